@@ -1,0 +1,1 @@
+"""The built-in templates, styles and font, installed as `validator.templates`."""

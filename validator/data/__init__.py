@@ -1,0 +1,1 @@
+"""From sources to summaries: reading, normalising and the passes over rows."""

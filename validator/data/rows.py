@@ -1,0 +1,64 @@
+"""Normalised rows: what every source is turned into, and all that a pass ever sees."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from validator.results import InputRecord
+
+Floats = NDArray[np.float64]
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A text column. `levels` are distinct, in any order, may go unused and differ from batch to batch."""
+
+    codes: NDArray[np.unsignedinteger]  # the narrowest type that holds them
+    levels: tuple[str, ...]  # a blank cell is MISSING
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The usable rows of one batch of one sample. Arrays are contiguous, equally long and never written to."""
+
+    event: NDArray[np.bool_]
+    score: Floats | None = None  # finite, in the score's own units, negated when higher is safer
+    weight: Floats | None = None  # above zero; a line of counts becomes two weighted rows
+    challengers: Mapping[str, Floats] = field(default_factory=dict)  # by column, as `score`; NaN where missing
+    features: Mapping[str, Floats | Labels] = field(default_factory=dict)  # NaN where missing; one kind in all samples
+    segments: Mapping[str, Labels] = field(default_factory=dict)
+    period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
+    grade: Labels | None = None
+    previous_grade: Labels | None = None
+    borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
+
+    def __len__(self) -> int:
+        return len(self.event)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One sample's share of one part of a source."""
+
+    rows: Rows
+    rows_read: int  # the sample's lines, used or not; empty lines do not count
+    # Lines left out and their weight, by reason. A line has the first that applies of: "missing outcome",
+    # "indeterminate outcome", "missing score", "no-score code", "missing weight", "zero weight".
+    excluded_rows: Counter[str] = field(default_factory=Counter)
+    excluded_weight: Mapping[str, float] = field(default_factory=dict)
+    indeterminate: Rows | None = None  # excluded but scored rows, which count toward population stability
+
+
+class Source(Protocol):
+    """One data set, read once, that feeds one or more samples."""
+
+    def parts(self) -> Iterator[Callable[[], dict[str, Batch]]]:
+        """Jobs of some 100,000 rows, for any thread to run. Each parses its part into a batch for each sample."""
+
+    def record(self) -> InputRecord:
+        """What was read, once every part has been run. Raises DataError for a fault that only the whole shows."""

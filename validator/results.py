@@ -1,0 +1,282 @@
+"""The contents of results.json. It holds aggregates only, and every document is made from it alone."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from validator.text import Style
+
+SCHEMA_VERSION = 1
+
+Status = Literal["pass", "warn", "fail", "info", "not_assessed", "error"]
+Severity = Literal["high", "medium", "low"]
+Cell = bool | int | float | str | None
+
+# The document's sections, in order. Every check belongs to one.
+AREAS = {
+    "data": "Data",
+    "discrimination": "Discrimination",
+    "calibration": "Calibration",
+    "grades": "Grades",
+    "classification": "Classification",
+    "diagnostics": "Model diagnostics",
+    "stability": "Stability",
+    "inputs": "Inputs",
+    "segments": "Segments and time",
+    "challenger": "Challenger",
+    "other": "Further checks",
+}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Column(Record):
+    key: str
+    title: str
+    style: Style = "number"
+
+
+class Table(Record):
+    """How to show the check's `tables[name]`. The workbook has every row and column."""
+
+    name: str
+    title: str
+    columns: list[Column]
+    note: str = ""
+    most_rows: int = 25  # the document shows this many leading rows; 0 keeps the table to the workbook
+    every_sample: bool = False  # show it for a development sample too
+
+
+class Series(Record):
+    """On a chart with `categories`, x holds their positions. A null y is a gap."""
+
+    label: str = ""  # empty for a sample's main series, which takes the sample's name and colour
+    kind: Literal["line", "step", "points", "bars", "reference"] = "line"  # reference: a thin, grey, dashed line
+    x: list[float]
+    y: list[float | None]
+    low: list[float | None] = []  # an interval: a band round a line, whiskers on points and bars
+    high: list[float | None] = []
+
+
+class Guide(Record):
+    """A threshold or a marker: a thin line across the chart at this x or y."""
+
+    axis: Literal["x", "y"]
+    value: float
+    label: str
+
+
+class Axis(Record):
+    label: str
+    percent: bool = False
+    log: bool = False
+    low: float | None = None
+    high: float | None = None
+
+
+class Chart(Record):
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    guides: list[Guide] = []
+    categories: list[str] = []
+    horizontal: bool = False  # categories run down the side; `x` still describes them and `y` the values
+    wide: bool = False  # the full width of the page, not half
+    overlay: bool = False  # draw all samples' charts of this name as one, joining their categories
+    note: str = ""
+
+
+class Figure(Record):
+    """A check's leading figure."""
+
+    label: str
+    value: float
+    style: Style = "decimal3"
+    threshold: str = ""  # the pass rule in a few words
+    headline: bool = False  # shown on the summary page and followed from review to review
+
+
+class Override(Record):
+    status: Status
+    reason: str
+    approver: str
+
+
+class CheckResult(Record):
+    id: str
+    sample: str
+    status: Status  # as computed: an override never replaces it
+    summary: str
+    title: str
+    area: str
+    decides: bool  # whether it counts toward the verdict
+    figure: Figure | None = None
+    values: dict[str, Cell] = {}
+    tables: dict[str, list[dict[str, Cell]]] = {}
+    notes: list[str] = []
+    charts: list[Chart] = []
+    layouts: list[Table] = []
+    override: Override | None = None
+
+
+class Method(Record):
+    id: str
+    title: str
+    method: str
+    rule: str  # with this run's thresholds; empty where no rule applies
+
+
+class SampleRecord(Record):
+    name: str
+    role: Literal["development", "validation"]
+    rows_read: int
+    rows_used: int
+    observations: float
+    events: float
+    period: str = ""
+
+
+class InputRecord(Record):
+    """A data set as the pack identifies it. Never an absolute path or a connection URL."""
+
+    name: str
+    format: str
+    samples: list[str]
+    identified_by: str  # in words: "SHA-256 of the file's bytes"
+    sha256: str | None = None
+    size: int | None = None
+    query: str | None = None
+    notes: list[str] = []  # how it was read: "Header on line 4", "Decimal comma"
+
+
+class Area(Record):
+    id: str
+    title: str
+    status: Status
+    brief: str  # one short line for the summary page
+    conclusion: str  # opens the section
+
+
+class Finding(Record):
+    id: str  # the same from review to review
+    severity: Severity
+    title: str
+    area: str
+    samples: list[str]
+    checks: list[str]
+    evidence: str  # what, where and how much
+    related: list[str] = []  # other results that the same cause accounts for
+    action: str
+    owner: str = ""
+    due: str = ""
+    response: str = ""
+
+
+class Omission(Record):
+    """Something not tested, and why."""
+
+    what: str
+    reason: str
+
+
+class Signatory(Record):
+    role: str
+    name: str = ""
+    date: str = ""
+
+
+class Narrative(Record):
+    """The validator's own words, in Markdown."""
+
+    purpose: str = ""
+    conceptual_soundness: str = ""
+    limitations: str = ""
+    comments: dict[str, str] = {}  # by area id, or "summary", "findings" or "scope"
+
+
+class Branding(Record):
+    logo: str = ""  # a data: URL
+    colour: str = "#1f3a5f"
+    classification: str = ""
+    page_size: Literal["A4", "Letter"] = "A4"
+
+
+class ModelRecord(Record):
+    name: str
+    id: str = ""
+    version: str = ""
+    owner: str = ""
+    purpose: str = ""
+
+
+class Run(Record):
+    id: str
+    created: str  # ISO 8601 in UTC; SOURCE_DATE_EPOCH fixes it
+    engine: str
+    versions: dict[str, str]
+
+
+class PastFigure(Record):
+    check: str
+    figure: Figure
+    status: Status
+
+
+class PastReview(Record):
+    run_id: str
+    created: str
+    period: str
+    verdict: Status
+    figures: list[PastFigure]
+
+
+class ThresholdChange(Record):
+    key: str  # "auc.pass.at_least"; also the policy and checks switched on or off
+    before: str
+    after: str
+
+
+class Changes(Record):
+    """This review against the ones before it."""
+
+    summary: str
+    reviews: list[PastReview]  # oldest first, ending with this one
+    new: list[str]  # finding identifiers
+    recurring: list[str]
+    closed: list[Finding]  # tested again, and gone
+    untested: list[Finding]  # gone only because their checks did not run
+    thresholds: list[ThresholdChange]
+
+
+class Results(Record):
+    schema_version: int = SCHEMA_VERSION
+    verdict: Status  # pass, warn or fail, after overrides; not_assessed when no rule could be applied
+    computed_verdict: Status  # before overrides
+    outcome: str  # the proposed outcome, in a few words
+    conclusion: str
+    model: ModelRecord
+    period: str
+    prepared_by: str
+    signatories: list[Signatory]
+    signed_off: bool  # until then the document is a draft
+    run: Run
+    samples: list[SampleRecord]
+    inputs: list[InputRecord]
+    scope: list[str]  # what was validated, and how outcome and score were read
+    omissions: list[Omission]
+    limitations: list[str]  # the weightiest first
+    areas: list[Area]  # only those with results
+    findings: list[Finding]  # the gravest first
+    checks: list[CheckResult]
+    methods: list[Method]
+    policy: str
+    thresholds: dict[str, dict[str, Any]]
+    skipped: list[str]  # ids of the checks switched off
+    narrative: Narrative
+    branding: Branding
+    config: dict[str, Any]  # resolved, with no absolute path
+    changes: Changes | None = None

@@ -1,0 +1,78 @@
+"""Figures and lists as a reader sees them, the same in a sentence, a table and a chart."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+Style = Literal[
+    "text", "status", "count", "percent", "change", "p", "number", "decimal1", "decimal2", "decimal3", "decimal4"
+]
+BLANK = "–"
+
+
+def count(value: float) -> str:
+    """A count, which weights and expectations can make fractional."""
+    whole = abs(value) >= 100 or math.isclose(value, round(value), abs_tol=1e-9)
+    return decimal(value, 0 if whole else 1 if abs(value) >= 0.1 else 3)
+
+
+def decimal(value: float, places: int = 3) -> str:
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def number(value: float) -> str:
+    """Four significant digits, for a figure of any size."""
+    if value and not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.2e}".replace("-", "−")
+    return decimal(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """A share, with more places where it is small."""
+    size = abs(share)
+    places = 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3 if size >= 0.0001 else 4
+    return decimal(100 * share, places) + "%"
+
+
+def change(share: float) -> str:
+    """A signed relative change: +32%."""
+    return ("+" if share >= 0.0005 else "") + decimal(100 * share, 0 if abs(share) >= 0.1 else 1) + "%"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_is(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def styled(value: object, style: Style) -> str:
+    """A table cell or a headline figure."""
+    if value is None:
+        return BLANK
+    if style == "status":
+        return str(value).replace("_", " ").capitalize()
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if style == "text" or not isinstance(value, int | float):
+        return str(value)
+    if style.startswith("decimal"):
+        return decimal(value, int(style[-1]))
+    return {"count": count, "percent": percent, "change": change, "p": p_value, "number": number}[style](value)
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more' past `most` items."""
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def plural(n: float, one: str, many: str = "") -> str:
+    return f"{count(n)} {one if n == 1 else many or one + 's'}"
+
+
+def sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:] + ("" if clause.endswith(".") else ".")
