@@ -1,0 +1,22 @@
+"""The report as one HTML file that needs no network and no scripts."""
+
+import hashlib
+from pathlib import Path
+
+from validator.render.document import document
+from validator.render.templating import BUILT_IN, files, fill
+from validator.results import Results
+
+
+def render_html(results: Results, templates: Path | None = None) -> str:
+    return fill("report.html", {**document(results), "medium": "html", "missing_glyphs": []}, templates)
+
+
+def template_hashes(templates: Path | None) -> dict[str, str]:
+    """SHA-256 of each template, style and font: the built-in ones under `builtin/`, a bank's under `custom/`."""
+    folders = {"builtin": BUILT_IN, **({"custom": templates} if templates else {})}
+    return {
+        f"{prefix}/{name}": hashlib.sha256(path.read_bytes()).hexdigest()
+        for prefix, folder in folders.items()
+        for name, path in files(folder).items()
+    }

@@ -1,0 +1,28 @@
+"""The colours and marks that the page, the charts and the workbook share."""
+
+from validator.results import Status
+from validator.text import styled
+
+FONT = "Validator Sans,Noto Sans CJK JP,sans-serif"  # a named fallback, or the locale would choose among CJK faces
+INK = "#1c2128"
+GREY = "#5b636e"
+RULE = "#c5cad1"
+
+SHAPES: dict[Status, str] = {"pass": "●", "warn": "▲", "fail": "■", "info": "○", "not_assessed": "□", "error": "◆"}
+STATUS_COLOURS: dict[Status, str] = {
+    "pass": "#1d6b3f",
+    "warn": "#975a00",
+    "fail": "#b3261e",
+    "info": GREY,
+    "not_assessed": GREY,
+    "error": "#7a2a8c",
+}
+STATUS_LABELS = {status: f"{shape}\N{NO-BREAK SPACE}{styled(status, 'status')}" for status, shape in SHAPES.items()}
+
+
+def legible(colour: str) -> str:
+    """A bank's colour, darkened until text in it has a contrast of 4.5 on white."""
+    channels = [float(value) for value in bytes.fromhex(colour[1:])]
+    while sum(share * (value / 255) ** 2.2 for share, value in zip((0.21, 0.72, 0.07), channels, strict=True)) > 0.18:
+        channels = [0.95 * value for value in channels]
+    return "#" + bytes(map(round, channels)).hex()

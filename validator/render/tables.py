@@ -1,0 +1,84 @@
+"""Tables as blocks of the document: cells as text, and column widths that never overflow the page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from validator.render import fit
+from validator.render.style import SHAPES, STATUS_LABELS
+from validator.render.templating import Block
+from validator.results import Cell, Column
+from validator.text import BLANK, styled
+
+PAGE = 482  # points between the margins
+SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
+PADDING = {"plain": 1.0, "tight": 0.8, "grid": 0.1}  # of a cell in ems
+MOST_STATUS_COLUMNS = 6  # with more, a status is its shape alone
+SHORT = 12  # rows of a table that is kept on one page
+
+
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    align: str
+    cells: list[tuple[str, str]]  # text and class
+    least: float  # width in ems
+    ideal: float
+
+
+def table(
+    title: str, columns: Sequence[Column], rows: Sequence[Mapping[str, Cell]], note: str = "", more: int = 0
+) -> Block:
+    """A table too wide for the page comes in several parts, each repeating the first column."""
+    grid = sum(column.style == "status" for column in columns) > MOST_STATUS_COLUMNS
+    filled = [_column(column, [row.get(column.key) for row in rows], grid) for column in columns]
+    form = "grid" if grid else "plain" if _fits(filled, "plain") else "tight"
+    parts = [filled[:1]]
+    for column in filled[1:]:
+        if len(parts[-1]) > 1 and not _fits([*parts[-1], column], form):
+            parts.append(filled[:1])
+        parts[-1].append(column)
+    used = {row.get(column.key) for column in columns if column.style == "status" for row in rows}
+    return {
+        "title": title,
+        "note": note,
+        "more": more,
+        "form": form,
+        "short": len(rows) <= SHORT,
+        "legend": [status for status in SHAPES if grid and status in used],
+        "parts": [_part(part, form) for part in parts],
+    }
+
+
+def _column(column: Column, values: list[Cell], grid: bool) -> _Column:
+    title = column.title
+    if column.style == "status":
+        align = "centre" if grid else "left"
+        marks: Mapping = SHAPES if grid else STATUS_LABELS
+        cells = [(marks[v], f"{align} {v}") if v in marks else (BLANK, align) for v in values]
+        title = title.replace("-", " ") if grid else title  # a period wraps after its year
+    else:
+        align = "left" if column.style == "text" else "right"
+        cells = [(styled(value, column.style), align) for value in values]
+    widest = max((fit.width(text) for text, _ in cells), default=0)
+    word = min(max(map(fit.width, title.split()), default=0), 8)
+    least = max(word, min(widest, 11 if column.style == "text" else 14))
+    return _Column(title, align, cells, least, max(least, min(widest, 45), min(fit.width(title), 12)))
+
+
+def _fits(columns: list[_Column], form: str) -> bool:
+    return sum(column.least + PADDING[form] for column in columns) <= PAGE / SIZES[form]
+
+
+def _part(columns: list[_Column], form: str) -> Block:
+    """Each column gets its least width, then as much of its ideal as there is room for, then an even share."""
+    least = sum(column.least + PADDING[form] for column in columns)
+    spare = max(PAGE / SIZES[form] - least, 0)
+    wanted = sum(column.ideal - column.least for column in columns)
+    granted = min(spare / wanted, 1) if wanted else 0
+    even = (spare - granted * wanted) / len(columns)
+    widths = [c.least + PADDING[form] + granted * (c.ideal - c.least) + even for c in columns]
+    return {
+        "least": round(least + min(wanted / 3, spare)),
+        "columns": [(c.title, c.align, round(100 * w / sum(widths), 2)) for c, w in zip(columns, widths, strict=True)],
+        "rows": list(zip(*(column.cells for column in columns), strict=True)),
+    }

@@ -1,0 +1,85 @@
+"""What a chart shows: the samples' series joined on one set of categories, each with its name and its look."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from validator.render.style import GREY
+from validator.results import Chart, SampleRecord, Series
+
+
+@dataclass(frozen=True)
+class Look:
+    """Dashes and markers differ along with colour, so that a chart reads in grey scale."""
+
+    colour: str
+    dashes: tuple[float, ...] = ()
+    corners: int = 12  # of the marker
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class Trace:
+    name: str
+    series: Series
+    look: Look
+
+
+REFERENCE = Look(GREY, (2, 2))
+DEVELOPMENT = [Look("#8b97a6", (4, 2), 4, hollow=True), Look("#b59f7b", (1, 1.5), 3, hollow=True)]
+FURTHER_SAMPLES = [Look("#2a9d8f", (6, 2, 1, 2), 3), Look("#9b6bb3", (1.5, 1.5), 4), Look("#a8862a", (8, 2), 5)]
+FURTHER_SERIES = [
+    Look("#d1813a", (5, 2), 4),
+    Look("#5a9bc9", (1.3, 1.5), 3),
+    Look("#6b7a3a", (6, 2, 1, 2), 5, hollow=True),
+    Look("#b0668a", (9, 2), 6, hollow=True),
+    Look("#444444", (3, 1, 1, 1, 1, 1), 3, hollow=True),
+]
+
+
+def sample_looks(samples: Sequence[SampleRecord], accent: str) -> dict[str, Look]:
+    """The accent goes to the first sample that decides."""
+    validation, development = cycle([Look(accent), *FURTHER_SAMPLES]), cycle(DEVELOPMENT)
+    compared = any(sample.role == "validation" for sample in samples)
+    return {s.name: next(development if compared and s.role == "development" else validation) for s in samples}
+
+
+def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Chart, list[Trace]]:
+    """Several samples' charts as one. The last is drawn on top, and gives the title and the guides."""
+    top = list(charts.values())[-1]
+    categories = _joined([chart.categories for chart in charts.values()])
+    further = cycle(FURTHER_SERIES)
+    traces = []
+    for sample, chart in charts.items():
+        data = [series for series in chart.series if series.kind != "reference"]
+        main = next((series for series in data if not series.label), data[0] if data else None)
+        for series in chart.series:
+            if series.kind == "reference":
+                if chart is not top:
+                    continue
+                name, look = series.label, REFERENCE
+            elif series.label in looks:
+                name, look = series.label, looks[series.label]
+            else:
+                named = [series.label, sample] if len(charts) > 1 or not series.label else [series.label]
+                name = ", ".join(filter(None, named))
+                look = looks[sample] if series is main or not series.label else next(further)
+            if chart.categories != categories:
+                places = [categories.index(chart.categories[round(x)]) + x - round(x) for x in series.x]
+                series = series.model_copy(update={"x": places})
+            traces.append(Trace(name, series, look))
+    return top.model_copy(update={"categories": categories}), traces
+
+
+def _joined(lists: list[list[str]]) -> list[str]:
+    """Every category once, in an order that keeps each list's own."""
+    joined = list(lists[0])
+    for names in lists[1:]:
+        place = next((joined.index(name) for name in names if name in joined), len(joined))
+        for name in names:
+            if name in joined:
+                place = joined.index(name)
+            else:
+                joined.insert(place, name)
+            place += 1
+    return joined
