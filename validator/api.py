@@ -1,0 +1,93 @@
+"""From a config to a Report. The numerical libraries load only once the config is known to be sound."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from validator import checks
+from validator.config.load import load
+from validator.config.model import Job, Sample
+from validator.errors import ConfigError, DataError
+from validator.pack.history import compare
+from validator.pack.manifest import Origin, without_folders
+from validator.pack.store import open_pack
+from validator.report import Report
+from validator.results import Results
+
+Progress = Callable[[str], None]
+DEVELOPMENT = ("dev", "development", "train")
+
+
+def validate(
+    config: str | Path | Mapping[str, Any],
+    data: Any = None,
+    *,
+    previous: str | Path | None = None,
+    engine: str = "local",
+    settings: Sequence[str] = (),
+    progress: Progress = lambda line: None,
+) -> Report:
+    """Validate a model. Nothing is written until `Report.write`.
+
+    `config` is a YAML file's path, or a mapping with the same keys. `data` takes the place of the config's
+    `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `previous` is the folder of the last review's
+    pack, and `settings` are KEY=VALUE changes to the config. Raises ConfigError or DataError.
+    """
+    job = _load(config, data, settings)
+    earlier = None if previous is None else _previous(Path(previous), job)
+    signer = None
+    if job.config.signature:
+        from validator.pack.signature import load_signer
+
+        signer = load_signer(job.config.signature, job.folder)
+    with _engine(engine, job, data, progress) as running:
+        from validator.review.assess import assess
+
+        results = assess(job, running)
+    if earlier:
+        results = results.model_copy(update={"changes": compare(earlier, results)})
+    origin = Origin(
+        name="" if isinstance(config, Mapping) else Path(config).name,
+        files=job.files,
+        settings=[text if without_folders(text) == text else text.partition("=")[0] for text in settings],
+    )
+    templates = job.config.report.templates
+    return Report(results, origin, (job.folder / templates).absolute() if templates else None, signer)
+
+
+def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str]) -> Job:
+    job = load(config, checks.rules(), settings, has_data=data is not None)
+    if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
+        return job
+    samples = {name: Sample(role="development" if name.lower() in DEVELOPMENT else "validation") for name in data}
+    return job.model_copy(update={"config": job.config.model_copy(update={"samples": samples})})
+
+
+def _previous(folder: Path, job: Job) -> Results:
+    manifest, results = open_pack(folder)
+    if manifest.signed:
+        from validator.pack.signature import check_signature
+
+        if faults := check_signature(folder).faults:
+            raise DataError(f"{folder} does not hold an intact pack ({faults[0]}).")
+    theirs, ours = results.model.id, job.config.model.id
+    if theirs and theirs != ours:
+        raise ConfigError(
+            f"The pack in {folder} reviews model {theirs!r}, but the config's model.id is {ours!r}. "
+            "Give the last review of this model as the previous one."
+        )
+    return results
+
+
+def _engine(name: str, job: Job, data: Any, progress: Progress) -> Any:
+    if name not in ("local", "spark"):
+        raise ConfigError(f"There is no engine {name!r}. Choose local or spark.")
+    frames = data.values() if isinstance(data, Mapping) else [data]
+    if name == "spark" or any(type(frame).__module__.startswith("pyspark.sql") for frame in frames):
+        from validator.spark import SparkEngine
+
+        return SparkEngine(job, data, progress)
+    from validator.data.engine import LocalEngine
+    from validator.sources import open_sources
+
+    return LocalEngine(open_sources(job, data), progress)

@@ -1,0 +1,102 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from validator.cli.exits import ACCEPTED
+from validator.pack import DEFAULT_FORMATS, FORMATS
+from validator.version import VERSION
+
+EXIT_CODES = (
+    "Exit codes: 0 done; 1 the verdict reached --fail-on, or verify found a change; 2 bad config or data; "
+    "3 the job broke."
+)
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="validator",
+        description="Turn a YAML config and a scored data set into a model-validation report.",
+        epilog=f"Try `validator demo` first. {EXIT_CODES}",
+    )
+    top.add_argument("--version", action="version", version=f"validator {VERSION}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=f"Use it to {purpose}.", epilog=EXIT_CODES)
+        sub.add_argument("--debug", action="store_true", help="show the traceback of an error")
+        return sub
+
+    run = command("run", "validate one model and write its pack")
+    run.add_argument("config", type=Path, metavar="CONFIG", help="the YAML config")
+    _run_options(run, "report", "the last review's pack, to report what has changed since")
+
+    demo = command("demo", "validate a synthetic portfolio, leaving its config and data to copy from")
+    _run_options(demo, "demo", "an earlier demo's pack, to report what has changed since")
+
+    init = command("init", "print a config proposed from a data file's columns")
+    init.add_argument("data", type=Path, metavar="DATA", help="the data file")
+
+    explain = command("explain", "list the checks, or show one check's method, needs and thresholds")
+    explain.add_argument("check", nargs="?", metavar="CHECK", help="a check's id")
+
+    command("schema", "print the config's JSON Schema, for editors")
+
+    batch = command("batch", "validate many models in parallel and write an inventory page")
+    batch.add_argument("configs", type=Path, nargs="+", metavar="CONFIG", help="each gets the folder DIR/<its stem>")
+    _run_options(batch, "report", "the last batch's folder, to compare each model with its own pack there")
+    batch.add_argument("--jobs", type=_positive, metavar="N", help="models at a time (default: one a core)")
+
+    verify = command("verify", "confirm that a pack is unchanged")
+    verify.add_argument("folder", type=Path, metavar="DIR", help="the pack's folder")
+    verify.add_argument(
+        "--rerun",
+        nargs="?",
+        const="",
+        metavar="CONFIG",
+        help="also recompute from the data and compare; CONFIG is needed unless it is in DIR, above it or here",
+    )
+    verify.add_argument(
+        "--trust",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="CERT",
+        help="require a signature that leads to this certificate (PEM or DER); may be repeated",
+    )
+    _config_options(verify)
+    return top
+
+
+def _run_options(sub: ArgumentParser, out: str, previous: str) -> None:
+    sub.add_argument("--out", type=Path, default=out, metavar="DIR", help="where to write (default: %(default)s)")
+    sub.add_argument(
+        "--format",
+        default=",".join(DEFAULT_FORMATS),
+        metavar="LIST",
+        help=f"any of {','.join(FORMATS)} (default: %(default)s); results.json is always written",
+    )
+    sub.add_argument(
+        "--fail-on", choices=ACCEPTED, default="fail", help="the verdict from which to exit 1 (default: %(default)s)"
+    )
+    sub.add_argument("--previous", type=Path, metavar="DIR", help=previous)
+    sub.add_argument("--overwrite", action="store_true", help="replace a pack that is signed, signed off or edited")
+    _config_options(sub)
+
+
+def _config_options(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a setting of the config, such as review.period=2026-Q3; may be repeated",
+    )
+    sub.add_argument("--engine", choices=["local", "spark"], default="local", help="(default: %(default)s)")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)

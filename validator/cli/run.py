@@ -1,0 +1,38 @@
+"""One validation, from config to pack, as `run`, `demo` and each model of a `batch` do it."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from validator.api import Progress, validate
+from validator.cli.exits import ACCEPTED, BROKEN, DONE, FLAGGED
+from validator.pack.store import check_folder
+from validator.report import PartialPack, parse_formats
+from validator.results import Results
+from validator.text import listing
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    error: str
+    results: Results
+    files: list[Path]
+
+
+def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress) -> Outcome:
+    """Raises unless a pack was written."""
+    formats = parse_formats(options.format)
+    check_folder(out, options.overwrite)
+    report = validate(config, previous=previous, engine=options.engine, settings=options.settings, progress=progress)
+    progress("Writing the pack" if not report.signer or "pdf" in formats else "Writing the pack, with no PDF to sign")
+    errors = []
+    try:
+        files = report.write(out, formats, overwrite=options.overwrite)
+    except PartialPack as error:
+        errors.append(str(error))
+        files = error.files
+    if crashed := dict.fromkeys(check.id for check in report.checks if check.status == "error"):
+        errors.append(f"The report is incomplete: {listing(crashed)} crashed. It says how.")
+    code = BROKEN if errors else DONE if report.verdict in ACCEPTED[options.fail_on] else FLAGGED
+    return Outcome(code, "\n".join(errors), report.results, files)

@@ -1,0 +1,143 @@
+"""A finished validation, and the pack that it writes."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import yaml
+
+from validator.errors import ConfigError, OutputError
+from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, FileName
+from validator.pack.manifest import Manifest, Origin, sha256
+from validator.pack.store import open_pack, write_pack
+from validator.results import CheckResult, Results, Status
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyhanko.sign.signers import SimpleSigner
+
+
+class PartialPack(OutputError):
+    """The pack was written, but without its PDF."""
+
+    files: list[Path]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    results: Results
+    origin: Origin
+    templates: Path | None = None
+    signer: "SimpleSigner | None" = None
+
+    @classmethod
+    def open(cls, folder: str | Path) -> Self:
+        """The report in a stored pack, whose files must match its manifest."""
+        manifest, results = open_pack(Path(folder))
+        return cls(results, manifest.config)
+
+    @property
+    def verdict(self) -> Status:
+        return self.results.verdict
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        return self.results.checks
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each check on each sample, with its leading figure."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                **check.model_dump(include={"id", "sample", "area", "status", "decides"}),
+                "override": check.override and check.override.status,
+                "figure": check.figure and check.figure.label,
+                "value": check.figure and check.figure.value,
+                "threshold": check.figure and check.figure.threshold,
+                "summary": check.summary,
+            }
+            for check in self.checks
+        )
+
+    def write(
+        self, folder: str | Path, formats: str | Iterable[str] = DEFAULT_FORMATS, *, overwrite: bool = False
+    ) -> list[Path]:
+        """Write the pack, in place of any earlier one, and return its files.
+
+        Where the PDF cannot be made, the rest is written before OutputError is raised.
+        """
+        wanted = parse_formats(formats)
+        files: dict[FileName, bytes] = {"results.json": (self.results.model_dump_json(indent=1) + "\n").encode()}
+        failure = None
+        if "html" in wanted:
+            files["report.html"] = self._html().encode()
+        if "pdf" in wanted:
+            try:
+                files["report.pdf"] = self._pdf(files["results.json"])
+            except OutputError as error:
+                failure = error
+        if "xlsx" in wanted:
+            from validator.render.workbook import render_workbook
+
+            files["evidence.xlsx"] = render_workbook(self.results)
+        pack: dict[str, bytes] = {name: files[name] for name in FORMATS.values() if name in files}
+        pack[MANIFEST] = self._manifest(files).to_bytes()
+        write_pack(Path(folder), pack, overwrite)
+        written = [Path(folder, name) for name in pack]
+        if failure:
+            partial = PartialPack(f"{failure}\nThe pack was written without report.pdf.")
+            partial.files = written
+            raise partial from failure
+        return written
+
+    def __repr__(self) -> str:
+        return f"<Report on {self.results.model.name!r}: {self.verdict}, {len(self.results.findings)} findings>"
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the report's styles and the notebook's apart."""
+        return (
+            '<iframe title="Validation report" style="width: 100%; height: 80vh; border: 0" '
+            f'srcdoc="{html.escape(self._html())}"></iframe>'
+        )
+
+    def _html(self) -> str:
+        from validator.render.html import render_html
+
+        return render_html(self.results, self.templates)
+
+    def _pdf(self, results_json: bytes) -> bytes:
+        from validator.render.pdf import render_pdf
+
+        config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
+        pdf = render_pdf(self.results, {"results.json": results_json, "config.yaml": config}, self.templates)
+        if self.signer is None:
+            return pdf
+        from validator.pack.signature import sign
+
+        return sign(pdf, self.signer)
+
+    def _manifest(self, files: dict[FileName, bytes]) -> Manifest:
+        templates = {}
+        if files.keys() & {"report.html", "report.pdf"}:
+            from validator.render.html import template_hashes
+
+            templates = template_hashes(self.templates)
+        return Manifest(
+            run=self.results.run,
+            signed=self.signer is not None and "report.pdf" in files,
+            signed_off=self.results.signed_off,
+            config=self.origin,
+            inputs=self.results.inputs,
+            templates=templates,
+            outputs={name: sha256(files[name]) for name in sorted(files)},
+        )
+
+
+def parse_formats(formats: str | Iterable[str]) -> set[str]:
+    wanted = {name.strip().lower() for name in (formats.split(",") if isinstance(formats, str) else formats)}
+    if unknown := sorted(wanted - FORMATS.keys()):
+        raise ConfigError(f"There is no format {unknown[0]!r}. Choose from {', '.join(FORMATS)}.")
+    return wanted
