@@ -1,0 +1,136 @@
+"""What is wrong with a config, in the user's words: single settings, then settings that contradict each other."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, get_args, get_origin
+
+from pydantic import ValidationError
+
+from validator.config.document import Fault, Key
+from validator.config.model import Config, Settings
+from validator.config.spelling import name_key, quoted, suggestion
+from validator.results import AREAS
+
+COMMENTED = ("summary", "findings", "scope", *AREAS)
+WANTED = {
+    "string": "one value, not a list or a mapping",
+    "float": "a number, such as 0.5",
+    "finite": "a finite number",
+    "bool": "true or false",
+    "list": "a list, such as [a, b]",
+    "dict": "a mapping of keys to values",
+    "model": "a mapping of keys to values",
+}
+
+
+def settings_at(key: Key, kind: Any = Config) -> type[Settings] | None:
+    """The class of the settings that stand at this key, if any."""
+    if isinstance(kind, type) and issubclass(kind, Settings):
+        if not key:
+            return kind
+        known = kind.model_fields.get(str(key[0]))
+        return settings_at(key[1:], known.annotation) if known else None
+    if get_origin(kind) in (list, dict):
+        return settings_at(key[1:], get_args(kind)[-1]) if key else None
+    return next(filter(None, (settings_at(key, part) for part in get_args(kind))), None)
+
+
+def invalid(error: ValidationError) -> Iterator[Fault]:
+    for fault in error.errors():
+        key, kind, value, context = fault["loc"], fault["type"], fault["input"], fault.get("ctx", {})
+        owner = settings_at(key[:-1])
+        fields = owner.model_fields if owner else {}
+        given = f", not {quoted(value)}" if isinstance(value, str) else ""
+        if kind == "extra_forbidden":
+            misplaced = len(key) > 1 and key[-1] in Config.model_fields
+            hint = "It belongs at the top level: remove its indent." if misplaced else suggestion(str(key[-1]), fields)
+            yield key, f"unknown key. {hint}"
+        elif kind == "missing":
+            yield key, f"is required. {fields[str(key[-1])].description}"
+        elif kind == "value_error":
+            yield key, f"{context['error']}."
+        elif value is None:
+            yield key, 'has no value. Put the word null, or a value that starts with #, in quotes; a blank cell is "".'
+        elif kind == "literal_error":
+            yield key, f"must be {context['expected']}{given}."
+        elif kind == "too_long":
+            yield key, f"has more than {context['max_length']:,} items, which is the limit."
+        elif kind == "too_short":
+            yield key, "cannot be empty."
+        elif wanted := WANTED.get(kind.split("_")[0]):
+            yield key, f"must be {wanted}{given}."
+        else:
+            yield key, f"{fault['msg'].replace('Input should', 'must')}{given}."
+
+
+def contradictions(config: Config, checks: Collection[str], has_data: bool, broken: set[str]) -> Iterator[Fault]:
+    """`broken` are top-level keys already at fault. They stand at their defaults here, so nothing is said of them."""
+    if not broken & {"dataset", "samples"}:
+        yield from _samples(config, has_data)
+    if not broken & {"score", "features", "regression"} and not config.score:
+        if not config.features:
+            yield ("score",), "is required: the column with the model's output. Or list features to fit a model to."
+        elif config.regression.selection == "none":
+            yield ("regression", "selection"), "none leaves nothing to validate, since there is no score."
+    if "score" not in broken and (ceiling := config.score.ceiling if config.score else 1):
+        for index, cutoff in enumerate(config.cutoffs):
+            if not 0 <= cutoff <= ceiling:
+                yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
+    yield from _columns(config)
+    for check in config.skip:
+        if check not in checks:
+            yield ("skip", check), f"unknown check. {suggestion(check, checks)}"
+    for index, override in enumerate(config.review.overrides):
+        key = ("review", "overrides", index)
+        if override.check not in checks:
+            yield (*key, "check"), f"unknown check {quoted(override.check)}. {suggestion(override.check, checks)}"
+        elif override.check in config.skip:
+            yield (*key, "check"), f"{override.check} is listed under skip, so it has no result to override."
+        if override.sample is not None and override.sample not in config.samples and "samples" not in broken:
+            hint = suggestion(override.sample, config.samples)
+            yield (*key, "sample"), f"unknown sample {quoted(override.sample)}. {hint}"
+    for section in config.review.comments:
+        if section not in COMMENTED:
+            yield ("review", "comments", section), f"unknown section. {suggestion(section, COMMENTED)}"
+
+
+def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
+    development = [name for name, sample in config.samples.items() if sample.role == "development"]
+    for name in development[1:]:
+        yield ("samples", name, "role"), f"only one sample can be development, and {development[0]} already is."
+    if has_data:
+        return
+    seen: dict[str, str] = {}
+    for name, sample in config.samples.items():
+        dataset = sample.dataset or config.dataset
+        if not dataset and "samples" in config.model_fields_set:
+            yield ("samples", name), "has no data. Give it a dataset, or add one at the top level."
+        elif not dataset:
+            yield ("dataset",), "is required: the file with the scored data."
+        elif (twin := seen.setdefault(repr((dataset, sample.where)), name)) != name:
+            yield ("samples", name), f"has the same rows as {twin}. Give each its own dataset or where."
+
+
+def _columns(config: Config) -> Iterator[Fault]:
+    """A column listed twice, or used in two ways that cannot both be meant."""
+    target = config.target
+    outcomes = {name_key(name) for name in (target.column, target.events, target.trials) if name}
+    score = [config.score.column] if config.score else []
+    uses = {
+        "score": score,
+        "features": [feature.column for feature in config.features],
+        "challenger": [challenger.column for challenger in config.challenger],
+        "segments": config.segments,
+        "grade": [config.grade.column] if config.grade else [],
+        "weight": [config.weight.column] if config.weight else [],
+    }
+    for use, names in uses.items():
+        seen = set()
+        for index, name in enumerate(names):
+            key = (use, index) if isinstance(getattr(config, use), list) else (use,)
+            if name_key(name) in outcomes:
+                yield key, f"{quoted(name)} is the target, so it cannot be used here too."
+            elif name_key(name) in seen:
+                yield key, f"{quoted(name)} is listed twice."
+            elif config.id and name_key(name) == name_key(config.id):
+                yield key, f"{quoted(name)} is the borrower's identifier, which must not reach the report."
+            seen.add(name_key(name))

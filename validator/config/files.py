@@ -1,0 +1,54 @@
+"""The files that a config is, or names: where they are, their text and their hashes."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+from validator.config.document import MOST_BYTES
+from validator.errors import ConfigError
+
+
+def expand(path: str) -> str:
+    """A path with ${VARIABLE} and ~ written out."""
+
+    def variable(match: re.Match[str]) -> str:
+        if not os.environ.get(match[1]):
+            raise ConfigError(f"the environment variable {match[1]} is not set.")
+        return os.environ[match[1]]
+
+    path = re.sub(r"\$\{([^}]*)\}", variable, path)
+    if re.match(r"[A-Za-z][\w+.-]+://", path):
+        raise ConfigError("is a URL, and nothing is fetched. Name a local file, or use sql and url_env for a database.")
+    if "\0" in path or len(path) > 4000:
+        raise ConfigError("is not a path.")
+    return os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on a name such as ~$book.xlsx)
+
+
+def public_name(path: str) -> str:
+    """A path as an output may show it: an absolute one is cut to its last part."""
+    either = PureWindowsPath(path)  # which reads both kinds of slash
+    return either.name if either.anchor else path
+
+
+@dataclass
+class Files:
+    folder: Path
+    hashes: dict[str, str] = field(default_factory=dict)
+
+    def text(self, path: str) -> str:
+        name = public_name(path)
+        try:
+            with (self.folder / path).open("rb") as file:
+                content = file.read(MOST_BYTES + 1)
+            if len(content) > MOST_BYTES:
+                raise ConfigError(f"{name} is larger than {MOST_BYTES:,} bytes, which is the limit. Is it the data?")
+            text = content.decode("utf-8-sig")
+        except OSError as error:
+            raise ConfigError(f"cannot read {self.folder / path}: {error.strerror}.") from None
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise ConfigError(f"{name}, line {line}: not UTF-8 text. Save the file with that encoding.") from None
+        self.hashes[name] = hashlib.sha256(content).hexdigest()
+        return text.replace("\r\n", "\n")

@@ -1,0 +1,177 @@
+"""Reads a config into a Job, or raises one error that lists every fault."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from validator.config import policy
+from validator.config.document import Document, Key, from_mapping, parse
+from validator.config.faults import contradictions, invalid, settings_at
+from validator.config.files import Files, expand
+from validator.config.model import Config, Job
+from validator.config.spelling import closest, quoted, suggestion
+from validator.config.thresholds import Rules
+from validator.errors import ConfigError
+
+POLICIES = ("standard", "strict")
+MOST_FAULTS = 40
+# Keys that hold a path, and keys that hold Markdown. A * stands for any name.
+DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
+PATHS: list[Key] = [
+    *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
+    ("report", "logo"),
+    ("report", "templates"),
+    ("signature", "pkcs12"),
+    ("policy",),
+]
+TEXTS: list[Key] = [
+    *(("review", name) for name in ("purpose", "conceptual_soundness", "limitations")),
+    ("review", "comments", "*"),
+    ("review", "findings", "*", "response"),
+]
+
+
+def load(
+    source: str | Path | Mapping[str, Any],
+    rules: Mapping[str, Rules],
+    settings: Sequence[str] = (),
+    *,
+    has_data: bool = False,
+) -> Job:
+    """`settings` are KEY=VALUE changes. With `has_data` the caller supplies the data, so no dataset is needed."""
+    if isinstance(source, Mapping):
+        files, name = Files(Path.cwd()), ""
+        document = from_mapping(source, "config")
+    else:
+        path = Path(source).absolute()
+        files, name = Files(path.parent), path.stem
+        document = parse(files.text(path.name), path.name)
+    if not isinstance(document.tree, dict):
+        raise ConfigError(f"{document.name} is not a config. It needs lines such as `dataset: loans.csv`.")
+    for setting in settings:
+        document.set(setting, _short_key)
+
+    changes = policy.read_changes(document.tree.pop("thresholds", None), rules, document.faults)
+    tree = _long_forms(document.tree, ())
+    _follow_references(tree, document, files)
+    config, broken = _validated(tree, document)
+    document.faults += contradictions(config, rules, has_data, broken)
+
+    strict, shared, messages = _policy(config.policy, rules, document, files)
+    changes = policy.overlay(shared, changes)
+    thresholds = policy.resolve(rules, strict, changes)
+    document.faults += policy.empty_bands(thresholds, changes)
+
+    if messages := document.messages() + messages:
+        more = [f"... and {len(messages) - MOST_FAULTS:,} more."] * (len(messages) > MOST_FAULTS)
+        heading = [f"The config has {len(messages):,} faults:"] * (len(messages) > 1)
+        raise ConfigError("\n  ".join(heading + messages[:MOST_FAULTS] + more))
+    config = config.model_copy(update={"thresholds": changes})
+    return Job.model_construct(
+        config=config, folder=files.folder, name=name, strict=strict, thresholds=thresholds, files=files.hashes
+    )
+
+
+def _short_key(key: Key) -> str | None:
+    settings = settings_at(key)
+    return settings.short if settings else None
+
+
+def _long_forms(node: Any, key: Key) -> Any:
+    """The tree in its long forms, less the settings that were left empty."""
+    settings = settings_at(key)
+    if settings and settings.short and isinstance(node, str):
+        node = {settings.short: node}
+    if isinstance(node, list):
+        return [_long_forms(item, (*key, index)) for index, item in enumerate(node)]
+    if not isinstance(node, dict):
+        return {} if node is None and settings and key[0] == "samples" else node
+    # An empty colour is an unquoted one that YAML took for a comment: it stays, to be reported.
+    optional = settings.model_fields.keys() - {"colour"} if settings else ()
+    return {
+        name: _long_forms(value, (*key, name))
+        for name, value in node.items()
+        if value is not None or name not in optional
+    }
+
+
+def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str, Any], Key]]:
+    """The key of each text that the pattern matches, with the mapping that holds it."""
+    if not isinstance(node, dict):
+        return
+    for name in node if pattern[0] == "*" else node.keys() & {pattern[0]}:
+        if pattern[1:]:
+            yield from texts_at(node[name], pattern[1:], (*key, name))
+        elif isinstance(node[name], str):
+            yield node, (*key, name)
+
+
+def _follow_references(tree: dict[str, Any], document: Document, files: Files) -> None:
+    """Expands paths, and replaces the name of a Markdown file with its contents."""
+
+    def existing(test: Callable[[Path], bool], what: str) -> Callable[[str], str]:
+        def check(path: str) -> str:
+            if not test(files.folder / path):
+                raise ConfigError(f"there is no {what} {files.folder / path}.")
+            return path
+
+        return check
+
+    def markdown(text: str) -> str:
+        if not text.lower().endswith(".md") or "\n" in text or len(text) > 250:
+            return text
+        if " " in text and not (files.folder / text).is_file() and "${" not in text:
+            return text  # a sentence that ends with a file's name
+        return files.text(expand(text))
+
+    steps = [(pattern, expand) for pattern in PATHS] + [(pattern, markdown) for pattern in TEXTS]
+    steps += [(("report", "logo"), existing(Path.is_file, "file"))]
+    steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
+    failed = set()
+    for pattern, step in steps:
+        for holder, key in texts_at(tree, pattern):
+            try:
+                holder[str(key[-1])] = holder[str(key[-1])] if key in failed else step(holder[str(key[-1])])
+            except (ConfigError, OSError) as error:
+                document.faults.append((key, str(error)))
+                failed.add(key)
+
+
+def _validated(tree: dict[str, Any], document: Document) -> tuple[Config, set[str]]:
+    """The config, or what is sound of it and the top-level keys that are not."""
+    try:
+        return Config.model_validate(tree), set()
+    except ValidationError as error:
+        faults = list(invalid(error))
+    broken = {str(key[0]) for key, _ in faults}
+    meant = {closest(name, Config.model_fields) or name for name in broken - Config.model_fields.keys()}
+    document.faults += [(key, problem) for key, problem in faults if key[0] in tree or key[0] not in meant]
+    sound = {name: value for name, value in tree.items() if name not in broken}
+    return Config.model_validate({"target": "(at fault)"} | sound), broken | meant
+
+
+def _policy(
+    name: str, rules: Mapping[str, Rules], config: Document, files: Files
+) -> tuple[bool, dict[str, Any], list[str]]:
+    """Whether the policy is strict, the thresholds that its file changes, and that file's faults."""
+    if name in POLICIES or any(key == ("policy",) for key, _ in config.faults):
+        return name == "strict", {}, []
+    try:
+        if not Path(name).suffix:
+            raise ConfigError(f"must be standard, strict or a YAML file, not {quoted(name)}.")
+        document = parse(files.text(name), Path(name).name)
+        if not isinstance(document.tree, dict):
+            raise ConfigError(f"{document.name} is not a policy. It needs a `thresholds:` mapping.")
+    except ConfigError as error:
+        config.faults.append((("policy",), str(error)))
+        return False, {}, []
+    base = document.tree.get("policy") or "standard"
+    if base not in POLICIES:
+        document.faults.append((("policy",), f"must be standard or strict, not {quoted(base)}."))
+    for key in document.tree:
+        if key not in ("policy", "thresholds"):
+            document.faults.append(((key,), f"unknown key. {suggestion(key, ['policy', 'thresholds'])}"))
+    changes = policy.read_changes(document.tree.get("thresholds"), rules, document.faults)
+    return base == "strict", changes, document.messages()

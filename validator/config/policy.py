@@ -1,0 +1,116 @@
+"""Checks changes to the thresholds against what each check declares, and lays them over one another."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from validator.config.document import Fault, Key
+from validator.config.spelling import quoted, suggestion
+from validator.config.thresholds import BOUNDS, Band, Rules
+
+BANDS = ("pass", "warn")
+SAME_SIDE = {"at_least": "above", "above": "at_least", "at_most": "below", "below": "at_most"}
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes`, key by key. A bound replaces the one on its own side; a null one stays, as None."""
+    result = {name: overlay(value, {}) if isinstance(value, Mapping) else value for name, value in base.items()}
+    for name, value in changes.items():
+        if isinstance(value, Mapping):
+            result[name] = overlay(result.get(name) or {}, value)
+            continue
+        if name in SAME_SIDE and changes.get(SAME_SIDE[name]) is None:
+            result.pop(SAME_SIDE[name], None)
+        if value is not None or changes.get(SAME_SIDE.get(name, "")) is None:
+            result[name] = value
+    return result
+
+
+def resolve(rules: Mapping[str, Rules], strict: bool, changes: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Every check's thresholds in full."""
+    resolved = {}
+    for check, rule in rules.items():
+        values = overlay(overlay(rule.defaults, rule.strict if strict else {}), changes.get(check, {}))
+        for band in BANDS:
+            if isinstance(values.get(band), dict):
+                values[band] = {bound: value for bound, value in values[band].items() if value is not None}
+        resolved[check] = values
+    return resolved
+
+
+def empty_bands(resolved: Mapping[str, Mapping[str, Any]], changes: Mapping[str, Any]) -> Iterator[Fault]:
+    for check, changed in changes.items():
+        for name in BANDS:
+            if name not in changed:
+                continue
+            band = Band(resolved[check][name])
+            if name == "pass" and not band.bounds:
+                yield ("thresholds", check, name), "has no bound left. To switch the check off, list it under skip."
+            elif band.low is not None and band.high is not None and (band.low + band.high) / 2 not in band:
+                yield ("thresholds", check, name), f"no value can be {band}. Change both bounds, or set one to null."
+
+
+def read_changes(tree: object, rules: Mapping[str, Rules], faults: list[Fault]) -> dict[str, Any]:
+    """The `thresholds` of a config or policy file, typed. What is wrong goes to `faults` and is left out."""
+
+    def read(value: object, default: Any, key: Key) -> Any:
+        if not isinstance(default, Mapping):
+            return _value(value, default, key, rules[str(key[1])].scale)
+        known = dict.fromkeys(BOUNDS) if len(key) == 3 and key[-1] in BANDS else default
+        if not known:
+            raise ValueError("this check has no thresholds.")
+        if not isinstance(value, dict):
+            example = "{at_least: NUMBER}" if key[-1] in BANDS else f"{{{next(iter(known))}: ...}}"
+            raise ValueError(f"must be a mapping, such as {example}.")
+        typed = {}
+        for name, item in value.items():
+            try:
+                if name not in known:
+                    raise ValueError(f"unknown {'check' if len(key) == 1 else 'key'}. {suggestion(name, known)}")
+                if item is not None and value.get(SAME_SIDE.get(name, "")) is not None:
+                    raise ValueError(f"and {SAME_SIDE[name]} bound the same side. Keep one.")
+                typed[name] = read(item, known[name], (*key, name))
+            except ValueError as error:
+                faults.append(((*key, name), str(error)))
+        return typed
+
+    if not tree:
+        return {}
+    if not isinstance(tree, dict):
+        faults.append((("thresholds",), "must be a mapping, such as {auc: {pass: {at_least: 0.75}}}."))
+        return {}
+    tree = {check: changes for check, changes in tree.items() if changes or check not in rules}
+    return read(tree, {check: rule.defaults for check, rule in rules.items()}, ("thresholds",))
+
+
+def _value(text: object, default: object, key: Key, scale: tuple[float, float]) -> object:
+    if text is None and default is None:
+        return None
+    kind: type = float if default is None or key[-2] == "bands" else type(default)
+    wanted = {bool: "true or false", int: "a whole number", float: "a number, such as 0.05"}.get(
+        kind, "like its default"
+    )
+    try:
+        value: Any = TypeAdapter(kind).validate_python(text)
+    except ValidationError:
+        raise ValueError(f"must be {wanted}" + (f", not {quoted(text)}." if isinstance(text, str) else ".")) from None
+    if kind not in (int, float):
+        return value
+    name, (low, high) = str(key[-1]), scale
+    if not math.isfinite(value):
+        raise ValueError(f"must be {wanted}, not {quoted(text)}.")
+    if key[-2] in (*BANDS, "bands"):
+        if not low <= value <= high:
+            hint = f" Did you mean {value / 100:g}?" if high == 1 and 1 < value <= 100 else ""
+            raise ValueError(f"{value:g} is outside this figure's scale of {low:g} to {high:g}.{hint}")
+        if high == 100 and 0 < value < 1:
+            raise ValueError(f"this figure's scale is {low:g} to 100. Did you mean {value * 100:g}?")
+    elif name.endswith(("alpha", "confidence")) and not 0 < value < 1:
+        raise ValueError(f"must be above 0 and below 1, not {value:g}.")
+    elif name.endswith("correlation") and not 0 <= value < 1:
+        raise ValueError(f"must be at least 0 and below 1, not {value:g}.")
+    elif value < 0:
+        raise ValueError("cannot be negative.")
+    return value
