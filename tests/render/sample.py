@@ -1,4 +1,4 @@
-"""A synthetic `Results` with every kind of block, and the same with one text in every place that a user can fill."""
+"""Synthetic `Results` with every kind of block. `label` goes wherever a user's text can."""
 
 from validator.results import (
     AREAS,
@@ -173,3 +173,54 @@ def results(label="Brokers", **changes):
         ),
     }
     return Results(**fields | changes)
+
+
+def crowded(label, page_size="A4"):
+    """More of everything than the summary page can hold."""
+    text = " ".join([label] * (900 // len(label) + 1))
+    names = [f"{number} {label}" for number in range(5)]
+    figure = Figure(label=text[:120], value=-12345.678, threshold=text[:120], headline=True)
+    override = Override(status="not_assessed", reason=label, approver=label)
+    base = results(label)
+    return results(
+        label,
+        outcome=text,
+        conclusion=text,
+        limitations=[text] * 7,
+        findings=[finding(f"{number}-{label}", text[:300], evidence=text) for number in range(7)],
+        areas=[
+            Area(id=id, title=title, status="not_assessed", brief=text, conclusion=label) for id, title in AREAS.items()
+        ],
+        samples=[base.samples[1].model_copy(update={"name": name}) for name in names],
+        checks=[
+            check(f"check{number}", "data", name, figure=figure, override=None if number % 4 else override, summary="")
+            for number in range(8)
+            for name in names[number % 5 :][:2]
+        ],
+        changes=base.changes.model_copy(update={"summary": text}),
+        narrative=Narrative(comments={"summary": text}),
+        branding=Branding(classification=text, page_size=page_size),
+    )
+
+
+def inventory():
+    def model(config, name, verdict, **fields):
+        figure = {"check": "auc", "status": "pass", "label": "AUC", "value": 0.7812, "style": "decimal3"}
+        about = {
+            "config": config,
+            "name": name,
+            "verdict": verdict,
+            "id": "PD-014",
+            "period": "2026",
+            "signed_off": False,
+        }
+        files = {name: f"{config}/{name}" for name in ("report.html", "report.pdf")}
+        return about | {"exit_code": 0, "error": "", "figures": [figure], "findings": [], "files": files} | fields
+
+    found = {"id": "SEG-1", "severity": "high", "title": "Brokers", "owner": "Retail Risk", "due": "2027-06-30"}
+    models = [
+        model("mortgages", "Mortgages", "pass"),
+        model("cards #1", "Cards <b>", "fail", exit_code=1, findings=[found]),
+        model("broken", "", None, exit_code=2, error="The column 'pd' is missing.", figures=[], files={}),
+    ]
+    return {"created": "2027-01-15T23:30:00Z", "models": models}

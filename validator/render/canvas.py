@@ -4,6 +4,7 @@ A Figure with its Axes and Ticks costs ten times what these calls do, and reads 
 """
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,6 +17,8 @@ from validator.render.style import INK
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+STYLED_PATH = re.compile(r'<path d="([^"]*)" style="([^"]*)"')
 
 
 class Canvas:
@@ -57,7 +60,8 @@ class Canvas:
             self._renderer.writer.element("text", text, attrib=attributes)
 
     def elements(self) -> str:
-        return self._file.getvalue()[self._start :]
+        """All that was drawn. Styles become attributes, or WeasyPrint parses each as CSS and logs a warning."""
+        return STYLED_PATH.sub(_with_attributes, self._file.getvalue()[self._start :])
 
     def _draw(
         self, path: Path, colour: str, weight: float, dashes: Sequence[float], fill: tuple[float, ...] | None
@@ -68,9 +72,14 @@ class Canvas:
         pen.set_foreground(colour)
         pen.set_linewidth(weight)
         pen.set_dashes(0, list(dashes) or None)
-        rounded = Path(path.vertices.round(1), path.codes)
+        rounded = Path(np.asarray(path.vertices).round(1), path.codes)
         rounded.should_simplify = False
         self._renderer.draw_path(pen, rounded, self._flip, fill)
+
+
+def _with_attributes(path: re.Match[str]) -> str:
+    attributes = {"d": " ".join(path[1].split())} | dict(re.findall(r"([\w-]+): ([^;]+)", path[2]))
+    return path[0].partition(" ")[0] + "".join(f' {name}="{value}"' for name, value in attributes.items())
 
 
 def _joined(parts: Iterable[Sequence[Point]], closed: bool) -> Path:

@@ -19,7 +19,7 @@ def _advance(letter: str) -> float:
         return 0.64 if letter.isupper() else 0.53
     if east_asian_width(letter) in "WF" or letter in "ЖШЩЮЫ…":
         return 1.0
-    return 0.7 if letter.isupper() or letter in "жшщюыфм" else 0.6
+    return 0.72 if letter.isupper() or letter in "жшщюыфм●▲■○□◆" else 0.6
 
 
 def width(text: str) -> float:

@@ -25,7 +25,7 @@ def trends(changes: Changes, accent: str, number: Numbering) -> Block:
         {"review date": day(r.created), "review period": r.period or None, "review verdict": r.verdict, **row}
         for r, row in zip(reviews, values, strict=True)
     ]
-    drawn = []
+    drawn: list[Block] = []
     for check, figure in figures.items():
         line = [next((past.figure.value for past in r.figures if past.check == check), None) for r in reviews]
         known = [value for value in line if value is not None]

@@ -3,12 +3,14 @@
 import gc
 import io
 import logging
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from validator.errors import OutputError
 from validator.render.document import document
@@ -40,6 +42,9 @@ def _weasyprint() -> ModuleType:
             import weasyprint
     except (OSError, ImportError) as error:
         raise OutputError(NO_PANGO) from error
+    # Left alone, Pango would choose among a font's regional letter forms by the user's locale.
+    os.environ.setdefault("PANGO_LANGUAGE", "en")
+    weasyprint.css.properties.INITIAL_VALUES["lang"] = "en"  # text in charts does not inherit the page's
     return weasyprint
 
 
@@ -63,12 +68,18 @@ def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Map
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     try:
         html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=fetcher)
-        return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached)
+        return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached, finisher=_no_smoothing)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise OutputError(
             f"{error}: the report loads nothing from outside. "
             "Put the file in the templates folder and embed it with asset('NAME')."
         ) from error
+
+
+def _no_smoothing(document: object, pdf: Any) -> None:
+    """WeasyPrint asks viewers to smooth images, such as a logo, which PDF/A forbids."""
+    for part in pdf.objects:
+        getattr(part, "extra", {}).pop("Interpolate", None)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from validator.render import fit
 from validator.render.canvas import Canvas, Point
@@ -57,7 +57,7 @@ class _Plot:
         for guide in chart.guides:
             (xs if guide.axis == "x" else ys).append(guide.value)
         bar_places = sorted({x for trace in traces if trace.series.kind == "bars" for x in trace.series.x})
-        self.pitch = min((b - a for a, b in zip(bar_places, bar_places[1:], strict=False)), default=1)
+        self.pitch = min((b - a for a, b in pairwise(bar_places)), default=1)
         if bar_places:
             xs += [bar_places[0] - self.pitch / 2, bar_places[-1] + self.pitch / 2]
             ys.append(0)
@@ -172,7 +172,7 @@ class _Plot:
             for x, y in run
         ]
         self._fill(corners, trace.look)
-        self._whiskers(trace, shift * self.pitch, "#8b97a6")
+        self._whiskers(trace, shift * self.pitch, INK)
 
     def points(self, trace: Trace, shift: float) -> None:
         self._whiskers(trace, shift, trace.look.colour)
@@ -219,7 +219,7 @@ class _Plot:
         self.canvas.lines(spans, colour, 0.7)
 
     def _fill(self, shapes: list[list[Point]], look: Look) -> None:
-        self.canvas.shapes(shapes, look.colour, opacity=0.55 if look.hollow else 1)
+        self.canvas.shapes(shapes, look.colour, opacity=0.5 if look.hollow else 0.8)
 
     def _markers(self, centres: list[Point], look: Look, size: float = 1) -> None:
         radius = size * (2.2 if look.corners > 5 else 2.7)

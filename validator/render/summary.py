@@ -12,7 +12,7 @@ HEIGHTS = {"A4": 714, "Letter": 664}
 WIDTH = 482
 HEADING, LINE, ROW = 28, 11.5, 4.5
 TEXT, SMALL = 9.5, 8.5
-MOST_SAMPLES = 4
+SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.29), (0.23, 0.23), (0.19, 0.19)]  # of measure and threshold, by samples shown
 
 
 class Limits(NamedTuple):
@@ -73,10 +73,10 @@ def _page(results: Results, limits: Limits) -> tuple[Block, float]:
         if any(check.figure and check.figure.headline for check in group)
     ]
     having = [sample for sample in results.samples if any(sample.name in group for group in headline)]
-    kept = sorted(having, key=lambda sample: sample.role == "development")[:MOST_SAMPLES]
+    kept = sorted(having, key=lambda sample: sample.role == "development")[: len(SHARES) - 1]
     samples = [sample.name for sample in having if sample in kept]
-    shares = (0.27, 0.73 - 0.17 * len(samples)) if len(samples) < 4 else (0.2, 0.2)
-    figures = []
+    shares = SHARES[len(samples)]
+    figures: list[Block] = []
     for group in headline[: limits.figures]:
         figure = [check.figure for check in group.values() if check.figure][-1]
         before = height
@@ -84,7 +84,7 @@ def _page(results: Results, limits: Limits) -> tuple[Block, float]:
         beside, height = height, before
         threshold = cut(figure.threshold, shares[1], limits.brief, after=ROW)
         overridden = any(check.override for check in group.values())
-        height = max(height, beside, before + (2 * LINE + ROW) * overridden)
+        height = max(height, beside, before + (3 * LINE + ROW) * overridden)
         cells = [outcome(group[name]) if name in group else None for name in samples]
         figures.append({"label": label, "threshold": threshold, "results": cells})
     height += bool(figures) * (HEADING + 2 * (LINE + ROW))
@@ -97,7 +97,7 @@ def _page(results: Results, limits: Limits) -> tuple[Block, float]:
         "overrides": overrides,
         "changes": cut(results.changes.summary, 0.78, limits.brief + 1, TEXT, 6) if results.changes else "",
         "areas": [
-            {**area.model_dump(), "brief": cut(area.brief or " ", 0.65, limits.brief, after=ROW)}
+            {**area.model_dump(), "brief": cut(area.brief or " ", 0.66, limits.brief, after=ROW)}
             for area in results.areas
         ],
         "samples": samples,
@@ -108,8 +108,8 @@ def _page(results: Results, limits: Limits) -> tuple[Block, float]:
         "findings": [
             {
                 **finding.model_dump(),
-                "title": cut(finding.title, 0.68, limits.brief, after=ROW),
-                "evidence": cut(finding.evidence, 0.7, limits.evidence),
+                "title": cut(finding.title, 0.66, limits.brief, after=ROW),
+                "evidence": cut(finding.evidence, 0.66, limits.evidence),
             }
             for finding in results.findings[: limits.findings]
         ],

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-import validator.templates
 from validator import text
 from validator.errors import OutputError
 from validator.render import fit, style
@@ -21,7 +21,7 @@ from validator.render.prose import prose
 
 Block = dict[str, Any]  # plain data for a template
 
-BUILT_IN = Path(validator.templates.__file__).parent
+BUILT_IN = Path(str(resources.files("validator.templates")))
 ASSETS = {
     ".ttf": "font/ttf",
     ".otf": "font/otf",
@@ -75,8 +75,8 @@ def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> s
         page = environment(folder).get_template(name).render(context)
     except Exception as error:
         # Jinja rewrites a traceback so that its frames name the templates' files and lines.
-        frames = traceback.extract_tb(error.__traceback__)
-        frames = [frame for frame in frames if frame.filename.endswith((".html", ".css"))]
+        stack = traceback.extract_tb(error.__traceback__)
+        frames = [frame for frame in stack if frame.filename.endswith((".html", ".css"))]
         own = [frame for frame in frames if folder and Path(frame.filename).is_relative_to(folder)]
         place = "".join(f"{Path(frame.filename).name}, line {frame.lineno}" for frame in (own or frames)[-1:])
         cause = f"there is no template named '{error.name}'" if isinstance(error, jinja2.TemplateNotFound) else error

@@ -75,11 +75,10 @@ def _joined(lists: list[list[str]]) -> list[str]:
     """Every category once, in an order that keeps each list's own."""
     joined = list(lists[0])
     for names in lists[1:]:
-        place = next((joined.index(name) for name in names if name in joined), len(joined))
-        for name in names:
+        place = len(joined)
+        for name in reversed(names):
             if name in joined:
                 place = joined.index(name)
             else:
                 joined.insert(place, name)
-            place += 1
     return joined

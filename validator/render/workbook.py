@@ -19,7 +19,10 @@ NUMBER_FORMATS: dict[Style, str] = {
     "percent": "0.00%",
     "change": "+0.0%;-0.0%;0.0%",
     "p": "[<0.001]0.0E+00;0.000",
-    **{f"decimal{places}": "#,##0." + "0" * places for places in range(1, 5)},  # type: ignore[misc]
+    "decimal1": "#,##0.0",
+    "decimal2": "#,##0.00",
+    "decimal3": "#,##0.000",
+    "decimal4": "#,##0.0000",
 }
 WIDEST = 70  # of a column, in characters
 
@@ -176,7 +179,7 @@ def _tables(book: _Book, results: Results) -> None:
         [*_texts(tab, checks[0].title, title), (len(entries), "count")]
         for (tab, title, _, entries, _), checks in zip(sheets, found.values(), strict=True)
     ]
-    index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)  # type: ignore[arg-type]
+    index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
     for row, (tab, title, heads, entries, note) in enumerate(sheets, 3):
         index.write_url(row, 0, f"internal:'{tab}'!A1", string=tab)
         book.sheet(tab, title, heads, entries, note).autofilter(2, 0, 2 + len(entries), len(heads) - 1)

@@ -1,0 +1,152 @@
+import json
+import re
+from html import unescape
+
+import pytest
+from render import sample
+
+from validator.render import plot
+from validator.render.document import document
+from validator.render.html import render_html
+from validator.render.inventory import render_inventory
+from validator.results import Branding, Column, Narrative, Table
+
+
+def words(page, after="<body>", before="</body>"):
+    part = page.partition(after)[2].partition(before)[0]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", part)).split())
+
+
+@pytest.fixture(scope="module")
+def page():
+    return render_html(sample.results())
+
+
+def test_sections_come_in_order_and_every_link_has_its_target(page):
+    assert re.findall(r'<h2 id="([^"]+)"', page) == [
+        *["summary", "findings", "changes", "scope", "area-discrimination", "area-calibration", "area-segments"],
+        *["sign-off", "checks", "methods", "reproducibility"],
+    ]
+    anchors = re.findall(r' id="([^"]+)"', page)
+    assert len(anchors) == len(set(anchors))
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(anchors)
+
+
+def test_figures_and_tables_are_numbered_in_the_order_of_the_page(page):
+    assert re.findall(r'id="figure-(\d+)"', page) == list("12345")
+    assert re.findall(r'id="table-(\d+)"', page) == list("1234")
+
+
+def test_the_report_is_a_draft_until_signed_off(page):
+    assert "DRAFT" in words(page, before="</header>")
+    assert "draft" not in words(render_html(sample.results(signed_off=True))).lower()
+
+
+def test_an_override_stands_beside_the_computed_status(page):
+    assert "The computed verdict is ■ Fail" in words(page, before="</header>")
+    assert "Overrides changed the verdict from ■ Fail" in words(page, 'id="summary"', "</section>")
+    for section in ("area-calibration", "checks"):
+        text = words(page, f'id="{section}"', "</section>")
+        assert "■ Fail overridden to ▲ Warn" in text
+        assert "A recalibration is under way. Approved by Model Risk Committee." in text
+
+
+def test_development_results_are_only_for_comparison(page):
+    text = words(page, 'id="area-discrimination"', "</section>")
+    assert "The auc sentence for oot." in text
+    assert "The auc sentence for dev." not in text
+    assert "Deciles (oot)" in text and "Deciles (dev)" not in text
+    assert ">dev</text>" in page.partition('id="figure-2"')[2].partition("</figure>")[0]
+    assert ">dev</text>" not in page.partition('id="figure-3"')[2].partition("</figure>")[0]
+    assert "0.812 ● Pass † 0.781 ● Pass 0.7 or more" in words(page, 'id="summary"', "</section>")
+
+
+def test_a_crash_on_a_development_sample_is_shown_in_its_section():
+    crashed = sample.check("auc", "discrimination", "dev", "error", summary="The check crashed.")
+    page = render_html(sample.results(checks=[crashed, sample.check("auc", "discrimination")]))
+    assert "The check crashed." in words(page, 'id="area-discrimination"', "</section>")
+
+
+def test_changes_name_thresholds_and_the_fate_of_each_finding(page):
+    text = words(page, 'id="changes"', "</section>")
+    for expected in ("auc.pass.at_least 0.75 0.7", "New SEG-1", "Closed PSI-1", "Not retested VIF-1", "Pass 0.810"):
+        assert expected in text
+
+
+def with_table(rows, columns):
+    layout = Table(name="levels", title="Levels", columns=columns)
+    return sample.results(checks=[sample.check("woe", "segments", tables={"levels": rows}, layouts=[layout])])
+
+
+def test_a_table_of_3000_categories_shows_its_first_rows_and_counts_the_rest():
+    rows = [{"level": f"level {number}"} for number in range(3000)]
+    text = words(render_html(with_table(rows, [Column(key="level", title="Level", style="text")])))
+    assert "level 24 " in text and "level 25 " not in text
+    assert "2,975 more rows" in text
+
+
+def test_a_table_too_wide_for_the_page_comes_in_parts_that_repeat_the_first_column():
+    columns = [Column(key=str(number), title=f"C{number}", style="count") for number in range(30)]
+    results = with_table([{column.key: 1_000_000 + int(column.key) for column in columns}], columns)
+    parts = document(results)["sections"][-1]["tables"][0]["parts"]
+    assert len(parts) > 1
+    assert {part["rows"][0][0][0] for part in parts} == {"1,000,000"}
+    assert [title for part in parts for title, *_ in part["columns"][1:]] == [column.title for column in columns[1:]]
+
+
+def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
+    assert "Cards " + "● " * 23 + "▲ Loans" in words(page)
+    assert words(page, 'id="table-4"', "</section>").endswith("● Pass ▲ Warn")
+
+
+@pytest.mark.parametrize(
+    "label", ["<script>alert(1)</script>", '"><img src=x>', "{{ 7*7 }} {% x", r"$\frac{$", "東京 Ж"]
+)
+def test_a_label_is_only_ever_text(label):
+    page = render_html(sample.results(label))
+    assert f"{label} is under watch." in words(page)
+    assert label in words(page, 'id="figure-5"', "</svg>").partition(". ")[2]
+    assert "<script" not in page and "<img" not in page
+
+
+def test_control_characters_are_shown_as_boxes():
+    page = render_html(sample.results("a\0b\x1bc\u202ed"))
+    assert "a□b□c□d is under watch" in page
+    assert not re.search("[\0\x1b\u202e]", page)
+
+
+def test_markdown_has_no_raw_html_no_images_and_only_safe_links():
+    text = (
+        "# Aim\n<b>raw</b> ![plan](https://example.org/p.png) [a](javascript:x) [b](file:///x) [c](https://example.org)"
+    )
+    page = render_html(sample.results(narrative=Narrative(purpose=text)))
+    assert "<h4>Aim</h4>" in page
+    assert "&lt;b&gt;raw&lt;/b&gt; plan " in page
+    assert re.findall(r'(?:href|src)="([^#"][^"]*)"', page) == ["https://example.org"]
+
+
+def test_a_pale_brand_colour_is_darkened_for_text():
+    assert document(sample.results(branding=Branding(colour="#005a30")))["accent"] == "#005a30"
+    assert max(bytes.fromhex(document(sample.results(branding=Branding(colour="#ffe600")))["accent"][1:])) < 150
+
+
+def test_templates_get_plain_data():
+    assert json.loads(json.dumps(document(sample.results())))["results"]["verdict"] == "warn"
+
+
+def test_charts_are_drawn_once_for_one_set_of_results(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(plot, "draw", lambda chart, *rest: drawn.append(chart.name) or "")
+    results = sample.results()
+    assert render_html(results) == render_html(results)
+    assert sorted(drawn) == ["across", "auc", "cap", "roc", "upright"]
+
+
+def test_the_inventory_puts_the_gravest_first_and_links_to_each_pack():
+    page = render_inventory(sample.inventory())
+    text = words(page)
+    assert text.index("broken") < text.index("Cards <b>") < text.index("Mortgages")
+    assert "Exit code 2. The column 'pd' is missing." in text
+    assert "AUC 0.781 ● Pass" in text
+    assert "SEG-1 · Retail Risk · due 2027-06-30" in text
+    assert 'href="cards%20%231/report.html"' in page

@@ -1,0 +1,114 @@
+import builtins
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pypdf import PdfReader
+from render import sample
+
+from validator.errors import OutputError
+from validator.render.pdf import render_pdf
+
+ATTACHMENTS = {"results.json": b"{}", "config.yaml": b"score: pd"}
+
+
+def read(results):
+    return PdfReader(io.BytesIO(render_pdf(results, ATTACHMENTS)))
+
+
+def texts(pdf):
+    return [" ".join(page.extract_text().split()) for page in pdf.pages]
+
+
+@pytest.fixture(scope="module")
+def pdf():
+    return read(sample.results())
+
+
+def test_attachments_metadata_and_tags(pdf):
+    assert {name: data for name, (data,) in pdf.attachments.items()} == ATTACHMENTS
+    assert pdf.metadata.title == "Model validation report: Retail PD Brokers"
+    assert pdf.metadata.creation_date.isoformat() == "2027-01-15T23:30:00+00:00"
+    assert "/StructTreeRoot" in pdf.root_object
+
+
+def test_every_page_has_the_mark_and_all_but_the_cover_a_number(pdf):
+    pages = texts(pdf)
+    assert all("Internal" in page for page in pages)
+    for number, page in enumerate(pages[1:], 2):
+        assert f"Page {number} of {len(pages)}" in page and "DRAFT" in page
+
+
+def test_the_contents_give_the_pages_that_the_bookmarks_open(pdf):
+    contents = texts(pdf)[2].replace(".", "").replace(" ", "")
+    marks = [mark for mark in pdf.outline if not isinstance(mark, list) and mark.title != "Contents"]
+    assert len(marks) == 11
+    for mark in marks:
+        assert f"{mark.title.replace(' ', '')}{pdf.get_destination_page_number(mark) + 1}" in contents
+
+
+@pytest.mark.parametrize(
+    ("label", "size", "height"), [("Wholesale MORTGAGE брокер", "Letter", 792), ("W" * 300, "A4", 842)]
+)
+def test_the_summary_is_one_page_whatever_it_holds(label, size, height):
+    pdf = read(sample.crowded(label, size))
+    pages = texts(pdf)
+    assert "Summary" in pages[1] and "Main limitations" in pages[1] and "of 7; all are in section 2" in pages[1]
+    assert pages[2].startswith("Contents")
+    assert round(pdf.pages[0].mediabox.height) == height
+
+
+def test_a_character_that_no_font_has_is_spelled_out_and_announced():
+    cover, summary, *_ = texts(read(sample.results("a\u0378b")))  # a code point that Unicode leaves unassigned
+    assert "No installed font has 1 character" in cover
+    assert "a[U+0378]b is under watch" in summary
+
+
+def test_without_pango_the_error_says_how_to_install_it(monkeypatch, capsys):
+    real = builtins.__import__
+
+    def load(name, *rest, **named):
+        if name == "weasyprint":
+            print("WeasyPrint could not import some external libraries.")
+            raise OSError("cannot load library 'libpango-1.0-0'")
+        return real(name, *rest, **named)
+
+    monkeypatch.setattr(builtins, "__import__", load)
+    with pytest.raises(OutputError, match="apt-get install libpango"):
+        render_pdf(sample.results(), {})
+    assert capsys.readouterr() == ("", "")
+
+
+RENDER_ALL = """
+import hashlib, sys
+from render import sample
+from validator.render.html import render_html
+results = sample.results("\\u6771\\u4eac \\u0416")
+page = render_html(results).encode()
+assert not {"weasyprint", "xlsxwriter", "matplotlib.pyplot"} & set(sys.modules)
+from validator.render.pdf import render_pdf
+from validator.render.workbook import render_workbook
+for data in (page, render_pdf(results, {"config.yaml": b"score: pd"}), render_workbook(results)):
+    print(hashlib.sha256(data).hexdigest())
+"""
+
+
+def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_path):
+    (tmp_path / "matplotlibrc").write_text(
+        "text.usetex: True\npath.simplify: False\npath.simplify_threshold: 1\naxes.autolimit_mode: round_numbers\n"
+        "svg.fonttype: path\nsvg.id: mine\nlines.linewidth: 9\nno.such.key: 1\n"
+    )
+    (home := tmp_path / "file").touch()  # nothing can be made under it, even by root
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL", "DISPLAY"))}
+    plain |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "1", "TZ": "UTC", "LC_ALL": "C"}
+    other = plain | {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "LC_ALL": "zh_CN.UTF-8", "HOME": str(home / "home")}
+    first, second = (
+        subprocess.run([sys.executable, "-c", RENDER_ALL], env=env, cwd=folder, capture_output=True, text=True)
+        for env, folder in ((plain, None), (other | {"LANGUAGE": "zh_CN"}, tmp_path))
+    )
+    assert (first.stderr, second.stderr) == ("", "")
+    assert len(first.stdout.split()) == 3
+    assert first.stdout == second.stdout
