@@ -4,30 +4,30 @@ from validator.render import charts, tables
 from validator.render.sections import Numbering
 from validator.render.templating import Block, day
 from validator.render.traces import Look
-from validator.results import Axis, Cell, Changes, Chart, Column, Series
+from validator.results import Axis, Cell, Changes, Chart, Column, PastFigure, Series
 
 MOST_CHARTS = 6
 
 
 def trends(changes: Changes, accent: str, number: Numbering) -> Block:
     reviews = changes.reviews
-    values: list[dict[str, Cell]] = [{past.check: past.figure.value for past in r.figures} for r in reviews]
-    figures = {past.check: past.figure for review in reversed(reviews) for past in review.figures}
+    values = [{_key(past): past.figure.value for past in review.figures} for review in reviews]
+    figures = {_key(past): past.figure for review in reversed(reviews) for past in review.figures}
     names = [review.period or review.created[:10] for review in reviews]
 
     columns = [
         Column(key="review date", title="Review", style="text"),
         *[Column(key="review period", title="Period", style="text")] * any(review.period for review in reviews),
         Column(key="review verdict", title="Verdict", style="status"),
-        *(Column(key=check, title=figure.label, style=figure.style) for check, figure in figures.items()),
+        *(Column(key=key, title=figure.label, style=figure.style) for key, figure in figures.items()),
     ]
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {"review date": day(r.created), "review period": r.period or None, "review verdict": r.verdict, **row}
         for r, row in zip(reviews, values, strict=True)
     ]
     drawn: list[Block] = []
-    for check, figure in figures.items():
-        line = [next((past.figure.value for past in r.figures if past.check == check), None) for r in reviews]
+    for key, figure in figures.items():
+        line = [row.get(key) for row in values]
         known = [value for value in line if value is not None]
         if len(known) < 2 or len(drawn) == MOST_CHARTS:
             continue
@@ -35,7 +35,7 @@ def trends(changes: Changes, accent: str, number: Numbering) -> Block:
         margin = max(max(known) - min(known), 0.1 * max(map(abs, known))) / 2 or 0.1
         low = max(min(known) - margin, 0) if min(known) >= 0 else min(known) - margin
         chart = Chart(
-            name=check,
+            name=key,
             title=figure.label,
             x=Axis(label="Review"),
             y=Axis(
@@ -46,3 +46,8 @@ def trends(changes: Changes, accent: str, number: Numbering) -> Block:
         )
         drawn.append(number("Figure", charts.figure({"all reviews": chart}, {"all reviews": Look(accent)}, "third")))
     return {"table": number("Table", tables.table("Headline figures at each review", columns, rows)), "figures": drawn}
+
+
+def _key(past: PastFigure) -> str:
+    """A check has a figure for each sample that decides, told apart by label."""
+    return f"{past.check}: {past.figure.label}"

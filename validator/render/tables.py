@@ -11,7 +11,8 @@ from validator.text import BLANK, styled
 
 PAGE = 482  # points between the margins
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
-PADDING = {"plain": 1.0, "tight": 0.8, "grid": 0.1}  # of a cell in ems
+PADDING = {"plain": 1.0, "tight": 0.8, "grid": 0.2}  # of a cell in ems
+MOST_SPREAD = 7  # ems added to a column, beyond which the eye loses the row
 MOST_STATUS_COLUMNS = 6  # with more, a status is its shape alone
 SHORT = 12  # rows of a table that is kept on one page
 
@@ -62,7 +63,8 @@ def _column(column: Column, values: list[Cell], grid: bool) -> _Column:
     widest = max((fit.width(text) for text, _ in cells), default=0)
     word = min(max(map(fit.width, title.split()), default=0), 8)
     least = max(word, min(widest, 11 if column.style == "text" else 14))
-    return _Column(title, align, cells, least, max(least, min(widest, 45), min(fit.width(title), 12)))
+    margin = 0.8 if grid and align != "centre" else 0
+    return _Column(title, align, cells, least + margin, max(least, min(widest, 45), min(fit.width(title), 12)) + margin)
 
 
 def _fits(columns: list[_Column], form: str) -> bool:
@@ -75,9 +77,10 @@ def _part(columns: list[_Column], form: str) -> Block:
     spare = max(PAGE / SIZES[form] - least, 0)
     wanted = sum(column.ideal - column.least for column in columns)
     granted = min(spare / wanted, 1) if wanted else 0
-    even = (spare - granted * wanted) / len(columns)
+    even = min((spare - granted * wanted) / len(columns), MOST_SPREAD)
     widths = [c.least + PADDING[form] + granted * (c.ideal - c.least) + even for c in columns]
     return {
+        "width": min(round(100 * sum(widths) * SIZES[form] / PAGE), 100),
         "least": round(least + min(wanted / 3, spare)),
         "columns": [(c.title, c.align, round(100 * w / sum(widths), 2)) for c, w in zip(columns, widths, strict=True)],
         "rows": list(zip(*(column.cells for column in columns), strict=True)),
