@@ -1,0 +1,104 @@
+"""Raw columns: the few types that they are brought to, and their distinct values as text."""
+
+import datetime
+import numbers
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from validator.config.spelling import tidy
+
+Codes = NDArray[np.unsignedinteger]
+# A column that holds both numbers and text, as a spreadsheet's can. Its numbers stay numbers, since
+# 1.234 written out could be taken for a thousand where the text has decimal commas.
+MIXED = pl.Struct({"number": pl.Float64, "text": pl.String})
+
+
+def from_values(values: Sequence[Any]) -> pl.Series:
+    """A column from Python's values, which may be of several types. None is blank."""
+    kinds = set(map(type, values)) - {type(None)}
+    for kind, dtype in ((float, pl.Float64), (str, pl.String), (bool, pl.Boolean), (datetime.date, pl.Date)):
+        if kinds <= {kind}:
+            return pl.Series(values, dtype=dtype)
+    if kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63:
+        return pl.Series(values, dtype=pl.Int64)
+    if kinds == {datetime.datetime}:
+        return pl.Series([value and value.date() for value in values], dtype=pl.Date)
+    number = [float(value) if _inexact(value) else None for value in values]
+    text = [None if value is None or n is not None else _text(value) for value, n in zip(values, number, strict=True)]
+    if not any(text):
+        return pl.Series(number, dtype=pl.Float64)
+    return pl.DataFrame({"number": number, "text": text}, schema=MIXED.to_schema()).to_struct()
+
+
+def _inexact(value: object) -> bool:
+    """Whether a value is a number that its digits would not state beyond doubt."""
+    if isinstance(value, Decimal):
+        return not value.is_finite() or value != value.to_integral_value()
+    return isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    if isinstance(value, Decimal):
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def simplified(column: pl.Series) -> pl.Series:
+    """The column as numbers, booleans, dates, text or MIXED. A list or a record is left as it is."""
+    dtype = column.dtype
+    if isinstance(dtype, pl.Decimal):  # through its digits, so that it rounds as the same number in a CSV does
+        return column.cast(pl.String).cast(pl.Float64) if dtype.scale else column.cast(pl.String)
+    if dtype == pl.Datetime:
+        return column.dt.date()
+    if dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if dtype in (pl.Object, pl.Duration, pl.Time):
+        return from_values(column.to_list())
+    if dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return column
+
+
+def number_text(value: Any) -> str:
+    return str(int(value)) if float(value).is_integer() else str(value)
+
+
+def split(column: pl.Series) -> tuple[pl.Series | None, pl.Series | None]:
+    """The cells that the source itself holds as numbers, and those that it holds as anything else, as text."""
+    if column.dtype == MIXED:
+        return column.struct.field("number"), column.struct.field("text")
+    return (column, None) if column.dtype.is_numeric() else (None, column.cast(pl.String))
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Every cell as text. A whole number has no decimals."""
+    number, text = split(column)
+    if number is None:
+        return column.cast(pl.String)
+    if number.dtype.is_float():
+        number = number.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return number.cast(pl.String) if text is None else text.fill_null(number)
+
+
+def encode(column: pl.Series) -> tuple[Codes, list[str]]:
+    """A code for each cell, and each code's text, tidied. A blank is "", and two codes may share a text."""
+    if column.dtype.is_numeric() or column.dtype == pl.Date:
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        distinct = column.unique().drop_nulls().sort()
+        # A blank arrives as NaN, which sorts last.
+        codes = np.searchsorted(distinct.to_physical().to_numpy(), column.to_physical().to_numpy())
+        levels = as_text(distinct).to_list()
+    else:
+        column = as_text(column)
+        distinct = column.unique().drop_nulls().sort()
+        codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct)).to_numpy()
+        levels = [tidy(text) for text in distinct]
+    levels += [""] * column.has_nulls()
+    return codes.astype(np.min_scalar_type(len(levels))), levels

@@ -1,0 +1,117 @@
+"""Raw rows to a batch for each sample: the event is True, higher is riskier, and what is left out is counted."""
+
+from collections import Counter
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from validator.config.spelling import quoted
+from validator.data.rows import Batch, Floats, Labels, Rows
+from validator.sources.plan import Outcome, Plan
+from validator.sources.reading import Mask, Reading
+
+INDETERMINATE = "indeterminate outcome"
+
+
+def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
+    """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
+    reading = Reading.of(raw, plan)
+    return {name: _batch(reading.only(mask)) for name, mask in reading.samples().items()}
+
+
+def _batch(reading: Reading) -> Batch:
+    config, lines = reading.plan.config, reading.frame.height
+    target = config.target
+    reasons: dict[str, Mask] = {}  # in the order in which they apply
+    score = weight = None
+    if target.events and target.trials:
+        events, trials = _counts(reading, target.events, target.trials)
+        event = np.zeros(lines, bool)
+        reasons["missing outcome"] = np.isnan(events + trials)
+    else:
+        outcome = reading.outcomes(target.column or "")
+        event = outcome == np.uint8(Outcome.EVENT)
+        reasons["missing outcome"] = outcome == np.uint8(Outcome.MISSING)
+        reasons[INDETERMINATE] = outcome == np.uint8(Outcome.INDETERMINATE)
+    if config.score:
+        score, coded = reading.scores(config.score, "score")
+        reasons["missing score"] = np.isnan(score) & ~coded
+        reasons["no-score code"] = coded
+    if config.weight:
+        weight = reading.numbers(config.weight.column)
+        reading.refuse(config.weight.column, weight < 0, "is a negative weight. Correct it, or remove the row.")
+    if target.trials:
+        events, weight = (events, trials) if weight is None else (events * weight, trials * weight)
+    if weight is not None:
+        reasons["missing weight"] = np.isnan(weight)
+        reasons["zero weight"] = weight == 0
+
+    usable, excluded_rows, excluded_weight = np.ones(lines, bool), Counter[str](), {}
+    for reason, applies in reasons.items():
+        if (excluded := applies & usable).any():
+            excluded_rows[reason] = int(excluded.sum())
+            excluded_weight[reason] = float(excluded_rows[reason] if weight is None else np.nansum(weight[excluded]))
+            usable &= ~applies
+
+    rows = _rows(reading, usable, event, score, weight)
+    if target.trials:
+        rows = _two_rows_each(rows, events[usable])
+    indeterminate = None
+    if excluded_rows[INDETERMINATE]:
+        scored = reasons.pop(INDETERMINATE) & ~np.logical_or.reduce(list(reasons.values()))
+        indeterminate = _rows(reading, scored, event, score, weight) if scored.any() else None
+    return Batch(rows, lines, excluded_rows, excluded_weight, indeterminate)
+
+
+def _counts(reading: Reading, events_column: str, trials_column: str) -> tuple[Floats, Floats]:
+    events, trials = reading.numbers(events_column), reading.numbers(trials_column)
+    for column, counts in ((events_column, events), (trials_column, trials)):
+        reading.refuse(column, (counts < 0) | (counts % 1 > 0), "is not a count. It must be a whole number, 0 or more.")
+    reading.refuse(
+        events_column, events > trials, f"is more than this row's {quoted(trials_column)}. Are they swapped?"
+    )
+    return events, trials
+
+
+def _rows(reading: Reading, keep: Mask, event: Mask, score: Floats | None, weight: Floats | None) -> Rows:
+    kept = slice(None) if keep.all() else keep
+    reading, plan = reading.only(keep), reading.plan
+    config, grade = plan.config, plan.config.grade
+    return Rows(
+        event=event[kept],
+        score=None if score is None else score[kept],
+        weight=None if weight is None else weight[kept],
+        challengers={other.column: reading.scores(other, "challenger")[0] for other in config.challenger},
+        features={feature.column: _feature(reading, feature.column) for feature in config.features},
+        segments={column: reading.labels(column, "segments") for column in config.segments},
+        period=config.date and reading.periods(config.date.column, config.date.period),
+        grade=grade and reading.grades(grade.column, grade.order),
+        previous_grade=reading.grades(grade.previous, grade.order, previous=True) if grade and grade.previous else None,
+        borrower=reading.borrowers(config.id) if config.id else None,
+    )
+
+
+def _feature(reading: Reading, column: str) -> Floats | Labels:
+    if column in reading.plan.categories:
+        return reading.labels(column, "features")
+    return reading.numbers(column, other_fix=f", or list the feature as `{{column: {column}, kind: category}}`")
+
+
+def _two_rows_each(rows: Rows, events: Floats) -> Rows:
+    """A line of counts as a row of events and a row of non-events, less those that are empty."""
+    assert rows.weight is not None
+    weight = np.concatenate([events, rows.weight - events])
+    filled = np.flatnonzero(weight > 0)
+    line = filled % max(len(rows), 1)
+
+    def spread(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: spread(item) for name, item in value.items()}
+        if isinstance(value, Labels):
+            return Labels(value.codes[line], value.levels)
+        return None if value is None else value[line]
+
+    doubled = Rows(**{field.name: spread(getattr(rows, field.name)) for field in fields(rows)})
+    return replace(doubled, event=filled < len(rows), weight=weight[filled])

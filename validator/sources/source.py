@@ -1,0 +1,116 @@
+"""Opens each of a job's data sets once, for all the samples that it feeds."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from validator.config.model import Config, Dataset, Job
+from validator.config.spelling import quoted, suggestion
+from validator.data.rows import Batch, Source
+from validator.errors import ConfigError, DataError
+from validator.results import InputRecord
+from validator.sources.dates import ORDERS
+from validator.sources.frames import FrameTable
+from validator.sources.ledger import Ledger
+from validator.sources.normalise import normalise
+from validator.sources.plan import Outcome, Plan, wanted_columns
+from validator.sources.readers import open_table
+from validator.sources.reading import CellError
+from validator.sources.survey import MOST_PARTS, Survey, agree
+from validator.sources.table import Part, Table
+from validator.text import listing
+
+
+def open_sources(job: Job, data: Any = None) -> list[Source]:
+    """`data` is a DataFrame or Arrow table that stands for the top-level dataset, or one for each sample by name."""
+    config = job.config
+    frames = data if isinstance(data, Mapping) else {}
+    for name in frames:
+        if name not in config.samples:
+            raise ConfigError(f"`data` has {quoted(name)}, which is not a sample. {suggestion(name, config.samples)}")
+    groups: dict[Dataset | str | None, list[str]] = {}  # by data set, by the name of a frame, or None for `data`
+    for name, sample in config.samples.items():
+        shared = config.dataset if data is None or frames else None
+        if name not in frames and not (sample.dataset or shared) and (data is None or isinstance(data, Mapping)):
+            raise ConfigError(f"Sample {quoted(name)} has no data. Add it to `data`, or give it a dataset.")
+        groups.setdefault(name if name in frames else sample.dataset or shared, []).append(name)
+
+    sources = []
+    for origin, samples in groups.items():
+        wanted = wanted_columns(config, samples)
+        if isinstance(origin, Dataset):
+            sources.append(TableSource(open_table(origin, job.folder, wanted), origin, config, samples))
+        else:
+            table = FrameTable(data if origin is None else frames[origin], origin, wanted)
+            sources.append(TableSource(table, config.dataset, config, samples))
+    for source, plan in zip(sources, agree([source.survey for source in sources]), strict=True):
+        source.adopt(plan)
+    return list(sources)
+
+
+class TableSource:
+    def __init__(self, table: Table, dataset: Dataset | None, config: Config, samples: list[str]) -> None:
+        self.table = table
+        self.unread = table.parts()
+        self.surveyed: deque[Part] = deque()
+        declared = Plan(config, tuple(samples), dataset and dataset.date_format, table.value_labels)
+        self.survey = Survey(declared, dataset and dataset.decimal, table.comma_separated)
+        for part in islice(self.unread, MOST_PARTS):
+            self.surveyed.append(part)
+            with self._placing(part):
+                if self.survey.look(part.read(())):
+                    break
+
+    def adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        self.ledger = Ledger(plan)
+        self.plain_numbers = self.survey.plain_numbers(plan)
+
+    def parts(self) -> Iterator[Callable[[], dict[str, Batch]]]:
+        while self.surveyed:
+            yield partial(self._batches, self.surveyed.popleft())
+        for part in self.unread:
+            yield partial(self._batches, part)
+
+    def _batches(self, part: Part) -> dict[str, Batch]:
+        with self._placing(part):
+            raw = part.read(self.plain_numbers)
+            batches = normalise(raw, self.plan)
+            self.ledger.add(raw, batches)
+        return batches
+
+    @contextmanager
+    def _placing(self, part: Part) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            place = self.table.name if error.row is None else f"{self.table.name}, {part.place(error.row)}"
+            raise DataError(f"{place}, {error}") from None
+
+    def record(self) -> InputRecord:
+        identity = self.table.identity()
+        if faults := [f"{self.table.name}: {fault}" for fault in self.ledger.faults()]:
+            raise DataError("\n".join(faults))
+        notes = [*self.table.notes, *self._decisions(), *self.ledger.notes()]
+        samples = list(self.plan.samples)
+        return InputRecord(
+            name=self.table.name, format=self.table.format, samples=samples, notes=notes, **asdict(identity)
+        )
+
+    def _decisions(self) -> Iterator[str]:
+        """What was settled from the data, for a reader to confirm."""
+        plan, target = self.plan, self.plan.config.target
+        if "," in plan.marks.values():
+            yield "Decimal comma"
+        if len(plan.date_orders) == 1:
+            yield f"Dates read as {ORDERS[plan.date_orders[0]]}"
+        labels = plan.value_labels.get(target.column or "", {})
+        if events := [f"{code} ({label})" for code, label in labels.items() if plan.outcome(code) == Outcome.EVENT]:
+            yield f"The event is {listing(events)}"
+        if plan.non_event and self.survey.other_outcomes:
+            other = self.survey.other_outcomes.most_common(1)[0][0]
+            yield f"The non-event is {quoted(plan.shown(target.column or '', other))}, the only other outcome"

@@ -1,0 +1,54 @@
+"""What every reader provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+PART_ROWS = 1 << 17
+PART_CELLS = 1 << 22
+
+
+def part_rows(width: int) -> int:
+    return min(PART_ROWS, PART_CELLS // max(width, 1))
+
+
+@dataclass(frozen=True)
+class Part:
+    # The raw cells, under the config's column names. It is given the columns that look like plain numbers,
+    # which a text reader can then parse in the same step.
+    read: Callable[[Collection[str]], pl.DataFrame]
+    place: Callable[[int], str]  # where one of its rows stands, as the user counts: "line 22"
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, rows_before: int, within: str = "") -> "Part":
+        return cls(lambda _: frame, lambda row: f"{within}row {rows_before + row + 1}")
+
+
+@dataclass(frozen=True)
+class Identity:
+    identified_by: str
+    sha256: str
+    size: int | None = None
+    query: str | None = None
+
+
+class Table(ABC):
+    """A data set, opened for the columns that the config names; with none named, for all of them."""
+
+    comma_separated = False
+
+    def __init__(self, name: str, format: str) -> None:
+        self.name = name
+        self.format = format
+        self.notes: list[str] = []
+        self.value_labels: dict[str, dict[str, str]] = {}  # by column, then by code
+
+    @abstractmethod
+    def parts(self) -> Iterator[Part]:
+        """The rows in order, once."""
+
+    @abstractmethod
+    def identity(self) -> Identity:
+        """Called after the last part. Raises DataError for a fault that only the whole shows."""
