@@ -66,10 +66,6 @@ def simplified(column: pl.Series) -> pl.Series:
     return column
 
 
-def number_text(value: Any) -> str:
-    return str(int(value)) if float(value).is_integer() else str(value)
-
-
 def split(column: pl.Series) -> tuple[pl.Series | None, pl.Series | None]:
     """The cells that the source itself holds as numbers, and those that it holds as anything else, as text."""
     if column.dtype == MIXED:

@@ -12,6 +12,7 @@ from validator.sources.fingerprint import Fingerprint
 from validator.sources.header import Wanted, locate
 from validator.sources.table import Identity, Part, Table, part_rows
 
+PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 # Table formats whose folders keep deleted and superseded rows, by what marks them.
 LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
@@ -54,10 +55,11 @@ class ParquetTable(Table):
                 scan = self._scan(file)
                 positions = locate(list(scan.collect_schema()), self.wanted, name)
                 scan = scan.select(pl.nth(position).alias(column) for column, position in positions.items())
-                before = 0
-                for frame in scan.collect_batches(chunk_size=part_rows(len(positions))):
-                    yield Part.of(frame, before, f"{member}, " if member else "")
-                    before += frame.height
+                size = part_rows(len(positions))
+                for start in range(0, scan.select(pl.len()).collect().item(), size * PARTS_AT_ONCE):
+                    frame = scan.slice(start, size * PARTS_AT_ONCE).collect()
+                    for offset in range(0, frame.height, size):
+                        yield Part.of(frame.slice(offset, size), start + offset, f"{member}, " if member else "")
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
