@@ -139,7 +139,7 @@ def test_charts_are_drawn_once_for_one_set_of_results(monkeypatch):
     monkeypatch.setattr(plot, "draw", lambda chart, *rest: drawn.append(chart.name) or "")
     results = sample.results()
     assert render_html(results) == render_html(results)
-    assert sorted(drawn) == ["across", "auc", "cap", "roc", "upright"]
+    assert sorted(drawn) == ["across", "auc: AUC", "cap", "roc", "upright"]
 
 
 def test_the_inventory_puts_the_gravest_first_and_links_to_each_pack():
