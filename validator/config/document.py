@@ -5,7 +5,7 @@ The settings' own types decide what is a number or a flag, so 1e-3, NO, yes, 010
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -108,7 +108,7 @@ class _Builder(_Copier):
 
     def __init__(self, text: str, name: str) -> None:
         super().__init__(name)
-        self.events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         self.document = Document(name)
         self.anchors: dict[str, Any] = {}
 
@@ -148,6 +148,7 @@ class _Builder(_Copier):
 
     def mapping(self, key: Key) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        event: Any
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.refuse(event, "a key must be a plain name. Put a value that starts with { or [ in quotes.")

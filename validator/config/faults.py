@@ -97,17 +97,17 @@ def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
     development = [name for name, sample in config.samples.items() if sample.role == "development"]
     for name in development[1:]:
         yield ("samples", name, "role"), f"only one sample can be development, and {development[0]} already is."
-    if has_data:
-        return
-    seen: dict[str, str] = {}
     for name, sample in config.samples.items():
-        dataset = sample.dataset or config.dataset
-        if not dataset and "samples" in config.model_fields_set:
+        if sample.dataset and not sample.dataset.places:
+            yield ("samples", name, "dataset"), "needs path, or sql and url_env."
+        elif sample.dataset or has_data:
+            continue
+        elif config.dataset and not config.dataset.places:
+            yield ("dataset",), "needs path, or sql and url_env."
+        elif not config.dataset and "samples" in config.model_fields_set:
             yield ("samples", name), "has no data. Give it a dataset, or add one at the top level."
-        elif not dataset:
+        elif not config.dataset:
             yield ("dataset",), "is required: the file with the scored data."
-        elif (twin := seen.setdefault(repr((dataset, sample.where)), name)) != name:
-            yield ("samples", name), f"has the same rows as {twin}. Give each its own dataset or where."
 
 
 def _columns(config: Config) -> Iterator[Fault]:
@@ -123,6 +123,8 @@ def _columns(config: Config) -> Iterator[Fault]:
         "grade": [config.grade.column] if config.grade else [],
         "weight": [config.weight.column] if config.weight else [],
     }
+    if config.id and name_key(config.id) in outcomes:
+        yield ("id",), f"{quoted(config.id)} is the target, so it cannot be used here too."
     for use, names in uses.items():
         seen = set()
         for index, name in enumerate(names):

@@ -126,7 +126,8 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files) -
             return text  # a sentence that ends with a file's name
         return files.text(expand(text))
 
-    steps = [(pattern, expand) for pattern in PATHS] + [(pattern, markdown) for pattern in TEXTS]
+    steps: list[tuple[Key, Callable[[str], str]]] = [(pattern, expand) for pattern in PATHS]
+    steps += [(pattern, markdown) for pattern in TEXTS]
     steps += [(("report", "logo"), existing(Path.is_file, "file"))]
     steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
     failed = set()

@@ -96,10 +96,15 @@ class Dataset(Settings):
             raise ValueError('must be a pattern with a year, such as "%d/%m/%Y" or "%m/%d/%Y", or excel or sas')
         return text
 
+    @property
+    def places(self) -> int:
+        """How many of path, sql and table are given. None is needed where the caller supplies the data."""
+        return 3 - [self.path, self.sql, self.table].count(None)
+
     @model_validator(mode="after")
     def _one_place(self) -> Self:
-        if [self.path, self.sql, self.table].count(None) != 2:
-            raise ValueError("needs exactly one of path, sql and table")
+        if self.places > 1:
+            raise ValueError("takes only one of path, sql and table")
         if (self.sql is None) != (self.url_env is None):
             raise ValueError("sql and url_env go together: url_env names the variable that holds the database's URL")
         return self

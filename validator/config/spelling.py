@@ -27,8 +27,9 @@ def tidy(label: str) -> str:
 def label_key(label: str) -> str:
     """What a value in the config and a cell must share to match."""
     name = name_key(label)
-    whole = _WHOLE.fullmatch(name)
-    return whole[1] if whole else {"true": "1", "false": "0"}.get(name, name)
+    if re.fullmatch(r"false|0?[.,]0+", name):
+        return "0"
+    return "1" if name in ("true", "1.000") else tidy(name)
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

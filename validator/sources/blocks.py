@@ -147,8 +147,10 @@ class Block:
 
 def _blank_rows(frame: pl.DataFrame) -> np.ndarray:
     """The positions of the rows with nothing in these columns."""
+    if any(column.dtype != pl.String and not column.has_nulls() for column in frame):
+        return np.empty(0, np.intp)
     blank = pl.repeat(True, frame.height, eager=True)
-    for column in sorted(frame, key=lambda column: column.dtype == pl.String):
+    for column in frame:
         blank &= column.str.strip_chars().fill_null("") == "" if column.dtype == pl.String else column.is_null()
         if not blank.any():
             break

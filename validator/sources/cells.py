@@ -85,16 +85,21 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def encode(column: pl.Series) -> tuple[Codes, list[str]]:
     """A code for each cell, and each code's text, tidied. A blank is "", and two codes may share a text."""
-    if column.dtype.is_numeric() or column.dtype == pl.Date:
-        column = column.fill_nan(None) if column.dtype.is_float() else column
-        distinct = column.unique().drop_nulls().sort()
-        # A blank arrives as NaN, which sorts last.
-        codes = np.searchsorted(distinct.to_physical().to_numpy(), column.to_physical().to_numpy())
-        levels = as_text(distinct).to_list()
-    else:
-        column = as_text(column)
-        distinct = column.unique().drop_nulls().sort()
-        codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct)).to_numpy()
-        levels = [tidy(text) for text in distinct]
-    levels += [""] * column.has_nulls()
-    return codes.astype(np.min_scalar_type(len(levels))), levels
+    hashes = column.hash(0)
+    firsts = hashes.arg_unique()
+    levels = [tidy(text or "") for text in as_text(column.gather(firsts))]
+    return _positions(hashes.to_numpy(), hashes.gather(firsts).to_numpy()), levels
+
+
+def _positions(hashes: NDArray[np.uint64], distinct: NDArray[np.uint64]) -> Codes:
+    """Where each hash stands in `distinct`: by a table on their leading bits, which is several times faster than
+    polars' own categories, or by a search when there are too many for those bits to tell apart."""
+    narrowest = np.min_scalar_type(len(distinct))
+    for bits in (12, 22):
+        shift = np.uint64(64 - bits)
+        if len(distinct) ** 2 < 8 << bits and len(set((distinct >> shift).tolist())) == len(distinct):
+            table = np.empty(1 << bits, narrowest)
+            table[distinct >> shift] = np.arange(len(distinct))
+            return table.take((hashes >> shift).view(np.int64))
+    order = distinct.argsort()
+    return order.astype(narrowest).take(np.searchsorted(distinct[order], hashes))

@@ -31,7 +31,7 @@ Period = Mapping[str, str]  # a date's label by length of period; a date such as
 def without_time(column: pl.Series) -> pl.Series:
     """Dates with far fewer distinct values to read."""
     if column.dtype.is_float():
-        return column.floor() if (column.drop_nans().min() or 0) > YEARS.stop else column  # type: ignore[operator]
+        return column.floor().zip_with((column > YEARS.stop).fill_null(False), column)  # day numbers, not 2025.03
     if column.dtype == MIXED:
         column = as_text(column)
     if column.dtype == pl.String and column.str.contains(":", literal=True).any():
@@ -120,14 +120,14 @@ def period(text: str, length: str, orders: tuple[str, ...], date_format: str | N
     """The period's label, such as 2025-03. Raises ValueError with what is wrong and the fix."""
     found = readings(text)
     if date_format:
-        declared = _declared(text, date_format)
-        # A column of true dates arrives as ISO text, whatever the format of the others.
-        iso = found.get(PLAIN) if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", text) else None
-        periods = [fit for fit in [declared or iso] if fit]
+        periods = [declared] if (declared := _declared(text, date_format)) else []
         if not periods:
             raise ValueError(f"does not fit the date_format {date_format}. Correct the cell or the format.")
     else:
-        periods = [reading for order, reading in found.items() if order == PLAIN or order in orders]
+        # Plain dates among day-first or month-first ones are the mark of a spreadsheet that converted those it
+        # could, swapping day and month. Among day numbers they are harmless.
+        allowed = (*orders, PLAIN) if DAY_NUMBERS.keys() & orders else orders
+        periods = [reading for order, reading in found.items() if order in allowed]
     if found and not periods:
         raise ValueError(f"is not written as the other dates are ({ORDERS[orders[0]]}). Write them all one way.")
     if not periods:
@@ -146,7 +146,7 @@ def period(text: str, length: str, orders: tuple[str, ...], date_format: str | N
 def _declared(text: str, date_format: str) -> Period | None:
     if date_format in DAY_NUMBERS:
         day = _day_number(text, date_format)
-        return day and _month(day.year, day.month)
+        return _month(day.year, day.month) if day else None
     for pattern in (date_format, re.sub(r"[ T:_,]*%[HI].*", "", date_format)):  # the time may have been cut off
         try:
             moment = datetime.strptime(text, pattern)

@@ -62,7 +62,7 @@ def _series(column: Any) -> pl.Series:
     if str(column.dtype).startswith(("period", "interval")):
         column = column.astype(str).where(column.notna(), None)
     if column.dtype != object and str(column.dtype) != "category":
-        return pl.from_pandas(column)
+        return pl.Series(pl.from_pandas(column))
     if str(column.dtype) == "category":
         values = column.array
         return _series(values.categories).gather(pl.Series(values.codes).cast(pl.Int64).replace(-1, None))

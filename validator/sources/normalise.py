@@ -86,8 +86,8 @@ def _rows(reading: Reading, keep: Mask, event: Mask, score: Floats | None, weigh
         challengers={other.column: reading.scores(other, "challenger")[0] for other in config.challenger},
         features={feature.column: _feature(reading, feature.column) for feature in config.features},
         segments={column: reading.labels(column, "segments") for column in config.segments},
-        period=config.date and reading.periods(config.date.column, config.date.period),
-        grade=grade and reading.grades(grade.column, grade.order),
+        period=reading.periods(config.date.column, config.date.period) if config.date else None,
+        grade=reading.grades(grade.column, grade.order) if grade else None,
         previous_grade=reading.grades(grade.previous, grade.order, previous=True) if grade and grade.previous else None,
         borrower=reading.borrowers(config.id) if config.id else None,
     )

@@ -151,12 +151,17 @@ class Reading:
         return self._mapped(column, *self._encoded(column, "grade"), grade)
 
     def periods(self, column: str, length: str) -> Labels:
+        cells = dates.without_time(self.frame[column])
+        orders, date_format = self.plan.date_orders, self.plan.date_format
+        if cells.dtype == pl.Date:  # true dates need no reading
+            orders, date_format = tuple(dates.ORDERS), None
+
         def period(text: str) -> str:
             if text.lower() in numbers.NO_NUMBER or text == "NaT":
                 return ""
-            return dates.period(text, length, self.plan.date_orders, self.plan.date_format)
+            return dates.period(text, length, orders, date_format)
 
-        return self._mapped(column, *encode(dates.without_time(self.frame[column])), period)
+        return self._mapped(column, *encode(cells), period)
 
     def borrowers(self, column: str) -> NDArray[np.uint64]:
         """A hash of each identifier's text, so that 123, "123" and 123.0 are one borrower."""

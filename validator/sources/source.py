@@ -27,38 +27,47 @@ from validator.text import listing
 
 def open_sources(job: Job, data: Any = None) -> list[Source]:
     """`data` is a DataFrame or Arrow table that stands for the top-level dataset, or one for each sample by name."""
-    config = job.config
-    frames = data if isinstance(data, Mapping) else {}
-    for name in frames:
-        if name not in config.samples:
-            raise ConfigError(f"`data` has {quoted(name)}, which is not a sample. {suggestion(name, config.samples)}")
-    groups: dict[Dataset | str | None, list[str]] = {}  # by data set, by the name of a frame, or None for `data`
-    for name, sample in config.samples.items():
-        shared = config.dataset if data is None or frames else None
-        if name not in frames and not (sample.dataset or shared) and (data is None or isinstance(data, Mapping)):
-            raise ConfigError(f"Sample {quoted(name)} has no data. Add it to `data`, or give it a dataset.")
-        groups.setdefault(name if name in frames else sample.dataset or shared, []).append(name)
-
-    sources = []
-    for origin, samples in groups.items():
+    config, sources = job.config, []
+    for origin, samples in _origins(config, data).items():
         wanted = wanted_columns(config, samples)
         if isinstance(origin, Dataset):
             sources.append(TableSource(open_table(origin, job.folder, wanted), origin, config, samples))
         else:
-            table = FrameTable(data if origin is None else frames[origin], origin, wanted)
-            sources.append(TableSource(table, config.dataset, config, samples))
+            table = FrameTable(data if origin is None else data[origin], origin, wanted)
+            sources.append(TableSource(table, config.dataset or Dataset(), config, samples))
     for source, plan in zip(sources, agree([source.survey for source in sources]), strict=True):
         source.adopt(plan)
     return list(sources)
 
 
+def _origins(config: Config, data: Any) -> dict[Dataset | str | None, list[str]]:
+    """The samples by where their rows are: a data set, the name of a frame in `data`, or None for `data` itself."""
+    named = data if isinstance(data, Mapping) else {}
+    for name in named:
+        if name not in config.samples:
+            raise ConfigError(f"`data` has {quoted(name)}, which is not a sample. {suggestion(name, config.samples)}")
+    single = data is not None and data is not named
+    origins: dict[Dataset | str | None, list[str]] = {}
+    for name, sample in config.samples.items():
+        dataset = sample.dataset or (None if single else config.dataset)
+        if not (name in named or single or (dataset and dataset.places)):
+            raise ConfigError(f"Sample {quoted(name)} has no data. Add it to `data`, or give it a dataset.")
+        sharing = origins.setdefault(name if name in named else dataset, [])
+        if twins := [other for other in sharing if config.samples[other].where == sample.where]:
+            raise ConfigError(f"Samples {twins[0]} and {name} have the same rows. Give each its own data or `where`.")
+        sharing.append(name)
+    if single and None not in origins:
+        raise ConfigError("`data` would go unused, since every sample has its own dataset. Pass it by sample name.")
+    return origins
+
+
 class TableSource:
-    def __init__(self, table: Table, dataset: Dataset | None, config: Config, samples: list[str]) -> None:
+    def __init__(self, table: Table, dataset: Dataset, config: Config, samples: list[str]) -> None:
         self.table = table
         self.unread = table.parts()
         self.surveyed: deque[Part] = deque()
-        declared = Plan(config, tuple(samples), dataset and dataset.date_format, table.value_labels)
-        self.survey = Survey(declared, dataset and dataset.decimal, table.comma_separated)
+        declared = Plan(config, tuple(samples), dataset.date_format, table.value_labels)
+        self.survey = Survey(declared, dataset.decimal, table.comma_separated)
         for part in islice(self.unread, MOST_PARTS):
             self.surveyed.append(part)
             with self._placing(part):

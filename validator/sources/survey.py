@@ -58,10 +58,10 @@ class Survey:
                 self.marks[column] += numbers.marks_shown(text)
                 if text.cast(pl.Float64, strict=False).null_count() > text.null_count():
                     self.untidy.add(column)
-        if column := config.target.column:
-            codes, levels = encode(frame[column])
-            if not set(as_text(frame[column].unique())) <= {"0", "1", None}:
-                self.untidy.add(column)
+        if target := config.target.column:
+            codes, levels = encode(frame[target])
+            if not set(as_text(frame[target].unique())) <= {"0", "1", None}:
+                self.untidy.add(target)
             for level, count in zip(levels, np.bincount(codes), strict=True):
                 if self.plan.outcome(level) == Outcome.UNKNOWN:
                     self.other_outcomes[level] += int(count)
