@@ -148,11 +148,11 @@ class _Builder(_Copier):
 
     def mapping(self, key: Key) -> dict[str, Any]:
         own: dict[str, Any] = {}
-        event: Any
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.refuse(event, "a key must be a plain name. Put a value that starts with { or [ in quotes.")
-            here, line = (*key, event.value), event.start_mark.line + 1
+            here = (*key, event.value)
             if event.value in own:
                 problem = f"is given twice, on line {self.document.lines[here]} and line {line}. Keep one."
                 self.document.faults.append((here, problem))

@@ -29,6 +29,8 @@ def settings_at(key: Key, kind: Any = Config) -> type[Settings] | None:
             return kind
         known = kind.model_fields.get(str(key[0]))
         return settings_at(key[1:], known.annotation) if known else None
+    if get_origin(kind) is list and not (key and isinstance(key[0], int)):  # one item, without its brackets
+        return settings_at(key, get_args(kind)[0])
     if get_origin(kind) in (list, dict):
         return settings_at(key[1:], get_args(kind)[-1]) if key else None
     return next(filter(None, (settings_at(key, part) for part in get_args(kind))), None)

@@ -34,7 +34,9 @@ def label_key(label: str) -> str:
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     names = {name_key(name): name for name in known}
-    match = difflib.get_close_matches(name_key(word)[:100], names, n=1, cutoff=0.7)
+    word = name_key(word)[:100]
+    swapped = [name for name in names if sorted(name) == sorted(word)]  # which difflib misses in a short word
+    match = difflib.get_close_matches(word, names, n=1, cutoff=0.7) or swapped
     return names[match[0]] if match else None
 
 

@@ -1,0 +1,83 @@
+from datetime import UTC, date, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sources.helpers import mentions, read, refusal
+
+from validator.sources import dates
+
+quick = settings(derandomize=True, deadline=None, max_examples=80)
+PATTERNS = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y%m", "%Y-%m", "%YM%m", "%m/%Y", "%b %Y", "%b-%y", "%B %d, %Y"),
+    *("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%d%b%Y", "%d-%b-%y", "%A, %d %B %Y"),
+    *("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.%f+01:00", "%d%b%Y:%H:%M:%S", "%m/%d/%Y %I:%M %p"),
+]
+
+
+def periods(cells, period="month", **dataset):
+    frame = pl.DataFrame({"y": [1] * len(cells), "pd": [0.5] * len(cells), "d": cells})
+    return read(frame, date={"column": "d", "period": period}, dataset=dataset).column("period")
+
+
+@quick
+@given(st.lists(st.dates(date(1970, 1, 1), date(2068, 12, 31)), max_size=5), st.sampled_from(PATTERNS))
+def test_any_date_in_any_usual_spelling(days, pattern):
+    days = [*days, date(2025, 3, 31)]  # which shows where the day is
+    assert periods([day.strftime(pattern) for day in days]) == [f"{day:%Y-%m}" for day in days]
+
+
+@settings(quick, max_examples=500)
+@given(st.text("0123456789-/. QMjanr:٣", max_size=12))
+def test_any_text_gives_a_month_or_a_reason(text):
+    try:
+        label = dates.period(text, "month", tuple(dates.ORDERS), None)
+    except ValueError as error:
+        assert str(error).startswith(("is not", "names no", "could have"))
+    else:
+        assert 1900 <= datetime.strptime(label, "%Y-%m").year < 2200
+
+
+def test_day_numbers_and_typed_dates():
+    assert periods([45747.9, 45748.0]) == ["2025-03", "2025-04"]  # Excel's 31 March and 1 April 2025
+    assert periods([23831, 23832]) == ["2025-03", "2025-04"]  # SAS's
+    assert periods([9000], date_format="sas") == ["1984-08"]
+    assert periods([202503, None]) == ["2025-03", "(missing)"]
+    assert periods([date(2025, 3, 31)], "quarter", date_format="%d/%m/%Y") == ["2025-Q1"]
+    assert periods([datetime(2025, 12, 31, 23, tzinfo=UTC)], "year") == ["2025"]
+    frame = pd.DataFrame({"y": [0, 1], "pd": 0.5, "d": pd.period_range("2025-01", periods=2, freq="M")})
+    assert read(frame, date="d").column("period") == ["2025-01", "2025-02"]
+
+
+def test_quarters_and_years_cannot_be_split_into_months():
+    assert periods(["2025Q1", "Q2 2025"], "quarter") == ["2025-Q1", "2025-Q2"]
+    assert "date.period to quarter" in refusal(periods, ["2025Q1"])
+    assert "date.period to year" in refusal(periods, [2025])
+
+
+def test_day_or_month_first_is_never_guessed():
+    either = ["01/02/2025", "01/03/2025"]
+    assert mentions(refusal(periods, either), "row 1", "'01/02/2025'", 'date_format: "%d/%m/%Y"')
+    assert periods(either, date_format="%d/%m/%Y") == ["2025-02", "2025-03"]
+    assert periods(either, date_format="%m/%d/%Y") == ["2025-01", "2025-01"]
+    assert periods(either, "year") == ["2025", "2025"]
+    assert periods(["01/02/2025 10:30"], date_format="%d/%m/%Y %H:%M") == ["2025-02"]
+
+
+def test_one_late_date_settles_the_order_for_all(small_parts):
+    assert periods(["01/02/2025"] * 40 + ["13/02/2025"]) == ["2025-02"] * 41
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["13/01/2025"] * 20 + ["01/13/2025"], ["row 21", "day, month, year"]),
+        (["2025-01-02", "13/02/2025"], ["row 1", "one way"]),  # as Excel leaves dates from another country
+        (["2025-01-31", "2025-02-30"], ["row 2", "not a date"]),
+        (["2025-01-31", "9999-12-31"], ["row 2", "not a date"]),
+    ],
+)
+def test_a_date_that_contradicts_the_column_is_refused(small_parts, cells, words):
+    assert mentions(refusal(periods, cells), *words)

@@ -1,0 +1,73 @@
+import polars as pl
+import pytest
+from sources.helpers import read_job, refusal
+
+from validator.config.load import load
+from validator.sources.propose import propose
+
+ROWS = 80
+OUTCOMES = [int(n % 5 == 0) for n in range(ROWS)]
+
+
+def proposed(path):
+    """The proposal's text and settings. It must also read its own data as it stands."""
+    text = propose(path)
+    (path.parent / "config.yaml").write_text(text, encoding="utf-8")
+    job = load(path.parent / "config.yaml", {})
+    assert read_job(job).records
+    return text, job.config
+
+
+def test_a_scored_book_with_a_title_and_decimal_commas(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "Loan ID": [f"ACC{n}" for n in range(ROWS)],
+            "Sample": ["train", "test"] * (ROWS // 2),
+            "DefaultFlag": OUTCOMES,
+            "PD_12m": [n / 100 for n in range(ROWS)],
+            "Rating": list("ABCD") * (ROWS // 4),
+            "Region": ["N", "S"] * (ROWS // 2),
+            "Snapshot": [f"28.{n % 12 + 1:02d}.2025" for n in range(ROWS)],
+            "Income": [1000.5 + n for n in range(ROWS)],
+        }
+    )
+    (tmp_path / "a.csv").write_text("Retail book, 2025\n\n" + frame.write_csv(separator=";", decimal_comma=True))
+    text, config = proposed(tmp_path / "a.csv")
+    assert (config.target.column, config.score.column, config.score.kind) == ("DefaultFlag", "PD_12m", "probability")
+    assert (config.id, config.grade.column, config.date.column) == ("Loan ID", "Rating", "Snapshot")
+    assert {name: sample.role for name, sample in config.samples.items()} == {
+        "train": "development",
+        "test": "validation",
+    }
+    assert config.segments == ["Region"]
+    assert "#   - Income" in text
+    assert "ACC" not in text
+    assert all("CONFIRM" in line for line in text.splitlines() if line.startswith(("target:", "score:")))
+
+
+def test_without_a_score_the_features_are_fitted_and_odd_names_survive(tmp_path):
+    names = ["age: years", "#loans", "null", 'say "a, b"', "東京"]
+    frame = pl.DataFrame({name: range(ROWS) for name in names} | {"Class": [["Good", "Bad"][y] for y in OUTCOMES]})
+    frame.write_excel(tmp_path / "my book #1.xlsx")
+    config = proposed(tmp_path / "my book #1.xlsx")[1]
+    assert (config.score, config.target.event) == (None, ["Bad"])
+    assert [feature.column for feature in config.features] == names
+
+
+@pytest.mark.parametrize(
+    ("scores", "kind"), [([500 + n for n in range(ROWS)], "points"), ([n / 4 for n in range(ROWS)], "percent")]
+)
+def test_the_kind_of_score_follows_its_range(tmp_path, scores, kind):
+    pl.DataFrame({"bad": OUTCOMES, "score": scores, "tags": [[1]] * ROWS}).write_parquet(tmp_path / "a.parquet")
+    assert proposed(tmp_path / "a.parquet")[1].score.kind == kind
+
+
+def test_a_table_of_counts(tmp_path):
+    (tmp_path / "a.csv").write_text("grade,pd,obligors,defaults\nA,0.01,900,8\nB,0.05,400,22\nC,0.2,70,15\n")
+    target = proposed(tmp_path / "a.csv")[1].target
+    assert (target.events, target.trials) == ("defaults", "obligors")
+
+
+def test_a_file_without_rows_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("y,pd\n")
+    assert "no rows" in refusal(propose, tmp_path / "a.csv")
