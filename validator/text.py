@@ -5,7 +5,18 @@ from collections.abc import Iterable
 from typing import Literal
 
 Style = Literal[
-    "text", "status", "count", "percent", "change", "p", "number", "decimal1", "decimal2", "decimal3", "decimal4"
+    "text",
+    "status",
+    "count",
+    "percent",
+    "change",
+    "p",
+    "number",
+    "ratio",
+    "decimal1",
+    "decimal2",
+    "decimal3",
+    "decimal4",
 ]
 BLANK = "–"
 
@@ -25,6 +36,12 @@ def number(value: float) -> str:
     if value and not 1e-4 <= abs(value) < 1e12:
         return f"{value:.2e}".replace("-", "−")
     return decimal(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
+
+
+def ratio(value: float) -> str:
+    """An odds ratio, with more places where it is so near 1 that it would read as no effect."""
+    apart = abs(value - 1)
+    return decimal(value, min(8, 1 - math.floor(math.log10(apart)))) if 0 < apart < 0.01 else number(value)
 
 
 def percent(share: float) -> str:
@@ -59,7 +76,8 @@ def styled(value: object, style: Style) -> str:
         return str(value)
     if style.startswith("decimal"):
         return decimal(value, int(style[-1]))
-    return {"count": count, "percent": percent, "change": change, "p": p_value, "number": number}[style](value)
+    formats = {"count": count, "percent": percent, "change": change, "p": p_value, "number": number, "ratio": ratio}
+    return formats[style](value)
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
@@ -75,4 +93,13 @@ def plural(n: float, one: str, many: str = "") -> str:
 
 
 def sentence(clause: str) -> str:
-    return clause[:1].upper() + clause[1:] + ("" if clause.endswith(".") else ".")
+    return capital(clause) + ("" if clause.endswith(".") else ".")
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def interval(low: float, high: float, places: int = 3) -> str:
+    """' (95% interval a to b)', or nothing where there is no interval."""
+    return "" if math.isnan(low) else f" (95% interval {decimal(low, places)} to {decimal(high, places)})"

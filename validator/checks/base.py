@@ -1,0 +1,151 @@
+"""What a check declares, what it is given and what it returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from validator.checks.needs import NEEDS
+from validator.checks.tables import Listing
+from validator.config.model import Config, Job, Words
+from validator.config.thresholds import Band, Rules
+from validator.data.evidence import Evidence, Sample
+from validator.data.refit import Refit
+from validator.errors import Undefined
+from validator.results import AREAS, Chart, Figure, Status
+from validator.text import plural
+
+Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
+
+
+class NotNeeded(Exception):
+    """The check has nothing to add for this data. It is listed under scope, with this reason."""
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A reason for a finding. Concerns with the same cause and place become one finding."""
+
+    cause: str
+    title: str
+    action: str
+    where: str = ""
+    evidence: str = ""  # default: the result's summary
+    status: Status | None = None  # default: the result's
+    follows: Sequence[str] = ()  # causes that, when present, account for this one
+    leads: bool = True  # whether this one can account for others
+    minor: bool = False  # as a warning, of low severity
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    summary: str  # a sentence or two, with this run's figures
+    brief: str = ""  # a short clause for the summary page
+    figure: Figure | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)
+    tables: Sequence[Listing] = ()
+    charts: Sequence[Chart] = ()
+    notes: Sequence[str] = ()  # empty ones are dropped
+    limitation: str = ""
+    concerns: Sequence[Concern] = ()  # heeded only when the status is warn or fail
+
+
+@dataclass(frozen=True)
+class Case:
+    """One check on one sample."""
+
+    check: str
+    sample: Sample
+    evidence: Evidence
+    job: Job
+
+    @property
+    def config(self) -> Config:
+        return self.job.config
+
+    @property
+    def words(self) -> Words:
+        return self.job.config.words
+
+    @property
+    def limits(self) -> dict[str, Any]:
+        return self.limits_of(self.check)
+
+    def limits_of(self, check: str) -> dict[str, Any]:
+        return with_bands(self.job.thresholds[check])
+
+    @property
+    def development(self) -> Sample:
+        if self.evidence.development is None:
+            raise Undefined("there is no development sample")
+        return self.evidence.development
+
+    @property
+    def refit(self) -> Refit:
+        """The regression, where it gave a sound fit."""
+        fitted = self.evidence.fitted
+        if isinstance(fitted, str) or fitted.failure:
+            raise Undefined(fitted if isinstance(fitted, str) else fitted.failure)
+        return fitted
+
+    @property
+    def model(self) -> str:
+        """What to call the regression: with a score given, it is not the model under review."""
+        return "refit" if self.config.score else "fitted model"
+
+    def judge(self, passed: object, failed: object = False) -> Status:
+        """A broken rule warns, unless it is broken badly or the policy is strict."""
+        return "pass" if passed else "fail" if failed or self.job.strict else "warn"
+
+    def events(self, n: float) -> str:
+        return plural(n, self.words.event, self.words.events)
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    title: str
+    area: str
+    order: int
+    method: str
+    rule: str
+    needs: Sequence[str]
+    scope: Scope
+    rules: Rules
+    run: Callable[[Case], Result]
+
+    def rule_text(self, thresholds: Mapping[str, Any], words: Words) -> str:
+        return self.rule.format_map(with_bands(thresholds) | words.model_dump())
+
+
+def check(
+    id: str,
+    title: str,
+    *,
+    method: str,
+    area: str = "other",
+    order: int = 100,
+    rule: str = "",
+    needs: Sequence[str] = (),
+    scope: Scope = "every",
+    thresholds: Mapping[str, Any] | None = None,
+    strict: Mapping[str, Any] | None = None,
+    scale: tuple[float, float] = (0, 1),
+) -> Callable[[Callable[[Case], Result]], Check]:
+    """Declare a check. `rule` may quote thresholds as {name}; it and `method` may use the config's words: {events}."""
+    if area not in AREAS or not set(needs) <= NEEDS.keys():
+        raise ValueError(f"check {id}: `area` is one of {list(AREAS)} and `needs` are among {list(NEEDS)}")
+    rules = Rules(thresholds or {}, strict or {}, scale)
+    return lambda run: Check(
+        id, title, area, order, " ".join(method.split()), " ".join(rule.split()), needs, scope, rules, run
+    )
+
+
+def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: Band(value) if key in ("pass", "warn") else value for key, value in thresholds.items()}
+
+
+def in_words(text: str, words: Words) -> str:
+    for name, word in words.model_dump().items():
+        text = text.replace(f"{{{name}}}", word)
+    return text

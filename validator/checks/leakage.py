@@ -1,0 +1,66 @@
+import numpy as np
+
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.information_value import evidence_of
+from validator.checks.tables import column, table
+from validator.results import Figure
+from validator.stats.discrimination import Auc, Runs, auc
+
+
+def _alone(case: Case, name: str) -> Auc:
+    """The feature's AUC with its bins ranked by their weight of evidence in this sample."""
+    order = np.argsort(-evidence_of(case.sample, name).log_ratio, kind="stable")
+    found = auc(Runs(np.arange(len(order), dtype=float), *case.sample.features[name].sums[order].T))
+    return found.inflated(case.sample.effects("auc"))
+
+
+@check(
+    "leakage",
+    "Likely leakage",
+    area="inputs",
+    order=4,
+    needs=["features"],
+    scope="deciding",
+    method="""An input known before the outcome seldom predicts it almost alone. Each feature's AUC is taken with its bins, the
+    missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events} are few, so the
+    lower end of its 95% interval is what is judged.""",
+    rule="Pass: for every feature alone, the lower limit of the AUC is {pass}. Never fails.",
+    thresholds={"pass": {"below": 0.88}},
+)
+def leakage(case: Case) -> Result:
+    case.sample.need_both_classes()
+    aucs = {name: _alone(case, name) for name in case.sample.features}
+    lows = {name: np.fmin(one.interval[0], one.value) for name, one in aucs.items()}
+    names = sorted(aucs, key=lambda name: -round(aucs[name].value, 12))
+    suspects = [name for name in names if lows[name] not in case.limits["pass"]]
+    top = (suspects or names)[0]
+    action = "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it."
+    return Result(
+        case.judge(not suspects),
+        f"The strongest single feature is {top}, with an AUC of {aucs[top].value:.3f} alone: "
+        + ("so high that it may leak the outcome." if suspects else "no sign that it leaks the outcome."),
+        brief=f"the input {top} may leak the outcome" if suspects else "",
+        figure=Figure(label="Best single-feature AUC", value=aucs[top].value),
+        values={"largest": aucs[top].value, "suspects": len(suspects)},
+        tables=[
+            table(
+                "features",
+                "AUC of each feature alone",
+                column("feature", "Feature", names),
+                column("auc", "AUC", [aucs[name].value for name in names], "decimal3"),
+                column("auc_low", "Lower limit", [lows[name] for name in names], "decimal3"),
+                most_rows=0,
+            )
+        ],
+        concerns=[
+            Concern(
+                Cause.LEAKAGE,
+                f"The input {name} may leak the outcome",
+                action,
+                name,
+                f"Alone, {name} has an AUC of {aucs[name].value:.3f}.",
+            )
+            for name in suspects
+        ],
+    )

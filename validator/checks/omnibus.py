@@ -1,0 +1,41 @@
+import numpy as np
+
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.estimation import REGRESSION
+from validator.results import Figure
+from validator.stats.basics import chi2_above
+from validator.stats.logistic import wald_chi2
+from validator.text import decimal, p_is, plural
+
+
+@check(
+    "omnibus",
+    "Omnibus test",
+    area="diagnostics",
+    order=3,
+    needs=REGRESSION,
+    scope="reference",
+    method="""Tests whether the regression's features together explain anything: twice the gain in log-likelihood over a model
+    with an intercept only, as chi-square. With sampling weights or repeated identifiers a likelihood ratio is not valid,
+    and the Wald statistic on sandwich errors takes its place.""",
+    rule="Pass: p {pass}. Otherwise it fails.",
+    thresholds={"pass": {"below": 0.05}},
+)
+def omnibus(case: Case) -> Result:
+    refit = case.refit
+    chi2, df = max(0, 2 * (refit.fit.loglik - refit.moments.null_loglik)), len(refit.columns) - 1
+    if refit.robust and len(finite := 1 + np.flatnonzero(~refit.fit.diverging[1:])):
+        chi2, df = wald_chi2(refit.fit.beta[finite], refit.covariance[np.ix_(finite, finite)]), len(finite)
+    p = chi2_above(chi2, df) if df else 1.0
+    passed = p in case.limits["pass"]
+    verdict = f"the {case.model} {'explains' if passed else 'is not shown to explain'} more than an intercept alone"
+    title, action = "The features show no link to the outcome", "Check that the right features and target are named."
+    return Result(
+        case.judge(passed, True),
+        f"Chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",
+        brief=verdict,
+        figure=Figure(label="p", value=p, style="p", threshold=str(case.limits["pass"])),
+        values={"chi2": chi2, "df": df, "p_value": p, "test": "Wald" if refit.robust else "likelihood ratio"},
+        concerns=[Concern(Cause.NO_SIGNAL, title, action)],
+    )

@@ -1,0 +1,104 @@
+"""What the checks of discrimination share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.checks.base import Case, Concern
+from validator.checks.causes import MISREAD, RANKING, Cause
+from validator.checks.tables import series
+from validator.data.tally import Tally
+from validator.results import Axis, Series, Status
+from validator.stats.bands import Bands, rate_above_p
+from validator.stats.basics import Floats, holm
+from validator.text import listing, p_is, percent, plural
+
+FEW_EVENTS = {"few_events": 100}
+FEW_RULE = " With fewer than {few_events:g} {events}, it warns instead while its 95% interval reaches the warn band."
+DIAGONAL = series([0, 1], [0, 1], label="Random", kind="reference")
+
+
+def share_axis(label: str) -> Axis:
+    return Axis(label=label, percent=True, low=0, high=1)
+
+
+def curve(tally: Tally, peak: float = math.nan) -> tuple[Floats, Floats, Floats]:
+    """From the riskiest score down: the shares of events, of non-events and of all observations passed."""
+    scores = np.union1d(tally.landmarks(), [] if math.isnan(peak) else [peak])[::-1]
+    events, others = (np.r_[0, counts] for counts in tally.beyond(scores))
+    return events / events[-1], others / others[-1], (events + others) / (events[-1] + others[-1])
+
+
+def roc(tally: Tally, label: str = "") -> Series:
+    events, others, _ = curve(tally)
+    return series(others, events, label=label)
+
+
+def graded(case: Case, value: float, upper: float) -> Status:
+    """A figure against its pass and warn bands, with `upper` the top of its interval."""
+    limits, auc = case.limits, case.sample.auc
+    reaches = upper in limits["warn"] or math.isnan(auc.variance)
+    doubt = auc.effective_events < limits["few_events"] and reaches
+    return case.judge(value in limits["pass"], value not in limits["warn"] and not doubt)
+
+
+def weak_ranking(case: Case) -> Concern:
+    """AUC and Somers' D are one fact, and so one finding."""
+    auc, w = case.sample.auc, case.words
+    if auc.p_below(0.5) < 0.025:
+        action = "Check `score.higher` and `target.event` against the model's documentation, then run again."
+        return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action)
+    if auc.value >= case.limits_of("auc")["bands"]["outstanding"]:
+        return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Look for inputs that leak the outcome.")
+    return Concern(
+        Cause.WEAK,
+        f"The score separates {w.events} from {w.non_events} too weakly",
+        "Find which inputs have lost power, and redevelop the model or restrict its use until it ranks well enough.",
+        follows=(*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
+    )
+
+
+ORDER = {"alpha": 0.05, "fail_alpha": 0.01, "any_inversion": False}
+ORDER_RULE = """Pass: no inversion has a Holm-adjusted p under {alpha:g} (under the strict policy: there is no inversion).
+Fail: one has it under {fail_alpha:g}."""
+
+
+@dataclass(frozen=True)
+class Order:
+    status: Status
+    summary: str
+    brief: str
+    inversions: int
+    significant: int
+    p_values: Floats  # for each band but the last, against the next safer one
+    concern: Concern
+
+
+def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
+    """Whether the event rate falls from each band to the next, given riskiest first."""
+    limits, w, rate = case.limits, case.words, bands.rate
+    inverted = np.flatnonzero(rate[1:] > rate[:-1] * (1 + 1e-12))
+    adjusted = holm(rate_above_p(bands[1:], bands[:-1]))
+    significant = [k for k in inverted if adjusted[k] < limits["alpha"]]
+
+    def described(k: int) -> str:
+        return f"{noun} {names[k + 1]} above {names[k]} ({percent(rate[k + 1])} against {percent(rate[k])}, {p_is(adjusted[k])})"
+
+    summary = f"The {w.event} rate goes from {percent(rate[0])} in {noun} {names[0]} to {percent(rate[-1])} in {noun} {names[-1]}"
+    if significant:
+        summary += f". It is significantly out of order with {listing(map(described, significant), 3)}."
+    elif len(inverted):
+        pairs = listing(f"{names[k]}–{names[k + 1]}" for k in inverted)
+        summary += f". It is out of order at {noun}s {pairs}, by no more than chance allows."
+    else:
+        summary += ", and never rises on the way."
+    passed = not (len(inverted) if limits["any_inversion"] else significant)
+    action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."
+    concern = Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action, follows=RANKING)
+    status = case.judge(passed, any(adjusted[k] < limits["fail_alpha"] for k in inverted))
+    pairs = plural(len(significant) or len(inverted), "pair")
+    brief = f"risk falls from {noun} to {noun}" + ", within chance" * bool(len(inverted))
+    brief = brief if passed else f"risk is out of order between {pairs} of {noun}s"
+    return Order(status, summary, brief, len(inverted), len(significant), adjusted, concern)

@@ -1,0 +1,31 @@
+"""The rating scale, as the checks on grades see it."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from validator.checks.base import Case
+from validator.data.evidence import Sample
+from validator.data.groups import Groups
+from validator.data.rows import MISSING
+
+
+def scale_of(case: Case) -> list[str]:
+    """Every grade, safest first: as the config orders them, or else by mean score over all samples."""
+    assert case.config.grade is not None
+    if case.config.grade.order:
+        return case.config.grade.order
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for grades in filter(None, (sample.grades for sample in case.evidence.samples)):
+        for level, risk, n in zip(grades.levels, grades.mean_risk, grades.bands.n, strict=True):
+            sums[level] += [risk * n, n]
+    return sorted(
+        (level for level in sums if level != MISSING), key=lambda level: float(f"{np.divide(*sums[level]):.10g}")
+    )
+
+
+def grades_of(case: Case, sample: Sample | None = None, ungraded: bool = False) -> Groups:
+    """A sample on the whole scale, empty grades included."""
+    sample = sample or case.sample
+    assert sample.tally and sample.grades is not None
+    return sample.grades.select([*scale_of(case), *[MISSING] * (ungraded and MISSING in sample.grades.levels)])

@@ -1,0 +1,55 @@
+"""Tables and chart series, built from arrays."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from validator.results import Cell, Column, Series, Table
+from validator.text import Style
+
+
+def plain(value: Any) -> Cell:
+    """A value as strict JSON holds it: null for NaN and infinity."""
+    value = value.item() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
+    return value
+
+
+class Values(NamedTuple):
+    heading: Column
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Listing:
+    layout: Table
+    rows: list[dict[str, Cell]]
+
+
+def column(key: str, title: str, cells: Iterable[Any], style: Style = "text") -> Values:
+    """A column with no title stays out of the document, and is in results.json and the workbook."""
+    return Values(Column(key=key, title=title, style=style), [plain(cell) for cell in cells])
+
+
+def table(name: str, title: str, *columns: Values, order: Iterable[int] | None = None, **layout: Any) -> Listing:
+    """`order` picks and orders the rows; `layout` takes the other fields of `results.Table`."""
+    keys = [one.heading.key for one in columns]
+    rows = [dict(zip(keys, row, strict=True)) for row in zip(*(one.cells for one in columns), strict=True)]
+    shown = [one.heading for one in columns if one.heading.title]
+    return Listing(
+        Table(name=name, title=title, columns=shown, **layout), rows if order is None else [rows[i] for i in order]
+    )
+
+
+def series(
+    x: Iterable[float], y: Iterable[float], low: Iterable[float] = (), high: Iterable[float] = (), **kind: Any
+) -> Series:
+    """Points are kept to six digits, which is more than a chart can show."""
+    x, y, low, high = (
+        [float(f"{v:.6g}") if math.isfinite(v) else None for v in values] for values in (x, y, low, high)
+    )  # type: ignore[misc]
+    return Series(x=x, y=y, low=low, high=high, **kind)  # type: ignore[arg-type]

@@ -1,0 +1,111 @@
+"""Borrowers: how often they repeat, and how much their repeats inflate each variance."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.data.engine import Passes
+from validator.data.reshape import weights_of
+from validator.data.rows import Floats, Labels, Rows
+from validator.data.tally import Ranking
+from validator.stats.basics import logit
+
+
+def _is_first(rows: Rows) -> np.ndarray:
+    """Rows come sorted by borrower. A row without an identifier is a borrower of its own."""
+    assert rows.borrower is not None
+    first = rows.borrower == 0
+    first[:1] = True
+    first[1:] |= rows.borrower[1:] != rows.borrower[:-1]
+    return first
+
+
+def first_rows(rows: Rows) -> np.ndarray:
+    return np.flatnonzero(_is_first(rows))
+
+
+def _cells(rows: Rows, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in order of borrower and level, and where each pair of the two begins."""
+    keys = _is_first(rows).cumsum() * len(labels.levels) + labels.codes
+    order = np.argsort(keys, kind="stable")
+    return order, np.flatnonzero(np.diff(keys[order], prepend=-1))
+
+
+@dataclass(frozen=True)
+class Census:
+    rows: int
+    borrowers: int
+    blank: int  # rows without an identifier
+    duplicates: int  # rows that repeat a borrower within a period or, with no date, at all
+    shared: int  # borrowers who are in the development sample too
+
+    @property
+    def repeats(self) -> bool:
+        return self.rows > self.borrowers
+
+
+def census(passes: Passes, development: str | None) -> dict[str, Census]:
+    def task(samples: dict[str, Rows]) -> dict[str, np.ndarray]:
+        ids = {name: rows.borrower[_is_first(rows)] for name, rows in samples.items() if rows.borrower is not None}
+        counts = {}
+        for name, rows in samples.items():
+            cells = len(ids[name]) if rows.period is None else len(_cells(rows, rows.period)[1])
+            known, shared = ids[name][ids[name] != 0], 0
+            if development not in (None, name) and len(others := ids[development or ""]):
+                shared = np.count_nonzero(others[np.searchsorted(others, known) % len(others)] == known)
+            counts[name] = np.array([len(rows), len(ids[name]), len(ids[name]) - len(known), len(rows) - cells, shared])
+        return counts
+
+    return {name: Census(*counts.tolist()) for name, counts in passes.run_by_borrower(task).items()}
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Design effects: the variance with rows summed by borrower, over that with rows taken singly. Never under one."""
+
+    spreads: Mapping[tuple[str, Hashable, str], Floats]
+
+    def __call__(self, measure: str, column: Hashable = "", level: str = "") -> float:
+        """`measure` is "size", "auc", "level" or "slope"."""
+        clustered, single = self.spreads.get((measure, column, level), (1, 1))
+        return max(1.0, float(clustered / single)) if single > 0 else 1.0
+
+
+def groupings(rows: Rows) -> dict[Hashable, Labels]:
+    """The columns that results are broken down by."""
+    columns: dict[Hashable, Labels | None] = {("segment", name): labels for name, labels in rows.segments.items()}
+    return {key: labels for key, labels in (columns | {"period": rows.period, "grade": rows.grade}).items() if labels}
+
+
+def _contributions(rows: Rows, ranking: Ranking, rate: float) -> dict[str, Floats]:
+    """Each row's share in the error of each statistic."""
+    assert rows.score is not None
+    p = ranking.scale.probability(rows.score) if ranking.scale.has_probability else np.full(len(rows), rate)
+    return {
+        "size": np.ones(len(rows)),
+        "auc": ranking.influence(rows.score, rows.event),
+        "level": rows.event - p,
+        "slope": (rows.event - p) * (logit(p) - logit(rate)),
+    }
+
+
+def effects(passes: Passes, rankings: Mapping[str, Ranking], sampling: bool) -> dict[str, Effects]:
+    def spreads(rows: Rows, ranking: Ranking) -> dict[tuple[str, Hashable, str], Floats]:
+        weight, square = weights_of(rows, sampling)
+        shares, found = _contributions(rows, ranking, ranking.rate), {}
+        for column, labels in {"": Labels(np.zeros(len(rows), np.uint8), ("",)), **groupings(rows)}.items():
+            order, starts = _cells(rows, labels)
+            size, codes = len(labels.levels), labels.codes[order[starts]]
+            for measure in ("auc", "level") if column else shares:
+                together = np.add.reduceat((weight * shares[measure])[order], starts)
+                clustered = np.bincount(codes, together**2, size)
+                single = np.bincount(labels.codes, square * shares[measure] ** 2, size)
+                for level, pair in zip(labels.levels, np.stack([clustered, single], axis=1), strict=True):
+                    found[measure, column, level] = pair
+        return found
+
+    found = passes.run_by_borrower(
+        lambda samples: {name: spreads(samples[name], rank) for name, rank in rankings.items() if len(samples[name])}
+    )
+    return {name: Effects(found.get(name, {})) for name in rankings}

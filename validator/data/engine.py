@@ -1,0 +1,108 @@
+"""An engine runs a task on every batch and merges the summaries. It knows no statistics."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from validator.data.reshape import concat, take
+from validator.data.rows import Batch, Rows, Source
+from validator.data.store import Store
+from validator.data.threads import threaded
+from validator.results import InputRecord
+from validator.text import plural
+
+Summary = TypeVar("Summary")
+BUCKET_ROWS = 200_000
+
+
+class Passes(Protocol):
+    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
+        """The merged summaries of one sample's batches, some of which may be empty."""
+
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        """The same over groups that hold all of a borrower's rows in every sample, each sorted by borrower."""
+
+
+class Engine(Passes, Protocol):
+    name: str
+    progress: Callable[[str], None]
+
+    def load(self) -> list[InputRecord]:
+        """Read the data, before any pass, and say what was read."""
+
+
+def merge(total: Any, part: Any) -> Any:
+    """Summaries are numbers, arrays, objects that add, or dicts of these. `total` is reused."""
+    if total is None or part is None:
+        return part if total is None else total
+    if isinstance(total, dict):
+        for key, value in part.items():
+            total[key] = merge(total.get(key), value)
+    else:
+        total += part
+    return total
+
+
+def by_borrower(rows: Rows) -> Rows:
+    return rows if rows.borrower is None else take(rows, np.argsort(rows.borrower, kind="stable"))
+
+
+class LocalEngine:
+    """Threads on this machine. Each source is read once, so every pass sees the same rows."""
+
+    name = "local"
+
+    def __init__(self, sources: Sequence[Source], progress: Callable[[str], None] = lambda line: None) -> None:
+        self.progress = progress
+        self._sources = sources
+        self._store = Store()
+        self._batches: dict[str, list[Callable[[], Batch]]] = defaultdict(list)
+        self._rows = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._batches.clear()
+        self._store.close()
+
+    def load(self) -> list[InputRecord]:
+        def parse(part: Callable[[], dict[str, Batch]]) -> dict[str, Batch]:
+            return {sample: replace(batch, rows=by_borrower(batch.rows)) for sample, batch in part().items()}
+
+        records, lines, reported = [], 0, 1_000_000
+        for source in self._sources:
+            for batches in threaded(parse, source.parts()):
+                for sample, batch in batches.items():
+                    self._batches[sample].append(self._store.keep(batch))
+                    self._rows += len(batch.rows)
+                    lines += batch.rows_read
+                if lines >= 2 * reported:
+                    self.progress(f"Reading: {plural(reported := lines, 'row')} so far")
+            records.append(source.record())
+        self.progress(f"Read {plural(lines, 'row')}")
+        return records
+
+    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
+        return reduce(merge, threaded(lambda fetch: task(fetch()), self._batches[sample]))
+
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        buckets = min(128, 1 + self._rows // BUCKET_ROWS)
+        bounds = np.array([(bucket << 64) // buckets for bucket in range(buckets)], dtype=np.uint64)
+
+        def share(rows: Rows, bucket: int) -> Rows:
+            assert rows.borrower is not None
+            ends = [*np.searchsorted(rows.borrower, bounds[bucket : bucket + 2]), len(rows)]
+            return take(rows, np.arange(ends[0], ends[1]))  # a copy, so that a batch on disk is let go
+
+        def group(bucket: int) -> dict[str, Rows]:
+            return {
+                sample: by_borrower(concat([share(fetch().rows, bucket) for fetch in batches]))
+                for sample, batches in self._batches.items()
+            }
+
+        return reduce(merge, threaded(lambda bucket: task(group(bucket)), range(buckets)))

@@ -1,0 +1,60 @@
+"""What a score's numbers mean: its direction, and the probability that it stands for."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.config.model import Score
+from validator.errors import Undefined
+from validator.stats.basics import Floats, expit, logit
+
+NO_PROBABILITY = "the score is in points with no `scaling`, so it states no probability"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A risk is the score as given, negated when higher is safer."""
+
+    score: Score
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.score.higher == "riskier" else -1
+
+    @property
+    def has_probability(self) -> bool:
+        return self.score.kind != "points" or self.score.scaling is not None
+
+    @property
+    def is_share(self) -> bool:
+        return self.score.kind in ("probability", "percent")
+
+    def turn(self, values: ArrayLike) -> Floats:
+        """From score to risk, or back."""
+        return np.multiply(values, float(self.sign)) + 0.0
+
+    def _line(self) -> tuple[float, float]:
+        """The offset and slope that take a risk to a probability, or for other kinds to log-odds."""
+        kind, scaling = self.score.kind, self.score.scaling
+        if self.is_share:
+            return float(self.sign < 0), 1 if kind == "probability" else 0.01
+        if kind == "log_odds":
+            return 0, 1
+        if scaling is None:
+            raise Undefined(NO_PROBABILITY)
+        slope = math.log(2) / scaling.pdo
+        return -math.log(scaling.base_odds) - slope * self.sign * scaling.base_score, slope
+
+    def probability(self, risk: Floats) -> Floats:
+        offset, slope = self._line()
+        value = risk if (offset, slope) == (0, 1) else offset + slope * risk
+        return value if self.is_share else expit(value)
+
+    def risk_at(self, probability: float) -> float:
+        offset, slope = self._line()
+        return float((probability if self.is_share else logit(probability)) - offset) / slope
+
+
+FITTED = Scale(Score(column="fitted probability"))

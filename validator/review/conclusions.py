@@ -1,0 +1,108 @@
+"""The verdict, and the sentences that state it for the whole review and for each area."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from validator.checks.level import RANK, broken, worst
+from validator.config.model import Words
+from validator.results import AREAS, Area, Finding, SampleRecord, Status
+from validator.review.runner import Outcome
+from validator.text import capital, count, listing, plural, sentence
+
+OUTCOMES: dict[Status, str] = {
+    "pass": "Fit for continued use",
+    "warn": "Fit for use, subject to the findings",
+    "fail": "Not fit for use as it stands",
+    "not_assessed": "No opinion",
+}
+VERBS: dict[Status, str] = {
+    "pass": "passes",
+    "warn": "passes with warnings",
+    "fail": "fails",
+    "not_assessed": "could not be judged",
+}
+
+
+def verdict(statuses: Iterable[Status]) -> Status:
+    """The worst status. A crashed check leaves its rule unproved, and so rules out a clean pass."""
+    return worst("warn" if status == "error" else status for status in statuses if status != "info")
+
+
+def _tally(outcomes: Sequence[Outcome]) -> str:
+    """'All 4 rules pass', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
+    counts = Counter(outcome.status for outcome in outcomes)
+    verbs: dict[Status, str] = {"pass": "pass", "warn": "warn", "fail": "fail"}
+    total = sum(counts[status] for status in verbs)
+    if total == counts["pass"]:
+        return (
+            ""
+            if not total
+            else "Its rule is met"
+            if total == 1
+            else f"{'Both' if total == 2 else f'All {total}'} rules are met"
+        )
+    if total == 1:
+        return "Its rule is broken"
+    parts = [
+        f"{counts[s]} {verb}{('es' if s == 'pass' else 's') * (counts[s] == 1)}"
+        for s, verb in verbs.items()
+        if counts[s]
+    ]
+    return f"Of {total} rules, {listing(parts)}"
+
+
+def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
+    """What is wrong, gravest first, or else the area's leading results."""
+    several = len({o.record.sample for o in outcomes if o.record.id == outcomes[0].record.id}) > 1
+    wrong = [o for o in outcomes if broken(o.record.status) or o.record.status == "error"]
+    wrong.sort(key=lambda o: -RANK[o.record.status])
+    assessed = [o for o in outcomes if o.brief and o.record.status != "not_assessed"]
+    chosen = wrong or assessed[: max(1, most - 1)] or outcomes[:1]
+    texts = [f"in {o.record.sample}, " * several + (o.brief or f"{o.record.title}: {o.record.status}") for o in chosen]
+    return list(dict.fromkeys(texts))[:most]
+
+
+def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area]:
+    found = []
+    for area, title in AREAS.items():
+        if not (own := [o for o in outcomes if o.record.area == area and o.record.decides]):
+            continue
+        checks = {o.record.id for o in own}
+        cited = [finding.id for finding in findings if checks & set(finding.checks)]
+        sentences = ["; ".join(_briefs(own, 3)), _tally(own)]
+        if cited:
+            sentences.append(f"See {'findings' if len(cited) > 1 else 'finding'} {listing(cited)}")
+        brief, conclusion = capital("; ".join(_briefs(own, 2))), " ".join(sentence(text) for text in sentences if text)
+        found.append(
+            Area(id=area, title=title, status=worst(o.status for o in own), brief=brief, conclusion=conclusion)
+        )
+    return found
+
+
+def conclusion(
+    name: str,
+    status: Status,
+    samples: Sequence[SampleRecord],
+    outcomes: Sequence[Outcome],
+    findings: Sequence[Finding],
+    words: Words,
+) -> str:
+    """`samples` are those that decide."""
+    n, events = sum(sample.observations for sample in samples), sum(sample.events for sample in samples)
+    data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
+    named = listing(sample.name for sample in samples)
+    sentences = [f"{name} {VERBS[status]} on {'the validation data' if named == 'validation' else named}: {data}"]
+    first = [
+        o for o in outcomes if o.record.sample == samples[0].name and o.record.status not in ("not_assessed", "error")
+    ]
+    if leading := [o.brief for o in first if o.record.id in ("auc", "calibration_level")]:
+        sentences.append(f"in {samples[0].name}, " * (len(samples) > 1) + ", and ".join(leading))
+    if not findings:
+        sentences.append("No rule that could be applied is broken")
+    elif len(findings) == 1:
+        sentences.append(f"There is one finding, of {findings[0].severity} severity: “{findings[0].title}”")
+    else:
+        sentences.append(
+            f"Of {len(findings)} findings, the first is of {findings[0].severity} severity: “{findings[0].title}”"
+        )
+    return " ".join([sentences[0] + ".", *map(sentence, sentences[1:])])

@@ -1,0 +1,34 @@
+"""What identifies a run: its inputs, its time and the software that made it."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from validator.errors import ConfigError
+from validator.results import InputRecord, Run
+from validator.version import VERSION
+
+LIBRARIES = ("numpy", "scipy", "polars", "matplotlib", "jinja2", "weasyprint")
+
+
+def created() -> str:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ConfigError(f"SOURCE_DATE_EPOCH is {epoch!r}. Set it to whole seconds since 1970, or unset it.") from None
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def identify(config: Mapping[str, Any], inputs: Sequence[InputRecord], engine: str) -> Run:
+    """The same config, data and release give the same identifier, whenever they are run."""
+    material = json.dumps([VERSION, config, [record.model_dump() for record in inputs]], sort_keys=True)
+    versions = {"model-validator": VERSION, "python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
+    return Run(
+        id=hashlib.sha256(material.encode()).hexdigest()[:12], created=created(), engine=engine, versions=versions
+    )

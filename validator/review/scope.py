@@ -1,0 +1,92 @@
+"""What the review covers, how its columns were read, and what limits its conclusion."""
+
+from collections.abc import Iterator, Sequence
+
+from validator.config.model import Config, Score
+from validator.data.evidence import Evidence, Sample
+from validator.data.rows import MISSING
+from validator.results import Finding, Omission
+from validator.review.runner import Outcome
+from validator.text import listing, number
+
+KINDS = {
+    "probability": "a probability",
+    "percent": "a probability in per cent",
+    "log_odds": "log-odds",
+    "points": "points",
+}
+
+
+def period(samples: Sequence[Sample]) -> str:
+    levels = sorted({level for s in samples if s.periods for level in s.periods.levels} - {MISSING})
+    return " to ".join(dict.fromkeys([*levels[:1], *levels[-1:]]))
+
+
+def _score(score: Score) -> str:
+    text = f"the column {score.column}, read as {KINDS[score.kind]} where higher is {score.higher}"
+    if scaling := score.scaling:
+        text += f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, doubling every {number(scaling.pdo)}"
+    return text + f"; no score is coded {listing(f'{code:g}' for code in score.missing)}" * bool(score.missing)
+
+
+def scope(config: Config, evidence: Evidence) -> Iterator[str]:
+    target, w = config.target, config.words
+    if target.column is None:
+        yield f"Each line counts {w.events} in the column {target.events} out of those in {target.trials}."
+    else:
+        others = listing(target.non_event) or ("the column's other value" if target.event else "0 or false")
+        yield f"The outcome is the column {target.column}: {w.event} is {listing(target.event) or '1 or true'}, and {w.non_event} is {others}."
+    if target.indeterminate:
+        treatment = (
+            "excluded, except from population stability"
+            if target.indeterminate_as == "excluded"
+            else f"counted as {w.non_events}"
+        )
+        yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."
+    if config.score:
+        yield f"The score is {_score(config.score)}."
+    else:
+        yield f"No score is given, so the model validated is a logistic regression fitted on {evidence.reference.name}."
+    yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
+    if config.weight:
+        yield f"Rows carry {config.weight.kind} weights from the column {config.weight.column}, and counts are weighted."
+    if config.conservative:
+        yield f"The {w.probability} is meant to be conservative, so overstated risk only warns."
+    if len(evidence.samples) > 1:
+        deciding = listing(sample.name for sample in evidence.samples if evidence.decides(sample))
+        compared = f" Results on {evidence.reference.name} are for comparison." * evidence.reference.development
+        yield f"The verdict rests on {deciding}{' and on the model diagnostics' * bool(config.features)}.{compared}"
+
+
+def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    deciding = [outcome for outcome in outcomes if outcome.record.decides]
+    if evidence.reference.development and len(evidence.samples) == 1:
+        yield (
+            "The verdict rests on the rows that the model was built on. Such results are optimistic, and calibration is "
+            "no evidence there; confirm them on a later or held-out sample."
+        )
+    yield from dict.fromkeys(outcome.limitation for outcome in deciding if outcome.limitation)
+    if config.skip:
+        yield f"The config switches off {listing(config.skip, 8)}, so the verdict says nothing of what they test."
+    reasons: dict[str, list[str]] = {}
+    for outcome in deciding:
+        if outcome.record.status == "not_assessed" and outcome.brief:
+            reasons.setdefault(outcome.brief, []).append(outcome.record.title)
+    for reason, titles in reasons.items():
+        yield f"Not assessed, as {reason}: {listing(dict.fromkeys(titles), 4)}."
+    if evidence.development is None:
+        yield "With no development sample, drift in the population and its inputs is not tested."
+    if not config.review.conceptual_soundness:
+        yield "These are statistical tests of outcomes. The model's design, implementation and use are not reviewed here."
+
+
+def unused(config: Config, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> Iterator[Omission]:
+    """Responses and overrides with nothing to attach to, which must not vanish unremarked."""
+    for name in sorted(config.review.findings.keys() - {finding.id for finding in findings}):
+        yield Omission(what=f"Response to {name}", reason="This review has no finding with that identifier.")
+    applied = {(o.record.id, name) for o in outcomes if o.record.override for name in (o.record.sample, None)}
+    for override in config.review.overrides:
+        if (override.check, override.sample) not in applied:
+            yield Omission(
+                what=f"Override of {override.check}", reason="Not applied: the check gave no deciding verdict."
+            )
