@@ -1,12 +1,14 @@
 """From a config to a Report. The numerical libraries load only once the config is known to be sound."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from validator import checks
 from validator.config.load import load
-from validator.config.model import Job, Sample
+from validator.config.model import Job
 from validator.errors import ConfigError, DataError
 from validator.pack.history import compare
 from validator.pack.manifest import Origin, without_folders
@@ -26,13 +28,17 @@ def validate(
     engine: str = "local",
     settings: Sequence[str] = (),
     progress: Progress = lambda line: None,
+    preload: bool = False,
 ) -> Report:
     """Validate a model. Nothing is written until `Report.write`.
 
     `config` is a YAML file's path, or a mapping with the same keys. `data` takes the place of the config's
     `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `previous` is the folder of the last review's
-    pack, and `settings` are KEY=VALUE changes to the config. Raises ConfigError or DataError.
+    pack, and `settings` are KEY=VALUE changes to the config. With `preload`, the chart library loads while the
+    data is read. Raises ConfigError or DataError.
     """
+    if isinstance(data, Mapping):
+        data = {str(name): frame for name, frame in data.items()}
     job = _load(config, data, settings)
     earlier = None if previous is None else _previous(Path(previous), job)
     signer = None
@@ -43,7 +49,12 @@ def validate(
     with _engine(engine, job, data, progress) as running:
         from validator.review.assess import assess
 
-        results = assess(job, running)
+        with ThreadPoolExecutor(1) as background:
+            if preload:
+                from validator.render.charts import warm_up
+
+                background.submit(warm_up)
+            results = assess(job, running)
     if earlier:
         results = results.model_copy(update={"changes": compare(earlier, results)})
     origin = Origin(
@@ -59,8 +70,10 @@ def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[
     job = load(config, checks.rules(), settings, has_data=data is not None)
     if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
         return job
-    samples = {name: Sample(role="development" if name.lower() in DEVELOPMENT else "validation") for name in data}
-    return job.model_copy(update={"config": job.config.model_copy(update={"samples": samples})})
+    samples = {name: {"role": "development" if name.lower() in DEVELOPMENT else "validation"} for name in data}
+    return load(
+        config, checks.rules(), [*settings, f"samples={json.dumps(samples, ensure_ascii=False)}"], has_data=True
+    )
 
 
 def _previous(folder: Path, job: Job) -> Results:

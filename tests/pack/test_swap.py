@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from cli.helpers import names
 
 from validator.errors import OutputError
 from validator.pack.swap import locked, swap
@@ -60,7 +61,7 @@ def readable(folder):
 
 def assert_tidy(folder, files):
     assert readable(folder) == files | USERS
-    assert sorted(os.listdir(folder)) == sorted(files | USERS)
+    assert names(folder) == sorted(files | USERS)
     assert not any(path.is_symlink() for path in folder.iterdir())
 
 

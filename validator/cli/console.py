@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
@@ -11,7 +10,6 @@ from typing import TextIO
 from validator.text import styled
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
-LOG_INTERVAL = 10  # seconds between lines that differ only in a count
 
 
 def say(text: str = "") -> None:
@@ -30,7 +28,7 @@ def complain(message: str) -> None:
 def progress() -> Iterator[Callable[[str], None]]:
     """A function that shows the present stage."""
     if not sys.stderr.isatty():
-        yield _logger()
+        yield lambda line: note(_cell(line))
         return
     from rich.console import Console
     from rich.text import Text
@@ -55,18 +53,6 @@ def table(rows: Sequence[tuple[str, str, str]]) -> None:
     for status, word, name, remark in cells:
         grid.add_row(Text(word, COLOURS.get(status, "dim")), Text(name, "bold"), Text(remark))
     Console().print(grid)
-
-
-def _logger() -> Callable[[str], None]:
-    shown: dict[str, float] = {}
-
-    def log(line: str) -> None:
-        stage, now = re.sub(r"\b\d[\d,]* rows", "", line), time.monotonic()
-        if stage not in shown or now - shown[stage] >= LOG_INTERVAL:
-            shown[stage] = now
-            note(_cell(line))
-
-    return log
 
 
 def _print(text: str, stream: TextIO, harmless: type[OSError]) -> None:

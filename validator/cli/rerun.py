@@ -14,6 +14,7 @@ def rerun(options: Namespace, progress: Progress) -> list[str]:
     stored = Report.open(options.folder)
     config = Path(options.rerun) if options.rerun else _find(stored.origin.name, options.folder)
     settings = _settings(stored.origin.settings, options.settings) if config else options.settings
+    settings = [*settings, "signature=null", "report=null"]  # figures need no signing key, logo or templates
     progress(f"Running {config or 'the config that the pack records'}")
     try:
         fresh = validate(config or stored.results.config, engine=options.engine, settings=settings, progress=progress)

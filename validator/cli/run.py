@@ -24,7 +24,14 @@ def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, 
     """Raises unless a pack was written."""
     formats = parse_formats(options.format)
     check_folder(out, options.overwrite)
-    report = validate(config, previous=previous, engine=options.engine, settings=options.settings, progress=progress)
+    report = validate(
+        config,
+        previous=previous,
+        engine=options.engine,
+        settings=options.settings,
+        progress=progress,
+        preload=bool(formats & {"html", "pdf"}),
+    )
     progress("Writing the pack" if not report.signer or "pdf" in formats else "Writing the pack, with no PDF to sign")
     errors = []
     try:

@@ -1,5 +1,6 @@
 """What has changed since the last review."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ from validator.results import Changes, Finding, PastFigure, PastReview, Results,
 from validator.text import listing, plural, sentence, styled
 
 UNSET = "not set"
+GRAVITY = {"pass": 1, "warn": 2, "fail": 3}
 
 
 def compare(previous: Results, results: Results) -> Changes:
@@ -18,6 +20,10 @@ def compare(previous: Results, results: Results) -> Changes:
     before = {finding.id: finding for finding in [*previous.findings, *(earlier.untested if earlier else [])]}
     now = [finding.id for finding in results.findings]
     gone = [finding for finding in before.values() if finding.id not in now]
+    # A finding's first check is its cause. While another finding accounts for that check, this one is not closed.
+    accounted = {check for finding in results.findings for check in finding.checks[1:]}
+    merged = [finding for finding in gone if finding.checks[0] in accounted]
+    gone = [finding for finding in gone if finding not in merged]
     changes = Changes(
         summary="",
         reviews=[*(earlier.reviews if earlier else [_review(previous)]), _review(results)],
@@ -27,24 +33,17 @@ def compare(previous: Results, results: Results) -> Changes:
         untested=[finding for finding in gone if not _retested(finding, previous, results)],
         thresholds=_threshold_changes(previous, results),
     )
-    return changes.model_copy(update={"summary": _summary(changes)})
+    return changes.model_copy(update={"summary": _summary(changes, merged)})
 
 
 def headlines(results: Results) -> list[PastFigure]:
-    """The headline figures that decide. Where several samples do, each label names its sample."""
-    checks = [(check, check.figure) for check in results.checks if check.decides and check.figure]
-    checks = [(check, figure) for check, figure in checks if figure.headline]
-    ids = [check.id for check, _ in checks]
-    return [
-        PastFigure(
-            check=check.id,
-            status=check.status,
-            figure=figure
-            if ids.count(check.id) == 1
-            else figure.model_copy(update={"label": f"{figure.label} ({check.sample})"}),
-        )
-        for check, figure in checks
-    ]
+    """Each check's headline figure. Where several samples decide, it is the gravest result, then the last listed."""
+    figures: dict[str, PastFigure] = {}
+    for check in results.checks:
+        if check.decides and check.figure and check.figure.headline:
+            figure = PastFigure(check=check.id, figure=check.figure, status=check.status)
+            figures[check.id] = max(figure, figures.get(check.id, figure), key=lambda one: GRAVITY.get(one.status, 0))
+    return list(figures.values())
 
 
 def _review(results: Results) -> PastReview:
@@ -58,15 +57,21 @@ def _review(results: Results) -> PastReview:
 
 
 def _retested(finding: Finding, previous: Results, results: Results) -> bool:
-    """Whether each check behind the finding was judged again, on the columns that the finding names."""
-    judged = {check.id for check in results.checks if check.decides and check.status in ("pass", "warn", "fail")}
-    dropped = _inputs(previous) - _inputs(results)
-    return judged >= set(finding.checks) and not any(column in finding.evidence for column in dropped)
+    """Whether the finding's check was judged again, with any segment or feature that it names."""
+    if not _judged(finding, results):
+        return False
+    if finding in previous.findings or not _judged(finding, previous):
+        return _named(finding, previous) <= _named(finding, results)
+    return _named(finding, previous) < _named(finding, results)  # its column was left out last time
 
 
-def _inputs(results: Results) -> set[str]:
-    config = results.config
-    return {*config.get("segments", []), *(feature["column"] for feature in config.get("features", []))}
+def _judged(finding: Finding, results: Results) -> bool:
+    return any(check.id == finding.checks[0] and check.decides and check.status in GRAVITY for check in results.checks)
+
+
+def _named(finding: Finding, results: Results) -> set[str]:
+    columns = [*results.config["segments"], *(feature["column"] for feature in results.config["features"])]
+    return {name for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", finding.title)}
 
 
 def _threshold_changes(previous: Results, results: Results) -> list[ThresholdChange]:
@@ -96,7 +101,7 @@ def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
         yield key, styled(value, "text").removesuffix(".0")
 
 
-def _summary(changes: Changes) -> str:
+def _summary(changes: Changes, merged: list[Finding]) -> str:
     last, this = changes.reviews[-2:]
     since = f"the last review ({last.period or last.created[:10]})"
     was, now = (styled(review.verdict, "status").lower() for review in (last, this))
@@ -109,6 +114,7 @@ def _summary(changes: Changes) -> str:
         "new": changes.new,
         "recurring": changes.recurring,
         "closed": changes.closed,
+        f"now part of another ({listing(finding.id for finding in merged)})": merged,
         "not tested again": changes.untested,
     }
     counts = listing(f"{len(group)} {word}" for word, group in groups.items() if group)

@@ -38,9 +38,9 @@ class Entry(Record):
     period: str = ""
     verdict: Status | None = None  # None where no pack was written
     signed_off: bool = False
-    figures: list[Headline] = Field([])
-    findings: list[OpenFinding] = Field([])
-    files: dict[str, str] = Field({})  # relative to the index
+    figures: list[Headline] = Field(default=[])
+    findings: list[OpenFinding] = Field(default=[])
+    files: dict[str, str] = Field(default={})  # relative to the index
 
 
 class Inventory(Record):

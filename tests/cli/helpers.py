@@ -1,0 +1,84 @@
+"""A small synthetic portfolio, and ways to run the command on it."""
+
+import datetime
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import yaml
+
+from validator.cli import main
+
+# Thresholds that the portfolio's AUC of about 0.8 breaks.
+WARNS = ["--set", "thresholds.auc.pass.at_least=0.99"]
+FAILS = [*WARNS, "--set", "thresholds.auc.warn.at_least=0.98"]
+COMMAND = [sys.executable, "-m", "validator"]
+
+
+def portfolio(folder, name="retail", seed=2, **settings):
+    """Write NAME.csv and NAME.yaml for a sound model, and return the config's path."""
+    random = np.random.default_rng(seed)
+    risk = 1 / (1 + np.exp(2.8 - 1.4 * random.normal(size=1500)))
+    default = random.random(risk.size) < risk
+    rows = [
+        f"BORROWER{i:05},{y:d},{p:.6f},{'card' if i % 2 else 'loan'}"
+        for i, (y, p) in enumerate(zip(default.tolist(), risk, strict=True))
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.csv").write_text("\n".join(["loan,default,pd,product", *rows]) + "\n")
+    config = {
+        "model": {"name": "Retail PD", "id": "PD-1"},
+        "dataset": f"{name}.csv",
+        "target": "default",
+        "score": "pd",
+    }
+    (folder / f"{name}.yaml").write_text(yaml.safe_dump(config | settings))
+    return folder / f"{name}.yaml"
+
+
+def cli(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def run(config, out, *arguments, formats="json"):
+    return cli("run", config, "--out", out, "--format", formats, *arguments)
+
+
+def process(*arguments, cwd=None, **environment):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, encoding="utf-8")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def stored(folder, name="results.json"):
+    return json.loads((folder / name).read_bytes())
+
+
+def certificate(folder, name="signer", passphrase=b"open sesame"):
+    """Write a self-signed NAME.p12 and NAME.pem, and return the config's `signature`."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import rsa
+    from cryptography.hazmat.primitives.serialization import pkcs12
+
+    key = rsa.generate_private_key(65537, 2048)
+    subject = x509.Name.from_rfc4514_string("CN=Model Validation Unit")
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
+    builder = x509.CertificateBuilder(
+        subject, subject, key.public_key(), x509.random_serial_number(), now - day, now + day
+    )
+    usage = x509.KeyUsage(True, True, *[False] * 7)  # digital signature and non-repudiation
+    issued = builder.add_extension(usage, critical=True).sign(key, hashes.SHA256())
+    encryption = serialization.BestAvailableEncryption(passphrase)
+    (folder / f"{name}.p12").write_bytes(pkcs12.serialize_key_and_certificates(None, key, issued, None, encryption))
+    (folder / f"{name}.pem").write_bytes(issued.public_bytes(serialization.Encoding.PEM))
+    return {"pkcs12": f"{name}.p12", "passphrase_env": "SIGNING_PASSPHRASE"}

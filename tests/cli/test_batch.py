@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+
+from cli.helpers import COMMAND, cli, contents, portfolio, stored
+
+ALWAYS_FAILS = {"auc": {"pass": {"at_least": 0.99}, "warn": {"at_least": 0.98}}}
+
+
+def batch(configs, out, *arguments):
+    return cli("batch", *configs, "--out", out, "--format", "json", *arguments)
+
+
+def inventory(out):
+    return {model["config"]: model for model in stored(out, "index.json")["models"]}
+
+
+def test_bad_configs_and_data_spare_the_other_models(tmp_path, capsys):
+    out = tmp_path / "out"
+    configs = [
+        portfolio(tmp_path, "sound"),
+        portfolio(tmp_path, "typo", scor="pd"),
+        tmp_path / "absent.yaml",
+        portfolio(tmp_path, "shifted", score="loan"),
+        portfolio(tmp_path, "weak", thresholds=ALWAYS_FAILS),
+    ]
+    assert batch(configs, out) == 2
+    models = inventory(out)
+    assert [(name, model["exit_code"], model["verdict"]) for name, model in models.items()] == [
+        ("sound", 0, "pass"),
+        ("typo", 2, None),
+        ("absent", 2, None),
+        ("shifted", 2, None),
+        ("weak", 1, "fail"),
+    ]
+    assert "scor" in models["typo"]["error"]
+    assert models["weak"]["findings"][0]["id"] == stored(out / "weak")["findings"][0]["id"]
+    assert "auc" in [figure["check"] for figure in models["sound"]["figures"]]
+    assert models["sound"]["files"]["results.json"] == "sound/results.json"
+    assert cli("verify", out / "sound") == 0
+    assert "BORROWER" in capsys.readouterr().err
+    for content in contents(out).values():
+        assert b"Retail PD" in content
+        assert b"BORROWER" not in content and os.fsencode(tmp_path) not in content
+
+
+def test_a_killed_worker_is_replaced(tmp_path):
+    """The first config is a named pipe, so its worker waits there to be killed."""
+    os.mkfifo(pipe := tmp_path / "stuck.yaml")
+    out = tmp_path / "out"
+    command = [*COMMAND, "batch", pipe, portfolio(tmp_path), "--out", out, "--format", "json", "--jobs", "1"]
+    with subprocess.Popen(command) as parent, pipe.open("w"):
+        children = subprocess.check_output(["pgrep", "-P", str(parent.pid), "-f", "spawn_main"])
+        os.kill(int(children), signal.SIGKILL)
+    assert parent.returncode == 3
+    models = inventory(out)
+    assert "killed" in models["stuck"]["error"]
+    assert models["retail"]["verdict"] == "pass"
+
+
+def test_each_model_is_compared_with_its_own_last_review(tmp_path, capsys):
+    old, new, out = portfolio(tmp_path, "old"), portfolio(tmp_path, "new"), tmp_path / "out"
+    assert cli("run", old, "--out", out / "old", "--format", "json") == 0
+    assert batch([old, new], out, "--previous", out, "--set", "review.period=Second", "--jobs", "1") == 0
+    assert [review["period"] for review in stored(out / "old")["changes"]["reviews"]][-1:] == ["Second"]
+    assert stored(out / "new")["changes"] is None
+    assert "first review" in capsys.readouterr().err
+
+
+def test_clashing_stems_are_refused(tmp_path, capsys):
+    assert batch([portfolio(tmp_path / "a", "pd"), portfolio(tmp_path / "b", "PD")], tmp_path / "out") == 2
+    assert "would both write" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_users_own_index_is_kept(tmp_path):
+    config = portfolio(tmp_path)
+    (tmp_path / "index.html").write_text("mine")
+    before = contents(tmp_path)
+    assert batch([config], tmp_path) == 3
+    assert contents(tmp_path) == before
