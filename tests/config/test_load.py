@@ -105,8 +105,9 @@ def test_an_unquoted_colour_is_not_taken_for_no_colour(fault):
     assert "# starts a comment" in fault("report:\n  colour: #aa0000\n")
 
 
-def test_the_identifier_cannot_be_shown_as_a_segment(fault):
+def test_the_identifier_cannot_be_published(fault):
     assert "must not reach the report" in fault("id: loan\nsegments: [LOAN]\n")
+    assert "lists borrowers" in fault("id: loan\nsamples: {a: {where: {loan: [17]}}}\n")
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ def test_anchors_and_merges(job):
         ("id: *nothing\n", "no finished anchor"),
         ("id: &a [*a]\n", "no finished anchor"),
         ("---\nid: a\n", "second YAML document"),
+        ("id:\xa0a\ndate: d\n", "no-break"),
         ("id: {{name}}\n", "plain name"),
         ("id: \0\n", "not text"),
         ("id: " + "[" * 30 + "]" * 30, "20 levels deep"),

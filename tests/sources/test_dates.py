@@ -76,6 +76,7 @@ def test_one_late_date_settles_the_order_for_all(small_parts):
         (["13/01/2025"] * 20 + ["01/13/2025"], ["row 21", "day, month, year"]),
         (["2025-01-02", "13/02/2025"], ["row 1", "one way"]),  # as Excel leaves dates from another country
         (["2025-01-31", "2025-02-30"], ["row 2", "not a date"]),
+        ([2025.09, 2025.10], ["row 2", "not a date"]),
         (["2025-01-31", "9999-12-31"], ["row 2", "not a date"]),
     ],
 )

@@ -73,6 +73,7 @@ FRAMES = {
     "pandas objects": lambda: BOOK.to_pandas().astype(object),
     "pandas nullable": lambda: BOOK.to_pandas().convert_dtypes(),
     "pandas categories": lambda: BOOK.to_pandas().astype("category"),
+    "pandas sparse": lambda: BOOK.to_pandas().astype({"PD": "Sparse[float]"}),
     "pandas index": lambda: BOOK.to_pandas().set_index(["Opened", "Region"]),
     "booleans and enums": lambda: BOOK.cast({"Y": pl.Boolean, "Region": pl.Categorical, "PD": pl.Float32}),
 }

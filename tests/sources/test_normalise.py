@@ -133,6 +133,11 @@ def test_a_stray_word_in_a_numeric_feature_is_a_cell_to_correct(csv, small_parts
     assert got.column("features", "x") == ["1", "2", "3+"]
 
 
+def test_bands_in_brackets_are_not_negative_numbers(csv):
+    got = csv('y,pd,x,z\n0,0.1,"(0,5)","(1,200)"\n0,0.1,"(5,10)",3\n', features=["x", "z"])
+    assert (got.column("features", "x"), got.column("features", "z")) == (["(0,5)", "(5,10)"], [-1200, 3])
+
+
 def test_a_feature_that_turns_from_words_to_numbers_is_refused(csv, small_parts):
     rows = "0,0.1,unknown\n" * 20 + "".join(f"0,0.1,{n}\n" for n in range(60))
     assert "mostly numbers" in refusal(csv, "y,pd,x\n" + rows, features="x")

@@ -176,6 +176,8 @@ def parse(text: str, name: str) -> Document:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         start = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         hint = next((hint for cause, hint in HINTS.items() if cause in str(error.problem)), "")
+        if re.search("(?m)(^ *|[:-])\xa0", text):
+            hint = "Retype the no-break spaces, which come from pasting, as plain ones."
         hint = hint or "Check the indentation, brackets and quotes."
         raise ConfigError(f"{name}{line}: not valid YAML: {error.problem}{start}. {hint}") from None
     except (yaml.YAMLError, UnicodeError):

@@ -127,6 +127,9 @@ def _columns(config: Config) -> Iterator[Fault]:
     }
     if config.id and name_key(config.id) in outcomes:
         yield ("id",), f"{quoted(config.id)} is the target, so it cannot be used here too."
+    for name, sample in config.samples.items():
+        if config.id and name_key(config.id) in map(name_key, sample.where):
+            yield ("samples", name, "where"), "lists borrowers, and the config is published. Flag them in a column."
     for use, names in uses.items():
         seen = set()
         for index, name in enumerate(names):

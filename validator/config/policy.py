@@ -57,7 +57,7 @@ def read_changes(tree: object, rules: Mapping[str, Rules], faults: list[Fault]) 
 
     def read(value: object, default: Any, key: Key) -> Any:
         if not isinstance(default, Mapping):
-            return _value(value, default, key, rules[str(key[1])].scale)
+            return _value(value, default, key, rules[str(key[1])])
         known = dict.fromkeys(BOUNDS) if len(key) == 3 and key[-1] in BANDS else default
         if not known:
             raise ValueError("this check has no thresholds.")
@@ -85,7 +85,7 @@ def read_changes(tree: object, rules: Mapping[str, Rules], faults: list[Fault]) 
     return read(tree, {check: rule.defaults for check, rule in rules.items()}, ("thresholds",))
 
 
-def _value(text: object, default: object, key: Key, scale: tuple[float, float]) -> object:
+def _value(text: object, default: object, key: Key, rule: Rules) -> object:
     if text is None and default is None:
         return None
     kind: type = float if default is None or key[-2] == "bands" else type(default)
@@ -98,14 +98,14 @@ def _value(text: object, default: object, key: Key, scale: tuple[float, float]) 
         raise ValueError(f"must be {wanted}" + (f", not {quoted(text)}." if isinstance(text, str) else ".")) from None
     if kind not in (int, float):
         return value
-    name, (low, high) = str(key[-1]), scale
+    name, (low, high) = str(key[-1]), rule.scale
     if not math.isfinite(value):
         raise ValueError(f"must be {wanted}, not {quoted(text)}.")
     if key[-2] in (*BANDS, "bands"):
         if not low <= value <= high:
             hint = f" Did you mean {value / 100:g}?" if high == 1 and 1 < value <= 100 else ""
             raise ValueError(f"{value:g} is outside this figure's scale of {low:g} to {high:g}.{hint}")
-        if high == 100 and 0 < value < 1:
+        if high == 100 and 0 < value < 1 < min(rule.defaults.get("pass", {}).values(), default=0):
             raise ValueError(f"this figure's scale is {low:g} to 100. Did you mean {value * 100:g}?")
     elif name.endswith(("alpha", "confidence")) and not 0 < value < 1:
         raise ValueError(f"must be above 0 and below 1, not {value:g}.")

@@ -12,7 +12,7 @@ import sqlalchemy
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from validator.errors import ConfigError, DataError
-from validator.sources.cells import from_values
+from validator.sources.cells import as_text, from_values
 from validator.sources.header import Wanted, locate
 from validator.sources.table import Identity, Part, Table, part_rows
 
@@ -42,12 +42,10 @@ class QueryTable(Table):
                 positions = locate(list(result.keys()), self.wanted, f"The {self.name}")
                 before = 0
                 for rows in result.partitions(part_rows(len(result.keys())) // 2):
-                    columns = {name: [row[position] for row in rows] for name, position in positions.items()}
-                    self.sum_of_hashes += sum(
-                        int.from_bytes(hashlib.sha256(repr(row).encode()).digest())
-                        for row in zip(*columns.values(), strict=True)
-                    )
-                    yield Part.of(pl.DataFrame({name: from_values(cells) for name, cells in columns.items()}), before)
+                    columns = list(zip(*rows, strict=True))
+                    frame = pl.DataFrame({name: from_values(columns[place]) for name, place in positions.items()})
+                    self.sum_of_hashes += _sum_of_hashes(frame)
+                    yield Part.of(frame, before)
                     before += len(rows)
 
     @contextmanager
@@ -75,6 +73,12 @@ class QueryTable(Table):
     def identity(self) -> Identity:
         digest = hashlib.sha256((self.sum_of_hashes % (1 << 256)).to_bytes(32)).hexdigest()
         return Identity("SHA-256 of the values in the columns used, whatever the row order", digest, query=self.query)
+
+
+def _sum_of_hashes(frame: pl.DataFrame) -> int:
+    """Of the rows, so that their order, which a database does not promise, makes no difference."""
+    lines = pl.select(pl.concat_str([as_text(column).fill_null("") for column in frame], separator="\x1f")).to_series()
+    return sum(int.from_bytes(hashlib.sha256(line).digest()) for line in lines.cast(pl.Binary).to_list())
 
 
 def _url(variable: str) -> sqlalchemy.URL:

@@ -65,7 +65,7 @@ def readings(text: str) -> dict[str, Period]:
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
         days = {order: _day_number(text, order) for order in DAY_NUMBERS}
         found = {o: _month(day.year, day.month) for o, day in days.items() if day and day.year in DAY_NUMBERS[o][1]}
-    elif re.fullmatch(r"[0-9a-z][-0-9a-z/., ]{2,30}", text):
+    elif re.fullmatch(r"(?![0-9]{4}[.,]1$)[0-9a-z][-0-9a-z/., ]{2,30}", text):  # 2025.1 may have been 2025.10
         found = _spelt(re.findall("[0-9]+|[a-z]+", text), hyphens="-" in text)
     return {order: period for order, period in found.items() if period}
 

@@ -53,7 +53,7 @@ class DelimitedTable(Table):
     ) -> tuple[str, list[str], int, list[str]]:
         """The separator, the header, the line that it ends on, and the row after it."""
         if any(b"\0" in line for line in lines):
-            raise DataError(f"{self.name} is not {self.encoding} text. If it is a table at all: {ENCODING_FIX}")
+            raise DataError(f"{self.name} holds NUL bytes, as UTF-16 text and binary files do. {ENCODING_FIX}")
         texts = [Layout.decode(line, self.name, number) for number, line in enumerate(lines, 1)]
         candidates = []
         for mark in separator or SEPARATORS:

@@ -59,11 +59,10 @@ class FrameTable(Table):
 def _series(column: Any) -> pl.Series:
     if not hasattr(column, "isna"):
         return pl.Series(column)
-    if str(column.dtype).startswith(("period", "interval")):
-        column = column.astype(str).where(column.notna(), None)
-    if column.dtype != object and str(column.dtype) != "category":
-        return pl.Series(pl.from_pandas(column))
-    if str(column.dtype) == "category":
+    dtype = str(column.dtype)
+    if dtype == "category":
         values = column.array
         return _series(values.categories).gather(pl.Series(values.codes).cast(pl.Int64).replace(-1, None))
-    return from_values(column.to_numpy(na_value=None, dtype=object).tolist())
+    if dtype.startswith(("object", "period", "interval", "Sparse", "complex")):  # which Arrow does not take as they are
+        return from_values(column.astype(object).to_numpy(na_value=None, dtype=object).tolist())
+    return pl.Series(pl.from_pandas(column))

@@ -78,5 +78,6 @@ def count_numbers(distinct: pl.Series) -> tuple[int, int]:
     if rest.is_empty():
         return plain, 0
     rest = rest.filter(~is_missing(rest))
-    words = _read(rest, ".", True).fill_null(_read(rest, ",", True)).null_count()
+    interval = rest.str.contains(r"^\([0-9]+,([0-9]{1,2}|[0-9]{4,})\)$")  # (5,10) is likelier a band than -5.1
+    words = int((interval | _read(rest, ".", True).fill_null(_read(rest, ",", True)).is_null()).sum())
     return plain + len(rest) - words, words

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -55,9 +56,11 @@ class ParquetTable(Table):
                 scan = self._scan(file)
                 positions = locate(list(scan.collect_schema()), self.wanted, name)
                 scan = scan.select(pl.nth(position).alias(column) for column, position in positions.items())
-                size = part_rows(len(positions))
-                for start in range(0, scan.select(pl.len()).collect().item(), size * PARTS_AT_ONCE):
-                    frame = scan.slice(start, size * PARTS_AT_ONCE).collect()
+                size, rows = part_rows(len(positions)), scan.select(pl.len()).collect().item()
+                # The first part comes alone, since it is held while the other data sets are read.
+                cuts = {0, min(size, rows), *range(0, rows, size * PARTS_AT_ONCE), rows}
+                for start, stop in pairwise(sorted(cuts)):
+                    frame = scan.slice(start, stop - start).collect()
                     for offset in range(0, frame.height, size):
                         yield Part.of(frame.slice(offset, size), start + offset, f"{member}, " if member else "")
 

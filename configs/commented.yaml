@@ -1,0 +1,140 @@
+# yaml-language-server: $schema=schema.json
+#
+# Every setting, with its meaning. Only dataset, target and score are needed; docs/config.md is the reference.
+# This file runs on the demo's synthetic loans:
+#
+#   validator demo --out demo
+#   validator run configs/commented.yaml --set dataset.path="$PWD/demo/loans.csv"
+
+model:                                # for the cover; short form: `model: Personal loans PD`
+  name: Personal loans PD
+  id: PD-DEMO                         # ties this review to earlier ones of the same model
+  version: 2.0
+  owner: Retail credit risk
+  purpose: Twelve-month probability of default at application (synthetic data)
+
+dataset:                              # short form: `dataset: loans.csv`
+  path: loans.csv                     # relative to this file; ${VARIABLE} is expanded
+  encoding: utf-8                     # cp1252 for older Windows files, utf-16 for Excel's "Unicode text"
+  # sheet: Loans                      # when several sheets of a workbook hold the columns
+  # separator: ";"                    # found from the header when it is , ; | or a tab
+  # decimal: ","                      # when no number shows whether 1,234 is a thousand
+  # date_format: "%d/%m/%Y"           # when no date shows whether the day or the month is first
+  # catalog: formats.sas7bcat         # the value labels of a .sas7bdat file
+  # In place of path, a query. The variable holds a SQLAlchemy URL, which reaches no output.
+  # sql: select * from risk.scored_loans
+  # url_env: WAREHOUSE_URL
+  # table: risk.scored_loans          # or a catalog table, which needs Spark
+
+target:                               # short form, for 0/1 or true/false: `target: default`
+  column: default
+  event: 1                            # one value or a list; case and padding do not matter
+  non_event: 0                        # not needed when there is only one other value
+  indeterminate: []                   # values that mean neither, such as I for 30 to 89 days past due
+  indeterminate_as: excluded          # or non_event
+  # For a table of counts, these two in place of all the above:
+  # events: defaults
+  # trials: obligors
+
+score:                                # short form, for a probability: `score: pd`
+  column: pd
+  kind: probability                   # or percent, log_odds, points
+  higher: riskier                     # or safer; required for points
+  missing: [-1]                       # codes for "no score"; their rows are excluded and counted
+  # scaling:                          # for points: gives them a probability, so that calibration can be tested
+  #   base_score: 600
+  #   base_odds: 50                   # non-events to one event at the base score
+  #   pdo: 20                         # points to double the odds
+
+samples:                              # without this there is one sample, named validation
+  development:
+    where: {sample: development}      # rows of the top-level dataset; a list means any of its values
+    role: development                 # what the model was built on; at most one
+  out-of-time:
+    where: {sample: out-of-time}
+    role: validation                  # the default; these samples decide the verdict
+    # dataset: loans_2025.parquet     # or a data set of its own, in either form
+
+# weight:
+#   column: weight
+#   kind: sampling                    # a row was drawn from this many; or frequency: it stands for this many alike
+
+id: loan_id                           # finds duplicates and repeated borrowers; never reaches an output
+segments: [channel]                   # results for each value of each column
+date:                                 # short form: `date: opened`
+  column: opened
+  period: quarter                     # month (the default), quarter or year
+grade:                                # short form: `grade: grade`
+  column: grade
+  order: [A, B, C, D, E, F, G]        # the whole scale, safest first; without it, by mean score
+  previous: previous_grade            # for the migration matrix
+challenger: [pd_challenger]           # other models' scores, in the same forms as score
+
+features:                             # the model's inputs: their stability, and a logistic regression on them
+  - bureau_score
+  - utilisation
+  - debt_to_income
+  - recent_arrears
+  - months_employed
+  - {column: housing, kind: category} # or numeric; taken from the values unless given
+regression:
+  selection: enter                    # all features; or forward_lr for stepwise, or none
+  p_enter: 0.05                       # stepwise: a feature enters below this p-value
+  p_remove: 0.10                      # and leaves above this one
+
+cutoffs: [0.05, 0.1]                  # in the score's units; at or beyond one, the event is predicted
+costs:                                # finds the cheapest cut-off
+  false_negative: 10
+  false_positive: 1
+initial_auc: 0.8                      # from the initial validation, to test against
+conservative: false                   # true if over-stated PDs are intended, so that they only warn
+
+policy: standard                      # or strict, or a YAML file of thresholds shared between models
+thresholds:                           # changes the policy key by key; `validator explain CHECK` lists the keys
+  auc: {pass: {at_least: 0.7}, warn: {at_least: 0.6}}
+  ks: {pass: {at_least: 40, at_most: null}}   # KS runs from 0 to 100; null removes a bound
+skip:                                 # checks to switch off, which the report lists; or a list without reasons
+  pluto_tasche: Not a low-default portfolio
+
+words:                                # `words: purchase` alone derives the others
+  event: default
+  events: defaults
+  non_event: non-default
+  non_events: non-defaults
+  probability: PD
+
+report:
+  colour: "#1f3a5f"                   # in quotes, since # starts a comment
+  classification: Internal            # marked on every page
+  page_size: A4                       # or Letter
+  # logo: logo.png
+  # templates: templates              # a folder that overrides blocks of the report
+
+review:                               # your own text, in Markdown; the name of a .md file stands for its contents
+  period: "2024"
+  prepared_by: Model validation
+  purpose: Annual review of the model in use.
+  # conceptual_soundness: soundness.md
+  limitations: The data is **synthetic**.
+  comments:                           # on summary, findings, scope or a section such as calibration
+    stability: The development year is the reference throughout.
+  # findings:                         # by the identifier that the report gives a finding
+  #   LEVEL:
+  #     owner: Retail credit risk
+  #     due: 2025-06-30
+  #     response: The model will be recalibrated.
+  # overrides:                        # shown beside the computed result
+  #   - check: ks
+  #     sample: out-of-time           # without it, every sample
+  #     status: pass                  # or warn, fail
+  #     reason: Ranking is adequate for this product.
+  #     approver: Head of model risk
+  sign_off:
+    - role: Validator
+      # name: the signatory's name
+      # date: 2025-03-31
+    - role: Head of model risk
+
+# signature:                          # signs the PDF; needs the `sign` extra
+#   pkcs12: signing-key.p12
+#   passphrase_env: SIGNING_PASSPHRASE
