@@ -5,9 +5,12 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+from urllib.parse import urlsplit
 
 from validator.config.document import MOST_BYTES
 from validator.errors import ConfigError
+
+CLUSTER_PATH = re.compile(r"(abfss?|gs|hdfs|s3a?|viewfs|wasbs?)://")  # storage that only Spark reads
 
 
 def expand(path: str) -> str:
@@ -19,7 +22,7 @@ def expand(path: str) -> str:
         return os.environ[match[1]]
 
     path = re.sub(r"\$\{([^}]*)\}", variable, path)
-    if re.match(r"[A-Za-z][\w+.-]+://", path):
+    if re.match(r"[A-Za-z][\w+.-]+://", path) and not CLUSTER_PATH.match(path):
         raise ConfigError("is a URL, and nothing is fetched. Name a local file, or use sql and url_env for a database.")
     if "\0" in path or len(path) > 4000:
         raise ConfigError("is not a path.")
@@ -28,6 +31,8 @@ def expand(path: str) -> str:
 
 def public_name(path: str) -> str:
     """A path as an output may show it: an absolute one is cut to its last part."""
+    if CLUSTER_PATH.match(path):  # whose host and query could hold a credential
+        return PureWindowsPath(urlsplit(path).path).name or "data"
     either = PureWindowsPath(path)  # which reads both kinds of slash
     return either.name if either.anchor else path
 

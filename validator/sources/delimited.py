@@ -30,6 +30,13 @@ class DelimitedTable(Table):
         self.path, self.encoding = path, dataset.encoding
         self.fingerprint = Fingerprint(path, name)
         self.blocks = self._blocks()
+        self._find_header(dataset, wanted)
+
+    def _open(self) -> gzip.GzipFile | io.BufferedReader:
+        return gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+
+    def _find_header(self, dataset: Dataset, wanted: Wanted) -> None:
+        name = self.name
         first = next(self.blocks, b"").removeprefix(codecs.BOM_UTF8)
         if not first.strip():
             raise DataError(f"{name} is empty: it has no header and no rows.")
@@ -72,7 +79,7 @@ class DelimitedTable(Table):
     def _blocks(self) -> Iterator[bytes]:
         """The file as UTF-8, cut at line ends that are outside quotes."""
         try:
-            with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
+            with self._open() as file:
                 start = file.peek(1)
                 stream: IO[Any] = file  # type: ignore[assignment]
                 if codecs.lookup(self.encoding).name != "utf-8" or (b"\r" in start and b"\n" not in start):
@@ -113,12 +120,15 @@ class DelimitedTable(Table):
         line = self.lines + 1 + count(block[:start], "\n")
         refuse_total(cells, f"{self.name}, line {line}")
 
-    def identity(self) -> Identity:
-        if self.lines == EXCEL_ROWS:
+    def _refuse_cut(self, lines: int) -> None:
+        if lines == EXCEL_ROWS:
             raise DataError(
                 f"{self.name} has exactly {EXCEL_ROWS:,} lines, where Excel cuts a table off. "
                 "Export it again without passing through Excel. If it is complete, add an empty line at the end."
             )
+
+    def identity(self) -> Identity:
+        self._refuse_cut(self.lines)
         return self.fingerprint.identity()
 
 

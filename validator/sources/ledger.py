@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -19,9 +20,10 @@ FEW = 50  # values that can be a column's groups, however few rows each has
 
 
 class Ledger:
+    lock = threading.Lock()  # shared, so that a ledger can be sent to another process
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.lock = threading.Lock()
         self.rows = 0
         self.read = Counter[str]()
         self.excluded: dict[str, Counter[str]] = defaultdict(Counter)
@@ -49,13 +51,31 @@ class Ledger:
                 self.excluded[name] += batch.excluded_rows
                 rows = batch.rows
                 for use, column, labels in self._labels(rows):
-                    self.levels[use, column].update(labels.levels)
-                    if len(self.levels[use, column]) > MOST_LEVELS[use]:
-                        raise CellError(too_many_levels(column, use))
+                    self._add_levels(use, column, labels.levels)
                 if self.plan.config.target.trials and rows.weight is not None:
                     classes = [rows.weight[rows.event], rows.weight[~rows.event]]
                     self.sums[name] += [weights.sum() for weights in classes]
                     self.largest[name] = np.maximum(self.largest[name], [w.max(initial=0) for w in classes])
+
+    def __iadd__(self, other: Self) -> Self:
+        """Takes in the account of other parts of the same source."""
+        self.rows += other.rows
+        for name in self.plan.samples:
+            self.read[name] += other.read[name]
+            self.excluded[name] += other.excluded[name]
+            self.sums[name] += other.sums[name]
+            self.largest[name] = np.maximum(self.largest[name], other.largest[name])
+        for (use, column), levels in other.levels.items():
+            self._add_levels(use, column, levels)
+        for column, unmet in other.unmet.items():
+            self.unmet[column] = {key: value for key, value in unmet.items() if key in self.unmet[column]}
+            self.met[column] = set(sorted(self.met[column] | other.met[column])[: FEW + 1])
+        return self
+
+    def _add_levels(self, use: str, column: str, levels: Iterable[str]) -> None:
+        self.levels[use, column].update(levels)
+        if len(self.levels[use, column]) > MOST_LEVELS[use]:
+            raise CellError(too_many_levels(column, use))
 
     def _labels(self, rows: Rows) -> Iterator[tuple[str, str, Labels]]:
         config = self.plan.config

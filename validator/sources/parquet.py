@@ -21,7 +21,7 @@ LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "
 class ParquetTable(Table):
     def __init__(self, path: Path, name: str, wanted: Wanted) -> None:
         super().__init__(name, "Parquet")
-        _refuse_lake(path, name)
+        refuse_lake(path, name)
         self.files = _members(path, name) if path.is_dir() else [path]
         self.root = path
         with self._reading(name):
@@ -68,7 +68,7 @@ class ParquetTable(Table):
         return self.fingerprint.identity()
 
 
-def _refuse_lake(path: Path, name: str) -> None:
+def refuse_lake(path: Path, name: str) -> None:
     folder = path.resolve() if path.is_dir() else path.resolve().parent
     while "=" in folder.name or (folder.name == "data" and (folder.parent / "metadata").is_dir()):
         folder = folder.parent  # from a partition up to its table

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from validator.config.files import public_name
+from validator.config.files import CLUSTER_PATH, public_name
 from validator.config.model import Dataset
 from validator.config.spelling import closest
 from validator.errors import ConfigError, DataError
 from validator.sources.header import Wanted
 from validator.sources.table import Table
 
+PARQUET = (".parquet", ".pq", ".parq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STATISTICAL = (".sas7bdat", ".xpt", ".sav", ".zsav", ".dta")
 OTHERS = (".zip", ".7z", ".bz2", ".xz", ".zst", ".json", ".jsonl", ".feather", ".arrow", ".orc", ".rds", ".pkl", ".db")
@@ -21,6 +22,8 @@ def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
         return QueryTable(dataset.sql, dataset.url_env, wanted)
     if not dataset.path:
         raise ConfigError("dataset.table names a catalog table, which needs Spark. Use path, or sql and url_env.")
+    if CLUSTER_PATH.match(dataset.path):
+        raise ConfigError(f"{public_name(dataset.path)} is on a cluster's storage, which needs --engine spark.")
     path, name = folder / dataset.path, public_name(dataset.path)
     try:
         return _open_file(path, name, dataset, folder, wanted)
@@ -37,7 +40,7 @@ def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wa
     path.stat()
     if not (path.is_file() or path.is_dir()):
         raise DataError(f"{name} is not a regular file, so it could not be identified later. Save the data first.")
-    if path.is_dir() or suffix in (".parquet", ".pq", ".parq"):
+    if path.is_dir() or suffix in PARQUET:
         from validator.sources.parquet import ParquetTable
 
         return ParquetTable(path, name, wanted)

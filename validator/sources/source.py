@@ -28,7 +28,7 @@ from validator.text import listing
 def open_sources(job: Job, data: Any = None) -> list[Source]:
     """`data` is a DataFrame or Arrow table that stands for the top-level dataset, or one for each sample by name."""
     config, sources = job.config, []
-    for origin, samples in _origins(config, data).items():
+    for origin, samples in origins_of(config, data).items():
         wanted = wanted_columns(config, samples)
         if isinstance(origin, Dataset):
             sources.append(TableSource(open_table(origin, job.folder, wanted), origin, config, samples))
@@ -40,7 +40,7 @@ def open_sources(job: Job, data: Any = None) -> list[Source]:
     return list(sources)
 
 
-def _origins(config: Config, data: Any) -> dict[Dataset | str | None, list[str]]:
+def origins_of(config: Config, data: Any) -> dict[Dataset | str | None, list[str]]:
     """The samples by where their rows are: a data set, the name of a frame in `data`, or None for `data` itself."""
     named = data if isinstance(data, Mapping) else {}
     for name in named:
