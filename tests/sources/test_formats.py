@@ -2,6 +2,7 @@ import hashlib
 import sqlite3
 from contextlib import closing
 from datetime import date
+from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
@@ -178,6 +179,17 @@ def test_value_labels_are_shown_and_either_spelling_matches(tmp_path, suffix, wr
     assert got.column("features", "home") == ["Own", "Rent", "Rent"]
     assert got.column("features", "age") == [30, 40, 99]
     assert "The event is 2 (Bad)" in got.notes
+
+
+def test_a_sas_catalog_labels_the_variables_that_have_its_formats(tmp_path, monkeypatch):
+    frame = pd.DataFrame({"y": [0, 1], "pd": 0.5, "home": [1, 2]})
+    pyreadstat.write_xport(frame, tmp_path / "a.xpt", variable_format={"home": "TENURE8."})
+    dataset = {"path": tmp_path / "a.xpt", "catalog": tmp_path / "formats.sas7bcat"}
+    assert "no file" in refusal(read, dataset=dataset)
+    dataset["catalog"].touch()  # only SAS writes a real one
+    catalog = SimpleNamespace(value_labels={"TENURE": {1.0: "Own", 2.0: "Rent"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalog))
+    assert read(dataset=dataset, segments="home").column("segments", "home") == ["Own", "Rent"]
 
 
 def test_a_factor_of_zeros_and_ones_saved_as_codes_is_read_by_its_labels(tmp_path):

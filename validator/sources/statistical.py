@@ -43,14 +43,22 @@ class StatisticalTable(Table):
         self.styles = about.original_variable_types
         labels = about.variable_value_labels
         if dataset.catalog:
-            formats = self._call(pyreadstat.read_sas7bcat, folder / dataset.catalog)[1].value_labels
-            labels = {variable: formats.get(style, {}) for variable, style in about.variable_to_label.items()}
+            labels = self._catalog(folder / dataset.catalog)
         self.value_labels = {
             column: {tidy(str(code)): tidy(label) for code, label in labels[variable].items() if label.strip()}
             for column, variable in self.variables.items()
             if labels.get(variable)
         }
         self.fingerprint = Fingerprint(path, name)
+
+    def _catalog(self, path: Path) -> dict[str, Any]:
+        """Value labels by variable. A variable's format ends with a width, which the catalog's name for it has not."""
+        if not path.is_file():
+            raise DataError(f"There is no file {path}, which dataset.catalog names.")
+        named = self._call(pyreadstat.read_sas7bcat, path)[1].value_labels
+        formats = {name.upper(): labels for name, labels in named.items()}
+        self.notes.append(f"Value labels from {path.name}")
+        return {name: formats.get((style or "").upper().rstrip("0123456789.")) for name, style in self.styles.items()}
 
     def _call(self, reader: Any, path: Path, **options: Any) -> tuple[Any, Any]:
         try:
