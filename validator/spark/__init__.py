@@ -1,0 +1,15 @@
+"""The passes on Spark's executors. Only the DataFrame API is used, so that Spark Connect serves as well."""
+
+import warnings
+from importlib.util import find_spec
+
+from validator.errors import ConfigError
+
+if not find_spec("pyspark"):
+    raise ConfigError("The Spark engine needs pyspark and Java 17 or later: pip install 'model-validator[spark]'")
+
+from validator.spark.engine import SparkEngine
+
+__all__ = ["SparkEngine"]
+
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # no row passes through pandas

@@ -1,0 +1,83 @@
+"""Opens a data set in Spark, for the columns that the config names."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+from validator.config.files import CLUSTER_PATH, public_name
+from validator.config.model import Dataset
+from validator.errors import ConfigError, DataError, InputError
+from validator.sources.header import Wanted
+from validator.sources.parquet import refuse_lake
+from validator.sources.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
+from validator.spark.tables import Columns, Lines, SparkTable
+
+Input = tuple[SparkTable, DataFrame]  # a table, and the rows to feed it
+
+# The conditions that mean a fault in the data and not in the cluster, each with its fix.
+FAULTS = {
+    "PATH_NOT_FOUND": "there is no such file or folder. A path is relative to the config's folder.",
+    "TABLE_OR_VIEW_NOT_FOUND": "the session's catalog has no such table.",
+    "PARSE_SYNTAX_ERROR|INVALID_IDENTIFIER": "that is not a table's name. Put an unusual part in `backticks`.",
+    "UNABLE_TO_INFER_SCHEMA": "it holds no files that Spark reads. Their names cannot start with _ or a dot.",
+    "PARQUET_TYPE_|UNSUPPORTED_ARROWTYPE|DATATYPE_MISMATCH": "a column has a type that cannot be used. Cast it first.",
+    "FAILED_READ_FILE|CANNOT_READ_FILE": "a file is damaged or incomplete, or its types differ from the others'.",
+}
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Spark's own message is not shown, as it comes with a Java trace and may hold a credential."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # classic Spark and Connect have no class in common for these
+        for conditions, cause in FAULTS.items():
+            if found := re.search(rf"\[((?:{conditions})[\w.]*)\]", str(error)):
+                raise DataError(f"{name} cannot be read ({found[1]}): {cause}") from error
+        raise
+
+
+def open_frame(frame: object, name: str, format: str, wanted: Wanted) -> Input:
+    if not isinstance(frame, DataFrame):
+        raise DataError(
+            f"On Spark, `data` must be a Spark DataFrame, or one for each sample by name, not {type(frame).__name__}."
+        )
+    table, row = Columns(name, format), sql.monotonically_increasing_id() % (1 << 33)
+    within = sql.concat(sql.lit("partition "), sql.spark_partition_id(), sql.lit(", "))
+    with reading(name):
+        return table, table.select(frame, wanted, within, row)
+
+
+def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wanted) -> Input:
+    if dataset.table:
+        with reading(dataset.table):
+            return open_frame(spark.read.table(dataset.table), dataset.table, "Catalog table", wanted)
+    if not dataset.path:
+        raise ConfigError("Spark does not run dataset.sql. Use the local engine, or save the result as a table.")
+    name, remote, path = public_name(dataset.path), CLUSTER_PATH.match(dataset.path), (folder / dataset.path).resolve()
+    location = re.sub(r"[][{}*?\\]", r"\\\g<0>", dataset.path if remote else f"file://{path.as_posix()}")  # no pattern
+    suffix = PurePosixPath(name).suffix.lower()
+    with reading(name):
+        if suffix in PARQUET or path.is_dir() or not (suffix or path.is_file()):
+            if not remote:
+                refuse_lake(path, name)
+            return _parquet(spark.read.parquet(location), name, PurePosixPath(location).name, wanted)
+        if suffix in (*WORKBOOKS, *STATISTICAL, *OTHERS):
+            raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
+        if b"\n".decode(dataset.encoding, "ignore") != "\n":
+            raise DataError(f"{name}: Spark does not read {dataset.encoding} text. Save it as UTF-8.")
+        table = Lines(name, "CSV")
+        return table, table.select(spark.read.text(location), dataset, wanted)
+
+
+def _parquet(frame: DataFrame, name: str, root: str, wanted: Wanted) -> Input:
+    table, path = Columns(name, "Parquet"), sql.col("_metadata.file_path")
+    member = sql.concat(sql.substring_index(path, f"/{root}/", -1), sql.lit(", "))
+    within = sql.when(path.contains(f"/{root}/"), member).otherwise("")
+    return table, table.select(frame, wanted, within, sql.col("_metadata.row_index"))
