@@ -1,4 +1,4 @@
-"""A synthetic loan book with a story: card utilisation has crept up, and loans from brokers default more than the model says."""
+"""A synthetic loan book with a story: utilisation has crept up, and loans from brokers default more than forecast."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import polars as pl
 from validator.stats.basics import expit
 
 ROWS = 12_000  # a year
+SEED = 130
 GRADE_EDGES = [0.005, 0.01, 0.025, 0.05, 0.1, 0.2]
 CHANNELS = {"branch": 0.34, "online": 0.36, "broker": 0.14, "telephone": 0.16}
 HOUSING = {"mortgage": 0.45, "owner": 0.2, "tenant": 0.35}
@@ -47,9 +48,9 @@ def _grades(pd: np.ndarray) -> np.ndarray:
     return np.array(list("ABCDEFG"))[np.searchsorted(GRADE_EDGES, pd)]
 
 
-def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 0, seed: int = 0) -> pl.DataFrame:
+def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 0) -> pl.DataFrame:
     """`drift` raises utilisation and `broker_gap` the true log-odds of loans from brokers."""
-    rng = np.random.RandomState(year + seed)  # this generator's stream is the same in every numpy release
+    rng = np.random.RandomState(year + SEED)  # this generator's stream is the same in every numpy release
     standing = rng.standard_normal(ROWS)
     bureau = (680 + 55 * (0.6 * standing + 0.8 * rng.standard_normal(ROWS))).round()
     utilisation = expit(-0.5 + drift - 0.35 * standing + 0.9 * rng.standard_normal(ROWS)).round(3)
@@ -92,7 +93,7 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
 def write_demo(folder: Path) -> Path:
     """Writes loans.csv and config.yaml, and returns the config's path."""
     folder.mkdir(parents=True, exist_ok=True)
-    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.4)]
+    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.35)]
     pl.concat(book).write_csv(folder / "loans.csv")
     (folder / "config.yaml").write_text(CONFIG, encoding="utf-8")
     return folder / "config.yaml"

@@ -21,10 +21,10 @@ def band(auc: Auc, bands: dict[str, float]) -> str:
     "Area under the ROC curve",
     area="discrimination",
     order=1,
-    method="""Every {event} is paired with every {non_event}. A pair is concordant when the {event} has the riskier score,
-    discordant when it has the safer one, and tied otherwise. AUC is the concordant share plus half the tied share,
-    counted on the scores as given, without binning. The variance is DeLong's, and the interval is formed on the
-    logit scale. The score's direction is taken from the config and never flipped.""",
+    method="""Every {event} is paired with every {non_event}. A pair is concordant when the {event} has the riskier
+    score, discordant when it has the safer one, and tied otherwise. AUC is the concordant share plus half the tied
+    share, counted on the scores as given, without binning. The variance is DeLong's, and the interval is formed on
+    the logit scale. The score's direction is taken from the config and never flipped.""",
     rule="Pass: AUC {pass}. Warn: {warn}. Otherwise it fails." + FEW_RULE,
     thresholds={
         "pass": {"at_least": 0.7},

@@ -12,7 +12,7 @@ from validator.checks.tables import Values, column
 from validator.data.groups import Groups
 from validator.results import Guide, Status
 from validator.stats.bands import gap_against_rest
-from validator.stats.basics import Floats, holm, normal_above, two_sided
+from validator.stats.basics import Floats, holm, normal_above, ratio, two_sided
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval
 
@@ -20,8 +20,8 @@ BREAKDOWN = {**LEVEL, "least_events": 10}
 BREAKDOWN_RULE = (
     "For each row, with Holm's adjustment across rows. "
     + LEVEL_RULE
-    + """ A row with {least_events:g} {events} or more also warns when its AUC is under the AUC check's warn line or significantly
-    under its pass line, and fails when its adjusted 95% interval lies wholly under the warn line."""
+    + """ A row with {least_events:g} {events} or more also warns when its AUC is under the AUC check's warn line or
+    significantly under its pass line, and fails when its adjusted 95% interval lies wholly under the warn line."""
 )
 STANDS_OUT = 0.01  # the significance at which a row counts as different from the others
 
@@ -61,11 +61,11 @@ class Breakdown:
         return [
             column("n", "Count", bands.n, "count"),
             column("events", capital(w.events), bands.events, "count"),
-            column("expected", "Expected" * shown, expected, "decimal1"),
-            column("rate", "Rate" * (not shown), bands.rate, "percent"),
-            column("mean_pd", "", expected / bands.n),
-            column("gap", "Gap" * shown, bands.gap + 0 * expected, "change"),
-            column("p_value", "Adjusted p" * shown, self.level.p_values, "p"),
+            column("expected", "Expected" if shown else "", expected, "decimal1"),
+            column("rate", "Rate" if not shown else "", bands.rate, "percent"),
+            column("mean_pd", "", ratio(expected, bands.n)),
+            column("gap", "Gap" if shown else "", bands.gap + 0 * expected, "change"),
+            column("p_value", "Adjusted p" if shown else "", self.level.p_values, "p"),
             column("auc", "AUC", auc, "decimal3"),
             column("auc_low", "Lower", low, "decimal3"),
             column("auc_high", "Upper", high, "decimal3"),
@@ -77,7 +77,10 @@ class Breakdown:
 
     def note(self) -> str:
         least, w = self.case.limits["least_events"], self.case.words
-        unjudged = f" AUC is not judged with fewer than {least:g} {w.events}, and does not exist with no {w.events} or no {w.non_events}."
+        unjudged = (
+            f" AUC is not judged with fewer than {least:g} {w.events}, "
+            f"and does not exist with no {w.events} or no {w.non_events}."
+        )
         return "Lower and upper are the AUC's 95% limits." + unjudged * ("not_assessed" in self.ranking)
 
     def ranking_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:

@@ -19,12 +19,13 @@ MOST_STEPS = 120  # drawn
     "Brier score and log loss",
     area="calibration",
     order=5,
-    method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which it beats
-    always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the {probability} gives the
-    reliability curve, and splits the score exactly into miscalibration − discrimination + uncertainty. Log loss is in
-    natural logarithms; for it, probabilities of 0 and 1 are moved in by 10⁻¹².""",
-    rule="Pass: skill is {pass}. Fail: the score is worse than the constant forecast, with p under {fail_alpha:g}.",
-    thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01},
+    method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
+    it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
+    {probability} gives the reliability curve, and splits the score exactly into miscalibration − discrimination +
+    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 10⁻¹².""",
+    rule="""Pass: skill is {pass}. Fail: the score is worse than the constant forecast, with p under {fail_alpha:g}
+    and at least {few_events:g} {events}.""",
+    thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01, "few_events": 100},
     scale=(-1, 1),
 )
 def brier(case: Case) -> Result:
@@ -44,7 +45,8 @@ def brier(case: Case) -> Result:
     miscalibration, discrimination = found.score - recalibrated, found.uncertainty - recalibrated
     se = math.sqrt(found.variance * sample.effects("level"))
     worse = normal_above((found.score - found.uncertainty) / se) if se else float(found.skill >= 0)
-    status = case.judge(found.skill in limits["pass"], worse < limits["fail_alpha"])
+    enough = min(sample.effective_classes) >= limits["few_events"]
+    status = case.judge(found.skill in limits["pass"], enough and worse < limits["fail_alpha"])
     if status == "fail" and case.config.conservative and sample.whole.gap[0] < 0 and sample.auc.value > 0.5:
         status = "warn"
 
@@ -54,12 +56,13 @@ def brier(case: Case) -> Result:
     y, typical = (events / n)[np.searchsorted(floors, x, side="right") - 1], cuts[10::20]
     return Result(
         status,
-        f"The Brier score is {number(found.score)} against {number(found.uncertainty)} for a constant forecast, a skill of "
+        f"The Brier score is {number(found.score)} against {number(found.uncertainty)} for a constant forecast, "
+        "a skill of "
         f"{percent(found.skill)}. Miscalibration adds {number(miscalibration)} to it and discrimination takes off "
         f"{number(discrimination)}. Log loss is {decimal(found.log_loss, 4)}.",
         brief=f"Brier skill is {percent(found.skill)}",
         figure=Figure(
-            label="Brier skill", value=found.skill, style="percent", threshold=str(limits["pass"]), headline=True
+            label="Brier skill", value=found.skill, style="percent", threshold=f"{limits['pass']:%}", headline=True
         ),
         values={
             **values,

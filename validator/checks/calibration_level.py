@@ -15,10 +15,10 @@ from validator.text import capital, interval, p_is, percent
     "Observed against expected",
     area="calibration",
     order=1,
-    method="""Expected {events} are the sum of the probabilities. The test is two-sided and exact binomial, on counts scaled to
-    the variance that the rows' own probabilities, weights and repeats imply. With an asset correlation, the tail is
-    averaged over a common normal factor. The interval is Jeffreys'. The intercept is the shift in log-odds that would
-    make expected equal observed, with the slope held at 1.""",
+    method="""Expected {events} are the sum of the probabilities. The test is two-sided and exact binomial, on counts
+    scaled to the variance that the rows' own probabilities, weights and repeats imply. With an asset correlation, the
+    tail is averaged over a common normal factor. The interval is Jeffreys'. The intercept is the shift in log-odds
+    that would make expected equal observed, with the slope held at 1.""",
     rule=LEVEL_RULE,
     thresholds=LEVEL,
 )
@@ -29,10 +29,16 @@ def calibration_level(case: Case) -> Result:
     with contextlib.suppress(Undefined):
         intercept = calibration.intercept(case.sample.tally.forecasts)
     counts = against_expected(case, whole)
-    summary = f"There are {counts}: a rate of {percent(whole.rate[0])} against a mean {w.probability} of {percent(whole.mean_probability[0])}."
+    summary = (
+        f"There are {counts}: "
+        f"a rate of {percent(whole.rate[0])} against a mean {w.probability} of {percent(whole.mean_probability[0])}."
+    )
     figure = None
     if math.isfinite(gap):
-        summary += f" Observed over expected is {gap + 1:.2f}{interval(found.low[0], found.high[0], 2)}, {p_is(found.p_values[0])}."
+        summary += (
+            f" Observed over expected is {gap + 1:.2f}{interval(found.low[0], found.high[0], 2)}, "
+            f"{p_is(found.p_values[0])}."
+        )
         threshold = f"within {case.limits['tolerance']:.0%} of 1, or chance"
         figure = Figure(
             label="Observed ÷ expected", value=gap + 1, style="decimal2", threshold=threshold, headline=True
@@ -41,9 +47,12 @@ def calibration_level(case: Case) -> Result:
     action = (
         "Confirm that the margin is no wider than the conservatism intended."
         if intended
-        else f"Recalibrate to the current {w.event} rate, and adjust figures that rest on the {w.probability} until then."
+        else (
+            f"Recalibrate to the current {w.event} rate, "
+            f"and adjust figures that rest on the {w.probability} until then."
+        )
     )
-    follows = (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, *[Cause.IMMATURE] * bool(gap < 0))
+    follows = (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, *([Cause.IMMATURE] if gap < 0 else []))
     return Result(
         found.statuses[0],
         summary,

@@ -13,9 +13,9 @@ from validator.text import capital, decimal, interval
     "Calibration slope",
     area="calibration",
     order=3,
-    method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope fitted
-    together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly. On the rows
-    that a logistic model was fitted to, the slope is 1 by construction and proves nothing.""",
+    method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope
+    fitted together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly.
+    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing.""",
     rule="Pass: the slope is {pass} or, unless the policy is strict, its 95% interval holds 1. Never fails alone.",
     thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}, "allow_chance": True},
     strict={"allow_chance": False},
@@ -29,12 +29,15 @@ def calibration_slope(case: Case) -> Result:
     chance = limits["allow_chance"] and low <= 1 <= high
     status = case.judge(line.slope in limits["pass"] or chance)
     spread = f"{w.probability} values are spread too {'widely' if line.slope < 1 else 'narrowly'}"
-    summary = f"The slope is {decimal(line.slope, 2)}{interval(low, high, 2)}, with an intercept of {decimal(line.intercept, 2)}."
+    summary = (
+        f"The slope is {decimal(line.slope, 2)}{interval(low, high, 2)}, "
+        f"with an intercept of {decimal(line.intercept, 2)}."
+    )
     if status != "pass":
         summary += f" {capital(spread)}."
     elif line.slope not in limits["pass"]:
         summary += f" It lies outside {limits['pass']}, but cannot be told from 1."
-    threshold = str(limits["pass"]) + ", or chance" * limits["allow_chance"]
+    threshold = str(limits["pass"]) + (", or chance" if limits["allow_chance"] else "")
     action = "Recalibrate the slope as well as the level, and check for over-fitting."
     return Result(
         status,

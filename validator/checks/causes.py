@@ -7,10 +7,10 @@ class Cause(StrEnum):
     """The value is the finding's identifier, or its first part."""
 
     CRASH = "CRASH"
+    REVERSED = "REVERSED"
     UNITS = "SCORE-UNITS"
     SENTINEL = "SCORE-CODES"
     CLASSES = "SCORE-CLASSES"
-    REVERSED = "REVERSED"
     UNUSABLE = "DATA-LOST"
     UNFITTED = "NO-FIT"
     LEAKAGE = "LEAKAGE"
@@ -46,7 +46,8 @@ class Cause(StrEnum):
 
 
 # Groups of causes for `Concern.follows`.
-MISREAD = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
-RANKING = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)
-LEVELS = (*MISREAD, Cause.IMMATURE, Cause.LEVEL, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)
-SHAPE = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SLOPE)
+Causes = tuple[Cause, ...]
+MISREAD: Causes = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
+RANKING: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)
+LEVELS: Causes = (*MISREAD, Cause.IMMATURE, Cause.LEVEL, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)
+SHAPE: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SLOPE)

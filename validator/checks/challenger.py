@@ -21,9 +21,9 @@ DRAWN = 4  # curves
     "Challenger models",
     area="challenger",
     needs=["challenger"],
-    method="""All models are compared on the rows that have every score. AUCs are compared by DeLong's paired test, two-sided, and
-    Brier scores by the paired difference of squared errors. With several challengers, Holm's adjustment applies. The best
-    model counts as really better only when it beats every other significantly.""",
+    method="""All models are compared on the rows that have every score. AUCs are compared by DeLong's paired test,
+    two-sided, and Brier scores by the paired difference of squared errors. With several challengers, Holm's
+    adjustment applies. The best model counts as really better only when it beats every other significantly.""",
     rule="Warn: a challenger's AUC is higher by {margin:g} or more, with p under {alpha:g}. Never fails.",
     thresholds={"alpha": 0.05, "margin": 0.01},
 )
@@ -46,11 +46,15 @@ def challenger(case: Case) -> Result:
 
     lead = ahead[top - 1]
     summary = (
-        f"On {count(aucs[0].n)} observations, {names[0]} has an AUC of {areas[0]:.3f} and {names[top]} {areas[top]:.3f}: "
+        f"On {count(aucs[0].n)} observations, "
+        f"{names[0]} has an AUC of {areas[0]:.3f} and {names[top]} {areas[top]:.3f}: "
         f"a difference of {decimal(lead.value)}{interval(*lead.interval)}, {p_is(adjusted[top - 1])}. "
     )
     if math.isfinite(briers[top - 1].value):
-        summary += f"Their Brier scores are {number(contest.briers[0])} and {number(contest.briers[top])}, {p_is(brier_p[top - 1])}. "
+        summary += (
+            f"Their Brier scores are {number(contest.briers[0])} and {number(contest.briers[top])}, "
+            f"{p_is(brier_p[top - 1])}. "
+        )
     ranked = f"the model {names[best]} ranks best, " + (
         f"but cannot be told from {listing(level, 3)}" if level else "and significantly so"
     )

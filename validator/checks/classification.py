@@ -81,7 +81,10 @@ def _tables(case: Case, risks: Floats, origins: list[str], found: Confusion) -> 
             column("log", "Log", both("log_{}"), "decimal3"),
             column("log_low", "Log lower", both("log_{}_low"), "decimal3"),
             column("log_high", "Log upper", both("log_{}_high"), "decimal3"),
-            note="The risk ratio is sensitivity over the false-positive rate. A dash marks what an empty cell leaves undefined.",
+            note=(
+                "The risk ratio is sensitivity over the false-positive rate. "
+                "A dash marks what an empty cell leaves undefined."
+            ),
         ),
     ]
 
@@ -90,10 +93,11 @@ def _tables(case: Case, risks: Floats, origins: list[str], found: Confusion) -> 
     "classification",
     "Classification at cut-offs",
     area="classification",
-    method="""An observation is a predicted {event} when its score is at the cut-off or on its riskier side. With no cut-off
-    given, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the risk ratio is
-    sensitivity ÷ (1 − specificity), each with Wald limits on the log scale. Youden's index is sensitivity + specificity − 1.
-    Accuracy carries no verdict, as predicting no {events} at all scores well when they are rare.""",
+    method="""An observation is a predicted {event} when its score is at the cut-off or on its riskier side. With no
+    cut-off given, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the
+    risk ratio is sensitivity ÷ (1 − specificity), each with Wald limits on the log scale. Youden's index is
+    sensitivity + specificity − 1. Accuracy carries no verdict, as predicting no {events} at all scores well when they
+    are rare.""",
 )
 def classification(case: Case) -> Result:
     sample, costs, w = case.sample, case.config.costs, case.words
@@ -104,7 +108,8 @@ def classification(case: Case) -> Result:
     k = int(np.argmax(found.tp + found.fp > 0)) if not case.config.cutoffs else 0  # 0.5 may flag nobody
     at = f"a cut-off of {number(scale.turn(risks[k]))}"
     summary = (
-        f"At {at}, {count(found.tp[k])} of {case.events(sample.events)} are flagged (sensitivity {percent(rates['sensitivity'][k])}) "
+        f"At {at}, {count(found.tp[k])} of {case.events(sample.events)} are flagged (sensitivity "
+        f"{percent(rates['sensitivity'][k])}) "
         f"along with {count(found.fp[k])} {w.non_events} (specificity {percent(rates['specificity'][k])}); "
         f"{percent(rates['accuracy'][k])} of observations are classified correctly."
     )
@@ -117,9 +122,12 @@ def classification(case: Case) -> Result:
     best = {"Youden": sample.ks.score}
     if costs:
         best["Least cost"] = cheapest_cutoff(sample.tally.runs, costs.false_negative, costs.false_positive)
-    values = {"youden_cutoff": scale.turn(sample.ks.score), "youden_index": sample.ks.value / 100}
+    values: dict[str, float] = {"youden_cutoff": scale.turn(sample.ks.score), "youden_index": sample.ks.value / 100}
     notes = [
-        f"Youden's index is greatest, at {sample.ks.value / 100:.3f}, at a cut-off of {styled(plain(values['youden_cutoff']), 'number')}."
+        (
+            f"Youden's index is greatest, at {sample.ks.value / 100:.3f}, "
+            f"at a cut-off of {styled(plain(values['youden_cutoff']), 'number')}."
+        )
     ]
     if costs:
         cheapest = _confusion(sample, np.array([best["Least cost"]]))
@@ -127,16 +135,22 @@ def classification(case: Case) -> Result:
         values |= {"cost_cutoff": scale.turn(best["Least cost"]), "cost_per_observation": cost}
         where = f"at a cut-off of {number(values['cost_cutoff'])}" if cheapest.tp[0] else "when nobody is flagged"
         notes.append(
-            f"With a missed {w.event} costing {number(costs.false_negative)} and a false alarm {number(costs.false_positive)}, "
+            f"With a missed {w.event} costing {number(costs.false_negative)} and a false alarm "
+            f"{number(costs.false_positive)}, "
             f"the cost is least, at {number(cost)} an observation, {where}."
         )
     notes.append("A cut-off chosen on this sample looks better here than it will on new data.")
-    grid = sample.tally.landmarks(40)[::-1]
+    top = max([sample.tally.pooled.quantiles(100)[-2], *filter(math.isfinite, best.values())])
+    grid = sample.tally.landmarks(50)[::-1]
+    grid = grid[grid <= top] if len(grid) > 60 else grid  # beyond it, next to nobody is flagged
     curves = _confusion(sample, grid).rates()
     return Result(
         "info",
         summary,
-        brief=f"at {at}, sensitivity is {percent(rates['sensitivity'][k])} and specificity {percent(rates['specificity'][k])}",
+        brief=(
+            f"at {at}, "
+            f"sensitivity is {percent(rates['sensitivity'][k])} and specificity {percent(rates['specificity'][k])}"
+        ),
         figure=Figure(label="Accuracy", value=rates["accuracy"][k], style="percent"),
         values=values,
         notes=[" ".join(notes)],

@@ -3,7 +3,7 @@ from validator.checks.causes import Cause
 from validator.checks.tables import column, table
 from validator.results import Figure
 from validator.stats.discrimination import effective_size
-from validator.text import capital, count, listing, percent, plural
+from validator.text import count, listing, percent, plural
 
 INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's choice, not for a fault
 
@@ -16,8 +16,8 @@ INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's 
     method="""Every row read is either used or excluded for one stated reason. A missing outcome is never taken as a
     {non_event}. Rows with an indeterminate outcome or a weight of zero are excluded by intent and do not count as
     unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
-    rule="""Pass: the unusable share is {pass}, with at least {least_events:g} {events} and as many {non_events}.
-    Fail: it is not {warn}, or there is one class only.""",
+    rule="""Pass: the unusable share is {pass:%}, with at least {least_events:g} {events} and as many {non_events}.
+    Fail: it is not {warn:%}, or there is one class only.""",
     thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}, "least_events": 20},
 )
 def data_quality(case: Case) -> Result:
@@ -44,7 +44,10 @@ def data_quality(case: Case) -> Result:
         )
     if thin:
         title = "The sample is too small to support firm conclusions" if fewest else "The sample holds one class only"
-        action = f"Widen the period or pool portfolios to reach {limits['least_events']:g} of each class, and check the target."
+        action = (
+            f"Widen the period or pool portfolios to reach {limits['least_events']:g} of each class, "
+            "and check the target."
+        )
         concerns.append(
             Concern(Cause.THIN if fewest else Cause.UNUSABLE, title, action, status=case.judge(False, not fewest))
         )
@@ -55,7 +58,7 @@ def data_quality(case: Case) -> Result:
         case.judge(not concerns, not fewest or unusable not in limits["warn"]),
         summary,
         brief=f"only {held}" if thin else f"{count(sample.rows_used)} of {plural(sample.rows_read, 'row')} are used",
-        figure=Figure(label="Unusable rows", value=unusable, style="percent", threshold=str(limits["pass"])),
+        figure=Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}"),
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[
             table(
@@ -69,7 +72,10 @@ def data_quality(case: Case) -> Result:
                 every_sample=True,
             )
         ],
-        limitation=f"{capital(sample.name)} holds {held}: tests have little power, and a pass is weak evidence."
+        limitation=(
+            f"The sample{f' {sample.name}' if len(case.evidence.samples) > 1 else ''} holds {held}: "
+            "tests have little power, and a pass is weak evidence."
+        )
         if 0 < fewest < 100
         else "",
         concerns=concerns,

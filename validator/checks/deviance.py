@@ -14,11 +14,12 @@ from validator.text import decimal, p_is, percent, plural
     order=6,
     needs=REGRESSION,
     scope="reference",
-    method="""Rows with equal values of the regression's features form a covariate pattern. The deviance and Pearson statistics
-    compare each pattern's observed and fitted counts, on as many degrees of freedom as patterns less parameters. They
-    follow the chi-square only when patterns are well filled; otherwise the figures are shown without a verdict.""",
-    rule="""Pass: both have p {pass}. Never fails. Assessed when {well_filled:.0%} of expected counts are five or more and none
-    is under one.""",
+    method="""Rows with equal values of the regression's features form a covariate pattern. The deviance and Pearson
+    statistics compare each pattern's observed and fitted counts, on as many degrees of freedom as patterns less
+    parameters. They follow the chi-square only when patterns are well filled; otherwise the figures are shown without
+    a verdict.""",
+    rule="""Pass: both have p {pass}. Never fails. Assessed when {well_filled:.0%} of expected counts are five or more
+    and none is under one.""",
     thresholds={"pass": {"above": 0.05}, "well_filled": 0.8},
 )
 def deviance(case: Case) -> Result:
@@ -52,7 +53,7 @@ def deviance(case: Case) -> Result:
     return Result(
         case.judge(passed),
         summary,
-        brief=f"the {case.model} misses some covariate patterns" * (not passed),
+        brief=f"the {case.model} misses some covariate patterns" if not passed else "",
         values=values,
         concerns=[Concern(Cause.FORM, f"The {case.model} misses some covariate patterns", action, minor=True)],
     )

@@ -23,12 +23,15 @@ def _collinear(refit: Refit) -> list[str]:
     order=1,
     needs=REGRESSION,
     scope="reference",
-    method="""A logistic regression of the outcome on the features is fitted by Newton's method, on the development sample or
-    else the first. Numbers enter as they are, and rows that lack one are left out. A category enters as a column for each
-    level but the first, with blanks as a level. A column that earlier ones determine is dropped and named. Where the
-    likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not printed. With sampling
-    weights or repeated identifiers, errors are sandwich estimates.""",
-    rule="Pass: the fit converges with no separation or collinearity. Fail: there is no fit and no other score to validate.",
+    method="""A logistic regression of the outcome on the features is fitted by Newton's method, on the development
+    sample or else the first. Numbers enter as they are, and rows that lack one are left out. A category enters as a
+    column for each level but the first, with blanks as a level. A column that earlier ones determine is dropped and
+    named. Where the likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not
+    printed. With sampling weights or repeated identifiers, errors are sandwich estimates.""",
+    rule=(
+        "Pass: the fit converges with no separation or collinearity. Fail: "
+        "there is no fit and no other score to validate."
+    ),
 )
 def estimation(case: Case) -> Result:
     refit = case.evidence.fitted
@@ -55,14 +58,15 @@ def estimation(case: Case) -> Result:
         evidence = f"Dropped for collinearity: {listing(collinear, 4)}."
         action = "Remove the redundant features."
         concerns.append(Concern(Cause.COLLINEAR, "Some features repeat others", action, evidence=evidence, minor=True))
-    fitted = f"{plural(len(refit.terms), 'feature')} on {count(refit.moments.n)} observations of {case.sample.name}"
+    fitted = f"{plural(len(refit.terms), 'feature')} on {count(refit.moments.n)} observations"
+    where = f" of {case.sample.name}" if len(case.evidence.samples) > 1 else ""
     left_out = listing(f"{name}, as {why}" for name, why in refit.design.left_out.items())
     lost = next(iter(case.sample.features.values())).counts.sum() - refit.moments.n
     return Result(
         case.judge(not concerns),
         " ".join(
             [
-                f"The {case.model} has {fitted}.",
+                f"The {case.model} has {fitted}{where}.",
                 *([c.evidence for c in concerns] or ["It converges, with no separation or collinearity."]),
             ]
         ),
@@ -76,10 +80,12 @@ def estimation(case: Case) -> Result:
         },
         notes=[
             "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
-            * bool(case.config.score),
-            f"Left out of the regression: {left_out}." * bool(left_out),
+            if case.config.score
+            else "",
+            f"Left out of the regression: {left_out}." if left_out else "",
             f"{count(lost)} observations lack a numeric feature and are left out of the fit."
-            * bool(lost > 1e-6 * refit.moments.n),
+            if lost > 1e-6 * refit.moments.n
+            else "",
         ],
         concerns=concerns,
     )

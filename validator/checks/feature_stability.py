@@ -5,6 +5,7 @@ from validator.checks.causes import Cause
 from validator.checks.level import broken, worst
 from validator.checks.psi import SHIFT, SHIFT_RULE, shift_status
 from validator.checks.tables import column, series, table
+from validator.data.features import rows_behind
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import holm
 from validator.stats.stability import Divergence, divergence
@@ -16,7 +17,8 @@ SHOWN = 12
 def _moved(case: Case, name: str, shift: Divergence) -> str:
     k = int(shift.terms.argmax())
     return (
-        f"The stability index of {name} is {shift.value:.3f}. Its bin “{case.sample.features[name].labels[k]}” went from "
+        f"The stability index of {name} is {shift.value:.3f}. "
+        f"Its bin “{case.sample.features[name].labels[k]}” went from "
         f"{percent(shift.first[k])} of {case.development.name} to {percent(shift.second[k])} of {case.sample.name}."
     )
 
@@ -28,18 +30,19 @@ def _moved(case: Case, name: str, shift: Divergence) -> str:
     order=1,
     needs=["features", "development"],
     scope="deciding",
-    method="""The population stability index of each feature, on bins frozen in development: deciles of a number, or each value if
-    it has ten or fewer, and the twenty commonest levels of a category. Missing values, rarer levels and levels unseen in
-    development have bins of their own. Chance is judged with Holm's adjustment across features.""",
+    method="""The population stability index of each feature, on bins frozen in development: deciles of a number, or
+    each value if it has ten or fewer, and the twenty commonest levels of a category. Missing values, rarer levels and
+    levels unseen in development have bins of their own. Chance is judged with Holm's adjustment across features.""",
     rule="For each feature. " + SHIFT_RULE + " Never fails.",
     thresholds=SHIFT,
     strict={"allow_chance": False},
-    scale=(0, 100),
+    scale=(0, 5),
 )
 def feature_stability(case: Case) -> Result:
     before, now, limits = case.development, case.sample, case.limits
-    names, sizes = list(now.features), (before.effective_n, now.effective_n)
-    shifts = [divergence(before.features[name].counts, now.features[name].counts, sizes) for name in names]
+    names = list(now.features)
+    size, other = (rows_behind(one.features[names[0]].sums.sum(axis=0)) / one.effects("size") for one in (before, now))
+    shifts = [divergence(before.features[name].counts, now.features[name].counts, (size, other)) for name in names]
     csi, adjusted = np.array([shift.value for shift in shifts]), holm([shift.p_value for shift in shifts])
     statuses = [shift_status(case, shift, p) for shift, p in zip(shifts, adjusted, strict=True)]
     order = sorted(range(len(names)), key=lambda k: (not broken(statuses[k]), -round(csi[k], 12)))
@@ -48,9 +51,13 @@ def feature_stability(case: Case) -> Result:
     if drifted:
         brief = f"there is drift in {listing((f'{names[k]} (index {csi[k]:.2f})' for k in drifted), 2)}"
     notes = ["constant" if shift.bins == 1 else "empty bin" if shift.patched else "" for shift in shifts]
-    bins = [(name, shift, k) for name, shift in zip(names, shifts, strict=True) for k in np.flatnonzero(shift.first)]
+    bins = [
+        (name, shift, k)
+        for name, shift in zip(names, shifts, strict=True)
+        for k in np.flatnonzero(shift.first).tolist()
+    ]
     used, action = (
-        np.flatnonzero(shifts[top].first),
+        np.flatnonzero(shifts[top].first).tolist(),
         "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts.",
     )
     return Result(
@@ -75,7 +82,7 @@ def feature_stability(case: Case) -> Result:
                     "decimal3",
                 ),
                 column("p_value", "Adjusted p", adjusted, "p"),
-                column("note", "Note" * any(notes), notes),
+                column("note", "Note" if any(notes) else "", notes),
                 column("status", "Status", statuses, "status"),
                 order=order,
                 most_rows=SHOWN,

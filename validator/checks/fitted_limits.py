@@ -53,9 +53,15 @@ def fitted_limits(case: Case) -> Result:
     x = np.array([row[2] for row in rows])
     eta, se = x @ refit.fit.beta, np.sqrt(((x @ refit.covariance) * x).sum(axis=1))
     p, low, high = expit([eta, eta - Z95 * se, eta + Z95 * se])
-    summary = f"The average row has a fitted probability of {percent(p[0])}, with 95% limits of {percent(low[0])} to {percent(high[0])}."
+    summary = (
+        f"The average row has a fitted probability of {percent(p[0])}, "
+        f"with 95% limits of {percent(low[0])} to {percent(high[0])}."
+    )
     if pairs:
-        summary += f" It moves most with {rows[1][0]}: from {percent(p[1])} at {rows[1][1]} to {percent(p[2])} at {rows[2][1]}."
+        summary += (
+            f" It moves most with {rows[1][0]}: "
+            f"from {percent(p[1])} at {rows[1][1]} to {percent(p[2])} at {rows[2][1]}."
+        )
     return Result(
         "info",
         summary,

@@ -25,11 +25,11 @@ from validator.text import capital, listing, plural
     area="grades",
     order=1,
     needs=["grade"],
-    method="""Each grade's {events} are set against its mean {probability}. The Jeffreys and exact binomial p-values are
-    one-sided and unadjusted: a small one means that risk is understated. The status rests on the two-sided exact test with
-    Holm's adjustment across grades, so a grade with no {events} can never count as understated. An asset correlation
-    widens the binomial tests by averaging them over a common normal factor. With sampling weights or repeated
-    identifiers, the counts are scaled to their effective size.""",
+    method="""Each grade's {events} are set against its mean {probability}. The Jeffreys and exact binomial p-values
+    are one-sided and unadjusted: a small one means that risk is understated. The status rests on the two-sided exact
+    test with Holm's adjustment across grades, so a grade with no {events} can never count as understated. An asset
+    correlation widens the binomial tests by averaging them over a common normal factor. With sampling weights or
+    repeated identifiers, the counts are scaled to their effective size.""",
     rule="For each grade, with Holm's adjustment. " + LEVEL_RULE,
     thresholds=LEVEL,
 )
@@ -40,21 +40,22 @@ def grade_backtest(case: Case) -> Result:
     found = levels(case, bands)
     events, n = bands.events / bands.inflation(mean), bands.n / bands.inflation(mean)
     off = sorted((k for k, status in enumerate(found.statuses) if broken(status)), key=lambda k: found.p_values[k])
-    tested = plural(np.count_nonzero(bands.n), "grade")
+    tested = plural(int(np.count_nonzero(bands.n)), "grade")
     brief = (
-        f"{len(off)} of {tested} miss their {w.probability}"
+        f"{len(off)} of {tested} {'misses its' if len(off) == 1 else 'miss their'} {w.probability}"
         if off
         else f"none of {tested} misses its {w.probability} materially"
     )
     shown = off or [int(np.nanargmin(np.minimum(*bands.level_tests())))]
     details = listing((f"{grades.levels[k]} has {against_expected(case, bands[[k]])}" for k in shown), 4)
+    level_alone = "fail" not in levels(case, bands.levelled()).statuses
     positions, whole = range(len(bands)), case.sample.whole
     scale = whole.inflation(whole.mean_probability)
     return Result(
         worst(found.statuses),
-        f"{capital(brief)}. {'Grade' if off else 'The least likely result: grade'} {details}.",
+        f"{capital(brief)}. {'Grade' if off else 'The clearest gap is within the rule: grade'} {details}.",
         brief=brief,
-        figure=Figure(label="Grades off", value=len(off), style="count", threshold="none"),
+        figure=Figure(label="Grades off", value=len(off), style="count", threshold="0"),
         values={
             "grades": len(bands),
             "off": len(off),
@@ -74,7 +75,10 @@ def grade_backtest(case: Case) -> Result:
                 column("binomial_p", "Binomial p", binomial_p(events, n, mean, case.limits["correlation"]), "p"),
                 column("p_value", "Deciding p", found.p_values, "p"),
                 column("status", "Status", found.statuses, "status"),
-                note="The Jeffreys and binomial tests look for understated risk. The deciding p is two-sided and Holm-adjusted.",
+                note=(
+                    "The Jeffreys and binomial tests look for understated risk. "
+                    "The deciding p is two-sided and Holm-adjusted."
+                ),
                 most_rows=30,
             )
         ],
@@ -94,9 +98,10 @@ def grade_backtest(case: Case) -> Result:
         concerns=[
             Concern(
                 Cause.GRADE,
-                f"The {w.probability} is off in {'grades' if len(off) > 1 else 'grade'} {listing(grades.levels[k] for k in sorted(off))}",
+                f"The {w.probability} is off in {'grades' if len(off) > 1 else 'grade'} "
+                f"{listing(grades.levels[k] for k in sorted(off))}",
                 f"Review the {w.probability} assigned to these grades, and any overrides into them.",
-                follows=(*SHAPE, Cause.FIT, *LEVELS * ("fail" not in levels(case, bands.levelled()).statuses)),
+                follows=(*SHAPE, Cause.FIT, *(LEVELS if level_alone else ())),
             )
         ],
     )

@@ -4,7 +4,7 @@ from validator.checks.rating import grades_of
 from validator.checks.tables import series
 from validator.results import Axis, Chart, Figure
 from validator.stats.grades import concentration
-from validator.text import p_is, percent
+from validator.text import capital, p_is, percent
 
 
 @check(
@@ -13,8 +13,8 @@ from validator.text import p_is, percent
     area="grades",
     order=3,
     needs=["grade"],
-    method="""With K grades, empty ones included, and H the sum of their squared shares by count, the index is
-    1 + ln H ÷ ln K: 0 for even shares and 1 for a single grade. The ECB's test for a rise since development is given for
+    method="""With K grades, empty ones included, and H the sum of their squared shares by count, the index is 1 + ln
+    H ÷ ln K: 0 for even shares and 1 for a single grade. The ECB's test for a rise since development is given for
     reference only, as it can hardly reject and ignores the sample's size.""",
     rule="Pass: the index is {pass}. Never fails.",
     thresholds={"pass": {"at_most": 0.3}},
@@ -22,8 +22,8 @@ from validator.text import p_is, percent
 def grade_concentration(case: Case) -> Result:
     grades, limits = grades_of(case), case.limits
     found, shares = concentration(grades.bands.n), grades.bands.n / grades.bands.n.sum()
-    largest = f"grade {grades.levels[shares.argmax()]} holds {percent(shares.max())}"
-    summary = f"The concentration index is {found.index:.3f}; the rule asks for {limits['pass']}. The largest, {largest.replace(' holds', ', holds', 1)}."
+    largest = f"the largest grade, {grades.levels[shares.argmax()]}, holds {percent(shares.max())} of observations"
+    summary = f"The concentration index is {found.index:.3f}; the rule asks for {limits['pass']}. {capital(largest)}."
     values = {"index": found.index, "herfindahl": found.herfindahl, "cv": found.cv, "largest_share": shares.max()}
     if case.evidence.development and not case.sample.development:
         initial = concentration(grades_of(case, case.development).bands.n)
@@ -35,7 +35,7 @@ def grade_concentration(case: Case) -> Result:
     return Result(
         case.judge(found.index in limits["pass"]),
         summary,
-        brief=f"{largest} of observations",
+        brief=largest,
         figure=Figure(label="Concentration index", value=found.index, threshold=str(limits["pass"])),
         values=values,
         charts=[

@@ -20,10 +20,11 @@ WIDEST = 12  # grades that fit across a page
     order=4,
     needs=["grade", "previous_grade"],
     scope="deciding",
-    method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those who moved
-    to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the diagonal is
-    tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the diagonal. Those with
-    no present grade stay in their row's total; those with no previous grade on the scale are left out.""",
+    method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those
+    who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
+    diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the
+    diagonal. Those with no present grade stay in their row's total; those with no previous grade on the scale are
+    left out.""",
 )
 def grade_migration(case: Case) -> Result:
     scale, moves = scale_of(case), case.sample.migration
@@ -47,9 +48,11 @@ def grade_migration(case: Case) -> Result:
     shares, widths = ratio(counts, totals[:, None]), [styled(plain(width), "decimal2") for width in (upper, lower)]
     return Result(
         "info",
-        f"Of {count(totals.sum())} with a previous grade, {percent(stayed)} kept it, {percent(riskier)} moved to a riskier "
+        f"Of {count(totals.sum())} with a previous grade, {percent(stayed)} kept it, "
+        f"{percent(riskier)} moved to a riskier "
         f"grade and {percent(safer)} to a safer one. The upper bandwidth is {widths[0]} and the lower {widths[1]}. "
-        f"Cells significantly fuller than their neighbour nearer the diagonal: {plural(humps, 'cell') if humps else 'none'}.",
+        f"In {plural(humps, 'case') if humps else 'no case'} is a longer move significantly commoner than a "
+        "shorter one.",
         figure=Figure(label="Grade unchanged", value=stayed, style="percent"),
         values={
             "unchanged": stayed,
@@ -61,7 +64,7 @@ def grade_migration(case: Case) -> Result:
         tables=[
             table(
                 "migration",
-                "Migration from previous grade (rows) to present grade (columns)",
+                "Migration from the previous grade, by row, to the present one",
                 column("previous", "From", scale),
                 column("n", "Count", totals, "count"),
                 *(
@@ -69,7 +72,7 @@ def grade_migration(case: Case) -> Result:
                     for grade, j in place.items()
                     if grade != MISSING or counts[:, j].any()
                 ),
-                most_rows=WIDEST * (len(scale) <= WIDEST),
+                most_rows=WIDEST if len(scale) <= WIDEST else 0,
             ),
             table(
                 "cells",

@@ -13,8 +13,9 @@ from validator.results import Figure
     area="grades",
     order=2,
     needs=["grade"],
-    method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are tested as
-    deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their mean score.""",
+    method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are
+    tested as deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their
+    mean score.""",
     rule=ORDER_RULE,
     thresholds=ORDER,
     strict={"any_inversion": True},
@@ -30,7 +31,7 @@ def grade_order(case: Case) -> Result:
         found.status,
         found.summary,
         brief=found.brief,
-        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="none"),
+        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="0"),
         values={"inversions": found.inversions, "significant": found.significant},
         concerns=[found.concern],
     )

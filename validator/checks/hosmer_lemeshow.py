@@ -26,12 +26,12 @@ def _groups(sample: Sample) -> Bands:
     "Hosmer-Lemeshow test",
     area="calibration",
     order=2,
-    method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated cuts
-    merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two degrees of
-    freedom fewer than there are groups on the rows that the model was built on, and as many as groups elsewhere. As any
-    small miss is significant in a large sample, a tolerance test decides between warn and fail: sparse groups are merged
-    until each expects five {events}, and the statistic is referred to the non-central chi-square that a uniform relative
-    error of the tolerance would give.""",
+    method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated
+    cuts merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two
+    degrees of freedom fewer than there are groups on the rows that the model was built on, and as many as groups
+    elsewhere. As any small miss is significant in a large sample, a tolerance test decides between warn and fail:
+    sparse groups are merged until each expects five {events}, and the statistic is referred to the non-central
+    chi-square that a uniform relative error of the tolerance would give.""",
     rule="""Pass: p {pass}. Fail: the miss is also larger than a {tolerance:.0%} error would cause, with p under
     {fail_alpha:g}. Otherwise it warns.""",
     thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
@@ -63,15 +63,19 @@ def hosmer_lemeshow(case: Case) -> Result:
         summary += (
             f". The largest miss is in group {k + 1} of {len(groups)}, with {against_expected(case, groups[[k]])}. "
         )
-        summary += f"The misses {'exceed' if beyond < limits['fail_alpha'] else 'are not shown to exceed'} what {tolerance} would cause."
+        summary += (
+            f"The misses {'exceed' if beyond < limits['fail_alpha'] else 'are not shown to exceed'} what {tolerance} "
+            "would cause."
+        )
     other = p_external if spent else p_fitted
     rows = "the rows that the model was built on" if spent else "rows that the model was not built on"
     low, high = groups.rate_interval()
     mean, sparse = (
         groups.mean_probability,
-        np.count_nonzero(np.minimum(groups.expected, groups.n - groups.expected) < 5),
+        int((np.minimum(groups.expected, groups.n - groups.expected) < 5).sum()),
     )
     slight = case.limits_of("calibration_level")["tolerance"]
+    level_alone = tolerance_p(groups.levelled(), slight, spent) >= limits["fail_alpha"]
     ends = [mean.min(), mean.max()]
     return Result(
         status,
@@ -89,11 +93,15 @@ def hosmer_lemeshow(case: Case) -> Result:
         },
         notes=[
             f"These are {rows}, so {df} degrees of freedom decide; on {len(groups) + spent - 2}, {p_is(other)}."
-            * bool(other >= 0),
+            if other >= 0
+            else "",
             f"There are {len(groups)} groups, not {GROUPS}: equal scores stay together, and the {count(sample.n)} "
-            f"observations have {plural(sample.tally.pooled.distinct(), 'distinct score')}." * (len(groups) < GROUPS),
+            f"observations have {plural(sample.tally.pooled.distinct(), 'distinct score')}."
+            if len(groups) < GROUPS
+            else "",
             f"In {plural(sparse, 'group')} fewer than five of a class are expected, so p is approximate."
-            * bool(sparse),
+            if sparse
+            else "",
         ],
         tables=[
             table(
@@ -127,7 +135,7 @@ def hosmer_lemeshow(case: Case) -> Result:
                 Cause.FIT,
                 f"The model is miscalibrated across {w.probability} bands",
                 "Recalibrate band by band, or revisit the model's form: a shift in level alone will not mend this.",
-                follows=SHAPE + LEVELS * (tolerance_p(groups.levelled(), slight, spent) >= limits["fail_alpha"]),
+                follows=SHAPE + LEVELS if level_alone else SHAPE,
                 minor=tolerance_p(groups, slight, spent) >= limits["fail_alpha"],
             )
         ],

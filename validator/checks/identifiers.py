@@ -10,11 +10,11 @@ from validator.text import percent, plural
     area="data",
     order=3,
     needs=["id"],
-    method="""A duplicate is a further row for one identifier in one period or, with no date, in the sample. Overlap is the
-    share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of a
-    statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
+    method="""A duplicate is a further row for one identifier in one period or, with no date, in the sample. Overlap
+    is the share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of
+    a statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
     effect, so repeats add no false certainty.""",
-    rule="Pass: duplicates are at most {duplicates:.1%} of rows and overlap is at most {overlap:.0%}. Never fails.",
+    rule="Pass: the share of duplicate rows is at most {duplicates:g}, and overlap at most {overlap:g}. Never fails.",
     thresholds={"duplicates": 0.0, "overlap": 0.05},
 )
 def identifiers(case: Case) -> Result:
@@ -54,8 +54,10 @@ def identifiers(case: Case) -> Result:
         },
         notes=[
             f"Errors are clustered by identifier, which multiplies the variance of the {case.words.event} count by "
-            f"{effect:.2f} and that of the AUC by {sample.effects('auc'):.2f}." * census.repeats,
-            f"{plural(census.blank, 'row')} without an identifier count as one each." * bool(census.blank),
+            f"{effect:.2f} and that of the AUC by {sample.effects('auc'):.2f}."
+            if census.repeats
+            else "",
+            f"{plural(census.blank, 'row')} without an identifier count as one each." if census.blank else "",
         ],
         concerns=concerns,
     )

@@ -30,10 +30,11 @@ def _strength(value: float) -> str:
     order=3,
     needs=["features"],
     scope="deciding",
-    method="""On bins frozen in development, a bin's weight of evidence is the logarithm of its share of {non_events} over its share
-    of {events}, so a positive one is safer than average. The information value sums the difference in shares times that
-    weight. An empty cell is given half an observation. By custom, under 0.02 is negligible, under 0.1 weak, under 0.3 medium and
-    under 0.5 strong. Noise alone gives about (bins − 1) × (1 ÷ {events} + 1 ÷ {non_events}).""",
+    method="""On bins frozen in development, a bin's weight of evidence is the logarithm of its share of {non_events}
+    over its share of {events}, so a positive one is safer than average. The information value sums the difference in
+    shares times that weight. An empty cell is given half an observation. By custom, under 0.02 is negligible, under
+    0.1 weak, under 0.3 medium and under 0.5 strong. Noise alone gives about (bins − 1) × (1 ÷ {events} + 1 ÷
+    {non_events}).""",
 )
 def information_value(case: Case) -> Result:
     sample, reference, w = case.sample, case.evidence.reference, case.words
@@ -44,7 +45,7 @@ def information_value(case: Case) -> Result:
     values = np.array([now[name].value for name in names])
     order = np.argsort(-values.round(12), kind="stable")
     top = names[order[0]]
-    bins = [(name, k) for name in names for k in np.flatnonzero(sample.features[name].counts)]
+    bins = [(name, k) for name in names for k in np.flatnonzero(sample.features[name].counts).tolist()]
     sums = np.array([sample.features[name].sums[k] for name, k in bins])
     levels = [
         (name, *item)
@@ -52,7 +53,8 @@ def information_value(case: Case) -> Result:
         for item in sorted(sample.features[name].levels.items())
         if rows_behind(item[1]) >= LEAST_ROWS
     ]
-    used = np.flatnonzero(sample.features[top].counts)
+    used = np.flatnonzero(sample.features[top].counts).tolist()
+    drawn = [(reference, before), (sample, now)] if compared else [(sample, now)]
     strongest = listing(f"{names[k]} ({values[k]:.2f})" for k in order[:3])
     return Result(
         "info",
@@ -68,7 +70,7 @@ def information_value(case: Case) -> Result:
                 column("feature", "Feature", names),
                 column(
                     "development_iv",
-                    f"In {reference.name}" * compared,
+                    f"In {reference.name}" if compared else "",
                     [before[name].value for name in names],
                     "decimal3",
                 ),
@@ -120,7 +122,7 @@ def information_value(case: Case) -> Result:
                         label=one.name,
                         kind="bars",
                     )
-                    for one, found in [(reference, before)] * compared + [(sample, now)]
+                    for one, found in drawn
                 ],
                 horizontal=True,
             ),
@@ -132,7 +134,7 @@ def information_value(case: Case) -> Result:
                 categories=[sample.features[top].labels[k] for k in used],
                 series=[
                     series(range(len(used)), found[top].log_ratio[used], label=one.name, kind="bars")
-                    for one, found in [(reference, before)] * compared + [(sample, now)]
+                    for one, found in drawn
                 ],
                 horizontal=True,
             ),

@@ -12,9 +12,10 @@ from validator.text import capital, number, percent
     "Kolmogorov-Smirnov separation",
     area="discrimination",
     order=3,
-    method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of {non_events}, going
-    from the riskiest score down and stopping only between distinct scores. The lead keeps its sign, so a reversed score
-    gives about 0. The peak's decile is the tenth of the observations in which it first occurs.""",
+    method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of
+    {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
+    sign, so a reversed score gives about 0. The peak's decile is the tenth of the observations in which it first
+    occurs.""",
     rule="Pass: KS {pass}, with its peak in the riskiest {top_deciles:g} deciles. Warn: {warn}. Otherwise it fails."
     + FEW_RULE,
     thresholds={"pass": {"at_least": 40, "at_most": 70}, "warn": {"at_least": 20}, "top_deciles": 3, **FEW_EVENTS},
@@ -28,7 +29,10 @@ def ks(case: Case) -> Result:
     cutoff, rule = tally.scale.turn(ks.score), f"{limits['pass']}, in deciles 1 to {limits['top_deciles']:g}"
     peak = f"{w.events} lead at no score"
     if ks.decile:
-        peak = f"it peaks in decile {ks.decile}, at a score of {number(cutoff)} with {percent(ks.depth)} of observations flagged"
+        peak = (
+            f"it peaks in decile {ks.decile}, "
+            f"at a score of {number(cutoff)} with {percent(ks.depth)} of observations flagged"
+        )
     too_high = ks.value > (limits["pass"].high or 100)
     if too_high:
         title, action = "KS is above its band", "Rule out over-fitting and inputs that leak the outcome."

@@ -22,9 +22,9 @@ def _alone(case: Case, name: str) -> Auc:
     order=4,
     needs=["features"],
     scope="deciding",
-    method="""An input known before the outcome seldom predicts it almost alone. Each feature's AUC is taken with its bins, the
-    missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events} are few, so the
-    lower end of its 95% interval is what is judged.""",
+    method="""An input known before the outcome seldom predicts it almost alone. Each feature's AUC is taken with its
+    bins, the missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events}
+    are few, so the lower end of its 95% interval is what is judged.""",
     rule="Pass: for every feature alone, the lower limit of the AUC is {pass}. Never fails.",
     thresholds={"pass": {"below": 0.88}},
 )

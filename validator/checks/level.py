@@ -16,15 +16,15 @@ from validator.text import change, count
 LEVEL = {
     "alpha": 0.05,
     "tolerance": 0.1,
-    "fail_alpha": 0.01,
+    "fail_alpha": 0.0025,  # 1%, shared by the whole sample, grades, segments and periods
     "fail_tolerance": 0.25,
     "few_events": 100,
     "correlation": 0.0,
 }
-LEVEL_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}.
-Fail: by {fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
-interval must be that far out. An overstated {probability} only warns where the config calls it conservative.
-The asset correlation is {correlation:g}."""
+LEVEL_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
+{fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
+interval must be that far out. An overstated {probability} only warns where the config calls it conservative. The
+asset correlation is {correlation:g}."""
 RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
 
 

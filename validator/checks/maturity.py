@@ -25,10 +25,14 @@ def _against_the_average(bands: Bands) -> Bands:
     order=4,
     needs=["date"],
     scope="deciding",
-    method="""Accounts that have not had their full outcome window look safer than they are. Each run of latest periods, up to half
-    of them, is compared with the earlier ones on observed over expected {events}, or on the rate where there is no
-    {probability}, with Bonferroni's adjustment. The clearest shortfall is reported. It may also be a real improvement.""",
-    rule="Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}. Never fails.",
+    method="""Accounts that have not had their full outcome window look safer than they are. Each run of latest
+    periods, up to half of them, is compared with the earlier ones on observed over expected {events}, or on the rate
+    where there is no {probability}, with Bonferroni's adjustment. The clearest shortfall is reported. It may also be
+    a real improvement.""",
+    rule=(
+        "Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}. "
+        "Never fails."
+    ),
     thresholds={"shortfall": 0.3, "alpha": 0.01},
 )
 def maturity(case: Case) -> Result:

@@ -13,9 +13,10 @@ from validator.text import decimal
     order=5,
     needs=REGRESSION,
     scope="reference",
-    method="""With LL the log-likelihood, LL₀ that of an intercept alone, k parameters and n observations: AIC is −2LL + 2k and
-    BIC is −2LL + k ln n. McFadden's R² is 1 − LL ÷ LL₀; Cox and Snell's is 1 − exp(2(LL₀ − LL) ÷ n); Nagelkerke's divides that
-    by its maximum. AIC and BIC are not given with sampling weights or repeated identifiers.""",
+    method="""With LL the log-likelihood, LL₀ that of an intercept alone, k parameters and n observations: AIC is −2LL
+    + 2k and BIC is −2LL + k ln n. McFadden's R² is 1 − LL ÷ LL₀; Cox and Snell's is 1 − exp(2(LL₀ − LL) ÷ n);
+    Nagelkerke's divides that by its maximum. AIC and BIC are not given with sampling weights or repeated
+    identifiers.""",
 )
 def model_fit(case: Case) -> Result:
     refit = case.refit
@@ -27,7 +28,8 @@ def model_fit(case: Case) -> Result:
     return Result(
         "info",
         f"−2LL is {decimal(-2 * loglik, 2)}, against {decimal(-2 * null, 2)} with no features{criteria}. R-squared is "
-        f"{decimal(mcfadden)} by McFadden, {decimal(cox_snell)} by Cox and Snell and {decimal(nagelkerke)} by Nagelkerke.",
+        f"{decimal(mcfadden)} by McFadden, "
+        f"{decimal(cox_snell)} by Cox and Snell and {decimal(nagelkerke)} by Nagelkerke.",
         figure=Figure(label="Nagelkerke R²", value=nagelkerke),
         values={
             "minus2ll": -2 * loglik,

@@ -13,10 +13,10 @@ from validator.text import decimal, p_is, plural
     order=3,
     needs=["date"],
     scope="deciding",
-    method="""Each period's error is its {event} rate less its mean {probability}. The statistic is their sum over √T times their
-    standard deviation, and a small p means understated risk. It allows for shocks common to a period, but not for errors that
-    carry over from one to the next, as they do when outcome windows overlap; so it carries no verdict. With few periods the
-    Student p-value holds its size better than the normal one.""",
+    method="""Each period's error is its {event} rate less its mean {probability}. The statistic is their sum over √T
+    times their standard deviation, and a small p means understated risk. It allows for shocks common to a period, but
+    not for errors that carry over from one to the next, as they do when outcome windows overlap; so it carries no
+    verdict. With few periods the Student p-value holds its size better than the normal one.""",
 )
 def normal_test(case: Case) -> Result:
     need_probability(case)
@@ -25,8 +25,10 @@ def normal_test(case: Case) -> Result:
     z, p_normal, p_student = goodness.normal_test(errors)
     return Result(
         "info",
-        f"The {w.event} rate is above the mean {w.probability} in {(errors > 0).sum()} of {plural(len(errors), 'period')}. "
-        f"For understated risk, z is {decimal(z, 2)}: {p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's.",
+        f"The {w.event} rate is above the mean {w.probability} in {(errors > 0).sum()} of "
+        f"{plural(len(errors), 'period')}. "
+        f"For understated risk, z is {decimal(z, 2)}: "
+        f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's.",
         figure=Figure(label="p", value=p_student, style="p"),
         values={"z": z, "p_value": p_normal, "student_p": p_student, "periods": len(errors)},
     )

@@ -16,11 +16,12 @@ from validator.text import decimal, p_is, plural
     order=3,
     needs=REGRESSION,
     scope="reference",
-    method="""Tests whether the regression's features together explain anything: twice the gain in log-likelihood over a model
-    with an intercept only, as chi-square. With sampling weights or repeated identifiers a likelihood ratio is not valid,
-    and the Wald statistic on sandwich errors takes its place.""",
-    rule="Pass: p {pass}. Otherwise it fails.",
-    thresholds={"pass": {"below": 0.05}},
+    method="""Tests whether the regression's features together explain anything: twice the gain in log-likelihood over
+    a model with an intercept only, as chi-square. With sampling weights or repeated identifiers a likelihood ratio is
+    not valid, and the Wald statistic on sandwich errors takes its place.""",
+    rule="""Pass: p {pass}. Otherwise it fails or, with fewer than {events_per_column:g} {events} for each column of
+    the regression, warns.""",
+    thresholds={"pass": {"below": 0.05}, "events_per_column": 10},
 )
 def omnibus(case: Case) -> Result:
     refit = case.refit
@@ -32,7 +33,7 @@ def omnibus(case: Case) -> Result:
     verdict = f"the {case.model} {'explains' if passed else 'is not shown to explain'} more than an intercept alone"
     title, action = "The features show no link to the outcome", "Check that the right features and target are named."
     return Result(
-        case.judge(passed, True),
+        case.judge(passed, min(case.sample.effective_classes) >= case.limits["events_per_column"] * df),
         f"Chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",
         brief=verdict,
         figure=Figure(label="p", value=p, style="p", threshold=str(case.limits["pass"])),

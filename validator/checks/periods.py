@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def _concerns(found: Breakdown) -> Iterator[Concern]:
                 where,
                 f"In {listing(names[k] for k in rows)} there are {against_expected(case, bands[rows])}.",
                 worst(found.level.statuses[k] for k in rows),
-                follows=(*(MISREAD if alone else LEVELS), *[Cause.IMMATURE] * (sign < 0)),
+                follows=(*(MISREAD if alone else LEVELS), *([Cause.IMMATURE] if sign < 0 else [])),
                 leads=alone and found.rest_is_level(every),
             )
 
@@ -61,28 +62,27 @@ def _charts(found: Breakdown) -> list[Chart]:
     case, w = found.case, found.case.words
     rows = [k for k, name in enumerate(found.groups.levels) if name != MISSING]
     bands, at = found.groups.bands[rows], range(len(rows))
-    shared = {"x": Axis(label="Period"), "categories": [found.groups.levels[k] for k in rows], "overlay": True}
+    chart = partial(Chart, x=Axis(label="Period"), categories=[found.groups.levels[k] for k in rows], overlay=True)
     rates = [series(at, bands.rate, *bands.rate_interval())]
     if case.sample.tally.scale.has_probability:
         rates.append(series(at, bands.mean_probability, label=f"Mean {w.probability}", kind="reference"))
     rate_axis, aucs = Axis(label=f"{capital(w.event)} rate", percent=True, low=0), [series(at, *found.aucs()[:, rows])]
-    return [
-        Chart(
-            name="period_auc",
-            title="AUC by period, with 95% band",
-            y=Axis(label="AUC"),
-            series=aucs,
-            guides=auc_guides(case),
-            **shared,
-        ),  # type: ignore[arg-type]
-        Chart(
-            name="period_rate",
-            title=f"{capital(w.event)} rate by period, with 95% band",
-            y=rate_axis,
-            series=rates,
-            **shared,
-        ),  # type: ignore[arg-type]
-    ] * (len(rows) > 1)
+    return (
+        [
+            chart(
+                name="period_auc",
+                title="AUC by period, with 95% band",
+                y=Axis(label="AUC"),
+                series=aucs,
+                guides=auc_guides(case),
+            ),
+            chart(
+                name="period_rate", title=f"{capital(w.event)} rate by period, with 95% band", y=rate_axis, series=rates
+            ),
+        ]
+        if len(rows) > 1
+        else []
+    )
 
 
 @check(
@@ -91,8 +91,8 @@ def _charts(found: Breakdown) -> list[Chart]:
     area="segments",
     order=2,
     needs=["date"],
-    method="""Rows are grouped by the month, quarter or year of their date. Each period gets its own AUC and its own test of
-    observed against expected {events}, as the whole sample does.""",
+    method="""Rows are grouped by the month, quarter or year of their date. Each period gets its own AUC and its own
+    test of observed against expected {events}, as the whole sample does.""",
     rule=BREAKDOWN_RULE,
     thresholds=BREAKDOWN,
 )
@@ -114,12 +114,12 @@ def periods(case: Case) -> Result:
         worst(statuses),
         summary,
         brief=brief,
-        figure=Figure(label="Periods off", value=len(off), style="count", threshold="none"),
+        figure=Figure(label="Periods off", value=len(off), style="count", threshold="0"),
         values={"periods": len(names), "off": len(off)},
         tables=[
             table(
                 "periods",
-                "Performance by period" + ", latest first" * (len(names) > SHOWN),
+                "Performance by period" + (", latest first" if len(names) > SHOWN else ""),
                 column("period", "Period", names),
                 *found.columns(),
                 order=range(len(names))[:: -1 if len(names) > SHOWN else 1],

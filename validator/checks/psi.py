@@ -42,13 +42,14 @@ def _edges(development: Sample) -> Floats:
     order=3,
     needs=["development"],
     scope="deciding",
-    method="""Scores are binned at the development sample's deciles (type 7, right-closed, repeated cuts merged), indeterminate
-    outcomes included. The index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given
-    half an observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level.""",
+    method="""Scores are binned at the development sample's deciles (type 7, right-closed, repeated cuts merged),
+    indeterminate outcomes included. The index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in
+    one sample is given half an observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which
+    gives its chance level.""",
     rule=SHIFT_RULE + " Fail: it is beyond chance and not {warn}.",
     thresholds={**SHIFT, "warn": {"below": 0.25}},
     strict={"allow_chance": False},
-    scale=(0, 100),
+    scale=(0, 5),
 )
 def psi(case: Case) -> Result:
     before, now, limits = case.development, case.sample, case.limits
@@ -56,11 +57,12 @@ def psi(case: Case) -> Result:
     first, second = _counts(before, edges), _counts(now, edges)
     shift, used = divergence(first, second, (before.effective_n, now.effective_n)), np.flatnonzero(first + second)
     chance, scale, numbers = shift.chance_limit(limits["alpha"]), now.tally.scale, np.cumsum(first + second > 0)
-    threshold = str(limits["pass"]) + ", or chance" * limits["allow_chance"]
+    threshold = str(limits["pass"]) + (", or chance" if limits["allow_chance"] else "")
     action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
     return Result(
         shift_status(case, shift, shift.p_value),
-        f"The score's PSI against {before.name} is {shift.value:.3f} over {plural(shift.bins, 'bin')}; the rule asks for "
+        f"The score's PSI against {before.name} is {shift.value:.3f} over {plural(shift.bins, 'bin')}; "
+        "the rule asks for "
         f"{limits['pass']}. At these sample sizes, chance alone gives up to {chance:.3f}.",
         brief=f"the score's PSI is {shift.value:.3f}",
         figure=Figure(label="Score PSI", value=shift.value, threshold=threshold, headline=True),
@@ -73,7 +75,8 @@ def psi(case: Case) -> Result:
         },
         notes=[
             f"Half an observation is put in {plural(shift.patched, 'empty bin')}, to keep the index finite."
-            * bool(shift.patched)
+            if shift.patched
+            else ""
         ],
         tables=[
             table(
@@ -83,8 +86,8 @@ def psi(case: Case) -> Result:
                 column(
                     "edge",
                     "Score up to" if scale.sign > 0 else "Score from",
-                    scale.turn(np.r_[edges, np.inf]),
-                    "number",
+                    scale.turn(np.r_[np.where(np.abs(edges) < 1e-300, 0, edges), np.inf]),
+                    scale.style,
                 ),
                 column("development_n", before.name, first, "count"),
                 column("development_share", "Share", first / first.sum(), "percent"),

@@ -14,9 +14,9 @@ from validator.text import capital, percent
     "Rank ordering",
     area="discrimination",
     order=4,
-    method="""Observations are cut into ten bands of equal size, riskiest first. Equal scores stay together, so ties give
-    fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair is tested
-    one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment.""",
+    method="""Observations are cut into ten bands of equal size, riskiest first. Equal scores stay together, so ties
+    give fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair
+    is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment.""",
     rule=ORDER_RULE,
     thresholds=ORDER,
     strict={"any_inversion": True},
@@ -25,7 +25,7 @@ def rank_order(case: Case) -> Result:
     sample, w = case.sample, case.words
     tally, pooled = sample.tally, sample.tally.pooled
     sample.need_both_classes()
-    size, k = round(pooled.total / pooled.unit), np.arange(1, 11)
+    size, k = round(pooled.total / pooled.unit), np.arange(1.0, 11)
     floors = np.unique(pooled.ranked(size - (k * (size // 10) + np.minimum(k, size % 10))))
     bands = sample.bands(floors[1:], closed="left")[::-1]
     if len(bands) < 2:
@@ -36,9 +36,10 @@ def rank_order(case: Case) -> Result:
     low, high = bands.rate_interval()
     return Result(
         found.status,
-        f"{found.summary} The riskiest {noun} holds {percent(captured[0])} of {w.events}, a lift of {bands.rate[0] / overall:.1f}.",
+        f"{found.summary} The riskiest {noun} holds {percent(captured[0])} of {w.events}, "
+        f"a lift of {bands.rate[0] / overall:.1f}.",
         brief=found.brief,
-        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="none"),
+        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="0"),
         values={"bands": len(bands), "inversions": found.inversions, "significant": found.significant},
         tables=[
             table(
@@ -49,7 +50,7 @@ def rank_order(case: Case) -> Result:
                     "score",
                     "Score from" if tally.scale.sign > 0 else "Score up to",
                     tally.scale.turn(floors[::-1]),
-                    "number",
+                    tally.scale.style,
                 ),
                 column("n", "Count", bands.n, "count"),
                 column("events", capital(w.events), bands.events, "count"),

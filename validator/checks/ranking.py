@@ -61,8 +61,8 @@ def weak_ranking(case: Case) -> Concern:
 
 
 ORDER = {"alpha": 0.05, "fail_alpha": 0.01, "any_inversion": False}
-ORDER_RULE = """Pass: no inversion has a Holm-adjusted p under {alpha:g} (under the strict policy: there is no inversion).
-Fail: one has it under {fail_alpha:g}."""
+ORDER_RULE = """Pass: no inversion has a Holm-adjusted p under {alpha:g} (under the strict policy: there is no
+inversion). Fail: one has it under {fail_alpha:g}."""
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,20 @@ class Order:
 def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
     """Whether the event rate falls from each band to the next, given riskiest first."""
     limits, w, rate = case.limits, case.words, bands.rate
-    inverted = np.flatnonzero(rate[1:] > rate[:-1] * (1 + 1e-12))
+    inverted = np.flatnonzero(rate[1:] > rate[:-1] * (1 + 1e-12)).tolist()
     adjusted = holm(rate_above_p(bands[1:], bands[:-1]))
     significant = [k for k in inverted if adjusted[k] < limits["alpha"]]
 
     def described(k: int) -> str:
-        return f"{noun} {names[k + 1]} above {names[k]} ({percent(rate[k + 1])} against {percent(rate[k])}, {p_is(adjusted[k])})"
+        return (
+            f"{noun} {names[k + 1]} above {names[k]} ({percent(rate[k + 1])} against {percent(rate[k])}, "
+            f"{p_is(adjusted[k])})"
+        )
 
-    summary = f"The {w.event} rate goes from {percent(rate[0])} in {noun} {names[0]} to {percent(rate[-1])} in {noun} {names[-1]}"
+    summary = (
+        f"The {w.event} rate goes from {percent(rate[0])} in {noun} {names[0]} to {percent(rate[-1])} in {noun} "
+        f"{names[-1]}"
+    )
     if significant:
         summary += f". It is significantly out of order with {listing(map(described, significant), 3)}."
     elif len(inverted):
@@ -99,6 +105,6 @@ def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
     concern = Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action, follows=RANKING)
     status = case.judge(passed, any(adjusted[k] < limits["fail_alpha"] for k in inverted))
     pairs = plural(len(significant) or len(inverted), "pair")
-    brief = f"risk falls from {noun} to {noun}" + ", within chance" * bool(len(inverted))
+    brief = f"risk falls from {noun} to {noun}" + (", within chance" if len(inverted) else "")
     brief = brief if passed else f"risk is out of order between {pairs} of {noun}s"
     return Order(status, summary, brief, len(inverted), len(significant), adjusted, concern)

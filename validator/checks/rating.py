@@ -28,4 +28,5 @@ def grades_of(case: Case, sample: Sample | None = None, ungraded: bool = False) 
     """A sample on the whole scale, empty grades included."""
     sample = sample or case.sample
     assert sample.tally and sample.grades is not None
-    return sample.grades.select([*scale_of(case), *[MISSING] * (ungraded and MISSING in sample.grades.levels)])
+    blank = [MISSING] if ungraded and MISSING in sample.grades.levels else []
+    return sample.grades.select([*scale_of(case), *blank])

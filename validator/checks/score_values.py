@@ -45,7 +45,16 @@ def score_values(case: Case) -> Result:
     scale, pooled, distinct = tally.scale, tally.pooled, tally.pooled.distinct()
 
     def raise_concern(cause: Cause, title: str, evidence: str, action: str, failed: bool = False) -> None:
-        concerns.append(Concern(cause, title, action, evidence=evidence, status=case.judge(False, failed)))
+        concerns.append(
+            Concern(
+                cause,
+                title,
+                action,
+                evidence=evidence,
+                status=case.judge(False, failed),
+                follows=[Cause.REVERSED] if failed else [],
+            )
+        )
 
     if scale.has_probability:
         observed, expected, factor = sample.events, float(sample.whole.expected[0]), case.limits["units_factor"]
@@ -53,8 +62,10 @@ def score_values(case: Case) -> Result:
             raise_concern(
                 Cause.UNITS,
                 "Per cent and probability may be confused in the score",
-                f"There are {case.events(observed)} against {count(expected)} expected from a {scale.score.kind} score.",
-                "Confirm the score's units and set `score.kind` to match. Check that it is the probability of the event.",
+                f"There are {case.events(observed)} against {count(expected)} expected from a {scale.score.kind} "
+                "score.",
+                "Confirm the score's units and set `score.kind` to match. "
+                "Check that it is the probability of the event.",
                 failed=True,
             )
     if distinct <= 2 and case.config.score:
@@ -85,7 +96,8 @@ def score_values(case: Case) -> Result:
             raise_concern(
                 Cause.SENTINEL,
                 f"Scores of {named} look like codes for no score",
-                f"{percent(share)} of observations score {named}, apart from all the others, and are ranked as real scores.",
+                f"{percent(share)} of observations score {named}, apart from all the others, "
+                "and are ranked as real scores.",
                 "If they mean no score, list them in `score.missing`, and they are excluded and counted.",
             )
     low, high = np.sort(scale.turn(pooled.quantiles(100)[[1, -2]]))

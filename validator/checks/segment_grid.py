@@ -10,7 +10,7 @@ from validator.checks.tables import column, table
 from validator.data.groups import GRID_PERIODS, GRID_SEGMENTS
 from validator.errors import Undefined
 from validator.results import Figure
-from validator.text import listing, plural
+from validator.text import capital, listing, plural
 
 
 def _flagged(case: Case, name: str, segment: str, period: str) -> bool:
@@ -29,9 +29,9 @@ def _flagged(case: Case, name: str, segment: str, period: str) -> bool:
     order=5,
     needs=["segments", "date"],
     scope="deciding",
-    method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and the latest
-    {GRID_PERIODS} periods, and each cell is judged as a segment is. The grid shows where and since when. Its cells are small and
-    many, so on its own it only warns.""",
+    method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and
+    the latest {GRID_PERIODS} periods, and each cell is judged as a segment is. The grid shows where and since when.
+    Its cells are small and many, so on its own it only warns.""",
     rule=BREAKDOWN_RULE + " A failing cell makes the check warn.",
     thresholds={**BREAKDOWN, "least_events": 30},
 )
@@ -57,9 +57,9 @@ def segment_grid(case: Case) -> Result:
     local = (Cause.SEGMENT_RANKING, Cause.SEGMENT_LEVEL, Cause.PERIOD_RANKING, Cause.PERIOD_LEVEL)
     return Result(
         case.judge(False) if off else worst(statuses),
-        f"{brief[0].upper()}{brief[1:]}{': ' * bool(off)}{details}.",
+        f"{capital(brief)}{': ' if off else ''}{details}.",
         brief=brief,
-        figure=Figure(label="Cells off", value=len(off), style="count", threshold="none"),
+        figure=Figure(label="Cells off", value=len(off), style="count", threshold="0"),
         values={"cells": len(statuses), "off": len(off)},
         tables=[
             table(
@@ -82,7 +82,7 @@ def segment_grid(case: Case) -> Result:
                 Cause.CELL,
                 "Performance is off for a segment in some periods",
                 action,
-                follows=(*MISREAD, Cause.DECLINE, Cause.WEAK, Cause.IMMATURE, Cause.LEVEL, *local * covered),
+                follows=(*MISREAD, Cause.DECLINE, Cause.WEAK, Cause.IMMATURE, Cause.LEVEL, *(local if covered else ())),
                 minor=worst(statuses) == "warn",
             )
         ],

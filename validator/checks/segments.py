@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def _concerns(found: Breakdown, columns: Sequence[str], names: Sequence[str], of
         evidence = f"The segment {names[k]} has {found.describe(k)}."
         if broken(found.ranking[k]):
             sound = [found.groups.levels[j] for j in among if not broken(found.ranking[j])]
-            before = development_auc(case, development and development.segments[columns[k]].select(sound))
+            before = development_auc(case, development.segments[columns[k]].select(sound) if development else None)
             cause, alone, general = Cause.SEGMENT_RANKING, found.ranking_stands_out([k], among), RANKING
             leads, title = alone and found.rest_ranks_well(among, before), f"The score ranks poorly for {names[k]}"
             action = (
@@ -48,18 +49,17 @@ def _concerns(found: Breakdown, columns: Sequence[str], names: Sequence[str], of
 
 
 def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iterator[Chart]:
-    case, shared = found.case, {"x": Axis(label=""), "categories": [names[k] for k in rows], "horizontal": True}
+    case, chart = found.case, partial(Chart, x=Axis(label=""), categories=[names[k] for k in rows], horizontal=True)
     at = range(len(rows))
-    yield Chart(
+    yield chart(
         name="segment_auc",
         title="AUC by segment, with 95% intervals",
         y=Axis(label="AUC"),
         series=[series(at, *found.aucs()[:, rows], kind="points")],
         guides=auc_guides(case),
-        **shared,  # type: ignore[arg-type]
     )
     if case.sample.tally.scale.has_probability:
-        yield Chart(
+        yield chart(
             name="segment_level",
             title="Observed ÷ expected by segment, with 95% intervals",
             y=Axis(label="Observed ÷ expected"),
@@ -69,7 +69,6 @@ def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iter
                 )
             ],
             guides=[Guide(axis="y", value=1, label="As expected")],
-            **shared,  # type: ignore[arg-type]
         )
 
 
@@ -79,9 +78,9 @@ def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iter
     area="segments",
     order=1,
     needs=["segments"],
-    method="""Each level of each segment column gets its own AUC and its own test of observed against expected {events}, as the
-    whole sample does. Blanks form a level. Errors in opposite directions can cancel in the total and show only here. A
-    segment's narrower range of risk often lowers its AUC without any fault in the model.""",
+    method="""Each level of each segment column gets its own AUC and its own test of observed against expected
+    {events}, as the whole sample does. Blanks form a level. Errors in opposite directions can cancel in the total and
+    show only here. A segment's narrower range of risk often lowers its AUC without any fault in the model.""",
     rule=BREAKDOWN_RULE,
     thresholds=BREAKDOWN,
 )
@@ -102,7 +101,10 @@ def segments(case: Case) -> Result:
         f"; AUC runs from {np.nanmin(aucs):.3f} to {np.nanmax(aucs):.3f}." if np.isfinite(aucs).any() else "."
     )
     if off:
-        brief = f"{len(off)} of {plural(len(names), 'segment')} {'breaks' if len(off) == 1 else 'break'} a rule: {listing((names[k] for k in off), 2)}"
+        brief = (
+            f"{len(off)} of {plural(len(names), 'segment')} {'breaks' if len(off) == 1 else 'break'} a rule: "
+            f"{listing((names[k] for k in off), 2)}"
+        )
         details = listing((f"{names[k]} has {found.describe(k)}" for k in off), 4)
         summary = (
             f"{len(off)} of {plural(len(names), 'segment')} {'breaks' if len(off) == 1 else 'break'} a rule: {details}."
@@ -113,13 +115,13 @@ def segments(case: Case) -> Result:
         worst(statuses),
         summary,
         brief=brief,
-        figure=Figure(label="Segments off", value=len(off), style="count", threshold="none"),
+        figure=Figure(label="Segments off", value=len(off), style="count", threshold="0"),
         values={"segments": len(names), "off": len(off)},
         tables=[
             table(
                 "segments",
-                "Performance by segment" + ", worst first" * (len(names) > SHOWN),
-                column("column", "Column" * (len(by) > 1), columns),
+                "Performance by segment" + (", worst first" if len(names) > SHOWN else ""),
+                column("column", "Column" if len(by) > 1 else "", columns),
                 column("level", "Level" if len(by) > 1 else columns[0], levels),
                 *found.columns(),
                 order=gravest if len(names) > SHOWN else None,

@@ -10,9 +10,9 @@ from validator.text import capital, decimal, interval, styled
     "Somers' D (Gini)",
     area="discrimination",
     order=2,
-    method="""Concordant less discordant pairs, over all pairs of a {event} and a {non_event}. It equals the Gini coefficient,
-    the accuracy ratio of the CAP curve, and 2 × AUC − 1. Gamma leaves tied pairs out of the denominator; tau-a divides
-    by all pairs of observations, and so is small when {events} are rare.""",
+    method="""Concordant less discordant pairs, over all pairs of a {event} and a {non_event}. It equals the Gini
+    coefficient, the accuracy ratio of the CAP curve, and 2 × AUC − 1. Gamma leaves tied pairs out of the denominator;
+    tau-a divides by all pairs of observations, and so is small when {events} are rare.""",
     rule="Pass: Somers' D {pass}. Warn: {warn}. Otherwise it fails." + FEW_RULE,
     thresholds={"pass": {"above": 0.4}, "warn": {"above": 0.2}, **FEW_EVENTS},
     scale=(-1, 1),
@@ -36,7 +36,7 @@ def somers_d(case: Case) -> Result:
                 title="Cumulative accuracy profile (CAP)",
                 x=share_axis("Observations, riskiest first"),
                 y=share_axis(f"{capital(case.words.events)} captured"),
-                series=[series(everyone, events), *[perfect] * case.evidence.decides(sample), DIAGONAL],
+                series=[series(everyone, events), DIAGONAL, *([perfect] if case.evidence.decides(sample) else [])],
                 overlay=True,
             )
         ],

@@ -12,9 +12,10 @@ from validator.text import listing, percent, plural
     order=2,
     needs=[*REGRESSION, "stepwise"],
     scope="reference",
-    method=f"""At each step the feature with the smallest likelihood-ratio p-value enters, with all its levels, if that is under
-    the entry level; then any whose p-value has risen above the removal level leaves. With more than {SHORTLIST} candidates,
-    the {SHORTLIST} best by score test are the ones fitted. Accuracy is the share classified correctly at a probability of 0.5.""",
+    method=f"""At each step the feature with the smallest likelihood-ratio p-value enters, with all its levels, if
+    that is under the entry level; then any whose p-value has risen above the removal level leaves. With more than
+    {SHORTLIST} candidates, the {SHORTLIST} best by score test are the ones fitted. Accuracy is the share classified
+    correctly at a probability of 0.5.""",
 )
 def stepwise(case: Case) -> Result:
     refit, settings = case.refit, case.config.regression
@@ -23,10 +24,13 @@ def stepwise(case: Case) -> Result:
     summary = f"No feature reaches the entry level of p under {settings.p_enter:g}."
     if steps:
         path = listing(
-            (f"{'without ' * (s.action == 'remove')}{s.term} ({percent(s.accuracy)} correct)" for s in steps), 6
+            (f"{'without ' if s.action == 'remove' else ''}{s.term} ({percent(s.accuracy)} correct)" for s in steps), 6
         )
-        summary = f"Selection keeps {len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}, taking in turn {path}."
-        summary += f" Left out: {listing(others)}." * bool(others)
+        summary = (
+            f"Selection keeps {len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}, "
+            f"taking in turn {path}."
+        )
+        summary += f" Left out: {listing(others)}." if others else ""
     return Result(
         "info",
         summary,
@@ -44,7 +48,6 @@ def stepwise(case: Case) -> Result:
                 column("minus2ll", "−2LL", [step.minus2ll for step in steps], "decimal2"),
                 column("accuracy", "Correct", [step.accuracy for step in steps], "percent"),
                 note=f"A feature enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
-                most_rows=25 * bool(steps),
             )
         ],
     )

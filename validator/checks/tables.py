@@ -48,8 +48,10 @@ def table(name: str, title: str, *columns: Values, order: Iterable[int] | None =
 def series(
     x: Iterable[float], y: Iterable[float], low: Iterable[float] = (), high: Iterable[float] = (), **kind: Any
 ) -> Series:
-    """Points are kept to six digits, which is more than a chart can show."""
-    x, y, low, high = (
-        [float(f"{v:.6g}") if math.isfinite(v) else None for v in values] for values in (x, y, low, high)
-    )  # type: ignore[misc]
-    return Series(x=x, y=y, low=low, high=high, **kind)  # type: ignore[arg-type]
+    """`kind` takes the other fields of `results.Series`."""
+    return Series(x=_drawn(x), y=_drawn(y), low=_drawn(low), high=_drawn(high), **kind)
+
+
+def _drawn(values: Iterable[float]) -> list[Any]:
+    """To six digits, which is more than a chart can show."""
+    return [float(f"{value:.6g}") if math.isfinite(value) else None for value in values]

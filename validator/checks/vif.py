@@ -16,9 +16,9 @@ from validator.text import listing
     order=5,
     needs=REGRESSION,
     scope="reference",
-    method="""A column's variance inflation factor is 1 ÷ (1 − R²) from regressing it on the regression's other columns. A
-    category's columns depend on which level is left out, so a category is judged on its generalised factor, taken to the
-    power of one over its number of columns. For a number the two are the same.""",
+    method="""A column's variance inflation factor is 1 ÷ (1 − R²) from regressing it on the regression's other
+    columns. A category's columns depend on which level is left out, so a category is judged on its generalised
+    factor, taken to the power of one over its number of columns. For a number the two are the same.""",
     rule="Pass: every feature's factor is {pass}. Warn: {warn}. Otherwise it fails.",
     thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
     scale=(1, 1e6),
@@ -32,11 +32,14 @@ def vif(case: Case) -> Result:
     statuses = [case.judge(factor in limits["pass"], factor not in limits["warn"]) for factor in factors]
     order = np.argsort(-factors.round(9), kind="stable")
     top, high = order[0], [f"{names[k]} ({factors[k]:,.1f})" for k in order if statuses[k] != "pass"]
-    summary = f"The largest factor in the {case.model} is {factors[top]:,.2f}, for {names[top]}; the rule asks for {limits['pass']}."
+    summary = (
+        f"The largest factor in the {case.model} is {factors[top]:,.2f}, for {names[top]}; "
+        f"the rule asks for {limits['pass']}."
+    )
     action = "Drop or combine the correlated features: their coefficients cannot be read one by one."
     return Result(
         statuses[top],
-        summary + f" Beyond it: {listing(high)}." * (len(high) > 1),
+        summary + (f" Beyond it: {listing(high)}." if len(high) > 1 else ""),
         brief=f"variance inflation reaches {factors[top]:,.1f} for {names[top]}",
         figure=Figure(label="Largest VIF", value=factors[top], style="decimal2", threshold=str(limits["pass"])),
         values={"largest": factors[top]},

@@ -18,9 +18,9 @@ from validator.text import listing, p_is, plural
     order=4,
     needs=REGRESSION,
     scope="reference",
-    method="""Each coefficient's Wald statistic is its squared ratio to its standard error, and its odds ratio is its exponential,
-    for one unit of a number or against a category's first level. A feature is tested with all its levels together. After
-    stepwise selection these p-values are too small.""",
+    method="""Each coefficient's Wald statistic is its squared ratio to its standard error, and its odds ratio is its
+    exponential, for one unit of a number or against a category's first level. A feature is tested with all its levels
+    together. After stepwise selection these p-values are too small.""",
     rule="Pass: every feature of the regression has p {pass}. Never fails.",
     thresholds={"pass": {"below": 0.05}},
 )
@@ -36,10 +36,13 @@ def wald(case: Case) -> Result:
             chi2 = wald_chi2(fit.beta[index], refit.covariance[np.ix_(index, index)])
             tests[name] = (chi2, len(index), chi2_above(chi2, len(index)))
     if not tests:
-        raise Undefined("no feature has a coefficient to test" + " after separation" * bool(lost.any()))
+        raise Undefined("no feature has a coefficient to test" + (" after separation" if lost.any() else ""))
     idle = [name for name, (*_, p) in tests.items() if p not in case.limits["pass"]]
     strongest = min(tests, key=lambda name: (tests[name][2], -tests[name][0]))
-    summary = f"In the {case.model}, {len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}; "
+    summary = (
+        f"In the {case.model}, "
+        f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}; "
+    )
     summary += f"the strongest is {strongest} (chi-square {tests[strongest][0]:,.1f})."
     if idle:
         summary += f" Not significant: {listing(f'{name} ({p_is(tests[name][2])})' for name in idle)}."
@@ -54,8 +57,8 @@ def wald(case: Case) -> Result:
     return Result(
         case.judge(not idle),
         summary,
-        brief=f"the {case.model} finds no significant effect of {listing(idle, 3)}" * bool(idle),
-        figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="none"),
+        brief=f"the {case.model} finds no significant effect of {listing(idle, 3)}" if idle else "",
+        figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="0"),
         values={"features": len(tests), "not_significant": len(idle)},
         tables=[
             table(
@@ -69,8 +72,8 @@ def wald(case: Case) -> Result:
                 column("odds_ratio", "Odds ratio", odds, "ratio"),
                 column("odds_ratio_low", "Lower", low, "ratio"),
                 column("odds_ratio_high", "Upper", high, "ratio"),
-                column("note", "Note" * bool(lost.any()), ["separation" if gone else "" for gone in lost]),
-                note=f"Reference levels: {listing(bases, 10)}." * bool(bases),
+                column("note", "Note" if lost.any() else "", ["separation" if gone else "" for gone in lost]),
+                note=f"Reference levels: {listing(bases, 10)}." if bases else "",
                 most_rows=40,
             ),
             table(
@@ -80,7 +83,7 @@ def wald(case: Case) -> Result:
                 column("wald_chi2", "Wald", [test[0] for test in tests.values()], "decimal2"),
                 column("df", "df", [test[1] for test in tests.values()], "count"),
                 column("p_value", "p", [test[2] for test in tests.values()], "p"),
-                most_rows=25 * any(test[1] > 1 for test in tests.values()),
+                most_rows=25 if any(test[1] > 1 for test in tests.values()) else 0,
             ),
         ],
         concerns=[

@@ -34,7 +34,12 @@ class Band:
         return self.bounds.get("at_most", self.bounds.get("below"))
 
     def __str__(self) -> str:
+        return format(self)
+
+    def __format__(self, style: str) -> str:
+        """In words. The style "%" gives the bounds in per cent."""
+        shown = {name: f"{100 * bound:g}%" if style == "%" else f"{bound:g}" for name, bound in self.bounds.items()}
         if self.bounds.keys() == {"at_least", "at_most"}:
-            return f"{self.low:g} to {self.high:g}"
-        words = [f"{name.replace('_', ' ')} {self.bounds[name]:g}" for name in BOUNDS if name in self.bounds]
+            return f"{shown['at_least']} to {shown['at_most']}"
+        words = [f"{name.replace('_', ' ')} {shown[name]}" for name in BOUNDS if name in self.bounds]
         return " and ".join(words) or "any value"

@@ -53,7 +53,7 @@ def census(passes: Passes, development: str | None) -> dict[str, Census]:
             cells = len(ids[name]) if rows.period is None else len(_cells(rows, rows.period)[1])
             known, shared = ids[name][ids[name] != 0], 0
             if development not in (None, name) and len(others := ids[development or ""]):
-                shared = np.count_nonzero(others[np.searchsorted(others, known) % len(others)] == known)
+                shared = int(np.count_nonzero(others[np.searchsorted(others, known) % len(others)] == known))
             counts[name] = np.array([len(rows), len(ids[name]), len(ids[name]) - len(known), len(rows) - cells, shared])
         return counts
 

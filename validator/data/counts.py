@@ -26,7 +26,8 @@ class Counts:
         return len(self.values)
 
     def __getitem__(self, index: np.ndarray | slice) -> "Counts":
-        return Counts(*(None if array is None else array[index] for array in (self.values, self.weights, self.squares)))
+        weights, squares = (None if array is None else array[index] for array in (self.weights, self.squares))
+        return Counts(self.values[index], weights, squares)
 
     @property
     def variance_weights(self) -> Floats | None:
@@ -143,7 +144,8 @@ class Pile:
         levels = {level: sort_together(self.pieces.pop(level)) for level in sorted(self.pieces)}
         if self.size > self.limit or self.bits < EXACT:
             cells = sum((counts.cells() for counts in levels.values()), np.zeros(len(PRECISIONS)))
-            self.bits = min(self.bits, PRECISIONS[min(np.count_nonzero(cells > self.limit), len(PRECISIONS) - 1)])
+            fitting = (bits for bits, n in zip(PRECISIONS, cells, strict=True) if n <= self.limit)
+            self.bits = min(self.bits, next(fitting, 0))
             levels = {level: counts.truncated(self.bits).collapsed() for level, counts in levels.items()}
             self.size = sum(map(len, levels.values()))
         self.pieces = {level: [counts] for level, counts in levels.items()}

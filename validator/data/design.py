@@ -1,4 +1,4 @@
-"""The design matrix of the regression: an intercept, standardised numbers, and a column for each level but the first."""
+"""The regression's design matrix: an intercept, standardised numbers, and a column for each level but the first."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

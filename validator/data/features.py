@@ -91,14 +91,16 @@ def rows_behind(sums: Floats) -> float:
 
 
 def _interval_labels(edges: Floats) -> list[str]:
-    texts = [number(edge) for edge in edges]
-    if len(set(texts[1:])) < len(texts[1:]):
-        texts = [f"{edge:,.12g}" for edge in edges]
-    if not texts:
+    if not len(edges):
         return ["any value"]
-    below = "under" if len(edges) > 1 and np.nextafter(edges[0], np.inf) == edges[1] else "up to"
-    inner = [high if low == high else f"over {low} to {high}" for low, high in pairwise(texts)]
-    return [f"{below} {texts[0]}", *inner, f"over {texts[-1]}"]
+    by_value = len(edges) > 1 and np.nextafter(edges[0], np.inf) == edges[1]
+    shown = edges[1:] if by_value else edges
+    texts = [number(edge) for edge in shown]
+    if len(set(texts)) < len(texts):
+        texts = [f"{edge:,.12g}" for edge in shown]
+    if by_value:  # a value that the reference sample lacks joins the next one up
+        return [f"under {texts[0]}", *texts, f"over {texts[-1]}"]
+    return [f"up to {texts[0]}", *(f"over {low} to {high}" for low, high in pairwise(texts)), f"over {texts[-1]}"]
 
 
 def _pooled(levels: ByLevel, reference: ByLevel) -> Binned:

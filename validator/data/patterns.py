@@ -30,7 +30,7 @@ class Patterns:
         distinct, first, group = np.unique(keys, return_index=True, return_inverse=True)
         if len(distinct) > MOST_PATTERNS:
             return cls(keys[:0].copy(), np.empty(0), np.empty(0), np.empty(0), overflowed=True)
-        return cls(distinct, p[first], np.bincount(group, events), np.bincount(group, n))
+        return cls(distinct, p[first], np.bincount(group, events).astype(float), np.bincount(group, n).astype(float))
 
     def __add__(self, other: Self) -> Self:
         if self.overflowed or other.overflowed:

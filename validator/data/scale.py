@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from validator.config.model import Score
 from validator.errors import Undefined
 from validator.stats.basics import Floats, expit, logit
+from validator.text import Style
 
 NO_PROBABILITY = "the score is in points with no `scaling`, so it states no probability"
 
@@ -31,7 +33,12 @@ class Scale:
     def is_share(self) -> bool:
         return self.score.kind in ("probability", "percent")
 
-    def turn(self, values: ArrayLike) -> Floats:
+    @property
+    def style(self) -> Style:
+        """How a column of scores is printed."""
+        return "decimal4" if self.score.kind == "probability" else "decimal2" if self.has_probability else "number"
+
+    def turn(self, values: ArrayLike) -> Any:
         """From score to risk, or back."""
         return np.multiply(values, float(self.sign)) + 0.0
 

@@ -31,22 +31,22 @@ def verdict(statuses: Iterable[Status]) -> Status:
 def _tally(outcomes: Sequence[Outcome]) -> str:
     """'All 4 rules pass', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
     counts = Counter(outcome.status for outcome in outcomes)
-    verbs: dict[Status, str] = {"pass": "pass", "warn": "warn", "fail": "fail"}
+    verbs: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}
     total = sum(counts[status] for status in verbs)
     if total == counts["pass"]:
         return (
             ""
             if not total
-            else "Its rule is met"
+            else "The rule is met"
             if total == 1
             else f"{'Both' if total == 2 else f'All {total}'} rules are met"
         )
     if total == 1:
-        return "Its rule is broken"
+        return "The rule is broken"
     parts = [
-        f"{counts[s]} {verb}{('es' if s == 'pass' else 's') * (counts[s] == 1)}"
-        for s, verb in verbs.items()
-        if counts[s]
+        f"{counts[status]} {verb if counts[status] == 1 else status}"
+        for status, verb in verbs.items()
+        if counts[status]
     ]
     return f"Of {total} rules, {listing(parts)}"
 
@@ -58,7 +58,10 @@ def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
     wrong.sort(key=lambda o: -RANK[o.record.status])
     assessed = [o for o in outcomes if o.brief and o.record.status != "not_assessed"]
     chosen = wrong or assessed[: max(1, most - 1)] or outcomes[:1]
-    texts = [f"in {o.record.sample}, " * several + (o.brief or f"{o.record.title}: {o.record.status}") for o in chosen]
+    texts = [
+        (f"in {o.record.sample}, " if several else "") + (o.brief or f"{o.record.title}: {o.record.status}")
+        for o in chosen
+    ]
     return list(dict.fromkeys(texts))[:most]
 
 
@@ -91,12 +94,15 @@ def conclusion(
     n, events = sum(sample.observations for sample in samples), sum(sample.events for sample in samples)
     data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
     named = listing(sample.name for sample in samples)
-    sentences = [f"{name} {VERBS[status]} on {'the validation data' if named == 'validation' else named}: {data}"]
+    sentences = [f"{name} {VERBS[status]} on {'its data' if named == 'validation' else named}: {data}"]
     first = [
         o for o in outcomes if o.record.sample == samples[0].name and o.record.status not in ("not_assessed", "error")
     ]
-    if leading := [o.brief for o in first if o.record.id in ("auc", "calibration_level")]:
-        sentences.append(f"in {samples[0].name}, " * (len(samples) > 1) + ", and ".join(leading))
+    main = [own for area in ("discrimination", "calibration") if (own := [o for o in first if o.record.area == area])]
+    if leading := [
+        brief for own in main for brief in _briefs([o for o in own if o.record.status == "fail"] or own[:1], 1)
+    ]:
+        sentences.append((f"in {samples[0].name}, " if len(samples) > 1 else "") + ", and ".join(leading))
     if not findings:
         sentences.append("No rule that could be applied is broken")
     elif len(findings) == 1:

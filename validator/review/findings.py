@@ -87,25 +87,27 @@ def findings(outcomes: Sequence[Outcome], responses: Mapping[str, Response]) -> 
 def _finding(name: str, members: Sequence[_Raised], response: Response, name_samples: bool) -> Finding:
     lead = members[0]
     own = [one for one in members if one.result.id == lead.result.id and one.concern.cause == lead.concern.cause]
-    evidence = [f"In {one.result.sample}: " * name_samples + one.evidence for one in own[:3]]
+    evidence = [(f"In {one.result.sample}: " if name_samples else "") + one.evidence for one in own[:3]]
     if len(own) > 3:
         evidence.append(f"Likewise {listing((one.concern.where or one.result.sample for one in own[3:]), 10)}.")
     results = list({(one.result.id, one.result.sample): one.result for one in members}.values())
     for result in results:
         if result.override:
             evidence.append(
-                f"{result.title} is overridden from {result.status} to {result.override.status} by {result.override.approver}."
+                f"{result.title} is overridden from {result.status} to {result.override.status} by "
+                f"{result.override.approver}."
             )
     return Finding(
         id=name,
         severity=SEVERITIES[min(one.severity for one in members)],
-        title=lead.concern.title + f", and {len(own) - 1} more likewise" * (name.endswith("-MORE") and len(own) > 1),
+        title=lead.concern.title
+        + (f", and {len(own) - 1} more likewise" if name.endswith("-MORE") and len(own) > 1 else ""),
         area=lead.result.area,
         samples=list(dict.fromkeys(result.sample for result in results)),
         checks=list(dict.fromkeys(result.id for result in results)),
         evidence=" ".join(evidence),
         related=[
-            f"{result.title}{f' in {result.sample}' * name_samples}: {result.status}"
+            f"{result.title}{f' in {result.sample}' if name_samples else ''}: {result.status}"
             for result in results
             if result.id != lead.result.id
         ],

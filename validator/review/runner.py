@@ -79,7 +79,10 @@ def _outcome(check: Check, case: Case, result: Result) -> Outcome:
     overrides = [
         Override(status=override.status, reason=override.reason, approver=override.approver)
         for override in case.config.review.overrides
-        if override.check == check.id and override.sample in (case.sample.name, None) and decides
+        if override.check == check.id
+        and override.sample in (case.sample.name, None)
+        and decides
+        and override.status != result.status
     ]
     judged = result.status == "pass" or broken(result.status)  # what was never assessed cannot be declared passed
     record = CheckResult(

@@ -25,8 +25,11 @@ def period(samples: Sequence[Sample]) -> str:
 def _score(score: Score) -> str:
     text = f"the column {score.column}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
-        text += f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, doubling every {number(scaling.pdo)}"
-    return text + f"; no score is coded {listing(f'{code:g}' for code in score.missing)}" * bool(score.missing)
+        text += (
+            f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, "
+            f"doubling every {number(scaling.pdo)}"
+        )
+    return text + (f"; no score is coded {listing(f'{code:g}' for code in score.missing)}" if score.missing else "")
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
@@ -35,7 +38,10 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
         yield f"Each line counts {w.events} in the column {target.events} out of those in {target.trials}."
     else:
         others = listing(target.non_event) or ("the column's other value" if target.event else "0 or false")
-        yield f"The outcome is the column {target.column}: {w.event} is {listing(target.event) or '1 or true'}, and {w.non_event} is {others}."
+        yield (
+            f"The outcome is the column {target.column}: {w.event} is {listing(target.event) or '1 or true'}, "
+            f"and {w.non_event} is {others}."
+        )
     if target.indeterminate:
         treatment = (
             "excluded, except from population stability"
@@ -46,23 +52,29 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if config.score:
         yield f"The score is {_score(config.score)}."
     else:
-        yield f"No score is given, so the model validated is a logistic regression fitted on {evidence.reference.name}."
+        rows = evidence.reference.name if len(evidence.samples) > 1 else "the same rows"
+        yield f"No score is given, so the model validated is a logistic regression fitted on {rows}."
     yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
     if config.weight:
-        yield f"Rows carry {config.weight.kind} weights from the column {config.weight.column}, and counts are weighted."
+        yield (
+            f"Rows carry {config.weight.kind} weights from the column {config.weight.column}, and counts are weighted."
+        )
     if config.conservative:
         yield f"The {w.probability} is meant to be conservative, so overstated risk only warns."
     if len(evidence.samples) > 1:
         deciding = listing(sample.name for sample in evidence.samples if evidence.decides(sample))
-        compared = f" Results on {evidence.reference.name} are for comparison." * evidence.reference.development
-        yield f"The verdict rests on {deciding}{' and on the model diagnostics' * bool(config.features)}.{compared}"
+        compared = (
+            f" Results on {evidence.reference.name} are for comparison." if evidence.reference.development else ""
+        )
+        yield f"The verdict rests on {deciding}{' and on the model diagnostics' if config.features else ''}.{compared}"
 
 
 def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome]) -> Iterator[str]:
     deciding = [outcome for outcome in outcomes if outcome.record.decides]
     if evidence.reference.development and len(evidence.samples) == 1:
         yield (
-            "The verdict rests on the rows that the model was built on. Such results are optimistic, and calibration is "
+            "The verdict rests on the rows that the model was built on. Such results are optimistic, "
+            "and calibration is "
             "no evidence there; confirm them on a later or held-out sample."
         )
     yield from dict.fromkeys(outcome.limitation for outcome in deciding if outcome.limitation)
@@ -77,7 +89,9 @@ def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome])
     if evidence.development is None:
         yield "With no development sample, drift in the population and its inputs is not tested."
     if not config.review.conceptual_soundness:
-        yield "These are statistical tests of outcomes. The model's design, implementation and use are not reviewed here."
+        yield (
+            "These are statistical tests of outcomes. The model's design, implementation and use are not reviewed here."
+        )
 
 
 def unused(config: Config, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> Iterator[Omission]:
@@ -88,5 +102,6 @@ def unused(config: Config, outcomes: Sequence[Outcome], findings: Sequence[Findi
     for override in config.review.overrides:
         if (override.check, override.sample) not in applied:
             yield Omission(
-                what=f"Override of {override.check}", reason="Not applied: the check gave no deciding verdict."
+                what=f"Override of {override.check}",
+                reason="Not applied: the check gave no deciding verdict that it would change.",
             )

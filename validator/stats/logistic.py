@@ -34,8 +34,10 @@ def derivatives(x: Floats, eta: Floats, event: NDArray[np.bool_] | bool, weight:
     variance = miss / (1 + odds)
     right = (eta >= 0) == event
     if weight is None:
-        return Derivatives(-loss.sum(), x @ (miss * sign), (x * variance) @ x.T, np.count_nonzero(right))
-    return Derivatives(-(loss @ weight), x @ (miss * sign * weight), (x * (variance * weight)) @ x.T, weight @ right)
+        return Derivatives(-loss.sum(), x @ (miss * sign), (x * variance) @ x.T, float(np.count_nonzero(right)))
+    return Derivatives(
+        -float(loss @ weight), x @ (miss * sign * weight), (x * (variance * weight)) @ x.T, float(weight @ right)
+    )
 
 
 def inverse(information: Floats) -> Floats:
@@ -74,7 +76,7 @@ class _Search:
             self.beta = self.beta - self.step
             return None
         self.best, self.step = at.loglik, inverse(at.information) @ at.gradient
-        size, gain = np.abs(self.step).max(), at.gradient @ self.step / 2
+        size, gain = np.abs(self.step).max(), float(at.gradient @ self.step) / 2
         self.step *= min(1, 10 / max(size, 1e-300))
         self.beta = self.beta + self.step
         self.flat = self.flat + 1 if size > 0.01 and gain < 1e-7 * max(1, -at.loglik / 1e4) else 0
@@ -145,7 +147,7 @@ class Moments:
 
     def aliased(self) -> dict[int, list[int]]:
         """Each column that is constant or that earlier columns determine, with those columns."""
-        left, kept, found = self.covariance.copy(), [], {}
+        left, kept, found = self.covariance.copy(), list[int](), dict[int, list[int]]()
         for j in range(1, len(left)):
             if self.covariance[j, j] <= 1e-12 * (self.covariance[j, j] + self.mean[j] ** 2):
                 found[j] = []

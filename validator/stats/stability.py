@@ -36,7 +36,7 @@ class Divergence:
 
 def divergence(first: Floats, second: Floats, sizes: tuple[float, float]) -> Divergence:
     """`sizes` are the effective numbers of rows behind the two sets of counts."""
-    if not (first.sum() and second.sum()):
+    if not (first.sum() and second.sum() and all(sizes)):
         raise Undefined("one side of the comparison has no rows")
     occupied = (first > 0) | (second > 0)
     a, b = (
