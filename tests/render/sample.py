@@ -198,7 +198,7 @@ def crowded(label, page_size="A4"):
             for name in names[number % 5 :][:2]
         ],
         changes=base.changes.model_copy(update={"summary": text}),
-        narrative=Narrative(comments={"summary": text}),
+        narrative=Narrative(limitations=label, comments={"summary": text}),
         branding=Branding(classification=text, page_size=page_size),
     )
 

@@ -150,3 +150,14 @@ def test_the_inventory_puts_the_gravest_first_and_links_to_each_pack():
     assert "AUC 0.781 ● Pass" in text
     assert "SEG-1 · Retail Risk · due 2027-06-30" in text
     assert 'href="cards%20%231/report.html"' in page
+
+
+def test_short_tables_of_several_samples_are_stacked_as_one():
+    layout = Table(
+        name="pairs", title="Pairs", columns=[Column(key="n", title="Count", style="count")], every_sample=True
+    )
+    checks = [
+        sample.check("auc", "discrimination", name, tables={"pairs": [{"n": n}]}, layouts=[layout])
+        for name, n in (("dev", 1200), ("oot", 3400))
+    ]
+    assert "Pairs Sample Count dev 1,200 oot 3,400" in words(render_html(sample.results(checks=checks)))

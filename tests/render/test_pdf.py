@@ -51,7 +51,7 @@ def test_the_contents_give_the_pages_that_the_bookmarks_open(pdf):
 
 
 @pytest.mark.parametrize(
-    ("label", "size", "height"), [("Wholesale MORTGAGE брокер", "Letter", 792), ("W" * 300, "A4", 842)]
+    ("label", "size", "height"), [("Wholesale MORTGAGE брокер", "A4", 842), ("W" * 300, "Letter", 792)]
 )
 def test_the_summary_is_one_page_whatever_it_holds(label, size, height):
     pdf = read(sample.crowded(label, size))

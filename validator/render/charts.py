@@ -32,7 +32,7 @@ def figure(charts: Mapping[str, Chart], looks: Mapping[str, Look], size: str) ->
     chart, traces = overlay(charts, looks)
     width, height = SIZES[size]
     if chart.horizontal:
-        height = min(max(46 + 13 * len(chart.categories), height if size == "half" else 0), 300)
+        height = min(max(50 + 12 * len(chart.categories), height if size == "half" else 0), 300)
     shown = listing(dict.fromkeys(trace.name for trace in traces if trace.name))
     against = " against ".join(filter(None, [chart.y.label, chart.x.label]))
     return {

@@ -7,6 +7,7 @@ from validator.render.summary import summary
 from validator.render.templating import Block
 from validator.render.traces import sample_looks
 from validator.results import CheckResult, Column, Results
+from validator.text import capital
 
 APPENDICES = {"checks": "Every check", "methods": "Methods", "reproducibility": "Reproducibility"}
 
@@ -70,6 +71,6 @@ def _samples(results: Results) -> Block:
         Column(key="rows_read", title="Rows read", style="count"),
         Column(key="rows_used", title="Rows used", style="count"),
         Column(key="observations", title="Observations", style="count"),
-        Column(key="events", title="Events", style="count"),
+        Column(key="events", title=capital(results.config.get("words", {}).get("events", "events")), style="count"),
     ]
     return tables.table("Samples", columns, [sample.model_dump() for sample in results.samples])

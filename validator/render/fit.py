@@ -9,14 +9,16 @@ ELLIPSIS = "…"
 
 @cache
 def _advance(letter: str) -> float:
-    if letter in " ijlI.,:;'!|":
+    if letter == " ":
+        return 0.21
+    if letter in "ijlI.,:;'!|":
         return 0.26
     if letter in "frt()[]-/":
         return 0.35
     if letter in "mwMW%—@":
         return 0.85
     if letter.isascii():
-        return 0.64 if letter.isupper() else 0.53
+        return 0.64 if letter.isupper() else 0.56 if letter in "bdghnopqu" else 0.51
     if east_asian_width(letter) in "WF" or letter in "ЖШЩЮЫ…":
         return 1.0
     return 0.72 if letter.isupper() or letter in "жшщюыфм●▲■○□◆" else 0.6
@@ -39,7 +41,7 @@ def lines(text: str, room: float) -> int:
 
 
 def shorten(text: str, room: float, most_lines: int = 1) -> str:
-    """The text, or as much of its start as fits."""
+    """The text, or as much of its start as fits: whole sentences, if they fill half the room."""
     text = " ".join(text.split())
     if lines(text, room) <= most_lines:
         return text
@@ -47,7 +49,8 @@ def shorten(text: str, room: float, most_lines: int = 1) -> str:
     while text and lines(text + ELLIPSIS, room) > most_lines:
         head, _, word = text.rpartition(" ")
         text = head if head and len(word) < 15 else text[:-1]
-    return text.rstrip(" ,;:.") + ELLIPSIS
+    sentences = text.rpartition(". ")[0]
+    return sentences + "." if most_lines > 1 and len(sentences) > len(text) / 2 else text.rstrip(" ,;:.") + ELLIPSIS
 
 
 def abridge(label: str, room: float) -> str:

@@ -36,7 +36,7 @@ def trends(changes: Changes, accent: str, number: Numbering) -> Block:
         low = max(min(known) - margin, 0) if min(known) >= 0 else min(known) - margin
         chart = Chart(
             name=key,
-            title=figure.label,
+            title=f"{figure.label} by review",
             x=Axis(label="Review"),
             y=Axis(
                 label=figure.label, percent=figure.style in ("percent", "change"), low=low, high=max(known) + margin

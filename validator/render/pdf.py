@@ -23,6 +23,7 @@ NO_PANGO = (
     "`sudo dnf install pango` (Fedora, RHEL), `brew install pango` (macOS) or "
     "`pacman -S mingw-w64-ucrt-x86_64-pango` (Windows, in MSYS2)."
 )
+P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
 PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars them: they mean nothing without a font
 
 
@@ -54,7 +55,7 @@ def _page(results: Results, templates: Path | None, missing: set[str]) -> str:
     if codes:  # in the results first, so that charts and tables make room
         results = Results.model_validate_json(results.model_dump_json().translate(codes))
     page = fill("report.html", {**document(results), "medium": "pdf", "missing_glyphs": [*codes.values()]}, templates)
-    return page.translate(codes) if codes else page
+    return P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page.translate(codes) if codes else page)
 
 
 def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Mapping[str, bytes]) -> bytes:

@@ -14,7 +14,8 @@ from validator.results import Chart, Guide
 SIZE = 7.5  # of all text, in points
 LINE = 10
 GRID = "#e4e7eb"
-SWATCH = 19
+SWATCH = 18
+GUIDE_LABEL = 7  # ems, beside the plot
 MOST_MARKERS = 30
 
 
@@ -29,8 +30,7 @@ def draw(chart: Chart, traces: Sequence[Trace], width: float, height: float) -> 
             plot.band(trace)
     for trace, shift in _side_by_side(bars, 0.76):
         plot.bars(trace, shift, 0.76 / len(bars))
-    for guide in chart.guides:
-        plot.guide(guide)
+    plot.guides()
     for trace in traces:
         if trace.series.kind in ("line", "step", "reference"):
             plot.line(trace)
@@ -50,7 +50,6 @@ class _Plot:
     def __init__(self, chart: Chart, traces: Sequence[Trace], width: float, height: float) -> None:
         self.chart, self.width, self.height = chart, width, height
         self.canvas = Canvas(width, height)
-        self.labels: list[tuple[float, float, float]] = []  # left, right and baseline of the guides' labels
 
         xs = [x for trace in traces for x in trace.series.x]
         ys = [y for t in traces for y in (*t.series.y, *t.series.low, *t.series.high) if y is not None]
@@ -69,11 +68,14 @@ class _Plot:
 
         self.down_labels = [fit.abridge(label, 0.36 * width / SIZE) for _, label in self.down.ticks]
         self.left = SIZE * max(map(fit.width, self.down_labels), default=0) + (18 if self.titles[1] else 5)
-        self.right = width - 11
+        shown = [g for g in chart.guides if 0 <= (self.x if g.axis == "x" else self.y).share(g.value) <= 1]
+        self.upright = [guide for guide in shown if (guide.axis == "x") != chart.horizontal]
+        self.level = [guide for guide in shown if guide not in self.upright]
+        self.right = width - max([11, *(SIZE * min(fit.width(g.label), GUIDE_LABEL) + 8 for g in self.level)])
         self.across_labels, self.turned = self._across_labels()
         depth = 0.6 * SIZE * max(map(fit.width, self.across_labels)) + 11 if self.turned else 14
         self.bottom = height - depth - (LINE + 1 if self.titles[0] else 0)
-        self.top = self._legend(traces) + 6
+        self.top = max(self._legend(traces) + 6 + 6 * bool(self.upright), 16 if height > 140 else 10)
 
     def _across_labels(self) -> tuple[list[str], bool]:
         """The labels under the chart, thinned if they are crowded, and whether they must slant."""
@@ -93,7 +95,8 @@ class _Plot:
         named = {trace.name: trace for trace in traces if trace.name}
         if len(named) < 2:
             return 0
-        start = min(self.left, 40)
+        needed = sum(SWATCH + SIZE * fit.width(name) + 4 for name in named)
+        start = min(self.left, 40) if needed + 40 < self.width else 0
         x, y = start, 5.0
         for name, trace in named.items():
             label = fit.abridge(name, (self.width - start) / SIZE / (1 if len(named) < 5 else 2) - 4)
@@ -103,11 +106,11 @@ class _Plot:
             if trace.series.kind == "bars":
                 self._fill([[(x + 5, y - 3), (x + 15, y - 3), (x + 15, y + 3), (x + 5, y + 3)]], trace.look)
             elif trace.series.kind != "points":
-                self.canvas.lines([[(x, y), (x + 16, y)]], trace.look.colour, _weight(trace), trace.look.dashes)
+                self.canvas.lines([[(x, y), (x + 15, y)]], trace.look.colour, _weight(trace), trace.look.dashes)
             if self._has_markers(trace):
                 self._markers([(x + (12 if trace.series.kind == "points" else 8), y)], trace.look)
             self.canvas.text(x + SWATCH, y + 2.5, label)
-            x += size + 7
+            x += size + 4
         return y + 5
 
     def at(self, x: float, y: float, clamp: bool = True) -> Point:
@@ -137,7 +140,9 @@ class _Plot:
             canvas.text(self.left - 4, y + 2.5, label, "end", INK if flat else GREY)
         canvas.lines(frame, GREY, 0.5)
         middle, centre = (self.top + self.bottom) / 2, (self.left + self.right) / 2
-        canvas.text(centre, self.height - 3, fit.abridge(self.titles[0], 2 * (self.width - centre) / SIZE), "middle")
+        canvas.text(
+            centre, self.height - 3, fit.abridge(self.titles[0], 2 * min(centre, self.width - centre) / SIZE), "middle"
+        )
         canvas.text(
             7, middle, fit.abridge(self.titles[1], 2 * min(middle, self.height - middle) / SIZE), "middle", turn=90
         )
@@ -179,28 +184,23 @@ class _Plot:
         runs = _runs(trace.series.x, trace.series.y)
         self._markers([self.at(x + shift, y) for run in runs for x, y in run if self._shows(x, y)], trace.look)
 
-    def guide(self, guide: Guide) -> None:
-        if not 0 <= (self.x if guide.axis == "x" else self.y).share(guide.value) <= 1:
-            return
+    def guides(self) -> None:
+        """Labels stand outside the plot, clear of the data: above upright guides, and to the right of level ones."""
+        ends = [self._ends(guide) for guide in [*self.upright, *self.level]]
+        self.canvas.lines(ends, GREY, 0.6, (1, 1.5))
+        labels = sorted((self._ends(g)[0][0], fit.abridge(g.label, 0.3 * self.width / SIZE)) for g in self.upright)
+        sizes = [SIZE * fit.width(label) + 4 for _, label in labels]
+        for x, (_, label) in zip(_spread([x for x, _ in labels], sizes, self.width), labels, strict=True):
+            self.canvas.text(x, self.top - 3, label, "middle", GREY)
+        labels = sorted((self._ends(g)[0][1], fit.abridge(g.label, GUIDE_LABEL)) for g in self.level)
+        places = _spread([y for y, _ in labels], [SIZE + 1] * len(labels), self.height)
+        for y, (_, label) in zip(places, labels, strict=True):
+            self.canvas.text(self.right + 3, y + 2.5, label, "start", GREY)
+
+    def _ends(self, guide: Guide) -> list[Point]:
         if guide.axis == "x":
-            ends = [self.at(guide.value, self.y.low), self.at(guide.value, self.y.high)]
-        else:
-            ends = [self.at(self.x.low, guide.value), self.at(self.x.high, guide.value)]
-        self.canvas.lines([ends], GREY, 0.6, (1, 1.5))
-        label = fit.abridge(guide.label, 0.5 * (self.right - self.left) / SIZE)
-        size = SIZE * fit.width(label)
-        x, y = ends[0]
-        if x == ends[1][0]:
-            left, baseline = x + 2.5 if x + size + 2.5 < self.width else x - size - 2.5, self.top + 5
-        else:
-            left, baseline = self.right - size, y - 2.5 if y > self.top + 3 else y + 8
-        while any(a < left + size and left < b and abs(baseline - taken) < 8 for a, b, taken in self.labels):
-            baseline += LINE
-        self.labels.append((left, left + size, baseline))
-        if left > x and x == ends[1][0]:
-            self.canvas.text(left, baseline, label, "start", GREY)
-        else:
-            self.canvas.text(left + size, baseline, label, "end", GREY)
+            return [self.at(guide.value, self.y.low), self.at(guide.value, self.y.high)]
+        return [self.at(self.x.low, guide.value), self.at(self.x.high, guide.value)]
 
     def _shows(self, x: float, y: float) -> bool:
         return -0.001 <= self.x.share(x) <= 1.001 and -0.001 <= self.y.share(y) <= 1.001
@@ -228,6 +228,18 @@ class _Plot:
         self.canvas.shapes(
             shapes, "#ffffff" if look.hollow else look.colour, outline=look.colour if look.hollow else None
         )
+
+
+def _spread(centres: list[float], sizes: list[float], end: float) -> list[float]:
+    """Moves labels apart, as little as keeps them from overlapping and between 0 and `end`."""
+    placed, edge = [], 0.0
+    for centre, size in zip(centres, sizes, strict=True):
+        placed.append(max(centre, edge + size / 2))
+        edge = placed[-1] + size / 2
+    if not placed:
+        return []
+    shift = max(min((sum(placed) - sum(centres)) / len(placed), placed[0] - sizes[0] / 2), edge - end)
+    return [centre - shift for centre in placed]
 
 
 def _weight(trace: Trace) -> float:

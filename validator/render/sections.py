@@ -9,6 +9,7 @@ from validator.render.traces import Look
 from validator.results import Area, Chart, CheckResult, Column, Results, Table
 from validator.text import listing
 
+MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 
 
@@ -87,12 +88,16 @@ def _drawings(group: list[CheckResult], leading: list[CheckResult]) -> list[dict
 
 def _arranged(declared: list[Chart]) -> list[tuple[int, str]]:
     """The charts' order and sizes. Half-width ones go in pairs; of an odd number, one is widened."""
-    halves = [index for index, chart in enumerate(declared) if not chart.wide]
+    halves = [index for index, chart in enumerate(declared) if not chart.wide and not _crowded(chart)]
     if len(halves) % 2:
         halves.remove(max(halves, key=lambda index: (len(declared[index].categories), index)))
     rows = [[(first, "half"), (second, "half")] for first, second in zip(halves[::2], halves[1::2], strict=True)]
     rows += [[(index, "wide")] for index in range(len(declared)) if index not in halves]
     return [place for row in sorted(rows) for place in row]
+
+
+def _crowded(chart: Chart) -> bool:
+    return len(chart.categories) > MANY_CATEGORIES and not chart.horizontal
 
 
 def _tables(group: list[CheckResult], leading: list[CheckResult], named: bool) -> list[Block]:

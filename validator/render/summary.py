@@ -10,14 +10,15 @@ from validator.results import Results
 # Measures of the page in points, as report.css and print.css set it.
 HEIGHTS = {"A4": 714, "Letter": 664}
 WIDTH = 482
-HEADING, LINE, ROW = 28, 11.5, 4.5
+HEADING, LINE, ROW = 28, 11.5, 3
 TEXT, SMALL = 9.5, 8.5
 SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.29), (0.23, 0.23), (0.19, 0.19)]  # of measure and threshold, by samples shown
 
 
 class Limits(NamedTuple):
     findings: int
-    evidence: int  # lines of each finding's evidence
+    explained: int  # findings that come with their evidence
+    evidence: int  # lines of each
     limitations: int
     limitation: int  # lines of each
     figures: int
@@ -27,16 +28,18 @@ class Limits(NamedTuple):
 
 
 STEPS = [
-    Limits(6, 4, 5, 4, 12, 2, 9, 8),
-    Limits(5, 3, 4, 3, 10, 2, 8, 5),
-    Limits(5, 2, 3, 3, 10, 2, 8, 4),
-    Limits(4, 2, 3, 2, 10, 2, 7, 3),
-    Limits(3, 2, 2, 2, 10, 2, 7, 3),
-    Limits(5, 0, 3, 2, 10, 2, 7, 3),
-    Limits(4, 0, 2, 2, 8, 2, 6, 0),
-    Limits(3, 0, 2, 2, 7, 1, 6, 0),
-    Limits(3, 0, 1, 2, 5, 1, 5, 0),
-    Limits(2, 0, 1, 1, 3, 1, 4, 0),
+    Limits(6, 6, 4, 5, 4, 12, 2, 9, 8),
+    Limits(5, 5, 3, 4, 3, 12, 2, 8, 5),
+    Limits(5, 3, 3, 3, 3, 12, 2, 8, 4),
+    Limits(5, 2, 2, 3, 2, 12, 2, 7, 3),
+    Limits(4, 2, 2, 2, 2, 12, 2, 7, 3),
+    Limits(4, 1, 2, 2, 2, 10, 2, 7, 3),
+    Limits(4, 0, 0, 2, 2, 10, 2, 7, 3),
+    Limits(3, 0, 0, 2, 2, 10, 1, 6, 1),
+    Limits(3, 0, 0, 1, 2, 10, 1, 6, 0),
+    Limits(3, 0, 0, 1, 2, 7, 1, 6, 0),
+    Limits(3, 0, 0, 1, 2, 5, 1, 5, 0),
+    Limits(2, 0, 0, 1, 1, 3, 1, 4, 0),
 ]
 
 
@@ -49,7 +52,7 @@ def summary(results: Results) -> Block:
 
 
 def _page(results: Results, limits: Limits) -> tuple[Block, float]:
-    height = 72.0  # the title and the verdict
+    height = 66.0  # the title and the verdict
 
     def cut(text: str, share: float, lines: int, size: float = SMALL, after: float = 0) -> str:
         """Shortens a text to its share of the page's width, and counts its height."""
@@ -109,12 +112,14 @@ def _page(results: Results, limits: Limits) -> tuple[Block, float]:
             {
                 **finding.model_dump(),
                 "title": cut(finding.title, 0.66, limits.brief, after=ROW),
-                "evidence": cut(finding.evidence, 0.66, limits.evidence),
+                "evidence": cut(finding.evidence, 0.66, limits.evidence * (rank < limits.explained)),
             }
-            for finding in results.findings[: limits.findings]
+            for rank, finding in enumerate(results.findings[: limits.findings])
         ],
         "limitations": [
             cut(text, 0.97, limits.limitation, after=2) for text in results.limitations[: limits.limitations]
         ],
     }
-    return page, height + 3 * HEADING + LINE * (not results.findings)
+    own = bool(results.narrative.limitations)
+    height += 2 * HEADING + LINE * (not results.findings)
+    return page, height + HEADING * bool(results.limitations or own) + (LINE + 2) * own

@@ -25,7 +25,7 @@ class Trace:
     look: Look
 
 
-REFERENCE = Look(GREY, (2, 2))
+REFERENCES = [Look(GREY, (2, 2)), Look(GREY), Look(GREY, (6, 2))]
 DEVELOPMENT = [Look("#8b97a6", (4, 2), 4, hollow=True), Look("#b59f7b", (1, 1.5), 3, hollow=True)]
 FURTHER_SAMPLES = [Look("#2a9d8f", (6, 2, 1, 2), 3), Look("#9b6bb3", (1.5, 1.5), 4), Look("#a8862a", (8, 2), 5)]
 FURTHER_SERIES = [
@@ -49,15 +49,17 @@ def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Cha
     top = list(charts.values())[-1]
     categories = _joined([chart.categories for chart in charts.values()])
     further = cycle(FURTHER_SERIES)
+    references: dict[str, Look] = {}
     traces = []
     for sample, chart in charts.items():
         data = [series for series in chart.series if series.kind != "reference"]
         main = next((series for series in data if not series.label), data[0] if data else None)
         for series in chart.series:
             if series.kind == "reference":
-                if chart is not top:
-                    continue
-                name, look = series.label, REFERENCE
+                if chart is not top and (not categories or set(chart.categories) & set(top.categories)):
+                    continue  # the top chart's own covers the same ground
+                name = series.label
+                look = references.setdefault(name, REFERENCES[len(references) % len(REFERENCES)])
             elif series.label in looks:
                 name, look = series.label, looks[series.label]
             else:
