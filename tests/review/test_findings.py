@@ -1,0 +1,143 @@
+"""One finding for each cause, and what the validator can attach to it."""
+
+import numpy as np
+import pytest
+from reviews import FULL, SAMPLES, book, causes, pair, result, review
+
+CONFIG = FULL | {"challenger": None, "initial_auc": None}
+OVERRIDE = {"reason": "Known and provided for", "approver": "A. Approver"}
+
+
+def sound(seed=2, base=-3.7, **changes):
+    return book(20_000, seed, base, **changes)
+
+
+def scrambled(data, rows):
+    data.loc[rows, "y"] = np.random.default_rng(0).permutation(data.y[rows])
+    return data
+
+
+def weakened(seed=3):
+    return scrambled(sound(seed), np.arange(20_000) % 3 == 0)
+
+
+def one_segment_at_random(seed=2):
+    data = sound(seed)
+    return scrambled(data, data.region == "west")
+
+
+def understated(where):
+    data = sound()
+    return data.assign(y=data.y.mask(data.eval(where), sound(risk=1.9).y))
+
+
+def immature():
+    data = sound()
+    return data.assign(y=data.y * ((data.month < "2025-05") | (np.arange(20_000) % 5 == 0)))
+
+
+@pytest.fixture(scope="module")
+def development():
+    return sound(seed=1)
+
+
+def test_a_sound_model_raises_nothing_of_weight(development):
+    results = review(pair(development, sound()), **CONFIG)
+    assert results.verdict != "fail"
+    assert {finding.severity for finding in results.findings} <= {"low"}
+
+
+@pytest.mark.parametrize(
+    ("make", "cause", "word"),
+    [
+        (lambda: sound(risk=1.4), "LEVEL", "understates"),
+        (lambda: sound(risk=0.6), "LEVEL", "overstates"),
+        (one_segment_at_random, "SEG-RANK", "west"),
+        (weakened, "DECLINE", "fallen"),
+        (lambda: sound(shift=0.5), "DRIFT", "x1"),
+        (lambda: understated("region == 'north'"), "SEG-LEVEL", "north"),
+        (lambda: understated("month > '2025-05'"), "TIME-LEVEL", "2025-05"),
+        (immature, "IMMATURE", "2025-05"),
+    ],
+    ids=["understated", "overstated", "segment ranking", "decline", "drift", "segment level", "since May", "immature"],
+)
+def test_one_fault_is_one_finding_that_names_it(development, make, cause, word):
+    first, *others = review(pair(development, make()), **CONFIG).findings
+    assert (first.id.startswith(cause), word in first.title) == (True, True), first.title
+    assert [finding.id for finding in others if finding.severity != "low"] == []
+
+
+@pytest.mark.parametrize("base", [-2, -3.7, -5])
+@pytest.mark.parametrize("column", ["pd", "y"])
+def test_a_reversed_score_or_event_is_the_first_finding_at_any_default_rate(base, column):
+    data = sound(base=base)
+    results = review(data.assign(**{column: 1 - data[column]}), segments="region", date="month")
+    assert (results.verdict, causes(results)) == ("fail", ["REVERSED"])
+
+
+def test_weak_ranking_is_one_finding_for_auc_somers_d_and_ks():
+    (finding,) = [one for one in review(scrambled(sound(), np.arange(20_000) % 2 == 0)).findings if "auc" in one.checks]
+    assert (finding.id, {"somers_d", "ks"} <= set(finding.checks)) == ("WEAK", True)
+
+
+def test_maturity_claims_no_allowance_for_a_score_without_probabilities():
+    found = result(
+        review(immature(), date="month", score={"column": "pd", "kind": "points", "higher": "riskier"}), "maturity"
+    )
+    assert (found.status, found.values["first"], "allowing for" in found.summary) == ("warn", "2025-05", False)
+
+
+def test_every_broken_rule_is_in_a_finding_and_the_gravest_come_first(development):
+    data = one_segment_at_random().assign(pd=lambda data: data.pd / 2, x2=lambda data: data.x2 + 1, id="same")
+    results = review(pair(development, data), **FULL)
+    broken = {one.id for one in results.checks if one.decides and one.status in ("warn", "fail")}
+    assert {check for finding in results.findings for check in finding.checks} == broken
+    severities = [finding.severity for finding in results.findings]
+    assert severities == sorted(severities, key=["high", "medium", "low"].index)
+    assert {"LEVEL", "SEG", "DRIFT"} <= {name.split("-")[0] for name in causes(results)}
+
+
+def test_a_finding_keeps_its_identifier_and_takes_its_response():
+    name = review(one_segment_at_random(), segments="region").findings[0].id
+    response = {"owner": "Retail Risk", "due": "2026-06-30", "response": "Agreed."}
+    later = one_segment_at_random(seed=3).replace({"region": {"east": "central"}})
+    results = review(later, segments=["housing", "region"], review={"findings": {name: response, "GONE": response}})
+    assert results.findings[0].model_dump(include={"id", *response}) == {"id": name, **response}
+    assert any("GONE" in omission.what for omission in results.omissions)
+
+
+def test_many_places_with_one_cause_share_a_finding():
+    names = [f"f{k}" for k in range(9)]
+    dev, oot = (data.assign(**dict.fromkeys(names, data.x1)) for data in (book(1000), book(1000, shift=1)))
+    results = review(pair(dev, oot), samples=SAMPLES, features=names, regression="none")
+    drift = [finding for finding in results.findings if finding.id.startswith("DRIFT")]
+    assert len(drift) < 9
+    assert all(name in " ".join(finding.evidence for finding in drift) for name in names)
+
+
+def test_an_override_changes_the_verdict_and_hides_nothing():
+    data = book(risk=1.5)
+    failed = [one.id for one in review(data).checks if one.status == "fail"]
+    results = review(data, review={"overrides": [{"check": check, "status": "warn", **OVERRIDE} for check in failed]})
+    level = result(results, "calibration_level")
+    assert (results.verdict, results.computed_verdict, level.status, level.override.status) == (
+        "warn",
+        "fail",
+        "fail",
+        "warn",
+    )
+    assert "A. Approver" in results.findings[0].evidence
+
+
+@pytest.mark.parametrize(("risk", "status"), [(1, "fail"), (1.2, "pass")])
+def test_a_conclusion_that_rests_on_an_override_says_so(risk, status):
+    overrides = [{"check": check, "status": status, **OVERRIDE} for check in ("calibration_level", "hosmer_lemeshow")]
+    results = review(book(risk=risk), skip=["ks", "calibration_slope"], review={"overrides": overrides})
+    assert results.computed_verdict != results.verdict == status
+    assert "overrid" in results.conclusion.lower()
+
+
+def test_what_was_not_assessed_cannot_be_declared_passed():
+    results = review(book(100).assign(y=0), review={"overrides": {"check": "auc", "status": "pass", **OVERRIDE}})
+    assert result(results, "auc").override is None
+    assert any("auc" in omission.what for omission in results.omissions)

@@ -1,0 +1,97 @@
+"""A bank's own checks, installed as a package with an entry point."""
+
+import re
+import sys
+
+import pytest
+from reviews import book, causes, result, run
+
+import validator
+from validator import checks
+from validator.checks.explain import explain
+from validator.config.schema import schema
+from validator.errors import ConfigError
+
+MODULE = """
+from validator.checks import Result, check, column, table
+
+@check("house_rate", "House limit on the rate", method="Counts the {events}.", rule="Pass: the rate is {pass}.",
+       thresholds={"pass": {"below": 0.5}})
+def rate(case):
+    share = case.sample.events / case.sample.n
+    listing = table("rates", "House table", column("rate", "Rate", [share], "percent"))
+    return Result(case.judge(share in case.limits["pass"]), "The house has looked.", values={"rate": share},
+                  tables=[listing])
+
+@check("crasher", "Crasher", method="Divides by zero.")
+def crasher(case):
+    return 1 / 0
+
+@check("no_result", "No result", method="Forgets to return.")
+def no_result(case):
+    pass
+
+@check("odd_status", "Odd status", method="Makes up a status.")
+def odd_status(case):
+    return Result("green", "All is well.")
+
+@check("auc", "Another AUC", method="Takes a built-in name.")
+def clash(case):
+    return Result("pass", "All is well.")
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(name):
+        info = tmp_path / "house_checks-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: house-checks\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[validator.checks]\nhouse = house_checks:{name}\n")
+        (tmp_path / "house_checks.py").write_text(MODULE)
+        monkeypatch.syspath_prepend(tmp_path)
+        checks.catalogue.cache_clear()
+
+    yield install
+    checks.catalogue.cache_clear()
+    sys.modules.pop("house_checks", None)
+
+
+def test_a_plug_in_appears_wherever_a_built_in_check_does(install, tmp_path):
+    install("rate")
+    assert "house_rate" in explain(None)
+    assert "Counts the defaults." in explain("house_rate")
+    assert "house_rate" in schema(checks.rules())["properties"]["thresholds"]["properties"]
+    data, config = book(300), {"target": "y", "score": "pd", "thresholds": {"house_rate": {"pass": {"below": 0.01}}}}
+    report = validator.validate(config, data=data)
+    found = result(report.results, "house_rate")
+    assert (found.status, found.values) == ("warn", {"rate": data.y.mean()})
+    assert report.results.thresholds["house_rate"] == {"pass": {"below": 0.01}}
+    assert "HOUSE-RATE" in causes(report.results)
+    report.write(tmp_path / "pack", "html")
+    page = (tmp_path / "pack" / "report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("The house has looked.", "House table", "Counts the defaults.", "below 0.01"))
+    assert run(data, skip=["house_rate"]).skipped == ["house_rate"]
+
+
+@pytest.mark.parametrize("name", ["crasher", "no_result", "odd_status"])
+def test_a_crashed_check_is_an_error_in_an_otherwise_whole_report(install, name):
+    before = run(book(), skip=["ks"])
+    install(name)
+    after = run(book(), skip=["ks"])
+    assert result(after, name).status == "error"
+    assert [one for one in after.checks if one.id != name] == before.checks
+    assert (before.verdict, after.verdict, causes(after)[0].startswith("CRASH")) == ("pass", "warn", True)
+
+
+@pytest.mark.parametrize("name", ["clash", "absent", "table"])
+def test_a_faulty_plug_in_is_named(install, name):
+    install(name)
+    with pytest.raises(ConfigError, match=f"house_checks:{name}"):
+        run(book(50))
+
+
+def test_every_check_explains_itself_with_its_blanks_filled():
+    for name, one in checks.catalogue().items():
+        prose = re.sub("`[^`]*`", "", explain(name).split("\n#")[0])
+        assert (one.title in prose, "{" in prose) == (True, False), name
