@@ -68,7 +68,7 @@ def _judged(
     thresholds=FALL,
 )
 def auc_change(case: Case) -> Result:
-    before, now = case.development.auc, case.sample.auc
+    before, now = case.in_development(lambda sample: sample.auc), case.sample.auc
     z = Difference(before.value - now.value, now.variance).z
     note = f"In the ECB's form, which takes the development AUC as exact, {_tested(z)}."
     return _judged(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from validator.checks.needs import NEEDS
 from validator.checks.tables import Listing
@@ -14,6 +14,7 @@ from validator.errors import Undefined
 from validator.results import AREAS, Chart, Figure, Status
 from validator.text import plural
 
+T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
 
 
@@ -80,6 +81,13 @@ class Case:
             raise Undefined("there is no development sample")
         return self.evidence.development
 
+    def in_development(self, measure: Callable[[Sample], T]) -> T:
+        """A measure of the development sample, which takes the blame if it is undefined."""
+        try:
+            return measure(self.development)
+        except Undefined as reason:
+            raise Undefined(f"in {self.development.name}, {reason}") from None
+
     @property
     def refit(self) -> Refit:
         """The regression, where it gave a sound fit."""
@@ -114,8 +122,11 @@ class Check:
     rules: Rules
     run: Callable[[Case], Result]
 
-    def rule_text(self, thresholds: Mapping[str, Any], words: Words) -> str:
-        return self.rule.format_map(with_bands(thresholds) | words.model_dump())
+    def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
+        text = self.rule.format_map(with_bands(thresholds) | words.model_dump())
+        if strict and text and not text.startswith("No verdict"):
+            text += " The policy here is strict, so what would only warn fails."
+        return text
 
 
 def check(

@@ -2,7 +2,6 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.tables import column, table
 from validator.results import Figure
-from validator.stats.discrimination import effective_size
 from validator.text import count, listing, percent, plural
 
 INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's choice, not for a fault
@@ -25,7 +24,7 @@ def data_quality(case: Case) -> Result:
     faulty = {why: amounts for why, amounts in sample.excluded.items() if why not in INTENDED}
     rows, weight = (sum(amounts[k] for amounts in faulty.values()) for k in (0, 1))
     unusable = max(rows / sample.rows_read, weight / (sample.n + weight) if weight else 0)
-    fewest = min(effective_size(*sample.sums[[k, k + 2]]) for k in (0, 1))
+    fewest = min(sample.effective_classes)
     thin = fewest < limits["least_events"] - 1e-9
     excluded = listing(f"{n:,} for {why}" for why, (n, _) in sample.excluded.items())
     summary = f"Of {plural(sample.rows_read, 'row')} read, " + (
@@ -35,6 +34,8 @@ def data_quality(case: Case) -> Result:
     summary += f" They hold {held}" + (
         f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
     )
+    if fewest < 0.9 * min(sample.sums[:2]):
+        summary += f" Weights and repeats leave the rarer class worth {count(fewest)} independent rows."
     concerns = []
     if unusable not in limits["pass"]:
         title = f"{percent(unusable)} of the data cannot be used"

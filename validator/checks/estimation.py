@@ -45,8 +45,8 @@ def estimation(case: Case) -> Result:
             values={"converged": False},
             concerns=[Concern(Cause.UNFITTED, "The regression cannot be estimated", action)],
         )
-    names, concerns = refit.design.names, []
-    if separated := [names[c] for c, lost in zip(refit.columns, refit.fit.diverging, strict=True) if lost and c]:
+    concerns = []
+    if separated := refit.separated():
         evidence = (
             f"There is separation in {listing(separated)}: some rows' outcome is certain, so no finite estimate exists."
         )

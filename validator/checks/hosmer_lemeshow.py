@@ -51,10 +51,11 @@ def hosmer_lemeshow(case: Case) -> Result:
     p = p_fitted if spent else p_external
     beyond = tolerance_p(groups, limits["tolerance"], spent)
     status = case.judge(p in limits["pass"], beyond < limits["fail_alpha"])
-    merged = merge_sparse(groups)
-    understated = hosmer_lemeshow_terms(merged)[merged.gap > 0].sum()
-    if status != "pass" and case.config.conservative and chi2_above(understated, len(merged)) >= limits["fail_alpha"]:
-        status = "warn"  # the miss is on the cautious side, as intended
+    if status != "pass" and case.config.conservative:
+        merged = merge_sparse(groups)
+        understated = merged[np.flatnonzero(merged.gap > 0)]
+        if not len(understated) or tolerance_p(understated, limits["tolerance"]) >= limits["fail_alpha"]:
+            status = "warn"  # the miss is on the cautious side, as intended
     summary = f"The statistic is {decimal(statistic, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}"
     if status == "pass":
         summary += ": the test finds no evidence of miscalibration."

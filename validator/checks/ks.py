@@ -3,7 +3,6 @@ from validator.checks.causes import RANKING, Cause
 from validator.checks.ranking import FEW_EVENTS, FEW_RULE, curve, graded, share_axis
 from validator.checks.tables import series
 from validator.results import Chart, Figure, Guide
-from validator.stats.basics import Z95
 from validator.text import capital, number, percent
 
 
@@ -24,7 +23,7 @@ from validator.text import capital, number, percent
 def ks(case: Case) -> Result:
     ks, tally, limits, w = case.sample.ks, case.sample.tally, case.limits, case.words
     late = ks.decile is None or ks.decile > limits["top_deciles"]
-    status = graded(case, ks.value, ks.value + Z95 * ks.se)
+    status = graded(case, ks.value, ks.value + ks.margin)
     status = case.judge(not late) if status == "pass" else status
     cutoff, rule = tally.scale.turn(ks.score), f"{limits['pass']}, in deciles 1 to {limits['top_deciles']:g}"
     peak = f"{w.events} lead at no score"

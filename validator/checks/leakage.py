@@ -4,6 +4,7 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.information_value import evidence_of
 from validator.checks.tables import column, table
+from validator.errors import Undefined
 from validator.results import Figure
 from validator.stats.discrimination import Auc, Runs, auc
 
@@ -26,10 +27,12 @@ def _alone(case: Case, name: str) -> Auc:
     bins, the missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events}
     are few, so the lower end of its 95% interval is what is judged.""",
     rule="Pass: for every feature alone, the lower limit of the AUC is {pass}. Never fails.",
-    thresholds={"pass": {"below": 0.88}},
+    thresholds={"pass": {"below": 0.88}, "least_events": 10},
 )
 def leakage(case: Case) -> Result:
     case.sample.need_both_classes()
+    if min(case.sample.effective_classes) < case.limits["least_events"]:
+        raise Undefined(f"with fewer than {case.limits['least_events']:g} of a class, noise looks like leakage")
     aucs = {name: _alone(case, name) for name in case.sample.features}
     lows = {name: np.fmin(one.interval[0], one.value) for name, one in aucs.items()}
     names = sorted(aucs, key=lambda name: -round(aucs[name].value, 12))

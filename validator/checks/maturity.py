@@ -52,10 +52,11 @@ def maturity(case: Case) -> Result:
     if np.isnan(gap := runs[size][0]):
         raise Undefined(f"the earlier periods have no {w.events}")
     late, early = bands[total - size :].joined(), bands[: total - size].joined()
+    allowance = " after allowing for the score" if case.sample.tally.scale.has_probability else ""
     when = f"from {periods.levels[-size]} on" if size > 1 else f"in {periods.levels[-1]}"
     summary = (
         f"The {w.event} rate {when} is {percent(late.rate[0])}, against {percent(early.rate[0])} earlier "
-        f"({change(gap)} after allowing for the score): "
+        f"({change(gap)}{allowance}): "
         + ("outcomes there may be incomplete." if short else "no sign of immature outcomes.")
     )
     action = "Confirm that these accounts have had their full outcome window. If not, leave them out and run again."

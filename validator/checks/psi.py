@@ -53,7 +53,7 @@ def _edges(development: Sample) -> Floats:
 )
 def psi(case: Case) -> Result:
     before, now, limits = case.development, case.sample, case.limits
-    edges = _edges(before)
+    edges = case.in_development(_edges)
     first, second = _counts(before, edges), _counts(now, edges)
     shift, used = divergence(first, second, (before.effective_n, now.effective_n)), np.flatnonzero(first + second)
     chance, scale, numbers = shift.chance_limit(limits["alpha"]), now.tally.scale, np.cumsum(first + second > 0)

@@ -16,7 +16,8 @@ from validator.text import capital, percent
     order=4,
     method="""Observations are cut into ten bands of equal size, riskiest first. Equal scores stay together, so ties
     give fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair
-    is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment.""",
+    is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment,
+    and so is the safer half of the bands against the riskier.""",
     rule=ORDER_RULE,
     thresholds=ORDER,
     strict={"any_inversion": True},

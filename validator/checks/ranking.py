@@ -97,14 +97,18 @@ def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
         summary += f". It is significantly out of order with {listing(map(described, significant), 3)}."
     elif len(inverted):
         pairs = listing(f"{names[k]}–{names[k + 1]}" for k in inverted)
-        summary += f". It is out of order at {noun}s {pairs}, by no more than chance allows."
+        summary += f". It is out of order at {noun}s {pairs}, though at no one step significantly."
     else:
         summary += ", and never rises on the way."
-    passed = not (len(inverted) if limits["any_inversion"] else significant)
+    halves = bands.joined([0, len(bands) // 2])  # a steady rise can hide in steps that are each too small to tell
+    overall = min(1, len(bands) * rate_above_p(halves[1:], halves[:1])[0])
+    if overall < limits["alpha"]:
+        summary += f" The safer half has the higher rate: {percent(halves.rate[1])} against {percent(halves.rate[0])}."
+    passed = not (len(inverted) if limits["any_inversion"] else significant) and not overall < limits["alpha"]
     action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."
     concern = Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action, follows=RANKING)
-    status = case.judge(passed, any(adjusted[k] < limits["fail_alpha"] for k in inverted))
+    status = case.judge(passed, min([overall, *adjusted[inverted]]) < limits["fail_alpha"])
     pairs = plural(len(significant) or len(inverted), "pair")
-    brief = f"risk falls from {noun} to {noun}" + (", within chance" if len(inverted) else "")
+    brief = f"no {noun} is {'significantly ' if inverted else ''}out of order"
     brief = brief if passed else f"risk is out of order between {pairs} of {noun}s"
     return Order(status, summary, brief, len(inverted), len(significant), adjusted, concern)

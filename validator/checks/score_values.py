@@ -20,8 +20,8 @@ def _codes(scores: Floats, repeated: set[float]) -> list[float]:
             core = rest[: len(rest) - min(3, len(rest) // 4)]  # the far end may hold codes too
             gap, span = abs(ends[-1] - rest[0]), abs(core[-1] - core[0])
             apart = gap > 0.05 * span and gap > 4 * np.abs(np.diff(core[:6])).max()
-            negative = ends[-1] < 0 <= rest[0] <= rest[-1] and rest[0] == round(rest[0]) and span >= 5
-            coded = all(CODE.fullmatch(f"{value:zg}") for value in ends)
+            negative = ends[-1] < 0 <= rest[0] <= rest[-1] and rest[0] == round(rest[0]) and span >= 50
+            coded = all(CODE.fullmatch(f"{value:z.15g}") for value in ends)
             if (coded and (apart or negative)) or (gap > 2 * span and apart and set(ends) <= repeated):
                 found += ends.tolist()
                 break
@@ -92,7 +92,7 @@ def score_values(case: Case) -> Result:
         repeated = set(scores[ends][each.weights[ends] > 2 * pooled.unit])  # type: ignore[index]
         if codes := _codes(scores[:: scale.sign], repeated):
             share = each.weights[np.isin(scores, codes)].sum() / sample.n  # type: ignore[index]
-            named = listing(f"{code:zg}" for code in codes)
+            named = listing(f"{code:z.15g}" for code in codes)
             raise_concern(
                 Cause.SENTINEL,
                 f"Scores of {named} look like codes for no score",

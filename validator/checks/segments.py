@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,20 @@ from validator.checks.breakdown import BREAKDOWN, BREAKDOWN_RULE, Breakdown, auc
 from validator.checks.causes import LEVELS, MISREAD, RANKING, Cause
 from validator.checks.level import RANK, broken, direction, worst
 from validator.checks.tables import column, series, table
+from validator.config.spelling import name_key
 from validator.data.groups import Groups
 from validator.results import Axis, Chart, Figure, Guide
 from validator.text import capital, listing, plural
 
 SHOWN, DRAWN = 25, 14
 MOST_CONCERNS = 40
+
+
+def _rankable(case: Case, name: str, groups: Groups) -> Groups:
+    """Without AUCs where the levels are cut from the score itself, which leaves it nothing to rank within them."""
+    graded = case.config.grade is not None and name_key(case.config.grade.column) == name_key(name)
+    tied = len(groups.levels) > 1 and all(one.tied == one.pairs for one in groups.aucs if one)
+    return replace(groups, aucs=[None] * len(groups.levels)) if graded or tied else groups
 
 
 def _concerns(found: Breakdown, columns: Sequence[str], names: Sequence[str], off: Sequence[int]) -> Iterator[Concern]:
@@ -86,7 +95,7 @@ def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iter
 )
 def segments(case: Case) -> Result:
     assert case.sample.tally
-    by = case.sample.segments
+    by = {name: _rankable(case, name, groups) for name, groups in case.sample.segments.items()}
     found = breakdown(case, Groups.chain(list(by.values())))
     columns, levels, statuses = (
         [name for name, groups in by.items() for _ in groups.levels],

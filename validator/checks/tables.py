@@ -13,7 +13,7 @@ from validator.text import Style
 
 def plain(value: Any) -> Cell:
     """A value as strict JSON holds it: null for NaN and infinity."""
-    value = value.item() if isinstance(value, np.generic | np.ndarray) else value
+    value = value.item() if isinstance(value, (np.generic, np.ndarray)) else value
     if isinstance(value, float):
         return None if not math.isfinite(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
     return value
@@ -32,6 +32,7 @@ class Listing:
 
 def column(key: str, title: str, cells: Iterable[Any], style: Style = "text") -> Values:
     """A column with no title stays out of the document, and is in results.json and the workbook."""
+    cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
     return Values(Column(key=key, title=title, style=style), [plain(cell) for cell in cells])
 
 

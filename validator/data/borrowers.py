@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.data.engine import Passes
-from validator.data.reshape import weights_of
+from validator.data.reshape import take, weights_of
 from validator.data.rows import Floats, Labels, Rows
 from validator.data.tally import Ranking
 from validator.stats.basics import logit
@@ -45,16 +45,23 @@ class Census:
         return self.rows > self.borrowers
 
 
-def census(passes: Passes, development: str | None) -> dict[str, Census]:
+def _duplicates(rows: Rows) -> int:
+    return len(rows) - len(first_rows(rows) if rows.period is None else _cells(rows, rows.period)[1])
+
+
+def census(passes: Passes, development: str | None, counts_table: bool) -> dict[str, Census]:
+    """A line of a table of counts is two rows, one for each class, and no duplicate of itself."""
+
     def task(samples: dict[str, Rows]) -> dict[str, np.ndarray]:
         ids = {name: rows.borrower[_is_first(rows)] for name, rows in samples.items() if rows.borrower is not None}
         counts = {}
         for name, rows in samples.items():
-            cells = len(ids[name]) if rows.period is None else len(_cells(rows, rows.period)[1])
+            parts = [take(rows, rows.event), take(rows, ~rows.event)] if counts_table else [rows]
+            duplicates = max(map(_duplicates, parts))
             known, shared = ids[name][ids[name] != 0], 0
             if development not in (None, name) and len(others := ids[development or ""]):
                 shared = int(np.count_nonzero(others[np.searchsorted(others, known) % len(others)] == known))
-            counts[name] = np.array([len(rows), len(ids[name]), len(ids[name]) - len(known), len(rows) - cells, shared])
+            counts[name] = np.array([len(rows), len(ids[name]), len(ids[name]) - len(known), duplicates, shared])
         return counts
 
     return {name: Census(*counts.tolist()) for name, counts in passes.run_by_borrower(task).items()}
@@ -62,7 +69,10 @@ def census(passes: Passes, development: str | None) -> dict[str, Census]:
 
 @dataclass(frozen=True)
 class Effects:
-    """Design effects: the variance with rows summed by borrower, over that with rows taken singly. Never under one."""
+    """Design effects: the variance with rows summed by borrower, over that with rows taken singly. Never under one.
+
+    A frequency weight stands for so many independent borrowers, so rows are summed by the root of their weight.
+    """
 
     spreads: Mapping[tuple[str, Hashable, str], Floats]
 
@@ -92,13 +102,13 @@ def _contributions(rows: Rows, ranking: Ranking, rate: float) -> dict[str, Float
 
 def effects(passes: Passes, rankings: Mapping[str, Ranking], sampling: bool) -> dict[str, Effects]:
     def spreads(rows: Rows, ranking: Ranking) -> dict[tuple[str, Hashable, str], Floats]:
-        weight, square = weights_of(rows, sampling)
+        square = weights_of(rows, sampling)[1]
         shares, found = _contributions(rows, ranking, ranking.rate), {}
         for column, labels in {"": Labels(np.zeros(len(rows), np.uint8), ("",)), **groupings(rows)}.items():
             order, starts = _cells(rows, labels)
             size, codes = len(labels.levels), labels.codes[order[starts]]
             for measure in ("auc", "level") if column else shares:
-                together = np.add.reduceat((weight * shares[measure])[order], starts)
+                together = np.add.reduceat((np.sqrt(square) * shares[measure])[order], starts)
                 clustered = np.bincount(codes, together**2, size)
                 single = np.bincount(labels.codes, square * shares[measure] ** 2, size)
                 for level, pair in zip(labels.levels, np.stack([clustered, single], axis=1), strict=True):

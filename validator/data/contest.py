@@ -67,10 +67,10 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
             shares[AUC, model] = ranking.influence(score, rows.event)
             if ranking.scale.has_probability:
                 shares[BRIER, model] = ((rows.event - ranking.scale.probability(score)) ** 2 - briers[model]) / n
-        weight, square = weights_of(rows, sampling)
+        square = weights_of(rows, sampling)[1]
         total[0] = (shares * (square * corrections[rows.event.view(np.uint8)])) @ shares.transpose(0, 2, 1)
         if clustered and len(rows):
-            together = np.add.reduceat(shares * weight, first_rows(rows), axis=2)
+            together = np.add.reduceat(shares * np.sqrt(square), first_rows(rows), axis=2)
             total[1] = together @ together.transpose(0, 2, 1)
         return total
 

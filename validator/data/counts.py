@@ -46,14 +46,21 @@ class Counts:
         return float(self.before(len(self)))
 
     def between(self, positions: np.ndarray, squared: bool = False) -> Floats:
-        """The weight from each position up to the next."""
+        """The weight from each position up to the next. Positions ascend, and end at the last value."""
         weights = self.variance_weights if squared else self.weights
-        return np.diff(positions).astype(float) if weights is None else sum_between(weights, positions)
+        sizes = (positions[1:] - positions[:-1]).astype(float)
+        if weights is not None and (filled := sizes > 0).any():
+            sizes[filled] = np.add.reduceat(weights, positions[:-1][filled])
+        return sizes
 
     @cached_property
     def unit(self) -> float:
-        """The weight that counts as one observation."""
-        return 1.0 if self.weights is None else float(min(1, self.weights.min(initial=1)))
+        """The weight that counts as one observation: the lightest row's, as sampling weights have no scale."""
+        if self.weights is None or (self.squares is None and self.weights.min(initial=1) >= 1):
+            return 1.0
+        each = self.collapsed()  # so that the answer does not depend on how batches were merged
+        assert each.weights is not None
+        return float(each.weights.min(initial=1) if each.squares is None else (each.squares / each.weights).min())
 
     def ranked(self, ranks: Floats) -> Floats:
         """The values at these ranks, counted from zero, as if each were repeated by its weight."""
@@ -94,14 +101,6 @@ class Counts:
 
 def truncate(values: Floats, bits: int) -> Floats:
     return (values.view(np.int64) & np.int64(-1 << (EXACT - bits))).view(np.float64)
-
-
-def sum_between(values: Floats, positions: np.ndarray) -> Floats:
-    """Sums from each position up to the next. Positions ascend and end at the length of `values`."""
-    sums, filled = np.zeros(len(positions) - 1), np.flatnonzero(np.diff(positions))
-    if len(filled):
-        sums[filled] = np.add.reduceat(values, positions[filled])
-    return sums
 
 
 def sort_together(pieces: Sequence[Counts]) -> Counts:

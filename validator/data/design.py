@@ -102,8 +102,8 @@ def design(features: Profile) -> Design:
             if values.distinct() < 2:
                 left_out[name] = "it is constant" if len(values) else "it is always missing"
                 continue
-            centre = np.average(values.values, weights=values.weights)
-            scale = np.sqrt(np.average((values.values - centre) ** 2, weights=values.weights))
+            least, low, _, _, _, centre, _, _, _, high, most = values.quantiles(10)  # one wild value moves neither
+            scale = (high - low) / 2.5 or most - least
             term = Term(name, width, (), float(centre), float(scale), feature.has_missing)
         else:
             rows = sum(map(rows_behind, feature.values()))

@@ -70,7 +70,7 @@ def profile(passes: Passes, sample: str, sampling: bool) -> Profile:
             if isinstance(column, Labels):
                 found[name] = {"levels": _by_level(column, batch, sampling)}
                 continue
-            missing, values = np.isnan(column), counts_of(column, batch.rows, sampling=False)
+            missing, values = np.isnan(column), counts_of(column, batch.rows, sampling)
             values = values[~missing] if missing.any() else values
             pile = Pile(EXACT_VALUES, {name: [values]}, len(values))
             pile.settle()

@@ -61,11 +61,11 @@ class Fitter:
 
     def meat(self, columns: Columns, beta: Floats) -> Floats:
         """The middle of the sandwich: products of each borrower's, or each row's, share of the gradient."""
-        design, sample, clustered = self.design, self.sample, self.clustered
+        design, sample, sampling, clustered = self.design, self.sample, self.sampling, self.clustered
 
         def products(rows: Rows) -> Floats:
             rows, total = design.complete(rows), np.zeros((len(columns), len(columns)))
-            weight = weights_of(rows, sampling=False)[0]
+            weight = np.sqrt(weights_of(rows, sampling)[1])
             for part, x in design.matrices(rows, columns, whole=clustered) if len(rows) else ():
                 shares = x * (weight[part] * (rows.event[part] - expit(beta @ x)))
                 shares = np.add.reduceat(shares, first_rows(rows), axis=1) if clustered else shares

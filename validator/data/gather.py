@@ -29,7 +29,7 @@ def gather(config: Config, engine: Engine) -> Evidence:
     reference = development or next(iter(config.samples))
     if config.score is None:  # the model is fitted on the reference sample, whatever its role is called
         development = reference
-    census = borrowers.census(engine, development) if config.id else {}
+    census = borrowers.census(engine, development, bool(config.target.trials)) if config.id else {}
     repeating = {name for name, counts in census.items() if counts.repeats}
 
     profile = features.profile(engine, reference, sampling) if config.features else {}

@@ -38,11 +38,22 @@ class Refit:
     @property
     def failure(self) -> str:
         """Why the fit as a whole means nothing, or "". Separation within a few levels leaves the rest sound."""
-        if self.fit.ending == "non-convergence":
-            return "the regression ends in non-convergence"
-        if self.fit.ending == "separation" and self.fit.loglik > 1e-5 * self.moments.null_loglik:
+        if self.fit.ending == "converged":
+            return ""
+        if self.fit.correct >= self.moments.n * (1 - 1e-12):
             return f"there is complete separation: {listing(self.terms)} can tell the outcome of every row"
-        return ""
+        return "the regression ends in non-convergence" if self.fit.ending == "non-convergence" else ""
+
+    def separated(self) -> list[str]:
+        """The columns, or a category's first level, whose rows hold one class only."""
+        lost = {column for column, diverging in zip(self.columns, self.fit.diverging, strict=True) if diverging}
+        names = []
+        for term in self.design.terms:
+            if term.levels and 0 in lost and term.feature in self.terms and lost >= set(self.terms[term.feature]):
+                names.append(f"{term.feature}: {term.levels[0]} (the reference level)")
+            else:
+                names += [self.design.names[column] for column in term.columns if column in lost]
+        return names
 
     def index(self, feature: str) -> np.ndarray:
         """Where the feature's coefficients stand in the fit."""

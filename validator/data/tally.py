@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.data.counts import EXACT, Counts, Pile, sort_together, sum_between, truncate
+from validator.data.counts import EXACT, Counts, Pile, sort_together, truncate
 from validator.data.rows import Labels
 from validator.data.scale import Scale
 from validator.stats.bands import SUMS, Bands
@@ -88,18 +89,20 @@ class Tally:
         """The sums between these scores, safest band first. A score equal to an edge goes to the `closed` side."""
         sums = np.zeros((np.size(edges) + 1, SUMS))
         for index, one in enumerate((self.events, self.others)):
-            cuts = np.r_[0, np.searchsorted(one.values, edges, side=closed), len(one)]
+            cuts = np.array([0, *np.searchsorted(one.values, edges, side=closed), len(one)])
             sums[:, index], sums[:, 2 + index] = one.between(cuts), one.between(cuts, squared=True)
-            for part in blocks(len(one)) if expected and self.scale.has_probability else ():
-                p = self.scale.probability(one.values[part])
-                power, inside = (
-                    p if one.weights is None else p * one.weights[part],
-                    np.clip(cuts - part.start, 0, len(p)),
-                )
-                for column in (4, 5, 6):
-                    sums[:, column] += sum_between(power, inside)
-                    power = power * p
+            if expected and self.scale.has_probability:
+                sums[:, 4:] += [self._powers(one[start:stop]) for start, stop in pairwise(cuts)]
         return Bands(sums)
+
+    def _powers(self, counts: Counts) -> Floats:
+        """The weighted sums of p, p² and p³."""
+        sums = np.zeros(3)
+        for part in blocks(len(counts)):
+            p = self.scale.probability(counts.values[part])
+            weighted = p if counts.weights is None else p * counts.weights[part]
+            sums += weighted.sum(), weighted @ p, (weighted * p) @ p
+        return sums
 
     def beyond(self, scores: Floats) -> tuple[Floats, Floats]:
         """The events and the non-events at or beyond each score."""

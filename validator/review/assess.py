@@ -29,18 +29,17 @@ def assess(job: Job, engine: Engine) -> Results:
         evidence = gather(config, engine)
         engine.progress("Running the checks")
         outcomes, omissions = run_checks(job, evidence)
-    deciding = [outcome for outcome in outcomes if outcome.record.decides]
-    verdict, found = conclusions.verdict(outcome.status for outcome in deciding), findings(outcomes, review.findings)
+    verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
     judged = [sample for sample in evidence.samples if evidence.decides(sample)]
     name = config.model.name or config.model.id
     ran = {outcome.record.id for outcome in outcomes}
     signatories = [Signatory(**signatory.model_dump()) for signatory in review.sign_off]
     return Results(
         verdict=verdict,
-        computed_verdict=conclusions.verdict(outcome.record.status for outcome in deciding),
+        computed_verdict=conclusions.verdict(outcomes, overridden=False),
         outcome=conclusions.OUTCOMES[verdict],
         conclusion=conclusions.conclusion(
-            name or "The model", verdict, list(map(_record, judged)), outcomes, found, config.words
+            name or "The model", list(map(_record, judged)), outcomes, found, config.words
         ),
         model=ModelRecord(**config.model.model_dump() | {"name": name or _unnamed(job)}),
         period=review.period or scope.period(judged),
@@ -61,7 +60,7 @@ def assess(job: Job, engine: Engine) -> Results:
                 id=c.id,
                 title=c.title,
                 method=in_words(c.method, config.words),
-                rule=c.rule_text(job.thresholds[c.id], config.words),
+                rule=c.rule_text(job.thresholds[c.id], config.words, job.strict),
             )
             for c in catalogue().values()
             if c.id in ran

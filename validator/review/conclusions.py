@@ -23,9 +23,11 @@ VERBS: dict[Status, str] = {
 }
 
 
-def verdict(statuses: Iterable[Status]) -> Status:
-    """The worst status. A crashed check leaves its rule unproved, and so rules out a clean pass."""
-    return worst("warn" if status == "error" else status for status in statuses if status != "info")
+def verdict(outcomes: Iterable[Outcome], overridden: bool = True) -> Status:
+    """The worst deciding status. A crashed check rules out a clean pass, and sound data alone earns none."""
+    statuses = [(o.record.area, o.status if overridden else o.record.status) for o in outcomes if o.record.decides]
+    telling = [status for area, status in statuses if status != "info" and (area, status) != ("data", "pass")]
+    return worst("warn" if status == "error" else status for status in telling)
 
 
 def _tally(outcomes: Sequence[Outcome]) -> str:
@@ -84,7 +86,6 @@ def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area
 
 def conclusion(
     name: str,
-    status: Status,
     samples: Sequence[SampleRecord],
     outcomes: Sequence[Outcome],
     findings: Sequence[Finding],
@@ -94,7 +95,10 @@ def conclusion(
     n, events = sum(sample.observations for sample in samples), sum(sample.events for sample in samples)
     data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
     named = listing(sample.name for sample in samples)
+    status, computed = verdict(outcomes), verdict(outcomes, overridden=False)
     sentences = [f"{name} {VERBS[status]} on {'its data' if named == 'validation' else named}: {data}"]
+    if status != computed:
+        sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
     first = [
         o for o in outcomes if o.record.sample == samples[0].name and o.record.status not in ("not_assessed", "error")
     ]

@@ -6,6 +6,7 @@ import os
 import platform
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -25,10 +26,17 @@ def created() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+@cache
+def _versions() -> dict[str, str]:
+    return {"model-validator": VERSION, "python": platform.python_version()} | {
+        name: version(name) for name in LIBRARIES
+    }
+
+
 def identify(config: Mapping[str, Any], inputs: Sequence[InputRecord], engine: str) -> Run:
     """The same config, data and release give the same identifier, whenever they are run."""
     material = json.dumps([VERSION, config, [record.model_dump() for record in inputs]], sort_keys=True)
-    versions = {"model-validator": VERSION, "python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
+    versions = _versions()
     return Run(
         id=hashlib.sha256(material.encode()).hexdigest()[:12], created=created(), engine=engine, versions=versions
     )

@@ -29,7 +29,7 @@ def _score(score: Score) -> str:
             f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, "
             f"doubling every {number(scaling.pdo)}"
         )
-    return text + (f"; no score is coded {listing(f'{code:g}' for code in score.missing)}" if score.missing else "")
+    return text + (f"; no score is coded {listing(f'{code:.15g}' for code in score.missing)}" if score.missing else "")
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:

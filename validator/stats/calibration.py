@@ -58,9 +58,10 @@ def _line_derivatives(classes: Classes, line: Floats, free: int) -> Derivatives:
     return reduce(add, (at(one, *part) for one in classes for part in one.parts()))
 
 
-def _thinned(one: Forecasts, cells: int = 4096) -> Forecasts:
-    """Neighbouring probabilities pooled. A fit to these starts the exact fit a step or two from its end."""
-    starts = np.arange(0, len(one.p), max(1, len(one.p) // cells))
+def _thinned(one: Forecasts) -> Forecasts:
+    """Neighbouring probabilities pooled. A fit to these starts the exact fit within one step of its end."""
+    starts = np.unique(np.searchsorted(one.log_odds, np.arange(one.log_odds[0], one.log_odds[-1] + 1e-9, 0.001)))
+    starts = starts[starts < len(one.p)]
     sizes = np.diff(starts, append=len(one.p)).astype(float)
     weights = sizes if one.weights is None else np.add.reduceat(one.weights, starts)
     return replace(one, p=expit(np.add.reduceat(one.log_odds, starts) / sizes), weights=weights, squares=None)

@@ -141,7 +141,7 @@ class Difference:
 @dataclass(frozen=True)
 class Ks:
     value: float  # 0 to 100; signed, so a reversed score gives about 0
-    se: float
+    margin: float  # a 95% allowance for chance that holds for any distribution
     score: float  # at the peak; NaN where the gap is never positive
     depth: float  # the share of observations at or beyond that score
 
@@ -164,11 +164,10 @@ def ks(runs: Runs, design_effect: float = 1.0) -> Ks:
     n1, n0 = runs.classes()
     score, events, others = beyond(runs)
     peak = first_maximum(events / n1 - others / n0, 1)
-    caught, alarms = min(1, events[peak] / n1), min(1, others[peak] / n0)
+    sizes = effective_size(n1, runs.events_sq.sum()), effective_size(n0, runs.others_sq.sum())
+    margin = 136 * math.sqrt(design_effect * (1 / sizes[0] + 1 / sizes[1]))
     gap = 100 * (events[peak] * n0 - others[peak] * n1) / (n1 * n0)
     if gap < 1e-9:
-        return Ks(0.0, math.nan, math.nan, math.nan)
-    variance = caught * (1 - caught) / effective_size(n1, runs.events_sq.sum())
-    variance += alarms * (1 - alarms) / effective_size(n0, runs.others_sq.sum())
+        return Ks(0.0, margin, math.nan, math.nan)
     depth = (events[peak] + others[peak]) / (n1 + n0)
-    return Ks(float(gap), 100 * math.sqrt(variance * design_effect), float(score[peak]), float(depth))
+    return Ks(float(gap), margin, float(score[peak]), float(depth))

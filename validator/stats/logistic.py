@@ -77,11 +77,11 @@ class _Search:
             return None
         self.best, self.step = at.loglik, inverse(at.information) @ at.gradient
         size, gain = np.abs(self.step).max(), float(at.gradient @ self.step) / 2
-        self.step *= min(1, 10 / max(size, 1e-300))
+        self.step *= min(1, max(10, np.abs(self.beta).max()) / max(size, 1e-300))
         self.beta = self.beta + self.step
         self.flat = self.flat + 1 if size > 0.01 and gain < 1e-7 * max(1, -at.loglik / 1e4) else 0
         ending: Ending
-        if size < 2e-7:
+        if size < 2e-7 and gain < 1e-10 * max(1, -at.loglik / 1e3):
             ending = "converged"
         elif self.flat == 3:
             ending = "separation"
