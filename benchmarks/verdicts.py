@@ -129,10 +129,7 @@ def main():
             return pool.map(review, [(draw, *case) for draw in range(args.draws)])
 
         if args.only != "faults":
-            print(
-                "| Design | Size | Default rate | Fail | Warn | Warn above low severity | Failing checks | "
-                "Warning checks |"
-            )
+            print("| Design | Size | Default rate | Fail | Warn | Medium finding | Failing checks | Warning checks |")
             print("|---|--:|--:|--:|--:|--:|---|---|")
             for design, rows, rate in ((d, n, r) for d in args.designs for n in args.rows for r in (0.01, 0.05)):
                 found = runs(rows, rate, design, "")

@@ -3,8 +3,8 @@
 # Every setting, with its meaning. Only dataset, target and score are needed; docs/config.md is the reference.
 # This file runs on the demo's synthetic loans:
 #
-#   validator demo --out demo
-#   validator run configs/commented.yaml --set dataset.path="$PWD/demo/loans.csv"
+#   validator demo
+#   validator run configs/commented.yaml
 
 model:                                # for the cover; short form: `model: Personal loans PD`
   name: Personal loans PD
@@ -14,7 +14,7 @@ model:                                # for the cover; short form: `model: Perso
   purpose: Twelve-month probability of default at application (synthetic data)
 
 dataset:                              # short form: `dataset: loans.csv`
-  path: loans.csv                     # relative to this file; ${VARIABLE} is expanded
+  path: ../demo/loans.csv             # relative to this file; ${VARIABLE} is expanded
   encoding: utf-8                     # cp1252 for older Windows files, utf-16 for Excel's "Unicode text"
   # sheet: Loans                      # when several sheets of a workbook hold the columns
   # separator: ";"                    # found from the header when it is , ; | or a tab

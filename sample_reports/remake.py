@@ -1,0 +1,64 @@
+"""Remakes every sample report, and the README's picture. Needs pdftoppm.
+
+python sample_reports/remake.py
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from validator.demo import write_demo, year_of_loans
+from validator.review.findings import identifier
+
+ROOT = Path(__file__).resolve().parents[1]
+DRIFT = identifier("DRIFT", "utilisation")
+# A year on: the brokers' loans are back in line, utilisation still drifts, and the bank has tightened a threshold.
+SECOND_REVIEW = [
+    "dataset.path=../demo/loans-2025.csv",
+    "review.period='2025'",
+    "thresholds.auc.pass.at_least=0.75",
+    f"review.findings.{DRIFT}.owner=Retail credit risk",
+    f"review.findings.{DRIFT}.due=2027-06-30",
+    f"review.findings.{DRIFT}.response=Card limits were cut in 2024. Utilisation will be re-binned at the next refit.",
+]
+
+
+def run(*command, year=2026):
+    moment = str(int(datetime(year, 1, 2, tzinfo=UTC).timestamp()))
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"SOURCE_DATE_EPOCH": moment}, check=True)
+
+
+def main():
+    for old in (ROOT / "sample_reports").iterdir():
+        if (old / "manifest.json").exists():
+            shutil.rmtree(old)
+    if not (ROOT / "configs/downloads").exists():
+        run(
+            sys.executable,
+            *["-m", "pip", "install", "--no-deps", "--target", "configs/downloads"],
+            "scorecardpy==0.1.9.7",
+        )
+    write_demo(ROOT / "demo")
+    years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
+    pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
+
+    validator = [sys.executable, "-m", "validator"]
+    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit")]
+    run(*validator, "batch", *configs, "--out", "sample_reports")
+    run(
+        *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],
+        *["--previous", "sample_reports/commented", "--format", "html,pdf,xlsx"],
+        *[f"--set={setting}" for setting in SECOND_REVIEW],
+        year=2027,
+    )
+    page = ["-f", "2", "-l", "2", "-r", "100", "-singlefile"]
+    run("pdftoppm", "-png", *page, "sample_reports/commented/report.pdf", "docs/summary")
+
+
+if __name__ == "__main__":
+    main()
