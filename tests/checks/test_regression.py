@@ -8,6 +8,7 @@ import statsmodels.formula.api as smf
 from pytest import approx
 from reviews import SAMPLES, book, causes, cells, checked, keyed, pair, result, review
 from scipy import stats
+from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
@@ -235,3 +236,23 @@ def test_one_huge_value_in_a_feature_does_not_stop_the_fit(value):
     fit, results = fitted(data[1:]), review(data, features=FEATURES)
     assert result(results, "estimation").status == "pass"
     assert cells(result(results, "wald"), "coefficients", "estimate") == approx(list(fit.params[ORDER]), rel=1e-4)
+
+
+def test_a_huge_value_against_the_trend_flattens_the_slope():
+    data = book(1000)
+    data.loc[0, ["x1", "y"]] = [999_999, 0]
+    expected = fitted(data.assign(x1=data.x1 / 1e5)).llf
+    assert checked("model_fit", data, features=FEATURES).values["minus2ll"] == approx(-2 * expected)
+
+
+def test_separation_is_reported_exactly_where_a_linear_programme_finds_it():
+    kinds = set()
+    for seed in range(24):
+        data = book(25, seed, base=-1).assign(x2=lambda data: (data.x2 > 1) * 1.0)
+        signed = smf.logit(FORMULA, data).exog * (2 * data.y.to_numpy()[:, None] - 1)
+        complete = linprog(0 * signed[0], -signed, -np.ones(25), bounds=(None, None)).success
+        partial = linprog(-signed.sum(axis=0), -signed, np.zeros(25), bounds=(-1, 1)).fun < -1e-6
+        found = causes(review(data, features=FEATURES))
+        assert ("NO-FIT" in found, "SEPARATION" in found) == (complete, partial and not complete), seed
+        kinds.add((complete, partial))
+    assert len(kinds) == 3

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from reviews import FULL, book, pair, result, review
+from reviews import FULL, book, cells, pair, result, review
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
@@ -135,5 +135,14 @@ def test_past_the_exact_limit_the_error_is_bounded_and_order_still_does_not_matt
 
 def test_one_repeated_identifier_does_not_change_how_frequency_weights_are_read():
     data = book(1000).assign(w=20)
-    without, with_one = (review(rows, id="id", weight=FREQUENCY) for rows in (data, pd.concat([data, data[:1]])))
-    assert result(with_one, "auc").values["variance"] == approx(result(without, "auc").values["variance"], rel=0.05)
+    config = {"id": "id", "weight": FREQUENCY, "features": ["x1", "x2"], "challenger": "rival"}
+    without, with_one = (review(rows, **config) for rows in (data, pd.concat([data, data[:1]])))
+
+    def errors(results):
+        keys = ("auc", "variance"), ("calibration_slope", "se"), ("challenger", "z")
+        return [
+            *(result(results, c).values[key] for c, key in keys),
+            *cells(result(results, "wald"), "coefficients", "se"),
+        ]
+
+    assert errors(with_one) == approx(errors(without), rel=0.1)

@@ -72,7 +72,7 @@ def faults(seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("first", [0, 20, 40, 100, 180])
+@pytest.mark.parametrize("first", [0, 20, 40, 180, 880])
 def test_awkward_data_give_whole_and_readable_results(first):
     found = {seed: faults(seed) for seed in range(first, first + 20)}
     assert {seed: texts for seed, texts in found.items() if texts} == {}
