@@ -217,8 +217,8 @@ def test_a_quoted_cell_may_span_two_splits(spark, tmp_path):
 
 
 def test_a_bad_parquet_cell_is_placed_as_it_is_locally(spark, book, tmp_path):
-    book.with_columns(pd=book["pd"].clone().scatter(5000, 7)).write_parquet(tmp_path / "loans", partition_by="sample")
-    config = PLAIN | {"dataset": str(tmp_path / "loans")}
+    book.with_columns(pd=book["pd"].clone().scatter(5000, 7)).write_parquet(tmp_path / "a b", partition_by="sample")
+    config = PLAIN | {"dataset": str(tmp_path / "a b")}
     assert "row 1001" in (message := refusal(config))
     assert message == refusal(config, engine="local")
 
@@ -226,6 +226,7 @@ def test_a_bad_parquet_cell_is_placed_as_it_is_locally(spark, book, tmp_path):
 def test_faults_of_the_whole_are_refused_as_they_are_locally(loans, book):
     config = PLAIN | {"samples": {"test": {"where": {"sample": "test"}}}}
     assert refusal(config, loans) == refusal(config, book, "local")
+    assert refusal(PLAIN, loans.where("false")) == refusal(PLAIN, book.clear(), "local")
 
 
 def test_an_identifier_is_never_shown(loans):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -23,8 +25,9 @@ FAULTS = {
     "PATH_NOT_FOUND": "there is no such file or folder. A path is relative to the config's folder.",
     "TABLE_OR_VIEW_NOT_FOUND": "the session's catalog has no such table.",
     "PARSE_SYNTAX_ERROR|INVALID_IDENTIFIER": "that is not a table's name. Put an unusual part in `backticks`.",
-    "UNABLE_TO_INFER_SCHEMA": "it holds no files that Spark reads. Their names cannot start with _ or a dot.",
-    "PARQUET_TYPE_|UNSUPPORTED_ARROWTYPE|DATATYPE_MISMATCH": "a column has a type that cannot be used. Cast it first.",
+    "UNABLE_TO_INFER_SCHEMA": "it holds no Parquet files.",
+    r"PARQUET_TYPE_|UNSUPPORTED_\w*TYPE|DATATYPE_MISMATCH": "Spark cannot use a column's type. Cast or drop it.",
+    "UnsupportedFileSystem|FileSystem not found": "Spark has no connector for this storage. Add it with --packages.",
     "FAILED_READ_FILE|CANNOT_READ_FILE": "a file is damaged or incomplete, or its types differ from the others'.",
 }
 
@@ -38,8 +41,8 @@ def reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # classic Spark and Connect have no class in common for these
         for conditions, cause in FAULTS.items():
-            if found := re.search(rf"\[((?:{conditions})[\w.]*)\]", str(error)):
-                raise DataError(f"{name} cannot be read ({found[1]}): {cause}") from error
+            if found := re.search(rf"({conditions})[\w.]*", str(error)):
+                raise DataError(f"{name} cannot be read ({found[0]}): {cause}") from error
         raise
 
 
@@ -48,10 +51,14 @@ def open_frame(frame: object, name: str, format: str, wanted: Wanted) -> Input:
         raise DataError(
             f"On Spark, `data` must be a Spark DataFrame, or one for each sample by name, not {type(frame).__name__}."
         )
-    table, row = Columns(name, format), sql.monotonically_increasing_id() % (1 << 33)
-    within = sql.concat(sql.lit("partition "), sql.spark_partition_id(), sql.lit(", "))
+
+    def place(mark: int) -> str:
+        partition, row = divmod(mark, 1 << 33)
+        return f"partition {partition}, row {row + 1}"
+
+    table = Columns(name, format)
     with reading(name):
-        return table, table.select(frame, wanted, within, row)
+        return table, table.select(frame, wanted, sql.monotonically_increasing_id(), place)
 
 
 def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wanted) -> Input:
@@ -62,12 +69,14 @@ def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wa
         raise ConfigError("Spark does not run dataset.sql. Use the local engine, or save the result as a table.")
     name, remote, path = public_name(dataset.path), CLUSTER_PATH.match(dataset.path), (folder / dataset.path).resolve()
     location = re.sub(r"[][{}*?\\]", r"\\\g<0>", dataset.path if remote else f"file://{path.as_posix()}")  # no pattern
+    if path.name.startswith(("_", ".")):
+        raise DataError(f"{name}: Spark passes over a name that starts with _ or a dot. Rename it.")
     suffix = PurePosixPath(name).suffix.lower()
     with reading(name):
         if suffix in PARQUET or path.is_dir() or not (suffix or path.is_file()):
             if not remote:
                 refuse_lake(path, name)
-            return _parquet(spark.read.parquet(location), name, PurePosixPath(location).name, wanted)
+            return _parquet(spark.read.parquet(location), name, path.name, wanted)
         if suffix in (*WORKBOOKS, *STATISTICAL, *OTHERS):
             raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
         if b"\n".decode(dataset.encoding, "ignore") != "\n":
@@ -77,7 +86,9 @@ def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wa
 
 
 def _parquet(frame: DataFrame, name: str, root: str, wanted: Wanted) -> Input:
-    table, path = Columns(name, "Parquet"), sql.col("_metadata.file_path")
-    member = sql.concat(sql.substring_index(path, f"/{root}/", -1), sql.lit(", "))
-    within = sql.when(path.contains(f"/{root}/"), member).otherwise("")
-    return table, table.select(frame, wanted, within, sql.col("_metadata.row_index"))
+    def place(mark: dict[str, Any]) -> str:
+        file, row = unquote(mark["file_path"]), f"row {mark['row_index'] + 1}"
+        return row if file.endswith(f"/{root}") else f"{file.rpartition(f'/{root}/')[2]}, {row}"
+
+    table = Columns(name, "Parquet")
+    return table, table.select(frame, wanted, sql.struct("_metadata.file_path", "_metadata.row_index"), place)

@@ -34,7 +34,8 @@ class SparkSource(TableSource):
             table.detach()
             return source
 
-        return accepted(next(collect(produce(rows.coalesce(1), lambda batches: [(0, guarded(lambda: look(batches)))]))))
+        found = collect(produce(rows.coalesce(1), lambda batches: [(0, guarded(lambda: look(batches)))]))
+        return accepted(next(found, None)) or look(())  # Spark runs no task on rows that it knows to be none
 
     def normalised(self, rows: DataFrame, samples: Sequence[str]) -> DataFrame:
         """Each partition's batches, and then its account or its first refusal."""

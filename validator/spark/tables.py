@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -49,14 +49,15 @@ class Columns(SparkTable):
 
     hashed = "the rows in the columns used"
 
-    def select(self, frame: DataFrame, wanted: Wanted, within: Column, row: Column) -> DataFrame:
-        """What the executors are to be fed. `within` and `row`, from zero, say where each row stands."""
+    def select(self, frame: DataFrame, wanted: Wanted, marks: Column, place: Callable[[Any], str]) -> DataFrame:
+        """What the executors are to be fed. From a row's value of `marks`, `place` says where the row stands."""
+        self.place = place
         positions = locate(frame.columns, wanted, self.name)
         self.columns = {name: str(position) for name, position in positions.items()}
-        numbered = frame.select("*", within, row).toDF(*map(str, range(len(frame.columns))), "within", "row")
+        numbered = frame.select("*", marks).toDF(*map(str, range(len(frame.columns))), "mark")
         cells = [sql.col(column) for column in self.columns.values()]
         hashes = sql.xxhash64(*cells, *map(sql.isnull, cells))  # which would pass over a null
-        return numbered.select(*dict.fromkeys(self.columns.values()), "within", "row", hashes.alias("hash"))
+        return numbered.select(*dict.fromkeys(self.columns.values()), "mark", hashes.alias("hash"))
 
     def parts(self) -> Iterator[Part]:
         for bundle in bundles(self.batches, len, part_rows(len(self.columns))):
@@ -64,7 +65,7 @@ class Columns(SparkTable):
 
     def _part(self, rows: pa.Table) -> Part:
         frame = pl.DataFrame({name: pl.Series(rows[column]).rechunk() for name, column in self.columns.items()})
-        return Part(lambda _: frame, lambda row: f"{rows['within'][row]}row {rows['row'][row].as_py() + 1}")
+        return Part(lambda _: frame, lambda row: self.place(rows["mark"][row].as_py()))
 
 
 class Lines(SparkTable, DelimitedTable):
