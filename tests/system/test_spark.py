@@ -15,6 +15,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
 from validator import ConfigError, DataError, checks, demo, validate
+from validator.cli import main
 from validator.config.load import load
 from validator.spark import SparkEngine, folding, grouping, parcels
 from validator.spark.session import LOCAL, LOOPBACK
@@ -213,7 +214,10 @@ def test_a_faulty_csv_row_is_refused_as_it_is_locally(spark, tmp_path, last):
 
 def test_a_quoted_cell_may_span_two_splits(spark, tmp_path):
     config = long_csv(tmp_path / "loans.csv", "", note='"' + "x" * 100 + '\nx"')
-    assert_agree(results(config, engine="spark"), results(config))
+    report = validate(config, engine="spark")
+    assert_agree(report.results.model_dump(mode="json"), results(config))
+    report.write(tmp_path, ["json"])
+    assert main(["verify", str(tmp_path)]) == 0  # with the data beside it, whose hash is not the file's
 
 
 def test_a_bad_parquet_cell_is_placed_as_it_is_locally(spark, book, tmp_path):
@@ -254,6 +258,13 @@ def test_the_command_starts_its_own_session_and_exits_2_on_a_bad_cell(tmp_path):
     assert "loans.csv, line 3, column 'pd': 'high' is not a number" in done.stderr
     assert not any(noise in done.stderr for noise in ("Traceback", "org.apache", "log4j", "FutureWarning"))
     assert {path.name for path in tmp_path.iterdir()} == {"loans.csv", "config.yaml"}
+
+
+def test_without_pyspark_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    monkeypatch.delitem(sys.modules, "validator.spark")
+    with pytest.raises(ConfigError, match=r"pip install 'model-validator\[spark\]'"):
+        validate(PLAIN | {"dataset": "loans.csv"}, engine="spark")
 
 
 def test_without_java_the_command_says_what_to_install(tmp_path):

@@ -64,13 +64,14 @@ def differences(stored: Results, fresh: Results) -> list[str]:
 
 def _others(folder: Path, inside: Path, manifest: Manifest) -> Iterator[str]:
     """Files that are neither outputs nor the run's own config and data, which may be kept beside them."""
-    sources = {**manifest.config.files, **{record.name: record.sha256 for record in manifest.inputs}}
+    # An input without a size was identified by its rows, as on Spark, and only a rerun can check it.
+    sources = {**manifest.config.files, **{record.name: record.size and record.sha256 for record in manifest.inputs}}
     for path in sorted(inside.iterdir()):
         name = path.relative_to(folder).as_posix()
         if name in (*manifest.outputs, MANIFEST) or is_scaffolding(path):
             continue
         if name in sources:
-            if path.is_file() and file_sha256(path) != sources[name]:
+            if sources[name] and path.is_file() and file_sha256(path) != sources[name]:
                 yield f"changed: {name}"
         elif path.is_dir() and any(source.startswith(f"{name}/") for source in sources):
             yield from _others(folder, path, manifest)
