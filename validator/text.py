@@ -1,7 +1,7 @@
 """Figures and lists as a reader sees them, the same in a sentence, a table and a chart."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 Style = Literal[
@@ -12,6 +12,7 @@ Style = Literal[
     "change",
     "p",
     "number",
+    "significant",
     "ratio",
     "decimal1",
     "decimal2",
@@ -38,17 +39,25 @@ def number(value: float) -> str:
     return decimal(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
+def significant(value: float) -> str:
+    """An estimate: four significant digits, trailing zeros kept."""
+    return f"{value:z#.4g}".replace("-", "−") if 1e-4 <= abs(value) < 999.95 else number(value)
+
+
 def ratio(value: float) -> str:
     """An odds ratio, with more places where it is so near 1 that it would read as no effect."""
     apart = abs(value - 1)
-    return decimal(value, min(8, 1 - math.floor(math.log10(apart)))) if 0 < apart < 0.01 else number(value)
+    return decimal(value, min(8, 1 - math.floor(math.log10(apart)))) if 0 < apart < 0.01 else significant(value)
 
 
-def percent(share: float) -> str:
-    """A share, with more places where it is small."""
+def _places(share: float) -> int:
     size = abs(share)
-    places = 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3 if size >= 0.0001 else 4
-    return decimal(100 * share, places) + "%"
+    return 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3 if size >= 0.0001 else 4
+
+
+def percent(share: float, places: int = 0) -> str:
+    """A share, by default with more places where it is small."""
+    return decimal(100 * share, places or _places(share)) + "%"
 
 
 def change(share: float) -> str:
@@ -57,11 +66,11 @@ def change(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return "< 0.001" if p < 0.001 else "> 0.999" if p > 0.999 else f"{p:.3f}"
 
 
 def p_is(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return f"p = {p_value(p)}" if 0.001 <= p <= 0.999 else f"p {p_value(p)}"
 
 
 def styled(value: object, style: Style) -> str:
@@ -76,8 +85,28 @@ def styled(value: object, style: Style) -> str:
         return str(value)
     if style.startswith("decimal"):
         return decimal(value, int(style[-1]))
-    formats = {"count": count, "percent": percent, "change": change, "p": p_value, "number": number, "ratio": ratio}
+    formats: dict[str, Callable[[float], str]] = {
+        "count": count,
+        "percent": percent,
+        "change": change,
+        "p": p_value,
+        "number": number,
+        "ratio": ratio,
+        "significant": significant,
+    }
     return formats[style](value)
+
+
+def aligned(values: Sequence[object], style: Style) -> list[str]:
+    """A column of cells. Percentages share their decimals, but for those too small to show in two."""
+    shares = [value for value in values if isinstance(value, int | float)] if style == "percent" else []
+    if not shares:
+        return [styled(value, style) for value in values]
+    places = 2 if any(0 < abs(share) < 0.05 for share in shares) else 1
+    return [
+        percent(value, places) if isinstance(value, int | float) and not 0 < abs(value) < 1e-4 else styled(value, style)
+        for value in values
+    ]
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
@@ -102,4 +131,4 @@ def capital(words: str) -> str:
 
 def interval(low: float, high: float, places: int = 3) -> str:
     """' (95% interval a to b)', or nothing where there is no interval."""
-    return "" if math.isnan(low) else f" (95% interval {decimal(low, places)} to {decimal(high, places)})"
+    return "" if not math.isfinite(high - low) else f" (95% interval {decimal(low, places)} to {decimal(high, places)})"

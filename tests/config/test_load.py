@@ -2,6 +2,7 @@ import hashlib
 import json
 
 import pytest
+from PIL import Image
 
 from validator.config.load import load
 from validator.config.public import public
@@ -155,3 +156,8 @@ def test_the_public_config_has_no_folder_and_loads_to_the_same_thresholds(job, t
     assert [sample["dataset"]["path"] for sample in shown["samples"].values()] == ["a.csv", "data/b.csv"]
     again = load(shown, rules)
     assert (again.strict, again.thresholds) == (True, loaded.thresholds)
+
+
+def test_a_logo_that_the_pdf_cannot_hold_is_refused(fault, tmp_path):
+    Image.new("CMYK", (4, 4)).save(tmp_path / "logo.jpg")
+    assert "RGB" in fault("report: {logo: logo.jpg}")

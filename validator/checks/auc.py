@@ -1,10 +1,21 @@
 from validator.checks.base import Case, Result, check
-from validator.checks.ranking import DIAGONAL, FEW_EVENTS, FEW_RULE, graded, roc, share_axis, weak_ranking
+from validator.checks.ranking import (
+    DIAGONAL,
+    FEW_EVENTS,
+    FEW_RULE,
+    graded,
+    leading,
+    places,
+    roc,
+    rounding_note,
+    share_axis,
+    weak_ranking,
+)
 from validator.checks.tables import column, table
 from validator.data.counts import EXACT
-from validator.results import Chart, Figure
+from validator.results import Chart
 from validator.stats.discrimination import Auc
-from validator.text import capital, interval
+from validator.text import capital, decimal, interval
 
 
 def band(auc: Auc, bands: dict[str, float]) -> str:
@@ -37,7 +48,8 @@ def auc(case: Case) -> Result:
     auc, tally, limits, w = case.sample.auc, case.sample.tally, case.limits, case.words
     (low, high), name = auc.interval, band(auc, limits["bands"])
     status = graded(case, auc.value, high)
-    summary = f"AUC is {auc.value:.3f}{interval(low, high)}, which is {name}; the rule asks for {limits['pass']}."
+    shown = decimal(auc.value, places(case, auc.value, 3))
+    summary = f"AUC is {shown}{interval(low, high)}, which is {name}; the rule asks for {limits['pass']}."
     caution = ""
     if name == "outstanding":
         caution = (
@@ -45,19 +57,14 @@ def auc(case: Case) -> Result:
         )
     elif auc.value < 0.5:
         caution = "An AUC under 0.5 suggests that the score's direction or the event label is reversed."
-    bound, rounding = 0.0, ""
-    if tally.bits < EXACT:
-        bound = auc.tied / auc.pairs / 2
-        rounding = (
-            f"There are too many distinct scores to count exactly, so each is cut to {tally.bits} binary digits. That "
-            f"moves a score by at most {2.0**-tally.bits:.1e} of itself and the AUC by at most {bound:.1e}."
-        )
+    bound = auc.rounding_bound if tally.bits < EXACT else 0.0
+    rounding = rounding_note(tally.bits, bound)
     pairs = {"concordant": auc.concordant, "discordant": auc.discordant, "tied": auc.tied}
     return Result(
         status,
         f"{summary} {caution}".strip(),
-        brief=f"AUC is {auc.value:.3f} ({name})",
-        figure=Figure(label="AUC", value=auc.value, threshold=str(limits["pass"]), headline=True),
+        brief=f"AUC is {shown} ({name})",
+        figure=leading(case, "AUC", auc.value, 3),
         values={
             "auc": auc.value,
             "variance": auc.variance,

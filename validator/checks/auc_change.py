@@ -21,7 +21,7 @@ def _tested(z: float) -> str:
 
 
 def _judged(
-    case: Case, initial: float, variance: float, source: str, values: Mapping[str, float], note: str = ""
+    case: Case, initial: float, variance: float, source: str, label: str, values: Mapping[str, float], note: str = ""
 ) -> Result:
     auc, limits = case.sample.auc, case.limits
     if initial <= 0.5:
@@ -42,9 +42,7 @@ def _judged(
         f"Gini went from {decimal(2 * initial - 1)} {source} to {decimal(auc.gini)} ({change(-fall)}); AUC from "
         f"{initial:.3f} to {auc.value:.3f}. For a fall, {_tested(drop.z)}.",
         brief=f"Gini is {decimal(auc.gini)} against {decimal(2 * initial - 1)} {source} ({change(-fall)})",
-        figure=Figure(
-            label=f"Change on Gini {source}", value=-fall, style="change", threshold=threshold, headline=True
-        ),
+        figure=Figure(label=label, value=-fall, style="change", threshold=threshold, headline=True),
         values={"initial_auc": initial, "auc": auc.value, "gini_change": -fall, "z": drop.z, "p_value": p, **values},
         notes=[note],
         concerns=[
@@ -76,6 +74,7 @@ def auc_change(case: Case) -> Result:
         before.value,
         before.variance + now.variance,
         "in development",
+        "Gini since development",
         {"ecb_s": z, "ecb_p": normal_above(z)},
         note,
     )
@@ -96,4 +95,4 @@ def auc_change(case: Case) -> Result:
 )
 def initial_auc(case: Case) -> Result:
     assert case.config.initial_auc is not None
-    return _judged(case, case.config.initial_auc, case.sample.auc.variance, "on record", {})
+    return _judged(case, case.config.initial_auc, case.sample.auc.variance, "on record", "Gini since first review", {})

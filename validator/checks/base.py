@@ -101,6 +101,11 @@ class Case:
         """What to call the regression: with a score given, it is not the model under review."""
         return "refit" if self.config.score else "fitted model"
 
+    @property
+    def own_fit(self) -> bool:
+        """Whether the score is a regression fitted to these very rows, whose level and slope are then exact."""
+        return self.config.score is None and self.sample.development
+
     def judge(self, passed: object, failed: object = False) -> Status:
         """A broken rule warns, unless it is broken badly or the policy is strict."""
         return "pass" if passed else "fail" if failed or self.job.strict else "warn"

@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.checks.base import Case
 from validator.checks.level import LEVEL, LEVEL_RULE, Levels, against_expected, broken, levels, worst
+from validator.checks.ranking import rounding_note
 from validator.checks.tables import Values, column
 from validator.data.groups import Groups
 from validator.results import Guide, Status
@@ -82,6 +83,10 @@ class Breakdown:
             f"and does not exist with no {w.events} or no {w.non_events}."
         )
         return "Lower and upper are the AUC's 95% limits." + unjudged * ("not_assessed" in self.ranking)
+
+    def rounding(self) -> str:
+        bound = max((one.rounding_bound for one in self.groups.aucs if one), default=0)
+        return rounding_note(self.groups.bits, bound)
 
     def ranking_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
         """Whether these rows rank clearly worse than the others, so that the fault is theirs and not the model's."""

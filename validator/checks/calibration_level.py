@@ -3,7 +3,15 @@ import math
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import MISREAD, Cause
-from validator.checks.level import LEVEL, LEVEL_RULE, against_expected, direction, levels, need_probability
+from validator.checks.level import (
+    BY_CONSTRUCTION,
+    LEVEL,
+    LEVEL_RULE,
+    against_expected,
+    direction,
+    levels,
+    need_probability,
+)
 from validator.errors import Undefined
 from validator.results import Figure
 from validator.stats import calibration
@@ -54,10 +62,11 @@ def calibration_level(case: Case) -> Result:
     )
     follows = (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, *([Cause.IMMATURE] if gap < 0 else []))
     return Result(
-        found.statuses[0],
+        "info" if case.own_fit else found.statuses[0],
         summary,
-        brief=f"there are {counts}",
+        brief="" if case.own_fit else f"there are {counts}",
         figure=figure,
+        notes=[BY_CONSTRUCTION if case.own_fit else ""],
         values={
             "observed": whole.events[0],
             "expected": whole.expected[0],

@@ -2,6 +2,7 @@ import math
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import RANKING, Cause
+from validator.checks.level import BY_CONSTRUCTION
 from validator.results import Figure
 from validator.stats.calibration import recalibration
 from validator.stats.discrimination import Difference
@@ -30,7 +31,7 @@ def calibration_slope(case: Case) -> Result:
     status = case.judge(line.slope in limits["pass"] or chance)
     spread = f"{w.probability} values are spread too {'widely' if line.slope < 1 else 'narrowly'}"
     summary = (
-        f"The slope is {decimal(line.slope, 2)}{interval(low, high, 2)}, "
+        f"The calibration slope is {decimal(line.slope, 2)}{interval(low, high, 2)}, "
         f"with an intercept of {decimal(line.intercept, 2)}."
     )
     if status != "pass":
@@ -40,9 +41,10 @@ def calibration_slope(case: Case) -> Result:
     threshold = str(limits["pass"]) + (", or chance" if limits["allow_chance"] else "")
     action = "Recalibrate the slope as well as the level, and check for over-fitting."
     return Result(
-        status,
+        "info" if case.own_fit else status,
         summary,
-        brief=f"the slope is {decimal(line.slope, 2)}",
+        notes=[BY_CONSTRUCTION if case.own_fit else ""],
+        brief="" if case.own_fit else f"the calibration slope is {decimal(line.slope, 2)}",
         figure=Figure(
             label="Calibration slope", value=line.slope, style="decimal2", threshold=threshold, headline=True
         ),

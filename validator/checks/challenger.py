@@ -129,7 +129,7 @@ def challenger(case: Case) -> Result:
                     )
                 ],
                 horizontal=True,
-                note="These intervals overlap more than the paired test implies.",
+                note="The paired test decides, not the overlap of these intervals.",
             ),
         ],
         concerns=[

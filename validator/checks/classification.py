@@ -32,7 +32,7 @@ def _cutoffs(case: Case) -> dict[float, str]:
     scale, peak = case.sample.tally.scale, case.sample.ks.score
     if case.config.cutoffs:
         return dict.fromkeys(scale.turn(case.config.cutoffs).tolist(), "given")
-    half = {scale.risk_at(0.5): f"{case.words.probability} of 0.5"} if scale.has_probability else {}
+    half = {scale.risk_at(0.5): "even odds"} if scale.has_probability else {}
     if not half and math.isnan(peak):
         raise Undefined("no cut-off is given, and the KS curve has no peak to take one from")
     return half | ({} if math.isnan(peak) else {peak: "KS peak"})

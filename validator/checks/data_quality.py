@@ -54,11 +54,12 @@ def data_quality(case: Case) -> Result:
         )
     amounts = [(sample.rows_read, sample.n + sum(a[1] for a in sample.excluded.values())), *sample.excluded.values()]
     amounts.append((sample.rows_used, sample.n))
+    used = f"{sample.rows_used:,} of" if sample.excluded else "all"
     weighted = any(n != total for n, total in amounts)
     return Result(
         case.judge(not concerns, not fewest or unusable not in limits["warn"]),
         summary,
-        brief=f"only {held}" if thin else f"{count(sample.rows_used)} of {plural(sample.rows_read, 'row')} are used",
+        brief=f"only {held}" if thin else f"{used} {plural(sample.rows_read, 'row')} are used",
         figure=Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}"),
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[

@@ -2,6 +2,7 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.estimation import REGRESSION
 from validator.errors import Undefined
+from validator.results import Figure
 from validator.stats.basics import chi2_above
 from validator.stats.goodness import pattern_fit
 from validator.text import decimal, p_is, percent, plural
@@ -42,7 +43,9 @@ def deviance(case: Case) -> Result:
             "not_assessed", f"{summary} Sampling weights or repeated identifiers void these p-values.", values=values
         )
     if fit.well_filled < limits["well_filled"] or fit.smallest < 1:
-        sparse = f"{percent(fit.well_filled)} of expected counts reach five, and the smallest is {fit.smallest:.2f}"
+        sparse = f"{percent(1 - fit.well_filled)} of expected counts are under five" + (
+            ", and some under one" if fit.smallest < 1 else ""
+        )
         return Result(
             "not_assessed",
             f"{summary} The patterns are too sparse for these p-values to hold: {sparse}.",
@@ -54,6 +57,7 @@ def deviance(case: Case) -> Result:
         case.judge(passed),
         summary,
         brief=f"the {case.model} misses some covariate patterns" if not passed else "",
+        figure=Figure(label="Smaller p", value=min(p_deviance, p_pearson), style="p", threshold=str(limits["pass"])),
         values=values,
         concerns=[Concern(Cause.FORM, f"The {case.model} misses some covariate patterns", action, minor=True)],
     )

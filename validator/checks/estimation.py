@@ -1,6 +1,7 @@
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.data.refit import Refit
+from validator.results import Figure
 from validator.text import count, listing, plural, sentence
 
 REGRESSION = ["features", "regression"]
@@ -78,6 +79,7 @@ def estimation(case: Case) -> Result:
             "observations": refit.moments.n,
             "parameters": len(refit.columns),
         },
+        figure=Figure(label="Columns lost", value=len(separated) + len(collinear), style="count", threshold="0"),
         notes=[
             "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
             if case.config.score

@@ -47,7 +47,7 @@ def feature_stability(case: Case) -> Result:
     statuses = [shift_status(case, shift, p) for shift, p in zip(shifts, adjusted, strict=True)]
     order = sorted(range(len(names)), key=lambda k: (not broken(statuses[k]), -round(csi[k], 12)))
     drifted, top = [k for k in order if broken(statuses[k])], order[0]
-    brief = f"none of {plural(len(names), 'input')} has drifted"
+    brief = f"no drift is found in {plural(len(names), 'input')}"
     if drifted:
         brief = f"there is drift in {listing((f'{names[k]} (index {csi[k]:.2f})' for k in drifted), 2)}"
     notes = ["constant" if shift.bins == 1 else "empty bin" if shift.patched else "" for shift in shifts]

@@ -44,7 +44,7 @@ def grade_backtest(case: Case) -> Result:
     brief = (
         f"{len(off)} of {tested} {'misses its' if len(off) == 1 else 'miss their'} {w.probability}"
         if off
-        else f"none of {tested} misses its {w.probability} materially"
+        else f"no material miss is found in {tested}"
     )
     shown = off or [int(np.nanargmin(np.minimum(*bands.level_tests())))]
     details = listing((f"{grades.levels[k]} has {against_expected(case, bands[[k]])}" for k in shown), 4)

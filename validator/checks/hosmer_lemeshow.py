@@ -56,7 +56,9 @@ def hosmer_lemeshow(case: Case) -> Result:
         understated = merged[np.flatnonzero(merged.gap > 0)]
         if not len(understated) or tolerance_p(understated, limits["tolerance"]) >= limits["fail_alpha"]:
             status = "warn"  # the miss is on the cautious side, as intended
-    summary = f"The statistic is {decimal(statistic, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}"
+    summary = (
+        f"The Hosmer-Lemeshow statistic is {decimal(statistic, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}"
+    )
     if status == "pass":
         summary += ": the test finds no evidence of miscalibration."
     else:
@@ -68,6 +70,9 @@ def hosmer_lemeshow(case: Case) -> Result:
             f"The misses {'exceed' if beyond < limits['fail_alpha'] else 'are not shown to exceed'} what {tolerance} "
             "would cause."
         )
+    finding = "no miscalibration is found by band" if status == "pass" else f"the {w.probability} is off in some bands"
+    if status == "fail" and beyond < limits["fail_alpha"]:
+        finding = f"the {w.probability} is badly calibrated"
     other = p_external if spent else p_fitted
     rows = "the rows that the model was built on" if spent else "rows that the model was not built on"
     low, high = groups.rate_interval()
@@ -81,7 +86,7 @@ def hosmer_lemeshow(case: Case) -> Result:
     return Result(
         status,
         summary,
-        brief=f"Hosmer-Lemeshow {'does not reject' if status == 'pass' else 'rejects'} the calibration ({p_is(p)})",
+        brief=f"{finding} (Hosmer-Lemeshow {p_is(p)})",
         figure=Figure(label="Hosmer-Lemeshow p", value=p, style="p", threshold=str(limits["pass"]), headline=True),
         values={
             "statistic": statistic,

@@ -43,7 +43,12 @@ def identifiers(case: Case) -> Result:
         case.judge(not concerns),
         summary,
         brief=concerns[0].title.lower() if concerns else "",
-        figure=Figure(label="Duplicate rows", value=census.duplicates, style="count"),
+        figure=Figure(
+            label="Duplicate rows",
+            value=census.duplicates,
+            style="count",
+            threshold=f"at most {limits['duplicates'] * census.rows:,.0f}",
+        ),
         values={
             "identifiers": census.borrowers,
             "blank": census.blank,

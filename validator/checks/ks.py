@@ -1,9 +1,9 @@
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import RANKING, Cause
-from validator.checks.ranking import FEW_EVENTS, FEW_RULE, curve, graded, share_axis
+from validator.checks.ranking import FEW_EVENTS, FEW_RULE, curve, graded, leading, places, share_axis
 from validator.checks.tables import series
-from validator.results import Chart, Figure, Guide
-from validator.text import capital, number, percent
+from validator.results import Chart, Guide
+from validator.text import capital, decimal, number, percent
 
 
 @check(
@@ -32,6 +32,8 @@ def ks(case: Case) -> Result:
             f"it peaks in decile {ks.decile}, "
             f"at a score of {number(cutoff)} with {percent(ks.depth)} of observations flagged"
         )
+    shown = decimal(ks.value, places(case, ks.value, 1))
+    brief = f"KS is {shown}" + (f" in decile {ks.decile}" if ks.decile else "")
     too_high = ks.value > (limits["pass"].high or 100)
     if too_high:
         title, action = "KS is above its band", "Rule out over-fitting and inputs that leak the outcome."
@@ -48,9 +50,9 @@ def ks(case: Case) -> Result:
     events, others, everyone = curve(tally, ks.score)
     return Result(
         status,
-        f"KS is {ks.value:.1f}; {peak}. The rule asks for {rule}.",
-        brief=f"KS is {ks.value:.1f}" + (f", peaking in decile {ks.decile}" if ks.decile else ""),
-        figure=Figure(label="KS", value=ks.value, style="decimal1", threshold=rule, headline=True),
+        f"KS is {shown}; {peak}. The rule asks for {rule}.",
+        brief=brief + ("" if status == "pass" else f", against a rule of {rule}"),
+        figure=leading(case, "KS", ks.value, 1, rule),
         values={"ks": ks.value, "decile": ks.decile, "depth": ks.depth, "score": cutoff},
         charts=[
             Chart(

@@ -41,10 +41,15 @@ def leakage(case: Case) -> Result:
     action = "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it."
     return Result(
         case.judge(not suspects),
-        f"The strongest single feature is {top}, with an AUC of {aucs[top].value:.3f} alone: "
+        (
+            f"The strongest single feature is {top}, "
+            f"with an AUC of {aucs[top].value:.3f} alone (lower limit {lows[top]:.3f}): "
+        )
         + ("so high that it may leak the outcome." if suspects else "no sign that it leaks the outcome."),
         brief=f"the input {top} may leak the outcome" if suspects else "",
-        figure=Figure(label="Best single-feature AUC", value=aucs[top].value),
+        figure=Figure(
+            label="Best lower limit of AUC alone", value=max(lows.values()), threshold=str(case.limits["pass"])
+        ),
         values={"largest": aucs[top].value, "suspects": len(suspects)},
         tables=[
             table(

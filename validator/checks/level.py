@@ -25,6 +25,7 @@ LEVEL_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or 
 {fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
 interval must be that far out. An overstated {probability} only warns where the config calls it conservative. The
 asset correlation is {correlation:g}."""
+BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
 RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
 
 

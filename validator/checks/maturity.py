@@ -6,6 +6,7 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import MISREAD, Cause
 from validator.checks.periods import dated
 from validator.errors import Undefined
+from validator.results import Figure
 from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above
 from validator.text import change, percent
@@ -64,6 +65,12 @@ def maturity(case: Case) -> Result:
         case.judge(not short),
         summary,
         brief=f"outcomes {when} look immature" if short else "",
+        figure=Figure(
+            label="Latest periods against earlier",
+            value=gap,
+            style="change",
+            threshold=f"short by under {limits['shortfall']:.0%}, or chance",
+        ),
         values={
             "immature_periods": size if short else 0,
             "first": periods.levels[-size] if short else None,

@@ -34,8 +34,8 @@ def omnibus(case: Case) -> Result:
     title, action = "The features show no link to the outcome", "Check that the right features and target are named."
     return Result(
         case.judge(passed, min(case.sample.effective_classes) >= case.limits["events_per_column"] * df),
-        f"Chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",
-        brief=verdict,
+        f"The omnibus chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",
+        brief="" if passed else verdict,
         figure=Figure(label="p", value=p, style="p", threshold=str(case.limits["pass"])),
         values={"chi2": chi2, "df": df, "p_value": p, "test": "Wald" if refit.robust else "likelihood ratio"},
         concerns=[Concern(Cause.NO_SIGNAL, title, action)],

@@ -101,7 +101,7 @@ def periods(case: Case) -> Result:
     found = breakdown(case, case.sample.periods)
     names, statuses, aucs = found.groups.levels, found.statuses, found.aucs()[0]
     off = [k for k, status in enumerate(statuses) if broken(status)]
-    brief = f"none of {plural(len(names), 'period')} breaks a rule"
+    brief = f"no rule is broken in {plural(len(names), 'period')}"
     summary = capital(brief) + (
         f"; AUC runs from {np.nanmin(aucs):.3f} to {np.nanmax(aucs):.3f}." if np.isfinite(aucs).any() else "."
     )
@@ -116,6 +116,7 @@ def periods(case: Case) -> Result:
         brief=brief,
         figure=Figure(label="Periods off", value=len(off), style="count", threshold="0"),
         values={"periods": len(names), "off": len(off)},
+        notes=[found.rounding()],
         tables=[
             table(
                 "periods",

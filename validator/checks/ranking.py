@@ -3,17 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from validator.checks.base import Case, Concern
 from validator.checks.causes import MISREAD, RANKING, Cause
 from validator.checks.tables import series
+from validator.data.counts import EXACT
 from validator.data.tally import Tally
-from validator.results import Axis, Series, Status
+from validator.results import Axis, Figure, Series, Status
 from validator.stats.bands import Bands, rate_above_p
 from validator.stats.basics import Floats, holm
-from validator.text import listing, p_is, percent, plural
+from validator.text import Style, listing, p_is, percent, plural
 
 FEW_EVENTS = {"few_events": 100}
 FEW_RULE = " With fewer than {few_events:g} {events}, it warns instead while its 95% interval reaches the warn band."
@@ -36,12 +38,32 @@ def roc(tally: Tally, label: str = "") -> Series:
     return series(others, events, label=label)
 
 
+def rounding_note(bits: int, bound: float) -> str:
+    if bits == EXACT:
+        return ""
+    return (
+        f"There are too many distinct scores to count exactly, so each is cut to {bits} binary digits. That "
+        f"moves a score by at most {2.0**-bits:.1e} of itself and the AUC by at most {bound:.1e}."
+    )
+
+
 def graded(case: Case, value: float, upper: float) -> Status:
     """A figure against its pass and warn bands, with `upper` the top of its interval."""
     limits, auc = case.limits, case.sample.auc
     reaches = upper in limits["warn"] or math.isnan(auc.variance)
     doubt = auc.effective_events < limits["few_events"] and reaches
     return case.judge(value in limits["pass"], value not in limits["warn"] and not doubt)
+
+
+def places(case: Case, value: float, usual: int) -> int:
+    """Enough decimals that a figure does not round to the other side of a threshold."""
+    bands = case.limits["pass"], case.limits["warn"]
+    return next((n for n in range(usual, 9) if all((round(value, n) in b) == (value in b) for b in bands)), 9)
+
+
+def leading(case: Case, label: str, value: float, usual: int, threshold: str = "") -> Figure:
+    style = cast(Style, f"decimal{min(4, places(case, value, usual))}")
+    return Figure(label=label, value=value, style=style, threshold=threshold or str(case.limits["pass"]), headline=True)
 
 
 def weak_ranking(case: Case) -> Concern:

@@ -106,7 +106,7 @@ def score_values(case: Case) -> Result:
         case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
         " ".join([concern.evidence for concern in concerns] or [spread]),
         brief=concerns[0].title[0].lower() + concerns[0].title[1:] if concerns else "",
-        figure=Figure(label="Distinct scores", value=distinct, style="count"),
+        figure=Figure(label="Signs of a misread score", value=len(concerns), style="count", threshold="0"),
         values={"distinct": distinct, "percentile_1": low, "percentile_99": high},
         limitation=f"{concerns[0].title}, so the figures may not describe the model." if concerns else "",
         concerns=concerns,

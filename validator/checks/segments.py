@@ -105,7 +105,7 @@ def segments(case: Case) -> Result:
     names = [f"{name} = {level}" for name, level in zip(columns, levels, strict=True)]
     gravest = sorted(range(len(names)), key=lambda k: (-max(RANK[statuses[k]], RANK["pass"]), -found.groups.bands.n[k]))
     off, aucs = [k for k in gravest if broken(statuses[k])], found.aucs()[0]
-    brief = f"none of {plural(len(names), 'segment')} breaks a rule"
+    brief = f"no rule is broken in {plural(len(names), 'segment')}"
     summary = capital(brief) + (
         f"; AUC runs from {np.nanmin(aucs):.3f} to {np.nanmax(aucs):.3f}." if np.isfinite(aucs).any() else "."
     )
@@ -126,6 +126,7 @@ def segments(case: Case) -> Result:
         brief=brief,
         figure=Figure(label="Segments off", value=len(off), style="count", threshold="0"),
         values={"segments": len(names), "off": len(off)},
+        notes=[found.rounding()],
         tables=[
             table(
                 "segments",

@@ -1,7 +1,17 @@
 from validator.checks.base import Case, Result, check
-from validator.checks.ranking import DIAGONAL, FEW_EVENTS, FEW_RULE, curve, graded, share_axis, weak_ranking
+from validator.checks.ranking import (
+    DIAGONAL,
+    FEW_EVENTS,
+    FEW_RULE,
+    curve,
+    graded,
+    leading,
+    places,
+    share_axis,
+    weak_ranking,
+)
 from validator.checks.tables import plain, series
-from validator.results import Chart, Figure
+from validator.results import Chart
 from validator.text import capital, decimal, interval, styled
 
 
@@ -22,13 +32,14 @@ def somers_d(case: Case) -> Result:
     auc, (low, high) = sample.auc, (2 * limit - 1 for limit in sample.auc.interval)
     events, _, everyone = curve(sample.tally)
     gamma, tau = (styled(plain(value), "decimal3") for value in (auc.gamma, auc.tau_a))
+    shown = decimal(auc.gini, places(case, auc.gini, 3))
     perfect = series([0, sample.events / sample.n, 1], [0, 1, 1], label="Perfect", kind="reference")
     return Result(
         graded(case, auc.gini, high),
-        f"Somers' D is {decimal(auc.gini)}{interval(low, high)}; the rule asks for {limits['pass']}. "
+        f"Somers' D is {shown}{interval(low, high)}; the rule asks for {limits['pass']}. "
         f"Gamma is {gamma} and tau-a {tau}.",
-        brief=f"Somers' D is {decimal(auc.gini)}",
-        figure=Figure(label="Somers' D (Gini)", value=auc.gini, threshold=str(limits["pass"]), headline=True),
+        brief=f"Somers' D is {shown}",
+        figure=leading(case, "Somers' D (Gini)", auc.gini, 3),
         values={"somers_d": auc.gini, "low": low, "high": high, "gamma": auc.gamma, "tau_a": auc.tau_a},
         charts=[
             Chart(

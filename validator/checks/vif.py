@@ -40,7 +40,7 @@ def vif(case: Case) -> Result:
     return Result(
         statuses[top],
         summary + (f" Beyond it: {listing(high)}." if len(high) > 1 else ""),
-        brief=f"variance inflation reaches {factors[top]:,.1f} for {names[top]}",
+        brief=f"variance inflation reaches {factors[top]:,.1f} for {names[top]}" if high else "",
         figure=Figure(label="Largest VIF", value=factors[top], style="decimal2", threshold=str(limits["pass"])),
         values={"largest": factors[top]},
         tables=[

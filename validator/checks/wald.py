@@ -49,7 +49,7 @@ def wald(case: Case) -> Result:
     with np.errstate(over="ignore"):
         odds, low, high = np.exp([beta, beta - Z95 * se, beta + Z95 * se])
     bases = [
-        f"{term.levels[0]} for {term.feature}"
+        f"“{term.levels[0]}” for {term.feature}"
         for term in refit.design.terms
         if term.levels and term.feature in refit.terms
     ]
@@ -65,8 +65,8 @@ def wald(case: Case) -> Result:
                 "coefficients",
                 f"Coefficients of the {case.model}, with 95% limits of the odds ratio",
                 column("term", "Term", [refit.design.names[c] for c in refit.columns]),
-                column("estimate", "Estimate", beta, "number"),
-                column("se", "Std. error", se, "number"),
+                column("estimate", "Estimate", beta, "significant"),
+                column("se", "Std. error", se, "significant"),
                 column("wald_chi2", "Wald", (beta / se) ** 2, "decimal2"),
                 column("p_value", "p", [chi2_above(chi2, 1) if chi2 >= 0 else None for chi2 in (beta / se) ** 2], "p"),
                 column("odds_ratio", "Odds ratio", odds, "ratio"),

@@ -119,6 +119,18 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files) -
 
         return check
 
+    def logo(path: str) -> str:
+        kind = Path(path).suffix.lower()
+        if kind not in (".png", ".jpg", ".jpeg", ".svg"):
+            raise ConfigError("must be a PNG, JPEG or SVG file.")
+        if kind != ".svg":
+            from PIL import Image
+
+            with Image.open(files.folder / path) as image:
+                if image.mode == "CMYK":
+                    raise ConfigError("is in CMYK, which the archival PDF cannot hold. Save it as RGB.")
+        return path
+
     def markdown(text: str) -> str:
         if not text.lower().endswith(".md") or "\n" in text or len(text) > 250:
             return text
@@ -128,7 +140,7 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files) -
 
     steps: list[tuple[Key, Callable[[str], str]]] = [(pattern, expand) for pattern in PATHS]
     steps += [(pattern, markdown) for pattern in TEXTS]
-    steps += [(("report", "logo"), existing(Path.is_file, "file"))]
+    steps += [(("report", "logo"), existing(Path.is_file, "file")), (("report", "logo"), logo)]
     steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
     failed = set()
     for pattern, step in steps:

@@ -23,26 +23,27 @@ class Groups:
     bands: Bands
     aucs: Sequence[Auc | None]  # None where a level lacks a class
     mean_risk: Floats
+    bits: int  # the scores' precision
 
     @classmethod
     def of(cls, piles: Piles, scale: Scale) -> "Groups":
         tallies = piles.tallies(scale)
         levels = sorted(tallies, key=natural)
-        sums, aucs, risks = [], [], []
+        sums, aucs, risks, bits = [], [], [], min(piles.events.bits, piles.others.bits)
         for tally in map(tallies.pop, levels):
             classes = tally.events, tally.others
             sums.append(tally.bands().sums[0])
             aucs.append(auc(tally.runs) if all(map(len, classes)) else None)
             risks.append(sum(c.values.sum() if c.weights is None else c.values @ c.weights for c in classes))
         bands = Bands.stack(sums)
-        return cls(levels, bands, aucs, np.array(risks) / bands.n)
+        return cls(levels, bands, aucs, np.array(risks) / bands.n, bits)
 
     @classmethod
     def chain(cls, parts: Sequence["Groups"]) -> "Groups":
         """Several breakdowns as one list of rows."""
         bands = Bands(np.vstack([p.bands.sums for p in parts]), np.concatenate([p.bands.effects for p in parts]))
         levels, aucs = [level for p in parts for level in p.levels], [one for p in parts for one in p.aucs]
-        return cls(levels, bands, aucs, np.concatenate([p.mean_risk for p in parts]))
+        return cls(levels, bands, aucs, np.concatenate([p.mean_risk for p in parts]), min(p.bits for p in parts))
 
     def select(self, levels: Sequence[str]) -> "Groups":
         """These levels in this order. One without rows is kept, empty."""
@@ -50,7 +51,7 @@ class Groups:
         index = np.array([place.get(level, -1) for level in levels], dtype=int)
         bands = Bands(np.vstack([self.bands.sums, np.zeros(SUMS)])[index], np.r_[self.bands.effects, 1][index])
         aucs = [self.aucs[i] if i >= 0 else None for i in index]
-        return Groups(levels, bands, aucs, np.r_[self.mean_risk, np.nan][index])
+        return Groups(levels, bands, aucs, np.r_[self.mean_risk, np.nan][index], self.bits)
 
     def clustered(self, effects: Effects, column: Hashable, levels: Sequence[str] = ()) -> "Groups":
         """With the design effects of `column`, at the given levels or else at its own."""

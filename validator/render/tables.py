@@ -7,7 +7,7 @@ from validator.render import fit
 from validator.render.style import SHAPES, STATUS_LABELS
 from validator.render.templating import Block
 from validator.results import Cell, Column
-from validator.text import BLANK, styled
+from validator.text import BLANK, aligned
 
 PAGE = 482  # points between the margins
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
@@ -66,7 +66,7 @@ def _column(column: Column, values: list[Cell], left: str, statuses: int) -> _Co
         title = title.replace("-", " ") if statuses > 15 else title  # a period wraps after its year
     else:
         align = left if column.style == "text" else "right"
-        cells = [(styled(value, column.style), align) for value in values]
+        cells = [(text, align) for text in aligned(values, column.style)]
     widest = max((fit.width(text) for text, _ in cells), default=0)
     word = min(BOLD * max(map(fit.width, title.split()), default=0), 8)
     least = max(word, min(widest, 11 if column.style == "text" else 14))

@@ -31,16 +31,15 @@ def assess(job: Job, engine: Engine) -> Results:
         outcomes, omissions = run_checks(job, evidence)
     verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
     judged = [sample for sample in evidence.samples if evidence.decides(sample)]
+    records = list(map(_record, judged))
     name = config.model.name or config.model.id
     ran = {outcome.record.id for outcome in outcomes}
     signatories = [Signatory(**signatory.model_dump()) for signatory in review.sign_off]
     return Results(
         verdict=verdict,
         computed_verdict=conclusions.verdict(outcomes, overridden=False),
-        outcome=conclusions.OUTCOMES[verdict],
-        conclusion=conclusions.conclusion(
-            name or "The model", list(map(_record, judged)), outcomes, found, config.words
-        ),
+        outcome=conclusions.outcome(verdict, records),
+        conclusion=conclusions.conclusion(name or "The model", records, outcomes, found, config.words),
         model=ModelRecord(**config.model.model_dump() | {"name": name or _unnamed(job)}),
         period=review.period or scope.period(judged),
         prepared_by=review.prepared_by,

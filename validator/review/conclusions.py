@@ -15,6 +15,10 @@ OUTCOMES: dict[Status, str] = {
     "fail": "Not fit for use as it stands",
     "not_assessed": "No opinion",
 }
+IN_SAMPLE: dict[Status, str] = {
+    "pass": "Adequate on its development data; to be confirmed on new data",
+    "warn": "Adequate on its development data, subject to the findings",
+}
 VERBS: dict[Status, str] = {
     "pass": "passes",
     "warn": "passes with warnings",
@@ -30,21 +34,20 @@ def verdict(outcomes: Iterable[Outcome], overridden: bool = True) -> Status:
     return worst("warn" if status == "error" else status for status in telling)
 
 
+def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
+    """What the tool proposes, given the samples that decide."""
+    return (OUTCOMES | IN_SAMPLE if samples[0].role == "development" else OUTCOMES)[status]
+
+
 def _tally(outcomes: Sequence[Outcome]) -> str:
     """'All 4 rules pass', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
     counts = Counter(outcome.status for outcome in outcomes)
     verbs: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}
     total = sum(counts[status] for status in verbs)
+    if total < 2:
+        return ""
     if total == counts["pass"]:
-        return (
-            ""
-            if not total
-            else "The rule is met"
-            if total == 1
-            else f"{'Both' if total == 2 else f'All {total}'} rules are met"
-        )
-    if total == 1:
-        return "The rule is broken"
+        return "Both rules are met" if total == 2 else f"All {total} rules are met"
     parts = [
         f"{counts[status]} {verb if counts[status] == 1 else status}"
         for status, verb in verbs.items()
@@ -96,12 +99,10 @@ def conclusion(
     data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
     named = listing(sample.name for sample in samples)
     status, computed = verdict(outcomes), verdict(outcomes, overridden=False)
-    sentences = [f"{name} {VERBS[status]} on {'its data' if named == 'validation' else named}: {data}"]
+    sentences = [f"{name} {VERBS[status]} on {data if named == 'validation' else f'{named}: {data}'}"]
     if status != computed:
         sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
-    first = [
-        o for o in outcomes if o.record.sample == samples[0].name and o.record.status not in ("not_assessed", "error")
-    ]
+    first = [o for o in outcomes if o.record.sample == samples[0].name and o.record.status in ("pass", "warn", "fail")]
     main = [own for area in ("discrimination", "calibration") if (own := [o for o in first if o.record.area == area])]
     if leading := [
         brief for own in main for brief in _briefs([o for o in own if o.record.status == "fail"] or own[:1], 1)

@@ -29,7 +29,9 @@ def _score(score: Score) -> str:
             f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, "
             f"doubling every {number(scaling.pdo)}"
         )
-    return text + (f"; no score is coded {listing(f'{code:.15g}' for code in score.missing)}" if score.missing else "")
+    return text + (
+        f", with {listing(f'{code:.15g}' for code in score.missing)} standing for no score" if score.missing else ""
+    )
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
@@ -79,7 +81,10 @@ def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome])
         )
     yield from dict.fromkeys(outcome.limitation for outcome in deciding if outcome.limitation)
     if config.skip:
-        yield f"The config switches off {listing(config.skip, 8)}, so the verdict says nothing of what they test."
+        yield (
+            f"The config switches off {listing(config.skip, 8)}, "
+            f"and the verdict takes no account of {'them' if len(config.skip) > 1 else 'it'}."
+        )
     reasons: dict[str, list[str]] = {}
     for outcome in deciding:
         if outcome.record.status == "not_assessed" and outcome.brief:

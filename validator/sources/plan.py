@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from validator.config.model import Config, Target
 from validator.config.spelling import label_key
+from validator.errors import ConfigError
 from validator.sources.dates import ORDERS
 from validator.sources.numbers import NO_NUMBER
 
@@ -87,4 +88,8 @@ def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
 def wanted_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
     target = {config.target.column: "target"} if config.target.column else {}
     features = {feature.column: "features" for feature in config.features}
-    return target | features | numeric_columns(config) | label_columns(config, samples)
+    wanted = target | features | numeric_columns(config) | label_columns(config, samples)
+    for column in wanted:
+        if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
+            raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")
+    return wanted

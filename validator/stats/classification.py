@@ -41,6 +41,7 @@ class Confusion:
         }
 
 
+@np.errstate(over="ignore")
 def _with_limits(name: str, value: Floats, log_variance: Floats) -> dict[str, Floats]:
     log = np.log(np.where(value > 0, value, np.nan))
     low, high = log - Z95 * np.sqrt(log_variance), log + Z95 * np.sqrt(log_variance)

@@ -66,6 +66,11 @@ class Auc:
         return (self.concordant - self.discordant) / self.pairs
 
     @property
+    def rounding_bound(self) -> float:
+        """The most that the AUC would move if rounding had made every one of the ties."""
+        return self.tied / self.pairs / 2
+
+    @property
     def gamma(self) -> float:
         untied = self.concordant + self.discordant
         return (self.concordant - self.discordant) / untied if untied else math.nan

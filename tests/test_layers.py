@@ -1,0 +1,59 @@
+"""Imports point one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "validator"
+BASE = {"errors", "text", "results", "version"}
+MAY_IMPORT = {
+    "errors": set(),
+    "version": set(),
+    "text": set(),
+    "results": {"text"},
+    "config": BASE,
+    "stats": {"errors"},
+    "data": BASE | {"config", "stats"},
+    "sources": BASE | {"config", "data"},
+    "spark": BASE | {"config", "data", "sources"},
+    "checks": BASE | {"config", "stats", "data"},
+    "review": BASE | {"config", "data", "checks"},
+    "render": BASE | {"templates"},
+    "pack": BASE | {"config", "render"},
+    "report": BASE | {"render", "pack"},
+    "demo": {"stats"},
+    "api": BASE | {"config", "data", "sources", "spark", "checks", "review", "render", "pack", "report"},
+    "cli": BASE | {"config", "sources", "checks", "review", "render", "pack", "report", "api", "demo"},
+    "__init__": BASE | {"api", "report"},
+    "__main__": {"cli"},
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def modules(layer):
+    return [path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0].removesuffix(".py") == layer]
+
+
+def test_every_module_is_in_a_layer():
+    assert {path for layer in MAY_IMPORT for path in modules(layer)} == set(PACKAGE.rglob("*.py"))
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_a_layer_imports_only_those_below_it(layer):
+    used = {name.split(".")[1] for path in modules(layer) for name in imports(path) if name.startswith("validator.")}
+    assert used - {layer} <= MAY_IMPORT[layer]
+    assert MAY_IMPORT[layer] - {"templates"} <= set(list(MAY_IMPORT)[: list(MAY_IMPORT).index(layer)])
+
+
+@pytest.mark.parametrize("layer", ["stats", "data", "checks", "review", "render"])
+def test_only_the_readers_know_data_frames_and_only_tests_know_the_oracles(layer):
+    used = {name.split(".")[0] for path in modules(layer) for name in imports(path)}
+    assert not used & {"pandas", "polars", "pyarrow", "pyspark", "sklearn", "statsmodels"}

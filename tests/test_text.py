@@ -1,0 +1,32 @@
+import pytest
+
+from validator import text
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (1234567, "count", "1,234,567"),
+        (41.14, "count", "41.1"),
+        (0.00083, "percent", "0.083%"),
+        (0.316, "change", "+32%"),
+        (-0.00001, "change", "0.0%"),
+        (0.0004, "p", "< 0.001"),
+        (0.9996, "p", "> 0.999"),
+        (-0.14, "significant", "−0.1400"),
+        (1.0000439, "ratio", "1.000044"),
+        (None, "decimal3", "–"),
+    ],
+)
+def test_a_figure_as_it_is_printed(value, style, shown):
+    assert text.styled(value, style) == shown
+
+
+def test_a_column_of_percentages_shares_its_decimals_but_hides_nothing():
+    assert text.aligned([0.105, 0.0981], "percent") == ["10.5%", "9.8%"]
+    assert text.aligned([0.218, 0.0083, 0.00002, None], "percent") == ["21.80%", "0.83%", "0.0020%", "–"]
+
+
+def test_a_long_list_is_cut_and_counted():
+    assert text.listing("abc") == "a, b and c"
+    assert text.listing("abcdefgh", 3) == "a, b and 6 more"
