@@ -53,7 +53,7 @@ class Design:
     def matrices(self, rows: Rows, columns: Sequence[int], whole: bool = False) -> Iterator[tuple[slice, Floats]]:
         """The chosen columns, which ascend from the intercept, for a block of rows at a time."""
         place = {column: index for index, column in enumerate(columns)}
-        used = [(term, self._values(term, rows)) for term in self.terms if any(c in place for c in term.columns)]
+        used = [(term, self._values(term, rows)) for term in self._terms_of(columns)]
         for part in [slice(None)] if whole else blocks(len(rows), max(2048, (1 << 17) // len(columns))):
             x = np.empty((len(columns), len(rows.event[part])))
             x[0] = 1
@@ -67,6 +67,13 @@ class Design:
                     row *= 1 / term.scale
             yield part, x
 
+    @cached_property
+    def _owners(self) -> dict[int, Term]:
+        return {column: term for term in self.terms for column in term.columns}
+
+    def _terms_of(self, columns: Sequence[int]) -> list[Term]:
+        return list({term.first: term for term in map(self._owners.get, columns) if term}.values())
+
     @staticmethod
     def _values(term: Term, rows: Rows) -> np.ndarray:
         column = rows.features[term.feature]
@@ -77,12 +84,9 @@ class Design:
         full = np.zeros(len(self.names))
         full[list(columns)] = beta
         eta = np.full(len(rows), full[0])
-        for term in self.terms:
-            if set(term.columns) & set(columns):
-                values, slopes = self._values(term, rows), full[term.columns]
-                eta += (
-                    np.r_[0, slopes, np.nan][values] if term.levels else (values - term.centre) * (slopes / term.scale)
-                )
+        for term in self._terms_of(columns):
+            values, slopes = self._values(term, rows), full[term.columns]
+            eta += np.r_[0, slopes, np.nan][values] if term.levels else (values - term.centre) * (slopes / term.scale)
         return expit(eta)
 
     def to_units(self, columns: Sequence[int]) -> Floats:

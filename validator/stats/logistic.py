@@ -31,13 +31,11 @@ def derivatives(x: Floats, eta: Floats, event: NDArray[np.bool_] | bool, weight:
     odds = np.exp(wrong)
     loss = np.log1p(odds)
     miss = odds / (1 + odds)
-    variance = miss / (1 + odds)
-    right = (eta >= 0) == event
-    if weight is None:
-        return Derivatives(-loss.sum(), x @ (miss * sign), (x * variance) @ x.T, float(np.count_nonzero(right)))
-    return Derivatives(
-        -float(loss @ weight), x @ (miss * sign * weight), (x * (variance * weight)) @ x.T, float(weight @ right)
-    )
+    variance, right = miss / (1 + odds), (eta >= 0) == event
+    if weight is not None:
+        loss, miss, variance, right = loss * weight, miss * weight, variance * weight, right * weight
+    root = x * np.sqrt(variance)  # a matrix times its own transpose takes half the work
+    return Derivatives(-float(loss.sum()), x @ (miss * sign), root @ root.T, float(right.sum()))
 
 
 def inverse(information: Floats) -> Floats:
