@@ -29,7 +29,9 @@ def _judged(
     if auc.variance == 0 and auc.value != initial and auc.effective_events < limits["few_events"]:
         raise Undefined("the AUC has no standard error, as all pairs rank alike")
     drop = Difference(initial - auc.value, variance)
-    p, fall, least = normal_above(drop.z), drop.value / (initial - 0.5), drop.interval[0] / (initial - 0.5)
+    p = normal_above(drop.z)
+    fall = drop.value / (initial - 0.5)
+    least = drop.interval[0] / (initial - 0.5)
     doubt = auc.effective_events < limits["few_events"] and least < limits["fail_fall"]
     status = case.judge(
         not (p < limits["alpha"] and fall >= limits["fall"]),

@@ -3,19 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from validator.checks.base import Case
-from validator.checks.level import LEVEL, LEVEL_RULE, Levels, against_expected, broken, levels, worst
+from validator.checks.base import Case, Result
+from validator.checks.level import LEVEL, LEVEL_RULE, RANK, Levels, against_expected, broken, levels, worst
 from validator.checks.ranking import rounding_note
 from validator.checks.tables import Values, column
 from validator.data.groups import Groups
-from validator.results import Guide, Status
+from validator.results import Figure, Guide, Status
 from validator.stats.bands import gap_against_rest
 from validator.stats.basics import Floats, holm, normal_above, ratio, two_sided
 from validator.stats.discrimination import Auc
-from validator.text import capital, interval
+from validator.text import capital, interval, listing, plural, sentence
 
 BREAKDOWN = {**LEVEL, "least_events": 10}
 BREAKDOWN_RULE = (
@@ -34,7 +36,7 @@ class Breakdown:
     ranking: list[Status]
     level: Levels
 
-    @property
+    @cached_property
     def statuses(self) -> list[Status]:
         return [worst(pair) for pair in zip(self.ranking, self.level.statuses, strict=True)]
 
@@ -84,9 +86,38 @@ class Breakdown:
         )
         return "Lower and upper are the AUC's 95% limits." + unjudged * ("not_assessed" in self.ranking)
 
-    def rounding(self) -> str:
+    def gravest(self) -> list[int]:
+        """The rows, failing ones first and then by size."""
+        ranks = [max(RANK[status], RANK["pass"]) for status in self.statuses]
+        return np.lexsort((-self.groups.bands.n, np.negative(ranks))).tolist()
+
+    def off(self) -> list[int]:
+        return [k for k in self.gravest() if broken(self.statuses[k])]
+
+    def result(self, noun: str, names: Sequence[str], **parts: Any) -> Result:
+        """`parts` are the tables, charts and concerns."""
+        off = self.off()
+        rows = plural(sum(status != "not_assessed" for status in self.statuses), noun)
+        brief = summary = f"no rule is broken in {rows}"
+        if off:
+            counted = f"{len(off)} of {rows} {'breaks' if len(off) == 1 else 'break'} a rule"
+            brief = f"{counted}: {listing((names[k] for k in off), 2)}"
+            summary = f"{counted}: {listing((f'{names[k]} has {self.describe(k)}' for k in off), 4)}"
+        elif worst(self.statuses) == "not_assessed":
+            brief = summary = f"no {noun} has enough data to be judged"
+        elif len(judged := self.aucs()[0][np.array(self.ranking) != "not_assessed"]) > 1:
+            summary += f"; AUC runs from {judged.min():.3f} to {judged.max():.3f}"
+            summary += f" in the {len(judged)} with enough {self.case.words.events}" if len(judged) < len(names) else ""
         bound = max((one.rounding_bound for one in self.groups.aucs if one), default=0)
-        return rounding_note(self.groups.bits, bound)
+        return Result(
+            worst(self.statuses),
+            sentence(summary),
+            brief=brief,
+            figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
+            values={f"{noun}s": len(names), "off": len(off)},
+            notes=[rounding_note(self.groups.bits, bound)],
+            **parts,
+        )
 
     def ranking_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
         """Whether these rows rank clearly worse than the others, so that the fault is theirs and not the model's."""

@@ -40,7 +40,8 @@ def brier(case: Case) -> Result:
             values=values,
         )
     starts = calibration.isotonic_starts(runs.events, runs.events + runs.others)
-    events, n = np.add.reduceat(runs.events, starts), np.add.reduceat(runs.events + runs.others, starts)
+    events = np.add.reduceat(runs.events, starts)
+    n = np.add.reduceat(runs.events + runs.others, starts)
     recalibrated = float(events @ (1 - events / n)) / sample.n
     miscalibration, discrimination = found.score - recalibrated, found.uncertainty - recalibrated
     se = math.sqrt(found.variance * sample.effects("level"))

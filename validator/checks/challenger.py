@@ -29,7 +29,8 @@ DRAWN = 4  # curves
 )
 def challenger(case: Case) -> Result:
     sample, limits, w = case.sample, case.limits, case.words
-    if not sample.tally or (contest := sample.contest) is None:
+    sample.need_scores()
+    if (contest := sample.contest) is None:
         raise Undefined("the rows that have every model's score lack a class")
     names = [tally.scale.score.column for tally in contest.tallies]
     aucs = [auc(tally.runs).inflated(sample.effects("auc")) for tally in contest.tallies]

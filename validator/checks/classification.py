@@ -3,13 +3,13 @@ import math
 import numpy as np
 
 from validator.checks.base import Case, Result, check
-from validator.checks.tables import Listing, column, plain, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.data.evidence import Sample
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import Floats
 from validator.stats.classification import Confusion, cheapest_cutoff
-from validator.text import capital, count, interval, number, percent, styled
+from validator.text import capital, count, interval, number, percent
 
 RATES = {
     "accuracy": "Accuracy",
@@ -89,6 +89,27 @@ def _tables(case: Case, risks: Floats, origins: list[str], found: Confusion) -> 
     ]
 
 
+def _best(case: Case) -> tuple[dict[str, float], dict[str, float], list[str]]:
+    """The best cut-offs as risks by name, their figures, and sentences about them."""
+    sample, costs, turn = case.sample, case.config.costs, case.sample.tally.scale.turn
+    best, index = {"Youden": sample.ks.score}, sample.ks.value / 100
+    values = {"youden_cutoff": turn(sample.ks.score), "youden_index": index}
+    notes = ["Youden's index is positive at no cut-off."]
+    if index:
+        notes = [f"Youden's index is greatest, at {index:.3f}, at a cut-off of {number(values['youden_cutoff'])}."]
+    if costs:
+        best["Least cost"] = risk = cheapest_cutoff(sample.tally.runs, costs.false_negative, costs.false_positive)
+        cheapest = _confusion(sample, np.array([risk]))
+        cost = float(cheapest.fn[0] * costs.false_negative + cheapest.fp[0] * costs.false_positive) / sample.n
+        values |= {"cost_cutoff": turn(risk), "cost_per_observation": cost}
+        where = f"at a cut-off of {number(turn(risk))}" if cheapest.tp[0] else "when nobody is flagged"
+        notes.append(
+            f"With a missed {case.words.event} costing {number(costs.false_negative)} and a false alarm "
+            f"{number(costs.false_positive)}, the cost is least, at {number(cost)} an observation, {where}."
+        )
+    return best, values, [*notes, "A cut-off chosen on this sample looks better here than it will on new data."]
+
+
 @check(
     "classification",
     "Classification at cut-offs",
@@ -100,7 +121,7 @@ def _tables(case: Case, risks: Floats, origins: list[str], found: Confusion) -> 
     are rare.""",
 )
 def classification(case: Case) -> Result:
-    sample, costs, w = case.sample, case.config.costs, case.words
+    sample, w = case.sample, case.words
     scale, cutoffs = sample.tally.scale, _cutoffs(case)
     risks = np.array(list(cutoffs))
     found = _confusion(sample, risks)
@@ -119,27 +140,7 @@ def classification(case: Case) -> Result:
             f" The odds ratio is {odds:,.2f}{interval(low, high, 2)} and the risk ratio {ratios['risk_ratio'][k]:,.2f}."
         )
 
-    best = {"Youden": sample.ks.score}
-    if costs:
-        best["Least cost"] = cheapest_cutoff(sample.tally.runs, costs.false_negative, costs.false_positive)
-    values: dict[str, float] = {"youden_cutoff": scale.turn(sample.ks.score), "youden_index": sample.ks.value / 100}
-    notes = [
-        (
-            f"Youden's index is greatest, at {sample.ks.value / 100:.3f}, "
-            f"at a cut-off of {styled(plain(values['youden_cutoff']), 'number')}."
-        )
-    ]
-    if costs:
-        cheapest = _confusion(sample, np.array([best["Least cost"]]))
-        cost = float(cheapest.fn[0] * costs.false_negative + cheapest.fp[0] * costs.false_positive) / sample.n
-        values |= {"cost_cutoff": scale.turn(best["Least cost"]), "cost_per_observation": cost}
-        where = f"at a cut-off of {number(values['cost_cutoff'])}" if cheapest.tp[0] else "when nobody is flagged"
-        notes.append(
-            f"With a missed {w.event} costing {number(costs.false_negative)} and a false alarm "
-            f"{number(costs.false_positive)}, "
-            f"the cost is least, at {number(cost)} an observation, {where}."
-        )
-    notes.append("A cut-off chosen on this sample looks better here than it will on new data.")
+    best, values, notes = _best(case)
     top = max([sample.tally.pooled.quantiles(100)[-2], *filter(math.isfinite, best.values())])
     grid = sample.tally.landmarks(50)[::-1]
     grid = grid[grid <= top] if len(grid) > 60 else grid  # beyond it, next to nobody is flagged

@@ -31,7 +31,7 @@ def data_quality(case: Case) -> Result:
         f"{sample.rows_used:,} are used; excluded are {excluded}." if excluded else "all are used."
     )
     held = f"{case.events(sample.events)} and {plural(sample.n - sample.events, w.non_event, w.non_events)}"
-    summary += f" They hold {held}" + (
+    summary += f" The rows used hold {held}" + (
         f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
     )
     if fewest < 0.9 * min(sample.sums[:2]):
@@ -55,12 +55,19 @@ def data_quality(case: Case) -> Result:
     amounts = [(sample.rows_read, sample.n + sum(a[1] for a in sample.excluded.values())), *sample.excluded.values()]
     amounts.append((sample.rows_used, sample.n))
     used = f"{sample.rows_used:,} of" if sample.excluded else "all"
+    figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
+    if thin:
+        figure = Figure(
+            label="Rarer class", value=fewest, style="count", threshold=f"at least {limits['least_events']:g}"
+        )
     weighted = any(n != total for n, total in amounts)
     return Result(
         case.judge(not concerns, not fewest or unusable not in limits["warn"]),
         summary,
-        brief=f"only {held}" if thin else f"{used} {plural(sample.rows_read, 'row')} are used",
-        figure=Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}"),
+        brief=f"there are {'only ' if fewest else ''}{held}"
+        if thin
+        else f"{used} {plural(sample.rows_read, 'row')} are used",
+        figure=figure,
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[
             table(

@@ -27,7 +27,8 @@ def deviance(case: Case) -> Result:
     refit, limits = case.refit, case.limits
     if (patterns := refit.patterns) is None:
         raise Undefined("the features form too many covariate patterns for these tests to hold")
-    fit, df = pattern_fit(patterns.events, patterns.n, patterns.p), len(patterns.n) - len(refit.columns)
+    fit = pattern_fit(patterns.events, patterns.n, patterns.p)
+    df = len(patterns.n) - len(refit.columns)
     values = {"patterns": len(patterns.n), "df": df, "deviance": fit.deviance, "pearson": fit.pearson}
     summary = (
         f"Over {plural(len(patterns.n), 'covariate pattern')} the deviance is {decimal(fit.deviance, 2)} and Pearson's "

@@ -43,7 +43,8 @@ def feature_stability(case: Case) -> Result:
     names = list(now.features)
     size, other = (rows_behind(one.features[names[0]].sums.sum(axis=0)) / one.effects("size") for one in (before, now))
     shifts = [divergence(before.features[name].counts, now.features[name].counts, (size, other)) for name in names]
-    csi, adjusted = np.array([shift.value for shift in shifts]), holm([shift.p_value for shift in shifts])
+    csi = np.array([shift.value for shift in shifts])
+    adjusted = holm([shift.p_value for shift in shifts])
     statuses = [shift_status(case, shift, p) for shift, p in zip(shifts, adjusted, strict=True)]
     order = sorted(range(len(names)), key=lambda k: (not broken(statuses[k]), -round(csi[k], 12)))
     drifted, top = [k for k in order if broken(statuses[k])], order[0]
@@ -56,10 +57,8 @@ def feature_stability(case: Case) -> Result:
         for name, shift in zip(names, shifts, strict=True)
         for k in np.flatnonzero(shift.first).tolist()
     ]
-    used, action = (
-        np.flatnonzero(shifts[top].first).tolist(),
-        "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts.",
-    )
+    used = np.flatnonzero(shifts[top].first).tolist()
+    action = "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts."
     return Result(
         worst(statuses),
         f"{len(drifted) or 'None'} of {plural(len(names), 'feature')} {'have' if len(drifted) > 1 else 'has'} drifted"

@@ -45,7 +45,8 @@ def grade_migration(case: Case) -> Result:
     stayed, riskier, safer = (
         part.sum() / totals.sum() for part in (np.diag(matrix), np.triu(matrix, 1), np.tril(matrix, -1))
     )
-    shares, widths = ratio(counts, totals[:, None]), [styled(plain(width), "decimal2") for width in (upper, lower)]
+    shares = ratio(counts, totals[:, None])
+    widths = [styled(plain(width), "decimal2") for width in (upper, lower)]
     return Result(
         "info",
         f"Of {count(totals.sum())} with a previous grade, {percent(stayed)} kept it, "

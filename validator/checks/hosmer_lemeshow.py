@@ -44,10 +44,8 @@ def hosmer_lemeshow(case: Case) -> Result:
     if df < 1:
         raise Undefined(f"ties leave {plural(len(groups), 'group')}, and a development sample needs three")
     statistic = float(terms.sum())
-    p_external, p_fitted = (
-        chi2_above(statistic, len(groups)),
-        chi2_above(statistic, len(groups) - 2) if len(groups) > 2 else np.nan,
-    )
+    p_external = chi2_above(statistic, len(groups))
+    p_fitted = chi2_above(statistic, len(groups) - 2) if len(groups) > 2 else np.nan
     p = p_fitted if spent else p_external
     beyond = tolerance_p(groups, limits["tolerance"], spent)
     status = case.judge(p in limits["pass"], beyond < limits["fail_alpha"])
@@ -76,10 +74,8 @@ def hosmer_lemeshow(case: Case) -> Result:
     other = p_external if spent else p_fitted
     rows = "the rows that the model was built on" if spent else "rows that the model was not built on"
     low, high = groups.rate_interval()
-    mean, sparse = (
-        groups.mean_probability,
-        int((np.minimum(groups.expected, groups.n - groups.expected) < 5).sum()),
-    )
+    mean = groups.mean_probability
+    sparse = int((np.minimum(groups.expected, groups.n - groups.expected) < 5).sum())
     slight = case.limits_of("calibration_level")["tolerance"]
     level_alone = tolerance_p(groups.levelled(), slight, spent) >= limits["fail_alpha"]
     ends = [mean.min(), mean.max()]

@@ -30,7 +30,7 @@ def identifiers(case: Case) -> Result:
     )
     summary = f"The rows belong to {plural(census.borrowers, 'identifier')}, and {repeats}."
     if census.duplicates > limits["duplicates"] * census.rows:
-        action = "Remove true duplicates at the source. Give `date` if the rows are snapshots of different periods."
+        action = "Remove true duplicates at the source. If the rows are snapshots, give a date whose periods part them."
         concerns.append(Concern(Cause.DUPLICATES, "Identifiers are duplicated", action, evidence=summary, minor=True))
     if case.evidence.development and not sample.development:
         shared = f"{census.shared:,} of them ({percent(overlap)}) are in the development sample too."

@@ -39,7 +39,8 @@ def _strength(value: float) -> str:
 def information_value(case: Case) -> Result:
     sample, reference, w = case.sample, case.evidence.reference, case.words
     sample.need_both_classes()
-    names, compared = list(sample.features), reference is not sample and all(reference.effective_classes)
+    names = list(sample.features)
+    compared = reference is not sample and all(reference.effective_classes)
     now = {name: evidence_of(sample, name) for name in names}
     before = {name: evidence_of(reference, name) for name in names} if compared else now
     values = np.array([now[name].value for name in names])

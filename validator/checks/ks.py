@@ -25,7 +25,8 @@ def ks(case: Case) -> Result:
     late = ks.decile is None or ks.decile > limits["top_deciles"]
     status = graded(case, ks.value, ks.value + ks.margin)
     status = case.judge(not late) if status == "pass" else status
-    cutoff, rule = tally.scale.turn(ks.score), f"{limits['pass']}, in deciles 1 to {limits['top_deciles']:g}"
+    cutoff = tally.scale.turn(ks.score)
+    rule = f"{limits['pass']}, in deciles 1 to {limits['top_deciles']:g}"
     peak = f"{w.events} lead at no score"
     if ks.decile:
         peak = (
@@ -36,17 +37,14 @@ def ks(case: Case) -> Result:
     brief = f"KS is {shown}" + (f" in decile {ks.decile}" if ks.decile else "")
     too_high = ks.value > (limits["pass"].high or 100)
     if too_high:
-        title, action = "KS is above its band", "Rule out over-fitting and inputs that leak the outcome."
+        title = "KS is above its band"
+        action = "Rule out over-fitting and inputs that leak the outcome."
     elif ks.value in limits["pass"]:
-        title, action = (
-            "The KS peak lies too deep in the sample",
-            "Check that the score separates well at the cut-offs in use.",
-        )
+        title = "The KS peak lies too deep in the sample"
+        action = "Check that the score separates well at the cut-offs in use."
     else:
-        title, action = (
-            "KS is below its band",
-            "Check separation at the cut-offs in use, and whether stronger inputs are to be had.",
-        )
+        title = "KS is below its band"
+        action = "Check separation at the cut-offs in use, and whether stronger inputs are to be had."
     events, others, everyone = curve(tally, ks.score)
     return Result(
         status,

@@ -20,7 +20,10 @@ from validator.text import decimal
 )
 def model_fit(case: Case) -> Result:
     refit = case.refit
-    loglik, null, n, k = refit.fit.loglik, refit.moments.null_loglik, refit.moments.n, len(refit.columns)
+    loglik = refit.fit.loglik
+    null = refit.moments.null_loglik
+    n = refit.moments.n
+    k = len(refit.columns)
     mcfadden, cox_snell = 1 - loglik / null, -math.expm1(2 * (null - loglik) / n)
     nagelkerke = cox_snell / -math.expm1(2 * null / n)
     aic, bic = (math.nan, math.nan) if refit.robust else (-2 * loglik + 2 * k, -2 * loglik + k * math.log(n))

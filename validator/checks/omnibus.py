@@ -27,11 +27,13 @@ def omnibus(case: Case) -> Result:
     refit = case.refit
     chi2, df = max(0, 2 * (refit.fit.loglik - refit.moments.null_loglik)), len(refit.columns) - 1
     if refit.robust and len(finite := 1 + np.flatnonzero(~refit.fit.diverging[1:])):
-        chi2, df = wald_chi2(refit.fit.beta[finite], refit.covariance[np.ix_(finite, finite)]), len(finite)
+        chi2 = wald_chi2(refit.fit.beta[finite], refit.covariance[np.ix_(finite, finite)])
+        df = len(finite)
     p = chi2_above(chi2, df) if df else 1.0
     passed = p in case.limits["pass"]
     verdict = f"the {case.model} {'explains' if passed else 'is not shown to explain'} more than an intercept alone"
-    title, action = "The features show no link to the outcome", "Check that the right features and target are named."
+    title = "The features show no link to the outcome"
+    action = "Check that the right features and target are named."
     return Result(
         case.judge(passed, min(case.sample.effective_classes) >= case.limits["events_per_column"] * df),
         f"The omnibus chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",

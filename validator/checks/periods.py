@@ -1,8 +1,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
-
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.breakdown import BREAKDOWN, BREAKDOWN_RULE, Breakdown, auc_guides, breakdown, development_auc
 from validator.checks.causes import LEVELS, MISREAD, RANKING, Cause
@@ -10,16 +8,21 @@ from validator.checks.level import against_expected, broken, direction, worst
 from validator.checks.tables import column, series, table
 from validator.data.groups import Groups
 from validator.data.rows import MISSING
-from validator.results import Axis, Chart, Figure
-from validator.text import capital, listing, plural
+from validator.results import Axis, Chart
+from validator.text import capital, listing
 
 SHOWN = 24
 
 
+def periods_of(case: Case) -> Groups:
+    case.sample.need_scores()
+    assert case.sample.periods is not None
+    return case.sample.periods
+
+
 def dated(case: Case) -> Groups:
     """The sample's periods in order, without the rows that have no date."""
-    assert case.sample.tally and case.sample.periods is not None
-    return case.sample.periods.select([level for level in case.sample.periods.levels if level != MISSING])
+    return periods_of(case).select([level for level in periods_of(case).levels if level != MISSING])
 
 
 def _when(names: Sequence[str], rows: Sequence[int]) -> str:
@@ -61,28 +64,19 @@ def _concerns(found: Breakdown) -> Iterator[Concern]:
 def _charts(found: Breakdown) -> list[Chart]:
     case, w = found.case, found.case.words
     rows = [k for k, name in enumerate(found.groups.levels) if name != MISSING]
+    if len(rows) < 2:
+        return []
     bands, at = found.groups.bands[rows], range(len(rows))
     chart = partial(Chart, x=Axis(label="Period"), categories=[found.groups.levels[k] for k in rows], overlay=True)
     rates = [series(at, bands.rate, *bands.rate_interval())]
     if case.sample.tally.scale.has_probability:
         rates.append(series(at, bands.mean_probability, label=f"Mean {w.probability}", kind="reference"))
-    rate_axis, aucs = Axis(label=f"{capital(w.event)} rate", percent=True, low=0), [series(at, *found.aucs()[:, rows])]
-    return (
-        [
-            chart(
-                name="period_auc",
-                title="AUC by period, with 95% band",
-                y=Axis(label="AUC"),
-                series=aucs,
-                guides=auc_guides(case),
-            ),
-            chart(
-                name="period_rate", title=f"{capital(w.event)} rate by period, with 95% band", y=rate_axis, series=rates
-            ),
-        ]
-        if len(rows) > 1
-        else []
-    )
+    rate_axis = Axis(label=f"{capital(w.event)} rate", percent=True, low=0)
+    aucs, guides = [series(at, *found.aucs()[:, rows])], auc_guides(case)
+    return [
+        chart(name="period_auc", title="AUC by period, with 95% band", y=Axis(label="AUC"), series=aucs, guides=guides),
+        chart(name="period_rate", title=f"{rate_axis.label} by period, with 95% band", y=rate_axis, series=rates),
+    ]
 
 
 @check(
@@ -97,37 +91,16 @@ def _charts(found: Breakdown) -> list[Chart]:
     thresholds=BREAKDOWN,
 )
 def periods(case: Case) -> Result:
-    assert case.sample.tally and case.sample.periods is not None
-    found = breakdown(case, case.sample.periods)
-    names, statuses, aucs = found.groups.levels, found.statuses, found.aucs()[0]
-    off = [k for k, status in enumerate(statuses) if broken(status)]
-    brief = f"no rule is broken in {plural(len(names), 'period')}"
-    summary = capital(brief) + (
-        f"; AUC runs from {np.nanmin(aucs):.3f} to {np.nanmax(aucs):.3f}." if np.isfinite(aucs).any() else "."
+    found = breakdown(case, periods_of(case))
+    names = found.groups.levels
+    long = len(names) > SHOWN
+    rows = table(
+        "periods",
+        "Performance by period, latest first" if long else "Performance by period",
+        column("period", "Period", names),
+        *found.columns(),
+        order=reversed(range(len(names))) if long else None,
+        most_rows=SHOWN,
+        note=found.note(),
     )
-    if off:
-        brief = f"{len(off)} of {plural(len(names), 'period')} {'breaks' if len(off) == 1 else 'break'} a rule"
-        summary = f"{brief}: {listing((f'{names[k]} has {found.describe(k)}' for k in off), 4)}."
-    elif worst(statuses) == "not_assessed":
-        summary = f"No period has the {case.events(case.limits['least_events'])} needed to judge it."
-    return Result(
-        worst(statuses),
-        summary,
-        brief=brief,
-        figure=Figure(label="Periods off", value=len(off), style="count", threshold="0"),
-        values={"periods": len(names), "off": len(off)},
-        notes=[found.rounding()],
-        tables=[
-            table(
-                "periods",
-                "Performance by period" + (", latest first" if len(names) > SHOWN else ""),
-                column("period", "Period", names),
-                *found.columns(),
-                order=range(len(names))[:: -1 if len(names) > SHOWN else 1],
-                most_rows=SHOWN,
-                note=found.note(),
-            )
-        ],
-        charts=_charts(found),
-        concerns=list(_concerns(found)),
-    )
+    return found.result("period", names, tables=[rows], charts=_charts(found), concerns=list(_concerns(found)))

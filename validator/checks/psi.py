@@ -55,8 +55,11 @@ def psi(case: Case) -> Result:
     before, now, limits = case.development, case.sample, case.limits
     edges = case.in_development(_edges)
     first, second = _counts(before, edges), _counts(now, edges)
-    shift, used = divergence(first, second, (before.effective_n, now.effective_n)), np.flatnonzero(first + second)
-    chance, scale, numbers = shift.chance_limit(limits["alpha"]), now.tally.scale, np.cumsum(first + second > 0)
+    shift = divergence(first, second, (before.effective_n, now.effective_n))
+    used = np.flatnonzero(first + second)
+    chance = shift.chance_limit(limits["alpha"])
+    scale = now.tally.scale
+    numbers = np.cumsum(first + second > 0)
     threshold = str(limits["pass"]) + (", or chance" if limits["allow_chance"] else "")
     action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
     return Result(

@@ -33,7 +33,8 @@ def rank_order(case: Case) -> Result:
         raise Undefined("ties leave a single band of scores")
     noun, names = "decile" if len(bands) == 10 else "band", [str(k + 1) for k in range(len(bands))]
     found, overall = order(case, bands, names, noun), sample.events / sample.n
-    captured, passed = bands.events.cumsum() / sample.events, bands.others.cumsum() / (sample.n - sample.events)
+    captured = bands.events.cumsum() / sample.events
+    passed = bands.others.cumsum() / (sample.n - sample.events)
     low, high = bands.rate_interval()
     return Result(
         found.status,

@@ -70,7 +70,7 @@ def weak_ranking(case: Case) -> Concern:
     """AUC and Somers' D are one fact, and so one finding."""
     auc, w = case.sample.auc, case.words
     if auc.p_below(0.5) < 0.025:
-        action = "Check `score.higher` and `target.event` against the model's documentation, then run again."
+        action = "Check score.higher and target.event against the model's documentation, then run again."
         return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action)
     if auc.value >= case.limits_of("auc")["bands"]["outstanding"]:
         return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Look for inputs that leak the outcome.")

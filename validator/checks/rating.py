@@ -27,6 +27,7 @@ def scale_of(case: Case) -> list[str]:
 def grades_of(case: Case, sample: Sample | None = None, ungraded: bool = False) -> Groups:
     """A sample on the whole scale, empty grades included."""
     sample = sample or case.sample
-    assert sample.tally and sample.grades is not None
+    sample.need_scores()
+    assert sample.grades is not None
     blank = [MISSING] if ungraded and MISSING in sample.grades.levels else []
     return sample.grades.select([*scale_of(case), *blank])

@@ -2,17 +2,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.breakdown import BREAKDOWN, BREAKDOWN_RULE, Breakdown, auc_guides, breakdown, development_auc
 from validator.checks.causes import LEVELS, MISREAD, RANKING, Cause
-from validator.checks.level import RANK, broken, direction, worst
+from validator.checks.level import broken, direction
 from validator.checks.tables import column, series, table
 from validator.config.spelling import name_key
 from validator.data.groups import Groups
-from validator.results import Axis, Chart, Figure, Guide
-from validator.text import capital, listing, plural
+from validator.results import Axis, Chart, Guide
+from validator.text import capital
 
 SHOWN, DRAWN = 25, 14
 MOST_CONCERNS = 40
@@ -25,40 +23,35 @@ def _rankable(case: Case, name: str, groups: Groups) -> Groups:
     return replace(groups, aucs=[None] * len(groups.levels)) if graded or tied else groups
 
 
-def _concerns(found: Breakdown, columns: Sequence[str], names: Sequence[str], off: Sequence[int]) -> Iterator[Concern]:
-    case, development = found.case, found.case.evidence.development
-    for k in off[:MOST_CONCERNS]:
-        among = [j for j, name in enumerate(columns) if name == columns[k]]
-        evidence = f"The segment {names[k]} has {found.describe(k)}."
-        if broken(found.ranking[k]):
-            sound = [found.groups.levels[j] for j in among if not broken(found.ranking[j])]
-            before = development_auc(case, development.segments[columns[k]].select(sound) if development else None)
-            cause, alone, general = Cause.SEGMENT_RANKING, found.ranking_stands_out([k], among), RANKING
-            leads, title = alone and found.rest_ranks_well(among, before), f"The score ranks poorly for {names[k]}"
-            action = (
-                "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own."
-            )
-        else:
-            cause, alone, general = Cause.SEGMENT_LEVEL, found.level_stands_out([k], among), LEVELS
-            leads, title = (
-                alone and found.rest_is_level(among),
-                capital(f"{direction(case, found.groups.bands.gap[k])} for {names[k]}"),
-            )
-            action = "Put the segment under watch, and recalibrate it or add a margin if the gap persists."
-        yield Concern(
-            cause,
-            title,
-            action,
-            f"{columns[k]}={found.groups.levels[k]}",
-            evidence,
-            found.statuses[k],
-            MISREAD if alone else general,
-            leads,
-        )
+def _concern(found: Breakdown, columns: Sequence[str], k: int) -> Concern:
+    case, name, level = found.case, columns[k], found.groups.levels[k]
+    among = [j for j, other in enumerate(columns) if other == name]
+    if broken(found.ranking[k]):
+        sound = [found.groups.levels[j] for j in among if not broken(found.ranking[j])]
+        development = case.evidence.development
+        before = development_auc(case, development.segments[name].select(sound) if development else None)
+        cause, general, fault = Cause.SEGMENT_RANKING, RANKING, "the score ranks poorly"
+        alone, rest_sound = found.ranking_stands_out([k], among), found.rest_ranks_well(among, before)
+        action = "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own."
+    else:
+        cause, general, fault = Cause.SEGMENT_LEVEL, LEVELS, direction(case, found.groups.bands.gap[k])
+        alone, rest_sound = found.level_stands_out([k], among), found.rest_is_level(among)
+        action = "Put the segment under watch, and recalibrate it or add a margin if the gap persists."
+    return Concern(
+        cause,
+        capital(f"{fault} for {name} = {level}"),
+        action,
+        where=f"{name}={level}",
+        evidence=f"The segment {name} = {level} has {found.describe(k)}.",
+        status=found.statuses[k],
+        follows=MISREAD if alone else general,
+        leads=alone and rest_sound,
+    )
 
 
 def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iterator[Chart]:
-    case, chart = found.case, partial(Chart, x=Axis(label=""), categories=[names[k] for k in rows], horizontal=True)
+    case = found.case
+    chart = partial(Chart, x=Axis(label=""), categories=[names[k] for k in rows], horizontal=True)
     at = range(len(rows))
     yield chart(
         name="segment_auc",
@@ -94,51 +87,26 @@ def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iter
     thresholds=BREAKDOWN,
 )
 def segments(case: Case) -> Result:
-    assert case.sample.tally
+    case.sample.need_scores()
     by = {name: _rankable(case, name, groups) for name, groups in case.sample.segments.items()}
     found = breakdown(case, Groups.chain(list(by.values())))
-    columns, levels, statuses = (
-        [name for name, groups in by.items() for _ in groups.levels],
-        found.groups.levels,
-        found.statuses,
-    )
+    columns, levels = [name for name, groups in by.items() for _ in groups.levels], found.groups.levels
     names = [f"{name} = {level}" for name, level in zip(columns, levels, strict=True)]
-    gravest = sorted(range(len(names)), key=lambda k: (-max(RANK[statuses[k]], RANK["pass"]), -found.groups.bands.n[k]))
-    off, aucs = [k for k in gravest if broken(statuses[k])], found.aucs()[0]
-    brief = f"no rule is broken in {plural(len(names), 'segment')}"
-    summary = capital(brief) + (
-        f"; AUC runs from {np.nanmin(aucs):.3f} to {np.nanmax(aucs):.3f}." if np.isfinite(aucs).any() else "."
+    long, several = len(names) > SHOWN, len(by) > 1
+    rows = table(
+        "segments",
+        "Performance by segment, worst first" if long else "Performance by segment",
+        column("column", "Column" if several else "", columns),
+        column("level", "Level" if several else columns[0], levels),
+        *found.columns(),
+        order=found.gravest() if long else None,
+        most_rows=SHOWN,
+        note=found.note(),
     )
-    if off:
-        brief = (
-            f"{len(off)} of {plural(len(names), 'segment')} {'breaks' if len(off) == 1 else 'break'} a rule: "
-            f"{listing((names[k] for k in off), 2)}"
-        )
-        details = listing((f"{names[k]} has {found.describe(k)}" for k in off), 4)
-        summary = (
-            f"{len(off)} of {plural(len(names), 'segment')} {'breaks' if len(off) == 1 else 'break'} a rule: {details}."
-        )
-    elif worst(statuses) == "not_assessed":
-        summary = f"No segment has the {case.events(case.limits['least_events'])} needed to judge it."
-    return Result(
-        worst(statuses),
-        summary,
-        brief=brief,
-        figure=Figure(label="Segments off", value=len(off), style="count", threshold="0"),
-        values={"segments": len(names), "off": len(off)},
-        notes=[found.rounding()],
-        tables=[
-            table(
-                "segments",
-                "Performance by segment" + (", worst first" if len(names) > SHOWN else ""),
-                column("column", "Column" if len(by) > 1 else "", columns),
-                column("level", "Level" if len(by) > 1 else columns[0], levels),
-                *found.columns(),
-                order=gravest if len(names) > SHOWN else None,
-                most_rows=SHOWN,
-                note=found.note(),
-            )
-        ],
-        charts=list(_charts(found, names if len(by) > 1 else levels, sorted(gravest[:DRAWN]))),
-        concerns=list(_concerns(found, columns, names, off)),
+    return found.result(
+        "segment",
+        names,
+        tables=[rows],
+        charts=list(_charts(found, names if several else levels, sorted(found.gravest()[:DRAWN]))),
+        concerns=[_concern(found, columns, k) for k in found.off()[:MOST_CONCERNS]],
     )

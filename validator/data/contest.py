@@ -62,7 +62,8 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
 
     def products(rows: Rows) -> Floats:
         rows, scores = _common(rows)
-        shares, total = np.zeros((2, len(scores), len(rows))), np.zeros((2, 2, len(scores), len(scores)))
+        shares = np.zeros((2, len(scores), len(rows)))
+        total = np.zeros((2, 2, len(scores), len(scores)))
         for model, (ranking, score) in enumerate(zip(rankings, scores, strict=True)):
             shares[AUC, model] = ranking.influence(score, rows.event)
             if ranking.scale.has_probability:

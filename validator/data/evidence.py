@@ -62,11 +62,14 @@ class Sample:
     def need_both_classes(self) -> None:
         discrimination.need_both_classes(*self.sums[:2])
 
-    @property
-    def tally(self) -> Tally:
+    def need_scores(self) -> Tally:
         if isinstance(self.scores, str):
             raise Undefined(self.scores)
         return self.scores
+
+    @property
+    def tally(self) -> Tally:
+        return self.need_scores()
 
     @cached_property
     def auc(self) -> discrimination.Auc:

@@ -31,7 +31,8 @@ class Fitter:
         return self.sampling or self.clustered
 
     def evaluate(self, models: dict[int, tuple[Columns, Floats]]) -> dict[int, Derivatives]:
-        design, union = self.design, sorted({column for columns, _ in models.values() for column in columns})
+        design = self.design
+        union = sorted({column for columns, _ in models.values() for column in columns})
         picks = {
             key: slice(None) if len(c) == len(union) else np.searchsorted(union, c) for key, (c, _) in models.items()
         }

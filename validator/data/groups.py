@@ -42,7 +42,8 @@ class Groups:
     def chain(cls, parts: Sequence["Groups"]) -> "Groups":
         """Several breakdowns as one list of rows."""
         bands = Bands(np.vstack([p.bands.sums for p in parts]), np.concatenate([p.bands.effects for p in parts]))
-        levels, aucs = [level for p in parts for level in p.levels], [one for p in parts for one in p.aucs]
+        levels = [level for p in parts for level in p.levels]
+        aucs = [one for p in parts for one in p.aucs]
         return cls(levels, bands, aucs, np.concatenate([p.mean_risk for p in parts]), min(p.bits for p in parts))
 
     def select(self, levels: Sequence[str]) -> "Groups":

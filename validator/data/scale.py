@@ -12,7 +12,7 @@ from validator.errors import Undefined
 from validator.stats.basics import Floats, expit, logit
 from validator.text import Style
 
-NO_PROBABILITY = "the score is in points with no `scaling`, so it states no probability"
+NO_PROBABILITY = "the score is in points with no scaling, so it states no probability"
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,8 @@ class Selection:
         models = [self.columns(self._toggled(name)) for name in names]
         trials = []
         for name, fit in zip(names, self.fitter.fit([(c, self._carried(c)) for c in models]), strict=True):
-            chi2, df = 2 * abs(fit.loglik - self.fit.loglik) / self.design_effect, len(self.terms[name])
+            chi2 = 2 * abs(fit.loglik - self.fit.loglik) / self.design_effect
+            df = len(self.terms[name])
             trials.append(
                 (Step(action, name, chi2, df, chi2_above(chi2, df), -2 * fit.loglik, fit.correct / self.n), fit)
             )

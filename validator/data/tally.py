@@ -64,7 +64,9 @@ class Tally:
         if len(scores):
             cells[0, ::2] = scores[np.minimum(cuts[:-1:2], len(scores) - 1)]
         if len(events):
-            cells[0, 1::2], cells[1, 1::2], cells[3, 1::2] = events.values, events.weights, events.variance_weights
+            cells[0, 1::2] = events.values
+            cells[1, 1::2] = events.weights
+            cells[3, 1::2] = events.variance_weights
         cells[2], cells[4] = self.others.between(cuts), self.others.between(cuts, squared=True)
         return Runs(*cells.compress(cells[1] + cells[2] > 0, axis=1))
 

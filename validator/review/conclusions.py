@@ -46,8 +46,8 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
     total = sum(counts[status] for status in verbs)
     if total < 2:
         return ""
-    if total == counts["pass"]:
-        return "Both rules are met" if total == 2 else f"All {total} rules are met"
+    if total in (counts["pass"], counts["fail"]):
+        return f"{'Both' if total == 2 else f'All {total}'} rules {'are met' if counts['pass'] else 'fail'}"
     parts = [
         f"{counts[status]} {verb if counts[status] == 1 else status}"
         for status, verb in verbs.items()
@@ -62,6 +62,8 @@ def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
     wrong = [o for o in outcomes if broken(o.record.status) or o.record.status == "error"]
     wrong.sort(key=lambda o: -RANK[o.record.status])
     assessed = [o for o in outcomes if o.brief and o.record.status != "not_assessed"]
+    if several and not wrong and assessed:  # the leading check, in each sample
+        assessed, most = [o for o in assessed if o.record.id == assessed[0].record.id], most + 1
     chosen = wrong or assessed[: max(1, most - 1)] or outcomes[:1]
     texts = [
         (f"in {o.record.sample}, " if several else "") + (o.brief or f"{o.record.title}: {o.record.status}")
@@ -80,7 +82,8 @@ def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area
         sentences = ["; ".join(_briefs(own, 3)), _tally(own)]
         if cited:
             sentences.append(f"See {'findings' if len(cited) > 1 else 'finding'} {listing(cited)}")
-        brief, conclusion = capital("; ".join(_briefs(own, 2))), " ".join(sentence(text) for text in sentences if text)
+        brief = capital("; ".join(_briefs(own, 2)))
+        conclusion = " ".join(sentence(text) for text in sentences if text)
         found.append(
             Area(id=area, title=title, status=worst(o.status for o in own), brief=brief, conclusion=conclusion)
         )
@@ -95,19 +98,24 @@ def conclusion(
     words: Words,
 ) -> str:
     """`samples` are those that decide."""
-    n, events = sum(sample.observations for sample in samples), sum(sample.events for sample in samples)
-    data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
-    named = listing(sample.name for sample in samples)
     status, computed = verdict(outcomes), verdict(outcomes, overridden=False)
+    by_sample = {sample.name: [o for o in outcomes if o.record.sample == sample.name] for sample in samples}
+    telling = [sample for sample in samples if verdict(by_sample[sample.name]) == status] or samples
+    n = sum(sample.observations for sample in telling)
+    events = sum(sample.events for sample in telling)
+    data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
+    named = listing(sample.name for sample in telling)
     sentences = [f"{name} {VERBS[status]} on {data if named == 'validation' else f'{named}: {data}'}"]
+    if others := [f"{VERBS[verdict(by_sample[s.name])]} on {s.name}" for s in samples if s not in telling]:
+        sentences.append(f"it {listing(others, 3)}")
     if status != computed:
         sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
-    first = [o for o in outcomes if o.record.sample == samples[0].name and o.record.status in ("pass", "warn", "fail")]
+    first = [o for o in by_sample[telling[0].name] if o.record.status in ("pass", "warn", "fail")]
     main = [own for area in ("discrimination", "calibration") if (own := [o for o in first if o.record.area == area])]
     if leading := [
         brief for own in main for brief in _briefs([o for o in own if o.record.status == "fail"] or own[:1], 1)
     ]:
-        sentences.append((f"in {samples[0].name}, " if len(samples) > 1 else "") + ", and ".join(leading))
+        sentences.append((f"in {telling[0].name}, " if len(samples) > 1 else "") + ", and ".join(leading))
     if not findings:
         sentences.append("No rule that could be applied is broken")
     elif len(findings) == 1:

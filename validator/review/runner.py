@@ -45,7 +45,8 @@ def run_checks(job: Job, evidence: Evidence) -> tuple[list[Outcome], list[Omissi
     outcomes = []
     for (check, case), outcome in zip(cases, threaded(lambda pair: _run(*pair), cases, len(cases)), strict=True):
         if isinstance(outcome, NotNeeded):
-            skipped.setdefault(f"in {case.sample.name}, {outcome}", []).append(check.title)
+            named = f" ({case.sample.name})" if sum(other is check for other, _ in cases) > 1 else ""
+            skipped.setdefault(str(outcome), []).append(check.title + named)
         else:
             outcomes.append(outcome)
     return outcomes, [Omission(what="; ".join(titles), reason=sentence(why)) for why, titles in skipped.items()]
