@@ -83,13 +83,23 @@ def _previous(folder: Path, job: Job) -> Results:
 
         if faults := check_signature(folder).faults:
             raise DataError(f"{folder} does not hold an intact pack ({faults[0]}).")
-    theirs, ours = results.model.id, job.config.model.id
-    if theirs and theirs != ours:
+    if difference := _other_model(results.config, job.config.model_dump(exclude_none=True)):
         raise ConfigError(
-            f"The pack in {folder} reviews model {theirs!r}, but the config's model.id is {ours!r}. "
-            "Give the last review of this model as the previous one."
+            f"The pack in {folder} is of another model: {difference}. Give the last review of this model as the "
+            "previous one. To rename a model, first review it under its old name with a model.id."
         )
     return results
+
+
+def _other_model(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
+    """How two configs show that they are not of one model. It is known by its id, else its name, else its score."""
+    for section, key in (("model", "id"), ("model", "name"), ("score", "column")):
+        before, now = (config.get(section, {}).get(key, "") for config in (theirs, ours))
+        if before != now and (before or key != "id"):
+            return f"its {section}.{key} is {before!r}, and the config's is {now!r}"
+        if before or (now and not theirs["model"]["name"]):  # the same, or a nameless model has gained an id
+            break
+    return ""
 
 
 def _engine(name: str, job: Job, data: Any, progress: Progress) -> Any:

@@ -96,3 +96,30 @@ def test_another_models_pack_or_an_altered_one_is_refused(tmp_path, capsys):
     (old / "results.json").write_bytes(contents(old)["results.json"].replace(b'"pass"', b'"fail"'))
     assert run(config, tmp_path / "new", "--previous", old) == 2
     assert "changed: results.json" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "code"),
+    [
+        ({"name": "Cards"}, {"name": "Cards"}, 0),
+        ({"name": "Cards"}, {"name": "Mortgages"}, 2),
+        ({"name": "Cards"}, {"name": "Mortgages", "id": "PD-2"}, 2),
+        ({"name": "Cards"}, {"name": "Cards", "id": "PD-1"}, 0),
+        ({"name": "Cards", "id": "PD-1"}, {"name": "Credit cards", "id": "PD-1"}, 0),
+        ({"name": "Cards", "id": "PD-1"}, {"name": "Cards"}, 2),
+        ({"name": "Cards"}, {}, 2),
+        ({}, {"name": "Cards"}, 2),
+        ({}, {"name": "Cards", "id": "PD-1"}, 0),
+        ({}, {}, 0),
+    ],
+)
+def test_a_model_is_known_by_its_id_or_else_its_name(tmp_path, before, now, code):
+    run(portfolio(tmp_path, model=before), tmp_path / "old")
+    assert run(portfolio(tmp_path, model=now), tmp_path / "new", "--previous", tmp_path / "old") == code
+
+
+def test_a_nameless_model_is_known_by_its_score(tmp_path, capsys):
+    config = portfolio(tmp_path, model={})
+    run(config, tmp_path / "old")
+    assert run(config, tmp_path / "new", "--previous", tmp_path / "old", "--set", "score=pd_cards") == 2
+    assert "its score.column is 'pd'" in capsys.readouterr().err
