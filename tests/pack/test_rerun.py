@@ -51,3 +51,33 @@ def test_a_forged_figure_passes_the_hashes_but_not_the_rerun(tmp_path, shift, co
     report.write(tmp_path / "out", "json")
     assert cli("verify", tmp_path / "out") == 0
     assert cli("verify", tmp_path / "out", "--rerun") == code
+
+
+def test_a_forged_headline_is_found_though_the_values_are_true(tmp_path, capsys):
+    report = validator.validate(portfolio(tmp_path))
+    place, check = next((place, check) for place, check in enumerate(report.checks) if check.id == "auc")
+    report.checks[place] = check.model_copy(update={"figure": check.figure.model_copy(update={"value": 0.9})})
+    report.write(tmp_path / "out", "json")
+    assert cli("verify", tmp_path / "out", "--rerun") == 1
+    assert "leading figure was 0.9" in capsys.readouterr().out
+
+
+def test_the_option_may_come_before_the_folder(tmp_path, capsys):
+    run(portfolio(tmp_path), tmp_path / "out")
+    assert cli("verify", "--rerun", tmp_path / "out") == 0
+    assert "same figures" in capsys.readouterr().out
+    assert cli("verify", "--rerun") == 2
+
+
+def test_a_rerun_asks_for_no_path_that_the_figures_do_not_need(tmp_path):
+    run(portfolio(tmp_path), tmp_path / "out", "--set", f"report.templates={tmp_path}")
+    assert cli("verify", tmp_path / "out", "--rerun") == 0
+
+
+def test_a_rerun_takes_the_packs_engine_unless_told(tmp_path, capsys):
+    report = validator.validate(portfolio(tmp_path))
+    results = report.results.model_copy(update={"run": report.results.run.model_copy(update={"engine": "other"})})
+    validator.Report(results, report.origin).write(tmp_path / "out", "json")
+    assert cli("verify", tmp_path / "out", "--rerun") == 2
+    assert "no engine 'other'" in capsys.readouterr().err
+    assert cli("verify", tmp_path / "out", "--rerun", "--engine", "local") == 0

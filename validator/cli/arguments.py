@@ -48,7 +48,7 @@ def parser() -> ArgumentParser:
     batch.add_argument("--jobs", type=_positive, metavar="N", help="models at a time (default: one a core)")
 
     verify = command("verify", "confirm that a pack is unchanged")
-    verify.add_argument("folder", type=Path, metavar="DIR", help="the pack's folder")
+    verify.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="the pack's folder")
     verify.add_argument(
         "--rerun",
         nargs="?",
@@ -64,7 +64,7 @@ def parser() -> ArgumentParser:
         metavar="CERT",
         help="require a signature that leads to this certificate (PEM or DER); may be repeated",
     )
-    _config_options(verify)
+    _config_options(verify, None)
     return top
 
 
@@ -81,10 +81,10 @@ def _run_options(sub: ArgumentParser, out: str, previous: str) -> None:
     )
     sub.add_argument("--previous", type=Path, metavar="DIR", help=previous)
     sub.add_argument("--overwrite", action="store_true", help="replace a pack that is signed, signed off or edited")
-    _config_options(sub)
+    _config_options(sub, "local")
 
 
-def _config_options(sub: ArgumentParser) -> None:
+def _config_options(sub: ArgumentParser, engine: str | None) -> None:
     sub.add_argument(
         "--set",
         dest="settings",
@@ -93,7 +93,10 @@ def _config_options(sub: ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change a setting of the config, such as review.period=2026-Q3; may be repeated",
     )
-    sub.add_argument("--engine", choices=["local", "spark"], default="local", help="(default: %(default)s)")
+    default = engine or "the one that made the pack"
+    sub.add_argument(
+        "--engine", choices=["local", "spark"], default=engine, help=f"what reads the rows (default: {default})"
+    )
 
 
 def _positive(text: str) -> int:

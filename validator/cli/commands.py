@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from validator.cli import console
 from validator.cli.exits import DONE, FLAGGED
-from validator.errors import OutputError
+from validator.errors import ConfigError, OutputError
 from validator.text import plural
 
 if TYPE_CHECKING:
@@ -91,6 +91,10 @@ def batch(options: Namespace) -> int:
 def verify(options: Namespace) -> int:
     from validator.pack.verify import verify
 
+    if options.folder is None:  # in `verify --rerun DIR`, the option has taken the folder for its config
+        if not options.rerun:
+            raise ConfigError("Give the pack's folder: validator verify DIR")
+        options.folder, options.rerun = Path(options.rerun), ""
     verification = verify(options.folder, options.trust)
     for line in [*verification.notes, *verification.faults]:
         console.say(line)

@@ -8,16 +8,19 @@ from validator.errors import ConfigError, InputError
 from validator.pack.verify import differences
 from validator.report import Report
 
+UNNEEDED = ("signature", "report")  # figures need no signing key, logo or templates
+
 
 def rerun(options: Namespace, progress: Progress) -> list[str]:
     """The ways in which a fresh run departs from the pack."""
     stored = Report.open(options.folder)
     config = Path(options.rerun) if options.rerun else _find(stored.origin.name, options.folder)
     settings = _settings(stored.origin.settings, options.settings) if config else options.settings
-    settings = [*settings, "signature=null", "report=null"]  # figures need no signing key, logo or templates
+    settings = [*settings, *(f"{key}=null" for key in UNNEEDED)]
+    engine = options.engine or stored.results.run.engine
     progress(f"Running {config or 'the config that the pack records'}")
     try:
-        fresh = validate(config or stored.results.config, engine=options.engine, settings=settings, progress=progress)
+        fresh = validate(config or stored.results.config, engine=engine, settings=settings, progress=progress)
     except InputError as error:
         raise type(error)(
             f"{error}\nThe rerun needs the config and its data. Name the config with --rerun CONFIG, "
@@ -36,7 +39,7 @@ def _find(name: str, folder: Path) -> Path | None:
 def _settings(recorded: list[str], given: list[str]) -> list[str]:
     keys = {text.partition("=")[0] for text in given}
     for key in recorded:
-        if "=" not in key and key not in keys:
+        if "=" not in key and key not in keys and key.partition(".")[0] not in UNNEEDED:
             raise ConfigError(
                 f"The run set {key} to an absolute path, which a pack does not record. Give --set {key}=... again."
             )

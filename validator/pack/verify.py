@@ -85,7 +85,13 @@ def _figures(results: Results) -> dict[str, Any]:
         "thresholds": results.thresholds,
         **{f"sample {sample.name}": sample.model_dump() for sample in results.samples},
         **{
-            f"{check.id} on {check.sample}": {"status": check.status, **check.values, "tables": check.tables}
+            f"{check.id} on {check.sample}": {
+                "status": check.status,
+                **check.values,
+                "leading figure": check.figure and check.figure.value,
+                "override": check.override and check.override.status,
+                "tables": check.tables,
+            }
             for check in results.checks
         },
     }
