@@ -1,8 +1,8 @@
+import multiprocessing
 import os
-import signal
-import subprocess
+import threading
 
-from cli.helpers import COMMAND, cli, contents, portfolio, stored
+from cli.helpers import cli, contents, portfolio, run, stored
 
 ALWAYS_FAILS = {"auc": {"pass": {"at_least": 0.99}, "warn": {"at_least": 0.98}}}
 
@@ -48,11 +48,14 @@ def test_a_killed_worker_is_replaced(tmp_path):
     """The first config is a named pipe, so its worker waits there to be killed."""
     os.mkfifo(pipe := tmp_path / "stuck.yaml")
     out = tmp_path / "out"
-    command = [*COMMAND, "batch", pipe, portfolio(tmp_path), "--out", out, "--format", "json", "--jobs", "1"]
-    with subprocess.Popen(command) as parent, pipe.open("w"):
-        children = subprocess.check_output(["pgrep", "-P", str(parent.pid), "-f", "spawn_main"])
-        os.kill(int(children), signal.SIGKILL)
-    assert parent.returncode == 3
+
+    def kill_the_reader():
+        with pipe.open("w"):
+            (worker,) = multiprocessing.active_children()
+            worker.kill()
+
+    threading.Thread(target=kill_the_reader, daemon=True).start()
+    assert batch([pipe, portfolio(tmp_path)], out, "--jobs", "1") == 3
     models = inventory(out)
     assert "killed" in models["stuck"]["error"]
     assert models["retail"]["verdict"] == "pass"
@@ -79,3 +82,18 @@ def test_the_users_own_index_is_kept(tmp_path):
     before = contents(tmp_path)
     assert batch([config], tmp_path) == 3
     assert contents(tmp_path) == before
+
+
+def test_the_inventory_hides_neither_an_override_nor_a_finding_that_was_not_retested(tmp_path):
+    old, out = tmp_path / "old", tmp_path / "out"
+    run(portfolio(tmp_path, "skipped", thresholds=ALWAYS_FAILS), old / "skipped")
+    override = {"check": "auc", "status": "pass", "reason": "Agreed", "approver": "Committee"}
+    configs = [
+        portfolio(tmp_path, "skipped", skip=["auc"]),
+        portfolio(tmp_path, "excused", thresholds=ALWAYS_FAILS, review={"overrides": [override]}),
+    ]
+    assert batch(configs, out, "--previous", old, "--jobs", "1") == 0
+    models, page = inventory(out), (out / "index.html").read_text(encoding="utf-8")
+    assert [(finding["id"], finding["retested"]) for finding in models["skipped"]["findings"]] == [("WEAK", False)]
+    assert (models["excused"]["verdict"], models["excused"]["computed_verdict"]) == ("pass", "fail")
+    assert "WEAK · not retested" in page and page.count("Overridden from") == 1

@@ -210,6 +210,7 @@ def inventory():
             "config": config,
             "name": name,
             "verdict": verdict,
+            "computed_verdict": verdict,
             "id": "PD-014",
             "period": "2026",
             "signed_off": False,
@@ -220,7 +221,7 @@ def inventory():
     found = {"id": "SEG-1", "severity": "high", "title": "Brokers", "owner": "Retail Risk", "due": "2027-06-30"}
     models = [
         model("mortgages", "Mortgages", "pass"),
-        model("cards #1", "Cards <b>", "fail", exit_code=1, findings=[found]),
+        model("cards #1", "Cards <b>", "fail", exit_code=1, findings=[found | {"retested": True}]),
         model("broken", "", None, exit_code=2, error="The column 'pd' is missing.", figures=[], files={}),
     ]
     return {"created": "2027-01-15T23:30:00Z", "models": models}

@@ -95,3 +95,12 @@ def test_an_overlay_joins_categories_in_order_and_keeps_each_samples_look():
     assert chart.categories == list("ABCDEF")
     assert oot.look == Look("#123456")
     assert dev.look.dashes and dev.look.corners != oot.look.corners
+
+
+def test_a_sample_is_dashed_only_among_others():
+    def dashes(*samples):
+        _, traces = overlay(dict.fromkeys(samples, sample.chart()), LOOKS)
+        return next(trace.look.dashes for trace in traces if trace.name == "dev")
+
+    assert dashes("dev") == ()
+    assert dashes("dev", "oot") == LOOKS["dev"].dashes != ()

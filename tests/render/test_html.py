@@ -161,3 +161,28 @@ def test_short_tables_of_several_samples_are_stacked_as_one():
         for name, n in (("dev", 1200), ("oot", 3400))
     ]
     assert "Pairs Sample Count dev 1,200 oot 3,400" in words(render_html(sample.results(checks=checks)))
+
+
+def test_a_response_is_markdown_and_related_results_run_on():
+    finding = sample.finding(
+        "LEVEL", "Level", response="We will:\n\n- *refit*\n- retest", related=["A: fail", "B: warn"]
+    )
+    page = render_html(sample.results(findings=[finding], narrative=Narrative()))
+    assert "<li><em>refit</em></li>" in page and "font-style: italic" in page
+    assert "<td>A: fail; B: warn</td>" in page
+    assert "Management response" not in render_html(sample.results(findings=[sample.finding("LEVEL", "Level")]))
+
+
+def test_a_check_is_named_once_for_all_its_samples():
+    checks = [sample.check("auc", "discrimination", name, summary="Fine.") for name in ("oot", "later")]
+    assert "Auc oot ● Pass Fine. later ● Pass Fine." in words(render_html(sample.results(checks=checks)))
+
+
+def test_a_check_with_no_figure_leaves_its_rule_to_the_methods():
+    page = render_html(sample.results(checks=[sample.check("auc", "discrimination", status="not_assessed")]))
+    assert "See appendix B" in page and page.count("Pass at 0.7 or more.") == 1
+
+
+def test_room_left_on_the_summary_goes_to_further_findings():
+    findings = [sample.finding(f"F{number}", "A short title") for number in range(60)]
+    assert 6 < len(document(sample.results(findings=findings))["summary"]["findings"]) < 60

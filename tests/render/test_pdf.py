@@ -56,7 +56,7 @@ def test_the_contents_give_the_pages_that_the_bookmarks_open(pdf):
 def test_the_summary_is_one_page_whatever_it_holds(label, size, height):
     pdf = read(sample.crowded(label, size))
     pages = texts(pdf)
-    assert "Summary" in pages[1] and "Main limitations" in pages[1] and "of 7; all are in section 2" in pages[1]
+    assert "Summary" in pages[1] and "Main limitations" in pages[1]
     assert pages[2].startswith("Contents")
     assert round(pdf.pages[0].mediabox.height) == height
 
@@ -112,3 +112,11 @@ def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_p
     assert (first.stderr, second.stderr) == ("", "")
     assert len(first.stdout.split()) == 3
     assert first.stdout == second.stdout
+
+
+def test_many_findings_fill_one_summary_page_and_a_long_response_runs_over_pages():
+    response = "\n\n".join(f"Step {number} of the plan." for number in range(80))
+    findings = [sample.finding(f"F{number}", "A short title") for number in range(25)]
+    pages = texts(read(sample.results(findings=[sample.finding("LEVEL", "Level", response=response), *findings])))
+    assert "of 26; all are in section 2" in pages[1] and pages[2].startswith("Contents")
+    assert all(f"Step {number} of the plan." in " ".join(pages) for number in range(80))

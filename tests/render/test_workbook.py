@@ -29,6 +29,7 @@ def test_summary_findings_checks_and_values():
     assert sheets.sheetnames == [
         "Summary",
         "Findings",
+        "Reviews",
         "Checks",
         "Values",
         "Tables",
@@ -48,3 +49,13 @@ def test_a_label_stays_text(label):
     cell = sheets["2 segments grid"]["B4"]
     assert (cell.value.strip(), cell.data_type, cell.hyperlink) == (label, "s", None)
     assert not [cell for sheet in sheets for row in sheet for cell in row if cell.data_type == "f"]
+
+
+def test_earlier_reviews_and_changed_thresholds_are_in_the_workbook():
+    results = sample.results()
+    sheets, (change, *_) = book(results), results.changes.thresholds
+    assert ("Threshold changed", None, f"{change.key}: was {change.before}, now {change.after}") in rows(
+        sheets["Summary"]
+    )
+    values = [past.figure.value for review in results.changes.reviews for past in review.figures]
+    assert [row[4] for row in rows(sheets["Reviews"])[1:]] == values != []

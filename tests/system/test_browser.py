@@ -81,3 +81,8 @@ def test_the_page_refuses_a_script_or_an_image_that_a_template_adds(visit, tmp_p
     page, _ = visit(render_html(sample.results(), tmp_path), WIDE)
     assert page.title().startswith("Model validation report")
     assert page.evaluate("document.images[0].naturalWidth") == 0
+
+
+def test_on_a_phone_the_inventory_needs_no_sideways_scrolling(visit):
+    page, _ = visit(PAGES["inventory"](), NARROW)
+    assert page.locator(".scroll").evaluate("box => box.scrollWidth") <= NARROW

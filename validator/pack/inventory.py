@@ -27,6 +27,7 @@ class OpenFinding(Record):
     title: str
     owner: str
     due: str
+    retested: bool = True  # false for an earlier review's finding, which this one did not test
 
 
 class Entry(Record):
@@ -37,6 +38,7 @@ class Entry(Record):
     id: str = ""
     period: str = ""
     verdict: Status | None = None  # None where no pack was written
+    computed_verdict: Status | None = None  # before overrides
     signed_off: bool = False
     figures: list[Headline] = Field(default=[])
     findings: list[OpenFinding] = Field(default=[])
@@ -49,6 +51,7 @@ class Inventory(Record):
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
+    untested = results.changes.untested if results.changes else []
     return Entry(
         config=stem,
         exit_code=code,
@@ -57,13 +60,15 @@ def entry(stem: str, code: int, error: str, results: Results, files: list[Path])
         id=results.model.id,
         period=results.period,
         verdict=results.verdict,
+        computed_verdict=results.computed_verdict,
         signed_off=results.signed_off,
         figures=[
             Headline(check=past.check, status=past.status, **past.figure.model_dump(exclude={"threshold", "headline"}))
             for past in headlines(results)
         ],
         findings=[
-            OpenFinding(**finding.model_dump(include={*OpenFinding.model_fields})) for finding in results.findings
+            OpenFinding(**finding.model_dump(include={*OpenFinding.model_fields}), retested=finding not in untested)
+            for finding in [*results.findings, *untested]
         ],
         files={path.name: f"{stem}/{path.name}" for path in files},
     )

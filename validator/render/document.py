@@ -37,7 +37,7 @@ def _document(results: Results) -> Block:
     }
     contents = {anchor: (str(index), title) for index, (anchor, title) in enumerate(titles.items(), 1)}
     contents |= {anchor: (letter, title) for letter, (anchor, title) in zip("ABC", APPENDICES.items(), strict=True)}
-    rules = {method.id: method.rule for method in results.methods}
+    ruled = {method.id for method in results.methods if method.rule}
     return {
         "results": results.model_dump(exclude={"checks": {"__all__": {"charts", "layouts"}}}),
         "accent": accent,
@@ -49,7 +49,7 @@ def _document(results: Results) -> Block:
         "checks": [
             {
                 "title": group[0].title,
-                "rule": _rule(group) or rules.get(check) or "–",
+                "rule": _rule(group) or ("See appendix B" if check in ruled else "–"),
                 "results": [outcome(one) for one in group],
             }
             for check, group in by_check(results.checks).items()

@@ -49,5 +49,5 @@ def trends(changes: Changes, accent: str, number: Numbering) -> Block:
 
 
 def _key(past: PastFigure) -> str:
-    """A check has a figure for each sample that decides, told apart by label."""
+    """A figure whose label has changed is another measure, and starts a line of its own."""
     return f"{past.check}: {past.figure.label}"

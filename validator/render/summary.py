@@ -44,11 +44,14 @@ STEPS = [
 
 
 def summary(results: Results) -> Block:
-    for limits in STEPS:
-        page, height = _page(results, limits)
-        if height <= HEIGHTS[results.branding.page_size]:
-            break
-    return page
+    def fits(limits: Limits) -> bool:
+        return _page(results, limits)[1] <= HEIGHTS[results.branding.page_size]
+
+    limits = next(filter(fits, STEPS), STEPS[-1])
+    # A step may free more room than was needed. It goes to further findings.
+    while limits.findings < len(results.findings) and fits(more := limits._replace(findings=limits.findings + 1)):
+        limits = more
+    return _page(results, limits)[0]
 
 
 def _page(results: Results, limits: Limits) -> tuple[Block, float]:

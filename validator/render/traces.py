@@ -1,7 +1,7 @@
 """What a chart shows: the samples' series joined on one set of categories, each with its name and its look."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 from validator.render.style import GREY
@@ -66,6 +66,8 @@ def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Cha
                 named = [series.label, sample] if len(charts) > 1 or not series.label else [series.label]
                 name = ", ".join(filter(None, named))
                 look = looks[sample] if series is main or not series.label else next(further)
+                if series is main and len(charts) == 1:  # with no other sample in the chart, it needs no dashes
+                    look = replace(look, dashes=())
             if chart.categories != categories:
                 places = [categories.index(chart.categories[round(x)]) + x - round(x) for x in series.x]
                 series = series.model_copy(update={"x": places})

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from validator.render import fit
 from validator.render.style import GREY, STATUS_COLOURS, legible
-from validator.results import Cell, CheckResult, Column, Results
+from validator.results import Cell, Changes, CheckResult, Column, Results
 from validator.text import Style, styled
 
 NUMBER_FORMATS: dict[Style, str] = {
@@ -37,6 +37,8 @@ def render_workbook(results: Results) -> bytes:
         book = _Book(workbook, results)
         _summary(book, results)
         _findings(book, results)
+        if results.changes:
+            _reviews(book, results.changes)
         _checks(book, results)
         _tables(book, results)
     return file.getvalue()
@@ -121,6 +123,11 @@ def _summary(book: _Book, results: Results) -> None:
         rows.append([("Verdict before overrides", "text"), (results.computed_verdict, "status"), (None, "text")])
     rows += [_texts(name, None, value) for name, value in facts.items() if value]
     rows += [[(area.title, "text"), (area.status, "status"), (area.conclusion, "text")] for area in results.areas]
+    if changes := results.changes:
+        rows.append(_texts("Since the last review", None, changes.summary))
+        rows += [
+            _texts("Threshold changed", None, f"{c.key}: was {c.before}, now {c.after}") for c in changes.thresholds
+        ]
     rows += [_texts("Limitation", None, limitation) for limitation in results.limitations]
     rows += [_texts("Not tested", None, f"{omission.what}: {omission.reason}") for omission in results.omissions]
     book.sheet("Summary", "Model validation evidence", ["Item", "Status", "Detail"], rows)
@@ -134,6 +141,22 @@ def _findings(book: _Book, results: Results) -> None:
         for f in results.findings
     ]
     book.sheet("Findings", "Findings", heads, rows)
+
+
+def _reviews(book: _Book, changes: Changes) -> None:
+    rows: list[list[Entry]] = [
+        [
+            *_texts(review.created[:10], review.period),
+            (review.verdict, "status"),
+            (past.figure.label, "text"),
+            (past.figure.value, past.figure.style),
+            (past.status, "status"),
+        ]
+        for review in changes.reviews
+        for past in review.figures
+    ]
+    heads = ["Review", "Period", "Verdict", "Figure", "Value", "Status"]
+    book.sheet("Reviews", "Headline figures at each review", heads, rows)
 
 
 def _checks(book: _Book, results: Results) -> None:
