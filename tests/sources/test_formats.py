@@ -9,6 +9,7 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
+import xlwt
 from sources.helpers import mentions, read, refusal
 
 from validator.sources import workbook
@@ -30,7 +31,18 @@ def dated(frame):
     return frame.to_pandas().assign(Opened=frame["Opened"].to_list())
 
 
+def write_xls(path):
+    book, day = xlwt.Workbook(), xlwt.easyxf(num_format_str="dd/mm/yyyy")
+    sheet = book.add_sheet("Loans")
+    for line, row in enumerate([BOOK.columns, *BOOK.rows()]):
+        for position, cell in enumerate(row):
+            sheet.write(line, position, cell, *[day] * isinstance(cell, date))
+    book.save(path)
+
+
 WRITERS = {
+    "xls": write_xls,
+    "parquet.gzip": lambda path: BOOK.write_parquet(path, compression="gzip"),
     "csv": BOOK.write_csv,
     "parquet": BOOK.write_parquet,
     "xlsx": BOOK.write_excel,

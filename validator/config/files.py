@@ -14,18 +14,18 @@ CLUSTER_PATH = re.compile(r"(abfss?|gs|hdfs|s3a?|viewfs|wasbs?)://")  # storage 
 
 
 def expand(path: str) -> str:
-    """A path with ${VARIABLE} and ~ written out."""
+    """A path with ${VARIABLE} and ~ written out, and with slashes that any system reads."""
 
     def variable(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
             raise ConfigError(f"the environment variable {match[1]} is not set.")
         return os.environ[match[1]]
 
-    path = re.sub(r"\$\{([^}]*)\}", variable, path)
+    path = re.sub(r"\$\{([^}]*)\}", variable, path.replace("\\", "/"))
     if re.match(r"[A-Za-z][\w+.-]+://", path) and not CLUSTER_PATH.match(path):
         raise ConfigError("is a URL, and nothing is fetched. Name a local file, or use sql and url_env for a database.")
-    if "\0" in path or len(path) > 4000:
-        raise ConfigError("is not a path.")
+    if re.search(r"[\0-\x1f]", path) or len(path) > 4000:  # in double quotes, the \n of C:\new is a line break
+        raise ConfigError("is not a path. Put one with backslashes in single quotes, or use forward slashes.")
     return os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on a name such as ~$book.xlsx)
 
 

@@ -9,6 +9,7 @@ from validator.text import listing
 
 INVISIBLE = "\ufeff\u200b\u200e\u200f"
 _WHOLE = re.compile(r"(-?\d+)[.,](0|00|0{4,})")  # not 5,000 or 5.000, which may be five thousand
+_BOOLEANS = ("True", "TRUE", "False", "FALSE")
 _VISIBLE = str.maketrans("", "", INVISIBLE)
 
 
@@ -18,10 +19,10 @@ def name_key(name: str) -> str:
 
 
 def tidy(label: str) -> str:
-    """A label as typed, less its padding. 1.0 is 1, since many tools write whole numbers so."""
+    """A label as typed, less its padding. 1.0 is 1 and TRUE is true, since each tool writes those its own way."""
     label = unicodedata.normalize("NFC", label).translate(_VISIBLE).strip()
     whole = _WHOLE.fullmatch(label)
-    return whole[1] if whole else label
+    return whole[1] if whole else label.lower() if label in _BOOLEANS else label
 
 
 def label_key(label: str) -> str:

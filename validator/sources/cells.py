@@ -26,13 +26,28 @@ def from_values(values: Sequence[Any]) -> pl.Series:
             return pl.Series(values, dtype=dtype)
     if kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63:
         return pl.Series(values, dtype=pl.Int64)
-    if kinds == {datetime.datetime}:
-        return pl.Series([value and value.date() for value in values], dtype=pl.Date)
+    if all(issubclass(kind, datetime.date) for kind in kinds):
+        days = [value.date() if isinstance(value, datetime.datetime) else value for value in values]
+        return pl.Series(days, dtype=pl.Date)
+    if kinds <= {bytes, memoryview}:
+        return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String)
     number = [float(value) if _inexact(value) else None for value in values]
     text = [None if value is None or n is not None else _text(value) for value, n in zip(values, number, strict=True)]
     if not any(text):
         return pl.Series(number, dtype=pl.Float64)
     return pl.DataFrame({"number": number, "text": text}, schema=MIXED.to_schema()).to_struct()
+
+
+def from_pandas(column: Any) -> pl.Series:
+    """A column from a pandas Series or Index."""
+    dtype, values = str(column.dtype), column.array
+    if dtype == "category":
+        return from_pandas(values.categories).gather(pl.Series(values.codes).cast(pl.Int64).replace(-1, None))
+    if dtype.startswith(("object", "period", "interval", "Sparse", "complex")):  # which Arrow does not take as they are
+        return from_values(column.astype(object).to_numpy(na_value=None, dtype=object).tolist())
+    if getattr(values, "tz", None):  # to local time, since polars knows no offset such as +05:30
+        column = type(column)(values.tz_localize(None))
+    return pl.Series(pl.from_pandas(column))
 
 
 def _inexact(value: object) -> bool:
@@ -43,8 +58,8 @@ def _inexact(value: object) -> bool:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, bytes | memoryview):
-        return value.hex()
+    if isinstance(value, bytes | memoryview):  # how pandas.read_sas, Hive and Impala hand over text
+        return str(value, "utf-8", "backslashreplace")
     if isinstance(value, Decimal):
         return str(int(value))
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -57,9 +72,11 @@ def simplified(column: pl.Series) -> pl.Series:
         return column.cast(pl.String).cast(pl.Float64) if dtype.scale else column.cast(pl.String)
     if dtype == pl.Datetime:
         return column.dt.date()
-    if dtype == pl.Binary:
-        return column.bin.encode("hex")
-    if dtype in (pl.Object, pl.Duration, pl.Time):
+    if isinstance(dtype, pl.BaseExtension):  # pandas' periods and intervals, which only it can spell
+        import pandas.core.arrays.arrow.extension_types  # noqa: F401
+
+        return from_pandas(column.to_arrow().to_pandas()).alias(column.name)
+    if dtype in (pl.Object, pl.Duration, pl.Time, pl.Binary):
         return from_values(column.to_list())
     if dtype in (pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String)

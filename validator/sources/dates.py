@@ -1,7 +1,7 @@
 """Dates as people write them, and the periods that they fall in."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -24,6 +24,7 @@ YEARS = range(1900, 2200)
 MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:length]: n for n, name in enumerate(MONTHS.split(), 1) for length in (3, 4, 9)}
 _TIME = r"(?i)(,? +|[T:_])[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([ap]m)? ?(z|utc|gmt)?([+-][0-9:]{2,5})?$"
+_ORACLE_TIME = r" [0-9]{2}\.[0-9]{2}\.[0-9]{2}([.,][0-9]+| [ap]m)( [ap]m)?$"
 
 Period = Mapping[str, str]  # a date's label by length of period; a date such as 2025-Q1 has no month
 
@@ -61,6 +62,7 @@ def _day_number(text: str, order: str) -> date | None:
 def readings(text: str) -> dict[str, Period]:
     """Every way to read a date, by order."""
     text = re.sub(r"(?<=[0-9])(st|nd|rd|th)\b|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
+    text = re.sub(_ORACLE_TIME, "", text)
     found: dict[str, Period | None] = {}
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
         days = {order: _day_number(text, order) for order in DAY_NUMBERS}
@@ -115,6 +117,12 @@ def orders_left(texts: Iterable[str], orders: Iterable[str]) -> list[str]:
     return orders
 
 
+def settled_orders(texts: Iterable[str], orders: Sequence[str]) -> tuple[str, ...]:
+    """Where these dates are all plain, a day-first or month-first one further on is refused, as it would be here."""
+    plain = len(orders) == len(ORDERS) and any(PLAIN in readings(text) for text in texts)
+    return tuple(DAY_NUMBERS if plain else orders)
+
+
 @lru_cache(1 << 16)
 def period(text: str, length: str, orders: tuple[str, ...], date_format: str | None) -> str:
     """The period's label, such as 2025-03. Raises ValueError with what is wrong and the fix."""
@@ -129,7 +137,11 @@ def period(text: str, length: str, orders: tuple[str, ...], date_format: str | N
         allowed = (*orders, PLAIN) if DAY_NUMBERS.keys() & orders else orders
         periods = [reading for order, reading in found.items() if order in allowed]
     if found and not periods:
-        raise ValueError(f"is not written as the other dates are ({ORDERS[orders[0]]}). Write them all one way.")
+        way = f" ({ORDERS[orders[0]]})" if len(orders) == 1 else ""
+        raise ValueError(
+            f"is not written as the other dates are{way}. Write them all one way: "
+            "a spreadsheet that converts only some of a column swaps their day and month."
+        )
     if not periods:
         raise ValueError('is not a date. Correct or blank it, or set dataset.date_format, such as "%d%m%Y".')
     if length not in periods[0]:

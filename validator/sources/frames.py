@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from validator.config.spelling import quoted
 from validator.errors import DataError
-from validator.sources.cells import MIXED, as_text, from_values, simplified
+from validator.sources.cells import MIXED, as_text, from_pandas, simplified
 from validator.sources.header import Wanted, locate
 from validator.sources.table import Identity, Part, Table, part_rows
 
@@ -31,7 +32,9 @@ class FrameTable(Table):
                 f"not {type(data).__name__}. A file's path goes in the config's dataset."
             )
         positions = locate([str(name) for name in header], wanted, self.name)
-        self.frame = pl.DataFrame({name: _series(columns[position]) for name, position in positions.items()})
+        self.frame = pl.DataFrame(
+            {name: _series(columns[n], f"{self.name}, column {quoted(name)}") for name, n in positions.items()}
+        )
         self.digests: dict[int, bytes] = {}
 
     def parts(self) -> Iterator[Part]:
@@ -56,13 +59,8 @@ class FrameTable(Table):
         return Identity("SHA-256 of the values in the columns used, in row order", digest.hexdigest())
 
 
-def _series(column: Any) -> pl.Series:
-    if not hasattr(column, "isna"):
-        return pl.Series(column)
-    dtype = str(column.dtype)
-    if dtype == "category":
-        values = column.array
-        return _series(values.categories).gather(pl.Series(values.codes).cast(pl.Int64).replace(-1, None))
-    if dtype.startswith(("object", "period", "interval", "Sparse", "complex")):  # which Arrow does not take as they are
-        return from_values(column.astype(object).to_numpy(na_value=None, dtype=object).tolist())
-    return pl.Series(pl.from_pandas(column))
+def _series(column: Any, place: str) -> pl.Series:
+    try:
+        return from_pandas(column) if hasattr(column, "isna") else pl.Series(column)
+    except (pl.exceptions.PolarsError, NotImplementedError, UnicodeError):
+        raise DataError(f"{place} cannot be read. Convert it to plain numbers, text or dates.") from None

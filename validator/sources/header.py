@@ -51,7 +51,7 @@ def locate(header: Sequence[str], wanted: Wanted, source: str, certain: bool = T
             faults.append(f"{source} has no column {quoted(name)}, which `{key}` names.{hint}")
     if not faults:
         return located
-    if certain or located or any("Did you mean" in fault for fault in faults):
+    if certain or fitness(header, wanted)[0] or any("Did you mean" in fault for fault in faults):
         last = f"Its columns are {listing((quoted(name) for name in header if name.strip()), 30)}."
     else:
         last = f"None of its first {SEARCHED_ROWS} rows holds these names. Check the header, and dataset.separator."
@@ -65,4 +65,5 @@ def is_total(label: str) -> bool:
 def refuse_total(last_row: Sequence[object], place: str) -> None:
     label = next((text for cell in last_row if (text := str(cell).strip())), "")
     if is_total(label):
-        raise DataError(f"{place}: the last row is a total ({quoted(label)}), which would count as data. Delete it.")
+        word = quoted(label.split()[-1])  # the rest could be a borrower's name
+        raise DataError(f"{place}: the last row is a total ({word}), which would count as data. Delete it.")

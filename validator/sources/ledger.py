@@ -11,6 +11,7 @@ import polars as pl
 from validator.config.spelling import label_key, quoted
 from validator.data.rows import MISSING, Batch, Labels, Rows
 from validator.sources.cells import encode, simplified
+from validator.sources.normalise import MISSING_OUTCOME
 from validator.sources.numbers import count_numbers
 from validator.sources.plan import MOST_LEVELS, Plan
 from validator.sources.reading import CellError, too_many_levels
@@ -26,6 +27,7 @@ class Ledger:
         self.plan = plan
         self.rows = 0
         self.read = Counter[str]()
+        self.has_non_events = False
         self.excluded: dict[str, Counter[str]] = defaultdict(Counter)
         self.levels: dict[tuple[str, str], set[str]] = defaultdict(set)  # by use and column
         # For a table of counts, by sample: the sums of its events and non-events, and the largest of each.
@@ -50,6 +52,7 @@ class Ledger:
                 self.read[name] += batch.rows_read
                 self.excluded[name] += batch.excluded_rows
                 rows = batch.rows
+                self.has_non_events |= not rows.event.all()
                 for use, column, labels in self._labels(rows):
                     self._add_levels(use, column, labels.levels)
                 if self.plan.config.target.trials and rows.weight is not None:
@@ -60,6 +63,7 @@ class Ledger:
     def __iadd__(self, other: Self) -> Self:
         """Takes in the account of other parts of the same source."""
         self.rows += other.rows
+        self.has_non_events |= other.has_non_events
         for name in self.plan.samples:
             self.read[name] += other.read[name]
             self.excluded[name] += other.excluded[name]
@@ -101,6 +105,13 @@ class Ledger:
                 yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. Check those columns."
             elif self.read[name] > 3 and self.sums[name].all() and (2 * self.largest[name] == self.sums[name]).all():
                 yield f"one row of sample {quoted(name)} has the sum of all the others' counts. Delete that total."
+        missing = sum(self.excluded[name][MISSING_OUTCOME] for name in self.plan.samples)
+        used = self.read.total() - sum(excluded.total() for excluded in self.excluded.values())
+        if missing and used and config.target.column and not self.has_non_events:
+            yield (
+                f"column {quoted(config.target.column)} holds only events and {plural(missing, 'missing outcome')}. "
+                'If a blank or a word such as None means no event, list it under target.non_event; a blank is "".'
+            )
         undeclared = {feature.column for feature in config.features if not feature.kind} - self.plan.value_labels.keys()
         for (use, column), levels in self.levels.items():
             alone = len(levels) > max(FEW, 0.9 * self.rows) and not (config.target.trials or config.weight)
@@ -111,7 +122,7 @@ class Ledger:
                 )
             elif use == "features" and column in undeclared:
                 numbers, words = count_numbers(pl.Series(list(levels - {MISSING}), dtype=pl.String))
-                if words and numbers > max(words, FEW):
+                if words and numbers > words:
                     yield (
                         f"feature {quoted(column)} starts with words but holds mostly numbers. "
                         "Give its kind: numeric to have the words pointed out, or category."

@@ -1,18 +1,20 @@
 """Raw rows to a batch for each sample: the event is True, higher is riskier, and what is left out is counted."""
 
 from collections import Counter
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from validator.config.spelling import quoted
+from validator.data.reshape import take
 from validator.data.rows import Batch, Floats, Labels, Rows
 from validator.sources.plan import Outcome, Plan
 from validator.sources.reading import Mask, Reading
 
 INDETERMINATE = "indeterminate outcome"
+MISSING_OUTCOME = "missing outcome"
+SMALLEST_SUBTOTAL = 100  # trials; small counts add up to their neighbour's by chance
 
 
 def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
@@ -29,11 +31,11 @@ def _batch(reading: Reading) -> Batch:
     if target.events and target.trials:
         events, trials = _counts(reading, target.events, target.trials)
         event = np.zeros(lines, bool)
-        reasons["missing outcome"] = np.isnan(events + trials)
+        reasons[MISSING_OUTCOME] = np.isnan(events + trials)
     else:
         outcome = reading.outcomes(target.column or "")
         event = outcome == np.uint8(Outcome.EVENT)
-        reasons["missing outcome"] = outcome == np.uint8(Outcome.MISSING)
+        reasons[MISSING_OUTCOME] = outcome == np.uint8(Outcome.MISSING)
         reasons[INDETERMINATE] = outcome == np.uint8(Outcome.INDETERMINATE)
     if config.score:
         score, coded = reading.scores(config.score, "score")
@@ -72,7 +74,26 @@ def _counts(reading: Reading, events_column: str, trials_column: str) -> tuple[F
     reading.refuse(
         events_column, events > trials, f"is more than this row's {quoted(trials_column)}. Are they swapped?"
     )
+    reading.refuse(
+        events_column,
+        np.isnan(events) & (trials > 0),  # pivot tables, outer joins and accountants write zero so
+        f"gives no count, though the row has {quoted(trials_column)}. Write 0 if there were none, or delete the row.",
+    )
+    reading.refuse(
+        trials_column,
+        _subtotals(np.nan_to_num(np.column_stack([events, trials]))),
+        "and this row's events are the sums of the rows beside it, so would count twice. Delete each total.",
+    )
     return events, trials
+
+
+def _subtotals(counts: Floats) -> Mask:
+    """The total of the first three or more lines, which stands below or above them. It need not be labelled."""
+    running = counts.cumsum(0)
+    found = (running == 2 * counts).all(1)
+    found[:3] = False
+    found[:1] = (running[3:] == 2 * counts[:1]).all(1).any()
+    return found & (counts[:, 0] > 0) & (counts[:, 1] >= SMALLEST_SUBTOTAL)
 
 
 def _rows(reading: Reading, keep: Mask, event: Mask, score: Floats | None, weight: Floats | None) -> Rows:
@@ -104,14 +125,4 @@ def _two_rows_each(rows: Rows, events: Floats) -> Rows:
     assert rows.weight is not None
     weight = np.concatenate([events, rows.weight - events])
     filled = np.flatnonzero(weight > 0)
-    line = filled % max(len(rows), 1)
-
-    def spread(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: spread(item) for name, item in value.items()}
-        if isinstance(value, Labels):
-            return Labels(value.codes[line], value.levels)
-        return None if value is None else value[line]
-
-    doubled = Rows(**{field.name: spread(getattr(rows, field.name)) for field in fields(rows)})
-    return replace(doubled, event=filled < len(rows), weight=weight[filled])
+    return replace(take(rows, filled % max(len(rows), 1)), event=filled < len(rows), weight=weight[filled])

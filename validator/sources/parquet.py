@@ -24,7 +24,7 @@ class ParquetTable(Table):
         refuse_lake(path, name)
         self.files = _members(path, name) if path.is_dir() else [path]
         self.root = path
-        with self._reading(name):
+        with self._reading(f"{name}/{self.files[0].relative_to(path).as_posix()}" if path.is_dir() else name):
             header = list(self._scan(self.files[0]).collect_schema())
         self.wanted = wanted or dict.fromkeys(header, "")
         locate(header, self.wanted, name)

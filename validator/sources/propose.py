@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from pydantic import ValidationError
 
+from validator.config.faults import invalid
 from validator.config.model import Dataset
 from validator.config.spelling import label_key
-from validator.errors import DataError
+from validator.errors import ConfigError, DataError
 from validator.sources import dates, numbers
 from validator.sources.cells import as_text, encode, simplified, split
 from validator.sources.readers import open_table
@@ -59,23 +61,28 @@ class Column:
         return all(map(dates.readings, self.values[:200])) and (self.numbers is None or self.named("date"))
 
 
-def propose(path: Path) -> str:
-    table = open_table(Dataset(path=str(path)), Path(), {})
+def propose(path: Path, encoding: str | None = None) -> str:
+    try:
+        dataset = Dataset(path=str(path), encoding=encoding or "utf-8")
+    except ValidationError as error:
+        raise ConfigError(" ".join(problem for _, problem in invalid(error))) from None
+    table = open_table(dataset, Path(), {})
     part = next(table.parts(), None)
     frame = part.read(()).head(PREVIEW_ROWS) if part else pl.DataFrame()
     if frame.is_empty():
         raise DataError(f"{table.name} has no rows of data to propose a config from.")
     columns = [_profile(column, table.value_labels.get(column.name, {})) for column in frame]
     draft = Draft([column for column in columns if column and column.values])
+    place = _yaml(path.as_posix())
     lines = [
         f"# Proposed from the first {frame.height:,} rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
         f"model: {{name: {_yaml(path.stem)}}}",
-        f"dataset: {_yaml(path.as_posix())}",
+        f"dataset: {{path: {place}, encoding: {_yaml(encoding)}}}" if encoding else f"dataset: {place}",
         *draft.lines(),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
 
 
 def _profile(raw: pl.Series, labels: dict[str, str]) -> Column | None:
@@ -140,6 +147,9 @@ class Draft:
             lambda c: len(c.values) == 2 and "bad" in map(label_key, c.values),
             lambda c: c is last,
         )
+        rivals = [_yaml(column.name) for column in self.free if len(column.values) == 2]
+        if target and target is last and rivals and not target.named("target"):
+            yield f"# CONFIRM the column: no name marks the outcome, and {listing(rivals, 8)} could be it too."
         if not target:
             yield "target:  # CONFIRM: name the column of outcomes. None here has just two values"
         elif set(map(label_key, target.values)) <= {"0", "1"}:

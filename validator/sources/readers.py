@@ -40,7 +40,7 @@ def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wa
     path.stat()
     if not (path.is_file() or path.is_dir()):
         raise DataError(f"{name} is not a regular file, so it could not be identified later. Save the data first.")
-    if path.is_dir() or suffix in PARQUET:
+    if path.is_dir() or suffix in PARQUET or path.name.lower().endswith((".parquet.gz", ".parquet.gzip")):
         from validator.sources.parquet import ParquetTable
 
         return ParquetTable(path, name, wanted)

@@ -18,6 +18,10 @@ from validator.sources.plan import MOST_LEVELS, Outcome, Plan
 from validator.text import listing
 
 Mask = NDArray[np.bool_]
+PERCENT_AMONG_NUMBERS = (
+    "is text among numbers, which may be fractions: a cell that Excel shows as 2.5% holds 0.025. "
+    "If they are, remove `kind: percent`. If not, retype this cell without its sign."
+)
 
 
 class CellError(DataError):
@@ -92,6 +96,8 @@ class Reading:
                 unread[unread] = ~numbers.is_missing(text.filter(unread)).to_numpy()
                 if unread.any():
                     self.refuse(column, unread, _not_a_number(text.filter(unread).head(1), mark, other_fix))
+            if in_percent and typed is not None and typed.count():
+                self.refuse(column, text.str.contains("%").fill_null(False).to_numpy(), PERCENT_AMONG_NUMBERS)
             cells = parsed if typed is None else parsed.fill_null(typed)
         values = cells.cast(pl.Float64).to_numpy()
         self.refuse(column, np.isinf(values), "is not a finite number. Correct or blank it.")
@@ -100,6 +106,10 @@ class Reading:
     def scores(self, score: Score, key: str) -> tuple[Floats, Mask]:
         """The scores, turned so that higher is riskier, with NaN for none; and which were codes for no score."""
         values = self.numbers(score.column, in_percent=score.kind == "percent")
+        for named in (*score.missing, *self.plan.config.cutoffs):
+            # In single precision, as Stata and many models save scores, 0.7 is just short of a cut-off of 0.7.
+            if abs(named) < 1e38 and (single := float(np.float32(named))) != named and (values == single).any():
+                values = np.where(values == single, named, values)
         coded = np.isin(values, score.missing)
         if coded.any():
             values = np.where(coded, np.nan, values)
@@ -152,14 +162,12 @@ class Reading:
 
     def periods(self, column: str, length: str) -> Labels:
         cells = dates.without_time(self.frame[column])
-        orders, date_format = self.plan.date_orders, self.plan.date_format
-        if cells.dtype == pl.Date:  # true dates need no reading
-            orders, date_format = tuple(dates.ORDERS), None
+        date_format = None if cells.dtype == pl.Date else self.plan.date_format  # true dates need none
 
         def period(text: str) -> str:
             if text.lower() in numbers.NO_NUMBER or text == "NaT":
                 return ""
-            return dates.period(text, length, orders, date_format)
+            return dates.period(text, length, self.plan.date_orders, date_format)
 
         return self._mapped(column, *encode(cells), period)
 

@@ -25,6 +25,7 @@ FORMATS: dict[str, tuple[str, Any]] = {
     ".dta": ("Stata", pyreadstat.read_dta),
 }
 PARTS_AT_ONCE = 8  # the library passes over all earlier rows on each call, so it is called seldom
+MONTHLY_STYLES = ("MOYR", "QYR", "WKYR")  # SPSS's dates that the library would leave as seconds
 STATA_PERIODS = {"%tm": (12, "{}-{:02d}"), "%tq": (4, "{}-Q{}")}  # counted from the start of 1960
 
 
@@ -72,8 +73,11 @@ class StatisticalTable(Table):
     def parts(self) -> Iterator[Part]:
         size = part_rows(len(self.variables))
         step, used = size * PARTS_AT_ONCE, list(set(self.variables.values()))
+        monthly = [style for style in self.styles.values() if style and style.startswith(MONTHLY_STYLES)]
         for start in count(0, step):
-            values = self._call(self.reader, self.path, usecols=used, row_offset=start, row_limit=step)[0]
+            values = self._call(
+                self.reader, self.path, usecols=used, row_offset=start, row_limit=step, extra_date_formats=monthly
+            )[0]
             frame = pl.DataFrame({column: self._column(name, values[name]) for column, name in self.variables.items()})
             del values
             for offset in range(0, frame.height, size):

@@ -106,6 +106,7 @@ class Survey:
             or not all(any(votes) for votes in self.votes.values())
             or (config.target.event and not config.target.non_event and not self.other_outcomes)
             or any(not mark and self.marks[column] for column, mark in self.decimal_marks().items())
+            or (config.date and not self.plan.date_format and not self.dates)
             or any(len(dates.readings(text).keys() & orders) > 1 for text in self.dates)
         )
 
@@ -135,7 +136,7 @@ def agree(surveys: Sequence[Survey]) -> list[Plan]:
         replace(
             survey.plan,
             marks=survey.decimal_marks(),
-            date_orders=tuple(survey.date_orders),
+            date_orders=dates.settled_orders(survey.dates, survey.date_orders),
             categories=frozenset(categories),
             non_event=frozenset(non_event),
         )
