@@ -74,7 +74,7 @@ def test_a_rerun_needs_no_key(home):
 
 def test_a_key_that_cannot_be_opened_is_a_config_error(home, tmp_path, monkeypatch, capsys):
     assert run(home / "retail.yaml", tmp_path) == 2
-    assert "SIGNING_PASSPHRASE is not set" in capsys.readouterr().err
+    assert "environment variable that is set" in capsys.readouterr().err
     monkeypatch.setenv("SIGNING_PASSPHRASE", "mistaken")
     assert run(home / "retail.yaml", tmp_path) == 2
     message = capsys.readouterr().err
@@ -86,3 +86,10 @@ def test_without_the_extra_a_signature_is_not_taken_on_trust(pack, monkeypatch, 
     monkeypatch.setitem(sys.modules, "pyhanko.keys", None)
     assert cli("verify", pack) == 3
     assert "[sign]" in capsys.readouterr().err
+
+
+def test_a_passphrase_written_in_place_of_its_variable_is_not_repeated(tmp_path, capsys):
+    config = portfolio(tmp_path, signature={"pkcs12": "key.p12", "passphrase_env": "opensesame"})
+    assert run(config, tmp_path / "out") == 2
+    shown = capsys.readouterr().err
+    assert "signature.passphrase_env" in shown and "opensesame" not in shown

@@ -3,6 +3,7 @@
 import base64
 import io
 import subprocess
+from pathlib import Path
 
 from PIL import Image
 from pypdf import PdfReader
@@ -18,7 +19,7 @@ def logo():
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def test_reports_are_valid_pdfa_whatever_their_labels(tmp_path):
+def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_path):
     cases = {
         "plain": sample.results(),
         "branded": sample.results(
@@ -31,9 +32,11 @@ def test_reports_are_valid_pdfa_whatever_their_labels(tmp_path):
     for name, results in cases.items():
         attachments = {"results.json": results.model_dump_json().encode(), "config.yaml": b"score: pd"}
         (tmp_path / f"{name}.pdf").write_bytes(render_pdf(results, attachments))
-    command = ["verapdf", "--flavour", "3a", "--format", "text", "--verbose", *tmp_path.glob("*.pdf")]
+    samples = list((Path(__file__).parents[2] / "sample_reports").glob("*/report.pdf"))
+    assert samples
+    command = ["verapdf", "--flavour", "3a", "--format", "text", "--verbose", *tmp_path.glob("*.pdf"), *samples]
     verdicts = subprocess.run(command, capture_output=True, text=True).stdout
-    assert [line.split()[0] for line in verdicts.splitlines()] == ["PASS"] * len(cases), verdicts
+    assert [line.split()[0] for line in verdicts.splitlines()] == ["PASS"] * (len(cases) + len(samples)), verdicts
 
 
 def test_cjk_text_is_set_in_an_installed_font():

@@ -41,7 +41,8 @@ class Signed:
 def load_signer(signature: Signature, folder: Path) -> signers.SimpleSigner:
     variable = signature.passphrase_env
     if variable and variable not in os.environ:
-        raise ConfigError(f"signature.passphrase_env: the environment variable {variable} is not set.")
+        # The name is not quoted: it may be the passphrase, written there by mistake.
+        raise ConfigError("signature.passphrase_env: it must name an environment variable that is set.")
     passphrase = os.fsencode(os.environ[variable]) if variable else None
     try:
         return signers.SimpleSigner.load_pkcs12_data((folder / signature.pkcs12).read_bytes(), [], passphrase)
