@@ -112,9 +112,11 @@ def sort_together(pieces: Sequence[Counts]) -> Counts:
         return Counts(bare)
     if len(bare):
         weighted.append(Counts(bare).collapsed())
+    del bare
     columns = zip(*((piece.values, piece.weights, piece.squares) for piece in weighted), strict=True)
     joined = Counts(*(None if arrays[0] is None else np.concatenate(arrays) for arrays in columns))  # type: ignore[arg-type]
-    return joined[np.argsort(joined.values)]
+    # Two pieces are nearly always in order already, and the stable sort merges such runs in one sweep.
+    return joined[np.argsort(joined.values, kind="stable" if len(weighted) == 2 else None)]
 
 
 @dataclass
@@ -128,13 +130,14 @@ class Pile:
     pieces: dict[str, list[Counts]] = field(default_factory=dict)
     size: int = 0
     bits: int = EXACT
+    settled: int = 0  # the size when last shrunk
 
     def __iadd__(self, other: Self) -> Self:
         for level, pieces in other.pieces.items():
             self.pieces.setdefault(level, []).extend(pieces)
         self.size += other.size
         self.bits = min(self.bits, other.bits)
-        if self.size > max(2 * self.limit, 1 << 18):
+        if self.size > max(self.limit, 2 * self.settled, 1 << 18):
             self.settle()
         return self
 
@@ -146,6 +149,6 @@ class Pile:
             fitting = (bits for bits, n in zip(PRECISIONS, cells, strict=True) if n <= self.limit)
             self.bits = min(self.bits, next(fitting, 0))
             levels = {level: counts.truncated(self.bits).collapsed() for level, counts in levels.items()}
-            self.size = sum(map(len, levels.values()))
+            self.size = self.settled = sum(map(len, levels.values()))
         self.pieces = {level: [counts] for level, counts in levels.items()}
         return levels

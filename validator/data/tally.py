@@ -129,18 +129,17 @@ class Piles:
 
     @classmethod
     def of(cls, scores: Counts, event: np.ndarray, by: Labels | None = None) -> Self:
-        levels = by.levels if by else (WHOLE,)
-        if by:
-            keys = by.codes.astype(np.min_scalar_type(2 * len(levels))) * 2 + event
-            order = np.argsort(keys, kind="stable")
-            ordered = scores[order]
-            ends = np.searchsorted(keys[order], np.arange(2 * len(levels) + 1, dtype=keys.dtype)).tolist()
-            pieces = [ordered[ends[key] : ends[key + 1]] for key in range(2 * len(levels))]
-        else:
-            pieces = [scores[~event], scores[event]]
-        others, events = ({n: [p] for n, p in zip(levels, pieces[y::2], strict=True) if len(p)} for y in (0, 1))
-        count = int(np.count_nonzero(event))
-        return cls(Pile(EXACT_SCORES, events, count), Pile(EXACT_SCORES, others, len(event) - count))
+        def pile(rows: np.ndarray) -> Pile:
+            if by is None:
+                return Pile(EXACT_SCORES, {WHOLE: [scores[rows]]} if len(rows) else {}, len(rows))
+            codes = by.codes.take(rows)
+            order = np.argsort(codes, kind="stable")
+            ordered = scores[rows.take(order)]
+            starts = np.searchsorted(codes.take(order), np.arange(len(by.levels), dtype=codes.dtype)).tolist()
+            spans = zip(by.levels, pairwise([*starts, len(rows)]), strict=True)
+            return Pile(EXACT_SCORES, {level: [ordered[a:b]] for level, (a, b) in spans if a < b}, len(rows))
+
+        return cls(pile(np.flatnonzero(event)), pile(np.flatnonzero(~event)))
 
     def __iadd__(self, other: Self) -> Self:
         self.events += other.events

@@ -40,8 +40,8 @@ def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
 
 
 def _tally(outcomes: Sequence[Outcome]) -> str:
-    """'All 4 rules pass', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
-    counts = Counter(outcome.status for outcome in outcomes)
+    """As computed: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
+    counts = Counter(outcome.record.status for outcome in outcomes)
     verbs: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}
     total = sum(counts[status] for status in verbs)
     if total < 2:
@@ -69,6 +69,7 @@ def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
         (f"in {o.record.sample}, " if several else "") + (o.brief or f"{o.record.title}: {o.record.status}")
         for o in chosen
     ]
+    texts = [f"{text} (overridden)" if o.record.override else text for text, o in zip(texts, chosen, strict=True)]
     return list(dict.fromkeys(texts))[:most]
 
 
@@ -80,6 +81,7 @@ def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area
         checks = {o.record.id for o in own}
         cited = [finding.id for finding in findings if checks & set(finding.checks)]
         sentences = ["; ".join(_briefs(own, 3)), _tally(own)]
+        sentences += [f"{o.record.title} is overridden to {o.status}" for o in own if o.record.override]
         if cited:
             sentences.append(f"See {'findings' if len(cited) > 1 else 'finding'} {listing(cited)}")
         brief = capital("; ".join(_briefs(own, 2)))
