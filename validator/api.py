@@ -11,10 +11,11 @@ from validator.config.load import load
 from validator.config.model import Job
 from validator.errors import ConfigError, DataError
 from validator.pack.history import compare
-from validator.pack.manifest import Origin, without_folders
+from validator.pack.manifest import Origin
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
+from validator.text import without_folders
 
 Progress = Callable[[str], None]
 DEVELOPMENT = ("dev", "development", "train")

@@ -1,6 +1,7 @@
 """Figures and lists as a reader sees them, the same in a sentence, a table and a chart."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
@@ -20,6 +21,8 @@ Style = Literal[
     "decimal4",
 ]
 BLANK = "–"
+# The folders of an absolute path: POSIX, a drive letter or a network share.
+_FOLDERS = re.compile(r"""(?<![^\s=:,(\[{'"`])(?:[A-Za-z]:)?[/\\](?=\S)(?:[^/\\\n,;'"`]*[/\\])*""")
 
 
 def count(value: float) -> str:
@@ -132,3 +135,8 @@ def capital(words: str) -> str:
 def interval(low: float, high: float, places: int = 3) -> str:
     """' (95% interval a to b)', or nothing where there is no interval."""
     return "" if not math.isfinite(high - low) else f" (95% interval {decimal(low, places)} to {decimal(high, places)})"
+
+
+def without_folders(text: str) -> str:
+    """The text with each absolute path cut down to its last name."""
+    return _FOLDERS.sub("", text)

@@ -281,3 +281,10 @@ def test_repeated_borrowers_are_summed_before_they_are_squared():
         shares[data.y == y] = (one - one.mean()) / len(one)
     expected = (shares.groupby(data.id).sum() ** 2).sum()
     assert checked("auc", data, id="id").values["variance"] == approx(expected, rel=0.01)
+
+
+def test_a_figure_is_not_rounded_across_its_threshold():
+    others = list(range(10_000))  # the two events outrank 6,998 of these, for an AUC of 0.6998
+    data = frame(y=[1, 1] + [0] * 10_000, s=[6997.5, 6997.5, *others])
+    found = checked("auc", data, score={"column": "s", "kind": "points", "higher": "riskier"})
+    assert found.status == "warn" and "0.6998" in found.summary

@@ -256,3 +256,17 @@ def test_separation_is_reported_exactly_where_a_linear_programme_finds_it():
         assert ("NO-FIT" in found, "SEPARATION" in found) == (complete, partial and not complete), seed
         kinds.add((complete, partial))
     assert len(kinds) == 3
+
+
+def test_a_fit_that_runs_out_of_steps_is_named_and_prints_no_coefficient(monkeypatch):
+    monkeypatch.setattr("validator.stats.logistic.MOST_STEPS", 2)
+    results = review(book(500), score=None, features=["x1", "x2"])
+    assert results.verdict == "fail"
+    assert "non-convergence" in result(results, "estimation").summary
+    assert (result(results, "wald").status, result(results, "wald").tables) == ("not_assessed", {})
+
+
+def test_too_many_covariate_patterns_are_not_assessed(monkeypatch):
+    monkeypatch.setattr("validator.data.patterns.MOST_PATTERNS", 100)
+    found = result(review(book(500), features=["x1"]), "deviance")
+    assert found.status == "not_assessed" and "too many" in found.summary

@@ -141,3 +141,32 @@ def test_what_was_not_assessed_cannot_be_declared_passed():
     results = review(book(100).assign(y=0), review={"overrides": {"check": "auc", "status": "pass", **OVERRIDE}})
     assert result(results, "auc").override is None
     assert any("auc" in omission.what for omission in results.omissions)
+
+
+def test_an_overridden_rule_is_not_counted_as_met():
+    override = {"check": "ks", "status": "pass", "reason": "Adequate for the product", "approver": "Committee"}
+    results = review(book(), thresholds={"ks": {"pass": {"at_least": 65}}}, review={"overrides": [override]})
+    area = next(area for area in results.areas if area.id == "discrimination")
+    assert area.status == "pass" and "overridden" in area.brief
+    assert "1 warns" in area.conclusion and "overridden to pass" in area.conclusion
+
+
+def test_the_conclusion_names_the_sample_that_fails():
+    data = {"sound": book(seed=1), "risky": book(seed=2, risk=1.6)}
+    conclusion = review(data).conclusion
+    assert "fails on risky" in conclusion and "fails on sound" not in conclusion
+
+
+def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():
+    data = book(6000)
+    data["pd"] = data.groupby("grade").pd.transform("mean")
+    found = result(review(data, segments=["grade"]), "segments")
+    assert {row["auc_status"] for row in found.tables["segments"]} == {"not_assessed"}
+
+
+def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():
+    data = book(600)
+    data.loc[:1, "region"] = "isle"
+    found = result(review(data, segments=["region"], date="month"), "segment_grid")
+    assert "isle" not in {row["level"] for row in found.tables["cells"]}
+    assert set(next(row for row in found.tables["grid"] if row["level"] == "isle").values()) == {"isle", "not_assessed"}

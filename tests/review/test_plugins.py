@@ -27,6 +27,10 @@ def rate(case):
 def crasher(case):
     return 1 / 0
 
+@check("lost_file", "Lost file", method="Opens a file that is not there.")
+def lost_file(case):
+    open("/srv/private/limits.csv")
+
 @check("no_result", "No result", method="Forgets to return.")
 def no_result(case):
     pass
@@ -95,3 +99,9 @@ def test_every_check_explains_itself_with_its_blanks_filled():
     for name, one in checks.catalogue().items():
         prose = re.sub("`[^`]*`", "", explain(name).split("\n#")[0])
         assert (one.title in prose, "{" in prose) == (True, False), name
+
+
+def test_a_crash_names_no_folder(install):
+    install("lost_file")
+    summary = result(run(book(300)), "lost_file").summary
+    assert "limits.csv" in summary and "private" not in summary

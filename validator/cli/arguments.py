@@ -36,6 +36,7 @@ def parser() -> ArgumentParser:
 
     init = command("init", "print a config proposed from a data file's columns")
     init.add_argument("data", type=Path, metavar="DATA", help="the data file")
+    init.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
 
     explain = command("explain", "list the checks, or show one check's method, needs and thresholds")
     explain.add_argument("check", nargs="?", metavar="CHECK", help="a check's id")

@@ -17,10 +17,10 @@ from validator.cli.exits import BROKEN, failure
 from validator.cli.run import run_one
 from validator.errors import ConfigError, DataError, OutputError
 from validator.pack.inventory import Entry, Inventory, entry, replaceable_index, write_inventory
-from validator.pack.manifest import without_folders
 from validator.pack.swap import locked
 from validator.report import parse_formats
 from validator.review.run import created
+from validator.text import without_folders
 
 KILLED = "Its worker process was killed, perhaps for want of memory. Try a lower --jobs."
 

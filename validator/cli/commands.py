@@ -52,7 +52,7 @@ def demo(options: Namespace) -> int:
 def init(options: Namespace) -> int:
     from validator.sources.propose import propose
 
-    console.say(propose(options.data).rstrip())
+    console.say(propose(options.data, options.encoding).rstrip())
     return DONE
 
 

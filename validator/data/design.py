@@ -54,7 +54,7 @@ class Design:
         """The chosen columns, which ascend from the intercept, for a block of rows at a time."""
         place = {column: index for index, column in enumerate(columns)}
         used = [(term, self._values(term, rows)) for term in self._terms_of(columns)]
-        for part in [slice(None)] if whole else blocks(len(rows), max(2048, (1 << 17) // len(columns))):
+        for part in [slice(None)] if whole else blocks(len(rows), max(2048, (1 << 18) // len(columns))):
             x = np.empty((len(columns), len(rows.event[part])))
             x[0] = 1
             for term, values in used:

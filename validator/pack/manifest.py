@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,6 @@ from pydantic import ValidationError
 from validator.errors import DataError
 from validator.pack import MANIFEST, FileName
 from validator.results import SCHEMA_VERSION, InputRecord, Record, Run
-
-# The folders of an absolute path: POSIX, a drive letter or a network share.
-_FOLDERS = re.compile(r"""(?<![^\s=:,(\[{'"`])(?:[A-Za-z]:)?[/\\](?=\S)(?:[^/\\\n,;'"`]*[/\\])*""")
 
 
 class Origin(Record):
@@ -65,11 +61,6 @@ def sha256(content: bytes) -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def without_folders(text: str) -> str:
-    """The text with each absolute path cut down to its last name."""
-    return _FOLDERS.sub("", text)
 
 
 def _sealed(fields: dict[str, Any]) -> bytes:

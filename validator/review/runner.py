@@ -14,7 +14,7 @@ from validator.data.evidence import Evidence, Sample
 from validator.data.threads import threaded
 from validator.errors import Undefined
 from validator.results import CheckResult, Omission, Override, Status
-from validator.text import sentence
+from validator.text import sentence, without_folders
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _run(check: Check, case: Case) -> Outcome | NotNeeded:
         why = in_words(str(undefined), case.words)
         return _outcome(check, case, Result("not_assessed", sentence(why), brief=why))
     except Exception as error:
-        summary = f"The check crashed on {case.sample.name}: {type(error).__name__}: {error}"
+        summary = f"The check crashed on {case.sample.name}: {type(error).__name__}: {without_folders(str(error))}"
         action = "Report the fault to whoever maintains the check, and treat what it covers as untested."
         concern = Concern(Cause.CRASH, f"The check “{check.title}” could not be run", action, where=check.id)
         return _outcome(

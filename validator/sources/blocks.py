@@ -17,7 +17,8 @@ from validator.errors import DataError
 from validator.sources.table import Part
 
 ENCODING_FIX = (
-    "Set dataset.encoding, such as cp1252 for Windows or utf-16 for Excel's Unicode text, or save it as UTF-8."
+    "Set dataset.encoding (for init, --encoding), such as cp1252 for Windows or utf-16 for Excel's Unicode text, "
+    "or save it as UTF-8."
 )
 NEWLINE, RETURN, QUOTE = b'\n\r"'
 
