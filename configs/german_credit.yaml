@@ -12,6 +12,7 @@ model:
 
 dataset: downloads/scorecardpy/data/germancredit.csv
 target: {column: creditability, event: bad}
+samples: {applicants: {role: development}}
 words: {event: bad loan, events: bad loans, non_event: good loan, non_events: good loans, probability: PD}
 
 features:

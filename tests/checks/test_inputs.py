@@ -114,7 +114,7 @@ def test_an_excluded_row_takes_its_weight_with_it(kind):
 def test_rows_and_weights_are_counted_apart():
     data = frame(y=[0, 1, None, None], pd=[0.1, 0.2, 0.3, 0.4], w=[1, 1, 5, 5])
     found = checked("data_quality", data, weight={"column": "w", "kind": "frequency"})
-    assert (cells(found, "exclusions", "rows"), cells(found, "exclusions", "weight")) == ([4, 2, 2], [12, 10, 2])
+    assert (cells(found, "waterfall", "rows"), cells(found, "waterfall", "weight")) == ([4, 2, 2], [12, 10, 2])
 
 
 def test_predicted_classes_are_not_taken_for_scores():

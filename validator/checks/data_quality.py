@@ -1,10 +1,27 @@
+from collections.abc import Mapping
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
+from validator.data.evidence import Sample
 from validator.results import Figure
-from validator.text import count, listing, percent, plural
+from validator.text import capital, count, listing, percent, plural
 
 INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's choice, not for a fault
+
+
+def _amounts(sample: Sample, name: str, title: str, amounts: Mapping[str, tuple[int, float]], shown: bool) -> Listing:
+    rows, weights = [n for n, _ in amounts.values()], [weight for _, weight in amounts.values()]
+    return table(
+        name,
+        title,
+        column("reason", "Rows", amounts),
+        column("rows", "Count", rows, "count"),
+        column("share", "Share", [n / sample.rows_read for n in rows], "percent"),
+        column("weight", "" if weights == rows else "Weight", weights, "count"),
+        most_rows=25 if shown else 0,
+        every_sample=True,
+    )
 
 
 @check(
@@ -21,71 +38,47 @@ INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's 
 )
 def data_quality(case: Case) -> Result:
     sample, limits, w = case.sample, case.limits, case.words
-    faulty = {why: amounts for why, amounts in sample.excluded.items() if why not in INTENDED}
-    rows, weight = (sum(amounts[k] for amounts in faulty.values()) for k in (0, 1))
+    faulty = [amounts for why, amounts in sample.excluded.items() if why not in INTENDED]
+    rows, weight = (sum(amounts[k] for amounts in faulty) for k in (0, 1))
     unusable = max(rows / sample.rows_read, weight / (sample.n + weight) if weight else 0)
-    fewest = min(sample.effective_classes)
-    thin = fewest < limits["least_events"] - 1e-9
-    excluded = listing(f"{n:,} for {why}" for why, (n, _) in sample.excluded.items())
-    summary = f"Of {plural(sample.rows_read, 'row')} read, " + (
-        f"{sample.rows_used:,} are used; excluded are {excluded}." if excluded else "all are used."
-    )
+    fewest, least = min(sample.effective_classes), limits["least_events"]
     held = f"{case.events(sample.events)} and {plural(sample.n - sample.events, w.non_event, w.non_events)}"
-    summary += f" The rows used hold {held}" + (
-        f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
-    )
+    brief = f"{f'{sample.rows_used:,} of' if sample.excluded else 'all'} {plural(sample.rows_read, 'row')} are used"
+    summary = f"{capital(brief)}. They hold {held}"
+    summary += f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
+    if sample.excluded:
+        summary += f" Excluded are {listing(f'{n:,} for {why}' for why, (n, _) in sample.excluded.items())}."
     if fewest < 0.9 * min(sample.sums[:2]):
         summary += f" Weights and repeats leave the rarer class worth {count(fewest)} independent rows."
-    concerns = []
+    figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
+    concerns, limitation = [], ""
     if unusable not in limits["pass"]:
         title = f"{percent(unusable)} of the data cannot be used"
         action = "Trace the excluded rows to their source. If they differ from the rest, every figure here is biased."
-        concerns.append(
-            Concern(Cause.UNUSABLE, title, action, status=case.judge(False, unusable not in limits["warn"]))
-        )
-    if thin:
+        status = case.judge(False, unusable not in limits["warn"])
+        concerns.append(Concern(Cause.UNUSABLE, title, action, status=status))
+    if not fewest or fewest < least - 1e-9:
+        brief = f"there are {'only ' if fewest else ''}{held}"
+        figure = Figure(label="Rarer class", value=fewest, style="count", threshold=f"at least {least:g}")
         title = "The sample is too small to support firm conclusions" if fewest else "The sample holds one class only"
-        action = (
-            f"Widen the period or pool portfolios to reach {limits['least_events']:g} of each class, "
-            "and check the target."
-        )
-        concerns.append(
-            Concern(Cause.THIN if fewest else Cause.UNUSABLE, title, action, status=case.judge(False, not fewest))
-        )
-    amounts = [(sample.rows_read, sample.n + sum(a[1] for a in sample.excluded.values())), *sample.excluded.values()]
-    amounts.append((sample.rows_used, sample.n))
-    used = f"{sample.rows_used:,} of" if sample.excluded else "all"
-    figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
-    if thin:
-        figure = Figure(
-            label="Rarer class", value=fewest, style="count", threshold=f"at least {limits['least_events']:g}"
-        )
-    weighted = any(n != total for n, total in amounts)
+        action = f"Widen the period or pool portfolios to reach {least:g} of each class, and check the target."
+        cause = Cause.THIN if fewest else Cause.UNUSABLE
+        concerns.append(Concern(cause, title, action, status=case.judge(False, not fewest)))
+    if 0 < fewest < 100:
+        named = f" {sample.name}" if len(case.evidence.samples) > 1 else ""
+        limitation = f"The sample{named} holds {held}: tests have little power, and a pass is weak evidence."
+    read = sample.rows_read, sample.n + sum(total for _, total in sample.excluded.values())
+    waterfall = {"read": read, **sample.excluded, "used": (sample.rows_used, sample.n)}
     return Result(
-        case.judge(not concerns, not fewest or unusable not in limits["warn"]),
+        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
         summary,
-        brief=f"there are {'only ' if fewest else ''}{held}"
-        if thin
-        else f"{used} {plural(sample.rows_read, 'row')} are used",
+        brief=brief,
         figure=figure,
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[
-            table(
-                "exclusions",
-                "Rows read, excluded and used",
-                column("reason", "Rows", ["read", *sample.excluded, "used"]),
-                column("rows", "Count", [n for n, _ in amounts], "count"),
-                column("share", "Share", [n / sample.rows_read for n, _ in amounts], "percent"),
-                column("weight", "Weight" if weighted else "", [total for _, total in amounts], "count"),
-                most_rows=25 if sample.excluded else 0,
-                every_sample=True,
-            )
+            _amounts(sample, "waterfall", "Rows read, excluded and used", waterfall, shown=bool(sample.excluded)),
+            _amounts(sample, "exclusions", "Rows excluded, by reason", sample.excluded, shown=False),
         ],
-        limitation=(
-            f"The sample{f' {sample.name}' if len(case.evidence.samples) > 1 else ''} holds {held}: "
-            "tests have little power, and a pass is weak evidence."
-        )
-        if 0 < fewest < 100
-        else "",
+        limitation=limitation,
         concerns=concerns,
     )

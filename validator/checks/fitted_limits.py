@@ -59,8 +59,7 @@ def fitted_limits(case: Case) -> Result:
     )
     if pairs:
         summary += (
-            f" It moves most with {rows[1][0]}: "
-            f"from {percent(p[1])} at “{rows[1][1]}” to {percent(p[2])} at “{rows[2][1]}”."
+            f" It moves most with {rows[1][0]}: from {percent(p[1])} ({rows[1][1]}) to {percent(p[2])} ({rows[2][1]})."
         )
     return Result(
         "info",

@@ -21,6 +21,20 @@ def _groups(sample: Sample) -> Bands:
     return groups if len(groups) > 2 else sample.bands(cuts)  # the lowest score keeps a group of its own
 
 
+def _concern(case: Case, groups: Bands, spent: int) -> Concern:
+    def slight(bands: Bands) -> bool:
+        return tolerance_p(bands, case.limits_of("calibration_level")["tolerance"], spent) >= case.limits["fail_alpha"]
+
+    follows, bands = SHAPE + LEVELS if slight(groups.levelled()) else SHAPE, f"{case.words.probability} bands"
+    if slight(groups):
+        action = "The miss is small or uncertain. Recalibrate if the next review finds it in the same bands."
+        return Concern(
+            Cause.FIT, f"There are signs of miscalibration across {bands}", action, follows=follows, minor=True
+        )
+    action = "Recalibrate band by band, or revisit the model's form."
+    return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
+
+
 @check(
     "hosmer_lemeshow",
     "Hosmer-Lemeshow test",
@@ -68,7 +82,9 @@ def hosmer_lemeshow(case: Case) -> Result:
             f"The misses {'exceed' if beyond < limits['fail_alpha'] else 'are not shown to exceed'} what {tolerance} "
             "would cause."
         )
-    finding = "no miscalibration is found by band" if status == "pass" else f"the {w.probability} is off in some bands"
+    finding = (
+        "no miscalibration is found by band" if status == "pass" else f"the {w.probability} appears off in some bands"
+    )
     if status == "fail" and beyond < limits["fail_alpha"]:
         finding = f"the {w.probability} is badly calibrated"
     other = p_external if spent else p_fitted
@@ -76,8 +92,6 @@ def hosmer_lemeshow(case: Case) -> Result:
     low, high = groups.rate_interval()
     mean = groups.mean_probability
     sparse = int((np.minimum(groups.expected, groups.n - groups.expected) < 5).sum())
-    slight = case.limits_of("calibration_level")["tolerance"]
-    level_alone = tolerance_p(groups.levelled(), slight, spent) >= limits["fail_alpha"]
     ends = [mean.min(), mean.max()]
     return Result(
         status,
@@ -132,13 +146,5 @@ def hosmer_lemeshow(case: Case) -> Result:
                 ],
             )
         ],
-        concerns=[
-            Concern(
-                Cause.FIT,
-                f"The model is miscalibrated across {w.probability} bands",
-                "Recalibrate band by band, or revisit the model's form: a shift in level alone will not mend this.",
-                follows=SHAPE + LEVELS if level_alone else SHAPE,
-                minor=tolerance_p(groups, slight, spent) >= limits["fail_alpha"],
-            )
-        ],
+        concerns=[_concern(case, groups, spent)],
     )

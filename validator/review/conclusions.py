@@ -123,7 +123,6 @@ def conclusion(
     elif len(findings) == 1:
         sentences.append(f"There is one finding, of {findings[0].severity} severity: “{findings[0].title}”")
     else:
-        sentences.append(
-            f"Of {len(findings)} findings, the first is of {findings[0].severity} severity: “{findings[0].title}”"
-        )
+        opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
+        sentences.append(f"{opening}: {listing(f'“{finding.title}” ({finding.severity})' for finding in findings[:2])}")
     return " ".join([sentences[0] + ".", *map(sentence, sentences[1:])])

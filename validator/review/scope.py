@@ -39,10 +39,11 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if target.column is None:
         yield f"Each line counts {w.events} in the column {target.events} out of those in {target.trials}."
     else:
-        others = listing(target.non_event) or ("the column's other value" if target.event else "0 or false")
+        events = listing(f"“{value}”" for value in target.event) or "1 or true"
+        others = listing(f"“{value}”" for value in target.non_event)
+        others = others or ("the one other value" if target.event else "0 or false")
         yield (
-            f"The outcome is the column {target.column}: {w.event} is {listing(target.event) or '1 or true'}, "
-            f"and {w.non_event} is {others}."
+            f"The outcome is the column {target.column}, with {events} for {w.events} and {others} for {w.non_events}."
         )
     if target.indeterminate:
         treatment = (
