@@ -53,7 +53,7 @@ class QueryTable(Table):
         try:
             yield
         except ImportError as error:
-            fix = "pip install 'model-validator[postgres]'" if "psycopg" in str(error) else "Install it"
+            fix = "In the project's folder, run pip install '.[postgres]'" if "psycopg" in str(error) else "Install it"
             raise ConfigError(f"{what}: its driver, {error.name or 'psycopg'}, is missing. {fix}") from None
         except DataError:
             raise

@@ -6,7 +6,9 @@ from importlib.util import find_spec
 from validator.errors import ConfigError
 
 if not find_spec("pyspark"):
-    raise ConfigError("The Spark engine needs pyspark and Java 17 or later: pip install 'model-validator[spark]'")
+    raise ConfigError(
+        "The Spark engine needs pyspark and Java 17 or later. In the project's folder: pip install '.[spark]'"
+    )
 
 from validator.spark.engine import SparkEngine
 
