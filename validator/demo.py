@@ -71,7 +71,7 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
         {
             "loan_id": [f"L{year}{number:05d}" for number in range(ROWS)],
             "sample": sample,
-            "opened": np.datetime64(f"{year}-01-01") + rng.randint(0, 365, ROWS),
+            "opened": np.datetime64(f"{year}-01-01") + rng.randint(0, 365, ROWS).astype("timedelta64[D]"),
             "channel": channel,
             "bureau_score": bureau.astype(int),
             "utilisation": utilisation,

@@ -192,3 +192,9 @@ def test_duplicates_and_overlap_are_counted():
 def test_a_line_of_counts_is_no_duplicate_of_itself():
     data = frame(id=["a", "b", "c"], pd=[0.01, 0.05, 0.2], n=[1000, 500, 100], d=[9, 27, 21])
     assert checked("identifiers", data, target={"events": "d", "trials": "n"}, id="id").values["duplicates"] == 0
+
+
+def test_sampling_weights_add_no_observations():
+    data = frame(y=[1, 1, 0, 0, 0], pd=[0.3, 0.1, 0.2, 0.05, 0.01], w=[1, 1, 10, 10, 10])
+    sizes = {kind: review(data, weight={"column": "w", "kind": kind}).samples[0] for kind in ("sampling", "frequency")}
+    assert [(one.observations, one.events) for one in sizes.values()] == [(5, 2), (32, 2)]

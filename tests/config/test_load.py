@@ -161,3 +161,9 @@ def test_the_public_config_has_no_folder_and_loads_to_the_same_thresholds(job, t
 def test_a_logo_that_the_pdf_cannot_hold_is_refused(fault, tmp_path):
     Image.new("CMYK", (4, 4)).save(tmp_path / "logo.jpg")
     assert "RGB" in fault("report: {logo: logo.jpg}")
+
+
+def test_a_table_of_counts_takes_no_sampling_weights():
+    config = {"dataset": "a.csv", "target": {"events": "d", "trials": "n"}, "score": "pd"}
+    with pytest.raises(ValueError, match="table of counts"):
+        load(config | {"weight": {"column": "w", "kind": "sampling"}}, {})

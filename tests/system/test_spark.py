@@ -263,7 +263,7 @@ def test_the_command_starts_its_own_session_and_exits_2_on_a_bad_cell(tmp_path):
 def test_without_pyspark_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     monkeypatch.delitem(sys.modules, "validator.spark")
-    with pytest.raises(ConfigError, match=r"pip install 'model-validator\[spark\]'"):
+    with pytest.raises(ConfigError, match=r"pip install '\.\[spark\]'"):
         validate(PLAIN | {"dataset": "loans.csv"}, engine="spark")
 
 

@@ -44,7 +44,7 @@ def data_quality(case: Case) -> Result:
     fewest, least = min(sample.effective_classes), limits["least_events"]
     held = f"{case.events(sample.events)} and {plural(sample.n - sample.events, w.non_event, w.non_events)}"
     brief = f"{f'{sample.rows_used:,} of' if sample.excluded else 'all'} {plural(sample.rows_read, 'row')} are used"
-    summary = f"{capital(brief)}. They hold {held}"
+    summary = f"{capital(brief)}. They {'hold' if sample.drawn is None else 'stand for'} {held}"
     summary += f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
     if sample.excluded:
         summary += f" Excluded are {listing(f'{n:,} for {why}' for why, (n, _) in sample.excluded.items())}."
@@ -66,7 +66,10 @@ def data_quality(case: Case) -> Result:
         concerns.append(Concern(cause, title, action, status=case.judge(False, not fewest)))
     if 0 < fewest < 100:
         named = f" {sample.name}" if len(case.evidence.samples) > 1 else ""
-        limitation = f"The sample{named} holds {held}: tests have little power, and a pass is weak evidence."
+        limitation = (
+            f"The sample{named} has {count(fewest)} independent rows of its rarer class: tests have little power, "
+            "and a pass is weak evidence."
+        )
     read = sample.rows_read, sample.n + sum(total for _, total in sample.excluded.values())
     waterfall = {"read": read, **sample.excluded, "used": (sample.rows_used, sample.n)}
     return Result(

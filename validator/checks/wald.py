@@ -10,6 +10,8 @@ from validator.stats.basics import Z95, chi2_above
 from validator.stats.logistic import wald_chi2
 from validator.text import listing, p_is, plural
 
+SHOWN = 40  # coefficients
+
 
 @check(
     "wald",
@@ -38,7 +40,8 @@ def wald(case: Case) -> Result:
     if not tests:
         raise Undefined("no feature has a coefficient to test" + (" after separation" if lost.any() else ""))
     idle = [name for name, (*_, p) in tests.items() if p not in case.limits["pass"]]
-    strongest = min(tests, key=lambda name: (tests[name][2], -tests[name][0]))
+    order = np.lexsort(np.array([(-chi2, p) for chi2, _, p in tests.values()]).T)
+    strongest = list(tests)[order[0]]
     summary = (
         f"In the {case.model}, "
         f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}; "
@@ -74,16 +77,17 @@ def wald(case: Case) -> Result:
                 column("odds_ratio_high", "Upper", high, "ratio"),
                 column("note", "Note" if lost.any() else "", ["separation" if gone else "" for gone in lost]),
                 note=f"Reference levels: {listing(bases, 10)}." if bases else "",
-                most_rows=40,
+                most_rows=SHOWN,
             ),
             table(
                 "features",
-                "Wald tests by feature",
+                "Wald tests by feature, strongest first",
                 column("feature", "Feature", tests),
                 column("wald_chi2", "Wald", [test[0] for test in tests.values()], "decimal2"),
                 column("df", "df", [test[1] for test in tests.values()], "count"),
                 column("p_value", "p", [test[2] for test in tests.values()], "p"),
-                most_rows=25 if any(test[1] > 1 for test in tests.values()) else 0,
+                order=order,
+                most_rows=25 if len(beta) > SHOWN or any(test[1] > 1 for test in tests.values()) else 0,
             ),
         ],
         concerns=[

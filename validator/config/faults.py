@@ -125,6 +125,8 @@ def _columns(config: Config) -> Iterator[Fault]:
         "grade": [config.grade.column] if config.grade else [],
         "weight": [config.weight.column] if config.weight else [],
     }
+    if target.trials and config.weight and config.weight.kind == "sampling":
+        yield ("weight",), "sampling weights need one row for each observation, not a table of counts."
     if config.id and name_key(config.id) in outcomes:
         yield ("id",), f"{quoted(config.id)} is the target, so it cannot be used here too."
     for name, sample in config.samples.items():

@@ -26,6 +26,7 @@ class Sample:
     excluded: Mapping[str, tuple[int, float]]  # reason: rows and weight
     sums: Floats  # events, non-events, and the same by squared weight
     scores: Tally | str  # or the reason why there are none
+    drawn: Floats | None = None  # with sampling weights: the events and the rows that were really observed
     indeterminate: Tally | None = None
     segments: Mapping[str, Groups] = field(default_factory=dict)
     periods: Groups | None = None

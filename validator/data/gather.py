@@ -90,6 +90,7 @@ def _survey(passes: Passes, name: str, development: bool, scale: Scale, sampling
                 why: np.array([n, batch.excluded_weight.get(why, n)], float) for why, n in batch.excluded_rows.items()
             },
             "sums": class_sums(np.zeros(len(rows), np.uint8), 1, rows, sampling)[0],
+            "drawn": np.array([np.count_nonzero(rows.event), len(rows)]) if sampling else None,
             "migration": _migration(rows, sampling),
             "piles": piles,
         }
@@ -111,6 +112,7 @@ def _survey(passes: Passes, name: str, development: bool, scale: Scale, sampling
         excluded,
         found["sums"],
         scores=unscored or done["all"],
+        drawn=found["drawn"],
         indeterminate=done.get("indeterminate"),
         segments={key[1]: groups for key, groups in done.items() if isinstance(key, tuple)},
         periods=done.get("period"),

@@ -79,13 +79,14 @@ def _unnamed(job: Job) -> str:
 
 
 def _record(sample: Sample) -> SampleRecord:
+    events, observations = (sample.events, sample.n) if sample.drawn is None else sample.drawn.tolist()
     return SampleRecord(
         name=sample.name,
         role="development" if sample.development else "validation",
         rows_read=sample.rows_read,
         rows_used=sample.rows_used,
-        observations=sample.n,
-        events=sample.events,
+        observations=observations,
+        events=events,
         period=scope.period([sample]),
     )
 
