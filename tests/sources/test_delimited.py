@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sources.helpers import mentions, read, refusal
 
 from validator.config.load import load
+from validator.errors import DataError
 from validator.sources import delimited, open_sources
 
 CLEAN = "y,pd,region\n0,0.1,Nord\n1,0.25,Süd\n0,0.5,Nord\n"
@@ -164,3 +165,9 @@ from validator.sources import open_sources
 assert not {"pandas", "pyarrow"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_a_row_taken_for_the_header_is_not_shown(csv):
+    with pytest.raises(DataError, match="first 100 rows") as refused:
+        csv("L0099812,y,0.2\nL0099813,n,0.1\n")
+    assert "L00998" not in str(refused.value)

@@ -51,7 +51,9 @@ def locate(header: Sequence[str], wanted: Wanted, source: str, certain: bool = T
             faults.append(f"{source} has no column {quoted(name)}, which `{key}` names.{hint}")
     if not faults:
         return located
-    if certain or fitness(header, wanted)[0] or any("Did you mean" in fault for fault in faults):
+    near = fitness(header, wanted)[0] or any("Did you mean" in fault for fault in faults)
+    figures = any(re.fullmatch(r"[-+]?[\d.,]+%?", name.strip()) for name in header)  # a borrower's row, not to be shown
+    if certain or (near and not figures):
         last = f"Its columns are {listing((quoted(name) for name in header if name.strip()), 30)}."
     else:
         last = f"None of its first {SEARCHED_ROWS} rows holds these names. Check the header, and dataset.separator."
