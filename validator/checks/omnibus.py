@@ -27,7 +27,7 @@ def omnibus(case: Case) -> Result:
     refit = case.refit
     chi2, df = max(0, 2 * (refit.fit.loglik - refit.moments.null_loglik)), len(refit.columns) - 1
     if refit.robust and len(finite := 1 + np.flatnonzero(~refit.fit.diverging[1:])):
-        chi2 = wald_chi2(refit.fit.beta[finite], refit.covariance[np.ix_(finite, finite)])
+        chi2 = wald_chi2(refit.fit.beta, refit.covariance, finite)
         df = len(finite)
     p = chi2_above(chi2, df) if df else 1.0
     passed = p in case.limits["pass"]

@@ -28,7 +28,7 @@ def rank_order(case: Case) -> Result:
     sample.need_both_classes()
     size, k = round(pooled.total / pooled.unit), np.arange(1.0, 11)
     floors = np.unique(pooled.ranked(size - (k * (size // 10) + np.minimum(k, size % 10))))
-    bands = sample.bands(floors[1:], closed="left")[::-1]
+    bands = sample.bands(floors[1:], closed="left", expected=False)[::-1]
     if len(bands) < 2:
         raise Undefined("ties leave a single band of scores")
     noun, names = "decile" if len(bands) == 10 else "band", [str(k + 1) for k in range(len(bands))]

@@ -37,7 +37,7 @@ def segment_grid(case: Case) -> Result:
     if (grid := case.sample.grid) is None or not grid.periods:
         raise Undefined("no row has a date")
     places = [(segment, period) for segment in grid.segments for period in grid.periods]
-    filled = [k for k, sums in enumerate(grid.cells.bands.sums) if sums.any() and rows_behind(sums[:4]) >= LEAST_ROWS]
+    filled = [k for k, sums in enumerate(grid.cells.bands.sums) if rows_behind(sums[:4]) >= LEAST_ROWS]
     if not filled:
         raise Undefined(f"no cell of segment and period has {LEAST_ROWS} rows")
     found = breakdown(case, grid.cells.select([grid.cells.levels[k] for k in filled]))

@@ -35,7 +35,7 @@ def wald(case: Case) -> Result:
     tests = {}
     for name in refit.terms:
         if len(index := refit.index(name)[~fit.diverging[refit.index(name)]]):
-            chi2 = wald_chi2(fit.beta[index], refit.covariance[np.ix_(index, index)])
+            chi2 = wald_chi2(fit.beta, refit.covariance, index)
             tests[name] = (chi2, len(index), chi2_above(chi2, len(index)))
     if not tests:
         raise Undefined("no feature has a coefficient to test" + (" after separation" if lost.any() else ""))

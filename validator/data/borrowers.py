@@ -88,9 +88,10 @@ def groupings(rows: Rows) -> dict[Hashable, Labels]:
     return {key: labels for key, labels in (columns | {"period": rows.period, "grade": rows.grade}).items() if labels}
 
 
-def _contributions(rows: Rows, ranking: Ranking, rate: float) -> dict[str, Floats]:
+def _contributions(rows: Rows, ranking: Ranking) -> dict[str, Floats]:
     """Each row's share in the error of each statistic."""
     assert rows.score is not None
+    rate = ranking.rate
     p = ranking.scale.probability(rows.score) if ranking.scale.has_probability else np.full(len(rows), rate)
     return {
         "size": np.ones(len(rows)),
@@ -103,7 +104,7 @@ def _contributions(rows: Rows, ranking: Ranking, rate: float) -> dict[str, Float
 def effects(passes: Passes, rankings: Mapping[str, Ranking], sampling: bool) -> dict[str, Effects]:
     def spreads(rows: Rows, ranking: Ranking) -> dict[tuple[str, Hashable, str], Floats]:
         square = weights_of(rows, sampling)[1]
-        shares, found = _contributions(rows, ranking, ranking.rate), {}
+        shares, found = _contributions(rows, ranking), {}
         for column, labels in {"": Labels(np.zeros(len(rows), np.uint8), ("",)), **groupings(rows)}.items():
             order, starts = _cells(rows, labels)
             size, codes = len(labels.levels), labels.codes[order[starts]]

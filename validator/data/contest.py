@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.data.borrowers import first_rows
-from validator.data.engine import Passes
+from validator.data.engine import Passes, over_rows
 from validator.data.reshape import counts_of, take, weights_of
 from validator.data.rows import Batch, Floats, Rows
 from validator.data.scale import Scale
 from validator.data.tally import Piles, Tally
 from validator.data.threads import threaded
 from validator.stats.calibration import brier_score
-from validator.stats.discrimination import Difference, effective_size
+from validator.stats.discrimination import Difference, bessel
 
 AUC, BRIER = 0, 1
 
@@ -54,11 +54,7 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
     rankings = list(threaded(Tally.ranking, tallies))
     n = sum(runs.classes())
     briers = np.array([brier_score(tally.forecasts, n) if tally.scale.has_probability else np.nan for tally in tallies])
-    sizes = (
-        effective_size(runs.others.sum(), runs.others_sq.sum()),
-        effective_size(runs.events.sum(), runs.events_sq.sum()),
-    )
-    corrections = np.array([size / (size - 1) if size > 1 + 1e-9 else np.nan for size in sizes])
+    corrections = np.array([bessel(size) for size in reversed(runs.sizes())])  # for a non-event, then an event
 
     def products(rows: Rows) -> Floats:
         rows, scores = _common(rows)
@@ -75,6 +71,4 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
             total[1] = together @ together.transpose(0, 2, 1)
         return total
 
-    if clustered:
-        return Contest(tallies, briers, passes.run_by_borrower(lambda samples: products(samples[sample])))
-    return Contest(tallies, briers, passes.run(lambda batch: products(batch.rows), sample))
+    return Contest(tallies, briers, over_rows(passes, sample, products, clustered))

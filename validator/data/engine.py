@@ -47,6 +47,13 @@ def merge(total: Any, part: Any) -> Any:
     return total
 
 
+def over_rows(passes: Passes, sample: str, task: Callable[[Rows], Summary], clustered: bool) -> Summary:
+    """A pass over one sample's rows, which come with each borrower's together if `clustered`."""
+    if clustered:
+        return passes.run_by_borrower(lambda samples: task(samples[sample]))
+    return passes.run(lambda batch: task(batch.rows), sample)
+
+
 def by_borrower(rows: Rows) -> Rows:
     return rows if rows.borrower is None else take(rows, np.argsort(rows.borrower, kind="stable"))
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from validator.data.borrowers import Census, Effects
 from validator.data.contest import Contest
-from validator.data.features import Binned, Profile
+from validator.data.features import Binned, Profile, rows_behind
 from validator.data.groups import Grid, Groups
 from validator.data.refit import Refit
 from validator.data.rows import Floats
@@ -52,7 +53,7 @@ class Sample:
 
     @property
     def effective_n(self) -> float:
-        return discrimination.effective_size(self.n, self.sums[2:].sum()) / self.effects("size")
+        return rows_behind(self.sums) / self.effects("size")
 
     @property
     def effective_classes(self) -> tuple[float, float]:
@@ -85,9 +86,9 @@ class Sample:
         """The sample as one band."""
         return Bands(self.tally.bands().sums, self.effects("level"))
 
-    def bands(self, edges: Floats, closed: str = "right") -> Bands:
+    def bands(self, edges: Floats, closed: Literal["left", "right"] = "right", expected: bool = True) -> Bands:
         """The occupied bands between these scores, safest first."""
-        bands = Bands(self.tally.bands(edges, closed).sums, self.effects("level"))  # type: ignore[arg-type]
+        bands = Bands(self.tally.bands(edges, closed, expected).sums, self.effects("level"))
         return bands[np.flatnonzero(bands.n > 0)]
 
 

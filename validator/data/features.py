@@ -11,6 +11,7 @@ from validator.data.counts import EXACT, Counts, Pile
 from validator.data.engine import Passes
 from validator.data.reshape import class_sums, counts_of
 from validator.data.rows import MISSING, Batch, Floats, Labels
+from validator.stats.discrimination import effective_size
 from validator.text import number
 
 EXACT_VALUES = 20_000  # beyond so many distinct values, a feature's deciles come from rounded ones
@@ -87,7 +88,7 @@ def profile(passes: Passes, sample: str, sampling: bool) -> Profile:
 
 def rows_behind(sums: Floats) -> float:
     """The effective number of rows in a level."""
-    return float(sums[:2].sum() ** 2 / sums[2:].sum())
+    return float(effective_size(sums[:2].sum(), sums[2:].sum()))
 
 
 def _interval_labels(edges: Floats) -> list[str]:

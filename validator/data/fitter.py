@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.data.borrowers import first_rows
 from validator.data.design import Design
-from validator.data.engine import Passes, merge
+from validator.data.engine import Passes, merge, over_rows
 from validator.data.reshape import weights_of
 from validator.data.rows import Batch, Floats, Rows
 from validator.errors import Undefined
@@ -62,7 +62,7 @@ class Fitter:
 
     def meat(self, columns: Columns, beta: Floats) -> Floats:
         """The middle of the sandwich: products of each borrower's, or each row's, share of the gradient."""
-        design, sample, sampling, clustered = self.design, self.sample, self.sampling, self.clustered
+        design, sampling, clustered = self.design, self.sampling, self.clustered
 
         def products(rows: Rows) -> Floats:
             rows, total = design.complete(rows), np.zeros((len(columns), len(columns)))
@@ -73,6 +73,4 @@ class Fitter:
                 total += shares @ shares.T
             return total
 
-        if clustered:
-            return self.passes.run_by_borrower(lambda samples: products(samples[sample]))
-        return self.passes.run(lambda batch: products(batch.rows), sample)
+        return over_rows(self.passes, self.sample, products, clustered)

@@ -35,7 +35,7 @@ class Groups:
             sums.append(tally.bands().sums[0])
             aucs.append(auc(tally.runs) if all(map(len, classes)) else None)
             risks.append(sum(c.values.sum() if c.weights is None else c.values @ c.weights for c in classes))
-        bands = Bands.stack(sums)
+        bands = Bands(np.reshape(sums, (-1, SUMS)))
         return cls(levels, bands, aucs, np.array(risks) / bands.n, bits)
 
     @classmethod

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.results import InputRecord
+from validator.stats.basics import Floats
 
-Floats = NDArray[np.float64]
 MISSING = "(missing)"
 
 

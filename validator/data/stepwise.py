@@ -88,7 +88,7 @@ class Selection:
 
         def promise(name: str) -> tuple[float, float]:
             index = np.searchsorted(every, self.columns(self._toggled(name)))
-            score = wald_chi2(at.gradient[index], at.information[np.ix_(index, index)])
+            score = wald_chi2(at.gradient, at.information, index)
             return chi2_above(score / self.design_effect, len(self.terms[name])), -score
 
         return sorted(names, key=promise)[:SHORTLIST]
@@ -98,6 +98,6 @@ class Selection:
 
         def wald_p(name: str) -> float:
             index = np.searchsorted(columns, self.terms[name])
-            return chi2_above(wald_chi2(self.fit.beta[index], covariance[np.ix_(index, index)]), len(index))
+            return chi2_above(wald_chi2(self.fit.beta, covariance, index), len(index))
 
         return [name for name in self.chosen if wald_p(name) > SURE]

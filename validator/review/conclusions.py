@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from validator.checks.level import RANK, broken, worst
 from validator.config.model import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
-from validator.review.runner import Outcome
+from validator.review.runner import Outcome, several_samples
 from validator.text import capital, count, listing, plural, sentence
 
 OUTCOMES: dict[Status, str] = {
@@ -58,7 +58,7 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
 
 def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
     """What is wrong, gravest first, or else the area's leading results."""
-    several = len({o.record.sample for o in outcomes if o.record.id == outcomes[0].record.id}) > 1
+    several = several_samples(outcomes)
     wrong = [o for o in outcomes if broken(o.record.status) or o.record.status == "error"]
     wrong.sort(key=lambda o: -RANK[o.record.status])
     assessed = [o for o in outcomes if o.brief and o.record.status != "not_assessed"]

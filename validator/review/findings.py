@@ -9,7 +9,7 @@ from validator.checks.base import Concern
 from validator.checks.causes import Cause
 from validator.config.model import Response
 from validator.results import CheckResult, Finding, Severity, Status
-from validator.review.runner import Outcome
+from validator.review.runner import Outcome, several_samples
 from validator.text import listing
 
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
@@ -79,7 +79,7 @@ def findings(outcomes: Sequence[Outcome], responses: Mapping[str, Response]) -> 
     for one in sorted(raised, key=lambda one: roots[one] is not one):
         groups.setdefault(places[roots[one].concern.cause, roots[one].concern.where], []).append(one)
 
-    several = len({outcome.record.sample for outcome in deciding if outcome.record.id == deciding[0].record.id}) > 1
+    several = several_samples(deciding)
     found = [_finding(name, members, responses.get(name, Response()), several) for name, members in groups.items()]
     return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
 

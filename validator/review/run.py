@@ -36,7 +36,6 @@ def _versions() -> dict[str, str]:
 def identify(config: Mapping[str, Any], inputs: Sequence[InputRecord], engine: str) -> Run:
     """The same config, data and release give the same identifier, whenever they are run."""
     material = json.dumps([VERSION, config, [record.model_dump() for record in inputs]], sort_keys=True)
-    versions = _versions()
     return Run(
-        id=hashlib.sha256(material.encode()).hexdigest()[:12], created=created(), engine=engine, versions=versions
+        id=hashlib.sha256(material.encode()).hexdigest()[:12], created=created(), engine=engine, versions=_versions()
     )

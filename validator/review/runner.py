@@ -30,6 +30,11 @@ class Outcome:
         return self.record.override.status if self.record.override else self.record.status
 
 
+def several_samples(outcomes: Sequence[Outcome]) -> bool:
+    """Whether the first check ran on more than one sample, so that a sentence must say which it means."""
+    return len({o.record.sample for o in outcomes if o.record.id == outcomes[0].record.id}) > 1
+
+
 def run_checks(job: Job, evidence: Evidence) -> tuple[list[Outcome], list[Omission]]:
     """The outcomes in the document's order, and the checks that did not run."""
     skipped: dict[str, list[str]] = {}  # reason: titles

@@ -77,8 +77,7 @@ def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome])
     if evidence.reference.development and len(evidence.samples) == 1:
         yield (
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "
-            "and calibration is "
-            "no evidence there; confirm them on a later or held-out sample."
+            "and calibration is no evidence there; confirm them on a later or held-out sample."
         )
     yield from dict.fromkeys(outcome.limitation for outcome in deciding if outcome.limitation)
     if config.skip:

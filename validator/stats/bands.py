@@ -1,6 +1,5 @@
 """Observed against expected events in bands of rows: deciles, grades, segments, periods or a whole sample."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,10 +18,6 @@ class Bands:
 
     sums: Floats
     design_effect: Floats | float = 1.0  # from repeated borrowers
-
-    @classmethod
-    def stack(cls, rows: Iterable[Floats], design_effect: Floats | float = 1.0) -> Self:
-        return cls(np.array(list(rows)).reshape(-1, SUMS), design_effect)
 
     def __len__(self) -> int:
         return len(self.sums)

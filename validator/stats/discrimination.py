@@ -9,6 +9,16 @@ from validator.errors import Undefined
 from validator.stats.basics import Z95, Floats, expit, logit, normal_above, two_sided
 
 
+def effective_size(total: float, squares: float) -> float:
+    """Kish's effective number of rows, which for counts is the count."""
+    return total**2 / squares if squares else 0.0
+
+
+def bessel(size: float) -> float:
+    """The factor that makes a variance about a sample's own mean unbiased."""
+    return size / (size - 1) if size > 1 + 1e-9 else math.nan
+
+
 def need_both_classes(events: float, others: float) -> None:
     if not events or not others:
         raise Undefined("there are no {non_events}" if events else "there are no {events}")
@@ -31,6 +41,11 @@ class Runs:
         n1, n0 = float(self.events.sum()), float(self.others.sum())
         need_both_classes(n1, n0)
         return n1, n0
+
+    def sizes(self) -> tuple[float, float]:
+        """The effective numbers of events and of non-events."""
+        n1, n0 = self.classes()
+        return effective_size(n1, self.events_sq.sum()), effective_size(n0, self.others_sq.sum())
 
     def placements(self) -> tuple[Floats, Floats]:
         """For an event in each cell, the share of non-events ranked safer; for a non-event, of events riskier."""
@@ -97,27 +112,16 @@ class Auc:
         return normal_above(float(logit(line) - logit(self.value)) / self._logit_se)
 
 
-def effective_size(total: float, squares: float) -> float:
-    """Kish's effective number of rows, which for counts is the count."""
-    return total**2 / squares if squares else 0.0
-
-
-def mean_variance(spread: Floats | float, total: float, squares: float) -> Floats | float:
-    """The variance of a weighted mean, from the squared deviations summed with squared weights."""
-    size = effective_size(total, squares)
-    return spread / total**2 * (size / (size - 1) if size > 1 + 1e-9 else math.nan)
-
-
 def auc(runs: Runs) -> Auc:
     n1, n0 = runs.classes()
     tied = float(runs.events @ runs.others)
     concordant = float(runs.events @ (runs.others.cumsum() - runs.others))
     discordant = float(runs.others @ (runs.events.cumsum() - runs.events))
     value = (concordant + tied / 2) / (n1 * n0)
-    classes = list(zip(runs.placements(), (n1, n0), (runs.events_sq, runs.others_sq), strict=True))
-    variance = sum(mean_variance(sq @ (place - value) ** 2, n, sq.sum()) for place, n, sq in classes)
-    rarer = min(effective_size(n, sq.sum()) for _, n, sq in classes)
-    return Auc(concordant, discordant, tied, float(variance), n1 + n0, float(rarer))
+    sizes = runs.sizes()
+    classes = zip(runs.placements(), (n1, n0), (runs.events_sq, runs.others_sq), sizes, strict=True)
+    variance = sum(sq @ (place - value) ** 2 / n**2 * bessel(size) for place, n, sq, size in classes)
+    return Auc(concordant, discordant, tied, float(variance), n1 + n0, float(min(sizes)))
 
 
 @dataclass(frozen=True)
@@ -169,7 +173,7 @@ def ks(runs: Runs, design_effect: float = 1.0) -> Ks:
     n1, n0 = runs.classes()
     score, events, others = beyond(runs)
     peak = first_maximum(events / n1 - others / n0, 1)
-    sizes = effective_size(n1, runs.events_sq.sum()), effective_size(n0, runs.others_sq.sum())
+    sizes = runs.sizes()
     margin = 136 * math.sqrt(design_effect * (1 / sizes[0] + 1 / sizes[1]))
     gap = 100 * (events[peak] * n0 - others[peak] * n1) / (n1 * n0)
     if gap < 1e-9:

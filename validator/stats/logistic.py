@@ -106,8 +106,9 @@ def fit_one(evaluate: Callable[[Floats], Derivatives], start: Floats) -> Fit:
     return fit_many(lambda betas: {0: evaluate(betas[0])}, [start])[0]
 
 
-def wald_chi2(beta: Floats, covariance: Floats) -> float:
-    return float(beta @ inverse(covariance) @ beta)
+def wald_chi2(beta: Floats, covariance: Floats, index: NDArray[np.intp]) -> float:
+    """The joint statistic of the coefficients at `index`."""
+    return float(beta[index] @ inverse(covariance[np.ix_(index, index)]) @ beta[index])
 
 
 @dataclass(frozen=True)
