@@ -108,10 +108,10 @@ def _engine(name: str, job: Job, data: Any, progress: Progress) -> Any:
         raise ConfigError(f"There is no engine {name!r}. Choose local or spark.")
     frames = data.values() if isinstance(data, Mapping) else [data]
     if name == "spark" or any(type(frame).__module__.startswith("pyspark.sql") for frame in frames):
-        from validator.spark import SparkEngine
+        from validator.engines.spark import SparkEngine
 
         return SparkEngine(job, data, progress)
-    from validator.data.engine import LocalEngine
+    from validator.engines.local import LocalEngine
     from validator.sources import open_sources
 
     return LocalEngine(open_sources(job, data), progress)

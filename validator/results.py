@@ -161,6 +161,14 @@ class Area(Record):
     conclusion: str  # opens the section
 
 
+class Subject(Record):
+    """A part of the book or of the model that a finding is about."""
+
+    kind: Literal["segment", "feature", "period", "grade", "check"]
+    name: str  # the segment's column, the feature, the period, the grade or the check's id
+    level: str = ""  # of a segment
+
+
 class Finding(Record):
     id: str  # the same from review to review
     severity: Severity
@@ -168,6 +176,7 @@ class Finding(Record):
     area: str
     samples: list[str]
     checks: list[str]
+    subjects: list[Subject] = []  # none where it is about the model as a whole
     evidence: str  # what, where and how much
     related: list[str] = []  # other results that the same cause accounts for
     action: str

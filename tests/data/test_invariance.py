@@ -10,8 +10,9 @@ from reviews import FULL, book, cells, pair, result, review
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
-from validator.data import engine, store, tally
-from validator.sources import table
+from validator.data import tally
+from validator.engines import local, store
+from validator.sources.formats import table
 
 CONFIG = FULL | {"regression": "forward_lr", "cutoffs": [0.1, 0.3]}
 FREQUENCY, SAMPLING = ({"column": "w", "kind": kind} for kind in ("frequency", "sampling"))
@@ -65,7 +66,7 @@ def test_order_and_batching(data, baseline, change, monkeypatch):
     data = data.sample(frac=1, random_state=1)
     if change != "shuffled":
         monkeypatch.setattr(table, "PART_ROWS", 331)
-        monkeypatch.setattr(engine, "BUCKET_ROWS", 900)
+        monkeypatch.setattr(local, "BUCKET_ROWS", 900)
     if change == "sorted into small batches":
         data = data.sort_values(["y", "housing", "pd"])
     if change == "spilled to disk":

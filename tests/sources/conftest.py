@@ -1,7 +1,7 @@
 import pytest
 from sources.helpers import read
 
-from validator.sources import delimited, table
+from validator.sources.formats import delimited, table
 
 
 @pytest.fixture

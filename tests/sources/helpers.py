@@ -4,8 +4,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from validator.batches.rows import Labels
 from validator.config.load import load
-from validator.data.rows import Labels
 from validator.errors import InputError
 from validator.sources import open_sources
 

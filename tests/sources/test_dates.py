@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sources.helpers import mentions, read, refusal
 
-from validator.sources import dates
+from validator.sources.cells import dates
 
 quick = settings(derandomize=True, deadline=None, max_examples=80)
 PATTERNS = [

@@ -12,7 +12,8 @@ from sources.helpers import mentions, read, refusal
 
 from validator.config.load import load
 from validator.errors import DataError
-from validator.sources import delimited, open_sources
+from validator.sources import open_sources
+from validator.sources.formats import delimited
 
 CLEAN = "y,pd,region\n0,0.1,Nord\n1,0.25,Süd\n0,0.5,Nord\n"
 FORMS = {
@@ -43,7 +44,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_gives_the_clean_rows(csv, form):
     got = csv(FORMS[form], segments="region")
-    assert got.column("event") == [False, True, False]
+    assert got.column("outcome") == [False, True, False]
     assert got.column("score") == [0.1, 0.25, 0.5]
     assert got.column("segments", "region") == ["Nord", "Süd", "Nord"]
     assert got.rows_read == 3
@@ -127,7 +128,7 @@ def test_a_repeated_name_is_refused_unless_its_case_tells_it_apart(csv):
 
 def test_a_name_that_polars_would_take_for_a_pattern_is_a_plain_name(csv):
     got = csv("y,*,other\n1,10%,5\n", score="*")
-    assert (got.column("event"), got.column("score")) == ([True], [0.1])
+    assert (got.column("outcome"), got.column("score")) == ([True], [0.1])
 
 
 def test_a_file_that_is_absent_empty_or_of_another_kind(csv, tmp_path):

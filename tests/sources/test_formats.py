@@ -12,7 +12,7 @@ import xlsxwriter
 import xlwt
 from sources.helpers import mentions, read, refusal
 
-from validator.sources import workbook
+from validator.sources.formats import workbook
 
 ROWS = 70  # more than a reader takes at once when parts are small
 BOOK = pl.DataFrame(
@@ -54,7 +54,7 @@ WRITERS = {
 
 def assert_is_the_book(got):
     kept = [n for n in range(ROWS) if n != 5]
-    assert got.column("event") == [n % 3 == 2 for n in kept]
+    assert got.column("outcome") == [n % 3 == 2 for n in kept]
     assert got.column("score") == [n / 128 for n in kept]
     assert got.column("segments", "region") == [["Nord", "Süd", "(missing)"][n % 3] for n in kept]
     assert got.column("segments", "band") == [str(n % 4) for n in kept]
@@ -149,7 +149,7 @@ TABLE = [["Retail book"], [], ["region", "y", "pd"], ["a", 0, 0.125], [], ["b", 
 
 def test_the_sheet_and_header_are_those_with_the_columns(excel):
     got = excel({"Notes": [["pd", "is a probability"]], "Empty": [], "Data": TABLE})
-    assert (got.column("event"), got.column("score")) == ([False, True, True], [0.125, 0.25, 0.5])
+    assert (got.column("outcome"), got.column("score")) == ([False, True, True], [0.125, 0.25, 0.5])
     assert got.notes[0] == "Sheet 'Data', header on row 5"
     assert mentions(refusal(excel, {"2024": TABLE, "2025": TABLE}), "'2024' and '2025'", "dataset.sheet")
     assert excel({"2024": TABLE, "Latest": TABLE[:4]}, sheet="latest").rows_read == 1
@@ -187,7 +187,7 @@ def test_value_labels_are_shown_and_either_spelling_matches(tmp_path, suffix, wr
     labels = {"y": {1: "Good", 2: "Bad"}, "home": {1: "Own", 2: "Rent"}, "age": {99: "99 or more"}}
     write(frame, tmp_path / f"a.{suffix}", variable_value_labels=labels)
     got = read(dataset=tmp_path / f"a.{suffix}", target={"column": "y", "event": event}, features=["home", "age"])
-    assert got.column("event") == [False, True, False]
+    assert got.column("outcome") == [False, True, False]
     assert got.column("features", "home") == ["Own", "Rent", "Rent"]
     assert got.column("features", "age") == [30, 40, 99]
     assert "The event is 2 (Bad)" in got.notes
@@ -209,7 +209,7 @@ def test_a_factor_of_zeros_and_ones_saved_as_codes_is_read_by_its_labels(tmp_pat
     labels = {"y": {1: "0", 2: "1"}}
     pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_value_labels=labels, variable_format={"month": "%tm"})
     got = read(dataset=tmp_path / "a.dta", date="month")
-    assert (got.column("event"), got.column("period")) == ([False, True], ["2025-01", "2025-12"])
+    assert (got.column("outcome"), got.column("period")) == ([False, True], ["2025-01", "2025-12"])
 
 
 @pytest.fixture

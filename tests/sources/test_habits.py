@@ -105,7 +105,7 @@ def test_percent_text_among_a_spreadsheets_fractions():
 def test_non_events_written_as_missing_must_be_declared(csv, event, other):
     text = f"y,pd\n{event},0.3\n{other},0.1\n"
     assert "target.non_event" in refusal(csv, text, target={"column": "y", "event": event})
-    assert csv(text, target={"column": "y", "event": event, "non_event": other}).column("event") == [True, False]
+    assert csv(text, target={"column": "y", "event": event, "non_event": other}).column("outcome") == [True, False]
 
 
 @pytest.mark.parametrize("none", ["", "-"])

@@ -15,16 +15,16 @@ COUNTS = {"events": "d", "trials": "n"}
 
 @pytest.mark.parametrize("cells", [("0", "1"), ("0.0", "1.0"), ("FALSE", "True"), (".00", "1.00"), ("0,0", "1,0")])
 def test_zero_and_one_need_no_event(csv, cells):
-    assert csv("y;pd\n{};0.1\n{};0.2\n".format(*cells)).column("event") == [False, True]
+    assert csv("y;pd\n{};0.1\n{};0.2\n".format(*cells)).column("outcome") == [False, True]
 
 
 def test_text_outcomes_need_the_event_named(csv):
     assert mentions(refusal(csv, GOOD_BAD), "'good'", "'Bad'", "event:")
     got = csv(GOOD_BAD, target={"column": "y", "event": "bad"})
-    assert got.column("event") == [False, False, True, True]
+    assert got.column("outcome") == [False, False, True, True]
     assert "misspelt" in refusal(csv, GOOD_BAD, target={"column": "y", "event": "bda"})
     assert "'2'" in refusal(csv, "y,pd\n1,0.1\n2,0.2\n")
-    assert csv("y,pd\n1,0.1\n0,0.2\n", target={"column": "y", "event": 0}).column("event") == [False, True]
+    assert csv("y,pd\n1,0.1\n0,0.2\n", target={"column": "y", "event": 0}).column("outcome") == [False, True]
 
 
 @pytest.mark.parametrize("before", [0, 3, 60])
@@ -35,7 +35,7 @@ def test_a_third_outcome_is_refused_wherever_it_stands(csv, small_parts, before)
 
 def test_the_non_event_may_come_late_and_is_one_for_all_samples(csv, small_parts):
     target = {"column": "y", "event": "bad"}
-    assert csv("y,pd\n" + "bad,0.9\n" * 50 + "good,0.1\n", target=target).column("event") == [True] * 50 + [False]
+    assert csv("y,pd\n" + "bad,0.9\n" * 50 + "good,0.1\n", target=target).column("outcome") == [True] * 50 + [False]
     data = {name: pl.DataFrame({"y": ["bad", name], "pd": [0.5, 0.1]}) for name in ("good", "closed")}
     assert "neither" in refusal(read, data, target=target, samples={name: {} for name in data})
 
@@ -60,7 +60,7 @@ def test_a_row_is_excluded_for_the_first_reason_that_applies(csv):
     }
     assert (batch.indeterminate.score.tolist(), batch.indeterminate.weight.tolist()) == ([-550], [5])
     config["target"]["indeterminate_as"] = "non_event"
-    assert csv("\n".join(["y,s,w", *rows]), **config).column("event") == [False, False, True]
+    assert csv("\n".join(["y,s,w", *rows]), **config).column("outcome") == [False, False, True]
 
 
 def test_weights_share_the_mask_of_missing_scores(csv):
@@ -86,7 +86,7 @@ def test_a_challenger_is_turned_and_may_be_missing(csv):
 
 def test_a_line_of_counts_becomes_two_weighted_rows(csv):
     got = csv("g,pd,n,d\nA,0.01,100,0\nB,0.1,50,4\nC,0.5,0,0\nD,0.9,2,2\n", target=COUNTS, grade="g")
-    rows = zip(*(got.column(field) for field in ("grade", "event", "weight", "score")), strict=True)
+    rows = zip(*(got.column(field) for field in ("grade", "outcome", "weight", "score")), strict=True)
     assert sorted(rows) == [("A", False, 100, 0.01), ("B", False, 46, 0.1), ("B", True, 4, 0.1), ("D", True, 2, 0.9)]
     assert (got.rows_read, got.excluded()) == (4, {"zero weight": 1})
 
@@ -200,4 +200,4 @@ def test_a_plan_can_be_sent_to_another_process():
     job = load({"target": {"column": "y", "event": "B"}, "score": "pd"}, {}, has_data=True)
     plan = pickle.loads(pickle.dumps(open_sources(job, frame)[0].plan))
     rows = normalise(frame, plan)["validation"].rows
-    assert (rows.event.tolist(), rows.score.tolist()) == ([False, True], [0.1, 0.2])
+    assert (rows.outcome.tolist(), rows.score.tolist()) == ([False, True], [0.1, 0.2])

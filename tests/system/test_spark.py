@@ -17,8 +17,8 @@ from pyspark.sql import functions as sql
 from validator import ConfigError, DataError, checks, demo, validate
 from validator.cli import main
 from validator.config.load import load
-from validator.spark import SparkEngine, folding, grouping, parcels
-from validator.spark.session import LOCAL, LOOPBACK
+from validator.engines.spark import SparkEngine, folding, grouping, parcels
+from validator.engines.spark.session import LOCAL, LOOPBACK
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
@@ -262,7 +262,7 @@ def test_the_command_starts_its_own_session_and_exits_2_on_a_bad_cell(tmp_path):
 
 def test_without_pyspark_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
-    monkeypatch.delitem(sys.modules, "validator.spark")
+    monkeypatch.delitem(sys.modules, "validator.engines.spark")
     with pytest.raises(ConfigError, match=r"pip install '\.\[spark\]'"):
         validate(PLAIN | {"dataset": "loans.csv"}, engine="spark")
 

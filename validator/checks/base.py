@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeVar
 
 from validator.checks.needs import NEEDS
 from validator.checks.tables import Listing
-from validator.config.model import Config, Job, Words
+from validator.config.model import Config, Job
+from validator.config.target import Words
 from validator.config.thresholds import Band, Rules
 from validator.data.evidence import Evidence, Sample
 from validator.data.refit import Refit

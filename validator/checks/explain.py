@@ -8,7 +8,7 @@ import yaml
 from validator.checks import catalogue
 from validator.checks.base import in_words
 from validator.checks.needs import NEEDS
-from validator.config.model import Words
+from validator.config.target import Words
 from validator.errors import ConfigError
 from validator.results import AREAS
 from validator.text import listing

@@ -1,9 +1,9 @@
 import numpy as np
 
+from validator.batches.rows import MISSING
 from validator.checks.base import Case, Result, check
 from validator.checks.rating import scale_of
 from validator.checks.tables import column, plain, table
-from validator.data.rows import MISSING
 from validator.errors import Undefined
 from validator.results import Figure
 from validator.stats.basics import normal_above, ratio

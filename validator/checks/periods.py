@@ -1,13 +1,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.breakdown import BREAKDOWN, BREAKDOWN_RULE, Breakdown, auc_guides, breakdown, development_auc
 from validator.checks.causes import LEVELS, MISREAD, RANKING, Cause
 from validator.checks.level import against_expected, broken, direction, worst
 from validator.checks.tables import column, series, table
 from validator.data.groups import Groups
-from validator.data.rows import MISSING
 from validator.results import Axis, Chart
 from validator.text import capital, listing
 

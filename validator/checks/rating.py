@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from validator.batches.rows import MISSING
 from validator.checks.base import Case
 from validator.data.evidence import Sample
 from validator.data.groups import Groups
-from validator.data.rows import MISSING
 
 
 def scale_of(case: Case) -> list[str]:

@@ -6,7 +6,8 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
-from validator.config.model import Config, Settings
+from validator.config.model import Config
+from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.results import AREAS
 

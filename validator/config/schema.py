@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from validator.config import model
 from validator.config.faults import COMMENTED
+from validator.config.model import Config
 from validator.config.policy import BANDS
+from validator.config.settings import Settings
 from validator.config.thresholds import BOUNDS, Rules
 
 TEXT = ["string", "number", "boolean"]  # YAML editors type 3.1 and true, which the loader keeps as text
 
 
 def schema(rules: Mapping[str, Rules]) -> dict[str, Any]:
-    root = _as_typed(model.Config.model_json_schema())
+    root = _as_typed(Config.model_json_schema())
+    short_keys = {settings.__name__: settings.short for settings in Settings.__subclasses__()}
     for name, definition in root["$defs"].items():
-        if short := getattr(model, name).short:
+        if short := short_keys.get(name):
             root["$defs"][name] = {"anyOf": [definition["properties"][short], definition]}
     check = {"enum": list(rules)}
     reasons = {"type": "object", "propertyNames": check, "additionalProperties": {"type": ["string", "null"]}}

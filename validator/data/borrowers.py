@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.data.engine import Passes
-from validator.data.reshape import take, weights_of
-from validator.data.rows import Floats, Labels, Rows
+from validator.batches.reshape import take, weights_of
+from validator.batches.rows import Floats, Labels, Rows
 from validator.data.tally import Ranking
+from validator.engines.passes import Passes
 from validator.stats.basics import logit
 
 
@@ -56,7 +56,7 @@ def census(passes: Passes, development: str | None, counts_table: bool) -> dict[
         ids = {name: rows.borrower[_is_first(rows)] for name, rows in samples.items() if rows.borrower is not None}
         counts = {}
         for name, rows in samples.items():
-            parts = [take(rows, rows.event), take(rows, ~rows.event)] if counts_table else [rows]
+            parts = [take(rows, rows.outcome), take(rows, ~rows.outcome)] if counts_table else [rows]
             duplicates = max(map(_duplicates, parts))
             known, shared = ids[name][ids[name] != 0], 0
             if development not in (None, name) and len(others := ids[development or ""]):
@@ -95,9 +95,9 @@ def _contributions(rows: Rows, ranking: Ranking) -> dict[str, Floats]:
     p = ranking.scale.probability(rows.score) if ranking.scale.has_probability else np.full(len(rows), rate)
     return {
         "size": np.ones(len(rows)),
-        "auc": ranking.influence(rows.score, rows.event),
-        "level": rows.event - p,
-        "slope": (rows.event - p) * (logit(p) - logit(rate)),
+        "auc": ranking.influence(rows.score, rows.outcome),
+        "level": rows.outcome - p,
+        "slope": (rows.outcome - p) * (logit(p) - logit(rate)),
     }
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.reshape import counts_of, take, weights_of
+from validator.batches.rows import Batch, Floats, Rows
 from validator.data.borrowers import first_rows
-from validator.data.engine import Passes, over_rows
-from validator.data.reshape import counts_of, take, weights_of
-from validator.data.rows import Batch, Floats, Rows
 from validator.data.scale import Scale
 from validator.data.tally import Piles, Tally
-from validator.data.threads import threaded
+from validator.engines.passes import Passes, over_rows
 from validator.stats.calibration import brier_score
 from validator.stats.discrimination import Difference, bessel
+from validator.threads import threaded
 
 AUC, BRIER = 0, 1
 
@@ -44,7 +44,7 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
 
     def pile(batch: Batch) -> dict[int, Piles]:
         rows, scores = _common(batch.rows)
-        return {model: Piles.of(counts_of(score, rows, sampling), rows.event) for model, score in enumerate(scores)}
+        return {model: Piles.of(counts_of(score, rows, sampling), rows.outcome) for model, score in enumerate(scores)}
 
     piles = passes.run(pile, sample)
     tallies = list(threaded(lambda model: piles[model].whole(scales[model]), range(len(scales))))
@@ -61,11 +61,11 @@ def contest(passes: Passes, sample: str, scales: Sequence[Scale], sampling: bool
         shares = np.zeros((2, len(scores), len(rows)))
         total = np.zeros((2, 2, len(scores), len(scores)))
         for model, (ranking, score) in enumerate(zip(rankings, scores, strict=True)):
-            shares[AUC, model] = ranking.influence(score, rows.event)
+            shares[AUC, model] = ranking.influence(score, rows.outcome)
             if ranking.scale.has_probability:
-                shares[BRIER, model] = ((rows.event - ranking.scale.probability(score)) ** 2 - briers[model]) / n
+                shares[BRIER, model] = ((rows.outcome - ranking.scale.probability(score)) ** 2 - briers[model]) / n
         square = weights_of(rows, sampling)[1]
-        total[0] = (shares * (square * corrections[rows.event.view(np.uint8)])) @ shares.transpose(0, 2, 1)
+        total[0] = (shares * (square * corrections[rows.outcome.view(np.uint8)])) @ shares.transpose(0, 2, 1)
         if clustered and len(rows):
             together = np.add.reduceat(shares * np.sqrt(square), first_rows(rows), axis=2)
             total[1] = together @ together.transpose(0, 2, 1)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from validator.batches.reshape import positions, take
+from validator.batches.rows import MISSING, Floats, Labels, Rows
 from validator.data.features import Numeric, Profile, rows_behind
-from validator.data.reshape import positions, take
-from validator.data.rows import MISSING, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.stats.basics import blocks, expit
 
@@ -55,7 +55,7 @@ class Design:
         place = {column: index for index, column in enumerate(columns)}
         used = [(term, self._values(term, rows)) for term in self._terms_of(columns)]
         for part in [slice(None)] if whole else blocks(len(rows), max(2048, (1 << 18) // len(columns))):
-            x = np.empty((len(columns), len(rows.event[part])))
+            x = np.empty((len(columns), len(rows.outcome[part])))
             x[0] = 1
             for term, values in used:
                 if term.levels:

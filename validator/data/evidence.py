@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from validator.batches.rows import Floats
 from validator.data.borrowers import Census, Effects
 from validator.data.contest import Contest
 from validator.data.features import Binned, Profile, rows_behind
 from validator.data.groups import Grid, Groups
 from validator.data.refit import Refit
-from validator.data.rows import Floats
 from validator.data.tally import Tally
 from validator.errors import Undefined
 from validator.stats import discrimination

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from validator.batches.reshape import class_sums, counts_of
+from validator.batches.rows import MISSING, Batch, Floats, Labels
 from validator.data.counts import EXACT, Counts, Pile
-from validator.data.engine import Passes
-from validator.data.reshape import class_sums, counts_of
-from validator.data.rows import MISSING, Batch, Floats, Labels
+from validator.engines.passes import Passes
 from validator.stats.discrimination import effective_size
 from validator.text import number
 

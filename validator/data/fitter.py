@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.reshape import weights_of
+from validator.batches.rows import Batch, Floats, Rows
 from validator.data.borrowers import first_rows
 from validator.data.design import Design
-from validator.data.engine import Passes, merge, over_rows
-from validator.data.reshape import weights_of
-from validator.data.rows import Batch, Floats, Rows
+from validator.engines.passes import Passes, merge, over_rows
 from validator.errors import Undefined
 from validator.stats.basics import expit
 from validator.stats.logistic import Derivatives, Fit, derivatives, fit_many
@@ -43,7 +43,7 @@ class Fitter:
                 weight = None if rows.weight is None else rows.weight[part]
                 for key, (_, beta) in models.items():
                     x = matrix[picks[key]]
-                    merge(total, {key: derivatives(x, beta @ x, rows.event[part], weight)})
+                    merge(total, {key: derivatives(x, beta @ x, rows.outcome[part], weight)})
             return total
 
         if not (found := self.passes.run(task, self.sample)):
@@ -68,7 +68,7 @@ class Fitter:
             rows, total = design.complete(rows), np.zeros((len(columns), len(columns)))
             weight = np.sqrt(weights_of(rows, sampling)[1])
             for part, x in design.matrices(rows, columns, whole=clustered) if len(rows) else ():
-                shares = x * (weight[part] * (rows.event[part] - expit(beta @ x)))
+                shares = x * (weight[part] * (rows.outcome[part] - expit(beta @ x)))
                 shares = np.add.reduceat(shares, first_rows(rows), axis=1) if clustered else shares
                 total += shares @ shares.T
             return total

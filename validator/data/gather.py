@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from validator.batches.reshape import class_sums, counts_of
+from validator.batches.rows import Batch, Rows
 from validator.config.model import Config
 from validator.data import borrowers, features
 from validator.data.contest import contest
 from validator.data.design import design
-from validator.data.engine import Engine, Passes
 from validator.data.evidence import Evidence, Sample
 from validator.data.fitter import Fitter
 from validator.data.groups import Groups, grid
 from validator.data.refit import Refit, Scored, Scorer, refit
-from validator.data.reshape import class_sums, counts_of
-from validator.data.rows import Batch, Rows
 from validator.data.scale import FITTED, Scale
 from validator.data.tally import Piles
-from validator.data.threads import threaded
+from validator.engines.passes import Engine, Passes
 from validator.errors import Undefined
+from validator.threads import threaded
 
 
 def gather(config: Config, engine: Engine) -> Evidence:
@@ -80,17 +80,18 @@ def _survey(passes: Passes, name: str, development: bool, scale: Scale, sampling
         if rows.score is not None:
             scores = counts_of(rows.score, rows, sampling)
             piles = {
-                key: Piles.of(scores, rows.event, by) for key, by in {"all": None, **borrowers.groupings(rows)}.items()
+                key: Piles.of(scores, rows.outcome, by)
+                for key, by in {"all": None, **borrowers.groupings(rows)}.items()
             }
         if (unknown := batch.indeterminate) is not None and unknown.score is not None:
-            piles["indeterminate"] = Piles.of(counts_of(unknown.score, unknown, sampling), unknown.event)
+            piles["indeterminate"] = Piles.of(counts_of(unknown.score, unknown, sampling), unknown.outcome)
         return {
             "read": batch.rows_read,
             "excluded": {
                 why: np.array([n, batch.excluded_weight.get(why, n)], float) for why, n in batch.excluded_rows.items()
             },
             "sums": class_sums(np.zeros(len(rows), np.uint8), 1, rows, sampling)[0],
-            "drawn": np.array([np.count_nonzero(rows.event), len(rows)]) if sampling else None,
+            "drawn": np.array([np.count_nonzero(rows.outcome), len(rows)]) if sampling else None,
             "migration": _migration(rows, sampling),
             "piles": piles,
         }

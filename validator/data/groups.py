@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from validator.batches.reshape import counts_of, positions
+from validator.batches.rows import MISSING, Batch, Floats, Labels
 from validator.data.borrowers import Effects
-from validator.data.engine import Passes
-from validator.data.reshape import counts_of, positions
-from validator.data.rows import MISSING, Batch, Floats, Labels
 from validator.data.scale import Scale
 from validator.data.tally import Piles
+from validator.engines.passes import Passes
 from validator.stats.bands import SUMS, Bands
 from validator.stats.discrimination import Auc, auc
 
@@ -92,6 +92,6 @@ def grid(passes: Passes, sample: str, column: str, by: tuple[Groups, Groups], sc
         down, across = positions(rows.segments[column], segments), positions(rows.period, periods)
         codes = down.astype(np.uint16) * len(periods) + across
         codes[(down == len(segments)) | (across == len(periods))] = len(names) - 1
-        return Piles.of(counts_of(rows.score, rows, sampling), rows.event, Labels(codes, names))
+        return Piles.of(counts_of(rows.score, rows, sampling), rows.outcome, Labels(codes, names))
 
     return Grid(column, segments, periods, Groups.of(passes.run(task, sample), scale).select(names[:-1]))

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from validator.batches.reshape import weights_of
+from validator.batches.rows import Batch, Floats
 from validator.data.design import Design
-from validator.data.engine import Passes
-from validator.data.reshape import weights_of
-from validator.data.rows import Batch, Floats
+from validator.engines.passes import Passes
 from validator.stats.basics import expit
 
 MOST_PATTERNS = 100_000
@@ -58,7 +58,7 @@ def patterns(passes: Passes, sample: str, design: Design, columns: Sequence[int]
         parts = [(_hash(x), expit(beta @ x)) for _, x in design.matrices(rows, columns)]
         keys, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         weight = weights_of(rows, sampling=False)[0]
-        return Patterns.grouped(keys, p, weight * rows.event, weight)
+        return Patterns.grouped(keys, p, weight * rows.outcome, weight)
 
     found = passes.run(task, sample)
     assert found is not None  # the fit has already seen rows

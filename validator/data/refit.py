@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.config.model import Regression
+from validator.batches.reshape import take, weights_of
+from validator.batches.rows import Batch, Floats, Rows
+from validator.config.score import Regression
 from validator.data.design import Design
-from validator.data.engine import Passes, Summary
 from validator.data.features import Numeric, Profile
 from validator.data.fitter import Columns, Fitter
 from validator.data.patterns import MOST_PATTERNS, Patterns, patterns
-from validator.data.reshape import take, weights_of
-from validator.data.rows import Batch, Floats, Rows
 from validator.data.stepwise import Selection, Step
+from validator.engines.passes import Passes, Summary
 from validator.errors import Undefined
 from validator.stats.logistic import Fit, Moments
 from validator.text import listing

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.config.model import Score
+from validator.config.score import Score
 from validator.errors import Undefined
 from validator.stats.basics import Floats, expit, logit
 from validator.text import Style

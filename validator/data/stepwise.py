@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.config.model import Regression
+from validator.batches.rows import Floats
+from validator.config.score import Regression
 from validator.data.fitter import Columns, Fitter
-from validator.data.rows import Floats
 from validator.stats.basics import chi2_above
 from validator.stats.logistic import Fit, Moments, inverse, wald_chi2
 

@@ -8,8 +8,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validator.batches.rows import Labels
 from validator.data.counts import EXACT, Counts, Pile, sort_together, truncate
-from validator.data.rows import Labels
 from validator.data.scale import Scale
 from validator.stats.bands import SUMS, Bands
 from validator.stats.basics import Floats, blocks

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from validator.config.model import Signature
+from validator.config.review import Signature
 from validator.errors import ConfigError, OutputError
 from validator.pack import FORMATS
 

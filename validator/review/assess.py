@@ -9,9 +9,9 @@ from validator.checks import catalogue
 from validator.checks.base import in_words
 from validator.config.model import Job
 from validator.config.public import public
-from validator.data.engine import Engine
 from validator.data.evidence import Sample
 from validator.data.gather import gather
+from validator.engines.passes import Engine
 from validator.results import Branding, Method, ModelRecord, Narrative, Results, SampleRecord, Signatory
 from validator.review import conclusions, scope
 from validator.review.findings import findings

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from validator.checks.level import RANK, broken, worst
-from validator.config.model import Words
+from validator.config.target import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
 from validator.review.runner import Outcome, several_samples
 from validator.text import capital, count, listing, plural, sentence

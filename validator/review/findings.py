@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from validator.checks.base import Concern
 from validator.checks.causes import Cause
-from validator.config.model import Response
+from validator.config.review import Response
 from validator.results import CheckResult, Finding, Severity, Status
 from validator.review.runner import Outcome, several_samples
 from validator.text import listing

@@ -11,10 +11,10 @@ from validator.checks.needs import NEEDS
 from validator.checks.tables import plain
 from validator.config.model import Job
 from validator.data.evidence import Evidence, Sample
-from validator.data.threads import threaded
 from validator.errors import Undefined
 from validator.results import CheckResult, Omission, Override, Status
 from validator.text import sentence, without_folders
+from validator.threads import threaded
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from validator.config.model import Config, Score
+from validator.batches.rows import MISSING
+from validator.config.model import Config
+from validator.config.score import Score
 from validator.data.evidence import Evidence, Sample
-from validator.data.rows import MISSING
 from validator.results import Finding, Omission
 from validator.review.runner import Outcome
 from validator.text import listing, number

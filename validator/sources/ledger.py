@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from validator.batches.rows import MISSING, Batch, Labels, Rows
 from validator.config.spelling import label_key, quoted
-from validator.data.rows import MISSING, Batch, Labels, Rows
-from validator.sources.cells import encode, simplified
+from validator.sources.cells.labels import encode, simplified
+from validator.sources.cells.numbers import count_numbers
 from validator.sources.normalise import MISSING_OUTCOME
-from validator.sources.numbers import count_numbers
 from validator.sources.plan import MOST_LEVELS, Plan
 from validator.sources.reading import CellError, too_many_levels
 from validator.text import listing, plural
@@ -52,11 +52,11 @@ class Ledger:
                 self.read[name] += batch.rows_read
                 self.excluded[name] += batch.excluded_rows
                 rows = batch.rows
-                self.has_non_events |= not rows.event.all()
+                self.has_non_events |= not rows.outcome.all()
                 for use, column, labels in self._labels(rows):
                     self._add_levels(use, column, labels.levels)
                 if self.plan.config.target.trials and rows.weight is not None:
-                    classes = [rows.weight[rows.event], rows.weight[~rows.event]]
+                    classes = [rows.weight[rows.outcome], rows.weight[~rows.outcome]]
                     self.sums[name] += [weights.sum() for weights in classes]
                     self.largest[name] = np.maximum(self.largest[name], [w.max(initial=0) for w in classes])
 

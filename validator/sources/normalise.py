@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from validator.batches.reshape import take
+from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.spelling import quoted
-from validator.data.reshape import take
-from validator.data.rows import Batch, Floats, Labels, Rows
 from validator.sources.plan import Outcome, Plan
 from validator.sources.reading import Mask, Reading
 
@@ -101,7 +101,8 @@ def _rows(reading: Reading, keep: Mask, event: Mask, score: Floats | None, weigh
     reading, plan = reading.only(keep), reading.plan
     config, grade = plan.config, plan.config.grade
     return Rows(
-        event=event[kept],
+        size=int(np.count_nonzero(keep)),
+        outcome=event[kept],
         score=None if score is None else score[kept],
         weight=None if weight is None else weight[kept],
         challengers={other.column: reading.scores(other, "challenger")[0] for other in config.challenger},
@@ -125,4 +126,4 @@ def _two_rows_each(rows: Rows, events: Floats) -> Rows:
     assert rows.weight is not None
     weight = np.concatenate([events, rows.weight - events])
     filled = np.flatnonzero(weight > 0)
-    return replace(take(rows, filled % max(len(rows), 1)), event=filled < len(rows), weight=weight[filled])
+    return replace(take(rows, filled % max(len(rows), 1)), outcome=filled < len(rows), weight=weight[filled])

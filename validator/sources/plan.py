@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from validator.config.model import Config, Target
+from validator.config.model import Config
 from validator.config.spelling import label_key
+from validator.config.target import Target
 from validator.errors import ConfigError
-from validator.sources.dates import ORDERS
-from validator.sources.numbers import NO_NUMBER
+from validator.sources.cells.dates import ORDERS
+from validator.sources.cells.numbers import NO_NUMBER
 
 MOST_LEVELS = {"segments": 1000, "grade": 200, "date": 2000, "features": 10_000}
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import polars as pl
 from pydantic import ValidationError
 
+from validator.config.dataset import Dataset
 from validator.config.faults import invalid
-from validator.config.model import Dataset
 from validator.config.spelling import label_key
 from validator.errors import ConfigError, DataError
-from validator.sources import dates, numbers
-from validator.sources.cells import as_text, encode, simplified, split
-from validator.sources.readers import open_table
+from validator.sources.cells import dates, numbers
+from validator.sources.cells.labels import as_text, encode, simplified, split
+from validator.sources.formats.readers import open_table
 from validator.sources.survey import is_category
 from validator.text import listing
 

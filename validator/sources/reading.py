@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from validator.config.model import Score
+from validator.batches.rows import MISSING, Floats, Labels
+from validator.config.score import Score
 from validator.config.spelling import label_key, quoted, suggestion
-from validator.data.rows import MISSING, Floats, Labels
 from validator.errors import DataError
-from validator.sources import dates, numbers
-from validator.sources.cells import MIXED, Codes, as_text, encode, simplified, split
-from validator.sources.header import is_total
+from validator.sources.cells import dates, numbers
+from validator.sources.cells.labels import MIXED, Codes, as_text, encode, simplified, split
+from validator.sources.formats.header import is_total
 from validator.sources.plan import MOST_LEVELS, Outcome, Plan
 from validator.text import listing
 

@@ -8,20 +8,21 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from validator.config.model import Config, Dataset, Job
+from validator.batches.rows import Batch, Source
+from validator.config.dataset import Dataset
+from validator.config.model import Config, Job
 from validator.config.spelling import quoted, suggestion
-from validator.data.rows import Batch, Source
 from validator.errors import ConfigError, DataError
 from validator.results import InputRecord
-from validator.sources.dates import ORDERS
-from validator.sources.frames import FrameTable
+from validator.sources.cells.dates import ORDERS
+from validator.sources.formats.frames import FrameTable
+from validator.sources.formats.readers import open_table
+from validator.sources.formats.table import Part, Table
 from validator.sources.ledger import Ledger
 from validator.sources.normalise import normalise
 from validator.sources.plan import Outcome, Plan, wanted_columns
-from validator.sources.readers import open_table
 from validator.sources.reading import CellError
 from validator.sources.survey import MOST_PARTS, Survey, agree
-from validator.sources.table import Part, Table
 from validator.text import listing
 
 

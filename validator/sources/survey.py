@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from validator.sources import dates, numbers
-from validator.sources.cells import as_text, encode, split
+from validator.sources.cells import dates, numbers
+from validator.sources.cells.labels import as_text, encode, split
 from validator.sources.plan import Outcome, Plan, label_columns, numeric_columns
 from validator.sources.reading import Reading
 

@@ -8,18 +8,19 @@ from uuid import uuid4
 
 from pyspark.sql import DataFrame, SparkSession
 
-from validator.config.model import Dataset, Job
-from validator.data.engine import Summary
-from validator.data.rows import Batch, Rows
+from validator.batches.rows import Batch, Rows
+from validator.config.dataset import Dataset
+from validator.config.model import Job
+from validator.engines.passes import Summary
+from validator.engines.spark.folding import Kept
+from validator.engines.spark.grouping import grouped
+from validator.engines.spark.inputs import open_dataset, open_frame, reading
+from validator.engines.spark.loading import ACCOUNT, SparkSource
+from validator.engines.spark.session import session
 from validator.results import InputRecord
 from validator.sources.plan import wanted_columns
 from validator.sources.source import origins_of
 from validator.sources.survey import agree
-from validator.spark.folding import Kept
-from validator.spark.grouping import grouped
-from validator.spark.inputs import open_dataset, open_frame, reading
-from validator.spark.loading import ACCOUNT, SparkSource
-from validator.spark.session import session
 from validator.text import plural
 
 

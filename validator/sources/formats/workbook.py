@@ -19,10 +19,10 @@ from python_calamine import (
 
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.errors import DataError
-from validator.sources.cells import from_values
-from validator.sources.fingerprint import Fingerprint
-from validator.sources.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
-from validator.sources.table import Identity, Part, Table, part_rows
+from validator.sources.cells.labels import from_values
+from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 from validator.text import listing
 
 MOST_UNPACKED_BYTES = 2_000_000_000

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from validator.sources.cells import MIXED, as_text
+from validator.sources.cells.labels import MIXED, as_text
 
 # The ways to read a date whose text does not say which is meant. PLAIN is for a text that does.
 ORDERS = {

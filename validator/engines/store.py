@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO
 
-from validator.data.rows import Batch
+from validator.batches.rows import Batch
 
 MEMORY_BUDGET = 1 << 30
 

@@ -10,12 +10,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from validator.config.model import Dataset
+from validator.config.dataset import Dataset
 from validator.errors import DataError
-from validator.sources.blocks import ENCODING_FIX, Block, Layout, count
-from validator.sources.fingerprint import Fingerprint
-from validator.sources.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
-from validator.sources.table import Identity, Part, Table
+from validator.sources.formats.blocks import ENCODING_FIX, Block, Layout, count
+from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
+from validator.sources.formats.table import Identity, Part, Table
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 FIRST_BYTES = 1 << 20

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from validator.errors import DataError
-from validator.sources.fingerprint import Fingerprint
-from validator.sources.header import Wanted, locate
-from validator.sources.table import Identity, Part, Table, part_rows
+from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 # Table formats whose folders keep deleted and superseded rows, by what marks them.

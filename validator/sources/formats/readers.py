@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
-from validator.config.model import Dataset
 from validator.config.spelling import closest
 from validator.errors import ConfigError, DataError
-from validator.sources.header import Wanted
-from validator.sources.table import Table
+from validator.sources.formats.header import Wanted
+from validator.sources.formats.table import Table
 
 PARQUET = (".parquet", ".pq", ".parq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -17,7 +17,7 @@ OTHERS = (".zip", ".7z", ".bz2", ".xz", ".zst", ".json", ".jsonl", ".feather", "
 
 def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
     if dataset.sql and dataset.url_env:
-        from validator.sources.database import QueryTable
+        from validator.sources.formats.database import QueryTable
 
         return QueryTable(dataset.sql, dataset.url_env, wanted)
     if not dataset.path:
@@ -41,21 +41,21 @@ def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wa
     if not (path.is_file() or path.is_dir()):
         raise DataError(f"{name} is not a regular file, so it could not be identified later. Save the data first.")
     if path.is_dir() or suffix in PARQUET or path.name.lower().endswith((".parquet.gz", ".parquet.gzip")):
-        from validator.sources.parquet import ParquetTable
+        from validator.sources.formats.parquet import ParquetTable
 
         return ParquetTable(path, name, wanted)
     if suffix in WORKBOOKS:
-        from validator.sources.workbook import SheetTable
+        from validator.sources.formats.workbook import SheetTable
 
         return SheetTable(path, name, dataset.sheet, wanted)
     if suffix in STATISTICAL:
-        from validator.sources.statistical import StatisticalTable
+        from validator.sources.formats.statistical import StatisticalTable
 
         return StatisticalTable(path, name, dataset, folder, wanted)
     if suffix in OTHERS:
         raise DataError(
             f"{name}: {suffix} files are not read. Use CSV (plain or .gz), Parquet, Excel, SAS, SPSS or Stata."
         )
-    from validator.sources.delimited import DelimitedTable
+    from validator.sources.formats.delimited import DelimitedTable
 
     return DelimitedTable(path, name, dataset, wanted)

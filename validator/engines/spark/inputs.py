@@ -10,13 +10,13 @@ from urllib.parse import unquote
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
-from validator.config.model import Dataset
+from validator.engines.spark.tables import Columns, Lines, SparkTable
 from validator.errors import ConfigError, DataError, InputError
-from validator.sources.header import Wanted
-from validator.sources.parquet import refuse_lake
-from validator.sources.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
-from validator.spark.tables import Columns, Lines, SparkTable
+from validator.sources.formats.header import Wanted
+from validator.sources.formats.parquet import refuse_lake
+from validator.sources.formats.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
 
 Input = tuple[SparkTable, DataFrame]  # a table, and the rows to feed it
 

@@ -12,9 +12,9 @@ import sqlalchemy
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from validator.errors import ConfigError, DataError
-from validator.sources.cells import as_text, from_values
-from validator.sources.header import Wanted, locate
-from validator.sources.table import Identity, Part, Table, part_rows
+from validator.sources.cells.labels import as_text, from_values
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 # Whatever the database, the transaction is also rolled back.
 READ_ONLY = {

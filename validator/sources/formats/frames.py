@@ -9,9 +9,9 @@ import polars as pl
 
 from validator.config.spelling import quoted
 from validator.errors import DataError
-from validator.sources.cells import MIXED, as_text, from_pandas, simplified
-from validator.sources.header import Wanted, locate
-from validator.sources.table import Identity, Part, Table, part_rows
+from validator.sources.cells.labels import MIXED, as_text, from_pandas, simplified
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 
 class FrameTable(Table):

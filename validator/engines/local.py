@@ -1,61 +1,22 @@
-"""An engine runs a task on every batch and merges the summaries. It knows no statistics."""
+"""The engine that runs on this machine."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any, Protocol, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
-from validator.data.reshape import concat, take
-from validator.data.rows import Batch, Rows, Source
-from validator.data.store import Store
-from validator.data.threads import threaded
+from validator.batches.reshape import by_borrower, concat, take
+from validator.batches.rows import Batch, Rows, Source
+from validator.engines.passes import Summary, merge
+from validator.engines.store import Store
 from validator.results import InputRecord
 from validator.text import plural
+from validator.threads import threaded
 
-Summary = TypeVar("Summary")
 BUCKET_ROWS = 200_000
-
-
-class Passes(Protocol):
-    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
-        """The merged summaries of one sample's batches, some of which may be empty."""
-
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
-        """The same over groups that hold all of a borrower's rows in every sample, each sorted by borrower."""
-
-
-class Engine(Passes, Protocol):
-    name: str
-    progress: Callable[[str], None]
-
-    def load(self) -> list[InputRecord]:
-        """Read the data, before any pass, and say what was read."""
-
-
-def merge(total: Any, part: Any) -> Any:
-    """Summaries are numbers, arrays, objects that add, or dicts of these. `total` is reused."""
-    if total is None or part is None:
-        return part if total is None else total
-    if isinstance(total, dict):
-        for key, value in part.items():
-            total[key] = merge(total.get(key), value)
-    else:
-        total += part
-    return total
-
-
-def over_rows(passes: Passes, sample: str, task: Callable[[Rows], Summary], clustered: bool) -> Summary:
-    """A pass over one sample's rows, which come with each borrower's together if `clustered`."""
-    if clustered:
-        return passes.run_by_borrower(lambda samples: task(samples[sample]))
-    return passes.run(lambda batch: task(batch.rows), sample)
-
-
-def by_borrower(rows: Rows) -> Rows:
-    return rows if rows.borrower is None else take(rows, np.argsort(rows.borrower, kind="stable"))
 
 
 class LocalEngine:

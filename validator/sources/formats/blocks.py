@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from validator.errors import DataError
-from validator.sources.table import Part
+from validator.sources.formats.table import Part
 
 ENCODING_FIX = (
     "Set dataset.encoding (for init, --encoding), such as cp1252 for Windows or utf-16 for Excel's Unicode text, "

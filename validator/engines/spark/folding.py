@@ -8,9 +8,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame, functions
 
-from validator.data.engine import merge
+from validator.engines.passes import merge
+from validator.engines.spark.parcels import Arrow, by_key, collect, partition, produce, values
 from validator.errors import InputError, Undefined
-from validator.spark.parcels import Arrow, by_key, collect, partition, produce, values
 
 FAN_IN = 16  # summaries merged into one at each level of the tree
 FEW = 4  # so many partitions send their summaries straight to the driver

@@ -5,14 +5,15 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from validator.config.model import Config, Dataset
+from validator.config.dataset import Dataset
+from validator.config.model import Config
+from validator.engines.spark.folding import Kept, accepted, guarded
+from validator.engines.spark.parcels import Arrow, Parcel, collect, produce
+from validator.engines.spark.tables import SparkTable
 from validator.errors import DataError
 from validator.results import InputRecord
 from validator.sources.reading import CellError
 from validator.sources.source import TableSource
-from validator.spark.folding import Kept, accepted, guarded
-from validator.spark.parcels import Arrow, Parcel, collect, produce
-from validator.spark.tables import SparkTable
 
 ACCOUNT = -1  # the key of a partition's account of its rows; a batch's key is its sample's position
 

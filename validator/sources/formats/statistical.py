@@ -9,13 +9,13 @@ from typing import Any
 import polars as pl
 import pyreadstat
 
-from validator.config.model import Dataset
+from validator.config.dataset import Dataset
 from validator.config.spelling import tidy
 from validator.errors import DataError
-from validator.sources.cells import from_values
-from validator.sources.fingerprint import Fingerprint
-from validator.sources.header import Wanted, locate
-from validator.sources.table import Identity, Part, Table, part_rows
+from validator.sources.cells.labels import from_values
+from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 FORMATS: dict[str, tuple[str, Any]] = {
     ".sas7bdat": ("SAS", pyreadstat.read_sas7bdat),

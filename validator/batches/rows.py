@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,8 @@ class Labels:
 class Rows:
     """The usable rows of one batch of one sample. Arrays are contiguous, equally long and never written to."""
 
-    event: NDArray[np.bool_]
+    size: int
+    outcome: Any = None  # an array whose type the kind of outcome decides, or None where no outcome is known
     score: Floats | None = None  # finite, in the score's own units, negated when higher is safer
     weight: Floats | None = None  # above zero; a line of counts becomes two weighted rows
     challengers: Mapping[str, Floats] = field(default_factory=dict)  # by column, as `score`; NaN where missing
@@ -38,7 +39,7 @@ class Rows:
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
 
     def __len__(self) -> int:
-        return len(self.event)
+        return self.size
 
 
 @dataclass(frozen=True)

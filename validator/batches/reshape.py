@@ -5,25 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from validator.batches.rows import Floats, Labels, Rows
 from validator.data.counts import Counts
-from validator.data.rows import Floats, Labels, Rows
 
 
-def _combine(parts: Sequence[Rows], join: Callable[[list[Any]], Any]) -> Rows:
+def _combine(parts: Sequence[Rows], join: Callable[[list[Any]], Any], size: int) -> Rows:
     def column(values: list[Any]) -> Any:
         if isinstance(values[0], Mapping):
             return {name: join([value[name] for value in values]) for name in values[0]}
         return None if values[0] is None else join(values)
 
-    return Rows(**{name: column([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+    names = [name for name in vars(parts[0]) if name != "size"]
+    return Rows(size, **{name: column([getattr(part, name) for part in parts]) for name in names})
 
 
-def take(rows: Rows, index: np.ndarray | slice) -> Rows:
+def take(rows: Rows, index: np.ndarray) -> Rows:
+    """The rows at these positions, or where this mask is true."""
+
     def pick(columns: list[Any]) -> Any:
         (column,) = columns
         return Labels(column.codes[index], column.levels) if isinstance(column, Labels) else column[index]
 
-    return _combine([rows], pick)
+    size = np.count_nonzero(index) if index.dtype == bool else len(index)
+    return _combine([rows], pick, int(size))
 
 
 def concat(parts: Sequence[Rows]) -> Rows:
@@ -33,7 +37,11 @@ def concat(parts: Sequence[Rows]) -> Rows:
         levels = tuple(dict.fromkeys(level for column in columns for level in column.levels))
         return Labels(np.concatenate([positions(column, levels) for column in columns]), levels)
 
-    return _combine(parts, join)
+    return _combine(parts, join, sum(map(len, parts)))
+
+
+def by_borrower(rows: Rows) -> Rows:
+    return rows if rows.borrower is None else take(rows, np.argsort(rows.borrower, kind="stable"))
 
 
 def positions(labels: Labels, levels: Sequence[str]) -> np.ndarray:
@@ -55,7 +63,7 @@ def counts_of(values: Floats, rows: Rows, sampling: bool) -> Counts:
 
 def class_sums(codes: np.ndarray, size: int, rows: Rows, sampling: bool) -> Floats:
     """For each code: events, non-events, and the same by squared sampling weight."""
-    keys = codes.astype(np.min_scalar_type(2 * size)) * 2 + ~rows.event
+    keys = codes.astype(np.min_scalar_type(2 * size)) * 2 + ~rows.outcome
     sums = np.bincount(keys, rows.weight, 2 * size).reshape(size, 2).astype(float)
     squares = np.bincount(keys, weights_of(rows, sampling)[1], 2 * size).reshape(size, 2) if sampling else sums
     return np.hstack([sums, squares])

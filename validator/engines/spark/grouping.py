@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from pyspark.sql import DataFrame
 
-from validator.data.engine import by_borrower
-from validator.data.reshape import concat, take
-from validator.data.rows import Rows
-from validator.spark.parcels import Arrow, Parcel, bundles, by_key, produce, unpack
+from validator.batches.reshape import by_borrower, concat, take
+from validator.batches.rows import Rows
+from validator.engines.spark.parcels import Arrow, Parcel, bundles, by_key, produce, unpack
 
 GROUP_CELLS = 1 << 23  # some 64 MB of numbers
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from validator.errors import DataError
-from validator.sources.table import Identity
+from validator.sources.formats.table import Identity
 
 
 class Fingerprint:

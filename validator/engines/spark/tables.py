@@ -12,11 +12,11 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
-from validator.config.model import Dataset
-from validator.sources.delimited import DelimitedTable
-from validator.sources.header import Wanted, locate
-from validator.sources.table import Identity, Part, Table, part_rows
-from validator.spark.parcels import Arrow, bundles, partition
+from validator.config.dataset import Dataset
+from validator.engines.spark.parcels import Arrow, bundles, partition
+from validator.sources.formats.delimited import DelimitedTable
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 
 class SparkTable(Table):

@@ -10,7 +10,7 @@ if not find_spec("pyspark"):
         "The Spark engine needs pyspark and Java 17 or later. In the project's folder: pip install '.[spark]'"
     )
 
-from validator.spark.engine import SparkEngine
+from validator.engines.spark.engine import SparkEngine
 
 __all__ = ["SparkEngine"]
 

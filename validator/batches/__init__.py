@@ -1,0 +1,1 @@
+"""Batches of normalised rows: what the sources give and the passes read."""

@@ -1,0 +1,59 @@
+"""Where the data is, and how it is written."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from validator.config.settings import Name, Settings, Variable, key
+
+
+class Dataset(Settings):
+    short = "path"
+    path: Name | None = key(None, "A data file or a Parquet folder, relative to the config. ${VARIABLE} is expanded.")
+    sheet: str | None = key(None, "The worksheet. Needed only when several hold the columns.")
+    encoding: str = key("utf-8", "The text encoding, such as cp1252 or utf-16.")
+    separator: str | None = key(None, "One character, or tab. Found from the header when it is , ; | or a tab.")
+    decimal: Literal[".", ","] | None = key(None, "The decimal mark. Needed only when the numbers do not show it.")
+    date_format: str | None = key(None, "A strptime pattern such as %d/%m/%Y, or excel or sas for day numbers.")
+    catalog: Name | None = key(None, "A .sas7bcat file with the value labels of a .sas7bdat file.")
+    sql: Name | None = key(None, "A query, run in a read-only transaction.")
+    url_env: Variable | None = key(None, "The environment variable that holds the database's SQLAlchemy URL.")
+    table: Name | None = key(None, "A catalog table. Needs Spark.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f"{name!r} is not an encoding. Usual ones are utf-8, cp1252 and utf-16") from None
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, text: str | None) -> str | None:
+        text = "\t" if text in ("tab", r"\t") else text
+        if text is not None and (len(text) != 1 or not text.isascii() or text in '"\r\n'):
+            raise ValueError('must be one ASCII character, such as ";", or the word tab')
+        return text
+
+    @field_validator("date_format")
+    @classmethod
+    def _date_pattern(cls, text: str | None) -> str | None:
+        if text not in (None, "excel", "sas") and not re.search("%[Yy]", text or ""):
+            raise ValueError('must be a pattern with a year, such as "%d/%m/%Y" or "%m/%d/%Y", or excel or sas')
+        return text
+
+    @property
+    def places(self) -> int:
+        """How many of path, sql and table are given. None is needed where the caller supplies the data."""
+        return 3 - [self.path, self.sql, self.table].count(None)
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.places > 1:
+            raise ValueError("takes only one of path, sql and table")
+        if (self.sql is None) != (self.url_env is None):
+            raise ValueError("sql and url_env go together: url_env names the variable that holds the database's URL")
+        return self

@@ -1,0 +1,46 @@
+"""The validator's own part: text, responses, overrides and sign-off."""
+
+from typing import Literal
+
+from validator.config.settings import Many, Name, Settings, Variable, key
+
+
+class Response(Settings):
+    owner: str = key("", "Who is to resolve the finding.")
+    due: str = key("", "By when.")
+    response: str = key("", "Management's response.")
+
+
+class Override(Settings):
+    check: str = key(..., "The check's identifier.")
+    sample: str | None = key(None, "The sample. Without it, all of them.")
+    status: Literal["pass", "warn", "fail"] = key(..., "The status that counts. The computed one is shown beside it.")
+    reason: Name = key(..., "Why the result is overridden.")
+    approver: Name = key(..., "Who approved the override.")
+
+
+class Signatory(Settings):
+    short = "role"
+    role: Name = key(..., "Such as Validator or Head of Model Risk.")
+    name: str = key("", "Who signs.")
+    date: str = key("", "When they signed.")
+
+
+class Review(Settings):
+    """The validator's own text, in Markdown. The name of a .md file stands for its contents."""
+
+    period: str = key("", "The period under review, for the cover.")
+    prepared_by: str = key("", "Who prepared the report.")
+    purpose: str = key("", "The purpose of the review: Markdown, or a .md file.")
+    conceptual_soundness: str = key("", "The assessment of the model's design: Markdown, or a .md file.")
+    limitations: str = key("", "Further limitations: Markdown, or a .md file.")
+    comments: dict[str, str] = key({}, "A comment by section: Markdown, or a .md file.")
+    findings: dict[str, Response] = key({}, "Owner, due date and response, by finding identifier.")
+    overrides: Many[Override] = key([], "Results that the validator overrules.")
+    sign_off: Many[Signatory] = key([], "Who signs the report.")
+
+
+class Signature(Settings):
+    short = "pkcs12"
+    pkcs12: Name = key(..., "The PKCS #12 file with the signing key and certificate.")
+    passphrase_env: Variable | None = key(None, "The environment variable that holds its passphrase.")

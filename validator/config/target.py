@@ -1,0 +1,66 @@
+"""The observed outcome, and the report's words for it."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from validator.config.settings import Many, Name, Settings, key
+from validator.config.spelling import label_key
+
+
+class Target(Settings):
+    short = "column"
+    column: Name | None = key(None, "The column of outcomes.")
+    event: Many[str] = key([], "The values that mean the event. Not needed for 0/1 or true/false.")
+    non_event: Many[str] = key([], "The values that mean no event. Not needed when there is only one other value.")
+    indeterminate: Many[str] = key([], "The values that mean neither.")
+    indeterminate_as: Literal["excluded", "non_event"] = key("excluded", "How indeterminate rows are counted.")
+    events: Name | None = key(None, "For a table of counts: the column with the number of events.")
+    trials: Name | None = key(None, "For a table of counts: the column with the number of observations.")
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        lists = [self.event, self.non_event, self.indeterminate]
+        if self.events or self.trials:
+            if not (self.events and self.trials) or self.events == self.trials or self.column or any(lists):
+                raise ValueError("a table of counts takes two columns, events and trials, and nothing else")
+        elif not self.column:
+            raise ValueError("needs column, or events and trials for a table of counts")
+        if self.non_event and not self.event:
+            raise ValueError("non_event needs event too")
+        meanings = [self.event or ["0", "1"], self.non_event, self.indeterminate]
+        keys = [label for labels in meanings for label in set(map(label_key, labels))]
+        if twice := sorted(label for label in keys if keys.count(label) > 1):
+            raise ValueError(f"{twice[0]!r} has two meanings. List it under one of event, non_event and indeterminate")
+        return self
+
+
+def _plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "z", "ch", "sh")) else "s")
+
+
+class Words(Settings):
+    short = "event"
+    event: Name = key("default", "The report's word for the event. The other words follow from it.")
+    events: Name = key("defaults", "Its plural.")
+    non_event: Name = key("non-default", "The word for its absence.")
+    non_events: Name = key("non-defaults", "Its plural.")
+    probability: Name = key("PD", "The word for the predicted probability.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive(cls, value: object) -> object:
+        given = {"event": value} if isinstance(value, str) else value
+        if not isinstance(given, dict) or not all(isinstance(word, str) for word in given.values()):
+            return value
+        event = given.get("event", "default")
+        events = given.get("events", _plural(event))
+        return {
+            "events": events,
+            "non_event": f"non-{event}",
+            "non_events": _plural(given["non_event"]) if "non_event" in given else f"non-{events}",
+            "probability": "PD" if event == "default" else "probability",
+        } | given

@@ -1,0 +1,1 @@
+"""An engine runs a task on every batch and merges the answers. It knows no statistic."""

@@ -1,0 +1,44 @@
+"""What every engine offers, and how the answers of its batches merge."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+from validator.batches.rows import Batch, Rows
+from validator.results import InputRecord
+
+Summary = TypeVar("Summary")
+
+
+class Passes(Protocol):
+    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
+        """The merged summaries of one sample's batches, some of which may be empty."""
+
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        """The same over groups that hold all of a borrower's rows in every sample, each sorted by borrower."""
+
+
+class Engine(Passes, Protocol):
+    name: str
+    progress: Callable[[str], None]
+
+    def load(self) -> list[InputRecord]:
+        """Read the data, before any pass, and say what was read."""
+
+
+def merge(total: Any, part: Any) -> Any:
+    """Summaries are numbers, arrays, objects that add, or dicts of these. `total` is reused."""
+    if total is None or part is None:
+        return part if total is None else total
+    if isinstance(total, dict):
+        for key, value in part.items():
+            total[key] = merge(total.get(key), value)
+    else:
+        total += part
+    return total
+
+
+def over_rows(passes: Passes, sample: str, task: Callable[[Rows], Summary], clustered: bool) -> Summary:
+    """A pass over one sample's rows, which come with each borrower's together if `clustered`."""
+    if clustered:
+        return passes.run_by_borrower(lambda samples: task(samples[sample]))
+    return passes.run(lambda batch: task(batch.rows), sample)
