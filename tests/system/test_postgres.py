@@ -1,5 +1,6 @@
 """SQL sources against a throw-away PostgreSQL on loopback."""
 
+import json
 import os
 import shutil
 import socket
@@ -10,6 +11,8 @@ from pathlib import Path
 import psycopg
 import pytest
 from sources.helpers import mentions, read, refusal
+
+from validator.cli import main
 
 USER, PASSWORD = "risk_reader", "synthetic-pass"
 ROWS = 150_000  # more than one part
@@ -60,7 +63,7 @@ def test_the_rows_arrive_in_parts_with_their_types(query):
     got = query("select * from book order by id;", features="ratio", segments="region", date="opened", id="id")
     assert len(got.batches["validation"]) > 1
     numbers = range(1, ROWS + 1)
-    assert got.column("event") == [n % 10 == 0 for n in numbers]
+    assert got.column("outcome") == [n % 10 == 0 for n in numbers]
     assert got.column("score") == [n % 1000 / 1000 for n in numbers]
     assert got.column("features", "ratio") == [1 + n % 9 / 8 for n in numbers]
     assert got.column("segments", "region")[:2] == ["a:b", "50%"]
@@ -98,3 +101,32 @@ def test_faults_name_the_cause_but_no_credential_or_cell(query, url, monkeypatch
     message = refusal(query, "select * from book")
     assert mentions(message, "BOOK_URL", "password authentication failed")
     assert not any(secret in message for secret in (USER, "wrong-pass", "127.0.0.1"))
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Los_Angeles"])
+def test_an_instant_counts_in_utc_whatever_the_sessions_zone(query, monkeypatch, zone):
+    monkeypatch.setenv("PGTZ", zone)
+    rows = "(0, 0.1, timestamptz '2025-01-31 23:30Z'), (1, 0.2, timestamptz '2025-02-01 00:30Z')"
+    book = f"(values {rows}) book (y, pd, opened)"
+    assert query(f"select * from {book}", date="opened").column("period") == ["2025-01", "2025-02"]
+    in_tokyo = query(f"select y, pd, opened at time zone 'Asia/Tokyo' as opened from {book}", date="opened")
+    assert in_tokyo.column("period") == ["2025-02", "2025-02"]
+
+
+@pytest.mark.parametrize(
+    ("last_row", "code"),
+    [
+        ("pg_terminate_backend(pg_backend_pid())", 3),
+        ("pg_cancel_backend(pg_backend_pid())", 3),
+        ("1 / (id - id) > 0", 2),
+    ],
+)
+def test_a_server_that_gives_up_is_not_bad_input(url, monkeypatch, tmp_path, capsys, last_row, code):
+    monkeypatch.setenv("BOOK_URL", url)
+    sql = f"select y, pd from book where case when id = 100000 then {last_row} else true end"
+    config = {"dataset": {"sql": sql, "url_env": "BOOK_URL"}, "target": "y", "score": "pd"}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    assert main(["run", str(tmp_path / "config.yaml"), "--out", str(tmp_path / "pack"), "--debug"]) == code
+    shown = capsys.readouterr().err
+    assert "BOOK_URL" in shown
+    assert not any(secret in shown for secret in (USER, PASSWORD, "127.0.0.1"))

@@ -1,78 +1,142 @@
-"""A SQL query's rows, streamed in a read-only transaction. The database's URL reaches no message and no output."""
+"""A SQL query's rows, streamed in a read-only session. The database's URL reaches no message and no output."""
 
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import polars as pl
 import sqlalchemy
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
-from validator.errors import ConfigError, DataError
+from validator.errors import ConfigError, DataError, InputError
 from validator.sources.cells.labels import as_text, from_values
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.table import Identity, Part, Table, part_rows
 
+MYSQL = ("mysql", "mariadb")
+MYSQL_BIT = 16  # the protocol's code for a BIT column, whose cells arrive as bytes
+# What is run before the query: no writing, and UTC for the timestamps that are stored without a zone.
 # Whatever the database, the transaction is also rolled back.
-READ_ONLY = {
-    "sqlite": "PRAGMA query_only = ON",
-    **dict.fromkeys(["postgresql", "mysql", "mariadb", "oracle"], "SET TRANSACTION READ ONLY"),
+SESSION_SETUP = {
+    "sqlite": ["PRAGMA query_only = ON"],
+    "duckdb": ["SET TimeZone = 'UTC'"],  # its file is opened read-only
+    "postgresql": ["SET TRANSACTION READ ONLY", "SET LOCAL TIME ZONE 'UTC'"],
+    "oracle": ["ALTER SESSION SET TIME_ZONE = 'UTC'", "SET TRANSACTION READ ONLY"],
+    # The whole session, since DROP and TRUNCATE end the transaction before they act.
+    **{name: ["SET SESSION TRANSACTION READ ONLY", "SET time_zone = '+00:00'"] for name in MYSQL},
 }
+# The driver for a URL that names none, and the extra that installs each driver.
+DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+}
+EXTRAS = {"postgresql+psycopg": "postgres", "mysql+pymysql": "mysql", "mariadb+pymysql": "mysql", "duckdb": "duckdb"}
+# The classes of SQLSTATE that blame the server: a lost connection, a deadlock, no disk or memory, a cancelled query.
+SERVER_FAULTS = ("08", "40", "53", "57", "58", "70", "XX")
+PASSWORD_IN_QUERY = re.compile(r"(?i)'[^']*\b(password|pwd)=[^\s']|://[^\s/:@]+:[^\s/@]+@")
+QUOTED = re.compile(r"""(?s)(?<!\w)(['"]).*?\1(?!\w)""")
 
 
 class QueryTable(Table):
     def __init__(self, query: str, url_env: str, wanted: Wanted) -> None:
         super().__init__(f"query on ${url_env}", "SQL")
+        if PASSWORD_IN_QUERY.search(query):
+            raise ConfigError("dataset.sql holds a password, which the report would record. Query a view instead.")
         self.query, self.url_env, self.wanted = query, url_env, wanted
         self.url = _url(url_env)
         self.sum_of_hashes = 0
 
     def parts(self) -> Iterator[Part]:
-        with self._failing(f"Cannot connect to the database that {self.url_env} names"):
-            connection = sqlalchemy.create_engine(self.url, poolclass=sqlalchemy.NullPool).connect()
-        with connection, self._failing(f"The {self.name} failed"):
-            if statement := READ_ONLY.get(connection.dialect.name):
+        connection = self._connect()
+        with self._querying(), connection:
+            for statement in SESSION_SETUP.get(connection.dialect.name, []):
                 connection.exec_driver_sql(statement)
             # With no parameters, % and : in the query are the database's own.
-            result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(self.query)
-            with result:
-                positions = locate(list(result.keys()), self.wanted, f"The {self.name}")
-                before = 0
-                for rows in result.partitions(part_rows(len(result.keys())) // 2):
-                    columns = list(zip(*rows, strict=True))
-                    frame = pl.DataFrame({name: from_values(columns[place]) for name, place in positions.items()})
-                    self.sum_of_hashes += _sum_of_hashes(frame)
-                    yield Part.of(frame, before)
-                    before += len(rows)
+            streaming = connection.execution_options(stream_results=True, no_parameters=True)
+            with streaming.exec_driver_sql(self.query) as result:
+                pymysql_result: Any = getattr(result.cursor, "_result", None)
+                try:
+                    yield from self._fetch(result, is_mysql=connection.dialect.name in MYSQL)
+                finally:
+                    if connection.invalidated and hasattr(pymysql_result, "unbuffered_active"):
+                        pymysql_result.unbuffered_active = False  # or PyMySQL reads on, and prints tracebacks
+
+    def _fetch(self, result: sqlalchemy.CursorResult[Any], is_mysql: bool) -> Iterator[Part]:
+        header = list(result.keys())
+        positions = locate(header, self.wanted, f"The {self.name}")
+        bits = [n for n, column in enumerate(result.cursor.description) if column[1] == MYSQL_BIT] if is_mysql else []
+        rows_before = 0
+        for rows in result.partitions(part_rows(len(header)) // 2):
+            columns = list(zip(*rows, strict=True))
+            cells = {name: _bits(columns[n]) if n in bits else columns[n] for name, n in positions.items()}
+            frame = pl.DataFrame({name: from_values(values) for name, values in cells.items()})
+            self.sum_of_hashes += _sum_of_hashes(frame)
+            yield Part.of(frame, rows_before)
+            rows_before += len(rows)
+
+    def _connect(self) -> sqlalchemy.Connection:
+        failure = f"Cannot connect to the database that {self.url_env} names"
+        backend = self.url.get_backend_name()
+        options = {"read_only": True} if backend == "duckdb" and _file(self.url) else {}
+        try:
+            return sqlalchemy.create_engine(self.url, poolclass=sqlalchemy.NullPool, connect_args=options).connect()
+        except (ImportError, NoSuchModuleError) as error:
+            extra = EXTRAS.get(self.url.drivername)
+            fix = f"In the project's folder, run pip install '.[{extra}]'" if extra else self._scrubbed(error)
+            raise ConfigError(f"{failure}: its driver is missing. {fix}") from None
+        except UnicodeError:  # whose message would quote the password's character
+            raise DataError(f"{failure}: its driver cannot send a character of the URL.") from None
+        except Exception as error:  # each driver has its own, and any may quote the URL
+            raise DataError(f"{failure}: {self._scrubbed(error)}") from None
 
     @contextmanager
-    def _failing(self, what: str) -> Iterator[None]:
+    def _querying(self) -> Iterator[None]:
+        """Tells a fault in the query, which is bad input, from a fault of the server, which a retry may cure."""
         try:
             yield
-        except ImportError as error:
-            fix = "In the project's folder, run pip install '.[postgres]'" if "psycopg" in str(error) else "Install it"
-            raise ConfigError(f"{what}: its driver, {error.name or 'psycopg'}, is missing. {fix}") from None
-        except DataError:
+        except InputError:
             raise
         except (SQLAlchemyError, TypeError, ValueError) as error:
-            raise DataError(f"{what}: {self._scrubbed(str(getattr(error, 'orig', None) or error))}") from None
+            state = getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+            if getattr(error, "connection_invalidated", False) or state.startswith(SERVER_FAULTS):
+                raise ConnectionError(f"the database broke off the {self.name}: {self._scrubbed(error)}") from None
+            raise DataError(f"The {self.name} failed: {self._scrubbed(error)}") from None
 
-    def _scrubbed(self, message: str) -> str:
+    def _scrubbed(self, error: Exception) -> str:
         """The driver's first line, without any part of the URL or a cell that it quotes."""
+        cause = getattr(error, "orig", None) or error
+        numbered = len(cause.args) == 2 and isinstance(cause.args[0], int)  # as MySQL's drivers give it
+        message = str(cause.args[1] if numbered else cause)
         url = self.url
-        options = [value for values in url.normalized_query.values() for value in values]
         if url.password:
             message = message.replace(url.password, "***")
-        for secret in filter(None, [url.username, url.host, url.port, url.database, *options]):
+        options = [value for values in url.normalized_query.values() for value in values]
+        odbc_settings = re.findall(r"=\{?([^;}]+)", ";".join(options))
+        for secret in filter(None, [url.username, url.host, url.port, url.database, *options, *odbc_settings]):
             message = re.sub(rf"(?<!\w){re.escape(str(secret))}(?!\w)", "***", message)
-        return re.sub(r': ".*"$', "", message.strip().partition("\n")[0].rpartition("failed: ")[2])
+        message = QUOTED.sub(lambda quoted: self._from_the_query(quoted[0]), message)
+        return message.strip().partition("\n")[0].rpartition("failed: ")[2]
+
+    def _from_the_query(self, quoted: str) -> str:
+        """What a message quotes is shown only if its words are the query's. Others could be a borrower's."""
+        words = set(re.findall(r"\w+", quoted.lower()))
+        return quoted if words <= set(re.findall(r"\w+", self.query.lower())) else "***"
 
     def identity(self) -> Identity:
         digest = hashlib.sha256((self.sum_of_hashes % (1 << 256)).to_bytes(32)).hexdigest()
         return Identity("SHA-256 of the values in the columns used, whatever the row order", digest, query=self.query)
+
+
+def _bits(cells: Sequence[Any]) -> list[Any]:
+    return [int.from_bytes(cell) if isinstance(cell, bytes) else cell for cell in cells]
 
 
 def _sum_of_hashes(frame: pl.DataFrame) -> int:
@@ -93,6 +157,19 @@ def _url(variable: str) -> sqlalchemy.URL:
             f"{variable} does not hold a database URL such as postgresql://user:password@host/database. "
             "In a password, write @ as %40."
         ) from None
-    if url.get_backend_name() == "sqlite" and "uri" not in url.query and not Path(url.database or "").is_file():
-        raise DataError(f"The SQLite file that {variable} names does not exist.")  # connecting would create it
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+    file = _file(url)
+    if file and not file.is_file():  # connecting would create it
+        raise DataError(f"The database file that {variable} names does not exist.")
+    if url.drivername in MYSQL and find_spec("MySQLdb"):  # SQLAlchemy's own choice
+        return url
+    return url.set(drivername=DRIVERS.get(url.drivername, url.drivername))
+
+
+def _file(url: sqlalchemy.URL) -> Path | None:
+    """The file of a SQLite or DuckDB database."""
+    backend, database = url.get_backend_name(), url.database or ""
+    if backend == "sqlite":
+        return Path(unquote(urlsplit(database).path) if "uri" in url.query else database)
+    if backend == "duckdb" and database and not database.startswith((":memory:", "md:")):  # md: is MotherDuck
+        return Path(database).expanduser()
+    return None
