@@ -1,5 +1,7 @@
 """Parquet files, and folders of them with their partition columns."""
 
+import base64
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -10,83 +12,111 @@ import polars as pl
 
 from validator.errors import DataError
 from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.folders import data_files, refuse_lake
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.table import Identity, Part, Table, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
-# Table formats whose folders keep deleted and superseded rows, by what marks them.
-LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_UTC_OFFSET = re.compile(rb"[+-]\d\d:?\d\d\0")
 
 
 class ParquetTable(Table):
+    """Each file of a folder is read alone, as their types can differ."""
+
     def __init__(self, path: Path, name: str, wanted: Wanted) -> None:
         super().__init__(name, "Parquet")
         refuse_lake(path, name)
-        self.files = _members(path, name) if path.is_dir() else [path]
         self.root = path
-        with self._reading(f"{name}/{self.files[0].relative_to(path).as_posix()}" if path.is_dir() else name):
-            header = list(self._scan(self.files[0]).collect_schema())
+        self.files = data_files(path, name) if path.is_dir() else [path]
+        first = self.files[0]
+        with self._reading(first):
+            header = list(dict.fromkeys([*_open(first).columns, *self._partition_values(first)]))
         self.wanted = wanted or dict.fromkeys(header, "")
         locate(header, self.wanted, name)
         self.fingerprint = Fingerprint(path, name, self.files)
 
-    def _scan(self, file: Path) -> pl.LazyFrame:
-        """The file with the columns that its folders' names give it. Each is scanned alone, as types can differ."""
-        scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-        folders = [unquote(folder).partition("=") for folder in file.relative_to(self.root).parent.parts]
-        return scan.with_columns(
-            pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pl.String).alias(column)
-            for column, equals, value in folders
-            if equals
-        )
-
-    @contextmanager
-    def _reading(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            cause = str(error).partition("\n")[0]
-            raise DataError(f"{name} cannot be read as Parquet ({cause}). Is it damaged or incomplete?") from None
-
     def parts(self) -> Iterator[Part]:
         for file in self.files:
-            member = "" if file == self.root else file.relative_to(self.root).as_posix()
-            name = f"{self.name}/{member}" if member else self.name
-            with self._reading(name):
-                scan = self._scan(file)
-                positions = locate(list(scan.collect_schema()), self.wanted, name)
-                scan = scan.select(pl.nth(position).alias(column) for column, position in positions.items())
-                size, rows = part_rows(len(positions)), scan.select(pl.len()).collect().item()
-                # The first part comes alone, since it is held while the other data sets are read.
-                cuts = {0, min(size, rows), *range(0, rows, size * PARTS_AT_ONCE), rows}
-                for start, stop in pairwise(sorted(cuts)):
-                    frame = scan.slice(start, stop - start).collect()
-                    for offset in range(0, frame.height, size):
-                        yield Part.of(frame.slice(offset, size), start + offset, f"{member}, " if member else "")
+            with self._reading(file):
+                yield from self._parts_of(file)
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
 
+    def _parts_of(self, file: Path) -> Iterator[Part]:
+        reader = _open(file)
+        partition_values = self._partition_values(file)
+        header = list(dict.fromkeys([*reader.columns, *partition_values]))
+        positions = locate(header, self.wanted, self._name_of(file))
+        stored_names = {column: header[position] for column, position in positions.items()}
+        to_read = [name for name in reader.columns if name in stored_names.values()]
+        partition_columns = [pl.lit(value, pl.String).alias(name) for name, value in partition_values.items()]
+        within = "" if file == self.root else f"{file.relative_to(self.root).as_posix()}, "
+        rows_before = 0
+        for stored in reader.frames(to_read or reader.columns[:1], part_rows(len(positions))):
+            stored = stored.with_columns(partition_columns)
+            frame = pl.DataFrame({column: stored[name] for column, name in stored_names.items()})
+            yield Part.of(frame, rows_before, within)
+            rows_before += frame.height
 
-def refuse_lake(path: Path, name: str) -> None:
-    folder = path.resolve() if path.is_dir() else path.resolve().parent
-    while "=" in folder.name or (folder.name == "data" and (folder.parent / "metadata").is_dir()):
-        folder = folder.parent  # from a partition up to its table
-    for mark, kind in LAKES.items():
-        if any(folder.glob(mark)) or (path.is_dir() and any(path.glob(f"*/{mark}"))):
+    def _partition_values(self, file: Path) -> dict[str, str | None]:
+        """The columns that folders such as year=2025 give a file."""
+        values: dict[str, str | None] = {}
+        for folder in file.relative_to(self.root).parent.parts:
+            column, equals, value = unquote(folder).partition("=")
+            if equals:
+                values[column] = None if value == BLANK_PARTITION else value
+        return values
+
+    def _name_of(self, file: Path) -> str:
+        return self.name if file == self.root else f"{self.name}/{file.relative_to(self.root).as_posix()}"
+
+    @contextmanager
+    def _reading(self, file: Path) -> Iterator[None]:
+        try:
+            yield
+        except DataError:
+            raise
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
             raise DataError(
-                f"{name} belongs to a table in the {kind} format, whose Parquet files also hold deleted and "
-                "superseded rows. Export the table's current version to plain Parquet, or read it with a SQL query."
-            )
+                f"{self._name_of(file)} cannot be read as Parquet ({cause}). Is it damaged or incomplete?"
+            ) from None
 
 
-def _members(folder: Path, name: str) -> list[Path]:
-    """Every file but those that Spark and Hive would pass over, whose names start with _ or a dot."""
-    files = [
-        file
-        for file in sorted(folder.rglob("*"), key=Path.as_posix)
-        if file.is_file() and not any(p.startswith(("_", ".")) and "=" not in p for p in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise DataError(f"The folder {name} holds no Parquet files.")
-    return files
+class PolarsFile:
+    def __init__(self, path: Path) -> None:
+        self.scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        self.columns = self.scan.collect_schema().names()
+
+    def frames(self, columns: list[str], size: int) -> Iterator[pl.DataFrame]:
+        scan = self.scan.select(pl.nth(self.columns.index(column)) for column in columns)
+        rows = scan.select(pl.len()).collect().item()
+        # The first part comes alone, since it is held while the other data sets are read.
+        cuts = {0, min(size, rows), *range(0, rows, size * PARTS_AT_ONCE), rows}
+        for start, stop in pairwise(sorted(cuts)):
+            yield from scan.slice(start, stop - start).collect().iter_slices(size)
+
+
+class ArrowFile:
+    """Slower to load and to read than polars, which cannot open a file with a time zone such as +05:30."""
+
+    def __init__(self, path: Path) -> None:
+        import pyarrow.parquet
+
+        self.file = pyarrow.parquet.ParquetFile(path)
+        self.columns: list[str] = self.file.schema_arrow.names
+
+    def frames(self, columns: list[str], size: int) -> Iterator[pl.DataFrame]:
+        from validator.sources.formats.arrow import from_arrow
+
+        with self.file:
+            for batch in self.file.iter_batches(size, columns=columns):
+                yield pl.DataFrame({column: from_arrow(batch[column]) for column in columns})
+
+
+def _open(path: Path) -> PolarsFile | ArrowFile:
+    with path.open("rb") as file:
+        arrow_schema = base64.b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
+    return ArrowFile(path) if _UTC_OFFSET.search(arrow_schema) else PolarsFile(path)
