@@ -10,11 +10,12 @@ from validator import checks
 from validator.config.load import load
 from validator.config.model import Job
 from validator.errors import ConfigError, DataError
-from validator.pack.history import compare
 from validator.pack.manifest import Origin
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
+from validator.review.history import follow
+from validator.review.sign_off import sign_off
 from validator.text import without_folders
 
 Progress = Callable[[str], None]
@@ -57,7 +58,8 @@ def validate(
                 background.submit(warm_up)
             results = assess(job, running)
     if earlier:
-        results = results.model_copy(update={"changes": compare(earlier, results)})
+        results = follow(earlier, results)
+    results = sign_off(results, job.config.review.sign_off)  # last, as its digest covers all the rest
     origin = Origin(
         name="" if isinstance(config, Mapping) else Path(config).name,
         files=job.files,

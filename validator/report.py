@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import yaml
 
 from validator.errors import ConfigError, OutputError
-from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, FileName
+from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS
 from validator.pack.manifest import Manifest, Origin, sha256
 from validator.pack.store import open_pack, write_pack
 from validator.results import CheckResult, Results, Status
@@ -70,20 +70,20 @@ class Report:
         Where the PDF cannot be made, the rest is written before OutputError is raised.
         """
         wanted = parse_formats(formats)
-        files: dict[FileName, bytes] = {"results.json": (self.results.model_dump_json(indent=1) + "\n").encode()}
+        files = {RESULTS: (self.results.model_dump_json(indent=1) + "\n").encode()}
         failure = None
         if "html" in wanted:
             files["report.html"] = self._html().encode()
         if "pdf" in wanted:
             try:
-                files["report.pdf"] = self._pdf(files["results.json"])
+                files["report.pdf"] = self._pdf(files[RESULTS])
             except OutputError as error:
                 failure = error
         if "xlsx" in wanted:
             from validator.render.workbook import render_workbook
 
             files["evidence.xlsx"] = render_workbook(self.results)
-        pack: dict[str, bytes] = {name: files[name] for name in FORMATS.values() if name in files}
+        pack = {name: files[name] for name in FORMATS.values() if name in files}
         pack[MANIFEST] = self._manifest(files).to_bytes()
         write_pack(Path(folder), pack, overwrite)
         written = [Path(folder, name) for name in pack]
@@ -112,14 +112,14 @@ class Report:
         from validator.render.pdf import render_pdf
 
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        pdf = render_pdf(self.results, {"results.json": results_json, "config.yaml": config}, self.templates)
+        pdf = render_pdf(self.results, {RESULTS: results_json, "config.yaml": config}, self.templates)
         if self.signer is None:
             return pdf
         from validator.pack.signature import sign
 
         return sign(pdf, self.signer)
 
-    def _manifest(self, files: dict[FileName, bytes]) -> Manifest:
+    def _manifest(self, files: dict[str, bytes]) -> Manifest:
         templates = {}
         if files.keys() & {"report.html", "report.pdf"}:
             from validator.render.html import template_hashes

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from validator.text import Style
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # a new field needs a default, so that stored packs open; see also pack/migration.py
 
 Status = Literal["pass", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
@@ -193,9 +193,12 @@ class Omission(Record):
 
 
 class Signatory(Record):
+    """It has a date and a digest only if it signs this very result, so that no template can show a false sign-off."""
+
     role: str
     name: str = ""
     date: str = ""
+    digest: str = ""
 
 
 class Narrative(Record):
@@ -228,6 +231,10 @@ class Run(Record):
     engine: str
     versions: dict[str, str]
 
+    @property
+    def release(self) -> str:
+        return self.versions.get("model-validator", "")
+
 
 class PastFigure(Record):
     check: str
@@ -236,17 +243,32 @@ class PastFigure(Record):
 
 
 class PastReview(Record):
+    key: str = ""  # tells it from other reviews: its review.period, or a hash of its inputs
+    digest: str = ""  # of an earlier review only; this one's is `Results.digest`
     run_id: str
     created: str
     period: str
     verdict: Status
     figures: list[PastFigure]
 
+    @property
+    def name(self) -> str:
+        return self.period or self.created[:10]
+
 
 class ThresholdChange(Record):
     key: str  # "auc.pass.at_least"; also the policy and checks switched on or off
     before: str
     after: str
+
+
+class Baseline(Record):
+    """What a review left for the next to be compared with."""
+
+    release: str = ""
+    rules: dict[str, str] = {}  # by the key of a `ThresholdChange`
+    findings: list[Finding] = []  # all that were open
+    samples: dict[str, list[str]] = {}  # by finding: all samples of the last review that raised it
 
 
 class Changes(Record):
@@ -257,8 +279,10 @@ class Changes(Record):
     new: list[str]  # finding identifiers
     recurring: list[str]
     closed: list[Finding]  # tested again, and gone
-    untested: list[Finding]  # gone only because their checks did not run
+    merged: list[Finding] = []  # the fault remains, as part of another finding
+    untested: list[Finding]  # gone only because a check, sample, segment or feature was not judged
     thresholds: list[ThresholdChange]
+    baseline: Baseline = Baseline()  # from the review before this one
 
 
 class Results(Record):
@@ -270,8 +294,11 @@ class Results(Record):
     model: ModelRecord
     period: str
     prepared_by: str
-    signatories: list[Signatory]
-    signed_off: bool  # until then the document is a draft
+    digest: str = ""  # what a sign-off quotes; empty in a pack of format version 1
+    signatories: list[Signatory] = []
+    signed_off: bool = False  # until then the document is a draft
+    sign_off_lines: list[str] = []  # for a draft: the YAML lines to complete under review.sign_off
+    sign_off_remarks: list[str] = []  # why an entry does not count, and who has more than one part
     run: Run
     samples: list[SampleRecord]
     inputs: list[InputRecord]

@@ -46,6 +46,19 @@ def run(config, out, *arguments, formats="json"):
     return cli("run", config, "--out", out, "--format", formats, *arguments)
 
 
+def signed_off(config, out, *arguments, **entry):
+    """Make the draft, then run again with a sign-off that quotes its digest. Returns the results."""
+    run(config, out, *arguments)
+    entry = {
+        "role": "Validator",
+        "name": "Validation unit",
+        "date": "2026-10-01",
+        "digest": stored(out)["digest"],
+    } | entry
+    run(config, out, *arguments, "--set", f"review.sign_off={json.dumps([entry])}")
+    return stored(out)
+
+
 def process(*arguments, cwd=None, **environment):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, encoding="utf-8")

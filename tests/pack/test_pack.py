@@ -10,7 +10,7 @@ import zipfile
 import pypdf
 import pytest
 import yaml
-from cli.helpers import COMMAND, WARNS, cli, contents, names, portfolio, process, run, stored
+from cli.helpers import COMMAND, WARNS, cli, contents, names, portfolio, process, run, signed_off, stored
 
 from validator.pack.manifest import file_sha256, read_manifest
 from validator.text import without_folders
@@ -145,8 +145,7 @@ def test_an_edited_pack_is_not_replaced_unasked(pack, config):
 
 
 def test_a_signed_off_pack_is_not_replaced_unasked(config, tmp_path):
-    sign_off = [{"role": "Approver", "name": "Head of Validation", "date": "2026-10-01"}]
-    assert run(portfolio(tmp_path, "final", review={"sign_off": sign_off}), tmp_path / "out") == 0
+    assert signed_off(config, tmp_path / "out")["signed_off"]
     assert_needs_overwrite(config, tmp_path / "out")
 
 

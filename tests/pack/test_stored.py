@@ -6,10 +6,9 @@ import pytest
 from cli.helpers import cli, portfolio, run, stored
 
 from validator import Report
-from validator.results import SCHEMA_VERSION
 
 
-@pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
+@pytest.fixture(params=[1])
 def pack(request):
     return Path(__file__).parent / "fixtures" / f"version-{request.param}"
 

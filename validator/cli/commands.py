@@ -122,3 +122,11 @@ def _summarise(results: "Results") -> None:
     )
     if results.changes:
         console.say(results.changes.summary)
+    for remark in results.sign_off_remarks:
+        console.say(remark)
+    if results.signed_off:
+        console.say(f"Signed off, with the digest {results.digest}.")
+    else:
+        console.say(f"A draft, with the digest {results.digest}. To sign it off, complete under review.sign_off:")
+        for line in results.sign_off_lines:
+            console.say(f"  {line}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from validator.api import Progress, validate
 from validator.cli.exits import ACCEPTED, BROKEN, DONE, FLAGGED
+from validator.pack import FORMATS
 from validator.pack.store import check_folder
 from validator.report import PartialPack, parse_formats
 from validator.results import Results
@@ -13,17 +14,17 @@ from validator.text import listing
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FinishedRun:
     code: int
     error: str
     results: Results
     files: list[Path]
 
 
-def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress) -> Outcome:
+def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress) -> FinishedRun:
     """Raises unless a pack was written."""
     formats = parse_formats(options.format)
-    check_folder(out, options.overwrite)
+    check_folder(out, [FORMATS[name] for name in formats], options.overwrite)
     report = validate(
         config,
         previous=previous,
@@ -42,4 +43,4 @@ def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, 
     if crashed := dict.fromkeys(check.id for check in report.checks if check.status == "error"):
         errors.append(f"The report is incomplete: {listing(crashed)} crashed. It says how.")
     code = BROKEN if errors else DONE if report.verdict in ACCEPTED[options.fail_on] else FLAGGED
-    return Outcome(code, "\n".join(errors), report.results, files)
+    return FinishedRun(code, "\n".join(errors), report.results, files)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import field_validator
+
 from validator.config.settings import Many, Name, Settings, Variable, key
 
 
@@ -11,7 +13,7 @@ class Response(Settings):
     response: str = key("", "Management's response.")
 
 
-class Override(Settings):
+class OverrideEntry(Settings):
     check: str = key(..., "The check's identifier.")
     sample: str | None = key(None, "The sample. Without it, all of them.")
     status: Literal["pass", "warn", "fail"] = key(..., "The status that counts. The computed one is shown beside it.")
@@ -19,25 +21,31 @@ class Override(Settings):
     approver: Name = key(..., "Who approved the override.")
 
 
-class Signatory(Settings):
+class SignOffEntry(Settings):
     short = "role"
     role: Name = key(..., "Such as Validator or Head of Model Risk.")
     name: str = key("", "Who signs.")
     date: str = key("", "When they signed.")
+    digest: str = key("", "The digest of the result that they signed, as its draft prints it.")
+
+    @field_validator("digest")
+    @classmethod
+    def _as_printed(cls, digest: str) -> str:
+        return digest.strip().lower()
 
 
 class Review(Settings):
     """The validator's own text, in Markdown. The name of a .md file stands for its contents."""
 
-    period: str = key("", "The period under review, for the cover.")
+    period: str = key("", "The period under review. It tells this review from others in the history.")
     prepared_by: str = key("", "Who prepared the report.")
     purpose: str = key("", "The purpose of the review: Markdown, or a .md file.")
     conceptual_soundness: str = key("", "The assessment of the model's design: Markdown, or a .md file.")
     limitations: str = key("", "Further limitations: Markdown, or a .md file.")
     comments: dict[str, str] = key({}, "A comment by section: Markdown, or a .md file.")
     findings: dict[str, Response] = key({}, "Owner, due date and response, by finding identifier.")
-    overrides: Many[Override] = key([], "Results that the validator overrules.")
-    sign_off: Many[Signatory] = key([], "Who signs the report.")
+    overrides: Many[OverrideEntry] = key([], "Results that the validator overrules.")
+    sign_off: Many[SignOffEntry] = key([], "Who signs the report.")
 
 
 class Signature(Settings):

@@ -5,9 +5,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from validator.errors import OutputError
-from validator.pack.history import headlines
 from validator.pack.swap import locked, swap
 from validator.results import Record, Results, Severity, Status
+from validator.review.history import headlines
 from validator.text import Style, listing
 
 DATA, PAGE = "index.json", "index.html"

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from validator.errors import DataError
-from validator.pack import MANIFEST, FileName
+from validator.pack import MANIFEST, RESULTS
 from validator.results import SCHEMA_VERSION, InputRecord, Record, Run
+
+FILE_NAME = re.compile(r"\w[\w .-]*")
 
 
 class Origin(Record):
@@ -28,7 +31,15 @@ class Manifest(Record):
     config: Origin
     inputs: list[InputRecord]
     templates: dict[str, str]
-    outputs: dict[FileName, str]
+    outputs: dict[str, str]  # SHA-256 by file name
+
+    @field_validator("outputs")
+    @classmethod
+    def _in_the_folder(cls, outputs: dict[str, str]) -> dict[str, str]:
+        """These files are read, copied and replaced, so no name may lead anywhere else."""
+        if RESULTS not in outputs or MANIFEST in outputs or not all(map(FILE_NAME.fullmatch, outputs)):
+            raise ValueError(f"a pack has {RESULTS}, and its other files have plain names")
+        return outputs
 
     def to_bytes(self) -> bytes:
         return _sealed(self.model_dump(mode="json"))
@@ -41,7 +52,10 @@ def read_manifest(folder: Path) -> Manifest | None:
         fields = json.loads(content)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
-    if not isinstance(fields, dict) or not fields.pop("sha256", None) or _sealed(fields) != content:
+    if not isinstance(fields, dict):
+        return None
+    fields.pop("sha256", None)
+    if _sealed(fields) != content:
         return None
     if fields.get("schema_version", 0) > SCHEMA_VERSION:
         raise DataError(

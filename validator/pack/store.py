@@ -1,26 +1,30 @@
 """Write a pack into its folder, and read one back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from validator.errors import DataError, OutputError
-from validator.pack import FORMATS, MANIFEST
+from validator.pack import FORMATS, MANIFEST, RESULTS
 from validator.pack.manifest import Manifest, file_sha256, read_manifest
+from validator.pack.migration import read_results
 from validator.pack.swap import locked, swap
 from validator.results import Results
 from validator.text import listing
 
+# A file of such a name would pass for part of any pack beside it.
+RESERVED = (FORMATS["html"], FORMATS["pdf"], FORMATS["xlsx"], RESULTS, MANIFEST)
+
 
 def write_pack(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
     with locked(folder):
-        swap(folder, _replaceable(folder, overwrite), files)
+        swap(folder, _replaceable(folder, files, overwrite), files)
 
 
-def check_folder(folder: Path, overwrite: bool) -> None:
+def check_folder(folder: Path, names: Collection[str], overwrite: bool) -> None:
     """Raise now, before a long run, what `write_pack` would raise after it."""
     if folder.exists():
         with locked(folder):
-            _replaceable(folder, overwrite)
+            _replaceable(folder, names, overwrite)
 
 
 def open_pack(folder: Path) -> tuple[Manifest, Results]:
@@ -29,7 +33,7 @@ def open_pack(folder: Path) -> tuple[Manifest, Results]:
     faults = altered(folder, manifest)
     if faults or manifest is None:
         raise DataError(f"{folder} does not hold an intact pack ({'; '.join(faults)}).")
-    return manifest, Results.model_validate_json((folder / FORMATS["json"]).read_bytes())
+    return manifest, read_results((folder / RESULTS).read_bytes())
 
 
 def altered(folder: Path, manifest: Manifest | None) -> list[str]:
@@ -45,21 +49,28 @@ def altered(folder: Path, manifest: Manifest | None) -> list[str]:
     return faults
 
 
-def _replaceable(folder: Path, overwrite: bool) -> list[str]:
+def _replaceable(folder: Path, names: Collection[str], overwrite: bool) -> list[str]:
     """The files of the earlier pack. Only its manifest can show that a file is this tool's to replace."""
     manifest = read_manifest(folder)
     ours = [*manifest.outputs, MANIFEST] if manifest else []
-    present = [name for name in (*FORMATS.values(), MANIFEST) if (folder / name).exists()]
+    present = [name for name in dict.fromkeys([*RESERVED, *names, *ours]) if (folder / name).exists()]
     if foreign := [name for name in present if name not in ours]:
         raise OutputError(
             f"{folder} holds {listing(foreign)}, which no intact manifest there lists as this tool's work. "
             "Such files are never overwritten: move them away, or write to another folder."
         )
-    if manifest and not overwrite:
-        edits = [fault for fault in altered(folder, manifest) if fault.startswith("changed")]
-        if manifest.signed or manifest.signed_off or edits:
-            state = "signed" if manifest.signed else "signed off" if manifest.signed_off else f"edited ({edits[0]})"
-            raise OutputError(
-                f"The pack in {folder} has been {state}. Write to another folder, or replace it with --overwrite."
-            )
+    if manifest and not overwrite and (state := _protection(folder, manifest)):
+        raise OutputError(
+            f"The pack in {folder} has been {state}. Write to another folder, or replace it with --overwrite."
+        )
     return present
+
+
+def _protection(folder: Path, manifest: Manifest) -> str:
+    """What makes the pack more than a draft that a run can make again."""
+    if manifest.signed:
+        return "signed"
+    if manifest.signed_off:
+        return "signed off"
+    edits = [fault for fault in altered(folder, manifest) if fault.startswith("changed")]
+    return f"edited ({edits[0]})" if edits else ""

@@ -28,14 +28,12 @@ def created() -> str:
 
 @cache
 def _versions() -> dict[str, str]:
-    return {"model-validator": VERSION, "python": platform.python_version()} | {
-        name: version(name) for name in LIBRARIES
-    }
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"model-validator": VERSION, "python": platform.python_version(), **libraries}
 
 
 def identify(config: Mapping[str, Any], inputs: Sequence[InputRecord], engine: str) -> Run:
     """The same config, data and release give the same identifier, whenever they are run."""
     material = json.dumps([VERSION, config, [record.model_dump() for record in inputs]], sort_keys=True)
-    return Run(
-        id=hashlib.sha256(material.encode()).hexdigest()[:12], created=created(), engine=engine, versions=_versions()
-    )
+    run_id = hashlib.sha256(material.encode()).hexdigest()[:12]
+    return Run(id=run_id, created=created(), engine=engine, versions=_versions())

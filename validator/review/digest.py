@@ -1,0 +1,97 @@
+"""The digest: a short hash of one result, which a sign-off quotes.
+
+It covers all of `Results` but the parts named here, so a new field is covered without a word from its author.
+"""
+
+import hashlib
+import json
+import math
+import re
+from typing import Any
+
+from validator.results import Results
+
+LENGTH = 12
+
+# What may change while the result stays the same. A * stands for each item of a list or mapping.
+LEFT_OUT = (
+    # The sign-off.
+    "digest",
+    "signatories",
+    "signed_off",
+    "sign_off_lines",
+    "sign_off_remarks",
+    "config.review.sign_off",
+    "config.signature",
+    # The time and the software.
+    "schema_version",
+    "run",
+    "changes.reviews.*.created",
+    "changes.reviews.*.run_id",
+    "changes.reviews.*.digest",
+    # The look of the documents.
+    "branding",
+    "config.report",
+    # Where the data lies, and how an engine read it. Its hash counts.
+    "config.dataset",
+    "config.samples.*.dataset",
+    "inputs.*.name",
+    "inputs.*.format",
+    "inputs.*.notes",
+    # What is kept only for the history's own use.
+    "changes.baseline",
+)
+# What people typed counts exactly, to its last digit.
+TYPED = ("config", "thresholds", "narrative")
+# Sentences print figures rounded to decimals, where 0.125 becomes 0.12 or 0.13 by its last bit. Only their words count.
+SENTENCES = {"summary", "conclusion", "brief", "evidence", "title", "label", "note", "notes", "limitations"}
+NUMBER = re.compile(r"\d[\d.,]*")
+
+STEPS = 10_000  # figures count to one part in this many
+SMALL = 0.001  # and those under this, as finely as it does
+
+
+def digest_of(results: Results) -> str:
+    text = json.dumps(covered(results), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:LENGTH]
+
+
+def covered(results: Results) -> dict[str, Any]:
+    """What the digest is a hash of."""
+    content = results.model_dump(mode="json")
+    for path in LEFT_OUT:
+        _remove(content, path.split("."))
+    typed = {key: content.pop(key) for key in TYPED}
+    return _steady(content, in_sentence=False) | typed
+
+
+def _remove(node: Any, path: list[str]) -> None:
+    key, *rest = path
+    if key == "*":
+        for item in node.values() if isinstance(node, dict) else node:
+            _remove(item, rest)
+    elif not rest:
+        node.pop(key, None)
+    elif node.get(key):
+        _remove(node[key], rest)
+
+
+def _steady(node: Any, in_sentence: bool) -> Any:
+    """The same, whatever the order in which a machine or an engine added the rows up."""
+    if isinstance(node, dict):
+        return {key: _steady(value, key in SENTENCES) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_steady(item, in_sentence) for item in node]
+    if isinstance(node, str) and in_sentence:
+        return NUMBER.sub("#", node)
+    if isinstance(node, int | float) and not isinstance(node, bool):
+        return _step(node)
+    return node
+
+
+def _step(figure: float) -> int:
+    """The figure's place on a scale that is logarithmic, and linear near zero.
+
+    Rounding to decimal digits would put the edges on round numbers, which is just where rates and mean PDs fall.
+    """
+    return round(STEPS * math.asinh(figure / SMALL))

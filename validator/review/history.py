@@ -1,0 +1,192 @@
+"""The history of a model's reviews, and what has changed since the last.
+
+A review is compared with a `Baseline`: what the review before it left open. It keeps that baseline, so that a retry or
+an edit, which finds the review's own pack as the previous one, can take its place.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from validator.errors import ConfigError
+from validator.results import Baseline, Changes, Finding, PastFigure, PastReview, Results, ThresholdChange
+from validator.review.retest import Fate, fate, untested_subjects
+from validator.text import listing, plural, sentence, styled
+
+UNSET = "not set"
+GRAVITY = {"pass": 1, "warn": 2, "fail": 3}
+
+
+def follow(previous: Results, results: Results) -> Results:
+    """The results with their `changes`, as the review after `previous` or else in its place."""
+    if review_key(previous) == review_key(results):
+        return in_place_of(previous, results)
+    reviews = [*_earlier_reviews(previous), past_review(previous).model_copy(update={"digest": previous.digest})]
+    for review in reviews:
+        if review.key == review_key(results):
+            raise ConfigError(
+                f"This review ({review.name}) is in the previous pack's history, and {reviews[-1].name} came after it. "
+                "To redo it, give its own pack as the previous one. If it is a new review, set a new review.period."
+            )
+    return _with_changes(results, reviews, _baseline_after(previous))
+
+
+def in_place_of(replaced: Results, results: Results) -> Results:
+    """The results with the history that `replaced` had before it."""
+    if replaced.changes is None:
+        return results
+    return _with_changes(results, _earlier_reviews(replaced), replaced.changes.baseline)
+
+
+def review_key(results: Results) -> str:
+    """What tells one review from another: its `review.period` or, lacking one, the data that it read."""
+    if period := period_key(results.config.get("review", {}).get("period", "")):
+        return period
+    hashes = sorted(record.sha256 or "" for record in results.inputs)
+    # One file may hold every quarter, in its rows or its sheets.
+    samples = results.config.get("samples", {}).values()
+    filters = [sample["where"] for sample in samples if sample.get("where")]
+    datasets = [holder.get("dataset", {}) for holder in [results.config, *samples]]
+    sheets = [dataset["sheet"] for dataset in datasets if dataset.get("sheet")]
+    material = json.dumps([hashes, filters, sheets], sort_keys=True)
+    return hashlib.sha256(material.encode()).hexdigest()[:12]
+
+
+def period_key(period: str) -> str:
+    return " ".join(period.casefold().split())
+
+
+def past_review(results: Results) -> PastReview:
+    return PastReview(
+        key=review_key(results),
+        run_id=results.run.id,
+        created=results.run.created,
+        period=results.period,
+        verdict=results.verdict,
+        figures=headlines(results),
+    )
+
+
+def headlines(results: Results) -> list[PastFigure]:
+    """Each check's headline figure. Where several samples decide, it is the gravest result, then the last listed."""
+    figures: dict[str, PastFigure] = {}
+    for check in results.checks:
+        if not (check.decides and check.figure and check.figure.headline):
+            continue
+        gravest = figures.get(check.id)
+        if gravest is None or GRAVITY.get(check.status, 0) >= GRAVITY.get(gravest.status, 0):
+            figures[check.id] = PastFigure(check=check.id, figure=check.figure, status=check.status)
+    return list(figures.values())
+
+
+def rules(results: Results) -> dict[str, str]:
+    """Every setting that moves the line between pass and fail, in words."""
+    settings = {"policy": results.policy}
+    settings.update(_flat("conservative", results.config.get("conservative", False)))
+    settings.update(_flat("initial_auc", results.config.get("initial_auc")))
+    for check in [*results.thresholds, *results.skipped]:
+        settings[check] = "switched off" if check in results.skipped else "switched on"
+        settings.update(_flat(check, results.thresholds.get(check)))
+    return settings
+
+
+def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _flat(f"{key}.{name}", inner)
+    elif value is not None:
+        yield key, styled(value, "text").removesuffix(".0")
+
+
+def _earlier_reviews(results: Results) -> list[PastReview]:
+    return results.changes.reviews[:-1] if results.changes else []
+
+
+def _baseline_after(results: Results) -> Baseline:
+    """A finding stays open until it is tested again and gone."""
+    findings = list(results.findings)
+    samples = {finding.id: [sample.name for sample in results.samples] for finding in findings}
+    if changes := results.changes:
+        findings = [_with_untested_subjects(finding, changes.baseline, results) for finding in findings]
+        findings += [*changes.merged, *changes.untested]
+        samples = changes.baseline.samples | samples
+    return Baseline(
+        release=results.run.release,
+        rules=rules(results),
+        findings=findings,
+        samples={finding.id: samples.get(finding.id, []) for finding in findings},
+    )
+
+
+def _with_untested_subjects(finding: Finding, baseline: Baseline, results: Results) -> Finding:
+    """A finding that recurs for some of its subjects still answers for those that were left out."""
+    for earlier in baseline.findings:
+        if earlier.id == finding.id:
+            untested = untested_subjects(earlier, baseline.samples.get(earlier.id, []), results)
+            subjects = list(dict.fromkeys([*finding.subjects, *untested]))
+            return finding.model_copy(update={"subjects": subjects})
+    return finding
+
+
+def _with_changes(results: Results, earlier: list[PastReview], baseline: Baseline) -> Results:
+    before = {finding.id for finding in baseline.findings}
+    now = [finding.id for finding in results.findings]
+    gone: dict[Fate, list[Finding]] = {"closed": [], "merged": [], "untested": []}
+    for finding in baseline.findings:
+        if finding.id not in now:
+            gone[fate(finding, baseline.samples.get(finding.id, []), results)].append(finding)
+    changes = Changes(
+        summary="",
+        reviews=[*earlier, past_review(results)],
+        new=[name for name in now if name not in before],
+        recurring=[name for name in now if name in before],
+        closed=gone["closed"],
+        merged=gone["merged"],
+        untested=gone["untested"],
+        thresholds=_threshold_changes(baseline.rules, rules(results)),
+        baseline=baseline,
+    )
+    sentences = [_verdict_sentence(changes), _findings_sentence(changes), _thresholds_sentence(changes)]
+    if baseline.release not in ("", results.run.release):
+        sentences.append(f"The last review was made by release {baseline.release}, whose methods may differ.")
+    changes = changes.model_copy(update={"summary": " ".join(sentences)})
+    return results.model_copy(update={"changes": changes})
+
+
+def _threshold_changes(before: dict[str, str], after: dict[str, str]) -> list[ThresholdChange]:
+    # A check that a release or a plug-in has added had no line that could move.
+    added = {key for key, value in after.items() if value == "switched on" and key not in before}
+    return [
+        ThresholdChange(key=key, before=before.get(key, UNSET), after=after.get(key, UNSET))
+        for key in before | after
+        if before.get(key) != after.get(key) and key.partition(".")[0] not in added
+    ]
+
+
+def _verdict_sentence(changes: Changes) -> str:
+    last, this = changes.reviews[-2:]
+    was = styled(last.verdict, "status").lower()
+    now = styled(this.verdict, "status").lower()
+    if was == now:
+        return f"The verdict is {now}, as in the last review ({last.name})."
+    return f"The verdict has gone from {was} in the last review ({last.name}) to {now}."
+
+
+def _findings_sentence(changes: Changes) -> str:
+    counts = {
+        "new": len(changes.new),
+        "recurring": len(changes.recurring),
+        "closed": len(changes.closed),
+        f"now part of another ({listing(finding.id for finding in changes.merged)})": len(changes.merged),
+        "not tested again": len(changes.untested),
+    }
+    parts = [f"{count} {state}" for state, count in counts.items() if count]
+    return f"Findings: {listing(parts)}." if parts else "Neither has a finding."
+
+
+def _thresholds_sentence(changes: Changes) -> str:
+    keys = [change.key for change in changes.thresholds]
+    if not keys:
+        return "No threshold changed."
+    return sentence(f"{plural(len(keys), 'threshold setting')} changed: {listing(keys, 4)}")
