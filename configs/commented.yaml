@@ -133,6 +133,7 @@ review:                               # your own text, in Markdown; the name of 
     - role: Validator
       # name: the signatory's name
       # date: 2025-03-31
+      # digest: 3f9a1c0b7e42          # as the draft prints it
     - role: Head of model risk
 
 # signature:                          # signs the PDF; needs the `sign` extra

@@ -11,6 +11,7 @@ from validator.config.load import load
 from validator.config.model import Job
 from validator.errors import ConfigError, DataError
 from validator.pack.manifest import Origin
+from validator.pack.migration import _with_subjects
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
@@ -57,6 +58,7 @@ def validate(
 
                 background.submit(warm_up)
             results = assess(job, running)
+    results = results.model_copy(update={"findings": [_with_subjects(one, results) for one in results.findings]})
     if earlier:
         results = follow(earlier, results)
     results = sign_off(results, job.config.review.sign_off)  # last, as its digest covers all the rest

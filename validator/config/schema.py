@@ -26,7 +26,7 @@ def schema(rules: Mapping[str, Rules]) -> dict[str, Any]:
     }
     for name, form in forms.items():
         root["properties"][name] = {"description": root["properties"][name]["description"], **form}
-    root["$defs"]["Override"]["properties"]["check"] |= check
+    root["$defs"]["OverrideEntry"]["properties"]["check"] |= check
     root["$defs"]["Review"]["properties"]["comments"]["propertyNames"] = {"enum": list(COMMENTED)}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Model validation config", **root}
 
