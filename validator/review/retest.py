@@ -9,6 +9,7 @@ Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that ho
 
 JUDGED = ("pass", "warn", "fail")
 BROKEN = ("warn", "fail")
+POOL = "(other)"  # the level that holds a column's smallest segments
 # A segment's row has a status for each of its two tests, and a finding is about one of them.
 STATUS_COLUMNS = {"SEG-RANK": "auc_status", "SEG-LEVEL": "level_status"}
 
@@ -39,16 +40,19 @@ def retests(finding: Finding, samples_then: Collection[str], results: Results) -
 def untested_subjects(finding: Finding, samples_then: Collection[str], results: Results) -> list[Subject]:
     """The finding's segments and features that were left out, or were too small to judge."""
     checks = retests(finding, samples_then, results)
-    features = {feature["column"] for feature in results.config.get("features", [])}
-    untested = []
-    for subject in finding.subjects:
-        statuses = _statuses(subject, finding, checks)
-        judged = any(status in JUDGED for status in statuses)
-        if subject.kind == "feature":
-            judged = subject.name in features and (judged or not statuses)  # not every check has a row for each
-        if subject.kind in ("segment", "feature") and not judged:
-            untested.append(subject)
-    return untested
+    return [subject for subject in finding.subjects if not _tested(subject, finding, checks, results)]
+
+
+def _tested(subject: Subject, finding: Finding, checks: list[CheckResult], results: Results) -> bool:
+    if statuses := _statuses(subject, finding, checks):
+        return any(status in JUDGED for status in statuses)
+    if subject.kind == "feature":  # not every check has a row for each
+        return any(feature["column"] == subject.name for feature in results.config.get("features", []))
+    if subject.kind == "segment":  # one that has left the book is no fault now, unless it may hide in the pool
+        rows = [row for check in checks for row in rows_with_status(check)]
+        levels = [row["level"] for row in rows if row.get("column") == subject.name]
+        return bool(levels) and POOL not in levels
+    return True
 
 
 def rows_with_status(check: CheckResult) -> list[dict[str, Cell]]:
