@@ -91,9 +91,9 @@ def causes(results):
 
 
 def sentences(node):
-    """Every text in the results, except the config's own."""
+    """Every text in the results, except the config's own and the lines to add to it."""
     if hasattr(node, "model_dump"):
-        node = node.model_dump(exclude={"config"})
+        node = node.model_dump(exclude={"config", "sign_off_lines"})
     if isinstance(node, str):
         yield node
     elif isinstance(node, dict | list):

@@ -1,9 +1,12 @@
 """Imports point one way."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
+
+from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
 BASE = {"errors", "text", "results", "threads", "version"}
@@ -15,15 +18,14 @@ MAY_IMPORT = {
     "results": {"text"},
     "config": BASE,
     "stats": {"errors"},
-    "batches": BASE | {"stats", "data"},
+    "batches": BASE | {"config", "stats"},
     "outcomes": BASE | {"config", "stats", "batches"},
     "sources": BASE | {"config", "batches", "outcomes"},
     "engines": BASE | {"config", "batches", "sources"},
     "models": BASE | {"config", "stats", "batches", "outcomes", "engines"},
-    "data": BASE | {"config", "stats", "batches", "engines"},
     "summaries": BASE | {"config", "stats", "batches", "outcomes", "engines", "models"},
-    "checks": BASE | {"config", "stats", "batches", "outcomes", "models", "summaries", "data"},
-    "review": BASE | {"config", "batches", "outcomes", "engines", "summaries", "checks", "data"},
+    "checks": BASE | {"config", "stats", "batches", "outcomes", "models", "summaries"},
+    "review": BASE | {"config", "batches", "outcomes", "engines", "summaries", "checks"},
     "document": BASE,
     "render": BASE | {"document", "templates"},
     "pack": BASE | {"config", "review", "render"},
@@ -56,10 +58,28 @@ def test_every_module_is_in_a_layer():
 def test_a_layer_imports_only_those_below_it(layer):
     used = {name.split(".")[1] for path in modules(layer) for name in imports(path) if name.startswith("validator.")}
     assert used - {layer} <= MAY_IMPORT[layer]
-    assert MAY_IMPORT[layer] - {"templates", "data"} <= set(list(MAY_IMPORT)[: list(MAY_IMPORT).index(layer)])
+    assert MAY_IMPORT[layer] - {"templates"} <= set(list(MAY_IMPORT)[: list(MAY_IMPORT).index(layer)])
 
 
-@pytest.mark.parametrize("layer", ["stats", "data", "checks", "review", "render"])
+@pytest.mark.parametrize("layer", ["stats", "batches", "outcomes", "models", "summaries", "checks", "review", "render"])
 def test_only_the_readers_know_data_frames_and_only_tests_know_the_oracles(layer):
     used = {name.split(".")[0] for path in modules(layer) for name in imports(path)}
     assert not used & {"pandas", "polars", "pyarrow", "pyspark", "sklearn", "statsmodels"}
+
+
+def test_no_folder_holds_more_than_twenty_modules():
+    sizes = Counter(path.parent for path in PACKAGE.rglob("*.py"))
+    assert [folder for folder, size in sizes.items() if size > 20] == []
+
+
+def test_no_check_imports_another():
+    areas = [path for path in (PACKAGE / "checks").glob("*/*.py") if path.parent.name != "shared"]
+    checks = tuple(
+        f"validator.checks.{path.parent.name}.{path.stem}." for path in areas if "@check(" in path.read_text()
+    )
+    assert len(checks) > 30
+    assert [name for path in PACKAGE.rglob("*.py") for name in imports(path) if f"{name}.".startswith(checks)] == []
+
+
+def test_every_cause_is_in_the_table_of_causes():
+    assert sorted(CAUSES) == sorted(Cause)

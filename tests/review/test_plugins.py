@@ -39,6 +39,10 @@ def no_result(case):
 def odd_status(case):
     return Result("green", "All is well.")
 
+@check("typo", "Typo", method="Misspells its rule.", rule="Pass: the rate is {pas}.", thresholds={"pass": {"below": 1}})
+def typo(case):
+    return Result("pass", "All is well.")
+
 @check("auc", "Another AUC", method="Takes a built-in name.")
 def clash(case):
     return Result("pass", "All is well.")
@@ -78,7 +82,7 @@ def test_a_plug_in_appears_wherever_a_built_in_check_does(install, tmp_path):
     assert run(data, skip=["house_rate"]).skipped == ["house_rate"]
 
 
-@pytest.mark.parametrize("name", ["crasher", "no_result", "odd_status"])
+@pytest.mark.parametrize("name", ["crasher", "no_result", "odd_status", "typo"])
 def test_a_crashed_check_is_an_error_in_an_otherwise_whole_report(install, name):
     before = run(book(), skip=["ks"])
     install(name)
@@ -105,3 +109,10 @@ def test_a_crash_names_no_folder(install):
     install("lost_file")
     summary = result(run(book(300)), "lost_file").summary
     assert "limits.csv" in summary and "private" not in summary
+
+
+def test_a_crash_s_traceback_is_logged_for_debugging(install, caplog):
+    install("crasher")
+    with caplog.at_level("DEBUG", "validator"):
+        run(book(300))
+    assert "return 1 / 0" in caplog.text

@@ -58,7 +58,7 @@ def test_a_row_is_excluded_for_the_first_reason_that_applies(csv):
         "missing weight": (1, 0),
         "zero weight": (1, 0),
     }
-    assert (batch.indeterminate.score.tolist(), batch.indeterminate.weight.tolist()) == ([-550], [5])
+    assert (batch.without_outcome.score.tolist(), batch.without_outcome.weight.tolist()) == ([-550], [5])
     config["target"]["indeterminate_as"] = "non_event"
     assert csv("\n".join(["y,s,w", *rows]), **config).column("outcome") == [False, False, True]
 

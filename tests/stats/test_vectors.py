@@ -23,7 +23,7 @@ def floats(*values):
 
 def bands(*lines):
     """From (events, observations, probability) triples."""
-    return Bands(np.array([[d, n - d, d, n - d, n * p, n * p**2, n * p**3] for d, n, p in lines], dtype=float))
+    return Bands(*np.array([[d, n - d, d, n - d, n * p, n * p**2, n * p**3, 1] for d, n, p in lines], dtype=float).T)
 
 
 def test_jeffreys_and_binomial_p_values():

@@ -1,4 +1,4 @@
-"""Choosing and joining rows, and summing them by label."""
+"""Choosing, joining and weighting rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from validator.batches.rows import Floats, Labels, Rows
-from validator.data.counts import Counts
+from validator.batches.values import WHOLE, WeightedValues
 
 
 def _combine(parts: Sequence[Rows], join: Callable[[list[Any]], Any], size: int) -> Rows:
@@ -51,19 +51,20 @@ def positions(labels: Labels, levels: Sequence[str]) -> np.ndarray:
     return np.array(lookup, dtype=np.min_scalar_type(len(levels))).take(labels.codes)
 
 
-def weights_of(rows: Rows, sampling: bool) -> tuple[Floats, Floats]:
-    """Each row's weight in a total, and in a variance."""
-    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-    return weight, weight**2 if sampling else weight
+def weights_of(rows: Rows) -> Floats:
+    """Each row's weight in a total."""
+    return np.ones(len(rows)) if rows.weight is None else rows.weight
 
 
-def counts_of(values: Floats, rows: Rows, sampling: bool) -> Counts:
-    return Counts(values, rows.weight, weights_of(rows, sampling)[1] if sampling else None)
+def variance_weights_of(rows: Rows, sampling: bool) -> Floats:
+    """Each row's weight in a variance. A sampling weight is squared; a frequency weight counts rows."""
+    return weights_of(rows) ** 2 if sampling else weights_of(rows)
 
 
-def class_sums(codes: np.ndarray, size: int, rows: Rows, sampling: bool) -> Floats:
-    """For each code: events, non-events, and the same by squared sampling weight."""
-    keys = codes.astype(np.min_scalar_type(2 * size)) * 2 + ~rows.outcome
-    sums = np.bincount(keys, rows.weight, 2 * size).reshape(size, 2).astype(float)
-    squares = np.bincount(keys, weights_of(rows, sampling)[1], 2 * size).reshape(size, 2) if sampling else sums
-    return np.hstack([sums, squares])
+def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
+    """A column of these rows, with their weights."""
+    return WeightedValues(values, rows.weight, variance_weights_of(rows, sampling) if sampling else None)
+
+
+def one_group(rows: Rows) -> Labels:
+    return Labels(np.zeros(len(rows), np.uint8), (WHOLE,))

@@ -52,7 +52,7 @@ class Batch:
     # "indeterminate outcome", "missing score", "no-score code", "missing weight", "zero weight".
     excluded_rows: Counter[str] = field(default_factory=Counter)
     excluded_weight: Mapping[str, float] = field(default_factory=dict)
-    indeterminate: Rows | None = None  # excluded but scored rows, which count toward population stability
+    without_outcome: Rows | None = None  # scored rows whose outcome is indeterminate: they are part of the population
 
 
 class Source(Protocol):

@@ -9,10 +9,12 @@ from validator.checks.tables import Listing
 from validator.config.model import Config, Job
 from validator.config.target import Words
 from validator.config.thresholds import Band, Rules
-from validator.data.evidence import Evidence, Sample
-from validator.data.refit import Refit
 from validator.errors import Undefined
-from validator.results import AREAS, Chart, Figure, Status
+from validator.models.regression.refit import Refit
+from validator.results import AREAS, Chart, Figure, Status, Subject
+from validator.summaries.base import Summary
+from validator.summaries.evidence import USUAL, Evidence, SampleSummaries
+from validator.summaries.regression import fitted_regression
 from validator.text import plural
 
 T = TypeVar("T")
@@ -30,12 +32,14 @@ class Concern:
     cause: str
     title: str
     action: str
-    where: str = ""
+    where: str = ""  # the place, whose hash is part of the finding's identifier
     evidence: str = ""  # default: the result's summary
     status: Status | None = None  # default: the result's
-    follows: Sequence[str] = ()  # causes that, when present, account for this one
+    follows: Sequence[str] = ()  # causes that account for this one here, beyond those in the table of causes
     leads: bool = True  # whether this one can account for others
     minor: bool = False  # as a warning, of low severity
+    subjects: Sequence[Subject] = ()  # the segments, features, periods or grades that it is about
+    nested: bool = False  # its rows are among those of the causes that it follows, which then need not lead
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Case:
     """One check on one sample."""
 
     check: str
-    sample: Sample
+    sample: SampleSummaries
     evidence: Evidence
     job: Job
 
@@ -77,12 +81,12 @@ class Case:
         return with_bands(self.job.thresholds[check])
 
     @property
-    def development(self) -> Sample:
+    def development(self) -> SampleSummaries:
         if self.evidence.development is None:
             raise Undefined("there is no development sample")
         return self.evidence.development
 
-    def in_development(self, measure: Callable[[Sample], T]) -> T:
+    def in_development(self, measure: Callable[[SampleSummaries], T]) -> T:
         """A measure of the development sample, which takes the blame if it is undefined."""
         try:
             return measure(self.development)
@@ -91,11 +95,8 @@ class Case:
 
     @property
     def refit(self) -> Refit:
-        """The regression, where it gave a sound fit."""
-        fitted = self.evidence.fitted
-        if isinstance(fitted, str) or fitted.failure:
-            raise Undefined(fitted if isinstance(fitted, str) else fitted.failure)
-        return fitted
+        """The regression. Raises Undefined where it gave no sound fit."""
+        return self.sample[fitted_regression]
 
     @property
     def model(self) -> str:
@@ -124,12 +125,17 @@ class Check:
     method: str
     rule: str
     needs: Sequence[str]
+    summaries: Sequence[Summary]
+    outcomes: Sequence[str]
     scope: Scope
     rules: Rules
     run: Callable[[Case], Result]
 
     def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
-        text = self.rule.format_map(with_bands(thresholds) | words.model_dump())
+        try:
+            text = self.rule.format_map(with_bands(thresholds) | words.model_dump())
+        except KeyError as name:
+            raise ValueError(f"its rule quotes {name}, which is neither a threshold nor a word") from None
         if strict and text and not text.startswith("No verdict"):
             text += " The policy here is strict, so what would only warn fails."
         return text
@@ -144,18 +150,24 @@ def check(
     order: int = 100,
     rule: str = "",
     needs: Sequence[str] = (),
+    summaries: Sequence[Summary] = USUAL,
+    outcomes: Sequence[str] = ("binary",),
     scope: Scope = "every",
     thresholds: Mapping[str, Any] | None = None,
     strict: Mapping[str, Any] | None = None,
     scale: tuple[float, float] = (0, 1),
 ) -> Callable[[Callable[[Case], Result]], Check]:
-    """Declare a check. `rule` may quote thresholds as {name}; it and `method` may use the config's words: {events}."""
+    """Declare a check.
+
+    `needs` are what the config must have, `summaries` what the check reads, and `outcomes` the kinds that it serves.
+    `rule` may quote thresholds as {name}; it and `method` may use the config's words, such as {events}.
+    """
     if area not in AREAS or not set(needs) <= NEEDS.keys():
         raise ValueError(f"check {id}: `area` is one of {list(AREAS)} and `needs` are among {list(NEEDS)}")
     rules = Rules(thresholds or {}, strict or {}, scale)
-    return lambda run: Check(
-        id, title, area, order, " ".join(method.split()), " ".join(rule.split()), needs, scope, rules, run
-    )
+    method = " ".join(method.split())
+    rule = " ".join(rule.split())
+    return lambda run: Check(id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run)
 
 
 def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The causes that findings are filed under. Among findings of equal severity, earlier causes come first."""
+"""The causes that findings are filed under."""
 
 from enum import StrEnum
 
@@ -45,9 +45,50 @@ class Cause(StrEnum):
     CONCENTRATION = "CROWDED"
 
 
-# Groups of causes for `Concern.follows`.
 Causes = tuple[Cause, ...]
 MISREAD: Causes = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
 RANKING: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)
 LEVELS: Causes = (*MISREAD, Cause.IMMATURE, Cause.LEVEL, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)
 SHAPE: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SLOPE)
+
+# Each cause, with those that account for it when they are found in the same sample. A check may add to those
+# for one concern, with `Concern.follows`. Among findings of equal severity, earlier causes come first.
+CAUSES: dict[str, Causes] = {
+    Cause.CRASH: (),
+    Cause.REVERSED: (),
+    Cause.UNITS: (Cause.REVERSED,),
+    Cause.SENTINEL: (),
+    Cause.CLASSES: (),
+    Cause.UNUSABLE: (),
+    Cause.UNFITTED: (),
+    Cause.LEAKAGE: (),
+    Cause.SEGMENT_RANKING: MISREAD,
+    Cause.DECLINE: (*MISREAD, Cause.SEGMENT_RANKING),
+    Cause.WEAK: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
+    Cause.IMMATURE: MISREAD,
+    Cause.LEVEL: (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL),
+    Cause.DRIFT: (),
+    Cause.SEGMENT_LEVEL: MISREAD,
+    Cause.PERIOD_RANKING: MISREAD,
+    Cause.PERIOD_LEVEL: MISREAD,
+    Cause.POPULATION: (*MISREAD, Cause.DRIFT),
+    Cause.SLOPE: RANKING,
+    Cause.FIT: SHAPE,
+    Cause.GRADE: (*SHAPE, Cause.FIT),
+    Cause.INVERSION: RANKING,
+    Cause.CERTAINTY: (),
+    Cause.CHALLENGER: MISREAD,
+    Cause.THIN: (),
+    Cause.BRIER: (*SHAPE, *LEVELS, Cause.WEAK, Cause.FIT),
+    Cause.CELL: (*MISREAD, Cause.DECLINE, Cause.WEAK, Cause.IMMATURE, Cause.LEVEL),
+    Cause.KS: (),
+    Cause.NO_SIGNAL: (),
+    Cause.SEPARATION: (),
+    Cause.COLLINEAR: (),
+    Cause.FORM: (),
+    Cause.IDLE: (Cause.NO_SIGNAL, Cause.COLLINEAR),
+    Cause.MISSING: (),
+    Cause.DUPLICATES: (),
+    Cause.OVERLAP: (),
+    Cause.CONCENTRATION: (),
+}

@@ -17,6 +17,8 @@ def _development(config: Config) -> bool:
     return built_on and len(config.samples) > 1
 
 
+REGRESSION = ["features", "regression"]  # what every check of the regression needs
+
 NEEDS = {
     "development": Need(
         "a development sample and another", "there is no pair of development and validation samples", _development

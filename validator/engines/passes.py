@@ -1,6 +1,7 @@
 """What every engine offers, and how the answers of its batches merge."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from validator.batches.rows import Batch, Rows
@@ -23,6 +24,23 @@ class Engine(Passes, Protocol):
 
     def load(self) -> list[InputRecord]:
         """Read the data, before any pass, and say what was read."""
+
+
+@dataclass(frozen=True)
+class ChangedPasses:
+    """Passes in which every task sees the rows after a change, such as scoring them."""
+
+    passes: Passes
+    change_batch: Callable[[Batch], Batch]
+    change_rows: Callable[[Rows], Rows]
+
+    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
+        change = self.change_batch  # a task travels to executors, and must not take the engine with it
+        return self.passes.run(lambda batch: task(change(batch)), sample)
+
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        change = self.change_rows
+        return self.passes.run_by_borrower(lambda group: task({name: change(rows) for name, rows in group.items()}))
 
 
 def merge(total: Any, part: Any) -> Any:

@@ -3,38 +3,31 @@
 import base64
 import mimetypes
 
-from threadpoolctl import threadpool_limits
-
-from validator.checks import catalogue
-from validator.checks.base import in_words
 from validator.config.model import Job
 from validator.config.public import public
-from validator.data.evidence import Sample
-from validator.data.gather import gather
+from validator.engines.blas import one_blas_thread
 from validator.engines.passes import Engine
-from validator.results import Branding, Method, ModelRecord, Narrative, Results, SampleRecord, Signatory
+from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.findings import findings
 from validator.review.run import identify
-from validator.review.runner import run_checks
-
-SIGNATORIES = [Signatory(role=role) for role in ("Validator", "Head of model validation", "Model owner")]
+from validator.review.runner import omissions, run_checks, select_checks
+from validator.summaries.evidence import SampleSummaries, gather_evidence
 
 
 def assess(job: Job, engine: Engine) -> Results:
     config, review = job.config, job.config.review
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
-    with threadpool_limits(1, "blas"):  # the passes have their own threads, and sums must not depend on the core count
-        evidence = gather(config, engine)
+    checks, left_out = select_checks(config)
+    with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
+        evidence = gather_evidence(config, engine, [summary for check in checks for summary in check.summaries])
         engine.progress("Running the checks")
-        outcomes, omissions = run_checks(job, evidence)
+        outcomes, not_needed = run_checks(checks, job, evidence)
     verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
-    judged = [sample for sample in evidence.samples if evidence.decides(sample)]
+    judged = [sample for sample in evidence.samples if sample.decides]
     records = list(map(_record, judged))
     name = config.model.name or config.model.id
-    ran = {outcome.record.id for outcome in outcomes}
-    signatories = [Signatory(**signatory.model_dump()) for signatory in review.sign_off]
     return Results(
         verdict=verdict,
         computed_verdict=conclusions.verdict(outcomes, overridden=False),
@@ -43,27 +36,16 @@ def assess(job: Job, engine: Engine) -> Results:
         model=ModelRecord(**config.model.model_dump() | {"name": name or _unnamed(job)}),
         period=review.period or scope.period(judged),
         prepared_by=review.prepared_by,
-        signatories=signatories or SIGNATORIES,
-        signed_off=bool(signatories) and all(signatory.name and signatory.date for signatory in signatories),
         run=run,
         samples=list(map(_record, evidence.samples)),
         inputs=inputs,
         scope=list(scope.scope(config, evidence)),
-        omissions=[*omissions, *scope.unused(config, outcomes, found)],
+        omissions=[*omissions(left_out), *omissions(not_needed), *scope.unused(config, outcomes, found)],
         limitations=list(scope.limitations(config, evidence, outcomes)),
         areas=conclusions.areas(outcomes, found),
         findings=found,
         checks=[outcome.record for outcome in outcomes],
-        methods=[
-            Method(
-                id=c.id,
-                title=c.title,
-                method=in_words(c.method, config.words),
-                rule=c.rule_text(job.thresholds[c.id], config.words, job.strict),
-            )
-            for c in catalogue().values()
-            if c.id in ran
-        ],
+        methods=list({outcome.record.id: outcome.method for outcome in outcomes}.values()),
         policy=resolved["policy"],
         thresholds=job.thresholds,
         skipped=list(config.skip),
@@ -78,15 +60,15 @@ def _unnamed(job: Job) -> str:
     return f"Score “{job.config.score.column}”" if job.config.score else f"Logistic model of “{target}”"
 
 
-def _record(sample: Sample) -> SampleRecord:
-    events, observations = (sample.events, sample.n) if sample.drawn is None else sample.drawn.tolist()
+def _record(sample: SampleSummaries) -> SampleRecord:
+    observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
     return SampleRecord(
         name=sample.name,
         role="development" if sample.development else "validation",
         rows_read=sample.rows_read,
         rows_used=sample.rows_used,
-        observations=observations,
-        events=events,
+        observations=float(observed.n),
+        events=float(observed.events),
         period=scope.period([sample]),
     )
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from validator.checks.level import RANK, broken, worst
+from validator.checks.shared.level import RANK, broken, worst
 from validator.config.target import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
-from validator.review.runner import Outcome, several_samples
+from validator.review.runner import Assessment, several_samples
 from validator.text import capital, count, listing, plural, sentence
 
 OUTCOMES: dict[Status, str] = {
@@ -27,7 +27,7 @@ VERBS: dict[Status, str] = {
 }
 
 
-def verdict(outcomes: Iterable[Outcome], overridden: bool = True) -> Status:
+def verdict(outcomes: Iterable[Assessment], overridden: bool = True) -> Status:
     """The worst deciding status. A crashed check rules out a clean pass, and sound data alone earns none."""
     statuses = [(o.record.area, o.status if overridden else o.record.status) for o in outcomes if o.record.decides]
     telling = [status for area, status in statuses if status != "info" and (area, status) != ("data", "pass")]
@@ -39,7 +39,7 @@ def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
     return (OUTCOMES | IN_SAMPLE if samples[0].role == "development" else OUTCOMES)[status]
 
 
-def _tally(outcomes: Sequence[Outcome]) -> str:
+def _tally(outcomes: Sequence[Assessment]) -> str:
     """As computed: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
     counts = Counter(outcome.record.status for outcome in outcomes)
     verbs: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}
@@ -56,7 +56,7 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
     return f"Of {total} rules, {listing(parts)}"
 
 
-def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
+def _briefs(outcomes: Sequence[Assessment], most: int) -> list[str]:
     """What is wrong, gravest first, or else the area's leading results."""
     several = several_samples(outcomes)
     wrong = [o for o in outcomes if broken(o.record.status) or o.record.status == "error"]
@@ -73,7 +73,7 @@ def _briefs(outcomes: Sequence[Outcome], most: int) -> list[str]:
     return list(dict.fromkeys(texts))[:most]
 
 
-def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area]:
+def areas(outcomes: Sequence[Assessment], findings: Sequence[Finding]) -> list[Area]:
     found = []
     for area, title in AREAS.items():
         if not (own := [o for o in outcomes if o.record.area == area and o.record.decides]):
@@ -95,7 +95,7 @@ def areas(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> list[Area
 def conclusion(
     name: str,
     samples: Sequence[SampleRecord],
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[Assessment],
     findings: Sequence[Finding],
     words: Words,
 ) -> str:

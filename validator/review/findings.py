@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from validator.checks.base import Concern
-from validator.checks.causes import Cause
+from validator.checks.causes import CAUSES
 from validator.config.review import Response
 from validator.results import CheckResult, Finding, Severity, Status
-from validator.review.runner import Outcome, several_samples
+from validator.review.runner import Assessment, several_samples
 from validator.text import listing
 
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 MOST_PER_CAUSE = 5  # further places with the same cause share one finding
-ORDER = {cause.value: index for index, cause in enumerate(Cause)}
+ORDER = {cause: place for place, cause in enumerate(CAUSES)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +51,14 @@ def _root(one: _Raised, leaders: Sequence[_Raised]) -> _Raised:
 
 
 def _accounts_for(leader: _Raised, one: _Raised) -> bool:
-    cause = leader.concern.cause
-    able = leader.concern.leads or one.concern.cause == Cause.CELL  # a cell lies inside its segment and its period
-    return (
-        able
-        and cause in one.concern.follows
-        and cause != one.concern.cause
-        and leader.result.sample == one.result.sample
-    )
+    cause, concern = leader.concern.cause, one.concern
+    if leader.result.sample != one.result.sample or cause == concern.cause:
+        return False
+    follows = cause in CAUSES.get(concern.cause, ()) or cause in concern.follows
+    return follows and (leader.concern.leads or concern.nested)
 
 
-def findings(outcomes: Sequence[Outcome], responses: Mapping[str, Response]) -> list[Finding]:
+def findings(outcomes: Sequence[Assessment], responses: Mapping[str, Response]) -> list[Finding]:
     deciding = [outcome for outcome in outcomes if outcome.record.decides or outcome.record.status == "error"]
     raised = [_Raised(concern, outcome.record) for outcome in deciding for concern in outcome.concerns]
     raised.sort(key=lambda one: (one.rank, one.severity))
@@ -105,6 +102,7 @@ def _finding(name: str, members: Sequence[_Raised], response: Response, name_sam
         area=lead.result.area,
         samples=list(dict.fromkeys(result.sample for result in results)),
         checks=list(dict.fromkeys(result.id for result in results)),
+        subjects=list(dict.fromkeys(subject for one in own for subject in one.concern.subjects)),
         evidence=" ".join(evidence),
         related=[
             f"{result.title}{f' in {result.sample}' if name_samples else ''}: {result.status}"

@@ -1,25 +1,32 @@
 """Runs every check on every sample that it applies to. One that crashes spoils only its own result."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
 from validator.checks.causes import Cause
-from validator.checks.level import broken
 from validator.checks.needs import NEEDS
+from validator.checks.shared.level import broken
 from validator.checks.tables import plain
-from validator.config.model import Job
-from validator.data.evidence import Evidence, Sample
+from validator.config.model import Config, Job
 from validator.errors import Undefined
-from validator.results import CheckResult, Omission, Override, Status
+from validator.outcomes.kinds import kind_of
+from validator.results import CheckResult, Method, Omission, Override, Status, Subject
+from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import sentence, without_folders
 from validator.threads import threaded
 
+Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
+
 
 @dataclass(frozen=True)
-class Outcome:
+class Assessment:
+    """One check on one sample: its record, and what the review draws on beyond that."""
+
     record: CheckResult
+    method: Method
     brief: str
     limitation: str
     concerns: Sequence[Concern]
@@ -30,58 +37,82 @@ class Outcome:
         return self.record.override.status if self.record.override else self.record.status
 
 
-def several_samples(outcomes: Sequence[Outcome]) -> bool:
+def several_samples(outcomes: Sequence[Assessment]) -> bool:
     """Whether the first check ran on more than one sample, so that a sentence must say which it means."""
     return len({o.record.sample for o in outcomes if o.record.id == outcomes[0].record.id}) > 1
 
 
-def run_checks(job: Job, evidence: Evidence) -> tuple[list[Outcome], list[Omission]]:
-    """The outcomes in the document's order, and the checks that did not run."""
-    skipped: dict[str, list[str]] = {}  # reason: titles
-    cases = []
+def select_checks(config: Config) -> tuple[list[Check], Reasons]:
+    """The checks to run, in the document's order, and those left out. One for another kind of outcome is neither."""
+    selected: list[Check] = []
+    left_out: Reasons = {}
     for check in catalogue().values():
-        lacks = [NEEDS[need].lack for need in check.needs if not NEEDS[need].met(job.config)]
-        if check.id in job.config.skip:
-            lacks = [": ".join(filter(None, ["switched off in the config", job.config.skip[check.id]]))]
+        if kind_of(config).name not in check.outcomes:
+            continue
+        lacks = [NEEDS[need].lack for need in check.needs if not NEEDS[need].met(config)]
+        if check.id in config.skip:
+            lacks = [": ".join(filter(None, ["switched off in the config", config.skip[check.id]]))]
         if lacks:
-            skipped.setdefault(lacks[0], []).append(check.title)
+            left_out.setdefault(lacks[0], []).append(check.title)
         else:
-            cases += [(check, Case(check.id, sample, evidence, job)) for sample in _samples(check, evidence)]
-    outcomes = []
-    for (check, case), outcome in zip(cases, threaded(lambda pair: _run(*pair), cases, len(cases)), strict=True):
-        if isinstance(outcome, NotNeeded):
-            named = f" ({case.sample.name})" if sum(other is check for other, _ in cases) > 1 else ""
-            skipped.setdefault(str(outcome), []).append(check.title + named)
-        else:
-            outcomes.append(outcome)
-    return outcomes, [Omission(what="; ".join(titles), reason=sentence(why)) for why, titles in skipped.items()]
+            selected.append(check)
+    return selected, left_out
 
 
-def _samples(check: Check, evidence: Evidence) -> list[Sample]:
+def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
+    """The assessments in the checks' order, and the checks that had nothing to add."""
+    cases = [(check, Case(check.id, sample, evidence, job)) for check in checks for sample in _samples(check, evidence)]
+    answers = threaded(lambda pair: _run(*pair), cases, len(cases))
+    assessments = []
+    not_needed: Reasons = {}
+    for (check, case), answer in zip(cases, answers, strict=True):
+        if isinstance(answer, NotNeeded):
+            named = f" ({case.sample.name})" if len(_samples(check, evidence)) > 1 else ""
+            not_needed.setdefault(str(answer), []).append(check.title + named)
+        else:
+            assessments.append(answer)
+    return assessments, not_needed
+
+
+def omissions(reasons: Reasons) -> list[Omission]:
+    return [Omission(what="; ".join(titles), reason=sentence(reason)) for reason, titles in reasons.items()]
+
+
+def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
     if check.scope == "reference":
         return [evidence.reference]
-    return [sample for sample in evidence.samples if check.scope == "every" or evidence.decides(sample)]
+    return [sample for sample in evidence.samples if check.scope == "every" or sample.decides]
 
 
-def _run(check: Check, case: Case) -> Outcome | NotNeeded:
+def _run(check: Check, case: Case) -> Assessment | NotNeeded:
+    rule = ""
     try:
-        return _outcome(check, case, check.run(case))
+        rule = check.rule_text(case.job.thresholds[check.id], case.words, case.job.strict)
+        return _assessment(check, case, rule, check.run(case))
     except NotNeeded as reason:
         return reason
     except Undefined as undefined:
-        why = in_words(str(undefined), case.words)
-        return _outcome(check, case, Result("not_assessed", sentence(why), brief=why))
+        reason_in_words = in_words(str(undefined), case.words)
+        return _assessment(check, case, rule, Result("not_assessed", sentence(reason_in_words), brief=reason_in_words))
     except Exception as error:
-        summary = f"The check crashed on {case.sample.name}: {type(error).__name__}: {without_folders(str(error))}"
-        action = "Report the fault to whoever maintains the check, and treat what it covers as untested."
-        concern = Concern(Cause.CRASH, f"The check “{check.title}” could not be run", action, where=check.id)
-        return _outcome(
-            check, case, Result("error", summary, brief=f"the check {check.id} crashed", concerns=[concern])
-        )
+        logging.getLogger("validator").debug("The check %s crashed on %s", check.id, case.sample.name, exc_info=error)
+        return _assessment(check, case, rule, _crashed(check, case, error))
 
 
-def _outcome(check: Check, case: Case, result: Result) -> Outcome:
-    decides = check.scope == "reference" or case.evidence.decides(case.sample)
+def _crashed(check: Check, case: Case, error: Exception) -> Result:
+    concern = Concern(
+        Cause.CRASH,
+        f"The check “{check.title}” could not be run",
+        "Report the fault to whoever maintains the check, and treat what it covers as untested.",
+        where=check.id,
+        subjects=[Subject(kind="check", name=check.id)],
+    )
+    summary = f"The check crashed on {case.sample.name}: {type(error).__name__}: {without_folders(str(error))}"
+    return Result("error", summary, brief=f"the check {check.id} crashed", concerns=[concern])
+
+
+def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
+    decides = check.scope == "reference" or case.sample.decides
     overrides = [
         Override(status=override.status, reason=override.reason, approver=override.approver)
         for override in case.config.review.overrides
@@ -115,4 +146,5 @@ def _outcome(check: Check, case: Case, result: Result) -> Outcome:
             "Find the cause, and mend or justify it.",
         )
         concerns = result.concerns or [default]
-    return Outcome(record, result.brief, result.limitation, concerns)
+    method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
+    return Assessment(record, method, result.brief, result.limitation, concerns)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from validator.batches.rows import MISSING
 from validator.config.model import Config
 from validator.config.score import Score
-from validator.data.evidence import Evidence, Sample
+from validator.outcomes.kinds import kind_of
 from validator.results import Finding, Omission
-from validator.review.runner import Outcome
+from validator.review.runner import Assessment
+from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, number
 
 KINDS = {
@@ -18,8 +18,8 @@ KINDS = {
 }
 
 
-def period(samples: Sequence[Sample]) -> str:
-    levels = sorted({level for s in samples if s.periods for level in s.periods.levels} - {MISSING})
+def period(samples: Sequence[SampleSummaries]) -> str:
+    levels = sorted({period for sample in samples for period in sample.totals.periods})
     return " to ".join(dict.fromkeys([*levels[:1], *levels[-1:]]))
 
 
@@ -36,23 +36,8 @@ def _score(score: Score) -> str:
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
-    target, w = config.target, config.words
-    if target.column is None:
-        yield f"Each line counts {w.events} in the column {target.events} out of those in {target.trials}."
-    else:
-        events = listing(f"“{value}”" for value in target.event) or "1 or true"
-        others = listing(f"“{value}”" for value in target.non_event)
-        others = others or ("the one other value" if target.event else "0 or false")
-        yield (
-            f"The outcome is the column {target.column}, with {events} for {w.events} and {others} for {w.non_events}."
-        )
-    if target.indeterminate:
-        treatment = (
-            "excluded, except from population stability"
-            if target.indeterminate_as == "excluded"
-            else f"counted as {w.non_events}"
-        )
-        yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."
+    w = config.words
+    yield from kind_of(config).describe(config)
     if config.score:
         yield f"The score is {_score(config.score)}."
     else:
@@ -66,14 +51,14 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if config.conservative:
         yield f"The {w.probability} is meant to be conservative, so overstated risk only warns."
     if len(evidence.samples) > 1:
-        deciding = listing(sample.name for sample in evidence.samples if evidence.decides(sample))
+        deciding = listing(sample.name for sample in evidence.samples if sample.decides)
         compared = (
             f" Results on {evidence.reference.name} are for comparison." if evidence.reference.development else ""
         )
         yield f"The verdict rests on {deciding}{' and on the model diagnostics' if config.features else ''}.{compared}"
 
 
-def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome]) -> Iterator[str]:
+def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Assessment]) -> Iterator[str]:
     deciding = [outcome for outcome in outcomes if outcome.record.decides]
     if evidence.reference.development and len(evidence.samples) == 1:
         yield (
@@ -100,7 +85,7 @@ def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Outcome])
         )
 
 
-def unused(config: Config, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> Iterator[Omission]:
+def unused(config: Config, outcomes: Sequence[Assessment], findings: Sequence[Finding]) -> Iterator[Omission]:
     """Responses and overrides with nothing to attach to, which must not vanish unremarked."""
     for name in sorted(config.review.findings.keys() - {finding.id for finding in findings}):
         yield Omission(what=f"Response to {name}", reason="This review has no finding with that identifier.")

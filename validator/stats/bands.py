@@ -1,6 +1,6 @@
 """Observed against expected events in bands of rows: deciles, grades, segments, periods or a whole sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,56 +8,48 @@ import scipy
 from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats, jeffreys_interval, normal_above, ratio
-
-SUMS = 7  # events, non-events, their squared weights, and the sums of p, p² and p³
+from validator.stats.sums import ClassCounts
 
 
 @dataclass(frozen=True)
-class Bands:
-    """`sums` has a row for each band. Rows add, so bands merge by addition."""
+class Bands(ClassCounts):
+    """The counts in each band, with the weighted sums of its rows' probabilities p."""
 
-    sums: Floats
-    design_effect: Floats | float = 1.0  # from repeated borrowers
+    expected: Floats  # the sum of p
+    p_squared: Floats
+    p_cubed: Floats
+    design_effect: Floats  # from repeated borrowers; the one field that does not add
 
-    def __len__(self) -> int:
-        return len(self.sums)
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        return cls(*np.zeros((7, size)), design_effect=np.ones(size))  # type: ignore[misc]
 
-    def __getitem__(self, index: ArrayLike | slice) -> Self:
-        return type(self)(self.sums[index], self.effects[index])  # type: ignore[index]
-
-    @property
-    def effects(self) -> Floats:
-        return np.broadcast_to(self.design_effect, len(self))
+    def with_design_effect(self, design_effect: ArrayLike) -> Self:
+        """One for all the bands, or one for each."""
+        return replace(self, design_effect=np.broadcast_to(design_effect, len(self)))
 
     def joined(self, starts: ArrayLike = (0,)) -> Self:
         """Neighbouring bands added together, each new band beginning at one of `starts`."""
-        return type(self)(np.add.reduceat(self.sums, np.asarray(starts)), float(np.max(self.design_effect)))
+        added = self.each(lambda sums: np.add.reduceat(sums, np.asarray(starts)))
+        return added.with_design_effect(self.design_effect.max())
 
     def levelled(self) -> Self:
         """With every probability scaled so that the bands together expect what was observed."""
-        sums = self.sums.copy()
-        sums[:, 4:] *= (self.events.sum() / (self.expected.sum() or 1)) ** np.arange(1, 4)
-        return type(self)(sums, self.design_effect)
+        factor = self.events.sum() / (self.expected.sum() or 1)
+        return replace(
+            self,
+            expected=self.expected * factor,
+            p_squared=self.p_squared * factor**2,
+            p_cubed=self.p_cubed * factor**3,
+        )
+
+    def expecting(self, rate: float) -> Self:
+        """As if every row had this probability."""
+        return replace(self, expected=self.n * rate, p_squared=self.n * rate**2, p_cubed=self.n * rate**3)
 
     @property
-    def events(self) -> Floats:
-        return self.sums[:, 0]
-
-    @property
-    def others(self) -> Floats:
-        return self.sums[:, 1]
-
-    @property
-    def n(self) -> Floats:
-        return self.events + self.others
-
-    @property
-    def expected(self) -> Floats:
-        return self.sums[:, 4]
-
-    @property
-    def rate(self) -> Floats:
-        return ratio(self.events, self.n)
+    def effects(self) -> Floats:
+        return self.design_effect
 
     @property
     def mean_probability(self) -> Floats:
@@ -73,24 +65,27 @@ class Bands:
 
         A band that lacks a class takes the proportion between the two from all the bands together.
         """
-        own = ratio(self.sums[:, 2:4], self.sums[:, :2])
-        whole = ratio(self.sums[:, 2:4].sum(0), self.sums[:, :2].sum(0))
-        proportion = np.nan_to_num(whole[0] / whole[1], nan=1)
-        borrowed = own[:, ::-1] * [proportion, 1 / proportion]
-        weights = np.nan_to_num(np.where(np.isnan(own), borrowed, own), nan=1)
-        return weights[:, 0], weights[:, 1]
+        whole = self.total()
+        proportion = np.nan_to_num(ratio(whole.events_sq, whole.events) / ratio(whole.others_sq, whole.others), nan=1)
+        of_event = ratio(self.events_sq, self.events)
+        of_other = ratio(self.others_sq, self.others)
+        return (
+            np.nan_to_num(np.where(np.isnan(of_event), of_other * proportion, of_event), nan=1),
+            np.nan_to_num(np.where(np.isnan(of_other), of_event / proportion, of_other), nan=1),
+        )
 
     def inflation(self, rate: Floats) -> Floats:
         """How much weights and clustering inflate a binomial variance at this rate."""
-        w1, w0 = self.class_weights()
-        return ((1 - rate) * w1 + rate * w0) * self.design_effect
+        event_weight, other_weight = self.class_weights()
+        return ((1 - rate) * event_weight + rate * other_weight) * self.design_effect
 
     @property
     def null_variance(self) -> Floats:
-        """The variance of observed minus expected when every probability is right."""
-        w1, w0 = self.class_weights()
-        p1, p2, p3 = self.sums[:, 4:].T
-        return np.maximum(w1 * (p1 - 2 * p2 + p3) + w0 * (p2 - p3), 0) * self.design_effect
+        """The variance of observed minus expected when every probability is right: Σp(1 − p) for counts."""
+        event_weight, other_weight = self.class_weights()
+        from_events = event_weight * (self.expected - 2 * self.p_squared + self.p_cubed)  # Σp(1 − p)²
+        from_others = other_weight * (self.p_squared - self.p_cubed)  # Σ(1 − p)p²
+        return np.maximum(from_events + from_others, 0) * self.design_effect
 
     @property
     def effective_events(self) -> Floats:
@@ -113,7 +108,11 @@ class Bands:
 
 
 def binomial_p(events: Floats, n: Floats, p: Floats, correlation: float = 0.0) -> Floats:
-    """P(X >= events), averaged over a common normal factor when there is an asset correlation."""
+    """P(X >= events) for a binomial X (BCBS Working Paper 14, 2005).
+
+    With an asset correlation ρ it is averaged over a normal factor z, given which the probability is
+    Φ((Φ⁻¹(p) − √ρ z) ÷ √(1 − ρ)).
+    """
     a, b = np.where(events > 0, events, 1), np.maximum(n - events, 0) + 1
     if not correlation:
         tail = scipy.special.betainc(a, b, p)
@@ -126,6 +125,7 @@ def binomial_p(events: Floats, n: Floats, p: Floats, correlation: float = 0.0) -
 
 
 def jeffreys_p(events: Floats, n: Floats, p: Floats) -> Floats:
+    """The Beta(D + ½, N − D + ½) distribution at p (ECB, Instructions for reporting validation results, 2019)."""
     return scipy.special.betainc(events + 0.5, n - events + 0.5, p)
 
 
@@ -152,11 +152,13 @@ def _two_rates(d1: float, n1: float, d2: float, n2: float) -> float:
 def gap_against_rest(bands: Bands, chosen: ArrayLike) -> tuple[float, float]:
     """The chosen bands' observed-to-expected ratio over that of the others, less one, and its z."""
     mask = np.asarray(chosen, dtype=bool)
-    (o1, e1, v1), (o0, e0, v0) = (
-        (bands.events[part].sum(), bands.expected[part].sum(), bands.null_variance[part].sum())
-        for part in (mask, ~mask)
-    )
-    if not (e1 and e0 and o0):
+    own, rest = bands[mask].total(), bands[~mask].total()
+    if not (own.expected and rest.expected and rest.events):
         return np.nan, np.nan
-    common = (o1 + o0) / (e1 + e0)
-    return (o1 / e1) / (o0 / e0) - 1, float(ratio(o1 / e1 - o0 / e0, np.sqrt(common * (v1 / e1**2 + v0 / e0**2))))
+    own_ratio = own.events / own.expected
+    rest_ratio = rest.events / rest.expected
+    common_ratio = (own.events + rest.events) / (own.expected + rest.expected)
+    variances = bands.null_variance
+    variance = variances[mask].sum() / own.expected**2 + variances[~mask].sum() / rest.expected**2
+    z = ratio(own_ratio - rest_ratio, np.sqrt(common_ratio * variance))
+    return float(own_ratio / rest_ratio - 1), float(z)

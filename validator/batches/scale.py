@@ -1,0 +1,67 @@
+"""What a score's numbers mean: its direction, and the probability that it stands for."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.config.score import Score
+from validator.errors import Undefined
+from validator.stats.basics import Floats, expit, logit
+from validator.text import Style
+
+NO_PROBABILITY = "the score is in points with no scaling, so it states no probability"
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """A risk is the score as given, negated when higher is safer."""
+
+    score: Score
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.score.higher == "riskier" else -1
+
+    @property
+    def has_probability(self) -> bool:
+        return self.score.kind != "points" or self.score.scaling is not None
+
+    @property
+    def is_share(self) -> bool:
+        return self.score.kind in ("probability", "percent")
+
+    @property
+    def style(self) -> Style:
+        """How a column of scores is printed."""
+        return "decimal4" if self.score.kind == "probability" else "decimal2" if self.has_probability else "number"
+
+    def turn(self, values: ArrayLike) -> Any:
+        """From score to risk, or back."""
+        return np.multiply(values, float(self.sign)) + 0.0
+
+    def _line(self) -> tuple[float, float]:
+        """The offset and slope that take a risk to a probability, or for other kinds to log-odds."""
+        kind, scaling = self.score.kind, self.score.scaling
+        if self.is_share:
+            return float(self.sign < 0), 1 if kind == "probability" else 0.01
+        if kind == "log_odds":
+            return 0, 1
+        if scaling is None:
+            raise Undefined(NO_PROBABILITY)
+        slope = math.log(2) / scaling.pdo
+        return -math.log(scaling.base_odds) - slope * self.sign * scaling.base_score, slope
+
+    def probability(self, risk: Floats) -> Floats:
+        offset, slope = self._line()
+        value = risk if (offset, slope) == (0, 1) else offset + slope * risk
+        return value if self.is_share else expit(value)
+
+    def risk_at(self, probability: float) -> float:
+        offset, slope = self._line()
+        return float((probability if self.is_share else logit(probability)) - offset) / slope
+
+
+FITTED = ScoreScale(Score(column="fitted probability"))

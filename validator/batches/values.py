@@ -1,0 +1,198 @@
+"""Weighted values in order, and the collector in which they gather across batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.batches.rows import Labels
+from validator.stats.basics import Floats
+
+EXACT = 52  # mantissa bits
+PRECISIONS = (EXACT, 32, 24, 16, 12, 8, 4, 0)
+WHOLE = ""  # the one level of values that are not split
+EXACT_SCORES = 10_000_000  # distinct scores that one collector keeps unrounded
+
+
+@dataclass(frozen=True)
+class WeightedValues:
+    """Values, which may repeat. They ascend, except while they wait in a `ValueCollector`."""
+
+    values: Floats
+    weights: Floats | None = None  # None: one each
+    squares: Floats | None = None  # of sampling weights; None: the weights are counts
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: np.ndarray | slice) -> "WeightedValues":
+        weights = None if self.weights is None else self.weights[index]
+        squares = None if self.squares is None else self.squares[index]
+        return WeightedValues(self.values[index], weights, squares)
+
+    @property
+    def variance_weights(self) -> Floats | None:
+        return self.weights if self.squares is None else self.squares
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        assert self.weights is not None
+        return np.r_[0, np.cumsum(self.weights)]
+
+    def before(self, positions: ArrayLike) -> Floats:
+        """The weight of the values that stand before each position."""
+        if self.weights is None:
+            return np.asarray(positions, dtype=float)
+        return self._cumulative[np.asarray(positions)]
+
+    @property
+    def total(self) -> float:
+        return float(self.before(len(self)))
+
+    @property
+    def weighted_sum(self) -> float:
+        return float(self.values.sum() if self.weights is None else self.values @ self.weights)
+
+    def between(self, positions: np.ndarray, squared: bool = False) -> Floats:
+        """The weight from each position up to the next. Positions ascend, and end at the last value."""
+        weights = self.variance_weights if squared else self.weights
+        sizes = np.diff(positions).astype(float)
+        filled = sizes > 0
+        if weights is not None and filled.any():
+            sizes[filled] = np.add.reduceat(weights, positions[:-1][filled])
+        return sizes
+
+    def cut_at(self, edges: ArrayLike, closed: Literal["left", "right"] = "right") -> np.ndarray:
+        """The positions that bound the bins between these edges. A value on an edge goes to the `closed` side."""
+        return np.array([0, *np.searchsorted(self.values, edges, side=closed), len(self)])
+
+    @cached_property
+    def unit(self) -> float:
+        """The weight that counts as one observation: the lightest row's, as sampling weights have no scale."""
+        if self.weights is None or (self.squares is None and self.weights.min(initial=1) >= 1):
+            return 1.0
+        each = self.collapsed()  # so that the answer does not depend on how batches were merged
+        assert each.weights is not None
+        if each.squares is None:
+            return float(each.weights.min(initial=1))
+        return float((each.squares / each.weights).min())
+
+    def ranked(self, ranks: Floats) -> Floats:
+        """The values at these ranks, counted from zero, as if each were repeated by its weight."""
+        if self.weights is None:
+            return self.values[np.clip(ranks, 0, len(self) - 1).astype(int)]
+        positions = np.searchsorted(self._cumulative, (ranks + 1e-6) * self.unit, side="right") - 1
+        return self.values[np.clip(positions, 0, len(self) - 1)]
+
+    def quantiles(self, parts: int) -> Floats:
+        """The type 7 quantiles that bound `parts` equal shares, minimum and maximum included."""
+        last_rank = max(0, self.total / self.unit - 1)
+        ranks = last_rank * np.arange(parts + 1) / parts
+        low = self.ranked(np.floor(ranks))
+        high = self.ranked(np.floor(ranks) + 1)
+        quantiles = low + ranks % 1 * (high - low)
+        return np.r_[quantiles[:-1], self.values[-1]]
+
+    def distinct(self) -> int:
+        return int(np.count_nonzero(self.values[1:] != self.values[:-1])) + bool(len(self))
+
+    def distinct_by_precision(self) -> np.ndarray:
+        """How many distinct values there would be at each of the PRECISIONS."""
+        pattern = self.values.view(np.uint64)
+        changed_bits = pattern[1:] ^ pattern[:-1]
+        steps = [np.count_nonzero(changed_bits >= 1 << (EXACT - bits)) for bits in PRECISIONS]
+        return np.array(steps) + bool(len(self))
+
+    def collapsed(self) -> "WeightedValues":
+        """Each value once."""
+        if not len(self):
+            return self
+        positions = np.flatnonzero(np.r_[True, self.values[1:] != self.values[:-1], True])
+        squares = None if self.squares is None else self.between(positions, squared=True)
+        return WeightedValues(self.values[positions[:-1]], self.between(positions), squares)
+
+    def truncated(self, bits: int) -> "WeightedValues":
+        """Values cut towards zero to so many mantissa bits, which keeps their order."""
+        if bits == EXACT:
+            return self
+        return WeightedValues(truncate(self.values, bits), self.weights, self.squares)
+
+
+NO_VALUES = WeightedValues(np.empty(0))
+
+
+def truncate(values: Floats, bits: int) -> Floats:
+    return (values.view(np.int64) & np.int64(-1 << (EXACT - bits))).view(np.float64)
+
+
+def sort_together(pieces: Sequence[WeightedValues]) -> WeightedValues:
+    """Sorting bare values is several times faster than ordering weighted ones, so they are kept apart."""
+    bare = np.concatenate([piece.values for piece in pieces if piece.weights is None] or [np.empty(0)])
+    bare.sort()
+    weighted = [piece for piece in pieces if piece.weights is not None]
+    if not weighted:
+        return WeightedValues(bare)
+    if len(bare):
+        weighted.append(WeightedValues(bare).collapsed())
+    del bare
+    values = np.concatenate([piece.values for piece in weighted])
+    weights = np.concatenate([piece.weights for piece in weighted if piece.weights is not None])
+    squares = [piece.squares for piece in weighted if piece.squares is not None]
+    joined = WeightedValues(values, weights, np.concatenate(squares) if squares else None)
+    # Two pieces are nearly always in order already, and the stable sort merges such runs in one sweep.
+    return joined[np.argsort(values, kind="stable" if len(weighted) == 2 else None)]
+
+
+@dataclass
+class ValueCollector:
+    """Values by level, exact up to `limit` distinct pairs of level and value and truncated beyond that.
+
+    The final precision is the highest at which the whole fits, so it depends on the data and not on its order.
+    """
+
+    limit: int
+    pieces: dict[str, list[WeightedValues]] = field(default_factory=dict)
+    size: int = 0
+    bits: int = EXACT
+    size_when_shrunk: int = 0
+
+    @classmethod
+    def of_scores(cls, scores: WeightedValues, chosen: np.ndarray, by: Labels | None = None) -> Self:
+        """One batch's scores at the `chosen` positions, split by a column or else under the level WHOLE."""
+        if by is None:
+            return cls(EXACT_SCORES, {WHOLE: [scores[chosen]]} if len(chosen) else {}, len(chosen))
+        codes = by.codes.take(chosen)
+        order = np.argsort(codes, kind="stable")
+        ordered = scores[chosen.take(order)]
+        starts = np.searchsorted(codes.take(order), np.arange(len(by.levels), dtype=codes.dtype)).tolist()
+        spans = zip(by.levels, pairwise([*starts, len(chosen)]), strict=True)
+        pieces = {level: [ordered[start:stop]] for level, (start, stop) in spans if start < stop}
+        return cls(EXACT_SCORES, pieces, len(chosen))
+
+    def __iadd__(self, other: Self) -> Self:
+        for level, pieces in other.pieces.items():
+            self.pieces.setdefault(level, []).extend(pieces)
+        self.size += other.size
+        self.bits = min(self.bits, other.bits)
+        if self.size > max(self.limit, 2 * self.size_when_shrunk, 1 << 18):
+            self.sorted_by_level()
+        return self
+
+    def sorted_by_level(self) -> dict[str, WeightedValues]:
+        """Sort what has gathered, and shrink it to the limit."""
+        levels = {level: sort_together(self.pieces.pop(level)) for level in sorted(self.pieces)}
+        if self.size > self.limit or self.bits < EXACT:
+            distinct = sum((values.distinct_by_precision() for values in levels.values()), np.zeros(len(PRECISIONS)))
+            fitting = (bits for bits, count in zip(PRECISIONS, distinct, strict=True) if count <= self.limit)
+            self.bits = min(self.bits, next(fitting, 0))
+            levels = {level: values.truncated(self.bits).collapsed() for level, values in levels.items()}
+            self.size = self.size_when_shrunk = sum(map(len, levels.values()))
+        self.pieces = {level: [values] for level, values in levels.items()}
+        return levels
+
+    def sorted_whole(self) -> WeightedValues:
+        return self.sorted_by_level().get(WHOLE, NO_VALUES)

@@ -1,0 +1,1 @@
+"""Whether the probabilities are right."""

@@ -1,0 +1,1 @@
+"""The score against other models."""

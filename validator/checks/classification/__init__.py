@@ -1,0 +1,1 @@
+"""Decisions at cut-offs."""

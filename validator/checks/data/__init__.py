@@ -1,0 +1,1 @@
+"""Whether the rows and the score can be taken as they are."""

@@ -1,0 +1,1 @@
+"""Performance by segment and over time."""

@@ -1,0 +1,1 @@
+"""The rules, sentences and exhibits that several checks share."""

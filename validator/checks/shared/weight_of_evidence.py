@@ -1,0 +1,10 @@
+"""A feature's bins against the outcome."""
+
+from validator.stats.stability import Divergence, divergence
+from validator.summaries.evidence import SampleSummaries
+
+
+def evidence_of(sample: SampleSummaries, name: str) -> Divergence:
+    """Its log ratio is the weight of evidence, and its value the information value."""
+    bins = sample.features[name].outcomes
+    return divergence(bins.events, bins.others, sample.effective_classes)

@@ -1,1 +1,0 @@
-"""From sources to summaries: reading, normalising and the passes over rows."""

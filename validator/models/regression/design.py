@@ -1,0 +1,130 @@
+"""The regression's design matrix: an intercept, standardised numbers, and a column for each level but the first."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from validator.batches.reshape import positions, take
+from validator.batches.rows import MISSING, Floats, Labels, Rows
+from validator.errors import Undefined
+from validator.models.inputs import NumericProfile, Profile
+from validator.stats.basics import blocks, expit
+
+MOST_LEVELS = 100
+MOST_COLUMNS = 2_000
+
+ColumnNumbers = Sequence[int]  # of the design matrix, ascending from the intercept, which is 0
+
+
+@dataclass(frozen=True)
+class Term:
+    """A feature's columns. A category has `levels`; a number has a centre and a scale."""
+
+    feature: str
+    first: int
+    levels: tuple[str, ...] = ()
+    centre: float = 0.0
+    scale: float = 1.0
+    has_missing: bool = False
+
+    @property
+    def columns(self) -> range:
+        return range(self.first, self.first + (len(self.levels) - 1 if self.levels else 1))
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.feature}: {level}" for level in self.levels[1:]] if self.levels else [self.feature]
+
+
+@dataclass(frozen=True)
+class Design:
+    terms: Sequence[Term]
+    left_out: Mapping[str, str]  # feature: reason
+
+    @cached_property
+    def names(self) -> list[str]:
+        return ["(intercept)", *(name for term in self.terms for name in term.names)]
+
+    def complete(self, rows: Rows) -> Rows:
+        """The rows that have every numeric feature."""
+        gaps = [np.isnan(rows.features[term.feature]) for term in self.terms if term.has_missing]  # type: ignore[arg-type]
+        return take(rows, np.flatnonzero(~np.any(gaps, axis=0))) if gaps else rows
+
+    def matrices(self, rows: Rows, columns: Sequence[int], whole: bool = False) -> Iterator[tuple[slice, Floats]]:
+        """The chosen columns, which ascend from the intercept, for a block of rows at a time."""
+        place = {column: index for index, column in enumerate(columns)}
+        used = [(term, self._values(term, rows)) for term in self._terms_of(columns)]
+        for part in [slice(None)] if whole else blocks(len(rows), max(2048, (1 << 18) // len(columns))):
+            x = np.empty((len(columns), len(rows.outcome[part])))
+            x[0] = 1
+            for term, values in used:
+                if term.levels:
+                    for code, column in enumerate(term.columns, start=1):
+                        if column in place:
+                            x[place[column]] = values[part] == code
+                else:
+                    row = np.subtract(values[part], term.centre, out=x[place[term.first]])
+                    row *= 1 / term.scale
+            yield part, x
+
+    @cached_property
+    def _owners(self) -> dict[int, Term]:
+        return {column: term for term in self.terms for column in term.columns}
+
+    def _terms_of(self, columns: Sequence[int]) -> list[Term]:
+        return list({term.first: term for term in map(self._owners.get, columns) if term}.values())
+
+    @staticmethod
+    def _values(term: Term, rows: Rows) -> np.ndarray:
+        column = rows.features[term.feature]
+        return positions(column, term.levels) if isinstance(column, Labels) else column
+
+    def probability(self, rows: Rows, columns: Sequence[int], beta: Floats) -> Floats:
+        """NaN for a missing number or an unseen level. Added term by term, so that equal rows tie exactly."""
+        full = np.zeros(len(self.names))
+        full[list(columns)] = beta
+        eta = np.full(len(rows), full[0])
+        for term in self._terms_of(columns):
+            values, slopes = self._values(term, rows), full[term.columns]
+            if term.levels:
+                eta += np.r_[0, slopes, np.nan][values]  # the first level, the others, and any unseen one
+            else:
+                eta += (values - term.centre) * (slopes / term.scale)
+        return expit(eta)
+
+    def to_units(self, columns: Sequence[int]) -> Floats:
+        """The matrix that takes coefficients from the standardised columns to the features' own units."""
+        change = np.eye(len(self.names))
+        for term in self.terms:
+            if not term.levels:
+                change[[0, term.first], term.first] = -term.centre / term.scale, 1 / term.scale
+        return change[np.ix_(columns, columns)]
+
+
+def design_for(features: Profile) -> Design:
+    terms, left_out, width = [], {}, 1
+    for name, feature in features.items():
+        if isinstance(feature, NumericProfile):
+            values = feature.values
+            if values.distinct() < 2:
+                left_out[name] = "it is constant" if len(values) else "it is always missing"
+                continue
+            deciles = values.quantiles(10)  # one wild value moves neither the centre nor the scale
+            centre = deciles[5]
+            scale = (deciles[9] - deciles[1]) / 2.5 or deciles[10] - deciles[0]
+            term = Term(name, width, (), float(centre), float(scale), feature.has_missing)
+        else:
+            rows = feature.sums.effective_n.sum()
+            if not 2 <= len(feature) <= min(MOST_LEVELS, max(10, rows / 3)):
+                left_out[name] = "it is constant" if len(feature) < 2 else f"its {len(feature):,} levels are too many"
+                continue
+            term = Term(name, width, tuple(sorted(feature, key=lambda level: (level == MISSING, level))))
+        terms.append(term)
+        width += len(term.columns)
+    if not terms:
+        raise Undefined("no feature can be used: " + "; ".join(f"{name}, as {why}" for name, why in left_out.items()))
+    if width > MOST_COLUMNS:
+        raise Undefined(f"the features make {width:,} columns, and the limit is {MOST_COLUMNS:,}")
+    return Design(terms, left_out)

@@ -1,0 +1,1 @@
+"""An outcome that is an event or a non-event."""

@@ -1,0 +1,56 @@
+"""Events and non-events summed and measured by group."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from validator.batches.levels import natural_order
+from validator.batches.reshape import variance_weights_of
+from validator.batches.rows import Labels, Rows
+from validator.batches.scale import ScoreScale
+from validator.outcomes.binary.tally import Tally, TallyCollector
+from validator.outcomes.groups import Groups
+from validator.outcomes.kind import ErrorShares
+from validator.stats.bands import Bands
+from validator.stats.basics import logit
+from validator.stats.discrimination import auc
+from validator.stats.sums import ClassCounts
+
+
+def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
+    size = len(labels.levels)
+    cells = labels.codes.astype(np.min_scalar_type(2 * size)) * 2 + rows.outcome  # one count serves both classes
+    others, events = np.bincount(cells, rows.weight, 2 * size).astype(float).reshape(size, 2).T
+    if not sampling:
+        return ClassCounts(events, others, events, others)
+    squares = np.bincount(cells, variance_weights_of(rows, sampling), 2 * size).astype(float)
+    others_sq, events_sq = squares.reshape(size, 2).T
+    return ClassCounts(events, others, events_sq, others_sq)
+
+
+def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
+    tallies = collector.by_level(scale)
+    levels = sorted(tallies, key=natural_order)
+    bands, aucs, total_risks = [Bands.empty(0)], [], []
+    for level in levels:
+        tally = tallies.pop(level)  # so that its memory goes as soon as it is measured
+        bands.append(tally.bands())
+        aucs.append(auc(tally.runs) if len(tally.events) and len(tally.others) else None)
+        total_risks.append(tally.events.weighted_sum + tally.others.weighted_sum)
+    joined = Bands.chain(bands)
+    return Groups(levels, joined, aucs, np.array(total_risks) / joined.n, collector.bits)
+
+
+def error_shares(tally: Tally) -> Callable[[Rows], ErrorShares]:
+    influence, scale = tally.auc_influence(), tally.scale
+    rate = tally.events.total / (tally.events.total + tally.others.total or 1)
+
+    def shares(rows: Rows) -> ErrorShares:
+        assert rows.score is not None
+        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), rate)
+        residual = rows.outcome - p
+        return ErrorShares(
+            auc=influence.of(rows.score, rows.outcome), level=residual, slope=residual * (logit(p) - logit(rate))
+        )
+
+    return shares

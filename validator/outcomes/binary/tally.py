@@ -1,0 +1,169 @@
+"""The tally: each score with its events and non-events. Ties, weights and row order are settled here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.batches.reshape import weighted
+from validator.batches.rows import Labels, Rows
+from validator.batches.scale import ScoreScale
+from validator.batches.values import EXACT, NO_VALUES, WHOLE, ValueCollector, WeightedValues, sort_together, truncate
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats, blocks
+from validator.stats.calibration import Classes, Forecasts
+from validator.stats.discrimination import Runs
+
+
+@dataclass(frozen=True)
+class AucInfluence:
+    """What a later pass needs of a tally to place each row among the others."""
+
+    scores: Floats  # the lowest in each cell
+    by_class: Floats  # for a non-event and for an event in each cell
+    bits: int
+
+    def of(self, score: Floats, event: np.ndarray) -> Floats:
+        """Each row's placement less the AUC, over the size of its class: DeLong's variance sums their squares."""
+        order = np.argsort(score)  # a search in order stays in the cache
+        cell = np.empty(len(score), dtype=np.intp)
+        cell[order] = np.searchsorted(self.scores, truncate(score[order], self.bits), side="right") - 1
+        return self.by_class[event.view(np.uint8), cell]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Scores are turned so that higher is riskier."""
+
+    events: WeightedValues
+    others: WeightedValues
+    scale: ScoreScale
+    bits: int = EXACT
+
+    @cached_property
+    def pooled(self) -> WeightedValues:
+        return sort_together([self.events, self.others])
+
+    @cached_property
+    def runs(self) -> Runs:
+        """Cells alternate: the non-events below an event's score, which all rank alike, then that score itself."""
+        events, other_scores = self.events.collapsed(), self.others.values
+        cuts = np.empty(2 * len(events) + 2, dtype=np.intp)  # among the non-events
+        cuts[0], cuts[-1] = 0, len(other_scores)
+        cuts[1:-1:2] = np.searchsorted(other_scores, events.values, side="left")
+        cuts[2:-1:2] = np.searchsorted(other_scores, events.values, side="right")
+        score, event_weights, event_squares = np.zeros((3, len(cuts) - 1))
+        if len(other_scores):
+            score[::2] = other_scores[np.minimum(cuts[:-1:2], len(other_scores) - 1)]
+        if len(events):
+            score[1::2] = events.values
+            event_weights[1::2] = events.weights
+            event_squares[1::2] = events.variance_weights
+        other_weights = self.others.between(cuts)
+        other_squares = self.others.between(cuts, squared=True)
+        filled = np.flatnonzero(event_weights + other_weights)
+        return Runs(
+            score=score[filled],
+            events=event_weights[filled],
+            others=other_weights[filled],
+            events_sq=event_squares[filled],
+            others_sq=other_squares[filled],
+        )
+
+    def auc_influence(self) -> AucInfluence:
+        events, others = self.events.total, self.others.total
+        by_class = np.zeros((2, len(self.runs.score)))
+        if events and others:
+            of_event, of_other = self.runs.placements()
+            auc = self.runs.events @ of_event / events
+            by_class[:] = (of_other - auc) / others, (of_event - auc) / events
+        return AucInfluence(self.runs.score, by_class, self.bits)
+
+    @cached_property
+    def forecasts(self) -> Classes:
+        def of_class(event: bool, scores: WeightedValues) -> Forecasts:
+            return Forecasts(event, self.scale.probability(scores.values), scores.weights, scores.variance_weights)
+
+        return of_class(True, self.events), of_class(False, self.others)
+
+    def bands(self, edges: ArrayLike = (), closed: Literal["left", "right"] = "right", expected: bool = True) -> Bands:
+        """The sums between these scores, safest band first. A score equal to an edge goes to the `closed` side."""
+        event_cuts = self.events.cut_at(edges, closed)
+        other_cuts = self.others.cut_at(edges, closed)
+        powers = np.zeros((len(event_cuts) - 1, 3))
+        if expected and self.scale.has_probability:
+            for scores, cuts in ((self.events, event_cuts), (self.others, other_cuts)):
+                powers += [self._powers(scores[start:stop]) for start, stop in pairwise(cuts)]
+        p, p_squared, p_cubed = powers.T
+        return Bands(
+            events=self.events.between(event_cuts),
+            others=self.others.between(other_cuts),
+            events_sq=self.events.between(event_cuts, squared=True),
+            others_sq=self.others.between(other_cuts, squared=True),
+            expected=p,
+            p_squared=p_squared,
+            p_cubed=p_cubed,
+            design_effect=np.ones(len(p)),
+        )
+
+    def _powers(self, scores: WeightedValues) -> Floats:
+        """The weighted sums of p, p² and p³."""
+        sums = np.zeros(3)
+        for part in blocks(len(scores)):
+            p = self.scale.probability(scores.values[part])
+            weighted_p = p if scores.weights is None else p * scores.weights[part]
+            sums += weighted_p.sum(), weighted_p @ p, (weighted_p * p) @ p
+        return sums
+
+    def beyond(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The events and the non-events at or beyond each score."""
+        events = self.events.total - self.events.before(np.searchsorted(self.events.values, scores))
+        others = self.others.total - self.others.before(np.searchsorted(self.others.values, scores))
+        return events, others
+
+    def landmarks(self, parts: int = 80) -> Floats:
+        """Scores, riskiest first, that are enough to draw a curve whatever the number of rows."""
+        classes = [scores for scores in (self.events, self.others) if len(scores)]
+        picks = [scores.ranked(np.linspace(0, scores.total / scores.unit - 1, parts).round()) for scores in classes]
+        return np.unique(np.concatenate(picks))[::-1]
+
+
+@dataclass
+class TallyCollector:
+    """Tallies, one for each level of a column, while they are still being gathered."""
+
+    events: ValueCollector
+    others: ValueCollector
+
+    @classmethod
+    def of(cls, rows: Rows, by: Labels | None, sampling: bool) -> Self:
+        assert rows.score is not None
+        scores = weighted(rows.score, rows, sampling)
+        events = ValueCollector.of_scores(scores, np.flatnonzero(rows.outcome), by)
+        others = ValueCollector.of_scores(scores, np.flatnonzero(~rows.outcome), by)
+        return cls(events, others)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.events += other.events
+        self.others += other.others
+        return self
+
+    def by_level(self, scale: ScoreScale) -> dict[str, Tally]:
+        events, others = self.events.sorted_by_level(), self.others.sorted_by_level()
+        bits = self.bits
+        return {
+            level: Tally(
+                events.get(level, NO_VALUES).truncated(bits), others.get(level, NO_VALUES).truncated(bits), scale, bits
+            )
+            for level in sorted(events.keys() | others.keys())
+        }
+
+    def whole(self, scale: ScoreScale) -> Tally:
+        return self.by_level(scale).get(WHOLE, Tally(NO_VALUES, NO_VALUES, scale))
+
+    @property
+    def bits(self) -> int:
+        return min(self.events.bits, self.others.bits)

@@ -1,0 +1,23 @@
+"""How the report says that a binary outcome was read."""
+
+from collections.abc import Iterator
+
+from validator.config.model import Config
+from validator.text import listing
+
+
+def describe_outcome(config: Config) -> Iterator[str]:
+    target, words = config.target, config.words
+    if target.column is None:
+        yield f"Each line counts {words.events} in the column {target.events} out of those in {target.trials}."
+    else:
+        events = listing(f"“{value}”" for value in target.event) or "1 or true"
+        others = listing(f"“{value}”" for value in target.non_event)
+        others = others or ("the one other value" if target.event else "0 or false")
+        meanings = f"{events} for {words.events} and {others} for {words.non_events}"
+        yield f"The outcome is the column {target.column}, with {meanings}."
+    if target.indeterminate:
+        treatment = f"counted as {words.non_events}"
+        if target.indeterminate_as == "excluded":
+            treatment = "excluded, except from population stability"
+        yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."

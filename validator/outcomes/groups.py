@@ -1,0 +1,51 @@
+"""A sample broken down by one column: a segment, the period, the grade, or a cell of segment and period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats
+from validator.stats.discrimination import Auc
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each field but `bits` has an entry for each level."""
+
+    levels: Sequence[str]
+    bands: Bands
+    aucs: Sequence[Auc | None]  # None where a level lacks a class
+    mean_risk: Floats
+    bits: int  # the scores' precision
+
+    @classmethod
+    def chain(cls, parts: Sequence["Groups"]) -> "Groups":
+        """Several breakdowns as one list of levels."""
+        return cls(
+            levels=[level for part in parts for level in part.levels],
+            bands=Bands.chain([part.bands for part in parts]),
+            aucs=[auc for part in parts for auc in part.aucs],
+            mean_risk=np.concatenate([part.mean_risk for part in parts]),
+            bits=min(part.bits for part in parts),
+        )
+
+    def select(self, levels: Sequence[str]) -> "Groups":
+        """These levels in this order. One without rows is kept, empty."""
+        places = {level: place for place, level in enumerate(self.levels)}
+        empty = len(self.levels)
+        chosen = np.array([places.get(level, empty) for level in levels], dtype=int)
+        aucs = [*self.aucs, None]
+        return Groups(
+            levels=levels,
+            bands=Bands.chain([self.bands, Bands.empty(1)])[chosen],
+            aucs=[aucs[place] for place in chosen],
+            mean_risk=np.r_[self.mean_risk, np.nan][chosen],
+            bits=self.bits,
+        )
+
+    def clustered(self, level_effects: Sequence[float], auc_effects: Sequence[float]) -> "Groups":
+        """With each level's design effects from repeated borrowers."""
+        aucs = [auc and auc.inflated(effect) for auc, effect in zip(self.aucs, auc_effects, strict=True)]
+        return replace(self, bands=self.bands.with_design_effect(level_effects), aucs=aucs)

@@ -1,0 +1,73 @@
+"""Sums by group, under their names. Groups, batches and samples all combine by adding them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.stats.basics import Floats, ratio
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Each field of a subclass is an array with an entry for each group, or one number for a single group."""
+
+    def _fields(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def each(self, change: Callable[[Any], Any]) -> Self:
+        """With one change made to every field."""
+        return type(self)(*map(change, self._fields()))
+
+    def __len__(self) -> int:
+        return len(self._fields()[0])
+
+    def __getitem__(self, index: ArrayLike | slice) -> Self:
+        return self.each(lambda sums: sums[index])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(np.add, self._fields(), other._fields()))
+
+    def total(self) -> Self:
+        """All the groups as one, with a number in each field."""
+        return self.each(lambda sums: float(sums.sum()))
+
+    def regrouped(self, places: ArrayLike, size: int) -> Self:
+        """As `size` new groups, with each present group added into the one that `places` gives it."""
+        places = np.asarray(places, dtype=np.intp)
+        return self.each(lambda sums: np.bincount(places, sums, size).astype(float))
+
+    @classmethod
+    def chain(cls, parts: Sequence[Self]) -> Self:
+        """The groups of each part in turn."""
+        by_field = zip(*(part._fields() for part in parts), strict=True)
+        return cls(*map(np.hstack, by_field))
+
+
+@dataclass(frozen=True)
+class ClassCounts(Sums):
+    """Events and non-events. The `_sq` fields sum squared sampling weights; for counts they equal the counts."""
+
+    events: Floats
+    others: Floats
+    events_sq: Floats
+    others_sq: Floats
+
+    @property
+    def n(self) -> Floats:
+        return self.events + self.others
+
+    @property
+    def n_sq(self) -> Floats:
+        return self.events_sq + self.others_sq
+
+    @property
+    def rate(self) -> Floats:
+        return ratio(self.events, self.n)
+
+    @property
+    def effective_n(self) -> Floats:
+        """Kish's effective number of rows, (Σw)² ÷ Σw², which for counts is the count."""
+        return np.nan_to_num(ratio(self.n**2, self.n_sq))

@@ -1,0 +1,96 @@
+"""How a summary is declared, gathered once, and read."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from validator.config.model import Config
+from validator.engines.passes import Engine, Passes
+from validator.errors import Undefined
+from validator.outcomes.kinds import kind_of
+
+T = TypeVar("T")
+# For every sample; for those that decide the verdict; or once for all, given the reference sample.
+SummaryScope = Literal["every", "deciding", "once"]
+
+
+@dataclass(frozen=True, eq=False)
+class Summary(Generic[T]):
+    gather: Callable[["Gathering", str], T]
+    scope: SummaryScope
+
+
+def summary(scope: SummaryScope = "every") -> Callable[[Callable[["Gathering", str], T]], Summary[T]]:
+    """Declare a summary: a function of the gathering and a sample's name. It may raise `Undefined`."""
+    return lambda gather: Summary(gather, scope)
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """What stands in place of a summary that does not exist for this data."""
+
+    reason: str
+
+
+class Gathered:
+    """The summaries that have been gathered. It holds no rows, and no way to reach them."""
+
+    def __init__(self, config: Config) -> None:
+        self.samples = list(config.samples)
+        declared = next((name for name, sample in config.samples.items() if sample.role == "development"), None)
+        self.reference = declared or self.samples[0]  # where the regression is fitted and bins are frozen
+        # With no score, the model is fitted on the reference sample, whatever its role is called.
+        self.development = declared if config.score else self.reference
+        self.values: dict[tuple[Summary, str], Any] = {}
+
+    def decides(self, sample: str) -> bool:
+        """Development results decide only when there is nothing else."""
+        return sample != self.development or len(self.samples) == 1
+
+    def key(self, summary: Summary, sample: str) -> tuple[Summary, str]:
+        return summary, self.reference if summary.scope == "once" else sample
+
+    def read(self, summary: Summary[T], sample: str) -> T:
+        key = self.key(summary, sample)
+        if key not in self.values:
+            raise LookupError(f"{summary.gather.__name__} was not gathered. List it in the check's `summaries`.")
+        value = self.values[key]
+        if isinstance(value, Unavailable):
+            raise Undefined(value.reason)
+        return value
+
+
+class Gathering:
+    """What a summary is given: the config, the passes over the rows, and the other summaries that it needs.
+
+    A task that it gives to a pass may travel to an executor, so it must not refer to this object.
+    """
+
+    def __init__(self, config: Config, engine: Engine) -> None:
+        self.config = config
+        self.passes: Passes = engine
+        self.progress = engine.progress
+        self.kind = kind_of(config)
+        self.sampling = config.weight is not None and config.weight.kind == "sampling"
+        self.gathered = Gathered(config)
+
+    def need(self, summary: Summary[T], sample: str) -> T:
+        """The summary, gathered now if this is its first use."""
+        key = _, sample = self.gathered.key(summary, sample)
+        if key not in self.gathered.values:
+            try:
+                self.gathered.values[key] = summary.gather(self, sample)
+            except Undefined as reason:
+                self.gathered.values[key] = Unavailable(str(reason))
+        return self.gathered.read(summary, sample)
+
+    def gather(self, summaries: Iterable[Summary]) -> Gathered:
+        wanted = list(dict.fromkeys(summaries))
+        for sample in self.gathered.samples:
+            self.progress(f"Summarising {sample}")
+            for summary in wanted:
+                if summary.scope != "deciding" or self.gathered.decides(sample):
+                    with suppress(Undefined):  # the check that reads it will give the reason
+                        self.need(summary, sample)
+        return self.gathered

@@ -1,0 +1,47 @@
+"""Scores against outcomes in each segment, period and grade."""
+
+from collections.abc import Sequence
+
+from validator.batches.rows import Batch
+from validator.outcomes.groups import Groups
+from validator.summaries.base import Gathering, summary
+from validator.summaries.design_effects import Grouping, design_effects, groupings
+from validator.summaries.regression import scored_passes
+from validator.summaries.scores import score_tally
+from validator.threads import threaded
+
+
+@summary()
+def segment_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
+    columns = gathering.config.segments
+    measured = _measure(gathering, sample, [Grouping("segment", column) for column in columns])
+    return dict(zip(columns, measured, strict=True))
+
+
+@summary()
+def period_groups(gathering: Gathering, sample: str) -> Groups | None:
+    return _measure(gathering, sample, [Grouping("period")])[0] if gathering.config.date else None
+
+
+@summary()
+def grade_groups(gathering: Gathering, sample: str) -> Groups | None:
+    return _measure(gathering, sample, [Grouping("grade")])[0] if gathering.config.grade else None
+
+
+def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> list[Groups]:
+    if not wanted:
+        return []
+    scale = gathering.need(score_tally, sample).scale
+    effects = gathering.need(design_effects, sample)
+    kind, sampling = gathering.kind, gathering.sampling
+
+    def task(batch: Batch) -> dict[Grouping, object]:
+        labels = groupings(batch.rows)
+        return {grouping: kind.collect(batch.rows, labels[grouping], sampling) for grouping in wanted}
+
+    collectors = scored_passes(gathering).run(task, sample)
+
+    def measure(grouping: Grouping) -> Groups:
+        return effects.applied(kind.measure_groups(collectors.pop(grouping), scale), grouping)
+
+    return list(threaded(measure, wanted))

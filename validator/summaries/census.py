@@ -1,0 +1,78 @@
+"""Borrowers: how many each sample has, how often they repeat, and how many it shares with development."""
+
+from dataclasses import astuple, dataclass
+from typing import Self
+
+import numpy as np
+
+from validator.batches.borrowers import by_borrower_and_level, first_rows
+from validator.batches.reshape import take
+from validator.batches.rows import Rows
+from validator.summaries.base import Gathering, summary
+
+
+@dataclass(frozen=True)
+class Census:
+    rows: int
+    borrowers: int
+    blank: int  # rows without an identifier
+    duplicates: int  # rows that repeat a borrower within a period or, with no date, at all
+    shared: int  # borrowers who are in the development sample too
+
+    @property
+    def repeats(self) -> bool:
+        return self.rows > self.borrowers
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+
+
+@summary("once")
+def census_by_sample(gathering: Gathering, _: str) -> dict[str, Census]:
+    """Empty where the config has no `id`."""
+    if not gathering.config.id:
+        return {}
+    development = gathering.gathered.development
+    counts_table = bool(gathering.config.target.trials)
+
+    def task(samples: dict[str, Rows]) -> dict[str, Census]:
+        return {
+            name: _count(rows, samples[development] if development and development != name else None, counts_table)
+            for name, rows in samples.items()
+        }
+
+    return gathering.passes.run_by_borrower(task)
+
+
+def has_repeats(gathering: Gathering, sample: str) -> bool:
+    """Whether some borrower has several rows in the sample, so that errors must be clustered."""
+    census = gathering.need(census_by_sample, sample).get(sample)
+    return census is not None and census.repeats
+
+
+def _count(rows: Rows, development: Rows | None, counts_table: bool) -> Census:
+    assert rows.borrower is not None
+    borrowers = rows.borrower[first_rows(rows)]
+    known = borrowers[borrowers != 0]
+    # A line of a table of counts is two rows, one for each class, and no duplicate of itself.
+    parts = [take(rows, rows.outcome), take(rows, ~rows.outcome)] if counts_table else [rows]
+    return Census(
+        rows=len(rows),
+        borrowers=len(borrowers),
+        blank=len(borrowers) - len(known),
+        duplicates=max(map(_duplicates, parts)),
+        shared=_count_among(known, development) if development else 0,
+    )
+
+
+def _duplicates(rows: Rows) -> int:
+    if rows.period is None:
+        return len(rows) - len(first_rows(rows))
+    _, starts = by_borrower_and_level(rows, rows.period)
+    return len(rows) - len(starts)
+
+
+def _count_among(borrowers: np.ndarray, rows: Rows) -> int:
+    assert rows.borrower is not None
+    nearest = np.searchsorted(rows.borrower, borrowers) % len(rows)
+    return int(np.count_nonzero(rows.borrower[nearest] == borrowers))

@@ -1,0 +1,115 @@
+"""The score and its challengers on the rows that have them all, with the covariances that pair them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.batches.borrowers import first_rows
+from validator.batches.reshape import take, variance_weights_of
+from validator.batches.rows import Batch, Floats, Rows
+from validator.batches.scale import ScoreScale
+from validator.engines.passes import over_rows
+from validator.errors import Undefined
+from validator.outcomes.binary.tally import Tally, TallyCollector
+from validator.stats.calibration import brier_score
+from validator.stats.discrimination import Difference, auc, bessel
+from validator.stats.sums import Sums
+from validator.summaries.base import Gathering, summary
+from validator.summaries.census import has_repeats
+from validator.summaries.regression import scored_passes
+from validator.summaries.scores import score_tally
+from validator.threads import threaded
+
+
+@dataclass(frozen=True)
+class Covariances(Sums):
+    """Between the models' values of one measure."""
+
+    by_row: Floats
+    by_borrower: Floats  # zero where no borrower repeats
+
+
+@dataclass(frozen=True)
+class PairedMeasure:
+    values: Floats  # for each model
+    covariances: Covariances
+
+    def difference(self, first: int, second: int) -> Difference:
+        """The first model's value less the second's. Clustering never makes it surer."""
+        variances = [
+            matrix[first, first] + matrix[second, second] - 2 * matrix[first, second]
+            for matrix in (self.covariances.by_row, self.covariances.by_borrower)
+        ]
+        return Difference(float(self.values[first] - self.values[second]), float(np.max(variances)))
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    """The first model is the score under review."""
+
+    tallies: Sequence[Tally]
+    auc: PairedMeasure
+    brier: PairedMeasure  # NaN for a model that states no probability
+
+
+@summary()
+def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | None:
+    if not gathering.config.challenger:
+        return None
+    tallies = _tallies(gathering, sample)
+    if not (len(tallies[0].events) and len(tallies[0].others)):
+        raise Undefined("the rows that have every model's score lack a class")
+    influences = list(threaded(Tally.auc_influence, tallies))
+    scales = [tally.scale for tally in tallies]
+    n = sum(tallies[0].runs.classes())
+    aucs = np.array([auc(tally.runs).value for tally in tallies])
+    briers = np.array([brier_score(tally.forecasts, n) if tally.scale.has_probability else np.nan for tally in tallies])
+    event_correction, other_correction = map(bessel, tallies[0].runs.sizes())
+    sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
+
+    def task(rows: Rows) -> dict[str, Covariances]:
+        rows, scores = _common_rows(rows)
+        auc_shares, brier_shares = np.zeros((2, len(scores), len(rows)))
+        for model, score in enumerate(scores):
+            auc_shares[model] = influences[model].of(score, rows.outcome)
+            if scales[model].has_probability:
+                squared_error = (rows.outcome - scales[model].probability(score)) ** 2
+                brier_shares[model] = (squared_error - briers[model]) / n
+        weights = variance_weights_of(rows, sampling)
+        corrected_weights = weights * np.where(rows.outcome, event_correction, other_correction)
+
+        def covariances(shares: Floats) -> Covariances:
+            by_row = (shares * corrected_weights) @ shares.T
+            if not (clustered and len(rows)):
+                return Covariances(by_row, np.zeros_like(by_row))
+            of_borrowers = np.add.reduceat(shares * np.sqrt(weights), first_rows(rows), axis=1)
+            return Covariances(by_row, of_borrowers @ of_borrowers.T)
+
+        return {"auc": covariances(auc_shares), "brier": covariances(brier_shares)}
+
+    merged = over_rows(scored_passes(gathering), sample, task, clustered)
+    return ModelComparison(tallies, PairedMeasure(aucs, merged["auc"]), PairedMeasure(briers, merged["brier"]))
+
+
+def _tallies(gathering: Gathering, sample: str) -> list[Tally]:
+    scales = [gathering.need(score_tally, sample).scale, *map(ScoreScale, gathering.config.challenger)]
+    sampling = gathering.sampling
+
+    def task(batch: Batch) -> dict[int, TallyCollector]:
+        rows, scores = _common_rows(batch.rows)
+        return {
+            model: TallyCollector.of(replace(rows, score=score), None, sampling) for model, score in enumerate(scores)
+        }
+
+    collectors = scored_passes(gathering).run(task, sample)
+    return list(threaded(lambda model: collectors[model].whole(scales[model]), range(len(scales))))
+
+
+def _common_rows(rows: Rows) -> tuple[Rows, list[Floats]]:
+    """The rows that every model has scored, and each model's scores."""
+    missing = np.any([np.isnan(score) for score in rows.challengers.values()], axis=0)
+    if missing.any():
+        rows = take(rows, np.flatnonzero(~missing))
+    assert rows.score is not None
+    return rows, [rows.score, *rows.challengers.values()]

@@ -1,0 +1,130 @@
+"""How much borrowers who repeat inflate each variance.
+
+A design effect is the variance with rows summed by borrower, over that with rows taken singly, and is never under
+one. A frequency weight stands for so many independent borrowers, so rows are summed by the root of their weight.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from validator.batches.borrowers import by_borrower_and_level
+from validator.batches.levels import SumsByLevel
+from validator.batches.reshape import one_group, variance_weights_of
+from validator.batches.rows import Floats, Labels, Rows
+from validator.batches.values import WHOLE
+from validator.errors import Undefined
+from validator.outcomes.groups import Groups
+from validator.outcomes.kind import ErrorShares
+from validator.stats.sums import Sums
+from validator.summaries.base import Gathering, summary
+from validator.summaries.census import has_repeats
+from validator.summaries.regression import scored_passes
+from validator.summaries.scores import score_tally
+
+
+class Grouping(NamedTuple):
+    """A column that results are broken down by."""
+
+    role: Literal["whole", "segment", "period", "grade"]
+    column: str = ""  # of a segment
+
+
+@dataclass(frozen=True)
+class SquaredErrors(Sums):
+    by_borrower: Floats
+    by_row: Floats
+
+    @property
+    def design_effect(self) -> float:
+        return max(1.0, float(self.by_borrower / self.by_row)) if self.by_row > 0 else 1.0
+
+
+Errors = dict[Grouping, dict[str, SumsByLevel[str, SquaredErrors]]]  # by grouping, then statistic, then level
+
+
+@dataclass(frozen=True)
+class DesignEffects:
+    """The whole sample's, for its size and for each statistic of `ErrorShares`."""
+
+    size: float = 1.0
+    auc: float = 1.0
+    level: float = 1.0
+    slope: float = 1.0
+    errors: Errors = field(default_factory=dict)
+
+    def applied(self, groups: Groups, grouping: Grouping, levels: list[str] | None = None) -> Groups:
+        """The groups with the effects of their own levels, or else of the given ones."""
+        if grouping not in self.errors:
+            return groups
+
+        def effects(errors: Mapping[str, SquaredErrors]) -> list[float]:
+            return [errors[level].design_effect if level in errors else 1.0 for level in levels or groups.levels]
+
+        return groups.clustered(effects(self.errors[grouping]["level"]), effects(self.errors[grouping]["auc"]))
+
+
+@summary()
+def design_effects(gathering: Gathering, sample: str) -> DesignEffects:
+    errors = gathering.need(_errors_by_sample, sample).get(sample)
+    if errors is None:
+        return DesignEffects()
+    whole = {statistic: by_level[WHOLE].design_effect for statistic, by_level in errors[Grouping("whole")].items()}
+    return DesignEffects(**whole, errors=errors)
+
+
+@summary("once")
+def _errors_by_sample(gathering: Gathering, _: str) -> dict[str, Errors]:
+    """One pass serves every sample in which borrowers repeat."""
+    shares_by_sample: dict[str, Callable[[Rows], ErrorShares]] = {}
+    for sample in gathering.gathered.samples:
+        if has_repeats(gathering, sample):
+            with suppress(Undefined):  # a sample with no scores has no errors
+                shares_by_sample[sample] = gathering.kind.error_shares(gathering.need(score_tally, sample))
+    if not shares_by_sample:
+        return {}
+    sampling = gathering.sampling
+
+    def task(samples: dict[str, Rows]) -> dict[str, Errors]:
+        return {
+            name: _errors(samples[name], shares_of(samples[name]), sampling)
+            for name, shares_of in shares_by_sample.items()
+            if len(samples[name])
+        }
+
+    return scored_passes(gathering).run_by_borrower(task)
+
+
+def groupings(rows: Rows) -> dict[Grouping, Labels]:
+    columns: dict[Grouping, Labels | None] = {Grouping("segment", name): held for name, held in rows.segments.items()}
+    columns[Grouping("period")] = rows.period
+    columns[Grouping("grade")] = rows.grade
+    return {grouping: labels for grouping, labels in columns.items() if labels is not None}
+
+
+def _errors(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:
+    root_weights = np.sqrt(variance_weights_of(rows, sampling))
+    of_whole = {"size": root_weights} | {name: root_weights * share for name, share in shares._asdict().items()}
+    of_groups = {name: of_whole[name] for name in ("auc", "level")}
+    errors = {Grouping("whole"): _errors_by_level(rows, one_group(rows), of_whole)}
+    for grouping, labels in groupings(rows).items():
+        errors[grouping] = _errors_by_level(rows, labels, of_groups)
+    return errors
+
+
+def _errors_by_level(
+    rows: Rows, labels: Labels, shares: dict[str, Floats]
+) -> dict[str, SumsByLevel[str, SquaredErrors]]:
+    order, starts = by_borrower_and_level(rows, labels)
+    level_of_borrower = labels.codes[order[starts]]
+    size = len(labels.levels)
+    errors = {}
+    for statistic, share in shares.items():
+        share_of_borrower = np.add.reduceat(share[order], starts)
+        by_borrower = np.bincount(level_of_borrower, share_of_borrower**2, size).astype(float)
+        by_row = np.bincount(labels.codes, share**2, size).astype(float)
+        errors[statistic] = SumsByLevel(labels.levels, SquaredErrors(by_borrower, by_row))
+    return errors

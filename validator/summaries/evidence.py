@@ -1,0 +1,174 @@
+"""The gathered summaries as a check reads them. This is all that a check can see."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from validator.batches.values import WeightedValues
+from validator.config.model import Config
+from validator.engines.passes import Engine
+from validator.outcomes.binary.tally import Tally
+from validator.outcomes.groups import Groups
+from validator.stats import discrimination
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats
+from validator.stats.sums import ClassCounts
+from validator.summaries.base import Gathered, Gathering, Summary
+from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
+from validator.summaries.census import Census, census_by_sample
+from validator.summaries.design_effects import DesignEffects, design_effects
+from validator.summaries.features import BinnedFeature, feature_bins
+from validator.summaries.grid import Grid, segment_period_grid
+from validator.summaries.migration import grade_moves
+from validator.summaries.regression import fitted_regression
+from validator.summaries.scores import score_tally, scores_without_outcome
+from validator.summaries.totals import Excluded, Totals, sample_totals
+
+T = TypeVar("T")
+
+# Every review has the first. A check that names no summaries is given them all.
+ALWAYS: list[Summary] = [sample_totals, design_effects]
+USUAL: list[Summary] = [
+    score_tally,
+    scores_without_outcome,
+    segment_groups,
+    period_groups,
+    grade_groups,
+    segment_period_grid,
+    grade_moves,
+    feature_bins,
+    census_by_sample,
+    fitted_regression,
+]
+
+
+class SampleSummaries:
+    """One sample's summaries: `sample[summary]` reads any, and the usual ones have names of their own."""
+
+    def __init__(self, name: str, gathered: Gathered) -> None:
+        self.name = name
+        self.development = name == gathered.development  # the model was built on these rows
+        self.decides = gathered.decides(name)
+        self._gathered = gathered
+
+    def __getitem__(self, summary: Summary[T]) -> T:
+        """Raises Undefined, with the reason, where the summary does not exist for this data."""
+        return self._gathered.read(summary, self.name)
+
+    @property
+    def totals(self) -> Totals:
+        return self[sample_totals]
+
+    @property
+    def effects(self) -> DesignEffects:
+        return self[design_effects]
+
+    @property
+    def tally(self) -> Tally:
+        return self[score_tally]
+
+    @property
+    def scores_without_outcome(self) -> WeightedValues:
+        return self[scores_without_outcome]
+
+    @property
+    def segments(self) -> Mapping[str, Groups]:
+        return self[segment_groups]
+
+    @property
+    def periods(self) -> Groups | None:
+        return self[period_groups]
+
+    @property
+    def grades(self) -> Groups | None:
+        return self[grade_groups]
+
+    @property
+    def grid(self) -> Grid | None:
+        return self[segment_period_grid] if self.decides else None
+
+    @property
+    def migration(self) -> Mapping[tuple[str, str], ClassCounts]:
+        return self[grade_moves]
+
+    @property
+    def features(self) -> Mapping[str, BinnedFeature]:
+        return self[feature_bins]
+
+    @property
+    def census(self) -> Census | None:
+        return self[census_by_sample].get(self.name)
+
+    @property
+    def rows_read(self) -> int:
+        return self.totals.rows_read
+
+    @property
+    def excluded(self) -> Mapping[str, Excluded]:
+        return self.totals.excluded
+
+    @property
+    def rows_used(self) -> int:
+        return self.rows_read - sum(excluded.rows for excluded in self.excluded.values())
+
+    @property
+    def n(self) -> float:
+        return float(self.totals.counts.n)
+
+    @property
+    def effective_n(self) -> float:
+        return float(self.totals.counts.effective_n) / self.effects.size
+
+    @property
+    def events(self) -> float:
+        return float(self.totals.counts.events)
+
+    @property
+    def non_events(self) -> float:
+        return float(self.totals.counts.others)
+
+    @property
+    def effective_classes(self) -> tuple[float, float]:
+        """How many independent events and non-events the sample is worth."""
+        counts = self.totals.counts
+        events = discrimination.effective_size(self.events, float(counts.events_sq))
+        others = discrimination.effective_size(self.non_events, float(counts.others_sq))
+        return events / self.effects.level, others / self.effects.level
+
+    def need_both_classes(self) -> None:
+        discrimination.need_both_classes(self.events, self.non_events)
+
+    @cached_property
+    def auc(self) -> discrimination.Auc:
+        return discrimination.auc(self.tally.runs).inflated(self.effects.auc)
+
+    @cached_property
+    def ks(self) -> discrimination.Ks:
+        return discrimination.ks(self.tally.runs, self.effects.auc)
+
+    @cached_property
+    def whole(self) -> Bands:
+        """The sample as one band."""
+        return self.tally.bands().with_design_effect(self.effects.level)
+
+    def bands(self, edges: Floats, closed: Literal["left", "right"] = "right", expected: bool = True) -> Bands:
+        """The occupied bands between these scores, safest first."""
+        bands = self.tally.bands(edges, closed, expected).with_design_effect(self.effects.level)
+        return bands[np.flatnonzero(bands.n > 0)]
+
+
+class Evidence:
+    """Every sample's summaries."""
+
+    def __init__(self, gathered: Gathered) -> None:
+        by_name = {name: SampleSummaries(name, gathered) for name in gathered.samples}
+        self.samples = list(by_name.values())
+        self.reference = by_name[gathered.reference]  # development, or else the first
+        self.development = self.reference if self.reference.development else None
+
+
+def gather_evidence(config: Config, engine: Engine, summaries: Iterable[Summary]) -> Evidence:
+    """Runs the passes that these summaries need, and no others."""
+    return Evidence(Gathering(config, engine).gather([*ALWAYS, *summaries]))

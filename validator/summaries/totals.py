@@ -1,0 +1,69 @@
+"""A sample's rows: how many were read, which were left out and why, and the outcomes of the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from validator.batches.reshape import one_group
+from validator.batches.rows import MISSING, Batch, Rows
+from validator.errors import Undefined
+from validator.stats.sums import ClassCounts
+from validator.summaries.base import Gathering, summary
+from validator.summaries.regression import scored_passes
+
+
+class Excluded(NamedTuple):
+    rows: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Totals:
+    rows_read: int
+    excluded: Mapping[str, Excluded]  # by reason
+    counts: ClassCounts  # a number in each field
+    drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
+    periods: list[str]  # those that have rows, in order
+
+
+@summary()
+def sample_totals(gathering: Gathering, sample: str) -> Totals:
+    sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
+    try:
+        passes = scored_passes(gathering)  # which leave out the rows that a fitted model cannot score
+    except Undefined:
+        passes = gathering.passes
+
+    def task(batch: Batch) -> dict[str, Any]:
+        rows = batch.rows
+        unweighted = Rows(len(rows), rows.outcome)
+        return {
+            "rows_read": batch.rows_read,
+            "excluded_rows": dict(batch.excluded_rows),
+            "excluded_weight": dict(batch.excluded_rows) | dict(batch.excluded_weight),
+            "counts": sum_by_label(rows, one_group(rows), sampling),
+            "drawn": sum_by_label(unweighted, one_group(rows), False) if sampling else None,
+            "rows_by_period": _rows_by_period(rows),
+        }
+
+    merged = passes.run(task, sample)
+    return Totals(
+        rows_read=merged["rows_read"],
+        excluded={
+            reason: Excluded(int(rows), float(merged["excluded_weight"][reason]))
+            for reason, rows in sorted(merged["excluded_rows"].items())
+            if rows
+        },
+        counts=merged["counts"].total(),
+        drawn=merged["drawn"].total() if sampling else None,
+        periods=sorted(period for period, rows in merged["rows_by_period"].items() if rows and period != MISSING),
+    )
+
+
+def _rows_by_period(rows: Rows) -> dict[str, int]:
+    if rows.period is None:
+        return {}
+    sizes = np.bincount(rows.period.codes, minlength=len(rows.period.levels))
+    return dict(zip(rows.period.levels, sizes.tolist(), strict=True))
