@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 import polars as pl
@@ -46,12 +46,12 @@ class ParquetTable(Table):
 
     def _parts_of(self, file: Path) -> Iterator[Part]:
         reader = _open(file)
-        partition_values = self._partition_values(file)
-        header = list(dict.fromkeys([*reader.columns, *partition_values]))
+        from_folders = self._partition_values(file)
+        header = list(dict.fromkeys([*reader.columns, *from_folders]))
         positions = locate(header, self.wanted, self._name_of(file))
         stored_names = {column: header[position] for column, position in positions.items()}
         to_read = [name for name in reader.columns if name in stored_names.values()]
-        partition_columns = [pl.lit(value, pl.String).alias(name) for name, value in partition_values.items()]
+        partition_columns = [pl.lit(value, pl.String).alias(name) for name, value in from_folders.items()]
         within = "" if file == self.root else f"{file.relative_to(self.root).as_posix()}, "
         rows_before = 0
         for stored in reader.frames(to_read or reader.columns[:1], part_rows(len(positions))):
@@ -61,13 +61,7 @@ class ParquetTable(Table):
             rows_before += frame.height
 
     def _partition_values(self, file: Path) -> dict[str, str | None]:
-        """The columns that folders such as year=2025 give a file."""
-        values: dict[str, str | None] = {}
-        for folder in file.relative_to(self.root).parent.parts:
-            column, equals, value = unquote(folder).partition("=")
-            if equals:
-                values[column] = None if value == BLANK_PARTITION else value
-        return values
+        return partition_values(file.relative_to(self.root))
 
     def _name_of(self, file: Path) -> str:
         return self.name if file == self.root else f"{self.name}/{file.relative_to(self.root).as_posix()}"
@@ -83,6 +77,16 @@ class ParquetTable(Table):
             raise DataError(
                 f"{self._name_of(file)} cannot be read as Parquet ({cause}). Is it damaged or incomplete?"
             ) from None
+
+
+def partition_values(member: PurePath) -> dict[str, str | None]:
+    """The columns that folders such as year=2025 give a file, from its path within the table."""
+    values: dict[str, str | None] = {}
+    for folder in member.parent.parts:
+        column, equals, value = unquote(folder).partition("=")
+        if equals:
+            values[column] = None if value == BLANK_PARTITION else value
+    return values
 
 
 class PolarsFile:
