@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
 from validator.config.model import Config
+from validator.config.roles import ROLES, ReadAs, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.results import AREAS
@@ -115,32 +116,24 @@ def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
 
 def _columns(config: Config) -> Iterator[Fault]:
     """A column listed twice, or used in two ways that cannot both be meant."""
-    target = config.target
-    outcomes = {name_key(name) for name in (target.column, target.events, target.trials) if name}
-    score = [config.score.column] if config.score else []
-    uses = {
-        "score": score,
-        "features": [feature.column for feature in config.features],
-        "challenger": [challenger.column for challenger in config.challenger],
-        "segments": config.segments,
-        "grade": [config.grade.column] if config.grade else [],
-        "weight": [config.weight.column] if config.weight else [],
-    }
-    if target.trials and config.weight and config.weight.kind == "sampling":
+    outcomes = set(map(name_key, columns_read_as(config, ReadAs.OUTCOME)))
+    identifier = name_key(config.id) if config.id else None
+    if config.target.trials and config.weight and config.weight.kind == "sampling":
         yield ("weight",), "sampling weights need one row for each observation, not a table of counts."
-    if config.id and name_key(config.id) in outcomes:
-        yield ("id",), f"{quoted(config.id)} is the target, so it cannot be used here too."
     for name, sample in config.samples.items():
-        if config.id and name_key(config.id) in map(name_key, sample.where):
+        if identifier and identifier in map(name_key, sample.where):
             yield ("samples", name, "where"), "lists borrowers, and the config is published. Flag them in a column."
-    for use, names in uses.items():
+    for role in ROLES:
+        if role.read_as == ReadAs.OUTCOME:
+            continue
         seen = set()
-        for index, name in enumerate(names):
-            key = (use, index) if isinstance(getattr(config, use), list) else (use,)
+        for index, (name, _) in enumerate(role.listed(config)):
+            path: Key = tuple(role.key.split("."))
+            key = (*path, index) if role.many else path
             if name_key(name) in outcomes:
                 yield key, f"{quoted(name)} is the target, so it cannot be used here too."
             elif name_key(name) in seen:
                 yield key, f"{quoted(name)} is listed twice."
-            elif config.id and name_key(name) == name_key(config.id):
+            elif name_key(name) == identifier and role.read_as != ReadAs.IDENTIFIER:
                 yield key, f"{quoted(name)} is the borrower's identifier, which must not reach the report."
             seen.add(name_key(name))

@@ -16,7 +16,6 @@ from validator.errors import ConfigError, DataError
 from validator.sources.cells import dates, numbers
 from validator.sources.cells.labels import as_text, encode, simplified, split
 from validator.sources.formats.readers import open_table
-from validator.sources.survey import is_category
 from validator.text import listing
 
 PREVIEW_ROWS = 20_000
@@ -95,7 +94,7 @@ def _profile(raw: pl.Series, labels: dict[str, str]) -> Column | None:
     codes, levels = encode(dates.without_time(distinct.head(200)))
     values = list(dict.fromkeys(labels.get(levels[code], levels[code]) for code in codes))
     parsed = None
-    if not labels and not is_category(numbers.count_numbers(distinct)):
+    if not labels and not numbers.count_numbers(distinct).is_category:
         shown = numbers.marks_shown(distinct) if split(raw)[0] is None else {}
         parsed = numbers.parse(distinct, "," if shown.get(",") else ".").drop_nulls()
     return Column(raw.name, values, parsed)

@@ -11,19 +11,20 @@ from typing import Any
 from validator.batches.rows import Batch, Source
 from validator.config.dataset import Dataset
 from validator.config.model import Config, Job
+from validator.config.roles import wanted_columns
 from validator.config.spelling import quoted, suggestion
 from validator.errors import ConfigError, DataError
+from validator.outcomes.binary.decoding import binary_decoder
 from validator.results import InputRecord
 from validator.sources.cells.dates import ORDERS
 from validator.sources.formats.frames import FrameTable
 from validator.sources.formats.readers import open_table
 from validator.sources.formats.table import Part, Table
-from validator.sources.ledger import Ledger
+from validator.sources.lines import CellError
 from validator.sources.normalise import normalise
-from validator.sources.plan import Outcome, Plan, wanted_columns
-from validator.sources.reading import CellError
+from validator.sources.plan import Plan
 from validator.sources.survey import MOST_PARTS, Survey, agree
-from validator.text import listing
+from validator.sources.totals import SourceTotals
 
 
 def open_sources(job: Job, data: Any = None) -> list[Source]:
@@ -67,7 +68,7 @@ class TableSource:
         self.table = table
         self.unread = table.parts()
         self.surveyed: deque[Part] = deque()
-        declared = Plan(config, tuple(samples), dataset.date_format, table.value_labels)
+        declared = Plan(config, tuple(samples), binary_decoder(config.target), dataset.date_format, table.value_labels)
         self.survey = Survey(declared, dataset.decimal, table.comma_separated)
         for part in islice(self.unread, MOST_PARTS):
             self.surveyed.append(part)
@@ -77,7 +78,7 @@ class TableSource:
 
     def adopt(self, plan: Plan) -> None:
         self.plan = plan
-        self.ledger = Ledger(plan)
+        self.totals = SourceTotals(plan)
         self.plain_numbers = self.survey.plain_numbers(plan)
 
     def parts(self) -> Iterator[Callable[[], dict[str, Batch]]]:
@@ -90,7 +91,7 @@ class TableSource:
         with self._placing(part):
             raw = part.read(self.plain_numbers)
             batches = normalise(raw, self.plan)
-            self.ledger.add(raw, batches)
+            self.totals.add(raw, batches)
         return batches
 
     @contextmanager
@@ -103,9 +104,9 @@ class TableSource:
 
     def record(self) -> InputRecord:
         identity = self.table.identity()
-        if faults := [f"{self.table.name}: {fault}" for fault in self.ledger.faults()]:
+        if faults := [f"{self.table.name}: {fault}" for fault in self.totals.faults()]:
             raise DataError("\n".join(faults))
-        notes = [*self.table.notes, *self._decisions(), *self.ledger.notes()]
+        notes = [*self.table.notes, *self._decisions(), *self.totals.notes()]
         samples = list(self.plan.samples)
         return InputRecord(
             name=self.table.name, format=self.table.format, samples=samples, notes=notes, **asdict(identity)
@@ -113,14 +114,9 @@ class TableSource:
 
     def _decisions(self) -> Iterator[str]:
         """What was settled from the data, for a reader to confirm."""
-        plan, target = self.plan, self.plan.config.target
+        plan = self.plan
         if "," in plan.marks.values():
             yield "Decimal comma"
         if len(plan.date_orders) == 1:
             yield f"Dates read as {ORDERS[plan.date_orders[0]]}"
-        labels = plan.value_labels.get(target.column or "", {})
-        if events := [f"{code} ({label})" for code, label in labels.items() if plan.outcome(code) == Outcome.EVENT]:
-            yield f"The event is {listing(events)}"
-        if plan.non_event and self.survey.other_outcomes:
-            other = self.survey.other_outcomes.most_common(1)[0][0]
-            yield f"The non-event is {quoted(plan.shown(target.column or '', other))}, the only other outcome"
+        yield from plan.decoder.notes()

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from validator.batches.rows import Batch, Rows
 from validator.config.dataset import Dataset
 from validator.config.model import Job
+from validator.config.roles import wanted_columns
 from validator.engines.passes import Summary
 from validator.engines.spark.folding import Kept
 from validator.engines.spark.grouping import grouped
@@ -18,7 +19,6 @@ from validator.engines.spark.inputs import open_dataset, open_frame, reading
 from validator.engines.spark.loading import ACCOUNT, SparkSource
 from validator.engines.spark.session import session
 from validator.results import InputRecord
-from validator.sources.plan import wanted_columns
 from validator.sources.source import origins_of
 from validator.sources.survey import agree
 from validator.text import plural
@@ -53,7 +53,7 @@ class SparkEngine(ExitStack):
             records.append(source.settled(kept))
             self._sources.append(kept)
             self._batches |= {sample: kept.under(self._samples.index(sample)) for sample in plan.samples}
-            self._rows += source.ledger.read.total()
+            self._rows += source.totals.lines_in_samples
         self.progress(f"Read {plural(self._rows, 'row')}")
         return records
 

@@ -12,7 +12,7 @@ from validator.engines.spark.parcels import Arrow, Parcel, collect, produce
 from validator.engines.spark.tables import SparkTable
 from validator.errors import DataError
 from validator.results import InputRecord
-from validator.sources.reading import CellError
+from validator.sources.lines import CellError
 from validator.sources.source import TableSource
 
 ACCOUNT = -1  # the key of a partition's account of its rows; a batch's key is its sample's position
@@ -48,7 +48,7 @@ class SparkSource(TableSource):
                 self.unread = self.table.parts()
                 for part in self.parts():
                     yield from ((samples.index(sample), batch) for sample, batch in part().items())
-                account = {"ledger": self.ledger, "content": self.table.content}
+                account = {"totals": self.totals, "content": self.table.content}
             except DataError as refusal:
                 account = refusal
             yield ACCOUNT, account
@@ -62,5 +62,5 @@ class SparkSource(TableSource):
         except CellError as error:  # too many levels, among all the partitions
             raise DataError(f"{self.table.name}, {error}") from None
         if account:
-            self.ledger, self.table.content = account["ledger"], account["content"]
+            self.totals, self.table.content = account["totals"], account["content"]
         return self.record()

@@ -2,6 +2,7 @@
 
 import string
 from collections import Counter
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -71,13 +72,32 @@ def marks_shown(text: pl.Series) -> Counter[str]:
     return +Counter({".": int(point.sum()) - both, ",": int(comma.sum()) - both, EITHER: both})
 
 
-def count_numbers(distinct: pl.Series) -> tuple[int, int]:
+@dataclass(frozen=True)
+class ValueCount:
+    """A column's distinct values, by what they are. It is false if there are none."""
+
+    numbers: int = 0
+    words: int = 0
+
+    def __add__(self, other: "ValueCount") -> "ValueCount":
+        return ValueCount(self.numbers + other.numbers, self.words + other.words)
+
+    def __bool__(self) -> bool:
+        return self.numbers + self.words > 0
+
+    @property
+    def is_category(self) -> bool:
+        """Among numbers, a few words are stray cells."""
+        return self.words > self.numbers
+
+
+def count_numbers(distinct: pl.Series) -> ValueCount:
     """How many of these texts are numbers, under either decimal mark, and how many are words."""
     rest = distinct.filter(distinct.cast(pl.Float64, strict=False).is_null())
     plain = len(distinct) - len(rest) - int(distinct.str.to_lowercase().eq("nan").sum())
     if rest.is_empty():
-        return plain, 0
+        return ValueCount(numbers=plain)
     rest = rest.filter(~is_missing(rest))
     interval = rest.str.contains(r"^\([0-9]+,([0-9]{1,2}|[0-9]{4,})\)$")  # (5,10) is likelier a band than -5.1
     words = int((interval | _read(rest, ".", True).fill_null(_read(rest, ",", True)).is_null()).sum())
-    return plain + len(rest) - words, words
+    return ValueCount(numbers=plain + len(rest) - words, words=words)

@@ -1,0 +1,94 @@
+"""The roles that a column can play: which key of the config names it, how it is read and where its values go."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from validator.config.model import Config
+from validator.errors import ConfigError
+
+
+class ReadAs(Enum):
+    OUTCOME = auto()  # as the kind of outcome's decoder says
+    SCORE = auto()
+    NUMBER = auto()
+    FEATURE = auto()  # numbers or labels, as declared or as the values show
+    LABEL = auto()
+    GRADE = auto()
+    PREVIOUS_GRADE = auto()
+    PERIOD = auto()
+    IDENTIFIER = auto()
+
+
+NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
+AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
+
+
+@dataclass(frozen=True)
+class LevelLimit:
+    most: int  # different values
+    advice: str  # for a column with more
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    key: str  # in the config, such as "grade.previous"
+    read_as: ReadAs
+    field: str  # of `Rows`
+    many: bool = False  # the key takes a list, and the field is a mapping by column
+    limit: LevelLimit | None = None
+
+    def settings(self, config: Config) -> dict[str, Any]:
+        """The columns that play this role, each with its own settings, or its name where it has none."""
+        return dict(self.listed(config))
+
+    def listed(self, config: Config) -> list[tuple[str, Any]]:
+        """The same as pairs, in which a column that the config lists twice stands twice."""
+        value: Any = config
+        for name in self.key.split("."):
+            value = value and getattr(value, name)
+        items = value if self.many else [value]
+        pairs = [(getattr(item, "column", item), item) for item in items]
+        return [(column, item) for column, item in pairs if column]
+
+
+_CATEGORIES = LevelLimit(10_000, "Is it an identifier? Remove it from features, or group its values.")
+_SEGMENTS = LevelLimit(1000, "Is it an identifier or an amount? Segment by a column of groups instead.")
+_GRADES = LevelLimit(200, "Is it a score? A grade is one of a short scale.")
+_PERIODS = LevelLimit(2000, "Set date.period to quarter or year.")
+
+ROLES = (
+    ColumnRole("target", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("features", ReadAs.FEATURE, "features", many=True, limit=_CATEGORIES),
+    ColumnRole("target.events", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.trials", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("score", ReadAs.SCORE, "score"),
+    ColumnRole("weight", ReadAs.NUMBER, "weight"),
+    ColumnRole("challenger", ReadAs.SCORE, "challengers", many=True),
+    ColumnRole("segments", ReadAs.LABEL, "segments", many=True, limit=_SEGMENTS),
+    ColumnRole("grade", ReadAs.GRADE, "grade", limit=_GRADES),
+    ColumnRole("grade.previous", ReadAs.PREVIOUS_GRADE, "previous_grade", limit=_GRADES),
+    ColumnRole("date", ReadAs.PERIOD, "period", limit=_PERIODS),
+    ColumnRole("id", ReadAs.IDENTIFIER, "borrower"),
+)
+
+
+def columns_read_as(config: Config, *ways: ReadAs) -> dict[str, str]:
+    """The columns that are read in one of these ways, each with the key that names it."""
+    return {column: role.key for role in ROLES if role.read_as in ways for column in role.settings(config)}
+
+
+def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
+    """The columns that are read as typed, features and outcomes aside."""
+    filters = {column: f"samples.{name}.where" for name in samples for column in config.samples[name].where}
+    return filters | columns_read_as(config, *AS_TYPED)
+
+
+def wanted_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
+    """All that is read for these samples."""
+    wanted = columns_read_as(config, ReadAs.OUTCOME, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
+    for column in wanted:
+        if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
+            raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")
+    return wanted

@@ -1,0 +1,207 @@
+"""Reads events and non-events: from a column of outcomes, or from a table of counts."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+
+from validator.batches.reshape import take
+from validator.batches.rows import Floats, Rows
+from validator.config.spelling import label_key, quoted
+from validator.config.target import Target
+from validator.outcomes.decoding import MISSING_OUTCOME, Cells, CellValue, DecodedLines, Decoder
+from validator.text import listing, plural
+
+INDETERMINATE = "indeterminate outcome"
+MOST_SHOWN = 20  # a column with more values than this may hold borrowers' own, so a message lists none
+
+
+def binary_decoder(target: Target) -> Decoder:
+    if target.events and target.trials:
+        return CountsDecoder(target.events, target.trials)
+    return EventDecoder(target)
+
+
+class Meaning(IntEnum):
+    NON_EVENT = 0
+    EVENT = 1
+    INDETERMINATE = 2
+    MISSING = 3
+    UNKNOWN = 4
+
+
+class EventDecoder(Decoder):
+    """Each line is one observation, and the config says which values mean what."""
+
+    def __init__(self, target: Target) -> None:
+        assert target.column
+        self.target = target
+        self.column = target.column
+        self.infers_non_event = bool(target.event and not target.non_event)
+        self.inferred_non_event: frozenset[str] = frozenset()  # the keys of the one other outcome
+        self.unlisted = Counter[CellValue]()  # the surveyed values that the config does not account for
+        self.labelled: list[CellValue] = []
+        self.only_digits = True  # every surveyed cell is 0, 1 or blank
+
+    def meaning(self, value: CellValue) -> Meaning:
+        target = self.target
+        neither = Meaning.INDETERMINATE if target.indeterminate_as == "excluded" else Meaning.NON_EVENT
+        listed = [
+            (Meaning.EVENT, target.event or ["1"]),
+            (Meaning.NON_EVENT, target.non_event if target.event else ["0"]),
+            (neither, target.indeterminate),
+        ]
+        for meaning, labels in listed:
+            if value.keys & set(map(label_key, labels)):
+                return meaning
+        if value.keys & self.inferred_non_event:
+            return Meaning.NON_EVENT
+        return Meaning.MISSING if value.is_missing else Meaning.UNKNOWN
+
+    def survey(self, cells: Cells) -> None:
+        codes, values = cells.values(self.column)
+        self.labelled = cells.labelled_values(self.column)
+        self.only_digits &= all(value.text in ("0", "1", "") for value in values)
+        for value, lines in zip(values, np.bincount(codes), strict=True):
+            if self.meaning(value) == Meaning.UNKNOWN:
+                self.unlisted[value] += int(lines)
+
+    def is_settled(self) -> bool:
+        return bool(self.unlisted) or not self.infers_non_event
+
+    def agree(self, decoders: Sequence[Self]) -> None:
+        """The non-event is the commonest unlisted value. Any other is refused when it is read."""
+        candidates = [candidate for decoder in decoders for candidate in decoder.unlisted.items()]
+        if self.infers_non_event and candidates:
+            commonest, _ = max(candidates, key=lambda candidate: (candidate[1], candidate[0].text))
+            self.inferred_non_event = commonest.keys
+
+    def plain_columns(self) -> set[str]:
+        return {self.column} if self.only_digits and not self.target.event else set()
+
+    def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
+        codes, values = cells.values(self.column)
+        meanings = {value: self.meaning(value) for value in values}
+        by_line = np.array([meanings[value] for value in values], np.uint8).take(codes)
+        if Meaning.UNKNOWN in meanings.values():
+            cells.refuse(self.column, by_line == Meaning.UNKNOWN, self._why_unknown(meanings))
+        event = by_line == np.uint8(Meaning.EVENT)
+        missing = by_line == np.uint8(Meaning.MISSING)
+        indeterminate = by_line == np.uint8(Meaning.INDETERMINATE)
+        excluded = {MISSING_OUTCOME: missing, INDETERMINATE: indeterminate}
+        return DecodedLines(event, weight, excluded, in_population=indeterminate)
+
+    def _why_unknown(self, meanings: Mapping[CellValue, Meaning]) -> str:
+        event = self.target.event
+        held = [value.shown for value, meaning in meanings.items() if meaning != Meaning.MISSING]
+        if len(held) > MOST_SHOWN:
+            return "is not an outcome, and the column has many different values. Is it the right column?"
+        holds = f"The column holds {listing(map(quoted, held), 8)}."
+        if not event and Meaning.NON_EVENT not in meanings.values():
+            return f"is not 0 or 1. {holds} Say which is the event: `target: {{column: {self.column}, event: ...}}`."
+        if event and Meaning.EVENT not in meanings.values():
+            holds += f" The event {quoted(event[0])} is not among them: is it misspelt?"
+        return (
+            f"is neither the event nor the non-event. {holds} Correct the cell, "
+            "or list each value under target.event, target.non_event or target.indeterminate."
+        )
+
+    def totals(self, rows: Rows) -> int:
+        """The non-events."""
+        return len(rows) - int(np.count_nonzero(rows.outcome))
+
+    def faults(self, totals: Mapping[str, int], excluded: Counter[str]) -> Iterator[str]:
+        missing = excluded[MISSING_OUTCOME]
+        if missing and totals and not any(totals.values()):
+            yield (
+                f"column {quoted(self.column)} holds only events and {plural(missing, 'missing outcome')}. "
+                'If a blank or a word such as None means no event, list it under target.non_event; a blank is "".'
+            )
+
+    def notes(self) -> Iterator[str]:
+        events = [value for value in self.labelled if self.meaning(value) == Meaning.EVENT]
+        if events:
+            yield f"The event is {listing(f'{value.text} ({value.shown})' for value in events)}"
+        if self.inferred_non_event and self.unlisted:
+            other, _ = self.unlisted.most_common(1)[0]
+            yield f"The non-event is {quoted(other.shown)}, the only other outcome"
+
+
+@dataclass(frozen=True)
+class CountTotals:
+    """The counts of one class, events or non-events, over some lines."""
+
+    lines: int  # those with any
+    total: float
+    largest: float
+
+    @classmethod
+    def of(cls, counts: Floats) -> "CountTotals":
+        return cls(len(counts), float(counts.sum()), float(counts.max(initial=0)))
+
+    def __add__(self, other: "CountTotals") -> "CountTotals":
+        return CountTotals(self.lines + other.lines, self.total + other.total, max(self.largest, other.largest))
+
+    @property
+    def one_line_sums_the_rest(self) -> bool:
+        return self.total > 0 and 2 * self.largest == self.total
+
+
+@dataclass(frozen=True)
+class TableTotals:
+    events: CountTotals
+    non_events: CountTotals
+
+    def __add__(self, other: "TableTotals") -> "TableTotals":
+        return TableTotals(self.events + other.events, self.non_events + other.non_events)
+
+
+class CountsDecoder(Decoder):
+    """Each line counts events out of trials, and becomes a weighted row of events and one of non-events."""
+
+    def __init__(self, events_column: str, trials_column: str) -> None:
+        self.events_column = events_column
+        self.trials_column = trials_column
+
+    def number_columns(self) -> list[str]:
+        return [self.events_column, self.trials_column]
+
+    def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
+        """Until `expand`, a line's outcome is the weight of its events."""
+        counts = {column: cells.numbers(column) for column in self.number_columns()}
+        for column, numbers in counts.items():
+            wrong = (numbers < 0) | (numbers % 1 > 0)
+            cells.refuse(column, wrong, "is not a count. It must be a whole number, 0 or more.")
+        events = counts[self.events_column]
+        trials = counts[self.trials_column]
+        name = quoted(self.trials_column)
+        cells.refuse(self.events_column, events > trials, f"is more than this row's {name}. Are they swapped?")
+        cells.refuse(
+            self.events_column,
+            np.isnan(events) & (trials > 0),  # pivot tables, outer joins and accountants write zero so
+            f"gives no count, though the row has {name}. Write 0 if there were none, or delete the row.",
+        )
+        missing = np.isnan(events + trials)
+        times = 1.0 if weight is None else weight
+        return DecodedLines(events * times, trials * times, {MISSING_OUTCOME: missing}, counts=counts)
+
+    def expand(self, rows: Rows) -> Rows:
+        assert rows.weight is not None
+        events = rows.outcome
+        weight = np.concatenate([events, rows.weight - events])
+        filled = np.flatnonzero(weight > 0)
+        lines = filled % max(len(rows), 1)
+        return replace(take(rows, lines), outcome=filled < len(rows), weight=weight[filled])
+
+    def totals(self, rows: Rows) -> TableTotals:
+        assert rows.weight is not None
+        return TableTotals(CountTotals.of(rows.weight[rows.outcome]), CountTotals.of(rows.weight[~rows.outcome]))
+
+    def faults(self, totals: Mapping[str, TableTotals], excluded: Counter[str]) -> Iterator[str]:
+        for sample, table in totals.items():
+            lines = max(table.events.lines, table.non_events.lines)
+            if lines > 3 and table.events.one_line_sums_the_rest and table.non_events.one_line_sums_the_rest:
+                yield f"one row of sample {quoted(sample)} has the sum of all the others' counts. Delete that total."

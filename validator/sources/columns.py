@@ -1,0 +1,166 @@
+"""Reads a column as its role says: as scores, numbers, labels, grades, periods or borrowers."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, assert_never
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from validator.batches.rows import MISSING, Floats, Labels, Rows
+from validator.config.book import Date
+from validator.config.model import Config
+from validator.config.roles import ROLES, ColumnRole, ReadAs
+from validator.config.score import Score
+from validator.config.spelling import label_key, quoted, suggestion
+from validator.outcomes.decoding import Mask
+from validator.sources.cells import dates, numbers
+from validator.sources.cells.labels import Codes, as_text, encode, split
+from validator.sources.lines import CellError, RawLines
+
+LOST_DIGITS = "is an identifier so long that, saved as a number, it lost its last digits. Export the column as text."
+
+
+def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -> Any:
+    """What `Rows` holds for a column. `settings` are the column's own, from the config."""
+    match role.read_as:
+        case ReadAs.SCORE:
+            scores, _ = read_scores(lines, settings, role.key)
+            return scores
+        case ReadAs.NUMBER:
+            return lines.numbers(column)
+        case ReadAs.FEATURE if column not in lines.plan.categories:
+            return lines.numbers(column, other_fix=f", or list the feature as `{{column: {column}, kind: category}}`")
+        case ReadAs.FEATURE | ReadAs.LABEL:
+            return _labels(lines, role, column, lambda text: lines.plan.shown(column, text))
+        case ReadAs.GRADE | ReadAs.PREVIOUS_GRADE:
+            return _grades(lines, role, column)
+        case ReadAs.PERIOD:
+            return _periods(lines, settings)
+        case ReadAs.IDENTIFIER:
+            return _borrowers(lines, column)
+        case ReadAs.OUTCOME:
+            raise ValueError("outcomes are read by their decoder")
+        case unknown:
+            assert_never(unknown)
+
+
+def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
+    """The scores, turned so that higher is riskier, with NaN for none; and which were codes for no score."""
+    values = lines.numbers(score.column, in_percent=score.kind == "percent")
+    for named in (*score.missing, *lines.plan.config.cutoffs):
+        # In single precision, as Stata and many models save scores, 0.7 is just short of a cut-off of 0.7.
+        single = float(np.float32(named)) if abs(named) < 1e38 else named
+        if single != named and (values == single).any():
+            values = np.where(values == single, named, values)
+    coded = np.isin(values, score.missing)
+    if coded.any():
+        values = np.where(coded, np.nan, values)
+    if score.ceiling:
+        outside = (values < 0) | (values > score.ceiling)
+        if outside.any():
+            lines.refuse(score.column, outside, _out_of_range(values[outside][0], score, key))
+    turned = 0.0 - values if score.higher == "safer" else values + 0.0  # neither gives a negative zero
+    return turned, coded
+
+
+def _out_of_range(value: float, score: Score, key: str) -> str:
+    fixes = [f"If it is a code for no score, add `missing: [{value:g}]` to {key}."]
+    if score.kind == "probability" and 1 < value <= 100:
+        fixes.insert(0, f"If the column is in percent, write `{key}: {{column: {score.column}, kind: percent}}`.")
+    fixes.append("For other scales, set `kind` to points or log_odds.")
+    return f"is outside 0 to {score.ceiling}, so it is not a {score.kind}. " + " ".join(fixes)
+
+
+def refuse_many_levels(role: ColumnRole, column: str, levels: int) -> None:
+    if role.limit and levels > role.limit.most:
+        raise CellError(
+            f"column {quoted(column)} has more than {role.limit.most:,} different values, "
+            f"the limit for `{role.key}`. {role.limit.advice}"
+        )
+
+
+def _labels(lines: RawLines, role: ColumnRole, column: str, label_of: Callable[[str], str]) -> Labels:
+    codes, texts = encode(lines.frame[column])
+    refuse_many_levels(role, column, len(set(texts)))
+    return _labelled(lines, column, codes, texts, label_of)
+
+
+def _grades(lines: RawLines, role: ColumnRole, column: str) -> Labels:
+    plan = lines.plan
+    order = plan.config.grade.order if plan.config.grade else []
+    scale = {label_key(grade): grade for grade in order}
+
+    def grade_of(text: str) -> str:
+        if listed := sorted(plan.keys(column, text) & scale.keys()):
+            return scale[listed[0]]
+        if text and order and role.read_as == ReadAs.GRADE:  # a previous grade may be outside the scale
+            raise ValueError(f"is not in grade.order. {suggestion(text, order)} Or add it to the scale.")
+        return plan.shown(column, text)
+
+    return _labels(lines, role, column, grade_of)
+
+
+def _periods(lines: RawLines, date: Date) -> Labels:
+    cells = dates.without_time(lines.frame[date.column])
+    date_format = None if cells.dtype == pl.Date else lines.plan.date_format  # true dates need none
+
+    def period_of(text: str) -> str:
+        if text.lower() in numbers.NO_NUMBER or text == "NaT":
+            return ""
+        return dates.period(text, date.period, lines.plan.date_orders, date_format)
+
+    codes, texts = encode(cells)
+    return _labelled(lines, date.column, codes, texts, period_of)
+
+
+def _labelled(lines: RawLines, column: str, codes: Codes, texts: list[str], label_of: Callable[[str], str]) -> Labels:
+    """Labels from reading each distinct text, where a ValueError says what is wrong with one."""
+    labels = []
+    problems = {}
+    for code, text in enumerate(texts):
+        try:
+            labels.append(label_of(text) or MISSING)
+        except ValueError as error:
+            problems[code] = str(error)
+    if problems:
+        wrong = np.isin(codes, list(problems))
+        lines.refuse(column, wrong, problems[int(codes[wrong.argmax()])])
+    return merged_labels(codes, labels)
+
+
+def merged_labels(codes: Codes, labels: list[str]) -> Labels:
+    """Labels with one code for each distinct text."""
+    distinct: dict[str, int] = {}
+    new_codes = [distinct.setdefault(label, len(distinct)) for label in labels]
+    if len(distinct) < len(labels):
+        codes = np.array(new_codes, np.min_scalar_type(len(distinct))).take(codes)
+    return Labels(codes, tuple(distinct))
+
+
+def _borrowers(lines: RawLines, column: str) -> NDArray[np.uint64]:
+    """A hash of each identifier's text, so that 123, "123" and 123.0 are one borrower."""
+    typed, text = split(lines.frame[column])
+    if typed is not None and typed.dtype.is_float():
+        exact_below = 2**24 if typed.dtype == pl.Float32 else 1e15
+        lines.refuse(column, np.abs(typed.to_numpy()) >= exact_below, LOST_DIGITS)
+    ids = as_text(lines.frame[column])
+    blank = ids.is_null()
+    if text is not None:
+        ids = ids.str.strip_chars()
+        if ids.str.contains("[.,]").any():
+            lines.refuse(column, ids.str.contains(r"^\d[.,]\d+E\+\d\d$").fill_null(False).to_numpy(), LOST_DIGITS)
+            ids = ids.str.replace(r"^(\d+)[.,]0{1,2}$", "${1}")
+        blank = numbers.is_missing(ids)
+    hashes = np.maximum(ids.hash(0).to_numpy(), np.uint64(1))
+    return np.where(blank.to_numpy(), np.uint64(0), hashes)
+
+
+def label_fields(config: Config, rows: Rows) -> Iterator[tuple[ColumnRole, str, Labels]]:
+    """Each column that these rows hold as labels, with its role."""
+    for role in ROLES:
+        for column in role.settings(config):
+            held = getattr(rows, role.field)
+            held = held[column] if role.many else held
+            if isinstance(held, Labels):
+                yield role, column, held

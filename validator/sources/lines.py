@@ -1,0 +1,119 @@
+"""Some raw lines of a data set: choosing among them, reading their cells, and refusing a cell by its place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from validator.batches.rows import Floats
+from validator.config.spelling import label_key, quoted
+from validator.errors import DataError
+from validator.outcomes.decoding import CellValue, Mask
+from validator.sources.cells import numbers
+from validator.sources.cells.labels import MIXED, Codes, as_text, encode, simplified, split
+from validator.sources.plan import Plan
+
+PERCENT_AMONG_NUMBERS = (
+    "is text among numbers, which may be fractions: a cell that Excel shows as 2.5% holds 0.025. "
+    "If they are, remove `kind: percent`. If not, retype this cell without its sign."
+)
+
+
+class CellError(DataError):
+    """A fault in a column, at `row` of the raw frame if it is in one cell. The caller knows the file and the line."""
+
+    def __init__(self, message: str, row: int | None = None) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+@dataclass(frozen=True)
+class RawLines:
+    frame: pl.DataFrame
+    plan: Plan
+    positions: NDArray[np.intp] | None = None  # of these lines in the raw frame, if they are not all of it
+
+    @classmethod
+    def of(cls, raw: pl.DataFrame, plan: Plan) -> "RawLines":
+        for column in raw:
+            if column.dtype.is_nested() and column.dtype != MIXED:
+                raise CellError(f"column {quoted(column.name)} holds lists or records. It needs one value in each row.")
+        return cls(pl.DataFrame({column.name: simplified(column) for column in raw}), plan)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def only(self, keep: Mask) -> "RawLines":
+        if keep.all():
+            return self
+        positions = np.flatnonzero(keep) if self.positions is None else self.positions[keep]
+        return RawLines(self.frame.filter(pl.Series(keep)), self.plan, positions)
+
+    def refuse(self, column: str, wrong: Mask, problem: str) -> None:
+        """Raises for the first wrong cell, if there is one. An identifier is never shown."""
+        if not wrong.any():
+            return
+        row = int(wrong.argmax())
+        cell = as_text(self.frame[column].slice(row, 1))[0]
+        value = "the cell" if column == self.plan.config.id or not cell else quoted(cell)
+        position = row if self.positions is None else int(self.positions[row])
+        raise CellError(f"column {quoted(column)}: {value} {problem}", position)
+
+    def samples(self) -> dict[str, Mask]:
+        """Each sample's lines."""
+        wheres = {name: self.plan.config.samples[name].where for name in self.plan.samples}
+        coded = {column: self.values(column) for column in set().union(*wheres.values())}
+
+        def matches(column: str, asked: Sequence[str]) -> Mask:
+            codes, values = coded[column]
+            keys = set(map(label_key, asked))
+            return np.array([bool(keys & value.keys) for value in values], bool).take(codes)
+
+        masks = {name: np.ones(len(self), bool) for name in wheres}
+        for name, where in wheres.items():
+            for column, asked in where.items():
+                masks[name] &= matches(column, asked)
+        return masks
+
+    def values(self, column: str) -> tuple[Codes, list[CellValue]]:
+        codes, texts = encode(self.frame[column])
+        return codes, [self.plan.value(column, text) for text in texts]
+
+    def labelled_values(self, column: str) -> list[CellValue]:
+        return [self.plan.value(column, code) for code in self.plan.value_labels.get(column, {})]
+
+    def numbers(self, column: str, *, in_percent: bool = False, other_fix: str = "") -> Floats:
+        """NaN where a cell is missing."""
+        cells = self.frame[column]
+        typed, text = (cells, None) if cells.dtype == pl.Boolean else split(cells)
+        if text is not None:
+            parsed = self._parsed(column, text, in_percent, other_fix)
+            if in_percent and typed is not None and typed.count():
+                self.refuse(column, text.str.contains("%").fill_null(False).to_numpy(), PERCENT_AMONG_NUMBERS)
+            cells = parsed if typed is None else parsed.fill_null(typed)
+        values = cells.cast(pl.Float64).to_numpy()
+        self.refuse(column, np.isinf(values), "is not a finite number. Correct or blank it.")
+        return values
+
+    def _parsed(self, column: str, text: pl.Series, in_percent: bool, other_fix: str) -> pl.Series:
+        mark = self.plan.marks.get(column)
+        parsed = numbers.parse(text, mark, in_percent=in_percent)
+        if parsed.null_count() > text.null_count():
+            unread = (parsed.is_null() & text.is_not_null()).to_numpy(writable=True)
+            unread[unread] = ~numbers.is_missing(text.filter(unread)).to_numpy()
+            if unread.any():
+                self.refuse(column, unread, _not_a_number(text.filter(unread).head(1), mark, other_fix))
+        return parsed
+
+
+def _not_a_number(cell: pl.Series, mark: str | None, other_fix: str) -> str:
+    if not numbers.count_numbers(cell).numbers:
+        return f"is not a number. Correct or blank it{other_fix}."
+    if mark is None:
+        return (
+            'could have a decimal mark or a thousands mark, and nothing shows which. Set dataset.decimal to "." or ",".'
+        )
+    name = "point" if mark == "." else "comma"
+    return f"does not fit a column read with a decimal {name}. Write all its numbers one way, or set dataset.decimal."

@@ -1,0 +1,128 @@
+"""Finds the totals and averages that people leave among the lines of data, labelled or not."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from validator.batches.rows import Floats
+from validator.config.roles import ReadAs, columns_read_as
+from validator.outcomes.decoding import Mask
+from validator.sources.formats.header import is_total
+from validator.sources.lines import RawLines
+
+LARGE_SUBTOTAL = 100  # observations; smaller counts add up to their neighbour's by chance
+SUBTOTAL_BY_CHANCE = 0.25  # how likely it may be that a line which adds up has its neighbours' mean score too
+AVERAGE_BY_CHANCE = 0.001  # how likely it may be that a loan has the whole sample's mean score
+MOST_DECIMALS = 9
+LABELS = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE)
+
+
+def refuse_subtotals(lines: RawLines, counts: Mapping[str, Floats], score: Floats | None) -> None:
+    """In a table of counts. The last of `counts` is each line's size."""
+    blanks = [] if score is None else [np.isnan(score)]
+    config = lines.plan.config
+    for column in {*columns_read_as(config, *LABELS), *lines.plan.categories}:
+        codes, values = lines.values(column)
+        labelled = np.array([is_total(value.text) for value in values], bool).take(codes)
+        lines.refuse(column, labelled, "marks a total, which would count twice. Delete its row.")
+        blanks.append(np.array([not value.text for value in values], bool).take(codes))
+
+    table = np.nan_to_num(np.column_stack(list(counts.values())))
+    below = _subtotals_below(table, score, blanks)
+    above = _subtotals_below(table[::-1], None if score is None else score[::-1], [blank[::-1] for blank in blanks])
+    lines.refuse(
+        list(counts)[-1],
+        below | above[::-1] | _opening_total(table),
+        "and this row's other counts are the sums of the rows beside it, so would count twice. "
+        "Delete each total. If this is none, move the row.",
+    )
+
+
+def _opening_total(table: Floats) -> Mask:
+    """A large total of the first three or more lines, below or above them, needs no other sign."""
+    running = table.cumsum(0)
+    found = (running == 2 * table).all(1)
+    found[:3] = False
+    found[:1] = (running[3:] == 2 * table[:1]).all(1).any()
+    return found & (table > 0).all(1) & (table.max(1) >= LARGE_SUBTOTAL)
+
+
+def _subtotals_below(table: Floats, score: Floats | None, blanks: list[Mask]) -> Mask:
+    """The lines that sum two or more just above them, and show a second sign of being a total."""
+    size = table.max(1)
+    line = np.arange(len(table))
+    running = np.vstack([np.zeros(table.shape[1]), table.cumsum(0)])  # what comes before each line
+    sizes_before = running.max(1)
+    first = np.searchsorted(sizes_before, sizes_before[line] - size)  # where the lines that it would sum begin
+    adds_up = (running[line] - running[first] == table).all(1) & (line - first >= 2) & (size > 0)
+
+    found = np.zeros(len(table), bool)
+    for blank in blanks:
+        # A column that is blank only in totals. A grand total, which sums the subtotals' lines, may be one more.
+        if np.count_nonzero(blank & ~adds_up & (size > 0)) <= (np.count_nonzero(blank & adds_up) > 1):
+            found |= blank & adds_up
+    if score is not None and adds_up.any():
+        found[adds_up] |= _has_mean_score(np.nan_to_num(score), size, first[adds_up], line[adds_up])
+    return found
+
+
+def _has_mean_score(score: Floats, size: Floats, first: NDArray[np.intp], line: NDArray[np.intp]) -> Mask:
+    """Whether each line's score is the mean of those from `first` up to it, more nearly than chance would have it."""
+
+    def means(values: Floats, weights: Floats) -> Floats:
+        sums = np.r_[0, (values * weights).cumsum()]
+        totals = np.r_[0, weights.cumsum()]
+        return (sums[line] - sums[first]) / (totals[line] - totals[first])
+
+    equal_weights = np.ones(len(score))
+    rounding = last_place(score)
+    plain = means(score, equal_weights)
+    gap = np.minimum(abs(score[line] - means(score, size)), abs(score[line] - plain))
+    matches = gap <= rounding
+    spread = 2 * np.sqrt(np.maximum(means(score**2, equal_weights) - plain**2, 0))
+    coincidences = 1 + np.count_nonzero(~matches)  # each line that adds up by chance could have matched by chance
+    return matches & (coincidences * 2 * rounding <= SUBTOTAL_BY_CHANCE * spread) & (spread > 1e-5)
+
+
+def last_place(numbers: Floats) -> float:
+    """The unit of the last decimal that these numbers are written with: 0.01 for 0.25 and 0.5."""
+    places = (places for places in range(MOST_DECIMALS) if (numbers.round(places) == numbers).all())
+    return 10.0 ** -next(places, MOST_DECIMALS)
+
+
+@dataclass(frozen=True)
+class ScoreTotals:
+    """Enough of a sample's scores to tell whether a part of it ends in a line that averages the others."""
+
+    lines: int
+    total: float
+    squares: float
+    last_scores: tuple[float, ...]  # of each part
+
+    @classmethod
+    def of(cls, scores: Floats) -> "ScoreTotals":
+        squares = float(np.square(scores).sum())
+        return cls(len(scores), float(scores.sum()), squares, (float(scores[-1]),))
+
+    def __add__(self, other: "ScoreTotals") -> "ScoreTotals":
+        return ScoreTotals(
+            self.lines + other.lines,
+            self.total + other.total,
+            self.squares + other.squares,
+            self.last_scores + other.last_scores,
+        )
+
+    def faults(self) -> Iterator[str]:
+        mean = self.total / self.lines
+        deviation = max(self.squares / self.lines - mean * mean, 0) ** 0.5
+        for score in self.last_scores:
+            rounding = last_place(np.array([score]))
+            telling = len(self.last_scores) * rounding <= AVERAGE_BY_CHANCE * deviation
+            if telling and self.lines > 10 and abs(score - mean) <= rounding / 2:
+                yield (
+                    f"the score in the last row is the mean of the other {self.lines - 1:,}. "
+                    "That row is a summary, which would count as a borrower: delete it. If it is none, move it up."
+                )
+                return

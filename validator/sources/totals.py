@@ -1,0 +1,163 @@
+"""Adds up a source's batches, for the faults that only all of them together show."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import polars as pl
+
+from validator.batches.rows import MISSING, Batch
+from validator.config.roles import ColumnRole, ReadAs
+from validator.config.spelling import label_key, quoted
+from validator.sources.cells.labels import encode, simplified
+from validator.sources.cells.numbers import count_numbers
+from validator.sources.columns import label_fields, refuse_many_levels
+from validator.sources.plan import Plan
+from validator.sources.summary_rows import ScoreTotals
+from validator.text import listing, plural
+
+FEW = 50  # a column with more values than this could hold identifiers, so a message lists none
+
+
+@dataclass
+class SampleTotals:
+    lines: int = 0
+    excluded: Counter[str] = field(default_factory=Counter)  # lines, by reason
+    outcomes: Any = None  # the decoder's totals
+    scores: ScoreTotals | None = None
+
+    def __iadd__(self, other: Self) -> Self:
+        self.lines += other.lines
+        self.excluded += other.excluded
+        self.outcomes = _added(self.outcomes, other.outcomes)
+        self.scores = _added(self.scores, other.scores)
+        return self
+
+    @property
+    def usable(self) -> int:
+        return self.lines - self.excluded.total()
+
+
+def _added(one: Any, other: Any) -> Any:
+    if one is None:
+        return other
+    return one if other is None else one + other
+
+
+class SourceTotals:
+    lock = threading.Lock()  # shared, so that the totals can be sent to another process
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.lines = 0  # in a sample or not
+        self.samples = {name: SampleTotals() for name in plan.samples}
+        self.levels: dict[tuple[ColumnRole, str], set[str]] = defaultdict(set)  # by role and column
+        # The values that `where` asks for and has not yet met, by column and key; and some that it has met instead.
+        self.unmet: dict[str, dict[str, str]] = defaultdict(dict)
+        self.met: dict[str, set[str]] = defaultdict(set)
+        for name in plan.samples:
+            for column, values in plan.config.samples[name].where.items():
+                self.unmet[column] |= {label_key(value): value for value in values}
+
+    @property
+    def lines_in_samples(self) -> int:
+        return sum(sample.lines for sample in self.samples.values())
+
+    def add(self, raw: pl.DataFrame, batches: Mapping[str, Batch]) -> None:
+        """Takes in one part, from any thread."""
+        met = {column: encode(simplified(raw[column]))[1] for column, unmet in self.unmet.items() if unmet}
+        samples = {name: self._totals(batch) for name, batch in batches.items()}
+        with self.lock:
+            self.lines += raw.height
+            for column, texts in met.items():
+                self._meet(column, texts)
+            for name, batch in batches.items():
+                self.samples[name] += samples[name]
+                for role, column, labels in label_fields(self.plan.config, batch.rows):
+                    self._add_levels(role, column, labels.levels)
+
+    def __iadd__(self, other: Self) -> Self:
+        """Takes in the totals of other parts of the same source."""
+        self.lines += other.lines
+        for name, sample in other.samples.items():
+            self.samples[name] += sample
+        for (role, column), levels in other.levels.items():
+            self._add_levels(role, column, levels)
+        for column, unmet in other.unmet.items():
+            self.unmet[column] = {key: value for key, value in unmet.items() if key in self.unmet[column]}
+            self.met[column] = set(sorted(self.met[column] | other.met[column])[: FEW + 1])
+        return self
+
+    def _totals(self, batch: Batch) -> SampleTotals:
+        rows = batch.rows
+        totals = SampleTotals(batch.rows_read, batch.excluded_rows, self.plan.decoder.totals(rows))
+        if rows.score is not None and len(rows):
+            totals.scores = ScoreTotals.of(rows.score)
+        return totals
+
+    def _meet(self, column: str, texts: list[str]) -> None:
+        self.met[column].update(self.plan.shown(column, text) for text in texts[: FEW + 1])
+        for text in texts:
+            for key in self.plan.keys(column, text):
+                self.unmet[column].pop(key, None)
+
+    def _add_levels(self, role: ColumnRole, column: str, levels: Iterable[str]) -> None:
+        self.levels[role, column].update(levels)
+        refuse_many_levels(role, column, len(self.levels[role, column]))
+
+    def faults(self) -> Iterator[str]:
+        if not self.lines:
+            yield "there are no rows of data, only the column names."
+            return
+        for name, sample in self.samples.items():
+            if not sample.lines:
+                yield f"sample {quoted(name)} has no rows: none matches its `where`.{self._met_instead(name)}"
+            elif not sample.usable:
+                reasons = listing(f"{reason} ({count:,})" for reason, count in sample.excluded.items())
+                yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. Check those columns."
+            elif sample.scores:
+                yield from sample.scores.faults()
+        outcomes = {name: sample.outcomes for name, sample in self.samples.items() if sample.usable}
+        excluded = sum((sample.excluded for sample in self.samples.values()), Counter[str]())
+        yield from self.plan.decoder.faults(outcomes, excluded)
+        yield from self._numbers_taken_for_categories()
+        yield from self._identifiers()
+
+    def _identifiers(self) -> Iterator[str]:
+        config = self.plan.config
+        for (role, column), levels in self.levels.items():
+            alone = len(levels) > max(FEW, 0.9 * self.lines) and not (config.target.trials or config.weight)
+            if alone and role.read_as != ReadAs.PERIOD:
+                yield (
+                    f"column {quoted(column)} has a different value in nearly every row, so it cannot be used in "
+                    f"`{role.key}`. Is it an identifier? Name it under `id` instead."
+                )
+
+    def _numbers_taken_for_categories(self) -> Iterator[str]:
+        undeclared = {feature.column for feature in self.plan.config.features if not feature.kind}
+        undeclared -= self.plan.value_labels.keys()
+        for (role, column), levels in self.levels.items():
+            if role.read_as == ReadAs.FEATURE and column in undeclared:
+                held = count_numbers(pl.Series(list(levels - {MISSING}), dtype=pl.String))
+                if held.numbers > held.words > 0:
+                    yield (
+                        f"feature {quoted(column)} starts with words but holds mostly numbers. "
+                        "Give its kind: numeric to have the words pointed out, or category."
+                    )
+
+    def _met_instead(self, sample: str) -> str:
+        """The values that the sample's `where` columns do hold, unless they could be identifiers."""
+        return "".join(
+            f" Column {quoted(column)} holds {listing(map(quoted, sorted(self.met[column])), 12)}."
+            for column in self.plan.config.samples[sample].where
+            if len(self.met[column]) <= FEW and column != self.plan.config.id
+        )
+
+    def notes(self) -> Iterator[str]:
+        if self.lines_in_samples < self.lines:
+            yield f"The samples take {self.lines_in_samples:,} of its {plural(self.lines, 'row')}"
+        for column, unmet in self.unmet.items():
+            if unmet:
+                yield f"No row has {column} {listing(map(quoted, unmet.values()))}, which a sample asks for"
