@@ -12,23 +12,28 @@ CLIP = 1e-12  # probabilities of exactly 0 or 1 move in by this much, for logari
 
 
 def normal_above(z: float) -> float:
+    """1 - Φ(z), without the loss of digits that the subtraction would bring."""
     return float(scipy.special.ndtr(-z))
 
 
 def two_sided(z: float) -> float:
+    """2 (1 - Φ(|z|))."""
     return 2 * normal_above(abs(z))
 
 
 def chi2_above(statistic: float, df: float) -> float:
+    """The upper tail of the chi-square distribution."""
     return float(scipy.special.chdtrc(df, max(statistic, 0)))
 
 
 def expit(x: ArrayLike) -> Floats:
+    """The probability for log-odds x: 1 / (1 + exp(-x))."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(np.negative(x)))
 
 
 def logit(p: ArrayLike) -> Floats:
+    """The log-odds: ln(p / (1 - p))."""
     inside = np.clip(p, CLIP, 1 - CLIP)
     return np.log(inside / (1 - inside))
 
@@ -40,18 +45,28 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 
 def holm(p: ArrayLike) -> Floats:
-    """Holm's adjusted p-values. A NaN is no test, and stays NaN."""
+    """Holm's adjusted p-values. A NaN is no test, and stays NaN.
+
+    With m p-values ascending, the i-th becomes the running maximum of min(1, (m - i + 1) p).
+    """
     raw = np.asarray(p, dtype=float)
-    order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
+    tests = np.count_nonzero(~np.isnan(raw))
+    ascending = np.argsort(raw)[:tests]  # NaNs sort last
+    multiplied = raw[ascending] * np.arange(tests, 0, -1)
     adjusted = np.full(len(raw), np.nan)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)))
+    adjusted[ascending] = np.minimum(1, np.maximum.accumulate(multiplied))
     return adjusted
 
 
 def jeffreys_interval(events: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """95% limits of a rate."""
-    low, high = (scipy.special.betaincinv(events + 0.5, n - events + 0.5, q) for q in (0.025, 0.975))
-    return np.where(events > 0, low, 0.0), np.where(events < n, high, 1.0)
+    """95% limits of a rate: the quantiles of Beta(events + ½, non-events + ½), the ECB's posterior (2.5.3.1).
+
+    The interval reaches 0 where there are no events, and 1 where there is nothing else.
+    """
+    others = n - events
+    low = scipy.special.betaincinv(events + 0.5, others + 0.5, 0.025)
+    high = scipy.special.betaincinv(events + 0.5, others + 0.5, 0.975)
+    return np.where(events > 0, low, 0.0), np.where(others > 0, high, 1.0)
 
 
 def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 
 import numpy as np
@@ -11,7 +11,10 @@ import numpy as np
 from validator.errors import Undefined
 from validator.stats.basics import CLIP, Floats, blocks, expit, logit
 from validator.stats.discrimination import need_both_classes
-from validator.stats.logistic import Derivatives, derivatives, fit_one
+from validator.stats.logistic import Derivatives, Fit, derivatives, fit_one
+
+THIN_ABOVE = 50_000  # rows, beyond which a fit to pooled probabilities comes first
+THIN_STEP = 0.001  # of log-odds
 
 
 @dataclass(frozen=True)
@@ -21,20 +24,24 @@ class Forecasts:
     event: bool
     p: Floats
     weights: Floats | None
-    squares: Floats | None
+    squares: Floats | None  # squared sampling weights
 
     @cached_property
     def log_odds(self) -> Floats:
         return np.concatenate([logit(self.p[part]) for part in blocks(len(self.p))] or [self.p])
 
     def parts(self, squared: bool = False) -> Iterator[tuple[slice, Floats | None]]:
+        """Blocks of rows, each with its weights."""
         weights = self.squares if squared else self.weights
         return ((part, None if weights is None else weights[part]) for part in blocks(len(self.p)))
 
     def total(self, of: Callable[[Floats], Floats], squared: bool = False) -> float:
-        return math.fsum(
-            of(self.p[part]).sum() if w is None else of(self.p[part]) @ w for part, w in self.parts(squared)
-        )
+        """Σ weight · of(p), or with the squared weights."""
+        subtotals = []
+        for part, weights in self.parts(squared):
+            terms = of(self.p[part])
+            subtotals.append(terms.sum() if weights is None else terms @ weights)
+        return math.fsum(subtotals)
 
 
 Classes = tuple[Forecasts, Forecasts]  # events, then non-events
@@ -47,69 +54,102 @@ class Recalibration:
     slope_variance: float
 
 
-def _line_derivatives(classes: Classes, line: Floats, free: int) -> Derivatives:
-    """At logit P = line[0] + line[1] * logit p, for the first `free` of the two coefficients."""
+def _line_derivatives(classes: Classes, beta: Floats) -> Derivatives:
+    """At logit P(event) = intercept + slope · logit(p). `beta` is both, or the intercept alone for a slope of one."""
+    shift, slope = beta if len(beta) == 2 else (*beta, 1.0)
 
-    def at(one: Forecasts, part: slice, weights: Floats | None) -> Derivatives:
-        x = np.ones((free, len(one.p[part])))
-        x[1:] = one.log_odds[part]
-        return derivatives(x, line[0] + line[1] * one.log_odds[part], one.event, weights)
+    def in_block(forecasts: Forecasts, part: slice, weights: Floats | None) -> Derivatives:
+        log_odds = forecasts.log_odds[part]
+        design = np.ones((len(beta), len(log_odds)))
+        design[1:] = log_odds  # the slope's row, if it has one
+        return derivatives(design, shift + slope * log_odds, forecasts.event, weights)
 
-    return reduce(add, (at(one, *part) for one in classes for part in one.parts()))
+    return reduce(
+        add, (in_block(forecasts, part, weights) for forecasts in classes for part, weights in forecasts.parts())
+    )
 
 
-def _thinned(one: Forecasts) -> Forecasts:
+def _thinned(forecasts: Forecasts) -> Forecasts:
     """Neighbouring probabilities pooled. A fit to these starts the exact fit within one step of its end."""
-    starts = np.unique(np.searchsorted(one.log_odds, np.arange(one.log_odds[0], one.log_odds[-1] + 1e-9, 0.001)))
-    starts = starts[starts < len(one.p)]
-    sizes = np.diff(starts, append=len(one.p)).astype(float)
-    weights = sizes if one.weights is None else np.add.reduceat(one.weights, starts)
-    return replace(one, p=expit(np.add.reduceat(one.log_odds, starts) / sizes), weights=weights, squares=None)
+    log_odds = forecasts.log_odds
+    grid = np.arange(log_odds[0], log_odds[-1] + 1e-9, THIN_STEP)
+    starts = np.unique(np.searchsorted(log_odds, grid))
+    starts = starts[starts < len(log_odds)]
+    sizes = np.diff(starts, append=len(log_odds)).astype(float)
+    mean_log_odds = np.add.reduceat(log_odds, starts) / sizes
+    weights = sizes if forecasts.weights is None else np.add.reduceat(forecasts.weights, starts)
+    return replace(forecasts, p=expit(mean_log_odds), weights=weights, squares=None)
 
 
-def _fit_line(classes: Classes, free: int) -> tuple[Floats, Floats]:
-    need_both_classes(len(classes[0].p), len(classes[1].p))
-    line = np.array([0.0, 1.0])
-    large = sum(len(one.p) for one in classes) > 50_000
-    for data in [(_thinned(classes[0]), _thinned(classes[1])), classes] if large else [classes]:
-        fit = fit_one(lambda beta, data=data: _line_derivatives(data, np.r_[beta, 1.0][:2], free), line[:free])  # type: ignore[misc]
-        line[:free] = fit.beta
+def _fit_line(classes: Classes, start: Floats) -> Fit:
+    events, others = classes
+    need_both_classes(len(events.p), len(others.p))
+    if len(events.p) + len(others.p) > THIN_ABOVE:
+        thinned = _thinned(events), _thinned(others)
+        start = fit_one(partial(_line_derivatives, thinned), start).beta
+    fit = fit_one(partial(_line_derivatives, classes), start)
     if fit.ending != "converged":
         raise Undefined(f"the fit ends in {fit.ending}")
-    return line, fit.covariance
+    return fit
 
 
 def intercept(classes: Classes) -> float:
-    """Calibration in the large: the shift in log-odds, with the slope held at one."""
-    return float(_fit_line(classes, free=1)[0][0])
+    """Calibration in the large: a in logit P(event) = a + logit(p). Above 0, risk is understated."""
+    (shift,) = _fit_line(classes, start=np.array([0.0])).beta
+    return float(shift)
 
 
 def recalibration(classes: Classes, sampling: bool = False) -> Recalibration:
-    events, others = (one.p for one in classes)
-    if len(events) and len(others):
-        if events[0] == events[-1] == others[0] == others[-1]:
-            raise Undefined("every row has the same probability")
-        if others[-1] <= events[0] or events[-1] <= others[0]:
-            raise Undefined("there is separation: one cut-off divides {events} from {non_events}")
-    line, covariance = _fit_line(classes, free=2)
-    variance = covariance[1, 1]
-    if sampling:  # the sandwich estimate
+    """a and b in logit P(event) = a + b logit(p), as in rms. With b under 1, the probabilities are spread too widely.
 
-        def influence(p: Floats, event: bool) -> Floats:
-            x = logit(p)
-            return ((event - expit(line[0] + line[1] * x)) * (covariance[1, 0] + covariance[1, 1] * x)) ** 2
+    The slope's variance is from the inverse information or, under `sampling` weights, the sandwich estimate.
+    """
+    _need_overlap(classes)
+    fit = _fit_line(classes, start=np.array([0.0, 1.0]))
+    shift, slope = fit.beta
+    _, variance = np.diag(fit.covariance)
+    if sampling:
+        variance = sum(_squared_influence_on_slope(forecasts, fit) for forecasts in classes)
+    return Recalibration(intercept=float(shift), slope=float(slope), slope_variance=float(variance))
 
-        variance = sum(one.total(lambda p, y=one.event: influence(p, y), squared=True) for one in classes)  # type: ignore[misc]
-    return Recalibration(float(line[0]), float(line[1]), float(variance))
+
+def _need_overlap(classes: Classes) -> None:
+    """A slope has a finite estimate only where the two classes' probabilities overlap."""
+    events, others = classes
+    need_both_classes(len(events.p), len(others.p))
+    lowest_event, highest_event = events.p[0], events.p[-1]
+    lowest_other, highest_other = others.p[0], others.p[-1]
+    if lowest_event == highest_event == lowest_other == highest_other:
+        raise Undefined("every row has the same probability")
+    if highest_other <= lowest_event or highest_event <= lowest_other:
+        raise Undefined("there is separation: one cut-off divides {events} from {non_events}")
+
+
+def _squared_influence_on_slope(forecasts: Forecasts, fit: Fit) -> float:
+    """One class's part of the sandwich variance: Σ weight² ((y - fitted) (cov(a, b) + var(b) logit(p)))²."""
+    shift, slope = fit.beta
+    _, (covariance, slope_variance) = fit.covariance
+
+    def squared_influence(p: Floats) -> Floats:
+        log_odds = logit(p)
+        residual = forecasts.event - expit(shift + slope * log_odds)
+        return (residual * (covariance + slope_variance * log_odds)) ** 2
+
+    return forecasts.total(squared_influence, squared=True)
 
 
 def spiegelhalter_z(classes: Classes, weight1: float = 1.0, weight0: float = 1.0) -> float:
-    """`weight1` and `weight0` inflate the variance among events and non-events."""
+    """z = Σ (y - p) (1 - 2p) / √(Σ (1 - 2p)² p (1 - p)), as in rms.
+
+    `weight1` and `weight0` inflate the variance among events and non-events: a row's by (1 - p) weight1 + p weight0.
+    """
+
+    def row_variance(p: Floats) -> Floats:
+        return (1 - 2 * p) ** 2 * p * (1 - p) * (weight1 + (weight0 - weight1) * p)
+
     events, others = classes
     excess = events.total(lambda p: (1 - p) * (1 - 2 * p)) - others.total(lambda p: p * (1 - 2 * p))
-    variance = sum(
-        one.total(lambda p: (1 - 2 * p) ** 2 * p * (1 - p) * (weight1 + (weight0 - weight1) * p)) for one in classes
-    )
+    variance = events.total(row_variance) + others.total(row_variance)
     if variance <= 0:
         raise Undefined("every probability is 0, 0.5 or 1")
     return excess / math.sqrt(variance)
@@ -124,34 +164,55 @@ class Brier:
 
     @property
     def skill(self) -> float:
+        """1 - score / uncertainty."""
         return 1 - self.score / self.uncertainty if self.uncertainty else math.nan
 
 
 def brier_score(classes: Classes, n: float) -> float:
-    return (classes[0].total(lambda p: (1 - p) ** 2) + classes[1].total(np.square)) / n
+    """The mean of (y - p)²."""
+    events, others = classes
+    return (events.total(lambda p: (1 - p) ** 2) + others.total(np.square)) / n
 
 
 def brier(classes: Classes, n: float, rate: float) -> Brier:
+    """The Brier score beside that of a constant forecast, rate (1 - rate), as in reliabilitydiag.
+
+    Each row's (y - p)² - (y - rate)² gives the variance of their difference. Log loss is the mean of -ln(the
+    probability given to what happened).
+    """
     events, others = classes
     score = brier_score(classes, n)
-    loss = events.total(lambda p: np.log(np.maximum(p, CLIP))) + others.total(lambda p: np.log(np.maximum(1 - p, CLIP)))
     uncertainty = rate * (1 - rate)
-    spread = events.total(lambda p: ((1 - p) ** 2 - (1 - rate) ** 2 - score + uncertainty) ** 2, squared=True)
-    spread += others.total(lambda p: (p**2 - rate**2 - score + uncertainty) ** 2, squared=True)
-    return Brier(score, -loss / n, uncertainty, spread / n**2)
+
+    loglik = events.total(lambda p: np.log(np.maximum(p, CLIP)))
+    loglik += others.total(lambda p: np.log(np.maximum(1 - p, CLIP)))
+
+    mean_excess = score - uncertainty
+    spread = events.total(lambda p: ((1 - p) ** 2 - (1 - rate) ** 2 - mean_excess) ** 2, squared=True)
+    spread += others.total(lambda p: (p**2 - rate**2 - mean_excess) ** 2, squared=True)
+    return Brier(score=score, log_loss=-loglik / n, uncertainty=uncertainty, variance=spread / n**2)
 
 
 def isotonic_starts(events: Floats, n: Floats) -> list[int]:
-    """Where the level steps of the isotonic regression begin: the lower hull of the cumulative counts."""
-    x, y = np.r_[0, n.cumsum()], np.r_[0, events.cumsum()]
-    starts, spans = [], [(0, len(n))]
+    """Where the level steps of the isotonic regression begin, for cells given safest first.
+
+    The steps are the sides of the lower convex hull of cumulative events against cumulative rows. A span is split at
+    the point that sags furthest under its chord, until none does. The curve is the reliability diagram of
+    Dimitriadis, Gneiting and Jordan (2021), as in reliabilitydiag.
+    """
+    rows_before = np.r_[0, n.cumsum()]
+    events_before = np.r_[0, events.cumsum()]
+    rounding = 1e-12 * events_before[-1]
+    starts = []
+    spans = [(0, len(n))]
     while spans:
         left, right = spans.pop()
         inner = slice(left + 1, right)
-        sag = (x[inner] - x[left]) * ((y[right] - y[left]) / (x[right] - x[left])) - (y[inner] - y[left])
-        if len(sag) and sag.max() > 1e-12 * y[-1]:
-            corner = left + 1 + int(sag.argmax())
-            spans += [(corner, right), (left, corner)]
+        rate = (events_before[right] - events_before[left]) / (rows_before[right] - rows_before[left])
+        sag = (rows_before[inner] - rows_before[left]) * rate - (events_before[inner] - events_before[left])
+        if len(sag) and sag.max() > rounding:
+            corner = inner.start + int(sag.argmax())
+            spans += [(corner, right), (left, corner)]  # the left one is taken next, so the starts come in order
         else:
             starts.append(left)
     return starts

@@ -18,7 +18,7 @@ class Confusion:
     fn: Floats
     tn: Floats
     weight1: float = 1.0  # how much sampling weights and clustering inflate the variance among events
-    weight0: float = 1.0
+    weight0: float = 1.0  # and among non-events
 
     def rates(self) -> dict[str, Floats]:
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
@@ -31,20 +31,32 @@ class Confusion:
         }
 
     def ratios(self) -> dict[str, Floats]:
-        """The odds ratio and the risk ratio (sensitivity over the false-positive rate), with Wald limits."""
+        """The odds ratio and the risk ratio, with Wald limits.
+
+        Odds ratio = TP TN / (FP FN). Its logarithm has variance 1/TP + 1/FN + 1/FP + 1/TN.
+        Risk ratio = sensitivity / (1 - specificity), as statsmodels' Table2x2 gives it with the actual class in rows.
+        Its logarithm has variance 1/TP - 1/(TP + FN) + 1/FP - 1/(FP + TN).
+        """
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
-        odds = self.weight1 * (ratio(1, tp) + ratio(1, fn)) + self.weight0 * (ratio(1, fp) + ratio(1, tn))
-        risk = self.weight1 * ratio(fn, tp * (tp + fn)) + self.weight0 * ratio(tn, fp * (fp + tn))
+        events = tp + fn
+        others = fp + tn
+        odds_ratio = ratio(tp * tn, fp * fn)
+        odds_variance = self.weight1 * (ratio(1, tp) + ratio(1, fn)) + self.weight0 * (ratio(1, fp) + ratio(1, tn))
+        risk_ratio = ratio(tp * others, fp * events)
+        risk_variance = self.weight1 * ratio(fn, tp * events) + self.weight0 * ratio(tn, fp * others)
         return {
-            **_with_limits("odds_ratio", ratio(tp * tn, fp * fn), odds),
-            **_with_limits("risk_ratio", ratio(tp * (fp + tn), fp * (tp + fn)), risk),
+            **_with_limits("odds_ratio", odds_ratio, odds_variance),
+            **_with_limits("risk_ratio", risk_ratio, risk_variance),
         }
 
 
 @np.errstate(over="ignore")
 def _with_limits(name: str, value: Floats, log_variance: Floats) -> dict[str, Floats]:
+    """A ratio and its logarithm, each with 95% limits from ln(value) ± 1.96 √variance."""
     log = np.log(np.where(value > 0, value, np.nan))
-    low, high = log - Z95 * np.sqrt(log_variance), log + Z95 * np.sqrt(log_variance)
+    margin = Z95 * np.sqrt(log_variance)
+    low = log - margin
+    high = log + margin
     return {
         name: value,
         f"{name}_low": np.exp(low),
@@ -56,8 +68,12 @@ def _with_limits(name: str, value: Floats, log_variance: Floats) -> dict[str, Fl
 
 
 def cheapest_cutoff(runs: Runs, false_negative: float, false_positive: float) -> float:
-    """The score to flag from at the least total cost; infinite when flagging nobody costs least."""
-    score, events, others = beyond(runs)
-    saving = false_negative * events - false_positive * others
-    best = first_maximum(saving, false_negative * events[-1])
+    """The score to flag from at the least total cost; infinite when flagging nobody costs least.
+
+    Against flagging nobody, a cut-off saves false_negative · TP - false_positive · FP.
+    """
+    score, tp, fp = beyond(runs)
+    saving = false_negative * tp - false_positive * fp
+    cost_of_flagging_nobody = false_negative * runs.events.sum()
+    best = first_maximum(saving, scale=cost_of_flagging_nobody)
     return float(score[best]) if saving[best] > 0 else math.inf

@@ -10,12 +10,12 @@ from validator.stats.basics import Z95, Floats, expit, logit, normal_above, two_
 
 
 def effective_size(total: float, squares: float) -> float:
-    """Kish's effective number of rows, which for counts is the count."""
+    """Kish's effective number of rows: (Σw)² / Σw². For counts it is the count."""
     return total**2 / squares if squares else 0.0
 
 
 def bessel(size: float) -> float:
-    """The factor that makes a variance about a sample's own mean unbiased."""
+    """n / (n - 1), which makes a variance about a sample's own mean unbiased."""
     return size / (size - 1) if size > 1 + 1e-9 else math.nan
 
 
@@ -38,23 +38,32 @@ class Runs:
     others_sq: Floats
 
     def classes(self) -> tuple[float, float]:
-        n1, n0 = float(self.events.sum()), float(self.others.sum())
-        need_both_classes(n1, n0)
-        return n1, n0
+        """The numbers of events and of non-events."""
+        n_events = float(self.events.sum())
+        n_others = float(self.others.sum())
+        need_both_classes(n_events, n_others)
+        return n_events, n_others
 
     def sizes(self) -> tuple[float, float]:
         """The effective numbers of events and of non-events."""
-        n1, n0 = self.classes()
-        return effective_size(n1, self.events_sq.sum()), effective_size(n0, self.others_sq.sum())
+        n_events, n_others = self.classes()
+        return effective_size(n_events, self.events_sq.sum()), effective_size(n_others, self.others_sq.sum())
 
     def placements(self) -> tuple[Floats, Floats]:
-        """For an event in each cell, the share of non-events ranked safer; for a non-event, of events riskier."""
-        n1, n0 = self.classes()
-        return (self.others.cumsum() - self.others / 2) / n0, 1 - (self.events.cumsum() - self.events / 2) / n1
+        """For an event in each cell, the share of non-events ranked safer; for a non-event, of events riskier.
+
+        A tie counts as half. Source: ECB, Annex 1.
+        """
+        n_events, n_others = self.classes()
+        of_events = (self.others.cumsum() - self.others / 2) / n_others
+        of_others = 1 - (self.events.cumsum() - self.events / 2) / n_events
+        return of_events, of_others
 
 
 @dataclass(frozen=True)
 class Auc:
+    """Every pair of one event and one non-event: concordant where the event has the riskier score."""
+
     concordant: float
     discordant: float
     tied: float
@@ -63,6 +72,7 @@ class Auc:
     effective_events: float  # of the rarer class, after weights and clustering
 
     def inflated(self, design_effect: float) -> "Auc":
+        """With the variance multiplied, as repeated borrowers require."""
         return replace(
             self, variance=self.variance * design_effect, effective_events=self.effective_events / design_effect
         )
@@ -73,11 +83,12 @@ class Auc:
 
     @property
     def value(self) -> float:
+        """AUC = (concordant + tied / 2) / pairs."""
         return (self.concordant + self.tied / 2) / self.pairs
 
     @property
     def gini(self) -> float:
-        """Somers' D of the score given the outcome."""
+        """Somers' D of the score given the outcome: (concordant - discordant) / pairs, which is 2 AUC - 1."""
         return (self.concordant - self.discordant) / self.pairs
 
     @property
@@ -87,45 +98,66 @@ class Auc:
 
     @property
     def gamma(self) -> float:
+        """Goodman and Kruskal's gamma: (concordant - discordant) / (concordant + discordant)."""
         untied = self.concordant + self.discordant
         return (self.concordant - self.discordant) / untied if untied else math.nan
 
     @property
     def tau_a(self) -> float:
-        return (self.concordant - self.discordant) / (self.n * (self.n - 1) / 2) if self.n > 1 else math.nan
+        """Kendall's tau-a: (concordant - discordant) / (n (n - 1) / 2)."""
+        all_pairs = self.n * (self.n - 1) / 2
+        return (self.concordant - self.discordant) / all_pairs if self.n > 1 else math.nan
 
     @property
     def _logit_se(self) -> float:
+        """The standard error of logit(AUC), by the delta method: se / (AUC (1 - AUC))."""
         spread = self.value * (1 - self.value)
         return math.sqrt(self.variance) / spread if self.variance > 0 and spread > 0 else math.nan
 
     @property
     def interval(self) -> tuple[float, float]:
-        """95% limits, formed on the logit scale so that they stay within 0 and 1. NaN without a variance."""
-        low, high = expit(logit(self.value) + np.array([-Z95, Z95]) * self._logit_se)
-        return float(low), float(high)
+        """95% limits, from logit(AUC) ± 1.96 se so that they stay within 0 and 1. NaN without a variance."""
+        centre = logit(self.value)
+        margin = Z95 * self._logit_se
+        return float(expit(centre - margin)), float(expit(centre + margin))
 
     def p_below(self, line: float) -> float:
-        """The one-sided p-value for a true AUC under `line`."""
+        """The one-sided p-value for a true AUC under `line`: 1 - Φ((logit(line) - logit(AUC)) / se)."""
         if self.variance == 0:
             return float(self.value >= line)
-        return normal_above(float(logit(line) - logit(self.value)) / self._logit_se)
+        shortfall = float(logit(line) - logit(self.value))
+        return normal_above(shortfall / self._logit_se)
 
 
 def auc(runs: Runs) -> Auc:
-    n1, n0 = runs.classes()
-    tied = float(runs.events @ runs.others)
+    """The AUC with DeLong's variance: var(events' placements) / events + var(non-events' placements) / non-events.
+
+    The AUC is the mean placement in either class. Sampling weights enter the variance squared. Source: ECB, Annex 1.
+    """
+    n_events, n_others = runs.classes()
     concordant = float(runs.events @ (runs.others.cumsum() - runs.others))
     discordant = float(runs.others @ (runs.events.cumsum() - runs.events))
-    value = (concordant + tied / 2) / (n1 * n0)
-    sizes = runs.sizes()
-    classes = zip(runs.placements(), (n1, n0), (runs.events_sq, runs.others_sq), sizes, strict=True)
-    variance = sum(sq @ (place - value) ** 2 / n**2 * bessel(size) for place, n, sq, size in classes)
-    return Auc(concordant, discordant, tied, float(variance), n1 + n0, float(min(sizes)))
+    tied = float(runs.events @ runs.others)
+    area = (concordant + tied / 2) / (n_events * n_others)
+
+    event_placements, other_placements = runs.placements()
+    effective_events, effective_others = runs.sizes()
+    among_events = runs.events_sq @ (event_placements - area) ** 2 / n_events**2 * bessel(effective_events)
+    among_others = runs.others_sq @ (other_placements - area) ** 2 / n_others**2 * bessel(effective_others)
+    return Auc(
+        concordant=concordant,
+        discordant=discordant,
+        tied=tied,
+        variance=float(among_events + among_others),
+        n=n_events + n_others,
+        effective_events=float(min(effective_events, effective_others)),
+    )
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A normally distributed estimate: z = value / √variance, and the 95% limits are value ± 1.96 √variance."""
+
     value: float
     variance: float
 
@@ -143,8 +175,8 @@ class Difference:
 
     @property
     def interval(self) -> tuple[float, float]:
-        half = Z95 * math.sqrt(max(self.variance, 0))
-        return self.value - half, self.value + half
+        margin = Z95 * math.sqrt(max(self.variance, 0))
+        return self.value - margin, self.value + margin
 
 
 @dataclass(frozen=True)
@@ -156,6 +188,7 @@ class Ks:
 
     @property
     def decile(self) -> int | None:
+        """The tenth of the observations, from the riskiest, in which the peak lies: ⌈10 depth⌉."""
         return max(1, math.ceil(10 * self.depth - 1e-9)) if self.value > 0 else None
 
 
@@ -170,13 +203,20 @@ def first_maximum(values: Floats, scale: float) -> int:
 
 
 def ks(runs: Runs, design_effect: float = 1.0) -> Ks:
-    n1, n0 = runs.classes()
+    """Kolmogorov-Smirnov: 100 max(share of events - share of non-events at or beyond a score).
+
+    The peak is the first maximum from the risky end. The margin is the two-sample test's 5% critical value,
+    100 · 1.36 √(1 / events + 1 / non-events).
+    """
+    n_events, n_others = runs.classes()
+    effective_events, effective_others = runs.sizes()
+    margin = 136 * math.sqrt(design_effect * (1 / effective_events + 1 / effective_others))
+
     score, events, others = beyond(runs)
-    peak = first_maximum(events / n1 - others / n0, 1)
-    sizes = runs.sizes()
-    margin = 136 * math.sqrt(design_effect * (1 / sizes[0] + 1 / sizes[1]))
-    gap = 100 * (events[peak] * n0 - others[peak] * n1) / (n1 * n0)
+    peak = first_maximum(events / n_events - others / n_others, scale=1)
+    # On one denominator, so that a gap of exactly 40 does not round to just under it.
+    gap = 100 * (events[peak] * n_others - others[peak] * n_events) / (n_events * n_others)
     if gap < 1e-9:
-        return Ks(0.0, margin, math.nan, math.nan)
-    depth = (events[peak] + others[peak]) / (n1 + n0)
-    return Ks(float(gap), margin, float(score[peak]), float(depth))
+        return Ks(value=0.0, margin=margin, score=math.nan, depth=math.nan)
+    depth = (events[peak] + others[peak]) / (n_events + n_others)
+    return Ks(value=float(gap), margin=margin, score=float(score[peak]), depth=float(depth))

@@ -7,41 +7,53 @@ import scipy
 
 from validator.errors import Undefined
 from validator.stats.bands import Bands
-from validator.stats.basics import CLIP, Floats
+from validator.stats.basics import CLIP, Floats, normal_above
 
 
 def _variances(groups: Bands) -> Floats:
+    """Of each group's count of events: N p (1 - p), inflated for sampling weights and repeated borrowers."""
     p = np.clip(groups.mean_probability, CLIP, 1 - CLIP)
     return groups.n * p * (1 - p) * groups.inflation(p)
 
 
 def hosmer_lemeshow_terms(groups: Bands) -> Floats:
-    """Each group's share of the statistic."""
+    """Each group's share of the Hosmer-Lemeshow statistic: (O - E)² / (E (1 - E / N)).
+
+    O is the observed events, E the expected and N the rows. Source: WP14, p. 52.
+    """
     return (groups.events - groups.expected) ** 2 / _variances(groups)
 
 
 def merge_sparse(groups: Bands, least: float = 5) -> Bands:
     """Neighbours joined until each expects `least` of both outcomes. Observed counts play no part."""
-    w1, w0 = groups.class_weights()
-    expects = np.stack([groups.expected / w1, (groups.n - groups.expected) / w0], axis=1)
-    expects /= groups.effects[:, None]
-    starts, held = [0], np.zeros(2)
-    for index, row in enumerate(expects):
-        held += row
-        if held.min() >= least:
-            starts.append(index + 1)
-            held = np.zeros(2)
+    event_weight, other_weight = groups.class_weights()
+    expected_events = groups.expected / event_weight / groups.effects
+    expected_others = (groups.n - groups.expected) / other_weight / groups.effects
+    starts = [0]
+    held_events = held_others = 0.0
+    for group in range(len(groups)):
+        held_events += expected_events[group]
+        held_others += expected_others[group]
+        if held_events >= least and held_others >= least:
+            starts.append(group + 1)
+            held_events = held_others = 0.0
     return groups.joined(starts[:-1] or [0])  # what is left over joins the last full group
 
 
 def tolerance_p(groups: Bands, tolerance: float, parameters: int = 0) -> float:
-    """The p-value for a miss larger than a relative error of `tolerance` in every group would cause."""
+    """The p-value for a miss larger than a relative error of `tolerance` in every group would cause.
+
+    Under that error the Hosmer-Lemeshow statistic is non-central chi-square, with λ = Σ (tolerance · E)² / variance.
+    This is the large-sample test of Nattino, Pennell and Lemeshow (2020), with λ derived here from a relative error.
+    """
     merged = merge_sparse(groups)
-    noncentrality = float(((tolerance * merged.expected) ** 2 / _variances(merged)).sum())
     statistic = float(hosmer_lemeshow_terms(merged).sum())
+    tolerated_miss = tolerance * merged.expected
+    noncentrality = float((tolerated_miss**2 / _variances(merged)).sum())
     if np.sqrt(statistic) > np.sqrt(noncentrality) + 40:  # far past the reach of the series
         return 0.0
-    return float(1 - scipy.special.chndtr(statistic, max(1, len(merged) - parameters), noncentrality))
+    df = max(1, len(merged) - parameters)
+    return float(1 - scipy.special.chndtr(statistic, df, noncentrality))
 
 
 @dataclass(frozen=True)
@@ -53,19 +65,30 @@ class PatternFit:
 
 
 def pattern_fit(events: Floats, n: Floats, p: Floats) -> PatternFit:
+    """Deviance = 2 Σ O ln(O / E) and Pearson = Σ (O - E)² / E, over each pattern's events and its non-events."""
     inside = np.clip(p, CLIP, 1 - CLIP)
-    observed, expected = np.stack([events, n - events]), np.stack([n * inside, n * (1 - inside)])
-    deviance = 2 * scipy.special.xlogy(observed, observed / expected).sum()
-    pearson = ((observed - expected) ** 2 / expected).sum()
-    return PatternFit(float(deviance), float(pearson), float((expected >= 5).mean()), float(expected.min()))
+    observed = np.stack([events, n - events])
+    expected = np.stack([n * inside, n * (1 - inside)])
+    return PatternFit(
+        deviance=float(2 * scipy.special.xlogy(observed, observed / expected).sum()),
+        pearson=float(((observed - expected) ** 2 / expected).sum()),
+        well_filled=float((expected >= 5).mean()),
+        smallest=float(expected.min()),
+    )
 
 
 def normal_test(errors: Floats) -> tuple[float, float, float]:
-    """The multi-period test on each period's rate minus forecast: z, its normal p-value and its Student p-value."""
-    if len(errors) < 3:
+    """The multi-period test on each period's rate minus forecast: z, its normal p-value and its Student p-value.
+
+    Over T periods, z = Σ error / (√T sd(error)), and p = 1 - Φ(z). Source: WP14, pp. 53-54.
+    Student's distribution on T - 1 degrees of freedom is added, as it holds its size with few periods.
+    """
+    periods = len(errors)
+    if periods < 3:
         raise Undefined("it needs at least three periods")
     spread = errors.std(ddof=1)
     if spread < 1e-15:
         raise Undefined("the forecast error is the same in every period")
-    z = errors.sum() / (np.sqrt(len(errors)) * spread)
-    return float(z), float(scipy.special.ndtr(-z)), float(scipy.special.stdtr(len(errors) - 1, -z))
+    z = float(errors.sum() / (np.sqrt(periods) * spread))
+    student_p = float(scipy.special.stdtr(periods - 1, -z))
+    return z, normal_above(z), student_p

@@ -12,50 +12,79 @@ from validator.stats.basics import Floats, normal_above, ratio
 
 @dataclass(frozen=True)
 class Concentration:
-    grades: int
-    herfindahl: float  # the sum of squared shares
+    """How far rows crowd into few grades. Source: ECB, 2.5.5.3."""
+
+    grades: int  # K, empty ones included
+    herfindahl: float  # H, the sum of squared shares
 
     @property
     def cv(self) -> float:
+        """The coefficient of variation: √(K Σ (share - 1 / K)²), which is √(K H - 1)."""
         return math.sqrt(max(0, self.grades * self.herfindahl - 1))
 
     @property
     def index(self) -> float:
-        """The ECB's index: 0 for even shares, 1 for a single grade."""
+        """1 + ln H / ln K: 0 for even shares, 1 for a single grade."""
         return 1 + math.log(self.herfindahl) / math.log(self.grades)
 
     def rise_p(self, initial: "Concentration") -> float:
+        """The p-value for a rise: 1 - Φ(√(K - 1) (CV - initial CV) / (CV √(½ + CV²)))."""
         if not self.cv:
             return math.nan
-        return normal_above(
-            math.sqrt(self.grades - 1) * (self.cv - initial.cv) / (self.cv * math.sqrt(0.5 + self.cv**2))
-        )
+        rise = self.cv - initial.cv
+        spread = self.cv * math.sqrt(0.5 + self.cv**2)
+        return normal_above(math.sqrt(self.grades - 1) * rise / spread)
 
 
 def concentration(counts: Floats) -> Concentration:
     if len(counts) < 2 or not counts.sum():
         raise Undefined("there are fewer than two grades")
-    return Concentration(len(counts), float(((counts / counts.sum()) ** 2).sum()))
+    shares = counts / counts.sum()
+    return Concentration(grades=len(counts), herfindahl=float((shares**2).sum()))
 
 
 def bandwidths(matrix: Floats) -> tuple[float, float]:
-    """How far movers go, as a share of how far they could: towards riskier grades, then towards safer ones."""
-    i, j = np.indices(matrix.shape)
-    moved, furthest = matrix * np.abs(i - j), matrix * np.maximum(len(matrix) - 1 - i, i)
-    upper, lower = (float(ratio(moved[side].sum(), furthest[side].sum())) for side in (j > i, j < i))
-    return upper, lower
+    """How far movers go, as a share of how far they could: towards riskier grades, then towards safer ones.
+
+    With N moving from grade i to j of K, safest first: Σ |i - j| N / Σ max(K - i, i - 1) N, over j > i and over j < i.
+    Source: ECB, 2.5.5.1-2.
+    """
+    before, after = np.indices(matrix.shape)
+    riskiest = len(matrix) - 1
+    moved = matrix * np.abs(after - before)
+    furthest = matrix * np.maximum(riskiest - before, before)
+    downgrades = after > before
+    upgrades = after < before
+    upper = ratio(moved[downgrades].sum(), furthest[downgrades].sum())
+    lower = ratio(moved[upgrades].sum(), furthest[upgrades].sum())
+    return float(upper), float(lower)
 
 
 def migration_z(matrix: Floats, totals: Floats) -> Floats:
-    """For each off-diagonal cell: its neighbour nearer the diagonal less itself, in standard errors."""
-    i, j = np.indices(matrix.shape)
-    nearer = matrix[i, j + np.sign(i - j)]
-    variance = nearer + matrix - ratio((nearer - matrix) ** 2, totals[:, None])
-    return np.where(i == j, np.nan, ratio(nearer - matrix, np.sqrt(np.maximum(variance, 0))))
+    """For each off-diagonal cell: its neighbour nearer the diagonal less itself, in standard errors.
+
+    z = (nearer - cell) / √(nearer + cell - (nearer - cell)² / row total). Source: ECB, 2.5.5.1-2, rewritten in counts.
+    """
+    before, after = np.indices(matrix.shape)
+    towards_diagonal = np.sign(before - after)
+    nearer = matrix[before, after + towards_diagonal]
+    excess = nearer - matrix
+    variance = nearer + matrix - ratio(excess**2, totals[:, None])
+    z = ratio(excess, np.sqrt(np.maximum(variance, 0)))
+    return np.where(before == after, np.nan, z)
 
 
 def pluto_tasche(events: Floats, n: Floats, confidence: float) -> Floats:
-    """Upper bounds for grades given safest first, each pooled with all riskier ones."""
-    d, total = events[::-1].cumsum()[::-1], n[::-1].cumsum()[::-1]
-    bound = scipy.special.betaincinv(d + 1, np.where(total > d, total - d, 1), confidence)
-    return np.where(total > d, bound, 1.0)
+    """Pluto and Tasche's upper bounds for grades given safest first, each pooled with all riskier ones.
+
+    The bound is the `confidence` quantile of Beta(events + 1, non-events), or 1 with no non-events. As in LDPD.
+    """
+    pooled_events = _with_all_riskier(events)
+    pooled_others = _with_all_riskier(n) - pooled_events
+    bounded = pooled_others > 0
+    bound = scipy.special.betaincinv(pooled_events + 1, np.where(bounded, pooled_others, 1), confidence)
+    return np.where(bounded, bound, 1.0)
+
+
+def _with_all_riskier(counts: Floats) -> Floats:
+    return counts[::-1].cumsum()[::-1]

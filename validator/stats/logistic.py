@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from validator.stats.basics import Floats
 
 Ending = Literal["converged", "separation", "non-convergence"]
+INTERCEPT = 0  # its column in a design matrix
 MOST_STEPS = 80
+STILL_MOVING = 0.01  # a step this long in a coefficient of unit scale
 
 
 @dataclass(frozen=True)
@@ -21,21 +23,34 @@ class Derivatives:
     correct: float  # the weight classified rightly at a probability of 0.5
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return type(self)(
+            loglik=self.loglik + other.loglik,
+            gradient=self.gradient + other.gradient,
+            information=self.information + other.information,
+            correct=self.correct + other.correct,
+        )
 
 
 def derivatives(x: Floats, eta: Floats, event: NDArray[np.bool_] | bool, weight: Floats | None) -> Derivatives:
-    """`x` has a row for each coefficient and a column for each observation."""
+    """The log-likelihood Σ ln P(y), its gradient Σ (y - p) x and the information Σ p (1 - p) x xᵀ, at p = expit(eta).
+
+    `x` has a row for each coefficient and a column for each observation.
+    """
     sign = np.where(event, 1.0, -1.0)
-    wrong = np.minimum(eta * -sign, 700)  # the log-odds of the outcome that did not happen
-    odds = np.exp(wrong)
-    loss = np.log1p(odds)
-    miss = odds / (1 + odds)
-    variance, right = miss / (1 + odds), (eta >= 0) == event
+    odds_against = np.exp(np.minimum(eta * -sign, 700))  # of the outcome that happened; capped short of overflow
+    loss = np.log1p(odds_against)  # -ln P(y)
+    miss = odds_against / (1 + odds_against)  # |y - p|
+    variance = miss / (1 + odds_against)  # p (1 - p)
+    correct = (eta >= 0) == event
     if weight is not None:
-        loss, miss, variance, right = loss * weight, miss * weight, variance * weight, right * weight
+        loss = loss * weight
+        miss = miss * weight
+        variance = variance * weight
+        correct = correct * weight
     root = x * np.sqrt(variance)  # a matrix times its own transpose takes half the work
-    return Derivatives(-float(loss.sum()), x @ (miss * sign), root @ root.T, float(right.sum()))
+    return Derivatives(
+        loglik=-float(loss.sum()), gradient=x @ (miss * sign), information=root @ root.T, correct=float(correct.sum())
+    )
 
 
 def inverse(information: Floats) -> Floats:
@@ -61,33 +76,50 @@ class Fit:
 
 @dataclass
 class _Search:
+    """One model's Newton iteration: beta ← beta + information⁻¹ gradient, with the step halved where it overshoots."""
+
     beta: Floats
-    best: float = -np.inf
+    best_loglik: float = -np.inf
     step: Floats = field(default_factory=lambda: np.zeros(0))
-    flat: int = 0  # steps in a row that moved coefficients but gained nothing
-    taken: int = 0
+    flat_steps: int = 0  # in a row, that moved coefficients but gained nothing
+    steps_taken: int = 0
 
     def advance(self, at: Derivatives) -> Fit | None:
-        self.taken += 1
-        if at.loglik < self.best - 1e-10 * abs(self.best) and self.taken < MOST_STEPS:
+        """Take one step from the derivatives at `beta`. Gives the fit once the search has ended."""
+        self.steps_taken += 1
+        overshot = at.loglik < self.best_loglik - 1e-10 * abs(self.best_loglik)
+        if overshot and self.steps_taken < MOST_STEPS:
             self.step = self.step / 2
             self.beta = self.beta - self.step
             return None
-        self.best, self.step = at.loglik, inverse(at.information) @ at.gradient
-        size, gain = np.abs(self.step).max(), float(at.gradient @ self.step) / 2
-        self.step *= min(1, max(10, np.abs(self.beta).max()) / max(size, 1e-300))
+
+        self.best_loglik = at.loglik
+        newton_step = inverse(at.information) @ at.gradient
+        length = np.abs(newton_step).max()
+        gain = float(at.gradient @ newton_step) / 2  # in log-likelihood, were it quadratic
+        longest_allowed = max(10, np.abs(self.beta).max())
+        self.step = newton_step * min(1, longest_allowed / max(length, 1e-300))
         self.beta = self.beta + self.step
-        self.flat = self.flat + 1 if size > 0.01 and gain < 1e-7 * max(1, -at.loglik / 1e4) else 0
+
+        flat = length > STILL_MOVING and gain < 1e-7 * max(1, -at.loglik / 1e4)
+        self.flat_steps = self.flat_steps + 1 if flat else 0
         ending: Ending
-        if size < 2e-7 and gain < 1e-10 * max(1, -at.loglik / 1e3):
+        if length < 2e-7 and gain < 1e-10 * max(1, -at.loglik / 1e3):
             ending = "converged"
-        elif self.flat == 3:
+        elif self.flat_steps == 3:
             ending = "separation"
-        elif self.taken >= MOST_STEPS:
+        elif self.steps_taken >= MOST_STEPS:
             ending = "non-convergence"
         else:
             return None
-        return Fit(self.beta, at.loglik + gain, at.information, at.correct, ending, np.abs(self.step) > 0.01)
+        return Fit(
+            beta=self.beta,
+            loglik=at.loglik + gain,
+            information=at.information,
+            correct=at.correct,
+            ending=ending,
+            diverging=np.abs(self.step) > STILL_MOVING,
+        )
 
 
 def fit_many(evaluate: Callable[[dict[int, Floats]], dict[int, Derivatives]], starts: Sequence[Floats]) -> list[Fit]:
@@ -95,7 +127,8 @@ def fit_many(evaluate: Callable[[dict[int, Floats]], dict[int, Derivatives]], st
     searches = {index: _Search(start) for index, start in enumerate(starts)}
     fits: dict[int, Fit] = {}
     while searches:
-        for index, at in evaluate({index: search.beta for index, search in searches.items()}).items():
+        betas = {index: search.beta for index, search in searches.items()}
+        for index, at in evaluate(betas).items():
             if fit := searches[index].advance(at):
                 fits[index] = fit
                 del searches[index]
@@ -103,12 +136,15 @@ def fit_many(evaluate: Callable[[dict[int, Floats]], dict[int, Derivatives]], st
 
 
 def fit_one(evaluate: Callable[[Floats], Derivatives], start: Floats) -> Fit:
-    return fit_many(lambda betas: {0: evaluate(betas[0])}, [start])[0]
+    (fit,) = fit_many(lambda betas: {index: evaluate(beta) for index, beta in betas.items()}, [start])
+    return fit
 
 
 def wald_chi2(beta: Floats, covariance: Floats, index: NDArray[np.intp]) -> float:
-    """The joint statistic of the coefficients at `index`."""
-    return float(beta[index] @ inverse(covariance[np.ix_(index, index)]) @ beta[index])
+    """The joint Wald statistic bᵀ V⁻¹ b of the coefficients at `index`. For one of them it is (b / se)²."""
+    tested = beta[index]
+    precision = inverse(covariance[np.ix_(index, index)])
+    return float(tested @ precision @ tested)
 
 
 @dataclass(frozen=True)
@@ -123,45 +159,77 @@ class Moments:
 
     @classmethod
     def at_zero(cls, at: Derivatives) -> Self:
-        """With every coefficient at zero, the derivatives are the plain cross-products."""
+        """With every coefficient at zero p is ½, so the information is Σ x xᵀ / 4 and the gradient Σ (y - ½) x."""
         products = 4 * at.information
-        n, among_events = products[0, 0], at.gradient + products[0] / 2
-        mean, events = products[0] / n, among_events[0]
-        return cls(float(n), float(events), mean, products / n - np.outer(mean, mean), among_events / (events or 1))
+        sums = products[INTERCEPT]  # times a column of ones, each column gives its own sum
+        event_sums = at.gradient + sums / 2
+        n = sums[INTERCEPT]
+        events = event_sums[INTERCEPT]
+        mean = sums / n
+        return cls(
+            n=float(n),
+            events=float(events),
+            mean=mean,
+            covariance=products / n - np.outer(mean, mean),
+            event_mean=event_sums / (events or 1),
+        )
 
     @property
     def null_loglik(self) -> float:
+        """Of an intercept alone: events · ln(rate) + non-events · ln(1 - rate)."""
         rate = self.events / self.n
         return float(self.events * np.log(rate) + (self.n - self.events) * np.log1p(-rate))
 
     def start(self, columns: Sequence[int]) -> Floats:
-        """Linear discriminant coefficients, which lie close to the logistic ones and save Newton steps."""
-        slopes, rate = list(columns[1:]), self.events / self.n
-        apart = (self.event_mean - self.mean)[slopes] / (1 - rate)
-        within = self.covariance[np.ix_(slopes, slopes)] - rate * (1 - rate) * np.outer(apart, apart)
-        beta = np.linalg.lstsq(within, apart)[0]
-        if not 0 <= beta @ apart <= 9 or np.abs(beta).max(initial=0) > 4:  # near separation it is a poor guess
-            beta = np.zeros(len(slopes))
-        return np.array([np.log(rate / (1 - rate)) - beta @ (self.event_mean[slopes] - apart / 2), *beta])
+        """Linear discriminant coefficients, which lie close to the logistic ones and save Newton steps.
+
+        slopes = (covariance within classes)⁻¹ (events' mean - non-events' mean), and the intercept gives the overall
+        rate midway between the two means.
+        """
+        features = list(columns[1:])
+        rate = self.events / self.n
+        apart = (self.event_mean - self.mean)[features] / (1 - rate)
+        midway = self.event_mean[features] - apart / 2
+        between = rate * (1 - rate) * np.outer(apart, apart)
+        within = self.covariance[np.ix_(features, features)] - between
+        slopes, *_ = np.linalg.lstsq(within, apart)
+        squared_distance = slopes @ apart
+        if not 0 <= squared_distance <= 9 or np.abs(slopes).max(initial=0) > 4:  # near separation it is a poor guess
+            slopes = np.zeros(len(features))
+        intercept = np.log(rate / (1 - rate)) - slopes @ midway
+        return np.array([intercept, *slopes])
 
     def aliased(self) -> dict[int, list[int]]:
         """Each column that is constant or that earlier columns determine, with those columns."""
-        left, kept, found = self.covariance.copy(), list[int](), dict[int, list[int]]()
-        for j in range(1, len(left)):
-            if self.covariance[j, j] <= 1e-12 * (self.covariance[j, j] + self.mean[j] ** 2):
-                found[j] = []
-            elif left[j, j] <= 1e-9 * self.covariance[j, j]:
-                loadings = np.linalg.solve(self.covariance[np.ix_(kept, kept)], self.covariance[kept, j])
-                found[j] = [k for k, loading in zip(kept, loadings, strict=True) if abs(loading) > 1e-5]
+        unexplained = self.covariance.copy()  # what the columns kept so far leave
+        kept: list[int] = []
+        determined_by: dict[int, list[int]] = {}
+        for column in range(INTERCEPT + 1, len(unexplained)):
+            variance = self.covariance[column, column]
+            residual_variance = unexplained[column, column]
+            if variance <= 1e-12 * (variance + self.mean[column] ** 2):
+                determined_by[column] = []
+            elif residual_variance <= 1e-9 * variance:
+                loadings = np.linalg.solve(self.covariance[np.ix_(kept, kept)], self.covariance[kept, column])
+                determined_by[column] = [k for k, loading in zip(kept, loadings, strict=True) if abs(loading) > 1e-5]
             else:
-                left -= np.outer(left[j], left[j]) / left[j, j]
-                kept.append(j)
-        return found
+                unexplained -= np.outer(unexplained[column], unexplained[column]) / residual_variance
+                kept.append(column)
+        return determined_by
 
     def inflation(self, columns: Sequence[int], terms: Sequence[Sequence[int]]) -> Floats:
-        """Each term's variance inflation factor. For several columns it is the generalised one, per column."""
+        """Each term's variance inflation factor. For several columns it is the generalised one, per column.
+
+        With C the covariance of `columns`, a term of k columns has det(its block of C · its block of C⁻¹) ^ (1 / k).
+        For one column that is 1 / (1 - R²), from regressing it on the rest.
+        """
         covariance = self.covariance[np.ix_(columns, columns)]
-        precision, place = inverse(covariance), {column: i for i, column in enumerate(columns)}
-        parts = [np.ix_(*2 * [[place[column] for column in term]]) for term in terms]
-        logs = [np.linalg.slogdet(covariance[part] @ precision[part])[1] for part in parts]
-        return np.exp(np.array(logs) / [len(term) for term in terms])
+        precision = inverse(covariance)
+        place_of = {column: place for place, column in enumerate(columns)}
+        log_factors = []
+        for term in terms:
+            places = [place_of[column] for column in term]
+            block = np.ix_(places, places)
+            _, log_determinant = np.linalg.slogdet(covariance[block] @ precision[block])
+            log_factors.append(log_determinant / len(term))
+        return np.exp(log_factors)

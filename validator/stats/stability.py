@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from validator.errors import Undefined
 from validator.stats.basics import Floats, chi2_above
@@ -11,12 +12,18 @@ from validator.stats.basics import Floats, chi2_above
 
 @dataclass(frozen=True)
 class Divergence:
+    """Σ (second - first) ln(second / first), over the bins' shares.
+
+    With no true shift, that over (1/n + 1/m) is chi-square on bins - 1 degrees of freedom, for samples of n and m rows.
+    Source: Yurdakul and Naranjo, as in PDtoolkit.
+    """
+
     first: Floats  # shares
     second: Floats
     log_ratio: Floats  # ln(second / first); 0 for a bin empty in both
     bins: int  # those occupied in either
     patched: int  # cells that were empty and given half a row
-    noise: float  # 1/n + 1/m: without a true shift, value / noise is chi-square
+    noise: float  # 1/n + 1/m
 
     @property
     def terms(self) -> Floats:
@@ -31,6 +38,7 @@ class Divergence:
         return chi2_above(self.value / self.noise, self.bins - 1) if self.bins > 1 else np.nan
 
     def chance_limit(self, alpha: float) -> float:
+        """The value that chance alone exceeds with probability `alpha`."""
         return float(scipy.special.chdtri(self.bins - 1, alpha)) * self.noise if self.bins > 1 else 0.0
 
 
@@ -38,12 +46,24 @@ def divergence(first: Floats, second: Floats, sizes: tuple[float, float]) -> Div
     """`sizes` are the effective numbers of rows behind the two sets of counts."""
     if not (first.sum() and second.sum() and all(sizes)):
         raise Undefined("one side of the comparison has no rows")
+    first_size, second_size = sizes
     occupied = (first > 0) | (second > 0)
-    a, b = (
-        np.where(occupied & (counts == 0), 0.5 / size, counts / counts.sum())
-        for counts, size in zip((first, second), sizes, strict=True)
+    first_empty = occupied & (first == 0)
+    second_empty = occupied & (second == 0)
+    first_shares = _shares(first, first_empty, first_size)
+    second_shares = _shares(second, second_empty, second_size)
+    ratios = np.divide(second_shares, first_shares, out=np.ones(len(first)), where=occupied)
+    return Divergence(
+        first=first_shares,
+        second=second_shares,
+        log_ratio=np.log(ratios),
+        bins=int(occupied.sum()),
+        patched=int(first_empty.sum() + second_empty.sum()),
+        noise=1 / first_size + 1 / second_size,
     )
-    a, b = a / a.sum(), b / b.sum()
-    log_ratio = np.log(np.divide(b, a, out=np.ones(len(a)), where=occupied))
-    patched = np.count_nonzero(occupied & ((first == 0) | (second == 0)))
-    return Divergence(a, b, log_ratio, int(occupied.sum()), int(patched), 1 / sizes[0] + 1 / sizes[1])
+
+
+def _shares(counts: Floats, empty: NDArray[np.bool_], size: float) -> Floats:
+    """Each `empty` bin is given half a row, which keeps the logarithm finite."""
+    shares = np.where(empty, 0.5 / size, counts / counts.sum())
+    return shares / shares.sum()
