@@ -4,6 +4,7 @@ import hashlib
 import io
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -37,6 +38,15 @@ FORMS = {
     "percent signs": "y,pd,region\n0,10%,Nord\n1,25 %,Süd\n0,50.0%,Nord\n",
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "notes with newlines": 'y,note,pd,region\n0,"a\n1,b,0.9,c",0.1,Nord\n1,"x, ""y""",0.25,Süd\n0,,0.5,Nord\n',
+    "an address as wide as a row": 'y,pd,region,note\n0,0.1,Nord,"a\nb, c, 4, d"\n1,0.25,Süd,\n0,0.5,Nord,\n',
+    "spaces": CLEAN.replace(",", " "),
+    "Ctrl-Z": CLEAN + "\x1a",
+    "Ctrl-Z on the last line": CLEAN.rstrip() + "\x1a\r\n",
+    "footer lines": CLEAN + "\n\nTotal amount funded in policy code 1: 4600000\nSource: risk",
+    "padded footer": CLEAN + "Extracted on 3 March 2025,,\n",
+    "SQL Server's count": CLEAN + "\n(3 rows affected)\n",
+    "psql's count": CLEAN + "(3 rows)\n",
+    "R's row names": '"y" "pd" "region"\n"1" 0 0.1 "Nord"\n"2" 1 0.25 "Süd"\n"7" 0 0.5 "Nord"\n',
     "stray quotes": 'y,note,pd,region\n0,5" disk,0.1,Nord\n1,a,0.25,Süd\n0,3" disk,0.5,Nord\n',
 }
 
@@ -76,7 +86,11 @@ def test_a_gzipped_file_is_identified_by_its_own_bytes(csv):
         ("0,0.1,a,b\n1,0,2,a,\n", ["line 3", "5 cells"]),
         ('0,0.1,"a\nb",c\n\n1,0.2\n', ["line 5", "2 cells"]),
         ('0,0.1,a,b\n1,0.2,"a,b\n0,0.1,a,b\n', ["line 3", "quote"]),
-        ("0,0.1,a,b\n(1 row affected)\n", ["line 3", "footer"]),
+        ("0,0.1,a,b\nLoans outside the policy\n0,0.1,a,b\n", ["line 3", "note"]),
+        ("0,0.1,a,b\n1;0.2;New York City;b\n", ["line 3", "1 cell"]),
+        ("0,0.1,a,b\nMary Ann Sm", ["line 3", "cut off"]),
+        ('0,0.1,a,"Big deal\n1,0.2,a,b\n0,0.3,a,screen 55"\n', ["line 2", "line 4", "stray quotes"]),
+        ('0,0.1,",b\n1,0.2,",b\n', ["line 2", "line 3", "stray quotes"]),  # ditto marks
         ('0,0.1,"a\nb",c\n\n,,,\n1,oops,a,b\n', ["line 6", "'pd'", "'oops'"]),
         ("0,0.1,a,b\n1,0.2,a,b\n,,Total,\n\n", ["line 4", "total"]),
         ("", ["no rows"]),
@@ -134,7 +148,8 @@ def test_a_name_that_polars_would_take_for_a_pattern_is_a_plain_name(csv):
 def test_a_file_that_is_absent_empty_or_of_another_kind(csv, tmp_path):
     assert "empty" in refusal(csv, "")
     assert "Did you mean 'loans.csv'?" in refusal(read, dataset=tmp_path / "loan.csv")
-    assert ".zip files are not read" in refusal(csv, "PK", name="loans.zip")
+    assert ".7z files are not read" in refusal(csv, "7z", name="loans.7z")
+    assert "write.csv" in refusal(csv, b"\x1f\x8b\0", name="loans.RData")
     assert "Spark" in refusal(read, dataset={"table": "risk.loans"})
 
 
@@ -172,3 +187,38 @@ def test_a_row_taken_for_the_header_is_not_shown(csv):
     with pytest.raises(DataError, match="first 100 rows") as refused:
         csv("L0099812,y,0.2\nL0099813,n,0.1\n")
     assert "L00998" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,y,pd\n0,17,0,0.1\n1,18,1,0.2\n2,19,0,0.3\n", "row names"),
+        ("y   pd\n0  0.1\n1 0.25\n", "lined up with spaces"),
+    ],
+)
+def test_an_ambiguous_layout_is_refused_with_its_cause(csv, content, cause):
+    assert cause in refusal(csv, content)
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in members:
+            archive.writestr(name, CLEAN)
+    return content.getvalue()
+
+
+def test_a_zip_of_one_csv_is_read(csv):
+    content = zipped(["data/loans.csv", "__MACOSX/data/._loans.csv"])
+    got = csv(content, name="loans.zip")
+    assert got.column("score") == [0.1, 0.25, 0.5]
+    assert got.records[0].sha256 == hashlib.sha256(content).hexdigest()
+    assert "incomplete" in refusal(csv, content[:-30], name="loans.zip")
+    assert "2 files" in refusal(csv, zipped(["train.csv", "test.csv"]), name="loans.zip")
+    assert "a .xlsx file" in refusal(csv, zipped(["loans.xlsx"]), name="loans.zip")
+
+
+def test_text_under_a_workbooks_name_is_read_and_a_web_page_is_refused(csv):
+    assert csv(CLEAN.replace(",", "\t"), name="loans.xls").column("score") == [0.1, 0.25, 0.5]
+    assert csv(CLEAN.encode("utf-16"), {"encoding": "utf-16"}, name="loans.xls").rows_read == 3
+    assert "HTML" in refusal(csv, "\ufeff\n<table><tr><td>y</td></tr></table>", name="loans.xls")

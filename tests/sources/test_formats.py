@@ -74,7 +74,7 @@ def test_every_file_format_gives_the_same_rows(tmp_path, small_parts, suffix):
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx", "xls", "sav", "dta", "xpt", "sas7bdat"])
 def test_a_damaged_file_is_refused(tmp_path, suffix):
     path = tmp_path / f"book.{suffix}"
-    path.write_text("y,pd\n0,0.1\n" * 50)
+    path.write_bytes(bytes(range(256)) * 4)
     assert mentions(refusal(read, dataset=path), path.name, "cannot be read")
 
 

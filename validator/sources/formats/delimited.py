@@ -1,124 +1,161 @@
-"""CSV and TSV files, plain or gzipped: the header, and blocks of whole rows."""
+"""CSV and TSV files, plain, gzipped or zipped, in blocks of whole rows."""
 
 import codecs
-import csv
 import gzip
 import io
+import zipfile
 import zlib
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from validator.config.dataset import Dataset
 from validator.errors import DataError
-from validator.sources.formats.blocks import ENCODING_FIX, Block, Layout, count
+from validator.sources.formats.blocks import TextBlock, count
 from validator.sources.formats.fingerprint import Fingerprint
-from validator.sources.formats.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
+from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
+from validator.sources.formats.header import SEARCHED_ROWS, Wanted
+from validator.sources.formats.layout import ENCODING_FIX, SEPARATORS, Record, find_layout, loose_records
 from validator.sources.formats.table import Identity, Part, Table
+from validator.text import plural
 
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 FIRST_BYTES = 1 << 20
 BLOCK_BYTES = 12 << 20
 LONGEST_ROW = 1 << 20
 EXCEL_ROWS = 1 << 20
+DOS_END_OF_FILE = b"\x1a"  # Ctrl-Z
 
 
 class DelimitedTable(Table):
-    def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted) -> None:
+    def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted, member: str | None = None) -> None:
+        """`member` is the file to read within a zip archive."""
         super().__init__(name, "CSV")
-        self.path, self.encoding = path, dataset.encoding
+        self.path = path
+        self.member = member
+        self.encoding = dataset.encoding
         self.fingerprint = Fingerprint(path, name)
         self.blocks = self._blocks()
         self._find_header(dataset, wanted)
 
-    def _open(self) -> gzip.GzipFile | io.BufferedReader:
-        return gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
+    def parts(self) -> Iterator[Part]:
+        block = self.first
+        for following in self.blocks:
+            if len(following) < FIRST_BYTES:  # the last, which alone may be too short to judge a footer by
+                block += following
+            else:
+                yield self._part(block)
+                block = following
+        if self._holds_last_line():
+            data = self._without_footer(block)
+            yield self._part(data)
+            self.lines += block.count(b"\n", len(data))
+        else:
+            yield self._part(block)
 
-    def _find_header(self, dataset: Dataset, wanted: Wanted) -> None:
-        name = self.name
-        first = next(self.blocks, b"").removeprefix(codecs.BOM_UTF8)
-        if not first.strip():
-            raise DataError(f"{name} is empty: it has no header and no rows.")
-        lines = list(islice(io.BytesIO(first), SEARCHED_ROWS + 1))
-        separator, header, self.lines, following = self._header(lines, dataset.separator, wanted)
-        self.first = first[sum(map(len, lines[: self.lines])) :]
-        positions = locate(header, wanted, name, certain=False)
-        # Some programs end every line with a separator, or every line but the header, or only the header.
-        named = max((position + 1 for position, cell in enumerate(header) if cell.strip()), default=0)
-        spare = len(following) == len(header) + 1 and not following[-1].strip()
-        width = len(following) if spare or named <= len(following) < len(header) else len(header)
-        self.layout = Layout(name, separator, width, len(header), positions)
-        self.comma_separated = separator == ","
-        if self.lines > 1:
-            self.notes.append(f"Header on line {self.lines}")
-        if separator != ",":
-            self.notes.append(f"Separated by {SEPARATORS.get(separator, repr(separator))}")
+    def identity(self) -> Identity:
+        self._refuse_cut(self.lines)
+        return self.fingerprint.identity()
 
-    def _header(
-        self, lines: list[bytes], separator: str | None, wanted: Wanted
-    ) -> tuple[str, list[str], int, list[str]]:
-        """The separator, the header, the line that it ends on, and the row after it."""
-        if any(b"\0" in line for line in lines):
-            raise DataError(f"{self.name} holds NUL bytes, as UTF-16 text and binary files do. {ENCODING_FIX}")
-        texts = [Layout.decode(line, self.name, number) for number, line in enumerate(lines, 1)]
-        candidates = []
-        for mark in separator or SEPARATORS:
-            reader = csv.reader(texts, delimiter=mark, skipinitialspace=mark != " ")
-            rows = (row for row in reader if any(row))
-            try:
-                for row in rows:
-                    line = reader.line_num
-                    if holds_all(row, wanted):
-                        return mark, row, line, next(rows, [])
-                    candidates.append((mark, row, line, row))
-            except csv.Error:
-                continue
-        return max(candidates, key=lambda found: fitness(found[1], wanted), default=(",", [], 0, []))
+    def _part(self, block: bytes) -> Part:
+        part = TextBlock(block, self.lines + 1, self.layout).part()
+        self.lines += count(block, "\n")
+        return part
+
+    def _open(self) -> Any:
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:  # the member keeps the file open
+                return io.BufferedReader(archive.open(self.member))  # type: ignore[type-var]
+        if self.path.suffix.lower() == ".gz":
+            return gzip.open(self.path)
+        return self.path.open("rb")
 
     def _blocks(self) -> Iterator[bytes]:
         """The file as UTF-8, cut at line ends that are outside quotes."""
         try:
             with self._open() as file:
                 start = file.peek(1)
-                stream: IO[Any] = file  # type: ignore[assignment]
-                if codecs.lookup(self.encoding).name != "utf-8" or (b"\r" in start and b"\n" not in start):
-                    stream = io.TextIOWrapper(file, self.encoding)
+                lines_end_in_return = b"\r" in start and b"\n" not in start
+                is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+                stream = file if is_utf8 and not lines_end_in_return else io.TextIOWrapper(file, self.encoding)
                 size = FIRST_BYTES
                 while block := _utf8(stream.read(size)):
-                    pieces, extra = [block], 0
-                    quotes = count(block, '"')
-                    while extra < LONGEST_ROW and (line := _utf8(stream.readline(LONGEST_ROW))):
-                        pieces.append(line)
-                        extra, quotes = extra + len(line), quotes + line.count(b'"')
-                        if quotes % 2 == 0 and line.endswith(b"\n"):
-                            break
-                    if extra >= LONGEST_ROW and not pieces[-1].endswith(b"\n"):
-                        raise DataError(f"{self.name} has a line of over {LONGEST_ROW:,} bytes. Is it a table?")
-                    yield b"".join(pieces)
+                    yield block + self._rest_of_row(stream, count(block, '"'))
                     size = BLOCK_BYTES
         except UnicodeError:
             raise DataError(f"{self.name} is not {self.encoding} text. {ENCODING_FIX}") from None
-        except (OSError, EOFError, zlib.error) as error:
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
             raise DataError(f"{self.name} cannot be read: {error}. Is it damaged or incomplete?") from None
 
-    def parts(self) -> Iterator[Part]:
-        blocks = chain([self.first], self.blocks)
-        block = next(blocks)
-        while block is not None:
-            following = next(blocks, None)
-            if following is None:
-                self._refuse_total(block)
-            yield Block(block, self.lines + 1, self.layout).part()
-            self.lines += count(block, "\n")
-            block = following  # type: ignore[assignment]
+    def _rest_of_row(self, stream: IO[Any], quotes: int) -> bytes:
+        rest = bytearray()
+        while len(rest) < LONGEST_ROW and (line := _utf8(stream.readline(LONGEST_ROW))):
+            rest += line
+            quotes += line.count(b'"')
+            if quotes % 2 == 0 and line.endswith(b"\n"):
+                break
+        if len(rest) >= LONGEST_ROW and not rest.endswith(b"\n"):
+            raise DataError(f"{self.name} has a line of over {LONGEST_ROW:,} bytes. Is it a table?")
+        return bytes(rest)
 
-    def _refuse_total(self, block: bytes) -> None:
+    def _find_header(self, dataset: Dataset, wanted: Wanted) -> None:
+        """Settles the layout. `first` is then the first block of data, and `lines` counts the lines above it."""
+        block = next(self.blocks, b"").removeprefix(codecs.BOM_UTF8)
+        first_lines = list(islice(io.BytesIO(block), SEARCHED_ROWS + 1))
+        self.layout = find_layout(first_lines, self.name, dataset, wanted)
+        self.lines = self.layout.header_lines
+        self.first = block[sum(map(len, first_lines[: self.lines])) :]
+
+        if records := self._records(first_lines[self.lines :]):
+            place = f"{self.name}, line {self.lines + records[0].start + 1}"
+            refuse_summary(records[0].cells, [record.cells for record in records[1:]], place, last=False)
         separator = self.layout.separator
-        start = block.rstrip(b' \t\r\n"' + separator.encode()).rfind(b"\n") + 1
-        cells = block[start : start + 1000].decode(errors="replace").replace('"', "").split(separator)
-        line = self.lines + 1 + count(block[:start], "\n")
-        refuse_total(cells, f"{self.name}, line {line}")
+        self.comma_separated = separator == ","
+        if dataset.columns:
+            self.notes.append("Columns named by the config")
+        elif self.lines > 1:
+            self.notes.append(f"Header on line {self.lines}")
+        if separator != ",":
+            self.notes.append(f"Separated by {SEPARATORS.get(separator, repr(separator))}")
+
+    def _holds_last_line(self) -> bool:
+        """False for a reader of only a stretch of the file."""
+        return True
+
+    def _without_footer(self, block: bytes) -> bytes:
+        """The last block, less the notes below its rows. A summary row is refused."""
+        if DOS_END_OF_FILE in block[-4:]:
+            block = block.rstrip(DOS_END_OF_FILE + b"\r\n") + b"\n"
+        start = self._start_of_last_rows(block)
+        lines = io.BytesIO(block[start:]).readlines()
+        records = self._records(lines)
+        notes = count_notes([record.cells for record in records])
+        # A cut can leave a row's first cell, which then has no line end after it and no empty line above it.
+        may_be_cut = notes == 1 and not block.endswith((b"\n", b")")) and records[-1].start == records[-2].stop
+        if notes and not may_be_cut:
+            block = block[: start + sum(map(len, lines[: records[-notes].start]))]
+            records = records[:-notes]
+            self.notes.append(f"{plural(notes, 'line')} of notes below the table passed over")
+        if records:
+            line = self.lines + count(block[:start], "\n") + records[-1].start + 1
+            neighbours = [record.cells for record in records[:-1]]
+            refuse_summary(records[-1].cells, neighbours, f"{self.name}, line {line}", last=True)
+        return block
+
+    def _start_of_last_rows(self, block: bytes) -> int:
+        """Where a row starts, enough lines above the end to show what the last row should look like."""
+        start = len(block.rstrip(b' \t\r\n"' + self.layout.separator.encode()))
+        quotes = block.count(b'"', start)
+        for lines in range(2 * NEIGHBOURS):
+            if start == 0 or (lines >= NEIGHBOURS and quotes % 2 == 0):
+                break
+            previous = block.rfind(b"\n", 0, start - 1) + 1
+            quotes += block.count(b'"', previous, start)
+            start = previous
+        return start
+
+    def _records(self, lines: list[bytes]) -> list[Record]:
+        return loose_records((line.decode(errors="replace") for line in lines), self.layout.separator)
 
     def _refuse_cut(self, lines: int) -> None:
         if lines == EXCEL_ROWS:
@@ -126,10 +163,6 @@ class DelimitedTable(Table):
                 f"{self.name} has exactly {EXCEL_ROWS:,} lines, where Excel cuts a table off. "
                 "Export it again without passing through Excel. If it is complete, add an empty line at the end."
             )
-
-    def identity(self) -> Identity:
-        self._refuse_cut(self.lines)
-        return self.fingerprint.identity()
 
 
 def _utf8(text: str | bytes) -> bytes:

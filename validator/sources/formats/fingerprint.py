@@ -14,14 +14,17 @@ class Fingerprint:
 
     def __init__(self, path: Path, name: str, members: Sequence[Path] = ()) -> None:
         """`members` are the files that are read of a folder."""
-        self.path, self.name, self.files = path, name, members or [path]
-        self.state = self._state()
+        self.path = path
+        self.name = name
+        self.files = members or [path]
+        self.sizes_and_times = self._sizes_and_times()
         self.digests: list[str] = []
         self.thread = threading.Thread(target=self._hash, daemon=True)  # a refusal does not wait for it
         self.thread.start()
 
-    def _state(self) -> list[tuple[int, int]]:
-        return [(stat.st_size, stat.st_mtime_ns) for stat in (file.stat() for file in self.files if file.exists())]
+    def _sizes_and_times(self) -> list[tuple[int, int]]:
+        stats = [file.stat() for file in self.files if file.exists()]
+        return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
 
     def _hash(self) -> None:
         for file in self.files:
@@ -36,9 +39,9 @@ class Fingerprint:
 
     def identity(self) -> Identity:
         self.thread.join()
-        if len(self.digests) < len(self.files) or self._state() != self.state:
+        if len(self.digests) < len(self.files) or self._sizes_and_times() != self.sizes_and_times:
             raise DataError(f"{self.name} changed while it was being read. Run again once it is complete.")
-        size = sum(size for size, _ in self.state)
+        size = sum(size for size, _ in self.sizes_and_times)
         if self.files == [self.path]:
             return Identity("SHA-256 of the file's bytes", self.digests[0], size)
         names = (file.relative_to(self.path).as_posix() for file in self.files)

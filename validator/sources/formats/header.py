@@ -1,71 +1,158 @@
-"""Finds the header row and the config's columns in it, and knows a total row by its label."""
+"""Finds the header row, and the config's columns in it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
 
 from validator.config.spelling import closest, name_key, quoted
 from validator.errors import DataError
+from validator.sources.cells.numbers import NO_NUMBER
+from validator.sources.formats.footer import is_figure, is_note, is_total
+from validator.sources.formats.table import Row
 from validator.text import listing
+
+__all__ = ["is_total"]
 
 Wanted = Mapping[str, str]  # a column's name in the config: the key that names it
 
 SEARCHED_ROWS = 100
-_TOTAL = re.compile(r"(.+ |sub-?)?totals?:?|(sum|summe|gesamt(summe|ergebnis)?|totaal|totale|total général):?")
+MOST_FAULTS = 20
 
 
-def fitness(row: Sequence[object], wanted: Wanted) -> tuple[int, int]:
-    """How well a row would do as the header. The first that holds every wanted name is it.
+@dataclass(frozen=True)
+class Header:
+    names: Row
+    first_data_row: int  # among the rows that were searched
 
-    Short of that, the row with the most words is the best guess, for `init` and for the message.
-    """
-    names = {name_key(str(cell)) for cell in row}
+
+class Fitness(NamedTuple):
+    """How well a row would do as the header."""
+
+    names_found: int
+    words: int  # which decide among rows that lack some wanted name, for `init` and for the message
+
+
+def fitness(row: Row, wanted: Wanted) -> Fitness:
+    names = set(map(name_key, row))
     found = sum(name_key(name) in names for name in wanted)
-    return found, 0 if wanted and found == len(wanted) else sum(name[:1].isalpha() for name in names)
+    if wanted and found == len(wanted):
+        return Fitness(found, words=0)
+    return Fitness(found, words=sum(name[:1].isalpha() for name in names))
 
 
-def holds_all(row: Sequence[object], wanted: Wanted) -> bool:
-    return bool(wanted) and fitness(row, wanted)[0] == len(wanted)
+def holds_all(row: Row, wanted: Wanted) -> bool:
+    return bool(wanted) and fitness(row, wanted).names_found == len(wanted)
 
 
-def locate(header: Sequence[str], wanted: Wanted, source: str, certain: bool = True) -> dict[str, int]:
-    """Each wanted column's position. `certain` is False where the header could be a row of data."""
+def find_header(rows: Sequence[Row], wanted: Wanted, declared: Row, source: str) -> Header:
+    """The header among a table's first rows that are not empty. `declared` are the names for a table that has none."""
+    if declared:
+        return _declared_header(rows, declared)
+    if not rows:
+        raise DataError(f"{source} is empty: it has no header and no rows.")
+    best = max(range(len(rows)), key=lambda number: fitness(rows[number], wanted))
+    if holds_all(rows[best], wanted):
+        keys = set(map(name_key, wanted))
+        named = [position for position, name in enumerate(rows[best]) if name_key(name) in keys]
+        votes = _votes(rows[best], rows[best + 1 :], named)
+        headerless = votes["data"] > votes["name"]
+    else:
+        usual_width = median(map(_filled, rows))
+        no_titles = [number for number, row in enumerate(rows) if 2 * _filled(row) > usual_width]
+        best = max(no_titles, key=lambda number: fitness(rows[number], wanted))
+        # The row with the most words may be a borrower's that has a stray one, so the table's first row is tried too.
+        first = next(number for number in no_titles if _filled(rows[number]) >= _filled(rows[best]))
+        headerless = _is_data(rows, best) or _is_data(rows, first)
+    if headerless:
+        raise DataError(
+            f"{source} has no header: its first {SEARCHED_ROWS} rows hold data, and no row of column names. "
+            "Add one, or list the names in order under dataset.columns (for init, --columns a,b,c)."
+        )
+    return Header(rows[best], best + 1)
+
+
+def _declared_header(rows: Sequence[Row], declared: Row) -> Header:
+    """The data start below any titles, and below a row that repeats the declared names."""
+    first = next((number for number, row in enumerate(rows) if not is_note(row)), 0)
+    if rows and holds_all(rows[first], dict.fromkeys(declared, "")):
+        return Header(rows[first], first + 1)
+    return Header(declared, first)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_data(rows: Sequence[Row], number: int) -> bool:
+    row = rows[number]
+    votes = _votes(row, rows[number + 1 :] or rows[:number], range(len(row)))
+    if not votes["name"]:
+        return bool(votes["data"]) or any(map(is_figure, row))
+    return votes["data"] > votes["name"]
+
+
+def _votes(row: Row, others: Sequence[Row], positions: Iterable[int]) -> Counter[str]:
+    """How many of a row's cells look like the "data" in their column, and how many like a "name" for it."""
+    votes = Counter[str]()
+    if len(row) > 2 and [cell.strip() for cell in row] == [str(number) for number in range(len(row))]:
+        return Counter(name=len(row))  # as pandas names columns that have no name
+    others = [other for other in others if other != row]  # a header may be repeated on each page
+    for position in positions:
+        cell = row[position].strip()
+        column = [other[position].strip() for other in others if position < len(other)]
+        column = [value for value in column if value.lower() not in NO_NUMBER]
+        if cell.lower() in NO_NUMBER or not column:
+            continue
+        shapes = set(map(_shape, column))
+        if cell in column or (_shape(cell) in shapes and not cell.isdigit()):  # 2025 can name a column of amounts
+            votes["data"] += 1
+        elif not is_figure(cell) and (2 * len(shapes) <= len(column) or all(map(is_figure, column))):
+            votes["name"] += 1
+    return votes
+
+
+def _shape(cell: str) -> str:
+    """Alike for ACC17 and ACC204, or for 0.25 and 0.5."""
+    return re.sub(r"\d+", "0", cell)
+
+
+def locate(header: Row, wanted: Wanted, source: str, certain: bool = True) -> dict[str, int]:
+    """Each wanted column's position; with none wanted, every column's.
+
+    `certain` is False where the header was searched for, and so could be another row.
+    """
     positions = defaultdict(list)
     for position, name in enumerate(header):
         positions[name_key(name)].append(position)
     if not wanted:
-        return {header[found[0]].strip(): found[0] for key, found in positions.items() if key}
-    located, faults = {}, []
+        return {header[matches[0]].strip(): matches[0] for key, matches in positions.items() if key}
+
+    located: dict[str, int] = {}
+    faults: list[str] = []
+    some_name_is_near = False
     for name, key in wanted.items():
-        found = positions.get(name_key(name), [])
-        if len(found) > 1:
-            found = [position for position in found if header[position].strip() == name] or found
-        if len(found) == 1:
-            located[name] = found[0]
-        elif found:
-            places = listing(position + 1 for position in found)
+        matches = positions.get(name_key(name), [])
+        exact_matches = [position for position in matches if header[position].strip() == name]
+        matches = exact_matches or matches
+        if len(matches) == 1:
+            located[name] = matches[0]
+        elif matches:
+            places = listing(position + 1 for position in matches)
             faults.append(f"{source}: columns {places} are all named {quoted(name)}. Rename all but one.")
-        else:
-            match = closest(name, header) if len(faults) < 20 else None
-            hint = f" Did you mean {quoted(match)}?" if match else ""
+        elif len(faults) < MOST_FAULTS:
+            near = closest(name, header)
+            some_name_is_near |= bool(near)
+            hint = f" Did you mean {quoted(near)}?" if near else ""
             faults.append(f"{source} has no column {quoted(name)}, which `{key}` names.{hint}")
     if not faults:
         return located
-    near = fitness(header, wanted)[0] or any("Did you mean" in fault for fault in faults)
-    figures = any(re.fullmatch(r"[-+]?[\d.,]+%?", name.strip()) for name in header)  # a borrower's row, not to be shown
-    if certain or (near and not figures):
-        last = f"Its columns are {listing((quoted(name) for name in header if name.strip()), 30)}."
+
+    is_near = some_name_is_near or fitness(header, wanted).names_found
+    if certain or (is_near and not any(map(is_figure, header))):  # figures would be a borrower's
+        advice = f"Its columns are {listing((quoted(name) for name in header if name.strip()), 30)}."
     else:
-        last = f"None of its first {SEARCHED_ROWS} rows holds these names. Check the header, and dataset.separator."
-    raise DataError("\n".join([*faults[:20], last]))
-
-
-def is_total(label: str) -> bool:
-    return bool(_TOTAL.fullmatch(name_key(label)))
-
-
-def refuse_total(last_row: Sequence[object], place: str) -> None:
-    label = next((text for cell in last_row if (text := str(cell).strip())), "")
-    if is_total(label):
-        word = quoted(label.split()[-1])  # the rest could be a borrower's name
-        raise DataError(f"{place}: the last row is a total ({word}), which would count as data. Delete it.")
+        advice = f"None of its first {SEARCHED_ROWS} rows holds these names. Check the header, and dataset.separator."
+    raise DataError("\n".join([*faults[:MOST_FAULTS], advice]))

@@ -1,6 +1,7 @@
 """Chooses the reader for a data set. Each is imported only when needed, since some of their libraries load slowly."""
 
-from pathlib import Path
+import zipfile
+from pathlib import Path, PurePosixPath
 
 from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
@@ -12,7 +13,15 @@ from validator.sources.formats.table import Table
 PARQUET = (".parquet", ".pq", ".parq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STATISTICAL = (".sas7bdat", ".xpt", ".sav", ".zsav", ".dta")
-OTHERS = (".zip", ".7z", ".bz2", ".xz", ".zst", ".json", ".jsonl", ".feather", ".arrow", ".orc", ".rds", ".pkl", ".db")
+ZIP = ".zip"
+R_DATA = (".rda", ".rdata", ".rds")
+OTHERS = (
+    *R_DATA,
+    *(".7z", ".bz2", ".rar", ".tar", ".tgz", ".xz", ".zst"),
+    *(".arrow", ".avro", ".db", ".feather", ".htm", ".html", ".json", ".jsonl", ".orc", ".pkl", ".xml"),
+)
+NOT_TEXT = (*PARQUET, *WORKBOOKS, *STATISTICAL, ZIP, *OTHERS)
+WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")  # a zip archive; Microsoft's compound file
 
 
 def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
@@ -24,7 +33,8 @@ def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
         raise ConfigError("dataset.table names a catalog table, which needs Spark. Use path, or sql and url_env.")
     if CLUSTER_PATH.match(dataset.path):
         raise ConfigError(f"{public_name(dataset.path)} is on a cluster's storage, which needs --engine spark.")
-    path, name = folder / dataset.path, public_name(dataset.path)
+    path = folder / dataset.path
+    name = public_name(dataset.path)
     try:
         return _open_file(path, name, dataset, folder, wanted)
     except FileNotFoundError:
@@ -36,26 +46,65 @@ def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
 
 
 def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
-    suffix = path.suffix.lower()
     path.stat()
     if not (path.is_file() or path.is_dir()):
         raise DataError(f"{name} is not a regular file, so it could not be identified later. Save the data first.")
-    if path.is_dir() or suffix in PARQUET or path.name.lower().endswith((".parquet.gz", ".parquet.gzip")):
+    suffix = path.suffix.lower()
+    is_parquet = path.is_dir() or suffix in PARQUET or path.name.lower().endswith((".parquet.gz", ".parquet.gzip"))
+    if dataset.columns and (is_parquet or suffix in STATISTICAL):
+        raise ConfigError(f"{name} names its own columns. Remove dataset.columns, which is for a CSV or a sheet.")
+    if is_parquet:
         from validator.sources.formats.parquet import ParquetTable
 
         return ParquetTable(path, name, wanted)
-    if suffix in WORKBOOKS:
+    if suffix in WORKBOOKS and not _is_text(path, name):
         from validator.sources.formats.workbook import SheetTable
 
-        return SheetTable(path, name, dataset.sheet, wanted)
+        return SheetTable(path, name, dataset, wanted)
     if suffix in STATISTICAL:
         from validator.sources.formats.statistical import StatisticalTable
 
         return StatisticalTable(path, name, dataset, folder, wanted)
+    if suffix in R_DATA:
+        raise DataError(f"{name}: R's {suffix} files are not read. In R, save the data frame with write.csv().")
     if suffix in OTHERS:
-        raise DataError(
-            f"{name}: {suffix} files are not read. Use CSV (plain or .gz), Parquet, Excel, SAS, SPSS or Stata."
-        )
+        raise DataError(f"{name}: {suffix} files are not read. Use CSV, Parquet, Excel, SAS, SPSS or Stata.")
+    if suffix == ".gz" and (packed := Path(path.stem).suffix.lower()) in NOT_TEXT:
+        raise DataError(f"{name} holds a {packed} file, and only a CSV is read while packed. Unpack it.")
     from validator.sources.formats.delimited import DelimitedTable
 
-    return DelimitedTable(path, name, dataset, wanted)
+    member = _only_member(path, name) if suffix == ZIP else None
+    return DelimitedTable(path, name, dataset, wanted, member)
+
+
+def _is_text(path: Path, name: str) -> bool:
+    """Many systems export text or a web page under a workbook's name, since Excel opens those too."""
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if start.startswith(WORKBOOK_SIGNATURES):
+        return False
+    visible = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if visible.startswith((b"<", b"MIME-Version")):
+        raise DataError(
+            f"{name} is an HTML or XML page under a workbook's name. Open it in Excel and save it as .xlsx."
+        )
+    return b"\0" not in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def _only_member(path: Path, name: str) -> str:
+    """The one CSV in a zip archive."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except zipfile.BadZipFile:
+        raise DataError(f"{name} cannot be read as a zip archive. Is it damaged or incomplete?") from None
+    # macOS adds hidden files of its own.
+    files = [file for file in members if not file.is_dir() and not PurePosixPath(file.filename).name.startswith(".")]
+    if len(files) != 1:
+        raise DataError(f"{name} holds {len(files)} files, where one CSV is expected. Unpack it, and name the file.")
+    (file,) = files
+    if file.flag_bits & 1:
+        raise DataError(f"{name} is protected by a password. Unpack it.")
+    if (packed := PurePosixPath(file.filename).suffix.lower()) in (*NOT_TEXT, ".gz"):
+        raise DataError(f"{name} holds a {packed} file, and only a CSV is read while packed. Unpack it.")
+    return file.filename

@@ -1,99 +1,150 @@
-"""SAS, SPSS and Stata files, with their value labels."""
+"""SAS, SPSS and Stata files, with their value labels. One library reads them all."""
 
 import codecs
-from collections.abc import Iterator
+import mmap
+import re
+from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import pyreadstat
 
 from validator.config.dataset import Dataset
-from validator.config.spelling import tidy
+from validator.config.spelling import quoted, tidy
 from validator.errors import DataError
 from validator.sources.cells.labels import from_values
+from validator.sources.formats.date_styles import sas_dates, spss_dates, stata_dates, style_name
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.table import Identity, Part, Table, part_rows
 
-FORMATS: dict[str, tuple[str, Any]] = {
-    ".sas7bdat": ("SAS", pyreadstat.read_sas7bdat),
-    ".xpt": ("SAS transport", pyreadstat.read_xport),
-    ".sav": ("SPSS", pyreadstat.read_sav),
-    ".zsav": ("SPSS", pyreadstat.read_sav),
-    ".dta": ("Stata", pyreadstat.read_dta),
+
+class StatisticalFormat(NamedTuple):
+    name: str
+    read: Callable[..., Any]
+    dates: Callable[[pl.Series, str], pl.Series]  # a column of numbers as dates, if its display format is a date's
+
+
+FORMATS = {
+    ".sas7bdat": StatisticalFormat("SAS", pyreadstat.read_sas7bdat, sas_dates),
+    ".xpt": StatisticalFormat("SAS transport", pyreadstat.read_xport, sas_dates),
+    ".sav": StatisticalFormat("SPSS", pyreadstat.read_sav, spss_dates),
+    ".zsav": StatisticalFormat("SPSS", pyreadstat.read_sav, spss_dates),
+    ".dta": StatisticalFormat("Stata", pyreadstat.read_dta, stata_dates),
 }
 PARTS_AT_ONCE = 8  # the library passes over all earlier rows on each call, so it is called seldom
-MONTHLY_STYLES = ("MOYR", "QYR", "WKYR")  # SPSS's dates that the library would leave as seconds
-STATA_PERIODS = {"%tm": (12, "{}-{:02d}"), "%tq": (4, "{}-Q{}")}  # counted from the start of 1960
+XPT_RECORD_BYTES = 80
+_XPT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8)? +HEADER RECORD!{7}(?P<rows>[ \d]{15})")
 
 
 class StatisticalTable(Table):
     def __init__(self, path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wanted) -> None:
-        format, self.reader = FORMATS[path.suffix.lower()]
-        super().__init__(name, format)
+        suffix = path.suffix.lower()
+        self.kind = FORMATS[suffix]
+        super().__init__(name, self.kind.name)
         self.path = path
         # These files state their encoding, so one is passed on only where the config overrules it.
         self.encoding = None if codecs.lookup(dataset.encoding).name == "utf-8" else dataset.encoding
-        about = self._call(self.reader, path, metadataonly=True)[1]
-        self.rows = about.number_rows or 0
-        self.variables = {
-            column: about.column_names[n] for column, n in locate(about.column_names, wanted, name).items()
-        }
-        self.styles = about.original_variable_types
-        labels = about.variable_value_labels
-        if dataset.catalog:
-            labels = self._catalog(folder / dataset.catalog)
-        self.value_labels = {
-            column: {tidy(str(code)): tidy(label) for code, label in labels[variable].items() if label.strip()}
-            for column, variable in self.variables.items()
-            if labels.get(variable)
-        }
+        _, metadata = self._call(self.kind.read, path, metadataonly=True)
+        self.declared_rows = metadata.number_rows or 0
+        if suffix == ".xpt":
+            self._check_transport_file(row_bytes=sum(metadata.variable_storage_width.values()))
+        if suffix == ".dta":
+            self._check_stata_file()
+
+        positions = locate(metadata.column_names, wanted, name)
+        self.variables = {column: metadata.column_names[position] for column, position in positions.items()}
+        self.styles = metadata.original_variable_types  # the display formats, by variable
+        labels = self._catalog(folder / dataset.catalog) if dataset.catalog else metadata.variable_value_labels
+        for column, variable in self.variables.items():
+            if by_code := labels.get(variable):
+                self.value_labels[column] = {
+                    tidy(str(code)): tidy(label) for code, label in by_code.items() if label.strip()
+                }
         self.fingerprint = Fingerprint(path, name)
-
-    def _catalog(self, path: Path) -> dict[str, Any]:
-        """Value labels by variable. A variable's format ends with a width, which the catalog's name for it has not."""
-        if not path.is_file():
-            raise DataError(f"There is no file {path}, which dataset.catalog names.")
-        named = self._call(pyreadstat.read_sas7bcat, path)[1].value_labels
-        formats = {name.upper(): labels for name, labels in named.items()}
-        self.notes.append(f"Value labels from {path.name}")
-        return {name: formats.get((style or "").upper().rstrip("0123456789.")) for name, style in self.styles.items()}
-
-    def _call(self, reader: Any, path: Path, **options: Any) -> tuple[Any, Any]:
-        try:
-            return reader(path, encoding=self.encoding, output_format="dict", **options)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
-            raise DataError(
-                f"{path.name} cannot be read as a {self.format} file ({error}). "
-                "If it is whole, set dataset.encoding, such as cp1252."
-            ) from None
 
     def parts(self) -> Iterator[Part]:
         size = part_rows(len(self.variables))
-        step, used = size * PARTS_AT_ONCE, list(set(self.variables.values()))
-        monthly = [style for style in self.styles.values() if style and style.startswith(MONTHLY_STYLES)]
+        step = size * PARTS_AT_ONCE
         for start in count(0, step):
-            values = self._call(
-                self.reader, self.path, usecols=used, row_offset=start, row_limit=step, extra_date_formats=monthly
-            )[0]
-            frame = pl.DataFrame({column: self._column(name, values[name]) for column, name in self.variables.items()})
-            del values
+            frame = self._read(start, step)
             for offset in range(0, frame.height, size):
                 yield Part.of(frame.slice(offset, size), start + offset)
-            if start + frame.height < self.rows and frame.height < step:
-                raise DataError(f"{self.name} ends before the {self.rows:,} rows that it declares. Is it incomplete?")
-            if frame.height < step or start + step == self.rows:
+            rows_read = start + frame.height
+            if frame.height < step and rows_read < self.declared_rows:
+                raise DataError(
+                    f"{self.name} ends before the {self.declared_rows:,} rows that it declares. Is it incomplete?"
+                )
+            if frame.height < step or rows_read == self.declared_rows:
                 return
-
-    def _column(self, variable: str, values: Any) -> pl.Series:
-        if period := STATA_PERIODS.get((self.styles.get(variable) or "")[:3]):
-            length, label = period
-            return from_values(
-                [None if n is None else label.format(1960 + int(n) // length, int(n) % length + 1) for n in values]
-            )
-        return from_values(list(values))
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
+
+    def _read(self, start: int, rows: int) -> pl.DataFrame:
+        values, _ = self._call(
+            self.kind.read,
+            self.path,
+            usecols=list(set(self.variables.values())),
+            row_offset=start,
+            row_limit=rows,
+            disable_datetime_conversion=True,  # it knows few of the formats, and takes DTDATE for days
+        )
+        return pl.DataFrame({column: self._column(name, values[name]) for column, name in self.variables.items()})
+
+    def _column(self, variable: str, values: Any) -> pl.Series:
+        column = from_values(list(values))
+        style = self.styles.get(variable)
+        if not style or not column.dtype.is_numeric():
+            return column
+        try:
+            return self.kind.dates(column, style)
+        except OverflowError:
+            raise DataError(
+                f"{self.name}, column {quoted(variable)} has the date format {style}, but holds a number that is "
+                "no such date. Give it the format that fits its numbers."
+            ) from None
+
+    def _catalog(self, path: Path) -> dict[str, Any]:
+        """Value labels by variable. A SAS catalog holds them by format."""
+        if not path.is_file():
+            raise DataError(f"There is no file {path}, which dataset.catalog names.")
+        _, catalog = self._call(pyreadstat.read_sas7bcat, path)
+        by_style = {name.upper(): labels for name, labels in catalog.value_labels.items()}
+        self.notes.append(f"Value labels from {path.name}")
+        return {variable: by_style.get(style_name(style)) for variable, style in self.styles.items()}
+
+    def _call(self, read: Callable[..., Any], path: Path, **options: Any) -> tuple[Any, Any]:
+        """The columns and the metadata."""
+        try:
+            return read(path, encoding=self.encoding, output_format="dict", **options)
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+            raise DataError(
+                f"{path.name} cannot be read as a {self.format} file ({error}). Is it damaged or incomplete? "
+                "If it is whole, set dataset.encoding, such as cp1252."
+            ) from None
+
+    def _check_transport_file(self, row_bytes: int) -> None:
+        """The library reads to the end, wherever that is. A whole file pads its last row with blanks to 80 bytes."""
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            header = _XPT_ROWS_HEADER.search(content)
+            if header is None or not row_bytes:
+                raise self._cut_off()
+            start = header.start() + XPT_RECORD_BYTES
+            self.declared_rows = int(header["rows"].strip() or 0)  # version 5 leaves it at 0
+            if content.find(b"HEADER RECORD*******MEMB", start) >= 0:
+                raise DataError(f"{self.name} holds several data sets. Export the one to validate by itself.")
+            padding = content[len(content) - (len(content) - start) % row_bytes :]
+            if len(content) % XPT_RECORD_BYTES or len(padding) >= XPT_RECORD_BYTES or padding.strip(b" \0"):
+                raise self._cut_off()
+
+    def _check_stata_file(self) -> None:
+        """The value labels come last, and the library does not miss them. Since Stata 13, a tag ends the file."""
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if content[:11] == b"<stata_dta>" and b"</stata_dta>" not in content[-1024:]:
+                raise self._cut_off()
+
+    def _cut_off(self) -> DataError:
+        return DataError(f"{self.name} is incomplete: it is cut off before its end. Copy or export it again.")

@@ -1,10 +1,12 @@
 """What every reader provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
+
+Row = Sequence[str]  # its cells as text
 
 PART_ROWS = 1 << 17
 PART_CELLS = 1 << 22

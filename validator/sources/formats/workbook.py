@@ -1,10 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 import polars as pl
 from python_calamine import (
@@ -17,117 +18,214 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from validator.config.dataset import Dataset
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.errors import DataError
 from validator.sources.cells.labels import from_values
 from validator.sources.formats.fingerprint import Fingerprint
-from validator.sources.formats.header import SEARCHED_ROWS, Wanted, fitness, holds_all, locate, refuse_total
-from validator.sources.formats.table import Identity, Part, Table, part_rows
-from validator.text import listing
+from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
+from validator.sources.formats.header import SEARCHED_ROWS, Wanted, find_header, fitness, locate
+from validator.sources.formats.sheet_xml import Cell, MergedRange, SheetDetails, ods_details, xlsx_details
+from validator.sources.formats.table import Identity, Part, Row, Table, part_rows
+from validator.text import listing, plural
 
 MOST_UNPACKED_BYTES = 2_000_000_000
 LAST_ROWS = (1 << 20, 1 << 16)  # of today's sheets and of .xls ones; a cut-off .xls may since have been saved as .xlsx
 
 
-class Sheet:
-    """A worksheet, and its likeliest header. Rows and columns count from 0 at cell A1."""
+class SheetRow(NamedTuple):
+    number: int  # as the user counts, from 1
+    values: list[Any]
 
-    def __init__(self, cells: CalamineSheet, wanted: Wanted) -> None:
-        self.cells = cells
-        top, self.left = cells.start or (0, 0)
-        rows = [[_text(cell) for cell in row] for row in cells.to_python(nrows=SEARCHED_ROWS)]
-        offset, self.header = max(enumerate(rows), key=lambda row: fitness(row[1], wanted), default=(0, []))
-        self.header_row = top + offset
+    @property
+    def texts(self) -> Row:
+        return list(map(_text, self.values))
 
 
 class SheetTable(Table):
-    def __init__(self, path: Path, name: str, sheet: str | None, wanted: Wanted) -> None:
+    def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted) -> None:
         super().__init__(name, "Excel")
         try:
-            _refuse_oversized(path, name)
-            with CalamineWorkbook.from_path(path) as book:
-                self.sheet = self._choose(book, sheet, wanted, merges=path.suffix.lower() != ".ods")
+            self._load(path, dataset, wanted)
         except PasswordError:
             raise DataError(f"{name} is protected by a password. Save a copy without one.") from None
-        except (CalamineError, zipfile.BadZipFile) as error:
-            raise DataError(f"{name} cannot be read as a workbook ({error}). Open it and save it as .xlsx.") from None
-        cells = self.sheet.cells
-        self.title = f"{name}, sheet {quoted(cells.name)}"
-        self.positions = locate(self.sheet.header, wanted, self.title, certain=False)
-        if cells.end and cells.end[0] + 1 in LAST_ROWS:
+        except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
             raise DataError(
-                f"{self.title} ends at row {cells.end[0] + 1:,}, Excel's last row, so the extract was probably cut "
-                "off. Export it again as CSV or Parquet, without passing through Excel."
-            )
-        if path.suffix.lower() != ".ods":
-            self._refuse_merged()
-        self.notes.append(f"Sheet {quoted(cells.name)}, header on row {self.sheet.header_row + 1}")
+                f"{name} cannot be read as a workbook ({error}). If it is whole, open it and save it as .xlsx."
+            ) from None
+        self.title = f"{name}, sheet {quoted(self.sheet.name)}"
+        self._find_header(dataset, wanted)
+        self._refuse_cut()
+        self._refuse_formulas()
+        self._refuse_merged()
         self.fingerprint = Fingerprint(path, name)
 
-    def _choose(self, book: CalamineWorkbook, name: str | None, wanted: Wanted, merges: bool) -> Sheet:
-        """The named sheet, or else the one visible sheet that holds the columns."""
-        names = [
-            sheet.name
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet
-            and (name_key(sheet.name) == name_key(name) if name else sheet.visible == SheetVisibleEnum.Visible)
-        ]
-        if not names:
-            raise DataError(f"{self.name} has no sheet {quoted(name)}. {suggestion(name or '', book.sheet_names)}")
-        sheets = [Sheet(book.get_sheet_by_name(title, load_merged_cells=merges), wanted) for title in names]
-        if len(holding := [sheet.cells.name for sheet in sheets if holds_all(sheet.header, wanted)]) > 1:
-            raise DataError(
-                f"{self.name}: sheets {listing(map(quoted, holding))} all hold the columns. Name one as dataset.sheet."
-            )
-        return max(sheets, key=lambda sheet: (fitness(sheet.header, wanted)[0], sheet.cells.height * sheet.cells.width))
-
-    def _refuse_merged(self) -> None:
-        """Of merged cells only the first holds the value, and the rest would be read as blank."""
-        for (top, left), (bottom, right) in self.sheet.cells.merged_cell_ranges:
-            for column, position in self.positions.items():
-                if bottom > top > self.sheet.header_row and left <= self.sheet.left + position <= right:
-                    raise DataError(
-                        f"{self.title}, column {quoted(column)}: rows {top + 1} to {bottom + 1} are merged. "
-                        "Unmerge them, and fill in each row."
-                    )
-
     def parts(self) -> Iterator[Part]:
-        cells, first = self.sheet.cells, self.sheet.header_row + 1
-        rows = enumerate(cells.iter_rows(preserve_errors=True, empty_as_none=True), 1)
-        filled = (
-            (number, row)
-            for number, row in islice(rows, first, None)
-            if any(cell is not None and _text(cell).strip() for cell in row)
-        )
-        chunk = list(islice(filled, part_rows(cells.width) // 4))
-        while chunk:
-            following = list(islice(filled, len(chunk)))
-            if not following:
-                refuse_total(list(map(_text, chunk[-1][1])), f"{self.title}, row {chunk[-1][0]}")
-            yield self._part([number for number, _ in chunk], [row for _, row in chunk])
+        rows = (row for row in _filled_rows(self.sheet) if row.number > self.rows_above)
+        size = part_rows(self.sheet.width) // 4
+        chunk = list(islice(rows, size))
+        while len(following := list(islice(rows, size))) == size:
+            yield self._part(chunk)
             chunk = following
-
-    def _part(self, numbers: list[int], rows: list[Any]) -> Part:
-        columns = {name: [row[position] for row in rows] for name, position in self.positions.items()}
-        for name, values in columns.items():
-            if CellError in set(map(type, values)):
-                columns[name] = [value.value if isinstance(value, CellError) else value for value in values]
-        frame = pl.DataFrame({name: from_values(values) for name, values in columns.items()})
-        return Part(lambda _: frame, lambda row: f"sheet {quoted(self.sheet.cells.name)}, row {numbers[row]}")
+        if last_rows := self._without_footer(chunk + following):
+            yield self._part(last_rows)
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
 
+    def _load(self, path: Path, dataset: Dataset, wanted: Wanted) -> None:
+        """The format is known by the content, as an .xlsx is often named .xls."""
+        members = _members(path, self.name)
+        is_ods = "content.xml" in members
+        is_xlsx = any(member.endswith("workbook.xml") for member in members)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            titles = self._candidates(book, dataset.sheet)
+            sheets = [book.get_sheet_by_name(title, load_merged_cells=not is_ods) for title in titles]
+        self.sheet = self._choose(sheets, dict.fromkeys(dataset.columns, "") or wanted)
+        self.left = self.sheet.start[1] if self.sheet.start else 0
+        # In the binary formats, a formula with no result cannot be told from one whose result is "".
+        self.empty_text_is_no_result = not (is_ods or is_xlsx)
+        self.details = SheetDetails()
+        if is_ods or is_xlsx:
+            with zipfile.ZipFile(path) as archive:
+                self.details = (ods_details if is_ods else xlsx_details)(archive, self.sheet.name)
+        if not is_ods:
+            self.details.merged = [MergedRange(*corners) for corners in self.sheet.merged_cell_ranges]
 
-def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    def _candidates(self, book: CalamineWorkbook, named: str | None) -> list[str]:
+        """The named sheet, or else the visible ones."""
+        worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if named:
+            titles = [sheet.name for sheet in worksheets if name_key(sheet.name) == name_key(named)]
+        else:
+            titles = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
+        if not titles:
+            raise DataError(f"{self.name} has no sheet {quoted(named)}. {suggestion(named or '', book.sheet_names)}")
+        return titles
 
+    def _choose(self, sheets: list[CalamineSheet], wanted: Wanted) -> CalamineSheet:
+        """The one sheet that holds the columns. Short of that, the nearest and then the largest."""
+        names_found = {
+            sheet.name: max((fitness(row.texts, wanted).names_found for row in _first_rows(sheet)), default=0)
+            for sheet in sheets
+        }
+        holding = [title for title, found in names_found.items() if wanted and found == len(wanted)]
+        if len(holding) > 1:
+            raise DataError(
+                f"{self.name}: sheets {listing(map(quoted, holding))} all hold the columns. Name one as dataset.sheet."
+            )
+        return max(sheets, key=lambda sheet: (names_found[sheet.name], sheet.height * sheet.width))
 
-def _refuse_oversized(path: Path, name: str) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+    def _find_header(self, dataset: Dataset, wanted: Wanted) -> None:
+        if dataset.columns and len(dataset.columns) != self.sheet.width:
+            raise DataError(
+                f"{self.title} has {self.sheet.width} columns, but dataset.columns names {len(dataset.columns)}."
+            )
+        rows = _first_rows(self.sheet)
+        header = find_header([row.texts for row in rows], wanted, dataset.columns, self.title)
+        self.positions = locate(header.names, wanted, self.title, certain=bool(dataset.columns))
+        above, body = rows[: header.first_data_row], rows[header.first_data_row :]
+        self.rows_above = above[-1].number if above else 0
+        if body:
+            self._refuse_summary(body[0], body[1:], last=False)
+        named_by = "columns named by the config" if dataset.columns else f"header on row {self.rows_above}"
+        self.notes.append(f"Sheet {quoted(self.sheet.name)}, {named_by}")
+
+    def _refuse_cut(self) -> None:
+        last_row = self.sheet.end[0] + 1 if self.sheet.end else 0
+        if last_row in LAST_ROWS:
+            raise DataError(
+                f"{self.title} ends at row {last_row:,}, Excel's last row, so the extract was probably cut off. "
+                "Export it again as CSV or Parquet, without passing through Excel."
+            )
+
+    def _refuse_formulas(self) -> None:
+        for number, column in self._in_use(self.details.summaries):
+            raise DataError(
+                f"{self.title}, row {number}, column {quoted(column)}: the formula is a total or an average of "
+                "other rows, and would count as data. Delete the row."
+            )
+        for number, column in self._in_use(self.details.uncalculated):
+            raise self._no_result(number, column)
+
+    def _in_use(self, cells: Iterable[Cell]) -> Iterator[tuple[int, str]]:
+        """The row's number and the column's name, for those of these cells that would be read."""
+        columns = {self.left + position: name for name, position in self.positions.items()}
+        for row, column in cells:
+            if row >= self.rows_above and column in columns:
+                yield row + 1, columns[column]
+
+    def _no_result(self, number: int, column: str) -> DataError:
+        return DataError(
+            f"{self.title}, row {number}, column {quoted(column)}: the formula was saved without its result, and "
+            "would be read as blank or 0. Open the workbook, recalculate it (Ctrl+Alt+F9 in Excel, Ctrl+Shift+F9 in "
+            "LibreOffice) and save it as .xlsx."
+        )
+
+    def _refuse_merged(self) -> None:
+        """Of merged cells only the first holds the value, and the rest would be read as blank."""
+        last_row = self.sheet.end[0] if self.sheet.end else 0
+        for (top, left), (bottom, right) in self.details.merged:
+            if top in (bottom, last_row):  # no row of data lies under it
+                continue
+            for number, column in self._in_use((top, position) for position in range(left, right + 1)):
                 raise DataError(
-                    f"{name} unpacks to more than {MOST_UNPACKED_BYTES:,} bytes, which is the limit. "
-                    "Save the sheet as CSV."
+                    f"{self.title}, column {quoted(column)}: rows {number} to {bottom + 1} are merged. "
+                    "Unmerge them, and fill in each row."
                 )
+
+    def _without_footer(self, rows: list[SheetRow]) -> list[SheetRow]:
+        """The last rows, less the notes below them. A summary row is refused."""
+        if notes := count_notes([row.texts for row in rows[-NEIGHBOURS:]]):
+            rows = rows[:-notes]
+            self.notes.append(f"{plural(notes, 'row')} of notes below the table passed over")
+        if rows:
+            self._refuse_summary(rows[-1], rows[-NEIGHBOURS:-1], last=True)
+        return rows
+
+    def _refuse_summary(self, row: SheetRow, neighbours: Sequence[SheetRow], *, last: bool) -> None:
+        refuse_summary(row.texts, [other.texts for other in neighbours], f"{self.title}, row {row.number}", last=last)
+
+    def _part(self, rows: list[SheetRow]) -> Part:
+        numbers = [row.number for row in rows]
+        columns = {}
+        for name, position in self.positions.items():
+            values = [row.values[position] for row in rows]
+            if self.empty_text_is_no_result and "" in values:
+                raise self._no_result(numbers[values.index("")], name)
+            if CellError in set(map(type, values)):
+                values = [value.value if isinstance(value, CellError) else value for value in values]
+            columns[name] = from_values(values)
+        frame = pl.DataFrame(columns)
+        return Part(lambda _: frame, lambda row: f"sheet {quoted(self.sheet.name)}, row {numbers[row]}")
+
+
+def _filled_rows(sheet: CalamineSheet) -> Iterator[SheetRow]:
+    if sheet.start is None:
+        return
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
+        if any(_text(value).strip() for value in values):
+            yield SheetRow(number, values)
+
+
+def _first_rows(sheet: CalamineSheet) -> list[SheetRow]:
+    return list(islice(_filled_rows(sheet), SEARCHED_ROWS))
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _members(path: Path, name: str) -> list[str]:
+    """The files within a workbook that is a zip archive, as all but .xls are."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            return []
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise DataError(
+                f"{name} unpacks to more than {MOST_UNPACKED_BYTES:,} bytes, which is the limit. Save the sheet as CSV."
+            )
+        return archive.namelist()
