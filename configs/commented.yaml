@@ -17,7 +17,8 @@ dataset:                              # short form: `dataset: loans.csv`
   path: ../demo/loans.csv             # relative to this file; ${VARIABLE} is expanded
   encoding: utf-8                     # cp1252 for older Windows files, utf-16 for Excel's "Unicode text"
   # sheet: Loans                      # when several sheets of a workbook hold the columns
-  # separator: ";"                    # found from the header when it is , ; | or a tab
+  # separator: ";"                    # found from the header when it is , ; | a tab or a space
+  # columns: [loan, default, pd]      # the names in order, for a CSV or a sheet that has no header
   # decimal: ","                      # when no number shows whether 1,234 is a thousand
   # date_format: "%d/%m/%Y"           # when no date shows whether the day or the month is first
   # catalog: formats.sas7bcat         # the value labels of a .sas7bdat file

@@ -14,9 +14,9 @@ from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
 from validator.engines.spark.tables import Columns, Lines, SparkTable
 from validator.errors import ConfigError, DataError, InputError
+from validator.sources.formats.folders import refuse_lake
 from validator.sources.formats.header import Wanted
-from validator.sources.formats.parquet import refuse_lake
-from validator.sources.formats.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
+from validator.sources.formats.readers import NOT_TEXT, PARQUET
 
 Input = tuple[SparkTable, DataFrame]  # a table, and the rows to feed it
 
@@ -77,7 +77,7 @@ def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wa
             if not remote:
                 refuse_lake(path, name)
             return _parquet(spark.read.parquet(location), name, path.name, wanted)
-        if suffix in (*WORKBOOKS, *STATISTICAL, *OTHERS):
+        if suffix in NOT_TEXT:
             raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
         if b"\n".decode(dataset.encoding, "ignore") != "\n":
             raise DataError(f"{name}: Spark does not read {dataset.encoding} text. Save it as UTF-8.")

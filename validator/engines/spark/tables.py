@@ -102,9 +102,8 @@ class Lines(SparkTable, DelimitedTable):
         super().detach()
         del self.blocks, self.first
 
-    def _refuse_total(self, block: bytes) -> None:
-        if partition() == max(self.lines_before):
-            super()._refuse_total(block)
+    def _holds_last_line(self) -> bool:
+        return partition() == max(self.lines_before)
 
     def identity(self) -> Identity:
         self._refuse_cut(int(self.content[0]))

@@ -50,7 +50,7 @@ def stata_dates(numbers: pl.Series, style: str) -> pl.Series:
             return _days_after(SAS_EPOCH, numbers)
         case "tw":  # every year has 52, and its first starts on 1 January
             year, week = _year_and_period(numbers, 52)
-            return pl.select(pl.date(year, 1, 1) + pl.duration(weeks=week - 1)).to_series()
+            return pl.select(pl.date(pl.lit(year), 1, 1) + pl.duration(weeks=pl.lit(week - 1))).to_series()
         case "tm":
             year, month = _year_and_period(numbers, 12)
             return year.cast(pl.String) + "-" + month.cast(pl.String).str.zfill(2)

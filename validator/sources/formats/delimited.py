@@ -65,7 +65,7 @@ class DelimitedTable(Table):
     def _open(self) -> Any:
         if self.member:
             with zipfile.ZipFile(self.path) as archive:  # the member keeps the file open
-                return io.BufferedReader(archive.open(self.member))  # type: ignore[type-var]
+                return io.BufferedReader(archive.open(self.member))
         if self.path.suffix.lower() == ".gz":
             return gzip.open(self.path)
         return self.path.open("rb")

@@ -88,7 +88,7 @@ def find_layout(first_lines: Sequence[bytes], name: str, dataset: Dataset, wante
 
 def _find_separator(lines: Sequence[str], wanted: Wanted) -> str:
     """The first that shows the wanted names. Failing that, the one that cuts the most rows alike."""
-    regular_rows = {}
+    regular_rows: dict[str, int] = {}
     for separator in SEPARATORS:
         rows = [record.cells for record in loose_records(lines, separator)]
         if separator == " " and 2 * max(regular_rows.values()) > len(rows):
