@@ -60,7 +60,8 @@ def test_a_workbook_is_read_under_another_formats_name(tmp_path):
 
 def ods(path, third_row):
     def text(*cells):
-        return "".join(f'<table:table-cell office:value-type="string"><text:p>{c}</text:p></table:table-cell>' for c in cells)  # fmt: skip
+        template = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return "".join(map(template.format, cells))
 
     rows = [text("y", "pd", "region"), text(0, 0.125, "a"), text(1, 0.25) + third_row, text(0, 0.5)]
     spaces = " ".join(
