@@ -11,11 +11,10 @@ from validator.config.load import load
 from validator.config.model import Job
 from validator.errors import ConfigError, DataError
 from validator.pack.manifest import Origin
-from validator.pack.migration import _with_subjects
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
-from validator.review.history import follow
+from validator.review.history import follow, past_review, review_key
 from validator.review.sign_off import sign_off
 from validator.text import without_folders
 
@@ -58,8 +57,9 @@ def validate(
 
                 background.submit(warm_up)
             results = assess(job, running)
-    results = results.model_copy(update={"findings": [_with_subjects(one, results) for one in results.findings]})
     if earlier:
+        if review_key(earlier) == review_key(results):
+            progress(f"The previous pack is of this same review ({past_review(earlier).name}), so this run replaces it")
         results = follow(earlier, results)
     results = sign_off(results, job.config.review.sign_off)  # last, as its digest covers all the rest
     origin = Origin(
@@ -98,13 +98,17 @@ def _previous(folder: Path, job: Job) -> Results:
 
 def _other_model(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
     """How two configs show that they are not of one model. It is known by its id, else its name, else its score."""
-    for section, key in (("model", "id"), ("model", "name"), ("score", "column")):
-        before, now = (config.get(section, {}).get(key, "") for config in (theirs, ours))
-        if before != now and (before or key != "id"):
-            return f"its {section}.{key} is {before!r}, and the config's is {now!r}"
-        if before or (now and not theirs["model"]["name"]):  # the same, or a nameless model has gained an id
-            break
-    return ""
+    if theirs["model"]["id"]:
+        section, key = "model", "id"
+    elif not theirs["model"]["name"] and ours["model"]["id"]:
+        return ""  # a nameless model has gained an id
+    elif theirs["model"]["name"] or ours["model"]["name"]:
+        section, key = "model", "name"
+    else:
+        section, key = "score", "column"
+    before = theirs.get(section, {}).get(key, "")
+    now = ours.get(section, {}).get(key, "")
+    return "" if before == now else f"its {section}.{key} is {before!r}, and the config's is {now!r}"
 
 
 def _engine(name: str, job: Job, data: Any, progress: Progress) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import yaml
 
-from validator.errors import ConfigError, OutputError
+from validator.errors import ConfigError, InputError, OutputError
 from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS
 from validator.pack.manifest import Manifest, Origin, sha256
 from validator.pack.store import open_pack, write_pack
@@ -23,6 +23,25 @@ class PartialPack(OutputError):
     """The pack was written, but without its PDF."""
 
     files: list[Path]
+
+
+@dataclass(frozen=True, repr=False)
+class RenderedPack:
+    """A pack's files in memory, by name."""
+
+    files: dict[str, bytes]
+    pdf_error: Exception | None
+
+    def write(self, folder: Path, overwrite: bool) -> list[Path]:
+        write_pack(folder, self.files, overwrite)
+        written = [folder / name for name in self.files]
+        if error := self.pdf_error:
+            known = isinstance(error, OutputError | InputError)
+            cause = str(error) if known else f"The PDF could not be made ({type(error).__name__}: {error})."
+            partial = PartialPack(f"{cause}\nThe pack was written without report.pdf.")
+            partial.files = written
+            raise partial from error
+        return written
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,29 +88,27 @@ class Report:
 
         Where the PDF cannot be made, the rest is written before OutputError is raised.
         """
+        return self.render(formats).write(Path(folder), overwrite)
+
+    def render(self, formats: str | Iterable[str]) -> RenderedPack:
         wanted = parse_formats(formats)
-        files = {RESULTS: (self.results.model_dump_json(indent=1) + "\n").encode()}
-        failure = None
+        results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
+        files: dict[str, bytes] = {}
+        pdf_error = None
         if "html" in wanted:
-            files["report.html"] = self._html().encode()
+            files[FORMATS["html"]] = self._html().encode()
         if "pdf" in wanted:
             try:
-                files["report.pdf"] = self._pdf(files[RESULTS])
-            except OutputError as error:
-                failure = error
+                files[FORMATS["pdf"]] = self._pdf(results_json)
+            except Exception as error:  # whatever stops the PDF, the rest is written
+                pdf_error = error
         if "xlsx" in wanted:
             from validator.render.workbook import render_workbook
 
-            files["evidence.xlsx"] = render_workbook(self.results)
-        pack = {name: files[name] for name in FORMATS.values() if name in files}
-        pack[MANIFEST] = self._manifest(files).to_bytes()
-        write_pack(Path(folder), pack, overwrite)
-        written = [Path(folder, name) for name in pack]
-        if failure:
-            partial = PartialPack(f"{failure}\nThe pack was written without report.pdf.")
-            partial.files = written
-            raise partial from failure
-        return written
+            files[FORMATS["xlsx"]] = render_workbook(self.results)
+        files[RESULTS] = results_json
+        files[MANIFEST] = self._manifest(files).to_bytes()
+        return RenderedPack(files, pdf_error)
 
     def __repr__(self) -> str:
         return f"<Report on {self.results.model.name!r}: {self.verdict}, {len(self.results.findings)} findings>"

@@ -1,15 +1,41 @@
-"""A map over threads that keeps the order of its results and looks only a little way ahead."""
+"""How many cores the process may use, and a map over threads that keeps its order and looks only a little ahead."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
 
-WORKERS = min(8, os.cpu_count() or 1)  # more gain little, as numpy's callers share one interpreter lock
+
+def usable_cores() -> int:
+    """A container or a scheduler may allow far fewer than the host has."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([allowed, *cpu_quotas(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+
+
+def cpu_quotas(membership: Path, mount: Path) -> Iterator[int]:
+    """The limits, in whole cores, of the process's control groups and of those above them."""
+    lines = membership.read_text(errors="replace").splitlines() if membership.is_file() else []
+    for line in lines:
+        _, controllers, path = line.split(":", 2)
+        # Version 2 names no controllers, and has both numbers in one file.
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        group = Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            with suppress(OSError, ValueError):  # no such file, or "max"
+                text = " ".join((mount / controllers / folder / name).read_text() for name in files)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
+
+
+WORKERS = min(8, usable_cores())  # more gain little, as numpy's callers share one interpreter lock
 
 
 def threaded(function: Callable[[A], B], items: Iterable[A], ahead: int = 2 * WORKERS) -> Iterator[B]:

@@ -38,6 +38,44 @@ def portfolio(folder, name="retail", seed=2, **settings):
     return folder / f"{name}.yaml"
 
 
+INPUTS = [f"f{k}" for k in range(8)]
+
+
+def drifting(folder, period, drifted=INPUTS, features=INPUTS, **settings):
+    """Write a config with two samples. The later has drifted inputs, and a segment `broker` that ranks backwards."""
+    random = np.random.default_rng(5)
+    size = 4000
+    late, broker = np.arange(size) % 2 == 1, np.arange(size) % 7 == 0
+    risk = 1 / (1 + np.exp(2 - 1.6 * random.normal(size=size)))
+    columns = {
+        "default": (random.random(size) < risk).astype(int),
+        "pd": risk.round(6),
+        "sample": np.where(late, "oot", "dev"),
+        "channel": np.where(broker, "broker", "branch"),
+    }
+    columns["pd"][broker & late] = columns["pd"][broker & late][::-1]
+    for place, name in enumerate(INPUTS):  # the first has drifted most
+        columns[name] = random.integers(0, 2, size) + late * (name in drifted) * (
+            random.random(size) < 0.9 - place / 20
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [",".join(map(str, row)) for row in zip(*(column.tolist() for column in columns.values()), strict=True)]
+    (folder / "drifting.csv").write_text("\n".join([",".join(columns), *rows]) + "\n")
+    config = {
+        "model": {"name": "Cards PD", "id": "PD-2"},
+        "dataset": "drifting.csv",
+        "target": "default",
+        "score": "pd",
+        "samples": {"dev": {"where": {"sample": "dev"}, "role": "development"}, "oot": {"where": {"sample": "oot"}}},
+        "features": list(features),
+        "segments": ["channel"],
+        "regression": "none",
+        "review": {"period": period},
+    }
+    (folder / "drifting.yaml").write_text(yaml.safe_dump(config | settings))
+    return folder / "drifting.yaml"
+
+
 def cli(*arguments):
     return main([str(argument) for argument in arguments])
 
@@ -76,7 +114,7 @@ def stored(folder, name="results.json"):
     return json.loads((folder / name).read_bytes())
 
 
-def certificate(folder, name="signer", passphrase=b"open sesame"):
+def certificate(folder, name="signer", passphrase=b"open sesame", non_repudiation=True, days_left=1):
     """Write a self-signed NAME.p12 and NAME.pem, and return the config's `signature`."""
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
@@ -87,10 +125,11 @@ def certificate(folder, name="signer", passphrase=b"open sesame"):
     subject = x509.Name.from_rfc4514_string("CN=Model Validation Unit")
     now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
     builder = x509.CertificateBuilder(
-        subject, subject, key.public_key(), x509.random_serial_number(), now - day, now + day
+        subject, subject, key.public_key(), x509.random_serial_number(), now - 9 * day, now + days_left * day
     )
-    usage = x509.KeyUsage(True, True, *[False] * 7)  # digital signature and non-repudiation
-    issued = builder.add_extension(usage, critical=True).sign(key, hashes.SHA256())
+    if non_repudiation is not None:
+        builder = builder.add_extension(x509.KeyUsage(True, non_repudiation, *[False] * 7), critical=True)
+    issued = builder.sign(key, hashes.SHA256())
     encryption = serialization.BestAvailableEncryption(passphrase)
     (folder / f"{name}.p12").write_bytes(pkcs12.serialize_key_and_certificates(None, key, issued, None, encryption))
     (folder / f"{name}.pem").write_bytes(issued.public_bytes(serialization.Encoding.PEM))

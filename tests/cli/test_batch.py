@@ -1,8 +1,9 @@
 import multiprocessing
 import os
+import shutil
 import threading
 
-from cli.helpers import cli, contents, portfolio, run, stored
+from cli.helpers import cli, contents, names, portfolio, run, stored
 
 ALWAYS_FAILS = {"auc": {"pass": {"at_least": 0.99}, "warn": {"at_least": 0.98}}}
 
@@ -92,8 +93,37 @@ def test_the_inventory_hides_neither_an_override_nor_a_finding_that_was_not_rete
         portfolio(tmp_path, "skipped", skip=["auc"]),
         portfolio(tmp_path, "excused", thresholds=ALWAYS_FAILS, review={"overrides": [override]}),
     ]
-    assert batch(configs, out, "--previous", old, "--jobs", "1") == 0
+    assert batch(configs, out, "--previous", old, "--set", "review.period=Second", "--jobs", "1") == 0
     models, page = inventory(out), (out / "index.html").read_text(encoding="utf-8")
     assert [(finding["id"], finding["retested"]) for finding in models["skipped"]["findings"]] == [("WEAK", False)]
     assert (models["excused"]["verdict"], models["excused"]["computed_verdict"]) == ("pass", "fail")
     assert "WEAK · not retested" in page and page.count("Overridden from") == 1
+
+
+def test_a_model_that_misses_batches_keeps_its_history_and_open_findings(tmp_path):
+    late, other = portfolio(tmp_path, "late", thresholds=ALWAYS_FAILS), tmp_path / "other.yaml"
+    run(late, tmp_path / "Q1/late", "--set", "review.period=Q1")
+
+    def quarter(number, *configs):
+        last, out = tmp_path / f"Q{number - 1}", tmp_path / f"Q{number}"
+        batch(configs, out, "--previous", last, "--set", f"review.period=Q{number}")
+        shutil.rmtree(last)  # only the last batch is needed
+        return out
+
+    (tmp_path / "late.csv").unlink()
+    model = inventory(quarter(2, late))["late"]
+    assert (model["exit_code"], model["verdict"], model["id"]) == (2, None, "PD-1")
+    assert [(finding["id"], finding["retested"]) for finding in model["findings"]] == [("WEAK", False)]
+    assert cli("verify", quarter(3, other) / "_earlier/late") == 0
+    out = quarter(4, portfolio(tmp_path, "late", thresholds=ALWAYS_FAILS))
+    changes = stored(out / "late")["changes"]
+    assert [review["period"] for review in changes["reviews"]] == ["Q1", "Q4"] and changes["recurring"] == ["WEAK"]
+    assert names(out) == ["index.html", "index.json", "late"]
+
+
+def test_an_altered_pack_is_still_refused_a_batch_later(tmp_path):
+    config = portfolio(tmp_path)
+    run(config, tmp_path / "Q1/retail")
+    (tmp_path / "Q1/retail/manifest.json").write_text("{}")
+    assert batch([config], tmp_path / "Q2", "--previous", tmp_path / "Q1") == 2
+    assert batch([config], tmp_path / "Q3", "--previous", tmp_path / "Q2") == 2

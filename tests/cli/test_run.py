@@ -68,8 +68,21 @@ def test_a_crashed_check_exits_3_after_the_whole_report(config, tmp_path, monkey
     assert run(config, tmp_path / "out", *FAILS, formats="html") == 3
     statuses = {check["id"]: check["status"] for check in stored(tmp_path / "out")["checks"]}
     assert (statuses["brier"], statuses["auc"]) == ("error", "fail")
-    assert "brier crashed" in capsys.readouterr().err
+    shown = capsys.readouterr().err
+    assert "brier crashed" in shown and "Traceback" not in shown
     assert cli("verify", tmp_path / "out") == 0
+    assert run(config, tmp_path / "out", "--debug") == 3
+    assert "Traceback" in capsys.readouterr().err
+
+
+def test_whatever_stops_the_pdf_the_rest_is_written(config, tmp_path, monkeypatch, capsys):
+    def full(*arguments):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(validator.Report, "_pdf", full)
+    assert run(config, tmp_path / "out", formats="pdf,xlsx") == 3
+    assert "No space left on device" in capsys.readouterr().err
+    assert names(tmp_path / "out") == ["evidence.xlsx", "manifest.json", "results.json"]
 
 
 def test_without_pango_the_rest_is_written(config, tmp_path):

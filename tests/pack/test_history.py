@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from cli.helpers import FAILS, contents, portfolio, run, stored
+from cli.helpers import FAILS, INPUTS, contents, drifting, portfolio, run, stored
 
 
 @pytest.fixture
@@ -19,7 +19,11 @@ def review(tmp_path):
 def findings(changes):
     return {
         **{kind: changes[kind] for kind in ("new", "recurring") if changes[kind]},
-        **{kind: [finding["id"] for finding in changes[kind]] for kind in ("closed", "untested") if changes[kind]},
+        **{
+            kind: [finding["id"] for finding in changes[kind]]
+            for kind in ("closed", "merged", "untested")
+            if changes[kind]
+        },
     }
 
 
@@ -64,8 +68,9 @@ def test_a_finding_that_another_takes_over_is_not_closed(review):
     review("Q0")
     assert review("Q1", thresholds=low_ks)["new"] == ["KS"]
     changes = review("Q2", *FAILS, thresholds=low_ks)
-    assert findings(changes) == {"new": ["WEAK"]}
+    assert findings(changes) == {"new": ["WEAK"], "merged": ["KS"]}
     assert "now part of another (KS)" in changes["summary"]
+    assert findings(review("Q3", skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
 
 
 def test_every_moved_line_is_listed(review):
@@ -123,3 +128,95 @@ def test_a_nameless_model_is_known_by_its_score(tmp_path, capsys):
     run(config, tmp_path / "old")
     assert run(config, tmp_path / "new", "--previous", tmp_path / "old", "--set", "score=pd_cards") == 2
     assert "its score.column is 'pd'" in capsys.readouterr().err
+
+
+def test_a_retry_or_an_edit_of_a_first_review_has_no_history(review):
+    assert review("Q1", *FAILS) is None
+    assert review("Q1", *FAILS) is None
+    assert review("q1 ", seed=4) is None
+
+
+def test_an_edit_is_compared_with_the_review_before_and_not_with_its_own_draft(review):
+    review("Q1", *FAILS)
+    first = review("Q2")
+    assert findings(first) == {"closed": ["WEAK"]}
+    edited = review("Q2", *FAILS, "--set", "review.findings.WEAK.owner=Retail risk")
+    assert findings(edited) == {"recurring": ["WEAK"]} and thresholds(edited) == {}
+    again = review("Q2")
+    assert [past["period"] for past in again["reviews"]] == ["Q1", "Q2"]
+    assert (again["summary"], again["closed"], again["thresholds"]) == (
+        first["summary"],
+        first["closed"],
+        first["thresholds"],
+    )
+
+
+def test_without_a_period_a_review_is_known_by_the_rows_that_it_read(review):
+    def only(product):
+        return {"validation": {"where": {"product": product}}}
+
+    assert review("") is None
+    assert review("", *FAILS, segments=["product"]) is None
+    assert len(review("", seed=4)["reviews"]) == 2
+    assert len(review("", *FAILS, seed=4)["reviews"]) == 2
+    assert len(review("", seed=4, samples=only("card"))["reviews"]) == 3
+    assert len(review("", seed=4, samples=only("loan"))["reviews"]) == 4
+
+
+def test_a_review_cannot_follow_one_that_followed_it(review, tmp_path, capsys):
+    review("Q1"), review("Q2")
+    before = contents(tmp_path / "out")
+    assert run(portfolio(tmp_path, review={"period": "Q1"}), tmp_path / "out", "--previous", tmp_path / "out") == 2
+    assert "Q2 came after it" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_finding_is_not_closed_by_dropping_its_sample_but_by_its_successor(review, tmp_path):
+    loans = pd.read_csv(portfolio(tmp_path).with_suffix(".csv"))
+    loans.assign(pd=loans.pd / 3).to_csv(tmp_path / "low.csv")
+    portfolio(tmp_path, "mended", seed=4)
+    sound = {"dataset": "retail.csv"}
+    assert review("Q0", samples={"north": sound, "south": {"dataset": "low.csv"}}) is None
+    for period in ("Q1", "Q2"):
+        assert findings(review(period, samples={"north": sound})) == {"untested": ["LEVEL"]}
+    assert findings(review("Q3", samples={"north": sound, "south-east": {"dataset": "mended.csv"}})) == {
+        "closed": ["LEVEL"]
+    }
+
+
+@pytest.fixture
+def drift(tmp_path):
+    """As `review`, on the book with drifted inputs. Returns the names of the inputs in each state."""
+    out = tmp_path / "out"
+
+    def drift(period, **book):
+        run(drifting(tmp_path, period, **book), out, *(["--previous", out] if out.exists() else []))
+        changes = stored(out)["changes"] or {}
+        states = {state: changes.get(state, []) for state in ("closed", "merged", "untested")}
+        return {
+            state: [s["name"] for one in found for s in one["subjects"]] for state, found in states.items() if found
+        }
+
+    return drift
+
+
+def test_dropping_drifted_inputs_closes_nothing(drift):
+    drift("Q1")
+    assert drift("Q2", drifted=[], features=INPUTS[:6]) == {"closed": INPUTS[:5], "untested": INPUTS[5:]}
+    assert drift("Q3", drifted=[]) == {"closed": INPUTS[5:]}
+
+
+def test_an_input_dropped_from_a_finding_that_recurs_keeps_it_open(drift):
+    drift("Q1")
+    assert drift("Q2", features=INPUTS[:7]) == {}
+    assert drift("Q3", drifted=INPUTS[:5], features=INPUTS[:7]) == {"untested": INPUTS[5:]}
+
+
+def test_an_input_that_gets_a_finding_of_its_own_is_not_closed(drift):
+    drift("Q1")
+    assert drift("Q2", drifted=INPUTS[5:]) == {"closed": INPUTS[:5], "merged": INPUTS[5:]}
+
+
+def test_a_segment_too_small_to_judge_closes_nothing(drift):
+    drift("Q1", features=[])
+    assert drift("Q2", features=[], thresholds={"segments": {"least_events": 200}}) == {"untested": ["channel"]}

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import os
 import resource
@@ -101,6 +102,30 @@ def test_every_byte_of_the_manifest_counts(pack):
             assert read_manifest(pack) is None
             os.pwrite(file.fileno(), bytes([byte]), place)
     assert read_manifest(pack)
+
+
+def remake_manifest(pack, name, content=b"annex"):
+    manifest = read_manifest(pack)
+    manifest.outputs[name] = hashlib.sha256(content).hexdigest()
+    (pack / "manifest.json").write_bytes(manifest.to_bytes())
+
+
+def test_a_manifest_may_list_a_file_of_any_plain_name(pack, config):
+    (pack / "annex 1.csv").write_bytes(b"annex")
+    remake_manifest(pack, "annex 1.csv")
+    assert cli("verify", pack) == 0
+    assert run(config, pack) == 0
+    assert names(pack) == ["manifest.json", "results.json"]
+
+
+@pytest.mark.parametrize("name", ["../retail.csv", "{home}/retail.csv", r"..\retail.csv", "C:retail.csv", "..", ""])
+def test_a_manifest_cannot_point_outside_its_folder(pack, config, tmp_path, capsys, name):
+    data = (tmp_path / "retail.csv").read_bytes()
+    remake_manifest(pack, name.format(home=tmp_path), data)
+    assert cli("verify", pack) == 1
+    assert "changed: manifest.json" in capsys.readouterr().out
+    assert run(config, pack, "--overwrite") == 3
+    assert (tmp_path / "retail.csv").read_bytes() == data
 
 
 def test_verify_names_added_files_but_not_the_runs_own_inputs(pack, original, capsys):

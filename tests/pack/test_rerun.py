@@ -1,7 +1,8 @@
 import pytest
-from cli.helpers import WARNS, cli, portfolio, run
+from cli.helpers import WARNS, cli, portfolio, run, signed_off
 
 import validator
+from validator.results import Results
 
 
 def test_a_rerun_repeats_the_settings_and_finds_changed_data(tmp_path, capsys):
@@ -81,3 +82,72 @@ def test_a_rerun_takes_the_packs_engine_unless_told(tmp_path, capsys):
     assert cli("verify", tmp_path / "out", "--rerun") == 2
     assert "no engine 'other'" in capsys.readouterr().err
     assert cli("verify", tmp_path / "out", "--rerun", "--engine", "local") == 0
+
+
+def rerun_edited(tmp_path, capsys, edit, release=None, **now):
+    """Write a pack whose results.json was edited, perhaps as another release's, and rerun it."""
+    report = validator.validate(portfolio(tmp_path, segments=["product"]))
+    content = report.results.model_dump()
+    edit(content, {check["id"]: check for check in content["checks"]})
+    if release:
+        content["run"]["versions"]["model-validator"] = release
+    validator.Report(Results.model_validate(content), report.origin).write(tmp_path / "out", "json")
+    portfolio(tmp_path, segments=["product"], **now)
+    return cli("verify", tmp_path / "out", "--rerun"), capsys.readouterr().out
+
+
+def test_a_forged_sentence_is_found(tmp_path, capsys):
+    code, shown = rerun_edited(tmp_path, capsys, lambda content, checks: content.update(conclusion="Flawless."))
+    assert code == 1 and "differs: the text or charts of conclusion" in shown
+
+
+def other_rules(content, checks):
+    next(method for method in content["methods"] if method["id"] == "ks")["method"] += " Its decile is interpolated."
+    checks["ks"]["values"]["decile"] = 11
+    content["thresholds"]["auc"] = {"pass": {"at_least": 0.9}}
+    checks["auc"]["status"] = content["verdict"] = "warn"
+    checks["segments"]["tables"]["segments"].append({"level": "tiny"})
+
+
+def test_an_older_releases_differences_are_put_down_to_the_rules_that_changed(tmp_path, capsys):
+    code, shown = rerun_edited(tmp_path, capsys, other_rules, "0.9.0")
+    reasons = {
+        line.split()[2]: line.rpartition("(")[2] for line in shown.splitlines() if line.startswith("rule changed")
+    }
+    assert reasons == {
+        "auc": "its thresholds changed)",
+        "ks": "its method changed)",
+        "segments": "its rows are grouped differently)",
+        "the": "it follows from checks that changed or are new)",
+    }
+    assert code == 1 and "account for 4 of 4" in shown and "rerun it with release 0.9.0" in shown
+
+
+def test_no_rule_excuses_a_figure_whose_method_is_the_same(tmp_path, capsys):
+    def forged(content, checks):
+        other_rules(content, checks)
+        checks["brier"]["values"]["brier"] = 0.001
+
+    code, shown = rerun_edited(tmp_path, capsys, forged, "0.9.0")
+    assert code == 1 and "differs: brier on validation" in shown and "differs: the review" in shown
+
+
+@pytest.mark.parametrize(("release", "now"), [(None, {}), ("0.9.0", {"seed": 4})])
+def test_nor_any_difference_within_one_release_or_on_other_data(tmp_path, capsys, release, now):
+    code, shown = rerun_edited(tmp_path, capsys, other_rules, release, **now)
+    assert code == 1 and "rule changed" not in shown
+
+
+def test_what_a_release_merely_adds_is_no_difference(tmp_path, capsys):
+    def fewer(content, checks):
+        content["checks"].remove(checks["brier"])
+        del content["thresholds"]["brier"], checks["auc"]["values"]["auc"]
+
+    assert rerun_edited(tmp_path, capsys, fewer, "0.9.0")[0] == 0
+    assert rerun_edited(tmp_path, capsys, fewer)[0] == 1
+
+
+def test_a_pack_with_a_history_and_a_sign_off_is_rerun(tmp_path):
+    run(portfolio(tmp_path, seed=4), tmp_path / "last", *WARNS)
+    assert signed_off(portfolio(tmp_path), tmp_path / "out", "--previous", tmp_path / "last")["signed_off"]
+    assert cli("verify", tmp_path / "out", "--rerun") == 0

@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import shutil
 import sys
 
@@ -6,7 +7,9 @@ import pytest
 from cli.helpers import certificate, cli, contents, portfolio, run
 
 import validator
+from validator.config.review import Signature
 from validator.pack.manifest import file_sha256, read_manifest
+from validator.pack.signature import check_signature, load_signer, sign
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +96,21 @@ def test_a_passphrase_written_in_place_of_its_variable_is_not_repeated(tmp_path,
     assert run(config, tmp_path / "out") == 2
     shown = capsys.readouterr().err
     assert "signature.passphrase_env" in shown and "opensesame" not in shown
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"), [({"non_repudiation": False}, "non-repudiation"), ({"days_left": -1}, "valid only from")]
+)
+def test_a_certificate_that_nobody_could_trust_signs_nothing(tmp_path, monkeypatch, capsys, kind, reason):
+    monkeypatch.setenv("SIGNING_PASSPHRASE", "open sesame")
+    assert run(portfolio(tmp_path, signature=certificate(tmp_path, **kind)), tmp_path / "out", formats="pdf") == 2
+    assert reason in capsys.readouterr().err
+
+
+def test_a_certificate_with_no_key_usage_has_no_limit(pack, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGNING_PASSPHRASE", "open sesame")
+    signer = load_signer(Signature(**certificate(tmp_path, non_repudiation=None)), tmp_path)
+    unsigned = (pack / "report.pdf").read_bytes().partition(b"%%EOF")[0] + b"%%EOF\n"
+    (pack / "report.pdf").write_bytes(sign(unsigned, signer))
+    assert check_signature(pack, [tmp_path / "signer.pem"]).faults == []
+    assert logging.getLogger("pyhanko").handlers == []

@@ -46,7 +46,7 @@ def parser() -> ArgumentParser:
     batch = command("batch", "validate many models in parallel and write an inventory page")
     batch.add_argument("configs", type=Path, nargs="+", metavar="CONFIG", help="each gets the folder DIR/<its stem>")
     _run_options(batch, "report", "the last batch's folder, to compare each model with its own pack there")
-    batch.add_argument("--jobs", type=_positive, metavar="N", help="models at a time (default: one a core)")
+    batch.add_argument("--jobs", type=_positive, metavar="N", help="models at a time (default: one a usable core)")
 
     verify = command("verify", "confirm that a pack is unchanged")
     verify.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="the pack's folder")

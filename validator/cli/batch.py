@@ -1,6 +1,5 @@
 """Many validations in parallel, each in a worker process that can die without harm to the others."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -9,29 +8,50 @@ from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from pathlib import Path
 
 from validator.api import Progress
-from validator.cli.console import complain, note
+from validator.cli.console import complain, note, tracebacks
 from validator.cli.exits import BROKEN, failure
+from validator.cli.process import collect_rarely
 from validator.cli.run import run_one
 from validator.errors import ConfigError, DataError, OutputError
-from validator.pack.inventory import Entry, Inventory, entry, replaceable_index, write_inventory
+from validator.pack.carry import carry, drop_carried, latest_packs
+from validator.pack.inventory import Entry, Inventory, entry, open_findings, replaceable_index, write_inventory
+from validator.pack.store import open_pack
 from validator.pack.swap import locked
 from validator.report import parse_formats
 from validator.review.run import created
 from validator.text import without_folders
+from validator.threads import usable_cores
 
 KILLED = "Its worker process was killed, perhaps for want of memory. Try a lower --jobs."
+
+
+@dataclass(frozen=True)
+class BatchRun:
+    """What a worker hands back of one model."""
+
+    entry: Entry
+    messages: list[str]  # for the log, with any error in full
 
 
 def run_batch(options: Namespace, progress: Progress) -> list[Entry]:
     _check(options)
     started = created()
+    previous = _previous(options)
+    for pack in previous.values():  # first, so that even a batch that is cut short hands every history on
+        carry(pack, options.out)
     done: dict[str, Entry] = {}
-    for model, message in _outcomes(options, _previous(options)):
+    for run in _runs(options, previous):
+        model = run.entry
+        if model.config in previous and model.verdict:
+            drop_carried(model.config, options.out)
+        elif model.config in previous:
+            model = _with_open_findings(model, previous[model.config])
         done[model.config] = model
-        if message:
+        for message in run.messages:
             complain(f"{model.config}: {message}")
         progress(f"{len(done)} of {len(options.configs)} done: {model.config}, exit code {model.exit_code}")
     models = [done[config.stem] for config in options.configs]
@@ -56,28 +76,40 @@ def _check(options: Namespace) -> None:
         replaceable_index(options.out)
 
 
-def _previous(options: Namespace) -> dict[Path, Path]:
-    """Each config's pack in the last batch. A model may be new to the inventory."""
-    packs = {}
-    for config in options.configs if options.previous else []:
-        if any((options.previous / config.stem).glob("*")):
-            packs[config] = options.previous / config.stem
-        else:
-            note(f"{config.stem}: {options.previous} has no pack of it, so this is its first review.")
+def _previous(options: Namespace) -> dict[str, Path]:
+    """Each model's latest pack, by its config's stem. A model may be new, or absent from this batch."""
+    if not options.previous:
+        return {}
+    packs = latest_packs(options.previous)
+    stems = {config.stem for config in options.configs}
+    for stem in sorted(stems - packs.keys()):
+        note(f"{stem}: {options.previous} has no pack of it, so this is its first review.")
+    for stem in sorted(packs.keys() - stems):
+        note(f"{stem}: it is not in this batch. Its last pack is kept for the next.")
     return packs
 
 
-def _outcomes(options: Namespace, previous: dict[Path, Path]) -> Iterator[tuple[Entry, str]]:
+def _with_open_findings(model: Entry, pack: Path) -> Entry:
+    """A model that could not be reviewed still has the findings that its last review left open."""
+    try:
+        _, last = open_pack(pack)
+    except DataError:  # its run has said so
+        return model
+    findings = [finding.model_copy(update={"retested": False}) for finding in open_findings(last)]
+    return model.model_copy(update={"name": last.model.name, "id": last.model.id, "findings": findings})
+
+
+def _runs(options: Namespace, previous: dict[str, Path]) -> Iterator[BatchRun]:
     """Each worker is a pool of one, since a death breaks a whole pool."""
     waiting = options.configs[::-1]
-    idle = [_worker() for _ in range(min(options.jobs or os.cpu_count() or 1, len(waiting)))]
-    busy: dict[Future[tuple[Entry, str]], tuple[ProcessPoolExecutor, Path]] = {}
+    idle = [_worker() for _ in range(min(options.jobs or usable_cores(), len(waiting)))]
+    busy: dict[Future[BatchRun], tuple[ProcessPoolExecutor, Path]] = {}
     try:
         while waiting or busy:
             while waiting and idle:
                 worker = idle.pop()
                 try:
-                    future = worker.submit(_run_model, waiting[-1], previous.get(waiting[-1]), options)
+                    future = worker.submit(_run_model, waiting[-1], previous.get(waiting[-1].stem), options)
                 except BrokenProcessPool:
                     idle.append(_worker())
                 else:
@@ -88,7 +120,7 @@ def _outcomes(options: Namespace, previous: dict[Path, Path]) -> Iterator[tuple[
                 try:
                     yield future.result()
                 except BrokenProcessPool:
-                    yield Entry(config=config.stem, exit_code=BROKEN, error=KILLED), KILLED
+                    yield BatchRun(Entry(config=config.stem, exit_code=BROKEN, error=KILLED), [KILLED])
     finally:
         for process in multiprocessing.active_children() if busy else []:
             process.kill()
@@ -97,11 +129,11 @@ def _outcomes(options: Namespace, previous: dict[Path, Path]) -> Iterator[tuple[
 
 
 def _worker() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker, gc.get_threshold())
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker)
 
 
-def _prepare_worker(*collection_thresholds: int) -> None:
-    gc.set_threshold(*collection_thresholds)
+def _prepare_worker() -> None:
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
@@ -112,15 +144,16 @@ def _die_with_parent() -> None:
         os._exit(BROKEN)
 
 
-def _run_model(config: Path, previous: Path | None, options: Namespace) -> tuple[Entry, str]:
-    """The model's line of the inventory, and any error in full for the log."""
+def _run_model(config: Path, previous: Path | None, options: Namespace) -> BatchRun:
     try:
-        outcome = run_one(config, options.out / config.stem, previous, options, lambda line: None)
+        with tracebacks(options.debug):
+            finished = run_one(config, options.out / config.stem, previous, options, lambda line: None)
     except BaseException as error:
         code, message = failure(error, options.debug)
-        return Entry(config=config.stem, exit_code=code, error=_publishable(error, message)), message
-    line = entry(config.stem, outcome.code, without_folders(outcome.error), outcome.results, outcome.files)
-    return line, outcome.error
+        return BatchRun(Entry(config=config.stem, exit_code=code, error=_publishable(error, message)), [message])
+    line = entry(config.stem, finished.code, without_folders(finished.error), finished.results, finished.files)
+    messages = [finished.error, *finished.results.sign_off_remarks]
+    return BatchRun(line, [message for message in messages if message])
 
 
 def _publishable(error: BaseException, message: str) -> str:

@@ -9,6 +9,7 @@ from validator.cli import console
 from validator.cli.exits import DONE, FLAGGED
 from validator.errors import ConfigError, OutputError
 from validator.text import plural
+from validator.version import VERSION
 
 if TYPE_CHECKING:
     from validator.results import Results
@@ -18,12 +19,12 @@ def run(options: Namespace) -> int:
     from validator.cli.run import run_one
 
     with console.progress() as progress:
-        outcome = run_one(options.config, options.out, options.previous, options, progress)
-    _summarise(outcome.results)
-    console.say(f"Wrote {', '.join(str(path) for path in outcome.files)}")
-    if outcome.error:
-        console.complain(outcome.error)
-    return outcome.code
+        finished = run_one(options.config, options.out, options.previous, options, progress)
+    _summarise(finished.results)
+    console.say(f"Wrote {', '.join(str(path) for path in finished.files)}")
+    if finished.error:
+        console.complain(finished.error)
+    return finished.code
 
 
 def demo(options: Namespace) -> int:
@@ -76,14 +77,13 @@ def batch(options: Namespace) -> int:
 
     with console.progress() as progress:
         models = run_batch(options, progress)
-    console.table(
-        [
-            ("error", model.config, model.error)
-            if model.error
-            else (model.verdict or "", model.config, f"{model.name}: {plural(len(model.findings), 'finding')}")
-            for model in models
-        ]
-    )
+    rows = []
+    for model in models:
+        if model.error:
+            rows.append(("error", model.config, model.error))
+        else:
+            rows.append((model.verdict or "", model.config, f"{model.name}: {plural(len(model.findings), 'finding')}"))
+    console.table(rows)
     console.say(f"Wrote {options.out / 'index.html'}")
     return max(model.exit_code for model in models)
 
@@ -98,17 +98,30 @@ def verify(options: Namespace) -> int:
     verification = verify(options.folder, options.trust)
     for line in [*verification.notes, *verification.faults]:
         console.say(line)
-    faults = verification.faults
+    faults = len(verification.faults)
     if options.rerun is not None and verification.intact:
-        from validator.cli.rerun import rerun
-
-        with console.progress() as progress:
-            departures = rerun(options, progress)
-        for line in departures or ["The rerun found the same inputs and the same figures."]:
-            console.say(line)
-        faults = [*faults, *departures]
-    console.say(f"Not verified: {plural(len(faults), 'difference')}." if faults else "Verified: the pack is unchanged.")
+        faults += _rerun(options)
+    console.say(f"Not verified: {plural(faults, 'difference')}." if faults else "Verified: the pack is unchanged.")
     return FLAGGED if faults else DONE
+
+
+def _rerun(options: Namespace) -> int:
+    """Show how a fresh run departs from the pack, and return the number of differences."""
+    from validator.cli.rerun import rerun
+    from validator.report import Report
+
+    stored = Report.open(options.folder)
+    with console.progress() as progress:
+        found = rerun(stored, options, progress)
+    console.say("\n".join(map(str, found)) or "The rerun found the same inputs and the same figures.")
+    release = stored.results.run.release
+    if found and release != VERSION:
+        explained = sum(bool(difference.changed_rule) for difference in found)
+        console.say(
+            f"Release {release} made the pack, and this is {VERSION}. Changed rules account for {explained} of "
+            f"{plural(len(found), 'difference')}. To confirm the pack's own figures, rerun it with release {release}."
+        )
+    return len(found)
 
 
 def _summarise(results: "Results") -> None:

@@ -1,5 +1,7 @@
 """What a command shows: a spinner and colour on a terminal, plain lines in a log."""
 
+import errno
+import logging
 import os
 import re
 import sys
@@ -7,17 +9,28 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
+from validator.cli.process import stop_if_interrupted
+from validator.errors import OutputError
 from validator.text import styled
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
+NO_READER = (errno.EPIPE, errno.EBADF, errno.EIO)  # a closed pipe, file or terminal
 
 
 def say(text: str = "") -> None:
-    _print(text, sys.stdout, BrokenPipeError)
+    try:
+        print(_inert(text), flush=True)
+    except OSError as error:
+        _silence(sys.stdout)
+        if error.errno not in NO_READER:  # on a full disk, what the user asked to keep is lost
+            raise OutputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def note(text: str) -> None:
-    _print(text, sys.stderr, OSError)
+    try:
+        print(_inert(text), file=sys.stderr, flush=True)
+    except OSError:  # a closed or full log changes neither the work nor its exit code
+        _silence(sys.stderr)
 
 
 def complain(message: str) -> None:
@@ -26,15 +39,41 @@ def complain(message: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """A function that shows the present stage."""
+    """A function that shows the present stage. No stage starts after Ctrl-C."""
+    with _stage_display() as show:
+
+        def stage(line: str) -> None:
+            stop_if_interrupted()
+            show(_cell(line))
+
+        yield stage
+
+
+@contextmanager
+def _stage_display() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
-        yield lambda line: note(_cell(line))
+        yield note
         return
     from rich.console import Console
     from rich.text import Text
 
     with Console(stderr=True).status("Reading the config") as spinner:
-        yield lambda line: spinner.update(Text(_cell(line)))
+        yield lambda line: spinner.update(Text(line))
+
+
+@contextmanager
+def tracebacks(debug: bool) -> Iterator[None]:
+    """With --debug, show where a check crashed. The review goes on without it, and only logs that."""
+    logger = logging.getLogger("validator")
+    level, handler = logger.level, logging.StreamHandler()
+    if debug:
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def table(rows: Sequence[tuple[str, str, str]]) -> None:
@@ -55,11 +94,11 @@ def table(rows: Sequence[tuple[str, str, str]]) -> None:
     Console().print(grid)
 
 
-def _print(text: str, stream: TextIO, harmless: type[OSError]) -> None:
-    try:
-        print(_inert(text), file=stream, flush=True)
-    except harmless:  # a closed pipe or a full log changes neither the work nor its exit code
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+def _silence(stream: TextIO) -> None:
+    """Python would try its buffer again at exit, and change the exit code."""
+    null = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, stream.fileno())
+    os.close(null)
 
 
 def _inert(text: str) -> str:

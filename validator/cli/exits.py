@@ -2,6 +2,7 @@
 
 import traceback
 
+from validator.cli.console import note
 from validator.errors import InputError, OutputError
 
 DONE, FLAGGED, BAD_INPUT, BROKEN = range(4)
@@ -14,7 +15,7 @@ ACCEPTED = {"fail": ("pass", "warn"), "warn": ("pass",), "never": ("pass", "warn
 def failure(error: BaseException, debug: bool) -> tuple[int, str]:
     """The exit code and the message for an error that ended a command."""
     if debug:
-        traceback.print_exception(error)
+        note("".join(traceback.format_exception(error)).rstrip())
     if isinstance(error, InputError):
         return BAD_INPUT, str(error)
     if isinstance(error, OutputError):

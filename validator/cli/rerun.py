@@ -5,15 +5,15 @@ from pathlib import Path
 
 from validator.api import Progress, validate
 from validator.errors import ConfigError, InputError
-from validator.pack.verify import differences
+from validator.pack.differences import Difference, differences
 from validator.report import Report
+from validator.review.history import in_place_of
 
 UNNEEDED = ("signature", "report")  # figures need no signing key, logo or templates
 
 
-def rerun(options: Namespace, progress: Progress) -> list[str]:
+def rerun(stored: Report, options: Namespace, progress: Progress) -> list[Difference]:
     """The ways in which a fresh run departs from the pack."""
-    stored = Report.open(options.folder)
     config = Path(options.rerun) if options.rerun else _find(stored.origin.name, options.folder)
     settings = _settings(stored.origin.settings, options.settings) if config else options.settings
     settings = [*settings, *(f"{key}=null" for key in UNNEEDED)]
@@ -26,12 +26,18 @@ def rerun(options: Namespace, progress: Progress) -> list[str]:
             f"{error}\nThe rerun needs the config and its data. Name the config with --rerun CONFIG, "
             "and say where data has moved with --set."
         ) from error
+    changed = _changed_files(stored, fresh) if config else []
+    results = in_place_of(stored.results, fresh.results)
+    return [*changed, *differences(stored.results, results, same_config=not changed)]
+
+
+def _changed_files(stored: Report, fresh: Report) -> list[Difference]:
     now = set(fresh.origin.files.values())
-    changed = [f"changed: config file {name}" for name, digest in stored.origin.files.items() if digest not in now]
-    return [*(changed if config else []), *differences(stored.results, fresh.results)]
+    return [Difference(f"changed: config file {name}") for name, then in stored.origin.files.items() if then not in now]
 
 
 def _find(name: str, folder: Path) -> Path | None:
+    name = Path(name).name  # it comes from the manifest, which may point nowhere else
     places = [folder / name, folder.absolute().parent / name, Path(name)]
     return next((path for path in places if path.is_file()), None)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validator.api import Progress, validate
-from validator.cli.exits import ACCEPTED, BROKEN, DONE, FLAGGED
+from validator.cli.exits import ACCEPTED, BROKEN, DONE, FLAGGED, failure
+from validator.cli.process import stop_if_interrupted
 from validator.pack import FORMATS
 from validator.pack.store import check_folder
 from validator.report import PartialPack, parse_formats
@@ -34,13 +35,16 @@ def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, 
         preload=bool(formats & {"html", "pdf"}),
     )
     progress("Writing the pack" if not report.signer or "pdf" in formats else "Writing the pack, with no PDF to sign")
+    pack = report.render(formats)
+    stop_if_interrupted()
     errors = []
     try:
-        files = report.write(out, formats, overwrite=options.overwrite)
+        files = pack.write(out, options.overwrite)
     except PartialPack as error:
-        errors.append(str(error))
+        _, message = failure(error, options.debug)
+        errors.append(message)
         files = error.files
     if crashed := dict.fromkeys(check.id for check in report.checks if check.status == "error"):
         errors.append(f"The report is incomplete: {listing(crashed)} crashed. It says how.")
-    code = BROKEN if errors else DONE if report.verdict in ACCEPTED[options.fail_on] else FLAGGED
-    return FinishedRun(code, "\n".join(errors), report.results, files)
+    code = DONE if report.verdict in ACCEPTED[options.fail_on] else FLAGGED
+    return FinishedRun(BROKEN if errors else code, "\n".join(errors), report.results, files)

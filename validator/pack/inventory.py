@@ -39,6 +39,7 @@ class Entry(Record):
     period: str = ""
     verdict: Status | None = None  # None where no pack was written
     computed_verdict: Status | None = None  # before overrides
+    digest: str = ""
     signed_off: bool = False
     figures: list[Headline] = Field(default=[])
     findings: list[OpenFinding] = Field(default=[])
@@ -51,7 +52,6 @@ class Inventory(Record):
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
-    untested = results.changes.untested if results.changes else []
     return Entry(
         config=stem,
         exit_code=code,
@@ -61,17 +61,23 @@ def entry(stem: str, code: int, error: str, results: Results, files: list[Path])
         period=results.period,
         verdict=results.verdict,
         computed_verdict=results.computed_verdict,
+        digest=results.digest,
         signed_off=results.signed_off,
         figures=[
             Headline(check=past.check, status=past.status, **past.figure.model_dump(exclude={"threshold", "headline"}))
             for past in headlines(results)
         ],
-        findings=[
-            OpenFinding(**finding.model_dump(include={*OpenFinding.model_fields}), retested=finding not in untested)
-            for finding in [*results.findings, *untested]
-        ],
+        findings=open_findings(results),
         files={path.name: f"{stem}/{path.name}" for path in files},
     )
+
+
+def open_findings(results: Results) -> list[OpenFinding]:
+    untested = results.changes.untested if results.changes else []
+    return [
+        OpenFinding(**finding.model_dump(include=set(OpenFinding.model_fields)), retested=finding not in untested)
+        for finding in [*results.findings, *untested]
+    ]
 
 
 def write_inventory(folder: Path, inventory: Inventory) -> None:

@@ -50,7 +50,8 @@ def _tested(subject: Subject, finding: Finding, checks: list[CheckResult], resul
         return any(feature["column"] == subject.name for feature in results.config.get("features", []))
     if subject.kind == "segment":  # one that has left the book is no fault now, unless it may hide in the pool
         rows = [row for check in checks for row in rows_with_status(check)]
-        levels = [row["level"] for row in rows if row.get("column") == subject.name]
+        first = next(iter(results.config.get("segments", [])), None)  # the grid by period has no other column
+        levels = [row["level"] for row in rows if "level" in row and row.get("column", first) == subject.name]
         return bool(levels) and POOL not in levels
     return True
 

@@ -1,0 +1,65 @@
+"""What the command changes in a process of its own. A call from Python changes none of it."""
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+import threading
+from types import FrameType
+from typing import Any
+
+_interrupted = threading.Event()
+
+
+def take_over() -> None:
+    _open_streams()
+    collect_rarely()
+    atexit.register(gc.freeze)  # there is no point in collecting at exit
+    os.environ.pop("MPLBACKEND", None)  # a notebook's backend may not be installed here, and none is needed
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
+        signal.signal(signal.SIGINT, _interrupt)
+        sys.unraisablehook = _unraisable
+
+
+def collect_rarely() -> None:
+    """Imports make many objects and no garbage."""
+    gc.set_threshold(200_000)
+
+
+def interrupted() -> bool:
+    """Whether Ctrl-C was pressed. A library may have dropped its KeyboardInterrupt, or made another error of it."""
+    return _interrupted.is_set()
+
+
+def stop_if_interrupted() -> None:
+    if interrupted():
+        raise KeyboardInterrupt
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    _interrupted.set()
+    raise KeyboardInterrupt
+
+
+def _unraisable(event: Any) -> None:
+    """Python drops an exception that it meets in a finaliser or a callback. Ctrl-C is sent again, once that is over."""
+    if event.exc_type is KeyboardInterrupt:
+        again = threading.Timer(0.01, signal.raise_signal, [signal.SIGINT])
+        again.daemon = True
+        again.start()
+    else:
+        sys.__unraisablehook__(event)
+
+
+def _open_streams() -> None:
+    """A closed stream gets the null device. Its number would otherwise go to the next file that is opened."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            number = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, mode))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -1,0 +1,156 @@
+"""Compares a pack's results with those of a fresh run, and tells changed rules from other differences."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from validator.results import CheckResult, Results
+from validator.review.digest import covered
+from validator.text import listing
+
+TOLERANCE = 1e-9  # relative; another processor or engine may add in another order
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str
+    changed_rule: str = ""  # what another release does differently, if that accounts for it
+
+    def __str__(self) -> str:
+        return f"rule changed: {self.text} ({self.changed_rule})" if self.changed_rule else self.text
+
+
+def differences(stored: Results, fresh: Results, same_config: bool) -> list[Difference]:
+    """Each input, sample and check in which the rerun departs from the pack."""
+    inputs = _changed_inputs(stored, fresh)
+    if stored.run.release != fresh.run.release:
+        # With other data or another config, no difference can be put down to the release.
+        return inputs + _between_releases(stored, fresh, attribute=same_config and not inputs)
+    before, after = _parts(stored), _parts(fresh)
+    lines = (_departure(name, before.get(name), after.get(name)) for name in before | after)
+    found = inputs + [Difference(f"differs: {line}") for line in lines if line]
+    if found or not same_config:
+        return found
+    return _beyond_the_figures(stored, fresh)
+
+
+def _changed_inputs(stored: Results, fresh: Results) -> list[Difference]:
+    hashes = {(record.sha256, record.query) for record in fresh.inputs}
+    kinds = {record.identified_by for record in fresh.inputs}
+    changed = []
+    for record in stored.inputs:
+        if (record.sha256, record.query) not in hashes:
+            unlike = "" if record.identified_by in kinds else ", or only the way in which it is hashed"
+            changed.append(Difference(f"changed: input {record.name}{unlike}"))
+    return changed
+
+
+def _beyond_the_figures(stored: Results, fresh: Results) -> list[Difference]:
+    """Sentences, charts and all else that a sign-off covers. The config was compared by its files' hashes."""
+    before, after = covered(stored), covered(fresh)
+    unequal = [key for key in before if key != "config" and before[key] != after[key]]
+    return [Difference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
+
+
+def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[Difference]:
+    """What a release merely adds, such as a check, a figure or a column, is no difference."""
+    new_checks = {check.id for check in fresh.checks} - stored.thresholds.keys()  # it lists every check of its release
+    before, after = _checks(stored), _checks(fresh)
+    found = []
+    for name, check in (before | after).items():
+        if check.id in new_checks:
+            continue
+        old, new = before.get(name), after.get(name)
+        if line := _departure(name, old and _figures(old), new and _figures(new), additions=False):
+            cause = _changed_rule(check.id, stored, fresh) or _regrouped(old, new)
+            found.append(_difference(line, cause if attribute else ""))
+
+    # The verdict and the findings follow from the checks, and so do their differences.
+    follows = attribute and bool(found or new_checks) and all(one.changed_rule for one in found)
+    if line := _departure("the review", _review(stored), _review(fresh)):
+        found.append(_difference(line, "it follows from checks that changed or are new" if follows else ""))
+    old_samples, new_samples = _samples(stored), _samples(fresh)
+    for name in old_samples | new_samples:
+        if line := _departure(name, old_samples.get(name), new_samples.get(name), additions=False):
+            found.append(_difference(line, ""))
+    return found
+
+
+def _difference(line: str, changed_rule: str) -> Difference:
+    return Difference(line if changed_rule else f"differs: {line}", changed_rule)
+
+
+def _changed_rule(check: str, stored: Results, fresh: Results) -> str:
+    """Every pack records each check's method, rule and thresholds, so no list of changes has to be kept."""
+    old, new = (next((one for one in results.methods if one.id == check), None) for results in (stored, fresh))
+    if old is None or new is None:
+        return "it runs in only one of the two releases"
+    changes = {
+        "method": old.method != new.method,
+        "rule": old.rule != new.rule,
+        "thresholds": stored.thresholds.get(check) != fresh.thresholds.get(check),
+    }
+    changed = [part for part, differs in changes.items() if differs]
+    return f"its {listing(changed)} changed" if changed else ""
+
+
+def _regrouped(old: CheckResult | None, new: CheckResult | None) -> str:
+    """Which groups are too small to show is a rule of the whole review, and not part of any one check's method."""
+    if old and new and any(len(rows) != len(new.tables.get(name, rows)) for name, rows in old.tables.items()):
+        return "its rows are grouped differently"
+    return ""
+
+
+def _parts(results: Results) -> dict[str, Any]:
+    checks = {name: _figures(check) for name, check in _checks(results).items()}
+    return {"the review": _review(results), "thresholds": results.thresholds, **_samples(results), **checks}
+
+
+def _review(results: Results) -> dict[str, Any]:
+    return {"verdict": results.verdict, "findings": ", ".join(finding.id for finding in results.findings)}
+
+
+def _samples(results: Results) -> dict[str, Any]:
+    """Less what a pack of an earlier release did not record."""
+    return {f"sample {sample.name}": sample.model_dump(exclude_unset=True) for sample in results.samples}
+
+
+def _checks(results: Results) -> dict[str, CheckResult]:
+    return {f"{check.id} on {check.sample}": check for check in results.checks}
+
+
+def _figures(check: CheckResult) -> dict[str, Any]:
+    return {
+        "status": check.status,
+        **check.values,
+        "leading figure": check.figure and check.figure.value,
+        "override": check.override and check.override.status,
+        "tables": check.tables,
+    }
+
+
+def _departure(name: str, before: Any, after: Any, additions: bool = True) -> str:
+    if before is None or after is None:
+        return f"{name} is only in the {'rerun' if before is None else 'pack'}"
+    unequal = list(_unequal("", before, after, additions))
+    return f"{name}: {listing(unequal, 3)}" if unequal else ""
+
+
+def _unequal(key: str, before: Any, after: Any, additions: bool) -> Iterator[str]:
+    """`additions` says whether a key that only `after` has counts."""
+    if isinstance(before, list) and isinstance(after, list):
+        if len(before) != len(after):
+            yield f"{key} had {len(before)} rows, now {len(after)}"
+            return
+        before, after = dict(enumerate(before, 1)), dict(enumerate(after, 1))
+    if isinstance(before, dict) and isinstance(after, dict):
+        for name in before | after if additions else before:
+            yield from _unequal(f"{key}.{name}" if key else name, before.get(name), after.get(name), additions)
+    elif isinstance(before, int | float) and isinstance(after, int | float):
+        if not math.isclose(before, after, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 1000):
+            yield f"{key} was {before!r}, now {after!r}"
+    elif isinstance(before, dict | list) or isinstance(after, dict | list):
+        yield f"{key} was {'added' if before is None else 'removed'}"
+    elif before != after:
+        yield f"{key} was {before!r}, now {after!r}"
