@@ -1,4 +1,4 @@
-import math
+"""The Brier score against a constant forecast, its parts, and the reliability curve."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.level import probability_axis
 from validator.checks.tables import series
-from validator.results import Chart, Figure
+from validator.results import Chart, Figure, Status
 from validator.stats import calibration
-from validator.stats.basics import normal_above
+from validator.stats.reliability import BrierDecomposition, decompose_brier, worse_than_constant_p
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
 
@@ -31,66 +31,81 @@ MOST_STEPS = 120  # drawn
     scale=(-1, 1),
 )
 def brier(case: Case) -> Result:
-    sample, limits, w = case.sample, case.limits, case.words
-    tally, runs = sample.tally, sample.tally.runs
-    found = calibration.brier(tally.forecasts, sample.n, sample.events / sample.n)
-    values = {"brier": found.score, "log_loss": found.log_loss}
-    if not found.uncertainty:
-        return Result(
-            "not_assessed",
-            f"The Brier score is {number(found.score)}, but with one class only it has no benchmark.",
-            values=values,
-        )
-    starts = calibration.isotonic_starts(runs.events, runs.events + runs.others)
-    events = np.add.reduceat(runs.events, starts)
-    n = np.add.reduceat(runs.events + runs.others, starts)
-    recalibrated = float(events @ (1 - events / n)) / sample.n
-    miscalibration, discrimination = found.score - recalibrated, found.uncertainty - recalibrated
-    se = math.sqrt(found.variance * sample.effects.level)
-    worse = normal_above((found.score - found.uncertainty) / se) if se else float(found.skill >= 0)
-    enough = min(sample.effective_classes) >= limits["few_events"]
-    status = case.judge(found.skill in limits["pass"], enough and worse < limits["fail_alpha"])
-    if status == "fail" and case.config.conservative and sample.whole.gap[0] < 0 and sample.auc.value > 0.5:
-        status = "warn"
-
-    cuts = tally.scale.probability(tally.pooled.quantiles(200))
-    floors = tally.scale.probability(runs.score[starts])
-    x = np.unique(np.clip(np.r_[floors[:: len(floors) // MOST_STEPS + 1], cuts[-2]], cuts[1], cuts[-2]))
-    y, typical = (events / n)[np.searchsorted(floors, x, side="right") - 1], cuts[10::20]
+    sample = case.sample
+    scored = calibration.brier(sample.tally.forecasts, sample.n, sample.events / sample.n)
+    values = {"brier": scored.score, "log_loss": scored.log_loss}
+    if not scored.uncertainty:
+        summary = f"The Brier score is {number(scored.score)}, but with one class only it has no benchmark."
+        return Result("not_assessed", summary, values=values)
+    parts = decompose_brier(scored, sample.tally.runs, sample.n)
+    p_value = worse_than_constant_p(scored, sample.effects.level)
+    threshold = f"{case.limits['pass']:%}"
     return Result(
-        status,
-        f"The Brier score is {number(found.score)} against {number(found.uncertainty)} for a constant forecast, "
-        "a skill of "
-        f"{percent(found.skill)}. Miscalibration adds {number(miscalibration)} to it and discrimination takes off "
-        f"{number(discrimination)}. Log loss is {decimal(found.log_loss, 4)}.",
-        brief=f"Brier skill is {percent(found.skill)}",
-        figure=Figure(
-            label="Brier skill", value=found.skill, style="percent", threshold=f"{limits['pass']:%}", headline=True
-        ),
+        _status(case, scored.skill, p_value),
+        _summary(scored, parts),
+        brief=f"Brier skill is {percent(scored.skill)}",
+        figure=Figure(label="Brier skill", value=scored.skill, style="percent", threshold=threshold, headline=True),
         values={
             **values,
-            "skill": found.skill,
-            "miscalibration": miscalibration,
-            "discrimination": discrimination,
-            "uncertainty": found.uncertainty,
-            "p_value": worse,
+            "skill": scored.skill,
+            "miscalibration": parts.miscalibration,
+            "discrimination": parts.discrimination,
+            "uncertainty": scored.uncertainty,
+            "p_value": p_value,
         },
-        charts=[
-            Chart(
-                name="reliability",
-                title="Isotonic reliability curve",
-                x=probability_axis(capital(w.probability), typical),
-                y=probability_axis(f"Observed {w.event} rate", typical),
-                series=[series(x, y, kind="step"), series(x[[0, -1]], x[[0, -1]], label="Perfect", kind="reference")],
-                note="The outer 0.5% of scores at each end is not drawn.",
-            )
+        charts=[_reliability_chart(case, parts)],
+        concerns=[_concern(case)],
+    )
+
+
+def _status(case: Case, skill: float, p_value: float) -> Status:
+    sample = case.sample
+    limits = case.limits
+    enough_events = min(sample.effective_classes) >= limits["few_events"]
+    status = case.judge(skill in limits["pass"], enough_events and p_value < limits["fail_alpha"])
+    overstated_by_intent = case.config.conservative and sample.whole.gap.item() < 0
+    if status == "fail" and overstated_by_intent and sample.auc.value > 0.5:
+        return "warn"
+    return status
+
+
+def _summary(scored: calibration.Brier, parts: BrierDecomposition) -> str:
+    return (
+        f"The Brier score is {number(scored.score)} against {number(scored.uncertainty)} for a constant forecast, "
+        f"a skill of {percent(scored.skill)}. "
+        f"Miscalibration adds {number(parts.miscalibration)} to it "
+        f"and discrimination takes off {number(parts.discrimination)}. "
+        f"Log loss is {decimal(scored.log_loss, 4)}."
+    )
+
+
+def _concern(case: Case) -> Concern:
+    title = f"The {case.words.probability} forecasts no better than a constant"
+    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
+    return Concern(Cause.BRIER, title, action, minor=True)
+
+
+def _reliability_chart(case: Case, parts: BrierDecomposition) -> Chart:
+    tally = case.sample.tally
+    half_percentiles = tally.scale.probability(tally.pooled.quantiles(200))
+    first_drawn = half_percentiles[1]
+    last_drawn = half_percentiles[-2]
+    typical = half_percentiles[10::20]  # the middle of each decile
+
+    floors = tally.scale.probability(parts.step_floors)
+    stride = len(floors) // MOST_STEPS + 1
+    corners = np.append(floors[::stride], last_drawn)
+    probabilities = np.unique(np.clip(corners, first_drawn, last_drawn))
+    steps = np.searchsorted(floors, probabilities, side="right") - 1
+    ends = probabilities[[0, -1]]
+    return Chart(
+        name="reliability",
+        title="Isotonic reliability curve",
+        x=probability_axis(capital(case.words.probability), typical),
+        y=probability_axis(f"Observed {case.words.event} rate", typical),
+        series=[
+            series(probabilities, parts.step_rates[steps], kind="step"),
+            series(ends, ends, label="Perfect", kind="reference"),
         ],
-        concerns=[
-            Concern(
-                Cause.BRIER,
-                f"The {w.probability} forecasts no better than a constant",
-                "Recalibrate, and do not rely on single probabilities until the model shows skill.",
-                minor=True,
-            )
-        ],
+        note="The outer 0.5% of scores at each end is not drawn.",
     )

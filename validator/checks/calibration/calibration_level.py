@@ -1,4 +1,5 @@
-import contextlib
+"""Observed against expected events in the whole sample."""
+
 import math
 
 from validator.checks.base import Case, Concern, Result, check
@@ -7,6 +8,7 @@ from validator.checks.shared.level import (
     BY_CONSTRUCTION,
     LEVEL,
     LEVEL_RULE,
+    Levels,
     against_expected,
     direction,
     levels,
@@ -34,51 +36,65 @@ from validator.text import capital, interval, p_is, percent
 )
 def calibration_level(case: Case) -> Result:
     need_probability(case)
-    whole, w = case.sample.whole, case.words
-    found, gap, intercept = levels(case, whole), whole.gap[0], math.nan
-    with contextlib.suppress(Undefined):
-        intercept = calibration.intercept(case.sample.tally.forecasts)
-    counts = against_expected(case, whole)
-    summary = (
-        f"There are {counts}: "
-        f"a rate of {percent(whole.rate[0])} against a mean {w.probability} of {percent(whole.mean_probability[0])}."
-    )
-    figure = None
-    if math.isfinite(gap):
-        summary += (
-            f" Observed over expected is {gap + 1:.2f}{interval(found.low[0], found.high[0], 2)}, "
-            f"{p_is(found.p_values[0])}."
-        )
-        threshold = f"within {case.limits['tolerance']:.0%} of 1, or chance"
-        figure = Figure(
-            label="Observed ÷ expected", value=gap + 1, style="decimal2", threshold=threshold, headline=True
-        )
-    intended = case.config.conservative and gap < 0
-    action = (
-        "Confirm that the margin is no wider than the conservatism intended."
-        if intended
-        else (
-            f"Recalibrate to the current {w.event} rate, "
-            f"and adjust figures that rest on the {w.probability} until then."
-        )
-    )
-    follows = [Cause.IMMATURE] if gap < 0 else []
+    whole = case.sample.whole
+    level = levels(case, whole)
+    (status,) = level.statuses
+    gap = whole.gap.item()
     return Result(
-        "info" if case.own_fit else found.statuses[0],
-        summary,
-        brief="" if case.own_fit else f"there are {counts}",
-        figure=figure,
+        "info" if case.own_fit else status,
+        _summary(case, level, gap),
+        brief="" if case.own_fit else f"there are {against_expected(case, whole)}",
+        figure=_figure(case, gap),
         notes=[BY_CONSTRUCTION if case.own_fit else ""],
         values={
-            "observed": whole.events[0],
-            "expected": whole.expected[0],
+            "observed": whole.events.item(),
+            "expected": whole.expected.item(),
             "ratio": gap + 1,
-            "ratio_low": found.low[0],
-            "ratio_high": found.high[0],
-            "p_value": found.p_values[0],
-            "intercept": intercept,
+            "ratio_low": level.low.item(),
+            "ratio_high": level.high.item(),
+            "p_value": level.p_values.item(),
+            "intercept": _intercept(case),
         },
-        concerns=[
-            Concern(Cause.LEVEL, capital(f"{direction(case, gap)} overall"), action, follows=follows, minor=intended)
-        ],
+        concerns=[_concern(case, gap)],
     )
+
+
+def _intercept(case: Case) -> float:
+    """The level is judged even where the intercept has no estimate."""
+    try:
+        return calibration.intercept(case.sample.tally.forecasts)
+    except Undefined:
+        return math.nan
+
+
+def _summary(case: Case, level: Levels, gap: float) -> str:
+    whole = case.sample.whole
+    rate = percent(whole.rate.item())
+    mean = f"mean {case.words.probability} of {percent(whole.mean_probability.item())}"
+    summary = f"There are {against_expected(case, whole)}: a rate of {rate} against a {mean}."
+    if math.isfinite(gap):
+        limits = interval(level.low.item(), level.high.item(), 2)
+        summary += f" Observed over expected is {gap + 1:.2f}{limits}, {p_is(level.p_values.item())}."
+    return summary
+
+
+def _figure(case: Case, gap: float) -> Figure | None:
+    if not math.isfinite(gap):
+        return None
+    threshold = f"within {case.limits['tolerance']:.0%} of 1, or chance"
+    return Figure(label="Observed ÷ expected", value=gap + 1, style="decimal2", threshold=threshold, headline=True)
+
+
+def _concern(case: Case, gap: float) -> Concern:
+    words = case.words
+    overstated = gap < 0
+    intended = case.config.conservative and overstated
+    if intended:
+        action = "Confirm that the margin is no wider than the conservatism intended."
+    else:
+        action = (
+            f"Recalibrate to the current {words.event} rate, "
+            f"and adjust figures that rest on the {words.probability} until then."
+        )
+    title = capital(f"{direction(case, gap)} overall")
+    return Concern(Cause.LEVEL, title, action, follows=[Cause.IMMATURE] if overstated else [], minor=intended)

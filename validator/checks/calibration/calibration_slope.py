@@ -1,9 +1,11 @@
+"""Whether the probabilities are spread too widely or too narrowly."""
+
 import math
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.level import BY_CONSTRUCTION
-from validator.results import Figure
+from validator.results import Figure, Status
 from validator.stats.calibration import recalibration
 from validator.stats.discrimination import Difference
 from validator.summaries.scores import score_tally
@@ -25,31 +27,46 @@ from validator.text import capital, decimal, interval
     scale=(0, 10),
 )
 def calibration_slope(case: Case) -> Result:
-    sample, limits, w = case.sample, case.limits, case.words
-    line = recalibration(sample.tally.forecasts, sampling=sample.tally.events.squares is not None)
-    variance = line.slope_variance * sample.effects.slope
-    low, high = Difference(line.slope, variance).interval
-    chance = limits["allow_chance"] and low <= 1 <= high
-    status = case.judge(line.slope in limits["pass"] or chance)
-    spread = f"{w.probability} values are spread too {'widely' if line.slope < 1 else 'narrowly'}"
-    summary = (
-        f"The calibration slope is {decimal(line.slope, 2)}{interval(low, high, 2)}, "
-        f"with an intercept of {decimal(line.intercept, 2)}."
-    )
-    if status != "pass":
-        summary += f" {capital(spread)}."
-    elif line.slope not in limits["pass"]:
-        summary += f" It lies outside {limits['pass']}, but cannot be told from 1."
-    threshold = str(limits["pass"]) + (", or chance" if limits["allow_chance"] else "")
+    tally = case.sample.tally
+    line = recalibration(tally.forecasts, sampling=tally.events.squares is not None)
+    slope = Difference(line.slope, line.slope_variance * case.sample.effects.slope)
+    standard_error = math.sqrt(slope.variance)
+    low, high = slope.interval
+    excused = case.limits["allow_chance"] and low <= 1 <= high
+    status = case.judge(line.slope in case.limits["pass"] or excused)
     action = "Recalibrate the slope as well as the level, and check for over-fitting."
     return Result(
         "info" if case.own_fit else status,
-        summary,
+        _summary(case, slope, line.intercept, status),
         notes=[BY_CONSTRUCTION if case.own_fit else ""],
         brief="" if case.own_fit else f"the calibration slope is {decimal(line.slope, 2)}",
-        figure=Figure(
-            label="Calibration slope", value=line.slope, style="decimal2", threshold=threshold, headline=True
-        ),
-        values={"slope": line.slope, "intercept": line.intercept, "se": math.sqrt(variance), "low": low, "high": high},
-        concerns=[Concern(Cause.SLOPE, capital(spread), action)],
+        figure=_figure(case, line.slope),
+        values={"slope": line.slope, "intercept": line.intercept, "se": standard_error, "low": low, "high": high},
+        concerns=[Concern(Cause.SLOPE, _spread(case, line.slope), action)],
     )
+
+
+def _spread(case: Case, slope: float) -> str:
+    how = "widely" if slope < 1 else "narrowly"
+    return capital(f"{case.words.probability} values are spread too {how}")
+
+
+def _summary(case: Case, slope: Difference, intercept: float, status: Status) -> str:
+    band = case.limits["pass"]
+    low, high = slope.interval
+    summary = (
+        f"The calibration slope is {decimal(slope.value, 2)}{interval(low, high, 2)}, "
+        f"with an intercept of {decimal(intercept, 2)}."
+    )
+    if status != "pass":
+        return f"{summary} {_spread(case, slope.value)}."
+    if slope.value not in band:
+        return f"{summary} It lies outside {band}, but cannot be told from 1."
+    return summary
+
+
+def _figure(case: Case, slope: float) -> Figure:
+    threshold = str(case.limits["pass"])
+    if case.limits["allow_chance"]:
+        threshold += ", or chance"
+    return Figure(label="Calibration slope", value=slope, style="decimal2", threshold=threshold, headline=True)

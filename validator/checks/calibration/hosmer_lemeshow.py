@@ -1,39 +1,23 @@
+"""Observed against expected events in each decile of the probability."""
+
+import math
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
 from validator.checks.shared.level import against_expected, need_probability, probability_axis
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
-from validator.results import Chart, Figure
+from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
-from validator.stats.basics import chi2_above
-from validator.stats.goodness import hosmer_lemeshow_terms, merge_sparse, tolerance_p
+from validator.stats.goodness import merge_sparse, tolerance_p
+from validator.stats.reliability import HosmerLemeshow
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, count, decimal, p_is, plural
 
 GROUPS = 10
-
-
-def _groups(sample: SampleSummaries) -> Bands:
-    cuts = np.unique(sample.tally.pooled.quantiles(GROUPS))
-    groups = sample.bands(cuts[1:-1])
-    return groups if len(groups) > 2 else sample.bands(cuts)  # the lowest score keeps a group of its own
-
-
-def _concern(case: Case, groups: Bands, spent: int) -> Concern:
-    def slight(bands: Bands) -> bool:
-        return tolerance_p(bands, case.limits_of("calibration_level")["tolerance"], spent) >= case.limits["fail_alpha"]
-
-    follows, bands = LEVELS if slight(groups.levelled()) else (), f"{case.words.probability} bands"
-    if slight(groups):
-        action = "The miss is small or uncertain. Recalibrate if the next review finds it in the same bands."
-        return Concern(
-            Cause.FIT, f"There are signs of miscalibration across {bands}", action, follows=follows, minor=True
-        )
-    action = "Recalibrate band by band, or revisit the model's form."
-    return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
 
 
 @check(
@@ -54,99 +38,149 @@ def _concern(case: Case, groups: Bands, spent: int) -> Concern:
 )
 def hosmer_lemeshow(case: Case) -> Result:
     need_probability(case)
-    sample, limits, w = case.sample, case.limits, case.words
-    groups, spent = _groups(sample), 2 * sample.development
-    terms, df = hosmer_lemeshow_terms(groups), len(groups) - spent
-    if df < 1:
+    limits = case.limits
+    groups = _groups(case.sample)
+    test = HosmerLemeshow(groups, fitted=case.sample.development)
+    if test.df < 1:
         raise Undefined(f"ties leave {plural(len(groups), 'group')}, and a development sample needs three")
-    statistic = float(terms.sum())
-    p_external = chi2_above(statistic, len(groups))
-    p_fitted = chi2_above(statistic, len(groups) - 2) if len(groups) > 2 else np.nan
-    p = p_fitted if spent else p_external
-    beyond = tolerance_p(groups, limits["tolerance"], spent)
-    status = case.judge(p in limits["pass"], beyond < limits["fail_alpha"])
-    if status != "pass" and case.config.conservative:
-        merged = merge_sparse(groups)
-        understated = merged[np.flatnonzero(merged.gap > 0)]
-        if not len(understated) or tolerance_p(understated, limits["tolerance"]) >= limits["fail_alpha"]:
-            status = "warn"  # the miss is on the cautious side, as intended
-    summary = (
-        f"The Hosmer-Lemeshow statistic is {decimal(statistic, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}"
-    )
-    if status == "pass":
-        summary += ": the test finds no evidence of miscalibration."
-    else:
-        k, tolerance = int(terms.argmax()), f"a uniform error of {limits['tolerance']:.0%}"
-        summary += (
-            f". The largest miss is in group {k + 1} of {len(groups)}, with {against_expected(case, groups[[k]])}. "
-        )
-        summary += (
-            f"The misses {'exceed' if beyond < limits['fail_alpha'] else 'are not shown to exceed'} what {tolerance} "
-            "would cause."
-        )
-    finding = (
-        "no miscalibration is found by band" if status == "pass" else f"the {w.probability} appears off in some bands"
-    )
-    if status == "fail" and beyond < limits["fail_alpha"]:
-        finding = f"the {w.probability} is badly calibrated"
-    other = p_external if spent else p_fitted
-    rows = "the rows that the model was built on" if spent else "rows that the model was not built on"
-    low, high = groups.rate_interval()
-    mean = groups.mean_probability
-    sparse = int((np.minimum(groups.expected, groups.n - groups.expected) < 5).sum())
-    ends = [mean.min(), mean.max()]
+    beyond_tolerance_p = tolerance_p(groups, limits["tolerance"], test.parameters)
+    large_miss = beyond_tolerance_p < limits["fail_alpha"]
+    status = _status(case, test, large_miss)
+    threshold = str(limits["pass"])
     return Result(
         status,
-        summary,
-        brief=f"{finding} (Hosmer-Lemeshow {p_is(p)})",
-        figure=Figure(label="Hosmer-Lemeshow p", value=p, style="p", threshold=str(limits["pass"]), headline=True),
+        _summary(case, test, status, large_miss),
+        brief=f"{_finding(case, status, large_miss)} (Hosmer-Lemeshow {p_is(test.p_value)})",
+        figure=Figure(label="Hosmer-Lemeshow p", value=test.p_value, style="p", threshold=threshold, headline=True),
         values={
-            "statistic": statistic,
+            "statistic": test.statistic,
             "groups": len(groups),
-            "df": df,
-            "p_value": p,
-            "p_value_fitted": p_fitted,
-            "p_value_external": p_external,
-            "tolerance_p": beyond,
+            "df": test.df,
+            "p_value": test.p_value,
+            "p_value_fitted": HosmerLemeshow(groups, fitted=True).p_value,
+            "p_value_external": HosmerLemeshow(groups, fitted=False).p_value,
+            "tolerance_p": beyond_tolerance_p,
         },
-        notes=[
-            f"These are {rows}, so {df} degrees of freedom decide; on {len(groups) + spent - 2}, {p_is(other)}."
-            if other >= 0
-            else "",
-            f"There are {len(groups)} groups, not {GROUPS}: equal scores stay together, and the {count(sample.n)} "
-            f"observations have {plural(sample.tally.pooled.distinct(), 'distinct score')}."
-            if len(groups) < GROUPS
-            else "",
-            f"In {plural(sparse, 'group')} fewer than five of a class are expected, so p is approximate."
-            if sparse
-            else "",
+        notes=[_freedom_note(test), _ties_note(case.sample, groups), _sparse_note(test)],
+        tables=[_table(case, test)],
+        charts=[_chart(case, groups)],
+        concerns=[_concern(case, test)],
+    )
+
+
+def _groups(sample: SampleSummaries) -> Bands:
+    cuts = np.unique(sample.tally.pooled.quantiles(GROUPS))
+    groups = sample.bands(cuts[1:-1])
+    return groups if len(groups) > 2 else sample.bands(cuts)  # the lowest score keeps a group of its own
+
+
+def _status(case: Case, test: HosmerLemeshow, large_miss: bool) -> Status:
+    status = case.judge(test.p_value in case.limits["pass"], large_miss)
+    if status != "pass" and case.config.conservative and _errs_on_the_safe_side(case, test.groups):
+        return "warn"
+    return status
+
+
+def _errs_on_the_safe_side(case: Case, groups: Bands) -> bool:
+    """Whether the groups that understate the risk, if there are any, do so within the tolerance."""
+    merged = merge_sparse(groups)
+    understated = merged[np.flatnonzero(merged.gap > 0)]
+    if not len(understated):
+        return True
+    return tolerance_p(understated, case.limits["tolerance"]) >= case.limits["fail_alpha"]
+
+
+def _summary(case: Case, test: HosmerLemeshow, status: Status, large_miss: bool) -> str:
+    freedom = f"{plural(test.df, 'degree')} of freedom"
+    opening = f"The Hosmer-Lemeshow statistic is {decimal(test.statistic, 2)} on {freedom}, {p_is(test.p_value)}"
+    if status == "pass":
+        return f"{opening}: the test finds no evidence of miscalibration."
+    worst = int(test.terms.argmax())
+    counts = against_expected(case, test.groups[[worst]])
+    exceed = "exceed" if large_miss else "are not shown to exceed"
+    return (
+        f"{opening}. The largest miss is in group {worst + 1} of {len(test.groups)}, with {counts}. "
+        f"The misses {exceed} what a uniform error of {case.limits['tolerance']:.0%} would cause."
+    )
+
+
+def _finding(case: Case, status: Status, large_miss: bool) -> str:
+    if status == "pass":
+        return "no miscalibration is found by band"
+    if status == "fail" and large_miss:
+        return f"the {case.words.probability} is badly calibrated"
+    return f"the {case.words.probability} appears off in some bands"
+
+
+def _freedom_note(test: HosmerLemeshow) -> str:
+    other = HosmerLemeshow(test.groups, fitted=not test.fitted)
+    if math.isnan(other.p_value):
+        return ""
+    rows = "the rows that the model was built on" if test.fitted else "rows that the model was not built on"
+    return f"These are {rows}, so {test.df} degrees of freedom decide; on {other.df}, {p_is(other.p_value)}."
+
+
+def _ties_note(sample: SampleSummaries, groups: Bands) -> str:
+    if len(groups) >= GROUPS:
+        return ""
+    scores = plural(sample.tally.pooled.distinct(), "distinct score")
+    return (
+        f"There are {len(groups)} groups, not {GROUPS}: equal scores stay together, "
+        f"and the {count(sample.n)} observations have {scores}."
+    )
+
+
+def _sparse_note(test: HosmerLemeshow) -> str:
+    if not test.sparse_groups:
+        return ""
+    return f"In {plural(test.sparse_groups, 'group')} fewer than five of a class are expected, so p is approximate."
+
+
+def _concern(case: Case, test: HosmerLemeshow) -> Concern:
+    tolerance = case.limits_of("calibration_level")["tolerance"]
+
+    def miss_is_slight(groups: Bands) -> bool:
+        return tolerance_p(groups, tolerance, test.parameters) >= case.limits["fail_alpha"]
+
+    follows = LEVELS if miss_is_slight(test.groups.levelled()) else ()
+    bands = f"{case.words.probability} bands"
+    if miss_is_slight(test.groups):
+        title = f"There are signs of miscalibration across {bands}"
+        action = "The miss is small or uncertain. Recalibrate if the next review finds it in the same bands."
+        return Concern(Cause.FIT, title, action, follows=follows, minor=True)
+    action = "Recalibrate band by band, or revisit the model's form."
+    return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
+
+
+def _table(case: Case, test: HosmerLemeshow) -> Listing:
+    words = case.words
+    groups = test.groups
+    return table(
+        "groups",
+        "Hosmer-Lemeshow groups, safest first",
+        column("group", "Group", range(1, len(groups) + 1)),
+        column("n", "Count", groups.n, "count"),
+        column("mean_pd", f"Mean {words.probability}", groups.mean_probability, "percent"),
+        column("rate", "Rate", groups.rate, "percent"),
+        column("observed", capital(words.events), groups.events, "count"),
+        column("expected", "Expected", groups.expected, "decimal1"),
+        column("observed_non_events", capital(words.non_events), groups.others, "count"),
+        column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
+        column("chi2", "Chi-square", test.terms, "decimal2"),
+    )
+
+
+def _chart(case: Case, groups: Bands) -> Chart:
+    low, high = groups.rate_interval()
+    means = groups.mean_probability
+    ends = [means.min(), means.max()]
+    return Chart(
+        name="calibration",
+        title="Calibration by group, with 95% intervals",
+        x=probability_axis(f"Mean {case.words.probability}", means),
+        y=probability_axis(f"Observed {case.words.event} rate", means),
+        series=[
+            series(means, groups.rate, low, high, kind="points"),
+            series(ends, ends, label="Perfect", kind="reference"),
         ],
-        tables=[
-            table(
-                "groups",
-                "Hosmer-Lemeshow groups, safest first",
-                column("group", "Group", range(1, len(groups) + 1)),
-                column("n", "Count", groups.n, "count"),
-                column("mean_pd", f"Mean {w.probability}", mean, "percent"),
-                column("rate", "Rate", groups.rate, "percent"),
-                column("observed", capital(w.events), groups.events, "count"),
-                column("expected", "Expected", groups.expected, "decimal1"),
-                column("observed_non_events", capital(w.non_events), groups.others, "count"),
-                column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
-                column("chi2", "Chi-square", terms, "decimal2"),
-            )
-        ],
-        charts=[
-            Chart(
-                name="calibration",
-                title="Calibration by group, with 95% intervals",
-                x=probability_axis(f"Mean {w.probability}", mean),
-                y=probability_axis(f"Observed {w.event} rate", mean),
-                series=[
-                    series(mean, groups.rate, low, high, kind="points"),
-                    series(ends, ends, label="Perfect", kind="reference"),
-                ],
-            )
-        ],
-        concerns=[_concern(case, groups, spent)],
     )

@@ -1,3 +1,5 @@
+"""Spiegelhalter's test of the probabilities, row by row."""
+
 from validator.checks.base import Case, Result, check
 from validator.results import Figure
 from validator.stats.basics import two_sided
@@ -18,11 +20,12 @@ from validator.text import decimal, p_is
 )
 def spiegelhalter(case: Case) -> Result:
     sample = case.sample
-    weights = (float(weight[0]) * sample.effects.level for weight in sample.whole.class_weights())
-    z = spiegelhalter_z(sample.tally.forecasts, *weights)
+    event_weight, other_weight = (weight.item() * sample.effects.level for weight in sample.whole.class_weights())
+    z = spiegelhalter_z(sample.tally.forecasts, event_weight, other_weight)
+    p_value = two_sided(z)
     return Result(
         "info",
-        f"z is {decimal(z, 2)}, {p_is(two_sided(z))}.",
+        f"z is {decimal(z, 2)}, {p_is(p_value)}.",
         figure=Figure(label="z", value=z, style="decimal2"),
-        values={"z": z, "p_value": two_sided(z)},
+        values={"z": z, "p_value": p_value},
     )

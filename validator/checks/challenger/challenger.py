@@ -1,18 +1,44 @@
-import math
+"""The score against its challengers, on the rows that all have scored."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.ranking import DIAGONAL, roc, share_axis
-from validator.checks.tables import column, series, table
-from validator.results import Axis, Chart, Figure
-from validator.stats.basics import holm
-from validator.stats.discrimination import auc
-from validator.summaries.challengers import model_comparison
-from validator.text import capital, count, decimal, interval, listing, number, p_is, sentence
+from validator.checks.shared.ranking import roc, roc_chart
+from validator.checks.tables import Listing, column, series, table
+from validator.outcomes.binary.tally import Tally
+from validator.results import Axis, Cell, Chart, Figure
+from validator.stats.basics import Floats
+from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
+from validator.stats.discrimination import Auc, auc
+from validator.summaries.challengers import ModelComparison, model_comparison
+from validator.text import count, decimal, interval, listing, number, p_is, sentence
 
-DRAWN = 4  # curves
+DRAWN_CHALLENGERS = 3
+REVIEWED = 0  # the position of the model under review
+
+
+@dataclass(frozen=True)
+class RankedModels:
+    """A model is known by its position in each list."""
+
+    names: list[str]
+    tallies: list[Tally]
+    aucs: list[Auc]
+    briers: Floats
+    tests: dict[int, PairedTest]  # for each challenger
+
+    @property
+    def ranking(self) -> list[int]:
+        """The highest AUC first."""
+        return sorted(range(len(self.names)), key=lambda model: -self.aucs[model].value)
+
+    @property
+    def challengers(self) -> list[int]:
+        """The highest AUC first."""
+        return [model for model in self.ranking if model != REVIEWED]
 
 
 @check(
@@ -28,109 +54,130 @@ DRAWN = 4  # curves
     thresholds={"alpha": 0.05, "margin": 0.01},
 )
 def challenger(case: Case) -> Result:
-    sample, limits, w = case.sample, case.limits, case.words
-    comparison = sample[model_comparison]
+    comparison = case.sample[model_comparison]
     assert comparison is not None
-    names = [tally.scale.score.column for tally in comparison.tallies]
-    aucs = [auc(tally.runs).inflated(sample.effects.auc) for tally in comparison.tallies]
-    areas, rivals = [one.value for one in aucs], range(1, len(names))
-    ahead = [comparison.auc.difference(0, k) for k in rivals]
-    briers = [comparison.brier.difference(0, k) for k in rivals]
-    brier_p = [one.p_value if math.isfinite(one.value) else math.nan for one in briers]
-    adjusted = holm([one.p_value for one in ahead])
-    order = sorted(range(len(names)), key=lambda k: -areas[k])
-    best, top = order[0], next(k for k in order if k)
-    against_best = holm([comparison.auc.difference(best, k).p_value for k in order[1:]])
-    level = [names[k] for k, p in zip(order[1:], against_best, strict=True) if p >= limits["alpha"]]
-    better = [names[k] for k in rivals if -ahead[k - 1].value >= limits["margin"] and adjusted[k - 1] < limits["alpha"]]
-
-    lead = ahead[top - 1]
-    summary = (
-        f"On {count(aucs[0].n)} observations, "
-        f"{names[0]} has an AUC of {areas[0]:.3f} and {names[top]} {areas[top]:.3f}: "
-        f"a difference of {decimal(lead.value)}{interval(*lead.interval)}, {p_is(adjusted[top - 1])}. "
-    )
-    if math.isfinite(briers[top - 1].value):
-        summary += (
-            f"Their Brier scores are {number(comparison.brier.values[0])} and {number(comparison.brier.values[top])}, "
-            f"{p_is(brier_p[top - 1])}. "
-        )
-    ranked = f"the model {names[best]} ranks best, " + (
-        f"but cannot be told from {listing(level, 3)}" if level else "and significantly so"
-    )
+    models = _ranked_models(comparison, case.sample.effects.auc)
+    strongest = models.challengers[0]
+    best = models.names[models.ranking[0]]
+    level = level_with_best(models.ranking, comparison.auc.difference, case.limits["alpha"])
+    better = [models.names[model] for model, test in models.tests.items() if _is_better(case, test)]
+    brief = _who_ranks_best(best, [models.names[model] for model in level])
     action = "Weigh replacing the model, taking stability, explainability and the cost of change into account."
     return Result(
         case.judge(not better),
-        summary + sentence(ranked),
-        brief=ranked,
+        f"{_against(models, strongest)} {sentence(brief)}",
+        brief=brief,
         figure=Figure(
             label="AUC less the best challenger's",
-            value=lead.value,
-            threshold=f"above −{limits['margin']:g}, or chance",
+            value=models.tests[strongest].auc.value,
+            threshold=f"above −{case.limits['margin']:g}, or chance",
         ),
-        values={
-            "auc": areas[0],
-            "challenger": names[top],
-            "challenger_auc": areas[top],
-            "difference": lead.value,
-            "low": lead.interval[0],
-            "high": lead.interval[1],
-            "z": lead.z,
-            "p_value": lead.p_value,
-            "brier_difference": briers[top - 1].value,
-            "brier_p": brier_p[top - 1],
-            "observations": aucs[0].n,
-            "best": names[best],
-            "best_is_better": not level,
-        },
-        notes=[
-            f"The challenger {names[k]} has an AUC under 0.5: its direction may be declared wrongly."
-            for k in rivals
-            if areas[k] < 0.5
-        ],
-        tables=[
-            table(
-                "models",
-                "Models ranked by AUC",
-                column("rank", "Rank", np.argsort(order) + 1),
-                column("model", "Model", names),
-                column("role", "Role", ["under review", *["challenger"] * len(rivals)]),
-                column("auc", "AUC", areas, "decimal3"),
-                column("difference", "AUC gain", [None, *(-one.value for one in ahead)], "decimal3"),
-                column("z", "", [None, *(one.z for one in ahead)]),
-                column("p_value", "Adjusted p", [None, *adjusted], "p"),
-                column("brier", "Brier", comparison.brier.values, "decimal4"),
-                column("brier_difference", "Brier gain", [None, *(one.value for one in briers)], "decimal4"),
-                column("brier_p", "p", [None, *brier_p], "p"),
-                order=order,
-                note="A gain is the challenger's advantage over the model under review.",
-            )
-        ],
-        charts=[
-            Chart(
-                name="challenger_roc",
-                title="ROC curves of the models",
-                x=share_axis(f"{capital(w.non_events)} flagged"),
-                y=share_axis(f"{capital(w.events)} flagged"),
-                series=[
-                    *(roc(comparison.tallies[k], names[k]) for k in [0, *[k for k in order if k][: DRAWN - 1]]),
-                    DIAGONAL,
-                ],
-            ),
-            Chart(
-                name="challenger_auc",
-                title="AUC of each model, with 95% intervals",
-                x=Axis(label=""),
-                y=Axis(label="AUC"),
-                categories=[names[k] for k in order],
-                series=[
-                    series(
-                        range(len(order)), *np.array([(areas[k], *aucs[k].interval) for k in order]).T, kind="points"
-                    )
-                ],
-                horizontal=True,
-                note="The paired test decides, not the overlap of these intervals.",
-            ),
-        ],
+        values={**_values(models, strongest), "best": best, "best_is_better": not level},
+        notes=_reversed_notes(models),
+        tables=[_table(models)],
+        charts=[_roc_chart(case, models), _auc_chart(models)],
         concerns=[Concern(Cause.CHALLENGER, f"The challenger {listing(better, 2)} ranks better", action)],
+    )
+
+
+def _ranked_models(comparison: ModelComparison, design_effect: float) -> RankedModels:
+    tallies = list(comparison.tallies)
+    return RankedModels(
+        names=[tally.scale.score.column for tally in tallies],
+        tallies=tallies,
+        aucs=[auc(tally.runs).inflated(design_effect) for tally in tallies],
+        briers=comparison.brier.values,
+        tests=paired_tests(len(tallies), comparison.auc.difference, comparison.brier.difference),
+    )
+
+
+def _is_better(case: Case, test: PairedTest) -> bool:
+    gain = -test.auc.value
+    return gain >= case.limits["margin"] and test.adjusted_p < case.limits["alpha"]
+
+
+def _who_ranks_best(best: str, level: list[str]) -> str:
+    if level:
+        return f"the model {best} ranks best, but cannot be told from {listing(level, 3)}"
+    return f"the model {best} ranks best, and significantly so"
+
+
+def _against(models: RankedModels, rival: int) -> str:
+    test = models.tests[rival]
+    own = models.aucs[REVIEWED]
+    text = (
+        f"On {count(own.n)} observations, {models.names[REVIEWED]} has an AUC of {own.value:.3f} "
+        f"and {models.names[rival]} {models.aucs[rival].value:.3f}: "
+        f"a difference of {decimal(test.auc.value)}{interval(*test.auc.interval)}, {p_is(test.adjusted_p)}."
+    )
+    if test.has_brier:
+        scores = f"{number(models.briers[REVIEWED])} and {number(models.briers[rival])}"
+        text += f" Their Brier scores are {scores}, {p_is(test.brier_p)}."
+    return text
+
+
+def _values(models: RankedModels, rival: int) -> dict[str, Cell]:
+    test = models.tests[rival]
+    low, high = test.auc.interval
+    return {
+        "auc": models.aucs[REVIEWED].value,
+        "challenger": models.names[rival],
+        "challenger_auc": models.aucs[rival].value,
+        "difference": test.auc.value,
+        "low": low,
+        "high": high,
+        "z": test.auc.z,
+        "p_value": test.auc.p_value,
+        "brier_difference": test.brier.value,
+        "brier_p": test.brier_p,
+        "observations": models.aucs[REVIEWED].n,
+    }
+
+
+def _reversed_notes(models: RankedModels) -> list[str]:
+    return [
+        f"The challenger {models.names[model]} has an AUC under 0.5: its direction may be declared wrongly."
+        for model in models.tests
+        if models.aucs[model].value < 0.5
+    ]
+
+
+def _table(models: RankedModels) -> Listing:
+    tests = models.tests.values()
+    return table(
+        "models",
+        "Models ranked by AUC",
+        column("rank", "Rank", np.argsort(models.ranking) + 1),
+        column("model", "Model", models.names),
+        column("role", "Role", ["under review"] + ["challenger"] * len(tests)),
+        column("auc", "AUC", [area.value for area in models.aucs], "decimal3"),
+        column("difference", "AUC gain", [None, *(-test.auc.value for test in tests)], "decimal3"),
+        column("z", "", [None, *(test.auc.z for test in tests)]),
+        column("p_value", "Adjusted p", [None, *(test.adjusted_p for test in tests)], "p"),
+        column("brier", "Brier", models.briers, "decimal4"),
+        column("brier_difference", "Brier gain", [None, *(test.brier.value for test in tests)], "decimal4"),
+        column("brier_p", "p", [None, *(test.brier_p for test in tests)], "p"),
+        order=models.ranking,
+        note="A gain is the challenger's advantage over the model under review.",
+    )
+
+
+def _roc_chart(case: Case, models: RankedModels) -> Chart:
+    drawn = [REVIEWED, *models.challengers[:DRAWN_CHALLENGERS]]
+    curves = [roc(models.tallies[model], models.names[model]) for model in drawn]
+    return roc_chart(case, name="challenger_roc", title="ROC curves of the models", curves=curves)
+
+
+def _auc_chart(models: RankedModels) -> Chart:
+    aucs = [models.aucs[model] for model in models.ranking]
+    low, high = zip(*(area.interval for area in aucs), strict=True)
+    return Chart(
+        name="challenger_auc",
+        title="AUC of each model, with 95% intervals",
+        x=Axis(label=""),
+        y=Axis(label="AUC"),
+        categories=[models.names[model] for model in models.ranking],
+        series=[series(range(len(aucs)), [area.value for area in aucs], low, high, kind="points")],
+        horizontal=True,
+        note="The paired test decides, not the overlap of these intervals.",
     )

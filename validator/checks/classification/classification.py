@@ -1,4 +1,7 @@
+"""The confusion matrix at each cut-off, and the cut-offs that would do best."""
+
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,96 +22,15 @@ RATES = {
     "precision": "Precision",
     "f1": "F1",
 }
-RATIOS = {"odds_ratio": "Odds ratio", "risk_ratio": "Risk ratio"}
+CHOSEN_HERE = "A cut-off chosen on this sample looks better here than it will on new data."
 
 
-def _confusion(sample: SampleSummaries, risks: Floats) -> Confusion:
-    tp, fp = sample.tally.beyond(risks)
-    weights = (float(weight[0]) * sample.effects.auc for weight in sample.whole.class_weights())
-    return Confusion(tp, fp, sample.tally.events.total - tp, sample.tally.others.total - fp, *weights)
-
-
-def _cutoffs(case: Case) -> dict[float, str]:
-    """Each cut-off as a risk, with where it comes from."""
-    scale, peak = case.sample.tally.scale, case.sample.ks.score
-    if case.config.cutoffs:
-        return dict.fromkeys(scale.turn(case.config.cutoffs).tolist(), "given")
-    half = {scale.risk_at(0.5): "even odds"} if scale.has_probability else {}
-    if not half and math.isnan(peak):
-        raise Undefined("no cut-off is given, and the KS curve has no peak to take one from")
-    return half | ({} if math.isnan(peak) else {peak: "KS peak"})
-
-
-def _tables(case: Case, risks: Floats, origins: list[str], found: Confusion) -> list[Listing]:
-    w, cutoffs = case.words, case.sample.tally.scale.turn(risks)
-    ratios, twice = found.ratios(), np.repeat(cutoffs, 2)
-
-    def paired(first: Floats, second: Floats) -> Floats:
-        return np.stack([first, second], axis=1).ravel()
-
-    def both(pattern: str) -> Floats:
-        return paired(*(ratios[pattern.format(name)] for name in RATIOS))
-
-    return [
-        table(
-            "confusion",
-            "Confusion matrix at each cut-off",
-            column("cutoff", "Cut-off", twice, "number"),
-            column("actual", "Actual", [capital(w.event), capital(w.non_event)] * len(risks)),
-            column("predicted_event", f"Predicted {w.event}", paired(found.tp, found.fp), "count"),
-            column("predicted_cell", " ", ["TP", "FP"] * len(risks)),
-            column("predicted_non_event", f"Predicted {w.non_event}", paired(found.fn, found.tn), "count"),
-            column("other_cell", " ", ["FN", "TN"] * len(risks)),
-            column("total", "Total", paired(found.tp + found.fn, found.fp + found.tn), "count"),
-        ),
-        table(
-            "cutoffs",
-            "Rates at each cut-off",
-            column("cutoff", "Cut-off", cutoffs, "number"),
-            column("origin", "Origin", origins),
-            *(column(name, "", getattr(found, name)) for name in ("tp", "fp", "tn", "fn")),
-            *(column(name, RATES[name], values, "percent") for name, values in found.rates().items()),
-            *(column(name, "", values) for name, values in ratios.items()),
-            note="Sensitivity is also called recall.",
-        ),
-        table(
-            "ratios",
-            "Odds ratio and risk ratio, with 95% limits",
-            column("cutoff", "Cut-off", twice, "number"),
-            column("measure", "Measure", list(RATIOS.values()) * len(risks)),
-            column("value", "Value", both("{}"), "decimal2"),
-            column("low", "Lower", both("{}_low"), "decimal2"),
-            column("high", "Upper", both("{}_high"), "decimal2"),
-            column("log", "Log", both("log_{}"), "decimal3"),
-            column("log_low", "Log lower", both("log_{}_low"), "decimal3"),
-            column("log_high", "Log upper", both("log_{}_high"), "decimal3"),
-            note=(
-                "The risk ratio is sensitivity over the false-positive rate. "
-                "A dash marks what an empty cell leaves undefined."
-            ),
-        ),
-    ]
-
-
-def _best(case: Case) -> tuple[dict[str, float], dict[str, float], list[str]]:
-    """The best cut-offs as risks by name, their figures, and sentences about them."""
-    sample, costs, turn = case.sample, case.config.costs, case.sample.tally.scale.turn
-    best, index = {"Youden": sample.ks.score}, sample.ks.value / 100
-    values = {"youden_cutoff": turn(sample.ks.score), "youden_index": index}
-    notes = ["Youden's index is positive at no cut-off."]
-    if index:
-        notes = [f"Youden's index is greatest, at {index:.3f}, at a cut-off of {number(values['youden_cutoff'])}."]
-    if costs:
-        best["Least cost"] = risk = cheapest_cutoff(sample.tally.runs, costs.false_negative, costs.false_positive)
-        cheapest = _confusion(sample, np.array([risk]))
-        cost = float(cheapest.fn[0] * costs.false_negative + cheapest.fp[0] * costs.false_positive) / sample.n
-        values |= {"cost_cutoff": turn(risk), "cost_per_observation": cost}
-        where = f"at a cut-off of {number(turn(risk))}" if cheapest.tp[0] else "when nobody is flagged"
-        notes.append(
-            f"With a missed {case.words.event} costing {number(costs.false_negative)} and a false alarm "
-            f"{number(costs.false_positive)}, the cost is least, at {number(cost)} an observation, {where}."
-        )
-    return best, values, [*notes, "A cut-off chosen on this sample looks better here than it will on new data."]
+@dataclass(frozen=True)
+class BestCutoff:
+    label: str
+    risk: float  # not finite where it is best to flag nobody
+    values: dict[str, float]
+    sentence: str
 
 
 @check(
@@ -123,54 +45,188 @@ def _best(case: Case) -> tuple[dict[str, float], dict[str, float], list[str]]:
     are rare.""",
 )
 def classification(case: Case) -> Result:
-    sample, w = case.sample, case.words
-    scale, cutoffs = sample.tally.scale, _cutoffs(case)
-    risks = np.array(list(cutoffs))
-    found = _confusion(sample, risks)
-    rates, ratios = found.rates(), found.ratios()
-    k = int(np.argmax(found.tp + found.fp > 0)) if not case.config.cutoffs else 0  # 0.5 may flag nobody
-    at = f"a cut-off of {number(scale.turn(risks[k]))}"
+    origins = _origins(case)
+    risks = np.array(list(origins))
+    cutoffs = case.sample.tally.scale.turn(risks)
+    confusion = _confusion(case.sample, risks)
+    quoted = _quoted(case, confusion)
+    rates = {name: values[quoted] for name, values in confusion.rates().items()}
+    at_cutoff = f"at a cut-off of {number(cutoffs[quoted])}"
+    sensitivity = percent(rates["sensitivity"])
+    specificity = percent(rates["specificity"])
+    events = f"{count(confusion.tp[quoted])} of {case.events(case.sample.events)}"
+    false_alarms = f"{count(confusion.fp[quoted])} {case.words.non_events}"
     summary = (
-        f"At {at}, {count(found.tp[k])} of {case.events(sample.events)} are flagged (sensitivity "
-        f"{percent(rates['sensitivity'][k])}) "
-        f"along with {count(found.fp[k])} {w.non_events} (specificity {percent(rates['specificity'][k])}); "
-        f"{percent(rates['accuracy'][k])} of observations are classified correctly."
+        f"{capital(at_cutoff)}, {events} are flagged (sensitivity {sensitivity}) "
+        f"along with {false_alarms} (specificity {specificity}); "
+        f"{percent(rates['accuracy'])} of observations are classified correctly."
     )
-    if ratios["odds_ratio"][k] > 0:
-        odds, low, high = (ratios[f"odds_ratio{end}"][k] for end in ("", "_low", "_high"))
-        summary += (
-            f" The odds ratio is {odds:,.2f}{interval(low, high, 2)} and the risk ratio {ratios['risk_ratio'][k]:,.2f}."
-        )
-
-    best, values, notes = _best(case)
-    top = max([sample.tally.pooled.quantiles(100)[-2], *filter(math.isfinite, best.values())])
-    grid = sample.tally.landmarks(50)[::-1]
-    grid = grid[grid <= top] if len(grid) > 60 else grid  # beyond it, next to nobody is flagged
-    curves = _confusion(sample, grid).rates()
+    best = _best_cutoffs(case)
     return Result(
         "info",
-        summary,
-        brief=(
-            f"at {at}, "
-            f"sensitivity is {percent(rates['sensitivity'][k])} and specificity {percent(rates['specificity'][k])}"
-        ),
-        figure=Figure(label="Accuracy", value=rates["accuracy"][k], style="percent"),
-        values=values,
-        notes=[" ".join(notes)],
-        tables=_tables(case, risks, list(cutoffs.values()), found),
-        charts=[
-            Chart(
-                name="cutoffs",
-                title="Rates across all cut-offs",
-                x=Axis(label="Cut-off"),
-                y=Axis(label="Rate", percent=True, low=0, high=1),
-                series=[series(scale.turn(grid), curves[name], label=label) for name, label in RATES.items()],
-                guides=[
-                    Guide(axis="x", value=scale.turn(risk), label=name)
-                    for name, risk in best.items()
-                    if math.isfinite(risk)
-                ],
-                wide=True,
-            )
+        summary + _ratios_sentence(confusion, quoted),
+        brief=f"{at_cutoff}, sensitivity is {sensitivity} and specificity {specificity}",
+        figure=Figure(label="Accuracy", value=rates["accuracy"], style="percent"),
+        values={name: value for cutoff in best for name, value in cutoff.values.items()},
+        notes=[" ".join([*(cutoff.sentence for cutoff in best), CHOSEN_HERE])],
+        tables=[
+            _confusion_table(case, cutoffs, confusion),
+            _rates_table(cutoffs, list(origins.values()), confusion),
+            _ratios_table(cutoffs, confusion),
         ],
+        charts=[_chart(case.sample, best)],
+    )
+
+
+def _origins(case: Case) -> dict[float, str]:
+    """Each cut-off as a risk, with where it comes from."""
+    scale = case.sample.tally.scale
+    peak = case.sample.ks.score
+    if case.config.cutoffs:
+        return dict.fromkeys(scale.turn(case.config.cutoffs).tolist(), "given")
+    origins = {}
+    if scale.has_probability:
+        origins[scale.risk_at(0.5)] = "even odds"
+    if not math.isnan(peak):
+        origins[peak] = "KS peak"
+    if not origins:
+        raise Undefined("no cut-off is given, and the KS curve has no peak to take one from")
+    return origins
+
+
+def _confusion(sample: SampleSummaries, risks: Floats) -> Confusion:
+    tp, fp = sample.tally.beyond(risks)
+    fn = sample.tally.events.total - tp
+    tn = sample.tally.others.total - fp
+    event_weight, other_weight = (weight.item() * sample.effects.auc for weight in sample.whole.class_weights())
+    return Confusion(tp, fp, fn, tn, event_weight, other_weight)
+
+
+def _quoted(case: Case, confusion: Confusion) -> int:
+    """Which cut-off the sentences quote: the first given, or else the first that flags somebody, as 0.5 may not."""
+    if case.config.cutoffs:
+        return 0
+    return int(np.argmax(confusion.tp + confusion.fp > 0))
+
+
+def _ratios_sentence(confusion: Confusion, quoted: int) -> str:
+    ratios = {name: values[quoted] for name, values in confusion.ratios().items()}
+    if not ratios["odds_ratio"] > 0:
+        return ""
+    limits = interval(ratios["odds_ratio_low"], ratios["odds_ratio_high"], 2)
+    return f" The odds ratio is {ratios['odds_ratio']:,.2f}{limits} and the risk ratio {ratios['risk_ratio']:,.2f}."
+
+
+def _best_cutoffs(case: Case) -> list[BestCutoff]:
+    best = [_youden(case.sample)]
+    costs = case.config.costs
+    if costs:
+        best.append(_least_cost(case, costs.false_negative, costs.false_positive))
+    return best
+
+
+def _youden(sample: SampleSummaries) -> BestCutoff:
+    """Youden's index is the KS gap, as a share."""
+    index = sample.ks.value / 100
+    cutoff = sample.tally.scale.turn(sample.ks.score)
+    if index:
+        sentence = f"Youden's index is greatest, at {index:.3f}, at a cut-off of {number(cutoff)}."
+    else:
+        sentence = "Youden's index is positive at no cut-off."
+    return BestCutoff("Youden", sample.ks.score, {"youden_cutoff": cutoff, "youden_index": index}, sentence)
+
+
+def _least_cost(case: Case, miss: float, false_alarm: float) -> BestCutoff:
+    sample = case.sample
+    risk = cheapest_cutoff(sample.tally.runs, miss, false_alarm)
+    cutoff = sample.tally.scale.turn(risk)
+    confusion = _confusion(sample, np.array([risk]))
+    cost = (confusion.fn * miss + confusion.fp * false_alarm).item() / sample.n
+    where = f"at a cut-off of {number(cutoff)}" if confusion.tp.item() else "when nobody is flagged"
+    sentence = (
+        f"With a missed {case.words.event} costing {number(miss)} and a false alarm {number(false_alarm)}, "
+        f"the cost is least, at {number(cost)} an observation, {where}."
+    )
+    return BestCutoff("Least cost", risk, {"cost_cutoff": cutoff, "cost_per_observation": cost}, sentence)
+
+
+def _interleaved(first: Floats, second: Floats) -> Floats:
+    """For a table with two rows to each cut-off."""
+    return np.stack([first, second], axis=1).ravel()
+
+
+def _confusion_table(case: Case, cutoffs: Floats, confusion: Confusion) -> Listing:
+    words = case.words
+    flagged = _interleaved(confusion.tp, confusion.fp)
+    cleared = _interleaved(confusion.fn, confusion.tn)
+    return table(
+        "confusion",
+        "Confusion matrix at each cut-off",
+        column("cutoff", "Cut-off", np.repeat(cutoffs, 2), "number"),
+        column("actual", "Actual", [capital(words.event), capital(words.non_event)] * len(cutoffs)),
+        column("predicted_event", f"Predicted {words.event}", flagged, "count"),
+        column("predicted_cell", " ", ["TP", "FP"] * len(cutoffs)),
+        column("predicted_non_event", f"Predicted {words.non_event}", cleared, "count"),
+        column("other_cell", " ", ["FN", "TN"] * len(cutoffs)),
+        column("total", "Total", flagged + cleared, "count"),
+    )
+
+
+def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> Listing:
+    return table(
+        "cutoffs",
+        "Rates at each cut-off",
+        column("cutoff", "Cut-off", cutoffs, "number"),
+        column("origin", "Origin", origins),
+        column("tp", "", confusion.tp),
+        column("fp", "", confusion.fp),
+        column("tn", "", confusion.tn),
+        column("fn", "", confusion.fn),
+        *(column(name, RATES[name], values, "percent") for name, values in confusion.rates().items()),
+        *(column(name, "", values) for name, values in confusion.ratios().items()),
+        note="Sensitivity is also called recall.",
+    )
+
+
+def _ratios_table(cutoffs: Floats, confusion: Confusion) -> Listing:
+    ratios = confusion.ratios()
+
+    def of_both(prefix: str = "", suffix: str = "") -> Floats:
+        return _interleaved(ratios[f"{prefix}odds_ratio{suffix}"], ratios[f"{prefix}risk_ratio{suffix}"])
+
+    return table(
+        "ratios",
+        "Odds ratio and risk ratio, with 95% limits",
+        column("cutoff", "Cut-off", np.repeat(cutoffs, 2), "number"),
+        column("measure", "Measure", ["Odds ratio", "Risk ratio"] * len(cutoffs)),
+        column("value", "Value", of_both(), "decimal2"),
+        column("low", "Lower", of_both(suffix="_low"), "decimal2"),
+        column("high", "Upper", of_both(suffix="_high"), "decimal2"),
+        column("log", "Log", of_both("log_"), "decimal3"),
+        column("log_low", "Log lower", of_both("log_", "_low"), "decimal3"),
+        column("log_high", "Log upper", of_both("log_", "_high"), "decimal3"),
+        note=(
+            "The risk ratio is sensitivity over the false-positive rate. "
+            "A dash marks what an empty cell leaves undefined."
+        ),
+    )
+
+
+def _chart(sample: SampleSummaries, best: list[BestCutoff]) -> Chart:
+    tally = sample.tally
+    marked = [cutoff for cutoff in best if math.isfinite(cutoff.risk)]
+    risks = tally.landmarks(50)[::-1]
+    if len(risks) > 60:
+        percentile_99 = tally.pooled.quantiles(100)[99]  # beyond it, next to nobody is flagged
+        last_drawn = max([percentile_99, *(cutoff.risk for cutoff in marked)])
+        risks = risks[risks <= last_drawn]
+    rates = _confusion(sample, risks).rates()
+    return Chart(
+        name="cutoffs",
+        title="Rates across all cut-offs",
+        x=Axis(label="Cut-off"),
+        y=Axis(label="Rate", percent=True, low=0, high=1),
+        series=[series(tally.scale.turn(risks), rates[name], label=label) for name, label in RATES.items()],
+        guides=[Guide(axis="x", value=tally.scale.turn(cutoff.risk), label=cutoff.label) for cutoff in marked],
+        wide=True,
     )

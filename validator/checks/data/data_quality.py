@@ -1,3 +1,5 @@
+"""How many rows could be used, and whether they hold enough of each class."""
+
 from collections.abc import Mapping
 
 from validator.checks.base import Case, Concern, Result, check
@@ -5,25 +7,10 @@ from validator.checks.causes import Cause
 from validator.checks.tables import Listing, column, table
 from validator.results import Figure
 from validator.summaries.evidence import SampleSummaries
+from validator.summaries.totals import Excluded
 from validator.text import capital, count, listing, percent, plural
 
 INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's choice, not for a fault
-
-
-def _amounts(
-    sample: SampleSummaries, name: str, title: str, amounts: Mapping[str, tuple[int, float]], shown: bool
-) -> Listing:
-    rows, weights = [n for n, _ in amounts.values()], [weight for _, weight in amounts.values()]
-    return table(
-        name,
-        title,
-        column("reason", "Rows", amounts),
-        column("rows", "Count", rows, "count"),
-        column("share", "Share", [n / sample.rows_read for n in rows], "percent"),
-        column("weight", "" if weights == rows else "Weight", weights, "count"),
-        most_rows=25 if shown else 0,
-        every_sample=True,
-    )
 
 
 @check(
@@ -40,52 +27,118 @@ def _amounts(
     thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}, "least_events": 20},
 )
 def data_quality(case: Case) -> Result:
-    sample, limits, w = case.sample, case.limits, case.words
-    faulty = [amounts for why, amounts in sample.excluded.items() if why not in INTENDED]
-    rows = sum(excluded.rows for excluded in faulty)
-    weight = sum(excluded.weight for excluded in faulty)
-    unusable = max(rows / sample.rows_read, weight / (sample.n + weight) if weight else 0)
-    fewest, least = min(sample.effective_classes), limits["least_events"]
-    held = f"{case.events(sample.events)} and {plural(sample.n - sample.events, w.non_event, w.non_events)}"
-    brief = f"{f'{sample.rows_used:,} of' if sample.excluded else 'all'} {plural(sample.rows_read, 'row')} are used"
-    summary = f"{capital(brief)}. They {'hold' if sample.totals.drawn is None else 'stand for'} {held}"
-    summary += f", a {w.event} rate of {percent(sample.events / sample.n)}." if sample.n else "."
-    if sample.excluded:
-        summary += f" Excluded are {listing(f'{n:,} for {why}' for why, (n, _) in sample.excluded.items())}."
-    if fewest < 0.9 * min(sample.events, sample.non_events):
-        summary += f" Weights and repeats leave the rarer class worth {count(fewest)} independent rows."
+    sample = case.sample
+    limits = case.limits
+    unusable = _unusable_share(sample)
+    rarer_class = min(sample.effective_classes)
+    brief = _rows_used(sample)
     figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
-    concerns, limitation = [], ""
+    concerns = []
     if unusable not in limits["pass"]:
-        title = f"{percent(unusable)} of the data cannot be used"
-        action = "Trace the excluded rows to their source. If they differ from the rest, every figure here is biased."
-        status = case.judge(False, unusable not in limits["warn"])
-        concerns.append(Concern(Cause.UNUSABLE, title, action, status=status))
-    if not fewest or fewest < least - 1e-9:
-        brief = f"there are {'only ' if fewest else ''}{held}"
-        figure = Figure(label="Rarer class", value=fewest, style="count", threshold=f"at least {least:g}")
-        title = "The sample is too small to support firm conclusions" if fewest else "The sample holds one class only"
-        action = f"Widen the period or pool portfolios to reach {least:g} of each class, and check the target."
-        cause = Cause.THIN if fewest else Cause.UNUSABLE
-        concerns.append(Concern(cause, title, action, status=case.judge(False, not fewest)))
-    if 0 < fewest < 100:
-        named = f" {sample.name}" if len(case.evidence.samples) > 1 else ""
-        limitation = (
-            f"The sample{named} has {count(fewest)} independent rows of its rarer class: tests have little power, "
-            "and a pass is weak evidence."
-        )
-    read = sample.rows_read, sample.n + sum(total for _, total in sample.excluded.values())
-    waterfall = {"read": read, **sample.excluded, "used": (sample.rows_used, sample.n)}
+        concerns.append(_unusable_concern(case, unusable))
+    least = limits["least_events"]
+    if not rarer_class or rarer_class < least - 1e-9:
+        brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
+        figure = Figure(label="Rarer class", value=rarer_class, style="count", threshold=f"at least {least:g}")
+        concerns.append(_thin_concern(case, rarer_class))
     return Result(
         case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
-        summary,
+        _summary(case, rarer_class),
         brief=brief,
         figure=figure,
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[
-            _amounts(sample, "waterfall", "Rows read, excluded and used", waterfall, shown=bool(sample.excluded)),
-            _amounts(sample, "exclusions", "Rows excluded, by reason", sample.excluded, shown=False),
+            _waterfall(sample),
+            _amounts_table(sample, "exclusions", "Rows excluded, by reason", sample.excluded, shown=False),
         ],
-        limitation=limitation,
+        limitation=_limitation(case, rarer_class),
         concerns=concerns,
+    )
+
+
+def _unusable_share(sample: SampleSummaries) -> float:
+    """By rows or by weight, whichever is larger."""
+    faulty = [excluded for reason, excluded in sample.excluded.items() if reason not in INTENDED]
+    rows = sum(excluded.rows for excluded in faulty)
+    weight = sum(excluded.weight for excluded in faulty)
+    by_weight = weight / (sample.n + weight) if weight else 0
+    return max(rows / sample.rows_read, by_weight)
+
+
+def _rows_used(sample: SampleSummaries) -> str:
+    rows_read = plural(sample.rows_read, "row")
+    if sample.excluded:
+        return f"{sample.rows_used:,} of {rows_read} are used"
+    return f"all {rows_read} are used"
+
+
+def _classes(case: Case) -> str:
+    sample = case.sample
+    non_events = plural(sample.n - sample.events, case.words.non_event, case.words.non_events)
+    return f"{case.events(sample.events)} and {non_events}"
+
+
+def _summary(case: Case, rarer_class: float) -> str:
+    sample = case.sample
+    hold = "hold" if sample.totals.drawn is None else "stand for"
+    rate = f", a {case.words.event} rate of {percent(sample.events / sample.n)}" if sample.n else ""
+    summary = f"{capital(_rows_used(sample))}. They {hold} {_classes(case)}{rate}."
+    if sample.excluded:
+        reasons = [f"{excluded.rows:,} for {reason}" for reason, excluded in sample.excluded.items()]
+        summary += f" Excluded are {listing(reasons)}."
+    if rarer_class < 0.9 * min(sample.events, sample.non_events):
+        summary += f" Weights and repeats leave the rarer class worth {count(rarer_class)} independent rows."
+    return summary
+
+
+def _limitation(case: Case, rarer_class: float) -> str:
+    if not 0 < rarer_class < 100:
+        return ""
+    subject = f"The sample {case.sample.name}" if len(case.evidence.samples) > 1 else "The sample"
+    return (
+        f"{subject} has {count(rarer_class)} independent rows of its rarer class: "
+        "tests have little power, and a pass is weak evidence."
+    )
+
+
+def _unusable_concern(case: Case, unusable: float) -> Concern:
+    title = f"{percent(unusable)} of the data cannot be used"
+    action = "Trace the excluded rows to their source. If they differ from the rest, every figure here is biased."
+    status = case.judge(passed=False, failed=unusable not in case.limits["warn"])
+    return Concern(Cause.UNUSABLE, title, action, status=status)
+
+
+def _thin_concern(case: Case, rarer_class: float) -> Concern:
+    least = case.limits["least_events"]
+    action = f"Widen the period or pool portfolios to reach {least:g} of each class, and check the target."
+    if not rarer_class:
+        return Concern(Cause.UNUSABLE, "The sample holds one class only", action, status="fail")
+    title = "The sample is too small to support firm conclusions"
+    return Concern(Cause.THIN, title, action, status=case.judge(passed=False))
+
+
+def _waterfall(sample: SampleSummaries) -> Listing:
+    weight_read = sample.n + sum(excluded.weight for excluded in sample.excluded.values())
+    amounts = {
+        "read": Excluded(sample.rows_read, weight_read),
+        **sample.excluded,
+        "used": Excluded(sample.rows_used, sample.n),
+    }
+    return _amounts_table(sample, "waterfall", "Rows read, excluded and used", amounts, shown=bool(sample.excluded))
+
+
+def _amounts_table(
+    sample: SampleSummaries, name: str, title: str, amounts: Mapping[str, Excluded], shown: bool
+) -> Listing:
+    rows = [amount.rows for amount in amounts.values()]
+    weights = [amount.weight for amount in amounts.values()]
+    return table(
+        name,
+        title,
+        column("reason", "Rows", amounts),
+        column("rows", "Count", rows, "count"),
+        column("share", "Share", [n / sample.rows_read for n in rows], "percent"),
+        column("weight", "" if weights == rows else "Weight", weights, "count"),
+        most_rows=25 if shown else 0,
+        every_sample=True,
     )

@@ -1,7 +1,9 @@
+"""Identifiers that repeat within a sample, or that it shares with development."""
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.results import Figure
-from validator.summaries.census import census_by_sample
+from validator.summaries.census import Census, census_by_sample
 from validator.text import percent, plural
 
 
@@ -20,51 +22,63 @@ from validator.text import percent, plural
     thresholds={"duplicates": 0.0, "overlap": 0.05},
 )
 def identifiers(case: Case) -> Result:
-    sample, limits = case.sample, case.limits
-    assert sample.census is not None
-    census, concerns = sample.census, []
-    overlap = census.shared / max(1, census.borrowers)
-    within = " within a period" if case.config.date else ""
-    repeats = (
-        f"{plural(census.duplicates, 'row')} repeat an identifier{within}"
-        if census.duplicates
-        else f"no identifier repeats{within}"
-    )
-    summary = f"The rows belong to {plural(census.borrowers, 'identifier')}, and {repeats}."
-    if census.duplicates > limits["duplicates"] * census.rows:
+    sample = case.sample
+    census = sample.census
+    assert census is not None
+    most_duplicates = case.limits["duplicates"] * census.rows
+    summary = _duplicates_sentence(case, census)
+    concerns = []
+    if census.duplicates > most_duplicates:
         action = "Remove true duplicates at the source. If the rows are snapshots, give a date whose periods part them."
         concerns.append(Concern(Cause.DUPLICATES, "Identifiers are duplicated", action, evidence=summary, minor=True))
     if case.evidence.development and not sample.development:
-        shared = f"{census.shared:,} of them ({percent(overlap)}) are in the development sample too."
-        summary += " " + (shared if census.shared else "None is in the development sample.")
-        if overlap > limits["overlap"]:
+        overlap = census.shared / max(1, census.borrowers)
+        summary += f" {_overlap_sentence(census, overlap)}"
+        if overlap > case.limits["overlap"]:
             action = "Confirm the results on accounts that the model was not built on."
             concerns.append(Concern(Cause.OVERLAP, "The sample overlaps with development", action, minor=True))
-    effect = sample.effects.level
+    threshold = f"at most {most_duplicates:,.0f}"
     return Result(
         case.judge(not concerns),
         summary,
         brief=concerns[0].title.lower() if concerns else "",
-        figure=Figure(
-            label="Duplicate rows",
-            value=census.duplicates,
-            style="count",
-            threshold=f"at most {limits['duplicates'] * census.rows:,.0f}",
-        ),
+        figure=Figure(label="Duplicate rows", value=census.duplicates, style="count", threshold=threshold),
         values={
             "identifiers": census.borrowers,
             "blank": census.blank,
             "duplicates": census.duplicates,
             "shared_with_development": census.shared,
-            "design_effect": effect,
+            "design_effect": sample.effects.level,
             "auc_design_effect": sample.effects.auc,
         },
-        notes=[
-            f"Errors are clustered by identifier, which multiplies the variance of the {case.words.event} count by "
-            f"{effect:.2f} and that of the AUC by {sample.effects.auc:.2f}."
-            if census.repeats
-            else "",
-            f"{plural(census.blank, 'row')} without an identifier count as one each." if census.blank else "",
-        ],
+        notes=_notes(case, census),
         concerns=concerns,
     )
+
+
+def _duplicates_sentence(case: Case, census: Census) -> str:
+    repeats = "no identifier repeats"
+    if census.duplicates:
+        repeats = f"{plural(census.duplicates, 'row')} repeat an identifier"
+    within = " within a period" if case.config.date else ""
+    return f"The rows belong to {plural(census.borrowers, 'identifier')}, and {repeats}{within}."
+
+
+def _overlap_sentence(census: Census, overlap: float) -> str:
+    if not census.shared:
+        return "None is in the development sample."
+    return f"{census.shared:,} of them ({percent(overlap)}) are in the development sample too."
+
+
+def _notes(case: Case, census: Census) -> list[str]:
+    effects = case.sample.effects
+    notes = []
+    if census.repeats:
+        notes.append(
+            "Errors are clustered by identifier, "
+            f"which multiplies the variance of the {case.words.event} count by {effects.level:.2f} "
+            f"and that of the AUC by {effects.auc:.2f}."
+        )
+    if census.blank:
+        notes.append(f"{plural(census.blank, 'row')} without an identifier count as one each.")
+    return notes

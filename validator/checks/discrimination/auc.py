@@ -1,31 +1,22 @@
+"""The area under the ROC curve."""
+
 from validator.batches.values import EXACT
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.ranking import (
-    DIAGONAL,
     FEW_EVENTS,
     FEW_RULE,
     graded,
     leading,
     places,
     roc,
+    roc_chart,
     rounding_note,
-    share_axis,
     weak_ranking,
 )
-from validator.checks.tables import column, table
-from validator.results import Chart
+from validator.checks.tables import Listing, column, table
 from validator.stats.discrimination import Auc
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval
-
-
-def band(auc: Auc, bands: dict[str, float]) -> str:
-    for name in ("outstanding", "excellent", "acceptable"):
-        if auc.value >= bands[name]:
-            return name
-    if auc.value < 0.5:
-        return "worse than chance"
-    return "no better than chance" if auc.value == 0.5 or auc.interval[0] <= 0.5 else "poor"
 
 
 @check(
@@ -47,55 +38,69 @@ def band(auc: Auc, bands: dict[str, float]) -> str:
     },
 )
 def auc(case: Case) -> Result:
-    auc, tally, limits, w = case.sample.auc, case.sample.tally, case.limits, case.words
-    (low, high), name = auc.interval, band(auc, limits["bands"])
-    status = graded(case, auc.value, high)
-    shown = decimal(auc.value, places(case, auc.value, 3))
-    summary = f"AUC is {shown}{interval(low, high)}, which is {name}; the rule asks for {limits['pass']}."
-    caution = ""
-    if name == "outstanding":
-        caution = (
-            f"An AUC of {auc.value:.3f} is rare in practice: rule out over-fitting and inputs that leak the outcome."
-        )
-    elif auc.value < 0.5:
-        caution = "An AUC under 0.5 suggests that the score's direction or the event label is reversed."
-    bound = auc.rounding_bound if tally.bits < EXACT else 0.0
-    rounding = rounding_note(tally.bits, bound)
-    pairs = {"concordant": auc.concordant, "discordant": auc.discordant, "tied": auc.tied}
+    area = case.sample.auc
+    tally = case.sample.tally
+    low, high = area.interval
+    band = _band(area, case.limits["bands"])
+    shown = decimal(area.value, places(case, area.value, 3))
+    summary = f"AUC is {shown}{interval(low, high)}, which is {band}; the rule asks for {case.limits['pass']}."
+    caution = _caution(area, band)
+    error_bound = area.rounding_bound if tally.bits < EXACT else 0.0
+    rounding = rounding_note(tally.bits, error_bound)
     return Result(
-        status,
+        graded(case, area.value, high),
         f"{summary} {caution}".strip(),
-        brief=f"AUC is {shown} ({name})",
-        figure=leading(case, "AUC", auc.value, 3),
+        brief=f"AUC is {shown} ({band})",
+        figure=leading(case, "AUC", area.value, 3),
         values={
-            "auc": auc.value,
-            "variance": auc.variance,
+            "auc": area.value,
+            "variance": area.variance,
             "low": low,
             "high": high,
-            "band": name,
-            **pairs,
-            "error_bound": bound,
+            "band": band,
+            **_pairs(area),
+            "error_bound": error_bound,
         },
-        tables=[
-            table(
-                "pairs",
-                f"Pairs of one {w.event} and one {w.non_event}",
-                column("kind", "Pairs", map(capital, pairs)),
-                column("pairs", "Count", pairs.values(), "count"),
-                column("share", "Share", [n / auc.pairs for n in pairs.values()], "percent"),
-            )
-        ],
-        charts=[
-            Chart(
-                name="roc",
-                title="ROC curve",
-                x=share_axis(f"{capital(w.non_events)} flagged"),
-                y=share_axis(f"{capital(w.events)} flagged"),
-                series=[roc(tally), DIAGONAL],
-                overlay=True,
-            )
-        ],
+        tables=[_pairs_table(case, area)],
+        charts=[roc_chart(case, name="roc", title="ROC curve", curves=[roc(tally)], overlay=True)],
         limitation=f"{caution} {rounding}".strip(),
         notes=[rounding],
         concerns=[weak_ranking(case)],
+    )
+
+
+def _band(area: Auc, floors: dict[str, float]) -> str:
+    for name in ("outstanding", "excellent", "acceptable"):
+        if area.value >= floors[name]:
+            return name
+    if area.value < 0.5:
+        return "worse than chance"
+    low, _ = area.interval
+    if area.value == 0.5 or low <= 0.5:
+        return "no better than chance"
+    return "poor"
+
+
+def _caution(area: Auc, band: str) -> str:
+    if band == "outstanding":
+        return (
+            f"An AUC of {area.value:.3f} is rare in practice: rule out over-fitting and inputs that leak the outcome."
+        )
+    if area.value < 0.5:
+        return "An AUC under 0.5 suggests that the score's direction or the event label is reversed."
+    return ""
+
+
+def _pairs(area: Auc) -> dict[str, float]:
+    return {"concordant": area.concordant, "discordant": area.discordant, "tied": area.tied}
+
+
+def _pairs_table(case: Case, area: Auc) -> Listing:
+    pairs = _pairs(area)
+    return table(
+        "pairs",
+        f"Pairs of one {case.words.event} and one {case.words.non_event}",
+        column("kind", "Pairs", map(capital, pairs)),
+        column("pairs", "Count", pairs.values(), "count"),
+        column("share", "Share", [n / area.pairs for n in pairs.values()], "percent"),
     )

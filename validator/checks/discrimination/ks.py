@@ -1,8 +1,11 @@
+"""The Kolmogorov-Smirnov separation, and where it peaks."""
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import RANKING, Cause
 from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, curve, graded, leading, places, share_axis
 from validator.checks.tables import series
-from validator.results import Chart, Guide
+from validator.results import Chart, Guide, Status
+from validator.stats.discrimination import Ks
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
 
@@ -23,49 +26,65 @@ from validator.text import capital, decimal, number, percent
     scale=(0, 100),
 )
 def ks(case: Case) -> Result:
-    ks, tally, limits, w = case.sample.ks, case.sample.tally, case.limits, case.words
-    late = ks.decile is None or ks.decile > limits["top_deciles"]
-    status = graded(case, ks.value, ks.value + ks.margin)
-    status = case.judge(not late) if status == "pass" else status
-    cutoff = tally.scale.turn(ks.score)
-    rule = f"{limits['pass']}, in deciles 1 to {limits['top_deciles']:g}"
-    peak = f"{w.events} lead at no score"
-    if ks.decile:
-        peak = (
-            f"it peaks in decile {ks.decile}, "
-            f"at a score of {number(cutoff)} with {percent(ks.depth)} of observations flagged"
-        )
-    shown = decimal(ks.value, places(case, ks.value, 1))
-    brief = f"KS is {shown}" + (f" in decile {ks.decile}" if ks.decile else "")
-    too_high = ks.value > (limits["pass"].high or 100)
-    if too_high:
-        title = "KS is above its band"
+    peak = case.sample.ks
+    status = _status(case, peak)
+    cutoff = case.sample.tally.scale.turn(peak.score)
+    rule = f"{case.limits['pass']}, in deciles 1 to {case.limits['top_deciles']:g}"
+    shown = decimal(peak.value, places(case, peak.value, 1))
+    brief = f"KS is {shown}"
+    if peak.decile:
+        brief += f" in decile {peak.decile}"
+    if status != "pass":
+        brief += f", against a rule of {rule}"
+    return Result(
+        status,
+        f"KS is {shown}; {_where(case, peak)}. The rule asks for {rule}.",
+        brief=brief,
+        figure=leading(case, "KS", peak.value, 1, rule),
+        values={"ks": peak.value, "decile": peak.decile, "depth": peak.depth, "score": cutoff},
+        charts=[_chart(case, peak)],
+        concerns=[_concern(case, peak)],
+    )
+
+
+def _status(case: Case, peak: Ks) -> Status:
+    status = graded(case, peak.value, peak.value + peak.margin)
+    if status != "pass":
+        return status
+    return case.judge(peak.decile is not None and peak.decile <= case.limits["top_deciles"])
+
+
+def _where(case: Case, peak: Ks) -> str:
+    if not peak.decile:
+        return f"{case.words.events} lead at no score"
+    score = number(case.sample.tally.scale.turn(peak.score))
+    return f"it peaks in decile {peak.decile}, at a score of {score} with {percent(peak.depth)} of observations flagged"
+
+
+def _concern(case: Case, peak: Ks) -> Concern:
+    band = case.limits["pass"]
+    if peak.value > (band.high or 100):
         action = "Rule out over-fitting and inputs that leak the outcome."
-    elif ks.value in limits["pass"]:
+        return Concern(Cause.KS, "KS is above its band", action, follows=(Cause.LEAKAGE,), minor=True)
+    if peak.value in band:
         title = "The KS peak lies too deep in the sample"
         action = "Check that the score separates well at the cut-offs in use."
     else:
         title = "KS is below its band"
         action = "Check separation at the cut-offs in use, and whether stronger inputs are to be had."
-    events, others, everyone = curve(tally, ks.score)
-    return Result(
-        status,
-        f"KS is {shown}; {peak}. The rule asks for {rule}.",
-        brief=brief + ("" if status == "pass" else f", against a rule of {rule}"),
-        figure=leading(case, "KS", ks.value, 1, rule),
-        values={"ks": ks.value, "decile": ks.decile, "depth": ks.depth, "score": cutoff},
-        charts=[
-            Chart(
-                name="ks",
-                title="Cumulative shares and the KS peak",
-                x=share_axis("Observations, riskiest first"),
-                y=share_axis("Cumulative share"),
-                series=[
-                    series(everyone, events, label=capital(w.events)),
-                    series(everyone, others, label=capital(w.non_events)),
-                ],
-                guides=[Guide(axis="x", value=ks.depth, label=f"KS {ks.value:.1f}")] if ks.decile else [],
-            )
+    return Concern(Cause.KS, title, action, follows=RANKING, minor=True)
+
+
+def _chart(case: Case, peak: Ks) -> Chart:
+    shares = curve(case.sample.tally, peak.score)
+    return Chart(
+        name="ks",
+        title="Cumulative shares and the KS peak",
+        x=share_axis("Observations, riskiest first"),
+        y=share_axis("Cumulative share"),
+        series=[
+            series(shares.everyone, shares.events, label=capital(case.words.events)),
+            series(shares.everyone, shares.others, label=capital(case.words.non_events)),
         ],
-        concerns=[Concern(Cause.KS, title, action, follows=(Cause.LEAKAGE,) if too_high else RANKING, minor=True)],
+        guides=[Guide(axis="x", value=peak.depth, label=f"KS {peak.value:.1f}")] if peak.decile else [],
     )

@@ -1,11 +1,16 @@
+"""Whether the event rate falls from each decile of the score to the next."""
+
 import numpy as np
 
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
-from validator.stats.basics import ratio
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats
+from validator.stats.gains import Gains, decile_floor_ranks, gains
+from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
 
@@ -25,60 +30,77 @@ from validator.text import capital, percent
     strict={"any_inversion": True},
 )
 def rank_order(case: Case) -> Result:
-    sample, w = case.sample, case.words
-    tally, pooled = sample.tally, sample.tally.pooled
+    sample = case.sample
     sample.need_both_classes()
-    size, k = round(pooled.total / pooled.unit), np.arange(1.0, 11)
-    floors = np.unique(pooled.ranked(size - (k * (size // 10) + np.minimum(k, size % 10))))
+    floors = _floors(sample)
     bands = sample.bands(floors[1:], closed="left", expected=False)[::-1]
     if len(bands) < 2:
         raise Undefined("ties leave a single band of scores")
-    noun, names = "decile" if len(bands) == 10 else "band", [str(k + 1) for k in range(len(bands))]
-    found, overall = order(case, bands, names, noun), sample.events / sample.n
-    captured = bands.events.cumsum() / sample.events
-    passed = bands.others.cumsum() / (sample.n - sample.events)
-    low, high = bands.rate_interval()
+    ordering = order(case, bands, _names(bands), _noun(bands))
+    gained = gains(bands, sample.events, sample.n)
+    riskiest = f"The riskiest {_noun(bands)} holds {percent(gained.capture[0])} of {case.words.events}"
     return Result(
-        found.status,
-        f"{found.summary} The riskiest {noun} holds {percent(captured[0])} of {w.events}, "
-        f"a lift of {bands.rate[0] / overall:.1f}.",
-        brief=found.brief,
-        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="0"),
-        values={"bands": len(bands), "inversions": found.inversions, "significant": found.significant},
-        tables=[
-            table(
-                "deciles",
-                f"{capital(noun)}s of the score, riskiest first",
-                column("decile", capital(noun), range(1, len(bands) + 1)),
-                column(
-                    "score",
-                    "Score from" if tally.scale.sign > 0 else "Score up to",
-                    tally.scale.turn(floors[::-1]),
-                    tally.scale.style,
-                ),
-                column("n", "Count", bands.n, "count"),
-                column("events", capital(w.events), bands.events, "count"),
-                column("rate", "Rate", bands.rate, "percent"),
-                column("rate_low", "", low),
-                column("rate_high", "", high),
-                column("capture", "Captured", captured, "percent"),
-                column("lift", "Lift", bands.rate / overall, "decimal2"),
-                column("cumulative_lift", "Cum. lift", ratio(captured, bands.n.cumsum() / sample.n), "decimal2"),
-                column("gap", "Cum. gap", 100 * (captured - passed), "decimal1"),
-                column("inversion_p", "", [*found.p_values, None]),
-                note=f"The gap is the cumulative share of {w.events} less that of {w.non_events}, in points."
-                + (f" Equal scores are kept together, which leaves {len(bands)} bands." if noun == "band" else ""),
-            )
-        ],
-        charts=[
-            Chart(
-                name="deciles",
-                title=f"{capital(w.event)} rate by {noun}, with 95% intervals",
-                x=Axis(label=f"{capital(noun)}, riskiest first"),
-                y=Axis(label=f"{capital(w.event)} rate", percent=True, low=0),
-                categories=names,
-                series=[series(range(len(bands)), bands.rate, low, high, kind="bars")],
-            )
-        ],
-        concerns=[found.concern],
+        ordering.status,
+        f"{ordering.summary} {riskiest}, a lift of {gained.lift[0]:.1f}.",
+        brief=ordering.brief,
+        figure=Figure(label="Significant inversions", value=ordering.significant, style="count", threshold="0"),
+        values={"bands": len(bands), "inversions": ordering.inversions, "significant": ordering.significant},
+        tables=[_gains_table(case, bands, floors[::-1], gained, ordering.p_values)],
+        charts=[_chart(case, bands)],
+        concerns=[ordering.concern],
+    )
+
+
+def _floors(sample: SampleSummaries) -> Floats:
+    """The lowest score of each decile, safest first. Deciles that begin at the same score become one band."""
+    scores = sample.tally.pooled
+    rows = round(scores.total / scores.unit)
+    return np.unique(scores.ranked(decile_floor_ranks(rows)))
+
+
+def _noun(bands: Bands) -> str:
+    return "decile" if len(bands) == 10 else "band"
+
+
+def _names(bands: Bands) -> list[str]:
+    return [str(number) for number in range(1, len(bands) + 1)]
+
+
+def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains, inversion_p: Floats) -> Listing:
+    words = case.words
+    scale = case.sample.tally.scale
+    noun = _noun(bands)
+    low, high = bands.rate_interval()
+    note = f"The gap is the cumulative share of {words.events} less that of {words.non_events}, in points."
+    if noun == "band":
+        note += f" Equal scores are kept together, which leaves {len(bands)} bands."
+    return table(
+        "deciles",
+        f"{capital(noun)}s of the score, riskiest first",
+        column("decile", capital(noun), range(1, len(bands) + 1)),
+        column("score", "Score from" if scale.sign > 0 else "Score up to", scale.turn(floors), scale.style),
+        column("n", "Count", bands.n, "count"),
+        column("events", capital(words.events), bands.events, "count"),
+        column("rate", "Rate", bands.rate, "percent"),
+        column("rate_low", "", low),
+        column("rate_high", "", high),
+        column("capture", "Captured", gained.capture, "percent"),
+        column("lift", "Lift", gained.lift, "decimal2"),
+        column("cumulative_lift", "Cum. lift", gained.cumulative_lift, "decimal2"),
+        column("gap", "Cum. gap", gained.gap, "decimal1"),
+        column("inversion_p", "", [*inversion_p, None]),
+        note=note,
+    )
+
+
+def _chart(case: Case, bands: Bands) -> Chart:
+    rate = f"{capital(case.words.event)} rate"
+    low, high = bands.rate_interval()
+    return Chart(
+        name="deciles",
+        title=f"{rate} by {_noun(bands)}, with 95% intervals",
+        x=Axis(label=f"{capital(_noun(bands))}, riskiest first"),
+        y=Axis(label=rate, percent=True, low=0),
+        categories=_names(bands),
+        series=[series(range(len(bands)), bands.rate, low, high, kind="bars")],
     )

@@ -1,3 +1,5 @@
+"""Somers' D, which is the Gini coefficient, and the cumulative accuracy profile."""
+
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.ranking import (
     DIAGONAL,
@@ -30,28 +32,34 @@ from validator.text import capital, decimal, interval, styled
     scale=(-1, 1),
 )
 def somers_d(case: Case) -> Result:
-    sample, limits = case.sample, case.limits
-    auc, (low, high) = sample.auc, (2 * limit - 1 for limit in sample.auc.interval)
-    events, _, everyone = curve(sample.tally)
-    gamma, tau = (styled(plain(value), "decimal3") for value in (auc.gamma, auc.tau_a))
+    auc = case.sample.auc
+    low, high = (2 * limit - 1 for limit in auc.interval)
     shown = decimal(auc.gini, places(case, auc.gini, 3))
-    perfect = series([0, sample.events / sample.n, 1], [0, 1, 1], label="Perfect", kind="reference")
+    gamma = styled(plain(auc.gamma), "decimal3")
+    tau_a = styled(plain(auc.tau_a), "decimal3")
     return Result(
         graded(case, auc.gini, high),
-        f"Somers' D is {shown}{interval(low, high)}; the rule asks for {limits['pass']}. "
-        f"Gamma is {gamma} and tau-a {tau}.",
+        f"Somers' D is {shown}{interval(low, high)}; the rule asks for {case.limits['pass']}. "
+        f"Gamma is {gamma} and tau-a {tau_a}.",
         brief=f"Somers' D is {shown}",
         figure=leading(case, "Somers' D (Gini)", auc.gini, 3),
         values={"somers_d": auc.gini, "low": low, "high": high, "gamma": auc.gamma, "tau_a": auc.tau_a},
-        charts=[
-            Chart(
-                name="cap",
-                title="Cumulative accuracy profile (CAP)",
-                x=share_axis("Observations, riskiest first"),
-                y=share_axis(f"{capital(case.words.events)} captured"),
-                series=[series(everyone, events), DIAGONAL, *([perfect] if sample.decides else [])],
-                overlay=True,
-            )
-        ],
+        charts=[_accuracy_profile(case)],
         concerns=[weak_ranking(case)],
+    )
+
+
+def _accuracy_profile(case: Case) -> Chart:
+    sample = case.sample
+    shares = curve(sample.tally)
+    lines = [series(shares.everyone, shares.events), DIAGONAL]
+    if sample.decides:
+        lines.append(series([0, sample.events / sample.n, 1], [0, 1, 1], label="Perfect", kind="reference"))
+    return Chart(
+        name="cap",
+        title="Cumulative accuracy profile (CAP)",
+        x=share_axis("Observations, riskiest first"),
+        y=share_axis(f"{capital(case.words.events)} captured"),
+        series=lines,
+        overlay=True,
     )

@@ -10,7 +10,8 @@ from validator.checks.base import Case
 from validator.errors import Undefined
 from validator.results import Axis, Status
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats, holm, ratio
+from validator.stats.basics import Floats
+from validator.stats.reliability import observed_over_expected_interval, two_sided_level_p
 from validator.text import change, count
 
 LEVEL = {
@@ -51,35 +52,45 @@ class Levels:
 
 
 def levels(case: Case, bands: Bands) -> Levels:
+    """Each band judged by LEVEL_RULE."""
     limits = case.limits
-    p = holm(np.minimum(1, 2 * np.minimum(*bands.level_tests(limits["correlation"]))))
-    low, high = (ratio(limit, bands.mean_probability) for limit in bands.rate_interval())
-    size, far = np.abs(bands.gap) + 1e-12, limits["fail_tolerance"]
-    few = np.maximum(bands.events, bands.expected) / bands.inflation(0 * bands.n) < limits["few_events"]
-    off = (p < limits["alpha"]) & (size >= limits["tolerance"])
-    badly = (p < limits["fail_alpha"]) & (size >= far) & ~(few & (low < 1 + far) & (high > 1 - far))
-    statuses: list[Status] = [
-        "not_assessed" if np.isnan(p[k])
-        else "warn" if off[k] and case.config.conservative and bands.gap[k] < 0
-        else case.judge(not off[k], badly[k])
-        for k in range(len(bands))
-    ]  # fmt: skip
-    return Levels(p, low, high, statuses)
+    p_values = two_sided_level_p(bands, limits["correlation"])
+    low, high = observed_over_expected_interval(bands)
+    miss = np.abs(bands.gap) + 1e-12  # so that a miss of exactly the tolerance counts
+    far = limits["fail_tolerance"]
+    off = (p_values < limits["alpha"]) & (miss >= limits["tolerance"])
+    far_off = (p_values < limits["fail_alpha"]) & (miss >= far)
+    effective_events = np.maximum(bands.events, bands.expected) / bands.inflation(np.zeros(len(bands)))
+    may_be_near = (low < 1 + far) & (high > 1 - far)
+    in_doubt = (effective_events < limits["few_events"]) & may_be_near
+    overstated = bands.gap < 0
+
+    def status_of(band: int) -> Status:
+        if np.isnan(p_values[band]):
+            return "not_assessed"
+        if off[band] and overstated[band] and case.config.conservative:
+            return "warn"
+        return case.judge(not off[band], far_off[band] and not in_doubt[band])
+
+    return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
 
 
 def against_expected(case: Case, bands: Bands) -> str:
     """'875 defaults against 665 expected (+32%)', for the bands taken together."""
-    one = bands.joined()
-    gap = f" ({change(one.gap[0])})" if np.isfinite(one.gap[0]) else ""
-    return f"{case.events(one.events[0])} against {count(one.expected[0])} expected{gap}"
+    together = bands.joined()
+    counts = f"{case.events(together.events.item())} against {count(together.expected.item())} expected"
+    gap = together.gap.item()
+    return f"{counts} ({change(gap)})" if np.isfinite(gap) else counts
 
 
 def direction(case: Case, gap: float) -> str:
-    return f"{case.words.probability} {'understates' if gap > 0 else 'overstates'} {case.words.events}"
+    verb = "understates" if gap > 0 else "overstates"
+    return f"{case.words.probability} {verb} {case.words.events}"
 
 
 def probability_axis(label: str, probabilities: Floats) -> Axis:
     """Logarithmic where small probabilities would otherwise crowd into a corner."""
-    low, high = np.nanmin(probabilities), np.nanmax(probabilities)
-    log = bool(0 < low < 0.02 and high > 20 * low and np.nanmedian(probabilities) < 0.15)
-    return Axis(label=label, percent=True, log=log, low=None if log else 0)
+    lowest = np.nanmin(probabilities)
+    highest = np.nanmax(probabilities)
+    crowded = bool(0 < lowest < 0.02 and highest > 20 * lowest and np.nanmedian(probabilities) < 0.15)
+    return Axis(label=label, percent=True, log=crowded, low=None if crowded else 0)

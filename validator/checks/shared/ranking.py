@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from validator.checks.base import Case, Concern
 from validator.checks.causes import Cause
 from validator.checks.tables import series
 from validator.outcomes.binary.tally import Tally
-from validator.results import Axis, Figure, Series, Status
-from validator.stats.bands import Bands, rate_above_p
-from validator.stats.basics import Floats, holm
-from validator.text import Style, listing, p_is, percent, plural
+from validator.results import Axis, Chart, Figure, Series, Status
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats
+from validator.stats.gains import Inversions, inversions
+from validator.text import Style, capital, listing, p_is, percent, plural
 
 FEW_EVENTS = {"few_events": 100}
 FEW_RULE = " With fewer than {few_events:g} {events}, it warns instead while its 95% interval reaches the warn band."
+MOST_DECIMALS = 9
 DIAGONAL = series([0, 1], [0, 1], label="Random", kind="reference")
 
 
@@ -26,49 +28,77 @@ def share_axis(label: str) -> Axis:
     return Axis(label=label, percent=True, low=0, high=1)
 
 
-def curve(tally: Tally, peak: float = math.nan) -> tuple[Floats, Floats, Floats]:
-    """From the riskiest score down: the shares of events, of non-events and of all observations passed."""
-    scores = np.union1d(tally.landmarks(), [] if math.isnan(peak) else [peak])[::-1]
-    events, others = (np.r_[0, counts] for counts in tally.beyond(scores))
-    return events / events[-1], others / others[-1], (events + others) / (events[-1] + others[-1])
+class CumulativeShares(NamedTuple):
+    """The shares passed, from the riskiest score down."""
+
+    events: Floats
+    others: Floats
+    everyone: Floats
+
+
+def curve(tally: Tally, peak: float = math.nan) -> CumulativeShares:
+    """At enough scores to draw, and at `peak`."""
+    peaks = [] if math.isnan(peak) else [peak]
+    scores = np.union1d(tally.landmarks(), peaks)[::-1]
+    events, others = (np.append(0, counts) for counts in tally.beyond(scores))
+    everyone = events + others
+    return CumulativeShares(events / events[-1], others / others[-1], everyone / everyone[-1])
 
 
 def roc(tally: Tally, label: str = "") -> Series:
-    events, others, _ = curve(tally)
-    return series(others, events, label=label)
+    shares = curve(tally)
+    return series(shares.others, shares.events, label=label)
+
+
+def roc_chart(case: Case, name: str, title: str, curves: Sequence[Series], overlay: bool = False) -> Chart:
+    return Chart(
+        name=name,
+        title=title,
+        x=share_axis(f"{capital(case.words.non_events)} flagged"),
+        y=share_axis(f"{capital(case.words.events)} flagged"),
+        series=[*curves, DIAGONAL],
+        overlay=overlay,
+    )
 
 
 def rounding_note(bits: int, bound: float) -> str:
     if bits == EXACT:
         return ""
     return (
-        f"There are too many distinct scores to count exactly, so each is cut to {bits} binary digits. That "
-        f"moves a score by at most {2.0**-bits:.1e} of itself and the AUC by at most {bound:.1e}."
+        f"There are too many distinct scores to count exactly, so each is cut to {bits} binary digits. "
+        f"That moves a score by at most {2.0**-bits:.1e} of itself and the AUC by at most {bound:.1e}."
     )
 
 
 def graded(case: Case, value: float, upper: float) -> Status:
     """A figure against its pass and warn bands, with `upper` the top of its interval."""
-    limits, auc = case.limits, case.sample.auc
-    reaches = upper in limits["warn"] or math.isnan(auc.variance)
-    doubt = auc.effective_events < limits["few_events"] and reaches
-    return case.judge(value in limits["pass"], value not in limits["warn"] and not doubt)
+    limits = case.limits
+    auc = case.sample.auc
+    may_reach_warn = upper in limits["warn"] or math.isnan(auc.variance)
+    in_doubt = auc.effective_events < limits["few_events"] and may_reach_warn
+    return case.judge(value in limits["pass"], value not in limits["warn"] and not in_doubt)
 
 
 def places(case: Case, value: float, usual: int) -> int:
     """Enough decimals that a figure does not round to the other side of a threshold."""
-    bands = case.limits["pass"], case.limits["warn"]
-    return next((n for n in range(usual, 9) if all((round(value, n) in b) == (value in b) for b in bands)), 9)
+    bands = [case.limits["pass"], case.limits["warn"]]
+    for decimals in range(usual, MOST_DECIMALS):
+        rounded = round(value, decimals)
+        if all((rounded in band) == (value in band) for band in bands):
+            return decimals
+    return MOST_DECIMALS
 
 
 def leading(case: Case, label: str, value: float, usual: int, threshold: str = "") -> Figure:
-    style = cast(Style, f"decimal{min(4, places(case, value, usual))}")
+    """A headline figure, with `usual` decimals unless it needs more."""
+    decimals = min(4, places(case, value, usual))
+    style = cast(Style, f"decimal{decimals}")
     return Figure(label=label, value=value, style=style, threshold=threshold or str(case.limits["pass"]), headline=True)
 
 
 def weak_ranking(case: Case) -> Concern:
     """AUC and Somers' D are one fact, and so one finding."""
-    auc, w = case.sample.auc, case.words
+    auc = case.sample.auc
     if auc.p_below(0.5) < 0.025:
         action = "Check score.higher and target.event against the model's documentation, then run again."
         return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action)
@@ -76,7 +106,7 @@ def weak_ranking(case: Case) -> Concern:
         return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Look for inputs that leak the outcome.")
     return Concern(
         Cause.WEAK,
-        f"The score separates {w.events} from {w.non_events} too weakly",
+        f"The score separates {case.words.events} from {case.words.non_events} too weakly",
         "Find which inputs have lost power, and redevelop the model or restrict its use until it ranks well enough.",
     )
 
@@ -99,37 +129,49 @@ class Order:
 
 def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
     """Whether the event rate falls from each band to the next, given riskiest first."""
-    limits, w, rate = case.limits, case.words, bands.rate
-    inverted = np.flatnonzero(rate[1:] > rate[:-1] * (1 + 1e-12)).tolist()
-    adjusted = holm(rate_above_p(bands[1:], bands[:-1]))
-    significant = [k for k in inverted if adjusted[k] < limits["alpha"]]
-
-    def described(k: int) -> str:
-        return (
-            f"{noun} {names[k + 1]} above {names[k]} ({percent(rate[k + 1])} against {percent(rate[k])}, "
-            f"{p_is(adjusted[k])})"
-        )
-
-    summary = (
-        f"The {w.event} rate goes from {percent(rate[0])} in {noun} {names[0]} to {percent(rate[-1])} in {noun} "
-        f"{names[-1]}"
-    )
-    if significant:
-        summary += f". It is significantly out of order with {listing(map(described, significant), 3)}."
-    elif len(inverted):
-        pairs = listing(f"{names[k]}–{names[k + 1]}" for k in inverted)
-        summary += f". It is out of order at {noun}s {pairs}, though at no one step significantly."
-    else:
-        summary += ", and never rises on the way."
-    halves = bands.joined([0, len(bands) // 2])  # a steady rise can hide in steps that are each too small to tell
-    overall = min(1, len(bands) * rate_above_p(halves[1:], halves[:1])[0])
-    if overall < limits["alpha"]:
-        summary += f" The safer half has the higher rate: {percent(halves.rate[1])} against {percent(halves.rate[0])}."
-    passed = not (len(inverted) if limits["any_inversion"] else significant) and not overall < limits["alpha"]
+    limits = case.limits
+    inverted = inversions(bands)
+    significant = inverted.significant(limits["alpha"])
+    counted = inverted.steps if limits["any_inversion"] else significant
+    halves_inverted = inverted.halves_p < limits["alpha"]
+    passed = not counted and not halves_inverted
+    summary = _order_sentence(case, bands.rate, inverted, names, noun)
+    if halves_inverted:
+        rates = f"{percent(inverted.safer_half_rate)} against {percent(inverted.riskier_half_rate)}"
+        summary += f" The safer half has the higher rate: {rates}."
     action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."
-    concern = Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action)
-    status = case.judge(passed, min([overall, *adjusted[inverted]]) < limits["fail_alpha"])
-    pairs = plural(len(significant) or len(inverted), "pair")
-    brief = f"no {noun} is {'significantly ' if inverted else ''}out of order"
-    brief = brief if passed else f"risk is out of order between {pairs} of {noun}s"
-    return Order(status, summary, brief, len(inverted), len(significant), adjusted, concern)
+    return Order(
+        status=case.judge(passed, inverted.least_p < limits["fail_alpha"]),
+        summary=summary,
+        brief=_order_brief(passed, len(significant or inverted.steps), noun),
+        inversions=len(inverted.steps),
+        significant=len(significant),
+        p_values=inverted.p_values,
+        concern=Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action),
+    )
+
+
+def _order_sentence(case: Case, rates: Floats, inverted: Inversions, names: Sequence[str], noun: str) -> str:
+    def rate_in(band: int) -> str:
+        return f"{percent(rates[band])} in {noun} {names[band]}"
+
+    def described(step: int) -> str:
+        figures = f"{percent(rates[step + 1])} against {percent(rates[step])}, {p_is(inverted.p_values[step])}"
+        return f"{noun} {names[step + 1]} above {names[step]} ({figures})"
+
+    opening = f"The {case.words.event} rate goes from {rate_in(0)} to {rate_in(-1)}"
+    significant = inverted.significant(case.limits["alpha"])
+    if significant:
+        return f"{opening}. It is significantly out of order with {listing(map(described, significant), 3)}."
+    if inverted.steps:
+        pairs = listing(f"{names[step]}–{names[step + 1]}" for step in inverted.steps)
+        return f"{opening}. It is out of order at {noun}s {pairs}, though at no one step significantly."
+    return f"{opening}, and never rises on the way."
+
+
+def _order_brief(passed: bool, inverted_pairs: int, noun: str) -> str:
+    if not passed:
+        return f"risk is out of order between {plural(inverted_pairs, 'pair')} of {noun}s"
+    if inverted_pairs:
+        return f"no {noun} is significantly out of order"
+    return f"no {noun} is out of order"

@@ -12,5 +12,7 @@ SHIFT_RULE = (
 
 def shift_status(case: Case, shift: Divergence, p_value: float) -> Status:
     limits = case.limits
-    chance = limits["allow_chance"] and not p_value < limits["alpha"]
-    return case.judge(shift.value in limits["pass"] or chance, "warn" in limits and shift.value not in limits["warn"])
+    significant = p_value < limits["alpha"]
+    excused = limits["allow_chance"] and not significant
+    severe = "warn" in limits and shift.value not in limits["warn"]
+    return case.judge(shift.value in limits["pass"] or excused, severe)

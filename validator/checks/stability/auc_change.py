@@ -1,55 +1,19 @@
 """The fall in discrimination: against a development sample, and against an AUC on record."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import replace
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.errors import Undefined
-from validator.results import Figure
-from validator.stats.basics import normal_above
-from validator.stats.discrimination import Difference
+from validator.results import Figure, Status
+from validator.stats.comparisons import GiniFall, gini_fall
 from validator.summaries.scores import score_tally
 from validator.text import change, decimal, p_is
 
 FALL = {"alpha": 0.05, "fall": 0.1, "fail_alpha": 0.01, "fail_fall": 0.2, "few_events": 100}
 FALL_RULE = """Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by {fail_fall:.0%} or more,
 with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval must be that far down."""
-
-
-def _tested(z: float) -> str:
-    return (f"z is {decimal(z, 2)}, " if math.isfinite(z) else "") + p_is(normal_above(z))
-
-
-def _judged(
-    case: Case, initial: float, variance: float, source: str, label: str, values: Mapping[str, float], note: str = ""
-) -> Result:
-    auc, limits = case.sample.auc, case.limits
-    if initial <= 0.5:
-        raise Undefined("the initial AUC is no better than chance, so there is nothing to fall from")
-    if auc.variance == 0 and auc.value != initial and auc.effective_events < limits["few_events"]:
-        raise Undefined("the AUC has no standard error, as all pairs rank alike")
-    drop = Difference(initial - auc.value, variance)
-    p = normal_above(drop.z)
-    fall = drop.value / (initial - 0.5)
-    least = drop.interval[0] / (initial - 0.5)
-    doubt = auc.effective_events < limits["few_events"] and least < limits["fail_fall"]
-    status = case.judge(
-        not (p < limits["alpha"] and fall >= limits["fall"]),
-        p < limits["fail_alpha"] and fall >= limits["fail_fall"] and not doubt,
-    )
-    action = "Find the inputs and segments that have lost power. Refit or redevelop if the fall persists."
-    threshold = f"fall under {limits['fall']:.0%}, or chance"
-    return Result(
-        status,
-        f"Gini went from {decimal(2 * initial - 1)} {source} to {decimal(auc.gini)} ({change(-fall)}); AUC from "
-        f"{initial:.3f} to {auc.value:.3f}. For a fall, {_tested(drop.z)}.",
-        brief=f"Gini is {decimal(auc.gini)} against {decimal(2 * initial - 1)} {source} ({change(-fall)})",
-        figure=Figure(label=label, value=-fall, style="change", threshold=threshold, headline=True),
-        values={"initial_auc": initial, "auc": auc.value, "gini_change": -fall, "z": drop.z, "p_value": p, **values},
-        notes=[note],
-        concerns=[Concern(Cause.DECLINE, "Discrimination has fallen", action)],
-    )
 
 
 @check(
@@ -68,17 +32,14 @@ def _judged(
     thresholds=FALL,
 )
 def auc_change(case: Case) -> Result:
-    before, now = case.in_development(lambda sample: sample.auc), case.sample.auc
-    z = Difference(before.value - now.value, now.variance).z
-    note = f"In the ECB's form, which takes the development AUC as exact, {_tested(z)}."
-    return _judged(
-        case,
-        before.value,
-        before.variance + now.variance,
-        "in development",
-        "Gini since development",
-        {"ecb_s": z, "ecb_p": normal_above(z)},
-        note,
+    before = case.in_development(lambda sample: sample.auc)
+    fall = gini_fall(before.value, case.sample.auc, before.variance)
+    ecb = gini_fall(before.value, case.sample.auc)
+    result = _result(case, fall, source="in development", label="Gini since development")
+    return replace(
+        result,
+        values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
+        notes=[f"In the ECB's form, which takes the development AUC as exact, {_z_and_p(ecb)}."],
     )
 
 
@@ -98,4 +59,46 @@ def auc_change(case: Case) -> Result:
 )
 def initial_auc(case: Case) -> Result:
     assert case.config.initial_auc is not None
-    return _judged(case, case.config.initial_auc, case.sample.auc.variance, "on record", "Gini since first review", {})
+    fall = gini_fall(case.config.initial_auc, case.sample.auc)
+    return _result(case, fall, source="on record", label="Gini since first review")
+
+
+def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
+    auc = case.sample.auc
+    gini_change = -fall.share
+    before = f"{decimal(fall.initial_gini)} {source}"
+    threshold = f"fall under {case.limits['fall']:.0%}, or chance"
+    action = "Find the inputs and segments that have lost power. Refit or redevelop if the fall persists."
+    return Result(
+        _status(case, fall),
+        f"Gini went from {before} to {decimal(auc.gini)} ({change(gini_change)}); "
+        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {_z_and_p(fall)}.",
+        brief=f"Gini is {decimal(auc.gini)} against {before} ({change(gini_change)})",
+        figure=Figure(label=label, value=gini_change, style="change", threshold=threshold, headline=True),
+        values={
+            "initial_auc": fall.initial_auc,
+            "auc": auc.value,
+            "gini_change": gini_change,
+            "z": fall.z,
+            "p_value": fall.p_value,
+        },
+        concerns=[Concern(Cause.DECLINE, "Discrimination has fallen", action)],
+    )
+
+
+def _status(case: Case, fall: GiniFall) -> Status:
+    auc = case.sample.auc
+    limits = case.limits
+    few_events = auc.effective_events < limits["few_events"]
+    if few_events and auc.variance == 0 and auc.value != fall.initial_auc:
+        raise Undefined("the AUC has no standard error, as all pairs rank alike")
+    fallen = fall.p_value < limits["alpha"] and fall.share >= limits["fall"]
+    fallen_far = fall.p_value < limits["fail_alpha"] and fall.share >= limits["fail_fall"]
+    in_doubt = few_events and fall.least_share < limits["fail_fall"]
+    return case.judge(not fallen, fallen_far and not in_doubt)
+
+
+def _z_and_p(fall: GiniFall) -> str:
+    if not math.isfinite(fall.z):
+        return p_is(fall.p_value)
+    return f"z is {decimal(fall.z, 2)}, {p_is(fall.p_value)}"

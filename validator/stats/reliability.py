@@ -1,0 +1,97 @@
+"""Whether probabilities can be relied on: the parts of the Brier score, and the tests of bands' expected events."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.stats.bands import Bands
+from validator.stats.basics import Floats, chi2_above, holm, normal_above, ratio
+from validator.stats.calibration import Brier, isotonic_starts
+from validator.stats.discrimination import Runs
+from validator.stats.goodness import hosmer_lemeshow_terms
+
+
+@dataclass(frozen=True)
+class BrierDecomposition:
+    miscalibration: float
+    discrimination: float
+    step_floors: Floats  # the lowest score in each step of the isotonic curve, safest first
+    step_rates: Floats
+
+
+def decompose_brier(brier: Brier, runs: Runs, n: float) -> BrierDecomposition:
+    """Brier score = miscalibration - discrimination + uncertainty.
+
+    With q the isotonic regression of the outcome on p, miscalibration = Brier(p) - Brier(q) and
+    discrimination = uncertainty - Brier(q). Source: Dimitriadis, Gneiting and Jordan (2021), as in reliabilitydiag.
+    """
+    rows = runs.events + runs.others
+    starts = isotonic_starts(runs.events, rows)
+    step_events = np.add.reduceat(runs.events, starts)
+    step_rates = step_events / np.add.reduceat(rows, starts)
+    recalibrated = float(step_events @ (1 - step_rates)) / n
+    return BrierDecomposition(
+        miscalibration=brier.score - recalibrated,
+        discrimination=brier.uncertainty - recalibrated,
+        step_floors=runs.score[starts],
+        step_rates=step_rates,
+    )
+
+
+def worse_than_constant_p(brier: Brier, design_effect: float) -> float:
+    """1 - Φ((score - uncertainty) / se): one-sided, for a score worse than that of the sample's own rate."""
+    standard_error = math.sqrt(brier.variance * design_effect)
+    if not standard_error:
+        return float(brier.skill >= 0)
+    return normal_above((brier.score - brier.uncertainty) / standard_error)
+
+
+def two_sided_level_p(bands: Bands, correlation: float) -> Floats:
+    """Twice the smaller binomial tail of each band's events, with Holm's adjustment across the bands."""
+    too_many, too_few = bands.level_tests(correlation)
+    return holm(np.minimum(1, 2 * np.minimum(too_many, too_few)))
+
+
+def observed_over_expected_interval(bands: Bands) -> tuple[Floats, Floats]:
+    """95% limits: Jeffreys' limits of each band's event rate, divided by its mean probability."""
+    low, high = bands.rate_interval()
+    return ratio(low, bands.mean_probability), ratio(high, bands.mean_probability)
+
+
+@dataclass(frozen=True)
+class HosmerLemeshow:
+    """The sum of the groups' terms is chi-square.
+
+    With g groups it has g - 2 degrees of freedom on the rows that a logistic model was fitted to, and g on any others.
+    Source: WP14, p. 52.
+    """
+
+    groups: Bands
+    fitted: bool  # whether the model was built on these rows
+
+    @property
+    def terms(self) -> Floats:
+        return hosmer_lemeshow_terms(self.groups)
+
+    @property
+    def statistic(self) -> float:
+        return float(self.terms.sum())
+
+    @property
+    def parameters(self) -> int:
+        return 2 if self.fitted else 0
+
+    @property
+    def df(self) -> int:
+        return len(self.groups) - self.parameters
+
+    @property
+    def p_value(self) -> float:
+        return chi2_above(self.statistic, self.df) if self.df > 0 else math.nan
+
+    @property
+    def sparse_groups(self) -> int:
+        """How many expect fewer than five of a class, which makes the chi-square approximate."""
+        expected_others = self.groups.n - self.groups.expected
+        return int((np.minimum(self.groups.expected, expected_others) < 5).sum())
