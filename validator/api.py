@@ -14,7 +14,7 @@ from validator.pack.manifest import Origin
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
-from validator.review.history import follow, past_review, review_key
+from validator.review.history import follow, replacement_notes
 from validator.review.sign_off import sign_off
 from validator.text import without_folders
 
@@ -57,9 +57,9 @@ def validate(
 
                 background.submit(warm_up)
             results = assess(job, running)
+    notes: list[str] = []
     if earlier:
-        if review_key(earlier) == review_key(results):
-            progress(f"The previous pack is of this same review ({past_review(earlier).name}), so this run replaces it")
+        notes += replacement_notes(earlier, results)
         results = follow(earlier, results)
     results = sign_off(results, job.config.review.sign_off)  # last, as its digest covers all the rest
     origin = Origin(
@@ -68,7 +68,7 @@ def validate(
         settings=[text if without_folders(text) == text else text.partition("=")[0] for text in settings],
     )
     templates = job.config.report.templates
-    return Report(results, origin, (job.folder / templates).absolute() if templates else None, signer)
+    return Report(results, origin, (job.folder / templates).absolute() if templates else None, signer, notes)
 
 
 def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str]) -> Job:

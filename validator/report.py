@@ -1,7 +1,7 @@
 """A finished validation, and the pack that it writes."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -50,6 +50,7 @@ class Report:
     origin: Origin
     templates: Path | None = None
     signer: "SimpleSigner | None" = None
+    notes: Sequence[str] = ()  # for whoever ran it, and no part of the results
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:

@@ -130,10 +130,13 @@ def test_a_nameless_model_is_known_by_its_score(tmp_path, capsys):
     assert "its score.column is 'pd'" in capsys.readouterr().err
 
 
-def test_a_retry_or_an_edit_of_a_first_review_has_no_history(review):
+def test_a_retry_or_an_edit_of_a_first_review_has_no_history(review, capsys):
     assert review("Q1", *FAILS) is None
     assert review("Q1", *FAILS) is None
+    shown = capsys.readouterr().out
+    assert "takes its place" in shown and "data was different" not in shown
     assert review("q1 ", seed=4) is None
+    assert "data was different" in capsys.readouterr().out
 
 
 def test_an_edit_is_compared_with_the_review_before_and_not_with_its_own_draft(review):

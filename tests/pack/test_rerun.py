@@ -101,6 +101,11 @@ def test_a_forged_sentence_is_found(tmp_path, capsys):
     assert code == 1 and "differs: the text or charts of conclusion" in shown
 
 
+def test_a_forged_sign_off_is_found(tmp_path, capsys):
+    code, shown = rerun_edited(tmp_path, capsys, lambda content, checks: content.update(signed_off=True))
+    assert code == 1 and "differs: the digest or the sign-off" in shown
+
+
 def other_rules(content, checks):
     next(method for method in content["methods"] if method["id"] == "ks")["method"] += " Its decile is interpolated."
     checks["ks"]["values"]["decile"] = 11

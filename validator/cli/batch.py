@@ -152,7 +152,7 @@ def _run_model(config: Path, previous: Path | None, options: Namespace) -> Batch
         code, message = failure(error, options.debug)
         return BatchRun(Entry(config=config.stem, exit_code=code, error=_publishable(error, message)), [message])
     line = entry(config.stem, finished.code, without_folders(finished.error), finished.results, finished.files)
-    messages = [finished.error, *finished.results.sign_off_remarks]
+    messages = [finished.error, *finished.notes]
     return BatchRun(line, [message for message in messages if message])
 
 

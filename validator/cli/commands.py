@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
 
     with console.progress() as progress:
         finished = run_one(options.config, options.out, options.previous, options, progress)
-    _summarise(finished.results)
+    _summarise(finished.results, finished.notes)
     console.say(f"Wrote {', '.join(str(path) for path in finished.files)}")
     if finished.error:
         console.complain(finished.error)
@@ -124,7 +124,7 @@ def _rerun(options: Namespace) -> int:
     return len(found)
 
 
-def _summarise(results: "Results") -> None:
+def _summarise(results: "Results", notes: list[str]) -> None:
     findings = plural(len(results.findings), "finding")
     console.say(" ".join(f"{results.model.name} {results.period}".split()))
     console.table(
@@ -135,8 +135,8 @@ def _summarise(results: "Results") -> None:
     )
     if results.changes:
         console.say(results.changes.summary)
-    for remark in results.sign_off_remarks:
-        console.say(remark)
+    for note in notes:
+        console.say(note)
     if results.signed_off:
         console.say(f"Signed off, with the digest {results.digest}.")
     else:

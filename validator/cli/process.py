@@ -8,7 +8,6 @@ import signal
 import sys
 import threading
 from types import FrameType
-from typing import Any
 
 _interrupted = threading.Event()
 
@@ -20,7 +19,6 @@ def take_over() -> None:
     os.environ.pop("MPLBACKEND", None)  # a notebook's backend may not be installed here, and none is needed
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
         signal.signal(signal.SIGINT, _interrupt)
-        sys.unraisablehook = _unraisable
 
 
 def collect_rarely() -> None:
@@ -29,7 +27,7 @@ def collect_rarely() -> None:
 
 
 def interrupted() -> bool:
-    """Whether Ctrl-C was pressed. A library may have dropped its KeyboardInterrupt, or made another error of it."""
+    """Whether Ctrl-C was pressed. A library may drop the KeyboardInterrupt, as WeasyPrint does in a chart."""
     return _interrupted.is_set()
 
 
@@ -41,16 +39,6 @@ def stop_if_interrupted() -> None:
 def _interrupt(number: int, frame: FrameType | None) -> None:
     _interrupted.set()
     raise KeyboardInterrupt
-
-
-def _unraisable(event: Any) -> None:
-    """Python drops an exception that it meets in a finaliser or a callback. Ctrl-C is sent again, once that is over."""
-    if event.exc_type is KeyboardInterrupt:
-        again = threading.Timer(0.01, signal.raise_signal, [signal.SIGINT])
-        again.daemon = True
-        again.start()
-    else:
-        sys.__unraisablehook__(event)
 
 
 def _open_streams() -> None:

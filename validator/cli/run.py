@@ -20,6 +20,7 @@ class FinishedRun:
     error: str
     results: Results
     files: list[Path]
+    notes: list[str]
 
 
 def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress) -> FinishedRun:
@@ -47,4 +48,5 @@ def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, 
     if crashed := dict.fromkeys(check.id for check in report.checks if check.status == "error"):
         errors.append(f"The report is incomplete: {listing(crashed)} crashed. It says how.")
     code = DONE if report.verdict in ACCEPTED[options.fail_on] else FLAGGED
-    return FinishedRun(BROKEN if errors else code, "\n".join(errors), report.results, files)
+    notes = [*report.notes, *report.results.sign_off_remarks]
+    return FinishedRun(BROKEN if errors else code, "\n".join(errors), report.results, files, notes)

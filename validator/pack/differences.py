@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from validator.config.review import Review
 from validator.results import CheckResult, Results
 from validator.review.digest import covered
+from validator.review.sign_off import sign_off
 from validator.text import listing
 
 TOLERANCE = 1e-9  # relative; another processor or engine may add in another order
@@ -32,7 +34,7 @@ def differences(stored: Results, fresh: Results, same_config: bool) -> list[Diff
     found = inputs + [Difference(f"differs: {line}") for line in lines if line]
     if found or not same_config:
         return found
-    return _beyond_the_figures(stored, fresh)
+    return _beyond_the_figures(stored, fresh) + _false_sign_off(stored)
 
 
 def _changed_inputs(stored: Results, fresh: Results) -> list[Difference]:
@@ -51,6 +53,13 @@ def _beyond_the_figures(stored: Results, fresh: Results) -> list[Difference]:
     before, after = covered(stored), covered(fresh)
     unequal = [key for key in before if key != "config" and before[key] != after[key]]
     return [Difference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
+
+
+def _false_sign_off(stored: Results) -> list[Difference]:
+    review = Review.model_validate(stored.config["review"])
+    if sign_off(stored, review.sign_off) == stored:
+        return []
+    return [Difference("differs: the digest or the sign-off does not follow from the pack's results and config")]
 
 
 def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[Difference]:

@@ -39,17 +39,26 @@ def in_place_of(replaced: Results, results: Results) -> Results:
     return _with_changes(results, _earlier_reviews(replaced), replaced.changes.baseline)
 
 
+def replacement_notes(previous: Results, results: Results) -> list[str]:
+    """A period that was left as it was would otherwise drop a review from the history without a word."""
+    if review_key(previous) != review_key(results):
+        return []
+    notes = [f"The previous pack is of this same review ({past_review(previous).name}), so this run takes its place."]
+    if _input_hashes(previous) != _input_hashes(results):
+        notes.append("Its data was different. If this is a new review, give it a new review.period.")
+    return notes
+
+
 def review_key(results: Results) -> str:
     """What tells one review from another: its `review.period` or, lacking one, the data that it read."""
     if period := period_key(results.config.get("review", {}).get("period", "")):
         return period
-    hashes = sorted(record.sha256 or "" for record in results.inputs)
     # One file may hold every quarter, in its rows or its sheets.
     samples = results.config.get("samples", {}).values()
     filters = [sample["where"] for sample in samples if sample.get("where")]
     datasets = [holder.get("dataset", {}) for holder in [results.config, *samples]]
     sheets = [dataset["sheet"] for dataset in datasets if dataset.get("sheet")]
-    material = json.dumps([hashes, filters, sheets], sort_keys=True)
+    material = json.dumps([_input_hashes(results), filters, sheets], sort_keys=True)
     return hashlib.sha256(material.encode()).hexdigest()[:12]
 
 
@@ -89,6 +98,10 @@ def rules(results: Results) -> dict[str, str]:
         settings[check] = "switched off" if check in results.skipped else "switched on"
         settings.update(_flat(check, results.thresholds.get(check)))
     return settings
+
+
+def _input_hashes(results: Results) -> list[str]:
+    return sorted(record.sha256 or "" for record in results.inputs)
 
 
 def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
