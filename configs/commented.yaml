@@ -20,7 +20,7 @@ dataset:                              # short form: `dataset: loans.csv`
   # separator: ";"                    # found from the header when it is , ; | a tab or a space
   # columns: [loan, default, pd]      # the names in order, for a CSV or a sheet that has no header
   # decimal: ","                      # when no number shows whether 1,234 is a thousand
-  # date_format: "%d/%m/%Y"           # when no date shows whether the day or the month is first
+  # date_format: "%d/%m/%Y"           # when the dates leave their order open; or excel, sas, stata, unix
   # catalog: formats.sas7bcat         # the value labels of a .sas7bdat file
   # In place of path, a query. The variable holds a SQLAlchemy URL, which reaches no output.
   # sql: select * from risk.scored_loans
@@ -62,6 +62,7 @@ samples:                              # without this there is one sample, named 
 
 id: loan_id                           # finds duplicates and repeated borrowers; never reaches an output
 segments: [channel]                   # results for each value of each column
+# case_sensitive: [channel]           # columns in which Web and WEB are different values
 date:                                 # short form: `date: opened`
   column: opened
   period: quarter                     # month (the default), quarter or year

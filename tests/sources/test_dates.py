@@ -11,8 +11,8 @@ from validator.sources.cells import dates
 
 quick = settings(derandomize=True, deadline=None, max_examples=80)
 PATTERNS = [
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y%m", "%Y-%m", "%YM%m", "%m/%Y", "%b %Y", "%b-%y", "%B %d, %Y"),
-    *("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%d%b%Y", "%d-%b-%y", "%A, %d %B %Y"),
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%Y%m", "%Y-%m", "%YM%m", "%m/%Y", "%b %Y", "%B %d, %Y"),
+    *("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d%b%Y", "%d-%b-%y", "%A, %d %B %Y"),
     *("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.%f+01:00", "%d%b%Y:%H:%M:%S", "%m/%d/%Y %I:%M %p"),
 ]
 
@@ -35,14 +35,14 @@ def test_any_text_gives_a_month_or_a_reason(text):
     try:
         label = dates.period(text, "month", tuple(dates.ORDERS), None)
     except ValueError as error:
-        assert str(error).startswith(("is not", "names no", "could have"))
+        assert str(error).startswith(("is not", "names no", "could "))
     else:
         assert 1900 <= datetime.strptime(label, "%Y-%m").year < 2200
 
 
 def test_day_numbers_and_typed_dates():
     assert periods([45747.9, 45748.0]) == ["2025-03", "2025-04"]  # Excel's 31 March and 1 April 2025
-    assert periods([23831, 23832]) == ["2025-03", "2025-04"]  # SAS's
+    assert periods([23831, 23832], date_format="stata") == ["2025-03", "2025-04"]  # SAS's
     assert periods([9000], date_format="sas") == ["1984-08"]
     assert periods([202503, None]) == ["2025-03", "(missing)"]
     assert periods([date(2025, 3, 31)], "quarter", date_format="%d/%m/%Y") == ["2025-Q1"]
@@ -64,6 +64,33 @@ def test_day_or_month_first_is_never_guessed():
     assert periods(either, date_format="%m/%d/%Y") == ["2025-01", "2025-01"]
     assert periods(either, "year") == ["2025", "2025"]
     assert periods(["01/02/2025 10:30"], date_format="%d/%m/%Y %H:%M") == ["2025-02"]
+
+
+def test_day_numbers_of_two_epochs_are_never_guessed():
+    assert mentions(refusal(periods, [20178]), "1960", "1970", "date_format to sas, stata or unix")
+    assert periods([20178, 20179], date_format="unix") == ["2025-03", "2025-04"]  # R's 31 March and 1 April 2025
+    assert periods([20178, 20179], date_format="sas") == ["2015-03", "2015-04"]
+    assert "If it counts days" in refusal(periods, [9000])
+
+
+@pytest.mark.parametrize("pattern", ["%y/%m/%d", "%d/%m/%y", "%d.%m.%y", "%y-%m-%d", "%d-%b-%y", "%y-%b-%d"])
+@pytest.mark.parametrize("step", ["ME", "D"])
+def test_month_ends_and_daily_dates_show_which_end_has_the_year(pattern, step):
+    days = pd.date_range("2024-11-01", "2025-03-31", freq=step)
+    assert periods(list(days.strftime(pattern))) == list(days.strftime("%Y-%m"))
+
+
+@pytest.mark.parametrize("cells", [["25/03/15", "25/04/15"], ["31.12.23", "31.12.24"]])
+def test_other_two_digit_years_are_never_guessed(cells):
+    assert mentions(refusal(periods, cells), "row 1", "year first or last", "date_format")
+
+
+def test_a_year_that_may_be_missing_is_never_guessed():
+    assert mentions(refusal(periods, ["Mar-25", "Apr-25"]), "year left out", 'date_format: "%b-%y"')
+    assert periods(["Mar-25"], date_format="%b-%y") == ["2025-03"]
+    assert periods(["Mar-25", "Apr-99"]) == ["2025-03", "1999-04"]
+    for cell in ("25-Mar", "03/25"):
+        assert "four-digit years" in refusal(periods, [cell])
 
 
 def test_one_late_date_settles_the_order_for_all(small_parts):

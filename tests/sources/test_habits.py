@@ -148,5 +148,5 @@ def test_windows_paths(tmp_path):
 
 def test_a_proposal_keeps_the_encoding_and_names_other_possible_outcomes(tmp_path):
     (tmp_path / "births.csv").write_bytes("léger,fumeur\n0,1\n1,0\n".encode("cp1252"))
-    assert mentions(propose(tmp_path / "births.csv", "cp1252"), "encoding: cp1252}", "léger could be it too")
+    assert mentions(propose(tmp_path / "births.csv", "cp1252"), "encoding: cp1252}", "two values: léger and fumeur")
     assert "not an encoding" in refusal(propose, tmp_path / "births.csv", "windows")

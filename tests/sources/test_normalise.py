@@ -104,7 +104,7 @@ def test_counts_that_cannot_be_right(csv, rows, words):
     assert mentions(refusal(csv, "g,pd,n,d\n" + rows, target=COUNTS, grade="g"), *words)
 
 
-def test_labels_stay_as_typed(csv):
+def test_a_batch_holds_labels_as_typed(csv):
     cells = ["NA", "None", "007", " web ", "Web", "1.0", "1", "3.10", "5,000", "", "<b>{{x}}</b>", "東京"]
     got = csv("y;pd;s\n" + "".join(f"1;0.5;{cell}\n" for cell in cells), segments="s")
     expected = ["NA", "None", "007", "web", "Web", "1", "1", "3.10", "5,000", "(missing)", "<b>{{x}}</b>", "東京"]
@@ -151,7 +151,7 @@ def test_a_feature_has_one_kind_in_all_samples(small_parts):
     assert read(data["c"], features="x").column("features", "x")[-1] == "own"
 
 
-@pytest.mark.parametrize(("use", "rows"), [("segments", 1001), ("segments", 80), ("grade", 201), ("features", 10_001)])
+@pytest.mark.parametrize(("use", "rows"), [("segments", 1001), ("grade", 201), ("features", 10_001)])
 def test_an_identifier_as_a_label_is_refused_without_being_printed(use, rows):
     frame = pl.DataFrame({"y": 1, "pd": 0.5, "x": [f"ACC{n}" for n in range(rows)]})
     message = refusal(read, frame, **{use: "x"})

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from sources.helpers import read_job, refusal
+from sources.helpers import mentions, read_job, refusal
 
 from validator.config.load import load
 from validator.sources.propose import propose
@@ -71,3 +71,54 @@ def test_a_table_of_counts(tmp_path):
 def test_a_file_without_rows_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("y,pd\n")
     assert "no rows" in refusal(propose, tmp_path / "a.csv")
+
+
+def cycle(*values):
+    return [values[n % len(values)] for n in range(ROWS)]
+
+
+def saved(tmp_path, columns):
+    pl.DataFrame({"income": range(ROWS)} | columns).write_csv(tmp_path / "a.csv")
+    return tmp_path / "a.csv"
+
+
+@pytest.mark.parametrize(
+    ("columns", "column", "event"),
+    [
+        ({"loan_status": OUTCOMES, "term": cycle(36, 60)}, "loan_status", []),
+        ({"default_on_file": cycle("Y", "N"), "loan_status": OUTCOMES}, "loan_status", []),
+        ({"default": cycle("no", "yes"), "y": cycle("no", "no", "yes")}, "y", ["yes"]),
+        ({"Attrition_Flag": cycle("Existing", "Attrited"), "Gender": cycle("F", "M")}, "Attrition_Flag", ["Attrited"]),
+        ({"state": cycle("default", "non-default"), "marital_status": cycle("M", "S")}, "state", ["default"]),
+    ],
+)
+def test_the_outcome_is_known_by_its_name_or_its_values(tmp_path, columns, column, event):
+    target = proposed(saved(tmp_path, columns))[1].target
+    assert (target.column, target.event) == (column, event)
+
+
+def test_a_loans_states_are_sorted_into_events_and_the_rest(tmp_path):
+    states = cycle("Current", "Current", "Fully Paid", "Charged Off", "Default")
+    target = proposed(saved(tmp_path, {"loan_status": states, "term": cycle(36, 60)}))[1].target
+    assert sorted(target.event) == ["Charged Off", "Default"]
+    assert (target.non_event, target.indeterminate) == (["Fully Paid"], ["Current"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ({"Gender": cycle("F", "M")}, "two values: Gender"),
+        ({"default_12m": OUTCOMES, "default_24m": OUTCOMES}, "default_12m and default_24m each"),
+        ({}, "no column has just two values"),
+    ],
+)
+def test_an_outcome_that_nothing_marks_is_not_guessed(tmp_path, columns, names):
+    text = propose(saved(tmp_path, columns))
+    assert mentions(text, "Cannot tell", names, "target: COLUMN")
+
+
+def test_no_rare_value_is_printed(tmp_path):
+    stray = ["Jane Roe", *cycle("good", "bad")[1:]]
+    text = propose(saved(tmp_path, {"outcome": stray, "sample": stray, "name": [f"Roe {n}" for n in range(ROWS)]}))
+    assert "event: bad" in text
+    assert "Roe" not in text

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from validator.config.dataset import Dataset
 from validator.config.settings import Many, Name, Settings, key
-from validator.config.spelling import label_key
+from validator.config.spelling import tidy
 
 
 class Sample(Settings):
@@ -33,9 +33,9 @@ class Grade(Settings):
     @field_validator("order")
     @classmethod
     def _distinct(cls, order: list[str]) -> list[str]:
-        keys = [label_key(grade) for grade in order]
+        keys = [tidy(grade) for grade in order]
         if twice := [grade for grade, name in zip(order, keys, strict=True) if keys.count(name) > 1]:
-            raise ValueError(f"lists {twice[0]!r} twice. Grades match whatever their case")
+            raise ValueError(f"lists {twice[0]!r} twice")
         return order
 
 

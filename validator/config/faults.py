@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
 from validator.config.model import Config
-from validator.config.roles import ROLES, ReadAs, columns_read_as
+from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.results import AREAS
@@ -80,6 +80,11 @@ def contradictions(config: Config, checks: Collection[str], has_data: bool, brok
             if not 0 <= cutoff <= ceiling:
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
     yield from _columns(config)
+    if not broken:
+        labels = set(map(name_key, case_sensitive_columns(config)))
+        for index, name in enumerate(config.case_sensitive):
+            if name_key(name) not in labels:
+                yield ("case_sensitive", index), f"{quoted(name)} is not a segment, grade, feature or `where` column."
     for check in config.skip:
         if check not in checks:
             yield ("skip", check), f"unknown check. {suggestion(check, checks)}"

@@ -42,6 +42,7 @@ class Config(Settings):
     grade: Grade | None = key(None, "Rating grades.")
     challenger: Many[Score] = key([], "Other models' scores on the same rows.", max_length=50)
     segments: Many[Name] = key([], "Columns to break the results down by.", max_length=50)
+    case_sensitive: Many[Name] = key([], "Columns in which values that differ only in letter case are different.")
     date: Date | None = key(None, "The observation date.")
     id: Name | None = key(None, "The column that identifies a borrower. It never reaches an output.")
     initial_auc: float | None = key(None, "The AUC at the initial validation, to test against.", gt=0.5, le=1)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from validator.config.model import Config
+from validator.config.spelling import label_key, name_key
 from validator.errors import ConfigError
 
 
@@ -83,6 +84,19 @@ def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
     """The columns that are read as typed, features and outcomes aside."""
     filters = {column: f"samples.{name}.where" for name in samples for column in config.samples[name].where}
     return filters | columns_read_as(config, *AS_TYPED)
+
+
+def case_sensitive_columns(config: Config) -> set[str]:
+    """The label columns in which Aa is not AA: those that the config lists, and a scale that has both."""
+    listed = set(map(name_key, config.case_sensitive))
+    labels = label_columns(config, config.samples) | columns_read_as(config, ReadAs.FEATURE)
+    columns = {column for column in labels if name_key(column) in listed}
+    if config.grade:
+        grades = columns_read_as(config, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE).keys()
+        order = config.grade.order
+        if columns & grades or len(set(map(label_key, order))) < len(order):
+            columns |= grades
+    return columns - columns_read_as(config, ReadAs.OUTCOME).keys()
 
 
 def wanted_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:

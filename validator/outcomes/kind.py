@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.config.model import Config
+from validator.config.target import Target
+from validator.outcomes.decoding import Decoder
 from validator.outcomes.groups import Groups
 
 
@@ -23,6 +25,8 @@ class OutcomeKind:
     """The functions run on executors too. Each `bool` says whether the weights are sampling weights."""
 
     name: str
+    # A new decoder, for one data set's outcomes.
+    decoder: Callable[[Target], Decoder]
     # The outcomes summed by label, as `Sums` that have `n` and `effective_n`.
     sum_by_label: Callable[[Rows, Labels, bool], Any]
     # One batch's scores with their outcomes, split by a column or whole. These merge with `+=`.

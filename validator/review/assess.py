@@ -6,6 +6,7 @@ import mimetypes
 from validator.config.model import Job
 from validator.config.public import public
 from validator.engines.blas import one_blas_thread
+from validator.engines.labels import LabelEngine
 from validator.engines.passes import Engine
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
@@ -17,6 +18,7 @@ from validator.summaries.evidence import SampleSummaries, gather_evidence
 
 def assess(job: Job, engine: Engine) -> Results:
     config, review = job.config, job.config.review
+    engine = LabelEngine(engine, config)
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)

@@ -12,7 +12,7 @@ from validator.config.book import Date
 from validator.config.model import Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import Score
-from validator.config.spelling import label_key, quoted, suggestion
+from validator.config.spelling import quoted, suggestion
 from validator.outcomes.decoding import Mask
 from validator.sources.cells import dates, numbers
 from validator.sources.cells.labels import Codes, as_text, encode, split
@@ -89,7 +89,7 @@ def _labels(lines: RawLines, role: ColumnRole, column: str, label_of: Callable[[
 def _grades(lines: RawLines, role: ColumnRole, column: str) -> Labels:
     plan = lines.plan
     order = plan.config.grade.order if plan.config.grade else []
-    scale = {label_key(grade): grade for grade in order}
+    scale = {plan.key(column, grade): grade for grade in order}
 
     def grade_of(text: str) -> str:
         if listed := sorted(plan.keys(column, text) & scale.keys()):

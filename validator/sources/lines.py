@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from validator.batches.rows import Floats
-from validator.config.spelling import label_key, quoted
+from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.outcomes.decoding import CellValue, Mask
 from validator.sources.cells import numbers
@@ -68,7 +68,7 @@ class RawLines:
 
         def matches(column: str, asked: Sequence[str]) -> Mask:
             codes, values = coded[column]
-            keys = set(map(label_key, asked))
+            keys = {self.plan.key(column, value) for value in asked}
             return np.array([bool(keys & value.keys) for value in values], bool).take(codes)
 
         masks = {name: np.ones(len(self), bool) for name in wheres}

@@ -14,7 +14,7 @@ from validator.config.model import Config, Job
 from validator.config.roles import wanted_columns
 from validator.config.spelling import quoted, suggestion
 from validator.errors import ConfigError, DataError
-from validator.outcomes.binary.decoding import binary_decoder
+from validator.outcomes.kinds import kind_of
 from validator.results import InputRecord
 from validator.sources.cells.dates import ORDERS
 from validator.sources.formats.frames import FrameTable
@@ -68,7 +68,8 @@ class TableSource:
         self.table = table
         self.unread = table.parts()
         self.surveyed: deque[Part] = deque()
-        declared = Plan(config, tuple(samples), binary_decoder(config.target), dataset.date_format, table.value_labels)
+        decoder = kind_of(config).decoder(config.target)
+        declared = Plan(config, tuple(samples), decoder, dataset.date_format, table.value_labels)
         self.survey = Survey(declared, dataset.decimal, table.comma_separated)
         for part in islice(self.unread, MOST_PARTS):
             self.surveyed.append(part)

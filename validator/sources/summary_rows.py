@@ -13,7 +13,7 @@ from validator.sources.formats.header import is_total
 from validator.sources.lines import RawLines
 
 LARGE_SUBTOTAL = 100  # observations; smaller counts add up to their neighbour's by chance
-SUBTOTAL_BY_CHANCE = 0.25  # how likely it may be that a line which adds up has its neighbours' mean score too
+SUBTOTAL_BY_CHANCE = 0.02  # how likely it may be that a line which adds up has its neighbours' mean score too
 AVERAGE_BY_CHANCE = 0.001  # how likely it may be that a loan has the whole sample's mean score
 MOST_DECIMALS = 9
 LABELS = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE)
@@ -82,7 +82,7 @@ def _has_mean_score(score: Floats, size: Floats, first: NDArray[np.intp], line: 
     gap = np.minimum(abs(score[line] - means(score, size)), abs(score[line] - plain))
     matches = gap <= rounding
     spread = 2 * np.sqrt(np.maximum(means(score**2, equal_weights) - plain**2, 0))
-    coincidences = 1 + np.count_nonzero(~matches)  # each line that adds up by chance could have matched by chance
+    coincidences = 1 + 10 * np.count_nonzero(~matches)  # where lines add up by chance, a match must be much closer
     return matches & (coincidences * 2 * rounding <= SUBTOTAL_BY_CHANCE * spread) & (spread > 1e-5)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from validator.batches.rows import MISSING, Batch
 from validator.config.roles import ColumnRole, ReadAs
-from validator.config.spelling import label_key, quoted
+from validator.config.spelling import quoted
 from validator.sources.cells.labels import encode, simplified
 from validator.sources.cells.numbers import count_numbers
 from validator.sources.columns import label_fields, refuse_many_levels
@@ -59,7 +59,7 @@ class SourceTotals:
         self.met: dict[str, set[str]] = defaultdict(set)
         for name in plan.samples:
             for column, values in plan.config.samples[name].where.items():
-                self.unmet[column] |= {label_key(value): value for value in values}
+                self.unmet[column] |= {plan.key(column, value): value for value in values}
 
     @property
     def lines_in_samples(self) -> int:
@@ -123,17 +123,6 @@ class SourceTotals:
         excluded = sum((sample.excluded for sample in self.samples.values()), Counter[str]())
         yield from self.plan.decoder.faults(outcomes, excluded)
         yield from self._numbers_taken_for_categories()
-        yield from self._identifiers()
-
-    def _identifiers(self) -> Iterator[str]:
-        config = self.plan.config
-        for (role, column), levels in self.levels.items():
-            alone = len(levels) > max(FEW, 0.9 * self.lines) and not (config.target.trials or config.weight)
-            if alone and role.read_as != ReadAs.PERIOD:
-                yield (
-                    f"column {quoted(column)} has a different value in nearly every row, so it cannot be used in "
-                    f"`{role.key}`. Is it an identifier? Name it under `id` instead."
-                )
 
     def _numbers_taken_for_categories(self) -> Iterator[str]:
         undeclared = {feature.column for feature in self.plan.config.features if not feature.kind}

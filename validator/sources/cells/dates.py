@@ -1,7 +1,8 @@
 """Dates as people write them, and the periods that they fall in."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from calendar import monthrange
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
@@ -14,12 +15,18 @@ ORDERS = {
     "dmy": "day, month, year",
     "mdy": "month, day, year",
     "ymd": "year, month, day",
+    "my": "month, year",
+    "md": "month, day",
     "excel": "Excel's day numbers",
-    "sas": "SAS's day numbers",
+    "sas": "SAS's or Stata's day numbers",
+    "unix": "days since 1970",
 }
 PLAIN = "plain"
-# A day number's epoch, and the years in which one is recognised unasked. The two ranges share no number.
-DAY_NUMBERS = {"excel": (date(1899, 12, 30), range(1990, 2050)), "sas": (date(1960, 1, 1), range(1988, 2040))}
+EPOCHS = {"excel": date(1899, 12, 30), "sas": date(1960, 1, 1), "stata": date(1960, 1, 1), "unix": date(1970, 1, 1)}
+# The day numbers that are recognised unasked: Excel's for 1990 to 2049, and SAS's for 1988 to 2039.
+# Counted from 1970, SAS's are just as likely, and ten years later.
+DAY_NUMBERS = {"excel": range(32874, 54789), "sas": range(10227, 29220), "unix": range(10227, 29220)}
+MANY_DAYS = 20  # so many different numbers, up to 30 or 31, are days and not years
 YEARS = range(1900, 2200)
 MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:length]: n for n, name in enumerate(MONTHS.split(), 1) for length in (3, 4, 9)}
@@ -27,6 +34,7 @@ _TIME = r"(?i)(,? +|[T:_])[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([ap]m)?
 _ORACLE_TIME = r" [0-9]{2}\.[0-9]{2}\.[0-9]{2}([.,][0-9]+| [ap]m)( [ap]m)?$"
 
 Period = Mapping[str, str]  # a date's label by length of period; a date such as 2025-Q1 has no month
+NO_YEAR: Period = {"year": "", "quarter": "", "month": ""}
 
 
 def without_time(column: pl.Series) -> pl.Series:
@@ -53,9 +61,16 @@ def _year(digits: str) -> int:
     return int(digits) if len(digits) != 2 else int(digits) + (2000 if int(digits) < 69 else 1900)
 
 
-def _day_number(text: str, order: str) -> date | None:
+def _day_number(text: str, epoch: str) -> Period | None:
     days = re.fullmatch(r"([0-9]{1,5})([.,][0-9]+)?", text)
-    return DAY_NUMBERS[order][0] + timedelta(int(days[1])) if days else None
+    if not days:
+        return None
+    day = EPOCHS[epoch] + timedelta(int(days[1]))
+    return _month(day.year, day.month)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall("[0-9]+|[a-z]+", text.lower())
 
 
 @lru_cache(1 << 16)
@@ -65,14 +80,13 @@ def readings(text: str) -> dict[str, Period]:
     text = re.sub(_ORACLE_TIME, "", text)
     found: dict[str, Period | None] = {}
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
-        days = {order: _day_number(text, order) for order in DAY_NUMBERS}
-        found = {o: _month(day.year, day.month) for o, day in days.items() if day and day.year in DAY_NUMBERS[o][1]}
+        found = {epoch: _day_number(text, epoch) for epoch, usual in DAY_NUMBERS.items() if int(text[:5]) in usual}
     elif re.fullmatch(r"(?![0-9]{4}[.,]1$)[0-9a-z][-0-9a-z/., ]{2,30}", text):  # 2025.1 may have been 2025.10
-        found = _spelt(re.findall("[0-9]+|[a-z]+", text), hyphens="-" in text)
+        found = _spelt(_words(text))
     return {order: period for order, period in found.items() if period}
 
 
-def _spelt(words: list[str], hyphens: bool) -> dict[str, Period | None]:
+def _spelt(words: list[str]) -> dict[str, Period | None]:
     """By the shape of the words: N is a month's name, n one or two digits, and a digit is that many digits."""
     shape = "".join(
         "N" if word in _MONTH else f"<{word}>" if word.isalpha() else "n" if len(word) < 3 else str(min(len(word), 9))
@@ -97,14 +111,18 @@ def _spelt(words: list[str], hyphens: bool) -> dict[str, Period | None]:
             return {PLAIN: _month(a, c)}
         case "4nn" | "4Nn":
             return {PLAIN: _month(a, b, c)}
-        case "n4" | "N4" | "Nn":
+        case "n4" | "N4":
             return {PLAIN: _month(last, a)}
-        case "nN4" | "nNn":
+        case "Nn":  # a spreadsheet shows both March 2025 and 25 March as Mar-25
+            return {"my": _month(last, a), "md": _month(2000, a, b) and NO_YEAR}
+        case "nN4":
             return {PLAIN: _month(last, b, a)}
+        case "nNn":  # day first, as Oracle, SAS and Excel write it, unless the column shows otherwise
+            return {PLAIN: _month(last, b, a), "ymd": _month(_year(words[0]), b, c)}
         case "Nn4" | "Nnn":
             return {PLAIN: _month(last, a, b)}
         case "nn4" | "nnn":
-            year_first = _month(_year(words[0]), b, c) if shape == "nnn" and hyphens else None
+            year_first = _month(_year(words[0]), b, c) if shape == "nnn" else None
             return {"dmy": _month(last, b, a), "mdy": _month(last, a, b), "ymd": year_first}
     return {}
 
@@ -113,52 +131,108 @@ def orders_left(texts: Iterable[str], orders: Iterable[str]) -> list[str]:
     """The orders that fit all these dates. One that fits none is passed over here, and refused when it is read."""
     orders = list(orders)
     for text in texts:
-        orders = [order for order in orders if order in readings(text)] or orders
+        if PLAIN not in readings(text):
+            orders = [order for order in orders if order in readings(text)] or orders
     return orders
 
 
-def settled_orders(texts: Iterable[str], orders: Sequence[str]) -> tuple[str, ...]:
-    """Where these dates are all plain, a day-first or month-first one further on is refused, as it would be here."""
-    plain = len(orders) == len(ORDERS) and any(PLAIN in readings(text) for text in texts)
-    return tuple(DAY_NUMBERS if plain else orders)
+def settled_orders(texts: Collection[str], orders: Sequence[str]) -> tuple[str, ...]:
+    """The orders that remain once these dates are taken together."""
+    either_end = [text for text in texts if readings(text).keys() > {"ymd"}]  # such as 25/03/31
+    day_first = _are_days(either_end, at=0)
+    day_last = _are_days(either_end, at=-1)
+    if "ymd" in orders and day_last and not day_first:
+        return ("ymd",)
+    if len(orders) == len(ORDERS) and any(PLAIN in readings(text) for text in texts):
+        return tuple(DAY_NUMBERS)  # so that a day-first or month-first date further on is refused, as it would be here
+    if len(orders) > 1 and day_first and not day_last:
+        return tuple(order for order in orders if order != "ymd")
+    return tuple(orders)
+
+
+def _are_days(texts: Iterable[str], at: int) -> bool:
+    """Whether the number at one end of these dates behaves as no year does: it ends each month, or runs through it."""
+    days = set()
+    month_ends = True
+    for text in texts:
+        words = [word for word in _words(text) if word.isdigit()]
+        day = int(words[at])
+        month = int(readings(text)["ymd"]["month"][-2:])
+        days.add(day)
+        month_ends &= day in (monthrange(2000, month)[1], monthrange(2001, month)[1])
+    return (month_ends and len(days) > 1) or (len(days) >= MANY_DAYS and max(days) >= 30)
 
 
 @lru_cache(1 << 16)
 def period(text: str, length: str, orders: tuple[str, ...], date_format: str | None) -> str:
     """The period's label, such as 2025-03. Raises ValueError with what is wrong and the fix."""
-    found = readings(text)
     if date_format:
-        periods = [declared] if (declared := _declared(text, date_format)) else []
-        if not periods:
+        declared = _declared(text, date_format)
+        if not declared:
             raise ValueError(f"does not fit the date_format {date_format}. Correct the cell or the format.")
+        possible = {date_format: declared}
     else:
         # Plain dates among day-first or month-first ones are the mark of a spreadsheet that converted those it
         # could, swapping day and month. Among day numbers they are harmless.
         allowed = (*orders, PLAIN) if DAY_NUMBERS.keys() & orders else orders
-        periods = [reading for order, reading in found.items() if order in allowed]
-    if found and not periods:
+        possible = {order: reading for order, reading in readings(text).items() if order in allowed}
+        if not possible:
+            raise ValueError(_why_unread(text, orders))
+    first = next(iter(possible.values()))
+    if length not in first:
+        raise ValueError(f"names no {length}. Set date.period to {list(first)[-1]}.")
+    if len({reading[length] for reading in possible.values()}) > 1:
+        raise ValueError(_why_ambiguous(text, possible.keys()))
+    return first[length]
+
+
+def _why_unread(text: str, orders: Sequence[str]) -> str:
+    if readings(text):
         way = f" ({ORDERS[orders[0]]})" if len(orders) == 1 else ""
-        raise ValueError(
+        return (
             f"is not written as the other dates are{way}. Write them all one way: "
             "a spreadsheet that converts only some of a column swaps their day and month."
         )
-    if not periods:
-        raise ValueError('is not a date. Correct or blank it, or set dataset.date_format, such as "%d%m%Y".')
-    if length not in periods[0]:
-        raise ValueError(f"names no {length}. Set date.period to {list(periods[0])[-1]}.")
-    if len({reading[length] for reading in periods}) > 1:
-        example = re.sub(r"\w+(\W+)\w+(\W+)(\w+)", lambda m: f"%d{m[1]}%m{m[2]}%{'yY'[len(m[3]) > 2]}", text)
-        raise ValueError(
-            "could have its day or its month first, and no other date shows which. "
-            f'Set dataset.date_format: "{example}" if the day comes first, or swap %d and %m.'
+    if re.fullmatch(r"[0-9]{3,5}", text):
+        return "is not a date. If it counts days, set dataset.date_format to excel, sas, stata or unix (from 1970)."
+    if re.fullmatch(r"[0-9]{1,2}[-/ ]([0-9]{1,2}|[A-Za-z]{3})", text):
+        return (
+            "is not a date with a sure year. Export the dates with four-digit years or, "
+            'if it is a month and a year, set dataset.date_format, such as "%m/%y" or "%y-%b".'
         )
-    return periods[0][length]
+    return 'is not a date. Correct or blank it, or set dataset.date_format, such as "%d%m%Y".'
+
+
+def _why_ambiguous(text: str, orders: Collection[str]) -> str:
+    if "unix" in orders:
+        return (
+            "could count days from 1960, as SAS and Stata do, or from 1970, as R and Arrow do. "
+            "Set dataset.date_format to sas, stata or unix."
+        )
+    if "md" in orders:
+        month = "%b" if len(_words(text)[0]) == 3 else "%B"
+        pattern = month + re.sub(r"\w", "", text) + "%y"
+        return (
+            "could end in a year, or in a day with the year left out. "
+            f'Set dataset.date_format: "{pattern}" if it is a year; if not, export the dates with their years.'
+        )
+    gap = next(iter(re.findall(r"\W+", text)), "/")
+    if "ymd" in orders:
+        year_last = [f'"%{order[0]}{gap}%{order[1]}{gap}%y"' for order in ("dmy", "mdy") if order in orders]
+        return (
+            "could have its two-digit year first or last, and the other dates do not show which. "
+            f'Set dataset.date_format to {" or ".join(year_last)} if it is last, or "%y{gap}%m{gap}%d" if it is first.'
+        )
+    year = "%Y" if re.search("[0-9]{4}", text) else "%y"
+    return (
+        "could have its day or its month first, and no other date shows which. "
+        f'Set dataset.date_format: "%d{gap}%m{gap}{year}" if the day comes first, or swap %d and %m.'
+    )
 
 
 def _declared(text: str, date_format: str) -> Period | None:
-    if date_format in DAY_NUMBERS:
-        day = _day_number(text, date_format)
-        return _month(day.year, day.month) if day else None
+    if date_format in EPOCHS:
+        return _day_number(text, date_format)
     for pattern in (date_format, re.sub(r"[ T:_,]*%[HI].*", "", date_format)):  # the time may have been cut off
         try:
             moment = datetime.strptime(text, pattern)

@@ -1,0 +1,119 @@
+"""What all the samples' labels together decide: their spelling, and whether they are identifiers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import book, keyed, result, review
+from sources.helpers import mentions, refusal
+
+from validator.config.load import load
+from validator.engines.labels import LabelEngine
+from validator.engines.local import LocalEngine
+from validator.sources import open_sources
+
+
+def loaded(data, **settings):
+    """Each sample's rows, batch by batch, and the notes on each data set."""
+    job = load({"target": "y", "score": "pd"} | settings, {}, has_data=True)
+    with LocalEngine(open_sources(job, data)) as local:
+        engine = LabelEngine(local, job.config)
+        notes = [record.notes for record in engine.load()]
+        return {sample: engine.run(lambda batch: [batch.rows], sample) for sample in job.config.samples}, notes
+
+
+def texts(batches, pick):
+    return [pick(rows).levels[code] for rows in batches for code in pick(rows).codes]
+
+
+def loans(**columns):
+    return pd.DataFrame(columns).assign(y=0, pd=0.5)
+
+
+def grades(cells, **settings):
+    return texts(loaded(loans(g=cells), **{"grade": "g"} | settings)[0]["validation"], lambda rows: rows.grade)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_commonest_spelling_is_shown_in_every_part_and_file(small_parts, seed):
+    cells = np.random.default_rng(seed).permutation(["WEB"] * 9 + ["web"] * 3 + ["Shop", "SHOP"])
+    data = {"a": loans(s=cells), "b": loans(s=["Web"] * 10), "c": loans(s=["Shop"])}
+    samples, notes = loaded(data, segments="s", samples={name: {} for name in data})
+    assert sorted(texts(samples["a"], lambda rows: rows.segments["s"])) == ["Shop"] * 2 + ["Web"] * 12
+    assert ["letter case" in " ".join(said) for said in notes] == [True, False, False]
+
+
+def test_a_review_of_mixed_case_is_that_of_the_clean_book():
+    clean = book(900)
+    mixed = clean.copy()
+    for column, change in (("region", str.upper), ("housing", str.title), ("grade", str.lower)):
+        mixed.loc[::3, column] = clean.loc[::3, column].map(change)
+    mixed["previous"] = clean["previous"].where(clean.index % 4 > 0, clean["previous"].str.lower())
+    settings = {"segments": "region", "features": ["x1", "housing"], "id": "id"}
+    settings["grade"] = {"column": "grade", "previous": "previous"}
+    got = review(mixed, **settings)
+    assert got.checks == review(clean, **settings).checks
+    counts = {level: row["n"] for level, row in keyed(result(got, "segments"), "segments", "level").items()}
+    assert counts == clean["region"].value_counts().to_dict()
+
+
+def test_ratings_that_differ_in_case_are_not_merged_unasked():
+    cells = ["AA", "Aa", "AA"]
+    assert mentions(refusal(grades, cells), "'AA' and 'Aa'", "case_sensitive")
+    assert grades(cells, case_sensitive="g") == cells
+    assert grades(cells, grade={"column": "g", "order": ["AA", "Aa"]}) == cells
+    assert "not in grade.order" in refusal(grades, ["aa"], grade={"column": "g", "order": ["AA", "Aa"]})
+    assert grades(cells, grade={"column": "g", "order": ["AA"]}) == ["AA"] * 3
+
+
+def test_a_case_sensitive_column_is_so_in_where_too():
+    only = {"validation": {"where": {"g": "b"}}}
+    assert grades(["b", "B", "B"], samples=only) == ["B"] * 3
+    assert grades(["b", "B", "B"], samples=only, case_sensitive="G") == ["b"]
+    assert "is not a segment" in refusal(grades, ["b"], case_sensitive="h")
+
+
+NAMED = book(120).assign(name=[f"Roe {n}" for n in range(120)], w=1.5, n=12)
+MONTHS = pd.concat([NAMED.assign(month=f"2025-{m:02d}", pd=NAMED["pd"] / m) for m in range(1, 7)])
+COUNTS = {"events": "y", "trials": "n"}
+
+
+@pytest.mark.parametrize("use", ["segments", "grade", "features"])
+@pytest.mark.parametrize(
+    ("data", "settings"),
+    [
+        (NAMED, {}),
+        (NAMED, {"weight": {"column": "w", "kind": "sampling"}}),
+        (NAMED, {"weight": {"column": "n", "kind": "frequency"}}),
+        (NAMED, {"target": COUNTS}),
+        (NAMED.assign(n=500), {"target": COUNTS, "id": "id"}),
+        (pd.concat([NAMED] * 6), {}),
+        (MONTHS, {"id": "id"}),
+        (MONTHS, {"date": "month"}),
+        (MONTHS, {"samples": {"january": {"where": {"month": "2025-01"}}}}),
+        (pd.concat([NAMED, book(900, 2).assign(name=None)]), {}),
+    ],
+)
+def test_names_are_refused_however_the_rows_repeat(data, settings, use):
+    message = refusal(loaded, data, **settings | {use: "name"})
+    assert mentions(message, "'name'", f"`{use}`", "identifier")
+    assert "Roe" not in message
+
+
+DEALERS = book(720).assign(name=[f"dealer {n % 120}" for n in range(720)])
+POOLS = pd.concat([NAMED.assign(y=0, n=900), NAMED.assign(y=1, n=20)])
+
+
+@pytest.mark.parametrize(
+    ("data", "settings"),
+    [
+        (DEALERS, {}),
+        (DEALERS, {"id": "id"}),
+        (DEALERS, {"date": "month"}),
+        (NAMED.assign(n=500), {"target": COUNTS}),
+        (MONTHS.assign(n=500), {"target": COUNTS, "date": "month"}),
+        (POOLS, {"weight": {"column": "n", "kind": "frequency"}}),
+    ],
+)
+def test_many_small_groups_are_not_taken_for_names(data, settings):
+    samples, _ = loaded(data, segments="name", **settings)
+    assert len(set(texts(samples["validation"], lambda rows: rows.segments["name"]))) == 120

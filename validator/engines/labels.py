@@ -1,0 +1,60 @@
+"""Settles what only all the samples' labels together show, in the same way on any engine."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial, reduce
+
+from validator.batches.rows import Batch, Rows
+from validator.config.model import Config
+from validator.config.roles import ROLES
+from validator.config.spelling import quoted
+from validator.engines.passes import ChangedPasses, Engine, Passes, Summary, merge
+from validator.results import InputRecord
+from validator.sources.identifiers import IdentifierSearch
+from validator.sources.spellings import LabelCounts, Spellings, count_labels
+from validator.text import listing
+
+
+class LabelEngine:
+    """An engine whose labels have one spelling each, and which refuses to load an identifier as a label."""
+
+    def __init__(self, engine: Engine, config: Config) -> None:
+        self.name = engine.name
+        self.progress = engine.progress
+        self._engine = engine
+        self._config = config
+        self._passes: Passes = engine
+
+    def load(self) -> list[InputRecord]:
+        config = self._config
+        records = self._engine.load()
+        if not any(role.settings(config) for role in ROLES if role.limit):
+            return records
+        by_sample = {sample: self.run(partial(count_labels, config), sample) for sample in config.samples}
+        counts: LabelCounts = {}
+        for found in by_sample.values():
+            for column, rows in found.items():
+                counts.setdefault(column, Counter()).update(rows)
+
+        spellings = Spellings.settle(config, counts)
+        if spellings.shown:
+            self._passes = ChangedPasses(self._engine, spellings.in_batch, spellings.in_rows)
+        search = IdentifierSearch.of(config, spellings.in_counts(counts))
+        if search.values:
+            search.refuse(reduce(merge, (self.run(search.measure, sample) for sample in config.samples)))
+        return [_noted(record, spellings, by_sample) for record in records]
+
+    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
+        return self._passes.run(task, sample)
+
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        return self._passes.run_by_borrower(task)
+
+
+def _noted(record: InputRecord, spellings: Spellings, by_sample: dict[str, LabelCounts]) -> InputRecord:
+    """The note names no label, as a rare spelling could be one borrower's."""
+    columns = set().union(*(spellings.columns_changed(by_sample[sample]) for sample in record.samples))
+    if not columns:
+        return record
+    note = f"Values of {listing(map(quoted, sorted(columns)))} that differ only in letter case or spacing count as one"
+    return record.model_copy(update={"notes": [*record.notes, note]})

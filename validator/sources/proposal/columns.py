@@ -1,0 +1,84 @@
+"""What a column's name and first values suggest about its use."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from validator.config.spelling import tidy
+from validator.sources.cells import dates, numbers
+from validator.sources.cells.labels import as_text, simplified, split
+
+MOST_VALUES = 200
+LEAST_ROWS = 5  # a value in fewer rows could be a borrower's own, and is not printed
+# Words in a column's name that hint at its use.
+NAMES = {
+    "score": "pd|score|prob|probability|proba|prediction|predicted|pred|phat|points",
+    "id": "id|identifier|key|uuid|rownames|(account|acct|customer|client|borrower|obligor|loan) ?(id|no|nr|num|number)",
+    "date": "date|dt|month|period|quarter|year|cohort|vintage|snapshot|opened",
+    "grade": "grade|rating",
+    "segment": "segment|region|product|channel|portfolio|country|sector|industry",
+    "weight": "weight|wt|freq|frequency",
+    "sample": "sample|split|partition|set|dataset",
+    "events": "defaults|events|bads|d",
+    "trials": "obligors|trials|accounts|borrowers|count|n",
+}
+
+
+def words_of(text: str) -> str:
+    """DefaultFlag_12m as "default flag 12m"."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", text).lower().strip()
+
+
+def has_word(text: str, words: str) -> bool:
+    """`words` is a pattern, such as "bad|default"."""
+    return bool(re.search(rf"\b({words})\b", words_of(text)))
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    name: str
+    values: dict[str, int]  # the commonest, in that order, with their rows; value labels where the file has them
+    numbers: pl.Series | None  # None for a column of words
+
+    @classmethod
+    def of(cls, raw: pl.Series, labels: dict[str, str]) -> "ColumnPreview | None":
+        """None for a column that is empty, or holds lists or records."""
+        try:
+            cells = as_text(simplified(raw))
+        except pl.exceptions.PolarsError:
+            return None
+        filled = cells.filter(~numbers.is_missing(cells))
+        counted = filled.rename("value").value_counts().sort("count", "value", descending=[True, False])
+        distinct = counted["value"]
+        values: dict[str, int] = {}
+        for text, rows in zip(dates.without_time(distinct.head(MOST_VALUES)), counted["count"], strict=False):
+            shown = labels.get(tidy(text), tidy(text))
+            values[shown] = values.get(shown, 0) + rows
+        parsed = None
+        if not labels and not numbers.count_numbers(distinct).is_category:
+            typed, _ = split(raw)
+            marks = numbers.marks_shown(distinct) if typed is None else {}
+            parsed = numbers.parse(distinct, "," if marks.get(",") else ".").drop_nulls()
+        return cls(raw.name, values, parsed) if values else None
+
+    def named(self, use: str) -> bool:
+        return has_word(self.name, NAMES[use])
+
+    def within(self, low: float, high: float) -> bool:
+        return self.numbers is not None and bool(self.numbers.is_between(low, high).all())
+
+    def is_common(self, value: str) -> bool:
+        return self.values[value] >= LEAST_ROWS
+
+    @property
+    def whole(self) -> bool:
+        return self.numbers is not None and bool((self.numbers % 1 == 0).all())
+
+    @property
+    def is_probability(self) -> bool:
+        return self.within(0, 1) and not self.whole
+
+    @property
+    def is_date(self) -> bool:
+        return all(map(dates.readings, self.values)) and (self.numbers is None or self.named("date"))

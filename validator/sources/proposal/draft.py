@@ -1,0 +1,120 @@
+"""Gives each column at most one use, and writes the settings that follow."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from validator.sources.cells import dates
+from validator.sources.proposal.columns import ColumnPreview
+from validator.sources.proposal.quoting import yaml_list, yaml_text
+from validator.sources.proposal.target import propose_target
+
+FEW = 30  # the most values that a segment, a grade or a text feature is proposed with
+MOST_FEATURES = 200
+DEVELOPMENT = ("dev", "development", "train", "training", "build")
+
+
+class ConfigDraft:
+    def __init__(self, columns: list[ColumnPreview]) -> None:
+        self.free = columns
+
+    def use(self, columns: Sequence[ColumnPreview]) -> None:
+        used = {column.name for column in columns}
+        self.free = [column for column in self.free if column.name not in used]
+
+    def take(self, *tests: Callable[[ColumnPreview], object]) -> ColumnPreview | None:
+        """The first free column that passes the first test that any passes."""
+        found = next((column for test in tests for column in self.free if test(column)), None)
+        self.use([found] if found else [])
+        return found
+
+    def lines(self) -> Iterator[str]:
+        identifier = self.take(lambda c: c.named("id") and len(c.values) > FEW)
+        sample = self.take(_divides_samples)
+        target = propose_target(self.free)
+        self.use(target.columns)
+        score = self.take(
+            lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
+        )
+        yield ""
+        yield from target.lines
+        yield from _score(score) if score else self._no_score()
+        if sample:
+            yield from _samples(sample)
+        yield ""
+        yield from self._optional(identifier)
+        yield from self._features(needed=score is None)
+
+    def _no_score(self) -> Iterator[str]:
+        example = next((column.name for column in self.free if column.is_probability), "COLUMN")
+        yield "# CONFIRM: no column is named like a score, so a logistic regression on the features is validated."
+        yield "# To validate your own model's probabilities instead, name their column:"
+        yield f"# score: {yaml_text(example)}"
+
+    def _optional(self, identifier: ColumnPreview | None) -> Iterator[str]:
+        if other := self.take(lambda c: c.named("score") and c.is_probability):
+            yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's probability"
+        if weight := self.take(lambda c: c.named("weight") and c.within(0, float("inf"))):
+            yield (
+                f"# weight: {{column: {yaml_text(weight.name)}, kind: frequency}}"
+                "  # CONFIRM: uncomment if this weights the rows; the kind is frequency or sampling"
+            )
+        if grade := self.take(lambda c: c.named("grade") and len(c.values) <= FEW):
+            yield f"grade: {yaml_text(grade.name)}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
+        if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
+            commonest = next(iter(date.values))
+            reading = next(iter(dates.readings(commonest).values()))
+            finest = list(reading)[-1]
+            yield f"date: {{column: {yaml_text(date.name)}, period: {finest}}}  # CONFIRM: this dates the observation"
+        segments = [column for column in self.free if column.named("segment") and 2 <= len(column.values) <= FEW]
+        if segments:
+            self.use(segments)
+            yield f"segments: {yaml_list(column.name for column in segments[:5])}"
+        if identifier:
+            name = yaml_text(identifier.name)
+            yield f"id: {name}  # CONFIRM: this identifies the borrower. It never reaches the report"
+
+    def _features(self, needed: bool) -> Iterator[str]:
+        usable = [
+            column.name
+            for column in self.free
+            if len(column.values) > 1
+            and not column.is_date
+            and not column.named("id")
+            and (column.numbers is not None or len(column.values) <= FEW)
+        ]
+        if not usable:
+            return
+        yield ""
+        if needed:
+            yield "regression: {selection: forward_lr}  # stepwise; `enter` fits all the features"
+            yield "features:  # CONFIRM: delete any that is not an input, or was not known when the row was scored"
+        else:
+            yield "# For input stability and regression diagnostics, uncomment this and the model's inputs:"
+            yield "# features:"
+        yield from (f"{'' if needed else '# '}  - {yaml_text(name)}" for name in usable[:MOST_FEATURES])
+
+
+def _score(score: ColumnPreview) -> Iterator[str]:
+    name = yaml_text(score.name)
+    if score.is_probability:
+        yield f"score: {name}  # CONFIRM: this is the model's probability of the event"
+    elif score.within(0, 100) and not score.whole:
+        yield f"score: {{column: {name}, kind: percent}}  # CONFIRM the kind: percent, log_odds or points"
+    elif score.within(-30, 30) and not score.whole:
+        yield f"score: {{column: {name}, kind: log_odds}}  # CONFIRM the kind: percent, log_odds or points"
+    else:
+        yield "# For calibration add, say, scaling: {base_score: 600, base_odds: 50, pdo: 20}."
+        yield f"score: {{column: {name}, kind: points, higher: safer}}  # CONFIRM the direction: safer or riskier"
+
+
+def _divides_samples(column: ColumnPreview) -> bool:
+    few_words = 2 <= len(column.values) <= 5 and column.numbers is None
+    return column.named("sample") and few_words and all(map(column.is_common, column.values))
+
+
+def _samples(column: ColumnPreview) -> Iterator[str]:
+    yield ""
+    yield "samples:  # CONFIRM the roles: development is what the model was built on"
+    built = next((value for value in column.values if value.lower() in DEVELOPMENT), None)
+    for value in sorted(column.values, key=lambda value: (value != built, value)):
+        role = "development" if value == built else "validation"
+        yield f"  {yaml_text(value)}: {{where: {{{yaml_text(column.name)}: {yaml_text(value)}}}, role: {role}}}"
