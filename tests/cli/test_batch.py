@@ -3,7 +3,10 @@ import os
 import shutil
 import threading
 
+import pytest
 from cli.helpers import cli, contents, names, portfolio, run, stored
+
+from validator.pack.carry import latest_packs
 
 ALWAYS_FAILS = {"auc": {"pass": {"at_least": 0.99}, "warn": {"at_least": 0.98}}}
 
@@ -127,3 +130,11 @@ def test_an_altered_pack_is_still_refused_a_batch_later(tmp_path):
     (tmp_path / "Q1/retail/manifest.json").write_text("{}")
     assert batch([config], tmp_path / "Q2", "--previous", tmp_path / "Q1") == 2
     assert batch([config], tmp_path / "Q3", "--previous", tmp_path / "Q2") == 2
+
+
+@pytest.mark.parametrize(("own", "carried", "latest"), [(1, 2, "_earlier/retail"), (2, 1, "retail"), (1, 1, "retail")])
+def test_of_a_pack_and_a_carried_one_the_later_is_followed(tmp_path, monkeypatch, own, carried, latest):
+    for folder, time in (("retail", own), ("_earlier/retail", carried)):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(time))
+        run(portfolio(tmp_path), tmp_path / "out" / folder)
+    assert latest_packs(tmp_path / "out") == {"retail": tmp_path / "out" / latest}

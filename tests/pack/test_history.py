@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 from cli.helpers import FAILS, INPUTS, contents, drifting, portfolio, run, stored
+from reviews import book
 
 
 @pytest.fixture
@@ -223,3 +224,10 @@ def test_an_input_that_gets_a_finding_of_its_own_is_not_closed(drift):
 def test_a_segment_too_small_to_judge_closes_nothing(drift):
     drift("Q1", features=[])
     assert drift("Q2", features=[], thresholds={"segments": {"least_events": 200}}) == {"untested": ["channel"]}
+
+
+def test_an_idle_input_is_mended_by_dropping_it_from_the_regression(review, tmp_path):
+    book(2000).assign(noise=[0, 0, 1, 1] * 500).to_csv(tmp_path / "book.csv")
+    fitted = {"dataset": "book.csv", "target": "y", "score": None}
+    review("Q1", features=["x1", "x2", "noise"], **fitted)
+    assert findings(review("Q2", features=["x1", "x2"], **fitted))["closed"] == ["IDLE-INPUT"]

@@ -1,5 +1,6 @@
 """Keeps each model's latest pack within a batch's folder, so that a model that misses a batch keeps its history."""
 
+import os
 from pathlib import Path
 
 from validator.pack import MANIFEST, RESULTS
@@ -10,14 +11,21 @@ EARLIER = "_earlier"  # the folder of the packs that an earlier batch made
 
 
 def latest_packs(batch: Path) -> dict[str, Path]:
-    """By the config's stem: the pack that this batch made, or else the one that it carried."""
+    """By the config's stem: the pack that this batch made or the one that it carried, whichever is later."""
     folders = [*sorted(batch.glob(f"{EARLIER}/*")), *sorted(batch.iterdir())]
-    return {folder.name: folder for folder in folders if _files(folder)}
+    packs = [folder for folder in folders if os.access(folder, os.X_OK) and _files(folder)]  # lost+found is closed
+    return {pack.name: pack for pack in sorted(packs, key=_age_order)}
+
+
+def _age_order(pack: Path) -> tuple[bool, str]:
+    """One that cannot be dated comes last, so that it is refused and not passed over."""
+    manifest = read_manifest(pack)
+    return manifest is None, manifest.run.created if manifest else ""
 
 
 def carry(pack: Path, batch: Path) -> None:
     """Copy it as it is. One that was altered is then still refused, and does not pass for no history at all."""
-    if batch.resolve() in pack.resolve().parents:
+    if pack.parent.resolve() in (batch.resolve(), batch.resolve() / EARLIER):
         return
     copy = batch / EARLIER / pack.name
     with locked(copy):
