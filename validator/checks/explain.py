@@ -2,11 +2,13 @@
 
 import difflib
 import textwrap
+from collections.abc import Mapping
+from typing import Any
 
 import yaml
 
 from validator.checks import catalogue
-from validator.checks.base import in_words
+from validator.checks.base import Check, in_words
 from validator.checks.needs import NEEDS
 from validator.config.target import Words
 from validator.errors import ConfigError
@@ -15,27 +17,42 @@ from validator.text import listing
 
 
 def explain(check_id: str | None) -> str:
+    """One check in full or, with none named, the list of them all."""
     checks = catalogue()
     if check_id is None:
-        lines = []
-        for area, title in AREAS.items():
-            if rows := [f"  {one.id:<22}{one.title}" for one in checks.values() if one.area == area]:
-                lines += [title, *rows]
-        return "\n".join([*lines, "", "`validator explain CHECK` gives one check's method, needs and thresholds."])
-    if (one := checks.get(check_id.lower())) is None:
-        near = difflib.get_close_matches(check_id.lower(), checks, 1)
-        hint = f"Did you mean {near[0]}?" if near else "`validator explain` lists them."
+        return _overview(checks)
+    if check_id.lower() not in checks:
+        nearest = difflib.get_close_matches(check_id.lower(), checks, 1)
+        hint = f"Did you mean {nearest[0]}?" if nearest else "`validator explain` lists them."
         raise ConfigError(f"There is no check called {check_id}. {hint}")
+    return _description(checks[check_id.lower()])
+
+
+def _overview(checks: Mapping[str, Check]) -> str:
+    lines = []
+    for area, title in AREAS.items():
+        rows = [f"  {check.id:<22}{check.title}" for check in checks.values() if check.area == area]
+        if rows:
+            lines += [title, *rows]
+    return "\n".join([*lines, "", "`validator explain CHECK` gives one check's method, needs and thresholds."])
+
+
+def _description(check: Check) -> str:
+    needs = ["a target and a score", *(NEEDS[need].what for need in check.needs)]
     paragraphs = [
-        f"{one.title} ({one.id})",
-        in_words(one.method, Words()),
-        f"Needs: {listing(['a target and a score', *(NEEDS[need].what for need in one.needs)])}.",
-        one.rule_text(one.rules.defaults, Words()) or "No rule applies: the result is for information.",
+        f"{check.title} ({check.id})",
+        in_words(check.method, Words()),
+        f"Needs: {listing(needs)}.",
+        check.rule_text(check.rules.defaults, Words()) or "No rule applies: the result is for information.",
     ]
-    text = "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in paragraphs)
-    for title, values in (("The defaults", one.rules.defaults), ("The strict policy changes", one.rules.strict)):
-        if values:
-            text += (
-                f"\n\n# {title}\n" + yaml.safe_dump({"thresholds": {one.id: dict(values)}}, sort_keys=False).rstrip()
-            )
-    return text
+    blocks = [textwrap.fill(paragraph, 100) for paragraph in paragraphs]
+    if check.rules.defaults:
+        blocks.append(_as_config("The defaults", check, check.rules.defaults))
+    if check.rules.strict:
+        blocks.append(_as_config("The strict policy changes", check, check.rules.strict))
+    return "\n\n".join(blocks)
+
+
+def _as_config(title: str, check: Check, thresholds: Mapping[str, Any]) -> str:
+    lines = yaml.safe_dump({"thresholds": {check.id: dict(thresholds)}}, sort_keys=False)
+    return f"# {title}\n{lines.rstrip()}"

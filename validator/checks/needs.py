@@ -7,34 +7,42 @@ from validator.config.model import Config
 
 
 class Need(NamedTuple):
-    what: str
-    lack: str
+    what: str  # as `validator explain` lists it
+    lack: str  # the reason given where it is not met
     met: Callable[[Config], object]
 
 
-def _development(config: Config) -> bool:
-    built_on = config.score is None or any(sample.role == "development" for sample in config.samples.values())
-    return built_on and len(config.samples) > 1
+def _has_development_and_another(config: Config) -> bool:
+    has_development = config.score is None or any(sample.role == "development" for sample in config.samples.values())
+    return has_development and len(config.samples) > 1
 
 
 REGRESSION = ["features", "regression"]  # what every check of the regression needs
 
 NEEDS = {
     "development": Need(
-        "a development sample and another", "there is no pair of development and validation samples", _development
+        "a development sample and another",
+        "there is no pair of development and validation samples",
+        _has_development_and_another,
     ),
-    "initial_auc": Need("`initial_auc`", "no AUC from the initial validation is given", lambda c: c.initial_auc),
-    "features": Need("`features`", "no features are given", lambda c: c.features),
-    "regression": Need("a regression", "the regression is switched off", lambda c: c.regression.selection != "none"),
+    "initial_auc": Need(
+        "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc
+    ),
+    "features": Need("`features`", "no features are given", lambda config: config.features),
+    "regression": Need(
+        "a regression", "the regression is switched off", lambda config: config.regression.selection != "none"
+    ),
     "stepwise": Need(
         "`regression: {selection: forward_lr}`",
         "stepwise selection is not asked for",
-        lambda c: c.regression.selection == "forward_lr",
+        lambda config: config.regression.selection == "forward_lr",
     ),
-    "grade": Need("`grade`", "no grade is given", lambda c: c.grade),
-    "previous_grade": Need("`grade.previous`", "no previous grade is given", lambda c: c.grade and c.grade.previous),
-    "segments": Need("`segments`", "no segments are given", lambda c: c.segments),
-    "date": Need("`date`", "no date is given", lambda c: c.date),
-    "challenger": Need("`challenger`", "no challenger is given", lambda c: c.challenger),
-    "id": Need("`id`", "no identifier is given", lambda c: c.id),
+    "grade": Need("`grade`", "no grade is given", lambda config: config.grade),
+    "previous_grade": Need(
+        "`grade.previous`", "no previous grade is given", lambda config: config.grade and config.grade.previous
+    ),
+    "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
+    "date": Need("`date`", "no date is given", lambda config: config.date),
+    "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
+    "id": Need("`id`", "no identifier is given", lambda config: config.id),
 }

@@ -13,19 +13,27 @@ from validator.text import Style
 
 def plain(value: Any) -> Cell:
     """A value as strict JSON holds it: null for NaN and infinity."""
-    value = value.item() if isinstance(value, (np.generic, np.ndarray)) else value
-    if isinstance(value, float):
-        return None if not math.isfinite(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
-    return value
+    if isinstance(value, (np.generic, np.ndarray)):
+        value = value.item()
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        return None
+    is_whole = value.is_integer() and abs(value) < 1e15
+    return int(value) if is_whole else value
 
 
 class Values(NamedTuple):
+    """One column of a table."""
+
     heading: Column
     cells: list[Cell]
 
 
 @dataclass(frozen=True)
 class Listing:
+    """A table: how it is laid out, and its rows by column key."""
+
     layout: Table
     rows: list[dict[str, Cell]]
 
@@ -38,12 +46,13 @@ def column(key: str, title: str, cells: Iterable[Any], style: Style = "text") ->
 
 def table(name: str, title: str, *columns: Values, order: Iterable[int] | None = None, **layout: Any) -> Listing:
     """`order` picks and orders the rows; `layout` takes the other fields of `results.Table`."""
-    keys = [one.heading.key for one in columns]
-    rows = [dict(zip(keys, row, strict=True)) for row in zip(*(one.cells for one in columns), strict=True)]
-    shown = [one.heading for one in columns if one.heading.title]
-    return Listing(
-        Table(name=name, title=title, columns=shown, **layout), rows if order is None else [rows[i] for i in order]
-    )
+    keys = [values.heading.key for values in columns]
+    cells_by_row = zip(*(values.cells for values in columns), strict=True)
+    rows = [dict(zip(keys, cells, strict=True)) for cells in cells_by_row]
+    if order is not None:
+        rows = [rows[place] for place in order]
+    shown = [values.heading for values in columns if values.heading.title]
+    return Listing(Table(name=name, title=title, columns=shown, **layout), rows)
 
 
 def series(

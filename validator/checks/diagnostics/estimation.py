@@ -1,3 +1,7 @@
+"""Whether the regression can be fitted, and what it loses to separation and collinearity."""
+
+from collections.abc import Iterator, Sequence
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
@@ -7,16 +11,6 @@ from validator.results import Figure
 from validator.summaries.features import feature_bins
 from validator.summaries.regression import fitted_regression
 from validator.text import count, listing, plural, sentence
-
-
-def _collinear(refit: Refit) -> list[str]:
-    names = refit.design.names
-    return [
-        f"{names[column]} is determined by {listing(names[k] for k in others)}"
-        if others
-        else f"{names[column]} is constant"
-        for column, others in refit.aliased.items()
-    ]
 
 
 @check(
@@ -41,56 +35,87 @@ def estimation(case: Case) -> Result:
     try:
         refit = case.refit
     except Undefined as reason:
-        action = "Look for a feature that leaks the outcome, remove or merge sparse features, and fit again."
-        return Result(
-            case.judge(False, case.config.score is None),
-            sentence(f"no model can be estimated, as {reason}"),
-            brief=f"no model can be estimated, as {reason}",
-            values={"converged": False},
-            concerns=[Concern(Cause.UNFITTED, "The regression cannot be estimated", action)],
-        )
-    concerns = []
-    if separated := refit.separated():
-        evidence = (
-            f"There is separation in {listing(separated)}: some rows' outcome is certain, so no finite estimate exists."
-        )
-        action = "Merge the levels that hold one class only, and check that the feature does not leak the outcome."
-        concerns.append(
-            Concern(Cause.SEPARATION, "Some coefficients cannot be estimated", action, evidence=evidence, minor=True)
-        )
-    if collinear := _collinear(refit):
-        evidence = f"Dropped for collinearity: {listing(collinear, 4)}."
-        action = "Remove the redundant features."
-        concerns.append(Concern(Cause.COLLINEAR, "Some features repeat others", action, evidence=evidence, minor=True))
-    fitted = f"{plural(len(refit.terms), 'feature')} on {count(refit.moments.n)} observations"
-    where = f" of {case.sample.name}" if len(case.evidence.samples) > 1 else ""
-    left_out = listing(f"{name}, as {why}" for name, why in refit.design.left_out.items())
-    lost = next(iter(case.sample.features.values())).counts.sum() - refit.moments.n
+        return _unfitted(case, reason)
+    separated = refit.separated()
+    collinear = list(_collinear(refit))
+    concerns = list(_concerns(separated, collinear))
+    brief = f"the {case.model} of {plural(len(refit.terms), 'feature')} converges"
+    if concerns:
+        brief = concerns[0].title.lower()
     return Result(
         case.judge(not concerns),
-        " ".join(
-            [
-                f"The {case.model} has {fitted}{where}.",
-                *([c.evidence for c in concerns] or ["It converges, with no separation or collinearity."]),
-            ]
-        ),
-        brief=concerns[0].title.lower()
-        if concerns
-        else f"the {case.model} of {plural(len(refit.terms), 'feature')} converges",
+        _summary(case, concerns),
+        brief=brief,
         values={
             "converged": refit.fit.ending == "converged",
             "observations": refit.moments.n,
             "parameters": len(refit.columns),
         },
         figure=Figure(label="Columns lost", value=len(separated) + len(collinear), style="count", threshold="0"),
-        notes=[
-            "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
-            if case.config.score
-            else "",
-            f"Left out of the regression: {left_out}." if left_out else "",
-            f"{count(lost)} observations lack a numeric feature and are left out of the fit."
-            if lost > 1e-6 * refit.moments.n
-            else "",
-        ],
+        notes=list(_notes(case)),
         concerns=concerns,
     )
+
+
+def _unfitted(case: Case, reason: Undefined) -> Result:
+    brief = f"no model can be estimated, as {reason}"
+    action = "Look for a feature that leaks the outcome, remove or merge sparse features, and fit again."
+    return Result(
+        case.judge(passed=False, failed=case.config.score is None),
+        sentence(brief),
+        brief=brief,
+        values={"converged": False},
+        concerns=[Concern(Cause.UNFITTED, "The regression cannot be estimated", action)],
+    )
+
+
+def _collinear(refit: Refit) -> Iterator[str]:
+    """A clause for each column that was dropped."""
+    names = refit.design.names
+    for dropped, determining in refit.aliased.items():
+        if determining:
+            yield f"{names[dropped]} is determined by {listing(names[column] for column in determining)}"
+        else:
+            yield f"{names[dropped]} is constant"
+
+
+def _concerns(separated: Sequence[str], collinear: Sequence[str]) -> Iterator[Concern]:
+    if separated:
+        meaning = "some rows' outcome is certain, so no finite estimate exists"
+        yield Concern(
+            Cause.SEPARATION,
+            "Some coefficients cannot be estimated",
+            "Merge the levels that hold one class only, and check that the feature does not leak the outcome.",
+            evidence=f"There is separation in {listing(separated)}: {meaning}.",
+            minor=True,
+        )
+    if collinear:
+        yield Concern(
+            Cause.COLLINEAR,
+            "Some features repeat others",
+            "Remove the redundant features.",
+            evidence=f"Dropped for collinearity: {listing(collinear, 4)}.",
+            minor=True,
+        )
+
+
+def _summary(case: Case, concerns: Sequence[Concern]) -> str:
+    fitted = f"{plural(len(case.refit.terms), 'feature')} on {count(case.refit.moments.n)} observations"
+    if len(case.evidence.samples) > 1:
+        fitted += f" of {case.sample.name}"
+    faults = " ".join(concern.evidence for concern in concerns)
+    ending = faults or "It converges, with no separation or collinearity."
+    return f"The {case.model} has {fitted}. {ending}"
+
+
+def _notes(case: Case) -> Iterator[str]:
+    refit = case.refit
+    if case.config.score:
+        yield "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
+    if refit.design.left_out:
+        reasons = [f"{name}, as {why}" for name, why in refit.design.left_out.items()]
+        yield f"Left out of the regression: {listing(reasons)}."
+    any_feature = next(iter(case.sample.features.values()))  # each one's bins hold every observation
+    incomplete = any_feature.counts.sum() - refit.moments.n
+    if incomplete > 1e-6 * refit.moments.n:
+        yield f"{count(incomplete)} observations lack a numeric feature and are left out of the fit."

@@ -1,8 +1,9 @@
-import math
+"""The regression's likelihood, information criteria and pseudo R-squared."""
 
 from validator.checks.base import Case, Result, check
 from validator.checks.needs import REGRESSION
 from validator.results import Figure
+from validator.stats.diagnostics import Likelihood
 from validator.summaries.regression import fitted_regression
 from validator.text import decimal
 
@@ -22,27 +23,32 @@ from validator.text import decimal
 )
 def model_fit(case: Case) -> Result:
     refit = case.refit
-    loglik = refit.fit.loglik
-    null = refit.moments.null_loglik
-    n = refit.moments.n
-    k = len(refit.columns)
-    mcfadden, cox_snell = 1 - loglik / null, -math.expm1(2 * (null - loglik) / n)
-    nagelkerke = cox_snell / -math.expm1(2 * null / n)
-    aic, bic = (math.nan, math.nan) if refit.robust else (-2 * loglik + 2 * k, -2 * loglik + k * math.log(n))
-    criteria = "" if refit.robust else f"; AIC is {decimal(aic, 2)} and BIC {decimal(bic, 2)}"
+    likelihood = Likelihood(refit.fit.loglik, refit.moments.null_loglik, refit.moments.n, len(refit.columns))
     return Result(
         "info",
-        f"−2LL is {decimal(-2 * loglik, 2)}, against {decimal(-2 * null, 2)} with no features{criteria}. R-squared is "
-        f"{decimal(mcfadden)} by McFadden, "
-        f"{decimal(cox_snell)} by Cox and Snell and {decimal(nagelkerke)} by Nagelkerke.",
-        figure=Figure(label="Nagelkerke R²", value=nagelkerke),
+        f"{_likelihood_sentence(likelihood, refit.robust)} {_r_squared_sentence(likelihood)}",
+        figure=Figure(label="Nagelkerke R²", value=likelihood.nagelkerke),
         values={
-            "minus2ll": -2 * loglik,
-            "null_minus2ll": -2 * null,
-            "aic": aic,
-            "bic": bic,
-            "mcfadden": mcfadden,
-            "cox_snell": cox_snell,
-            "nagelkerke": nagelkerke,
+            "minus2ll": -2 * likelihood.loglik,
+            "null_minus2ll": -2 * likelihood.null_loglik,
+            "aic": None if refit.robust else likelihood.aic,
+            "bic": None if refit.robust else likelihood.bic,
+            "mcfadden": likelihood.mcfadden,
+            "cox_snell": likelihood.cox_snell,
+            "nagelkerke": likelihood.nagelkerke,
         },
     )
+
+
+def _likelihood_sentence(likelihood: Likelihood, robust: bool) -> str:
+    fitted = decimal(-2 * likelihood.loglik, 2)
+    null = decimal(-2 * likelihood.null_loglik, 2)
+    criteria = "" if robust else f"; AIC is {decimal(likelihood.aic, 2)} and BIC {decimal(likelihood.bic, 2)}"
+    return f"−2LL is {fitted}, against {null} with no features{criteria}."
+
+
+def _r_squared_sentence(likelihood: Likelihood) -> str:
+    mcfadden = decimal(likelihood.mcfadden)
+    cox_snell = decimal(likelihood.cox_snell)
+    nagelkerke = decimal(likelihood.nagelkerke)
+    return f"R-squared is {mcfadden} by McFadden, {cox_snell} by Cox and Snell and {nagelkerke} by Nagelkerke."

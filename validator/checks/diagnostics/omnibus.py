@@ -1,13 +1,21 @@
+"""Whether the regression's features together explain anything."""
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
+from validator.models.regression.refit import Refit
 from validator.results import Figure
-from validator.stats.basics import chi2_above
-from validator.stats.logistic import wald_chi2
+from validator.stats.diagnostics import ChiSquareTest, Likelihood, wald_test
 from validator.summaries.regression import fitted_regression
 from validator.text import decimal, p_is, plural
+
+NO_SIGNAL = Concern(
+    Cause.NO_SIGNAL,
+    "The features show no link to the outcome",
+    "Check that the right features and target are named.",
+)
 
 
 @check(
@@ -26,21 +34,29 @@ from validator.text import decimal, p_is, plural
     thresholds={"pass": {"below": 0.05}, "events_per_column": 10},
 )
 def omnibus(case: Case) -> Result:
-    refit = case.refit
-    chi2, df = max(0, 2 * (refit.fit.loglik - refit.moments.null_loglik)), len(refit.columns) - 1
-    if refit.robust and len(finite := 1 + np.flatnonzero(~refit.fit.diverging[1:])):
-        chi2 = wald_chi2(refit.fit.beta, refit.covariance, finite)
-        df = len(finite)
-    p = chi2_above(chi2, df) if df else 1.0
-    passed = p in case.limits["pass"]
-    verdict = f"the {case.model} {'explains' if passed else 'is not shown to explain'} more than an intercept alone"
-    title = "The features show no link to the outcome"
-    action = "Check that the right features and target are named."
+    test = _test(case.refit)
+    passed = test.p_value in case.limits["pass"]
+    enough_events = min(case.sample.effective_classes) >= case.limits["events_per_column"] * test.df
+    statistic = f"{decimal(test.chi2, 2)} on {plural(test.df, 'degree')} of freedom"
+    explains = "explains" if passed else "is not shown to explain"
+    verdict = f"the {case.model} {explains} more than an intercept alone"
     return Result(
-        case.judge(passed, min(case.sample.effective_classes) >= case.limits["events_per_column"] * df),
-        f"The omnibus chi-square is {decimal(chi2, 2)} on {plural(df, 'degree')} of freedom, {p_is(p)}: {verdict}.",
+        case.judge(passed, failed=enough_events),
+        f"The omnibus chi-square is {statistic}, {p_is(test.p_value)}: {verdict}.",
         brief="" if passed else verdict,
-        figure=Figure(label="p", value=p, style="p", threshold=str(case.limits["pass"])),
-        values={"chi2": chi2, "df": df, "p_value": p, "test": "Wald" if refit.robust else "likelihood ratio"},
-        concerns=[Concern(Cause.NO_SIGNAL, title, action)],
+        figure=Figure(label="p", value=test.p_value, style="p", threshold=str(case.limits["pass"])),
+        values={
+            "chi2": test.chi2,
+            "df": test.df,
+            "p_value": test.p_value,
+            "test": "Wald" if case.refit.robust else "likelihood ratio",
+        },
+        concerns=[NO_SIGNAL],
     )
+
+
+def _test(refit: Refit) -> ChiSquareTest:
+    finite_slopes = 1 + np.flatnonzero(~refit.fit.diverging[1:])  # the intercept stands first
+    if refit.robust and len(finite_slopes):
+        return wald_test(refit.fit.beta, refit.covariance, finite_slopes)
+    return Likelihood(refit.fit.loglik, refit.moments.null_loglik, refit.moments.n, len(refit.columns)).omnibus

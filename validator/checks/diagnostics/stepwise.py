@@ -1,7 +1,9 @@
+"""The path that forward selection took."""
+
 from validator.checks.base import Case, Result, check
 from validator.checks.needs import REGRESSION
-from validator.checks.tables import column, table
-from validator.models.regression.stepwise import SHORTLIST
+from validator.checks.tables import Listing, column, table
+from validator.models.regression.stepwise import SHORTLIST, SelectionStep
 from validator.summaries.regression import fitted_regression
 from validator.text import listing, percent, plural
 
@@ -20,36 +22,45 @@ from validator.text import listing, percent, plural
     correctly at a probability of 0.5.""",
 )
 def stepwise(case: Case) -> Result:
-    refit, settings = case.refit, case.config.regression
-    steps = refit.steps
-    others = [term.feature for term in refit.design.terms if term.feature not in refit.terms]
-    summary = f"No feature reaches the entry level of p under {settings.p_enter:g}."
-    if steps:
-        path = listing(
-            (f"{'without ' if s.action == 'remove' else ''}{s.term} ({percent(s.accuracy)} correct)" for s in steps), 6
-        )
-        summary = (
-            f"Selection keeps {len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}, "
-            f"taking in turn {path}."
-        )
-        summary += f" Left out: {listing(others)}." if others else ""
     return Result(
         "info",
-        summary,
-        values={"steps": len(steps), "selected": len(refit.terms)},
-        tables=[
-            table(
-                "steps",
-                "Steps of the selection",
-                column("step", "Step", range(1, len(steps) + 1)),
-                column("action", "Action", [step.action for step in steps]),
-                column("term", "Feature", [step.term for step in steps]),
-                column("chi2", "Chi-square", [step.chi2 for step in steps], "decimal2"),
-                column("df", "df", [step.df for step in steps], "count"),
-                column("p_value", "p", [step.p_value for step in steps], "p"),
-                column("minus2ll", "−2LL", [step.minus2ll for step in steps], "decimal2"),
-                column("accuracy", "Correct", [step.accuracy for step in steps], "percent"),
-                note=f"A feature enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
-            )
-        ],
+        _summary(case),
+        values={"steps": len(case.refit.steps), "selected": len(case.refit.terms)},
+        tables=[_table(case)],
+    )
+
+
+def _summary(case: Case) -> str:
+    refit = case.refit
+    if not refit.steps:
+        return f"No feature reaches the entry level of p under {case.config.regression.p_enter:g}."
+    kept = f"{len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}"
+    path = listing(map(_step_in_words, refit.steps), 6)
+    summary = f"Selection keeps {kept}, taking in turn {path}."
+    left_out = [term.feature for term in refit.design.terms if term.feature not in refit.terms]
+    if left_out:
+        summary += f" Left out: {listing(left_out)}."
+    return summary
+
+
+def _step_in_words(step: SelectionStep) -> str:
+    feature = f"without {step.term}" if step.action == "remove" else step.term
+    return f"{feature} ({percent(step.accuracy)} correct)"
+
+
+def _table(case: Case) -> Listing:
+    steps = case.refit.steps
+    settings = case.config.regression
+    return table(
+        "steps",
+        "Steps of the selection",
+        column("step", "Step", range(1, len(steps) + 1)),
+        column("action", "Action", [step.action for step in steps]),
+        column("term", "Feature", [step.term for step in steps]),
+        column("chi2", "Chi-square", [step.chi2 for step in steps], "decimal2"),
+        column("df", "df", [step.df for step in steps], "count"),
+        column("p_value", "p", [step.p_value for step in steps], "p"),
+        column("minus2ll", "−2LL", [step.minus2ll for step in steps], "decimal2"),
+        column("accuracy", "Correct", [step.accuracy for step in steps], "percent"),
+        note=f"A feature enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
     )

@@ -1,13 +1,15 @@
-import numpy as np
+"""The regression's coefficients, and whether each feature has an effect."""
+
+from collections.abc import Mapping, Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
+from validator.models.regression.refit import Refit
 from validator.results import Figure, Subject
-from validator.stats.basics import Z95, chi2_above
-from validator.stats.logistic import wald_chi2
+from validator.stats.diagnostics import ChiSquareTest, Coefficients, coefficients_in_units, wald_test
 from validator.summaries.regression import fitted_regression
 from validator.text import listing, p_is, plural
 
@@ -30,75 +32,91 @@ SHOWN = 40  # coefficients
 )
 def wald(case: Case) -> Result:
     refit = case.refit
-    fit, to_units = refit.fit, refit.design.to_units(refit.columns)
-    lost = np.abs(to_units) @ fit.diverging > 0
-    beta = np.where(lost, np.nan, to_units @ fit.beta)
-    se = np.where(lost, np.nan, np.sqrt(np.abs(np.diag(to_units @ refit.covariance @ to_units.T))))
-    tests = {}
-    for name in refit.terms:
-        if len(index := refit.index(name)[~fit.diverging[refit.index(name)]]):
-            chi2 = wald_chi2(fit.beta, refit.covariance, index)
-            tests[name] = (chi2, len(index), chi2_above(chi2, len(index)))
+    coefficients = coefficients_in_units(refit.fit, refit.covariance, refit.design.to_units(refit.columns))
+    tests = _tests_by_feature(refit)
     if not tests:
-        raise Undefined("no feature has a coefficient to test" + (" after separation" if lost.any() else ""))
-    idle = [name for name, (*_, p) in tests.items() if p not in case.limits["pass"]]
-    order = np.lexsort(np.array([(-chi2, p) for chi2, _, p in tests.values()]).T)
-    strongest = list(tests)[order[0]]
-    summary = (
-        f"In the {case.model}, "
-        f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}; "
-    )
-    summary += f"the strongest is {strongest} (chi-square {tests[strongest][0]:,.1f})."
-    if idle:
-        summary += f" Not significant: {listing(f'{name} ({p_is(tests[name][2])})' for name in idle)}."
-    with np.errstate(over="ignore"):
-        odds, low, high = np.exp([beta, beta - Z95 * se, beta + Z95 * se])
-    bases = [
-        f"“{term.levels[0]}” for {term.feature}"
-        for term in refit.design.terms
-        if term.levels and term.feature in refit.terms
-    ]
-    action = "Check whether these features earn their place in the model."
+        after = " after separation" if coefficients.separated.any() else ""
+        raise Undefined(f"no feature has a coefficient to test{after}")
+    idle = [name for name, test in tests.items() if test.p_value not in case.limits["pass"]]
     return Result(
         case.judge(not idle),
-        summary,
+        _summary(case, tests, idle),
         brief=f"the {case.model} finds no significant effect of {listing(idle, 3)}" if idle else "",
         figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="0"),
         values={"features": len(tests), "not_significant": len(idle)},
-        tables=[
-            table(
-                "coefficients",
-                f"Coefficients of the {case.model}, with 95% limits of the odds ratio",
-                column("term", "Term", [refit.design.names[c] for c in refit.columns]),
-                column("estimate", "Estimate", beta, "significant"),
-                column("se", "Std. error", se, "significant"),
-                column("wald_chi2", "Wald", (beta / se) ** 2, "decimal2"),
-                column("p_value", "p", [chi2_above(chi2, 1) if chi2 >= 0 else None for chi2 in (beta / se) ** 2], "p"),
-                column("odds_ratio", "Odds ratio", odds, "ratio"),
-                column("odds_ratio_low", "Lower", low, "ratio"),
-                column("odds_ratio_high", "Upper", high, "ratio"),
-                column("note", "Note" if lost.any() else "", ["separation" if gone else "" for gone in lost]),
-                note=f"Reference levels: {listing(bases, 10)}." if bases else "",
-                most_rows=SHOWN,
-            ),
-            table(
-                "features",
-                "Wald tests by feature, strongest first",
-                column("feature", "Feature", tests),
-                column("wald_chi2", "Wald", [test[0] for test in tests.values()], "decimal2"),
-                column("df", "df", [test[1] for test in tests.values()], "count"),
-                column("p_value", "p", [test[2] for test in tests.values()], "p"),
-                order=order,
-                most_rows=25 if len(beta) > SHOWN or any(test[1] > 1 for test in tests.values()) else 0,
-            ),
-        ],
-        concerns=[
-            Concern(
-                Cause.IDLE,
-                f"Some features add nothing to the {case.model}",
-                action,
-                subjects=[Subject(kind="feature", name=name) for name in idle],
-                minor=True,
-            )
-        ],
+        tables=[_coefficient_table(case, coefficients), _feature_table(refit, tests)],
+        concerns=[_concern(case, idle)],
+    )
+
+
+def _tests_by_feature(refit: Refit) -> dict[str, ChiSquareTest]:
+    """Each feature's finite coefficients, tested together. A feature with none is left out."""
+    tests = {}
+    for name in refit.terms:
+        places = refit.index(name)
+        finite = places[~refit.fit.diverging[places]]
+        if len(finite):
+            tests[name] = wald_test(refit.fit.beta, refit.covariance, finite)
+    return tests
+
+
+def _strongest_first(tests: Mapping[str, ChiSquareTest]) -> list[str]:
+    return sorted(tests, key=lambda name: (tests[name].p_value, -tests[name].chi2))
+
+
+def _summary(case: Case, tests: Mapping[str, ChiSquareTest], idle: Sequence[str]) -> str:
+    significant = f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}"
+    best = _strongest_first(tests)[0]
+    summary = f"In the {case.model}, {significant}; the strongest is {best} (chi-square {tests[best].chi2:,.1f})."
+    if idle:
+        with_p_values = [f"{name} ({p_is(tests[name].p_value)})" for name in idle]
+        summary += f" Not significant: {listing(with_p_values)}."
+    return summary
+
+
+def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
+    refit = case.refit
+    odds_ratios = coefficients.odds_ratios
+    notes = ["separation" if separated else "" for separated in coefficients.separated]
+    categories = [term for term in refit.design.terms if term.levels and term.feature in refit.terms]
+    references = [f"“{term.levels[0]}” for {term.feature}" for term in categories]
+    return table(
+        "coefficients",
+        f"Coefficients of the {case.model}, with 95% limits of the odds ratio",
+        column("term", "Term", [refit.design.names[place] for place in refit.columns]),
+        column("estimate", "Estimate", coefficients.beta, "significant"),
+        column("se", "Std. error", coefficients.se, "significant"),
+        column("wald_chi2", "Wald", coefficients.wald_chi2, "decimal2"),
+        column("p_value", "p", coefficients.p_values, "p"),
+        column("odds_ratio", "Odds ratio", odds_ratios.value, "ratio"),
+        column("odds_ratio_low", "Lower", odds_ratios.low, "ratio"),
+        column("odds_ratio_high", "Upper", odds_ratios.high, "ratio"),
+        column("note", "Note" if any(notes) else "", notes),
+        note=f"Reference levels: {listing(references, 10)}." if references else "",
+        most_rows=SHOWN,
+    )
+
+
+def _feature_table(refit: Refit, tests: Mapping[str, ChiSquareTest]) -> Listing:
+    """Printed only where it says more than the table of coefficients."""
+    names = _strongest_first(tests)
+    says_more = len(refit.columns) > SHOWN or any(test.df > 1 for test in tests.values())
+    return table(
+        "features",
+        "Wald tests by feature, strongest first",
+        column("feature", "Feature", names),
+        column("wald_chi2", "Wald", [tests[name].chi2 for name in names], "decimal2"),
+        column("df", "df", [tests[name].df for name in names], "count"),
+        column("p_value", "p", [tests[name].p_value for name in names], "p"),
+        most_rows=25 if says_more else 0,
+    )
+
+
+def _concern(case: Case, idle: Sequence[str]) -> Concern:
+    return Concern(
+        Cause.IDLE,
+        f"Some features add nothing to the {case.model}",
+        "Check whether these features earn their place in the model.",
+        subjects=[Subject(kind="feature", name=name) for name in idle],
+        minor=True,
     )

@@ -1,3 +1,7 @@
+"""Each grade's events against those that its probability implies."""
+
+from collections.abc import Sequence
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
@@ -5,6 +9,7 @@ from validator.checks.causes import LEVELS, Cause
 from validator.checks.shared.level import (
     LEVEL,
     LEVEL_RULE,
+    Levels,
     against_expected,
     broken,
     levels,
@@ -13,9 +18,11 @@ from validator.checks.shared.level import (
     worst,
 )
 from validator.checks.shared.rating import grades_of
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
+from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure, Subject
-from validator.stats.bands import binomial_p, jeffreys_p
+from validator.stats.bands import Bands, binomial_p, jeffreys_p
+from validator.stats.basics import Floats
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, plural
@@ -38,74 +45,102 @@ from validator.text import capital, listing, plural
 )
 def grade_backtest(case: Case) -> Result:
     need_probability(case)
-    grades, w = grades_of(case, ungraded=True), case.words
-    bands, mean = grades.bands, grades.bands.mean_probability
-    found = levels(case, bands)
-    events, n = bands.events / bands.inflation(mean), bands.n / bands.inflation(mean)
-    off = sorted((k for k, status in enumerate(found.statuses) if broken(status)), key=lambda k: found.p_values[k])
-    tested = plural(int(np.count_nonzero(bands.n)), "grade")
-    brief = (
-        f"{len(off)} of {tested} {'misses its' if len(off) == 1 else 'miss their'} {w.probability}"
-        if off
-        else f"no material miss is found in {tested}"
-    )
-    shown = off or [int(np.nanargmin(np.minimum(*bands.level_tests())))]
-    details = listing((f"{grades.levels[k]} has {against_expected(case, bands[[k]])}" for k in shown), 4)
-    level_alone = "fail" not in levels(case, bands.levelled()).statuses
-    positions, whole = range(len(bands)), case.sample.whole
-    scale = whole.inflation(whole.mean_probability)
+    grades = grades_of(case, ungraded=True)
+    tests = levels(case, grades.bands)
+    off = [row for row, status in enumerate(tests.statuses) if broken(status)]
+    brief = _brief(case, grades, len(off))
     return Result(
-        worst(found.statuses),
-        f"{capital(brief)}. {'Grade' if off else 'The clearest gap is within the rule: grade'} {details}.",
+        worst(tests.statuses),
+        f"{capital(brief)}. {_details(case, grades, tests, off)}",
         brief=brief,
         figure=Figure(label="Grades off", value=len(off), style="count", threshold="0"),
         values={
-            "grades": len(bands),
+            "grades": len(grades.bands),
             "off": len(off),
-            "portfolio_jeffreys_p": jeffreys_p(whole.events / scale, whole.n / scale, whole.mean_probability)[0],
+            "portfolio_jeffreys_p": jeffreys_p(*_effective_counts(case.sample.whole))[0],
         },
-        tables=[
-            table(
-                "grades",
-                "Back-test by grade, safest first",
-                column("grade", "Grade", grades.levels),
-                column("n", "Count", bands.n, "count"),
-                column("events", capital(w.events), bands.events, "count"),
-                column("expected", "Expected", bands.expected, "decimal1"),
-                column("rate", "Rate", bands.rate, "percent"),
-                column("mean_pd", f"Mean {w.probability}", mean, "percent"),
-                column("jeffreys_p", "Jeffreys p", jeffreys_p(events, n, mean), "p"),
-                column("binomial_p", "Binomial p", binomial_p(events, n, mean, case.limits["correlation"]), "p"),
-                column("p_value", "Deciding p", found.p_values, "p"),
-                column("status", "Status", found.statuses, "status"),
-                note=(
-                    "The Jeffreys and binomial tests look for understated risk. "
-                    "The deciding p is two-sided and Holm-adjusted."
-                ),
-                most_rows=30,
-            )
+        tables=[_table(case, grades, tests)],
+        charts=[_chart(case, grades)],
+        concerns=[_concern(case, grades, off)],
+    )
+
+
+def _effective_counts(bands: Bands) -> tuple[Floats, Floats, Floats]:
+    """Events and observations at their effective size, and the probability that they are tested against."""
+    inflation = bands.inflation(bands.mean_probability)
+    return bands.events / inflation, bands.n / inflation, bands.mean_probability
+
+
+def _brief(case: Case, grades: Groups, missing: int) -> str:
+    tested = plural(int(np.count_nonzero(grades.bands.n)), "grade")
+    if not missing:
+        return f"no material miss is found in {tested}"
+    miss = "misses its" if missing == 1 else "miss their"
+    return f"{missing} of {tested} {miss} {case.words.probability}"
+
+
+def _details(case: Case, grades: Groups, tests: Levels, off: Sequence[int]) -> str:
+    """The grades that are off, clearest first, or else the one that comes nearest."""
+
+    def describe(row: int) -> str:
+        return f"{grades.levels[row]} has {against_expected(case, grades.bands[[row]])}"
+
+    if off:
+        clearest_first = sorted(off, key=lambda row: tests.p_values[row])
+        return f"Grade {listing(map(describe, clearest_first), 4)}."
+    too_many_p, too_few_p = grades.bands.level_tests()
+    clearest = int(np.nanargmin(np.minimum(too_many_p, too_few_p)))
+    return f"The clearest gap is within the rule: grade {describe(clearest)}."
+
+
+def _table(case: Case, grades: Groups, tests: Levels) -> Listing:
+    bands = grades.bands
+    events, n, probability = _effective_counts(bands)
+    return table(
+        "grades",
+        "Back-test by grade, safest first",
+        column("grade", "Grade", grades.levels),
+        column("n", "Count", bands.n, "count"),
+        column("events", capital(case.words.events), bands.events, "count"),
+        column("expected", "Expected", bands.expected, "decimal1"),
+        column("rate", "Rate", bands.rate, "percent"),
+        column("mean_pd", f"Mean {case.words.probability}", probability, "percent"),
+        column("jeffreys_p", "Jeffreys p", jeffreys_p(events, n, probability), "p"),
+        column("binomial_p", "Binomial p", binomial_p(events, n, probability, case.limits["correlation"]), "p"),
+        column("p_value", "Deciding p", tests.p_values, "p"),
+        column("status", "Status", tests.statuses, "status"),
+        note=(
+            "The Jeffreys and binomial tests look for understated risk. The deciding p is two-sided and Holm-adjusted."
+        ),
+        most_rows=30,
+    )
+
+
+def _chart(case: Case, grades: Groups) -> Chart:
+    bands = grades.bands
+    positions = range(len(bands))
+    rate_label = f"{capital(case.words.event)} rate"
+    return Chart(
+        name="grades",
+        title=f"{rate_label} by grade, with 95% intervals",
+        x=Axis(label="Grade, safest first"),
+        y=probability_axis(rate_label, bands.mean_probability),
+        categories=list(grades.levels),
+        series=[
+            series(positions, bands.rate, *bands.rate_interval(), label="Observed", kind="points"),
+            series(positions, bands.mean_probability, label=f"Mean {case.words.probability}", kind="reference"),
         ],
-        charts=[
-            Chart(
-                name="grades",
-                title=f"{capital(w.event)} rate by grade, with 95% intervals",
-                x=Axis(label="Grade, safest first"),
-                y=probability_axis(f"{capital(w.event)} rate", mean),
-                categories=list(grades.levels),
-                series=[
-                    series(positions, bands.rate, *bands.rate_interval(), label="Observed", kind="points"),
-                    series(positions, mean, label=f"Mean {w.probability}", kind="reference"),
-                ],
-            )
-        ],
-        concerns=[
-            Concern(
-                Cause.GRADE,
-                f"The {w.probability} is off in {'grades' if len(off) > 1 else 'grade'} "
-                f"{listing(grades.levels[k] for k in sorted(off))}",
-                f"Review the {w.probability} assigned to these grades, and any overrides into them.",
-                follows=LEVELS if level_alone else (),
-                subjects=[Subject(kind="grade", name=grades.levels[k]) for k in sorted(off)],
-            )
-        ],
+    )
+
+
+def _concern(case: Case, grades: Groups, off: Sequence[int]) -> Concern:
+    names = [grades.levels[row] for row in off]
+    noun = "grades" if len(names) > 1 else "grade"
+    mended_by_level = "fail" not in levels(case, grades.bands.levelled()).statuses
+    return Concern(
+        Cause.GRADE,
+        f"The {case.words.probability} is off in {noun} {listing(names)}",
+        f"Review the {case.words.probability} assigned to these grades, and any overrides into them.",
+        follows=LEVELS if mended_by_level else (),
+        subjects=[Subject(kind="grade", name=name) for name in names],
     )

@@ -1,11 +1,22 @@
+"""Whether observations crowd into a few grades."""
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.rating import grades_of
 from validator.checks.tables import series
+from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure
+from validator.stats.basics import Floats
 from validator.stats.grades import concentration
 from validator.summaries.breakdowns import grade_groups
 from validator.text import capital, p_is, percent
+
+CROWDED = Concern(
+    Cause.CONCENTRATION,
+    "Observations crowd into few grades",
+    "Split the crowded grades, so that the scale tells their risks apart.",
+    minor=True,
+)
 
 
 @check(
@@ -22,34 +33,37 @@ from validator.text import capital, p_is, percent
     thresholds={"pass": {"at_most": 0.3}},
 )
 def grade_concentration(case: Case) -> Result:
-    grades, limits = grades_of(case), case.limits
-    found, shares = concentration(grades.bands.n), grades.bands.n / grades.bands.n.sum()
+    grades = grades_of(case)
+    rule = case.limits["pass"]
+    present = concentration(grades.bands.n)
+    shares = grades.bands.n / grades.bands.n.sum()
     largest = f"the largest grade, {grades.levels[shares.argmax()]}, holds {percent(shares.max())} of observations"
-    summary = f"The concentration index is {found.index:.3f}; the rule asks for {limits['pass']}. {capital(largest)}."
-    values = {"index": found.index, "herfindahl": found.herfindahl, "cv": found.cv, "largest_share": shares.max()}
+    summary = f"The concentration index is {present.index:.3f}; the rule asks for {rule}. {capital(largest)}."
+    values = {"index": present.index, "herfindahl": present.herfindahl, "cv": present.cv, "largest_share": shares.max()}
     if case.evidence.development and not case.sample.development:
         initial = concentration(grades_of(case, case.development).bands.n)
-        values |= {"development_index": initial.index, "p_value": found.rise_p(initial)}
-        summary += f" In development the index was {initial.index:.3f}" + (
-            f" ({p_is(values['p_value'])} for a rise)." if found.cv else "."
-        )
-    action = "Split the crowded grades, so that the scale tells their risks apart."
+        p_value = present.rise_p(initial)
+        values |= {"development_index": initial.index, "p_value": p_value}
+        rise = f" ({p_is(p_value)} for a rise)" if present.cv else ""
+        summary += f" In development the index was {initial.index:.3f}{rise}."
     return Result(
-        case.judge(found.index in limits["pass"]),
+        case.judge(present.index in rule),
         summary,
         brief=largest,
-        figure=Figure(label="Concentration index", value=found.index, threshold=str(limits["pass"])),
+        figure=Figure(label="Concentration index", value=present.index, threshold=str(rule)),
         values=values,
-        charts=[
-            Chart(
-                name="concentration",
-                title="Share of observations by grade",
-                x=Axis(label="Grade, safest first"),
-                y=Axis(label="Share", percent=True, low=0),
-                categories=list(grades.levels),
-                series=[series(range(len(shares)), shares, kind="bars")],
-                overlay=True,
-            )
-        ],
-        concerns=[Concern(Cause.CONCENTRATION, "Observations crowd into few grades", action, minor=True)],
+        charts=[_chart(grades, shares)],
+        concerns=[CROWDED],
+    )
+
+
+def _chart(grades: Groups, shares: Floats) -> Chart:
+    return Chart(
+        name="concentration",
+        title="Share of observations by grade",
+        x=Axis(label="Grade, safest first"),
+        y=Axis(label="Share", percent=True, low=0),
+        categories=list(grades.levels),
+        series=[series(range(len(shares)), shares, kind="bars")],
+        overlay=True,
     )

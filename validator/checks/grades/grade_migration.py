@@ -1,18 +1,54 @@
+"""How borrowers moved from their previous grade to the present one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.rating import scale_of
-from validator.checks.tables import column, plain, table
+from validator.checks.tables import Listing, column, plain, table
 from validator.errors import Undefined
 from validator.results import Figure
-from validator.stats.basics import normal_above, ratio
+from validator.stats.basics import Floats, normal_above, ratio
+from validator.stats.breakdowns import MigrationShares, migration_shares
 from validator.stats.grades import bandwidths, migration_z
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.migration import grade_moves
 from validator.text import count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page
+
+
+@dataclass(frozen=True)
+class _Moves:
+    """Counts with a row for each previous grade, and a column for each present grade and then one for none."""
+
+    scale: Sequence[str]
+    counts: Floats
+    squared_weights: float  # their sum over all the cells
+
+    @property
+    def matrix(self) -> Floats:
+        """Of those who still have a grade."""
+        return self.counts[:, :-1]
+
+    @property
+    def totals(self) -> Floats:
+        return self.counts.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class _CellTest:
+    previous: str
+    present: str
+    n: float
+    z: float
+
+    @property
+    def p_value(self) -> float:
+        return normal_above(-self.z)
 
 
 @check(
@@ -30,63 +66,90 @@ WIDEST = 12  # grades that fit across a page
     left out.""",
 )
 def grade_migration(case: Case) -> Result:
-    scale, moves = scale_of(case), case.sample.migration
-    place = {grade: index for index, grade in enumerate([*scale, MISSING])}
-    counts, squares = np.zeros((2, len(scale), len(place)))
-    for (before, now), cell in moves.items():
-        if before in place and before != MISSING:
-            counts[place[before], place[now]] = cell.n
-            squares[place[before], place[now]] = cell.n_sq
-    matrix, totals = counts[:, :-1], counts.sum(axis=1)
-    if not matrix.any():
+    moves = _moves(case)
+    if not moves.matrix.any():
         raise Undefined("no row has both a previous and a present grade on the scale")
-    upper, lower = bandwidths(matrix)
-    inflation = squares.sum() / totals.sum() * case.sample.effects.size
-    z = migration_z(matrix / inflation, totals / inflation)
-    cells = [(i, j, normal_above(-z[i, j])) for i, j in np.argwhere(np.isfinite(z))]
-    humps = sum(p < 0.05 for *_, p in cells)
-    stayed, riskier, safer = (
-        part.sum() / totals.sum() for part in (np.diag(matrix), np.triu(matrix, 1), np.tril(matrix, -1))
-    )
-    shares = ratio(counts, totals[:, None])
-    widths = [styled(plain(width), "decimal2") for width in (upper, lower)]
+    shares = migration_shares(moves.matrix, moves.totals)
+    upper, lower = bandwidths(moves.matrix)
+    tests = _cell_tests(case, moves)
     return Result(
         "info",
-        f"Of {count(totals.sum())} with a previous grade, {percent(stayed)} kept it, "
-        f"{percent(riskier)} moved to a riskier "
-        f"grade and {percent(safer)} to a safer one. The upper bandwidth is {widths[0]} and the lower {widths[1]}. "
-        f"In {plural(humps, 'case') if humps else 'no case'} is a longer move significantly commoner than a "
-        "shorter one.",
-        figure=Figure(label="Grade unchanged", value=stayed, style="percent"),
+        " ".join([_shares_sentence(moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
+        figure=Figure(label="Grade unchanged", value=shares.unchanged, style="percent"),
         values={
-            "unchanged": stayed,
-            "riskier": riskier,
-            "safer": safer,
+            "unchanged": shares.unchanged,
+            "riskier": shares.riskier,
+            "safer": shares.safer,
             "upper_bandwidth": upper,
             "lower_bandwidth": lower,
         },
-        tables=[
-            table(
-                "migration",
-                "Migration from the previous grade, by row, to the present one",
-                column("previous", "From", scale),
-                column("n", "Count", totals, "count"),
-                *(
-                    column(f"to {grade}", grade, shares[:, j], "percent")
-                    for grade, j in place.items()
-                    if grade != MISSING or counts[:, j].any()
-                ),
-                most_rows=WIDEST if len(scale) <= WIDEST else 0,
-            ),
-            table(
-                "cells",
-                "Tests of migration cells",
-                column("previous", "From", [scale[i] for i, _, _ in cells]),
-                column("grade", "To", [scale[j] for _, j, _ in cells]),
-                column("n", "Count", [matrix[i, j] for i, j, _ in cells], "count"),
-                column("z", "z", [z[i, j] for i, j, _ in cells], "decimal2"),
-                column("p_value", "p", [p for *_, p in cells], "p"),
-                most_rows=0,
-            ),
-        ],
+        tables=[_migration_table(moves), _test_table(tests)],
+    )
+
+
+def _moves(case: Case) -> _Moves:
+    scale = scale_of(case)
+    place = {grade: index for index, grade in enumerate([*scale, MISSING])}
+    counts = np.zeros((len(scale), len(place)))
+    squares = np.zeros_like(counts)
+    for (previous, present), cell in case.sample.migration.items():
+        if previous in place and previous != MISSING:
+            counts[place[previous], place[present]] = cell.n
+            squares[place[previous], place[present]] = cell.n_sq
+    return _Moves(scale, counts, squares.sum())
+
+
+def _cell_tests(case: Case, moves: _Moves) -> list[_CellTest]:
+    inflation = moves.squared_weights / moves.totals.sum() * case.sample.effects.size
+    z = migration_z(moves.matrix / inflation, moves.totals / inflation)
+    return [
+        _CellTest(moves.scale[previous], moves.scale[present], moves.matrix[previous, present], z[previous, present])
+        for previous, present in np.argwhere(np.isfinite(z))
+    ]
+
+
+def _shares_sentence(moves: _Moves, shares: MigrationShares) -> str:
+    moved = f"{percent(shares.riskier)} moved to a riskier grade and {percent(shares.safer)} to a safer one"
+    return f"Of {count(moves.totals.sum())} with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
+
+
+def _bandwidth_sentence(upper: float, lower: float) -> str:
+    upper_text = styled(plain(upper), "decimal2")
+    lower_text = styled(plain(lower), "decimal2")
+    return f"The upper bandwidth is {upper_text} and the lower {lower_text}."
+
+
+def _tests_sentence(tests: Sequence[_CellTest]) -> str:
+    significant = sum(test.p_value < 0.05 for test in tests)
+    cases = plural(significant, "case") if significant else "no case"
+    return f"In {cases} is a longer move significantly commoner than a shorter one."
+
+
+def _migration_table(moves: _Moves) -> Listing:
+    shares = ratio(moves.counts, moves.totals[:, None])
+    destinations = [
+        column(f"to {grade}", grade, shares[:, place], "percent")
+        for place, grade in enumerate([*moves.scale, MISSING])
+        if grade != MISSING or moves.counts[:, place].any()
+    ]
+    return table(
+        "migration",
+        "Migration from the previous grade, by row, to the present one",
+        column("previous", "From", moves.scale),
+        column("n", "Count", moves.totals, "count"),
+        *destinations,
+        most_rows=WIDEST if len(moves.scale) <= WIDEST else 0,
+    )
+
+
+def _test_table(tests: Sequence[_CellTest]) -> Listing:
+    return table(
+        "cells",
+        "Tests of migration cells",
+        column("previous", "From", [test.previous for test in tests]),
+        column("grade", "To", [test.present for test in tests]),
+        column("n", "Count", [test.n for test in tests], "count"),
+        column("z", "z", [test.z for test in tests], "decimal2"),
+        column("p_value", "p", [test.p_value for test in tests], "p"),
+        most_rows=0,
     )

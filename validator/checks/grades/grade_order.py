@@ -1,3 +1,5 @@
+"""Whether the event rate falls from each grade to the next safer one."""
+
 import numpy as np
 
 from validator.checks.base import Case, Result, check
@@ -25,15 +27,16 @@ from validator.summaries.breakdowns import grade_groups
 def grade_order(case: Case) -> Result:
     grades = grades_of(case)
     case.sample.need_both_classes()
-    occupied = np.flatnonzero(grades.bands.n)[::-1]
+    occupied = np.flatnonzero(grades.bands.n)[::-1]  # riskiest first
     if len(occupied) < 2:
         raise Undefined("fewer than two grades are occupied")
-    found = order(case, grades.bands[occupied], [grades.levels[k] for k in occupied], "grade")
+    names = [grades.levels[row] for row in occupied]
+    ordering = order(case, grades.bands[occupied], names, "grade")
     return Result(
-        found.status,
-        found.summary,
-        brief=found.brief,
-        figure=Figure(label="Significant inversions", value=found.significant, style="count", threshold="0"),
-        values={"inversions": found.inversions, "significant": found.significant},
-        concerns=[found.concern],
+        ordering.status,
+        ordering.summary,
+        brief=ordering.brief,
+        figure=Figure(label="Significant inversions", value=ordering.significant, style="count", threshold="0"),
+        values={"inversions": ordering.inversions, "significant": ordering.significant},
+        concerns=[ordering.concern],
     )

@@ -1,9 +1,13 @@
+"""The most prudent probability of each grade, where events are too few for a back-test."""
+
 import numpy as np
 
 from validator.checks.base import Case, NotNeeded, Result, check
 from validator.checks.shared.rating import grades_of
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
+from validator.outcomes.groups import Groups
 from validator.stats import grades as measures
+from validator.stats.basics import Floats
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
@@ -25,30 +29,41 @@ from validator.text import capital, percent
     thresholds={"confidence": 0.9, "few_events": 100},
 )
 def pluto_tasche(case: Case) -> Result:
-    grades, limits, w = grades_of(case), case.limits, case.words
-    bands, whole = grades.bands, grades.bands.joined()
-    if whole.effective_events[0] >= limits["few_events"]:
-        raise NotNeeded(f"there are {limits['few_events']:g} {w.events} or more, enough for a back-test")
-    scale = whole.inflation(whole.rate)
-    bounds = measures.pluto_tasche(bands.events / scale, bands.n / scale, limits["confidence"])
-    mean = bands.mean_probability if case.sample.tally.scale.has_probability else np.full(len(bands), np.nan)
+    grades = grades_of(case)
+    whole = grades.bands.joined()
+    few_events = case.limits["few_events"]
+    if whole.effective_events[0] >= few_events:
+        raise NotNeeded(f"there are {few_events:g} {case.words.events} or more, enough for a back-test")
+    confidence = case.limits["confidence"]
+    inflation = whole.inflation(whole.rate)
+    bounds = measures.pluto_tasche(grades.bands.events / inflation, grades.bands.n / inflation, confidence)
+    power = f"With only {case.events(whole.events[0])}, a back-test has little power."
     return Result(
         "info",
-        f"With only {case.events(whole.events[0])}, a back-test has little power. At {limits['confidence']:.0%} "
-        f"confidence the most prudent {w.probability} runs from {percent(bounds[0])} in grade {grades.levels[0]} "
-        f"to {percent(bounds[-1])} in grade {grades.levels[-1]}.",
-        values={"confidence": limits["confidence"]},
-        tables=[
-            table(
-                "bounds",
-                f"Most prudent {w.probability} by grade",
-                column("grade", "Grade", grades.levels),
-                column("n", "Count", bands.n, "count"),
-                column("events", capital(w.events), bands.events, "count"),
-                column("mean_pd", f"Mean {w.probability}", mean, "percent"),
-                column("bound", "Upper bound", bounds, "percent"),
-                note="Each bound pools the grade with all riskier ones.",
-                most_rows=30,
-            )
-        ],
+        f"{power} {_bounds_sentence(case, grades, bounds)}",
+        values={"confidence": confidence},
+        tables=[_table(case, grades, bounds)],
+    )
+
+
+def _bounds_sentence(case: Case, grades: Groups, bounds: Floats) -> str:
+    confidence = case.limits["confidence"]
+    safest = f"{percent(bounds[0])} in grade {grades.levels[0]}"
+    riskiest = f"{percent(bounds[-1])} in grade {grades.levels[-1]}"
+    return f"At {confidence:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}."
+
+
+def _table(case: Case, grades: Groups, bounds: Floats) -> Listing:
+    bands = grades.bands
+    mean = bands.mean_probability if case.sample.tally.scale.has_probability else np.full(len(bands), np.nan)
+    return table(
+        "bounds",
+        f"Most prudent {case.words.probability} by grade",
+        column("grade", "Grade", grades.levels),
+        column("n", "Count", bands.n, "count"),
+        column("events", capital(case.words.events), bands.events, "count"),
+        column("mean_pd", f"Mean {case.words.probability}", mean, "percent"),
+        column("bound", "Upper bound", bounds, "percent"),
+        note="Each bound pools the grade with all riskier ones.",
+        most_rows=30,
     )

@@ -1,26 +1,36 @@
+"""Whether each feature's distribution has moved since development."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.level import broken, worst
 from validator.checks.shared.shift import SHIFT, SHIFT_RULE, shift_status
-from validator.checks.tables import column, series, table
-from validator.results import Axis, Chart, Figure, Guide, Subject
+from validator.checks.tables import Listing, column, series, table
+from validator.results import Axis, Chart, Figure, Guide, Status, Subject
 from validator.stats.basics import holm
 from validator.stats.stability import Divergence, divergence
+from validator.summaries.evidence import SampleSummaries
 from validator.summaries.features import feature_bins
 from validator.text import listing, percent, plural
 
 SHOWN = 12
 
 
-def _moved(case: Case, name: str, shift: Divergence) -> str:
-    k = int(shift.terms.argmax())
-    return (
-        f"The stability index of {name} is {shift.value:.3f}. "
-        f"Its bin “{case.sample.features[name].labels[k]}” went from "
-        f"{percent(shift.first[k])} of {case.development.name} to {percent(shift.second[k])} of {case.sample.name}."
-    )
+@dataclass(frozen=True)
+class _Drift:
+    feature: str
+    shift: Divergence
+    adjusted_p: float
+    status: Status
+
+    @property
+    def occupied_bins(self) -> list[int]:
+        """Those with rows in either sample."""
+        return np.flatnonzero(self.shift.first).tolist()
 
 
 @check(
@@ -40,104 +50,143 @@ def _moved(case: Case, name: str, shift: Divergence) -> str:
     scale=(0, 5),
 )
 def feature_stability(case: Case) -> Result:
-    before, now, limits = case.development, case.sample, case.limits
-    names = list(now.features)
-    size, other = (
-        float(one.features[names[0]].outcomes.total().effective_n) / one.effects.size for one in (before, now)
-    )
-    shifts = [divergence(before.features[name].counts, now.features[name].counts, (size, other)) for name in names]
-    csi = np.array([shift.value for shift in shifts])
-    adjusted = holm([shift.p_value for shift in shifts])
-    statuses = [shift_status(case, shift, p) for shift, p in zip(shifts, adjusted, strict=True)]
-    order = sorted(range(len(names)), key=lambda k: (not broken(statuses[k]), -round(csi[k], 12)))
-    drifted, top = [k for k in order if broken(statuses[k])], order[0]
-    brief = f"no drift is found in {plural(len(names), 'input')}"
-    if drifted:
-        brief = f"there is drift in {listing((f'{names[k]} (index {csi[k]:.2f})' for k in drifted), 2)}"
-    notes = ["constant" if shift.bins == 1 else "empty bin" if shift.patched else "" for shift in shifts]
-    bins = [
-        (name, shift, k)
-        for name, shift in zip(names, shifts, strict=True)
-        for k in np.flatnonzero(shift.first).tolist()
-    ]
-    used = np.flatnonzero(shifts[top].first).tolist()
-    action = "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts."
+    drifts = _drifts(case)
+    worst_first = sorted(drifts, key=lambda drift: (not broken(drift.status), -round(drift.shift.value, 12)))
+    drifted = [drift for drift in worst_first if broken(drift.status)]
+    largest = max(drift.shift.value for drift in drifts)
     return Result(
-        worst(statuses),
-        f"{len(drifted) or 'None'} of {plural(len(names), 'feature')} {'have' if len(drifted) > 1 else 'has'} drifted"
-        + (". " if drifted else f"; {names[top]} has moved most. ")
-        + _moved(case, names[top], shifts[top]),
-        brief=brief,
-        figure=Figure(label="Largest CSI", value=csi.max(), threshold=str(limits["pass"])),
-        values={"features": len(names), "drifted": len(drifted), "largest": csi.max()},
-        tables=[
-            table(
-                "features",
-                "Characteristic stability, worst first",
-                column("feature", "Feature", names),
-                column("bins", "Bins", [shift.bins for shift in shifts], "count"),
-                column("csi", "Index", csi, "decimal3"),
-                column(
-                    "chance_limit",
-                    "Chance level",
-                    [shift.chance_limit(limits["alpha"]) for shift in shifts],
-                    "decimal3",
-                ),
-                column("p_value", "Adjusted p", adjusted, "p"),
-                column("note", "Note" if any(notes) else "", notes),
-                column("status", "Status", statuses, "status"),
-                order=order,
-                most_rows=SHOWN,
-            ),
-            table(
-                "bins",
-                "Shares by feature and bin",
-                column("feature", "Feature", [name for name, _, _ in bins]),
-                column("bin", "Bin", [now.features[name].labels[k] for name, _, k in bins]),
-                column(
-                    "development_share",
-                    before.name,
-                    [before.features[name].shares[k] for name, _, k in bins],
-                    "percent",
-                ),
-                column("share", now.name, [now.features[name].shares[k] for name, _, k in bins], "percent"),
-                column("csi", "Contribution", [shift.terms[k] for _, shift, k in bins], "decimal4"),
-                most_rows=0,
-            ),
+        worst(drift.status for drift in drifts),
+        _summary(case, worst_first, len(drifted)),
+        brief=_brief(drifted, len(drifts)),
+        figure=Figure(label="Largest CSI", value=largest, threshold=str(case.limits["pass"])),
+        values={"features": len(drifts), "drifted": len(drifted), "largest": largest},
+        tables=[_feature_table(case, worst_first), _bin_table(case, drifts)],
+        charts=[_index_chart(case, worst_first[:SHOWN]), _distribution_chart(case, worst_first[0])],
+        concerns=[_concern(case, drift) for drift in drifted],
+    )
+
+
+def _drifts(case: Case) -> list[_Drift]:
+    before = case.development.features
+    now = case.sample.features
+    sizes = _effective_size(case.development), _effective_size(case.sample)
+    shifts = [divergence(before[name].counts, now[name].counts, sizes) for name in now]
+    adjusted = holm([shift.p_value for shift in shifts])
+    return [
+        _Drift(name, shift, p_value, shift_status(case, shift, p_value))
+        for name, shift, p_value in zip(now, shifts, adjusted, strict=True)
+    ]
+
+
+def _effective_size(sample: SampleSummaries) -> float:
+    any_feature = next(iter(sample.features.values()))  # each one's bins hold every observation
+    return float(any_feature.outcomes.total().effective_n) / sample.effects.size
+
+
+def _brief(drifted: Sequence[_Drift], features: int) -> str:
+    if not drifted:
+        return f"no drift is found in {plural(features, 'input')}"
+    with_indices = [f"{drift.feature} (index {drift.shift.value:.2f})" for drift in drifted]
+    return f"there is drift in {listing(with_indices, 2)}"
+
+
+def _summary(case: Case, worst_first: Sequence[_Drift], drifted: int) -> str:
+    features = plural(len(worst_first), "feature")
+    leading = worst_first[0]
+    if not drifted:
+        return f"None of {features} has drifted; {leading.feature} has moved most. {_movement(case, leading)}"
+    verb = "have" if drifted > 1 else "has"
+    return f"{drifted} of {features} {verb} drifted. {_movement(case, leading)}"
+
+
+def _movement(case: Case, drift: _Drift) -> str:
+    """The index, and the bin that adds most to it."""
+    shift = drift.shift
+    place = int(shift.terms.argmax())
+    label = case.sample.features[drift.feature].labels[place]
+    before = f"{percent(shift.first[place])} of {case.development.name}"
+    now = f"{percent(shift.second[place])} of {case.sample.name}"
+    index = f"The stability index of {drift.feature} is {shift.value:.3f}."
+    return f"{index} Its bin “{label}” went from {before} to {now}."
+
+
+def _note(shift: Divergence) -> str:
+    if shift.bins == 1:
+        return "constant"
+    return "empty bin" if shift.patched else ""
+
+
+def _feature_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
+    notes = [_note(drift.shift) for drift in drifts]
+    chance_limits = [drift.shift.chance_limit(case.limits["alpha"]) for drift in drifts]
+    return table(
+        "features",
+        "Characteristic stability, worst first",
+        column("feature", "Feature", [drift.feature for drift in drifts]),
+        column("bins", "Bins", [drift.shift.bins for drift in drifts], "count"),
+        column("csi", "Index", [drift.shift.value for drift in drifts], "decimal3"),
+        column("chance_limit", "Chance level", chance_limits, "decimal3"),
+        column("p_value", "Adjusted p", [drift.adjusted_p for drift in drifts], "p"),
+        column("note", "Note" if any(notes) else "", notes),
+        column("status", "Status", [drift.status for drift in drifts], "status"),
+        most_rows=SHOWN,
+    )
+
+
+def _bin_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
+    bins = [(drift, place) for drift in drifts for place in drift.occupied_bins]
+
+    def shares_in(sample: SampleSummaries) -> list[float]:
+        return [sample.features[drift.feature].shares[place] for drift, place in bins]
+
+    return table(
+        "bins",
+        "Shares by feature and bin",
+        column("feature", "Feature", [drift.feature for drift, _ in bins]),
+        column("bin", "Bin", [case.sample.features[drift.feature].labels[place] for drift, place in bins]),
+        column("development_share", case.development.name, shares_in(case.development), "percent"),
+        column("share", case.sample.name, shares_in(case.sample), "percent"),
+        column("csi", "Contribution", [drift.shift.terms[place] for drift, place in bins], "decimal4"),
+        most_rows=0,
+    )
+
+
+def _index_chart(case: Case, drifts: Sequence[_Drift]) -> Chart:
+    limit = case.limits["pass"].high
+    return Chart(
+        name="csi",
+        title="Stability index by feature",
+        x=Axis(label=""),
+        y=Axis(label="Characteristic stability index", low=0),
+        categories=[drift.feature for drift in drifts],
+        series=[series(range(len(drifts)), [drift.shift.value for drift in drifts], kind="bars")],
+        guides=[Guide(axis="y", value=limit, label="Limit")] if limit else [],
+        horizontal=True,
+    )
+
+
+def _distribution_chart(case: Case, drift: _Drift) -> Chart:
+    bins = drift.occupied_bins
+    return Chart(
+        name="drift",
+        title=f"Distribution of {drift.feature}",
+        x=Axis(label=""),
+        y=Axis(label="Share", percent=True, low=0),
+        categories=[case.sample.features[drift.feature].labels[place] for place in bins],
+        series=[
+            series(range(len(bins)), sample.features[drift.feature].shares[bins], label=sample.name, kind="bars")
+            for sample in (case.development, case.sample)
         ],
-        charts=[
-            Chart(
-                name="csi",
-                title="Stability index by feature",
-                x=Axis(label=""),
-                y=Axis(label="Characteristic stability index", low=0),
-                categories=[names[k] for k in order[:SHOWN]],
-                series=[series(range(len(order[:SHOWN])), csi[order[:SHOWN]], kind="bars")],
-                guides=[Guide(axis="y", value=limit, label="Limit") for limit in [limits["pass"].high] if limit],
-                horizontal=True,
-            ),
-            Chart(
-                name="drift",
-                title=f"Distribution of {names[top]}",
-                x=Axis(label=""),
-                y=Axis(label="Share", percent=True, low=0),
-                categories=[now.features[names[top]].labels[k] for k in used],
-                series=[
-                    series(range(len(used)), s.features[names[top]].shares[used], label=s.name, kind="bars")
-                    for s in (before, now)
-                ],
-                horizontal=True,
-            ),
-        ],
-        concerns=[
-            Concern(
-                Cause.DRIFT,
-                f"The input {names[k]} has drifted",
-                action,
-                where=names[k],
-                subjects=[Subject(kind="feature", name=names[k])],
-                evidence=_moved(case, names[k], shifts[k]),
-            )
-            for k in drifted
-        ],
+        horizontal=True,
+    )
+
+
+def _concern(case: Case, drift: _Drift) -> Concern:
+    return Concern(
+        Cause.DRIFT,
+        f"The input {drift.feature} has drifted",
+        "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts.",
+        where=drift.feature,
+        subjects=[Subject(kind="feature", name=drift.feature)],
+        evidence=_movement(case, drift),
     )

@@ -1,19 +1,31 @@
+"""How much each feature alone says about the outcome."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.weight_of_evidence import evidence_of
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure
+from validator.stats.stability import Divergence
 from validator.stats.sums import ClassCounts
+from validator.summaries.evidence import SampleSummaries
 from validator.summaries.features import LEAST_ROWS, feature_bins
 from validator.text import capital, listing, plural
 
 SHOWN = 12
-STRENGTHS = {0.5: "very strong", 0.3: "strong", 0.1: "medium", 0.02: "weak", 0.0: "negligible"}
+NEGLIGIBLE = 0.02
+STRENGTHS = {0.5: "very strong", 0.3: "strong", 0.1: "medium", NEGLIGIBLE: "weak", 0.0: "negligible"}
 
 
-def _strength(value: float) -> str:
-    return next(word for floor, word in STRENGTHS.items() if value >= floor)
+@dataclass(frozen=True)
+class _Information:
+    """Each feature's weights of evidence and information value, in one sample."""
+
+    sample: str
+    features: Mapping[str, Divergence]
 
 
 @check(
@@ -31,107 +43,130 @@ def _strength(value: float) -> str:
     {non_events}).""",
 )
 def information_value(case: Case) -> Result:
-    sample, reference, w = case.sample, case.evidence.reference, case.words
-    sample.need_both_classes()
-    names = list(sample.features)
-    compared = reference is not sample and all(reference.effective_classes)
-    now = {name: evidence_of(sample, name) for name in names}
-    before = {name: evidence_of(reference, name) for name in names} if compared else now
-    values = np.array([now[name].value for name in names])
-    order = np.argsort(-values.round(12), kind="stable")
-    top = names[order[0]]
-    bins = [(name, k) for name in names for k in np.flatnonzero(sample.features[name].counts).tolist()]
-    sums = ClassCounts.chain([sample.features[name].outcomes[k] for name, k in bins])
-    levels = [
-        (name, *item)
-        for name in names
-        for item in sorted(sample.features[name].levels.items(), key=lambda item: item[0])
-        if item[1].effective_n >= LEAST_ROWS
-    ]
-    used = np.flatnonzero(sample.features[top].counts).tolist()
-    drawn = [(reference, before), (sample, now)] if compared else [(sample, now)]
-    strongest = listing(f"{names[k]} ({values[k]:.2f})" for k in order[:3])
+    case.sample.need_both_classes()
+    reference = case.evidence.reference
+    compared = reference is not case.sample and all(reference.effective_classes)
+    now = _information(case.sample)
+    before = _information(reference) if compared else now
+    values = {name: evidence.value for name, evidence in now.features.items()}
+    ranked = sorted(values, key=lambda name: -round(values[name], 12))
+    largest = max(values.values())
+    drawn = [before, now] if compared else [now]
     return Result(
         "info",
-        f"The most informative of {plural(len(names), 'feature')}: {strongest}. "
-        f"Under 0.02, which is negligible: {listing(names[k] for k in order if values[k] < 0.02) or 'none'}.",
-        brief=f"the strongest input is {top} (information value {values.max():.2f})",
-        figure=Figure(label="Largest information value", value=values.max()),
-        values={"largest": values.max()},
-        tables=[
-            table(
-                "features",
-                "Information value, strongest first",
-                column("feature", "Feature", names),
-                column(
-                    "development_iv",
-                    f"In {reference.name}" if compared else "",
-                    [before[name].value for name in names],
-                    "decimal3",
-                ),
-                column("iv", f"In {sample.name}", values, "decimal3"),
-                column("noise", "From noise", [(now[name].bins - 1) * now[name].noise for name in names], "decimal3"),
-                column("strength", "Strength", map(_strength, values)),
-                order=order,
-                most_rows=SHOWN,
-            ),
-            table(
-                "bins",
-                "Weight of evidence by feature and bin",
-                column("feature", "Feature", [name for name, _ in bins]),
-                column("bin", "Bin", [sample.features[name].labels[k] for name, k in bins]),
-                column("n", "Count", sums.n, "count"),
-                column("events", capital(w.events), sums.events, "count"),
-                column("rate", "Rate", sums.rate, "percent"),
-                column("woe", "WoE", [now[name].log_ratio[k] for name, k in bins], "decimal3"),
-                column(
-                    "development_woe",
-                    f"WoE in {reference.name}",
-                    [before[name].log_ratio[k] for name, k in bins],
-                    "decimal3",
-                ),
-                column("iv", "Contribution", [now[name].terms[k] for name, k in bins], "decimal4"),
-                most_rows=0,
-            ),
-            table(
-                "levels",
-                f"Every level of a category with {LEAST_ROWS} rows or more",
-                column("feature", "Feature", [name for name, _, _ in levels]),
-                column("level", "Level", [level for _, level, _ in levels]),
-                column("n", "Count", [cell.n for *_, cell in levels], "count"),
-                column("events", capital(w.events), [cell.events for *_, cell in levels], "count"),
-                most_rows=0,
-            ),
+        _summary(ranked, values),
+        brief=f"the strongest input is {ranked[0]} (information value {largest:.2f})",
+        figure=Figure(label="Largest information value", value=largest),
+        values={"largest": largest},
+        tables=[_feature_table(ranked, before, now), _bin_table(case, before, now), _level_table(case)],
+        charts=[_value_chart(ranked[:SHOWN], drawn), _weight_chart(case, ranked[0], drawn)],
+    )
+
+
+def _information(sample: SampleSummaries) -> _Information:
+    return _Information(sample.name, {name: evidence_of(sample, name) for name in sample.features})
+
+
+def _occupied_bins(case: Case, feature: str) -> list[int]:
+    return np.flatnonzero(case.sample.features[feature].counts).tolist()
+
+
+def _strength(value: float) -> str:
+    return next(word for floor, word in STRENGTHS.items() if value >= floor)
+
+
+def _summary(ranked: Sequence[str], values: Mapping[str, float]) -> str:
+    strongest = listing(f"{name} ({values[name]:.2f})" for name in ranked[:3])
+    negligible = listing(name for name in ranked if values[name] < NEGLIGIBLE) or "none"
+    return (
+        f"The most informative of {plural(len(ranked), 'feature')}: {strongest}. "
+        f"Under {NEGLIGIBLE}, which is negligible: {negligible}."
+    )
+
+
+def _feature_table(ranked: Sequence[str], before: _Information, now: _Information) -> Listing:
+    features = [now.features[name] for name in ranked]
+    before_title = "" if before is now else f"In {before.sample}"
+    return table(
+        "features",
+        "Information value, strongest first",
+        column("feature", "Feature", ranked),
+        column("development_iv", before_title, [before.features[name].value for name in ranked], "decimal3"),
+        column("iv", f"In {now.sample}", [feature.value for feature in features], "decimal3"),
+        column("noise", "From noise", [(feature.bins - 1) * feature.noise for feature in features], "decimal3"),
+        column("strength", "Strength", [_strength(feature.value) for feature in features]),
+        most_rows=SHOWN,
+    )
+
+
+def _bin_table(case: Case, before: _Information, now: _Information) -> Listing:
+    features = case.sample.features
+    bins = [(name, place) for name in features for place in _occupied_bins(case, name)]
+    counts = ClassCounts.chain([features[name].outcomes[place] for name, place in bins])
+
+    def weights_in(information: _Information) -> list[float]:
+        return [information.features[name].log_ratio[place] for name, place in bins]
+
+    return table(
+        "bins",
+        "Weight of evidence by feature and bin",
+        column("feature", "Feature", [name for name, _ in bins]),
+        column("bin", "Bin", [features[name].labels[place] for name, place in bins]),
+        column("n", "Count", counts.n, "count"),
+        column("events", capital(case.words.events), counts.events, "count"),
+        column("rate", "Rate", counts.rate, "percent"),
+        column("woe", "WoE", weights_in(now), "decimal3"),
+        column("development_woe", f"WoE in {case.evidence.reference.name}", weights_in(before), "decimal3"),
+        column("iv", "Contribution", [now.features[name].terms[place] for name, place in bins], "decimal4"),
+        most_rows=0,
+    )
+
+
+def _level_table(case: Case) -> Listing:
+    named = {
+        (name, level): counts
+        for name, feature in case.sample.features.items()
+        for level, counts in sorted(feature.levels.items())
+        if counts.effective_n >= LEAST_ROWS
+    }
+    return table(
+        "levels",
+        f"Every level of a category with {LEAST_ROWS} rows or more",
+        column("feature", "Feature", [name for name, _ in named]),
+        column("level", "Level", [level for _, level in named]),
+        column("n", "Count", [counts.n for counts in named.values()], "count"),
+        column("events", capital(case.words.events), [counts.events for counts in named.values()], "count"),
+        most_rows=0,
+    )
+
+
+def _value_chart(names: Sequence[str], drawn: Sequence[_Information]) -> Chart:
+    bars = []
+    for information in drawn:
+        values = [information.features[name].value for name in names]
+        bars.append(series(range(len(names)), values, label=information.sample, kind="bars"))
+    return Chart(
+        name="information",
+        title="Information value by feature",
+        x=Axis(label=""),
+        y=Axis(label="Information value", low=0),
+        categories=list(names),
+        series=bars,
+        horizontal=True,
+    )
+
+
+def _weight_chart(case: Case, name: str, drawn: Sequence[_Information]) -> Chart:
+    bins = _occupied_bins(case, name)
+    return Chart(
+        name="woe",
+        title=f"Weight of evidence of {name}",
+        x=Axis(label=""),
+        y=Axis(label="Weight of evidence (positive is safer)"),
+        categories=[case.sample.features[name].labels[place] for place in bins],
+        series=[
+            series(range(len(bins)), information.features[name].log_ratio[bins], label=information.sample, kind="bars")
+            for information in drawn
         ],
-        charts=[
-            Chart(
-                name="information",
-                title="Information value by feature",
-                x=Axis(label=""),
-                y=Axis(label="Information value", low=0),
-                categories=[names[k] for k in order[:SHOWN]],
-                series=[
-                    series(
-                        range(len(order[:SHOWN])),
-                        [found[names[k]].value for k in order[:SHOWN]],
-                        label=one.name,
-                        kind="bars",
-                    )
-                    for one, found in drawn
-                ],
-                horizontal=True,
-            ),
-            Chart(
-                name="woe",
-                title=f"Weight of evidence of {top}",
-                x=Axis(label=""),
-                y=Axis(label="Weight of evidence (positive is safer)"),
-                categories=[sample.features[top].labels[k] for k in used],
-                series=[
-                    series(range(len(used)), found[top].log_ratio[used], label=one.name, kind="bars")
-                    for one, found in drawn
-                ],
-                horizontal=True,
-            ),
-        ],
+        horizontal=True,
     )

@@ -1,21 +1,25 @@
+"""Whether a feature predicts the outcome so well alone that it may have been recorded after it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.weight_of_evidence import evidence_of
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Figure, Subject
-from validator.stats.discrimination import Auc, Runs, auc
+from validator.stats.breakdowns import auc_of_bins
 from validator.summaries.features import feature_bins
 
 
-def _alone(case: Case, name: str) -> Auc:
-    """The feature's AUC with its bins ranked by their weight of evidence in this sample."""
-    order = np.argsort(-evidence_of(case.sample, name).log_ratio, kind="stable")
-    bins = case.sample.features[name].outcomes[order]
-    found = auc(Runs(np.arange(len(order), dtype=float), bins.events, bins.others, bins.events_sq, bins.others_sq))
-    return found.inflated(case.sample.effects.auc)
+@dataclass(frozen=True)
+class _FeatureAuc:
+    name: str
+    value: float
+    low: float  # the lower 95% limit, or the value where it has no interval
 
 
 @check(
@@ -34,45 +38,57 @@ def _alone(case: Case, name: str) -> Auc:
 )
 def leakage(case: Case) -> Result:
     case.sample.need_both_classes()
-    if min(case.sample.effective_classes) < case.limits["least_events"]:
-        raise Undefined(f"with fewer than {case.limits['least_events']:g} of a class, noise looks like leakage")
-    aucs = {name: _alone(case, name) for name in case.sample.features}
-    lows = {name: np.fmin(one.interval[0], one.value) for name, one in aucs.items()}
-    names = sorted(aucs, key=lambda name: -round(aucs[name].value, 12))
-    suspects = [name for name in names if lows[name] not in case.limits["pass"]]
-    top = (suspects or names)[0]
-    action = "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it."
+    least_events = case.limits["least_events"]
+    if min(case.sample.effective_classes) < least_events:
+        raise Undefined(f"with fewer than {least_events:g} of a class, noise looks like leakage")
+    rule = case.limits["pass"]
+    features = [_alone(case, name) for name in case.sample.features]
+    features.sort(key=lambda feature: -round(feature.value, 12))
+    suspects = [feature for feature in features if feature.low not in rule]
+    strongest = (suspects or features)[0]
+    best_limit = max(feature.low for feature in features)
     return Result(
         case.judge(not suspects),
-        (
-            f"The strongest single feature is {top}, "
-            f"with an AUC of {aucs[top].value:.3f} alone (lower limit {lows[top]:.3f}): "
-        )
-        + ("so high that it may leak the outcome." if suspects else "no sign that it leaks the outcome."),
-        brief=f"the input {top} may leak the outcome" if suspects else "",
-        figure=Figure(
-            label="Best lower limit of AUC alone", value=max(lows.values()), threshold=str(case.limits["pass"])
-        ),
-        values={"largest": aucs[top].value, "suspects": len(suspects)},
-        tables=[
-            table(
-                "features",
-                "AUC of each feature alone",
-                column("feature", "Feature", names),
-                column("auc", "AUC", [aucs[name].value for name in names], "decimal3"),
-                column("auc_low", "Lower limit", [lows[name] for name in names], "decimal3"),
-                most_rows=0,
-            )
-        ],
-        concerns=[
-            Concern(
-                Cause.LEAKAGE,
-                f"The input {name} may leak the outcome",
-                action,
-                name,
-                f"Alone, {name} has an AUC of {aucs[name].value:.3f}.",
-                subjects=[Subject(kind="feature", name=name)],
-            )
-            for name in suspects
-        ],
+        _summary(strongest, suspect=bool(suspects)),
+        brief=f"the input {strongest.name} may leak the outcome" if suspects else "",
+        figure=Figure(label="Best lower limit of AUC alone", value=best_limit, threshold=str(rule)),
+        values={"largest": strongest.value, "suspects": len(suspects)},
+        tables=[_table(features)],
+        concerns=[_concern(feature) for feature in suspects],
+    )
+
+
+def _alone(case: Case, name: str) -> _FeatureAuc:
+    """The feature's AUC with its bins ranked by their weight of evidence in this sample."""
+    weights = evidence_of(case.sample, name).log_ratio
+    alone = auc_of_bins(case.sample.features[name].outcomes, weights).inflated(case.sample.effects.auc)
+    low, _ = alone.interval
+    return _FeatureAuc(name, alone.value, np.fmin(low, alone.value))
+
+
+def _summary(strongest: _FeatureAuc, suspect: bool) -> str:
+    strength = f"an AUC of {strongest.value:.3f} alone (lower limit {strongest.low:.3f})"
+    verdict = "so high that it may leak the outcome" if suspect else "no sign that it leaks the outcome"
+    return f"The strongest single feature is {strongest.name}, with {strength}: {verdict}."
+
+
+def _table(features: Sequence[_FeatureAuc]) -> Listing:
+    return table(
+        "features",
+        "AUC of each feature alone",
+        column("feature", "Feature", [feature.name for feature in features]),
+        column("auc", "AUC", [feature.value for feature in features], "decimal3"),
+        column("auc_low", "Lower limit", [feature.low for feature in features], "decimal3"),
+        most_rows=0,
+    )
+
+
+def _concern(feature: _FeatureAuc) -> Concern:
+    return Concern(
+        Cause.LEAKAGE,
+        f"The input {feature.name} may leak the outcome",
+        "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it.",
+        where=feature.name,
+        evidence=f"Alone, {feature.name} has an AUC of {feature.value:.3f}.",
+        subjects=[Subject(kind="feature", name=feature.name)],
     )

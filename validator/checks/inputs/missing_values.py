@@ -1,9 +1,12 @@
-import numpy as np
+"""How often each feature has no value."""
+
+from collections.abc import Mapping, Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
 from validator.results import Figure, Subject
+from validator.summaries.evidence import SampleSummaries
 from validator.summaries.features import feature_bins
 from validator.text import listing, percent, plural
 
@@ -20,47 +23,60 @@ from validator.text import listing, percent, plural
     thresholds={"pass": {"below": 0.25}},
 )
 def missing_values(case: Case) -> Result:
-    features, limits, reference = case.sample.features, case.limits, case.evidence.reference
-    names, shares = list(features), np.array([feature.shares[-1] for feature in features.values()])
-    before = [reference.features[name].shares[-1] for name in names]
-    order, gapped = np.argsort(-shares, kind="stable"), int(np.count_nonzero(shares))
-    gappy = [f"{names[k]} ({percent(shares[k])})" for k in order if shares[k] not in limits["pass"]]
-    summary = f"None of {plural(len(names), 'feature')} has a missing value."
-    if shares.any():
-        most = listing(gappy or [f"{names[order[0]]} ({percent(shares.max())})"])
-        summary = f"Values are missing in {gapped} of {plural(len(names), 'feature')}, most often in {most}."
-    action = "Find why the values are missing, and confirm that the model treats them as designed."
+    rule = case.limits["pass"]
+    shares = _missing_shares(case.sample)
+    often_missing = [name for name, share in shares.items() if share not in rule]
+    largest = max(shares.values())
     return Result(
-        case.judge(not gappy),
-        summary,
-        brief=f"values are often missing in {listing(gappy, 2)}" if gappy else "",
-        figure=Figure(
-            label="Largest missing share", value=shares.max(), style="percent", threshold=f"{limits['pass']:%}"
-        ),
-        values={"largest": shares.max()},
-        tables=[
-            table(
-                "features",
-                "Missing values, most first",
-                column("feature", "Feature", names),
-                column(
-                    "reference_missing",
-                    f"Missing in {reference.name}" if reference is not case.sample else "",
-                    before,
-                    "percent",
-                ),
-                column("missing", f"Missing in {case.sample.name}", shares, "percent"),
-                order=order,
-                most_rows=min(10, gapped) if gapped > 1 else 0,
-            )
-        ],
-        concerns=[
-            Concern(
-                Cause.MISSING,
-                "Some inputs are often missing",
-                action,
-                minor=True,
-                subjects=[Subject(kind="feature", name=names[k]) for k in order if shares[k] not in limits["pass"]],
-            )
-        ],
+        case.judge(not often_missing),
+        _summary(shares, often_missing),
+        brief=f"values are often missing in {listing(_with_shares(often_missing, shares), 2)}" if often_missing else "",
+        figure=Figure(label="Largest missing share", value=largest, style="percent", threshold=f"{rule:%}"),
+        values={"largest": largest},
+        tables=[_table(case, shares)],
+        concerns=[_concern(often_missing)],
+    )
+
+
+def _missing_shares(sample: SampleSummaries) -> dict[str, float]:
+    """By feature, largest first. A feature's last bin holds its missing values."""
+    shares = {name: feature.shares[-1] for name, feature in sample.features.items()}
+    return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name])}
+
+
+def _with_shares(names: Sequence[str], shares: Mapping[str, float]) -> list[str]:
+    return [f"{name} ({percent(shares[name])})" for name in names]
+
+
+def _summary(shares: Mapping[str, float], often_missing: Sequence[str]) -> str:
+    features = plural(len(shares), "feature")
+    incomplete = [name for name, share in shares.items() if share]
+    if not incomplete:
+        return f"None of {features} has a missing value."
+    most = listing(_with_shares(often_missing or incomplete[:1], shares))
+    return f"Values are missing in {len(incomplete)} of {features}, most often in {most}."
+
+
+def _table(case: Case, shares: Mapping[str, float]) -> Listing:
+    reference = case.evidence.reference
+    reference_shares = _missing_shares(reference)
+    reference_title = "" if reference is case.sample else f"Missing in {reference.name}"
+    incomplete = sum(1 for share in shares.values() if share)
+    return table(
+        "features",
+        "Missing values, most first",
+        column("feature", "Feature", shares.keys()),
+        column("reference_missing", reference_title, [reference_shares[name] for name in shares], "percent"),
+        column("missing", f"Missing in {case.sample.name}", shares.values(), "percent"),
+        most_rows=min(10, incomplete) if incomplete > 1 else 0,
+    )
+
+
+def _concern(often_missing: Sequence[str]) -> Concern:
+    return Concern(
+        Cause.MISSING,
+        "Some inputs are often missing",
+        "Find why the values are missing, and confirm that the model treats them as designed.",
+        minor=True,
+        subjects=[Subject(kind="feature", name=name) for name in often_missing],
     )

@@ -1,13 +1,30 @@
-import numpy as np
+"""How far the regression's features repeat one another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
-from validator.checks.tables import column, table
+from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.results import Figure
+from validator.models.regression.refit import Refit
+from validator.results import Figure, Status
 from validator.summaries.regression import fitted_regression
 from validator.text import listing
+
+COLLINEAR = Concern(
+    Cause.COLLINEAR,
+    "Some features nearly repeat others",
+    "Drop or combine the correlated features: their coefficients cannot be read one by one.",
+)
+
+
+@dataclass(frozen=True)
+class _Factor:
+    feature: str
+    value: float
+    status: Status
 
 
 @check(
@@ -26,42 +43,61 @@ from validator.text import listing
     scale=(1, 1e6),
 )
 def vif(case: Case) -> Result:
-    refit, limits = case.refit, case.limits
-    columns, names = refit.columns[1:], list(refit.terms)
-    if not names:
+    if not case.refit.terms:
         raise Undefined("the regression has no features")
-    factors = refit.moments.inflation(columns, list(refit.terms.values()))
-    statuses = [case.judge(factor in limits["pass"], factor not in limits["warn"]) for factor in factors]
-    order = np.argsort(-factors.round(9), kind="stable")
-    top, high = order[0], [f"{names[k]} ({factors[k]:,.1f})" for k in order if statuses[k] != "pass"]
-    summary = (
-        f"The largest factor in the {case.model} is {factors[top]:,.2f}, for {names[top]}; "
-        f"the rule asks for {limits['pass']}."
-    )
-    action = "Drop or combine the correlated features: their coefficients cannot be read one by one."
+    factors = _factors(case)
+    largest = factors[0]
+    too_high = [factor for factor in factors if factor.status != "pass"]
     return Result(
-        statuses[top],
-        summary + (f" Beyond it: {listing(high)}." if len(high) > 1 else ""),
-        brief=f"variance inflation reaches {factors[top]:,.1f} for {names[top]}" if high else "",
-        figure=Figure(label="Largest VIF", value=factors[top], style="decimal2", threshold=str(limits["pass"])),
-        values={"largest": factors[top]},
-        tables=[
-            table(
-                "features",
-                "Variance inflation by feature, largest first",
-                column("feature", "Feature", names),
-                column("vif", "VIF", factors, "decimal2"),
-                column("status", "Status", statuses, "status"),
-                order=order,
-                most_rows=10,
-            ),
-            table(
-                "terms",
-                "Variance inflation by column",
-                column("term", "Term", [refit.design.names[c] for c in columns]),
-                column("vif", "VIF", refit.moments.inflation(columns, [[c] for c in columns]), "decimal2"),
-                most_rows=0,
-            ),
-        ],
-        concerns=[Concern(Cause.COLLINEAR, "Some features nearly repeat others", action)],
+        largest.status,
+        _summary(case, largest, too_high),
+        brief=f"variance inflation reaches {largest.value:,.1f} for {largest.feature}" if too_high else "",
+        figure=Figure(label="Largest VIF", value=largest.value, style="decimal2", threshold=str(case.limits["pass"])),
+        values={"largest": largest.value},
+        tables=[_feature_table(factors), _column_table(case.refit)],
+        concerns=[COLLINEAR],
+    )
+
+
+def _factors(case: Case) -> list[_Factor]:
+    """One for each feature, largest first."""
+    refit = case.refit
+    limits = case.limits
+    slopes = refit.columns[1:]
+    values = refit.moments.inflation(slopes, list(refit.terms.values()))
+    factors = [
+        _Factor(feature, value, case.judge(value in limits["pass"], failed=value not in limits["warn"]))
+        for feature, value in zip(refit.terms, values, strict=True)
+    ]
+    return sorted(factors, key=lambda factor: -round(factor.value, 9))
+
+
+def _summary(case: Case, largest: _Factor, too_high: Sequence[_Factor]) -> str:
+    summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {largest.feature}"
+    summary += f"; the rule asks for {case.limits['pass']}."
+    if len(too_high) > 1:
+        with_values = [f"{factor.feature} ({factor.value:,.1f})" for factor in too_high]
+        summary += f" Beyond it: {listing(with_values)}."
+    return summary
+
+
+def _feature_table(factors: Sequence[_Factor]) -> Listing:
+    return table(
+        "features",
+        "Variance inflation by feature, largest first",
+        column("feature", "Feature", [factor.feature for factor in factors]),
+        column("vif", "VIF", [factor.value for factor in factors], "decimal2"),
+        column("status", "Status", [factor.status for factor in factors], "status"),
+        most_rows=10,
+    )
+
+
+def _column_table(refit: Refit) -> Listing:
+    slopes = refit.columns[1:]
+    return table(
+        "terms",
+        "Variance inflation by column",
+        column("term", "Term", [refit.design.names[slope] for slope in slopes]),
+        column("vif", "VIF", refit.moments.inflation(slopes, [[slope] for slope in slopes]), "decimal2"),
+        most_rows=0,
     )

@@ -1,15 +1,30 @@
+"""Whether the latest periods have so few events that their outcomes may be incomplete."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.dated import dated
 from validator.errors import Undefined
+from validator.outcomes.groups import Groups
 from validator.results import Figure
 from validator.stats.bands import gap_against_rest
 from validator.stats.basics import normal_above
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.scores import score_tally
 from validator.text import change, percent
+
+
+@dataclass(frozen=True)
+class _LatestRun:
+    """The latest periods, against the earlier ones."""
+
+    length: int
+    gap: float
+    z: float
 
 
 @check(
@@ -31,47 +46,58 @@ from validator.text import change, percent
     thresholds={"shortfall": 0.3, "alpha": 0.01},
 )
 def maturity(case: Case) -> Result:
-    periods, limits, w = dated(case), case.limits, case.words
+    periods = dated(case)
     case.sample.need_both_classes()
-    total = len(periods.levels)
-    if total < 3:
+    if len(periods.levels) < 3:
         raise Undefined("it needs at least three periods")
+    runs = _latest_runs(case, periods)
+    short = _falling_short(case, runs)
+    run = min(short, key=lambda run: run.z, default=runs[0])
+    if np.isnan(run.gap):
+        raise Undefined(f"the earlier periods have no {case.words.events}")
+    first = periods.levels[-run.length]
+    when = f"from {first} on" if run.length > 1 else f"in {first}"
+    verdict = "outcomes there may be incomplete" if short else "no sign of immature outcomes"
+    threshold = f"short by under {case.limits['shortfall']:.0%}, or chance"
+    return Result(
+        case.judge(not short),
+        f"The {case.words.event} rate {when} is {_rates(case, periods, run)}: {verdict}.",
+        brief=f"outcomes {when} look immature" if short else "",
+        figure=Figure(label="Latest periods against earlier", value=run.gap, style="change", threshold=threshold),
+        values={"immature_periods": run.length if short else 0, "first": first if short else None, "gap": run.gap},
+        limitation=f"Outcomes {when} look immature, which would hide understated risk." if short else "",
+        concerns=[_concern(when)],
+    )
+
+
+def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
+    """The latest period, the latest two, and so on up to half of them."""
     bands = periods.bands
     if not case.sample.tally.scale.has_probability:
         bands = bands.expecting(float(bands.total().rate))
-    runs = {size: gap_against_rest(bands, np.arange(total) >= total - size) for size in range(1, total // 2 + 1)}
-    short = [
-        size
-        for size, (gap, z) in runs.items()
-        if gap <= -limits["shortfall"] and normal_above(-z) * len(runs) < limits["alpha"]
-    ]
-    size = min(short, key=lambda size: runs[size][1], default=1)
-    if np.isnan(gap := runs[size][0]):
-        raise Undefined(f"the earlier periods have no {w.events}")
-    late, early = bands[total - size :].joined(), bands[: total - size].joined()
+    runs = []
+    for length in range(1, len(bands) // 2 + 1):
+        latest = np.arange(len(bands)) >= len(bands) - length
+        gap, z = gap_against_rest(bands, latest)
+        runs.append(_LatestRun(length, gap, z))
+    return runs
+
+
+def _falling_short(case: Case, runs: Sequence[_LatestRun]) -> list[_LatestRun]:
+    material = [run for run in runs if run.gap <= -case.limits["shortfall"]]
+    return [run for run in material if normal_above(-run.z) * len(runs) < case.limits["alpha"]]  # Bonferroni
+
+
+def _rates(case: Case, periods: Groups, run: _LatestRun) -> str:
+    latest = periods.bands[-run.length :].joined()
+    earlier = periods.bands[: -run.length].joined()
     allowance = " after allowing for the score" if case.sample.tally.scale.has_probability else ""
-    when = f"from {periods.levels[-size]} on" if size > 1 else f"in {periods.levels[-1]}"
-    summary = (
-        f"The {w.event} rate {when} is {percent(late.rate[0])}, against {percent(early.rate[0])} earlier "
-        f"({change(gap)}{allowance}): "
-        + ("outcomes there may be incomplete." if short else "no sign of immature outcomes.")
-    )
-    action = "Confirm that these accounts have had their full outcome window. If not, leave them out and run again."
-    return Result(
-        case.judge(not short),
-        summary,
-        brief=f"outcomes {when} look immature" if short else "",
-        figure=Figure(
-            label="Latest periods against earlier",
-            value=gap,
-            style="change",
-            threshold=f"short by under {limits['shortfall']:.0%}, or chance",
-        ),
-        values={
-            "immature_periods": size if short else 0,
-            "first": periods.levels[-size] if short else None,
-            "gap": gap,
-        },
-        limitation=f"Outcomes {when} look immature, which would hide understated risk." if short else "",
-        concerns=[Concern(Cause.IMMATURE, f"Outcomes {when} look immature", action)],
+    return f"{percent(latest.rate[0])}, against {percent(earlier.rate[0])} earlier ({change(run.gap)}{allowance})"
+
+
+def _concern(when: str) -> Concern:
+    return Concern(
+        Cause.IMMATURE,
+        f"Outcomes {when} look immature",
+        "Confirm that these accounts have had their full outcome window. If not, leave them out and run again.",
     )

@@ -1,3 +1,5 @@
+"""Whether risk is understated from period to period."""
+
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.dated import dated
 from validator.checks.shared.level import need_probability
@@ -23,15 +25,16 @@ from validator.text import decimal, p_is, plural
 )
 def normal_test(case: Case) -> Result:
     need_probability(case)
-    bands, w = dated(case).bands, case.words
+    words = case.words
+    bands = dated(case).bands
     errors = bands.rate - bands.mean_probability
     z, p_normal, p_student = goodness.normal_test(errors)
+    how_often = f"{(errors > 0).sum()} of {plural(len(errors), 'period')}"
+    p_values = f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's"
     return Result(
         "info",
-        f"The {w.event} rate is above the mean {w.probability} in {(errors > 0).sum()} of "
-        f"{plural(len(errors), 'period')}. "
-        f"For understated risk, z is {decimal(z, 2)}: "
-        f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's.",
+        f"The {words.event} rate is above the mean {words.probability} in {how_often}. "
+        f"For understated risk, z is {decimal(z, 2)}: {p_values}.",
         figure=Figure(label="p", value=p_student, style="p"),
         values={"z": z, "p_value": p_normal, "student_p": p_student, "periods": len(errors)},
     )

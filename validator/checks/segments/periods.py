@@ -1,5 +1,6 @@
+"""Discrimination and calibration in each period."""
+
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
@@ -14,69 +15,13 @@ from validator.checks.shared.breakdown import (
 )
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import against_expected, broken, direction, worst
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Subject
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing
 
 SHOWN = 24
-
-
-def _when(names: Sequence[str], rows: Sequence[int]) -> str:
-    """'since 2025-07' for a run that reaches the latest period, or else the periods themselves."""
-    last = max(k for k, name in enumerate(names) if name != MISSING or len(names) == 1)
-    running = len(rows) > 1 and rows[-1] == last and len(rows) >= 0.75 * (last - rows[0] + 1)
-    return f"since {names[rows[0]]}" if running else f"in {listing((names[k] for k in rows), 3)}"
-
-
-def _concerns(found: Breakdown) -> Iterator[Concern]:
-    case, names, bands = found.case, found.groups.levels, found.groups.bands
-    every = range(len(names))
-    if rows := [k for k in every if broken(found.ranking[k])]:
-        alone = found.ranking_stands_out(rows, every)
-        yield Concern(
-            Cause.PERIOD_RANKING,
-            f"The score ranks poorly {_when(names, rows)}",
-            "Check for a change in the data feed, the product or the lending policy at that time.",
-            evidence=f"By period, {listing((f'{names[k]} has {found.describe(k)}' for k in rows), 3)}.",
-            status=worst(found.ranking),
-            follows=() if alone else RANKING,
-            subjects=[Subject(kind="period", name=names[k]) for k in rows],
-            leads=alone and found.rest_ranks_well(every, development_auc(case)),
-        )
-    for sign, where in ((1, "understated"), (-1, "overstated")):
-        if rows := [k for k in every if broken(found.level.statuses[k]) and sign * bands.gap[k] > 0]:
-            alone = found.level_stands_out(rows, every)
-            yield Concern(
-                Cause.PERIOD_LEVEL,
-                capital(f"{direction(case, sign)} {_when(names, rows)}"),
-                "Find what changed at that time, and recalibrate if the gap is still open.",
-                where,
-                f"In {listing(names[k] for k in rows)} there are {against_expected(case, bands[rows])}.",
-                worst(found.level.statuses[k] for k in rows),
-                follows=(*(() if alone else LEVELS), *([Cause.IMMATURE] if sign < 0 else [])),
-                subjects=[Subject(kind="period", name=names[k]) for k in rows],
-                leads=alone and found.rest_is_level(every),
-            )
-
-
-def _charts(found: Breakdown) -> list[Chart]:
-    case, w = found.case, found.case.words
-    rows = [k for k, name in enumerate(found.groups.levels) if name != MISSING]
-    if len(rows) < 2:
-        return []
-    bands, at = found.groups.bands[rows], range(len(rows))
-    chart = partial(Chart, x=Axis(label="Period"), categories=[found.groups.levels[k] for k in rows], overlay=True)
-    rates = [series(at, bands.rate, *bands.rate_interval())]
-    if case.sample.tally.scale.has_probability:
-        rates.append(series(at, bands.mean_probability, label=f"Mean {w.probability}", kind="reference"))
-    rate_axis = Axis(label=f"{capital(w.event)} rate", percent=True, low=0)
-    aucs, guides = [series(at, *found.aucs()[:, rows])], auc_guides(case)
-    return [
-        chart(name="period_auc", title="AUC by period, with 95% band", y=Axis(label="AUC"), series=aucs, guides=guides),
-        chart(name="period_rate", title=f"{rate_axis.label} by period, with 95% band", y=rate_axis, series=rates),
-    ]
 
 
 @check(
@@ -92,16 +37,126 @@ def _charts(found: Breakdown) -> list[Chart]:
     thresholds=BREAKDOWN,
 )
 def periods(case: Case) -> Result:
-    found = breakdown(case, periods_of(case))
-    names = found.groups.levels
-    long = len(names) > SHOWN
-    rows = table(
-        "periods",
-        "Performance by period, latest first" if long else "Performance by period",
-        column("period", "Period", names),
-        *found.columns(),
-        order=reversed(range(len(names))) if long else None,
-        most_rows=SHOWN,
-        note=found.note(),
+    judged = breakdown(case, periods_of(case))
+    return judged.result(
+        "period",
+        judged.groups.levels,
+        tables=[_table(judged)],
+        charts=_charts(judged),
+        concerns=list(_concerns(judged)),
     )
-    return found.result("period", names, tables=[rows], charts=_charts(found), concerns=list(_concerns(found)))
+
+
+def _table(judged: Breakdown) -> Listing:
+    names = judged.groups.levels
+    too_long = len(names) > SHOWN
+    return table(
+        "periods",
+        "Performance by period, latest first" if too_long else "Performance by period",
+        column("period", "Period", names),
+        *judged.columns(),
+        order=reversed(range(len(names))) if too_long else None,
+        most_rows=SHOWN,
+        note=judged.note(),
+    )
+
+
+def _charts(judged: Breakdown) -> list[Chart]:
+    rows = [row for row, name in enumerate(judged.groups.levels) if name != MISSING]
+    if len(rows) < 2:
+        return []
+    return [_auc_chart(judged, rows), _rate_chart(judged, rows)]
+
+
+def _auc_chart(judged: Breakdown, rows: list[int]) -> Chart:
+    return Chart(
+        name="period_auc",
+        title="AUC by period, with 95% band",
+        x=Axis(label="Period"),
+        y=Axis(label="AUC"),
+        categories=_names(judged, rows),
+        series=[judged.auc_series(rows)],
+        guides=auc_guides(judged.case),
+        overlay=True,
+    )
+
+
+def _rate_chart(judged: Breakdown, rows: list[int]) -> Chart:
+    words = judged.case.words
+    bands = judged.groups.bands[rows]
+    positions = range(len(rows))
+    lines = [series(positions, bands.rate, *bands.rate_interval())]
+    if judged.case.sample.tally.scale.has_probability:
+        lines.append(series(positions, bands.mean_probability, label=f"Mean {words.probability}", kind="reference"))
+    rate_label = f"{capital(words.event)} rate"
+    return Chart(
+        name="period_rate",
+        title=f"{rate_label} by period, with 95% band",
+        x=Axis(label="Period"),
+        y=Axis(label=rate_label, percent=True, low=0),
+        categories=_names(judged, rows),
+        series=lines,
+        overlay=True,
+    )
+
+
+def _concerns(judged: Breakdown) -> Iterator[Concern]:
+    poorly_ranked = [row for row, status in enumerate(judged.ranking) if broken(status)]
+    if poorly_ranked:
+        yield _ranking_concern(judged, poorly_ranked)
+    gaps = judged.groups.bands.gap
+    off_level = [row for row, status in enumerate(judged.level.statuses) if broken(status)]
+    for sign in (1, -1):
+        rows = [row for row in off_level if sign * gaps[row] > 0]
+        if rows:
+            yield _level_concern(judged, rows, sign)
+
+
+def _ranking_concern(judged: Breakdown, rows: Sequence[int]) -> Concern:
+    every_row = range(len(judged.groups.levels))
+    stands_out = judged.ranking_stands_out(rows, every_row)
+    faults = [f"{judged.groups.levels[row]} has {judged.describe(row)}" for row in rows]
+    return Concern(
+        Cause.PERIOD_RANKING,
+        f"The score ranks poorly {_when(judged, rows)}",
+        "Check for a change in the data feed, the product or the lending policy at that time.",
+        evidence=f"By period, {listing(faults, 3)}.",
+        status=worst(judged.ranking),
+        follows=() if stands_out else RANKING,
+        subjects=[Subject(kind="period", name=name) for name in _names(judged, rows)],
+        leads=stands_out and judged.rest_ranks_well(every_row, development_auc(judged.case)),
+    )
+
+
+def _level_concern(judged: Breakdown, rows: Sequence[int], sign: int) -> Concern:
+    """`sign` is 1 for periods with too many events, and -1 for those with too few."""
+    every_row = range(len(judged.groups.levels))
+    stands_out = judged.level_stands_out(rows, every_row)
+    follows = () if stands_out else LEVELS
+    if sign < 0:
+        follows = (*follows, Cause.IMMATURE)
+    names = _names(judged, rows)
+    return Concern(
+        Cause.PERIOD_LEVEL,
+        capital(f"{direction(judged.case, sign)} {_when(judged, rows)}"),
+        "Find what changed at that time, and recalibrate if the gap is still open.",
+        where="understated" if sign > 0 else "overstated",
+        evidence=f"In {listing(names)} there are {against_expected(judged.case, judged.groups.bands[rows])}.",
+        status=worst(judged.level.statuses[row] for row in rows),
+        follows=follows,
+        subjects=[Subject(kind="period", name=name) for name in names],
+        leads=stands_out and judged.rest_is_level(every_row),
+    )
+
+
+def _names(judged: Breakdown, rows: Sequence[int]) -> list[str]:
+    return [judged.groups.levels[row] for row in rows]
+
+
+def _when(judged: Breakdown, rows: Sequence[int]) -> str:
+    """'since 2025-07' for a run that reaches the latest period, or else the periods themselves."""
+    names = _names(judged, rows)
+    latest = max((row for row, name in enumerate(judged.groups.levels) if name != MISSING), default=0)
+    reaches_latest = len(rows) > 1 and rows[-1] == latest
+    nearly_unbroken = len(rows) >= 0.75 * (latest - rows[0] + 1)
+    return f"since {names[0]}" if reaches_latest and nearly_unbroken else f"in {listing(names, 3)}"

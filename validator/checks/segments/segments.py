@@ -1,6 +1,7 @@
-from collections.abc import Iterator, Sequence
+"""Discrimination and calibration in each segment."""
+
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
@@ -13,7 +14,7 @@ from validator.checks.shared.breakdown import (
     development_auc,
 )
 from validator.checks.shared.level import broken, direction
-from validator.checks.tables import column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.config.spelling import name_key
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Guide, Subject
@@ -21,67 +22,9 @@ from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital
 
-SHOWN, DRAWN = 25, 14
+SHOWN = 25
+DRAWN = 14
 MOST_CONCERNS = 40
-
-
-def _rankable(case: Case, name: str, groups: Groups) -> Groups:
-    """Without AUCs where the levels are cut from the score itself, which leaves it nothing to rank within them."""
-    graded = case.config.grade is not None and name_key(case.config.grade.column) == name_key(name)
-    tied = len(groups.levels) > 1 and all(one.tied == one.pairs for one in groups.aucs if one)
-    return replace(groups, aucs=[None] * len(groups.levels)) if graded or tied else groups
-
-
-def _concern(found: Breakdown, columns: Sequence[str], k: int) -> Concern:
-    case, name, level = found.case, columns[k], found.groups.levels[k]
-    among = [j for j, other in enumerate(columns) if other == name]
-    if broken(found.ranking[k]):
-        sound = [found.groups.levels[j] for j in among if not broken(found.ranking[j])]
-        development = case.evidence.development
-        before = development_auc(case, development.segments[name].select(sound) if development else None)
-        cause, general, fault = Cause.SEGMENT_RANKING, RANKING, "the score ranks poorly"
-        alone, rest_sound = found.ranking_stands_out([k], among), found.rest_ranks_well(among, before)
-        action = "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own."
-    else:
-        cause, general, fault = Cause.SEGMENT_LEVEL, LEVELS, direction(case, found.groups.bands.gap[k])
-        alone, rest_sound = found.level_stands_out([k], among), found.rest_is_level(among)
-        action = "Put the segment under watch, and recalibrate it or add a margin if the gap persists."
-    return Concern(
-        cause,
-        capital(f"{fault} for {name} = {level}"),
-        action,
-        where=f"{name}={level}",
-        evidence=f"The segment {name} = {level} has {found.describe(k)}.",
-        status=found.statuses[k],
-        follows=() if alone else general,
-        subjects=[Subject(kind="segment", name=name, level=level)],
-        leads=alone and rest_sound,
-    )
-
-
-def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iterator[Chart]:
-    case = found.case
-    chart = partial(Chart, x=Axis(label=""), categories=[names[k] for k in rows], horizontal=True)
-    at = range(len(rows))
-    yield chart(
-        name="segment_auc",
-        title="AUC by segment, with 95% intervals",
-        y=Axis(label="AUC"),
-        series=[series(at, *found.aucs()[:, rows], kind="points")],
-        guides=auc_guides(case),
-    )
-    if case.sample.tally.scale.has_probability:
-        yield chart(
-            name="segment_level",
-            title="Observed ÷ expected by segment, with 95% intervals",
-            y=Axis(label="Observed ÷ expected"),
-            series=[
-                series(
-                    at, 1 + found.groups.bands.gap[rows], found.level.low[rows], found.level.high[rows], kind="points"
-                )
-            ],
-            guides=[Guide(axis="y", value=1, label="As expected")],
-        )
 
 
 @check(
@@ -98,25 +41,121 @@ def _charts(found: Breakdown, names: Sequence[str], rows: Sequence[int]) -> Iter
     thresholds=BREAKDOWN,
 )
 def segments(case: Case) -> Result:
-    by = {name: _rankable(case, name, groups) for name, groups in case.sample.segments.items()}
-    found = breakdown(case, Groups.chain(list(by.values())))
-    columns, levels = [name for name, groups in by.items() for _ in groups.levels], found.groups.levels
-    names = [f"{name} = {level}" for name, level in zip(columns, levels, strict=True)]
-    long, several = len(names) > SHOWN, len(by) > 1
-    rows = table(
-        "segments",
-        "Performance by segment, worst first" if long else "Performance by segment",
-        column("column", "Column" if several else "", columns),
-        column("level", "Level" if several else columns[0], levels),
-        *found.columns(),
-        order=found.gravest() if long else None,
-        most_rows=SHOWN,
-        note=found.note(),
-    )
-    return found.result(
+    by_column = {name: _rankable(case, name, groups) for name, groups in case.sample.segments.items()}
+    judged = breakdown(case, Groups.chain(list(by_column.values())))
+    subjects = [
+        Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
+    ]
+    names = [_name(segment) for segment in subjects]
+    return judged.result(
         "segment",
         names,
-        tables=[rows],
-        charts=list(_charts(found, names if several else levels, sorted(found.gravest()[:DRAWN]))),
-        concerns=[_concern(found, columns, k) for k in found.off()[:MOST_CONCERNS]],
+        tables=[_table(judged, subjects)],
+        charts=_charts(judged, names if len(by_column) > 1 else judged.groups.levels),
+        concerns=[_concern(judged, subjects, row) for row in judged.off()[:MOST_CONCERNS]],
+    )
+
+
+def _rankable(case: Case, name: str, groups: Groups) -> Groups:
+    """Without AUCs where the levels are cut from the score itself, which leaves it nothing to rank within them."""
+    is_grade = case.config.grade is not None and name_key(case.config.grade.column) == name_key(name)
+    all_tied = len(groups.levels) > 1 and all(auc.tied == auc.pairs for auc in groups.aucs if auc)
+    if is_grade or all_tied:
+        return replace(groups, aucs=[None] * len(groups.levels))
+    return groups
+
+
+def _name(segment: Subject) -> str:
+    return f"{segment.name} = {segment.level}"
+
+
+def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
+    too_long = len(subjects) > SHOWN
+    several_columns = len(judged.case.sample.segments) > 1
+    return table(
+        "segments",
+        "Performance by segment, worst first" if too_long else "Performance by segment",
+        column("column", "Column" if several_columns else "", [segment.name for segment in subjects]),
+        column("level", "Level" if several_columns else subjects[0].name, judged.groups.levels),
+        *judged.columns(),
+        order=judged.gravest() if too_long else None,
+        most_rows=SHOWN,
+        note=judged.note(),
+    )
+
+
+def _charts(judged: Breakdown, labels: Sequence[str]) -> list[Chart]:
+    rows = sorted(judged.gravest()[:DRAWN])
+    categories = [labels[row] for row in rows]
+    charts = [_auc_chart(judged, rows, categories)]
+    if judged.case.sample.tally.scale.has_probability:
+        charts.append(_level_chart(judged, rows, categories))
+    return charts
+
+
+def _auc_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Chart:
+    return Chart(
+        name="segment_auc",
+        title="AUC by segment, with 95% intervals",
+        x=Axis(label=""),
+        y=Axis(label="AUC"),
+        categories=categories,
+        series=[judged.auc_series(rows, kind="points")],
+        guides=auc_guides(judged.case),
+        horizontal=True,
+    )
+
+
+def _level_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Chart:
+    ratios = 1 + judged.groups.bands.gap[rows]
+    return Chart(
+        name="segment_level",
+        title="Observed ÷ expected by segment, with 95% intervals",
+        x=Axis(label=""),
+        y=Axis(label="Observed ÷ expected"),
+        categories=categories,
+        series=[series(range(len(rows)), ratios, judged.level.low[rows], judged.level.high[rows], kind="points")],
+        guides=[Guide(axis="y", value=1, label="As expected")],
+        horizontal=True,
+    )
+
+
+def _concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
+    """About its ranking if that is poor, and otherwise about its level."""
+    segment = subjects[row]
+    same_column = [other for other, subject in enumerate(subjects) if subject.name == segment.name]
+    make = _ranking_concern if broken(judged.ranking[row]) else _level_concern
+    return replace(
+        make(judged, segment, row, same_column),
+        where=f"{segment.name}={segment.level}",
+        evidence=f"The segment {_name(segment)} has {judged.describe(row)}.",
+        status=judged.statuses[row],
+        subjects=[segment],
+    )
+
+
+def _ranking_concern(judged: Breakdown, segment: Subject, row: int, same_column: Sequence[int]) -> Concern:
+    development = judged.case.evidence.development
+    sound_levels = [judged.groups.levels[other] for other in same_column if not broken(judged.ranking[other])]
+    sound_in_development = development.segments[segment.name].select(sound_levels) if development else None
+    auc_before = development_auc(judged.case, sound_in_development)
+    stands_out = judged.ranking_stands_out([row], same_column)
+    return Concern(
+        Cause.SEGMENT_RANKING,
+        f"The score ranks poorly for {_name(segment)}",
+        "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own.",
+        follows=() if stands_out else RANKING,
+        leads=stands_out and judged.rest_ranks_well(same_column, auc_before),
+    )
+
+
+def _level_concern(judged: Breakdown, segment: Subject, row: int, same_column: Sequence[int]) -> Concern:
+    fault = direction(judged.case, judged.groups.bands.gap[row])
+    stands_out = judged.level_stands_out([row], same_column)
+    return Concern(
+        Cause.SEGMENT_LEVEL,
+        capital(f"{fault} for {_name(segment)}"),
+        "Put the segment under watch, and recalibrate it or add a margin if the gap persists.",
+        follows=() if stands_out else LEVELS,
+        leads=stands_out and judged.rest_is_level(same_column),
     )

@@ -1,7 +1,7 @@
 """Discrimination and calibration level by level, as segments, periods and their grid are judged."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,13 @@ import numpy as np
 from validator.checks.base import Case, Result
 from validator.checks.shared.level import LEVEL, LEVEL_RULE, RANK, Levels, against_expected, broken, levels, worst
 from validator.checks.shared.ranking import rounding_note
-from validator.checks.tables import Values, column
+from validator.checks.tables import Values, column, series
 from validator.outcomes.groups import Groups
-from validator.results import Figure, Guide, Status
+from validator.results import Figure, Guide, Series, Status
 from validator.stats.bands import gap_against_rest
-from validator.stats.basics import Floats, holm, normal_above, ratio, two_sided
+from validator.stats.basics import holm, normal_above, ratio, two_sided
+from validator.stats.breakdowns import MeanAuc, mean_auc
+from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval, listing, plural, sentence
 
@@ -27,10 +29,15 @@ BREAKDOWN_RULE = (
     significantly under its pass line, and fails when its adjusted 95% interval lies wholly under the warn line."""
 )
 STANDS_OUT = 0.01  # the significance at which a row counts as different from the others
+STANDS_OUT_Z = 2.33  # the same, as a one-sided z
+ONE_TAIL = 0.025  # of a 95% interval
+CHANCE = 0.5  # the AUC of a score that says nothing
 
 
 @dataclass(frozen=True)
 class Breakdown:
+    """The groups, each judged on its ranking and on its level. A `row` is a group's place among them."""
+
     case: Case
     groups: Groups
     ranking: list[Status]
@@ -40,75 +47,82 @@ class Breakdown:
     def statuses(self) -> list[Status]:
         return [worst(pair) for pair in zip(self.ranking, self.level.statuses, strict=True)]
 
-    def aucs(self) -> Floats:
-        """Rows of AUC, lower limit and upper limit."""
-        return np.array([(one.value, *one.interval) if one else (np.nan,) * 3 for one in self.groups.aucs]).T
+    @cached_property
+    def aucs(self) -> Estimates:
+        """NaN for a row that lacks a class."""
+        unknown = (np.nan, np.nan, np.nan)
+        value, low, high = np.array([(auc.value, *auc.interval) if auc else unknown for auc in self.groups.aucs]).T
+        return Estimates(value, low, high)
 
-    def describe(self, k: int) -> str:
+    def auc_series(self, rows: list[int], **kind: Any) -> Series:
+        return series(range(len(rows)), self.aucs.value[rows], self.aucs.low[rows], self.aucs.high[rows], **kind)
+
+    def describe(self, row: int) -> str:
         """What is wrong with a row."""
-        auc, faults = self.groups.aucs[k], []
-        if auc and broken(self.ranking[k]):
+        faults = []
+        auc = self.groups.aucs[row]
+        if auc and broken(self.ranking[row]):
             faults.append(f"an AUC of {auc.value:.3f}{interval(*auc.interval)}")
-        if broken(self.level.statuses[k]):
-            faults.append(against_expected(self.case, self.groups.bands[[k]]))
+        if broken(self.level.statuses[row]):
+            faults.append(against_expected(self.case, self.groups.bands[[row]]))
         return " and ".join(faults)
 
     def columns(self) -> list[Values]:
-        bands, w, (auc, low, high) = self.groups.bands, self.case.words, self.aucs()
-        shown = self.case.sample.tally.scale.has_probability
-        expected = bands.expected if shown else np.full(len(bands), np.nan)
-        notes = [
-            f"no {w.events}" if not d else f"no {w.non_events}" if not o else ""
-            for d, o in zip(bands.events, bands.others, strict=True)
-        ]
+        bands = self.groups.bands
+        has_probability = self.case.sample.tally.scale.has_probability
+        blank = np.full(len(bands), np.nan)
+        expected = bands.expected if has_probability else blank
         return [
             column("n", "Count", bands.n, "count"),
-            column("events", capital(w.events), bands.events, "count"),
-            column("expected", "Expected" if shown else "", expected, "decimal1"),
-            column("rate", "Rate" if not shown else "", bands.rate, "percent"),
+            column("events", capital(self.case.words.events), bands.events, "count"),
+            column("expected", "Expected" if has_probability else "", expected, "decimal1"),
+            column("rate", "" if has_probability else "Rate", bands.rate, "percent"),
             column("mean_pd", "", ratio(expected, bands.n)),
-            column("gap", "Gap" if shown else "", bands.gap + 0 * expected, "change"),
-            column("p_value", "Adjusted p" if shown else "", self.level.p_values, "p"),
-            column("auc", "AUC", auc, "decimal3"),
-            column("auc_low", "Lower", low, "decimal3"),
-            column("auc_high", "Upper", high, "decimal3"),
+            column("gap", "Gap" if has_probability else "", bands.gap if has_probability else blank, "change"),
+            column("p_value", "Adjusted p" if has_probability else "", self.level.p_values, "p"),
+            column("auc", "AUC", self.aucs.value, "decimal3"),
+            column("auc_low", "Lower", self.aucs.low, "decimal3"),
+            column("auc_high", "Upper", self.aucs.high, "decimal3"),
             column("auc_status", "", self.ranking),
             column("level_status", "", self.level.statuses),
-            column("note", "", notes),
+            column("note", "", map(self._absent_class, bands.events, bands.others)),
             column("status", "Status", self.statuses, "status"),
         ]
 
+    def _absent_class(self, events: float, others: float) -> str:
+        if not events:
+            return f"no {self.case.words.events}"
+        return "" if others else f"no {self.case.words.non_events}"
+
     def note(self) -> str:
-        least, w = self.case.limits["least_events"], self.case.words
-        unjudged = (
-            f" AUC is not judged with fewer than {least:g} {w.events}, "
-            f"and does not exist with no {w.events} or no {w.non_events}."
-        )
-        return "Lower and upper are the AUC's 95% limits." + unjudged * ("not_assessed" in self.ranking)
+        words = self.case.words
+        note = "Lower and upper are the AUC's 95% limits."
+        if "not_assessed" in self.ranking:
+            note += f" AUC is not judged with fewer than {self.case.limits['least_events']:g} {words.events}"
+            note += f", and does not exist with no {words.events} or no {words.non_events}."
+        return note
 
     def gravest(self) -> list[int]:
         """The rows, failing ones first and then by size."""
-        ranks = [max(RANK[status], RANK["pass"]) for status in self.statuses]
-        return np.lexsort((-self.groups.bands.n, np.negative(ranks))).tolist()
+        gravity = [max(RANK[status], RANK["pass"]) for status in self.statuses]
+        sizes = self.groups.bands.n
+        return sorted(range(len(gravity)), key=lambda row: (-gravity[row], -sizes[row]))
 
     def off(self) -> list[int]:
-        return [k for k in self.gravest() if broken(self.statuses[k])]
+        """The rows that break a rule, gravest first."""
+        return [row for row in self.gravest() if broken(self.statuses[row])]
 
     def result(self, noun: str, names: Sequence[str], **parts: Any) -> Result:
         """`parts` are the tables, charts and concerns."""
         off = self.off()
-        rows = plural(sum(status != "not_assessed" for status in self.statuses), noun)
-        brief = summary = f"no rule is broken in {rows}"
+        brief = self._headline(noun, len(off))
         if off:
-            counted = f"{len(off)} of {rows} {'breaks' if len(off) == 1 else 'break'} a rule"
-            brief = f"{counted}: {listing((names[k] for k in off), 2)}"
-            summary = f"{counted}: {listing((f'{names[k]} has {self.describe(k)}' for k in off), 4)}"
-        elif worst(self.statuses) == "not_assessed":
-            brief = summary = f"no {noun} has enough data to be judged"
-        elif len(judged := self.aucs()[0][np.array(self.ranking) != "not_assessed"]) > 1:
-            summary += f"; AUC runs from {judged.min():.3f} to {judged.max():.3f}"
-            summary += f" in the {len(judged)} with enough {self.case.words.events}" if len(judged) < len(names) else ""
-        bound = max((one.rounding_bound for one in self.groups.aucs if one), default=0)
+            faults = [f"{names[row]} has {self.describe(row)}" for row in off]
+            summary = f"{brief}: {listing(faults, 4)}"
+            brief += f": {listing([names[row] for row in off], 2)}"
+        else:
+            summary = brief + self._auc_range()
+        bound = max((auc.rounding_bound for auc in self.groups.aucs if auc), default=0)
         return Result(
             worst(self.statuses),
             sentence(summary),
@@ -119,71 +133,96 @@ class Breakdown:
             **parts,
         )
 
+    def _headline(self, noun: str, breaking: int) -> str:
+        judged = sum(status != "not_assessed" for status in self.statuses)
+        if not judged:
+            return f"no {noun} has enough data to be judged"
+        if not breaking:
+            return f"no rule is broken in {plural(judged, noun)}"
+        verb = "breaks" if breaking == 1 else "break"
+        return f"{breaking} of {plural(judged, noun)} {verb} a rule"
+
+    def _auc_range(self) -> str:
+        judged = self.aucs.value[np.array(self.ranking) != "not_assessed"]
+        if len(judged) < 2:
+            return ""
+        clause = f"; AUC runs from {judged.min():.3f} to {judged.max():.3f}"
+        if len(judged) < len(self.ranking):
+            clause += f" in the {len(judged)} with enough {self.case.words.events}"
+        return clause
+
+    def _mean_auc(self, rows: Iterable[int]) -> MeanAuc:
+        return mean_auc(self.groups.aucs[row] for row in rows)
+
     def ranking_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
         """Whether these rows rank clearly worse than the others, so that the fault is theirs and not the model's."""
-        (own, own_variance), (rest, variance) = (
-            _mean_auc([self.groups.aucs[k] for k in part]) for part in (rows, _others(rows, among))
-        )
-        z = (rest - own) / math.sqrt(own_variance + variance or 1e-30)
-        return normal_above(z) < STANDS_OUT / len(among) and own - 0.5 < 0.8 * (rest - 0.5)
+        own = self._mean_auc(rows)
+        rest = self._mean_auc(row for row in among if row not in rows)
+        significant = normal_above(own.shortfall_z(rest)) < STANDS_OUT / len(among)
+        material = own.value - CHANCE < 0.8 * (rest.value - CHANCE)
+        return significant and material
 
     def rest_ranks_well(self, among: Sequence[int], before: float) -> bool:
         """Whether the rows not flagged pass, and have kept the AUC `before` (NaN if there is none)."""
-        rest, variance = _mean_auc([self.groups.aucs[k] for k in among if not broken(self.ranking[k])])
-        fallen = before - rest > max(0.1 * (before - 0.5), 2.33 * math.sqrt(variance))
-        return rest in self.case.limits_of("auc")["pass"] and not fallen
+        rest = self._mean_auc(row for row in among if not broken(self.ranking[row]))
+        material_fall = 0.1 * (before - CHANCE)
+        significant_fall = STANDS_OUT_Z * math.sqrt(rest.variance)
+        fallen = before - rest.value > max(material_fall, significant_fall)
+        return rest.value in self.case.limits_of("auc")["pass"] and not fallen
 
     def level_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
+        """Whether these rows' gap differs clearly from that of the others."""
         gap, z = gap_against_rest(self.groups.bands[list(among)], np.isin(among, rows))
-        return abs(gap) >= self.case.limits["tolerance"] and two_sided(z) < STANDS_OUT / len(among)
+        significant = two_sided(z) < STANDS_OUT / len(among)
+        material = abs(gap) >= self.case.limits["tolerance"]
+        return significant and material
 
     def rest_is_level(self, among: Sequence[int]) -> bool:
-        rest = [k for k in among if not broken(self.level.statuses[k])]
-        return bool(rest) and levels(self.case, self.groups.bands[rest].joined()).statuses == ["pass"]
+        """Whether the rows not flagged, taken together, have the events expected of them."""
+        rest = [row for row in among if not broken(self.level.statuses[row])]
+        if not rest:
+            return False
+        return levels(self.case, self.groups.bands[rest].joined()).statuses == ["pass"]
 
 
-def _others(rows: Sequence[int], among: Sequence[int]) -> list[int]:
-    return [k for k in among if k not in rows]
+def breakdown(case: Case, groups: Groups) -> Breakdown:
+    ranking = _judge_ranking(case, groups)
+    if case.sample.tally.scale.has_probability:
+        return Breakdown(case, groups, ranking, levels(case, groups.bands))
+    blank = np.full(len(ranking), np.nan)
+    return Breakdown(case, groups, ranking, Levels(blank, blank, blank, ["not_assessed"] * len(ranking)))
 
 
-def _mean_auc(aucs: Sequence[Auc | None]) -> tuple[float, float]:
-    """The mean weighted by events, and its variance."""
-    known = np.array([(one.effective_events, one.value, one.variance) for one in aucs if one and one.variance >= 0])
-    if not len(known):
-        return math.nan, math.nan
-    shares = known[:, 0] / known[:, 0].sum()
-    return float(shares @ known[:, 1]), float(shares**2 @ known[:, 2])
+def _judge_ranking(case: Case, groups: Groups) -> list[Status]:
+    lines = case.limits_of("auc")
+    least_events = case.limits["least_events"] - 1e-9  # weighted counts are inexact
+    judged = [auc if auc and auc.effective_events >= least_events else None for auc in groups.aucs]
+    under_pass = _significantly_under(judged, lines["pass"].low or 0)
+    under_warn = _significantly_under(judged, lines["warn"].low or 0)
+    statuses: list[Status] = []
+    for row, auc in enumerate(judged):
+        if auc is None:
+            statuses.append("not_assessed")
+        else:
+            passed = auc.value in lines["warn"] and not under_pass[row]
+            statuses.append(case.judge(passed, failed=under_warn[row]))
+    return statuses
+
+
+def _significantly_under(aucs: Sequence[Auc | None], line: float) -> list[bool]:
+    adjusted = holm([auc.p_below(line) if auc else np.nan for auc in aucs])
+    return [p_value < ONE_TAIL for p_value in adjusted]
 
 
 def auc_guides(case: Case) -> list[Guide]:
     limits = case.limits_of("auc")
-    return [
-        Guide(axis="y", value=limits[band].low, label=capital(band)) for band in ("pass", "warn") if limits[band].low
-    ]
+    lines = {"Pass": limits["pass"].low, "Warn": limits["warn"].low}
+    return [Guide(axis="y", value=line, label=label) for label, line in lines.items() if line]
 
 
 def development_auc(case: Case, groups: Groups | None = None) -> float:
     """The development AUC: within the levels of `groups` where given. NaN if there is none to compare with."""
-    before = case.evidence.development
-    if before is None or before is case.sample or not all(before.effective_classes):
+    development = case.evidence.development
+    if development is None or development is case.sample or not all(development.effective_classes):
         return math.nan
-    return _mean_auc(groups.aucs)[0] if groups else before.auc.value
-
-
-def breakdown(case: Case, groups: Groups) -> Breakdown:
-    lines, limits = case.limits_of("auc"), case.limits
-    judged = [one if one and one.effective_events >= limits["least_events"] - 1e-9 else None for one in groups.aucs]
-    under = {
-        band: holm([one.p_below(lines[band].low or 0) if one else np.nan for one in judged])
-        for band in ("pass", "warn")
-    }
-    ranking: list[Status] = [
-        case.judge(one.value in lines["warn"] and not under["pass"][k] < 0.025, under["warn"][k] < 0.025)
-        if one
-        else "not_assessed"
-        for k, one in enumerate(judged)
-    ]
-    if case.sample.tally.scale.has_probability:
-        return Breakdown(case, groups, ranking, levels(case, groups.bands))
-    nothing = np.full(len(ranking), np.nan)
-    return Breakdown(case, groups, ranking, Levels(nothing, nothing, nothing, ["not_assessed"] * len(ranking)))
+    return mean_auc(groups.aucs).value if groups else development.auc.value

@@ -12,4 +12,5 @@ def periods_of(case: Case) -> Groups:
 
 def dated(case: Case) -> Groups:
     """The sample's periods in order, without the rows that have no date."""
-    return periods_of(case).select([level for level in periods_of(case).levels if level != MISSING])
+    periods = periods_of(case)
+    return periods.select([period for period in periods.levels if period != MISSING])

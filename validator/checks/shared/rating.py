@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from validator.batches.rows import MISSING
 from validator.checks.base import Case
 from validator.errors import Undefined
@@ -16,23 +14,28 @@ def scale_of(case: Case) -> list[str]:
     assert case.config.grade is not None
     if case.config.grade.order:
         return case.config.grade.order
-    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    risks = _mean_risks(case)
+    return sorted(risks, key=lambda grade: float(f"{risks[grade]:.10g}"))  # rounding noise must not break a tie
+
+
+def _mean_risks(case: Case) -> dict[str, float]:
+    risk_sums: dict[str, float] = defaultdict(float)
+    sizes: dict[str, float] = defaultdict(float)
     for sample in case.evidence.samples:
         try:
             grades = sample.grades
         except Undefined:  # a sample that has no scores
             continue
         assert grades is not None
-        for level, risk, n in zip(grades.levels, grades.mean_risk, grades.bands.n, strict=True):
-            sums[level] += [risk * n, n]
-    return sorted(
-        (level for level in sums if level != MISSING), key=lambda level: float(f"{np.divide(*sums[level]):.10g}")
-    )
+        for grade, risk, n in zip(grades.levels, grades.mean_risk, grades.bands.n, strict=True):
+            risk_sums[grade] += risk * n
+            sizes[grade] += n
+    return {grade: risk_sums[grade] / sizes[grade] for grade in sizes if grade != MISSING}
 
 
 def grades_of(case: Case, sample: SampleSummaries | None = None, ungraded: bool = False) -> Groups:
-    """A sample on the whole scale, empty grades included."""
-    sample = sample or case.sample
-    assert sample.grades is not None
-    blank = [MISSING] if ungraded and MISSING in sample.grades.levels else []
-    return sample.grades.select([*scale_of(case), *blank])
+    """A sample on the whole scale, empty grades included. With `ungraded`, any rows that have no grade come last."""
+    grades = (sample or case.sample).grades
+    assert grades is not None
+    blank = [MISSING] if ungraded and MISSING in grades.levels else []
+    return grades.select([*scale_of(case), *blank])
