@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,26 +10,19 @@ import numpy as np
 import polars as pl
 import pytest
 import yaml
-from pyspark.sql import SparkSession
+from pyspark.errors import AnalysisException
 from pyspark.sql import functions as sql
+from system.engines import QUICK_START, assert_agree, refusal, results
 
 from validator import ConfigError, DataError, checks, demo, validate
 from validator.cli import main
 from validator.config.load import load
-from validator.engines.spark import SparkEngine, folding, grouping, parcels
-from validator.engines.spark.session import LOCAL, LOOPBACK
+from validator.engines.spark import SparkEngine, folding, grouping, objects
+from validator.engines.spark.session import LOOPBACK
 
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
-
-QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 FULL = yaml.safe_load(demo.CONFIG) | {"weight": {"column": "weight", "kind": "sampling"}}
 del FULL["dataset"]
 PLAIN = {"target": "default", "score": "pd"}
-
-
-def free_port():
-    with socket.create_server((LOOPBACK, 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
@@ -54,31 +46,6 @@ def folder(tmp_path_factory, book):
 
 
 @pytest.fixture(scope="module")
-def spark(folder):
-    settings = LOCAL | {
-        "spark.master": "local-cluster[2,1,1024]",
-        "spark.driver.memory": "1g",
-        "spark.driver.extraJavaOptions": f"{LOCAL['spark.driver.extraJavaOptions']} {QUICK_START}",
-        "spark.executor.extraJavaOptions": QUICK_START,
-        "spark.scheduler.minRegisteredResourcesRatio": "1",
-        "spark.cores.max": "2",
-        "spark.locality.wait": "0",
-        "spark.sql.files.maxPartitionBytes": "500000",  # two splits of loans.csv
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.hadoop.fs.viewfs.mounttable.bank.link./risk": folder.as_uri(),  # a cluster's storage, kept here
-        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
-        "spark.connect.grpc.binding.address": LOOPBACK,
-        "spark.connect.grpc.binding.port": str(free_port()),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("SPARK_LOCAL_IP", LOOPBACK)
-        session = SparkSession.builder.config(map=settings).getOrCreate()
-    with session:
-        yield session
-
-
-@pytest.fixture(scope="module")
 def loans(spark, folder):
     return spark.read.parquet(str(folder / "loans"))
 
@@ -88,36 +55,9 @@ def expected(book):
     return results(FULL, book)
 
 
-def results(config, data=None, engine="local"):
-    return validate(config, data, engine=engine).results.model_dump(mode="json")
-
-
-def leaves(tree, path=""):
-    if isinstance(tree, dict | list):
-        for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from leaves(value, f"{path}/{key}")
-    else:
-        yield path, tree
-
-
-def assert_agree(found, expected):
-    """Every figure, table cell, chart point and sentence. Only the account of the run and its inputs may differ."""
-    assert found["run"]["engine"] == "spark"
-    assert "error" not in {check["status"] for check in found["checks"]}
-    found, expected = (dict(leaves(one | dict.fromkeys(["run", "inputs", "config"]))) for one in (found, expected))
-    close = {path: pytest.approx(value, rel=1e-9, abs=1e-9) for path, value in expected.items() if type(value) is float}
-    assert found == expected | close
-
-
-def refusal(config, data=None, engine="spark"):
-    with pytest.raises(DataError) as caught:
-        validate(config, data, engine=engine)
-    return str(caught.value)
-
-
-def command(config, folder, **variables):
+def command(config, folder, program=("-m", "validator"), **variables):
     (folder / "config.yaml").write_text(json.dumps(config))
-    arguments = ["-m", "validator", "run", "config.yaml", "--engine", "spark", "--format", "json", "--out", "pack"]
+    arguments = [*program, "run", "config.yaml", "--engine", "spark", "--format", "json", "--out", "pack"]
     return subprocess.run(
         [sys.executable, *arguments], cwd=folder, env=os.environ | variables, capture_output=True, text=True
     )
@@ -131,6 +71,7 @@ def test_csv_agrees_and_leaves_the_session_as_it_was(spark, folder, expected):
     found = results(FULL | {"dataset": str(folder / "loans.csv")}, engine="spark")
     assert_agree(found, expected)
     assert str(folder) not in json.dumps(found)
+    assert found["digest"] == results(FULL | {"dataset": str(folder / "loans.csv")})["digest"]
     assert len(spark.sparkContext.statusTracker()._jtracker.getExecutorInfos()) == 3  # the driver is listed too
     assert not spark.catalog.listTables()
     assert not cached(spark)
@@ -140,20 +81,34 @@ def test_parquet_agrees_through_connect(spark, folder, expected, tmp_path):
     server = f"sc://{LOOPBACK}:{spark.conf.get('spark.connect.grpc.binding.port')}"
     done = command(FULL | {"dataset": str(folder / "loans")}, tmp_path, SPARK_REMOTE=server)
     assert (tmp_path / "pack").exists(), done.stderr
-    assert_agree(json.loads((tmp_path / "pack/results.json").read_text()), expected)
-
-
-def test_catalog_table_agrees(spark, loans, expected):
-    loans.write.saveAsTable("loans")
-    found = results(FULL | {"dataset": {"table": "default.loans"}}, engine="spark")
-    spark.sql("DROP TABLE loans")
+    found = json.loads((tmp_path / "pack/results.json").read_text())
     assert_agree(found, expected)
+    assert found["digest"] == results(FULL | {"dataset": str(folder / "loans")})["digest"]
+    assert "FutureWarning" not in done.stderr
+
+
+def test_catalog_table_agrees(spark, loans, book):
+    loans.write.saveAsTable("loans")
+    found = results(PLAIN | {"dataset": {"table": "default.loans"}}, engine="spark")
+    spark.sql("DROP TABLE loans")
+    assert_agree(found, results(PLAIN, book))
     assert (found["inputs"][0]["name"], found["inputs"][0]["format"]) == ("default.loans", "Catalog table")
 
 
-def test_a_dataframe_for_each_sample_agrees(loans, expected):
+@pytest.fixture
+def serverless(spark, monkeypatch):
+    """Stands in for a cluster that has no cache."""
+
+    def refuse(*_):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported")
+
+    monkeypatch.setattr(type(spark.range(1)), "persist", refuse)
+
+
+def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverless):
+    config = PLAIN | {"id": "loan_id", "samples": FULL["samples"]}
     frames = {name: loans.where(sql.col("sample") == name) for name in FULL["samples"]}
-    assert_agree(results(FULL, frames), expected)
+    assert_agree(results(config, frames), results(config, book))
 
 
 def test_stepwise_fit_without_a_score_agrees(loans, book):
@@ -165,30 +120,45 @@ def test_many_partitions_send_the_driver_one_summary(loans, book, monkeypatch):
     sizes = []
 
     def counting(summaries):
-        sizes.append(len(found := list(parcels.collect(summaries))))
+        sizes.append(len(found := objects.collect_objects(summaries)))
         return found
 
-    monkeypatch.setattr(folding, "collect", counting)
+    monkeypatch.setattr(folding, "collect_objects", counting)
     monkeypatch.setattr(folding, "FAN_IN", 3)
-    monkeypatch.setattr(parcels, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(objects, "PIECE_BYTES", 2000)
     monkeypatch.setattr(grouping, "GROUP_CELLS", 4500)
     config = PLAIN | {"id": "loan_id"}
     assert_agree(results(config, loans.repartition(5)), results(config, book))
     assert set(sizes) == {1}
 
 
-def test_every_pass_sees_the_same_rows(loans):
+@pytest.fixture
+def engine_on_changing_rows(loans):
     drawn = sql.expr("reflect('java.lang.Math', 'random')").cast("double")  # a new value whenever it is read
     job = load(PLAIN | {"id": "loan_id"}, checks.rules(), [], has_data=True)
     with SparkEngine(job, loans.withColumn("pd", drawn), print) as engine:
-        engine.load()
-        by_batch = engine.run(lambda batch: batch.rows.score.sum(), "validation")
-        by_borrower = engine.run_by_borrower(lambda group: group["validation"].score.sum())
+        yield engine
+
+
+def test_every_pass_sees_the_same_rows(engine_on_changing_rows):
+    engine = engine_on_changing_rows
+    engine.load()
+    by_batch = engine.run(lambda batch: batch.rows.score.sum(), "validation")
+    by_borrower = engine.run_by_borrower(lambda group: group["validation"].score.sum())
     assert by_batch == pytest.approx(by_borrower, rel=1e-12)
 
 
-def test_the_identity_follows_the_values_and_not_their_order(loans):
-    (remote,) = results(PLAIN | {"dataset": "viewfs://bank/risk/loans"}, engine="spark")["inputs"]
+def test_without_a_cache_rows_that_change_are_refused(engine_on_changing_rows, serverless):
+    engine = engine_on_changing_rows
+    engine.load()
+    with pytest.raises(DataError, match="its rows had changed"):
+        engine.run(lambda batch: 1, "validation")
+    with pytest.raises(DataError, match="its rows had changed"):
+        engine.run_by_borrower(lambda group: 1)
+
+
+def test_the_identity_follows_the_values_and_not_their_order(loans, folder, on_cluster):
+    (remote,) = results(PLAIN | {"dataset": on_cluster(folder / "loans")}, engine="spark")["inputs"]
     (shuffled,) = results(PLAIN, loans.repartition(2))["inputs"]
     (changed,) = results(PLAIN, loans.withColumn("pd", sql.when(sql.col("pd") < 0.5, sql.col("pd"))))["inputs"]
     assert remote["name"] == "loans"
@@ -217,7 +187,7 @@ def test_a_quoted_cell_may_span_two_splits(spark, tmp_path):
     report = validate(config, engine="spark")
     assert_agree(report.results.model_dump(mode="json"), results(config))
     report.write(tmp_path, ["json"])
-    assert main(["verify", str(tmp_path)]) == 0  # with the data beside it, whose hash is not the file's
+    assert main(["verify", str(tmp_path)]) == 0  # with the data beside it
 
 
 def test_a_bad_parquet_cell_is_placed_as_it_is_locally(spark, book, tmp_path):
@@ -251,10 +221,33 @@ def test_what_spark_cannot_open_is_refused_in_one_line(spark, tmp_path):
         assert "\n" not in message
 
 
-def test_the_command_starts_its_own_session_and_exits_2_on_a_bad_cell(tmp_path):
+def test_executors_with_another_polars_are_refused(loans, monkeypatch):
+    monkeypatch.setattr(pl, "__version__", "0.1")
+    with pytest.raises(ConfigError, match=r"The driver has .* polars 0\.1, but an executor has"):
+        validate(PLAIN, loans)
+
+
+RUN_AND_COMPARE_STATE = """
+import os, signal, warnings
+import polars, pyspark, validator.api
+from validator.cli import main
+
+def state():
+    filters = [entry for entry in warnings.filters if "PySpark" in str(entry)]
+    return dict(os.environ), signal.getsignal(signal.SIGINT), filters, pyspark.SparkContext._gateway
+
+before = state()
+code = main()
+assert state() == before
+raise SystemExit(code)
+"""
+
+
+def test_its_own_session_exits_2_on_a_bad_cell_and_leaves_nothing_behind(tmp_path):
     (tmp_path / "loans.csv").write_text("default,pd\n0,0.1\n1,high\n")
-    done = command(PLAIN | {"dataset": "loans.csv"}, tmp_path, JAVA_TOOL_OPTIONS=QUICK_START)
-    assert done.returncode == 2
+    program = ("-c", RUN_AND_COMPARE_STATE)
+    done = command(PLAIN | {"dataset": "loans.csv"}, tmp_path, program, JAVA_TOOL_OPTIONS=QUICK_START)
+    assert done.returncode == 2, done.stderr
     assert "loans.csv, line 3, column 'pd': 'high' is not a number" in done.stderr
     assert not any(noise in done.stderr for noise in ("Traceback", "org.apache", "log4j", "FutureWarning"))
     assert {path.name for path in tmp_path.iterdir()} == {"loans.csv", "config.yaml"}

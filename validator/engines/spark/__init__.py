@@ -1,6 +1,5 @@
 """The passes on Spark's executors. Only the DataFrame API is used, so that Spark Connect serves as well."""
 
-import warnings
 from importlib.util import find_spec
 
 from validator.errors import ConfigError
@@ -13,5 +12,3 @@ if not find_spec("pyspark"):
 from validator.engines.spark.engine import SparkEngine
 
 __all__ = ["SparkEngine"]
-
-warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # no row passes through pandas

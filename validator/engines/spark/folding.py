@@ -1,30 +1,42 @@
 """Merges summaries within each partition and then in a tree, so that the driver's share stays bounded."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
 from validator.engines.passes import merge
-from validator.engines.spark.parcels import Arrow, by_key, collect, partition, produce, values
-from validator.errors import InputError, Undefined
+from validator.engines.spark.objects import (
+    ArrowBatches,
+    KeyedObject,
+    collect_objects,
+    combine_by_key,
+    map_partitions,
+    partition_id,
+    read_objects,
+)
+from validator.errors import DataError, InputError, Undefined
 
 FAN_IN = 16  # summaries merged into one at each level of the tree
-FEW = 4  # so many partitions send their summaries straight to the driver
+FEW_PARTITIONS = 4  # so many send their summaries straight to the driver
+# A batch's key is its sample's position. Each partition of a source also makes one object under each of these.
+TOTALS_KEY = -1
+CHECKSUM_KEY = -2
 
 
-def guarded(work: Callable[[], Any]) -> Any:
-    """The result, or a refusal in its place. Raised on an executor, it would be retried and wrapped in a Java trace."""
+def result_or_refusal(work: Callable[[], Any]) -> Any:
+    """Raised on an executor, a refusal would be retried and wrapped in a Java trace. So it travels as a value."""
     try:
         return work()
     except (InputError, Undefined) as refusal:
         return refusal
 
 
-def accepted(result: Any) -> Any:
+def raise_if_refusal(result: Any) -> Any:
     if isinstance(result, Exception):
         raise result
     return result
@@ -32,32 +44,58 @@ def accepted(result: Any) -> Any:
 
 def merged(summaries: Iterable[Any]) -> Any:
     """Their total, or the first refusal."""
-    return guarded(lambda: reduce(merge, map(accepted, summaries), None))
+    return result_or_refusal(lambda: reduce(merge, map(raise_if_refusal, summaries), None))
 
 
 @dataclass(frozen=True)
-class Kept:
-    """Parcels that stay on the executors."""
+class RowChecksum:
+    """Identifies the rows that Spark read, whatever their order and their partitions."""
 
-    parcels: DataFrame
+    rows_fed: int = 0  # for CSV, lines
+    sum_of_hashes: int = 0
+    rows_parsed: int = 0
+
+    def __add__(self, other: "RowChecksum") -> "RowChecksum":
+        return RowChecksum(
+            self.rows_fed + other.rows_fed,
+            (self.sum_of_hashes + other.sum_of_hashes) % (1 << 64),
+            self.rows_parsed + other.rows_parsed,
+        )
+
+
+@dataclass(frozen=True)
+class DistributedObjects:
+    """Objects on the executors. Spark makes them again from the source if it has lost them or may not cache them."""
+
+    frame: DataFrame
     partitions: int  # at most
+    checksum: RowChecksum | None = None  # of the first reading, which every later one must match
 
-    @classmethod
-    def of(cls, parcels: DataFrame) -> "Kept":
-        """Runs the work that makes them."""
-        return cls(parcels, 1 + (parcels.agg(functions.max("origin")).collect()[0][0] or 0))
-
-    def under(self, key: int) -> "Kept":
-        return Kept(self.parcels.where(functions.col("key") == key), self.partitions)
+    def with_key(self, key: int) -> Self:
+        return replace(self, frame=self.frame.where(sql.col("key").isin(key, CHECKSUM_KEY)))
 
     def fold(self, task: Callable[[Any], Any]) -> Any:
         """The merged results of `task` on every object."""
+        summary, checksum = self.fold_with_checksum(task)
+        if checksum != self.checksum:
+            raise DataError(
+                "Spark read the data again during the run, and its rows had changed. Run on a fixed version of the "
+                "table. If a DataFrame draws its rows at random or by `limit`, save it first."
+            )
+        return summary
 
-        def summarise(batches: Arrow) -> Iterator[tuple[int, Any]]:
-            yield partition() // FAN_IN, merged(map(task, values(batches)))
+    def fold_with_checksum(self, task: Callable[[Any], Any]) -> tuple[Any, RowChecksum]:
+        def summarise(batches: ArrowBatches) -> Iterator[KeyedObject]:
+            results = (
+                {"checksum": value} if key == CHECKSUM_KEY else {"summary": task(raise_if_refusal(value))}
+                for key, value in read_objects(batches)
+            )
+            yield partition_id() // FAN_IN, merged(results)
 
-        summaries, left = produce(self.parcels, summarise), self.partitions
-        while self.partitions > FEW and left > 1:
+        summaries = map_partitions(self.frame, summarise)
+        left = self.partitions
+        while self.partitions > FEW_PARTITIONS and left > 1:
             left = ceil(left / FAN_IN)
-            summaries = by_key(summaries, left, lambda key, parts: (key // FAN_IN, merged(parts)))
-        return accepted(merged(collect(summaries)))
+            summaries = combine_by_key(summaries, left, lambda key, parts: (key // FAN_IN, merged(parts)))
+        total = raise_if_refusal(merged(collect_objects(summaries))) or {}
+        return total.get("summary"), total.get("checksum", RowChecksum())

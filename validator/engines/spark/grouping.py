@@ -2,37 +2,58 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame
 
 from validator.batches.reshape import by_borrower, concat, take
 from validator.batches.rows import Rows
-from validator.engines.spark.parcels import Arrow, Parcel, bundles, by_key, produce, unpack
+from validator.engines.spark.folding import CHECKSUM_KEY, TOTALS_KEY, merged
+from validator.engines.spark.objects import (
+    ArrowBatches,
+    KeyedObject,
+    combine_by_key,
+    in_chunks,
+    map_partitions,
+    read_objects,
+)
 
 GROUP_CELLS = 1 << 23  # some 64 MB of numbers
 
 
-def grouped(batches: DataFrame, samples: Sequence[str], rows: int, width: int, partitions: int) -> DataFrame:
+def group_by_borrower(batches: DataFrame, samples: Sequence[str], rows: int, width: int, partitions: int) -> DataFrame:
     """From batches under their sample's position, a dict of every sample's rows for each group."""
     group_rows = GROUP_CELLS // width
     groups = max(1 + rows // group_rows, partitions)
 
-    def scatter(arrow: Arrow) -> Iterator[Parcel]:
-        parts = ((samples[key], batch.rows) for key, batch in unpack(arrow))
-        for bundle in bundles(parts, lambda part: len(part[1]), group_rows):  # or the shares would be tiny
-            for sample, joined in _joined(bundle).items():
-                yield from ((group, (sample, share)) for group, share in _shares(joined, groups))
+    def scatter(arrow: ArrowBatches) -> Iterator[KeyedObject]:
+        # Many batches at a time, or each group's share would be tiny.
+        for chunk in in_chunks(read_objects(arrow), _row_count, group_rows):
+            yield from ((key, checksum) for key, checksum in chunk if key == CHECKSUM_KEY)
+            parts = [(samples[key], batch.rows) for key, batch in chunk if key != CHECKSUM_KEY]
+            for sample, sample_rows in _concat_by_sample(parts).items():
+                for group, share in _shares(sample_rows, groups):
+                    yield group, (sample, share)
 
-    def gather(group: int, shares: Iterator[tuple[str, Rows]]) -> Parcel:
-        found = _joined(shares)
-        empty = take(next(iter(found.values())), np.arange(0))
-        return group, {sample: by_borrower(found.get(sample, empty)) for sample in samples}
+    def gather(group: int, shares: Iterator[Any]) -> KeyedObject:
+        if group == CHECKSUM_KEY:
+            return CHECKSUM_KEY, merged(shares)
+        rows_by_sample = _concat_by_sample(shares)
+        any_rows = next(iter(rows_by_sample.values()))
+        no_rows = take(any_rows, np.arange(0))
+        return group, {sample: by_borrower(rows_by_sample.get(sample, no_rows)) for sample in samples}
 
-    return by_key(produce(batches, scatter), groups, gather)
+    shares = map_partitions(batches.where(f"key != {TOTALS_KEY}"), scatter)
+    return combine_by_key(shares, groups, gather)
 
 
-def _joined(parts: Iterable[tuple[str, Rows]]) -> dict[str, Rows]:
+def _row_count(keyed: KeyedObject) -> int:
+    key, batch = keyed
+    return 0 if key == CHECKSUM_KEY else len(batch.rows)
+
+
+def _concat_by_sample(parts: Iterable[tuple[str, Rows]]) -> dict[str, Rows]:
     samples = defaultdict(list)
     for sample, rows in parts:
         samples[sample].append(rows)
@@ -42,7 +63,8 @@ def _joined(parts: Iterable[tuple[str, Rows]]) -> dict[str, Rows]:
 def _shares(rows: Rows, groups: int) -> Iterator[tuple[int, Rows]]:
     assert rows.borrower is not None
     # A row without an identifier is a borrower of its own, so these are dealt out evenly.
-    group = np.where(rows.borrower, rows.borrower, np.arange(len(rows), dtype=np.uint64)) % np.uint64(groups)
+    borrower = np.where(rows.borrower, rows.borrower, np.arange(len(rows), dtype=np.uint64))
+    group = borrower % np.uint64(groups)
     order = np.argsort(group, kind="stable")
     present, starts = np.unique(group[order], return_index=True)
     for key, index in zip(present.tolist(), np.split(order, starts)[1:], strict=True):

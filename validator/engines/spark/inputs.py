@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import unquote
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
 from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
-from validator.engines.spark.tables import Columns, Lines, SparkTable
+from validator.engines.spark.delimited import SparkCsvTable
+from validator.engines.spark.parquet import open_cluster_parquet, open_local_parquet
+from validator.engines.spark.storage import file_reader, local_uri, without_wildcards
+from validator.engines.spark.tables import SparkFrameTable, SparkInput
 from validator.errors import ConfigError, DataError, InputError
-from validator.sources.formats.folders import refuse_lake
-from validator.sources.formats.header import Wanted
-from validator.sources.formats.readers import NOT_TEXT, PARQUET
-
-Input = tuple[SparkTable, DataFrame]  # a table, and the rows to feed it
+from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats.header import Wanted, locate
+from validator.sources.formats.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
 
 # The conditions that mean a fault in the data and not in the cluster, each with its fix.
 FAULTS = {
@@ -26,14 +27,19 @@ FAULTS = {
     "TABLE_OR_VIEW_NOT_FOUND": "the session's catalog has no such table.",
     "PARSE_SYNTAX_ERROR|INVALID_IDENTIFIER": "that is not a table's name. Put an unusual part in `backticks`.",
     "UNABLE_TO_INFER_SCHEMA": "it holds no Parquet files.",
-    r"PARQUET_TYPE_|UNSUPPORTED_\w*TYPE|DATATYPE_MISMATCH": "Spark cannot use a column's type. Cast or drop it.",
+    r"PARQUET_TYPE_|Illegal Parquet type|UNSUPPORTED_\w*TYPE|DATATYPE_MISMATCH": (
+        "Spark cannot use a column's type. Cast or drop it."
+    ),
+    "exceeds the max length": "Spark cannot look up the time zone of so large a file. Name it in dataset.table.",
     "UnsupportedFileSystem|FileSystem not found": "Spark has no connector for this storage. Add it with --packages.",
-    "FAILED_READ_FILE|CANNOT_READ_FILE": "a file is damaged or incomplete, or its types differ from the others'.",
+    "FAILED_READ_FILE|CANNOT_READ_FILE|ParquetDecodingException|SchemaColumnConvertNotSupported": (
+        "a file is damaged or incomplete, or its types differ from the others'."
+    ),
 }
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def explaining_faults(name: str) -> Iterator[None]:
     """Spark's own message is not shown, as it comes with a Java trace and may hold a credential."""
     try:
         yield
@@ -46,49 +52,58 @@ def reading(name: str) -> Iterator[None]:
         raise
 
 
-def open_frame(frame: object, name: str, format: str, wanted: Wanted) -> Input:
-    if not isinstance(frame, DataFrame):
+def is_spark_frame(data: object) -> bool:
+    """Before Spark 4, Connect's DataFrame is no subclass of the classic one."""
+    return hasattr(type(data), "mapInArrow")
+
+
+def open_frame(frame: Any, name: str, format: str, wanted: Wanted) -> SparkInput:
+    if not is_spark_frame(frame):
         raise DataError(
             f"On Spark, `data` must be a Spark DataFrame, or one for each sample by name, not {type(frame).__name__}."
         )
-
-    def place(mark: int) -> str:
-        partition, row = divmod(mark, 1 << 33)
-        return f"partition {partition}, row {row + 1}"
-
-    table = Columns(name, format)
-    with reading(name):
-        return table, table.select(frame, wanted, sql.monotonically_increasing_id(), place)
+    table = SparkFrameTable(name, format)
+    with explaining_faults(name):
+        positions = locate(frame.columns, wanted, name)
+        return SparkInput(table, table.select(frame, positions, sql.monotonically_increasing_id()))
 
 
-def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wanted) -> Input:
+def open_dataset(spark: SparkSession, dataset: Dataset, folder: Path, wanted: Wanted) -> SparkInput:
     if dataset.table:
-        with reading(dataset.table):
+        with explaining_faults(dataset.table):
             return open_frame(spark.read.table(dataset.table), dataset.table, "Catalog table", wanted)
     if not dataset.path:
         raise ConfigError("Spark does not run dataset.sql. Use the local engine, or save the result as a table.")
-    name, remote, path = public_name(dataset.path), CLUSTER_PATH.match(dataset.path), (folder / dataset.path).resolve()
-    location = re.sub(r"[][{}*?\\]", r"\\\g<0>", dataset.path if remote else f"file://{path.as_posix()}")  # no pattern
-    if path.name.startswith(("_", ".")):
-        raise DataError(f"{name}: Spark passes over a name that starts with _ or a dot. Rename it.")
+    name = public_name(dataset.path)
     suffix = PurePosixPath(name).suffix.lower()
-    with reading(name):
-        if suffix in PARQUET or path.is_dir() or not (suffix or path.is_file()):
-            if not remote:
-                refuse_lake(path, name)
-            return _parquet(spark.read.parquet(location), name, path.name, wanted)
-        if suffix in NOT_TEXT:
-            raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
-        if b"\n".decode(dataset.encoding, "ignore") != "\n":
-            raise DataError(f"{name}: Spark does not read {dataset.encoding} text. Save it as UTF-8.")
-        table = Lines(name, "CSV")
-        return table, table.select(spark.read.text(location), dataset, wanted)
+    with explaining_faults(name):
+        if CLUSTER_PATH.match(dataset.path):
+            _refuse_hidden(name, name)
+            if suffix in PARQUET or not suffix:
+                return open_cluster_parquet(spark, dataset.path.rstrip("/"), name, wanted)
+            return _open_csv(spark, dataset.path, name, dataset, wanted)
+        path = (folder / dataset.path).resolve()
+        if path.is_file():
+            _refuse_hidden(path.name, name)
+        if suffix in PARQUET or path.is_dir():
+            return open_local_parquet(spark, path, name, wanted)
+        opened = _open_csv(spark, local_uri(path), name, dataset, wanted)
+        return replace(opened, fingerprint=Fingerprint(path, name))
 
 
-def _parquet(frame: DataFrame, name: str, root: str, wanted: Wanted) -> Input:
-    def place(mark: dict[str, Any]) -> str:
-        file, row = unquote(mark["file_path"]), f"row {mark['row_index'] + 1}"
-        return row if file.endswith(f"/{root}") else f"{file.rpartition(f'/{root}/')[2]}, {row}"
+def _refuse_hidden(file_name: str, name: str) -> None:
+    if file_name.startswith(("_", ".")):
+        raise DataError(f"{name}: Spark passes over a name that starts with _ or a dot. Rename it.")
 
-    table = Columns(name, "Parquet")
-    return table, table.select(frame, wanted, sql.struct("_metadata.file_path", "_metadata.row_index"), place)
+
+def _open_csv(spark: SparkSession, uri: str, name: str, dataset: Dataset, wanted: Wanted) -> SparkInput:
+    suffix = PurePosixPath(name).suffix.lower()
+    if suffix in (*WORKBOOKS, *STATISTICAL, *OTHERS):
+        raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
+    if b"\n".decode(dataset.encoding, "ignore") != "\n":
+        raise DataError(f"{name}: Spark does not read {dataset.encoding} text. Save it as UTF-8.")
+    lines = file_reader(spark).text(without_wildcards(uri))
+    if len(lines.inputFiles()) > 1:
+        raise DataError(f"{name} is a folder of text files, which is not read. Load it into a Spark DataFrame.")
+    table = SparkCsvTable(name, "CSV")
+    return SparkInput(table, table.select(lines, dataset, wanted))

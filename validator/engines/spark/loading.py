@@ -1,33 +1,37 @@
 """The two halves of reading a data set, each run on the executors: the survey, and normalising."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
 
+import polars as pl
 from pyspark.sql import DataFrame
 
 from validator.config.dataset import Dataset
 from validator.config.model import Config
-from validator.engines.spark.folding import Kept, accepted, guarded
-from validator.engines.spark.parcels import Arrow, Parcel, collect, produce
-from validator.engines.spark.tables import SparkTable
-from validator.errors import DataError
-from validator.results import InputRecord
+from validator.engines.spark.folding import (
+    CHECKSUM_KEY,
+    TOTALS_KEY,
+    DistributedObjects,
+    raise_if_refusal,
+    result_or_refusal,
+)
+from validator.engines.spark.objects import ArrowBatches, KeyedObject, collect_objects, map_partitions
+from validator.engines.spark.tables import SparkInput, SparkTable
+from validator.errors import ConfigError, DataError, InputError
 from validator.sources.lines import CellError
 from validator.sources.source import TableSource
-
-ACCOUNT = -1  # the key of a partition's account of its rows; a batch's key is its sample's position
+from validator.version import VERSION
 
 
 class SparkSource(TableSource):
     table: SparkTable
 
     @classmethod
-    def survey_of(
-        cls, rows: DataFrame, table: SparkTable, dataset: Dataset, config: Config, samples: list[str]
-    ) -> "SparkSource":
+    def survey_of(cls, opened: SparkInput, dataset: Dataset, config: Config, samples: list[str]) -> "SparkSource":
         """One task looks at the first rows, and sends back the source without them."""
+        table = opened.table
 
-        def look(batches: Arrow) -> SparkSource:
+        def survey(batches: ArrowBatches) -> SparkSource:
             table.feed(batches)
             source = cls(table, dataset, config, samples)
             source.surveyed.clear()
@@ -35,32 +39,50 @@ class SparkSource(TableSource):
             table.detach()
             return source
 
-        found = collect(produce(rows.coalesce(1), lambda batches: [(0, guarded(lambda: look(batches)))]))
-        return accepted(next(found, None)) or look(())  # Spark runs no task on rows that it knows to be none
+        def survey_on_executor(batches: ArrowBatches) -> Iterator[KeyedObject]:
+            yield 0, result_or_refusal(lambda: survey(batches))
+
+        sources = collect_objects(map_partitions(opened.rows.coalesce(1), survey_on_executor))
+        if not sources:  # Spark runs no task on rows that it knows to be none
+            return survey(())
+        return raise_if_refusal(sources[0])
 
     def normalised(self, rows: DataFrame, samples: Sequence[str]) -> DataFrame:
-        """Each partition's batches, and then its account or its first refusal."""
+        """Each partition's batches, and then its totals and checksum, or its first refusal."""
+        on_driver = _versions()
 
-        def read(batches: Arrow) -> Iterator[Parcel]:
-            account: Any
+        def read(batches: ArrowBatches) -> Iterator[KeyedObject]:
             try:
+                _require_versions(on_driver)
                 self.table.feed(batches)
                 self.unread = self.table.parts()
                 for part in self.parts():
-                    yield from ((samples.index(sample), batch) for sample, batch in part().items())
-                account = {"totals": self.totals, "content": self.table.content}
-            except DataError as refusal:
-                account = refusal
-            yield ACCOUNT, account
+                    for sample, batch in part().items():
+                        yield samples.index(sample), batch
+            except InputError as refusal:
+                yield TOTALS_KEY, refusal
+            else:
+                yield TOTALS_KEY, self.totals
+                yield CHECKSUM_KEY, replace(self.table.checksum, rows_parsed=self.totals.lines)
 
-        return produce(rows, read)
+        return map_partitions(rows, read)
 
-    def settled(self, kept: Kept) -> InputRecord:
-        """Adds up the partitions' accounts, or raises the first refusal."""
+    def merge_totals(self, objects: DistributedObjects) -> DistributedObjects:
+        """Adds up the partitions' totals, or raises the first refusal. Gives the objects with their checksum."""
         try:
-            account = kept.under(ACCOUNT).fold(lambda account: account)
+            totals, checksum = objects.with_key(TOTALS_KEY).fold_with_checksum(lambda totals: totals)
         except CellError as error:  # too many levels, among all the partitions
             raise DataError(f"{self.table.name}, {error}") from None
-        if account:
-            self.totals, self.table.content = account["totals"], account["content"]
-        return self.record()
+        self.totals = totals or self.totals
+        self.table.checksum = checksum
+        return replace(objects, checksum=checksum)
+
+
+def _versions() -> str:
+    return f"validator {VERSION} and polars {pl.__version__}"
+
+
+def _require_versions(on_driver: str) -> None:
+    """Polars' hash of an identifier, which brings a borrower's rows together, can change between its releases."""
+    if _versions() != on_driver:
+        raise ConfigError(f"The driver has {on_driver}, but an executor has {_versions()}. Install the same on all.")

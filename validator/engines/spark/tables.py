@@ -1,9 +1,9 @@
 """A Spark DataFrame as a `Table`: the driver describes it, and each executor feeds a copy with its own rows."""
 
 import hashlib
-import io
-from collections.abc import Callable, Iterator
-from itertools import accumulate
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,116 +11,94 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
+from pyspark.sql.types import TimestampType
 
-from validator.config.dataset import Dataset
-from validator.engines.spark.parcels import Arrow, bundles, partition
-from validator.sources.formats.delimited import DelimitedTable
-from validator.sources.formats.header import Wanted, locate
+from validator.engines.spark.folding import RowChecksum
+from validator.engines.spark.objects import ArrowBatches, in_chunks
+from validator.sources.formats.arrow import from_arrow
+from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.table import Identity, Part, Table, part_rows
+
+ROW_ID_BITS = 33  # of Spark's monotonically_increasing_id. The bits above them are the partition
 
 
 class SparkTable(Table):
-    hashed: str  # what the identity covers, in words
+    hashed: str  # what the checksum covers, in words
 
     def __init__(self, name: str, format: str) -> None:
         Table.__init__(self, name, format)
-        self.content = np.zeros(2, np.uint64)  # the rows fed, and the sum of their hashes
-        self.batches: Arrow = ()
+        self.checksum = RowChecksum()
+        self.identity_of_files: Identity | None = None
+        self.batches: ArrowBatches = ()
 
-    def feed(self, batches: Arrow) -> None:
-        self.batches = map(self._counted, batches)
+    def feed(self, batches: ArrowBatches) -> None:
+        self.batches = map(self._add_to_checksum, batches)
 
     def detach(self) -> None:
         """Lets go of the rows, so that the table can travel."""
         self.batches = ()
-        self.content[:] = 0
+        self.checksum = RowChecksum()
 
-    def _counted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        self.content += np.array([len(batch), batch["hash"].to_numpy().view(np.uint64).sum()], np.uint64)
+    def _add_to_checksum(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        hashes = batch["hash"].to_numpy().view(np.uint64)
+        self.checksum += RowChecksum(len(batch), int(hashes.sum()))
         return batch
 
     def identity(self) -> Identity:
-        digest = hashlib.sha256(self.content.astype("<u8").tobytes()).hexdigest()
+        if self.identity_of_files:
+            return self.identity_of_files
+        count_and_sum = struct.pack("<QQ", self.checksum.rows_fed, self.checksum.sum_of_hashes)
+        digest = hashlib.sha256(count_and_sum).hexdigest()
         return Identity(f"SHA-256 of the count and the sum of 64-bit hashes of {self.hashed}, in any order", digest)
 
 
-class Columns(SparkTable):
-    """Typed columns: Parquet, a catalog table or the caller's DataFrame."""
+@dataclass(frozen=True)
+class SparkInput:
+    table: SparkTable
+    rows: DataFrame  # what the executors feed it
+    fingerprint: Fingerprint | None = None  # of local files, which the driver identifies as the local engine does
+
+
+class SparkFrameTable(SparkTable):
+    """Typed columns: a catalog table or the caller's DataFrame."""
 
     hashed = "the rows in the columns used"
 
-    def select(self, frame: DataFrame, wanted: Wanted, marks: Column, place: Callable[[Any], str]) -> DataFrame:
-        """What the executors are to be fed. From a row's value of `marks`, `place` says where the row stands."""
-        self.place = place
-        positions = locate(frame.columns, wanted, self.name)
+    def select(self, frame: DataFrame, positions: Mapping[str, int], place: Column) -> DataFrame:
+        """What the executors are to be fed: the columns at `positions`, and each row's place and hash."""
+        fields = frame.schema.fields
         self.columns = {name: str(position) for name, position in positions.items()}
-        numbered = frame.select("*", marks).toDF(*map(str, range(len(frame.columns))), "mark")
-        cells = [sql.col(column) for column in self.columns.values()]
-        hashes = sql.xxhash64(*cells, *map(sql.isnull, cells))  # which would pass over a null
-        return numbered.select(*dict.fromkeys(self.columns.values()), "mark", hashes.alias("hash"))
+        # Spark's timestamps have no zone of their own. They travel as numbers, so that the session's plays no part.
+        self.zones = {str(n): "UTC" for n in positions.values() if isinstance(fields[n].dataType, TimestampType)}
+        numbered = frame.select("*", place).toDF(*map(str, range(len(fields))), "place")
+        cells = [
+            sql.unix_micros(column).alias(column) if column in self.zones else sql.col(column)
+            for column in dict.fromkeys(self.columns.values())
+        ]
+        hashed = self._hashed_columns()
+        row_hash = sql.xxhash64(*hashed, *map(sql.isnull, hashed))  # which would pass over a null
+        return numbered.select(*cells, "place", row_hash.alias("hash"))
+
+    def _hashed_columns(self) -> list[Column]:
+        return [sql.col(column) for column in self.columns.values()]
 
     def parts(self) -> Iterator[Part]:
-        for bundle in bundles(self.batches, len, part_rows(len(self.columns))):
-            yield self._part(pa.Table.from_batches(bundle))
+        for chunk in in_chunks(self.batches, len, part_rows(len(self.columns))):
+            yield self._part(pa.Table.from_batches(chunk))
 
     def _part(self, rows: pa.Table) -> Part:
-        frame = pl.DataFrame({name: pl.Series(rows[column]).rechunk() for name, column in self.columns.items()})
-        return Part(lambda _: frame, lambda row: self.place(rows["mark"][row].as_py()))
+        frame = pl.DataFrame(self._cells(rows))
+        return Part(lambda _: frame, lambda row: self._place(rows["place"][row].as_py()))
 
+    def _cells(self, rows: pa.Table) -> dict[str, pl.Series]:
+        cells = {}
+        for name, column in self.columns.items():
+            values = rows[column]
+            if column in self.zones:
+                values = values.cast(pa.timestamp("us", self.zones[column]))
+            cells[name] = from_arrow(values).rechunk()
+        return cells
 
-class Lines(SparkTable, DelimitedTable):
-    """One CSV file. Spark only cuts it into lines, since its own parser pads short rows and knows no line numbers."""
-
-    hashed = "the file's lines"
-
-    def select(self, text: DataFrame, dataset: Dataset, wanted: Wanted) -> DataFrame:
-        self.dataset, self.encoding, self.wanted = dataset, dataset.encoding, wanted
-        quotes = sql.octet_length("value") - sql.octet_length(sql.replace("value", sql.lit('"')))
-        counts = text.groupBy(sql.spark_partition_id()).agg(sql.count("*"), sql.sum(quotes)).collect()
-        splits = sorted(counts)
-        ends = list(accumulate((lines for _, lines, _ in splits), initial=0))
-        self.lines_before = {split: before for (split, _, _), before in zip(splits, ends, strict=False)}
-        if any(quotes % 2 for _, _, quotes in splits[:-1]):  # a cut falls within a quoted cell
-            text, self.lines_before = text.coalesce(1), {0: 0}
-        return text.select(
-            sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n")).alias("line"),
-            sql.xxhash64("value").alias("hash"),
-        )
-
-    def _open(self) -> io.BufferedReader:
-        return io.BufferedReader(_Stream(b"".join(batch["line"].to_pylist()) for batch in self.batches))
-
-    def parts(self) -> Iterator[Part]:
-        self.blocks = self._blocks()
-        if partition() == 0:
-            self._find_header(self.dataset, self.wanted)
-        else:
-            self.first, self.lines = next(self.blocks, b""), self.lines_before.get(partition(), 0)
-        return super().parts()
-
-    def detach(self) -> None:
-        super().detach()
-        del self.blocks, self.first
-
-    def _holds_last_line(self) -> bool:
-        return partition() == max(self.lines_before)
-
-    def identity(self) -> Identity:
-        self._refuse_cut(int(self.content[0]))
-        return super().identity()
-
-
-class _Stream(io.RawIOBase):
-    """Pieces of bytes as a file."""
-
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self.pieces, self.piece = filter(None, pieces), io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if size := self.piece.readinto(buffer):
-            return size
-        self.piece = io.BytesIO(next(self.pieces, b""))
-        return self.piece.readinto(buffer)
+    def _place(self, place: Any) -> str:
+        partition, row = divmod(place, 1 << ROW_ID_BITS)
+        return f"partition {partition}, row {row + 1}"
