@@ -35,12 +35,11 @@ def assert_agree(found, expected):
 
 
 def read_on_spark(config, data, task):
-    """One pass and no review, which is all that a test of reading needs."""
+    """The inputs' records and the result of one pass, which is all that a test of reading needs."""
     from validator.engines.spark import SparkEngine
 
     with SparkEngine(load(config, {}, has_data=data is not None), data, print) as engine:
-        engine.load()
-        return engine.run(task, "validation")
+        return engine.load(), engine.run(task, "validation")
 
 
 def refusal(config, data=None, engine="spark"):

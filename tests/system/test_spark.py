@@ -12,7 +12,8 @@ import pytest
 import yaml
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as sql
-from system.engines import QUICK_START, assert_agree, refusal, results
+from sources.helpers import read
+from system.engines import QUICK_START, assert_agree, read_on_spark, refusal, results
 
 from validator import ConfigError, DataError, checks, demo, validate
 from validator.cli import main
@@ -29,7 +30,7 @@ PLAIN = {"target": "default", "score": "pd"}
 def book():
     """Synthetic loans, with sampling weights, borrowers who repeat within and across samples, and some blanks."""
     years = [demo.year_of_loans(2023, "development"), demo.year_of_loans(2024, "out-of-time", drift=0.4)]
-    loans, rng = pl.concat(year.head(4000) for year in years), np.random.default_rng(1)
+    loans, rng = pl.concat(year.head(3999) for year in years), np.random.default_rng(1)
     return loans.with_columns(
         loan_id=pl.Series([f"B{n}" if n > 50 else None for n in rng.integers(0, 3000, len(loans))]),
         weight=rng.choice([1, 2.5, 10], len(loans)),
@@ -182,6 +183,48 @@ def test_a_faulty_csv_row_is_refused_as_it_is_locally(spark, tmp_path, last):
     assert not cached(spark)
 
 
+ROWS = "".join(f"{n % 2},0.{n + 1},{'x' * 90}\n" for n in range(6000))  # two splits
+ONE_SPLIT = ROWS[: ROWS.index("\n", 500_000 - 60) + 1]  # after which the second starts
+HEADER = "default,pd,note\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        (f"{HEADER}{ROWS}\n\nTotal amount funded: 9\nTotal amount lent: 8\n", {}),
+        (f"{HEADER}{ONE_SPLIT}Exported on 1 May\n", {}),
+        (ROWS, {"columns": ["default", "pd", "note"]}),
+    ],
+    ids=["footer", "footer alone in its split", "no header"],
+)
+def test_a_csv_as_people_save_it_is_read_as_it_is_locally(spark, tmp_path, text, settings):
+    (tmp_path / "loans.csv").write_text(text)
+    config = PLAIN | {"dataset": {"path": str(tmp_path / "loans.csv"), **settings}}
+    records, lines = read_on_spark(config, None, lambda batch: batch.rows_read)
+    assert lines == text.count("x" * 90)
+    assert records == read(**config).records
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f'{HEADER}0,0.5,"a\n{ROWS[-3000:].partition(chr(10))[2]}1,0.5,b"\n{ROWS}', f"{HEADER}{ROWS}1", ROWS, ""],
+    ids=["stray quotes", "cut off", "no header", "empty"],
+)
+def test_a_csv_that_would_lose_rows_is_refused_as_it_is_locally(spark, tmp_path, text):
+    (tmp_path / "loans.csv").write_text(text)
+    config = PLAIN | {"dataset": str(tmp_path / "loans.csv")}
+    assert refusal(config) == refusal(config, engine="local")
+
+
+def test_labels_that_differ_by_case_are_one_segment(spark, book, tmp_path):
+    channel = pl.Series(["WEB"] * 1000 + ["web"] * 4000 + ["Branch"] * 1000)
+    book.head(6000).with_columns(channel=channel).write_parquet(tmp_path / "loans", partition_by="channel")
+    config = PLAIN | {"dataset": str(tmp_path / "loans"), "segments": "channel"}
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    assert "WEB" not in json.dumps([check["tables"] for check in found["checks"]])
+
+
 def test_a_quoted_cell_may_span_two_splits(spark, tmp_path):
     config = long_csv(tmp_path / "loans.csv", "", note='"' + "x" * 100 + '\nx"')
     report = validate(config, engine="spark")
@@ -193,7 +236,7 @@ def test_a_quoted_cell_may_span_two_splits(spark, tmp_path):
 def test_a_bad_parquet_cell_is_placed_as_it_is_locally(spark, book, tmp_path):
     book.with_columns(pd=book["pd"].clone().scatter(5000, 7)).write_parquet(tmp_path / "a b", partition_by="sample")
     config = PLAIN | {"dataset": str(tmp_path / "a b")}
-    assert "row 1001" in (message := refusal(config))
+    assert "row 1002" in (message := refusal(config))
     assert message == refusal(config, engine="local")
 
 

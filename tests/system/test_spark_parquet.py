@@ -33,7 +33,8 @@ def labels_on_spark(config, data=None):
         labels = batch.rows.period or batch.rows.segments["month"]
         return dict(Counter(labels.levels[code] for code in labels.codes))
 
-    return read_on_spark(PLAIN | config, data, count)
+    _, counts = read_on_spark(PLAIN | config, data, count)
+    return counts
 
 
 @pytest.mark.parametrize(

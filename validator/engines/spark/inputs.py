@@ -19,7 +19,7 @@ from validator.engines.spark.tables import SparkFrameTable, SparkInput
 from validator.errors import ConfigError, DataError, InputError
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.readers import OTHERS, PARQUET, STATISTICAL, WORKBOOKS
+from validator.sources.formats.readers import NOT_TEXT, PARQUET
 
 # The conditions that mean a fault in the data and not in the cluster, each with its fix.
 FAULTS = {
@@ -98,7 +98,7 @@ def _refuse_hidden(file_name: str, name: str) -> None:
 
 def _open_csv(spark: SparkSession, uri: str, name: str, dataset: Dataset, wanted: Wanted) -> SparkInput:
     suffix = PurePosixPath(name).suffix.lower()
-    if suffix in (*WORKBOOKS, *STATISTICAL, *OTHERS):
+    if suffix in NOT_TEXT:
         raise DataError(f"{name}: Spark does not read {suffix} files. Use CSV, Parquet or a catalog table.")
     if b"\n".decode(dataset.encoding, "ignore") != "\n":
         raise DataError(f"{name}: Spark does not read {dataset.encoding} text. Save it as UTF-8.")

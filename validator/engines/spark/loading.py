@@ -62,7 +62,7 @@ class SparkSource(TableSource):
             except InputError as refusal:
                 yield TOTALS_KEY, refusal
             else:
-                yield TOTALS_KEY, self.totals
+                yield TOTALS_KEY, {"totals": self.totals, "notes": self.table.notes}
                 yield CHECKSUM_KEY, replace(self.table.checksum, rows_parsed=self.totals.lines)
 
         return map_partitions(rows, read)
@@ -70,10 +70,12 @@ class SparkSource(TableSource):
     def merge_totals(self, objects: DistributedObjects) -> DistributedObjects:
         """Adds up the partitions' totals, or raises the first refusal. Gives the objects with their checksum."""
         try:
-            totals, checksum = objects.with_key(TOTALS_KEY).fold_with_checksum(lambda totals: totals)
+            found, checksum = objects.with_key(TOTALS_KEY).fold_with_checksum(lambda totals: totals)
         except CellError as error:  # too many levels, among all the partitions
             raise DataError(f"{self.table.name}, {error}") from None
-        self.totals = totals or self.totals
+        if found:  # or there are no partitions
+            self.totals = found["totals"]
+            self.table.notes = found["notes"]
         self.table.checksum = checksum
         return replace(objects, checksum=checksum)
 

@@ -32,6 +32,7 @@ class SparkTable(Table):
         self.batches: ArrowBatches = ()
 
     def feed(self, batches: ArrowBatches) -> None:
+        self.notes = []
         self.batches = map(self._add_to_checksum, batches)
 
     def detach(self) -> None:
