@@ -143,6 +143,14 @@ def test_nor_any_difference_within_one_release_or_on_other_data(tmp_path, capsys
     assert code == 1 and "rule changed" not in shown
 
 
+def test_data_that_an_older_release_hashed_otherwise_is_not_called_changed(tmp_path, capsys):
+    def by_rows(content, checks):
+        content["inputs"][0] |= {"identified_by": "SHA-256 of its rows", "sha256": "0" * 64}
+
+    code, shown = rerun_edited(tmp_path, capsys, by_rows, "0.9.0")
+    assert code == 1 and "rule changed: input retail.csv cannot be compared" in shown
+
+
 def test_what_a_release_merely_adds_is_no_difference(tmp_path, capsys):
     def fewer(content, checks):
         content["checks"].remove(checks["brier"])

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from validator.api import Progress, validate
 from validator.errors import ConfigError, InputError
-from validator.pack.differences import Difference, differences
+from validator.pack.differences import RerunDifference, differences
 from validator.report import Report
 from validator.review.history import in_place_of
 
 UNNEEDED = ("signature", "report")  # figures need no signing key, logo or templates
 
 
-def rerun(stored: Report, options: Namespace, progress: Progress) -> list[Difference]:
+def rerun(stored: Report, options: Namespace, progress: Progress) -> list[RerunDifference]:
     """The ways in which a fresh run departs from the pack."""
     config = Path(options.rerun) if options.rerun else _find(stored.origin.name, options.folder)
     settings = _settings(stored.origin.settings, options.settings) if config else options.settings
@@ -31,9 +31,11 @@ def rerun(stored: Report, options: Namespace, progress: Progress) -> list[Differ
     return [*changed, *differences(stored.results, results, same_config=not changed)]
 
 
-def _changed_files(stored: Report, fresh: Report) -> list[Difference]:
+def _changed_files(stored: Report, fresh: Report) -> list[RerunDifference]:
     now = set(fresh.origin.files.values())
-    return [Difference(f"changed: config file {name}") for name, then in stored.origin.files.items() if then not in now]
+    return [
+        RerunDifference(f"changed: config file {name}") for name, then in stored.origin.files.items() if then not in now
+    ]
 
 
 def _find(name: str, folder: Path) -> Path | None:

@@ -15,7 +15,7 @@ TOLERANCE = 1e-9  # relative; another processor or engine may add in another ord
 
 
 @dataclass(frozen=True)
-class Difference:
+class RerunDifference:
     text: str
     changed_rule: str = ""  # what another release does differently, if that accounts for it
 
@@ -23,46 +23,53 @@ class Difference:
         return f"rule changed: {self.text} ({self.changed_rule})" if self.changed_rule else self.text
 
 
-def differences(stored: Results, fresh: Results, same_config: bool) -> list[Difference]:
+def differences(stored: Results, fresh: Results, same_config: bool) -> list[RerunDifference]:
     """Each input, sample and check in which the rerun departs from the pack."""
     inputs = _changed_inputs(stored, fresh)
     if stored.run.release != fresh.run.release:
         # With other data or another config, no difference can be put down to the release.
-        return inputs + _between_releases(stored, fresh, attribute=same_config and not inputs)
+        attribute = same_config and all(difference.changed_rule for difference in inputs)
+        return inputs + _between_releases(stored, fresh, attribute)
     before, after = _parts(stored), _parts(fresh)
     lines = (_departure(name, before.get(name), after.get(name)) for name in before | after)
-    found = inputs + [Difference(f"differs: {line}") for line in lines if line]
+    found = inputs + [RerunDifference(f"differs: {line}") for line in lines if line]
     if found or not same_config:
         return found
     return _beyond_the_figures(stored, fresh) + _false_sign_off(stored)
 
 
-def _changed_inputs(stored: Results, fresh: Results) -> list[Difference]:
+def _changed_inputs(stored: Results, fresh: Results) -> list[RerunDifference]:
     hashes = {(record.sha256, record.query) for record in fresh.inputs}
     kinds = {record.identified_by for record in fresh.inputs}
     changed = []
     for record in stored.inputs:
-        if (record.sha256, record.query) not in hashes:
-            unlike = "" if record.identified_by in kinds else ", or only the way in which it is hashed"
-            changed.append(Difference(f"changed: input {record.name}{unlike}"))
+        if (record.sha256, record.query) in hashes:
+            continue
+        unlike = f"input {record.name} cannot be compared"
+        if record.identified_by in kinds:
+            changed.append(RerunDifference(f"changed: input {record.name}"))
+        elif stored.run.release != fresh.run.release:
+            changed.append(RerunDifference(unlike, "it is hashed in another way"))
+        else:
+            changed.append(RerunDifference(f"differs: {unlike}, as it is hashed in another way"))
     return changed
 
 
-def _beyond_the_figures(stored: Results, fresh: Results) -> list[Difference]:
+def _beyond_the_figures(stored: Results, fresh: Results) -> list[RerunDifference]:
     """Sentences, charts and all else that a sign-off covers. The config was compared by its files' hashes."""
     before, after = covered(stored), covered(fresh)
     unequal = [key for key in before if key != "config" and before[key] != after[key]]
-    return [Difference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
+    return [RerunDifference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
 
 
-def _false_sign_off(stored: Results) -> list[Difference]:
+def _false_sign_off(stored: Results) -> list[RerunDifference]:
     review = Review.model_validate(stored.config["review"])
     if sign_off(stored, review.sign_off) == stored:
         return []
-    return [Difference("differs: the digest or the sign-off does not follow from the pack's results and config")]
+    return [RerunDifference("differs: the digest or the sign-off does not follow from the pack's results and config")]
 
 
-def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[Difference]:
+def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[RerunDifference]:
     """What a release merely adds, such as a check, a figure or a column, is no difference."""
     new_checks = {check.id for check in fresh.checks} - stored.thresholds.keys()  # it lists every check of its release
     before, after = _checks(stored), _checks(fresh)
@@ -86,8 +93,8 @@ def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[
     return found
 
 
-def _difference(line: str, changed_rule: str) -> Difference:
-    return Difference(line if changed_rule else f"differs: {line}", changed_rule)
+def _difference(line: str, changed_rule: str) -> RerunDifference:
+    return RerunDifference(line if changed_rule else f"differs: {line}", changed_rule)
 
 
 def _changed_rule(check: str, stored: Results, fresh: Results) -> str:
