@@ -42,7 +42,6 @@ def all_columns(path, **options):
     [
         ["", 1, 0.32, "", ""],
         ["", 1, 0.32, "", 20_136],
-        [40, 1, 0.32, "", ""],
         ["Average", 0, 0.32, "", 20_136],
         ["", 1, 0.32, "Portfolio mean", 20_136],
         ["Total (40 loans)", 1, 0.32, "-", 20_136],
@@ -52,6 +51,12 @@ def test_a_summary_row_is_refused_at_either_end(save, summary):
     below = save([NAMES, *LOANS, [], summary, ["Source: the risk system"]])
     assert mentions(refusal(read, dataset=below), " 43", "total or an average")
     assert mentions(refusal(read, dataset=save([NAMES, summary, *LOANS])), " 2", "total or an average")
+
+
+def test_a_sparse_row_is_a_summary_only_below_the_table(save):
+    sparse = [40, 1, 0.32, "", ""]
+    assert "total or an average" in refusal(read, dataset=save([NAMES, *LOANS, sparse]))
+    assert read(dataset=save([NAMES, sparse, *LOANS])).rows_read == 41
 
 
 @pytest.mark.parametrize("loan", [[1041, 1, 0.5, "", ""], [1041, 1, 0.5, "Average", ""], ["", 1, 0.5, "Good", 9]])
@@ -71,6 +76,11 @@ def test_a_table_with_no_header_is_said_to_have_none(save):
     for message in (refusal(read, dataset=path), refusal(read, dataset=path, **borrowed), refusal(all_columns, path)):
         assert mentions(message, "no header", "dataset.columns")
         assert not any(cell in message for cell in ("1001", "Good", "0.015625"))
+
+
+def test_rows_that_are_all_alike_are_data_and_years_are_names(save):
+    assert "no header" in refusal(all_columns, save([["rent", "bad"]] * 120 + [["own", "good"]]))
+    assert all_columns(save([[2023, 2024, 2025], *[[n, 7, 9] for n in range(20)]])).height == 20
 
 
 def test_the_config_can_name_the_columns(save):

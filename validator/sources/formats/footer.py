@@ -61,14 +61,14 @@ def refuse_summary(row: Row, neighbours: Sequence[Row], place: str, *, last: boo
         word = quoted(label.split()[-1])  # the rest could be a borrower's name
         raise DataError(f"{place}: the last row is a total ({word}), which would count as data. Delete it.")
     neighbours = [other for other in neighbours if len(other) == len(row)]
-    if len(neighbours) >= LEAST_NEIGHBOURS and _is_summary(cells, neighbours):
+    if len(neighbours) >= LEAST_NEIGHBOURS and _is_summary(cells, neighbours, last):
         raise DataError(
             f"{place}: the row looks like a total or an average of the others, and would count as data. "
             "Delete it. If it is data, fill in the cells that every other row has."
         )
 
 
-def _is_summary(cells: Row, neighbours: Sequence[Row]) -> bool:
+def _is_summary(cells: Row, neighbours: Sequence[Row], last: bool) -> bool:
     inner_rows = neighbours[2:-2]  # the outer ones may be further summaries
     columns = [[cell.strip() for cell in column] for column in zip(*inner_rows, strict=True)]
     always_filled = [position for position, column in enumerate(columns) if all(column)]
@@ -82,7 +82,7 @@ def _is_summary(cells: Row, neighbours: Sequence[Row]) -> bool:
             return True
         if has_identifier and len(cells[0]) in map(len, first_column):
             return False  # a borrower of whom little is known
-        return len(lacking) >= max(2, len(always_filled) / 3)
+        return last and len(lacking) >= max(2, len(always_filled) / 3)  # a first row lacks its lagged columns
     label, column = cells[words[0]], columns[words[0]]
     if len(words) > 1 or label in column or not (is_total(label) or _OTHER_SUMMARY.fullmatch(name_key(label))):
         return False

@@ -89,17 +89,19 @@ def _filled(row: Row) -> int:
 def _is_data(rows: Sequence[Row], number: int) -> bool:
     row = rows[number]
     votes = _votes(row, rows[number + 1 :] or rows[:number], range(len(row)))
-    if not votes["name"]:
-        return bool(votes["data"]) or any(map(is_figure, row))
+    if votes["data"] == votes["name"]:
+        return any(map(is_figure, row))
     return votes["data"] > votes["name"]
 
 
 def _votes(row: Row, others: Sequence[Row], positions: Iterable[int]) -> Counter[str]:
     """How many of a row's cells look like the "data" in their column, and how many like a "name" for it."""
     votes = Counter[str]()
-    if len(row) > 2 and [cell.strip() for cell in row] == [str(number) for number in range(len(row))]:
-        return Counter(name=len(row))  # as pandas names columns that have no name
-    others = [other for other in others if other != row]  # a header may be repeated on each page
+    if _counts_up(row):
+        return Counter(name=len(row))
+    unlike = [other for other in others if other != row]
+    if 2 * len(unlike) >= len(others):
+        others = unlike  # a header may be repeated on each page
     for position in positions:
         cell = row[position].strip()
         column = [other[position].strip() for other in others if position < len(other)]
@@ -112,6 +114,12 @@ def _votes(row: Row, others: Sequence[Row], positions: Iterable[int]) -> Counter
         elif not is_figure(cell) and (2 * len(shapes) <= len(column) or all(map(is_figure, column))):
             votes["name"] += 1
     return votes
+
+
+def _counts_up(row: Row) -> bool:
+    """As years do, and the names that pandas gives to columns that have none."""
+    numbers = [int(cell) for cell in row if re.fullmatch(r" *[0-9]{1,4} *", cell)]
+    return len(numbers) == len(row) > 2 and numbers == list(range(numbers[0], numbers[0] + len(row)))
 
 
 def _shape(cell: str) -> str:

@@ -58,8 +58,8 @@ def xlsx_details(archive: ZipFile, sheet: str) -> SheetDetails:
         if not any(tag in rows for tag in (b"<f", b":f>", b":f ")):
             continue
         for cell in _FORMULA_CELL.finditer(rows):
-            if cell["value"]:
-                calculated = not (zero_is_no_result and cell["value"] == b"0")
+            if value := (cell["value"] or b"").strip():
+                calculated = not (zero_is_no_result and value == b"0")
             else:  # only a text result can be empty
                 calculated = bool(cell["value_tag"]) and b't="str"' in cell["attributes"]
             place = (int(cell["row"]) - 1, _column_number(cell["column"].decode()))

@@ -83,8 +83,8 @@ class SheetTable(Table):
             sheets = [book.get_sheet_by_name(title, load_merged_cells=not is_ods) for title in titles]
         self.sheet = self._choose(sheets, dict.fromkeys(dataset.columns, "") or wanted)
         self.left = self.sheet.start[1] if self.sheet.start else 0
-        # In the binary formats, a formula with no result cannot be told from one whose result is "".
-        self.empty_text_is_no_result = not (is_ods or is_xlsx)
+        # In an .xls file, a formula with no result cannot be told from one whose result is "".
+        self.empty_text_is_no_result = not members
         self.details = SheetDetails()
         if is_ods or is_xlsx:
             with zipfile.ZipFile(path) as archive:
