@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 import xlsxwriter
+import yaml
 from sources.helpers import mentions, read, refusal
 
 from validator.config.dataset import Dataset
 from validator.sources.formats.readers import open_table
+from validator.sources.propose import propose
 
 NAMES = ["loan", "y", "pd", "grade", "income"]
 LOANS = [[1001 + n, n % 5 // 4, (n + 1) / 64, ["Good", "Average"][n % 2], 20_000 + 7 * n] for n in range(40)]
@@ -89,6 +91,15 @@ def test_the_config_can_name_the_columns(save):
         assert read(dataset={"path": path, "columns": NAMES}).column("score") == [loan[2] for loan in LOANS]
         assert (all_columns(path, columns=NAMES).columns, all_columns(path, columns=NAMES).height) == (NAMES, 40)
     assert "5 columns, but dataset.columns names 4" in refusal(read, dataset={"path": path, "columns": NAMES[1:]})
+
+
+def test_init_proposes_a_config_that_names_the_columns(save):
+    path = save(LOANS)
+    assert "no header" in refusal(propose, path)
+    config = yaml.safe_load(propose(path, None, ["loan", " default", "pd", "grade", "income"]))
+    assert config["dataset"]["columns"] == ["loan", "default", "pd", "grade", "income"]
+    got = read(**{key: config[key] for key in ("dataset", "target", "score")})
+    assert got.column("outcome") == [bool(loan[1]) for loan in LOANS]
 
 
 KINDS = [

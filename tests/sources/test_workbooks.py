@@ -84,6 +84,7 @@ def ods(path, third_row):
     ("attributes", "words"),
     [
         ('table:number-rows-spanned="2" office:value-type="float" office:value="7"', ["rows 5 to 6 are merged"]),
+        ('table:number-rows-spanned="2" table:number-columns-spanned="0"', ["merged"]),  # as pandas saves an index
         ('table:formula="of:=1+1"', ["row 5", "formula"]),
     ],
 )

@@ -37,6 +37,7 @@ def parser() -> ArgumentParser:
     init = command("init", "print a config proposed from a data file's columns")
     init.add_argument("data", type=Path, metavar="DATA", help="the data file")
     init.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+    init.add_argument("--columns", metavar="A,B,C", help="the columns' names in order, for a file with no header")
 
     explain = command("explain", "list the checks, or show one check's method, needs and thresholds")
     explain.add_argument("check", nargs="?", metavar="CHECK", help="a check's id")

@@ -53,7 +53,8 @@ def demo(options: Namespace) -> int:
 def init(options: Namespace) -> int:
     from validator.sources.propose import propose
 
-    console.say(propose(options.data, options.encoding).rstrip())
+    column_names = options.columns.split(",") if options.columns else []
+    console.say(propose(options.data, options.encoding, column_names).rstrip())
     return DONE
 
 

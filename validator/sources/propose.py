@@ -1,5 +1,6 @@
 """Proposes a commented config from a data set's first rows. Whatever is a guess is marked for the user to confirm."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -11,14 +12,14 @@ from validator.errors import ConfigError, DataError
 from validator.sources.formats.readers import open_table
 from validator.sources.proposal.columns import ColumnPreview
 from validator.sources.proposal.draft import ConfigDraft
-from validator.sources.proposal.quoting import yaml_text
+from validator.sources.proposal.quoting import yaml_list, yaml_text
 
 PREVIEW_ROWS = 20_000
 
 
-def propose(path: Path, encoding: str | None = None) -> str:
+def propose(path: Path, encoding: str | None = None, column_names: Sequence[str] = ()) -> str:
     try:
-        dataset = Dataset(path=str(path), encoding=encoding or "utf-8")
+        dataset = Dataset(path=str(path), encoding=encoding or "utf-8", columns=tuple(column_names))
     except ValidationError as error:
         raise ConfigError(" ".join(problem for _, problem in invalid(error))) from None
     table = open_table(dataset, Path(), {})
@@ -28,13 +29,22 @@ def propose(path: Path, encoding: str | None = None) -> str:
         raise DataError(f"{table.name} has no rows of data to propose a config from.")
     columns = [ColumnPreview.of(column, table.value_labels.get(column.name, {})) for column in frame]
     draft = ConfigDraft([column for column in columns if column])
-    place = yaml_text(path.as_posix())
     lines = [
         f"# Proposed from the first {frame.height:,} rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
         f"model: {{name: {yaml_text(path.stem)}}}",
-        f"dataset: {{path: {place}, encoding: {yaml_text(encoding)}}}" if encoding else f"dataset: {place}",
+        _dataset_line(path, encoding, dataset.columns),
         *draft.lines(),
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
+
+
+def _dataset_line(path: Path, encoding: str | None, column_names: Sequence[str]) -> str:
+    place = yaml_text(path.as_posix())
+    options = []
+    if encoding:
+        options.append(f"encoding: {yaml_text(encoding)}")
+    if column_names:
+        options.append(f"columns: {yaml_list(column_names)}")
+    return f"dataset: {{path: {place}, {', '.join(options)}}}" if options else f"dataset: {place}"

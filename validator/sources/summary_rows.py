@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from validator.batches.rows import Floats
 from validator.config.roles import ReadAs, columns_read_as
 from validator.outcomes.decoding import Mask
-from validator.sources.formats.header import is_total
+from validator.sources.formats.footer import is_total
 from validator.sources.lines import RawLines
 
 LARGE_SUBTOTAL = 100  # observations; smaller counts add up to their neighbour's by chance

@@ -61,7 +61,7 @@ def refuse_summary(row: Row, neighbours: Sequence[Row], place: str, *, last: boo
         word = quoted(label.split()[-1])  # the rest could be a borrower's name
         raise DataError(f"{place}: the last row is a total ({word}), which would count as data. Delete it.")
     neighbours = [other for other in neighbours if len(other) == len(row)]
-    if len(neighbours) >= LEAST_NEIGHBOURS and _is_summary(cells, neighbours, last):
+    if len(neighbours) >= LEAST_NEIGHBOURS and any(map(is_figure, cells)) and _is_summary(cells, neighbours, last):
         raise DataError(
             f"{place}: the row looks like a total or an average of the others, and would count as data. "
             "Delete it. If it is data, fill in the cells that every other row has."

@@ -10,11 +10,9 @@ from typing import NamedTuple
 from validator.config.spelling import closest, name_key, quoted
 from validator.errors import DataError
 from validator.sources.cells.numbers import NO_NUMBER
-from validator.sources.formats.footer import is_figure, is_note, is_total
+from validator.sources.formats.footer import is_figure, is_note
 from validator.sources.formats.table import Row
 from validator.text import listing
-
-__all__ = ["is_total"]
 
 Wanted = Mapping[str, str]  # a column's name in the config: the key that names it
 
@@ -100,7 +98,7 @@ def _votes(row: Row, others: Sequence[Row], positions: Iterable[int]) -> Counter
     if _counts_up(row):
         return Counter(name=len(row))
     unlike = [other for other in others if other != row]
-    if 2 * len(unlike) >= len(others):
+    if len(others) - len(unlike) <= 1 + len(others) // 10:
         others = unlike  # a header may be repeated on each page
     for position in positions:
         cell = row[position].strip()

@@ -98,7 +98,7 @@ def ods_details(archive: ZipFile, sheet: str) -> SheetDetails:
         column = 0
         for cell in row_element:
             rows_spanned = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
-            columns_spanned = int(cell.get(f"{_TABLE}number-columns-spanned", 1))
+            columns_spanned = int(cell.get(f"{_TABLE}number-columns-spanned", 1)) or 1  # pandas writes 0
             if rows_spanned > 1:
                 last = (row + rows_spanned - 1, column + columns_spanned - 1)
                 details.merged.append(MergedRange((row, column), last))

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -74,11 +75,12 @@ class SheetTable(Table):
         return self.fingerprint.identity()
 
     def _load(self, path: Path, dataset: Dataset, wanted: Wanted) -> None:
-        """The format is known by the content, as an .xlsx is often named .xls."""
         members = _members(path, self.name)
         is_ods = "content.xml" in members
         is_xlsx = any(member.endswith("workbook.xml") for member in members)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        # The library goes by a path's extension, and by the content only when given that. An .xlsx is often named .xls.
+        misnamed = members and path.suffix.lower() == ".xls"
+        with CalamineWorkbook.from_object(io.BytesIO(path.read_bytes()) if misnamed else path) as book:
             titles = self._candidates(book, dataset.sheet)
             sheets = [book.get_sheet_by_name(title, load_merged_cells=not is_ods) for title in titles]
         self.sheet = self._choose(sheets, dict.fromkeys(dataset.columns, "") or wanted)
