@@ -66,6 +66,13 @@ def test_a_loan_with_blank_cells_is_no_summary(save, loan):
     assert read(dataset=save([NAMES, loan, *LOANS, loan])).rows_read == 42
 
 
+@pytest.mark.parametrize("line", [["----"] * 5, ["-", "", "%", "", "(EUR)"]])
+def test_dashes_or_units_below_the_names_are_passed_over(save, line):
+    got = read(dataset=save([["Retail book"], NAMES, line, *LOANS]))
+    assert got.rows_read == 40
+    assert got.notes[0].endswith(" 2")  # the header's own line
+
+
 def test_notes_below_the_table_are_passed_over_and_counted(save):
     got = read(dataset=save([NAMES, *LOANS, [], ["Total amount funded: 800000"], ["Source: risk"]]))
     assert (got.rows_read, got.excluded()) == (40, {})

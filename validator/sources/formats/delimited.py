@@ -103,7 +103,7 @@ class DelimitedTable(Table):
         block = next(self.blocks, b"").removeprefix(codecs.BOM_UTF8)
         first_lines = list(islice(io.BytesIO(block), SEARCHED_ROWS + 1))
         self.layout = find_layout(first_lines, self.name, dataset, wanted)
-        self.lines = self.layout.header_lines
+        self.lines = self.layout.lines_above_data
         self.first = block[sum(map(len, first_lines[: self.lines])) :]
 
         if records := self._records(first_lines[self.lines :]):
@@ -111,10 +111,10 @@ class DelimitedTable(Table):
             refuse_summary(records[0].cells, [record.cells for record in records[1:]], place, last=False)
         separator = self.layout.separator
         self.comma_separated = separator == ","
-        if dataset.columns:
+        if self.layout.header_line is None:
             self.notes.append("Columns named by the config")
-        elif self.lines > 1:
-            self.notes.append(f"Header on line {self.lines}")
+        elif self.layout.header_line > 1:
+            self.notes.append(f"Header on line {self.layout.header_line}")
         if separator != ",":
             self.notes.append(f"Separated by {SEPARATORS.get(separator, repr(separator))}")
 

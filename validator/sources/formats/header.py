@@ -18,12 +18,16 @@ Wanted = Mapping[str, str]  # a column's name in the config: the key that names 
 
 SEARCHED_ROWS = 100
 MOST_FAULTS = 20
+_DASHES_OR_UNIT = re.compile(r"[-=+]*|[%$€£]|\(\D+\)|\[\D+\]")
 
 
 @dataclass(frozen=True)
 class Header:
+    """Rows count from 0, among those that were searched."""
+
     names: Row
-    first_data_row: int  # among the rows that were searched
+    first_data_row: int
+    row: int | None = None  # None where the config gives the names
 
 
 class Fitness(NamedTuple):
@@ -69,15 +73,22 @@ def find_header(rows: Sequence[Row], wanted: Wanted, declared: Row, source: str)
             f"{source} has no header: its first {SEARCHED_ROWS} rows hold data, and no row of column names. "
             "Add one, or list the names in order under dataset.columns (for init, --columns a,b,c)."
         )
-    return Header(rows[best], best + 1)
+    return _header_at(rows, best)
+
+
+def _header_at(rows: Sequence[Row], number: int) -> Header:
+    """A line of dashes or of units below the names belongs to the header."""
+    below = rows[number + 1] if number + 1 < len(rows) else []
+    underlined = bool(below) and all(_DASHES_OR_UNIT.fullmatch(cell.strip()) for cell in below)
+    return Header(rows[number], first_data_row=number + 1 + underlined, row=number)
 
 
 def _declared_header(rows: Sequence[Row], declared: Row) -> Header:
     """The data start below any titles, and below a row that repeats the declared names."""
     first = next((number for number, row in enumerate(rows) if not is_note(row)), 0)
     if rows and holds_all(rows[first], dict.fromkeys(declared, "")):
-        return Header(rows[first], first + 1)
-    return Header(declared, first)
+        return _header_at(rows, first)
+    return Header(declared, first_data_row=first)
 
 
 def _filled(row: Row) -> int:

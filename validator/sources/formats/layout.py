@@ -24,7 +24,8 @@ ENCODING_FIX = (
 class Layout:
     name: str
     separator: str
-    header_lines: int  # the lines above the data
+    header_line: int | None  # None where the config names the columns
+    lines_above_data: int
     width: int  # the cells in a row
     header_width: int  # cells beyond it must be blank
     positions: Mapping[str, int]
@@ -69,7 +70,6 @@ def find_layout(first_lines: Sequence[bytes], name: str, dataset: Dataset, wante
     records = loose_records(lines, separator)
     header = find_header([record.cells for record in records], wanted, dataset.columns, name)
     above, body = records[: header.first_data_row], records[header.first_data_row :]
-    header_lines = above[-1].stop if above else 0
     names = list(header.names)
     first_row = body[0].cells if body else names
 
@@ -83,7 +83,15 @@ def find_layout(first_lines: Sequence[bytes], name: str, dataset: Dataset, wante
     if body and all(len(record.cells) == len(names) + 1 for record in body[:SAMPLED_ROWS]):
         names = _with_row_names(names, body[:SAMPLED_ROWS], lines, name)
     positions = locate(names, wanted, name, certain=bool(dataset.columns))
-    return Layout(name, separator, header_lines, _row_width(names, first_row), len(names), positions)
+    return Layout(
+        name,
+        separator,
+        header_line=None if header.row is None else records[header.row].stop,
+        lines_above_data=above[-1].stop if above else 0,
+        width=_row_width(names, first_row),
+        header_width=len(names),
+        positions=positions,
+    )
 
 
 def _find_separator(lines: Sequence[str], wanted: Wanted) -> str:

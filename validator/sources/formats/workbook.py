@@ -130,7 +130,7 @@ class SheetTable(Table):
         self.rows_above = above[-1].number if above else 0
         if body:
             self._refuse_summary(body[0], body[1:], last=False)
-        named_by = "columns named by the config" if dataset.columns else f"header on row {self.rows_above}"
+        named_by = "columns named by the config" if header.row is None else f"header on row {rows[header.row].number}"
         self.notes.append(f"Sheet {quoted(self.sheet.name)}, {named_by}")
 
     def _refuse_cut(self) -> None:
