@@ -83,3 +83,15 @@ def test_no_check_imports_another():
 
 def test_every_cause_is_in_the_table_of_causes():
     assert sorted(CAUSES) == sorted(Cause)
+
+
+def test_no_function_among_the_checks_has_more_than_sixty_lines():
+    """From `def` to the last line: a check's declaration above it is prose, and does not count."""
+    lengths = {
+        f"{path.relative_to(PACKAGE)}: {node.name}": node.end_lineno - node.lineno + 1
+        for path in modules("checks")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FunctionDef)
+    }
+    assert len(lengths) > 100
+    assert {name: length for name, length in lengths.items() if length > 60} == {}

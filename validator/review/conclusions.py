@@ -1,12 +1,12 @@
 """The verdict, and the sentences that state it for the whole review and for each area."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from validator.checks.shared.level import RANK, broken, worst
+from validator.checks.shared.level import RANK, worst
 from validator.config.target import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
-from validator.review.runner import Assessment, several_samples
+from validator.review.runner import Assessment, needs_finding, several_samples
 from validator.text import capital, count, listing, plural, sentence
 
 OUTCOMES: dict[Status, str] = {
@@ -25,104 +25,161 @@ VERBS: dict[Status, str] = {
     "fail": "fails",
     "not_assessed": "could not be judged",
 }
+JUDGED: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}  # with what one such rule does
 
 
-def verdict(outcomes: Iterable[Assessment], overridden: bool = True) -> Status:
+def verdict(assessments: Iterable[Assessment], overridden: bool = True) -> Status:
     """The worst deciding status. A crashed check rules out a clean pass, and sound data alone earns none."""
-    statuses = [(o.record.area, o.status if overridden else o.record.status) for o in outcomes if o.record.decides]
-    telling = [status for area, status in statuses if status != "info" and (area, status) != ("data", "pass")]
-    return worst("warn" if status == "error" else status for status in telling)
+    statuses: list[Status] = []
+    for assessment in assessments:
+        record = assessment.record
+        status = assessment.status if overridden else record.status
+        sound_data = record.area == "data" and status == "pass"
+        if record.decides and status != "info" and not sound_data:
+            statuses.append("warn" if status == "error" else status)
+    return worst(statuses)
 
 
 def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
     """What the tool proposes, given the samples that decide."""
-    return (OUTCOMES | IN_SAMPLE if samples[0].role == "development" else OUTCOMES)[status]
+    if samples[0].role == "development" and status in IN_SAMPLE:
+        return IN_SAMPLE[status]
+    return OUTCOMES[status]
 
 
-def _tally(outcomes: Sequence[Assessment]) -> str:
+def areas(assessments: Sequence[Assessment], findings: Sequence[Finding]) -> list[Area]:
+    deciding = [assessment for assessment in assessments if assessment.record.decides]
+    by_area = {area: _in_area(deciding, area) for area in AREAS}
+    return [_area(area, own, findings) for area, own in by_area.items() if own]
+
+
+def _in_area(assessments: Sequence[Assessment], area: str) -> list[Assessment]:
+    return [assessment for assessment in assessments if assessment.record.area == area]
+
+
+def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
+    sentences = ["; ".join(_briefs(assessments, 3)), _tally(assessments)]
+    for assessment in assessments:
+        if assessment.record.override:
+            sentences.append(f"{assessment.record.title} is overridden to {assessment.status}")
+    checks = {assessment.record.id for assessment in assessments}
+    cited = [finding.id for finding in findings if checks & set(finding.checks)]
+    if cited:
+        noun = "findings" if len(cited) > 1 else "finding"
+        sentences.append(f"See {noun} {listing(cited)}")
+    return Area(
+        id=area,
+        title=AREAS[area],
+        status=worst(assessment.status for assessment in assessments),
+        brief=capital("; ".join(_briefs(assessments, 2))),
+        conclusion=" ".join(sentence(text) for text in sentences if text),
+    )
+
+
+def _tally(assessments: Sequence[Assessment]) -> str:
     """As computed: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
-    counts = Counter(outcome.record.status for outcome in outcomes)
-    verbs: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}
-    total = sum(counts[status] for status in verbs)
+    counts = Counter(assessment.record.status for assessment in assessments)
+    total = sum(counts[status] for status in JUDGED)
     if total < 2:
         return ""
-    if total in (counts["pass"], counts["fail"]):
-        return f"{'Both' if total == 2 else f'All {total}'} rules {'are met' if counts['pass'] else 'fail'}"
-    parts = [
-        f"{counts[status]} {verb if counts[status] == 1 else status}"
-        for status, verb in verbs.items()
-        if counts[status]
-    ]
+    all_rules = "Both rules" if total == 2 else f"All {total} rules"
+    if counts["pass"] == total:
+        return f"{all_rules} are met"
+    if counts["fail"] == total:
+        return f"{all_rules} fail"
+    parts = []
+    for status, singular in JUDGED.items():
+        if counts[status]:
+            verb = singular if counts[status] == 1 else status
+            parts.append(f"{counts[status]} {verb}")
     return f"Of {total} rules, {listing(parts)}"
 
 
-def _briefs(outcomes: Sequence[Assessment], most: int) -> list[str]:
+def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
     """What is wrong, gravest first, or else the area's leading results."""
-    several = several_samples(outcomes)
-    wrong = [o for o in outcomes if broken(o.record.status) or o.record.status == "error"]
-    wrong.sort(key=lambda o: -RANK[o.record.status])
-    assessed = [o for o in outcomes if o.brief and o.record.status != "not_assessed"]
-    if several and not wrong and assessed:  # the leading check, in each sample
-        assessed, most = [o for o in assessed if o.record.id == assessed[0].record.id], most + 1
-    chosen = wrong or assessed[: max(1, most - 1)] or outcomes[:1]
-    texts = [
-        (f"in {o.record.sample}, " if several else "") + (o.brief or f"{o.record.title}: {o.record.status}")
-        for o in chosen
+    several = several_samples(assessments)
+    wrong = [assessment for assessment in assessments if needs_finding(assessment.record.status)]
+    assessed = [
+        assessment for assessment in assessments if assessment.brief and assessment.record.status != "not_assessed"
     ]
-    texts = [f"{text} (overridden)" if o.record.override else text for text, o in zip(texts, chosen, strict=True)]
-    return list(dict.fromkeys(texts))[:most]
+    if wrong:
+        chosen = sorted(wrong, key=lambda assessment: -RANK[assessment.record.status])
+    elif not assessed:
+        chosen = [assessments[0]]
+    elif several:  # the leading check, in each sample
+        leading = assessed[0].record.id
+        chosen = [assessment for assessment in assessed if assessment.record.id == leading][:most]
+    else:
+        chosen = assessed[: max(1, most - 1)]
+    texts = dict.fromkeys(_brief(assessment, name_sample=several) for assessment in chosen)
+    return list(texts)[:most]
 
 
-def areas(outcomes: Sequence[Assessment], findings: Sequence[Finding]) -> list[Area]:
-    found = []
-    for area, title in AREAS.items():
-        if not (own := [o for o in outcomes if o.record.area == area and o.record.decides]):
-            continue
-        checks = {o.record.id for o in own}
-        cited = [finding.id for finding in findings if checks & set(finding.checks)]
-        sentences = ["; ".join(_briefs(own, 3)), _tally(own)]
-        sentences += [f"{o.record.title} is overridden to {o.status}" for o in own if o.record.override]
-        if cited:
-            sentences.append(f"See {'findings' if len(cited) > 1 else 'finding'} {listing(cited)}")
-        brief = capital("; ".join(_briefs(own, 2)))
-        conclusion = " ".join(sentence(text) for text in sentences if text)
-        found.append(
-            Area(id=area, title=title, status=worst(o.status for o in own), brief=brief, conclusion=conclusion)
-        )
-    return found
+def _brief(assessment: Assessment, name_sample: bool) -> str:
+    record = assessment.record
+    text = assessment.brief or f"{record.title}: {record.status}"
+    if name_sample:
+        text = f"in {record.sample}, {text}"
+    if record.override:
+        text += " (overridden)"
+    return text
 
 
 def conclusion(
     name: str,
     samples: Sequence[SampleRecord],
-    outcomes: Sequence[Assessment],
+    assessments: Sequence[Assessment],
     findings: Sequence[Finding],
     words: Words,
 ) -> str:
     """`samples` are those that decide."""
-    status, computed = verdict(outcomes), verdict(outcomes, overridden=False)
-    by_sample = {sample.name: [o for o in outcomes if o.record.sample == sample.name] for sample in samples}
-    telling = [sample for sample in samples if verdict(by_sample[sample.name]) == status] or samples
-    n = sum(sample.observations for sample in telling)
-    events = sum(sample.events for sample in telling)
-    data = f"{count(n)} observations with {plural(events, words.event, words.events)}"
-    named = listing(sample.name for sample in telling)
-    sentences = [f"{name} {VERBS[status]} on {data if named == 'validation' else f'{named}: {data}'}"]
-    if others := [f"{VERBS[verdict(by_sample[s.name])]} on {s.name}" for s in samples if s not in telling]:
+    status = verdict(assessments)
+    computed = verdict(assessments, overridden=False)
+    verdicts = {sample.name: verdict(_in_sample(assessments, sample)) for sample in samples}
+    telling = [sample for sample in samples if verdicts[sample.name] == status] or samples
+    opening = f"{name} {VERBS[status]} on {_data_in_words(telling, words)}."
+
+    sentences = []
+    others = [f"{VERBS[verdicts[sample.name]]} on {sample.name}" for sample in samples if sample not in telling]
+    if others:
         sentences.append(f"it {listing(others, 3)}")
     if status != computed:
         sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
-    first = [o for o in by_sample[telling[0].name] if o.record.status in ("pass", "warn", "fail")]
-    main = [own for area in ("discrimination", "calibration") if (own := [o for o in first if o.record.area == area])]
-    if leading := [
-        brief for own in main for brief in _briefs([o for o in own if o.record.status == "fail"] or own[:1], 1)
-    ]:
-        sentences.append((f"in {telling[0].name}, " if len(samples) > 1 else "") + ", and ".join(leading))
+    leading = list(_leading_results(_in_sample(assessments, telling[0])))
+    if leading:
+        where = f"in {telling[0].name}, " if len(samples) > 1 else ""
+        sentences.append(where + ", and ".join(leading))
+    sentences.append(_findings_in_words(findings))
+    return " ".join([opening, *map(sentence, sentences)])
+
+
+def _in_sample(assessments: Sequence[Assessment], sample: SampleRecord) -> list[Assessment]:
+    return [assessment for assessment in assessments if assessment.record.sample == sample.name]
+
+
+def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
+    observations = sum(sample.observations for sample in samples)
+    events = sum(sample.events for sample in samples)
+    size = f"{count(observations)} observations with {plural(events, words.event, words.events)}"
+    names = listing(sample.name for sample in samples)
+    return size if names == "validation" else f"{names}: {size}"
+
+
+def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:
+    """A clause on discrimination and one on calibration: from a check that fails, or else from the first."""
+    judged = [assessment for assessment in assessments if assessment.record.status in JUDGED]
+    for area in ("discrimination", "calibration"):
+        own = _in_area(judged, area)
+        failing = [assessment for assessment in own if assessment.record.status == "fail"]
+        if own:
+            yield from _briefs(failing or own[:1], 1)
+
+
+def _findings_in_words(findings: Sequence[Finding]) -> str:
     if not findings:
-        sentences.append("No rule that could be applied is broken")
-    elif len(findings) == 1:
-        sentences.append(f"There is one finding, of {findings[0].severity} severity: “{findings[0].title}”")
-    else:
-        opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
-        sentences.append(f"{opening}: {listing(f'“{finding.title}” ({finding.severity})' for finding in findings[:2])}")
-    return " ".join([sentences[0] + ".", *map(sentence, sentences[1:])])
+        return "No rule that could be applied is broken"
+    if len(findings) == 1:
+        return f"There is one finding, of {findings[0].severity} severity: “{findings[0].title}”"
+    opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
+    titles = [f"“{finding.title}” ({finding.severity})" for finding in findings[:2]]
+    return f"{opening}: {listing(titles)}"

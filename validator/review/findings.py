@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from validator.checks.base import Concern
@@ -14,11 +14,15 @@ from validator.text import listing
 
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 MOST_PER_CAUSE = 5  # further places with the same cause share one finding
+MORE = "-MORE"  # ends that finding's identifier
+MOST_QUOTED = 3  # concerns whose evidence a finding gives in full
 ORDER = {cause: place for place, cause in enumerate(CAUSES)}
 
 
 @dataclass(frozen=True, eq=False)
 class _Raised:
+    """A concern, with the result that raised it."""
+
     concern: Concern
     result: CheckResult
 
@@ -27,8 +31,10 @@ class _Raised:
         return self.concern.status or self.result.status
 
     @property
-    def severity(self) -> int:
-        return 0 if self.status != "warn" else 2 if self.concern.minor else 1
+    def severity(self) -> Severity:
+        if self.status != "warn":
+            return "high"
+        return "low" if self.concern.minor else "medium"
 
     @property
     def rank(self) -> int:
@@ -40,75 +46,106 @@ class _Raised:
 
 
 def identifier(cause: str, where: str) -> str:
-    return f"{cause}-{hashlib.sha256(where.encode()).hexdigest()[:4].upper()}" if where else str(cause)
+    if not where:
+        return str(cause)
+    digest = hashlib.sha256(where.encode()).hexdigest()
+    return f"{cause}-{digest[:4].upper()}"
 
 
-def _root(one: _Raised, leaders: Sequence[_Raised]) -> _Raised:
-    trail = [one]
-    while leader := next((other for other in leaders if _accounts_for(other, trail[-1]) and other not in trail), None):
+def findings(assessments: Sequence[Assessment], responses: Mapping[str, Response]) -> list[Finding]:
+    """Gravest first."""
+    deciding = [
+        assessment for assessment in assessments if assessment.record.decides or assessment.record.status == "error"
+    ]
+    concerns = [_Raised(concern, assessment.record) for assessment in deciding for concern in assessment.concerns]
+    concerns.sort(key=lambda raised: (raised.rank, SEVERITIES.index(raised.severity)))
+    name_samples = several_samples(deciding)
+    unsorted = [
+        _finding(name, members, responses.get(name, Response()), name_samples)
+        for name, members in _by_finding(concerns, responses).items()
+    ]
+    return sorted(unsorted, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def _by_finding(concerns: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[str, list[_Raised]]:
+    """Under each finding's identifier: its own concerns, and then those that they account for."""
+    root_of = {raised: _root(raised, concerns) for raised in concerns}
+    roots = [raised for raised in concerns if root_of[raised] is raised]
+    followers = [raised for raised in concerns if root_of[raised] is not raised]
+    identifiers = _identifiers(roots, responses)
+    members: dict[str, list[_Raised]] = {}
+    for raised in [*roots, *followers]:
+        root = root_of[raised].concern
+        members.setdefault(identifiers[root.cause, root.where], []).append(raised)
+    return members
+
+
+def _root(raised: _Raised, concerns: Sequence[_Raised]) -> _Raised:
+    """The end of the chain of concerns that account for this one: itself, where none does."""
+    trail = [raised]
+    while True:
+        leaders = (other for other in concerns if _accounts_for(other, trail[-1]) and other not in trail)
+        leader = next(leaders, None)
+        if leader is None:
+            return trail[-1]
         trail.append(leader)
-    return trail[-1]
 
 
-def _accounts_for(leader: _Raised, one: _Raised) -> bool:
-    cause, concern = leader.concern.cause, one.concern
-    if leader.result.sample != one.result.sample or cause == concern.cause:
+def _accounts_for(leader: _Raised, follower: _Raised) -> bool:
+    cause = leader.concern.cause
+    concern = follower.concern
+    if leader.result.sample != follower.result.sample or cause == concern.cause:
         return False
     follows = cause in CAUSES.get(concern.cause, ()) or cause in concern.follows
     return follows and (leader.concern.leads or concern.nested)
 
 
-def findings(outcomes: Sequence[Assessment], responses: Mapping[str, Response]) -> list[Finding]:
-    deciding = [outcome for outcome in outcomes if outcome.record.decides or outcome.record.status == "error"]
-    raised = [_Raised(concern, outcome.record) for outcome in deciding for concern in outcome.concerns]
-    raised.sort(key=lambda one: (one.rank, one.severity))
-    roots = {one: _root(one, raised) for one in raised}
-
-    places: dict[tuple[str, str], str] = {}  # cause and place: the identifier of its finding
-    seen = Counter[str]()
-    for one in (one for one in raised if roots[one] is one):
-        cause, where = one.concern.cause, one.concern.where
-        if (cause, where) not in places:
-            seen[cause] += 1
-            own = seen[cause] <= MOST_PER_CAUSE or identifier(cause, where) in responses
-            places[cause, where] = identifier(cause, where) if own else f"{cause}-MORE"
-    groups: dict[str, list[_Raised]] = {}
-    for one in sorted(raised, key=lambda one: roots[one] is not one):
-        groups.setdefault(places[roots[one].concern.cause, roots[one].concern.where], []).append(one)
-
-    several = several_samples(deciding)
-    found = [_finding(name, members, responses.get(name, Response()), several) for name, members in groups.items()]
-    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+def _identifiers(roots: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[tuple[str, str], str]:
+    """For each cause and place, its finding. One that the config responds to always stands alone."""
+    identifiers = {}
+    places_seen = Counter[str]()
+    for cause, where in dict.fromkeys((root.concern.cause, root.concern.where) for root in roots):
+        places_seen[cause] += 1
+        name = identifier(cause, where)
+        stands_alone = places_seen[cause] <= MOST_PER_CAUSE or name in responses
+        identifiers[cause, where] = name if stands_alone else f"{cause}{MORE}"
+    return identifiers
 
 
 def _finding(name: str, members: Sequence[_Raised], response: Response, name_samples: bool) -> Finding:
     lead = members[0]
-    own = [one for one in members if one.result.id == lead.result.id and one.concern.cause == lead.concern.cause]
-    evidence = [(f"In {one.result.sample}: " if name_samples else "") + one.evidence for one in own[:3]]
-    if len(own) > 3:
-        evidence.append(f"Likewise {listing((one.concern.where or one.result.sample for one in own[3:]), 10)}.")
-    results = list({(one.result.id, one.result.sample): one.result for one in members}.values())
-    for result in results:
-        if result.override:
-            evidence.append(
-                f"{result.title} is overridden from {result.status} to {result.override.status} by "
-                f"{result.override.approver}."
-            )
+    same_check = [raised for raised in members if raised.result.id == lead.result.id]
+    own = [raised for raised in same_check if raised.concern.cause == lead.concern.cause]
+    results = list({(raised.result.id, raised.result.sample): raised.result for raised in members}.values())
+    title = lead.concern.title
+    if name.endswith(MORE) and len(own) > 1:
+        title += f", and {len(own) - 1} more likewise"
     return Finding(
         id=name,
-        severity=SEVERITIES[min(one.severity for one in members)],
-        title=lead.concern.title
-        + (f", and {len(own) - 1} more likewise" if name.endswith("-MORE") and len(own) > 1 else ""),
+        severity=min((raised.severity for raised in members), key=SEVERITIES.index),
+        title=title,
         area=lead.result.area,
         samples=list(dict.fromkeys(result.sample for result in results)),
         checks=list(dict.fromkeys(result.id for result in results)),
-        subjects=list(dict.fromkeys(subject for one in own for subject in one.concern.subjects)),
-        evidence=" ".join(evidence),
-        related=[
-            f"{result.title}{f' in {result.sample}' if name_samples else ''}: {result.status}"
-            for result in results
-            if result.id != lead.result.id
-        ],
+        subjects=list(dict.fromkeys(subject for raised in own for subject in raised.concern.subjects)),
+        evidence=" ".join(_evidence(own, results, name_samples)),
+        related=[_related(result, name_samples) for result in results if result.id != lead.result.id],
         action=lead.concern.action,
         **response.model_dump(),
     )
+
+
+def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_samples: bool) -> Iterator[str]:
+    for raised in own[:MOST_QUOTED]:
+        yield f"In {raised.result.sample}: {raised.evidence}" if name_samples else raised.evidence
+    further = [raised.concern.where or raised.result.sample for raised in own[MOST_QUOTED:]]
+    if further:
+        yield f"Likewise {listing(further, 10)}."
+    for result in results:
+        if override := result.override:
+            yield f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."
+
+
+def _related(result: CheckResult, name_sample: bool) -> str:
+    where = f" in {result.sample}" if name_sample else ""
+    return f"{result.title}{where}: {result.status}"

@@ -37,9 +37,14 @@ class Assessment:
         return self.record.override.status if self.record.override else self.record.status
 
 
-def several_samples(outcomes: Sequence[Assessment]) -> bool:
+def needs_finding(status: Status) -> bool:
+    return broken(status) or status == "error"
+
+
+def several_samples(assessments: Sequence[Assessment]) -> bool:
     """Whether the first check ran on more than one sample, so that a sentence must say which it means."""
-    return len({o.record.sample for o in outcomes if o.record.id == outcomes[0].record.id}) > 1
+    records = [assessment.record for assessment in assessments]
+    return len({record.sample for record in records if record.id == records[0].id}) > 1
 
 
 def select_checks(config: Config) -> tuple[list[Check], Reasons]:
@@ -49,14 +54,22 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
     for check in catalogue().values():
         if kind_of(config).name not in check.outcomes:
             continue
-        lacks = [NEEDS[need].lack for need in check.needs if not NEEDS[need].met(config)]
-        if check.id in config.skip:
-            lacks = [": ".join(filter(None, ["switched off in the config", config.skip[check.id]]))]
-        if lacks:
-            left_out.setdefault(lacks[0], []).append(check.title)
+        if reason := _why_left_out(check, config):
+            left_out.setdefault(reason, []).append(check.title)
         else:
             selected.append(check)
     return selected, left_out
+
+
+def _why_left_out(check: Check, config: Config) -> str:
+    """Empty for a check that is to run."""
+    if check.id in config.skip:
+        given = config.skip[check.id]
+        return f"switched off in the config: {given}" if given else "switched off in the config"
+    for need in check.needs:
+        if not NEEDS[need].met(config):
+            return NEEDS[need].lack
+    return ""
 
 
 def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
@@ -112,17 +125,14 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 
 
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
+    method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
+    return Assessment(_record(check, case, result), method, result.brief, result.limitation, _concerns(check, result))
+
+
+def _record(check: Check, case: Case, result: Result) -> CheckResult:
     decides = check.scope == "reference" or case.sample.decides
-    overrides = [
-        Override(status=override.status, reason=override.reason, approver=override.approver)
-        for override in case.config.review.overrides
-        if override.check == check.id
-        and override.sample in (case.sample.name, None)
-        and decides
-        and override.status != result.status
-    ]
-    judged = result.status == "pass" or broken(result.status)  # what was never assessed cannot be declared passed
-    record = CheckResult(
+    has_figure = result.figure is not None and plain(result.figure.value) is not None
+    return CheckResult(
         id=check.id,
         sample=case.sample.name,
         status=result.status,
@@ -130,21 +140,32 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
         title=check.title,
         area=check.area,
         decides=decides,
-        figure=result.figure if result.figure and plain(result.figure.value) is not None else None,
+        figure=result.figure if has_figure else None,
         values={name: plain(value) for name, value in result.values.items()},
         tables={table.layout.name: table.rows for table in result.tables},
         layouts=[table.layout for table in result.tables if table.rows],
         charts=list(result.charts),
         notes=[note for note in result.notes if note],
-        override=overrides[-1] if overrides and judged else None,
+        override=_override(case, result.status) if decides else None,
     )
-    concerns: Sequence[Concern] = ()
-    if broken(result.status) or result.status == "error":
-        default = Concern(
-            check.id.upper().replace("_", "-"),
-            f"{check.title} breaks its rule",
-            "Find the cause, and mend or justify it.",
-        )
-        concerns = result.concerns or [default]
-    method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
-    return Assessment(record, method, result.brief, result.limitation, concerns)
+
+
+def _override(case: Case, status: Status) -> Override | None:
+    """The config's last override that would change this status. What was never assessed cannot be declared passed."""
+    if status != "pass" and not broken(status):
+        return None
+    for entry in reversed(case.config.review.overrides):
+        applies = entry.check == case.check and entry.sample in (case.sample.name, None)
+        if applies and entry.status != status:
+            return Override(status=entry.status, reason=entry.reason, approver=entry.approver)
+    return None
+
+
+def _concerns(check: Check, result: Result) -> Sequence[Concern]:
+    """A check that breaks its rule and names no concern is given one, under its own id."""
+    if not needs_finding(result.status):
+        return ()
+    if result.concerns:
+        return result.concerns
+    cause = check.id.upper().replace("_", "-")
+    return [Concern(cause, f"{check.title} breaks its rule", "Find the cause, and mend or justify it.")]

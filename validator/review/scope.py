@@ -19,24 +19,25 @@ KINDS = {
 
 
 def period(samples: Sequence[SampleSummaries]) -> str:
-    levels = sorted({period for sample in samples for period in sample.totals.periods})
-    return " to ".join(dict.fromkeys([*levels[:1], *levels[-1:]]))
+    """From the earliest period to the latest. Empty where there are no dates."""
+    periods = sorted({period for sample in samples for period in sample.totals.periods})
+    if len(periods) > 1:
+        return f"{periods[0]} to {periods[-1]}"
+    return periods[0] if periods else ""
 
 
 def _score(score: Score) -> str:
     text = f"the column {score.column}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
-        text += (
-            f", with odds of {number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points, "
-            f"doubling every {number(scaling.pdo)}"
-        )
-    return text + (
-        f", with {listing(f'{code:.15g}' for code in score.missing)} standing for no score" if score.missing else ""
-    )
+        odds = f"{number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points"
+        text += f", with odds of {odds}, doubling every {number(scaling.pdo)}"
+    if score.missing:
+        codes = listing(f"{code:.15g}" for code in score.missing)
+        text += f", with {codes} standing for no score"
+    return text
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
-    w = config.words
     yield from kind_of(config).describe(config)
     if config.score:
         yield f"The score is {_score(config.score)}."
@@ -44,39 +45,36 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
         rows = evidence.reference.name if len(evidence.samples) > 1 else "the same rows"
         yield f"No score is given, so the model validated is a logistic regression fitted on {rows}."
     yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
-    if config.weight:
-        yield (
-            f"Rows carry {config.weight.kind} weights from the column {config.weight.column}, and counts are weighted."
-        )
+    if weight := config.weight:
+        yield f"Rows carry {weight.kind} weights from the column {weight.column}, and counts are weighted."
     if config.conservative:
-        yield f"The {w.probability} is meant to be conservative, so overstated risk only warns."
+        yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
     if len(evidence.samples) > 1:
-        deciding = listing(sample.name for sample in evidence.samples if sample.decides)
-        compared = (
-            f" Results on {evidence.reference.name} are for comparison." if evidence.reference.development else ""
-        )
-        yield f"The verdict rests on {deciding}{' and on the model diagnostics' if config.features else ''}.{compared}"
+        yield _basis_of_verdict(config, evidence)
 
 
-def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Assessment]) -> Iterator[str]:
-    deciding = [outcome for outcome in outcomes if outcome.record.decides]
+def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
+    basis = listing(sample.name for sample in evidence.samples if sample.decides)
+    if config.features:
+        basis += " and on the model diagnostics"
+    text = f"The verdict rests on {basis}."
+    if evidence.reference.development:
+        text += f" Results on {evidence.reference.name} are for comparison."
+    return text
+
+
+def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assessment]) -> Iterator[str]:
+    deciding = [assessment for assessment in assessments if assessment.record.decides]
     if evidence.reference.development and len(evidence.samples) == 1:
         yield (
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "
             "and calibration is no evidence there; confirm them on a later or held-out sample."
         )
-    yield from dict.fromkeys(outcome.limitation for outcome in deciding if outcome.limitation)
+    yield from dict.fromkeys(assessment.limitation for assessment in deciding if assessment.limitation)
     if config.skip:
-        yield (
-            f"The config switches off {listing(config.skip, 8)}, "
-            f"and the verdict takes no account of {'them' if len(config.skip) > 1 else 'it'}."
-        )
-    reasons: dict[str, list[str]] = {}
-    for outcome in deciding:
-        if outcome.record.status == "not_assessed" and outcome.brief:
-            reasons.setdefault(outcome.brief, []).append(outcome.record.title)
-    for reason, titles in reasons.items():
-        yield f"Not assessed, as {reason}: {listing(dict.fromkeys(titles), 4)}."
+        them = "them" if len(config.skip) > 1 else "it"
+        yield f"The config switches off {listing(config.skip, 8)}, and the verdict takes no account of {them}."
+    yield from _not_assessed(deciding)
     if evidence.development is None:
         yield "With no development sample, drift in the population and its inputs is not tested."
     if not config.review.conceptual_soundness:
@@ -85,11 +83,22 @@ def limitations(config: Config, evidence: Evidence, outcomes: Sequence[Assessmen
         )
 
 
-def unused(config: Config, outcomes: Sequence[Assessment], findings: Sequence[Finding]) -> Iterator[Omission]:
+def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
+    """A sentence for each reason, naming the checks that it stopped."""
+    titles_by_reason: dict[str, list[str]] = {}
+    for assessment in assessments:
+        if assessment.record.status == "not_assessed" and assessment.brief:
+            titles_by_reason.setdefault(assessment.brief, []).append(assessment.record.title)
+    for reason, titles in titles_by_reason.items():
+        yield f"Not assessed, as {reason}: {listing(dict.fromkeys(titles), 4)}."
+
+
+def unused(config: Config, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Iterator[Omission]:
     """Responses and overrides with nothing to attach to, which must not vanish unremarked."""
     for name in sorted(config.review.findings.keys() - {finding.id for finding in findings}):
         yield Omission(what=f"Response to {name}", reason="This review has no finding with that identifier.")
-    applied = {(o.record.id, name) for o in outcomes if o.record.override for name in (o.record.sample, None)}
+    overridden = [assessment.record for assessment in assessments if assessment.record.override]
+    applied = {(record.id, sample) for record in overridden for sample in (record.sample, None)}  # None: any sample
     for override in config.review.overrides:
         if (override.check, override.sample) not in applied:
             yield Omission(
