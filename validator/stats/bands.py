@@ -48,10 +48,6 @@ class Bands(ClassCounts):
         return replace(self, expected=self.n * rate, p_squared=self.n * rate**2, p_cubed=self.n * rate**3)
 
     @property
-    def effects(self) -> Floats:
-        return self.design_effect
-
-    @property
     def mean_probability(self) -> Floats:
         return np.clip(ratio(self.expected, self.n), 0, 1)
 

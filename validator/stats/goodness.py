@@ -27,8 +27,8 @@ def hosmer_lemeshow_terms(groups: Bands) -> Floats:
 def merge_sparse(groups: Bands, least: float = 5) -> Bands:
     """Neighbours joined until each expects `least` of both outcomes. Observed counts play no part."""
     event_weight, other_weight = groups.class_weights()
-    expected_events = groups.expected / event_weight / groups.effects
-    expected_others = (groups.n - groups.expected) / other_weight / groups.effects
+    expected_events = groups.expected / event_weight / groups.design_effect
+    expected_others = (groups.n - groups.expected) / other_weight / groups.design_effect
     starts = [0]
     held_events = held_others = 0.0
     for group in range(len(groups)):
