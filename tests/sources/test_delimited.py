@@ -90,6 +90,7 @@ def test_a_gzipped_file_is_identified_by_its_own_bytes(csv):
         ("0,0.1,a,b\n1;0.2;New York City;b\n", ["line 3", "1 cell"]),
         ("0,0.1,a,b\nMary Ann Sm", ["line 3", "cut off"]),
         ('0,0.1,a,"Big deal\n1,0.2,a,b\n0,0.3,a,screen 55"\n', ["line 2", "line 4", "stray quotes"]),
+        ('0,0.1,"a,b\n1,0.2,a,b"\n', ["line 2", "stray quotes"]),
         ('0,0.1,",b\n1,0.2,",b\n', ["line 2", "line 3", "stray quotes"]),  # ditto marks
         ('0,0.1,"a\nb",c\n\n,,,\n1,oops,a,b\n', ["line 6", "'pd'", "'oops'"]),
         ("0,0.1,a,b\n1,0.2,a,b\n,,Total,\n\n", ["line 4", "total"]),

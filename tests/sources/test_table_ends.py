@@ -100,6 +100,12 @@ def test_the_config_can_name_the_columns(save):
     assert "5 columns, but dataset.columns names 4" in refusal(read, dataset={"path": path, "columns": NAMES[1:]})
 
 
+def test_only_a_csv_or_a_sheet_takes_names(tmp_path):
+    (tmp_path / "loans.parquet").touch()
+    for place in ({"path": tmp_path / "loans.parquet"}, {"table": "risk.loans"}):
+        assert "names its own" in refusal(read, dataset={**place, "columns": NAMES})
+
+
 def test_init_proposes_a_config_that_names_the_columns(save):
     path = save(LOANS)
     assert "no header" in refusal(propose, path)

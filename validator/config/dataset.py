@@ -55,6 +55,8 @@ class Dataset(Settings):
     def _one_place(self) -> Self:
         if self.places > 1:
             raise ValueError("takes only one of path, sql and table")
+        if self.columns and (self.sql or self.table):
+            raise ValueError("columns is for a CSV or a sheet with no header. A query or a table names its own")
         if (self.sql is None) != (self.url_env is None):
             raise ValueError("sql and url_env go together: url_env names the variable that holds the database's URL")
         return self

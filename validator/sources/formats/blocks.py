@@ -118,9 +118,10 @@ class TextBlock:
         """A cell may hold line breaks. But where its lines are whole rows, two stray quotes have joined them."""
         layout = self.layout
         first, *others = (line.replace('"', "").split(layout.separator) for line in lines)
-        if len(first) < layout.width or len(row) != layout.width:
+        if len(first) < layout.width:
             return
-        figures = [position for position in layout.positions.values() if is_figure(row[position])]
+        model = row if len(row) == layout.width else first  # the quotes may stand in different columns
+        figures = [position for position in layout.positions.values() if is_figure(model[position])]
         for cells in others:
             if len(cells) >= layout.width and (not figures or any(is_figure(cells[n]) for n in figures)):
                 raise DataError(
