@@ -56,6 +56,16 @@ def test_a_review_of_mixed_case_is_that_of_the_clean_book():
     assert counts == clean["region"].value_counts().to_dict()
 
 
+def test_wide_letters_and_a_closing_full_stop_are_spellings_too():
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "Good")
+    assert grades(["Good", "Good", wide, "good.", "1.", "1"]) == ["Good"] * 4 + ["1.", "1"]
+
+
+def test_a_lone_total_among_the_loans_is_refused():
+    assert "marks one row as a total" in refusal(grades, ["A", "A", "A total", "B", "B"])
+    assert grades(["A", "Total", "Total", "B"]) == ["A", "Total", "Total", "B"]
+
+
 def test_ratings_that_differ_in_case_are_not_merged_unasked():
     cells = ["AA", "Aa", "AA"]
     assert mentions(refusal(grades, cells), "'AA' and 'Aa'", "case_sensitive")

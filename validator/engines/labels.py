@@ -12,6 +12,7 @@ from validator.engines.passes import ChangedPasses, Engine, Passes, Summary, mer
 from validator.results import InputRecord
 from validator.sources.identifiers import IdentifierSearch
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
+from validator.sources.summary_rows import refuse_lone_totals
 from validator.text import listing
 
 
@@ -39,7 +40,9 @@ class LabelEngine:
         spellings = Spellings.settle(config, counts)
         if spellings.shown:
             self._passes = ChangedPasses(self._engine, spellings.in_batch, spellings.in_rows)
-        search = IdentifierSearch.of(config, spellings.in_counts(counts))
+        counts = spellings.in_counts(counts)
+        refuse_lone_totals(config, counts)
+        search = IdentifierSearch.of(config, counts)
         if search.values:
             search.refuse(reduce(merge, (self.run(search.measure, sample) for sample in config.samples)))
         return [_noted(record, spellings, by_sample) for record in records]
@@ -56,5 +59,5 @@ def _noted(record: InputRecord, spellings: Spellings, by_sample: dict[str, Label
     columns = set().union(*(spellings.columns_changed(by_sample[sample]) for sample in record.samples))
     if not columns:
         return record
-    note = f"Values of {listing(map(quoted, sorted(columns)))} that differ only in letter case or spacing count as one"
+    note = f"Values of {listing(map(quoted, sorted(columns)))} that differ only in letter case or the like count as one"
     return record.model_copy(update={"notes": [*record.notes, note]})

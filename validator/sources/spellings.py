@@ -1,6 +1,7 @@
 """Makes WEB and web one label. Which spelling is shown can be settled only once all the data has been read."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -75,11 +76,17 @@ class Spellings:
         return {column for column, changes in self.shown.items() if changes.keys() & counts.get(column, {}).keys()}
 
 
+def _spelling_key(label: str) -> str:
+    """A label without its case, its spacing, the width of its letters or a full stop after its last word."""
+    key = name_key(unicodedata.normalize("NFKC", label))
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", key)
+
+
 def _commonest_spellings(column: str, rows: Counter[str], fixed: set[str]) -> dict[str, str]:
     """Each label that gives way, with the spelling that it gives way to: a fixed one, else the commonest."""
     by_key = defaultdict(list)
     for label in sorted(rows):
-        by_key[name_key(label)].append(label)
+        by_key[_spelling_key(label)].append(label)
     respelt: dict[str, str] = {}
     for labels in by_key.values():
         if len(labels) == 1:

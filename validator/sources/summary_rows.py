@@ -7,16 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.batches.rows import Floats
+from validator.config.model import Config
 from validator.config.roles import ReadAs, columns_read_as
+from validator.config.spelling import quoted
+from validator.errors import DataError
 from validator.outcomes.decoding import Mask
 from validator.sources.formats.footer import is_total
+from validator.sources.identifiers import FEW_VALUES
 from validator.sources.lines import RawLines
+from validator.sources.spellings import LabelCounts
 
 LARGE_SUBTOTAL = 100  # observations; smaller counts add up to their neighbour's by chance
 SUBTOTAL_BY_CHANCE = 0.02  # how likely it may be that a line which adds up has its neighbours' mean score too
 AVERAGE_BY_CHANCE = 0.001  # how likely it may be that a loan has the whole sample's mean score
 MOST_DECIMALS = 9
 LABELS = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE)
+
+
+def refuse_lone_totals(config: Config, counts: LabelCounts) -> None:
+    """A group of one row that is called a total, wherever it stands. Among many values it may be a firm's name."""
+    for column in columns_read_as(config, *LABELS):
+        rows = counts[column]
+        if len(rows) <= FEW_VALUES and any(is_total(label) for label, count in rows.items() if count == 1):
+            raise DataError(
+                f"Column {quoted(column)} marks one row as a total, which would count as a borrower. Delete that row."
+            )
 
 
 def refuse_subtotals(lines: RawLines, counts: Mapping[str, Floats], score: Floats | None) -> None:
