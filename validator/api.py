@@ -53,7 +53,7 @@ def validate(
 
         with ThreadPoolExecutor(1) as background:
             if preload:
-                from validator.render.charts import warm_up
+                from validator.render.edition import warm_up
 
                 background.submit(warm_up)
             results = assess(job, running)

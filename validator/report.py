@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from pyhanko.sign.signers import SimpleSigner
 
+    from validator.render.edition import Edition
+
 
 class PartialPack(OutputError):
     """The pack was written, but without its PDF."""
@@ -96,15 +98,16 @@ class Report:
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
         files: dict[str, bytes] = {}
         pdf_error = None
-        if "html" in wanted:
-            files[FORMATS["html"]] = self._html().encode()
-        if "pdf" in wanted:
+        edition = self._edition() if wanted & {"html", "pdf"} else None  # they share the document and its charts
+        if edition and "html" in wanted:
+            files[FORMATS["html"]] = self._html(edition).encode()
+        if edition and "pdf" in wanted:
             try:
-                files[FORMATS["pdf"]] = self._pdf(results_json)
+                files[FORMATS["pdf"]] = self._pdf(edition, results_json)
             except Exception as error:  # whatever stops the PDF, the rest is written
                 pdf_error = error
         if "xlsx" in wanted:
-            from validator.render.workbook import render_workbook
+            from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
         files[RESULTS] = results_json
@@ -118,19 +121,24 @@ class Report:
         """A frame keeps the report's styles and the notebook's apart."""
         return (
             '<iframe title="Validation report" style="width: 100%; height: 80vh; border: 0" '
-            f'srcdoc="{html.escape(self._html())}"></iframe>'
+            f'srcdoc="{html.escape(self._html(self._edition()))}"></iframe>'
         )
 
-    def _html(self) -> str:
+    def _edition(self) -> "Edition":
+        from validator.render.edition import Edition
+
+        return Edition(self.results, self.templates)
+
+    def _html(self, edition: "Edition") -> str:
         from validator.render.html import render_html
 
-        return render_html(self.results, self.templates)
+        return render_html(edition)
 
-    def _pdf(self, results_json: bytes) -> bytes:
+    def _pdf(self, edition: "Edition", results_json: bytes) -> bytes:
         from validator.render.pdf import render_pdf
 
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        pdf = render_pdf(self.results, {RESULTS: results_json, "config.yaml": config}, self.templates)
+        pdf = render_pdf(edition, {RESULTS: results_json, "config.yaml": config})
         if self.signer is None:
             return pdf
         from validator.pack.signature import sign

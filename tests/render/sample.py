@@ -1,5 +1,8 @@
 """Synthetic `Results` with every kind of block. `label` goes wherever a user's text can."""
 
+from validator.render.edition import Edition
+from validator.render.html import render_html
+from validator.render.pdf import render_pdf
 from validator.results import (
     AREAS,
     Area,
@@ -30,6 +33,14 @@ from validator.results import (
 )
 
 MONTHS = [f"{year}-{month:02}" for year in (2025, 2026) for month in range(1, 13)]
+
+
+def html(results, templates=None):
+    return render_html(Edition(results, templates))
+
+
+def pdf(results, attachments=None, templates=None):
+    return render_pdf(Edition(results, templates), attachments or {})
 
 
 def chart(**changes):

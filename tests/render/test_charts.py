@@ -1,21 +1,45 @@
+import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
+import matplotlib
+import numpy as np
 import pytest
+from PIL import Image
 from render import sample
 
-from validator.render import fit
-from validator.render.charts import figure
-from validator.render.scales import number_scale
-from validator.render.traces import Look, overlay, sample_looks
+from validator.document.figures import numbered_figure
+from validator.document.manuscript import Manuscript
+from validator.document.traces import Look, overlay, sample_looks
+from validator.render.charts import draw
+from validator.render.charts.scales import number_scale
+from validator.render.charts.settings import SIZE
+from validator.render.templating import load_fonts
 from validator.results import Axis, Guide, Series
 
-LOOKS = sample_looks(sample.results().samples, "#123456")
+RESULTS = sample.results()
+LOOKS = sample_looks(RESULTS.samples, "#123456")
+FONTS = load_fonts(None)
+X, Y, LOW, HIGH = [0, 1, 2], [0.3, 0.7, 0.4], [0.2, 0.5, 0.35], [0.45, 0.8, 0.6]
+
+
+def figure(**changes):
+    return numbered_figure(Manuscript(RESULTS, FONTS, {}), "Title", {"oot": sample.chart(**changes)}, LOOKS, "half")
 
 
 def drawn(**changes):
-    block = figure({"oot": sample.chart(**changes)}, LOOKS, "half")
-    return ElementTree.fromstring(f"<svg>{block['elements']}</svg>"), block
+    block = figure(**changes)
+    return ElementTree.fromstring(f"<svg>{draw.chart_svg(block, FONTS.regular)}</svg>"), block
+
+
+def axes_of(**changes):
+    with draw.drawn(figure(**changes), FONTS.regular) as drawing:
+        return drawing.axes[0]
+
+
+def artists(axes, role):
+    return [artist for artist in axes.get_children() if artist.get_gid() == role]
 
 
 def points(path):
@@ -24,6 +48,97 @@ def points(path):
 
 def own(svg):
     return [path for path in svg.iter("path") if "#123456" in path.attrib.values()]
+
+
+@pytest.mark.parametrize("horizontal", [False, True])
+@pytest.mark.parametrize("kind", ["line", "points", "bars"])
+def test_the_artists_hold_the_declared_points_intervals_and_guides(kind, horizontal):
+    def declared(corners):
+        return np.asarray(corners)[:, ::-1] if horizontal else np.asarray(corners)
+
+    axes = axes_of(
+        series=[Series(kind=kind, x=X, y=Y, low=LOW, high=HIGH)],
+        categories=["a", "b", "c"],
+        horizontal=horizontal,
+        guides=[Guide(axis="y", value=0.6, label="Pass"), Guide(axis="x", value=1.5, label="Now")],
+    )
+    (marks,) = artists(axes, kind)
+    if kind == "bars":
+        bars = [declared(path.vertices[:4]) for path in marks.get_paths()]
+        assert np.allclose([(bar[:, 0].mean(), bar[:, 1].max()) for bar in bars], np.c_[X, Y])
+        assert [bar[:, 1].min() for bar in bars] == [0, 0, 0]
+    else:
+        assert np.allclose(declared(marks.get_xydata()), np.c_[X, Y])
+    (interval,) = artists(axes, "interval")
+    limits = {tuple(corner) for path in interval.get_paths() for corner in declared(path.vertices)}
+    assert limits == {*zip(X, LOW, strict=True), *zip(X, HIGH, strict=True)}
+    guides = {line.get_label(): declared(line.get_xydata()).tolist() for line in artists(axes, "guide")}
+    assert guides == {"Pass": [[-0.5, 0.6], [2.5, 0.6]], "Now": [[1.5, 0], [1.5, 1]]}
+    assert {text.get_text() for text in axes.figure.texts} == {"Pass", "Now"}
+    names = axes.get_yticklabels() if horizontal else axes.get_xticklabels()
+    assert [name.get_text() for name in names] == ["a", "b", "c"]
+    assert axes.yaxis_inverted() == horizontal
+
+
+def test_each_axis_has_its_own_title_range_and_scale():
+    axes = axes_of(x=Axis(label="PD", log=True, low=0.01, high=1), y=Axis(label="Rate", low=0, high=2))
+    assert (axes.get_xlabel(), axes.get_xlim(), axes.get_xscale()) == ("PD", (0.01, 1), "log")
+    assert (axes.get_ylabel(), axes.get_ylim(), axes.get_yscale()) == ("Rate", (0, 2), "linear")
+
+
+def test_a_step_holds_its_value_until_the_next_x():
+    (line,) = artists(axes_of(series=[Series(kind="step", x=[0, 0.5, 1], y=Y)]), "line")
+    assert line.get_xydata().tolist() == [[0, 0.3], [0.5, 0.3], [0.5, 0.7], [1, 0.7], [1, 0.4]]
+
+
+def test_guides_and_markers_reach_the_svg_at_their_places():
+    diagonal, dot = Series(x=[0, 1], y=[0, 1]), Series(kind="points", x=[0.25], y=[0.75])
+    svg, _ = drawn(series=[diagonal, dot], guides=[Guide(axis="y", value=0.75, label="Pass")])
+    line, marker = own(svg)
+    (left, bottom), (right, top) = points(line)
+    level = bottom + 0.75 * (top - bottom)
+    (guide,) = [path for path in svg.iter("path") if "stroke-dasharray" in path.attrib]
+    assert np.allclose(points(guide), [(left, level), (right, level)], atol=0.02)
+    assert np.allclose(np.mean(points(marker), axis=0), (left + 0.25 * (right - left), level), atol=0.02)
+
+
+def test_the_png_is_the_same_picture():
+    svg, block = drawn(series=[Series(x=[0, 1], y=[0.25, 0.25])])
+    x, y = np.mean(points(own(svg)[0]), axis=0)
+    picture = Image.open(io.BytesIO(draw.chart_png(block, FONTS.regular, dpi=288)))
+    assert picture.size == (4 * block.width, 4 * block.height)
+    assert picture.getpixel((round(4 * x), round(4 * y))) == (0x12, 0x34, 0x56, 255)
+
+
+def test_the_bytes_are_the_same_in_threads_and_under_the_users_settings_which_stay_as_they_were():
+    def both(_=None):
+        return draw.chart_svg(figure(), FONTS.regular), draw.chart_png(figure(), FONTS.regular, dpi=72)
+
+    expected = both()
+    with matplotlib.rc_context({"axes.grid": True, "font.size": 30, "svg.fonttype": "path", "savefig.bbox": "tight"}):
+        before = matplotlib.rcParams.copy()
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(both, range(4))) == [expected] * 4
+        assert matplotlib.rcParams.copy() == before
+
+
+@pytest.mark.parametrize("label", [r"$\frac{$", "$5 to $9", r"a\$b", "_hidden", "<b>&", "東京"])
+def test_a_label_stays_text_wherever_it_stands(label):
+    svg, _ = drawn(
+        x=Axis(label=label),
+        categories=[label, "b"],
+        series=[Series(label=name, x=[0, 1], y=[0, 1]) for name in (label, "other")],
+        guides=[Guide(axis="y", value=0.5, label=label)],
+    )
+    assert [text.text for text in svg.iter("text")].count(label) == 4
+
+
+@pytest.mark.parametrize("label", ["القاهرة", "חיפה"])
+def test_a_script_that_needs_shaping_is_drawn_as_outlines(label):
+    svg, _ = drawn(x=Axis(label=label))
+    assert label not in [text.text for text in svg.iter("text")]
+    (outlines,) = [path for path in svg.iter("path") if path.get("fill") == "#1c2128"]
+    assert "Q" in outlines.get("d")
 
 
 @pytest.mark.parametrize(
@@ -58,9 +173,9 @@ def test_any_series_stays_on_the_canvas(kind, log, y):
         svg, block = drawn(
             series=[series], x=Axis(label="x", log=log), y=axis, guides=[Guide(axis="y", value=2, label="g")]
         )
-        corners = [point for path in svg.iter("path") for point in points(path)]
+        corners = [point for path in svg.iter("path") if "clip-path" not in path.attrib for point in points(path)]
         assert corners
-        assert all(0 <= x <= block["width"] and 0 <= y <= block["height"] for x, y in corners)
+        assert all(0 <= x <= block.width and 0 <= y <= block.height for x, y in corners)
 
 
 @pytest.mark.parametrize("horizontal", [False, True])
@@ -71,7 +186,7 @@ def test_long_and_many_categories_are_shortened_and_thinned(horizontal, count):
     svg, block = drawn(categories=categories, horizontal=horizontal, series=[bars])
     labels = [text.text for text in svg.iter("text") if text.text.startswith("Very")]
     assert 2 <= len(set(labels)) == len(labels) <= 40
-    assert all(fit.width(label) * block["font_size"] < block["width"] / 2 for label in labels)
+    assert all(FONTS.regular.width(label) * SIZE < block.width / 2 for label in labels)
 
 
 def test_text_is_never_translucent():

@@ -5,10 +5,11 @@ from html import unescape
 import pytest
 from render import sample
 
-from validator.render import plot
-from validator.render.document import document
-from validator.render.html import render_html
+from validator.pack.manifest import Origin
+from validator.render.charts import draw
+from validator.render.edition import Edition
 from validator.render.inventory import render_inventory
+from validator.report import Report
 from validator.results import Branding, Column, Narrative, Table
 
 
@@ -17,9 +18,13 @@ def words(page, after="<body>", before="</body>"):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", part)).split())
 
 
+def variables(results):
+    return Edition(results).variables
+
+
 @pytest.fixture(scope="module")
 def page():
-    return render_html(sample.results())
+    return sample.html(sample.results())
 
 
 def test_sections_come_in_order_and_every_link_has_its_target(page):
@@ -39,7 +44,7 @@ def test_figures_and_tables_are_numbered_in_the_order_of_the_page(page):
 
 def test_the_report_is_a_draft_until_signed_off(page):
     assert "DRAFT" in words(page, before="</header>")
-    assert "draft" not in words(render_html(sample.results(signed_off=True))).lower()
+    assert "draft" not in words(sample.html(sample.results(signed_off=True))).lower()
 
 
 def test_an_override_stands_beside_the_computed_status(page):
@@ -63,7 +68,7 @@ def test_development_results_are_only_for_comparison(page):
 
 def test_a_crash_on_a_development_sample_is_shown_in_its_section():
     crashed = sample.check("auc", "discrimination", "dev", "error", summary="The check crashed.")
-    page = render_html(sample.results(checks=[crashed, sample.check("auc", "discrimination")]))
+    page = sample.html(sample.results(checks=[crashed, sample.check("auc", "discrimination")]))
     assert "The check crashed." in words(page, 'id="area-discrimination"', "</section>")
 
 
@@ -80,7 +85,7 @@ def with_table(rows, columns):
 
 def test_a_table_of_3000_categories_shows_its_first_rows_and_counts_the_rest():
     rows = [{"level": f"level {number}"} for number in range(3000)]
-    text = words(render_html(with_table(rows, [Column(key="level", title="Level", style="text")])))
+    text = words(sample.html(with_table(rows, [Column(key="level", title="Level", style="text")])))
     assert "level 24 " in text and "level 25 " not in text
     assert "2,975 more rows" in text
 
@@ -88,7 +93,7 @@ def test_a_table_of_3000_categories_shows_its_first_rows_and_counts_the_rest():
 def test_a_table_too_wide_for_the_page_comes_in_parts_that_repeat_the_first_column():
     columns = [Column(key=str(number), title=f"C{number}", style="count") for number in range(30)]
     results = with_table([{column.key: 1_000_000 + int(column.key) for column in columns}], columns)
-    parts = document(results)["sections"][-1]["tables"][0]["parts"]
+    parts = variables(results)["sections"][-1]["tables"][0]["parts"]
     assert len(parts) > 1
     assert {part["rows"][0][0][0] for part in parts} == {"1,000,000"}
     assert [title for part in parts for title, *_ in part["columns"][1:]] == [column.title for column in columns[1:]]
@@ -103,14 +108,14 @@ def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
     "label", ["<script>alert(1)</script>", '"><img src=x>', "{{ 7*7 }} {% x", r"$\frac{$", "東京 Ж"]
 )
 def test_a_label_is_only_ever_text(label):
-    page = render_html(sample.results(label))
+    page = sample.html(sample.results(label))
     assert f"{label} is under watch." in words(page)
     assert label in words(page, 'id="figure-5"', "</svg>").partition(". ")[2]
     assert "<script" not in page and "<img" not in page
 
 
 def test_control_characters_are_shown_as_boxes():
-    page = render_html(sample.results("a\0b\x1bc\u202ed"))
+    page = sample.html(sample.results("a\0b\x1bc\u202ed"))
     assert "a□b□c□d is under watch" in page
     assert not re.search("[\0\x1b\u202e]", page)
 
@@ -119,27 +124,37 @@ def test_markdown_has_no_raw_html_no_images_and_only_safe_links():
     text = (
         "# Aim\n<b>raw</b> ![plan](https://example.org/p.png) [a](javascript:x) [b](file:///x) [c](https://example.org)"
     )
-    page = render_html(sample.results(narrative=Narrative(purpose=text)))
+    page = sample.html(sample.results(narrative=Narrative(purpose=text)))
     assert "<h4>Aim</h4>" in page
     assert "&lt;b&gt;raw&lt;/b&gt; plan " in page
     assert re.findall(r'(?:href|src)="([^#"][^"]*)"', page) == ["https://example.org"]
 
 
 def test_a_pale_brand_colour_is_darkened_for_text():
-    assert document(sample.results(branding=Branding(colour="#005a30")))["accent"] == "#005a30"
-    assert max(bytes.fromhex(document(sample.results(branding=Branding(colour="#ffe600")))["accent"][1:])) < 150
+    assert variables(sample.results(branding=Branding(colour="#005a30")))["accent"] == "#005a30"
+    assert max(bytes.fromhex(variables(sample.results(branding=Branding(colour="#ffe600")))["accent"][1:])) < 150
 
 
 def test_templates_get_plain_data():
-    assert json.loads(json.dumps(document(sample.results())))["results"]["verdict"] == "warn"
+    assert json.loads(json.dumps(variables(sample.results())))["results"]["verdict"] == "warn"
 
 
-def test_charts_are_drawn_once_for_one_set_of_results(monkeypatch):
+def test_one_write_draws_the_charts_once_and_the_next_sees_changed_results(monkeypatch, tmp_path):
     drawn = []
-    monkeypatch.setattr(plot, "draw", lambda chart, *rest: drawn.append(chart.name) or "")
-    results = sample.results()
-    assert render_html(results) == render_html(results)
+    monkeypatch.setattr(draw, "chart_svg", lambda figure, face: drawn.append(figure.chart.name) or "")
+    report = Report(sample.results(), Origin(name="", files={}, settings=[]))
+    report.write(tmp_path / "pack", "html,pdf")
     assert sorted(drawn) == ["across", "auc: AUC", "cap", "roc", "upright"]
+    report.results.scope.append("Added afterwards.")
+    assert "Added afterwards." in report._repr_html_()
+
+
+def test_a_draft_gives_its_digest_and_the_line_that_signs_it():
+    line = "- {role: Validator, digest: 3f9a1c0b7e42}"
+    page = sample.html(sample.results(digest="3f9a1c0b7e42", sign_off_lines=[line], sign_off_remarks=["A remark."]))
+    assert "Digest 3f9a1c0b7e42" in words(page, before="</header>")
+    text = words(page, 'id="sign-off"', "</section>")
+    assert "whose digest is 3f9a1c0b7e42" in text and "A remark." in text and text.endswith(line)
 
 
 def test_the_inventory_puts_the_gravest_first_and_links_to_each_pack():
@@ -160,29 +175,29 @@ def test_short_tables_of_several_samples_are_stacked_as_one():
         sample.check("auc", "discrimination", name, tables={"pairs": [{"n": n}]}, layouts=[layout])
         for name, n in (("dev", 1200), ("oot", 3400))
     ]
-    assert "Pairs Sample Count dev 1,200 oot 3,400" in words(render_html(sample.results(checks=checks)))
+    assert "Pairs Sample Count dev 1,200 oot 3,400" in words(sample.html(sample.results(checks=checks)))
 
 
 def test_a_response_is_markdown_and_related_results_run_on():
     finding = sample.finding(
         "LEVEL", "Level", response="We will:\n\n- *refit*\n- retest", related=["A: fail", "B: warn"]
     )
-    page = render_html(sample.results(findings=[finding], narrative=Narrative()))
+    page = sample.html(sample.results(findings=[finding], narrative=Narrative()))
     assert "<li><em>refit</em></li>" in page and "font-style: italic" in page
     assert "<td>A: fail; B: warn</td>" in page
-    assert "Management response" not in render_html(sample.results(findings=[sample.finding("LEVEL", "Level")]))
+    assert "Management response" not in sample.html(sample.results(findings=[sample.finding("LEVEL", "Level")]))
 
 
 def test_a_check_is_named_once_for_all_its_samples():
     checks = [sample.check("auc", "discrimination", name, summary="Fine.") for name in ("oot", "later")]
-    assert "Auc oot ● Pass Fine. later ● Pass Fine." in words(render_html(sample.results(checks=checks)))
+    assert "Auc oot ● Pass Fine. later ● Pass Fine." in words(sample.html(sample.results(checks=checks)))
 
 
 def test_a_check_with_no_figure_leaves_its_rule_to_the_methods():
-    page = render_html(sample.results(checks=[sample.check("auc", "discrimination", status="not_assessed")]))
+    page = sample.html(sample.results(checks=[sample.check("auc", "discrimination", status="not_assessed")]))
     assert "See appendix B" in page and page.count("Pass at 0.7 or more.") == 1
 
 
 def test_room_left_on_the_summary_goes_to_further_findings():
     findings = [sample.finding(f"F{number}", "A short title") for number in range(60)]
-    assert 6 < len(document(sample.results(findings=findings))["summary"]["findings"]) < 60
+    assert 6 < len(variables(sample.results(findings=findings))["summary"]["findings"]) < 60

@@ -1,22 +1,28 @@
 import builtins
+import errno
+import gc
 import io
+import logging
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pypdf import PdfReader
 from render import sample
+from weasyprint.css.properties import INITIAL_VALUES
 
 from validator.errors import OutputError
-from validator.render.pdf import render_pdf
+from validator.pack.manifest import Origin
+from validator.report import PartialPack, Report
 
 ATTACHMENTS = {"results.json": b"{}", "config.yaml": b"score: pd"}
 
 
 def read(results):
-    return PdfReader(io.BytesIO(render_pdf(results, ATTACHMENTS)))
+    return PdfReader(io.BytesIO(sample.pdf(results, ATTACHMENTS)))
 
 
 def texts(pdf):
@@ -67,6 +73,47 @@ def test_a_character_that_no_font_has_is_spelled_out_and_announced():
     assert "a[U+0378]b is under watch" in summary
 
 
+def test_printing_leaves_the_process_as_it_was(monkeypatch):
+    def state():
+        loggers = [logging.getLogger(name) for name in ("weasyprint", "matplotlib")]
+        logs = [(logger.level, list(logger.filters), list(logger.handlers)) for logger in loggers]
+        return dict(os.environ), dict(INITIAL_VALUES), logs, gc.isenabled()
+
+    monkeypatch.delenv("PANGO_LANGUAGE", raising=False)
+    before = state()
+    sample.pdf(sample.results(checks=[], areas=[]))
+    assert state() == before
+    assert INITIAL_VALUES["lang"] is None
+
+
+def test_an_old_pango_is_named_before_it_is_used(monkeypatch):
+    monkeypatch.setattr("weasyprint.text.ffi.pango", SimpleNamespace(pango_version=lambda: 14203))
+    with pytest.raises(OutputError, match=r"Pango 1\.44 or later, and this machine has 1\.42"):
+        sample.pdf(sample.results())
+
+
+def test_with_a_full_temporary_folder_the_rest_is_written_and_the_cause_named(monkeypatch, tmp_path):
+    def full(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("weasyprint.text.fonts.mkdtemp", full)
+    report = Report(sample.results(), Origin(name="", files={}, settings=[]))
+    with pytest.raises(PartialPack, match=r"No space left on device.*TMPDIR") as caught:
+        report.write(tmp_path / "pack", "html,pdf,xlsx")
+    written = {path.name for path in caught.value.files}
+    assert written == {"report.html", "evidence.xlsx", "results.json", "manifest.json"}
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, ValueError])
+def test_a_chart_is_never_silently_left_out(monkeypatch, fault):
+    def stop(*_):
+        raise fault
+
+    monkeypatch.setattr("weasyprint.svg.SVG.draw", stop)
+    with pytest.raises(fault):
+        sample.pdf(sample.results())
+
+
 def test_without_pango_the_error_says_how_to_install_it(monkeypatch, capsys):
     real = builtins.__import__
 
@@ -78,20 +125,18 @@ def test_without_pango_the_error_says_how_to_install_it(monkeypatch, capsys):
 
     monkeypatch.setattr(builtins, "__import__", load)
     with pytest.raises(OutputError, match="apt-get install libpango"):
-        render_pdf(sample.results(), {})
+        sample.pdf(sample.results(), {})
     assert capsys.readouterr() == ("", "")
 
 
 RENDER_ALL = """
 import hashlib, sys
 from render import sample
-from validator.render.html import render_html
 results = sample.results("\\u6771\\u4eac \\u0416")
-page = render_html(results).encode()
+page = sample.html(results).encode()
 assert not {"weasyprint", "xlsxwriter", "matplotlib.pyplot"} & set(sys.modules)
-from validator.render.pdf import render_pdf
-from validator.render.workbook import render_workbook
-for data in (page, render_pdf(results, {"config.yaml": b"score: pd"}), render_workbook(results)):
+from validator.render.xlsx import render_workbook
+for data in (page, sample.pdf(results, {"config.yaml": b"score: pd"}), render_workbook(results)):
     print(hashlib.sha256(data).hexdigest())
 """
 
@@ -99,7 +144,7 @@ for data in (page, render_pdf(results, {"config.yaml": b"score: pd"}), render_wo
 def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_path):
     (tmp_path / "matplotlibrc").write_text(
         "text.usetex: True\npath.simplify: False\npath.simplify_threshold: 1\naxes.autolimit_mode: round_numbers\n"
-        "svg.fonttype: path\nsvg.id: mine\nlines.linewidth: 9\nno.such.key: 1\n"
+        "svg.fonttype: path\nsvg.id: mine\nlines.linewidth: 9\nxtick.top: True\nno.such.key: 1\n"
     )
     (home := tmp_path / "file").touch()  # nothing can be made under it, even by root
     plain = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL", "DISPLAY"))}
@@ -107,7 +152,7 @@ def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_p
     other = plain | {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "LC_ALL": "zh_CN.UTF-8", "HOME": str(home / "home")}
     first, second = (
         subprocess.run([sys.executable, "-c", RENDER_ALL], env=env, cwd=folder, capture_output=True, text=True)
-        for env, folder in ((plain, None), (other | {"LANGUAGE": "zh_CN"}, tmp_path))
+        for env, folder in ((plain, None), (other | {"LANGUAGE": "zh_CN", "MPLBACKEND": "absent"}, tmp_path))
     )
     assert (first.stderr, second.stderr) == ("", "")
     assert len(first.stdout.split()) == 3

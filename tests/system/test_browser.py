@@ -6,14 +6,13 @@ import pytest
 from playwright.sync_api import sync_playwright
 from render import sample
 
-from validator.render.html import render_html
 from validator.render.inventory import render_inventory
 
 WIDE, NARROW = 1400, 375
 PAGES = {
-    "report": lambda: render_html(sample.results()),
-    "long labels": lambda: render_html(sample.results("W" * 300)),
-    "markup": lambda: render_html(sample.results("</style></svg><script>console.log(1)</script>")),
+    "report": lambda: sample.html(sample.results()),
+    "long labels": lambda: sample.html(sample.results("W" * 300)),
+    "markup": lambda: sample.html(sample.results("</style></svg><script>console.log(1)</script>")),
     "inventory": lambda: render_inventory(sample.inventory()),
 }
 CLIPPED_CHART_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
@@ -78,7 +77,7 @@ def test_the_page_refuses_a_script_or_an_image_that_a_template_adds(visit, tmp_p
         '{% extends "builtin/report.html" %}{% block cover %}'
         '<img src="seal.svg"><script>document.title = "ran"</script>{% endblock %}'
     )
-    page, _ = visit(render_html(sample.results(), tmp_path), WIDE)
+    page, _ = visit(sample.html(sample.results(), tmp_path), WIDE)
     assert page.title().startswith("Model validation report")
     assert page.evaluate("document.images[0].naturalWidth") == 0
 

@@ -5,11 +5,11 @@ import io
 import subprocess
 from pathlib import Path
 
+import pytest
 from PIL import Image
 from pypdf import PdfReader
 from render import sample
 
-from validator.render.pdf import render_pdf
 from validator.results import Branding, Narrative
 
 
@@ -19,6 +19,20 @@ def logo():
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
+def logo_with_a_cmyk_photo():
+    file = io.BytesIO()
+    Image.new("CMYK", (300, 80), (255, 0, 128, 60)).save(file, "JPEG")
+    photo = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="80"><image href="{photo}"/></svg>'
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def test_a_cmyk_photo_in_a_logo_keeps_its_colour():
+    pdf = sample.pdf(sample.results(branding=Branding(logo=logo_with_a_cmyk_photo())))
+    (photo,) = PdfReader(io.BytesIO(pdf)).pages[0].images
+    assert photo.image.getpixel((9, 9)) == pytest.approx((0, 195, 97), abs=3)  # (255 - ink) × (255 - black) / 255
+
+
 def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_path):
     cases = {
         "plain": sample.results(),
@@ -26,12 +40,13 @@ def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_
             branding=Branding(logo=logo(), colour="#005a30", page_size="Letter"),
             narrative=Narrative(purpose="See [the policy](https://example.org).\n\n| a | b |\n|-|-|\n| *1* | `2` |"),
         ),
+        "cmyk": sample.results(branding=Branding(logo=logo_with_a_cmyk_photo())),
         "scripts": sample.results("東京 Москва Αθήνα Łódź القاهرة"),
         "unprintable": sample.results("<b>{{\0\x07\u202e\ufeff\u200b\u0378\ue000\U0001f600"),
     }
     for name, results in cases.items():
         attachments = {"results.json": results.model_dump_json().encode(), "config.yaml": b"score: pd"}
-        (tmp_path / f"{name}.pdf").write_bytes(render_pdf(results, attachments))
+        (tmp_path / f"{name}.pdf").write_bytes(sample.pdf(results, attachments))
     samples = list((Path(__file__).parents[2] / "sample_reports").glob("*/report.pdf"))
     assert samples
     command = ["verapdf", "--flavour", "3a", "--format", "text", "--verbose", *tmp_path.glob("*.pdf"), *samples]
@@ -40,5 +55,5 @@ def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_
 
 
 def test_cjk_text_is_set_in_an_installed_font():
-    cover = PdfReader(io.BytesIO(render_pdf(sample.results("東京"), {}))).pages[0].extract_text()
+    cover = PdfReader(io.BytesIO(sample.pdf(sample.results("東京"), {}))).pages[0].extract_text()
     assert "東京" in cover and "No installed font" not in cover

@@ -3,13 +3,13 @@
 import hashlib
 from pathlib import Path
 
-from validator.render.document import document
+from validator.render.edition import Edition
 from validator.render.templating import BUILT_IN, files, fill
-from validator.results import Results
 
 
-def render_html(results: Results, templates: Path | None = None) -> str:
-    return fill("report.html", {**document(results), "medium": "html", "missing_glyphs": []}, templates)
+def render_html(edition: Edition, medium: str = "html") -> str:
+    """With `medium` "pdf", the page that is printed."""
+    return fill("report.html", {**edition.variables, "medium": medium}, edition.templates)
 
 
 def template_hashes(templates: Path | None) -> dict[str, str]:

@@ -5,18 +5,23 @@ import io
 import logging
 import os
 import re
+import sys
+import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from datetime import datetime
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from PIL import Image, ImageOps, UnidentifiedImageError
+
 from validator.errors import OutputError
-from validator.render.document import document
-from validator.render.templating import fill
+from validator.render.edition import Edition
+from validator.render.html import render_html
 from validator.results import Results
 
+LEAST_PANGO = 14400  # 1.44, as Pango numbers it
 NO_PANGO = (
     "The PDF needs the Pango library, which could not be loaded. Install it with "
     "`sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` (Debian, Ubuntu), "
@@ -26,15 +31,21 @@ NO_PANGO = (
 P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
 PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars them: they mean nothing without a font
 
+_turn = threading.Lock()  # printing borrows settings that the whole process shares
 
-def render_pdf(results: Results, attachments: Mapping[str, bytes], templates: Path | None = None) -> bytes:
-    with _collector_paused():
-        weasyprint = _weasyprint()
-        page = _page(results, templates, set())
-        with _missing_glyphs() as missing:
-            pdf = _write(weasyprint, page, results, attachments)
-        missing.update(PRIVATE_USE.findall(page))
-        return _write(weasyprint, _page(results, templates, missing), results, attachments) if missing else pdf
+
+def render_pdf(edition: Edition, attachments: Mapping[str, bytes]) -> bytes:
+    try:
+        with _turn, _collector_paused():
+            weasyprint = _weasyprint()
+            with _in_english(weasyprint):
+                return _print(weasyprint, edition, attachments)
+    except OSError as error:  # the only files written are copies of the fonts
+        folder = tempfile.tempdir or "TMPDIR"
+        raise OutputError(
+            f"The PDF could not be made: {error.strerror or error}. It needs some room in the temporary folder "
+            f"({folder}). Free some, or set TMPDIR to another."
+        ) from error
 
 
 def _weasyprint() -> ModuleType:
@@ -43,22 +54,35 @@ def _weasyprint() -> ModuleType:
             import weasyprint
     except (OSError, ImportError) as error:
         raise OutputError(NO_PANGO) from error
-    # Left alone, Pango would choose among a font's regional letter forms by the user's locale.
-    os.environ.setdefault("PANGO_LANGUAGE", "en")
-    weasyprint.css.properties.INITIAL_VALUES["lang"] = "en"  # text in charts does not inherit the page's
+    # Asked before any text is laid out, so that an older library is never called with what it does not expect.
+    version = weasyprint.text.ffi.pango.pango_version()
+    if version < LEAST_PANGO:
+        raise OutputError(
+            f"The PDF needs Pango 1.44 or later, and this machine has {version // 10000}.{version // 100 % 100}. "
+            "Where the system has no newer one, as on RHEL 8, run in a conda environment with conda-forge's `pango`."
+        )
     return weasyprint
 
 
-def _page(results: Results, templates: Path | None, missing: set[str]) -> str:
-    """The HTML to print, with each missing character spelled as its code point."""
+def _print(weasyprint: ModuleType, edition: Edition, attachments: Mapping[str, bytes]) -> bytes:
+    page = render_html(edition, "pdf")
+    with _log_watched() as missing:
+        pdf = _write(weasyprint, page, edition.results, attachments)
+    missing.update(PRIVATE_USE.findall(page))
+    if not missing:
+        return pdf
+    return _write(weasyprint, _with_code_points(edition, missing), edition.results, attachments)
+
+
+def _with_code_points(edition: Edition, missing: set[str]) -> str:
+    """The page with each missing character spelled out: in the results first, so that charts and tables make room."""
     codes = {ord(letter): f"[U+{ord(letter):04X}]" for letter in sorted(missing)}
-    if codes:  # in the results first, so that charts and tables make room
-        results = Results.model_validate_json(results.model_dump_json().translate(codes))
-    page = fill("report.html", {**document(results), "medium": "pdf", "missing_glyphs": [*codes.values()]}, templates)
-    return P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page.translate(codes) if codes else page)
+    results = Results.model_validate_json(edition.results.model_dump_json().translate(codes))
+    return render_html(Edition(results, edition.templates, list(codes.values())), "pdf").translate(codes)
 
 
 def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Mapping[str, bytes]) -> bytes:
+    page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
     created = datetime.fromisoformat(results.run.created)
     attached = [
         weasyprint.Attachment(
@@ -66,9 +90,8 @@ def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Map
         )
         for name, data in attachments.items()
     ]
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     try:
-        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=fetcher)
+        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint))
         return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached, finisher=_no_smoothing)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise OutputError(
@@ -77,10 +100,50 @@ def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Map
         ) from error
 
 
+def _fetcher(weasyprint: Any) -> Any:
+    class EmbeddedFiles(weasyprint.URLFetcher):
+        """Reads data: URLs only. Every picture passes through here, even one inside an SVG."""
+
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            response = super().fetch(url, headers)
+            return weasyprint.urls.URLFetcherResponse(response.url, _without_cmyk(response.read()), response.headers)
+
+    return EmbeddedFiles(allowed_protocols={"data"}, fail_on_errors=True)
+
+
+def _without_cmyk(content: bytes) -> bytes:
+    """A CMYK picture in RGB, the colour space of this PDF/A. Any other file as it is."""
+    try:
+        picture = Image.open(io.BytesIO(content))
+    except UnidentifiedImageError:
+        return content
+    if picture.mode != "CMYK":
+        return content
+    file = io.BytesIO()
+    ImageOps.exif_transpose(picture).convert("RGB").save(file, "PNG", icc_profile=None)
+    return file.getvalue()
+
+
 def _no_smoothing(document: object, pdf: Any) -> None:
     """WeasyPrint asks viewers to smooth images, such as a logo, which PDF/A forbids."""
     for part in pdf.objects:
         getattr(part, "extra", {}).pop("Interpolate", None)
+
+
+@contextmanager
+def _in_english(weasyprint: ModuleType) -> Iterator[None]:
+    """Left alone, Pango would choose among a font's regional letter forms by the user's locale."""
+    initial_values = weasyprint.css.properties.INITIAL_VALUES  # text in charts does not inherit the page's language
+    language = initial_values["lang"]
+    chosen_by_user = "PANGO_LANGUAGE" in os.environ
+    initial_values["lang"] = "en"
+    os.environ.setdefault("PANGO_LANGUAGE", "en")
+    try:
+        yield
+    finally:
+        initial_values["lang"] = language
+        if not chosen_by_user:
+            del os.environ["PANGO_LANGUAGE"]
 
 
 @contextmanager
@@ -96,11 +159,14 @@ def _collector_paused() -> Iterator[None]:
 
 
 @contextmanager
-def _missing_glyphs() -> Iterator[set[str]]:
-    """Gathers the characters that no font has, which WeasyPrint only logs."""
+def _log_watched() -> Iterator[set[str]]:
+    """WeasyPrint only logs two faults. This gathers the characters that no font has, and raises what stops an SVG."""
     missing: set[str] = set()
 
-    def gather(record: logging.LogRecord) -> bool:
+    def watch(record: logging.LogRecord) -> bool:
+        # Even Ctrl-C would otherwise pass, and leave the PDF a chart short.
+        if str(record.msg).startswith("Failed to render SVG") and (cause := sys.exception()):
+            raise cause
         if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
             missing.add(str(record.args[0]))
             return False
@@ -109,9 +175,9 @@ def _missing_glyphs() -> Iterator[set[str]]:
     logger = logging.getLogger("weasyprint")
     level = logger.level
     logger.setLevel(logging.WARNING)
-    logger.addFilter(gather)
+    logger.addFilter(watch)
     try:
         yield missing
     finally:
-        logger.removeFilter(gather)
+        logger.removeFilter(watch)
         logger.setLevel(level)

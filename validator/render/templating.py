@@ -1,10 +1,8 @@
 """The sandbox in which the built-in templates and a bank's own are filled."""
 
 import base64
-import re
 import traceback
 from collections.abc import Mapping
-from datetime import datetime
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -15,11 +13,12 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from validator import text
+from validator.document import style
+from validator.document.fonts import Fonts, Typeface
+from validator.document.manuscript import day
+from validator.document.prose import COMMENT_TITLE, markdown_blocks
 from validator.errors import OutputError
-from validator.render import fit, style
-from validator.render.prose import prose
-
-Block = dict[str, Any]  # plain data for a template
+from validator.render.variables import PlainData
 
 BUILT_IN = Path(str(resources.files("validator.templates")))
 ASSETS = {
@@ -29,10 +28,10 @@ ASSETS = {
     ".jpg": "image/jpeg",
     ".svg": "image/svg+xml",
 }
-MONTHS = "January February March April May June July August September October November December"
 
-# Control characters, direction overrides that would reorder the text around a label, and non-characters.
-UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+
+class SetProse(Markup):
+    """Markdown that is HTML already, which the `markdown` filter leaves as it is."""
 
 
 def files(folder: Path) -> dict[str, Path]:
@@ -41,16 +40,44 @@ def files(folder: Path) -> dict[str, Path]:
     return dict(sorted((path.relative_to(folder).as_posix(), path) for path in found))
 
 
-@cache
+def load_fonts(folder: Path | None) -> Fonts:
+    def typeface(name: str) -> Typeface:
+        return Typeface(next(place / name for place in _folders(folder) if (place / name).is_file()))
+
+    return Fonts(regular=typeface("fonts/regular.ttf"), bold=typeface("fonts/bold.ttf"))
+
+
 def environment(folder: Path | None) -> jinja2.Environment:
     """A file in `folder` stands in for the built-in one of its name, which it can extend as `builtin/NAME`."""
-    folders = [folder, BUILT_IN] if folder else [BUILT_IN]
+    return _environment(folder) if folder else _built_in_environment()
+
+
+@cache
+def _built_in_environment() -> jinja2.Environment:
+    """These templates are compiled once. A bank's are not kept, since they may change between two reports."""
+    return _environment(None)
+
+
+def _folders(folder: Path | None) -> list[Path]:
+    if folder and not folder.is_dir():
+        raise OutputError(f"The templates folder '{folder.name}' does not exist. Correct its path in the config.")
+    return [folder, BUILT_IN] if folder else [BUILT_IN]
+
+
+def _environment(folder: Path | None) -> jinja2.Environment:
+    folders = _folders(folder)
 
     def asset(name: str) -> Markup:
         for place in folders:
             if (path := files(place).get(name)) and path.suffix in ASSETS:
                 return Markup(f"data:{ASSETS[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}")
         raise jinja2.TemplateError(f"the templates folder has no font or image named '{name}'")
+
+    def markdown(text: str) -> Markup:
+        if isinstance(text, SetProse):
+            return text
+        macros: Any = sandbox.get_template("blocks.html").module
+        return macros.blocks(PlainData(load_fonts(folder).regular).of(markdown_blocks(text)))
 
     built_in = jinja2.PrefixLoader({"builtin": jinja2.FileSystemLoader(BUILT_IN)})
     sandbox = ImmutableSandboxedEnvironment(
@@ -62,17 +89,16 @@ def environment(folder: Path | None) -> jinja2.Environment:
         optimized=False,  # folding constants costs more than it saves in a single rendering
     )
     sandbox.globals.update(asset=asset, font=style.FONT, labels=style.STATUS_LABELS, colours=style.STATUS_COLOURS)
-    sandbox.globals.update(ink=style.INK, grey=style.GREY, rule=style.RULE)
+    sandbox.globals.update(ink=style.INK, grey=style.GREY, rule=style.RULE, comment_title=COMMENT_TITLE)
     sandbox.filters.update(styled=text.styled, plural=text.plural, listing=text.listing, sentence=text.sentence)
-    sandbox.filters.update(markdown=prose, shorten=fit.shorten, abridge=fit.abridge, day=day)
+    sandbox.filters.update(markdown=markdown, set_prose=SetProse, day=day)
     return sandbox
 
 
 def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> str:
-    if folder and not folder.is_dir():
-        raise OutputError(f"The templates folder '{folder.name}' does not exist. Correct its path in the config.")
+    sandbox = environment(folder)
     try:
-        page = environment(folder).get_template(name).render(context)
+        page = sandbox.get_template(name).render(context)
     except Exception as error:
         # Jinja rewrites a traceback so that its frames name the templates' files and lines.
         stack = traceback.extract_tb(error.__traceback__)
@@ -81,10 +107,4 @@ def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> s
         place = "".join(f"{Path(frame.filename).name}, line {frame.lineno}" for frame in (own or frames)[-1:])
         cause = f"there is no template named '{error.name}'" if isinstance(error, jinja2.TemplateNotFound) else error
         raise OutputError(f"Template {place or name}: {cause}") from error
-    return UNPRINTABLE.sub("□", page)
-
-
-def day(moment: str) -> str:
-    """An ISO 8601 time as '2 January 2027', whatever the locale."""
-    date = datetime.fromisoformat(moment)
-    return f"{date.day} {MONTHS.split()[date.month - 1]} {date.year}"
+    return style.printable(page)

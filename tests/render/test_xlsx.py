@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from render import sample
 
-from validator.render.workbook import render_workbook
+from validator.render.xlsx import render_workbook
 
 
 def book(results):

@@ -1,5 +1,7 @@
 """The colours and marks that the page, the charts and the workbook share."""
 
+import re
+
 from validator.results import Status
 from validator.text import styled
 
@@ -19,6 +21,9 @@ STATUS_COLOURS: dict[Status, str] = {
 }
 STATUS_LABELS = {status: f"{shape}\N{NO-BREAK SPACE}{styled(status, 'status')}" for status, shape in SHAPES.items()}
 
+# Control characters, direction overrides that would reorder the text around a label, and non-characters.
+UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+
 
 def legible(colour: str) -> str:
     """A bank's colour, darkened until text in it has a contrast of 4.5 on white."""
@@ -26,3 +31,8 @@ def legible(colour: str) -> str:
     while sum(share * (value / 255) ** 2.2 for share, value in zip((0.21, 0.72, 0.07), channels, strict=True)) > 0.18:
         channels = [0.95 * value for value in channels]
     return "#" + bytes(map(round, channels)).hex()
+
+
+def printable(text: str) -> str:
+    """The text with a box for each character that a page cannot show."""
+    return UNPRINTABLE.sub("□", text)

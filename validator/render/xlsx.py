@@ -9,8 +9,8 @@ from typing import Any
 
 import xlsxwriter
 
-from validator.render import fit
-from validator.render.style import GREY, STATUS_COLOURS, legible
+from validator.document.style import GREY, STATUS_COLOURS, legible
+from validator.render.templating import load_fonts
 from validator.results import Cell, Changes, CheckResult, Column, Results
 from validator.text import Style, styled
 
@@ -50,6 +50,7 @@ class _Book:
     def __init__(self, workbook: xlsxwriter.Workbook, results: Results) -> None:
         self.workbook = workbook
         self.accent = legible(results.branding.colour)
+        self.face = load_fonts(None).regular  # near enough to the spreadsheet's own for a column's width
         self.mark = results.branding.classification
         self.format = cache(lambda **properties: workbook.add_format({"valign": "top", **properties}))
 
@@ -67,7 +68,7 @@ class _Book:
             align = "right" if any(_is_number(value) for value, _ in entries) and len(heads) > 2 else "left"
             look = self.format(bold=True, font_color="white", bg_color=self.accent, text_wrap=True, align=align)
             _write_text(sheet, 2, index, head, look)
-            widest = max((fit.width(value) for value, _ in entries if isinstance(value, str)), default=0)
+            widest = max((self.face.width(value) for value, _ in entries if isinstance(value, str)), default=0)
             sheet.set_column(index, index, min(max(2 * widest + 2, min(len(head), 18) + 3, 12), WIDEST))
             for row, (value, style) in enumerate(entries, 3):
                 self._write(sheet, row, index, value, style, align)
@@ -116,6 +117,7 @@ def _summary(book: _Book, results: Results) -> None:
         "Prepared by": results.prepared_by,
         "Policy": results.policy,
         "Run": results.run.id,
+        "Digest": results.digest,
         "Created": results.run.created,
     }
     rows: list[list[Entry]] = [[("Verdict", "text"), (results.verdict, "status"), (None, "text")]]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from validator.render.style import GREY
+from validator.document.style import GREY
 from validator.results import Chart, SampleRecord, Series
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from matplotlib import rc_context
 from matplotlib.ticker import MaxNLocator
 
 from validator import text
@@ -24,6 +23,12 @@ class Scale:
             return (value - self.low) / (self.high - self.low)
         return math.log(value / self.low) / math.log(self.high / self.low) if value > 0 else -1
 
+    def shows(self, value: float) -> bool:
+        return -0.001 <= self.share(value) <= 1.001
+
+    def clamp(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
 
 def category_scale(categories: Sequence[str]) -> Scale:
     return Scale(-0.5, len(categories) - 0.5, list(enumerate(categories)))
@@ -42,8 +47,7 @@ def number_scale(axis: Axis, values: Sequence[float], most_ticks: int) -> Scale:
     low -= margin if axis.low is None and low != 0 else 0
     high += margin if axis.high is None else 0
     whole = not axis.percent and high - low > 2 and all(value == round(value) for value in values)
-    with rc_context({"axes.autolimit_mode": "data"}):
-        located = MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+    located = MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
     step = located[1] - located[0]
     ticks = [float(tick) for tick in located if low - step / 1e6 <= tick <= high + step / 1e6]
     return Scale(low, high, [(tick, _label(tick, step, axis.percent)) for tick in ticks])

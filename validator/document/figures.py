@@ -1,0 +1,36 @@
+"""A numbered figure from the charts of one or more samples."""
+
+from collections.abc import Mapping
+
+from validator.document.manuscript import Manuscript
+from validator.document.nodes import FigureSize, NumberedFigure
+from validator.document.traces import Look, overlay
+from validator.results import Chart
+from validator.text import listing, sentence
+
+SIZES = {"third": (156, 112), "half": (236, 172), "wide": (480, 160)}  # in points, as printed on A4
+TALLEST = 300
+
+
+def numbered_figure(
+    manuscript: Manuscript, title: str, charts: Mapping[str, Chart], looks: Mapping[str, Look], size: FigureSize
+) -> NumberedFigure:
+    chart, traces = overlay(charts, looks)
+    width, height = SIZES[size]
+    if chart.horizontal:
+        least = height if size == "half" else 0  # as high as its neighbour
+        height = min(max(50 + 12 * len(chart.categories), least), TALLEST)
+    shown = listing(dict.fromkeys(trace.name for trace in traces if trace.name))
+    against = " against ".join(filter(None, [chart.y.label, chart.x.label]))
+    return NumberedFigure(
+        label=manuscript.next_label("Figure"),
+        title=title,
+        caption=sentence(title),
+        note=chart.note,
+        description=f"{chart.title}. {against}: {shown}.",
+        size=size,
+        width=width,
+        height=height,
+        chart=chart,
+        traces=tuple(traces),
+    )

@@ -1,0 +1,59 @@
+"""What the writers of all sections share: the results, the fonts, the outline and the count of exhibits."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from validator.document.fonts import Fonts
+from validator.document.nodes import Block, ContentsEntry, CrossReference, DocumentSection, ExhibitLabel
+from validator.document.style import legible
+from validator.results import Results
+
+MONTHS = "January February March April May June July August September October November December"
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    results: Results
+    fonts: Fonts
+    outline: Mapping[str, ContentsEntry]  # by anchor
+    _exhibits: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def accent(self) -> str:
+        return legible(self.results.branding.colour)
+
+    @property
+    def several_samples(self) -> bool:
+        return len(self.results.samples) > 1
+
+    def section(self, anchor: str, content: list[Block], source: object = None) -> DocumentSection:
+        entry = self.outline[anchor]
+        return DocumentSection(anchor, entry.number, entry.title, tuple(content), source)
+
+    def see(self, anchor: str, capital: bool = False) -> CrossReference:
+        """'section 2' or 'appendix A'."""
+        number = self.outline[anchor].number
+        word = "section" if number.isdigit() else "appendix"
+        return CrossReference(anchor, f"{word.capitalize() if capital else word} ", number)
+
+    def next_label(self, kind: Literal["Figure", "Table"]) -> ExhibitLabel:
+        """Exhibits are numbered as they are made, so they must be made in the order of the page."""
+        self._exhibits[kind] += 1
+        return ExhibitLabel(kind, self._exhibits[kind])
+
+
+def area_anchor(area: str) -> str:
+    return f"area-{area}"
+
+
+def finding_anchor(rank: int) -> str:
+    return f"finding-{rank}"
+
+
+def day(moment: str) -> str:
+    """An ISO 8601 time as '2 January 2027', whatever the locale."""
+    date = datetime.fromisoformat(moment)
+    return f"{date.day} {MONTHS.split()[date.month - 1]} {date.year}"

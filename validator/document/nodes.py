@@ -1,0 +1,291 @@
+"""What a document is made of. A renderer that can set these can set the whole report, and adds no word to it.
+
+A node's `source` is the record that it was written from. It is there for a bank's templates; a renderer ignores it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from validator.document.style import STATUS_LABELS
+from validator.document.traces import Trace
+from validator.results import Chart, Severity, Status
+
+Align = Literal["left", "centre", "right"]
+FigureSize = Literal["third", "half", "wide"]
+GridStyle = Literal["plain", "tight", "grid", "areas", "headline", "results", "register"]
+ParagraphStyle = Literal["", "lead", "small", "introduction", "note", "verdict", "override", "kind", "purpose"]
+
+
+# Runs: the pieces of a line of text.
+
+
+@dataclass(frozen=True)
+class Span:
+    style: Literal["strong", "emphasis", "code", "small", "quiet", "draft"] | Severity
+    runs: Runs
+
+
+@dataclass(frozen=True)
+class StatusMark:
+    """A status as shape and word, in bold and in its colour."""
+
+    status: Status
+
+    @property
+    def text(self) -> str:
+        return STATUS_LABELS[self.status]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A result's status as computed, with any override beside it."""
+
+    runs: Runs
+    source: object
+
+
+@dataclass(frozen=True)
+class CrossReference:
+    """A section, figure or table, named by its number: 'section 2'."""
+
+    anchor: str
+    prefix: str  # with its space
+    number: str
+
+    @property
+    def text(self) -> str:
+        return self.prefix + self.number
+
+
+@dataclass(frozen=True)
+class Link:
+    target: str  # '#anchor', or an address on the web or for mail
+    runs: Runs
+
+
+@dataclass(frozen=True)
+class LineBreak:
+    pass
+
+
+Inline = str | Span | StatusMark | Standing | CrossReference | Link | LineBreak
+Runs = tuple[Inline, ...]
+
+
+# Blocks: what stands one below another.
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    runs: Runs
+    style: ParagraphStyle = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Level 1 is the cover's title. A section's own title is level 2, so its headings start at 3."""
+
+    runs: Runs
+    level: Literal[1, 3, 4] = 3
+
+
+@dataclass(frozen=True)
+class Preformatted:
+    text: str
+
+
+@dataclass(frozen=True)
+class Divider:
+    pass
+
+
+@dataclass(frozen=True)
+class Logo:
+    url: str  # a data: URL; empty where there is only the room for one
+    description: str
+    low: bool  # less room, for the sake of a long title
+
+
+@dataclass(frozen=True)
+class ListItem:
+    runs: Runs
+    below: Blocks = ()
+
+
+@dataclass(frozen=True)
+class ItemList:
+    items: tuple[ListItem, ...]
+    start: int | None = None  # the first item's number; None for bullets
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    runs: Runs
+    below: Blocks = ()
+
+
+@dataclass(frozen=True)
+class FactList:
+    facts: tuple[Fact, ...]
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    title: str
+    width: float | None = None  # percent of the grid's; None shares what is left
+    align: Align = "left"
+    apart: bool = False  # indented, to stand clear of the figures to its left
+    span: int = 1
+
+
+@dataclass(frozen=True)
+class GridCell:
+    runs: Runs = ()
+    below: Blocks = ()
+    align: Align = "left"
+    apart: bool = False
+    tone: Status | Severity | Literal["", "beside"] = ""  # a colour; or small, and close to the figure to its left
+    names_row: bool = False
+    column_span: int = 1
+    row_span: int = 1  # the rows below leave the cell out
+
+
+GridRow = tuple[GridCell, ...]
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """Rows that belong together, such as one check's."""
+
+    rows: tuple[GridRow, ...]
+    source: object = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table with no number or caption. It has a header row if it has `columns`."""
+
+    columns: tuple[GridColumn, ...]
+    groups: tuple[RowGroup, ...]
+    style: GridStyle = "plain"
+    width: int = 100  # percent of the page's
+    least: int = 0  # ems, below which a screen scrolls it
+
+
+@dataclass(frozen=True)
+class ExhibitLabel:
+    kind: Literal["Figure", "Table"]
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.number}"
+
+    @property
+    def anchor(self) -> str:
+        return f"{self.kind.lower()}-{self.number}"
+
+    @property
+    def reference(self) -> CrossReference:
+        return CrossReference(self.anchor, f"{self.kind}\N{NO-BREAK SPACE}", str(self.number))
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """What a table's footnote was written from."""
+
+    note: str
+    more: int  # rows left to the workbook
+    legend: tuple[Status, ...]
+
+
+@dataclass(frozen=True)
+class NumberedTable:
+    label: ExhibitLabel
+    title: str
+    parts: tuple[Grid, ...]  # more than one if it is too wide for the page
+    footnote: Runs
+    short: bool  # it is kept on one page
+    source: TableSource
+
+
+@dataclass(frozen=True)
+class NumberedFigure:
+    label: ExhibitLabel
+    title: str
+    caption: str  # the title as a sentence
+    note: str
+    description: str  # for those who cannot see it
+    size: FigureSize
+    width: float  # in points
+    height: float
+    chart: Chart  # its axes, categories and guides
+    traces: tuple[Trace, ...]  # its series
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Figures, side by side as far as their sizes allow."""
+
+    figures: tuple[NumberedFigure, ...]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Blocks that are set off together."""
+
+    role: Literal["finding", "comment", "prose", "quote", "alert", "override"]
+    content: Blocks
+    anchor: str = ""
+    source: object = None
+
+
+Block = (
+    Paragraph | Heading | Preformatted | Divider | Logo | ItemList | FactList | Grid | NumberedTable | Gallery | Panel
+)
+Blocks = tuple[Block, ...]
+
+
+# The whole.
+
+
+@dataclass(frozen=True)
+class DocumentSection:
+    anchor: str
+    number: str  # a letter for an appendix
+    title: str
+    content: Blocks
+    source: object = None
+
+
+@dataclass(frozen=True)
+class ContentsEntry:
+    anchor: str
+    number: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    anchor: str
+    title: str
+    entries: tuple[ContentsEntry, ...]
+
+
+@dataclass(frozen=True)
+class ReportDocument:
+    title: str
+    author: str
+    description: str
+    created: str  # ISO 8601
+    page_size: Literal["A4", "Letter"]
+    accent: str
+    header: str  # on every page but the cover, as is the footer
+    footer: str
+    classification: str  # on every page
+    cover: Blocks
+    body: tuple[DocumentSection | Contents, ...]

@@ -1,0 +1,118 @@
+"""Changes since the last review: thresholds, the headline figures over all reviews, and the findings' fate."""
+
+from validator.document.compose import cell, grid, heading, paragraph, severity_cell, strong
+from validator.document.figures import numbered_figure
+from validator.document.manuscript import Manuscript, day
+from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, NumberedFigure, NumberedTable, Panel
+from validator.document.tables import numbered_table
+from validator.document.traces import Look
+from validator.results import Axis, Cell, Changes, Chart, Column, Figure, Finding, PastFigure, PastReview, Series
+from validator.text import plural
+
+MOST_CHARTS = 6
+
+
+def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
+    content: list[Block] = [paragraph(changes.summary), _thresholds(changes)]
+    if figures := _trend_figures(changes.reviews, manuscript):
+        content.append(Gallery(figures))
+    content.append(_trend_table(changes.reviews, manuscript))
+    content += _findings(changes, manuscript.results.findings)
+    return manuscript.section("changes", content)
+
+
+def _thresholds(changes: Changes) -> Block:
+    if not changes.thresholds:
+        return paragraph("The thresholds are the same as at the last review.")
+    columns = [GridColumn("Setting", 50), GridColumn("Last review", 25), GridColumn("This review", 25)]
+    rows = [(cell(change.key), cell(change.before), cell(strong(change.after))) for change in changes.thresholds]
+    content = (
+        heading(f"{plural(len(rows), 'threshold')} changed since the last review"),
+        paragraph("A status under a changed threshold is not comparable with the earlier one.", style="small"),
+        grid(columns, rows),
+    )
+    return Panel("alert", content)
+
+
+def _findings(changes: Changes, current: list[Finding]) -> list[Block]:
+    if not (current or changes.closed or changes.merged or changes.untested):
+        return []
+    states = {
+        "New": [finding for finding in current if finding.id in changes.new],
+        "Recurring": [finding for finding in current if finding.id in changes.recurring],
+        "Closed": changes.closed,
+        "Part of another": changes.merged,
+        "Not retested": changes.untested,
+    }
+    columns = [GridColumn("State", 14), GridColumn("Finding", 22), GridColumn("Severity", 10), GridColumn("Title", 54)]
+    rows = [
+        (cell(state), cell(finding.id), severity_cell(finding.severity), cell(finding.title))
+        for state, findings in states.items()
+        for finding in findings
+    ]
+    content: list[Block] = [heading("Findings since the last review"), grid(columns, rows, least=30)]
+    if changes.untested:
+        note = (
+            "A finding that was not retested is absent only because a check, sample, segment or feature was not "
+            "judged. It is not closed."
+        )
+        content.append(paragraph(note, style="note"))
+    return content
+
+
+def _trend_table(reviews: list[PastReview], manuscript: Manuscript) -> NumberedTable:
+    columns = [Column(key="review date", title="Review", style="text")]
+    if any(review.period for review in reviews):
+        columns.append(Column(key="review period", title="Period", style="text"))
+    columns.append(Column(key="review verdict", title="Verdict", style="status"))
+    columns += [Column(key=key, title=figure.label, style=figure.style) for key, figure in _measures(reviews).items()]
+    rows: list[dict[str, Cell]] = [
+        {
+            "review date": day(review.created),
+            "review period": review.period or None,
+            "review verdict": review.verdict,
+            **_values(review),
+        }
+        for review in reviews
+    ]
+    return numbered_table(manuscript, "Headline figures at each review", columns, rows)
+
+
+def _trend_figures(reviews: list[PastReview], manuscript: Manuscript) -> tuple[NumberedFigure, ...]:
+    charts = [_trend_chart(key, figure, reviews) for key, figure in _measures(reviews).items()]
+    shown = [chart for chart in charts if chart][:MOST_CHARTS]
+    looks = {"all reviews": Look(manuscript.accent)}
+    return tuple(numbered_figure(manuscript, chart.title, {"all reviews": chart}, looks, "third") for chart in shown)
+
+
+def _trend_chart(key: str, figure: Figure, reviews: list[PastReview]) -> Chart | None:
+    line = [_values(review).get(key) for review in reviews]
+    known = [value for value in line if value is not None]
+    if len(known) < 2:
+        return None
+    # Room around the values, so that a slight change does not fill the chart.
+    least, most = min(known), max(known)
+    margin = max(most - least, 0.1 * max(abs(least), abs(most))) / 2 or 0.1
+    low = max(least - margin, 0) if least >= 0 else least - margin
+    return Chart(
+        name=key,
+        title=f"{figure.label} by review",
+        x=Axis(label="Review"),
+        y=Axis(label=figure.label, percent=figure.style in ("percent", "change"), low=low, high=most + margin),
+        series=[Series(x=list(range(len(reviews))), y=line)],
+        categories=[review.name.rpartition(" to ")[2] for review in reviews],
+    )
+
+
+def _measures(reviews: list[PastReview]) -> dict[str, Figure]:
+    """Every headline figure that any review had, the latest review's first."""
+    return {_key(past): past.figure for review in reversed(reviews) for past in review.figures}
+
+
+def _values(review: PastReview) -> dict[str, float]:
+    return {_key(past): past.figure.value for past in review.figures}
+
+
+def _key(past: PastFigure) -> str:
+    """A figure whose label has changed is another measure, and starts a line of its own."""
+    return f"{past.check}: {past.figure.label}"

@@ -1,0 +1,63 @@
+"""The cover. Each text is cut to its room there, given in ems and lines."""
+
+from collections.abc import Sequence
+
+from validator.document.compose import fact, facts, paragraph
+from validator.document.fonts import Fonts, Typeface
+from validator.document.manuscript import day
+from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, Span, StatusMark
+from validator.results import Results
+from validator.text import listing, plural
+
+KIND = "Model validation report"
+TITLE_ROOM = 16
+FACT_ROOM = 36
+
+
+def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Blocks:
+    model = results.model
+    long_title = fonts.bold.lines(model.name, TITLE_ROOM) > 2
+    draft = () if results.signed_off else (" ", Span("draft", ("DRAFT",)))
+    content: list[Block] = [
+        Logo(results.branding.logo, "Logo", low=long_title or bool(missing_glyphs)),
+        paragraph(KIND, *draft, style="kind"),
+        Heading((fonts.bold.shorten(model.name, TITLE_ROOM, 3),), level=1),
+    ]
+    if model.purpose:
+        content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
+
+    label = Span("small", ("Verdict and proposed outcome",))
+    outcome = fonts.bold.shorten(results.outcome, 30, 2)
+    content.append(paragraph(label, LineBreak(), StatusMark(results.verdict), f" {outcome}", style="verdict"))
+    if results.verdict != results.computed_verdict:
+        computed = StatusMark(results.computed_verdict)
+        content.append(paragraph("Changed by overrides. The computed verdict is ", computed, "."))
+
+    content.append(_particulars(results, fonts.regular))
+    if missing_glyphs:
+        content.append(_glyph_notice(missing_glyphs))
+    return tuple(content)
+
+
+def _particulars(results: Results, face: Typeface) -> FactList:
+    particulars = {
+        "Model identifier": results.model.id,
+        "Version": results.model.version,
+        "Model owner": results.model.owner,
+        "Period": results.period,
+        "Data": listing(source.name for source in results.inputs),
+        "Prepared by": results.prepared_by,
+        "Date": day(results.run.created),
+        "Run identifier": results.run.id,
+        "Digest": results.digest,
+        "State": "Signed off" if results.signed_off else "Draft until signed off",
+    }
+    return facts(*(fact(label, face.shorten(value, FACT_ROOM)) for label, value in particulars.items()))
+
+
+def _glyph_notice(missing_glyphs: Sequence[str]) -> Paragraph:
+    return paragraph(
+        f"No installed font has {plural(len(missing_glyphs), 'character')} of this report, shown by code point "
+        f"instead: {listing(missing_glyphs)}. The HTML report and results.json hold the text as given.",
+        style="override",
+    )

@@ -1,0 +1,194 @@
+"""What the summary page holds. Lists and texts are cut, a step at a time, until their height fits one page."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from validator.document.fonts import Fonts, Typeface
+from validator.document.standing import by_check
+from validator.results import Area, CheckResult, Finding, Results
+
+# Measures of the page in points, as report.css and print.css set it.
+HEIGHTS = {"A4": 714, "Letter": 664}
+WIDTH = 482
+HEADING, LINE, ROW = 28, 11.5, 3
+TEXT, SMALL = 9.5, 8.5
+SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.29), (0.23, 0.23), (0.19, 0.19)]  # of measure and threshold, by samples shown
+
+
+class SummaryLimits(NamedTuple):
+    findings: int
+    explained: int  # findings that come with their evidence
+    evidence: int  # lines of each
+    limitations: int
+    limitation: int  # lines of each
+    figures: int
+    brief: int  # lines of each area's brief, each finding's title and each threshold
+    conclusion: int  # lines
+    comment: int  # lines; a longer comment opens the findings instead
+
+
+STEPS = [
+    SummaryLimits(6, 6, 4, 5, 4, 12, 2, 9, 8),
+    SummaryLimits(5, 5, 3, 4, 3, 12, 2, 8, 5),
+    SummaryLimits(5, 3, 3, 3, 3, 12, 2, 8, 4),
+    SummaryLimits(5, 2, 2, 3, 2, 12, 2, 7, 3),
+    SummaryLimits(4, 2, 2, 2, 2, 12, 2, 7, 3),
+    SummaryLimits(4, 1, 2, 2, 2, 10, 2, 7, 3),
+    SummaryLimits(4, 0, 0, 2, 2, 10, 2, 7, 3),
+    SummaryLimits(3, 0, 0, 2, 2, 10, 1, 6, 1),
+    SummaryLimits(3, 0, 0, 1, 2, 10, 1, 6, 0),
+    SummaryLimits(3, 0, 0, 1, 2, 7, 1, 6, 0),
+    SummaryLimits(3, 0, 0, 1, 2, 5, 1, 5, 0),
+    SummaryLimits(2, 0, 0, 1, 1, 3, 1, 4, 0),
+]
+
+
+@dataclass(frozen=True)
+class HeadlineRow:
+    label: str
+    threshold: str
+    results: tuple[CheckResult | None, ...]  # one for each sample shown
+
+
+@dataclass(frozen=True)
+class SummaryExtract:
+    """Templates get this as `summary`."""
+
+    outcome: str
+    conclusion: str
+    comment: str
+    long_comment: str  # a comment that has no room here
+    overrides: int
+    changes: str
+    areas: tuple[Area, ...]
+    samples: tuple[str, ...]
+    shares: tuple[int, int]  # percent of the page for the measure and the threshold
+    figures: tuple[HeadlineRow, ...]
+    compared: bool  # a development result is among the figures
+    more_figures: bool
+    findings: tuple[Finding, ...]
+    limitations: tuple[str, ...]
+
+
+def summary_extract(results: Results, fonts: Fonts) -> SummaryExtract:
+    def fits(limits: SummaryLimits) -> bool:
+        return _TrialPage(results, fonts, limits).height <= HEIGHTS[results.branding.page_size]
+
+    limits = next(filter(fits, STEPS), STEPS[-1])
+    # A step may free more room than was needed. It goes to further findings.
+    while limits.findings < len(results.findings):
+        more = limits._replace(findings=limits.findings + 1)
+        if not fits(more):
+            break
+        limits = more
+    return _TrialPage(results, fonts, limits).extract
+
+
+class _TrialPage:
+    """The extract under one set of limits, and the height that it comes to."""
+
+    def __init__(self, results: Results, fonts: Fonts, limits: SummaryLimits) -> None:
+        self.results, self.fonts, self.limits = results, fonts, limits
+        self.height = 66.0  # the title and the verdict
+
+        overrides = sum(check.override is not None for check in results.checks)
+        if overrides:
+            self.height += 18
+        changes = results.changes.summary if results.changes else ""
+        comment, long_comment = self._comment()
+
+        headline = _headline_checks(results)
+        having = [sample for sample in results.samples if any(sample.name in group for group in headline)]
+        kept = sorted(having, key=lambda sample: sample.role == "development")[: len(SHARES) - 1]
+        samples = tuple(sample.name for sample in having if sample in kept)
+        figures = tuple(self._headline_row(group, samples) for group in headline[: limits.figures])
+        if figures:
+            self.height += HEADING + 2 * (LINE + ROW)
+        measure_share, threshold_share = SHARES[len(samples)]
+
+        self.extract = SummaryExtract(
+            outcome=fonts.bold.shorten(results.outcome, 36),
+            conclusion=self._cut(results.conclusion, 1, limits.conclusion, TEXT, after=6),
+            comment=comment,
+            long_comment=long_comment,
+            overrides=overrides,
+            changes=self._cut(changes, 0.78, limits.brief + 1, TEXT, after=6),
+            areas=self._areas(),
+            samples=samples,
+            shares=(round(100 * measure_share), round(100 * threshold_share)),
+            figures=figures,
+            compared=any(not check.decides for row in figures for check in row.results if check),
+            more_figures=len(figures) < len(headline) or len(samples) < len(having),
+            findings=self._findings(),
+            limitations=self._limitations(),
+        )
+
+    def _cut(
+        self, text: str, share: float, lines: int, size: float = SMALL, after: float = 0, face: Typeface | None = None
+    ) -> str:
+        """Shortens a text to its share of the page's width, and counts its height."""
+        face = face or self.fonts.regular
+        room = share * WIDTH / size - 1
+        text = face.shorten(text, room, lines) if lines else ""
+        if text:
+            self.height += face.lines(text, room) * LINE * size / SMALL + after
+        return text
+
+    def _comment(self) -> tuple[str, str]:
+        """The validator's comment: first if it fits the page, second if not."""
+        comment = self.results.narrative.comments.get("summary", "").strip()
+        lines = sum(self.fonts.regular.lines(line, WIDTH / TEXT - 2) for line in comment.splitlines())
+        if lines > self.limits.comment:
+            self.height += 18
+            return "", comment
+        if comment:
+            self.height += 26 + 16 * lines
+        return comment, ""
+
+    def _headline_row(self, group: dict[str, CheckResult], samples: tuple[str, ...]) -> HeadlineRow:
+        figure = [check.figure for check in group.values() if check.figure][-1]
+        measure_share, threshold_share = SHARES[len(samples)]
+        # The cells stand side by side, and the row is as high as the highest.
+        top = self.height
+        label = self._cut(figure.label, measure_share, 2, after=ROW)
+        below_label, self.height = self.height, top
+        threshold = self._cut(figure.threshold, threshold_share, self.limits.brief, after=ROW)
+        self.height = max(self.height, below_label)
+        if any(check.override for check in group.values()):
+            self.height = max(self.height, top + 3 * LINE + ROW)
+        return HeadlineRow(label, threshold, tuple(group.get(name) for name in samples))
+
+    def _areas(self) -> tuple[Area, ...]:
+        self.height += HEADING
+        return tuple(
+            area.model_copy(update={"brief": self._cut(area.brief, 0.66, self.limits.brief, after=ROW)})
+            for area in self.results.areas
+        )
+
+    def _findings(self) -> tuple[Finding, ...]:
+        self.height += HEADING if self.results.findings else HEADING + LINE
+        shown = []
+        for rank, finding in enumerate(self.results.findings[: self.limits.findings]):
+            title = self._cut(finding.title, 0.66, self.limits.brief, after=ROW, face=self.fonts.bold)
+            lines = self.limits.evidence if rank < self.limits.explained else 0
+            evidence = self._cut(finding.evidence, 0.66, lines)
+            shown.append(finding.model_copy(update={"title": title, "evidence": evidence}))
+        return tuple(shown)
+
+    def _limitations(self) -> tuple[str, ...]:
+        own = self.results.narrative.limitations
+        if self.results.limitations or own:
+            self.height += HEADING
+        if own:
+            self.height += LINE + 2
+        shown = self.results.limitations[: self.limits.limitations]
+        return tuple(self._cut(text, 0.97, self.limits.limitation, after=2) for text in shown)
+
+
+def _headline_checks(results: Results) -> list[dict[str, CheckResult]]:
+    """Each check that has a headline figure, by sample."""
+    return [
+        {check.sample: check for check in group}
+        for group in by_check(results.checks).values()
+        if any(check.figure and check.figure.headline for check in group)
+    ]

@@ -1,0 +1,32 @@
+"""The sign-off."""
+
+from validator.document.compose import cell, grid, paragraph, strong
+from validator.document.manuscript import Manuscript
+from validator.document.nodes import Block, DocumentSection, GridColumn, Preformatted
+from validator.text import sentence
+
+COLUMNS = [GridColumn("Role", 26), GridColumn("Name", 27), GridColumn("Date", 16), GridColumn("Signature", 31)]
+
+
+def sign_off_section(manuscript: Manuscript) -> DocumentSection:
+    results = manuscript.results
+    state = "The report is signed off." if results.signed_off else "Until they do, the report is a draft."
+    proposal = paragraph(
+        "Proposed outcome: ",
+        strong(sentence(results.outcome)),
+        " The outcome follows from the checks and thresholds in this report; the decision rests with those who sign. ",
+        state,
+    )
+    rows = [(cell(person.role), cell(person.name), cell(person.date), cell()) for person in results.signatories]
+    content: list[Block] = [proposal, grid(COLUMNS, rows)]
+    if results.digest:
+        content.append(
+            paragraph("A sign-off holds for this result alone, whose digest is ", strong(results.digest), ".")
+        )
+    content += [paragraph(remark, style="override") for remark in results.sign_off_remarks]
+    if results.sign_off_lines:
+        content.append(
+            paragraph("To sign this result off, complete under review.sign_off in the config:", style="small")
+        )
+        content.append(Preformatted("\n".join(results.sign_off_lines)))
+    return manuscript.section("sign-off", content)

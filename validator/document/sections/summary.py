@@ -1,0 +1,118 @@
+"""The summary page."""
+
+from validator.document.compose import cell, grid, heading, paragraph, row_name, severity_cell, strong
+from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
+from validator.document.nodes import (
+    Block,
+    CrossReference,
+    DocumentSection,
+    GridCell,
+    GridColumn,
+    GridRow,
+    Heading,
+    Inline,
+    ItemList,
+    LineBreak,
+    Link,
+    ListItem,
+    Paragraph,
+    Span,
+    StatusMark,
+)
+from validator.document.prose import comment
+from validator.document.sections.extract import HeadlineRow, SummaryExtract
+from validator.document.standing import COMPARED, figure_cell, standing
+from validator.text import BLANK, plural
+
+
+def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> DocumentSection:
+    content: list[Block] = [
+        paragraph(StatusMark(manuscript.results.verdict), f" {extract.outcome}", style="verdict"),
+        paragraph(extract.conclusion),
+    ]
+    if extract.overrides:
+        content.append(_overrides(extract.overrides, manuscript))
+    if extract.changes:
+        content.append(paragraph(strong("Changes"), " (", manuscript.see("changes"), f"). {extract.changes}"))
+    content += comment(extract.comment)
+    if extract.long_comment:
+        content.append(paragraph("The validator’s comment on this summary opens ", manuscript.see("findings"), "."))
+    content += _areas(extract)
+    content += _headline_figures(extract, manuscript)
+    content += _findings(extract, manuscript)
+    content += _limitations(extract, manuscript)
+    return manuscript.section("summary", content, source=extract)
+
+
+def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
+    results = manuscript.results
+    runs: list[Inline] = [strong(f"{plural(count, 'result')} overridden"), " (", manuscript.see("checks"), "). "]
+    if results.verdict == results.computed_verdict:
+        return paragraph(*runs, "The verdict is the same without overrides.")
+    return paragraph(*runs, "Overrides changed the verdict from ", StatusMark(results.computed_verdict), ".")
+
+
+def _areas(extract: SummaryExtract) -> list[Block]:
+    rows = []
+    for area in extract.areas:
+        link = Link(f"#{area_anchor(area.id)}", (area.title,))
+        rows.append((row_name(link), cell(StatusMark(area.status)), cell(area.brief)))
+    return [heading("Assessment by area"), grid([], rows, "areas")]
+
+
+def _headline_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    if not extract.figures:
+        return []
+    title = heading("Headline figures")
+    if extract.more_figures:
+        title = heading("Headline figures ", Span("small", ("All are in ", manuscript.see("checks"))))
+    measure_share, threshold_share = extract.shares
+    names = [manuscript.fonts.bold.abridge(name, 15 - 2 * len(extract.samples)) for name in extract.samples]
+    columns = [
+        GridColumn("Measure", measure_share),
+        *(GridColumn(name, align="centre", span=2) for name in names),
+        GridColumn("Threshold to pass", threshold_share),
+    ]
+    content: list[Block] = [title, grid(columns, map(_headline_row, extract.figures), "headline", least=46)]
+    if extract.compared:
+        content.append(paragraph(COMPARED, style="note"))
+    return content
+
+
+def _headline_row(row: HeadlineRow) -> GridRow:
+    cells = [row_name(row.label)]
+    for check in row.results:
+        status = (standing(check),) if check and (check.figure or check.status == "error") else ()
+        cells += [figure_cell(check), GridCell(status, tone="beside")]
+    return *cells, cell(row.threshold or BLANK)
+
+
+def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    total = len(manuscript.results.findings)
+    title = _selection_heading("Main findings", len(extract.findings), total, manuscript.see("findings"))
+    if not extract.findings:
+        return [title, paragraph("The checks raised no findings.", style="small")]
+    rows = []
+    for rank, finding in enumerate(extract.findings, 1):
+        link = Link(f"#{finding_anchor(rank)}", (manuscript.fonts.bold.abridge(finding.id, 10),))
+        evidence = (LineBreak(), finding.evidence) if finding.evidence else ()
+        rows.append((row_name(link), severity_cell(finding.severity), cell(strong(finding.title), *evidence)))
+    return [title, grid([], rows, "areas")]
+
+
+def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    scope = manuscript.see("scope")
+    items = [ListItem((text,)) for text in extract.limitations]
+    if manuscript.results.narrative.limitations:
+        items.append(ListItem(("The validator’s own limitations are in ", scope, ".")))
+    if not items:
+        return []
+    total = len(manuscript.results.limitations)
+    title = _selection_heading("Main limitations", len(extract.limitations), total, scope)
+    return [title, ItemList(tuple(items), small=True)]
+
+
+def _selection_heading(title: str, shown: int, total: int, rest: CrossReference) -> Heading:
+    if shown == total:
+        return heading(title)
+    return heading(f"{title} ", Span("small", (f"{shown} of {total}; all are in ", rest)))

@@ -1,0 +1,149 @@
+"""Where a chart's parts go, in points from its top left corner. The margins follow from the labels' widths."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from validator.document.fonts import Typeface
+from validator.document.nodes import NumberedFigure
+from validator.document.style import printable
+from validator.document.traces import Trace
+from validator.render.charts.scales import Scale, category_scale, number_scale
+from validator.render.charts.settings import SIZE
+from validator.results import Guide
+
+LINE = 10
+SWATCH = 18  # a legend entry's room for its line or marker
+LEGEND_GAP = 4
+GUIDE_LABEL = 7  # ems, beside the plot
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    label: str
+    trace: Trace
+
+
+class ChartLayout:
+    """`x` and `y` are the chart's own axes. On the page they run `across` and `down`, swapped if it is horizontal."""
+
+    def __init__(self, figure: NumberedFigure, face: Typeface) -> None:
+        chart = figure.chart
+        self.chart, self.face = chart, face
+        self.width, self.height = figure.width, figure.height
+        tall = self.height > 140
+
+        bar_places = sorted({x for trace in figure.traces if trace.series.kind == "bars" for x in trace.series.x})
+        self.bar_pitch = min((after - before for before, after in pairwise(bar_places)), default=1)
+        self.x, self.y = self._scales(figure.traces, bar_places, tall)
+        self.across, self.down = (self.y, self.x) if chart.horizontal else (self.x, self.y)
+        self.across_title = chart.y.label if chart.horizontal else chart.x.label
+        self.down_title = "" if chart.horizontal else chart.y.label
+
+        guides = [guide for guide in chart.guides if (self.x if guide.axis == "x" else self.y).shows(guide.value)]
+        self.upright_guides = [guide for guide in guides if (guide.axis == "x") != chart.horizontal]
+        self.level_guides = [guide for guide in guides if guide not in self.upright_guides]
+
+        down_ticks = [(tick, self.fit(label, 0.36 * self.width)) for tick, label in self.down.ticks]
+        self.left = self._widest([label for _, label in down_ticks]) + (18 if self.down_title else 5)
+        beside = self._widest([guide.label for guide in self.level_guides])
+        self.right = self.width - max(11, min(beside, GUIDE_LABEL * SIZE) + 8)
+
+        self.across_ticks, self.slanted = self._across_ticks()
+        depth = 0.6 * self._widest([label for _, label in self.across_ticks]) + 11 if self.slanted else 14
+        self.bottom = self.height - depth - (LINE + 1 if self.across_title else 0)
+
+        self.legend_left, self.legend_rows = self._legend(figure.traces)
+        above = LINE * len(self.legend_rows) + (12 if self.upright_guides else 6)
+        self.top = max(above, 16 if tall else 10)
+        every = max(math.ceil(len(down_ticks) * SIZE / max(self.bottom - self.top, 1)), 1)
+        self.down_ticks = down_ticks[::every]
+
+    def fit(self, label: str, points: float) -> str:
+        """A label, abridged to a width."""
+        return self.face.abridge(printable(label), points / SIZE)
+
+    def upright_labels(self) -> list[tuple[float, str]]:
+        """The labels above the upright guides, each with its centre."""
+        guides = sorted(self.upright_guides, key=lambda guide: (guide.value, guide.label))
+        labels = [self.fit(guide.label, 0.3 * self.width) for guide in guides]
+        centres = [self.left + self.across.share(guide.value) * (self.right - self.left) for guide in guides]
+        sizes = [SIZE * self.face.width(label) + 4 for label in labels]
+        return list(zip(_spread(centres, sizes, self.width), labels, strict=True))
+
+    def level_labels(self) -> list[tuple[float, str]]:
+        """The labels to the right of the level guides, each with its centre."""
+        guides = sorted(self.level_guides, key=lambda guide: (self._level(guide), guide.label))
+        labels = [self.fit(guide.label, GUIDE_LABEL * SIZE) for guide in guides]
+        centres = _spread([self._level(guide) for guide in guides], [SIZE + 1] * len(guides), self.height)
+        return list(zip(centres, labels, strict=True))
+
+    def _level(self, guide: Guide) -> float:
+        share = self.down.share(guide.value)
+        return self.top + (share if self.chart.horizontal else 1 - share) * (self.bottom - self.top)
+
+    def _widest(self, labels: Sequence[str]) -> float:
+        return SIZE * max(map(self.face.width, labels), default=0)
+
+    def _scales(self, traces: Sequence[Trace], bar_places: list[float], tall: bool) -> tuple[Scale, Scale]:
+        chart = self.chart
+        series = [trace.series for trace in traces]
+        xs = [x for one in series for x in one.x]
+        ys = [y for one in series for y in (*one.y, *one.low, *one.high) if y is not None]
+        xs += [guide.value for guide in chart.guides if guide.axis == "x"]
+        ys += [guide.value for guide in chart.guides if guide.axis == "y"]
+        if bar_places:
+            xs += [bar_places[0] - self.bar_pitch / 2, bar_places[-1] + self.bar_pitch / 2]
+            ys.append(0)
+        ticks_across = min(round(self.width / 42), 10)
+        ticks_down = 6 if tall else 4
+        x = category_scale(chart.categories) if chart.categories else number_scale(chart.x, xs, ticks_across)
+        return x, number_scale(chart.y, ys, ticks_across - 1 if chart.horizontal else ticks_down)
+
+    def _across_ticks(self) -> tuple[list[tuple[float, str]], bool]:
+        """The ticks under the chart, thinned if they are crowded, and whether their labels must slant."""
+        ticks = self.across.ticks
+        if not self.chart.categories or self.chart.horizontal:
+            return ticks, False
+        room = (self.right - self.left) / len(ticks) / SIZE  # for each, in ems
+        widest = max(self.face.width(label) for _, label in ticks) + 0.4
+        if widest <= room or room > 7:
+            return [(tick, self.fit(label, (room - 0.4) * SIZE)) for tick, label in ticks], False
+        slanted = widest > 4.5 or (widest > 2 * room and len(ticks) < 15)
+        every = math.ceil((1.7 if slanted else widest + 0.3) / room)
+        return [(tick, self.fit(label, 7 * SIZE)) for tick, label in ticks[::every]], slanted
+
+    def _legend(self, traces: Sequence[Trace]) -> tuple[float, list[list[LegendEntry]]]:
+        """Where the legend starts, and its entries in rows. A single series needs none."""
+        named = {trace.name: trace for trace in traces if trace.name}
+        if len(named) < 2:
+            return 0, []
+        needed = sum(SWATCH + SIZE * self.face.width(name) + LEGEND_GAP for name in named)
+        left = min(self.left, 40) if needed + 40 < self.width else 0
+        columns = 1 if len(named) < 5 else 2
+        rows: list[list[LegendEntry]] = [[]]
+        end = left
+        for name, trace in named.items():
+            label = self.fit(name, (self.width - left) / columns - 4 * SIZE)
+            size = SWATCH + SIZE * self.face.width(label)
+            if rows[-1] and end + size > self.width:
+                rows.append([])
+                end = left
+            rows[-1].append(LegendEntry(label, trace))
+            end += size + LEGEND_GAP
+        return left, rows
+
+
+def _spread(centres: list[float], sizes: Sequence[float], end: float) -> list[float]:
+    """Moves labels apart, as little as keeps them from overlapping and between 0 and `end`."""
+    if not centres:
+        return []
+    placed, edge = [], 0.0
+    for centre, size in zip(centres, sizes, strict=True):
+        placed.append(max(centre, edge + size / 2))
+        edge = placed[-1] + size / 2
+    mean_push = (sum(placed) - sum(centres)) / len(placed)
+    room_before = placed[0] - sizes[0] / 2
+    shift = max(min(mean_push, room_before), edge - end)
+    return [centre - shift for centre in placed]
