@@ -16,7 +16,6 @@ def take_over() -> None:
     _open_streams()
     collect_rarely()
     atexit.register(gc.freeze)  # there is no point in collecting at exit
-    os.environ.pop("MPLBACKEND", None)  # a notebook's backend may not be installed here, and none is needed
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
         signal.signal(signal.SIGINT, _interrupt)
 
