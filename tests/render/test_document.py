@@ -59,7 +59,7 @@ def test_the_document_is_frozen():
 
 
 def test_markdown_becomes_nodes():
-    item = nodes.ListItem(("a ", nodes.Span("strong", ("b",)), " ", nodes.Link("https://example.org", ("c",))))
+    item = nodes.ListItem(("a ", nodes.TextSpan("strong", ("b",)), " ", nodes.Link("https://example.org", ("c",))))
     assert markdown_blocks("2. a **b** [c](https://example.org)\n\n---") == (
         nodes.ItemList((item,), 2),
         nodes.Divider(),

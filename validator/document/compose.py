@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from validator.document.nodes import (
     Fact,
     FactList,
-    Grid,
     GridCell,
     GridColumn,
     GridRow,
@@ -18,7 +17,8 @@ from validator.document.nodes import (
     ParagraphStyle,
     RowGroup,
     Runs,
-    Span,
+    TextGrid,
+    TextSpan,
 )
 from validator.results import Severity
 
@@ -31,12 +31,12 @@ def heading(*runs: Inline) -> Heading:
     return Heading(runs)
 
 
-def strong(*runs: Inline) -> Span:
-    return Span("strong", runs)
+def strong(*runs: Inline) -> TextSpan:
+    return TextSpan("strong", runs)
 
 
-def quiet(*runs: Inline) -> Span:
-    return Span("quiet", runs)
+def quiet(*runs: Inline) -> TextSpan:
+    return TextSpan("quiet", runs)
 
 
 def joined(runs: Iterable[Inline], separator: str) -> Runs:
@@ -69,5 +69,7 @@ def severity_cell(severity: Severity) -> GridCell:
     return GridCell((severity.capitalize(),), tone=severity)
 
 
-def grid(columns: Sequence[GridColumn], rows: Iterable[GridRow], style: GridStyle = "plain", least: int = 0) -> Grid:
-    return Grid(tuple(columns), (RowGroup(tuple(rows)),), style, least=least)
+def grid(
+    columns: Sequence[GridColumn], rows: Iterable[GridRow], style: GridStyle = "plain", least: int = 0
+) -> TextGrid:
+    return TextGrid(tuple(columns), (RowGroup(tuple(rows)),), style, least=least)

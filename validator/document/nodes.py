@@ -22,7 +22,7 @@ ParagraphStyle = Literal["", "lead", "small", "introduction", "note", "verdict",
 
 
 @dataclass(frozen=True)
-class Span:
+class TextSpan:
     style: Literal["strong", "emphasis", "code", "small", "quiet", "draft"] | Severity
     runs: Runs
 
@@ -70,7 +70,7 @@ class LineBreak:
     pass
 
 
-Inline = str | Span | StatusMark | Standing | CrossReference | Link | LineBreak
+Inline = str | TextSpan | StatusMark | Standing | CrossReference | Link | LineBreak
 Runs = tuple[Inline, ...]
 
 
@@ -166,7 +166,7 @@ class RowGroup:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     """A table with no number or caption. It has a header row if it has `columns`."""
 
     columns: tuple[GridColumn, ...]
@@ -195,7 +195,7 @@ class ExhibitLabel:
 
 
 @dataclass(frozen=True)
-class TableSource:
+class FootnoteSource:
     """What a table's footnote was written from."""
 
     note: str
@@ -207,10 +207,10 @@ class TableSource:
 class NumberedTable:
     label: ExhibitLabel
     title: str
-    parts: tuple[Grid, ...]  # more than one if it is too wide for the page
+    parts: tuple[TextGrid, ...]  # more than one if it is too wide for the page
     footnote: Runs
     short: bool  # it is kept on one page
-    source: TableSource
+    source: FootnoteSource
 
 
 @dataclass(frozen=True)
@@ -245,7 +245,17 @@ class Panel:
 
 
 Block = (
-    Paragraph | Heading | Preformatted | Divider | Logo | ItemList | FactList | Grid | NumberedTable | Gallery | Panel
+    Paragraph
+    | Heading
+    | Preformatted
+    | Divider
+    | Logo
+    | ItemList
+    | FactList
+    | TextGrid
+    | NumberedTable
+    | Gallery
+    | Panel
 )
 Blocks = tuple[Block, ...]
 

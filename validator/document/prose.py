@@ -11,7 +11,6 @@ from validator.document.nodes import (
     Block,
     Blocks,
     Divider,
-    Grid,
     GridCell,
     GridColumn,
     Heading,
@@ -24,7 +23,8 @@ from validator.document.nodes import (
     Paragraph,
     Preformatted,
     Runs,
-    Span,
+    TextGrid,
+    TextSpan,
 )
 
 COMMENT_TITLE = "Validator’s comment"
@@ -84,7 +84,7 @@ def _item(node: SyntaxTreeNode) -> ListItem:
     return ListItem((), _blocks(node.children))
 
 
-def _table(node: SyntaxTreeNode) -> Grid:
+def _table(node: SyntaxTreeNode) -> TextGrid:
     head, *rows = (row for part in node.children for row in part.children)
     columns = [GridColumn(_words(cell), align=_alignment(cell)) for cell in head.children]
     cells = [tuple(GridCell(_line(cell), align=_alignment(cell)) for cell in row.children) for row in rows]
@@ -111,11 +111,11 @@ def _runs(node: SyntaxTreeNode) -> Runs:
 def _run(node: SyntaxTreeNode) -> Inline:
     match node.type:
         case "strong":
-            return Span("strong", _runs(node))
+            return TextSpan("strong", _runs(node))
         case "em":
-            return Span("emphasis", _runs(node))
+            return TextSpan("emphasis", _runs(node))
         case "code_inline":
-            return Span("code", (node.content,))
+            return TextSpan("code", (node.content,))
         case "link":
             return Link(str(node.attrs["href"]), _runs(node))
         case "hardbreak":

@@ -7,7 +7,7 @@ from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
     Align,
-    Grid,
+    FootnoteSource,
     GridCell,
     GridColumn,
     GridStyle,
@@ -16,7 +16,7 @@ from validator.document.nodes import (
     RowGroup,
     Runs,
     StatusMark,
-    TableSource,
+    TextGrid,
 )
 from validator.document.style import SHAPES, STATUS_LABELS
 from validator.results import Cell, Column
@@ -63,7 +63,7 @@ def numbered_table(
     if len(status_keys) > MOST_STATUS_COLUMNS:
         style = "grid"
         used = {row.get(key) for key in status_keys for row in rows}
-    source = TableSource(note, more, legend=tuple(status for status in SHAPES if status in used))
+    source = FootnoteSource(note, more, legend=tuple(status for status in SHAPES if status in used))
 
     naming = 2 if len(columns) > 1 and columns[1].style == "text" else 1
     parts = tuple(_grid(part, style) for part in _split(filled, naming, style))
@@ -114,7 +114,7 @@ def _split(columns: list[_FilledColumn], naming: int, style: GridStyle) -> list[
     return parts
 
 
-def _grid(columns: list[_FilledColumn], style: GridStyle) -> Grid:
+def _grid(columns: list[_FilledColumn], style: GridStyle) -> TextGrid:
     """Each column gets its least width, then as much of its ideal as there is room for, then an even share."""
     least = sum(column.least + PADDING[style] for column in columns)
     spare = max(PAGE / SIZES[style] - least, 0)
@@ -128,10 +128,12 @@ def _grid(columns: list[_FilledColumn], style: GridStyle) -> Grid:
     )
     rows = tuple(zip(*(column.cells for column in columns), strict=True))
     share = round(100 * sum(widths) * SIZES[style] / PAGE)
-    return Grid(heads, (RowGroup(rows),), style, 100 if share > 75 else share, round(least + min(wanted / 3, spare)))
+    return TextGrid(
+        heads, (RowGroup(rows),), style, 100 if share > 75 else share, round(least + min(wanted / 3, spare))
+    )
 
 
-def _footnote(source: TableSource) -> Runs:
+def _footnote(source: FootnoteSource) -> Runs:
     runs: list[Inline] = []
     for status in source.legend:
         runs += [StatusMark(status), "\N{EN SPACE} "]

@@ -13,12 +13,12 @@ from pydantic import BaseModel
 from validator.document.fonts import Fonts, Typeface
 from validator.document.nodes import (
     DocumentSection,
-    Grid,
     GridCell,
     GridColumn,
     NumberedFigure,
     NumberedTable,
     ReportDocument,
+    TextGrid,
 )
 from validator.document.sections.areas import AreaEntry, CheckEntry
 from validator.document.standing import override_words, standing
@@ -110,7 +110,7 @@ class PlainData:
         }
 
 
-def _table_part(part: Grid) -> dict[str, Any]:
+def _table_part(part: TextGrid) -> dict[str, Any]:
     rows = [row for group in part.groups for row in group.rows]
     return {
         "width": part.width,

@@ -5,14 +5,14 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
     Block,
     DocumentSection,
-    Grid,
     GridCell,
     GridColumn,
     GridRow,
     Heading,
     LineBreak,
     RowGroup,
-    Span,
+    TextGrid,
+    TextSpan,
 )
 from validator.document.standing import COMPARED, by_check, figure_cell, override_note, standing
 from validator.results import CheckResult, InputRecord
@@ -30,9 +30,9 @@ WHAT_A_HASH_PROVES = paragraph(
     "A matching hash shows that a file is, byte for byte, the one that this run read or wrote. It does not show that "
     "the data is complete or correct, who made it, or when. Anyone who can change a file can also change the hash "
     "recorded beside it, so keep a copy of manifest.json elsewhere, or sign the PDF. ",
-    Span("code", ("validator verify",)),
+    TextSpan("code", ("validator verify",)),
     " compares a pack with its manifest, and with ",
-    Span("code", ("--rerun",)),
+    TextSpan("code", ("--rerun",)),
     " recomputes the figures from the data. results.json holds every figure at full precision, with the thresholds "
     "and the resolved config.",
     style="small",
@@ -49,7 +49,7 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
         style="introduction",
     )
     groups = tuple(_register_rows(group, manuscript) for group in by_check(checks).values())
-    return manuscript.section("checks", [introduction, Grid(REGISTER_COLUMNS, groups, "register", least=46)])
+    return manuscript.section("checks", [introduction, TextGrid(REGISTER_COLUMNS, groups, "register", least=46)])
 
 
 def _register_rows(group: list[CheckResult], manuscript: Manuscript) -> RowGroup:

@@ -9,7 +9,6 @@ from validator.document.nodes import (
     DocumentSection,
     ExhibitLabel,
     Gallery,
-    Grid,
     GridCell,
     Inline,
     LineBreak,
@@ -17,6 +16,7 @@ from validator.document.nodes import (
     NumberedTable,
     RowGroup,
     StatusMark,
+    TextGrid,
 )
 from validator.document.prose import comment
 from validator.document.sections.exhibits import area_figures, check_tables, leading_results
@@ -49,7 +49,7 @@ def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [
         paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead"),
         *comment(entry.comment),
-        Grid((), tuple(map(_check_rows, entry.checks)), "results"),
+        TextGrid((), tuple(map(_check_rows, entry.checks)), "results"),
     ]
     if entry.figures:
         content.append(Gallery(entry.figures))

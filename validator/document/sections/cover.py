@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from validator.document.compose import fact, facts, paragraph
 from validator.document.fonts import Fonts, Typeface
 from validator.document.manuscript import day
-from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, Span, StatusMark
+from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
 from validator.results import Results
 from validator.text import listing, plural
 
@@ -17,7 +17,7 @@ FACT_ROOM = 36
 def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Blocks:
     model = results.model
     long_title = fonts.bold.lines(model.name, TITLE_ROOM) > 2
-    draft = () if results.signed_off else (" ", Span("draft", ("DRAFT",)))
+    draft = () if results.signed_off else (" ", TextSpan("draft", ("DRAFT",)))
     content: list[Block] = [
         Logo(results.branding.logo, "Logo", low=long_title or bool(missing_glyphs)),
         paragraph(KIND, *draft, style="kind"),
@@ -26,7 +26,7 @@ def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Bloc
     if model.purpose:
         content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
 
-    label = Span("small", ("Verdict and proposed outcome",))
+    label = TextSpan("small", ("Verdict and proposed outcome",))
     outcome = fonts.bold.shorten(results.outcome, 30, 2)
     content.append(paragraph(label, LineBreak(), StatusMark(results.verdict), f" {outcome}", style="verdict"))
     if results.verdict != results.computed_verdict:

@@ -2,7 +2,7 @@
 
 from validator.document.compose import fact, facts, heading, joined, paragraph
 from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
-from validator.document.nodes import Block, DocumentSection, Fact, Inline, Panel, Runs, Span
+from validator.document.nodes import Block, DocumentSection, Fact, Inline, Panel, Runs, TextSpan
 from validator.document.prose import comment, prose
 from validator.results import Finding
 from validator.text import listing
@@ -34,7 +34,7 @@ def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
 
 def _about(finding: Finding, manuscript: Manuscript) -> Runs:
     changes = manuscript.results.changes
-    about: list[Inline] = [finding.id, Span(finding.severity, (f"{finding.severity.capitalize()} severity",))]
+    about: list[Inline] = [finding.id, TextSpan(finding.severity, (f"{finding.severity.capitalize()} severity",))]
     if changes and finding.id in changes.new:
         about.append("New")
     elif changes and finding.id in changes.recurring:

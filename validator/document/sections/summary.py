@@ -16,8 +16,8 @@ from validator.document.nodes import (
     Link,
     ListItem,
     Paragraph,
-    Span,
     StatusMark,
+    TextSpan,
 )
 from validator.document.prose import comment
 from validator.document.sections.extract import HeadlineRow, SummaryExtract
@@ -65,7 +65,7 @@ def _headline_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[B
         return []
     title = heading("Headline figures")
     if extract.more_figures:
-        title = heading("Headline figures ", Span("small", ("All are in ", manuscript.see("checks"))))
+        title = heading("Headline figures ", TextSpan("small", ("All are in ", manuscript.see("checks"))))
     measure_share, threshold_share = extract.shares
     names = [manuscript.fonts.bold.abridge(name, 15 - 2 * len(extract.samples)) for name in extract.samples]
     columns = [
@@ -115,4 +115,4 @@ def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
 def _selection_heading(title: str, shown: int, total: int, rest: CrossReference) -> Heading:
     if shown == total:
         return heading(title)
-    return heading(f"{title} ", Span("small", (f"{shown} of {total}; all are in ", rest)))
+    return heading(f"{title} ", TextSpan("small", (f"{shown} of {total}; all are in ", rest)))

@@ -70,7 +70,8 @@ def _axes(drawing: Figure, layout: ChartLayout) -> Axes:
         axes.set_ylim(layout.down.low, layout.down.high)
         axes.yaxis.grid(True)
 
-    axes.tick_params("x", pad=6.5 if layout.slanted else 8)
+    if layout.slanted:
+        axes.tick_params("x", pad=6.5)
     for label in _ticks(axes.xaxis, layout.across_ticks, layout.face):
         label.set_verticalalignment("baseline")
         if layout.slanted:

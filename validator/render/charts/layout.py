@@ -16,6 +16,7 @@ from validator.results import Guide
 LINE = 10
 SWATCH = 18  # a legend entry's room for its line or marker
 LEGEND_GAP = 4
+OTHER_FONT = 1.15  # room for a label that is set in a fallback font, which may be wider
 GUIDE_LABEL = 7  # ems, beside the plot
 
 
@@ -84,7 +85,8 @@ class ChartLayout:
         return self.top + (share if self.chart.horizontal else 1 - share) * (self.bottom - self.top)
 
     def _widest(self, labels: Sequence[str]) -> float:
-        return SIZE * max(map(self.face.width, labels), default=0)
+        widths = [self.face.width(label) * (OTHER_FONT if self.face.lacks(label) else 1) for label in labels]
+        return SIZE * max(widths, default=0)
 
     def _scales(self, traces: Sequence[Trace], bar_places: list[float], tall: bool) -> tuple[Scale, Scale]:
         chart = self.chart

@@ -35,8 +35,8 @@ SETTINGS: dict[Any, Any] = {
     "text.color": INK,
     "text.hinting": "no_hinting",
     "text.parse_math": False,
-    "xtick.alignment": "center",
     "xtick.color": GREY,
+    "xtick.major.pad": 8,  # to the baseline
     "xtick.major.size": 2.5,
     "xtick.major.width": 0.5,
     "ytick.color": GREY,
