@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import validator
 
+EXACT = {"privacy": {"least_rows": 1}}  # for tests against an oracle on few rows, or at exact cuts
 GRADES = list("ABCDEF")
 SAMPLES = {"dev": {"where": {"sample": "dev"}, "role": "development"}, "oot": {"where": {"sample": "oot"}}}
 FULL = {

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from reviews import FULL, GRADES, SAMPLES, book, cells, checked, frame, from_counts, keyed, pair, result, review
+from reviews import EXACT, FULL, GRADES, SAMPLES, book, cells, checked, frame, from_counts, keyed, pair, result, review
 from scipy import stats
 from scipy.special import expit, logit
 from sklearn import metrics
@@ -110,7 +110,7 @@ def test_hosmer_lemeshow(n, places, role, spent):
 )
 def test_hosmer_lemeshow_groups_under_ties(blocks, groups):
     data = from_counts((0.05 * (k + 1), 1, n) for k, n in enumerate(blocks))
-    assert cells(checked("hosmer_lemeshow", data), "groups", "n") == groups
+    assert cells(checked("hosmer_lemeshow", data, **EXACT), "groups", "n") == groups
 
 
 def test_an_oversampled_book_has_the_variance_of_its_rows():
@@ -224,7 +224,9 @@ def test_migration_keeps_exits_in_their_rows_total():
         for now, count in zip(["A", "B", "C", None], counts, strict=True)
         for k in range(count)
     )
-    found = checked("grade_migration", data, grade={"column": "grade", "order": list("ABC"), "previous": "previous"})
+    found = checked(
+        "grade_migration", data, grade={"column": "grade", "order": list("ABC"), "previous": "previous"}, **EXACT
+    )
     assert found.values == approx(
         {
             "unchanged": 230 / 325,
@@ -277,7 +279,7 @@ def test_the_normal_test_over_periods(case):
 def test_a_segment_of_one_class_has_no_auc_and_blanks_are_a_segment(y, note):
     data = book(1000)
     data.loc[:2, ["region", "y"]] = [None, y]
-    rows = keyed(checked("segments", data, segments=["region"]), "segments", "level")
+    rows = keyed(checked("segments", data, segments=["region"], **EXACT), "segments", "level")
     assert [rows["(missing)"][key] for key in ("n", "auc", "note")] == [3, None, note]
     assert rows["east"]["auc"] > 0.7
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from reviews import FULL, GRADES, book, cells, from_counts, pair, result, review
+from reviews import EXACT, FULL, GRADES, book, cells, from_counts, pair, result, review
 from scipy.special import expit, logit
 from scipy.stats import norm, rankdata
 from sklearn.isotonic import IsotonicRegression
@@ -46,10 +46,10 @@ def portfolio():
 def reviewed(request):
     rows = portfolio()
     if request.param == "rows":
-        results = review(rows, **CONFIG)
+        results = review(rows, **CONFIG, **EXACT)
     else:
         rows["w"] = np.random.default_rng(0).integers(1, 4, len(rows))
-        results = review(rows, **CONFIG, weight={"column": "w", "kind": "frequency"})
+        results = review(rows, **CONFIG, weight={"column": "w", "kind": "frequency"}, **EXACT)
         rows = rows.loc[rows.index.repeat(rows.w)].reset_index(drop=True)
     return Reviewed(results, rows[rows["sample"] == "dev"], rows[rows["sample"] == "oot"])
 
@@ -244,7 +244,9 @@ def test_reliability_chart(reviewed):
     chart, _ = charted(reviewed.results, "reliability")
     steps, perfect = chart.series
     rows = reviewed.oot.sort_values("pd")
-    fitted = IsotonicRegression().fit_transform(rows.pd, rows.y)
+    depths = np.round(np.array(charted(reviewed.results, "cap")[0].series[0].x) * len(rows))
+    cell = np.searchsorted(len(rows) - depths[::-1], np.arange(len(rows)), side="right")  # of the one grid of cuts
+    fitted = IsotonicRegression().fit_transform(cell, rows.y)
     last_row_reached = np.searchsorted(rows.pd, steps.x, side="right") - 1
     assert axis_labels(chart) == ("PD", "Observed default rate")
     assert legend(chart) == [("", "step"), ("Perfect", "reference")]

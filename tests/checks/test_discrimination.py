@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 from pytest import approx
-from reviews import SAMPLES, book, cells, checked, frame, from_counts, keyed, pair, result, review
+from reviews import EXACT, SAMPLES, book, cells, checked, frame, from_counts, keyed, pair, result, review
 from scipy import stats
 from scipy.special import expit, logit
 from sklearn import metrics
@@ -37,7 +37,7 @@ def case(request):
     data = book(1000).round({"pd": request.param, "rival": request.param})
     data["noisy"] = expit(logit(data.rival.clip(0.001, 0.999)) + np.random.default_rng(0).normal(size=1000))
     config = {"cutoffs": [0.1, 0.3], "costs": {"false_negative": 7, "false_positive": 2}}
-    return data, review(data, challenger=["rival", "noisy"], **config)
+    return data, review(data, challenger=["rival", "noisy"], **config, **EXACT)
 
 
 def test_auc_and_its_relatives(case):
@@ -126,21 +126,21 @@ def test_rates_and_ratios_at_a_cutoff(case, cutoff):
     ],
 )
 def test_a_score_equal_to_the_cutoff_is_flagged(score, values, cutoff):
-    (row,) = checked("classification", frame(y=[0, 0, 1, 1], pd=values), score=score, cutoffs=[cutoff]).tables[
+    (row,) = checked("classification", frame(y=[0, 0, 1, 1], pd=values), score=score, cutoffs=[cutoff], **EXACT).tables[
         "cutoffs"
     ]
     assert [row[key] for key in ("cutoff", "tp", "fp", "fn", "tn", "odds_ratio")] == [cutoff, 2, 1, 0, 1, None]
 
 
 def test_with_no_cutoff_a_half_and_the_ks_peak_are_shown():
-    found = checked("classification", frame(y=[0, 0, 1, 1], pd=[0.1, 0.2, 0.3, 0.4]))
+    found = checked("classification", frame(y=[0, 0, 1, 1], pd=[0.1, 0.2, 0.3, 0.4]), **EXACT)
     assert cells(found, "cutoffs", "cutoff") == [0.5, 0.3]
     assert cells(found, "cutoffs", "precision") == [None, 1]
 
 
 def test_the_decile_table():
     data = book(1000).sort_values("pd", ascending=False)
-    y, found = data.y.to_numpy().reshape(10, 100), checked("rank_order", data)
+    y, found = data.y.to_numpy().reshape(10, 100), checked("rank_order", data, **EXACT)
     captured = y.sum(axis=1).cumsum() / y.sum()
     for key, expected in {
         "score": data.pd.to_numpy()[99::100],
@@ -159,7 +159,7 @@ def test_the_decile_table():
     ("scores", "sizes"), [([0.01] * 8 + [0.2, 0.3], [1, 1, 8]), ([0.1] * 25 + [0.2] * 50 + [0.3] * 25, [25, 50, 25])]
 )
 def test_ties_stay_in_one_band(scores, sizes):
-    found = checked("rank_order", frame(pd=scores, y=np.arange(len(scores)) % 2))
+    found = checked("rank_order", frame(pd=scores, y=np.arange(len(scores)) % 2), **EXACT)
     assert (cells(found, "deciles", "n"), found.values["bands"]) == (sizes, 3)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from reviews import SAMPLES, book, causes, cells, checked, frame, keyed, pair, result, review, run
+from reviews import EXACT, SAMPLES, book, causes, cells, checked, frame, keyed, pair, result, review, run
 from scipy import stats
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
@@ -175,7 +175,7 @@ def test_ordinary_points_and_ratings_are_not_taken_for_codes(draw):
 def test_certainty_is_pointed_out(y, p, status):
     data = book(300)
     data.loc[0, ["y", "pd"]] = [y, p]
-    assert checked("score_values", data).status == status
+    assert checked("score_values", data, **EXACT).status == status
 
 
 def test_duplicates_and_overlap_are_counted():

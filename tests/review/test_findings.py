@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reviews import FULL, SAMPLES, book, causes, pair, result, review
+from reviews import EXACT, FULL, SAMPLES, book, causes, pair, result, review
 
 CONFIG = FULL | {"challenger": None, "initial_auc": None}
 OVERRIDE = {"reason": "Known and provided for", "approver": "A. Approver"}
@@ -167,6 +167,6 @@ def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():
 def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():
     data = book(600)
     data.loc[:1, "region"] = "isle"
-    found = result(review(data, segments=["region"], date="month"), "segment_grid")
+    found = result(review(data, segments=["region"], date="month", **EXACT), "segment_grid")
     assert "isle" not in {row["level"] for row in found.tables["cells"]}
     assert set(next(row for row in found.tables["grid"] if row["level"] == "isle").values()) == {"isle", "not_assessed"}

@@ -42,6 +42,7 @@ def awkward(seed):
     rng = np.random.default_rng(seed)
     data = pair(awkward_sample(rng), awkward_sample(rng))
     choices = {
+        "privacy": [1, 1, 2, 5],
         "samples": [FULL["samples"], FULL["samples"], None],
         "score": ["pd", "pd", "pd", None, POINTS, POINTS | {"scaling": {"base_score": 0, "base_odds": 2, "pdo": 0.1}}],
         "weight": [None, None, {"column": "w", "kind": "frequency"}, {"column": "w", "kind": "sampling"}],

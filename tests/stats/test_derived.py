@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from validator.batches.values import WeightedValues
 from validator.stats.bands import Bands
 from validator.stats.calibration import Brier
 from validator.stats.comparisons import gini_fall, level_with_best, paired_tests
 from validator.stats.discrimination import Auc, Difference, Runs
-from validator.stats.gains import decile_floor_ranks, gains, inversions
-from validator.stats.reliability import decompose_brier
+from validator.stats.gains import gains, inversions
+from validator.stats.reliability import decompose_brier, isotonic_steps
 from validator.stats.sentinels import sentinels
 
 
@@ -22,7 +23,7 @@ def counts(events, others):
 
 
 def test_the_riskiest_deciles_take_the_rows_left_over():
-    assert decile_floor_ranks(23).tolist() == [20, 17, 14, 12, 10, 8, 6, 4, 2, 0]
+    assert WeightedValues(np.arange(23.0)).decile_floors().tolist() == [0, 2, 4, 6, 8, 10, 12, 14, 17, 20]
 
 
 def test_gains_and_inversions():
@@ -58,7 +59,7 @@ def test_the_brier_score_splits_at_the_isotonic_curve():
     """Outcomes 0, 1, 0, 1 are recalibrated to 0, ½, ½, 1, whose score is 1/8."""
     runs = Runs(score=np.array([0.2, 0.4, 0.6, 0.8]), **counts([0, 1, 0, 1], [1, 0, 1, 0]))
     parts = decompose_brier(Brier(score=0.2, log_loss=0, uncertainty=0.25, variance=0), runs, n=4)
-    assert parts.step_rates.tolist() == [0, 0.5, 1]
+    assert isotonic_steps(runs)[1].tolist() == [0, 0.5, 1]
     assert (parts.miscalibration, parts.discrimination) == pytest.approx((0.075, 0.125))
 
 

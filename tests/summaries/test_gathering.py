@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_info
 from validator import checks
 from validator.checks import discovery
 from validator.engines.blas import one_blas_thread
-from validator.engines.local import LocalEngine
 from validator.review import runner
+from validator.summaries.base import Gathering
 
 DATA = pair(book(800, seed=1), book(800, seed=2, risk=1.6, shift=0.5))
 EVERYTHING = {**FULL, "id": "id", "regression": "forward_lr"}
@@ -32,9 +32,9 @@ def whole_review():
 
 @pytest.fixture
 def passes_run(monkeypatch):
-    """The module that each task came from."""
-    modules, real = [], LocalEngine.run
-    monkeypatch.setattr(LocalEngine, "run", lambda *args: modules.append(args[1].__module__) or real(*args))
+    """The module of each summary that was gathered."""
+    modules, real = [], Gathering.need
+    monkeypatch.setattr(Gathering, "need", lambda *args: modules.append(args[1].gather.__module__) or real(*args))
     return modules
 
 
@@ -46,14 +46,16 @@ def test_a_check_alone_gives_what_it_gives_among_the_others(name, whole_review):
 
 def test_the_auc_alone_needs_no_breakdown_and_no_regression(passes_run):
     review(DATA, **FULL, skip=only("auc"))
-    assert {module.rpartition(".")[2] for module in passes_run} <= {"totals", "scores", "group_sizes", "curves"}
+    assert {module.rpartition(".")[2] for module in passes_run}.isdisjoint(
+        {"regression", "breakdowns", "features", "challengers"}
+    )
 
 
 def test_the_regression_is_fitted_for_one_of_its_checks_or_to_stand_in_for_the_score(passes_run):
     for config in ({"skip": only("wald")}, {"skip": only("auc"), "score": None}):
         passes_run.clear()
         review(DATA, **FULL, **config)
-        assert "validator.models.regression.fitter" in passes_run
+        assert "validator.summaries.regression" in passes_run
 
 
 def test_a_summary_that_was_not_named_cannot_be_read(monkeypatch):

@@ -1,6 +1,6 @@
 """Sums under the names of their levels, which differ from batch to batch."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Generic, Self, TypeVar
 
@@ -40,6 +40,11 @@ class SumsByLevel(Mapping[Level, S], Generic[Level, S]):
         new_places = [places.setdefault(level, len(places)) for level in self.levels + other.levels]
         both = type(self.sums).chain([self.sums, other.sums])
         return type(self)(list(places), both.regrouped(new_places, len(places)))
+
+    def renamed(self, name_of: Callable[[Level], Level], names: Sequence[Level]) -> Self:
+        """Under `names`, with each level added into the one that `name_of` gives it."""
+        places = {name: place for place, name in enumerate(names)}
+        return type(self)(names, self.sums.regrouped([places[name_of(level)] for level in self.levels], len(names)))
 
     def where(self, keep: np.ndarray) -> Self:
         kept = np.flatnonzero(keep)

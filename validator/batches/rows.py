@@ -12,6 +12,7 @@ from validator.results import InputRecord
 from validator.stats.basics import Floats
 
 MISSING = "(missing)"
+OTHER = "(other)"  # the levels that are too small or too rare to stand alone
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Labels:
 
     codes: NDArray[np.unsignedinteger]  # the narrowest type that holds them
     levels: tuple[str, ...]  # a blank cell is MISSING
+
+    @classmethod
+    def numbered(cls, codes: np.ndarray, size: int) -> "Labels":
+        """Bins or cells, which are known by their number."""
+        return cls(codes, tuple(map(str, range(size))))
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,21 @@ class WeightedValues:
         quantiles = low + ranks % 1 * (high - low)
         return np.r_[quantiles[:-1], self.values[-1]]
 
+    def floors_above(self, edges: Floats) -> Floats:
+        """The lowest value above each edge that has one."""
+        positions = np.searchsorted(self.values, edges, side="right")
+        return self.values[np.unique(positions[positions < len(self)])]
+
+    def decile_floors(self) -> Floats:
+        """The lowest value in each of ten equal bands, with any rows left over in the highest. Ties stay together."""
+        size = round(self.total / self.unit)
+        bands = np.arange(1.0, 11)
+        return np.unique(self.ranked(size - (bands * (size // 10) + np.minimum(bands, size % 10))))
+
+    def at_depths(self, shares: Floats) -> Floats:
+        """The values down to which these shares of the weight reach, from the highest."""
+        return self.ranked(np.floor((1 - shares) * self.total / self.unit))
+
     def distinct(self) -> int:
         return int(np.count_nonzero(self.values[1:] != self.values[:-1])) + bool(len(self))
 

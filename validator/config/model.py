@@ -26,6 +26,11 @@ class Model(Settings):
     purpose: str = key("", "What it is used for, in a few words.")
 
 
+class Privacy(Settings):
+    short = "least_rows"
+    least_rows: int = key(5, "No output tells apart fewer rows, or fewer borrowers where id is given.", ge=1, le=1000)
+
+
 class Config(Settings):
     model: Model = key(Model.model_construct(), "What is being validated.")
     dataset: Dataset | None = key(None, "The scored data.")
@@ -50,6 +55,7 @@ class Config(Settings):
     policy: Name = key("standard", "standard, strict, or a YAML file of thresholds.")
     thresholds: dict[str, dict[str, Any]] = key({}, "Changes to the policy, by check and key.")
     skip: dict[str, str] = key({}, "Checks to switch off: a list, or a mapping to the reasons.")
+    privacy: Privacy = key(Privacy.model_construct(), "What the outputs may tell apart.")
     words: Words = key(Words.model_construct(), "The report's words for the event.")
     report: Appearance = key(Appearance.model_construct(), "The look of the report.")
     review: Review = key(Review.model_construct(), "The validator's own text, responses, overrides and sign-off.")

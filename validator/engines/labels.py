@@ -39,7 +39,9 @@ class LabelEngine:
 
         spellings = Spellings.settle(config, counts)
         if spellings.shown:
-            self._passes = ChangedPasses(self._engine, spellings.in_batch, spellings.in_rows)
+            self._passes = ChangedPasses(
+                self._engine, lambda batch, _: spellings.in_batch(batch), lambda rows, _: spellings.in_rows(rows)
+            )
         counts = spellings.in_counts(counts)
         refuse_lone_totals(config, counts)
         search = IdentifierSearch.of(config, counts)

@@ -28,19 +28,21 @@ class Engine(Passes, Protocol):
 
 @dataclass(frozen=True)
 class ChangedPasses:
-    """Passes in which every task sees the rows after a change, such as scoring them."""
+    """Passes in which tasks see the rows after a change, such as scoring. A change is given the sample's name."""
 
     passes: Passes
-    change_batch: Callable[[Batch], Batch]
-    change_rows: Callable[[Rows], Rows]
+    change_batch: Callable[[Batch, str], Batch]
+    change_rows: Callable[[Rows, str], Rows]
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         change = self.change_batch  # a task travels to executors, and must not take the engine with it
-        return self.passes.run(lambda batch: task(change(batch)), sample)
+        return self.passes.run(lambda batch: task(change(batch, sample)), sample)
 
     def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
         change = self.change_rows
-        return self.passes.run_by_borrower(lambda group: task({name: change(rows) for name, rows in group.items()}))
+        return self.passes.run_by_borrower(
+            lambda group: task({name: change(rows, name) for name, rows in group.items()})
+        )
 
 
 def merge(total: Any, part: Any) -> Any:

@@ -16,7 +16,7 @@ class Groups:
 
     levels: Sequence[str]
     bands: Bands
-    aucs: Sequence[Auc | None]  # None where a level lacks a class
+    aucs: Sequence[Auc | None]  # None where a level has too few of a class
     mean_risk: Floats
     bits: int  # the scores' precision
 
@@ -44,6 +44,11 @@ class Groups:
             mean_risk=np.r_[self.mean_risk, np.nan][chosen],
             bits=self.bits,
         )
+
+    def without_telling_aucs(self, least_rows: int) -> "Groups":
+        """The AUC of a few events, or of a few non-events, gives away where they rank."""
+        aucs = [auc if auc and auc.effective_events > least_rows - 1 else None for auc in self.aucs]
+        return replace(self, aucs=aucs)
 
     def clustered(self, level_effects: Sequence[float], auc_effects: Sequence[float]) -> "Groups":
         """With each level's design effects from repeated borrowers."""

@@ -49,6 +49,9 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
         yield f"Rows carry {weight.kind} weights from the column {weight.column}, and counts are weighted."
     if config.conservative:
         yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
+    if (least := config.privacy.least_rows) > 1:
+        people = "borrowers" if config.id else "rows"
+        yield f"Groups of fewer than {least} {people} are pooled with others or withheld, and still count."
     if len(evidence.samples) > 1:
         yield _basis_of_verdict(config, evidence)
 

@@ -8,17 +8,6 @@ from validator.stats.bands import Bands, rate_above_p
 from validator.stats.basics import Floats, holm, ratio
 
 
-def decile_floor_ranks(rows: int) -> Floats:
-    """The rank of each decile's lowest score, counted from 0 at the safest row. The riskiest decile comes first.
-
-    Each decile holds a tenth of the rows, and the riskiest ones take one each of those left over.
-    """
-    deciles = np.arange(1.0, 11)
-    size, left_over = divmod(rows, 10)
-    rows_passed = deciles * size + np.minimum(deciles, left_over)
-    return rows - rows_passed
-
-
 @dataclass(frozen=True)
 class Gains:
     capture: Floats  # the share of all events that lie in this band or a riskier one

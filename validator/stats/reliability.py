@@ -16,8 +16,6 @@ from validator.stats.goodness import hosmer_lemeshow_terms
 class BrierDecomposition:
     miscalibration: float
     discrimination: float
-    step_floors: Floats  # the lowest score in each step of the isotonic curve, safest first
-    step_rates: Floats
 
 
 def decompose_brier(brier: Brier, runs: Runs, n: float) -> BrierDecomposition:
@@ -26,17 +24,18 @@ def decompose_brier(brier: Brier, runs: Runs, n: float) -> BrierDecomposition:
     With q the isotonic regression of the outcome on p, miscalibration = Brier(p) - Brier(q) and
     discrimination = uncertainty - Brier(q). Source: Dimitriadis, Gneiting and Jordan (2021), as in reliabilitydiag.
     """
+    starts, rates = isotonic_steps(runs)
+    recalibrated = float(np.add.reduceat(runs.events, starts) @ (1 - rates)) / n
+    return BrierDecomposition(
+        miscalibration=brier.score - recalibrated, discrimination=brier.uncertainty - recalibrated
+    )
+
+
+def isotonic_steps(runs: Runs) -> tuple[list[int], Floats]:
+    """The cell at which each step of the isotonic regression begins, safest first, and each step's event rate."""
     rows = runs.events + runs.others
     starts = isotonic_starts(runs.events, rows)
-    step_events = np.add.reduceat(runs.events, starts)
-    step_rates = step_events / np.add.reduceat(rows, starts)
-    recalibrated = float(step_events @ (1 - step_rates)) / n
-    return BrierDecomposition(
-        miscalibration=brier.score - recalibrated,
-        discrimination=brier.uncertainty - recalibrated,
-        step_floors=runs.score[starts],
-        step_rates=step_rates,
-    )
+    return starts, np.add.reduceat(runs.events, starts) / np.add.reduceat(rows, starts)
 
 
 def worse_than_constant_p(brier: Brier, design_effect: float) -> float:

@@ -1,10 +1,10 @@
 """Two distributions over the same bins: PSI, and weight of evidence, which is the same sum between classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from validator.errors import Undefined
 from validator.stats.basics import Floats, chi2_above
@@ -21,13 +21,17 @@ class Divergence:
     first: Floats  # shares
     second: Floats
     log_ratio: Floats  # ln(second / first); 0 for a bin empty in both
+    terms: Floats  # each bin's part of the sum
     bins: int  # those occupied in either
     patched: int  # cells that were empty and given half a row
     noise: float  # 1/n + 1/m
 
-    @property
-    def terms(self) -> Floats:
-        return (self.second - self.first) * self.log_ratio
+    def regrouped(self, places: ArrayLike, size: int) -> "Divergence":
+        """The same value, told by `size` larger bins. `places` gives the one that each present bin falls in."""
+        first, second, terms = (
+            np.bincount(places, part, size).astype(float) for part in (self.first, self.second, self.terms)
+        )
+        return replace(self, first=first, second=second, log_ratio=_log_ratio(first, second), terms=terms)
 
     @property
     def value(self) -> float:
@@ -52,15 +56,20 @@ def divergence(first: Floats, second: Floats, sizes: tuple[float, float]) -> Div
     second_empty = occupied & (second == 0)
     first_shares = _shares(first, first_empty, first_size)
     second_shares = _shares(second, second_empty, second_size)
-    ratios = np.divide(second_shares, first_shares, out=np.ones(len(first)), where=occupied)
+    log_ratio = _log_ratio(first_shares, second_shares)
     return Divergence(
         first=first_shares,
         second=second_shares,
-        log_ratio=np.log(ratios),
+        log_ratio=log_ratio,
+        terms=(second_shares - first_shares) * log_ratio,
         bins=int(occupied.sum()),
         patched=int(first_empty.sum() + second_empty.sum()),
         noise=1 / first_size + 1 / second_size,
     )
+
+
+def _log_ratio(first: Floats, second: Floats) -> Floats:
+    return np.log(np.divide(second, first, out=np.ones(len(first)), where=first > 0))
 
 
 def _shares(counts: Floats, empty: NDArray[np.bool_], size: float) -> Floats:

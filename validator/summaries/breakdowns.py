@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from validator.batches.groupings import GRADE, PERIOD, Grouping, groupings
 from validator.batches.rows import Batch
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
-from validator.summaries.design_effects import Grouping, design_effects, groupings
-from validator.summaries.regression import scored_passes
+from validator.summaries.design_effects import design_effects
+from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.scores import score_tally
 from validator.threads import threaded
 
@@ -20,12 +21,12 @@ def segment_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
 
 @summary()
 def period_groups(gathering: Gathering, sample: str) -> Groups | None:
-    return _measure(gathering, sample, [Grouping("period")])[0] if gathering.config.date else None
+    return _measure(gathering, sample, [PERIOD])[0] if gathering.config.date else None
 
 
 @summary()
 def grade_groups(gathering: Gathering, sample: str) -> Groups | None:
-    return _measure(gathering, sample, [Grouping("grade")])[0] if gathering.config.grade else None
+    return _measure(gathering, sample, [GRADE])[0] if gathering.config.grade else None
 
 
 def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> list[Groups]:
@@ -39,9 +40,10 @@ def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> l
         labels = groupings(batch.rows)
         return {grouping: kind.collect(batch.rows, labels[grouping], sampling) for grouping in wanted}
 
-    collectors = scored_passes(gathering).run(task, sample)
+    collectors = published_passes(gathering).run(task, sample)
 
     def measure(grouping: Grouping) -> Groups:
-        return effects.applied(kind.measure_groups(collectors.pop(grouping), scale), grouping)
+        groups = effects.applied(kind.measure_groups(collectors.pop(grouping), scale), grouping)
+        return groups.without_telling_aucs(gathering.config.privacy.least_rows)
 
     return list(threaded(measure, wanted))

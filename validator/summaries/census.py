@@ -1,6 +1,6 @@
 """Borrowers: how many each sample has, how often they repeat, and how many it shares with development."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,13 +18,15 @@ class Census:
     blank: int  # rows without an identifier
     duplicates: int  # rows that repeat a borrower within a period or, with no date, at all
     shared: int  # borrowers who are in the development sample too
+    most_rows: int  # of one borrower
 
     @property
     def repeats(self) -> bool:
         return self.rows > self.borrowers
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+        added = type(self)(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+        return replace(added, most_rows=max(self.most_rows, other.most_rows))
 
 
 @summary("once")
@@ -52,7 +54,8 @@ def has_repeats(gathering: Gathering, sample: str) -> bool:
 
 def _count(rows: Rows, development: Rows | None, counts_table: bool) -> Census:
     assert rows.borrower is not None
-    borrowers = rows.borrower[first_rows(rows)]
+    starts = first_rows(rows)
+    borrowers = rows.borrower[starts]
     known = borrowers[borrowers != 0]
     # A line of a table of counts is two rows, one for each class, and no duplicate of itself.
     parts = [take(rows, rows.outcome), take(rows, ~rows.outcome)] if counts_table else [rows]
@@ -62,6 +65,7 @@ def _count(rows: Rows, development: Rows | None, counts_table: bool) -> Census:
         blank=len(borrowers) - len(known),
         duplicates=max(map(_duplicates, parts)),
         shared=_count_among(known, development) if development else 0,
+        most_rows=int(np.diff(starts, append=len(rows)).max(initial=0)),
     )
 
 

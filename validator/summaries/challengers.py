@@ -7,9 +7,9 @@ import numpy as np
 
 from validator.batches.borrowers import first_rows
 from validator.batches.reshape import take, variance_weights_of
-from validator.batches.rows import Batch, Floats, Rows
+from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.engines.passes import over_rows
+from validator.engines.passes import ChangedPasses, over_rows
 from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally, TallyCollector
 from validator.stats.calibration import brier_score
@@ -17,6 +17,9 @@ from validator.stats.discrimination import Difference, auc, bessel
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
+from validator.summaries.disclosure.cuts import ScoreCuts, choose_cuts, score_cuts
+from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.rules import is_small
 from validator.summaries.regression import scored_passes
 from validator.summaries.scores import score_tally
 from validator.threads import threaded
@@ -49,6 +52,7 @@ class ModelComparison:
     """The first model is the score under review."""
 
     tallies: Sequence[Tally]
+    cuts: Sequence[ScoreCuts]  # for each model's curve; none where a curve would tell of the few rows left out
     auc: PairedMeasure
     brier: PairedMeasure  # NaN for a model that states no probability
 
@@ -89,7 +93,12 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
         return {"auc": covariances(auc_shares), "brier": covariances(brier_shares)}
 
     merged = over_rows(scored_passes(gathering), sample, task, clustered)
-    return ModelComparison(tallies, PairedMeasure(aucs, merged["auc"]), PairedMeasure(briers, merged["brier"]))
+    return ModelComparison(
+        tallies,
+        _cuts(gathering, sample, tallies),
+        PairedMeasure(aucs, merged["auc"]),
+        PairedMeasure(briers, merged["brier"]),
+    )
 
 
 def _tallies(gathering: Gathering, sample: str) -> list[Tally]:
@@ -106,10 +115,40 @@ def _tallies(gathering: Gathering, sample: str) -> list[Tally]:
     return list(threaded(lambda model: collectors[model].whole(scales[model]), range(len(scales))))
 
 
+def _cuts(gathering: Gathering, sample: str, tallies: Sequence[Tally]) -> list[ScoreCuts]:
+    """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
+    grid = gathering.need(score_cuts, sample)
+    passes = scored_passes(gathering)
+    if tallies[0].pooled.total != grid.scores.total:
+        sizes = size_groups(gathering, passes, sample, lambda rows: {"scored": _scored_by_all(rows)})["scored"]
+        if "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows):
+            return []
+    common = ChangedPasses(
+        passes, lambda batch, _: replace(batch, rows=_common_rows(batch.rows)[0]), lambda rows, _: rows
+    )
+    shares_below = grid.passed(grid.risks) / grid.scores.total
+
+    def cuts_of(model: int) -> ScoreCuts:
+        scores = tallies[model].pooled
+        wanted = scores.ranked(np.round(shares_below * scores.total / scores.unit))
+        return choose_cuts(gathering, common, sample, scores, wanted.tolist(), lambda rows: _scores(rows)[model])
+
+    return [cuts_of(model) for model in range(len(tallies))]
+
+
+def _scored_by_all(rows: Rows) -> Labels:
+    missing = np.any([np.isnan(score) for score in rows.challengers.values()], axis=0)
+    return Labels(missing.astype(np.uint8), ("yes", "no"))
+
+
+def _scores(rows: Rows) -> list[Floats]:
+    assert rows.score is not None
+    return [rows.score, *rows.challengers.values()]
+
+
 def _common_rows(rows: Rows) -> tuple[Rows, list[Floats]]:
     """The rows that every model has scored, and each model's scores."""
-    missing = np.any([np.isnan(score) for score in rows.challengers.values()], axis=0)
+    missing = _scored_by_all(rows).codes
     if missing.any():
-        rows = take(rows, np.flatnonzero(~missing))
-    assert rows.score is not None
-    return rows, [rows.score, *rows.challengers.values()]
+        rows = take(rows, np.flatnonzero(missing == 0))
+    return rows, _scores(rows)

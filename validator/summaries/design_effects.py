@@ -7,11 +7,11 @@ one. A frequency weight stands for so many independent borrowers, so rows are su
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from validator.batches.borrowers import by_borrower_and_level
+from validator.batches.groupings import EVERYONE, Grouping, groupings
 from validator.batches.levels import SumsByLevel
 from validator.batches.reshape import one_group, variance_weights_of
 from validator.batches.rows import Floats, Labels, Rows
@@ -22,15 +22,8 @@ from validator.outcomes.kind import ErrorShares
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
-from validator.summaries.regression import scored_passes
+from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.scores import score_tally
-
-
-class Grouping(NamedTuple):
-    """A column that results are broken down by."""
-
-    role: Literal["whole", "segment", "period", "grade"]
-    column: str = ""  # of a segment
 
 
 @dataclass(frozen=True)
@@ -72,7 +65,7 @@ def design_effects(gathering: Gathering, sample: str) -> DesignEffects:
     errors = gathering.need(_errors_by_sample, sample).get(sample)
     if errors is None:
         return DesignEffects()
-    whole = {statistic: by_level[WHOLE].design_effect for statistic, by_level in errors[Grouping("whole")].items()}
+    whole = {statistic: by_level[WHOLE].design_effect for statistic, by_level in errors[EVERYONE].items()}
     return DesignEffects(**whole, errors=errors)
 
 
@@ -95,21 +88,14 @@ def _errors_by_sample(gathering: Gathering, _: str) -> dict[str, Errors]:
             if len(samples[name])
         }
 
-    return scored_passes(gathering).run_by_borrower(task)
-
-
-def groupings(rows: Rows) -> dict[Grouping, Labels]:
-    columns: dict[Grouping, Labels | None] = {Grouping("segment", name): held for name, held in rows.segments.items()}
-    columns[Grouping("period")] = rows.period
-    columns[Grouping("grade")] = rows.grade
-    return {grouping: labels for grouping, labels in columns.items() if labels is not None}
+    return published_passes(gathering).run_by_borrower(task)
 
 
 def _errors(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:
     root_weights = np.sqrt(variance_weights_of(rows, sampling))
     of_whole = {"size": root_weights} | {name: root_weights * share for name, share in shares._asdict().items()}
     of_groups = {name: of_whole[name] for name in ("auc", "level")}
-    errors = {Grouping("whole"): _errors_by_level(rows, one_group(rows), of_whole)}
+    errors = {EVERYONE: _errors_by_level(rows, one_group(rows), of_whole)}
     for grouping, labels in groupings(rows).items():
         errors[grouping] = _errors_by_level(rows, labels, of_groups)
     return errors

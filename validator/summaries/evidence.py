@@ -6,25 +6,27 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from validator.batches.values import WeightedValues
 from validator.config.model import Config
 from validator.engines.passes import Engine
+from validator.errors import DataError
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.groups import Groups
 from validator.stats import discrimination
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.design_effects import DesignEffects, design_effects
+from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
+from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
-from validator.summaries.migration import grade_moves
+from validator.summaries.migration import Migration, grade_moves
 from validator.summaries.regression import fitted_regression
-from validator.summaries.scores import score_tally, scores_without_outcome
+from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded, Totals, sample_totals
+from validator.text import plural
 
 T = TypeVar("T")
 
@@ -32,7 +34,7 @@ T = TypeVar("T")
 ALWAYS: list[Summary] = [sample_totals, design_effects]
 USUAL: list[Summary] = [
     score_tally,
-    scores_without_outcome,
+    score_cuts,
     segment_groups,
     period_groups,
     grade_groups,
@@ -70,8 +72,13 @@ class SampleSummaries:
         return self[score_tally]
 
     @property
-    def scores_without_outcome(self) -> WeightedValues:
-        return self[scores_without_outcome]
+    def cuts(self) -> ScoreCuts:
+        return self[score_cuts]
+
+    @property
+    def published_levels(self) -> PublishedLevels:
+        """It is gathered with any summary by segment, period or grade."""
+        return self[published_levels][self.name]
 
     @property
     def segments(self) -> Mapping[str, Groups]:
@@ -90,7 +97,7 @@ class SampleSummaries:
         return self[segment_period_grid] if self.decides else None
 
     @property
-    def migration(self) -> Mapping[tuple[str, str], ClassCounts]:
+    def migration(self) -> Migration | None:
         return self[grade_moves]
 
     @property
@@ -149,6 +156,17 @@ class SampleSummaries:
         return discrimination.ks(self.tally.runs, self.effects.auc)
 
     @cached_property
+    def published_runs(self) -> discrimination.Runs:
+        """The cells between the cuts, from which a best cut-off or a fitted curve may be shown."""
+        cells = self.tally.bands(self.cuts.risks[1:], closed="left", expected=False)
+        return discrimination.Runs(self.cuts.risks, cells.events, cells.others, cells.events_sq, cells.others_sq)
+
+    @cached_property
+    def published_peak(self) -> discrimination.Ks:
+        """The cut with the widest KS gap. The exact peak lies at one event's own score."""
+        return discrimination.ks(self.published_runs, self.effects.auc)
+
+    @cached_property
     def whole(self) -> Bands:
         """The sample as one band."""
         return self.tally.bands().with_design_effect(self.effects.level)
@@ -171,4 +189,20 @@ class Evidence:
 
 def gather_evidence(config: Config, engine: Engine, summaries: Iterable[Summary]) -> Evidence:
     """Runs the passes that these summaries need, and no others."""
-    return Evidence(Gathering(config, engine).gather([*ALWAYS, *summaries]))
+    evidence = Evidence(Gathering(config, engine).gather([*ALWAYS, *summaries]))
+    if len(evidence.samples) > 1:
+        for sample in evidence.samples:
+            _refuse_if_small(sample, config.privacy.least_rows)
+    return evidence
+
+
+def _refuse_if_small(sample: SampleSummaries, least: int) -> None:
+    """A sample is a group like any other, but has no neighbour to join."""
+    observed = sample.totals.observed
+    people = sample.census.borrowers if sample.census else float(observed.n)
+    if 0 < people < least:
+        held = plural(people, "borrower" if sample.census else "usable row")
+        raise DataError(
+            f"Sample {sample.name!r} has {held}, whose outcomes the report would give away. "
+            f"Join it to another sample, or leave it out. The least is privacy.least_rows, now {least}."
+        )

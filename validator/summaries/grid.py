@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.groupings import PERIOD
 from validator.batches.reshape import positions
-from validator.batches.rows import MISSING, Batch, Labels
+from validator.batches.rows import MISSING, Labels, Rows
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import period_groups, segment_groups
-from validator.summaries.design_effects import Grouping, design_effects
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.design_effects import design_effects
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.disclosure.levels import published_passes
+from validator.summaries.disclosure.rules import cells_to_withhold
+from validator.summaries.regression import score_scale
 
 GRID_SEGMENTS, GRID_PERIODS = 20, 24
 
@@ -21,7 +25,7 @@ class Grid:
     column: str
     segments: Sequence[str]
     periods: Sequence[str]
-    cells: Groups  # segment by segment, and within each, period by period
+    cells: Groups  # segment by segment, and within each, period by period. A withheld one is empty.
 
 
 @summary("deciding")
@@ -35,20 +39,24 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
     largest = np.argsort(-by_segment.bands.n, kind="stable")[:GRID_SEGMENTS]
     segments = [by_segment.levels[place] for place in sorted(largest)]
     periods = [period for period in by_period.levels if period != MISSING][-GRID_PERIODS:]
-    cell_names = [str(cell) for cell in range(len(segments) * len(periods))]
     collect, sampling = gathering.kind.collect, gathering.sampling
+    # The rows outside the grid make a further row and column, since the margins hold them too.
+    numbers = np.arange((len(segments) + 1) * (len(periods) + 1)).reshape(-1, len(periods) + 1)
 
-    def task(batch: Batch) -> object:
-        rows = batch.rows
+    def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.period is not None
-        down = positions(rows.segments[column], segments)
-        across = positions(rows.period, periods)
-        cells = down.astype(np.uint16) * len(periods) + across
-        cells[(down == len(segments)) | (across == len(periods))] = len(cell_names)
-        return collect(rows, Labels(cells, (*cell_names, "outside the grid")), sampling)
+        down = positions(rows.segments[column], segments).astype(np.uint16)
+        return {"grid": Labels.numbered(down * (len(periods) + 1) + positions(rows.period, periods), numbers.size)}
 
-    collector = scored_passes(gathering).run(task, sample)
-    cells = gathering.kind.measure_groups(collector, score_scale(gathering.config)).select(cell_names)
+    passes, least = published_passes(gathering), gathering.config.privacy.least_rows
+    collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"], sampling), sample)
+    cells = gathering.kind.measure_groups(collector, score_scale(gathering.config))
+    counts = cells.select([str(number) for number in numbers.ravel()]).bands.n
+    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"grid": counts})["grid"]
+    table = [[headcounts[number] for number in row] for row in numbers]
+    withheld = cells_to_withhold(table, counts.reshape(numbers.shape), least)
+    inside = np.where(withheld, -1, numbers)[:-1, :-1]  # no cell has that number, so these come out empty
+    cells = cells.select([str(number) for number in inside.ravel()])
     # A cell lies within one period, whose design effect it takes.
-    cells = gathering.need(design_effects, sample).applied(cells, Grouping("period"), periods * len(segments))
-    return Grid(column, segments, periods, cells)
+    cells = gathering.need(design_effects, sample).applied(cells, PERIOD, periods * len(segments))
+    return Grid(column, segments, periods, cells.without_telling_aucs(least))

@@ -1,15 +1,22 @@
 """The regression on the features, and the passes in which each row has a score, given or fitted."""
 
+from dataclasses import replace
+
+from validator.batches.levels import SumsByLevel
+from validator.batches.rows import Batch, Labels, Rows
 from validator.batches.scale import FITTED, ScoreScale
 from validator.config.model import Config
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
+from validator.models.inputs import Profile
 from validator.models.regression.design import design_for
 from validator.models.regression.fitter import Fitter
 from validator.models.regression.refit import Refit, fit_regression
 from validator.models.regression.scorer import RegressionScorer
 from validator.summaries.base import Gathering, summary
+from validator.summaries.bins import NumericBins, finest_bins
 from validator.summaries.census import has_repeats
+from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.profile import feature_profile
 
 
@@ -18,10 +25,11 @@ def fitted_regression(gathering: Gathering, reference: str) -> Refit:
     config = gathering.config
     if not config.features or config.regression.selection == "none":
         raise Undefined("no regression was asked for")
-    profile = gathering.need(feature_profile, reference)
     clustered = has_repeats(gathering, reference)
     gathering.progress("Fitting the regression")
-    fitter = Fitter(gathering.passes, reference, design_for(profile), gathering.sampling, clustered)
+    profile, left_out = _published_profile(gathering, reference)
+    design = design_for(profile, left_out)
+    fitter = Fitter(_with_pooled_categories(gathering), reference, design, gathering.sampling, clustered)
     return fit_regression(fitter, profile, config.regression)
 
 
@@ -31,7 +39,40 @@ def scored_passes(gathering: Gathering) -> Passes:
         return gathering.passes
     refit = gathering.need(fitted_regression, gathering.gathered.reference)
     scorer = RegressionScorer(refit.design, refit.columns, refit.fit.beta)
-    return ChangedPasses(gathering.passes, scorer.score_batch, scorer.score_rows)
+    passes = _with_pooled_categories(gathering)
+    return ChangedPasses(passes, lambda batch, _: scorer.score_batch(batch), lambda rows, _: scorer.score_rows(rows))
+
+
+def _published_profile(gathering: Gathering, reference: str) -> tuple[Profile, dict[str, str]]:
+    """A coefficient tells of the rows behind it, so no term may rest on a few. Also gives the features left out."""
+    poolings = gathering.need(published_categories, reference)[reference]
+    bins = gathering.need(finest_bins, reference)
+    profile, left_out = {}, {}
+    for name, feature in gathering.need(feature_profile, reference).items():
+        own_bins = bins[name]
+        if isinstance(feature, SumsByLevel):
+            feature = feature.renamed(poolings[name].name, poolings[name].published(feature.levels))
+        elif isinstance(own_bins, NumericBins) and feature.values.distinct() > 1 and not own_bins.varies:
+            left_out[name] = "it varies in too few rows"
+            continue
+        profile[name] = feature
+    return profile, left_out
+
+
+def _with_pooled_categories(gathering: Gathering) -> Passes:
+    """Every sample's levels are pooled as the reference sample's are, which the regression was fitted to."""
+    reference = gathering.gathered.reference
+    poolings = gathering.need(published_categories, reference)[reference]
+
+    def pool_rows(rows: Rows, _: str) -> Rows:
+        pooled = {name: poolings[name].apply(held) for name, held in rows.features.items() if isinstance(held, Labels)}
+        return replace(rows, features={**rows.features, **pooled})
+
+    def pool_batch(batch: Batch, sample: str) -> Batch:
+        without_outcome = None if batch.without_outcome is None else pool_rows(batch.without_outcome, sample)
+        return replace(batch, rows=pool_rows(batch.rows, sample), without_outcome=without_outcome)
+
+    return ChangedPasses(gathering.passes, pool_batch, pool_rows)
 
 
 def score_scale(config: Config) -> ScoreScale:

@@ -27,6 +27,10 @@ class Totals:
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
     periods: list[str]  # those that have rows, in order
 
+    @property
+    def observed(self) -> ClassCounts:
+        return self.counts if self.drawn is None else self.drawn
+
 
 @summary()
 def sample_totals(gathering: Gathering, sample: str) -> Totals:

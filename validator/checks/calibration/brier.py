@@ -8,11 +8,12 @@ from validator.checks.shared.level import probability_axis
 from validator.checks.tables import series
 from validator.results import Chart, Figure, Status
 from validator.stats import calibration
-from validator.stats.reliability import BrierDecomposition, decompose_brier, worse_than_constant_p
+from validator.stats.reliability import BrierDecomposition, decompose_brier, isotonic_steps, worse_than_constant_p
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
 
-MOST_STEPS = 120  # drawn
+FEW_CELLS = 20  # with no more, all are drawn
 
 
 @check(
@@ -20,7 +21,7 @@ MOST_STEPS = 120  # drawn
     "Brier score and log loss",
     area="calibration",
     order=5,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
     it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
     {probability} gives the reliability curve, and splits the score exactly into miscalibration − discrimination +
@@ -53,7 +54,7 @@ def brier(case: Case) -> Result:
             "uncertainty": scored.uncertainty,
             "p_value": p_value,
         },
-        charts=[_reliability_chart(case, parts)],
+        charts=[_reliability_chart(case)],
         concerns=[_concern(case)],
     )
 
@@ -85,18 +86,17 @@ def _concern(case: Case) -> Concern:
     return Concern(Cause.BRIER, title, action, minor=True)
 
 
-def _reliability_chart(case: Case, parts: BrierDecomposition) -> Chart:
+def _reliability_chart(case: Case) -> Chart:
     tally = case.sample.tally
-    half_percentiles = tally.scale.probability(tally.pooled.quantiles(200))
-    first_drawn = half_percentiles[1]
-    last_drawn = half_percentiles[-2]
-    typical = half_percentiles[10::20]  # the middle of each decile
-
-    floors = tally.scale.probability(parts.step_floors)
-    stride = len(floors) // MOST_STEPS + 1
-    corners = np.append(floors[::stride], last_drawn)
-    probabilities = np.unique(np.clip(corners, first_drawn, last_drawn))
-    steps = np.searchsorted(floors, probabilities, side="right") - 1
+    cells = case.sample.published_runs
+    typical = tally.scale.probability(tally.pooled.quantiles(20)[1::2])  # the middle of each decile
+    starts, rates = isotonic_steps(cells)
+    drawn = np.arange(len(cells.score))
+    if len(drawn) > FEW_CELLS:  # the ends would stretch the axis
+        share_passed = case.sample.cuts.passed(cells.score) / case.sample.n
+        drawn = drawn[(share_passed >= 0.005) & (share_passed <= 0.995)]
+    probabilities = tally.scale.probability(cells.score[drawn])
+    steps = np.searchsorted(starts, drawn, side="right") - 1
     ends = probabilities[[0, -1]]
     return Chart(
         name="reliability",
@@ -104,8 +104,8 @@ def _reliability_chart(case: Case, parts: BrierDecomposition) -> Chart:
         x=probability_axis(capital(case.words.probability), typical),
         y=probability_axis(f"Observed {case.words.event} rate", typical),
         series=[
-            series(probabilities, parts.step_rates[steps], kind="step"),
+            series(probabilities, rates[steps], kind="step"),
             series(ends, ends, label="Perfect", kind="reference"),
         ],
-        note="The outer 0.5% of scores at each end is not drawn.",
+        note="The outermost scores are not drawn." if len(drawn) < len(cells.score) else "",
     )

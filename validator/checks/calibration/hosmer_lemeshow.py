@@ -13,11 +13,16 @@ from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
 from validator.stats.goodness import merge_sparse, tolerance_p
 from validator.stats.reliability import HosmerLemeshow
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, count, decimal, p_is, plural
 
 GROUPS = 10
+REGROUPED = (
+    "The groups shown differ from those tested, so that no table tells a few rows apart. "
+    "Their terms need not add up to the statistic."
+)
 
 
 @check(
@@ -25,7 +30,7 @@ GROUPS = 10
     "Hosmer-Lemeshow test",
     area="calibration",
     order=2,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated
     cuts merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two
     degrees of freedom fewer than there are groups on the rows that the model was built on, and as many as groups
@@ -39,8 +44,9 @@ GROUPS = 10
 def hosmer_lemeshow(case: Case) -> Result:
     need_probability(case)
     limits = case.limits
-    groups = _groups(case.sample)
+    groups, shown_groups = _groups(case.sample)
     test = HosmerLemeshow(groups, fitted=case.sample.development)
+    shown = HosmerLemeshow(shown_groups, fitted=case.sample.development)
     if test.df < 1:
         raise Undefined(f"ties leave {plural(len(groups), 'group')}, and a development sample needs three")
     beyond_tolerance_p = tolerance_p(groups, limits["tolerance"], test.parameters)
@@ -49,7 +55,7 @@ def hosmer_lemeshow(case: Case) -> Result:
     threshold = str(limits["pass"])
     return Result(
         status,
-        _summary(case, test, status, large_miss),
+        _summary(case, test, shown, status, large_miss),
         brief=f"{_finding(case, status, large_miss)} (Hosmer-Lemeshow {p_is(test.p_value)})",
         figure=Figure(label="Hosmer-Lemeshow p", value=test.p_value, style="p", threshold=threshold, headline=True),
         values={
@@ -62,16 +68,24 @@ def hosmer_lemeshow(case: Case) -> Result:
             "tolerance_p": beyond_tolerance_p,
         },
         notes=[_freedom_note(test), _ties_note(case.sample, groups), _sparse_note(test)],
-        tables=[_table(case, test)],
-        charts=[_chart(case, groups)],
+        tables=[_table(case, shown, regrouped=shown_groups is not groups)],
+        charts=[_chart(case, shown_groups)],
         concerns=[_concern(case, test)],
     )
 
 
-def _groups(sample: SampleSummaries) -> Bands:
-    cuts = np.unique(sample.tally.pooled.quantiles(GROUPS))
-    groups = sample.bands(cuts[1:-1])
-    return groups if len(groups) > 2 else sample.bands(cuts)  # the lowest score keeps a group of its own
+def _groups(sample: SampleSummaries) -> tuple[Bands, Bands]:
+    """The groups that are tested, and the nearest ones that may be shown."""
+    scores = sample.tally.pooled
+    cuts = np.unique(scores.quantiles(GROUPS))
+    edges = cuts[1:-1]
+    if len(sample.bands(edges, expected=False)) <= 2:
+        edges = cuts  # the lowest score keeps a group of its own
+    floors = scores.floors_above(edges)
+    tested = sample.bands(edges)
+    if all(map(sample.cuts.allows, floors)):
+        return tested, tested
+    return tested, sample.bands(sample.cuts.floors_near(floors)[1:], closed="left")
 
 
 def _status(case: Case, test: HosmerLemeshow, large_miss: bool) -> Status:
@@ -90,16 +104,16 @@ def _errs_on_the_safe_side(case: Case, groups: Bands) -> bool:
     return tolerance_p(understated, case.limits["tolerance"]) >= case.limits["fail_alpha"]
 
 
-def _summary(case: Case, test: HosmerLemeshow, status: Status, large_miss: bool) -> str:
+def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: Status, large_miss: bool) -> str:
     freedom = f"{plural(test.df, 'degree')} of freedom"
     opening = f"The Hosmer-Lemeshow statistic is {decimal(test.statistic, 2)} on {freedom}, {p_is(test.p_value)}"
     if status == "pass":
         return f"{opening}: the test finds no evidence of miscalibration."
-    worst = int(test.terms.argmax())
-    counts = against_expected(case, test.groups[[worst]])
+    worst = int(shown.terms.argmax())
+    counts = against_expected(case, shown.groups[[worst]])
     exceed = "exceed" if large_miss else "are not shown to exceed"
     return (
-        f"{opening}. The largest miss is in group {worst + 1} of {len(test.groups)}, with {counts}. "
+        f"{opening}. The largest miss is in group {worst + 1} of {len(shown.groups)}, with {counts}. "
         f"The misses {exceed} what a uniform error of {case.limits['tolerance']:.0%} would cause."
     )
 
@@ -152,7 +166,7 @@ def _concern(case: Case, test: HosmerLemeshow) -> Concern:
     return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
 
 
-def _table(case: Case, test: HosmerLemeshow) -> Listing:
+def _table(case: Case, test: HosmerLemeshow, regrouped: bool) -> Listing:
     words = case.words
     groups = test.groups
     return table(
@@ -167,6 +181,7 @@ def _table(case: Case, test: HosmerLemeshow) -> Listing:
         column("observed_non_events", capital(words.non_events), groups.others, "count"),
         column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
         column("chi2", "Chi-square", test.terms, "decimal2"),
+        note=REGROUPED if regrouped else "",
     )
 
 

@@ -75,7 +75,7 @@ def challenger(case: Case) -> Result:
         values={**_values(models, strongest), "best": best, "best_is_better": not level},
         notes=_reversed_notes(models),
         tables=[_table(models)],
-        charts=[_roc_chart(case, models), _auc_chart(models)],
+        charts=[*_roc_charts(case, models), _auc_chart(models)],
         concerns=[Concern(Cause.CHALLENGER, f"The challenger {listing(better, 2)} ranks better", action)],
     )
 
@@ -162,10 +162,13 @@ def _table(models: RankedModels) -> Listing:
     )
 
 
-def _roc_chart(case: Case, models: RankedModels) -> Chart:
+def _roc_charts(case: Case, models: RankedModels) -> list[Chart]:
+    comparison = case.sample[model_comparison]
+    if not (comparison and comparison.cuts):
+        return []
     drawn = [REVIEWED, *models.challengers[:DRAWN_CHALLENGERS]]
-    curves = [roc(models.tallies[model], models.names[model]) for model in drawn]
-    return roc_chart(case, name="challenger_roc", title="ROC curves of the models", curves=curves)
+    curves = [roc(models.tallies[model], comparison.cuts[model], models.names[model]) for model in drawn]
+    return [roc_chart(case, name="challenger_roc", title="ROC curves of the models", curves=curves)]
 
 
 def _auc_chart(models: RankedModels) -> Chart:

@@ -11,6 +11,7 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import Floats
 from validator.stats.classification import Confusion, cheapest_cutoff
+from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, count, interval, number, percent
@@ -22,6 +23,7 @@ RATES = {
     "precision": "Precision",
     "f1": "F1",
 }
+MOVED = " A cut-off is moved where, beside the other tables, it would tell of fewer rows than may be published."
 CHOSEN_HERE = "A cut-off chosen on this sample looks better here than it will on new data."
 
 
@@ -37,7 +39,7 @@ class BestCutoff:
     "classification",
     "Classification at cut-offs",
     area="classification",
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""An observation is a predicted {event} when its score is at the cut-off or on its riskier side. With no
     cut-off given, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the
     risk ratio is sensitivity ÷ (1 − specificity), each with Wald limits on the log scale. Youden's index is
@@ -79,15 +81,17 @@ def classification(case: Case) -> Result:
 
 
 def _origins(case: Case) -> dict[float, str]:
-    """Each cut-off as a risk, with where it comes from."""
-    scale = case.sample.tally.scale
-    peak = case.sample.ks.score
-    if case.config.cutoffs:
-        return dict.fromkeys(scale.turn(case.config.cutoffs).tolist(), "given")
+    """Each cut-off as a risk, with where it comes from. One that would tell a few rows apart is moved."""
+    sample = case.sample
     origins = {}
-    if scale.has_probability:
-        origins[scale.risk_at(0.5)] = "even odds"
-    if not math.isnan(peak):
+    for risk in given_cutoffs(case.config, sample.tally.scale):
+        if sample.cuts.allows(risk):
+            origins[risk] = "given" if case.config.cutoffs else "even odds"
+        else:
+            nearest = sample.cuts.nearest(np.array([risk])).item()
+            origins.setdefault(nearest, f"moved from {number(sample.tally.scale.turn(risk))}")
+    peak = sample.published_peak.score
+    if not case.config.cutoffs and not math.isnan(peak):
         origins[peak] = "KS peak"
     if not origins:
         raise Undefined("no cut-off is given, and the KS curve has no peak to take one from")
@@ -127,18 +131,19 @@ def _best_cutoffs(case: Case) -> list[BestCutoff]:
 
 def _youden(sample: SampleSummaries) -> BestCutoff:
     """Youden's index is the KS gap, as a share."""
-    index = sample.ks.value / 100
-    cutoff = sample.tally.scale.turn(sample.ks.score)
+    peak = sample.published_peak
+    index = peak.value / 100
+    cutoff = sample.tally.scale.turn(peak.score)
     if index:
         sentence = f"Youden's index is greatest, at {index:.3f}, at a cut-off of {number(cutoff)}."
     else:
         sentence = "Youden's index is positive at no cut-off."
-    return BestCutoff("Youden", sample.ks.score, {"youden_cutoff": cutoff, "youden_index": index}, sentence)
+    return BestCutoff("Youden", peak.score, {"youden_cutoff": cutoff, "youden_index": index}, sentence)
 
 
 def _least_cost(case: Case, miss: float, false_alarm: float) -> BestCutoff:
     sample = case.sample
-    risk = cheapest_cutoff(sample.tally.runs, miss, false_alarm)
+    risk = cheapest_cutoff(sample.published_runs, miss, false_alarm)
     cutoff = sample.tally.scale.turn(risk)
     confusion = _confusion(sample, np.array([risk]))
     cost = (confusion.fn * miss + confusion.fp * false_alarm).item() / sample.n
@@ -184,7 +189,7 @@ def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> L
         column("fn", "", confusion.fn),
         *(column(name, RATES[name], values, "percent") for name, values in confusion.rates().items()),
         *(column(name, "", values) for name, values in confusion.ratios().items()),
-        note="Sensitivity is also called recall.",
+        note="Sensitivity is also called recall." + MOVED * any(origin.startswith("moved") for origin in origins),
     )
 
 
@@ -215,7 +220,7 @@ def _ratios_table(cutoffs: Floats, confusion: Confusion) -> Listing:
 def _chart(sample: SampleSummaries, best: list[BestCutoff]) -> Chart:
     tally = sample.tally
     marked = [cutoff for cutoff in best if math.isfinite(cutoff.risk)]
-    risks = tally.landmarks(50)[::-1]
+    risks = sample.cuts.risks
     if len(risks) > 60:
         percentile_99 = tally.pooled.quantiles(100)[99]  # beyond it, next to nobody is flagged
         last_drawn = max([percentile_99, *(cutoff.risk for cutoff in marked)])

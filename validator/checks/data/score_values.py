@@ -8,6 +8,8 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.results import Figure
 from validator.stats.sentinels import sentinels
+from validator.summaries.disclosure.cuts import certainty_cuts, score_cuts
+from validator.summaries.disclosure.rules import rounded_outward
 from validator.summaries.scores import score_tally
 from validator.text import count, listing, number, percent, plural
 
@@ -17,7 +19,7 @@ from validator.text import count, listing, number, percent, plural
     "Score values",
     area="data",
     order=2,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""Looks for mistakes that pass as results: a score with only one or two values, as predicted classes have;
     points or log-odds with extremes that look like codes for "no score"; probabilities of exactly 1, or of exactly 0
     for a {event}; and expected {events} so far from those observed that per cent and probability may be confused.""",
@@ -28,6 +30,8 @@ def score_values(case: Case) -> Result:
     tally = case.sample.tally
     distinct = tally.pooled.distinct()
     low, high = np.sort(tally.scale.turn(tally.pooled.quantiles(100)[[1, 99]]))
+    if case.config.privacy.least_rows > 1:
+        low, high = rounded_outward(low, up=False), rounded_outward(high, up=True)
     concerns = list(_concerns(case, distinct))
     summary = f"The score takes {plural(distinct, 'distinct value')}; 98% lie between {number(low)} and {number(high)}."
     brief = ""
@@ -90,20 +94,20 @@ def _predicted_classes(distinct: int) -> Concern:
 
 
 def _certainties(case: Case) -> Iterator[Concern]:
-    tally = case.sample.tally
+    sample = case.sample
     word = case.words.probability
-    just_above_zero = np.nextafter(tally.scale.risk_at(0), np.inf)
-    events_above_zero, _ = tally.beyond(np.array([just_above_zero]))
-    events_at_zero = tally.events.total - events_above_zero.item()
-    events_at_one, others_at_one = tally.beyond(np.array([tally.scale.risk_at(1)]))
-    at_one = (events_at_one + others_at_one).item()
-    if events_at_zero or at_one:
-        yield Concern(
-            Cause.CERTAINTY,
-            f"Some {word} values are exactly 0 or 1",
-            "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing.",
-            evidence=f"{case.events(events_at_zero)} had a {word} of 0, and {plural(at_one, 'observation')} one of 1.",
-        )
+    cuts = certainty_cuts(sample.tally.scale)
+    (events_above_zero, events_at_one), (_, others_at_one) = sample.tally.beyond(np.array(cuts))
+    events_at_zero = sample.tally.events.total - events_above_zero
+    at_one = events_at_one + others_at_one
+    if not all(map(sample.cuts.allows, cuts)):  # whatever their outcomes, or the finding would give those away
+        evidence = f"Some observations have a {word} of exactly 0 or 1. Counting them would tell a few rows apart."
+    elif events_at_zero or at_one:
+        evidence = f"{case.events(events_at_zero)} had a {word} of 0, and {plural(at_one, 'observation')} one of 1."
+    else:
+        return
+    action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."
+    yield Concern(Cause.CERTAINTY, f"Some {word} values are exactly 0 or 1", action, evidence=evidence)
 
 
 def _codes(case: Case) -> Iterator[Concern]:
@@ -113,7 +117,7 @@ def _codes(case: Case) -> Iterator[Concern]:
     ascending = slice(None, None, tally.scale.sign)  # in the user's own units
     scores = tally.scale.turn(distinct.values)[ascending]
     weights = distinct.weights[ascending]
-    codes = sentinels(scores, repeated=weights > 2 * tally.pooled.unit)
+    codes = sentinels(scores, repeated=weights > max(2, case.config.privacy.least_rows - 1) * tally.pooled.unit)
     if codes:
         named = listing(f"{code:z.15g}" for code in codes)
         share = percent(weights[np.isin(scores, codes)].sum() / case.sample.n)

@@ -99,7 +99,11 @@ def _settings(case: Case, term: Term) -> list[tuple[str, Floats]]:
         indicators = np.eye(len(term.levels))[:, 1:]  # the first level has no column
         return list(zip(term.levels, indicators, strict=True))
     low, *_, high = feature.values.quantiles(10)[1:-1]  # the 10th and 90th percentiles
-    values = (low, high) if low < high else feature.values.values[[0, -1]]
+    values = np.array([low, high])
+    if low == high:  # nearly constant: go as far out as enough rows do
+        inward = case.config.privacy.least_rows - 1
+        last = feature.values.total / feature.values.unit - 1
+        values = feature.values.ranked(np.array([inward, np.floor(last) - inward]))
     return [(number(value), np.array([(value - term.centre) / term.scale])) for value in values]
 
 

@@ -15,6 +15,7 @@ from validator.checks.shared.ranking import (
 )
 from validator.checks.tables import Listing, column, table
 from validator.stats.discrimination import Auc
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval
 
@@ -24,7 +25,7 @@ from validator.text import capital, decimal, interval
     "Area under the ROC curve",
     area="discrimination",
     order=1,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""Every {event} is paired with every {non_event}. A pair is concordant when the {event} has the riskier
     score, discordant when it has the safer one, and tied otherwise. AUC is the concordant share plus half the tied
     share, counted on the scores as given, without binning. The variance is DeLong's, and the interval is formed on
@@ -62,7 +63,7 @@ def auc(case: Case) -> Result:
             "error_bound": error_bound,
         },
         tables=[_pairs_table(case, area)],
-        charts=[roc_chart(case, name="roc", title="ROC curve", curves=[roc(tally)], overlay=True)],
+        charts=[roc_chart(case, name="roc", title="ROC curve", curves=[roc(tally, case.sample.cuts)], overlay=True)],
         limitation=f"{caution} {rounding}".strip(),
         notes=[rounding],
         concerns=[weak_ranking(case)],

@@ -6,6 +6,7 @@ from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, curve, graded,
 from validator.checks.tables import series
 from validator.results import Chart, Guide, Status
 from validator.stats.discrimination import Ks
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
 
@@ -15,7 +16,7 @@ from validator.text import capital, decimal, number, percent
     "Kolmogorov-Smirnov separation",
     area="discrimination",
     order=3,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of
     {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
     sign, so a reversed score gives about 0. The peak's decile is the tenth of the observations in which it first
@@ -28,7 +29,8 @@ from validator.text import capital, decimal, number, percent
 def ks(case: Case) -> Result:
     peak = case.sample.ks
     status = _status(case, peak)
-    cutoff = case.sample.tally.scale.turn(peak.score)
+    published = case.sample.published_peak
+    cutoff = case.sample.tally.scale.turn(published.score)
     rule = f"{case.limits['pass']}, in deciles 1 to {case.limits['top_deciles']:g}"
     shown = decimal(peak.value, places(case, peak.value, 1))
     brief = f"KS is {shown}"
@@ -41,7 +43,7 @@ def ks(case: Case) -> Result:
         f"KS is {shown}; {_where(case, peak)}. The rule asks for {rule}.",
         brief=brief,
         figure=leading(case, "KS", peak.value, 1, rule),
-        values={"ks": peak.value, "decile": peak.decile, "depth": peak.depth, "score": cutoff},
+        values={"ks": peak.value, "decile": peak.decile, "depth": published.depth, "score": cutoff},
         charts=[_chart(case, peak)],
         concerns=[_concern(case, peak)],
     )
@@ -57,8 +59,13 @@ def _status(case: Case, peak: Ks) -> Status:
 def _where(case: Case, peak: Ks) -> str:
     if not peak.decile:
         return f"{case.words.events} lead at no score"
-    score = number(case.sample.tally.scale.turn(peak.score))
-    return f"it peaks in decile {peak.decile}, at a score of {score} with {percent(peak.depth)} of observations flagged"
+    published = case.sample.published_peak
+    if not published.value:
+        return f"it peaks in decile {peak.decile}"
+    score = number(case.sample.tally.scale.turn(published.score))
+    flagged = f"{percent(published.depth)} of observations flagged"
+    where = "at" if published.score == peak.score else "near"
+    return f"it peaks in decile {peak.decile}, {where} a score of {score} with {flagged}"
 
 
 def _concern(case: Case, peak: Ks) -> Concern:
@@ -76,7 +83,8 @@ def _concern(case: Case, peak: Ks) -> Concern:
 
 
 def _chart(case: Case, peak: Ks) -> Chart:
-    shares = curve(case.sample.tally, peak.score)
+    shares = curve(case.sample.tally, case.sample.cuts)
+    published = case.sample.published_peak
     return Chart(
         name="ks",
         title="Cumulative shares and the KS peak",
@@ -86,5 +94,5 @@ def _chart(case: Case, peak: Ks) -> Chart:
             series(shares.everyone, shares.events, label=capital(case.words.events)),
             series(shares.everyone, shares.others, label=capital(case.words.non_events)),
         ],
-        guides=[Guide(axis="x", value=peak.depth, label=f"KS {peak.value:.1f}")] if peak.decile else [],
+        guides=[Guide(axis="x", value=published.depth, label=f"KS {peak.value:.1f}")] if published.value else [],
     )

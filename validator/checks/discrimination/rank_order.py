@@ -1,7 +1,5 @@
 """Whether the event rate falls from each decile of the score to the next."""
 
-import numpy as np
-
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
 from validator.checks.tables import Listing, column, series, table
@@ -9,8 +7,8 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.gains import Gains, decile_floor_ranks, gains
-from validator.summaries.evidence import SampleSummaries
+from validator.stats.gains import Gains, gains
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
 
@@ -20,7 +18,7 @@ from validator.text import capital, percent
     "Rank ordering",
     area="discrimination",
     order=4,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""Observations are cut into ten bands of equal size, riskiest first. Equal scores stay together, so ties
     give fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair
     is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment,
@@ -32,10 +30,10 @@ from validator.text import capital, percent
 def rank_order(case: Case) -> Result:
     sample = case.sample
     sample.need_both_classes()
-    floors = _floors(sample)
+    floors = sample.cuts.floors_near(sample.tally.pooled.decile_floors())
     bands = sample.bands(floors[1:], closed="left", expected=False)[::-1]
     if len(bands) < 2:
-        raise Undefined("ties leave a single band of scores")
+        raise Undefined("there is a single band of scores, as they are tied or few")
     ordering = order(case, bands, _names(bands), _noun(bands))
     gained = gains(bands, sample.events, sample.n)
     riskiest = f"The riskiest {_noun(bands)} holds {percent(gained.capture[0])} of {case.words.events}"
@@ -49,13 +47,6 @@ def rank_order(case: Case) -> Result:
         charts=[_chart(case, bands)],
         concerns=[ordering.concern],
     )
-
-
-def _floors(sample: SampleSummaries) -> Floats:
-    """The lowest score of each decile, safest first. Deciles that begin at the same score become one band."""
-    scores = sample.tally.pooled
-    rows = round(scores.total / scores.unit)
-    return np.unique(scores.ranked(decile_floor_ranks(rows)))
 
 
 def _noun(bands: Bands) -> str:
@@ -73,7 +64,7 @@ def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains, invers
     low, high = bands.rate_interval()
     note = f"The gap is the cumulative share of {words.events} less that of {words.non_events}, in points."
     if noun == "band":
-        note += f" Equal scores are kept together, which leaves {len(bands)} bands."
+        note += f" Equal scores are kept together and small bands are joined, which leaves {len(bands)} bands."
     return table(
         "deciles",
         f"{capital(noun)}s of the score, riskiest first",

@@ -14,6 +14,7 @@ from validator.checks.shared.ranking import (
 )
 from validator.checks.tables import plain, series
 from validator.results import Chart
+from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, styled
 
@@ -23,7 +24,7 @@ from validator.text import capital, decimal, interval, styled
     "Somers' D (Gini)",
     area="discrimination",
     order=2,
-    summaries=[score_tally],
+    summaries=[score_tally, score_cuts],
     method="""Concordant less discordant pairs, over all pairs of a {event} and a {non_event}. It equals the Gini
     coefficient, the accuracy ratio of the CAP curve, and 2 × AUC − 1. Gamma leaves tied pairs out of the denominator;
     tau-a divides by all pairs of observations, and so is small when {events} are rare.""",
@@ -51,7 +52,7 @@ def somers_d(case: Case) -> Result:
 
 def _accuracy_profile(case: Case) -> Chart:
     sample = case.sample
-    shares = curve(sample.tally)
+    shares = curve(sample.tally, sample.cuts)
     lines = [series(shares.everyone, shares.events), DIAGONAL]
     if sample.decides:
         lines.append(series([0, sample.events / sample.n, 1], [0, 1, 1], label="Perfect", kind="reference"))

@@ -35,13 +35,13 @@ CROWDED = Concern(
 def grade_concentration(case: Case) -> Result:
     grades = grades_of(case)
     rule = case.limits["pass"]
-    present = concentration(grades.bands.n)
+    present = concentration(case.sample.published_levels.grade_counts())
     shares = grades.bands.n / grades.bands.n.sum()
     largest = f"the largest grade, {grades.levels[shares.argmax()]}, holds {percent(shares.max())} of observations"
     summary = f"The concentration index is {present.index:.3f}; the rule asks for {rule}. {capital(largest)}."
     values = {"index": present.index, "herfindahl": present.herfindahl, "cv": present.cv, "largest_share": shares.max()}
     if case.evidence.development and not case.sample.development:
-        initial = concentration(grades_of(case, case.development).bands.n)
+        initial = concentration(case.development.published_levels.grade_counts())
         p_value = present.rise_p(initial)
         values |= {"development_index": initial.index, "p_value": p_value}
         rise = f" ({p_is(p_value)} for a rise)" if present.cv else ""

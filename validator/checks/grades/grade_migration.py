@@ -7,36 +7,16 @@ import numpy as np
 
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.rating import scale_of
 from validator.checks.tables import Listing, column, plain, table
 from validator.errors import Undefined
 from validator.results import Figure
-from validator.stats.basics import Floats, normal_above, ratio
+from validator.stats.basics import normal_above, ratio
 from validator.stats.breakdowns import MigrationShares, migration_shares
 from validator.stats.grades import bandwidths, migration_z
-from validator.summaries.breakdowns import grade_groups
-from validator.summaries.migration import grade_moves
+from validator.summaries.migration import Migration, grade_moves
 from validator.text import count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page
-
-
-@dataclass(frozen=True)
-class _Moves:
-    """Counts with a row for each previous grade, and a column for each present grade and then one for none."""
-
-    scale: Sequence[str]
-    counts: Floats
-    squared_weights: float  # their sum over all the cells
-
-    @property
-    def matrix(self) -> Floats:
-        """Of those who still have a grade."""
-        return self.counts[:, :-1]
-
-    @property
-    def totals(self) -> Floats:
-        return self.counts.sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -45,6 +25,7 @@ class _CellTest:
     present: str
     n: float
     z: float
+    shown: bool
 
     @property
     def p_value(self) -> float:
@@ -58,7 +39,7 @@ class _CellTest:
     order=4,
     needs=["grade", "previous_grade"],
     scope="deciding",
-    summaries=[grade_groups, grade_moves],
+    summaries=[grade_moves],
     method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those
     who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
     diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the
@@ -66,12 +47,15 @@ class _CellTest:
     left out.""",
 )
 def grade_migration(case: Case) -> Result:
-    moves = _moves(case)
+    moves = case.sample.migration
+    assert moves is not None
     if not moves.matrix.any():
         raise Undefined("no row has both a previous and a present grade on the scale")
     shares = migration_shares(moves.matrix, moves.totals)
     upper, lower = bandwidths(moves.matrix)
     tests = _cell_tests(case, moves)
+    nameable = case.sample.published_levels.nameable
+    shown = [test for test in tests if test.shown and test.previous in nameable and test.present in nameable]
     return Result(
         "info",
         " ".join([_shares_sentence(moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
@@ -83,32 +67,30 @@ def grade_migration(case: Case) -> Result:
             "upper_bandwidth": upper,
             "lower_bandwidth": lower,
         },
-        tables=[_migration_table(moves), _test_table(tests)],
+        tables=[_migration_table(moves, nameable), _test_table(shown)],
     )
 
 
-def _moves(case: Case) -> _Moves:
-    scale = scale_of(case)
-    place = {grade: index for index, grade in enumerate([*scale, MISSING])}
-    counts = np.zeros((len(scale), len(place)))
-    squares = np.zeros_like(counts)
-    for (previous, present), cell in case.sample.migration.items():
-        if previous in place and previous != MISSING:
-            counts[place[previous], place[present]] = cell.n
-            squares[place[previous], place[present]] = cell.n_sq
-    return _Moves(scale, counts, squares.sum())
-
-
-def _cell_tests(case: Case, moves: _Moves) -> list[_CellTest]:
+def _cell_tests(case: Case, moves: Migration) -> list[_CellTest]:
     inflation = moves.squared_weights / moves.totals.sum() * case.sample.effects.size
     z = migration_z(moves.matrix / inflation, moves.totals / inflation)
+    hidden = moves.withheld[:, :-1]
+    beside_hidden = np.zeros_like(hidden)  # a z is made of the cell and its neighbour nearer the diagonal
+    beside_hidden[:, 1:] |= np.triu(hidden, 0)[:, :-1]
+    beside_hidden[:, :-1] |= np.tril(hidden, 0)[:, 1:]
     return [
-        _CellTest(moves.scale[previous], moves.scale[present], moves.matrix[previous, present], z[previous, present])
+        _CellTest(
+            previous=moves.grades[previous],
+            present=moves.grades[present],
+            n=moves.matrix[previous, present],
+            z=z[previous, present],
+            shown=not (hidden[previous, present] or beside_hidden[previous, present]),
+        )
         for previous, present in np.argwhere(np.isfinite(z))
     ]
 
 
-def _shares_sentence(moves: _Moves, shares: MigrationShares) -> str:
+def _shares_sentence(moves: Migration, shares: MigrationShares) -> str:
     moved = f"{percent(shares.riskier)} moved to a riskier grade and {percent(shares.safer)} to a safer one"
     return f"Of {count(moves.totals.sum())} with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
 
@@ -125,20 +107,22 @@ def _tests_sentence(tests: Sequence[_CellTest]) -> str:
     return f"In {cases} is a longer move significantly commoner than a shorter one."
 
 
-def _migration_table(moves: _Moves) -> Listing:
-    shares = ratio(moves.counts, moves.totals[:, None])
+def _migration_table(moves: Migration, nameable: Sequence[str]) -> Listing:
+    shares = np.where(moves.withheld, np.nan, ratio(moves.counts, moves.totals[:, None]))
     destinations = [
         column(f"to {grade}", grade, shares[:, place], "percent")
-        for place, grade in enumerate([*moves.scale, MISSING])
-        if grade != MISSING or moves.counts[:, place].any()
+        for place, grade in enumerate([*moves.grades, MISSING])
+        if grade in nameable or (grade == MISSING and moves.counts[:, place].any())
     ]
     return table(
         "migration",
         "Migration from the previous grade, by row, to the present one",
-        column("previous", "From", moves.scale),
-        column("n", "Count", moves.totals, "count"),
+        column("previous", "From", moves.grades),
+        column("n", "Count", np.where(moves.totals_withheld, np.nan, moves.totals), "count"),
         *destinations,
-        most_rows=WIDEST if len(moves.scale) <= WIDEST else 0,
+        order=[place for place, grade in enumerate(moves.grades) if grade in nameable],
+        most_rows=WIDEST if len(moves.grades) <= WIDEST else 0,
+        note="A dash withholds a small cell, or one that would give it away." if moves.withheld.any() else "",
     )
 
 

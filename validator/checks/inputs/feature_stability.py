@@ -12,8 +12,7 @@ from validator.checks.shared.shift import SHIFT, SHIFT_RULE, shift_status
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Guide, Status, Subject
 from validator.stats.basics import holm
-from validator.stats.stability import Divergence, divergence
-from validator.summaries.evidence import SampleSummaries
+from validator.stats.stability import Divergence
 from validator.summaries.features import feature_bins
 from validator.text import listing, percent, plural
 
@@ -67,20 +66,13 @@ def feature_stability(case: Case) -> Result:
 
 
 def _drifts(case: Case) -> list[_Drift]:
-    before = case.development.features
     now = case.sample.features
-    sizes = _effective_size(case.development), _effective_size(case.sample)
-    shifts = [divergence(before[name].counts, now[name].counts, sizes) for name in now]
+    shifts = [feature.drift for feature in now.values()]
     adjusted = holm([shift.p_value for shift in shifts])
     return [
         _Drift(name, shift, p_value, shift_status(case, shift, p_value))
         for name, shift, p_value in zip(now, shifts, adjusted, strict=True)
     ]
-
-
-def _effective_size(sample: SampleSummaries) -> float:
-    any_feature = next(iter(sample.features.values()))  # each one's bins hold every observation
-    return float(any_feature.outcomes.total().effective_n) / sample.effects.size
 
 
 def _brief(drifted: Sequence[_Drift], features: int) -> str:
@@ -136,16 +128,16 @@ def _feature_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
 def _bin_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
     bins = [(drift, place) for drift in drifts for place in drift.occupied_bins]
 
-    def shares_in(sample: SampleSummaries) -> list[float]:
-        return [sample.features[drift.feature].shares[place] for drift, place in bins]
-
+    features = case.sample.features
+    shares_before = [features[drift.feature].reference_shares[place] for drift, place in bins]
+    shares_now = [features[drift.feature].shares[place] for drift, place in bins]
     return table(
         "bins",
         "Shares by feature and bin",
         column("feature", "Feature", [drift.feature for drift, _ in bins]),
         column("bin", "Bin", [case.sample.features[drift.feature].labels[place] for drift, place in bins]),
-        column("development_share", case.development.name, shares_in(case.development), "percent"),
-        column("share", case.sample.name, shares_in(case.sample), "percent"),
+        column("development_share", case.development.name, shares_before, "percent"),
+        column("share", case.sample.name, shares_now, "percent"),
         column("csi", "Contribution", [drift.shift.terms[place] for drift, place in bins], "decimal4"),
         most_rows=0,
     )
@@ -167,15 +159,16 @@ def _index_chart(case: Case, drifts: Sequence[_Drift]) -> Chart:
 
 def _distribution_chart(case: Case, drift: _Drift) -> Chart:
     bins = drift.occupied_bins
+    feature = case.sample.features[drift.feature]
     return Chart(
         name="drift",
         title=f"Distribution of {drift.feature}",
         x=Axis(label=""),
         y=Axis(label="Share", percent=True, low=0),
-        categories=[case.sample.features[drift.feature].labels[place] for place in bins],
+        categories=[feature.labels[place] for place in bins],
         series=[
-            series(range(len(bins)), sample.features[drift.feature].shares[bins], label=sample.name, kind="bars")
-            for sample in (case.development, case.sample)
+            series(range(len(bins)), feature.reference_shares[bins], label=case.development.name, kind="bars"),
+            series(range(len(bins)), feature.shares[bins], label=case.sample.name, kind="bars"),
         ],
         horizontal=True,
     )

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.weight_of_evidence import evidence_of
+from validator.checks.shared.weight_of_evidence import evidence_of, reference_evidence_of
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure
 from validator.stats.stability import Divergence
 from validator.stats.sums import ClassCounts
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.features import LEAST_ROWS, feature_bins
+from validator.summaries.features import feature_bins
 from validator.text import capital, listing, plural
 
 SHOWN = 12
@@ -47,7 +47,7 @@ def information_value(case: Case) -> Result:
     reference = case.evidence.reference
     compared = reference is not case.sample and all(reference.effective_classes)
     now = _information(case.sample)
-    before = _information(reference) if compared else now
+    before = _reference_information(case.sample, reference) if compared else now
     values = {name: evidence.value for name, evidence in now.features.items()}
     ranked = sorted(values, key=lambda name: -round(values[name], 12))
     largest = max(values.values())
@@ -65,6 +65,11 @@ def information_value(case: Case) -> Result:
 
 def _information(sample: SampleSummaries) -> _Information:
     return _Information(sample.name, {name: evidence_of(sample, name) for name in sample.features})
+
+
+def _reference_information(sample: SampleSummaries, reference: SampleSummaries) -> _Information:
+    features = {name: reference_evidence_of(sample, reference, name) for name in sample.features}
+    return _Information(reference.name, features)
 
 
 def _occupied_bins(case: Case, feature: str) -> list[int]:
@@ -127,11 +132,10 @@ def _level_table(case: Case) -> Listing:
         (name, level): counts
         for name, feature in case.sample.features.items()
         for level, counts in sorted(feature.levels.items())
-        if counts.effective_n >= LEAST_ROWS
     }
     return table(
         "levels",
-        f"Every level of a category with {LEAST_ROWS} rows or more",
+        "Every level of each category",
         column("feature", "Feature", [name for name, _ in named]),
         column("level", "Level", [level for _, level in named]),
         column("n", "Count", [counts.n for counts in named.values()], "count"),

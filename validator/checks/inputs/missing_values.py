@@ -40,7 +40,7 @@ def missing_values(case: Case) -> Result:
 
 def _missing_shares(sample: SampleSummaries) -> dict[str, float]:
     """By feature, largest first. A feature's last bin holds its missing values."""
-    shares = {name: feature.shares[-1] for name, feature in sample.features.items()}
+    shares = {name: feature.missing_share for name, feature in sample.features.items()}
     return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name])}
 
 

@@ -13,7 +13,6 @@ from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Subject
 from validator.summaries.breakdowns import period_groups, segment_groups
-from validator.summaries.features import LEAST_ROWS
 from validator.summaries.grid import GRID_PERIODS, GRID_SEGMENTS, Grid, segment_period_grid
 from validator.summaries.scores import score_tally
 
@@ -25,6 +24,9 @@ MARGIN_CAUSES = (Cause.SEGMENT_RANKING, Cause.SEGMENT_LEVEL, Cause.PERIOD_RANKIN
 class _GridCell:
     segment: str
     period: str
+
+
+LEAST_ROWS = 5  # of a cell that is judged
 
 
 @check(

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from validator.batches.groupings import Grouping
+from validator.batches.rows import OTHER
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import (
@@ -53,6 +55,7 @@ def segments(case: Case) -> Result:
         tables=[_table(judged, subjects)],
         charts=_charts(judged, names if len(by_column) > 1 else judged.groups.levels),
         concerns=[_concern(judged, subjects, row) for row in judged.off()[:MOST_CONCERNS]],
+        more_notes=[_other_note(case, name) for name in by_column],
     )
 
 
@@ -63,6 +66,15 @@ def _rankable(case: Case, name: str, groups: Groups) -> Groups:
     if is_grade or all_tied:
         return replace(groups, aucs=[None] * len(groups.levels))
     return groups
+
+
+def _other_note(case: Case, column: str) -> str:
+    pooling = case.sample.published_levels.poolings[Grouping("segment", column)]
+    if OTHER not in pooling.names.values():
+        return ""
+    small = "the levels that are too small to show"
+    held = f"{pooling.taken_in} together with {small}" if pooling.taken_in else small
+    return f"For {column}, {OTHER} holds {held}."
 
 
 def _name(segment: Subject) -> str:
@@ -125,10 +137,11 @@ def _concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concer
     segment = subjects[row]
     same_column = [other for other, subject in enumerate(subjects) if subject.name == segment.name]
     make = _ranking_concern if broken(judged.ranking[row]) else _level_concern
+    pool = _other_note(judged.case, segment.name) if segment.level == OTHER else ""
     return replace(
         make(judged, segment, row, same_column),
         where=f"{segment.name}={segment.level}",
-        evidence=f"The segment {_name(segment)} has {judged.describe(row)}.",
+        evidence=f"The segment {_name(segment)} has {judged.describe(row)}. {pool}".strip(),
         status=judged.statuses[row],
         subjects=[segment],
     )

@@ -99,7 +99,7 @@ class Breakdown:
         note = "Lower and upper are the AUC's 95% limits."
         if "not_assessed" in self.ranking:
             note += f" AUC is not judged with fewer than {self.case.limits['least_events']:g} {words.events}"
-            note += f", and does not exist with no {words.events} or no {words.non_events}."
+            note += ", nor shown where it would tell how a few rows rank."
         return note
 
     def gravest(self) -> list[int]:
@@ -112,7 +112,7 @@ class Breakdown:
         """The rows that break a rule, gravest first."""
         return [row for row in self.gravest() if broken(self.statuses[row])]
 
-    def result(self, noun: str, names: Sequence[str], **parts: Any) -> Result:
+    def result(self, noun: str, names: Sequence[str], more_notes: Sequence[str] = (), **parts: Any) -> Result:
         """`parts` are the tables, charts and concerns."""
         off = self.off()
         brief = self._headline(noun, len(off))
@@ -129,7 +129,7 @@ class Breakdown:
             brief=brief,
             figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
             values={f"{noun}s": len(names), "off": len(off)},
-            notes=[rounding_note(self.groups.bits, bound)],
+            notes=[rounding_note(self.groups.bits, bound), *more_notes],
             **parts,
         )
 

@@ -16,6 +16,7 @@ from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.gains import Inversions, inversions
+from validator.summaries.disclosure.cuts import ScoreCuts
 from validator.text import Style, capital, listing, p_is, percent, plural
 
 FEW_EVENTS = {"few_events": 100}
@@ -36,17 +37,14 @@ class CumulativeShares(NamedTuple):
     everyone: Floats
 
 
-def curve(tally: Tally, peak: float = math.nan) -> CumulativeShares:
-    """At enough scores to draw, and at `peak`."""
-    peaks = [] if math.isnan(peak) else [peak]
-    scores = np.union1d(tally.landmarks(), peaks)[::-1]
-    events, others = (np.append(0, counts) for counts in tally.beyond(scores))
+def curve(tally: Tally, cuts: ScoreCuts) -> CumulativeShares:
+    events, others = (np.append(0, counts) for counts in tally.beyond(cuts.risks[::-1]))
     everyone = events + others
     return CumulativeShares(events / events[-1], others / others[-1], everyone / everyone[-1])
 
 
-def roc(tally: Tally, label: str = "") -> Series:
-    shares = curve(tally)
+def roc(tally: Tally, cuts: ScoreCuts, label: str = "") -> Series:
+    shares = curve(tally, cuts)
     return series(shares.others, shares.events, label=label)
 
 

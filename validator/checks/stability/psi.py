@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from validator.batches.values import sort_together
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.shift import SHIFT, SHIFT_RULE, shift_status
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import Floats
-from validator.stats.stability import Divergence, divergence
-from validator.summaries.evidence import SampleSummaries
-from validator.summaries.scores import score_tally, scores_without_outcome
+from validator.stats.stability import Divergence
+from validator.summaries.regression import score_scale
+from validator.summaries.score_drift import ScoreDrift, score_drift
 from validator.text import plural
 
 
@@ -22,7 +21,7 @@ from validator.text import plural
     order=3,
     needs=["development"],
     scope="deciding",
-    summaries=[score_tally, scores_without_outcome],
+    summaries=[score_drift],
     method="""Scores are binned at the development sample's deciles (type 7, right-closed, repeated cuts merged),
     indeterminate outcomes included. The index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in
     one sample is given half an observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which
@@ -33,10 +32,8 @@ from validator.text import plural
     scale=(0, 5),
 )
 def psi(case: Case) -> Result:
-    edges = case.in_development(_edges)
-    before = _counts(case.development, edges)
-    now = _counts(case.sample, edges)
-    shift = divergence(before, now, (case.development.effective_n, case.sample.effective_n))
+    drift = case.sample[score_drift]
+    shift = drift.index
     chance_limit = shift.chance_limit(case.limits["alpha"])
     action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
     return Result(
@@ -54,27 +51,10 @@ def psi(case: Case) -> Result:
             "empty_cells": shift.patched,
         },
         notes=[_empty_bins_note(shift)],
-        tables=[_table(case, edges, before, now, shift)],
-        charts=[_chart(case, before, now)],
+        tables=[_table(case, drift)],
+        charts=[_chart(case, drift.development_counts, drift.counts)],
         concerns=[Concern(Cause.POPULATION, "The score distribution has shifted", action)],
     )
-
-
-def _edges(development: SampleSummaries) -> Floats:
-    scores = development.tally.pooled
-    if len(development.scores_without_outcome):
-        scores = sort_together([scores, development.scores_without_outcome])
-    edges = np.unique(scores.quantiles(10)[1:-1])
-    if len(edges) == 1:  # one value holds nine tenths: it gets a bin of its own, so that a move either way shows
-        just_below = np.nextafter(edges, -np.inf)
-        return np.append(just_below, edges)
-    return edges
-
-
-def _counts(sample: SampleSummaries, edges: Floats) -> Floats:
-    with_outcome = sample.tally.bands(edges, expected=False)
-    without_outcome = sample.scores_without_outcome
-    return with_outcome.n + without_outcome.between(without_outcome.cut_at(edges))
 
 
 def _figure(case: Case, shift: Divergence) -> Figure:
@@ -90,11 +70,12 @@ def _empty_bins_note(shift: Divergence) -> str:
     return f"Half an observation is put in {plural(shift.patched, 'empty bin')}, to keep the index finite."
 
 
-def _table(case: Case, edges: Floats, before: Floats, now: Floats, shift: Divergence) -> Listing:
-    scale = case.sample.tally.scale
+def _table(case: Case, drift: ScoreDrift) -> Listing:
+    scale = score_scale(case.config)
+    before = drift.development_counts
+    now = drift.counts
     occupied = before + now > 0
-    shown_edges = np.where(np.abs(edges) < 1e-300, 0, edges)  # the edge just below 0 reads as 0
-    bin_ends = scale.turn(np.append(shown_edges, np.inf))
+    bin_ends = scale.turn(np.where(np.abs(drift.edges) < 1e-300, 0, drift.edges))  # the edge just below 0 reads as 0
     return table(
         "bins",
         "Score distribution on development bins, safest first",
@@ -104,8 +85,9 @@ def _table(case: Case, edges: Floats, before: Floats, now: Floats, shift: Diverg
         column("development_share", "Share", before / before.sum(), "percent"),
         column("n", case.sample.name, now, "count"),
         column("share", "Share", now / now.sum(), "percent"),
-        column("psi", "Contribution", shift.terms, "decimal4"),
+        column("psi", "Contribution", drift.index.terms, "decimal4"),
         order=np.flatnonzero(occupied),
+        note="Bins with few rows are shown together." if occupied.sum() < drift.index.bins else "",
     )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from validator.batches.reshape import positions, take
-from validator.batches.rows import MISSING, Floats, Labels, Rows
+from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.models.inputs import NumericProfile, Profile
 from validator.stats.basics import blocks, expit
@@ -103,8 +103,13 @@ class Design:
         return change[np.ix_(columns, columns)]
 
 
-def design_for(features: Profile) -> Design:
-    terms, left_out, width = [], {}, 1
+def _named_levels_first(level: str) -> tuple[bool, str]:
+    """The first level is the one that the others are measured against, so it should have a name."""
+    return level in (OTHER, MISSING), level
+
+
+def design_for(features: Profile, already_left_out: Mapping[str, str]) -> Design:
+    terms, left_out, width = [], dict(already_left_out), 1
     for name, feature in features.items():
         if isinstance(feature, NumericProfile):
             values = feature.values
@@ -120,7 +125,7 @@ def design_for(features: Profile) -> Design:
             if not 2 <= len(feature) <= min(MOST_LEVELS, max(10, rows / 3)):
                 left_out[name] = "it is constant" if len(feature) < 2 else f"its {len(feature):,} levels are too many"
                 continue
-            term = Term(name, width, tuple(sorted(feature, key=lambda level: (level == MISSING, level))))
+            term = Term(name, width, tuple(sorted(feature, key=_named_levels_first)))
         terms.append(term)
         width += len(term.columns)
     if not terms:

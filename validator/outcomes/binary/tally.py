@@ -124,12 +124,6 @@ class Tally:
         others = self.others.total - self.others.before(np.searchsorted(self.others.values, scores))
         return events, others
 
-    def landmarks(self, parts: int = 80) -> Floats:
-        """Scores, riskiest first, that are enough to draw a curve whatever the number of rows."""
-        classes = [scores for scores in (self.events, self.others) if len(scores)]
-        picks = [scores.ranked(np.linspace(0, scores.total / scores.unit - 1, parts).round()) for scores in classes]
-        return np.unique(np.concatenate(picks))[::-1]
-
 
 @dataclass
 class TallyCollector:

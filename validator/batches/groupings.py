@@ -1,0 +1,20 @@
+"""The columns that results are broken down by."""
+
+from typing import Literal, NamedTuple
+
+from validator.batches.rows import Labels, Rows
+
+
+class Grouping(NamedTuple):
+    role: Literal["whole", "segment", "period", "grade"]
+    column: str = ""  # of a segment
+
+
+EVERYONE, PERIOD, GRADE = Grouping("whole"), Grouping("period"), Grouping("grade")
+
+
+def groupings(rows: Rows) -> dict[Grouping, Labels]:
+    columns: dict[Grouping, Labels | None] = {Grouping("segment", name): held for name, held in rows.segments.items()}
+    columns[PERIOD] = rows.period
+    columns[GRADE] = rows.grade
+    return {grouping: labels for grouping, labels in columns.items() if labels is not None}

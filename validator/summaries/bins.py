@@ -1,0 +1,75 @@
+"""Each feature's outcomes in the finest bins, which are frozen on the reference sample. Checks read `features`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.rows import Batch, Floats, Labels, Rows
+from validator.models.inputs import CategoryProfile, NumericProfile
+from validator.stats.sums import ClassCounts
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.profile import feature_profile, sum_by_level
+
+
+@dataclass(frozen=True)
+class NumericBins:
+    edges: Floats  # of right-closed bins
+    outcomes: ClassCounts  # in each bin, and last among the blanks
+    starts: list[int]  # where each group of bins that is large enough to publish begins
+
+    @property
+    def varies(self) -> bool:
+        """Whether the feature tells at least two such groups apart."""
+        filled = np.r_[self.outcomes.n[:-1], 0]
+        return int(np.count_nonzero(np.add.reduceat(filled, self.starts))) > 1
+
+
+@summary()
+def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | CategoryProfile]:
+    profile = gathering.need(feature_profile, sample)
+    if not profile:
+        return {}
+    edges = {name: _edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
+    kind, sampling = gathering.kind, gathering.sampling
+
+    def bins_of(rows: Rows) -> dict[str, Labels]:
+        return {name: _binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
+
+    def task(batch: Batch) -> dict[str, CategoryProfile | ClassCounts]:
+        rows = batch.rows
+        return {
+            name: sum_by_level(kind, rows, column, sampling)
+            if isinstance(column, Labels)
+            else kind.sum_by_label(rows, _binned(column, edges[name]), sampling)
+            for name, column in rows.features.items()
+        }
+
+    merged: dict = gathering.passes.run(task, sample)
+    counts = {name: merged[name].n for name in edges}
+    for name, headcounts in headcounts_in_cells(gathering, gathering.passes, sample, bins_of, counts).items():
+        starts = rules.neighbours_to_join_before_blanks(headcounts, gathering.config.privacy.least_rows)
+        merged[name] = NumericBins(edges[name], merged[name], starts)
+    return merged
+
+
+def _edges(feature: NumericProfile) -> Floats:
+    """The deciles, or each value of a feature that has ten or fewer."""
+    values = feature.values.collapsed().values
+    if not len(values):
+        return values
+    if len(values) <= 10 and feature.exact:
+        return np.r_[np.nextafter(values[0], -np.inf), values]
+    edges = np.unique(feature.values.quantiles(10)[1:-1])
+    if edges[-1] == values[-1]:  # the highest value is common, and gets a bin of its own
+        return np.union1d(edges, values[-2:-1])
+    return edges
+
+
+def _binned(column: Floats, edges: Floats) -> Labels:
+    blank_bin = len(edges) + 1
+    codes = np.isnan(column).view(np.uint8) * np.uint8(blank_bin)
+    for edge in edges:  # for so few edges, faster than a search
+        codes += (column > edge).view(np.uint8)
+    return Labels.numbered(codes, blank_bin + 1)

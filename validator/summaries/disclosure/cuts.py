@@ -1,0 +1,160 @@
+"""The one grid of score cuts that all of a sample's curves, bands and cut-offs pass through.
+
+Between any two of its cuts lie enough rows, so no chart or table less another shows fewer. The cuts follow the
+ranks of all rows, never of the events, since a cut at each event would say which rows they are.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from validator.batches.groupings import GRADE
+from validator.batches.rows import Floats, Labels, Rows
+from validator.batches.scale import ScoreScale
+from validator.batches.values import WeightedValues
+from validator.config.model import Config
+from validator.engines.passes import Passes
+from validator.outcomes.binary.tally import Tally
+from validator.stats.classification import cheapest_cutoff
+from validator.stats.discrimination import effective_size, ks
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.headcounts import headcounts_in_cells, most_rows_of_a_borrower
+from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.regression import scored_passes
+from validator.summaries.scores import score_tally
+
+CURVE_DEPTHS = np.linspace(0, 1, 81)[1:] ** 2  # shares from the riskiest down: closest where curves are steepest
+FEW_SCORES = 100  # with no more distinct scores, each is a cut
+
+
+@dataclass(frozen=True)
+class ScoreCuts:
+    """Each cut is a risk, and flags the rows at or beyond it. The first flags them all."""
+
+    risks: Floats  # ascending
+    scores: WeightedValues
+
+    def passed(self, risks: Floats) -> Floats:
+        """The weight that each risk leaves unflagged."""
+        return self.scores.before(np.searchsorted(self.scores.values, risks))
+
+    def nearest(self, risks: Floats) -> Floats:
+        """For each risk, the cut that flags the most nearly the same rows."""
+        distances = np.abs(self.passed(risks)[:, None] - self.passed(self.risks))
+        return self.risks[distances.argmin(axis=1)]
+
+    def allows(self, risk: float) -> bool:
+        """Whether this risk flags just the rows that some cut does, or none."""
+        return self.passed(np.array([risk])).item() in [*self.passed(self.risks), self.scores.total]
+
+    def floors_near(self, floors: Floats) -> Floats:
+        """The floors of bands, moved to the grid. Bands that would be too small are joined."""
+        return np.union1d(self.risks[:1], self.nearest(floors))
+
+
+@summary()
+def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
+    tally = gathering.need(score_tally, sample)
+    scores = tally.pooled
+    wanted = [
+        *_grade_floors(gathering, sample, scores),  # which cannot move
+        *certainty_cuts(tally.scale),
+        *given_cutoffs(gathering.config, tally.scale),
+        *scores.floors_above(scores.quantiles(10)[1:-1]),
+        *scores.decile_floors(),
+        *(risk for risk in _best_cutoffs(gathering, tally) if _is_shared(gathering, sample, scores, risk)),
+        *(scores.collapsed().values if scores.distinct() <= FEW_SCORES else scores.at_depths(CURVE_DEPTHS)),
+    ]
+    return choose_cuts(gathering, scored_passes(gathering), sample, scores, wanted, _own_scores)
+
+
+def given_cutoffs(config: Config, scale: ScoreScale) -> list[float]:
+    """The config's cut-offs as risks, or else even odds."""
+    if config.cutoffs:
+        return scale.turn(config.cutoffs).tolist()
+    return [scale.risk_at(0.5)] if scale.has_probability else []
+
+
+def certainty_cuts(scale: ScoreScale) -> list[float]:
+    """The cuts that part probabilities of exactly 0, and of exactly 1, from the rest."""
+    return [math.nextafter(scale.risk_at(0), math.inf), scale.risk_at(1)] if scale.is_share else []
+
+
+def choose_cuts(
+    gathering: Gathering,
+    passes: Passes,
+    sample: str,
+    scores: WeightedValues,
+    wanted: Sequence[float],
+    score_of: Callable[[Rows], Floats],
+) -> ScoreCuts:
+    """As many of the `wanted` cuts, most wanted first, as the rows allow. `score_of` gives the `scores` in a pass."""
+    positions = np.searchsorted(scores.values, wanted)
+    positions = positions[positions < len(scores)]
+    starts = np.union1d([0], positions)  # of the cells between all the wanted cuts
+    floors = scores.values[starts]
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        return {"score": Labels.numbered(np.searchsorted(floors[1:], score_of(rows), side="right"), len(floors))}
+
+    counts = scores.between(np.r_[starts, len(scores)])
+    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"score": counts})["score"]
+    least = gathering.config.privacy.least_rows
+    kept = starts[rules.cuts_to_keep(headcounts, np.searchsorted(starts, positions).tolist(), least)]
+    return ScoreCuts(np.array([_published(gathering, sample, scores, position) for position in kept]), scores)
+
+
+def _own_scores(rows: Rows) -> Floats:
+    assert rows.score is not None
+    return rows.score
+
+
+def _published(gathering: Gathering, sample: str, scores: WeightedValues, position: int) -> float:
+    """A cut just before this position: its score if enough rows share that, and else a round number."""
+    risk = float(scores.values[position])
+    if _is_shared(gathering, sample, scores, risk):
+        return risk
+    if position == 0:
+        return rules.rounded_outward(risk, up=False)
+    return rules.round_number_between(float(scores.values[position - 1]), risk)
+
+
+def _is_shared(gathering: Gathering, sample: str, scores: WeightedValues, risk: float) -> bool:
+    """Whether this very score surely belongs to enough people to be printed."""
+    tied = scores[np.searchsorted(scores.values, risk) : np.searchsorted(scores.values, risk, side="right")]
+    rows = effective_size(tied.total, float(tied.between(np.array([0, len(tied)]), squared=True)[0]))
+    return rows > (gathering.config.privacy.least_rows - 1) * most_rows_of_a_borrower(gathering, sample)
+
+
+def _best_cutoffs(gathering: Gathering, tally: Tally) -> list[float]:
+    """Each is an event's own score."""
+    if not (len(tally.events) and len(tally.others)):
+        return []
+    best = [ks(tally.runs).score]
+    if costs := gathering.config.costs:
+        best.append(cheapest_cutoff(tally.runs, costs.false_negative, costs.false_positive))
+    return [risk for risk in best if math.isfinite(risk)]
+
+
+def _grade_floors(gathering: Gathering, sample: str, scores: WeightedValues) -> list[float]:
+    """Where grades are bands of the score, their table cuts the rows at these risks."""
+    if not gathering.config.grade:
+        return []
+    levels = gathering.need(published_levels, sample)[sample]
+    sizes, name = levels.sizes[GRADE], levels.poolings[GRADE].name
+    grades = sorted(sizes, key=lambda grade: sizes[grade].total_risk / sizes[grade].weight)
+    floors = []
+    weight = total_risk = 0.0
+    for safer, riskier in pairwise(grades):
+        weight += sizes[safer].weight
+        total_risk += sizes[safer].total_risk
+        floor = float(scores.ranked(np.array([weight / scores.unit]))[0])
+        below = scores[: np.searchsorted(scores.values, floor)]
+        # Only the lowest scores add up to so little.
+        if name(safer) != name(riskier) and math.isclose(below.weighted_sum, total_risk, rel_tol=1e-9):
+            floors.append(floor)
+    return floors

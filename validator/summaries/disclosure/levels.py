@@ -1,0 +1,119 @@
+"""Segments, periods and grades as each sample publishes them. Passes by group see the rows under those names only."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.batches.groupings import GRADE, PERIOD, Grouping, groupings
+from validator.batches.rows import Batch, Floats, Rows
+from validator.config.model import Config
+from validator.config.spelling import name_key
+from validator.engines.passes import ChangedPasses, Passes
+from validator.models.inputs import NumericProfile
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.pooling import (
+    Pooling,
+    Sized,
+    in_natural_order,
+    join_ordered,
+    pool_unordered,
+    total_weights,
+)
+from validator.summaries.profile import feature_profile
+from validator.summaries.regression import scored_passes
+
+
+@dataclass(frozen=True)
+class PublishedLevels:
+    """One sample's."""
+
+    poolings: Mapping[Grouping, Pooling]
+    sizes: Mapping[Grouping, Sized]  # before pooling
+    scale: list[str]  # every grade before pooling, safest first
+    nameable: list[str]  # those on the config's scale, or else those that are large in some sample
+
+    def published_scale(self) -> list[str]:
+        """The scale under this sample's names, empty grades included."""
+        pooling = self.poolings[GRADE]
+        return pooling.published([grade for grade in self.scale if grade in self.nameable or grade in pooling.names])
+
+    def grade_counts(self) -> Floats:
+        """In every grade before pooling, for a measure of the whole scale."""
+        sizes = self.sizes[GRADE]
+        return np.array([sizes[grade].weight if grade in sizes else 0 for grade in self.scale])
+
+    def relabel(self, rows: Rows) -> Rows:
+        labels = {grouping: self.poolings[grouping].apply(held) for grouping, held in groupings(rows).items()}
+        segments = {column: labels[Grouping("segment", column)] for column in rows.segments}
+        return replace(rows, segments=segments, period=labels.get(PERIOD), grade=labels.get(GRADE))
+
+
+@summary("once")
+def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]:
+    config, samples = gathering.config, gathering.gathered.samples
+    if not (config.segments or config.date or config.grade):
+        return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
+    passes = scored_passes(gathering)
+    sizes = {sample: size_groups(gathering, passes, sample, groupings) for sample in samples}
+    scale = _grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
+    poolings: dict[str, dict[Grouping, Pooling]] = {sample: {} for sample in samples}
+    for grouping in sizes[samples[0]]:
+        by_sample = [sizes[sample][grouping] for sample in samples]
+        for sample, pooling in zip(samples, _pool(gathering, grouping, by_sample, scale), strict=True):
+            poolings[sample][grouping] = pooling
+    nameable = scale
+    if config.grade and not config.grade.order:
+        least = config.privacy.least_rows
+        large = {
+            grade for sized in sizes.values() for grade, size in sized[GRADE].items() if size.headcount.size >= least
+        }
+        nameable = [grade for grade in scale if grade in large]
+    return {sample: PublishedLevels(poolings[sample], sizes[sample], scale, nameable) for sample in samples}
+
+
+def published_passes(gathering: Gathering) -> Passes:
+    """Scored passes in which no segment, period or grade is small."""
+    levels = gathering.need(published_levels, gathering.gathered.reference)
+
+    def relabel_batch(batch: Batch, sample: str) -> Batch:
+        return replace(batch, rows=levels[sample].relabel(batch.rows))
+
+    return ChangedPasses(scored_passes(gathering), relabel_batch, lambda rows, sample: levels[sample].relabel(rows))
+
+
+def _pool(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], scale: list[str]) -> list[Pooling]:
+    """A column with two roles is pooled alike in both, or the one table less the other would show the small level."""
+    config = gathering.config
+    least = config.privacy.least_rows
+    if config.grade and (grouping == GRADE or name_key(grouping.column) == name_key(config.grade.column)):
+        return [join_ordered(sized, scale, least, name_small=bool(config.grade.order)) for sized in by_sample]
+    if grouping == PERIOD:
+        return [join_ordered(sized, in_natural_order(sized), least) for sized in by_sample]
+    weights = total_weights(by_sample)
+    poolings = [pool_unordered(sized, weights, least) for sized in by_sample]
+    if any(pooling.names for pooling in poolings) and _is_numeric_feature(gathering, grouping.column):
+        return [join_ordered(sized, in_natural_order(sized), least, name_small=False) for sized in by_sample]
+    return poolings
+
+
+def _is_numeric_feature(gathering: Gathering, column: str) -> bool:
+    if column not in (feature.column for feature in gathering.config.features):
+        return False
+    return isinstance(gathering.need(feature_profile, gathering.gathered.reference)[column], NumericProfile)
+
+
+def _grade_scale(config: Config, by_sample: Sequence[Sized]) -> list[str]:
+    """As the config orders the grades, or else by their mean score over all samples."""
+    assert config.grade is not None
+    if config.grade.order:
+        return config.grade.order
+    weights = total_weights(by_sample)
+    risks: dict[str, float] = defaultdict(float)
+    for sized in by_sample:
+        for grade, size in sized.items():
+            risks[grade] += size.total_risk
+    grades = in_natural_order({grade: size for sized in by_sample for grade, size in sized.items()})
+    return sorted(grades, key=lambda grade: float(f"{risks[grade] / weights[grade]:.10g}"))

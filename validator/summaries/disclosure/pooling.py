@@ -1,0 +1,70 @@
+"""The names under which a column's levels are published, where some are too small to stand alone."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from validator.batches.levels import natural_order
+from validator.batches.rows import MISSING, OTHER, Labels
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.headcounts import GroupSize
+from validator.summaries.disclosure.rules import NOBODY
+
+Sized = Mapping[str, GroupSize]  # by level
+
+
+@dataclass(frozen=True)
+class Pooling:
+    names: Mapping[str, str] = field(default_factory=dict)  # of the levels that were pooled or joined
+    taken_in: str = ""  # a level large enough to name, which is in "(other)" only to fill it
+
+    def name(self, level: str) -> str:
+        return self.names.get(level, level)
+
+    def published(self, levels: Sequence[str]) -> list[str]:
+        """Each name once, in the levels' order."""
+        return list(dict.fromkeys(map(self.name, levels)))
+
+    def apply(self, labels: Labels) -> Labels:
+        if self.names.keys().isdisjoint(labels.levels):
+            return labels
+        codes = {name: code for code, name in enumerate(self.published(labels.levels))}
+        new_codes = np.array([codes[self.name(level)] for level in labels.levels], labels.codes.dtype)
+        return Labels(new_codes.take(labels.codes), tuple(codes))
+
+
+def total_weights(samples: Sequence[Sized]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for sized in samples:
+        totals.update({level: size.weight for level, size in sized.items()})
+    return totals
+
+
+def pool_unordered(sized: Sized, weights: Mapping[str, float], least: int) -> Pooling:
+    """Small levels become "(other)". `weights` are of all samples, so that each gives up the same level to fill it."""
+    pooled = rules.levels_to_pool({level: size.headcount for level, size in sized.items()}, weights, least)
+    taken_in = next((level for level in pooled if sized[level].headcount.size >= least), "")
+    return Pooling(dict.fromkeys(pooled, OTHER), taken_in)
+
+
+def join_ordered(sized: Sized, order: Sequence[str], least: int, name_small: bool = True) -> Pooling:
+    """Small levels join a neighbour in this order. Without `name_small`, the joint name leaves theirs out."""
+    levels = [*order, MISSING]
+    headcounts = [sized[level].headcount if level in sized else NOBODY for level in levels]
+    starts = rules.neighbours_to_join_before_blanks(headcounts, least)
+    names: dict[str, str] = {}
+    for number, (start, stop) in enumerate(pairwise([*starts, len(levels)]), 1):
+        joined = levels[start:stop]
+        if not any(rules.is_small([headcount], least) for headcount in headcounts[start:stop]):
+            continue
+        large = [level for level in joined if level in sized and sized[level].headcount.size >= least]
+        unnamed = f"{rules.range_label(large)} and others" if large else f"(other {number})"
+        names |= dict.fromkeys(joined, rules.range_label(joined) if name_small else unnamed)
+    return Pooling(names)
+
+
+def in_natural_order(sized: Sized) -> list[str]:
+    return sorted(sized.keys() - {MISSING}, key=natural_order)

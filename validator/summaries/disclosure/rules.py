@@ -1,0 +1,146 @@
+"""The rules that keep every published group, and every difference of two, at the least size or empty."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from validator.batches.rows import MISSING
+
+
+@dataclass(frozen=True)
+class Headcount:
+    """How many people are behind a group. It is exact below the least size, and beyond it only known to be enough."""
+
+    counted: float = 0
+    borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers)
+
+    @property
+    def size(self) -> float:
+        return self.counted + len(self.borrowers)
+
+
+NOBODY = Headcount()
+
+
+def is_small(groups: Iterable[Headcount], least: int) -> bool:
+    """Whether these groups together hold somebody, but too few to publish."""
+    together = NOBODY
+    for group in groups:
+        together += group
+        if together.size >= least:
+            return False
+    return together.size > 0
+
+
+def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, float], least: int) -> list[str]:
+    """The small levels, and where they are too few even together, the least of the others by `sizes`."""
+    pooled = [level for level, headcount in headcounts.items() if is_small([headcount], least)]
+    if is_small((headcounts[level] for level in pooled), least):
+        large = [level for level, headcount in headcounts.items() if headcount.size >= least]
+        pooled += sorted(large, key=lambda level: (sizes[level], level))[:1]
+    return pooled
+
+
+def neighbours_to_join(headcounts: Sequence[Headcount], least: int) -> list[int]:
+    """Where each published group begins among groups in order. A small one joins the next, or at the end the last."""
+    starts = []
+    open_group = NOBODY
+    for place, headcount in enumerate(headcounts):
+        if not is_small([open_group], least):
+            starts.append(place)
+            open_group = NOBODY
+        open_group += headcount
+    while len(starts) > 1 and is_small(headcounts[starts[-1] :], least):
+        starts.pop()
+    return starts
+
+
+def neighbours_to_join_before_blanks(headcounts: Sequence[Headcount], least: int) -> list[int]:
+    """The same where the last group holds the blanks, which join the others only if they must."""
+    *filled, blanks = headcounts
+    if is_small([blanks], least) or is_small(filled, least):
+        starts = neighbours_to_join(filled, least) or [0]
+        while len(starts) > 1 and not any(group.size for group in filled[starts[-1] :]):
+            starts.pop()  # an empty group would leave the blanks alone
+        return starts
+    return [*neighbours_to_join(filled, least), len(filled)]
+
+
+def places_of(starts: Sequence[int], size: int) -> np.ndarray:
+    """For each of `size` groups in order, the joined group that it falls in."""
+    return np.searchsorted(starts, np.arange(size), side="right") - 1
+
+
+def range_label(levels: Sequence[str]) -> str:
+    """The name of neighbours that were joined: "F to G"."""
+    filled = [level for level in levels if level != MISSING]
+    ends = " to ".join(dict.fromkeys([*filled[:1], *filled[-1:]]))
+    return " or ".join(filter(None, [ends, MISSING if MISSING in levels else ""]))
+
+
+def cuts_to_keep(headcounts: Sequence[Headcount], wanted: Iterable[int], least: int) -> list[int]:
+    """Of the `wanted` cuts between cells in order, most wanted first, those that leave no stretch small.
+
+    Cut k lies just before cell k. Cut 0 is always kept.
+    """
+    kept = [0, len(headcounts)]
+    for cut in wanted:
+        place = bisect_left(kept, cut)
+        if kept[place] == cut:
+            continue
+        below, above = headcounts[kept[place - 1] : cut], headcounts[cut : kept[place]]
+        if not is_small(below, least) and not is_small(above, least):
+            kept.insert(place, cut)
+    return kept[:-1]
+
+
+def cells_to_withhold(table: Sequence[Sequence[Headcount]], sizes: np.ndarray, least: int) -> np.ndarray:
+    """The small cells of a table whose margins are known, and the least others that keep them from being deduced."""
+    rows, columns = sizes.shape
+    withheld = np.zeros(sizes.shape, bool)
+    for row, column in product(range(rows), range(columns)):
+        withheld[row, column] = is_small([table[row][column]], least)
+    lines = [[(row, column) for column in range(columns)] for row in range(rows)]
+    lines += [[(row, column) for row in range(rows)] for column in range(columns)]
+    settled = False
+    while not settled:
+        settled = True
+        for line in lines:
+            shown = [cell for cell in line if sizes[cell] and not withheld[cell]]
+            hidden = [cell for cell in line if withheld[cell]]
+            # A lone withheld cell is its margin less the rest, and would give away the one that it hides.
+            if shown and (len(hidden) == 1 or is_small((table[row][column] for row, column in hidden), least)):
+                withheld[min(shown, key=sizes.__getitem__)] = True
+                settled = False
+    return withheld
+
+
+def round_number_between(below: float, above: float) -> float:
+    """The number with the fewest digits that is over `below` and at most `above`.
+
+    It cuts the rows where `above` does, and does not say what any row's value is.
+    """
+    if below < 0 <= above:
+        return 0.0
+    first = -math.floor(math.log10(max(abs(below), abs(above))))
+    candidates = (round((below + above) / 2, places) for places in range(first, first + 17))
+    return next((candidate for candidate in candidates if below < candidate <= above), above)
+
+
+def rounded_outward(value: float, up: bool) -> float:
+    """To two significant digits, for a figure that is near one row's own value."""
+    if not value:
+        return 0.0
+    places = 1 - math.floor(math.log10(abs(value)))
+    nearest = round(value, places)
+    if nearest == value or (nearest > value) == up:
+        return nearest
+    return round(nearest + (1 if up else -1) * 10.0**-places, places)
