@@ -246,4 +246,4 @@ def test_a_round_number_cuts_where_the_score_does():
 
 def test_a_grade_column_that_is_all_blank_crashes_no_check():
     results = review(book(300).assign(grade=None), grade={"column": "grade", "previous": "previous"})
-    assert result(results, "grade_order").status == "not_assessed"
+    assert {one.status for one in results.checks if one.area == "grades"} == {"not_assessed"}
