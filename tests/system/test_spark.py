@@ -252,6 +252,13 @@ def test_an_identifier_is_never_shown(loans):
     assert "23457" not in message
 
 
+def test_sparks_own_failure_quotes_no_cell(loans):
+    failing = loans.withColumn("pd", sql.expr("double(raise_error(concat('borrower ', sample)))"))
+    with pytest.raises(RuntimeError, match="Spark failed while reading DataFrame: ") as caught:
+        validate(PLAIN, failing)
+    assert "borrower" not in str(caught.value)
+
+
 def test_what_spark_cannot_open_is_refused_in_one_line(spark, tmp_path):
     (tmp_path / "broken.parquet").write_text("not Parquet")
     for dataset, cause in [

@@ -82,7 +82,7 @@ class SparkEngine(ExitStack):
         self.progress(f"Reading {source.table.name} on Spark")
         with explaining_faults(source.table.name):
             objects = self._cache(source.normalised(opened.rows, self._samples))
-        objects = source.merge_totals(objects)
+            objects = source.merge_totals(objects)
         self._by_source.append(objects)
         for sample in source.plan.samples:
             self._by_sample[sample] = objects.with_key(self._samples.index(sample))

@@ -20,6 +20,7 @@ from validator.errors import ConfigError, DataError, InputError
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.readers import NOT_TEXT, PARQUET
+from validator.text import listing
 
 # The conditions that mean a fault in the data and not in the cluster, each with its fix.
 FAULTS = {
@@ -36,11 +37,12 @@ FAULTS = {
         "a file is damaged or incomplete, or its types differ from the others'."
     ),
 }
+ERROR_NAME = re.compile(r"^\[[A-Z_.]+\]|\b[A-Z]\w+(?:Exception|Error)(?=:)")
 
 
 @contextmanager
 def explaining_faults(name: str) -> Iterator[None]:
-    """Spark's own message is not shown, as it comes with a Java trace and may hold a credential."""
+    """Spark's own message is not shown, as it comes with a Java trace and may hold a credential or a cell."""
     try:
         yield
     except InputError:
@@ -49,6 +51,9 @@ def explaining_faults(name: str) -> Iterator[None]:
         for conditions, cause in FAULTS.items():
             if found := re.search(rf"({conditions})[\w.]*", str(error)):
                 raise DataError(f"{name} cannot be read ({found[0]}): {cause}") from error
+        if type(error).__module__.startswith(("pyspark", "py4j")):
+            kinds = dict.fromkeys(ERROR_NAME.findall(str(error)) or [type(error).__name__])
+            raise RuntimeError(f"Spark failed while reading {name}: {listing(kinds, 4)}") from error
         raise
 
 

@@ -1,5 +1,6 @@
 """Parquet on Spark, by the local engine's rules: the same files, partition values and time zones."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -79,23 +80,24 @@ class SparkParquetTable(SparkFrameTable):
             self._require(unquote(uri), names, _read(spark, [unquote(uri)]).columns)
 
     def _require(self, file: str, columns: Iterable[str], present: Iterable[str]) -> None:
-        for column in sorted(set(columns) - set(present)):
-            raise DataError(f"{self.name}/{self._member(file)} has no column {quoted(column)}, unlike the other files.")
+        if missing := set(columns) - set(present):
+            raise DataError(f"{self.name}/{self._member(file)} has no column {quoted(min(missing))}, unlike the rest.")
 
     def adopt_zones(self, schemas: Iterable[pa.Schema]) -> None:
         """Spark drops the zone that a file stores with its timestamps."""
-        zones: dict[str, set[str]] = {column: set() for column in self.zones}
+        zones_by_name = defaultdict(set)
         for schema in schemas:
-            for column in zones:
-                stored_type = schema.field(self.header[int(column)]).type
-                zones[column].add(getattr(stored_type, "tz", None) or "UTC")
-        for column, found in zones.items():
-            if len(found) > 1:
+            for field in schema:
+                zones_by_name[field.name.lower()].add(getattr(field.type, "tz", None) or "UTC")
+        for column in self.zones:
+            name = self.header[int(column)]
+            zones = zones_by_name[name.lower()]
+            if len(zones) > 1:
                 raise DataError(
-                    f"{self.name}: the files give column {quoted(self.header[int(column)])} different time zones, "
-                    "which Spark cannot keep apart. Save them in one zone, or use the local engine."
+                    f"{self.name}: the files give column {quoted(name)} different time zones, which Spark cannot "
+                    "keep apart. Save them in one zone, or use the local engine."
                 )
-            self.zones[column] = found.pop()
+            self.zones[column] = zones.pop()
 
     def _hashed_columns(self) -> list[Column]:
         partition_folders = sql.expr("regexp_extract_all(place.file_path, '([^/]*=[^/]*)/')")
