@@ -33,7 +33,7 @@ FAULTS = {
     ),
     "exceeds the max length": "Spark cannot look up the time zone of so large a file. Name it in dataset.table.",
     "UnsupportedFileSystem|FileSystem not found": "Spark has no connector for this storage. Add it with --packages.",
-    "FAILED_READ_FILE|CANNOT_READ_FILE|ParquetDecodingException|SchemaColumnConvertNotSupported": (
+    "FAILED_READ_FILE|CANNOT_READ_FILE|not a Parquet file|ParquetDecodingException|SchemaColumnConvertNot": (
         "a file is damaged or incomplete, or its types differ from the others'."
     ),
 }
