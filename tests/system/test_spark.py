@@ -73,7 +73,7 @@ def test_csv_agrees_and_leaves_the_session_as_it_was(spark, folder, expected):
     assert_agree(found, expected)
     assert str(folder) not in json.dumps(found)
     assert found["digest"] == results(FULL | {"dataset": str(folder / "loans.csv")})["digest"]
-    assert len(spark.sparkContext.statusTracker()._jtracker.getExecutorInfos()) == 3  # the driver is listed too
+    assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # the driver is listed too
     assert not spark.catalog.listTables()
     assert not cached(spark)
 
