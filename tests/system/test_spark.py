@@ -278,7 +278,7 @@ def test_executors_with_another_polars_are_refused(loans, monkeypatch):
 
 
 RUN_AND_COMPARE_STATE = """
-import os, signal, warnings
+import os, signal, sys, warnings
 import polars, pyspark, validator.api
 from validator.cli import main
 
@@ -287,7 +287,7 @@ def state():
     return dict(os.environ), signal.getsignal(signal.SIGINT), filters, pyspark.SparkContext._gateway
 
 before = state()
-code = main()
+code = main(sys.argv[1:])
 assert state() == before
 raise SystemExit(code)
 """
