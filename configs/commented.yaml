@@ -36,6 +36,8 @@ target:                               # short form, for 0/1 or true/false: `targ
   # For a table of counts, these two in place of all the above:
   # events: defaults
   # trials: obligors
+  # window: 12                        # months from `date`; a row whose window is still open counts toward stability only
+  # as_of: 2025-12-31                 # the day up to which outcomes are known
 
 score:                                # short form, for a probability: `score: pd`
   column: pd
@@ -55,6 +57,9 @@ samples:                              # without this there is one sample, named 
     where: {sample: out-of-time}
     role: validation                  # the default; these samples decide the verdict
     # dataset: loans_2025.parquet     # or a data set of its own, in either form
+  # latest:
+  #   where: {opened: {from: 2025-01, to: 2025-03}}   # dates or numbers; both ends count, and a month means all of it
+  #   role: monitoring                # scores without outcomes. With no `target`, every sample is without them
 
 # weight:
 #   column: weight

@@ -18,7 +18,10 @@ from validator.demo import write_demo
 ROOT = Path(__file__).parents[2]
 COMMENTED = ROOT / "configs" / "commented.yaml"
 KEYS = {
-    key for settings in model.Settings.__subclasses__() if settings is not model.Job for key in settings.model_fields
+    field.alias or key
+    for settings in model.Settings.__subclasses__()
+    if settings is not model.Job
+    for key, field in settings.model_fields.items()
 }
 
 

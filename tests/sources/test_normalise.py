@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -58,7 +59,8 @@ def test_a_row_is_excluded_for_the_first_reason_that_applies(csv):
         "missing weight": (1, 0),
         "zero weight": (1, 0),
     }
-    assert (batch.without_outcome.score.tolist(), batch.without_outcome.weight.tolist()) == ([-550], [5])
+    assert batch.population_only.weight.tolist() == [5, 4, 6, 7]
+    assert np.nan_to_num(batch.population_only.score).tolist() == [-550, 0, 0, 0]
     config["target"]["indeterminate_as"] = "non_event"
     assert csv("\n".join(["y,s,w", *rows]), **config).column("outcome") == [False, False, True]
 

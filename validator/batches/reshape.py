@@ -1,11 +1,12 @@
 """Choosing, joining and weighting rows."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from validator.batches.rows import Floats, Labels, Rows
+from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE, WeightedValues
 
 
@@ -38,6 +39,12 @@ def concat(parts: Sequence[Rows]) -> Rows:
         return Labels(np.concatenate([positions(column, levels) for column in columns]), levels)
 
     return _combine(parts, join, sum(map(len, parts)))
+
+
+def population(batch: Batch) -> Rows:
+    """Every row, with an outcome or without, and no outcomes."""
+    rows = replace(batch.rows, outcome=None)
+    return rows if batch.population_only is None else concat([rows, batch.population_only])
 
 
 def by_borrower(rows: Rows) -> Rows:

@@ -30,7 +30,7 @@ class Labels:
 
 @dataclass(frozen=True)
 class Rows:
-    """The usable rows of one batch of one sample. Arrays are contiguous, equally long and never written to."""
+    """Some rows of one batch of one sample. Arrays are contiguous, equally long and never written to."""
 
     size: int
     outcome: Any = None  # an array whose type the kind of outcome decides, or None where no outcome is known
@@ -52,13 +52,16 @@ class Rows:
 class Batch:
     """One sample's share of one part of a source."""
 
-    rows: Rows
+    rows: Rows  # those with a score and an outcome, on which performance is measured
     rows_read: int  # the sample's lines, used or not; empty lines do not count
     # Lines left out and their weight, by reason. A line has the first that applies of: "missing outcome",
-    # "indeterminate outcome", "missing score", "no-score code", "missing weight", "zero weight".
+    # "indeterminate outcome", "missing score", "no-score code", "missing weight", "zero weight", "missing date",
+    # "open outcome window". In a sample that reads no outcomes, `rows` is empty, yet no line is left out for that.
     excluded_rows: Counter[str] = field(default_factory=Counter)
     excluded_weight: Mapping[str, float] = field(default_factory=dict)
-    without_outcome: Rows | None = None  # scored rows whose outcome is indeterminate: they are part of the population
+    # The rest of the population: rows that lack an outcome or a score. `outcome` is None, and `score` may be NaN.
+    population_only: Rows | None = None
+    blank_outcomes: Rows | None = None  # the period and weight of each line whose outcome is missing, if dated
 
 
 class Source(Protocol):

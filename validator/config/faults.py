@@ -42,7 +42,7 @@ def invalid(error: ValidationError) -> Iterator[Fault]:
     for fault in error.errors():
         key, kind, value, context = fault["loc"], fault["type"], fault["input"], fault.get("ctx", {})
         owner = settings_at(key[:-1])
-        fields = owner.model_fields if owner else {}
+        fields = {field.alias or name: field for name, field in owner.model_fields.items()} if owner else {}
         given = f", not {quoted(value)}" if isinstance(value, str) else ""
         if kind == "extra_forbidden":
             misplaced = len(key) > 1 and key[-1] in Config.model_fields
@@ -79,6 +79,8 @@ def contradictions(config: Config, checks: Collection[str], has_data: bool, brok
         for index, cutoff in enumerate(config.cutoffs):
             if not 0 <= cutoff <= ceiling:
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
+    if not broken & {"target", "date", "samples", "score", "features"}:
+        yield from _outcomes(config)
     yield from _columns(config)
     if not broken:
         labels = set(map(name_key, case_sensitive_columns(config)))
@@ -119,11 +121,21 @@ def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
             yield ("dataset",), "is required: the file with the scored data."
 
 
+def _outcomes(config: Config) -> Iterator[Fault]:
+    if config.target and config.target.window and not config.date:
+        yield ("target", "window"), "needs `date` too: the column with the day on which each row's window opens."
+    if not any(map(config.reads_outcomes, config.samples)):
+        if config.features and not config.score:
+            yield ("target",), "is required to fit a model to the features, with a sample that is not monitoring."
+        elif config.score and len(config.samples) == 1 and not config.date:
+            yield ("target",), "is required. To review stability without outcomes, give `date` or a second sample."
+
+
 def _columns(config: Config) -> Iterator[Fault]:
     """A column listed twice, or used in two ways that cannot both be meant."""
     outcomes = set(map(name_key, columns_read_as(config, ReadAs.OUTCOME)))
     identifier = name_key(config.id) if config.id else None
-    if config.target.trials and config.weight and config.weight.kind == "sampling":
+    if config.is_table_of_counts and config.weight and config.weight.kind == "sampling":
         yield ("weight",), "sampling weights need one row for each observation, not a table of counts."
     for name, sample in config.samples.items():
         if identifier and identifier in map(name_key, sample.where):

@@ -87,7 +87,7 @@ def _long_forms(node: Any, key: Key) -> Any:
     if isinstance(node, list):
         return [_long_forms(item, (*key, index)) for index, item in enumerate(node)]
     if not isinstance(node, dict):
-        return {} if node is None and settings and key[0] == "samples" else node
+        return {} if node is None and settings and key[:-1] == ("samples",) else node
     # An empty colour is an unquoted one that YAML took for a comment: it stays, to be reported.
     optional = settings.model_fields.keys() - {"colour"} if settings else ()
     return {
@@ -162,7 +162,7 @@ def _validated(tree: dict[str, Any], document: Document) -> tuple[Config, set[st
     meant = {closest(name, Config.model_fields) or name for name in broken - Config.model_fields.keys()}
     document.faults += [(key, problem) for key, problem in faults if key[0] in tree or key[0] not in meant]
     sound = {name: value for name, value in tree.items() if name not in broken}
-    return Config.model_validate({"target": "(at fault)"} | sound), broken | meant
+    return Config.model_validate(sound), broken | meant
 
 
 def _policy(

@@ -34,7 +34,7 @@ class Privacy(Settings):
 class Config(Settings):
     model: Model = key(Model.model_construct(), "What is being validated.")
     dataset: Dataset | None = key(None, "The scored data.")
-    target: Target = key(..., "The observed outcome.")
+    target: Target | None = key(None, "The observed outcome. Without it, only stability is reviewed.")
     score: Score | None = key(None, "The model's output. Without it, a regression on the features is validated.")
     samples: dict[Name, Sample] = key(
         {"validation": Sample.model_construct()}, "The samples, by name.", min_length=1, max_length=MOST_SAMPLES
@@ -60,6 +60,13 @@ class Config(Settings):
     report: Appearance = key(Appearance.model_construct(), "The look of the report.")
     review: Review = key(Review.model_construct(), "The validator's own text, responses, overrides and sign-off.")
     signature: Signature | None = key(None, "Signs the PDF. Needs the `sign` extra.")
+
+    def reads_outcomes(self, sample: str) -> bool:
+        return self.target is not None and self.samples[sample].role != "monitoring"
+
+    @property
+    def is_table_of_counts(self) -> bool:
+        return bool(self.target and self.target.trials)
 
     @field_validator("skip", mode="before")
     @classmethod

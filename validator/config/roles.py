@@ -1,6 +1,6 @@
 """The roles that a column can play: which key of the config names it, how it is read and where its values go."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -82,7 +82,7 @@ def columns_read_as(config: Config, *ways: ReadAs) -> dict[str, str]:
 
 def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
     """The columns that are read as typed, features and outcomes aside."""
-    filters = {column: f"samples.{name}.where" for name in samples for column in config.samples[name].where}
+    filters = {column: f"samples.{name}.where" for name in samples for column in config.samples[name].values}
     return filters | columns_read_as(config, *AS_TYPED)
 
 
@@ -99,9 +99,13 @@ def case_sensitive_columns(config: Config) -> set[str]:
     return columns - columns_read_as(config, ReadAs.OUTCOME).keys()
 
 
-def wanted_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
+def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:
     """All that is read for these samples."""
-    wanted = columns_read_as(config, ReadAs.OUTCOME, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
+    wanted = columns_read_as(config, ReadAs.OUTCOME)
+    if not any(map(config.reads_outcomes, samples)):  # a table of counts still needs each line's size
+        wanted = {column: key for column, key in wanted.items() if key == "target.trials"}
+    wanted |= {column: f"samples.{name}.where" for name in samples for column in config.samples[name].ranges}
+    wanted |= columns_read_as(config, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
     for column in wanted:
         if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
             raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")

@@ -1,10 +1,12 @@
 """The observed outcome, and the report's words for it."""
 
 import re
+from datetime import date
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from validator.config.days import days_of, months_before
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.spelling import label_key
 
@@ -18,6 +20,31 @@ class Target(Settings):
     indeterminate_as: Literal["excluded", "non_event"] = key("excluded", "How indeterminate rows are counted.")
     events: Name | None = key(None, "For a table of counts: the column with the number of events.")
     trials: Name | None = key(None, "For a table of counts: the column with the number of observations.")
+    window: int | None = key(None, "The outcome window, in months from each row's date.", ge=1, le=600)
+    as_of: str | None = key(None, "The day up to which outcomes are known. A window that ends later is still open.")
+
+    @field_validator("as_of")
+    @classmethod
+    def _last_day(cls, text: str | None) -> str | None:
+        if text is None:
+            return None
+        days = days_of(text)
+        if not days or days[0].year < 1900:
+            raise ValueError("must be a date such as 2026-09-30, or a month such as 2026-09, which means its end")
+        return days[1].isoformat()
+
+    @model_validator(mode="after")
+    def _window_has_an_end(self) -> Self:
+        if self.as_of and not self.window:
+            raise ValueError("as_of needs window too: the months in which a row's outcome is observed")
+        if self.window and not self.as_of:
+            raise ValueError("window needs as_of too: the day up to which outcomes are known")
+        return self
+
+    @property
+    def last_closed_day(self) -> date | None:
+        """A row with a later date has no outcome yet."""
+        return months_before(date.fromisoformat(self.as_of), self.window) if self.window and self.as_of else None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

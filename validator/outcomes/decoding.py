@@ -12,6 +12,7 @@ from validator.batches.rows import Floats, Rows
 
 Mask = NDArray[np.bool_]
 MISSING_OUTCOME = "missing outcome"
+OPEN_WINDOW = "open outcome window"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,6 @@ class DecodedLines:
     outcome: Any  # becomes `Rows.outcome`
     weight: Floats | None  # becomes `Rows.weight`
     excluded: Mapping[str, Mask] = field(default_factory=dict)  # the lines without an outcome, by reason
-    in_population: Mask | None = None  # those of them that still count toward stability
     counts: Mapping[str, Floats] = field(default_factory=dict)  # in a table of counts, by column, the lines' size last
 
 
@@ -77,6 +77,10 @@ class Decoder:
 
     def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
         return DecodedLines(None, weight)
+
+    def sizes(self, cells: Cells, weight: Floats | None) -> Floats | None:
+        """The weight in the population of lines whose outcomes are not read."""
+        return weight
 
     def expand(self, rows: Rows) -> Rows:
         """The rows that the usable lines stand for, where that is not one each."""

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from numpy.typing import DTypeLike
+
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.config.model import Config
-from validator.config.target import Target
+from validator.config.target import Target, Words
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.groups import Groups
 
@@ -25,6 +26,8 @@ class OutcomeKind:
     """The functions run on executors too. Each `bool` says whether the weights are sampling weights."""
 
     name: str
+    # The type of `Rows.outcome`.
+    dtype: DTypeLike
     # A new decoder, for one data set's outcomes.
     decoder: Callable[[Target], Decoder]
     # The outcomes summed by label, as `Sums` that have `n` and `effective_n`.
@@ -37,4 +40,4 @@ class OutcomeKind:
     # From the whole sample's tally, the function that gives any of its rows' shares in the errors.
     error_shares: Callable[[Any], Callable[[Rows], ErrorShares]]
     # The sentences that say how the outcome was read.
-    describe: Callable[[Config], Iterator[str]]
+    describe: Callable[[Target, Words], Iterator[str]]

@@ -2,10 +2,12 @@
 
 from validator.config.model import Config
 from validator.outcomes.binary import decoding, measures, tally, wording
+from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
 
 BINARY = OutcomeKind(
     name="binary",
+    dtype=bool,
     decoder=decoding.binary_decoder,
     sum_by_label=measures.class_counts,
     collect=tally.TallyCollector.of,
@@ -18,3 +20,7 @@ BINARY = OutcomeKind(
 
 def kind_of(config: Config) -> OutcomeKind:
     return BINARY
+
+
+def decoder_of(config: Config) -> Decoder:
+    return kind_of(config).decoder(config.target) if config.target else Decoder()

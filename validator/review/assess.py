@@ -58,8 +58,11 @@ def assess(job: Job, engine: Engine) -> Results:
 
 
 def _unnamed(job: Job) -> str:
-    target = job.config.target.column or job.config.target.events
-    return f"Score “{job.config.score.column}”" if job.config.score else f"Logistic model of “{target}”"
+    score, target = job.config.score, job.config.target
+    if score:
+        return f"Score “{score.column}”"
+    assert target is not None
+    return f"Logistic model of “{target.column or target.events}”"
 
 
 def _record(sample: SampleSummaries) -> SampleRecord:

@@ -38,7 +38,8 @@ def _score(score: Score) -> str:
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
-    yield from kind_of(config).describe(config)
+    if config.target:
+        yield from kind_of(config).describe(config.target, config.words)
     if config.score:
         yield f"The score is {_score(config.score)}."
     else:

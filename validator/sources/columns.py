@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from validator.batches.rows import MISSING, Floats, Labels, Rows
-from validator.config.book import Date
+from validator.batches.rows import Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import Score
 from validator.config.spelling import quoted, suggestion
 from validator.outcomes.decoding import Mask
-from validator.sources.cells import dates, numbers
+from validator.sources.cells import numbers
 from validator.sources.cells.labels import Codes, as_text, encode, split
 from validator.sources.lines import CellError, RawLines
 
@@ -36,7 +35,7 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
         case ReadAs.GRADE | ReadAs.PREVIOUS_GRADE:
             return _grades(lines, role, column)
         case ReadAs.PERIOD:
-            return _periods(lines, settings)
+            return merged_labels(*lines.periods(column, settings.period))
         case ReadAs.IDENTIFIER:
             return _borrowers(lines, column)
         case ReadAs.OUTCOME:
@@ -83,7 +82,7 @@ def refuse_many_levels(role: ColumnRole, column: str, levels: int) -> None:
 def _labels(lines: RawLines, role: ColumnRole, column: str, label_of: Callable[[str], str]) -> Labels:
     codes, texts = encode(lines.frame[column])
     refuse_many_levels(role, column, len(set(texts)))
-    return _labelled(lines, column, codes, texts, label_of)
+    return merged_labels(codes, lines.labelled(column, codes, texts, label_of))
 
 
 def _grades(lines: RawLines, role: ColumnRole, column: str) -> Labels:
@@ -99,34 +98,6 @@ def _grades(lines: RawLines, role: ColumnRole, column: str) -> Labels:
         return plan.shown(column, text)
 
     return _labels(lines, role, column, grade_of)
-
-
-def _periods(lines: RawLines, date: Date) -> Labels:
-    cells = dates.without_time(lines.frame[date.column])
-    date_format = None if cells.dtype == pl.Date else lines.plan.date_format  # true dates need none
-
-    def period_of(text: str) -> str:
-        if text.lower() in numbers.NO_NUMBER or text == "NaT":
-            return ""
-        return dates.period(text, date.period, lines.plan.date_orders, date_format)
-
-    codes, texts = encode(cells)
-    return _labelled(lines, date.column, codes, texts, period_of)
-
-
-def _labelled(lines: RawLines, column: str, codes: Codes, texts: list[str], label_of: Callable[[str], str]) -> Labels:
-    """Labels from reading each distinct text, where a ValueError says what is wrong with one."""
-    labels = []
-    problems = {}
-    for code, text in enumerate(texts):
-        try:
-            labels.append(label_of(text) or MISSING)
-        except ValueError as error:
-            problems[code] = str(error)
-    if problems:
-        wrong = np.isin(codes, list(problems))
-        lines.refuse(column, wrong, problems[int(codes[wrong.argmax()])])
-    return merged_labels(codes, labels)
 
 
 def merged_labels(codes: Codes, labels: list[str]) -> Labels:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from validator.batches.reshape import positions
-from validator.batches.rows import MISSING, Batch, Floats, Labels
+from validator.batches.reshape import population, positions
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ReadAs
 from validator.config.spelling import quoted
@@ -68,19 +68,20 @@ class IdentifierSearch:
         return cls(config, values, periods, may_be_panel)
 
     def measure(self, batch: Batch) -> dict[str, dict]:
-        fields = label_fields(self.config, batch.rows)
+        rows = population(batch)
+        fields = label_fields(self.config, rows)
         columns = {column: labels for role, column, labels in fields if role.read_as != ReadAs.PERIOD}
-        return {column: self._measure(batch, column, columns[column]) for column in self.values}
+        return {column: self._measure(rows, column, columns[column]) for column in self.values}
 
-    def _measure(self, batch: Batch, column: str, labels: Labels) -> dict:
+    def _measure(self, rows: Rows, column: str, labels: Labels) -> dict:
         """Each array has an entry for each value, and a last one for the blank."""
-        rows = batch.rows
         codes = positions(labels, self.values[column]).astype(np.intp)
         size = len(self.values[column]) + 1
-        counted = bool(self.config.target.trials)
+        counted = self.config.is_table_of_counts
         # A weight may be anything, an amount included, so only a table of counts says how many a row stands for.
         observations = rows.weight if counted and rows.weight is not None else np.ones(len(rows))
-        traits = {"borrower": rows.borrower, "score": rows.score, "weight": None if counted else rows.weight}
+        score = None if rows.score is None else np.nan_to_num(rows.score, nan=np.inf)
+        traits = {"borrower": rows.borrower, "score": score, "weight": None if counted else rows.weight}
         found: dict = {name: Span.of(trait, codes, size) for name, trait in traits.items() if trait is not None}
         found["rows"] = np.bincount(codes, observations, size).astype(float)
         if column in self.may_be_panel and rows.period is not None:

@@ -1,17 +1,18 @@
 """Some raw lines of a data set: choosing among them, reading their cells, and refusing a cell by its place."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from validator.batches.rows import Floats
+from validator.batches.rows import MISSING, Floats
+from validator.config.days import days_of
 from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.outcomes.decoding import CellValue, Mask
-from validator.sources.cells import numbers
+from validator.sources.cells import dates, numbers
 from validator.sources.cells.labels import MIXED, Codes, as_text, encode, simplified, split
 from validator.sources.plan import Plan
 
@@ -34,6 +35,7 @@ class RawLines:
     frame: pl.DataFrame
     plan: Plan
     positions: NDArray[np.intp] | None = None  # of these lines in the raw frame, if they are not all of it
+    lenient: bool = False  # a cell that cannot be read counts as blank
 
     @classmethod
     def of(cls, raw: pl.DataFrame, plan: Plan) -> "RawLines":
@@ -49,11 +51,11 @@ class RawLines:
         if keep.all():
             return self
         positions = np.flatnonzero(keep) if self.positions is None else self.positions[keep]
-        return RawLines(self.frame.filter(pl.Series(keep)), self.plan, positions)
+        return replace(self, frame=self.frame.filter(pl.Series(keep)), positions=positions)
 
     def refuse(self, column: str, wrong: Mask, problem: str) -> None:
         """Raises for the first wrong cell, if there is one. An identifier is never shown."""
-        if not wrong.any():
+        if self.lenient or not wrong.any():
             return
         row = int(wrong.argmax())
         cell = as_text(self.frame[column].slice(row, 1))[0]
@@ -61,28 +63,45 @@ class RawLines:
         position = row if self.positions is None else int(self.positions[row])
         raise CellError(f"column {quoted(column)}: {value} {problem}", position)
 
-    def samples(self) -> dict[str, Mask]:
-        """Each sample's lines."""
-        wheres = {name: self.plan.config.samples[name].where for name in self.plan.samples}
-        coded = {column: self.values(column) for column in set().union(*wheres.values())}
-
-        def matches(column: str, asked: Sequence[str]) -> Mask:
-            codes, values = coded[column]
-            keys = {self.plan.key(column, value) for value in asked}
-            return np.array([bool(keys & value.keys) for value in values], bool).take(codes)
-
-        masks = {name: np.ones(len(self), bool) for name in wheres}
-        for name, where in wheres.items():
-            for column, asked in where.items():
-                masks[name] &= matches(column, asked)
-        return masks
-
     def values(self, column: str) -> tuple[Codes, list[CellValue]]:
         codes, texts = encode(self.frame[column])
         return codes, [self.plan.value(column, text) for text in texts]
 
     def labelled_values(self, column: str) -> list[CellValue]:
         return [self.plan.value(column, code) for code in self.plan.value_labels.get(column, {})]
+
+    def labelled(self, column: str, codes: Codes, texts: list[str], label_of: Callable[[str], str]) -> list[str]:
+        """A label for each distinct text, where a ValueError says what is wrong with one."""
+        labels = []
+        problems = {}
+        for code, text in enumerate(texts):
+            try:
+                labels.append(label_of(text) or MISSING)
+            except ValueError as error:
+                labels.append(MISSING)
+                problems[code] = str(error)
+        if problems:
+            wrong = np.isin(codes, list(problems))
+            self.refuse(column, wrong, problems[int(codes[wrong.argmax()])])
+        return labels
+
+    def periods(self, column: str, length: str | None) -> tuple[Codes, list[str]]:
+        """A code for each line, and each code's period. With no `length`, the shortest that its date names."""
+        cells = dates.without_time(self.frame[column])
+        date_format = None if cells.dtype == pl.Date else self.plan.date_format  # true dates need none
+        orders = self.plan.date_orders[column]
+
+        def period_of(text: str) -> str:
+            return "" if dates.is_blank(text) else dates.period(text, length, orders, date_format)
+
+        codes, texts = encode(cells)
+        return codes, self.labelled(column, codes, texts, period_of)
+
+    def days(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last day that each line's date covers, which differ for a month. NaT where it is blank."""
+        codes, periods = self.periods(column, None)
+        spans = np.array([days_of(period) or (None, None) for period in periods], "datetime64[D]").reshape(-1, 2)
+        return spans[:, 0].take(codes), spans[:, 1].take(codes)
 
     def numbers(self, column: str, *, in_percent: bool = False, other_fix: str = "") -> Floats:
         """NaN where a cell is missing."""
@@ -95,7 +114,7 @@ class RawLines:
             cells = parsed if typed is None else parsed.fill_null(typed)
         values = cells.cast(pl.Float64).to_numpy()
         self.refuse(column, np.isinf(values), "is not a finite number. Correct or blank it.")
-        return values
+        return np.where(np.isinf(values), np.nan, values) if self.lenient else values
 
     def _parsed(self, column: str, text: pl.Series, in_percent: bool, other_fix: str) -> pl.Series:
         mark = self.plan.marks.get(column)

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from validator.batches.reshape import concat
 from validator.batches.rows import Batch, Floats, Rows
 from validator.config.roles import ROLES
-from validator.outcomes.decoding import Mask
-from validator.sources.columns import read_column, read_scores
+from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
+from validator.outcomes.kinds import kind_of
+from validator.sources.columns import merged_labels, read_column, read_scores
+from validator.sources.filters import sample_masks, windows_of
 from validator.sources.lines import RawLines
 from validator.sources.plan import Plan
 from validator.sources.summary_rows import refuse_subtotals
@@ -19,35 +23,85 @@ from validator.sources.summary_rows import refuse_subtotals
 def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
     lines = RawLines.of(raw, plan)
-    return {name: _batch(lines.only(mask)) for name, mask in lines.samples().items()}
+    return {name: _batch(lines.only(mask), name) for name, mask in sample_masks(lines).items()}
 
 
-def _batch(lines: RawLines) -> Batch:
+def _batch(lines: RawLines, sample: str) -> Batch:
     config = lines.plan.config
     decoder = lines.plan.decoder
-    decoded = decoder.decode(lines, _weights(lines))
+    windows = windows_of(lines) if config.reads_outcomes(sample) else None
+    observed = windows.closed if windows else np.full(len(lines), config.reads_outcomes(sample))
+    decoded = _decode(lines, observed)
 
-    unfit: dict[str, Mask] = {}  # the lines that are of no use whatever their outcome, by reason
+    unscored: dict[str, Mask] = {}
     score = None
     if config.score:
         score, coded = read_scores(lines, config.score, "score")
-        unfit["missing score"] = np.isnan(score) & ~coded
-        unfit["no-score code"] = coded
+        unscored = {"missing score": np.isnan(score) & ~coded, "no-score code": coded}
+    weightless: dict[str, Mask] = {}
     if decoded.weight is not None:
-        unfit["missing weight"] = np.isnan(decoded.weight)
-        unfit["zero weight"] = decoded.weight == 0
+        weightless = {"missing weight": np.isnan(decoded.weight), "zero weight": decoded.weight == 0}
     if decoded.counts:
-        refuse_subtotals(lines, decoded.counts, score)
+        refuse_subtotals(lines.only(observed), decoded.counts, None if score is None else score[observed])
 
-    usable, excluded_rows, excluded_weight = _exclude(len(lines), {**decoded.excluded, **unfit}, decoded.weight)
+    reasons = {**decoded.excluded, **unscored, **weightless}
+    if windows:  # last, so that a fault in a line is counted as one even while its window is open
+        reasons |= {"missing date": windows.undated, OPEN_WINDOW: windows.open}
+    usable, excluded_rows, excluded_weight = _exclude(len(lines), reasons, decoded.weight)
+    usable &= observed
     already_read = {"outcome": decoded.outcome, "score": score, "weight": decoded.weight}
-    rows = decoder.expand(_rows(lines, usable, already_read))
+    rows = _rows(lines, usable, already_read)
+    batch = Batch(decoder.expand(rows), len(lines), excluded_rows, excluded_weight)
+    if usable.all():
+        return batch
 
-    without_outcome = None
-    if decoded.in_population is not None and decoded.in_population.any():
-        counted = decoded.in_population & ~np.logical_or.reduce(list(unfit.values()))
-        without_outcome = _rows(lines, counted, already_read) if counted.any() else None
-    return Batch(rows, len(lines), excluded_rows, excluded_weight, without_outcome)
+    blank = decoded.excluded.get(MISSING_OUTCOME, np.zeros(len(lines), bool))
+    no_score = _any(len(lines), unscored)
+    others = ~usable & ~_any(len(lines), weightless) & ~(blank & no_score)  # a line with neither may be a mere note
+    return replace(
+        batch,
+        population_only=_population_only(lines, others, blank | no_score, already_read | {"outcome": None}),
+        blank_outcomes=_blank_outcomes(lines, blank, decoded.weight),
+    )
+
+
+def _decode(lines: RawLines, observed: Mask) -> DecodedLines:
+    """Only the `observed` lines' outcomes are read, so the others' cells may hold anything. `counts` are theirs too."""
+    decoder = lines.plan.decoder
+    weight = _weights(lines)
+    if observed.all() and len(lines):
+        return decoder.decode(lines, weight)
+    sizes = decoder.sizes(lines, weight)
+    if not observed.any():
+        return DecodedLines(np.zeros(len(lines), kind_of(lines.plan.config).dtype), sizes)
+    decoded = decoder.decode(lines.only(observed), None if weight is None else weight[observed])
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        of_all = np.zeros(len(lines), values.dtype)
+        of_all[observed] = values
+        return of_all
+
+    excluded = {reason: spread(applies) for reason, applies in decoded.excluded.items()}
+    return DecodedLines(spread(decoded.outcome), sizes, excluded, decoded.counts)
+
+
+def _any(size: int, reasons: Mapping[str, Mask]) -> Mask:
+    return np.logical_or.reduce([np.zeros(size, bool), *reasons.values()])
+
+
+def _population_only(lines: RawLines, keep: Mask, faulty: Mask, already_read: Mapping[str, Any]) -> Rows | None:
+    """A line that is left out for one fault is not refused for another."""
+    parts = [(lines, keep & ~faulty), (replace(lines, lenient=True), keep & faulty)]
+    rows = [_rows(part, chosen, already_read) for part, chosen in parts if chosen.any()]
+    return concat(rows) if rows else None
+
+
+def _blank_outcomes(lines: RawLines, blank: Mask, weight: Floats | None) -> Rows | None:
+    date = lines.plan.config.date
+    if not (date and blank.any()):
+        return None
+    period = merged_labels(*replace(lines.only(blank), lenient=True).periods(date.column, date.period))
+    return Rows(len(period.codes), weight=None if weight is None else np.nan_to_num(weight[blank]), period=period)
 
 
 def _weights(lines: RawLines) -> Floats | None:
@@ -76,7 +130,7 @@ def _exclude(
 
 
 def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
-    """The lines to keep. Their other columns are read only now, so that a line left out is not refused for them."""
+    """The lines to keep. Their other columns are read only now, and only for these lines."""
     kept = slice(None) if keep.all() else keep
     fields: dict[str, Any] = {name: values[kept] for name, values in already_read.items() if values is not None}
     lines = lines.only(keep)

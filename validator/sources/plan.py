@@ -8,7 +8,6 @@ from validator.config.model import Config
 from validator.config.roles import case_sensitive_columns
 from validator.config.spelling import label_key, tidy
 from validator.outcomes.decoding import CellValue, Decoder
-from validator.sources.cells.dates import ORDERS
 from validator.sources.cells.numbers import NO_NUMBER
 
 
@@ -20,7 +19,7 @@ class Plan:
     date_format: str | None = None
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, then by code
     marks: Mapping[str, str | None] = field(default_factory=dict)  # each column's decimal mark, where it is known
-    date_orders: tuple[str, ...] = tuple(ORDERS)  # those that the dates leave open
+    date_orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that each column of dates leaves open
     categories: frozenset[str] = frozenset()  # the features that are not numeric
 
     @cached_property

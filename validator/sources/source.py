@@ -14,7 +14,7 @@ from validator.config.model import Config, Job
 from validator.config.roles import wanted_columns
 from validator.config.spelling import quoted, suggestion
 from validator.errors import ConfigError, DataError
-from validator.outcomes.kinds import kind_of
+from validator.outcomes.kinds import decoder_of
 from validator.results import InputRecord
 from validator.sources.cells.dates import ORDERS
 from validator.sources.formats.frames import FrameTable
@@ -68,7 +68,7 @@ class TableSource:
         self.table = table
         self.unread = table.parts()
         self.surveyed: deque[Part] = deque()
-        decoder = kind_of(config).decoder(config.target)
+        decoder = decoder_of(config)
         declared = Plan(config, tuple(samples), decoder, dataset.date_format, table.value_labels)
         self.survey = Survey(declared, dataset.decimal, table.comma_separated)
         for part in islice(self.unread, MOST_PARTS):
@@ -118,6 +118,8 @@ class TableSource:
         plan = self.plan
         if "," in plan.marks.values():
             yield "Decimal comma"
-        if len(plan.date_orders) == 1:
-            yield f"Dates read as {ORDERS[plan.date_orders[0]]}"
+        for column, orders in plan.date_orders.items():
+            if len(orders) == 1:
+                which = f" in {column}" if len(plan.date_orders) > 1 else ""
+                yield f"Dates{which} read as {ORDERS[orders[0]]}"
         yield from plan.decoder.notes()

@@ -22,7 +22,7 @@ _MOODYS = re.compile(r"Aaa?[-+123]?")  # which other agencies' AAA and AA are no
 
 def count_labels(config: Config, batch: Batch) -> LabelCounts:
     counts: LabelCounts = {}
-    for rows in (batch.rows, batch.without_outcome):
+    for rows in (batch.rows, batch.population_only):
         for _, column, labels in label_fields(config, rows) if rows is not None else ():
             found = np.bincount(labels.codes, minlength=len(labels.levels)).tolist()
             counts.setdefault(column, Counter()).update(dict(zip(labels.levels, found, strict=True)))
@@ -60,8 +60,8 @@ class Spellings:
         return replace(rows, **fields)
 
     def in_batch(self, batch: Batch) -> Batch:
-        others = None if batch.without_outcome is None else self.in_rows(batch.without_outcome)
-        return replace(batch, rows=self.in_rows(batch.rows), without_outcome=others)
+        others = None if batch.population_only is None else self.in_rows(batch.population_only)
+        return replace(batch, rows=self.in_rows(batch.rows), population_only=others)
 
     def in_counts(self, counts: LabelCounts) -> LabelCounts:
         merged: LabelCounts = {column: Counter() for column in counts}

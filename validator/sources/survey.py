@@ -1,21 +1,43 @@
 """Looks at a data set's first rows, and further while something is in doubt, to settle its plan."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from validator.config.roles import NUMERIC, columns_read_as, label_columns
+from validator.config.roles import NUMERIC, columns_read_as, label_columns, wanted_columns
+from validator.outcomes.decoding import Mask
 from validator.sources.cells import dates, numbers
 from validator.sources.cells.labels import as_text, encode, split
 from validator.sources.cells.numbers import ValueCount
+from validator.sources.filters import sample_masks, windows_of
 from validator.sources.lines import RawLines
 from validator.sources.plan import Plan
 
 GLANCE_ROWS = 1000
 MOST_PARTS = 16  # they are held until they are read, so the search is bounded
+
+
+@dataclass
+class DatesSeen:
+    """In one column."""
+
+    orders: list[str] = field(default_factory=lambda: list(dates.ORDERS))
+    texts: set[str] = field(default_factory=set)
+
+    def take_in(self, column: pl.Series) -> None:
+        _, texts = encode(dates.without_time(column))
+        self.orders = dates.orders_left(texts, self.orders)
+        self.texts.update(text for text in texts if dates.readings(text))
+
+    def settled_orders(self) -> tuple[str, ...]:
+        return dates.settled_orders(self.texts, self.orders)
+
+    def is_settled(self) -> bool:
+        orders = self.settled_orders()
+        return bool(self.texts) and all(len(dates.readings(text).keys() & orders) <= 1 for text in self.texts)
 
 
 class Survey:
@@ -26,17 +48,19 @@ class Survey:
         self.decimal = decimal
         self.comma_separated = comma_separated
         self.rows = 0
+        self.wanted = wanted_columns(self.config, plan.samples)
+        self.with_outcomes = [name for name in plan.samples if self.config.reads_outcomes(name)]
         self.marks: dict[str, Counter[str]] = defaultdict(Counter)
         self.undeclared = {feature.column: ValueCount() for feature in self.config.features if not feature.kind}
-        self.date_orders = list(plan.date_orders)
-        self.dates: set[str] = set()
+        self.dates = {self.config.date.column: DatesSeen()} if self.config.date else {}
+        self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
 
     def look(self, raw: pl.DataFrame) -> bool:
         """Takes in one more part, and says whether that settles everything."""
         lines = RawLines.of(raw, self.plan)
-        in_a_sample = np.logical_or.reduce(list(lines.samples().values()))
-        lines = lines.only(in_a_sample)
+        self._take_in_ranges(lines.frame)
+        lines = lines.only(self._in_samples(lines, self.plan.samples))
         in_glance = np.arange(len(lines)) < GLANCE_ROWS
         for chosen in (in_glance, ~in_glance):
             if chosen.any():
@@ -45,22 +69,55 @@ class Survey:
                 return True
         return False
 
+    def _so_far(self, lines: RawLines) -> RawLines:
+        """The lines as what has been seen would read them. A cell that is still in doubt is blank."""
+        return replace(lines, plan=self.settled_plan(), lenient=True)
+
+    def _in_samples(self, lines: RawLines, samples: Collection[str]) -> Mask:
+        masks = sample_masks(self._so_far(lines))
+        return np.logical_or.reduce([masks[name] for name in samples])
+
+    def _take_in_ranges(self, frame: pl.DataFrame) -> None:
+        """Ends such as 2024 are years where the column is the date, or holds dates that are no numbers."""
+        for column, ends in self.ranges:
+            cells = frame[column]
+            if ends.days and (column in self.dates or not ends.numbers or _holds_dates(cells)):
+                self._take_in_dates(column, cells)
+            if ends.numbers and not (ends.days and column in self.dates):
+                self._take_in_numbers(column, cells)
+
+    def _take_in_dates(self, column: str, cells: pl.Series) -> None:
+        seen = self.dates.setdefault(column, DatesSeen())
+        if not self.plan.date_format:
+            seen.take_in(cells)
+
+    def _take_in_numbers(self, column: str, cells: pl.Series) -> None:
+        _, text = split(cells)
+        if text is not None and not self._own_mark(column):
+            self.marks[column] += numbers.marks_shown(text)
+            if text.cast(pl.Float64, strict=False).null_count() > text.null_count():
+                self.untidy.add(column)
+
+    def _take_in_outcomes(self, lines: RawLines) -> None:
+        """Those that will be read: not a monitoring sample's, nor those in an open window."""
+        if len(self.with_outcomes) < len(self.plan.samples):
+            lines = lines.only(self._in_samples(lines, self.with_outcomes))
+        if windows := windows_of(self._so_far(lines)):
+            lines = lines.only(windows.closed)
+        if len(lines):
+            self.plan.decoder.survey(lines)
+
     def _take_in(self, lines: RawLines) -> None:
         frame = lines.frame
         for column, seen in self.undeclared.items():
             if not seen:
                 self.undeclared[column] = self._count_values(frame[column])
         for column in self._numeric_columns():
-            _, text = split(frame[column])
-            if text is not None and not self._own_mark(column):
-                self.marks[column] += numbers.marks_shown(text)
-                if text.cast(pl.Float64, strict=False).null_count() > text.null_count():
-                    self.untidy.add(column)
-        if self.config.date and not self.plan.date_format:
-            _, texts = encode(dates.without_time(frame[self.config.date.column]))
-            self.date_orders = dates.orders_left(texts, self.date_orders)
-            self.dates.update(text for text in texts if dates.readings(text))
-        self.plan.decoder.survey(lines)
+            self._take_in_numbers(column, frame[column])
+        if self.config.date:
+            self._take_in_dates(self.config.date.column, frame[self.config.date.column])
+        if self.with_outcomes:
+            self._take_in_outcomes(lines)
         self.rows += len(lines)
 
     def _count_values(self, column: pl.Series) -> ValueCount:
@@ -73,7 +130,9 @@ class Survey:
     def _numeric_columns(self) -> list[str]:
         declared = [feature.column for feature in self.config.features if feature.kind == "numeric"]
         found = [column for column, seen in self.undeclared.items() if not seen.is_category]
-        columns = [*self.plan.decoder.number_columns(), *columns_read_as(self.config, *NUMERIC), *declared, *found]
+        of_outcomes = [column for column in self.plan.decoder.number_columns() if column in self.wanted]
+        in_ranges = [column for column, _ in self.ranges if column not in self.dates]
+        columns = [*of_outcomes, *columns_read_as(self.config, *NUMERIC), *declared, *found, *in_ranges]
         return list(dict.fromkeys(columns))
 
     def _own_mark(self, column: str) -> str | None:
@@ -93,18 +152,24 @@ class Survey:
     def _is_settled(self) -> bool:
         kinds_known = all(self.undeclared.values())
         marks_known = all(mark or not self.marks[column] for column, mark in self.decimal_marks().items())
-        return self.rows > 0 and kinds_known and marks_known and self._dates_known() and self.plan.decoder.is_settled()
+        dates_known = bool(self.plan.date_format) or all(seen.is_settled() for seen in self.dates.values())
+        outcomes_known = not self.with_outcomes or self.plan.decoder.is_settled()
+        return self.rows > 0 and kinds_known and marks_known and dates_known and outcomes_known
 
-    def _dates_known(self) -> bool:
-        if not self.config.date or self.plan.date_format:
-            return True
-        orders = dates.settled_orders(self.dates, self.date_orders)
-        return bool(self.dates) and all(len(dates.readings(text).keys() & orders) <= 1 for text in self.dates)
+    def settled_plan(self) -> Plan:
+        date_orders = {column: seen.settled_orders() for column, seen in self.dates.items()}
+        return replace(self.plan, marks=self.decimal_marks(), date_orders=date_orders)
 
     def plain_numbers(self, plan: Plan) -> frozenset[str]:
         """The columns that a text reader may parse as it reads: all seen of them were plain numbers."""
         columns = {column for column, mark in plan.marks.items() if mark == "."} | plan.decoder.plain_columns()
-        return frozenset(columns - self.untidy - plan.categories - label_columns(self.config, plan.samples).keys())
+        as_typed = plan.categories | label_columns(self.config, plan.samples).keys() | self.dates.keys()
+        return frozenset((columns & self.wanted.keys()) - self.untidy - as_typed)
+
+
+def _holds_dates(cells: pl.Series) -> bool:
+    texts = as_text(dates.without_time(cells).drop_nulls().head(GLANCE_ROWS))
+    return numbers.count_numbers(texts).is_category and any(map(dates.readings, texts.drop_nulls()))
 
 
 def agree(surveys: Sequence[Survey]) -> list[Plan]:
@@ -117,12 +182,4 @@ def agree(surveys: Sequence[Survey]) -> list[Plan]:
     decoders = [survey.plan.decoder for survey in surveys]
     for decoder in decoders:
         decoder.agree(decoders)
-    return [
-        replace(
-            survey.plan,
-            marks=survey.decimal_marks(),
-            date_orders=dates.settled_orders(survey.dates, survey.date_orders),
-            categories=frozenset(categories),
-        )
-        for survey in surveys
-    ]
+    return [replace(survey.settled_plan(), categories=frozenset(categories)) for survey in surveys]

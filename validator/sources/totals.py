@@ -11,6 +11,7 @@ import polars as pl
 from validator.batches.rows import MISSING, Batch
 from validator.config.roles import ColumnRole, ReadAs
 from validator.config.spelling import quoted
+from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW
 from validator.sources.cells.labels import encode, simplified
 from validator.sources.cells.numbers import count_numbers
 from validator.sources.columns import label_fields, refuse_many_levels
@@ -18,6 +19,7 @@ from validator.sources.plan import Plan
 from validator.sources.summary_rows import ScoreTotals
 from validator.text import listing, plural
 
+NO_OUTCOMES_YET = "If no outcome is known yet, give the sample `role: monitoring`, or set target.window and as_of."
 FEW = 50  # a column with more values than this could hold identifiers, so a message lists none
 
 
@@ -58,7 +60,7 @@ class SourceTotals:
         self.unmet: dict[str, dict[str, str]] = defaultdict(dict)
         self.met: dict[str, set[str]] = defaultdict(set)
         for name in plan.samples:
-            for column, values in plan.config.samples[name].where.items():
+            for column, values in plan.config.samples[name].values.items():
                 self.unmet[column] |= {plan.key(column, value): value for value in values}
 
     @property
@@ -75,8 +77,9 @@ class SourceTotals:
                 self._meet(column, texts)
             for name, batch in batches.items():
                 self.samples[name] += samples[name]
-                for role, column, labels in label_fields(self.plan.config, batch.rows):
-                    self._add_levels(role, column, labels.levels)
+                for rows in filter(None, (batch.rows, batch.population_only)):
+                    for role, column, labels in label_fields(self.plan.config, rows):
+                        self._add_levels(role, column, labels.levels)
 
     def __iadd__(self, other: Self) -> Self:
         """Takes in the totals of other parts of the same source."""
@@ -114,12 +117,14 @@ class SourceTotals:
         for name, sample in self.samples.items():
             if not sample.lines:
                 yield f"sample {quoted(name)} has no rows: none matches its `where`.{self._met_instead(name)}"
-            elif not sample.usable:
+            elif not (sample.usable or sample.excluded[OPEN_WINDOW]):
                 reasons = listing(f"{reason} ({count:,})" for reason, count in sample.excluded.items())
-                yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. Check those columns."
+                fix = NO_OUTCOMES_YET if sample.excluded[MISSING_OUTCOME] == sample.lines else "Check those columns."
+                yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. {fix}"
             elif sample.scores:
                 yield from sample.scores.faults()
-        outcomes = {name: sample.outcomes for name, sample in self.samples.items() if sample.usable}
+        judged = filter(self.plan.config.reads_outcomes, self.samples)
+        outcomes = {name: self.samples[name].outcomes for name in judged if self.samples[name].usable}
         excluded = sum((sample.excluded for sample in self.samples.values()), Counter[str]())
         yield from self.plan.decoder.faults(outcomes, excluded)
         yield from self._numbers_taken_for_categories()
@@ -140,7 +145,7 @@ class SourceTotals:
         """The values that the sample's `where` columns do hold, unless they could be identifiers."""
         return "".join(
             f" Column {quoted(column)} holds {listing(map(quoted, sorted(self.met[column])), 12)}."
-            for column in self.plan.config.samples[sample].where
+            for column in self.plan.config.samples[sample].values
             if len(self.met[column]) <= FEW and column != self.plan.config.id
         )
 

@@ -35,7 +35,7 @@ def census_by_sample(gathering: Gathering, _: str) -> dict[str, Census]:
     if not gathering.config.id:
         return {}
     development = gathering.gathered.development
-    counts_table = bool(gathering.config.target.trials)
+    counts_table = gathering.config.is_table_of_counts
 
     def task(samples: dict[str, Rows]) -> dict[str, Census]:
         return {

@@ -69,8 +69,8 @@ def _with_pooled_categories(gathering: Gathering) -> Passes:
         return replace(rows, features={**rows.features, **pooled})
 
     def pool_batch(batch: Batch, sample: str) -> Batch:
-        without_outcome = None if batch.without_outcome is None else pool_rows(batch.without_outcome, sample)
-        return replace(batch, rows=pool_rows(batch.rows, sample), without_outcome=without_outcome)
+        population_only = None if batch.population_only is None else pool_rows(batch.population_only, sample)
+        return replace(batch, rows=pool_rows(batch.rows, sample), population_only=population_only)
 
     return ChangedPasses(gathering.passes, pool_batch, pool_rows)
 

@@ -89,7 +89,7 @@ def _population(gathering: Gathering, sample: str) -> list[WeightedValues]:
 
 
 def _with_everyone(batch: Batch, _: str) -> Batch:
-    if batch.without_outcome is None:
+    if batch.population_only is None:
         return batch
-    parts = [replace(rows, outcome=None) for rows in (batch.rows, batch.without_outcome)]
+    parts = [replace(rows, outcome=None) for rows in (batch.rows, batch.population_only)]
     return replace(batch, rows=concat(parts))

@@ -30,10 +30,10 @@ def scores_without_outcome(gathering: Gathering, sample: str) -> WeightedValues:
         return NO_VALUES
 
     def task(batch: Batch) -> ValueCollector | None:
-        rows = batch.without_outcome
+        rows = batch.population_only
         if rows is None or rows.score is None:
             return None
-        return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
+        return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.flatnonzero(~np.isnan(rows.score)))
 
     collector = scored_passes(gathering).run(task, sample)
     return collector.sorted_whole() if collector else NO_VALUES

@@ -27,8 +27,8 @@ class RegressionScorer:
 
     def score_batch(self, batch: Batch) -> Batch:
         rows = self.score_rows(batch.rows)
-        without_outcome = None if batch.without_outcome is None else self.score_rows(batch.without_outcome)
-        scored = replace(batch, rows=rows, without_outcome=without_outcome)
+        population_only = None if batch.population_only is None else self.score_rows(batch.population_only)
+        scored = replace(batch, rows=rows, population_only=population_only)
         if len(rows) == len(batch.rows):
             return scored
         lost_rows = len(batch.rows) - len(rows)

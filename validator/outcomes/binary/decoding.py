@@ -92,7 +92,7 @@ class EventDecoder(Decoder):
         missing = by_line == np.uint8(Meaning.MISSING)
         indeterminate = by_line == np.uint8(Meaning.INDETERMINATE)
         excluded = {MISSING_OUTCOME: missing, INDETERMINATE: indeterminate}
-        return DecodedLines(event, weight, excluded, in_population=indeterminate)
+        return DecodedLines(event, weight, excluded)
 
     def _why_unknown(self, meanings: Mapping[CellValue, Meaning]) -> str:
         event = self.target.event
@@ -171,10 +171,7 @@ class CountsDecoder(Decoder):
 
     def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
         """Until `expand`, a line's outcome is the weight of its events."""
-        counts = {column: cells.numbers(column) for column in self.number_columns()}
-        for column, numbers in counts.items():
-            wrong = (numbers < 0) | (numbers % 1 > 0)
-            cells.refuse(column, wrong, "is not a count. It must be a whole number, 0 or more.")
+        counts = {column: self._counts(cells, column) for column in self.number_columns()}
         events = counts[self.events_column]
         trials = counts[self.trials_column]
         name = quoted(self.trials_column)
@@ -187,6 +184,15 @@ class CountsDecoder(Decoder):
         missing = np.isnan(events + trials)
         times = 1.0 if weight is None else weight
         return DecodedLines(events * times, trials * times, {MISSING_OUTCOME: missing}, counts=counts)
+
+    def sizes(self, cells: Cells, weight: Floats | None) -> Floats:
+        trials = self._counts(cells, self.trials_column)
+        return trials if weight is None else trials * weight
+
+    def _counts(self, cells: Cells, column: str) -> Floats:
+        counts = cells.numbers(column)
+        cells.refuse(column, (counts < 0) | (counts % 1 > 0), "is not a count. It must be a whole number, 0 or more.")
+        return counts
 
     def expand(self, rows: Rows) -> Rows:
         assert rows.weight is not None

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from validator.config.model import Config
+from validator.config.target import Target, Words
 from validator.text import listing
 
 
-def describe_outcome(config: Config) -> Iterator[str]:
-    target, words = config.target, config.words
+def describe_outcome(target: Target, words: Words) -> Iterator[str]:
     if target.column is None:
         yield f"Each line counts {words.events} in the column {target.events} out of those in {target.trials}."
     else:
@@ -19,5 +18,5 @@ def describe_outcome(config: Config) -> Iterator[str]:
     if target.indeterminate:
         treatment = f"counted as {words.non_events}"
         if target.indeterminate_as == "excluded":
-            treatment = "excluded, except from population stability"
+            treatment = "excluded, except from the checks of stability"
         yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."

@@ -9,6 +9,7 @@ from functools import lru_cache
 import polars as pl
 
 from validator.sources.cells.labels import MIXED, as_text
+from validator.sources.cells.numbers import NO_NUMBER
 
 # The ways to read a date whose text does not say which is meant. PLAIN is for a text that does.
 ORDERS = {
@@ -37,6 +38,10 @@ Period = Mapping[str, str]  # a date's label by length of period; a date such as
 NO_YEAR: Period = {"year": "", "quarter": "", "month": ""}
 
 
+def is_blank(text: str) -> bool:
+    return text.lower() in NO_NUMBER or text == "NaT"
+
+
 def without_time(column: pl.Series) -> pl.Series:
     """Dates with far fewer distinct values to read."""
     if column.dtype.is_float():
@@ -48,12 +53,14 @@ def without_time(column: pl.Series) -> pl.Series:
     return column
 
 
-def _month(year: int, month: int, day: int = 1) -> Period | None:
+def _month(year: int, month: int, day: int | None = None) -> Period | None:
     try:
-        date(year, month, day)
+        moment = date(year, month, 1 if day is None else day)
     except ValueError:
         return None
     labels = {"year": str(year), "quarter": f"{year}-Q{(month + 2) // 3}", "month": f"{year}-{month:02d}"}
+    if day:
+        labels["day"] = moment.isoformat()
     return labels if year in YEARS else None
 
 
@@ -66,7 +73,7 @@ def _day_number(text: str, epoch: str) -> Period | None:
     if not days:
         return None
     day = EPOCHS[epoch] + timedelta(int(days[1]))
-    return _month(day.year, day.month)
+    return _month(day.year, day.month, day.day)
 
 
 def _words(text: str) -> list[str]:
@@ -164,8 +171,11 @@ def _are_days(texts: Iterable[str], at: int) -> bool:
 
 
 @lru_cache(1 << 16)
-def period(text: str, length: str, orders: tuple[str, ...], date_format: str | None) -> str:
-    """The period's label, such as 2025-03. Raises ValueError with what is wrong and the fix."""
+def period(text: str, length: str | None, orders: tuple[str, ...], date_format: str | None) -> str:
+    """The period's label, such as 2025-03; with no `length`, the shortest period that the date names.
+
+    Raises ValueError with what is wrong and the fix.
+    """
     if date_format:
         declared = _declared(text, date_format)
         if not declared:
@@ -179,9 +189,10 @@ def period(text: str, length: str, orders: tuple[str, ...], date_format: str | N
         if not possible:
             raise ValueError(_why_unread(text, orders))
     first = next(iter(possible.values()))
+    length = length or list(first)[-1]
     if length not in first:
         raise ValueError(f"names no {length}. Set date.period to {list(first)[-1]}.")
-    if len({reading[length] for reading in possible.values()}) > 1:
+    if len({reading.get(length) for reading in possible.values()}) > 1:
         raise ValueError(_why_ambiguous(text, possible.keys()))
     return first[length]
 
@@ -238,6 +249,6 @@ def _declared(text: str, date_format: str) -> Period | None:
             moment = datetime.strptime(text, pattern)
         except (ValueError, re.error):
             continue
-        month = _month(moment.year, moment.month)
+        month = _month(moment.year, moment.month, moment.day if re.search("%[dj]", pattern) else None)
         return month if re.search("%[mbBjUW]", pattern) else month and {"year": month["year"]}
     return None

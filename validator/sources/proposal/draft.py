@@ -62,7 +62,7 @@ class ConfigDraft:
         if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
             reading = next(iter(dates.readings(commonest).values()))
-            finest = list(reading)[-1]
+            finest = [length for length in reading if length != "day"][-1]
             yield f"date: {{column: {yaml_text(date.name)}, period: {finest}}}  # CONFIRM: this dates the observation"
         segments = [column for column in self.free if column.named("segment") and 2 <= len(column.values) <= FEW]
         if segments:

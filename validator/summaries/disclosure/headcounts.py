@@ -33,7 +33,7 @@ class _Sizes(Sums):
 
 def rows_are_heads(gathering: Gathering, sample: str) -> bool:
     """Whether each row is one person with a weight of one, so that any count of rows is a headcount."""
-    weighted = gathering.config.weight or gathering.config.target.trials
+    weighted = gathering.config.weight or gathering.config.is_table_of_counts
     return not weighted and most_rows_of_a_borrower(gathering, sample) == 1
 
 

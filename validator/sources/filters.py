@@ -1,0 +1,67 @@
+"""Which lines belong to each sample, and which of those have had their whole outcome window."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from validator.config.book import Range
+from validator.outcomes.decoding import Mask
+from validator.sources.lines import RawLines
+
+
+def sample_masks(lines: RawLines) -> dict[str, Mask]:
+    plan = lines.plan
+    values_of = cache(lines.values)
+
+    def matches(column: str, asked: Sequence[str]) -> Mask:
+        codes, values = values_of(column)
+        keys = {plan.key(column, value) for value in asked}
+        return np.array([bool(keys & value.keys) for value in values], bool).take(codes)
+
+    masks = {}
+    for name in plan.samples:
+        sample = plan.config.samples[name]
+        mask = np.ones(len(lines), bool)
+        for column, asked in sample.values.items():
+            mask &= matches(column, asked)
+        for column, ends in sample.ranges.items():  # of the lines left, as the others may hold anything
+            mask[mask.copy()] = _within(lines.only(mask), column, ends)
+        masks[name] = mask
+    return masks
+
+
+def _within(lines: RawLines, column: str, ends: Range) -> Mask:
+    """A blank is in no range."""
+    if ends.days and column in lines.plan.date_orders:
+        start, end = np.array(ends.days, "datetime64[D]")
+        first, last = lines.days(column)
+        inside = (first >= start) & (last <= end)
+        partly = (last >= start) & (first <= end) & ~inside
+        lines.refuse(column, partly, "lies partly in a sample's range. Write the ends as the column writes its dates.")
+        return inside
+    assert ends.numbers
+    numbers = lines.numbers(column, other_fix=", or write the range's ends as dates, such as 2025-03")
+    # In single precision, 0.7 is just short of an end of 0.7.
+    low, high = np.array(ends.numbers, np.float32 if lines.frame[column].dtype == pl.Float32 else float)
+    return (numbers >= low) & (numbers <= high)
+
+
+class Windows(NamedTuple):
+    """Each line is in one of these."""
+
+    closed: Mask
+    open: Mask
+    undated: Mask
+
+
+def windows_of(lines: RawLines) -> Windows | None:
+    """None where no window is declared. A date that is only a month counts from the month's end."""
+    config = lines.plan.config
+    if not (config.target and config.target.last_closed_day and config.date):
+        return None
+    _, last = lines.days(config.date.column)
+    limit = np.datetime64(config.target.last_closed_day)
+    return Windows(last <= limit, last > limit, np.isnat(last))
