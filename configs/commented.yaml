@@ -103,6 +103,8 @@ thresholds:                           # changes the policy key by key; `validato
 skip:                                 # checks to switch off, which the report lists; or a list without reasons
   pluto_tasche: Not a low-default portfolio
 
+# exposure: balance                   # amounts by grade, segment and period; it changes no count or verdict
+
 privacy: {least_rows: 5}              # no output tells apart fewer rows, or borrowers where `id` is given
 
 words:                                # `words: purchase` alone derives the others

@@ -137,6 +137,7 @@ class SampleRecord(Record):
     rows_used: int
     observations: float
     events: float
+    exposure: float | None = None  # of the rows used
     period: str = ""
 
 
@@ -178,6 +179,8 @@ class Finding(Record):
     checks: list[str]
     subjects: list[Subject] = []  # none where it is about the model as a whole
     evidence: str  # what, where and how much
+    exposure: float | None = None  # in the segments, periods or grades that it is about
+    exposure_share: float | None = None  # of all the exposure in its samples
     related: list[str] = []  # other results that the same cause accounts for
     action: str
     owner: str = ""

@@ -42,6 +42,7 @@ class Rows:
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None
+    exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
 
     def __len__(self) -> int:

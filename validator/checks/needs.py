@@ -44,5 +44,6 @@ NEEDS = {
     "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
     "date": Need("`date`", "no date is given", lambda config: config.date),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
+    "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),
 }

@@ -40,6 +40,7 @@ class Config(Settings):
         {"validation": Sample.model_construct()}, "The samples, by name.", min_length=1, max_length=MOST_SAMPLES
     )
     weight: Weight | None = key(None, "Row weights.")
+    exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and changes no count or verdict.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
     cutoffs: Many[float] = key([], "A score at or beyond a cut-off predicts the event.", max_length=50)

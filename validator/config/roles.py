@@ -66,6 +66,7 @@ ROLES = (
     ColumnRole("target.trials", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
     ColumnRole("weight", ReadAs.NUMBER, "weight"),
+    ColumnRole("exposure", ReadAs.NUMBER, "exposure"),
     ColumnRole("challenger", ReadAs.SCORE, "challengers", many=True),
     ColumnRole("segments", ReadAs.LABEL, "segments", many=True, limit=_SEGMENTS),
     ColumnRole("grade", ReadAs.GRADE, "grade", limit=_GRADES),

@@ -3,17 +3,20 @@
 import base64
 import mimetypes
 
-from validator.config.model import Job
+from validator.config.model import Config, Job
 from validator.config.public import public
 from validator.engines.blas import one_blas_thread
 from validator.engines.labels import LabelEngine
 from validator.engines.passes import Engine
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
+from validator.review.exposure import total_exposure, with_exposure
 from validator.review.findings import findings
 from validator.review.run import identify
 from validator.review.runner import omissions, run_checks, select_checks
 from validator.summaries.evidence import SampleSummaries, gather_evidence
+from validator.summaries.exposure.amounts import exposure_amounts
+from validator.summaries.exposure.weights import doubt_about_weights
 
 
 def assess(job: Job, engine: Engine) -> Results:
@@ -22,13 +25,14 @@ def assess(job: Job, engine: Engine) -> Results:
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
+    wanted = [doubt_about_weights, *(summary for check in checks for summary in check.summaries)]
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
-        evidence = gather_evidence(config, engine, [summary for check in checks for summary in check.summaries])
+        evidence = gather_evidence(config, engine, [*wanted, exposure_amounts] if config.exposure else wanted)
         engine.progress("Running the checks")
         outcomes, not_needed = run_checks(checks, job, evidence)
     verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
     judged = [sample for sample in evidence.samples if sample.decides]
-    records = list(map(_record, judged))
+    records = [_record(config, sample) for sample in judged]
     name = config.model.name or config.model.id
     return Results(
         verdict=verdict,
@@ -39,13 +43,13 @@ def assess(job: Job, engine: Engine) -> Results:
         period=review.period or scope.period(judged),
         prepared_by=review.prepared_by,
         run=run,
-        samples=list(map(_record, evidence.samples)),
+        samples=[_record(config, sample) for sample in evidence.samples],
         inputs=inputs,
         scope=list(scope.scope(config, evidence)),
         omissions=[*omissions(left_out), *omissions(not_needed), *scope.unused(config, outcomes, found)],
         limitations=list(scope.limitations(config, evidence, outcomes)),
         areas=conclusions.areas(outcomes, found),
-        findings=found,
+        findings=with_exposure(found, config, evidence),
         checks=[outcome.record for outcome in outcomes],
         methods=list({outcome.record.id: outcome.method for outcome in outcomes}.values()),
         policy=resolved["policy"],
@@ -65,7 +69,7 @@ def _unnamed(job: Job) -> str:
     return f"Logistic model of “{target.column or target.events}”"
 
 
-def _record(sample: SampleSummaries) -> SampleRecord:
+def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
     observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
     return SampleRecord(
         name=sample.name,
@@ -74,6 +78,7 @@ def _record(sample: SampleSummaries) -> SampleRecord:
         rows_used=sample.rows_used,
         observations=float(observed.n),
         events=float(observed.events),
+        exposure=total_exposure(config, sample),
         period=scope.period([sample]),
     )
 

@@ -8,6 +8,7 @@ from validator.outcomes.kinds import kind_of
 from validator.results import Finding, Omission
 from validator.review.runner import Assessment
 from validator.summaries.evidence import Evidence, SampleSummaries
+from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, number
 
 KINDS = {
@@ -48,6 +49,8 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
     if weight := config.weight:
         yield f"Rows carry {weight.kind} weights from the column {weight.column}, and counts are weighted."
+    if config.exposure:
+        yield f"Exposure is the column {config.exposure}. It changes no count and no verdict."
     if config.conservative:
         yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
     if (least := config.privacy.least_rows) > 1:
@@ -69,6 +72,8 @@ def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
 
 def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assessment]) -> Iterator[str]:
     deciding = [assessment for assessment in assessments if assessment.record.decides]
+    if doubts := [sample[doubt_about_weights] for sample in evidence.samples if sample[doubt_about_weights]]:
+        yield doubts[-1]
     if evidence.reference.development and len(evidence.samples) == 1:
         yield (
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "

@@ -39,6 +39,8 @@ def _samples(manuscript: Manuscript) -> NumberedTable:
         Column(key="observations", title="Observations", style="count"),
         Column(key="events", title=capital(events), style="count"),
     ]
+    if any(sample.exposure is not None for sample in results.samples):
+        columns.append(Column(key="exposure", title="Exposure", style="count"))
     return numbered_table(manuscript, "Samples", columns, [sample.model_dump() for sample in results.samples])
 
 

@@ -196,6 +196,8 @@ class CountsDecoder(Decoder):
 
     def expand(self, rows: Rows) -> Rows:
         assert rows.weight is not None
+        if rows.exposure is not None:  # a line gives the total of its observations
+            rows = replace(rows, exposure=rows.exposure / rows.weight)
         events = rows.outcome
         weight = np.concatenate([events, rows.weight - events])
         filled = np.flatnonzero(weight > 0)

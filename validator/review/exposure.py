@@ -1,0 +1,62 @@
+"""How much of the book each finding touches."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from validator.batches.groupings import Grouping
+from validator.config.model import Config
+from validator.errors import Undefined
+from validator.results import Finding, Subject
+from validator.summaries.evidence import Evidence, SampleSummaries
+from validator.summaries.exposure.amounts import Exposure, exposure_amounts
+from validator.text import count, percent
+
+
+def exposure_of(config: Config, sample: SampleSummaries) -> Exposure | None:
+    if config.exposure:
+        with suppress(Undefined):
+            return sample[exposure_amounts]
+    return None
+
+
+def total_exposure(config: Config, sample: SampleSummaries) -> float | None:
+    exposure = exposure_of(config, sample)
+    return float(exposure.whole.exposure) if exposure and math.isfinite(exposure.whole.exposure) else None
+
+
+def with_exposure(findings: Sequence[Finding], config: Config, evidence: Evidence) -> list[Finding]:
+    by_sample = {sample.name: exposure_of(config, sample) for sample in evidence.samples}
+    return [_sized(finding, list(filter(None, map(by_sample.get, finding.samples)))) for finding in findings]
+
+
+def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
+    """Levels of one column add up. Those of several overlap, so the largest column's amount is a floor."""
+    amounts: dict[Grouping, float] = defaultdict(float)
+    for subject in finding.subjects:
+        for book in books:
+            if place := _place(subject, book):
+                grouping, level = place
+                amounts[grouping] += float(book.breakdowns[grouping][level].exposure)
+    total = sum(float(book.whole.exposure) for book in books)
+    if not amounts or not total > 0 or any(map(math.isnan, amounts.values())):
+        return finding
+    amount = max(amounts.values())
+    at_least = "at least " if len(amounts) > 1 else ""
+    sentence = f"This touches {at_least}{percent(amount / total)} of exposure: {count(amount)} of {count(total)}."
+    return finding.model_copy(
+        update={"exposure": amount, "exposure_share": amount / total, "evidence": f"{finding.evidence} {sentence}"}
+    )
+
+
+def _place(subject: Subject, book: Exposure) -> tuple[Grouping, str] | None:
+    """None for a subject that is no part of this sample's rows, such as a feature."""
+    match subject.kind:
+        case "segment":
+            grouping, level = Grouping("segment", subject.name), subject.level
+        case "period" | "grade":
+            grouping, level = Grouping(subject.kind), subject.name
+        case _:
+            return None
+    return (grouping, level) if level in book.breakdowns.get(grouping, ()) else None

@@ -1,0 +1,156 @@
+"""A sample's exposure, as a whole and by segment, period and grade."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.batches.groupings import EVERYONE, GRADE, Grouping, groupings
+from validator.batches.levels import SumsByLevel, natural_order
+from validator.batches.reshape import one_group, positions, weights_of
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.scale import ScoreScale
+from validator.stats.basics import ratio
+from validator.stats.sums import Sums
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.levels import published_levels, published_passes
+from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.regression import score_scale, scored_passes
+
+
+@dataclass(frozen=True)
+class Amounts(Sums):
+    """Counts and amounts of the same rows. A missing or negative exposure is an amount of zero."""
+
+    n: Floats
+    events: Floats
+    expected: Floats  # NaN where the score states no probability
+    missing: Floats
+    negative: Floats
+    exposure: Floats
+    event_exposure: Floats
+    expected_exposure: Floats
+
+    @property
+    def rate(self) -> Floats:
+        return ratio(self.events, self.n)
+
+    @property
+    def mean_probability(self) -> Floats:
+        return ratio(self.expected, self.n)
+
+    @property
+    def weighted_rate(self) -> Floats:
+        return ratio(self.event_exposure, self.exposure)
+
+    @property
+    def weighted_probability(self) -> Floats:
+        return ratio(self.expected_exposure, self.exposure)
+
+
+AmountsByLevel = SumsByLevel[str, Amounts]
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """An amount that would tell what a few borrowers owe is NaN."""
+
+    whole: Amounts
+    breakdowns: Mapping[Grouping, AmountsByLevel]
+    by_grade: Floats  # in every grade before pooling, for a measure of the whole scale
+
+
+@summary()
+def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
+    scale = score_scale(gathering.config)
+    levels = gathering.need(published_levels, sample)[sample]
+    passes = published_passes(gathering)
+
+    def task(batch: Batch) -> dict[Grouping, AmountsByLevel]:
+        each = _amounts_of_rows(batch.rows, scale)
+        return {
+            grouping: SumsByLevel(labels.levels, each.regrouped(labels.codes, len(labels.levels)))
+            for grouping, labels in _with_everyone(batch.rows).items()
+        }
+
+    summed = passes.run(task, sample)
+    debtors = size_groups(gathering, passes, sample, _debtors_by_outcome)
+    breakdowns = {}
+    for grouping, amounts in summed.items():
+        amounts = amounts.where(amounts.sums.n > 0)
+        order = sorted(amounts, key=natural_order)
+        if grouping == GRADE:
+            order = [grade for grade in [*levels.published_scale(), MISSING] if grade in amounts]
+        headcounts = {cell: size.headcount for cell, size in debtors[grouping].items()}
+        table = [[headcounts.get(_cell(level, event), NOBODY) for event in (False, True)] for level in order]
+        ordered = amounts.renamed(str, order).sums
+        breakdowns[grouping] = SumsByLevel(order, _published(ordered, table, gathering.config.privacy.least_rows))
+    whole = breakdowns.pop(EVERYONE).sums.total()
+    return Exposure(whole, breakdowns, _by_grade(gathering, sample, levels.scale))
+
+
+def _with_everyone(rows: Rows) -> dict[Grouping, Labels]:
+    return {EVERYONE: one_group(rows), **groupings(rows)}
+
+
+def _owed(rows: Rows) -> Floats:
+    assert rows.exposure is not None
+    return np.where(rows.exposure > 0, rows.exposure, 0) * weights_of(rows)
+
+
+def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
+    assert rows.exposure is not None and rows.score is not None
+    weights = weights_of(rows)
+    owed = _owed(rows)
+    probability = scale.probability(rows.score) if scale.has_probability else np.nan
+    return Amounts(
+        n=weights,
+        events=weights * rows.outcome,
+        expected=weights * probability,
+        missing=weights * np.isnan(rows.exposure),
+        negative=weights * (rows.exposure < 0),
+        exposure=owed,
+        event_exposure=owed * rows.outcome,
+        expected_exposure=owed * probability,
+    )
+
+
+def _cell(level: str, event: bool) -> str:
+    return f"{int(event)} {level}"
+
+
+def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
+    """Each level's events and non-events. Those who owe nothing hide nobody in a sum, and fall in one more cell."""
+    owes = _owed(rows) > 0
+    cells = {}
+    for grouping, labels in _with_everyone(rows).items():
+        names = [_cell(level, event) for level in labels.levels for event in (False, True)]
+        codes = np.where(owes, 2 * labels.codes.astype(np.uint32) + rows.outcome, len(names))
+        cells[grouping] = Labels(codes, (*names, "nothing owed"))
+    return cells
+
+
+def _published(amounts: Amounts, debtors: Sequence[Sequence[Headcount]], least: int) -> Amounts:
+    """`debtors` has each level's non-events and events. The exposure of one default is that borrower's own."""
+    totals = [[others + events] for others, events in debtors]
+    no_total = rules.cells_to_withhold(totals, amounts.exposure[:, None], least)[:, 0]
+    # A rate and the defaulted amount would give a withheld total back, so such a level counts as small throughout.
+    cells = [[Headcount(1)] * 2 if hidden else row for row, hidden in zip(debtors, no_total, strict=True)]
+    sizes = np.column_stack([amounts.exposure - amounts.event_exposure, amounts.event_exposure])
+    no_split = rules.cells_to_withhold(cells, sizes, least).any(axis=1) | no_total
+    return replace(
+        amounts,
+        exposure=np.where(no_total, np.nan, amounts.exposure),
+        expected_exposure=np.where(no_total, np.nan, amounts.expected_exposure),
+        event_exposure=np.where(no_split, np.nan, amounts.event_exposure),
+    )
+
+
+def _by_grade(gathering: Gathering, sample: str, scale: list[str]) -> Floats:
+    def task(batch: Batch) -> Floats:
+        assert batch.rows.grade is not None
+        return np.bincount(positions(batch.rows.grade, scale), _owed(batch.rows), len(scale) + 1)[:-1].astype(float)
+
+    return scored_passes(gathering).run(task, sample) if scale else np.empty(0)
