@@ -107,6 +107,10 @@ skip:                                 # checks to switch off, which the report l
 
 privacy: {least_rows: 5}              # no output tells apart fewer rows, or borrowers where `id` is given
 
+labels:                               # what the documents call columns and samples
+  bureau_score: Bureau score
+  pd_challenger: Challenger
+
 words:                                # `words: purchase` alone derives the others
   event: default
   events: defaults
@@ -117,6 +121,7 @@ words:                                # `words: purchase` alone derives the othe
 report:
   colour: "#1f3a5f"                   # in quotes, since # starts a comment
   classification: Internal            # marked on every page
+  length: full                        # or brief: at most five pages
   page_size: A4                       # or Letter
   # logo: logo.png
   # templates: templates              # a folder that overrides blocks of the report

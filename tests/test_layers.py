@@ -9,13 +9,14 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "results", "threads", "version"}
+BASE = {"errors", "text", "results", "labels", "threads", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
     "text": set(),
     "threads": set(),
     "results": {"text"},
+    "labels": {"text", "results"},
     "config": BASE,
     "stats": {"errors"},
     "batches": BASE | {"config", "stats"},

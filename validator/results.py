@@ -11,6 +11,8 @@ SCHEMA_VERSION = 2  # a new field needs a default, so that stored packs open; se
 Status = Literal["pass", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
 Cell = bool | int | float | str | None
+# With `labels`: each text that names a column or sample, by its path, in pieces of which every second is a name.
+NamedTexts = dict[str, list[str]]
 
 # The document's sections, in order. Every check belongs to one.
 AREAS = {
@@ -47,6 +49,7 @@ class Table(Record):
     note: str = ""
     most_rows: int = 25  # the document shows this many leading rows; 0 keeps the table to the workbook
     every_sample: bool = False  # show it for a development sample too
+    appendix: bool = False  # it bears on neither the verdict nor a decision
 
 
 class Series(Record):
@@ -87,6 +90,8 @@ class Chart(Record):
     horizontal: bool = False  # categories run down the side; `x` still describes them and `y` the values
     wide: bool = False  # the full width of the page, not half
     overlay: bool = False  # draw all samples' charts of this name as one, joining their categories
+    appendix: bool = False  # it bears on neither the verdict nor a decision
+    headline: bool = False  # it can stand for the whole review, low and wide on the summary page
     note: str = ""
 
 
@@ -120,6 +125,7 @@ class CheckResult(Record):
     notes: list[str] = []
     charts: list[Chart] = []
     layouts: list[Table] = []
+    appendix: bool = False  # the whole result is background; one that breaks a rule is in the body all the same
     override: Override | None = None
 
 
@@ -186,6 +192,7 @@ class Finding(Record):
     owner: str = ""
     due: str = ""
     response: str = ""
+    named_texts: NamedTexts = {}
 
 
 class Omission(Record):
@@ -218,6 +225,7 @@ class Branding(Record):
     colour: str = "#1f3a5f"
     classification: str = ""
     page_size: Literal["A4", "Letter"] = "A4"
+    length: Literal["full", "brief"] = "full"
 
 
 class ModelRecord(Record):
@@ -319,3 +327,4 @@ class Results(Record):
     branding: Branding
     config: dict[str, Any]  # resolved, with no absolute path
     changes: Changes | None = None
+    named_texts: NamedTexts = {}

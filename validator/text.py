@@ -21,6 +21,11 @@ Style = Literal[
     "decimal4",
 ]
 BLANK = "–"
+NAME_START, NAME_END = "\ufdd0", "\ufdd1"  # non-characters, which Unicode sets aside for a program's own use
+_MARKED_NAME = re.compile(f"{NAME_START}([^{NAME_START}{NAME_END}]*){NAME_END}")
+# A word that opens with a vowel's sound, or initials whose first letter's name does.
+_TAKES_AN = re.compile(r"(?!(?i:eu|one\b|uni(?![dmn])|u[bkrstv][aeiou]))(?i:[aeiou]|hono|hour|heir)|8")
+_INITIALS = re.compile(r"[A-Z](?![a-z])")
 # The folders of an absolute path: POSIX, a drive letter or a network share.
 _FOLDERS = re.compile(r"""(?<![^\s=:,(\[{'"`])(?:[A-Za-z]:)?[/\\](?=\S)(?:[^/\\\n,;'"`]*[/\\])*""")
 
@@ -54,7 +59,7 @@ def ratio(value: float) -> str:
 
 
 def _places(share: float) -> int:
-    size = abs(share)
+    size = float(f"{abs(share):.3g}")  # as it will be printed: 0.099996 is 10.0%
     return 1 if size >= 0.1 or size == 0 else 2 if size >= 0.001 else 3 if size >= 0.0001 else 4
 
 
@@ -130,6 +135,35 @@ def sentence(clause: str) -> str:
 
 def capital(words: str) -> str:
     return words[:1].upper() + words[1:]
+
+
+def article(word: str) -> str:
+    """'a' or 'an', as the word is spoken: an event, a unit, a PD, an LGD."""
+    vowel_sound = word[0] in "AEFHILMNORSX" if _INITIALS.match(word) else _TAKES_AN.match(word)
+    return "an" if vowel_sound else "a"
+
+
+def with_article(words: str) -> str:
+    return f"{article(words)} {words}"
+
+
+def or_not_significant(threshold: object) -> str:
+    """The rule for a pass, where a figure beyond the threshold passes too unless the miss is significant."""
+    return f"{threshold}, or not significant"
+
+
+def named(name: str) -> str:
+    """A column's or a sample's name, marked so that the documents can put its label in its place."""
+    return f"{NAME_START}{name}{NAME_END}"
+
+
+def name_pieces(text: str) -> list[str]:
+    """The text cut at its marks. Every second piece is a name."""
+    return _MARKED_NAME.split(text)
+
+
+def unmarked(text: str) -> str:
+    return "".join(name_pieces(text))
 
 
 def interval(low: float, high: float, places: int = 3) -> str:

@@ -1,5 +1,6 @@
 """What a check declares, what it is given and what it returns."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -15,7 +16,7 @@ from validator.results import AREAS, Chart, Figure, Status, Subject
 from validator.summaries.base import Summary
 from validator.summaries.evidence import USUAL, Evidence, SampleSummaries
 from validator.summaries.regression import fitted_regression
-from validator.text import plural
+from validator.text import article, plural
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
@@ -54,6 +55,7 @@ class Result:
     notes: Sequence[str] = ()  # empty ones are dropped
     limitation: str = ""
     concerns: Sequence[Concern] = ()  # heeded only when the status is warn or fail
+    appendix: bool = False  # background, which the document keeps out of its body unless it breaks a rule
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ class Check:
 
     def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
         try:
-            text = self.rule.format_map(with_bands(thresholds) | words.model_dump())
+            text = _with_articles(self.rule, words).format_map(with_bands(thresholds) | words.model_dump())
         except KeyError as name:
             raise ValueError(f"its rule quotes {name}, which is neither a threshold nor a word") from None
         if strict and text and not text.startswith("No verdict"):
@@ -175,6 +177,15 @@ def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def in_words(text: str, words: Words) -> str:
+    text = _with_articles(text, words)
     for name, word in words.model_dump().items():
         text = text.replace(f"{{{name}}}", word)
+    return text
+
+
+def _with_articles(text: str, words: Words) -> str:
+    """'a {event}' becomes 'an {event}' where the config's word calls for it."""
+    for name, word in words.model_dump().items():
+        if article(word) == "an":
+            text = re.sub(rf"\b([Aa]) (?={{{name}}})", r"\1n ", text)
     return text

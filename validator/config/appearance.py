@@ -13,6 +13,7 @@ class Appearance(Settings):
     colour: str = key("#1f3a5f", 'The accent colour, in quotes: "#1f3a5f".')
     classification: str = key("", "A mark for every page, such as Confidential.")
     page_size: Literal["A4", "Letter"] = key("A4", "The paper size of the PDF.")
+    length: Literal["full", "brief"] = key("full", "brief gives at most five pages.")
     templates: Name | None = key(None, "A folder of templates that override the built-in ones.")
 
     @field_validator("colour", mode="before")

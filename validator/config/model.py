@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import ValidationInfo, field_validator
 
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
@@ -58,6 +58,7 @@ class Config(Settings):
     skip: dict[str, str] = key({}, "Checks to switch off: a list, or a mapping to the reasons.")
     privacy: Privacy = key(Privacy.model_construct(), "What the outputs may tell apart.")
     words: Words = key(Words.model_construct(), "The report's words for the event.")
+    labels: dict[Name, Name] = key({}, "What the documents call a column or a sample, by its name.")
     report: Appearance = key(Appearance.model_construct(), "The look of the report.")
     review: Review = key(Review.model_construct(), "The validator's own text, responses, overrides and sign-off.")
     signature: Signature | None = key(None, "Signs the PDF. Needs the `sign` extra.")
@@ -68,6 +69,14 @@ class Config(Settings):
     @property
     def is_table_of_counts(self) -> bool:
         return bool(self.target and self.target.trials)
+
+    @field_validator("labels")
+    @classmethod
+    def _samples_stay_apart(cls, labels: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        shown = [labels.get(name, name) for name in info.data.get("samples", {})]
+        if twice := [label for label in shown if shown.count(label) > 1]:
+            raise ValueError(f"two samples would be called {twice[0]!r}. Give each a label of its own")
+        return labels
 
     @field_validator("skip", mode="before")
     @classmethod

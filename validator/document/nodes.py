@@ -167,13 +167,15 @@ class RowGroup:
 
 @dataclass(frozen=True)
 class TextGrid:
-    """A table with no number or caption. It has a header row if it has `columns`."""
+    """A table whose cells may hold anything. It has a header row if it has `columns`."""
 
     columns: tuple[GridColumn, ...]
     groups: tuple[RowGroup, ...]
     style: GridStyle = "plain"
     width: int = 100  # percent of the page's
     least: int = 0  # ems, below which a screen scrolls it
+    label: ExhibitLabel | None = None  # with one, it has a caption above it, as a NumberedTable has
+    title: str = ""
 
 
 @dataclass(frozen=True)

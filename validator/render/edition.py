@@ -10,6 +10,7 @@ from typing import Any
 from validator.document.build import build_document
 from validator.document.fonts import Fonts
 from validator.document.nodes import ReportDocument
+from validator.labels import with_labels
 from validator.render.templating import environment, load_fonts
 from validator.render.variables import template_variables
 from validator.results import Results
@@ -26,12 +27,16 @@ class Edition:
         return load_fonts(self.templates)
 
     @cached_property
+    def labelled(self) -> Results:
+        return with_labels(self.results)
+
+    @cached_property
     def document(self) -> ReportDocument:
-        return build_document(self.results, self.fonts, self.missing_glyphs)
+        return build_document(self.labelled, self.fonts, self.missing_glyphs)
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        return template_variables(self.document, self.results, self.fonts)
+        return template_variables(self.document, self.labelled, self.fonts)
 
 
 def warm_up() -> None:

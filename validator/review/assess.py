@@ -8,6 +8,7 @@ from validator.config.public import public
 from validator.engines.blas import one_blas_thread
 from validator.engines.labels import LabelEngine
 from validator.engines.passes import Engine
+from validator.labels import without_marks
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.exposure import total_exposure, with_exposure
@@ -34,7 +35,7 @@ def assess(job: Job, engine: Engine) -> Results:
     judged = [sample for sample in evidence.samples if sample.decides]
     records = [_record(config, sample) for sample in judged]
     name = config.model.name or config.model.id
-    return Results(
+    results = Results(
         verdict=verdict,
         computed_verdict=conclusions.verdict(outcomes, overridden=False),
         outcome=conclusions.outcome(verdict, records),
@@ -59,6 +60,7 @@ def assess(job: Job, engine: Engine) -> Results:
         branding=_branding(job),
         config=resolved,
     )
+    return without_marks(results, keep_places=bool(config.labels))
 
 
 def _unnamed(job: Job) -> str:
@@ -88,4 +90,4 @@ def _branding(job: Job) -> Branding:
     if look.logo:
         content = base64.b64encode((job.folder / look.logo).read_bytes()).decode()
         logo = f"data:{mimetypes.guess_type(look.logo)[0]};base64,{content}"
-    return Branding(logo=logo, colour=look.colour, classification=look.classification, page_size=look.page_size)
+    return Branding(logo=logo, **look.model_dump(include=set(Branding.model_fields) - {"logo"}))

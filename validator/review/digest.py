@@ -32,6 +32,8 @@ LEFT_OUT = (
     # The look of the documents.
     "branding",
     "config.report",
+    "named_texts",
+    "findings.*.named_texts",
     # Where the data lies, and how an engine read it. Its hash counts.
     "config.dataset",
     "config.samples.*.dataset",

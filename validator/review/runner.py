@@ -145,6 +145,7 @@ def _record(check: Check, case: Case, result: Result) -> CheckResult:
         tables={table.layout.name: table.rows for table in result.tables},
         layouts=[table.layout for table in result.tables if table.rows],
         charts=list(result.charts),
+        appendix=result.appendix,
         notes=[note for note in result.notes if note],
         override=_override(case, result.status) if decides else None,
     )
