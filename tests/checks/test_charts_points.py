@@ -408,10 +408,10 @@ def test_segment_auc_chart(reviewed):
     chart, one = charted(reviewed.results, "segment_auc")
     assert chart.y.label == "AUC"
     assert chart.categories == REGIONS
-    assert legend(chart) == [("", "points")]
+    assert legend(chart) == [("", "points"), ("Implied", "points")]
     assert_by_category(chart.series[0], *aucs_with_limits(reviewed.oot.groupby("region")))
     assert chart.series[0].y == drawn(cells(one, "segments", "auc"))
-    assert guides(chart) == [("y", 0.7, "Pass"), ("y", 0.6, "Warn")]
+    assert chart.series[1].y == drawn(cells(one, "segments", "implied_auc"))
 
 
 def test_segment_level_chart(reviewed):
@@ -429,10 +429,10 @@ def test_period_auc_chart(reviewed):
     chart, one = charted(reviewed.results, "period_auc")
     assert axis_labels(chart) == ("Period", "AUC")
     assert chart.categories == MONTHS
-    assert legend(chart) == [("", "line")]
+    assert legend(chart) == [("", "line"), ("Implied", "reference")]
     assert_by_category(chart.series[0], *aucs_with_limits(reviewed.oot.groupby("month")))
     assert chart.series[0].y == drawn(cells(one, "periods", "auc"))
-    assert guides(chart) == [("y", 0.7, "Pass"), ("y", 0.6, "Warn")]
+    assert chart.series[1].y == drawn(cells(one, "periods", "implied_auc"))
 
 
 def test_period_rate_chart(reviewed):
@@ -448,13 +448,8 @@ def test_period_rate_chart(reviewed):
 
 
 def test_threshold_lines_follow_the_config():
-    thresholds = {
-        "auc": {"pass": {"at_least": 0.75}, "warn": {"at_least": 0.65}},
-        "feature_stability": {"pass": {"below": 0.2}},
-    }
+    thresholds = {"feature_stability": {"pass": {"below": 0.2}}}
     results = review(pair(book(600), book(600, seed=2)), **FULL, thresholds=thresholds)
-    for name in ("segment_auc", "period_auc"):
-        assert guides(charted(results, name)[0]) == [("y", 0.75, "Pass"), ("y", 0.65, "Warn")]
     assert guides(charted(results, "csi")[0]) == [("y", 0.2, "Limit")]
 
 

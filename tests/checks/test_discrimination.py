@@ -78,9 +78,8 @@ def test_ks_and_the_best_cutoffs(case):
     fpr, tpr, cuts = metrics.roc_curve(data.y, data.pd, drop_intermediate=False)
     peak, depth = cuts[np.argmax(tpr - fpr)], (data.pd >= cuts[np.argmax(tpr - fpr)]).mean()
     gap = stats.ks_2samp(data.pd[data.y == 1], data.pd[data.y == 0], method="asymp").statistic
-    assert result(results, "ks").values == approx(
-        {"ks": 100 * gap, "decile": np.ceil(10 * depth), "depth": depth, "score": peak}
-    )
+    decile = np.argmax([row["gap"] for row in result(results, "rank_order").tables["deciles"]]) + 1
+    assert result(results, "ks").values == approx({"ks": 100 * gap, "decile": decile, "depth": depth, "score": peak})
     cost = (7 * (1 - tpr) * data.y.mean() + 2 * fpr * (1 - data.y.mean())).round(12)
     assert result(results, "classification").values == approx(
         {

@@ -15,11 +15,16 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 FEATURES = ["x1", "x2", "housing"]
 FORMULA = "y ~ x1 + x2 + housing"
+JUDGED = {"regression": "enter"}  # beside a score, the refit is otherwise only information
 ORDER = ["Intercept", "x1", "x2", "housing[T.own]", "housing[T.rent]"]
 
 
 def fitted(data, formula=FORMULA):
     return smf.logit(formula, data).fit(disp=0)
+
+
+def named(results, cause):
+    return [subject.name for finding in results.findings if finding.id == cause for subject in finding.subjects]
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +100,7 @@ def test_deviance_and_pearson_by_covariate_pattern(case):
     data = book().assign(x1=lambda data: (data.x1 > 0) * 1.0)
     groups = data.groupby(["x1", "housing"]).y.agg(d="sum", n="size").reset_index()
     fit = smf.glm("d + I(n - d) ~ x1 + housing", groups, family=sm.families.Binomial()).fit()
-    found = checked("deviance", data, features=["x1", "housing"])
+    found = checked("deviance", data, features=["x1", "housing"], **JUDGED)
     p_deviance, p_pearson = stats.chi2.sf([fit.deviance, fit.pearson_chi2], 2)
     expected = {"deviance": fit.deviance, "pearson": fit.pearson_chi2, "deviance_p": p_deviance, "pearson_p": p_pearson}
     assert found.values == approx({"patterns": 6, "df": 2, **expected})
@@ -107,7 +112,7 @@ def test_deviance_and_pearson_by_covariate_pattern(case):
 def test_a_missed_interaction_only_warns():
     data = book().assign(x1=lambda data: np.sign(data.x1), x2=lambda data: np.sign(data.x2))
     data["y"] = (np.random.default_rng(0).random(3000) < expit(data.x1 + data.x1 * data.x2)).astype(int)
-    assert checked("deviance", data, features=["x1", "x2"]).status == "warn"
+    assert checked("deviance", data, features=["x1", "x2"], **JUDGED).status == "warn"
 
 
 def test_sampling_weights_take_sandwich_errors():
@@ -167,14 +172,68 @@ def test_stepwise_selection_finds_the_signal_among_many_candidates():
     assert cells(found, "steps", "term")[:2] == ["x1", "x2"]
 
 
-def test_with_no_score_the_development_fit_scores_the_rows_that_it_can():
+def test_with_no_score_the_development_fit_scores_all_but_unseen_levels():
     dev, oot = book(1000), book(800, seed=2)
-    dev.loc[:9, "x1"], oot.loc[:2, "x1"], oot.loc[3:4, "housing"] = np.nan, np.nan, "boat"
+    dev.loc[:39, "x1"], oot.loc[2:9, "x1"], oot.loc[:1, "housing"], oot.loc[20, "x2"] = np.nan, np.nan, "boat", np.nan
     results = review(pair(dev, oot), score=None, features=FEATURES, samples=SAMPLES)
-    p = fitted(dev).predict(oot[5:])
-    assert [sample.rows_used for sample in results.samples] == [990, 795]
-    assert result(results, "auc", "oot").values["auc"] == approx(roc_auc_score(oot.y[5:], p))
+
+    def filled(data):
+        return data.assign(gap=data.x1.isna() * 1.0).fillna(dev[["x1", "x2"]].median())
+
+    fit = fitted(filled(dev), FORMULA + " + gap")
+    rows = keyed(result(results, "wald"), "coefficients", "term")
+    assert [rows[term]["estimate"] for term in ("(intercept)", "x1", "x1: (missing)")] == approx(
+        list(fit.params[["Intercept", "x1", "gap"]])
+    )
+    p = fit.predict(filled(oot[2:]))
+    assert [sample.rows_used for sample in results.samples] == [1000, 798]
+    assert result(results, "auc", "oot").values["auc"] == approx(roc_auc_score(oot.y[2:], p))
     assert result(results, "calibration_level", "oot").values["expected"] == approx(p.sum())
+    assert "It cannot score 2 rows of oot, for a level that it never saw." in results.limitations[:2]
+
+
+def test_rows_lost_to_the_fit_lead_the_limitations():
+    dev = book(1000).assign(y=lambda data: data.y.where(data.index >= 300))
+    results = review(pair(dev, book(2000, seed=2)), score=None, features=FEATURES, samples=SAMPLES)
+    assert results.limitations[0] == "The model is fitted on 700 of 1,000 rows."
+
+
+def test_a_sparse_candidate_that_is_not_selected_costs_no_rows():
+    data = book(1500).assign(sparse=lambda data: np.where(data.index < 60, np.sin(data.index), np.nan))
+    selection = {"selection": "forward_lr", "p_enter": 0.001, "p_remove": 0.002}
+    found = checked("wald", data, score=None, features=["x1", "sparse"], regression=selection)
+    assert cells(found, "coefficients", "estimate") == approx(list(fitted(data, "y ~ x1").params))
+
+
+@pytest.mark.parametrize(("blanks", "borrowers", "marked"), [(4, 4, False), (5, 5, True), (12, 4, False)])
+def test_a_few_missing_values_get_no_term_of_their_own(blanks, borrowers, marked):
+    data = book(600)
+    data.loc[: blanks - 1, "x1"] = np.nan
+    data.loc[: blanks - 1, "id"] = [f"b{k % borrowers}" for k in range(blanks)]
+    results = review(data, features=["x1"], id="id")
+    assert ("x1: (missing)" in cells(result(results, "wald"), "coefficients", "term")) == marked
+    assert result(results, "estimation").values["observations"] == approx(600)
+
+
+@pytest.mark.parametrize("further", [0, 10])
+def test_features_that_are_missing_together_do_not_repeat_each_other(further):
+    data = book(3000)
+    data.loc[:999, "x1"], data.loc[: 999 + further, "x2"] = np.nan, np.nan
+    results = review(data, score=None, features=FEATURES)
+    assert (result(results, "vif").status, "COLLINEAR" in causes(results)) == ("pass", False)
+
+
+@pytest.mark.parametrize("policy", ["standard", "strict"])
+def test_a_refit_is_information_unless_the_config_sets_the_regression(policy):
+    data = book(2000).assign(twin=lambda data: data.x1 + 0.05 * np.sin(99 * data.x2))
+    config = {"features": ["x1", "x2", "twin"], "policy": policy}
+    plain, judged = review(data, **config), review(data, **config, **JUDGED)
+    assert {result(plain, check).status for check in ("estimation", "omnibus", "wald", "vif")} == {"info"}
+    assert set(cells(result(plain, "vif"), "features", "status")) == {"info"}
+    assert not {"COLLINEAR", "IDLE-INPUT"} & set(causes(plain))
+    assert (result(judged, "vif").status, sorted(named(judged, "COLLINEAR"))) == ("fail", ["twin", "x1"])
+    for results in (plain, judged):
+        assert review(data, **results.config).checks == results.checks
 
 
 @pytest.mark.parametrize(("score", "status"), [("pd", "warn"), (None, "fail")])
@@ -192,11 +251,11 @@ def test_complete_separation_is_named_and_nothing_is_printed(score, status, sele
 def test_quasi_separation_withholds_one_coefficient_and_keeps_the_rest():
     data = book(600)
     data.loc[data.housing == "rent", "y"] = 0
-    results, fit = review(data, features=FEATURES), fitted(data[data.housing != "rent"])
+    results, fit = review(data, features=FEATURES, **JUDGED), fitted(data[data.housing != "rent"])
     rows = keyed(result(results, "wald"), "coefficients", "term")
     assert [rows["housing: rent"][key] for key in ("estimate", "se", "odds_ratio", "p_value")] == [None] * 4
     assert (rows["x1"]["estimate"], rows["x1"]["se"]) == approx((fit.params.x1, fit.bse.x1), rel=1e-4)
-    assert ("rent" in result(results, "estimation").summary, "SEPARATION" in causes(results)) == (True, True)
+    assert ("rent" in result(results, "estimation").summary, named(results, "SEPARATION")) == (True, ["housing"])
 
 
 def test_separation_in_the_reference_level_names_that_level():
@@ -211,20 +270,20 @@ def test_separation_in_the_reference_level_names_that_level():
 @pytest.mark.parametrize("extra", ["x1", "x1 - 1000 * x2 + 5", "(housing == 'own') * 1.0"])
 def test_a_redundant_feature_is_named_and_dropped(extra):
     data = book(600).assign(extra=lambda data: data.eval(extra))
-    results = review(data, features=[*FEATURES, "extra"])
+    results = review(data, features=[*FEATURES, "extra"], **JUDGED)
     assert cells(result(results, "wald"), "coefficients", "estimate") == approx(list(fitted(data).params[ORDER]))
-    assert ("extra" in result(results, "estimation").summary, "COLLINEAR" in causes(results)) == (True, True)
+    assert ("extra" in result(results, "estimation").summary, named(results, "COLLINEAR")) == (True, ["extra"])
 
 
 @pytest.mark.parametrize(("factor", "status"), [(4.9, "pass"), (5.1, "warn"), (9.9, "warn"), (10.1, "fail")])
 def test_the_rule_for_variance_inflation(factor, status):
     a, b = np.tile([1, 1, -1, -1], 100), np.tile([1, -1], 200)
-    found = checked("vif", book(400).assign(x1=a, x2=(factor - 1) ** 0.5 * a + b), features=["x1", "x2"])
+    found = checked("vif", book(400).assign(x1=a, x2=(factor - 1) ** 0.5 * a + b), features=["x1", "x2"], **JUDGED)
     assert (found.values["largest"], found.status) == (approx(factor), status)
 
 
 def test_features_without_signal_fail_the_omnibus_test_in_one_finding():
-    results = review(book(400).assign(y=np.tile([1, 0], 200), x1=np.arange(400) // 2), features=["x1"])
+    results = review(book(400).assign(y=np.tile([1, 0], 200), x1=np.arange(400) // 2), features=["x1"], **JUDGED)
     assert (result(results, "omnibus").status, result(results, "wald").status) == ("fail", "warn")
     assert {"omnibus", "wald"} in [set(finding.checks) for finding in results.findings]
 
@@ -233,7 +292,7 @@ def test_features_without_signal_fail_the_omnibus_test_in_one_finding():
 def test_one_huge_value_in_a_feature_does_not_stop_the_fit(value):
     data = book(1000)
     data.loc[0, ["x1", "y"]] = [value, 1]  # fitted so surely that it adds nothing to the likelihood
-    fit, results = fitted(data[1:]), review(data, features=FEATURES)
+    fit, results = fitted(data[1:]), review(data, features=FEATURES, **JUDGED)
     assert result(results, "estimation").status == "pass"
     assert cells(result(results, "wald"), "coefficients", "estimate") == approx(list(fit.params[ORDER]), rel=1e-4)
 
@@ -252,7 +311,7 @@ def test_separation_is_reported_exactly_where_a_linear_programme_finds_it():
         signed = smf.logit(FORMULA, data).exog * (2 * data.y.to_numpy()[:, None] - 1)
         complete = linprog(0 * signed[0], -signed, -np.ones(25), bounds=(None, None)).success
         partial = linprog(-signed.sum(axis=0), -signed, np.zeros(25), bounds=(-1, 1)).fun < -1e-6
-        found = causes(review(data, features=FEATURES, **EXACT))
+        found = causes(review(data, features=FEATURES, **EXACT, **JUDGED))
         assert ("NO-FIT" in found, "SEPARATION" in found) == (complete, partial and not complete), seed
         kinds.add((complete, partial))
     assert len(kinds) == 3

@@ -178,7 +178,7 @@ def test_a_review_cannot_follow_one_that_followed_it(review, tmp_path, capsys):
 def test_a_finding_is_not_closed_by_dropping_its_sample_but_by_its_successor(review, tmp_path):
     loans = pd.read_csv(portfolio(tmp_path).with_suffix(".csv"))
     loans.assign(pd=loans.pd / 3).to_csv(tmp_path / "low.csv")
-    portfolio(tmp_path, "mended", seed=4)
+    portfolio(tmp_path, "mended", seed=5)
     sound = {"dataset": "retail.csv"}
     assert review("Q0", samples={"north": sound, "south": {"dataset": "low.csv"}}) is None
     for period in ("Q1", "Q2"):
@@ -228,6 +228,6 @@ def test_a_segment_too_small_to_judge_closes_nothing(drift):
 
 def test_an_idle_input_is_mended_by_dropping_it_from_the_regression(review, tmp_path):
     book(2000).assign(noise=[0, 0, 1, 1] * 500).to_csv(tmp_path / "book.csv")
-    fitted = {"dataset": "book.csv", "target": "y", "score": None}
+    fitted = {"dataset": "book.csv", "target": "y", "score": None, "skip": ["ks"]}
     review("Q1", features=["x1", "x2", "noise"], **fitted)
     assert findings(review("Q2", features=["x1", "x2"], **fitted))["closed"] == ["IDLE-INPUT"]

@@ -161,7 +161,7 @@ def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():
     data = book(6000)
     data["pd"] = data.groupby("grade").pd.transform("mean")
     found = result(review(data, segments=["grade"]), "segments")
-    assert {row["auc_status"] for row in found.tables["segments"]} == {"not_assessed"}
+    assert {row["auc_status"] for row in found.tables["segments"]} == {"pass"}
 
 
 def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():

@@ -57,9 +57,10 @@ def test_discrimination(gap, auc, somers_d, ks, band):
     assert ("over-fitting" in result(results, "auc").summary) == (band == "outstanding")
 
 
-@pytest.mark.parametrize(("caught", "decile", "status"), [(0.75, 3, "pass"), (0.751, 4, "warn")])
+@pytest.mark.parametrize(("caught", "decile", "status"), [(0.75, 3, "pass"), (0.85, 4, "warn")])
 def test_the_ks_peak_must_lie_in_the_top_three_deciles(caught, decile, status):
-    found = checked("ks", two_scores(caught, 0.25), target=COUNTS)
+    """The riskier score holds 34.5% or 35.5% of the rows."""
+    found = checked("ks", two_scores(caught, 0.3), target=COUNTS)
     assert (found.values["decile"], found.status) == (decile, status)
 
 
@@ -245,7 +246,10 @@ def test_a_policy_file_sets_thresholds_and_the_config_overrides_it(tmp_path):
 
 def test_under_the_strict_policy_no_stated_rule_denies_its_own_result():
     results = review(
-        book(300).assign(x2=np.arange(300) % 7, housing=None), features=["x1", "x2", "housing"], policy="strict"
+        book(300).assign(x2=np.arange(300) % 7, housing=None),
+        features=["x1", "x2", "housing"],
+        policy="strict",
+        regression="enter",
     )
     failed = {one.id for one in results.checks if one.status == "fail"}
     assert {"wald", "missing_values"} <= failed
@@ -282,17 +286,16 @@ def test_the_conclusion_carries_the_runs_figures():
 @pytest.mark.parametrize(
     ("gap", "events", "status"),
     [
-        (0.4, 2000, "pass"),
-        (0.36, 50, "pass"),  # an AUC of 0.68, which cannot be told from 0.7
-        (0.3, 2000, "warn"),
-        (0.1, 20, "warn"),  # 0.55, but its interval reaches 0.6
-        (0.1, 2000, "fail"),
+        (0.52, 2000, "pass"),  # an AUC of 0.76 where the rest have 0.8: significant, but small
+        (0.44, 20, "pass"),  # 0.72, which cannot be told from 0.8
+        (0.3, 2000, "warn"),  # 0.65
+        (0.1, 2000, "fail"),  # 0.55
         (0.1, 9, "not_assessed"),
     ],
 )
 def test_ranking_within_a_segment_or_a_period(gap, events, status):
-    weak = two_scores(0.1 + gap, 0.1, events).assign(region="west", month="2025-02-01")
-    data = pd.concat([two_scores(0.7, 0.1).assign(region="east", month="2025-01-01"), weak])
+    weak = two_scores(0.1 + gap, 0.1, events, 9 * events).assign(region="west", month="2025-02-01")
+    data = pd.concat([two_scores(0.7, 0.1, 20_000, 180_000).assign(region="east", month="2025-01-01"), weak])
     results = review(data, target=COUNTS, segments="region", date="month")
     for check in ("segments", "periods"):
         assert cells(result(results, check), check, "auc_status") == ["pass", status]

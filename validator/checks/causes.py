@@ -50,6 +50,21 @@ MISREAD: Causes = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
 RANKING: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)
 LEVELS: Causes = (*MISREAD, Cause.IMMATURE, Cause.LEVEL, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)
 SHAPE: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SLOPE)
+OF_RANKING: Causes = (
+    Cause.LEAKAGE,
+    Cause.SEGMENT_RANKING,
+    Cause.DECLINE,
+    Cause.WEAK,
+    Cause.PERIOD_RANKING,
+    Cause.INVERSION,
+    Cause.KS,
+)
+
+
+def same_kind(leader: str, follower: str) -> bool:
+    """Faults of ranking are a kind apart. A misread score is the cause of faults of every kind."""
+    return leader in MISREAD or (leader in OF_RANKING) == (follower in OF_RANKING)
+
 
 # Each cause, with those that account for it when they are found in the same sample. A check may add to those
 # for one concern, with `Concern.follows`. Among findings of equal severity, earlier causes come first.
@@ -80,7 +95,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CHALLENGER: MISREAD,
     Cause.THIN: (),
     Cause.BRIER: (*SHAPE, *LEVELS, Cause.WEAK, Cause.FIT),
-    Cause.CELL: (*MISREAD, Cause.DECLINE, Cause.WEAK, Cause.IMMATURE, Cause.LEVEL),
+    Cause.CELL: MISREAD,
     Cause.KS: (),
     Cause.NO_SIGNAL: (),
     Cause.SEPARATION: (),

@@ -17,6 +17,11 @@ def _has_development_and_another(config: Config) -> bool:
     return has_development and len(config.samples) > 1
 
 
+def regression_decides(config: Config) -> bool:
+    """A refit beside a given score is not the model, and is judged only where the config sets `regression` itself."""
+    return config.score is None or "regression" in config.model_fields_set
+
+
 REGRESSION = ["features", "regression"]  # what every check of the regression needs
 
 NEEDS = {

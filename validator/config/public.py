@@ -14,6 +14,8 @@ def public(job: Job) -> dict[str, Any]:
     An absolute path is cut to its file's name. A config holds only the names of secrets, never their values.
     """
     config = job.config.model_dump(mode="json", exclude_none=True)
+    if "regression" not in job.config.model_fields_set:
+        del config["regression"]  # to set it, even to its defaults, is to have a refit judged
     config["policy"] = "strict" if job.strict else "standard"
     # The changes are laid on again for their nulls, without which a removed bound would come back.
     thresholds = overlay(job.thresholds, job.config.thresholds)

@@ -17,6 +17,7 @@ class Groups:
     levels: Sequence[str]
     bands: Bands
     aucs: Sequence[Auc | None]  # None where a level has too few of a class
+    implied_aucs: Floats  # what each level's own scores lead one to expect
     mean_risk: Floats
     bits: int  # the scores' precision
 
@@ -27,6 +28,7 @@ class Groups:
             levels=[level for part in parts for level in part.levels],
             bands=Bands.chain([part.bands for part in parts]),
             aucs=[auc for part in parts for auc in part.aucs],
+            implied_aucs=np.concatenate([part.implied_aucs for part in parts]),
             mean_risk=np.concatenate([part.mean_risk for part in parts]),
             bits=min(part.bits for part in parts),
         )
@@ -41,6 +43,7 @@ class Groups:
             levels=levels,
             bands=Bands.chain([self.bands, Bands.empty(1)])[chosen],
             aucs=[aucs[place] for place in chosen],
+            implied_aucs=np.r_[self.implied_aucs, np.nan][chosen],
             mean_risk=np.r_[self.mean_risk, np.nan][chosen],
             bits=self.bits,
         )
@@ -48,7 +51,8 @@ class Groups:
     def without_telling_aucs(self, least_rows: int) -> "Groups":
         """The AUC of a few events, or of a few non-events, gives away where they rank."""
         aucs = [auc if auc and auc.effective_events > least_rows - 1 else None for auc in self.aucs]
-        return replace(self, aucs=aucs)
+        shown = [auc is not None for auc in aucs]
+        return replace(self, aucs=aucs, implied_aucs=np.where(shown, self.implied_aucs, np.nan))
 
     def clustered(self, level_effects: Sequence[float], auc_effects: Sequence[float]) -> "Groups":
         """With each level's design effects from repeated borrowers."""

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from validator.checks.base import Concern
-from validator.checks.causes import CAUSES
+from validator.checks.causes import CAUSES, same_kind
+from validator.checks.shared.level import worst
 from validator.config.review import Response
 from validator.results import CheckResult, Finding, Severity, Status
 from validator.review.runner import Assessment, several_samples
@@ -70,6 +71,7 @@ def findings(assessments: Sequence[Assessment], responses: Mapping[str, Response
 def _by_finding(concerns: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[str, list[_Raised]]:
     """Under each finding's identifier: its own concerns, and then those that they account for."""
     root_of = {raised: _root(raised, concerns) for raised in concerns}
+    root_of |= {root: root for root in root_of.values()}  # one that holds a graver concern stands alone with it
     roots = [raised for raised in concerns if root_of[raised] is raised]
     followers = [raised for raised in concerns if root_of[raised] is not raised]
     identifiers = _identifiers(roots, responses)
@@ -85,7 +87,7 @@ def _root(raised: _Raised, concerns: Sequence[_Raised]) -> _Raised:
     trail = [raised]
     while True:
         leaders = (other for other in concerns if _accounts_for(other, trail[-1]) and other not in trail)
-        leader = next(leaders, None)
+        leader = next((other for other in leaders if _may_hold(other, raised)), None)
         if leader is None:
             return trail[-1]
         trail.append(leader)
@@ -98,6 +100,12 @@ def _accounts_for(leader: _Raised, follower: _Raised) -> bool:
         return False
     follows = cause in CAUSES.get(concern.cause, ()) or cause in concern.follows
     return follows and (leader.concern.leads or concern.nested)
+
+
+def _may_hold(leader: _Raised, follower: _Raised) -> bool:
+    """A finding takes its severity from its own kind, so a graver fault of another kind is not filed under it."""
+    graver = SEVERITIES.index(follower.severity) < SEVERITIES.index(leader.severity)
+    return not graver or same_kind(leader.concern.cause, follower.concern.cause)
 
 
 def _identifiers(roots: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[tuple[str, str], str]:
@@ -117,9 +125,11 @@ def _finding(name: str, members: Sequence[_Raised], response: Response, name_sam
     same_check = [raised for raised in members if raised.result.id == lead.result.id]
     own = [raised for raised in same_check if raised.concern.cause == lead.concern.cause]
     results = list({(raised.result.id, raised.result.sample): raised.result for raised in members}.values())
+    same_cause = [raised for raised in members if raised.concern.cause == lead.concern.cause]
+    subjects = list(dict.fromkeys(subject for raised in same_cause for subject in raised.concern.subjects))
     title = lead.concern.title
     if name.endswith(MORE) and len(own) > 1:
-        title += f", and {len(own) - 1} more likewise"
+        title += f", and {(len(subjects) or len(own)) - 1:,} more likewise"
     return Finding(
         id=name,
         severity=min((raised.severity for raised in members), key=SEVERITIES.index),
@@ -127,9 +137,9 @@ def _finding(name: str, members: Sequence[_Raised], response: Response, name_sam
         area=lead.result.area,
         samples=list(dict.fromkeys(result.sample for result in results)),
         checks=list(dict.fromkeys(result.id for result in results)),
-        subjects=list(dict.fromkeys(subject for raised in own for subject in raised.concern.subjects)),
+        subjects=subjects,
         evidence=" ".join(_evidence(own, results, name_samples)),
-        related=[_related(result, name_samples) for result in results if result.id != lead.result.id],
+        related=[_related(result, members, name_samples) for result in results if result.id != lead.result.id],
         action=lead.concern.action,
         **response.model_dump(),
     )
@@ -146,6 +156,8 @@ def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_sampl
             yield f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."
 
 
-def _related(result: CheckResult, name_sample: bool) -> str:
+def _related(result: CheckResult, members: Sequence[_Raised], name_sample: bool) -> str:
+    """With the status of the part of the result that is filed here."""
     where = f" in {result.sample}" if name_sample else ""
-    return f"{result.title}{where}: {result.status}"
+    status = worst(raised.status for raised in members if raised.result is result)
+    return f"{result.title}{where}: {status}"

@@ -48,7 +48,8 @@ def _tested(subject: Subject, finding: Finding, checks: list[CheckResult], resul
         return any(status in JUDGED for status in statuses)
     if subject.kind == "feature":  # not every check has a row for each
         listed = any(feature["column"] == subject.name for feature in results.config.get("features", []))
-        return listed or finding.area == "diagnostics"  # to drop it from the regression is to mend the regression
+        # To drop it from the regression is to mend the regression.
+        return listed or finding.area == "diagnostics" or finding.checks[0] == "vif"
     if subject.kind == "segment":  # one that has left the book is no fault now, unless it may hide in the pool
         rows = [row for check in checks for row in rows_with_status(check)]
         first = next(iter(results.config.get("segments", [])), None)  # the grid by period has no other column

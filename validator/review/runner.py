@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
 from validator.checks.causes import Cause
-from validator.checks.needs import NEEDS
+from validator.checks.needs import NEEDS, regression_decides
 from validator.checks.shared.level import broken
-from validator.checks.tables import plain
+from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
 from validator.errors import Undefined
 from validator.outcomes.kinds import kind_of
@@ -19,6 +19,7 @@ from validator.text import sentence, without_folders
 from validator.threads import threaded
 
 Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
+REFIT_RULE = "No verdict: a refit is not the model. To have it judged, set `regression` in the config."
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,25 @@ def _run(check: Check, case: Case) -> Assessment | NotNeeded:
         return _assessment(check, case, rule, _crashed(check, case, error))
 
 
+def _for_information(check: Check, result: Result) -> Result:
+    """The same figures with no verdict on them, and no word on the summary page."""
+
+    def unjudged(table: Listing) -> Listing:
+        columns = [column for column in table.layout.columns if column.key != "status"]
+        rows = [row | {"status": "info"} if "status" in row else row for row in table.rows]
+        return Listing(table.layout.model_copy(update={"columns": columns}), rows)
+
+    judged = result.status == "pass" or broken(result.status)
+    return replace(
+        result,
+        status="info" if judged else result.status,
+        brief="a refit, for information only" if check.area == "diagnostics" and judged else "",
+        appendix=True,
+        figure=result.figure and result.figure.model_copy(update={"threshold": ""}),
+        tables=[unjudged(table) for table in result.tables],
+    )
+
+
 def _crashed(check: Check, case: Case, error: Exception) -> Result:
     concern = Concern(
         Cause.CRASH,
@@ -125,6 +145,8 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 
 
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
+    if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
+        rule, result = REFIT_RULE, _for_information(check, result)
     method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
     return Assessment(_record(check, case, result), method, result.brief, result.limitation, _concerns(check, result))
 

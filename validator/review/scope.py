@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validator.checks.needs import regression_decides
 from validator.config.model import Config
 from validator.config.score import Score
 from validator.outcomes.kinds import kind_of
@@ -62,7 +63,7 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
     basis = listing(sample.name for sample in evidence.samples if sample.decides)
-    if config.features:
+    if config.features and regression_decides(config):
         basis += " and on the model diagnostics"
     text = f"The verdict rests on {basis}."
     if evidence.reference.development:

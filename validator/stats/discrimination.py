@@ -186,11 +186,6 @@ class Ks:
     score: float  # at the peak; NaN where the gap is never positive
     depth: float  # the share of observations at or beyond that score
 
-    @property
-    def decile(self) -> int | None:
-        """The tenth of the observations, from the riskiest, in which the peak lies: ⌈10 depth⌉."""
-        return max(1, math.ceil(10 * self.depth - 1e-9)) if self.value > 0 else None
-
 
 def beyond(runs: Runs) -> tuple[Floats, Floats, Floats]:
     """Each cell's score, riskiest first, with the events and non-events at or beyond it."""

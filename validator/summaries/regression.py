@@ -55,6 +55,8 @@ def _published_profile(gathering: Gathering, reference: str) -> tuple[Profile, d
         elif isinstance(own_bins, NumericBins) and feature.values.distinct() > 1 and not own_bins.varies:
             left_out[name] = "it varies in too few rows"
             continue
+        elif isinstance(own_bins, NumericBins) and own_bins.starts[-1] != len(own_bins.outcomes.n) - 1:
+            feature = replace(feature, has_missing=False)  # too few blanks for a bin of their own, or so for a term
         profile[name] = feature
     return profile, left_out
 

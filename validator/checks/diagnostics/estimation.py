@@ -1,14 +1,14 @@
 """Whether the regression can be fitted, and what it loses to separation and collinearity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
-from validator.results import Figure
-from validator.summaries.features import feature_bins
+from validator.models.regression.scorer import UNSCORED
+from validator.results import Figure, Subject
 from validator.summaries.regression import fitted_regression
 from validator.text import count, listing, plural, sentence
 
@@ -20,9 +20,10 @@ from validator.text import count, listing, plural, sentence
     order=1,
     needs=REGRESSION,
     scope="reference",
-    summaries=[fitted_regression, feature_bins],
+    summaries=[fitted_regression],
     method="""A logistic regression of the outcome on the features is fitted by Newton's method, on the development
-    sample or else the first. Numbers enter as they are, and rows that lack one are left out. A category enters as a
+    sample or else the first. Numbers enter as they are. A missing one stands at the median, with a column to
+    mark it unless too few rows lack it, so no row is left out. A category enters as a
     column for each level but the first, with blanks as a level. A column that earlier ones determine is dropped and
     named. Where the likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not
     printed. With sampling weights or repeated identifiers, errors are sandwich estimates.""",
@@ -37,7 +38,7 @@ def estimation(case: Case) -> Result:
     except Undefined as reason:
         return _unfitted(case, reason)
     separated = refit.separated()
-    collinear = list(_collinear(refit))
+    collinear = _collinear(refit)
     concerns = list(_concerns(separated, collinear))
     brief = f"the {case.model} of {plural(len(refit.terms), 'feature')} converges"
     if concerns:
@@ -53,6 +54,7 @@ def estimation(case: Case) -> Result:
         },
         figure=Figure(label="Columns lost", value=len(separated) + len(collinear), style="count", threshold="0"),
         notes=list(_notes(case)),
+        limitation="" if case.config.score else " ".join(_losses(case)),
         concerns=concerns,
     )
 
@@ -69,17 +71,24 @@ def _unfitted(case: Case, reason: Undefined) -> Result:
     )
 
 
-def _collinear(refit: Refit) -> Iterator[str]:
-    """A clause for each column that was dropped."""
-    names = refit.design.names
+def _collinear(refit: Refit) -> dict[str, str]:
+    """A clause for each column that was dropped, with its feature."""
+    design = refit.design
+    features = {}
     for dropped, determining in refit.aliased.items():
-        if determining:
-            yield f"{names[dropped]} is determined by {listing(names[column] for column in determining)}"
-        else:
-            yield f"{names[dropped]} is constant"
+        if dropped in design.missing_columns:
+            continue  # features that are missing together share one mark, and are not at fault for it
+        others = listing(design.names[column] for column in determining)
+        fault = f"is determined by {others}" if others else "is constant"
+        features[f"{design.names[dropped]} {fault}"] = design.owners[dropped].feature
+    return features
 
 
-def _concerns(separated: Sequence[str], collinear: Sequence[str]) -> Iterator[Concern]:
+def _subjects(features: Iterable[str]) -> list[Subject]:
+    return [Subject(kind="feature", name=name) for name in features]
+
+
+def _concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Iterator[Concern]:
     if separated:
         meaning = "some rows' outcome is certain, so no finite estimate exists"
         yield Concern(
@@ -87,6 +96,7 @@ def _concerns(separated: Sequence[str], collinear: Sequence[str]) -> Iterator[Co
             "Some coefficients cannot be estimated",
             "Merge the levels that hold one class only, and check that the feature does not leak the outcome.",
             evidence=f"There is separation in {listing(separated)}: {meaning}.",
+            subjects=_subjects(separated.values()),
             minor=True,
         )
     if collinear:
@@ -95,6 +105,7 @@ def _concerns(separated: Sequence[str], collinear: Sequence[str]) -> Iterator[Co
             "Some features repeat others",
             "Remove the redundant features.",
             evidence=f"Dropped for collinearity: {listing(collinear, 4)}.",
+            subjects=_subjects(collinear.values()),
             minor=True,
         )
 
@@ -115,7 +126,13 @@ def _notes(case: Case) -> Iterator[str]:
     if refit.design.left_out:
         reasons = [f"{name}, as {why}" for name, why in refit.design.left_out.items()]
         yield f"Left out of the regression: {listing(reasons)}."
-    any_feature = next(iter(case.sample.features.values()))  # each one's bins hold every observation
-    incomplete = any_feature.counts.sum() - refit.moments.n
-    if incomplete > 1e-6 * refit.moments.n:
-        yield f"{count(incomplete)} observations lack a numeric feature and are left out of the fit."
+
+
+def _losses(case: Case) -> Iterator[str]:
+    """The rows that the model under review was not fitted to, or could not score."""
+    fitted = case.sample
+    if fitted.rows_used < fitted.rows_read:
+        yield f"The model is fitted on {fitted.rows_used:,} of {plural(fitted.rows_read, 'row')}."
+    for sample in case.evidence.samples:
+        if unscored := sample.excluded.get(UNSCORED):
+            yield f"It cannot score {plural(unscored.rows, 'row')} of {sample.name}, for a level that it never saw."

@@ -104,7 +104,9 @@ def _settings(case: Case, term: Term) -> list[tuple[str, Floats]]:
         inward = case.config.privacy.least_rows - 1
         last = feature.values.total / feature.values.unit - 1
         values = feature.values.ranked(np.array([inward, np.floor(last) - inward]))
-    return [(number(value), np.array([(value - term.centre) / term.scale])) for value in values]
+    encoded = np.zeros((len(values), len(term.columns)))  # a second column marks missing values, and these are not
+    encoded[:, 0] = term.standardised(values)
+    return list(zip(map(number, values), encoded, strict=True))
 
 
 def _summary(profiles: Sequence[_Profile], fitted: Estimates) -> str:

@@ -80,6 +80,9 @@ def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
     notes = ["separation" if separated else "" for separated in coefficients.separated]
     categories = [term for term in refit.design.terms if term.levels and term.feature in refit.terms]
     references = [f"“{term.levels[0]}” for {term.feature}" for term in categories]
+    remarks = [f"Reference levels: {listing(references, 10)}."] if references else []
+    if refit.design.missing_columns & set(refit.columns):
+        remarks.append("A missing number is measured against its feature's median.")
     return table(
         "coefficients",
         f"Coefficients of the {case.model}, with 95% limits of the odds ratio",
@@ -92,7 +95,7 @@ def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
         column("odds_ratio_low", "Lower", odds_ratios.low, "ratio"),
         column("odds_ratio_high", "Upper", odds_ratios.high, "ratio"),
         column("note", "Note" if any(notes) else "", notes),
-        note=f"Reference levels: {listing(references, 10)}." if references else "",
+        note=" ".join(remarks),
         most_rows=SHOWN,
     )
 

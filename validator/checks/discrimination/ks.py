@@ -1,11 +1,14 @@
 """The Kolmogorov-Smirnov separation, and where it peaks."""
 
+import math
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import RANKING, Cause
 from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, curve, graded, leading, places, share_axis
 from validator.checks.tables import series
 from validator.results import Chart, Guide, Status
-from validator.stats.discrimination import Ks
+from validator.stats.discrimination import Ks, first_maximum
+from validator.stats.gains import gains
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
@@ -19,8 +22,8 @@ from validator.text import capital, decimal, number, percent
     summaries=[score_tally, score_cuts],
     method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of
     {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
-    sign, so a reversed score gives about 0. The peak's decile is the tenth of the observations in which it first
-    occurs.""",
+    sign, so a reversed score gives about 0. The peak's decile is the row of the decile table with the largest gap,
+    as validators read it. Where tied scores leave fewer than ten rows, it is the decile nearest that row's end.""",
     rule="Pass: KS {pass}, with its peak in the riskiest {top_deciles:g} deciles. Warn: {warn}. Otherwise it fails."
     + FEW_RULE,
     thresholds={"pass": {"at_least": 40, "at_most": 70}, "warn": {"at_least": 20}, "top_deciles": 3, **FEW_EVENTS},
@@ -28,44 +31,57 @@ from validator.text import capital, decimal, number, percent
 )
 def ks(case: Case) -> Result:
     peak = case.sample.ks
-    status = _status(case, peak)
+    decile = _peak_decile(case) if peak.value else None
+    status = _status(case, peak, decile)
     published = case.sample.published_peak
     cutoff = case.sample.tally.scale.turn(published.score)
     rule = f"{case.limits['pass']}, in deciles 1 to {case.limits['top_deciles']:g}"
     shown = decimal(peak.value, places(case, peak.value, 1))
     brief = f"KS is {shown}"
-    if peak.decile:
-        brief += f" in decile {peak.decile}"
+    if decile:
+        brief += f" in decile {decile}"
     if status != "pass":
         brief += f", against a rule of {rule}"
     return Result(
         status,
-        f"KS is {shown}; {_where(case, peak)}. The rule asks for {rule}.",
+        f"KS is {shown}; {_where(case, peak, decile)}. The rule asks for {rule}.",
         brief=brief,
         figure=leading(case, "KS", peak.value, 1, rule),
-        values={"ks": peak.value, "decile": peak.decile, "depth": published.depth, "score": cutoff},
+        values={"ks": peak.value, "decile": decile, "depth": published.depth, "score": cutoff},
         charts=[_chart(case, peak)],
         concerns=[_concern(case, peak)],
     )
 
 
-def _status(case: Case, peak: Ks) -> Status:
+def _peak_decile(case: Case) -> int:
+    """On exact deciles, so that the verdict does not depend on `privacy`."""
+    sample = case.sample
+    deciles = sample.bands(sample.tally.pooled.decile_floors()[1:], closed="left", expected=False)[::-1]
+    gaps = gains(deciles, sample.events, sample.n).gap
+    rows = first_maximum(gaps, scale=100) + 1
+    if len(deciles) == 10:
+        return rows
+    depth = deciles.n[:rows].sum() / sample.n
+    return max(1, math.floor(10 * depth + 0.5 + 1e-9))
+
+
+def _status(case: Case, peak: Ks, decile: int | None) -> Status:
     status = graded(case, peak.value, peak.value + peak.margin)
     if status != "pass":
         return status
-    return case.judge(peak.decile is not None and peak.decile <= case.limits["top_deciles"])
+    return case.judge(decile is not None and decile <= case.limits["top_deciles"])
 
 
-def _where(case: Case, peak: Ks) -> str:
-    if not peak.decile:
+def _where(case: Case, peak: Ks, decile: int | None) -> str:
+    if not decile:
         return f"{case.words.events} lead at no score"
     published = case.sample.published_peak
     if not published.value:
-        return f"it peaks in decile {peak.decile}"
+        return f"it peaks in decile {decile}"
     score = number(case.sample.tally.scale.turn(published.score))
     flagged = f"{percent(published.depth)} of observations flagged"
     where = "at" if published.score == peak.score else "near"
-    return f"it peaks in decile {peak.decile}, {where} a score of {score} with {flagged}"
+    return f"it peaks in decile {decile} of the table. The exact peak is {where} a score of {score}, with {flagged}"
 
 
 def _concern(case: Case, peak: Ks) -> Concern:

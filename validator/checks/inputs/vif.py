@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.needs import REGRESSION
+from validator.checks.needs import REGRESSION, regression_decides
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
-from validator.results import Figure, Status
+from validator.results import Figure, Status, Subject
 from validator.summaries.regression import fitted_regression
 from validator.text import listing
-
-COLLINEAR = Concern(
-    Cause.COLLINEAR,
-    "Some features nearly repeat others",
-    "Drop or combine the correlated features: their coefficients cannot be read one by one.",
-)
 
 
 @dataclass(frozen=True)
@@ -37,15 +33,16 @@ class _Factor:
     summaries=[fitted_regression],
     method="""A column's variance inflation factor is 1 ÷ (1 − R²) from regressing it on the regression's other
     columns. A category's columns depend on which level is left out, so a category is judged on its generalised
-    factor, taken to the power of one over its number of columns. For a number the two are the same.""",
+    factor, taken to the power of one over its number of columns. For a number the two are the same, and the
+    column that marks its missing values is not judged.""",
     rule="Pass: every feature's factor is {pass}. Warn: {warn}. Otherwise it fails.",
     thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
     scale=(1, 1e6),
 )
 def vif(case: Case) -> Result:
-    if not case.refit.terms:
-        raise Undefined("the regression has no features")
     factors = _factors(case)
+    if not factors:
+        raise Undefined("the regression has no features")
     largest = factors[0]
     too_high = [factor for factor in factors if factor.status != "pass"]
     return Result(
@@ -55,7 +52,7 @@ def vif(case: Case) -> Result:
         figure=Figure(label="Largest VIF", value=largest.value, style="decimal2", threshold=str(case.limits["pass"])),
         values={"largest": largest.value},
         tables=[_feature_table(factors), _column_table(case.refit)],
-        concerns=[COLLINEAR],
+        concerns=[_concern(too_high)],
     )
 
 
@@ -64,21 +61,35 @@ def _factors(case: Case) -> list[_Factor]:
     refit = case.refit
     limits = case.limits
     slopes = refit.columns[1:]
-    values = refit.moments.inflation(slopes, list(refit.terms.values()))
+    # Features from one source are often missing together, which says nothing of their values.
+    terms = {name: sorted(set(columns) - refit.design.missing_columns) for name, columns in refit.terms.items()}
+    terms = {name: columns for name, columns in terms.items() if columns}
+    values = refit.moments.inflation(slopes, list(terms.values())) if terms else np.empty(0)
     factors = [
         _Factor(feature, value, case.judge(value in limits["pass"], failed=value not in limits["warn"]))
-        for feature, value in zip(refit.terms, values, strict=True)
+        for feature, value in zip(terms, values, strict=True)
     ]
     return sorted(factors, key=lambda factor: -round(factor.value, 9))
 
 
 def _summary(case: Case, largest: _Factor, too_high: Sequence[_Factor]) -> str:
     summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {largest.feature}"
+    if not regression_decides(case.config):
+        return f"{summary}."
     summary += f"; the rule asks for {case.limits['pass']}."
     if len(too_high) > 1:
         with_values = [f"{factor.feature} ({factor.value:,.1f})" for factor in too_high]
         summary += f" Beyond it: {listing(with_values)}."
     return summary
+
+
+def _concern(too_high: Sequence[_Factor]) -> Concern:
+    return Concern(
+        Cause.COLLINEAR,
+        "Some features nearly repeat others",
+        "Drop or combine the correlated features: their coefficients cannot be read one by one.",
+        subjects=[Subject(kind="feature", name=factor.feature) for factor in too_high],
+    )
 
 
 def _feature_table(factors: Sequence[_Factor]) -> Listing:

@@ -8,8 +8,9 @@ from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import (
     BREAKDOWN,
     BREAKDOWN_RULE,
+    IMPLIED_METHOD,
+    STRICT_BREAKDOWN,
     Breakdown,
-    auc_guides,
     breakdown,
     development_auc,
 )
@@ -32,9 +33,11 @@ SHOWN = 24
     needs=["date"],
     summaries=[score_tally, period_groups],
     method="""Rows are grouped by the month, quarter or year of their date. Each period gets its own AUC and its own
-    test of observed against expected {events}, as the whole sample does.""",
+    test of observed against expected {events}, as the whole sample does. """
+    + IMPLIED_METHOD,
     rule=BREAKDOWN_RULE,
     thresholds=BREAKDOWN,
+    strict=STRICT_BREAKDOWN,
 )
 def periods(case: Case) -> Result:
     judged = breakdown(case, periods_of(case))
@@ -75,8 +78,7 @@ def _auc_chart(judged: Breakdown, rows: list[int]) -> Chart:
         x=Axis(label="Period"),
         y=Axis(label="AUC"),
         categories=_names(judged, rows),
-        series=[judged.auc_series(rows)],
-        guides=auc_guides(judged.case),
+        series=[judged.auc_series(rows), judged.implied_series(rows, kind="reference")],
         overlay=True,
     )
 
@@ -101,7 +103,8 @@ def _rate_chart(judged: Breakdown, rows: list[int]) -> Chart:
 
 
 def _concerns(judged: Breakdown) -> Iterator[Concern]:
-    poorly_ranked = [row for row, status in enumerate(judged.ranking) if broken(status)]
+    # Periods that fall short of their own scores are named apart from any that only share the model's weakness.
+    poorly_ranked = [row for row, short in enumerate(judged.short) if short] or sorted(judged.off(judged.ranking))
     if poorly_ranked:
         yield _ranking_concern(judged, poorly_ranked)
     gaps = judged.groups.bands.gap
@@ -115,7 +118,7 @@ def _concerns(judged: Breakdown) -> Iterator[Concern]:
 def _ranking_concern(judged: Breakdown, rows: Sequence[int]) -> Concern:
     every_row = range(len(judged.groups.levels))
     stands_out = judged.ranking_stands_out(rows, every_row)
-    faults = [f"{judged.groups.levels[row]} has {judged.describe(row)}" for row in rows]
+    faults = [f"{judged.groups.levels[row]} has {judged.describe_ranking(row)}" for row in rows]
     return Concern(
         Cause.PERIOD_RANKING,
         f"The score ranks poorly {_when(judged, rows)}",
@@ -124,7 +127,7 @@ def _ranking_concern(judged: Breakdown, rows: Sequence[int]) -> Concern:
         status=worst(judged.ranking),
         follows=() if stands_out else RANKING,
         subjects=[Subject(kind="period", name=name) for name in _names(judged, rows)],
-        leads=stands_out and judged.rest_ranks_well(every_row, development_auc(judged.case)),
+        leads=stands_out and judged.rest_ranks_well(rows, every_row, development_auc(judged.case)),
     )
 
 

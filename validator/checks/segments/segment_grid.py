@@ -1,23 +1,23 @@
 """Discrimination and calibration in each cell of segment and period."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.breakdown import BREAKDOWN, BREAKDOWN_RULE, Breakdown, breakdown
+from validator.checks.shared.breakdown import BREAKDOWN, BREAKDOWN_RULE, STRICT_BREAKDOWN, Breakdown, breakdown
 from validator.checks.shared.dated import periods_of
-from validator.checks.shared.level import worst
+from validator.checks.shared.level import broken, worst
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
-from validator.results import Subject
+from validator.results import Status, Subject
 from validator.summaries.breakdowns import period_groups, segment_groups
 from validator.summaries.grid import GRID_PERIODS, GRID_SEGMENTS, Grid, segment_period_grid
 from validator.summaries.scores import score_tally
+from validator.text import listing
 
+LEAST_ROWS = 5  # of a cell that is judged
 MOST_TRACED = 20  # cells whose segment and period are looked at, gravest first
-MARGIN_CAUSES = (Cause.SEGMENT_RANKING, Cause.SEGMENT_LEVEL, Cause.PERIOD_RANKING, Cause.PERIOD_LEVEL)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,30 @@ class _GridCell:
     period: str
 
 
-LEAST_ROWS = 5  # of a cell that is judged
+@dataclass(frozen=True)
+class _CellTest:
+    """One of a cell's two tests, with the causes of its own kind that can account for a miss."""
+
+    statuses: Callable[[Breakdown], list[Status]]
+    describe: Callable[[Breakdown, int], str]
+    general_causes: Sequence[Cause]
+    margin_causes: Sequence[Cause]  # in the cell's whole segment or whole period
+
+
+TESTS = [
+    _CellTest(
+        lambda judged: judged.ranking,
+        Breakdown.describe_ranking,
+        (Cause.DECLINE, Cause.WEAK),
+        (Cause.SEGMENT_RANKING, Cause.PERIOD_RANKING),
+    ),
+    _CellTest(
+        lambda judged: judged.level.statuses,
+        Breakdown.describe_level,
+        (Cause.IMMATURE, Cause.LEVEL),
+        (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL),
+    ),
+]
 
 
 @check(
@@ -40,8 +63,9 @@ LEAST_ROWS = 5  # of a cell that is judged
     method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and
     the latest {GRID_PERIODS} periods, and each cell of {LEAST_ROWS} rows or more is judged as a segment is. The grid
     shows where and since when. Its cells are small and many, so on its own it only warns.""",
-    rule=BREAKDOWN_RULE + " A failing cell makes the check warn.",
+    rule=BREAKDOWN_RULE + " A cell that would fail only warns.",
     thresholds={**BREAKDOWN, "least_events": 30},
+    strict=STRICT_BREAKDOWN,
 )
 def segment_grid(case: Case) -> Result:
     grid = case.sample.grid
@@ -53,15 +77,13 @@ def segment_grid(case: Case) -> Result:
     every_cell = [_GridCell(segment, period) for segment in grid.segments for period in grid.periods]
     cells = [every_cell[place] for place in filled]
     judged = breakdown(case, grid.cells.select([grid.cells.levels[place] for place in filled]))
-    result = judged.result(
+    shown = judged.only_warning()
+    return shown.result(
         "cell",
         [f"{cell.segment} in {cell.period}" for cell in cells],
-        tables=[_status_table(grid, cells, judged), _cell_table(grid, cells, judged)],
-        concerns=[_concern(grid, cells, judged)],
+        tables=[_status_table(grid, cells, shown), _cell_table(grid, cells, shown)],
+        concerns=list(_concerns(grid, cells, judged)),
     )
-    if judged.off():  # even a failing cell only warns
-        return replace(result, status=case.judge(passed=False))
-    return result
 
 
 def _status_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Listing:
@@ -77,6 +99,7 @@ def _cell_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Li
     return table(
         "cells",
         "Performance by segment and period",
+        column("column", "", [grid.column] * len(cells)),
         column("level", grid.column, [cell.segment for cell in cells]),
         column("period", "Period", [cell.period for cell in cells]),
         *judged.columns(),
@@ -84,27 +107,32 @@ def _cell_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Li
     )
 
 
-def _concern(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Concern:
-    off = [cells[row] for row in judged.off()]
-    seen_in_margins = all(_margin_is_off(judged.case, grid, cell) for cell in off[:MOST_TRACED])
-    segments = dict.fromkeys(cell.segment for cell in off)
-    return Concern(
-        Cause.CELL,
-        "Performance is off for a segment in some periods",
-        "Look into these accounts, and watch whether the next periods repeat it.",
-        follows=MARGIN_CAUSES if seen_in_margins else (),
-        nested=True,
-        subjects=[Subject(kind="segment", name=grid.column, level=segment) for segment in segments],
-        minor=worst(judged.statuses) == "warn",
-    )
+def _concerns(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Iterator[Concern]:
+    for test in TESTS:
+        statuses = test.statuses(judged)
+        off = judged.off(statuses)
+        if not off:
+            continue
+        seen_in_margins = all(_margin_is_off(judged.case, grid, cells[row], test) for row in off[:MOST_TRACED])
+        segments = [Subject(kind="segment", name=grid.column, level=cells[row].segment) for row in off]
+        periods = [Subject(kind="period", name=cells[row].period) for row in off]
+        faults = [f"{cells[row].segment} in {cells[row].period} has {test.describe(judged, row)}" for row in off]
+        yield Concern(
+            Cause.CELL,
+            "Performance is off for a segment in some periods",
+            "Look into these accounts, and watch whether the next periods repeat it.",
+            evidence=f"By {grid.column} and period, {listing(faults, 4)}.",
+            follows=[*test.general_causes, *(test.margin_causes if seen_in_margins else ())],
+            nested=True,
+            subjects=[*segments, *periods],
+            minor=worst(statuses) == "warn",
+        )
 
 
-def _margin_is_off(case: Case, grid: Grid, cell: _GridCell) -> bool:
-    """Whether the cell's whole segment or whole period breaks a rule too."""
-    segment = case.sample.segments[grid.column].select([cell.segment])
-    period = periods_of(case).select([cell.period])
-    return _breaks_rule_of("segments", case, segment) or _breaks_rule_of("periods", case, period)
-
-
-def _breaks_rule_of(check_id: str, case: Case, group: Groups) -> bool:
-    return bool(breakdown(replace(case, check=check_id), group).off())
+def _margin_is_off(case: Case, grid: Grid, cell: _GridCell, test: _CellTest) -> bool:
+    """Whether the cell's whole segment or whole period misses the same test."""
+    margins = [
+        breakdown(replace(case, check="segments"), case.sample.segments[grid.column].select([cell.segment])),
+        breakdown(replace(case, check="periods"), periods_of(case).select([cell.period])),
+    ]
+    return any(broken(status) for margin in margins for status in test.statuses(margin))

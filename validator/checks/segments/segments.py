@@ -1,6 +1,6 @@
 """Discrimination and calibration in each segment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from validator.batches.groupings import Grouping
@@ -10,23 +10,23 @@ from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import (
     BREAKDOWN,
     BREAKDOWN_RULE,
+    IMPLIED_METHOD,
+    STRICT_BREAKDOWN,
     Breakdown,
-    auc_guides,
     breakdown,
     development_auc,
 )
-from validator.checks.shared.level import broken, direction
+from validator.checks.shared.level import direction, worst
 from validator.checks.tables import Listing, column, series, table
-from validator.config.spelling import name_key
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Guide, Subject
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
-from validator.text import capital
+from validator.text import capital, plural
 
 SHOWN = 25
 DRAWN = 14
-MOST_CONCERNS = 40
+MOST_TRACED = 40  # segments with one kind of fault that are each compared with the rest
 
 
 @check(
@@ -38,12 +38,14 @@ MOST_CONCERNS = 40
     summaries=[score_tally, segment_groups],
     method="""Each level of each segment column gets its own AUC and its own test of observed against expected
     {events}, as the whole sample does. Blanks form a level. Errors in opposite directions can cancel in the total and
-    show only here. A segment's narrower range of risk often lowers its AUC without any fault in the model.""",
+    show only here. """
+    + IMPLIED_METHOD,
     rule=BREAKDOWN_RULE,
-    thresholds=BREAKDOWN,
+    thresholds={**BREAKDOWN, "alpha": 0.025},
+    strict=STRICT_BREAKDOWN,
 )
 def segments(case: Case) -> Result:
-    by_column = {name: _rankable(case, name, groups) for name, groups in case.sample.segments.items()}
+    by_column = case.sample.segments
     judged = breakdown(case, Groups.chain(list(by_column.values())))
     subjects = [
         Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
@@ -54,18 +56,9 @@ def segments(case: Case) -> Result:
         names,
         tables=[_table(judged, subjects)],
         charts=_charts(judged, names if len(by_column) > 1 else judged.groups.levels),
-        concerns=[_concern(judged, subjects, row) for row in judged.off()[:MOST_CONCERNS]],
+        concerns=list(_concerns(judged, subjects)),
         more_notes=[_other_note(case, name) for name in by_column],
     )
-
-
-def _rankable(case: Case, name: str, groups: Groups) -> Groups:
-    """Without AUCs where the levels are cut from the score itself, which leaves it nothing to rank within them."""
-    is_grade = case.config.grade is not None and name_key(case.config.grade.column) == name_key(name)
-    all_tied = len(groups.levels) > 1 and all(auc.tied == auc.pairs for auc in groups.aucs if auc)
-    if is_grade or all_tied:
-        return replace(groups, aucs=[None] * len(groups.levels))
-    return groups
 
 
 def _other_note(case: Case, column: str) -> str:
@@ -112,8 +105,7 @@ def _auc_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Cha
         x=Axis(label=""),
         y=Axis(label="AUC"),
         categories=categories,
-        series=[judged.auc_series(rows, kind="points")],
-        guides=auc_guides(judged.case),
+        series=[judged.auc_series(rows, kind="points"), judged.implied_series(rows, kind="points")],
         horizontal=True,
     )
 
@@ -132,24 +124,45 @@ def _level_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> C
     )
 
 
-def _concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
-    """About its ranking if that is poor, and otherwise about its level."""
+def _concerns(judged: Breakdown, subjects: Sequence[Subject]) -> Iterator[Concern]:
+    """A segment that is off in both ranking and level gives one of each."""
+    tests = [
+        (judged.ranking, _ranking_concern, "The score ranks poorly"),
+        (judged.level.statuses, _level_concern, f"The {judged.case.words.probability} is off"),
+    ]
+    for statuses, concern_of, fault in tests:
+        off = judged.off(statuses)
+        yield from (concern_of(judged, subjects, row) for row in off[:MOST_TRACED])
+        if further := off[MOST_TRACED:]:
+            yield replace(
+                concern_of(judged, subjects, further[0]),
+                title=f"{fault} in {plural(len(further), 'further segment')}",
+                where=plural(len(further), "further segment"),
+                status=worst(statuses[row] for row in further),
+                subjects=[subjects[row] for row in further],
+                leads=False,
+            )
+
+
+def _same_column(subjects: Sequence[Subject], row: int) -> list[int]:
+    return [other for other, subject in enumerate(subjects) if subject.name == subjects[row].name]
+
+
+def _place(segment: Subject) -> str:
+    return f"{segment.name}={segment.level}"
+
+
+def _evidence(case: Case, segment: Subject, fault: str) -> str:
+    pool = _other_note(case, segment.name) if segment.level == OTHER else ""
+    return f"The segment {_name(segment)} has {fault}. {pool}".strip()
+
+
+def _ranking_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
     segment = subjects[row]
-    same_column = [other for other, subject in enumerate(subjects) if subject.name == segment.name]
-    make = _ranking_concern if broken(judged.ranking[row]) else _level_concern
-    pool = _other_note(judged.case, segment.name) if segment.level == OTHER else ""
-    return replace(
-        make(judged, segment, row, same_column),
-        where=f"{segment.name}={segment.level}",
-        evidence=f"The segment {_name(segment)} has {judged.describe(row)}. {pool}".strip(),
-        status=judged.statuses[row],
-        subjects=[segment],
-    )
-
-
-def _ranking_concern(judged: Breakdown, segment: Subject, row: int, same_column: Sequence[int]) -> Concern:
+    same_column = _same_column(subjects, row)
+    at_fault = {row, *(other for other in same_column if judged.short[other])}
     development = judged.case.evidence.development
-    sound_levels = [judged.groups.levels[other] for other in same_column if not broken(judged.ranking[other])]
+    sound_levels = [judged.groups.levels[other] for other in same_column if other not in at_fault]
     sound_in_development = development.segments[segment.name].select(sound_levels) if development else None
     auc_before = development_auc(judged.case, sound_in_development)
     stands_out = judged.ranking_stands_out([row], same_column)
@@ -157,18 +170,29 @@ def _ranking_concern(judged: Breakdown, segment: Subject, row: int, same_column:
         Cause.SEGMENT_RANKING,
         f"The score ranks poorly for {_name(segment)}",
         "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own.",
+        where=_place(segment),
+        evidence=_evidence(judged.case, segment, judged.describe_ranking(row)),
+        status=judged.ranking[row],
         follows=() if stands_out else RANKING,
-        leads=stands_out and judged.rest_ranks_well(same_column, auc_before),
+        leads=stands_out and judged.rest_ranks_well(at_fault, same_column, auc_before),
+        subjects=[segment],
     )
 
 
-def _level_concern(judged: Breakdown, segment: Subject, row: int, same_column: Sequence[int]) -> Concern:
-    fault = direction(judged.case, judged.groups.bands.gap[row])
+def _level_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
+    segment = subjects[row]
+    same_column = _same_column(subjects, row)
+    gap = judged.groups.bands.gap[row]
     stands_out = judged.level_stands_out([row], same_column)
+    remedy = "recalibrate it or add a margin" if gap > 0 else "recalibrate it or record the overstatement as intended"
     return Concern(
         Cause.SEGMENT_LEVEL,
-        capital(f"{fault} for {_name(segment)}"),
-        "Put the segment under watch, and recalibrate it or add a margin if the gap persists.",
+        capital(f"{direction(judged.case, gap)} for {_name(segment)}"),
+        f"Put the segment under watch, and {remedy} if the gap persists.",
+        where=_place(segment),
+        evidence=_evidence(judged.case, segment, judged.describe_level(row)),
+        status=judged.level.statuses[row],
         follows=() if stands_out else LEVELS,
         leads=stands_out and judged.rest_is_level(same_column),
+        subjects=[segment],
     )

@@ -1,19 +1,29 @@
 """Discrimination and calibration level by level, as segments, periods and their grid are judged."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from validator.checks.base import Case, Result
-from validator.checks.shared.level import LEVEL, LEVEL_RULE, RANK, Levels, against_expected, broken, levels, worst
+from validator.checks.shared.level import (
+    LEVEL,
+    LEVEL_RULE,
+    RANK,
+    Levels,
+    against_expected,
+    broken,
+    direction,
+    levels,
+    worst,
+)
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.tables import Values, column, series
 from validator.outcomes.groups import Groups
-from validator.results import Figure, Guide, Series, Status
+from validator.results import Figure, Series, Status
 from validator.stats.bands import gap_against_rest
 from validator.stats.basics import holm, normal_above, ratio, two_sided
 from validator.stats.breakdowns import MeanAuc, mean_auc
@@ -21,16 +31,29 @@ from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval, listing, plural, sentence
 
-BREAKDOWN = {**LEVEL, "least_events": 10}
+BREAKDOWN = {
+    **LEVEL,
+    "alpha": 0.01,  # segments, periods and their grid share about 5% between them
+    "least_events": 10,
+    "auc_tolerance": 0.05,
+    "fail_auc_tolerance": 0.1,
+}
+STRICT_BREAKDOWN = {"alpha": LEVEL["alpha"]}
 BREAKDOWN_RULE = (
     "For each row, with Holm's adjustment across rows. "
     + LEVEL_RULE
-    + """ A row with {least_events:g} {events} or more also warns when its AUC is under the AUC check's warn line or
-    significantly under its pass line, and fails when its adjusted 95% interval lies wholly under the warn line."""
+    + """ A row with {least_events:g} {events} or more also warns when its AUC is {auc_tolerance:g} or more under the
+    implied AUC, and fails when it is {fail_auc_tolerance:g} under and misses the AUC check's warn line, at the same
+    p-values. While the whole sample misses the AUC check's pass line, a row that misses it too warns, unless the row
+    is a narrow band of risk."""
 )
+IMPLIED_METHOD = """The implied AUC is what a row's own scores would give if outcomes followed them, once they are
+recalibrated by one logistic line on the whole sample. A narrow range of risk has a low implied AUC, and is not at
+fault for a low AUC."""
 STANDS_OUT = 0.01  # the significance at which a row counts as different from the others
 STANDS_OUT_Z = 2.33  # the same, as a one-sided z
-ONE_TAIL = 0.025  # of a 95% interval
+NARROW = 0.8  # a band of risk implies less than this share of the whole sample's Gini
+MOST_DESCRIBED = 3
 CHANCE = 0.5  # the AUC of a score that says nothing
 
 
@@ -41,6 +64,7 @@ class Breakdown:
     case: Case
     groups: Groups
     ranking: list[Status]
+    short: list[bool]  # whether the AUC is clearly under the implied one
     level: Levels
 
     @cached_property
@@ -57,15 +81,35 @@ class Breakdown:
     def auc_series(self, rows: list[int], **kind: Any) -> Series:
         return series(range(len(rows)), self.aucs.value[rows], self.aucs.low[rows], self.aucs.high[rows], **kind)
 
+    def implied_series(self, rows: list[int], **kind: Any) -> Series:
+        return series(range(len(rows)), self.groups.implied_aucs[rows], label="Implied", **kind)
+
     def describe(self, row: int) -> str:
         """What is wrong with a row."""
         faults = []
-        auc = self.groups.aucs[row]
-        if auc and broken(self.ranking[row]):
-            faults.append(f"an AUC of {auc.value:.3f}{interval(*auc.interval)}")
+        if broken(self.ranking[row]):
+            faults.append(self.describe_ranking(row))
         if broken(self.level.statuses[row]):
-            faults.append(against_expected(self.case, self.groups.bands[[row]]))
-        return " and ".join(faults)
+            faults.append(self.describe_level(row))
+        return ", and ".join(faults)
+
+    def describe_ranking(self, row: int) -> str:
+        measured = f"an AUC of {self.aucs.value[row]:.3f}{interval(self.aucs.low[row], self.aucs.high[row])}"
+        if self.short[row]:
+            return f"{measured} where its scores imply {self.groups.implied_aucs[row]:.3f}"
+        return measured
+
+    def describe_level(self, row: int) -> str:
+        return against_expected(self.case, self.groups.bands[[row]])
+
+    def only_warning(self) -> "Breakdown":
+        """With each failure turned to a warning, unless the policy is strict."""
+
+        def softened(statuses: Sequence[Status]) -> list[Status]:
+            return [self.case.judge(passed=False) if broken(status) else status for status in statuses]
+
+        level = replace(self.level, statuses=softened(self.level.statuses))
+        return replace(self, ranking=softened(self.ranking), level=level)
 
     def columns(self) -> list[Values]:
         bands = self.groups.bands
@@ -83,6 +127,7 @@ class Breakdown:
             column("auc", "AUC", self.aucs.value, "decimal3"),
             column("auc_low", "Lower", self.aucs.low, "decimal3"),
             column("auc_high", "Upper", self.aucs.high, "decimal3"),
+            column("implied_auc", "Implied", self.groups.implied_aucs, "decimal3"),
             column("auc_status", "", self.ranking),
             column("level_status", "", self.level.statuses),
             column("note", "", map(self._absent_class, bands.events, bands.others)),
@@ -96,36 +141,38 @@ class Breakdown:
 
     def note(self) -> str:
         words = self.case.words
-        note = "Lower and upper are the AUC's 95% limits."
+        note = "Lower and upper are the AUC's 95% limits, and implied is the AUC that the row's own scores should give."
         if "not_assessed" in self.ranking:
             note += f" AUC is not judged with fewer than {self.case.limits['least_events']:g} {words.events}"
             note += ", nor shown where it would tell how a few rows rank."
         return note
 
-    def gravest(self) -> list[int]:
-        """The rows, failing ones first and then by size."""
-        gravity = [max(RANK[status], RANK["pass"]) for status in self.statuses]
+    def gravest(self, statuses: Sequence[Status] = ()) -> list[int]:
+        """The rows, failing ones first and then by size. `statuses` are those of one test, or else of both."""
+        gravity = [max(RANK[status], RANK["pass"]) for status in statuses or self.statuses]
         sizes = self.groups.bands.n
         return sorted(range(len(gravity)), key=lambda row: (-gravity[row], -sizes[row]))
 
-    def off(self) -> list[int]:
+    def off(self, statuses: Sequence[Status] = ()) -> list[int]:
         """The rows that break a rule, gravest first."""
-        return [row for row in self.gravest() if broken(self.statuses[row])]
+        statuses = statuses or self.statuses
+        return [row for row in self.gravest(statuses) if broken(statuses[row])]
 
     def result(self, noun: str, names: Sequence[str], more_notes: Sequence[str] = (), **parts: Any) -> Result:
         """`parts` are the tables, charts and concerns."""
         off = self.off()
-        brief = self._headline(noun, len(off))
         if off:
-            faults = [f"{names[row]} has {self.describe(row)}" for row in off]
-            summary = f"{brief}: {listing(faults, 4)}"
-            brief += f": {listing([names[row] for row in off], 2)}"
+            brief = ", and ".join(self._faults(noun, names))
+            details = [f"{names[row]} has {self.describe(row)}" for row in off[:MOST_DESCRIBED]]
+            lead_in = "the gravest are these" if len(off) > MOST_DESCRIBED else "in detail"
+            summary = f"{sentence(brief)} {capital(lead_in)}: {'; '.join(details)}."
         else:
-            summary = brief + self._auc_range()
+            brief = self._all_clear(noun)
+            summary = sentence(brief + self._auc_range())
         bound = max((auc.rounding_bound for auc in self.groups.aucs if auc), default=0)
         return Result(
             worst(self.statuses),
-            sentence(summary),
+            summary,
             brief=brief,
             figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
             values={f"{noun}s": len(names), "off": len(off)},
@@ -133,14 +180,25 @@ class Breakdown:
             **parts,
         )
 
-    def _headline(self, noun: str, breaking: int) -> str:
-        judged = sum(status != "not_assessed" for status in self.statuses)
-        if not judged:
+    @property
+    def _judged(self) -> int:
+        return sum(status != "not_assessed" for status in self.statuses)
+
+    def _all_clear(self, noun: str) -> str:
+        if not self._judged:
             return f"no {noun} has enough data to be judged"
-        if not breaking:
-            return f"no rule is broken in {plural(judged, noun)}"
-        verb = "breaks" if breaking == 1 else "break"
-        return f"{breaking} of {plural(judged, noun)} {verb} a rule"
+        return f"no rule is broken in {plural(self._judged, noun)}"
+
+    def _faults(self, noun: str, names: Sequence[str]) -> Iterator[str]:
+        """A clause for each kind of fault: 'PD understates defaults in 8 of 9 segments'."""
+        rows_by_fault = {"the score ranks poorly": self.off(self.ranking)}
+        for row in self.off(self.level.statuses):
+            rows_by_fault.setdefault(direction(self.case, self.groups.bands.gap[row]), []).append(row)
+        for fault, rows in rows_by_fault.items():
+            if len(rows) > 2:
+                yield f"{fault} in {len(rows):,} of {plural(self._judged, noun)}"
+            elif rows:
+                yield f"{fault} for {listing(names[row] for row in sorted(rows))}"
 
     def _auc_range(self) -> str:
         judged = self.aucs.value[np.array(self.ranking) != "not_assessed"]
@@ -151,20 +209,23 @@ class Breakdown:
             clause += f" in the {len(judged)} with enough {self.case.words.events}"
         return clause
 
-    def _mean_auc(self, rows: Iterable[int]) -> MeanAuc:
-        return mean_auc(self.groups.aucs[row] for row in rows)
+    def _mean_excess(self, rows: Sequence[int]) -> MeanAuc:
+        """Of the AUC over the implied AUC."""
+        return mean_auc([self.groups.aucs[row] for row in rows], less=self.groups.implied_aucs[list(rows)])
 
     def ranking_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
-        """Whether these rows rank clearly worse than the others, so that the fault is theirs and not the model's."""
-        own = self._mean_auc(rows)
-        rest = self._mean_auc(row for row in among if row not in rows)
+        """Whether the fault is these rows' own, and not the weakness of the whole model."""
+        if any(self.short[row] for row in rows):
+            return True
+        own = self._mean_excess(rows)
+        rest = self._mean_excess([row for row in among if row not in rows])
         significant = normal_above(own.shortfall_z(rest)) < STANDS_OUT / len(among)
-        material = own.value - CHANCE < 0.8 * (rest.value - CHANCE)
+        material = rest.value - own.value >= self.case.limits["fail_auc_tolerance"]
         return significant and material
 
-    def rest_ranks_well(self, among: Sequence[int], before: float) -> bool:
-        """Whether the rows not flagged pass, and have kept the AUC `before` (NaN if there is none)."""
-        rest = self._mean_auc(row for row in among if not broken(self.ranking[row]))
+    def rest_ranks_well(self, rows: Collection[int], among: Sequence[int], before: float) -> bool:
+        """Whether the other rows pass, and have kept the AUC `before` (NaN if there is none)."""
+        rest = mean_auc([self.groups.aucs[row] for row in among if row not in rows])
         material_fall = 0.1 * (before - CHANCE)
         significant_fall = STANDS_OUT_Z * math.sqrt(rest.variance)
         fallen = before - rest.value > max(material_fall, significant_fall)
@@ -186,38 +247,42 @@ class Breakdown:
 
 
 def breakdown(case: Case, groups: Groups) -> Breakdown:
-    ranking = _judge_ranking(case, groups)
+    ranking, short = _judge_ranking(case, groups)
     if case.sample.tally.scale.has_probability:
-        return Breakdown(case, groups, ranking, levels(case, groups.bands))
+        return Breakdown(case, groups, ranking, short, levels(case, groups.bands))
     blank = np.full(len(ranking), np.nan)
-    return Breakdown(case, groups, ranking, Levels(blank, blank, blank, ["not_assessed"] * len(ranking)))
+    return Breakdown(case, groups, ranking, short, Levels(blank, blank, blank, ["not_assessed"] * len(ranking)))
 
 
-def _judge_ranking(case: Case, groups: Groups) -> list[Status]:
-    lines = case.limits_of("auc")
-    least_events = case.limits["least_events"] - 1e-9  # weighted counts are inexact
+def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]]:
+    """Each row's status, and whether it is short of its implied AUC."""
+    limits = case.limits
+    warn_band = case.limits_of("auc")["warn"]
+    least_events = limits["least_events"] - 1e-9  # weighted counts are inexact
     judged = [auc if auc and auc.effective_events >= least_events else None for auc in groups.aucs]
-    under_pass = _significantly_under(judged, lines["pass"].low or 0)
-    under_warn = _significantly_under(judged, lines["warn"].low or 0)
-    statuses: list[Status] = []
-    for row, auc in enumerate(judged):
+    pairs = list(zip(judged, groups.implied_aucs.tolist(), strict=True))
+    p_values = 2 * holm([auc.p_below(implied) if auc else np.nan for auc, implied in pairs])  # as for two sides
+    statuses: list[Status] = ["not_assessed"] * len(pairs)
+    short = [False] * len(pairs)
+    for row, (auc, implied) in enumerate(pairs):
         if auc is None:
-            statuses.append("not_assessed")
-        else:
-            passed = auc.value in lines["warn"] and not under_pass[row]
-            statuses.append(case.judge(passed, failed=under_warn[row]))
-    return statuses
+            continue
+        shortfall = implied - auc.value
+        short[row] = bool(shortfall >= limits["auc_tolerance"] and p_values[row] < limits["alpha"])
+        far_short = shortfall >= limits["fail_auc_tolerance"] and p_values[row] < limits["fail_alpha"]
+        passed = not short[row] and not _shares_weakness(case, auc, implied)
+        statuses[row] = case.judge(passed, failed=far_short and auc.value not in warn_band)
+    return statuses, short
 
 
-def _significantly_under(aucs: Sequence[Auc | None], line: float) -> list[bool]:
-    adjusted = holm([auc.p_below(line) if auc else np.nan for auc in aucs])
-    return [p_value < ONE_TAIL for p_value in adjusted]
-
-
-def auc_guides(case: Case) -> list[Guide]:
-    limits = case.limits_of("auc")
-    lines = {"Pass": limits["pass"].low, "Warn": limits["warn"].low}
-    return [Guide(axis="y", value=line, label=label) for label, line in lines.items() if line]
+def _shares_weakness(case: Case, auc: Auc, implied: float) -> bool:
+    """Where the whole sample is weak the implied AUC is too, and to match it earns no pass."""
+    lines = case.limits_of("auc")
+    whole = case.sample.auc.value
+    if whole in lines["pass"] or auc.value in lines["pass"]:
+        return False
+    narrow = whole in lines["warn"] and implied - CHANCE < NARROW * (whole - CHANCE)
+    return not narrow
 
 
 def development_auc(case: Case, groups: Groups | None = None) -> float:

@@ -105,7 +105,7 @@ def weak_ranking(case: Case) -> Concern:
     return Concern(
         Cause.WEAK,
         f"The score separates {case.words.events} from {case.words.non_events} too weakly",
-        "Find which inputs have lost power, and redevelop the model or restrict its use until it ranks well enough.",
+        "Look for stronger inputs, and redevelop the model or restrict its use until it ranks well enough.",
     )
 
 

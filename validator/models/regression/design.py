@@ -1,4 +1,7 @@
-"""The regression's design matrix: an intercept, standardised numbers, and a column for each level but the first."""
+"""The regression's design matrix: an intercept, standardised numbers, and a column for each level but the first.
+
+A missing number stands at the median, with a column of its own to mark it, so that no row is lost to the fit.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from validator.batches.reshape import positions, take
+from validator.batches.reshape import positions
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.models.inputs import NumericProfile, Profile
@@ -27,15 +30,24 @@ class Term:
     levels: tuple[str, ...] = ()
     centre: float = 0.0
     scale: float = 1.0
-    has_missing: bool = False
+    marks_missing: bool = False  # whether a number has a second column, for its missing values
 
-    @property
+    @cached_property
     def columns(self) -> range:
-        return range(self.first, self.first + (len(self.levels) - 1 if self.levels else 1))
+        return range(self.first, self.first + len(self.names))
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.feature}: {level}" for level in self.levels[1:]] if self.levels else [self.feature]
+        if self.levels:
+            return [f"{self.feature}: {level}" for level in self.levels[1:]]
+        return [self.feature, f"{self.feature}: {MISSING}"] if self.marks_missing else [self.feature]
+
+    def standardised(self, numbers: Floats) -> Floats:
+        """A missing number stands at the centre."""
+        values = numbers - self.centre
+        values *= 1 / self.scale
+        values[np.isnan(values)] = 0
+        return values
 
 
 @dataclass(frozen=True)
@@ -47,10 +59,9 @@ class Design:
     def names(self) -> list[str]:
         return ["(intercept)", *(name for term in self.terms for name in term.names)]
 
-    def complete(self, rows: Rows) -> Rows:
-        """The rows that have every numeric feature."""
-        gaps = [np.isnan(rows.features[term.feature]) for term in self.terms if term.has_missing]  # type: ignore[arg-type]
-        return take(rows, np.flatnonzero(~np.any(gaps, axis=0))) if gaps else rows
+    @cached_property
+    def missing_columns(self) -> set[int]:
+        return {term.columns[-1] for term in self.terms if term.marks_missing}
 
     def matrices(self, rows: Rows, columns: Sequence[int], whole: bool = False) -> Iterator[tuple[slice, Floats]]:
         """The chosen columns, which ascend from the intercept, for a block of rows at a time."""
@@ -64,17 +75,19 @@ class Design:
                     for code, column in enumerate(term.columns, start=1):
                         if column in place:
                             x[place[column]] = values[part] == code
-                else:
-                    row = np.subtract(values[part], term.centre, out=x[place[term.first]])
-                    row *= 1 / term.scale
+                    continue
+                if term.first in place:
+                    x[place[term.first]] = term.standardised(values[part])
+                if term.marks_missing and term.columns[-1] in place:
+                    x[place[term.columns[-1]]] = np.isnan(values[part])
             yield part, x
 
     @cached_property
-    def _owners(self) -> dict[int, Term]:
+    def owners(self) -> dict[int, Term]:
         return {column: term for term in self.terms for column in term.columns}
 
     def _terms_of(self, columns: Sequence[int]) -> list[Term]:
-        return list({term.first: term for term in map(self._owners.get, columns) if term}.values())
+        return list({term.first: term for term in map(self.owners.get, columns) if term}.values())
 
     @staticmethod
     def _values(term: Term, rows: Rows) -> np.ndarray:
@@ -82,7 +95,7 @@ class Design:
         return positions(column, term.levels) if isinstance(column, Labels) else column
 
     def probability(self, rows: Rows, columns: Sequence[int], beta: Floats) -> Floats:
-        """NaN for a missing number or an unseen level. Added term by term, so that equal rows tie exactly."""
+        """NaN for an unseen level. Added term by term, so that equal rows tie exactly."""
         full = np.zeros(len(self.names))
         full[list(columns)] = beta
         eta = np.full(len(rows), full[0])
@@ -91,7 +104,9 @@ class Design:
             if term.levels:
                 eta += np.r_[0, slopes, np.nan][values]  # the first level, the others, and any unseen one
             else:
-                eta += (values - term.centre) * (slopes / term.scale)
+                eta += term.standardised(values) * slopes[0]
+                if term.marks_missing:
+                    eta += np.isnan(values) * slopes[1]
         return expit(eta)
 
     def to_units(self, columns: Sequence[int]) -> Floats:

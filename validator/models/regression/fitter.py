@@ -37,7 +37,7 @@ class Fitter:
         }
 
         def task(batch: Batch) -> dict[int, Derivatives]:
-            rows = design.complete(batch.rows)
+            rows = batch.rows
             total: dict[int, Derivatives] = {}
             for part, matrix in design.matrices(rows, union):
                 weight = None if rows.weight is None else rows.weight[part]
@@ -48,7 +48,7 @@ class Fitter:
 
         by_model = self.passes.run(task, self.sample)
         if not by_model:
-            raise Undefined("no row has every numeric feature")
+            raise Undefined("there are no rows to fit")
         return by_model
 
     def derivatives_at(self, columns: ColumnNumbers, beta: Floats) -> Derivatives:
@@ -66,7 +66,6 @@ class Fitter:
         design, sampling, clustered = self.design, self.sampling, self.clustered
 
         def products(rows: Rows) -> Floats:
-            rows = design.complete(rows)
             total = np.zeros((len(columns), len(columns)))
             if not len(rows):
                 return total

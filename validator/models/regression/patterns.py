@@ -52,7 +52,7 @@ def _hash(x: Floats) -> np.ndarray:
 
 def count_patterns(passes: Passes, sample: str, design: Design, columns: Sequence[int], beta: Floats) -> Patterns:
     def task(batch: Batch) -> Patterns | None:
-        rows = design.complete(batch.rows)
+        rows = batch.rows
         if not len(rows):
             return None
         parts = [(_hash(x), expit(beta @ x)) for _, x in design.matrices(rows, columns)]

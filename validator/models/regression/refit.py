@@ -30,16 +30,16 @@ class Refit:
     steps: Sequence[SelectionStep]
     patterns: Patterns | None  # None when there are too many
 
-    def separated(self) -> list[str]:
-        """The columns, or a category's first level, whose rows hold one class only."""
+    def separated(self) -> dict[str, str]:
+        """The columns, or a category's first level, whose rows hold one class only. Each gives its feature."""
         lost = {column for column, diverging in zip(self.columns, self.fit.diverging, strict=True) if diverging}
-        names = []
+        features = {}
         for term in self.design.terms:
             if term.levels and 0 in lost and term.feature in self.terms and lost >= set(self.terms[term.feature]):
-                names.append(f"{term.feature}: {term.levels[0]} (the reference level)")
+                features[f"{term.feature}: {term.levels[0]} (the reference level)"] = term.feature
             else:
-                names += [self.design.names[column] for column in term.columns if column in lost]
-        return names
+                features |= {self.design.names[column]: term.feature for column in term.columns if column in lost}
+        return features
 
     def index(self, feature: str) -> np.ndarray:
         """Where the feature's coefficients stand in the fit."""
@@ -52,7 +52,7 @@ def fit_regression(fitter: Fitter, features: Profile, settings: Regression) -> R
     every_column = range(len(design.names))
     moments = Moments.at_zero(fitter.derivatives_at(every_column, np.zeros(len(every_column))))
     if min(moments.events, moments.n - moments.events) < 1e-9 * moments.n:
-        raise Undefined("the rows that have every feature hold one class only")
+        raise Undefined("the rows hold one class only")
     aliased = moments.aliased()
     terms = {term.feature: [column for column in term.columns if column not in aliased] for term in design.terms}
     terms = {feature: columns for feature, columns in terms.items() if columns}

@@ -9,7 +9,7 @@ from validator.batches.reshape import take, weights_of
 from validator.batches.rows import Batch, Floats, Rows
 from validator.models.regression.design import ColumnNumbers, Design
 
-UNSCORED = "missing feature or unseen level"
+UNSCORED = "unseen level"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from validator.batches.levels import natural_order
 from validator.batches.reshape import variance_weights_of
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
+from validator.outcomes.binary.implied import ScoreSketch, implied_aucs
 from validator.outcomes.binary.tally import Tally, TallyCollector
 from validator.outcomes.groups import Groups
 from validator.outcomes.kind import ErrorShares
@@ -31,14 +32,15 @@ def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
 def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
     tallies = collector.by_level(scale)
     levels = sorted(tallies, key=natural_order)
-    bands, aucs, total_risks = [Bands.empty(0)], [], []
+    bands, aucs, sketches, total_risks = [Bands.empty(0)], [], [], []
     for level in levels:
         tally = tallies.pop(level)  # so that its memory goes as soon as it is measured
         bands.append(tally.bands())
         aucs.append(auc(tally.runs) if len(tally.events) and len(tally.others) else None)
+        sketches.append(ScoreSketch.of(tally))
         total_risks.append(tally.events.weighted_sum + tally.others.weighted_sum)
     joined = Bands.chain(bands)
-    return Groups(levels, joined, aucs, np.array(total_risks) / joined.n, collector.bits)
+    return Groups(levels, joined, aucs, implied_aucs(sketches, scale), np.array(total_risks) / joined.n, collector.bits)
 
 
 def error_shares(tally: Tally) -> Callable[[Rows], ErrorShares]:

@@ -1,0 +1,99 @@
+"""The AUC that each group's own scores imply: what it would be if the score worked there as it does on the whole.
+
+A band of risk has a low AUC by construction, and so a low implied one. The scores are first recalibrated on all the
+groups together, so that a level or slope that is off everywhere is not laid at any one group's door.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from validator.batches.scale import ScoreScale
+from validator.batches.values import WeightedValues
+from validator.outcomes.binary.tally import Tally
+from validator.stats.basics import CLIP, Floats, expit, logit
+from validator.stats.discrimination import Runs, auc
+from validator.stats.logistic import Fit, derivatives, fit_one
+
+POINTS = 128  # that stand for one class of one group
+SLICE_EDGES = np.r_[0, ndtr(np.linspace(-4, 4, POINTS - 1)), 1]  # finest in the tails, where most events are expected
+
+
+@dataclass(frozen=True)
+class ScoreSketch:
+    """A group's rows as a few weighted points."""
+
+    risks: Floats
+    weights: Floats
+    is_event: np.ndarray
+
+    @classmethod
+    def of(cls, tally: Tally) -> Self:
+        event_risks, event_weights = _points(tally.events)
+        other_risks, other_weights = _points(tally.others)
+        risks = np.r_[event_risks, other_risks]
+        return cls(risks, np.r_[event_weights, other_weights], np.arange(len(risks)) < len(event_risks))
+
+
+def _points(scores: WeightedValues) -> tuple[Floats, Floats]:
+    """Each distinct score with its weight or, where there are many, the middle of each slice of them."""
+    if scores.distinct() <= POINTS:
+        distinct = scores.collapsed()
+        return distinct.values, np.diff(distinct.before(np.arange(len(distinct) + 1)))
+    middles = (SLICE_EDGES[:-1] + SLICE_EDGES[1:]) / 2
+    return scores.ranked(middles * scores.total / scores.unit), np.diff(SLICE_EDGES) * scores.total
+
+
+def implied_aucs(groups: Sequence[ScoreSketch], scale: ScoreScale) -> Floats:
+    """One for each group. They are NaN where the groups together lack a class."""
+    if not any(group.is_event.any() for group in groups) or all(group.is_event.all() for group in groups):
+        return np.full(len(groups), np.nan)
+    everyone = ScoreSketch(
+        risks=np.concatenate([group.risks for group in groups]),
+        weights=np.concatenate([group.weights for group in groups]),
+        is_event=np.concatenate([group.is_event for group in groups]),
+    )
+    probabilities = _recalibrated(everyone, scale)
+    by_group = np.split(probabilities, np.cumsum([len(group.risks) for group in groups[:-1]], dtype=int))
+    return np.array([_expected_auc(group, p) for group, p in zip(groups, by_group, strict=True)])
+
+
+def _recalibrated(everyone: ScoreSketch, scale: ScoreScale) -> Floats:
+    """Each point's probability, from a logistic line on the score's log-odds.
+
+    Points with no scaling state none, so the line is on the points or on their normal scores, whichever fits better.
+    """
+    if scale.has_probability:
+        readings = [logit(scale.probability(everyone.risks))]
+    else:
+        readings = [everyone.risks, _normal_scores(everyone)]
+    fit, design = max((_line(reading, everyone) for reading in readings), key=lambda line: line[0].loglik)
+    return np.clip(expit(fit.beta @ design), CLIP, 1 - CLIP)
+
+
+def _normal_scores(everyone: ScoreSketch) -> Floats:
+    _, place = np.unique(everyone.risks, return_inverse=True)
+    weights = np.bincount(place, everyone.weights)
+    middle_ranks = (weights.cumsum() - weights / 2) / weights.sum()
+    return ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
+
+
+def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
+    """The fit, and the design matrix that it is on."""
+    weights, is_event = everyone.weights, everyone.is_event
+    centred = reading - np.average(reading, weights=weights)
+    spread = np.sqrt(np.average(centred**2, weights=weights))
+    design = np.array([np.ones(len(reading)), centred / (spread or 1)])
+    start = np.array([logit(np.average(is_event, weights=weights)), 0.0])
+    return fit_one(lambda beta: derivatives(design, beta @ design, is_event, weights), start), design
+
+
+def _expected_auc(group: ScoreSketch, p: Floats) -> float:
+    """The AUC where each point counts as p of an event and 1 - p of a non-event."""
+    risks, place = np.unique(group.risks, return_inverse=True)
+    events = np.bincount(place, group.weights * p).astype(float)
+    others = np.bincount(place, group.weights * (1 - p)).astype(float)
+    return auc(Runs(risks, events, others, events, others)).value
