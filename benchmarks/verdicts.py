@@ -1,17 +1,24 @@
-"""How often the standard policy fails a sound model, and how often it names a real fault. Prints Markdown tables.
+"""How often the standard policy fails a sound model, and how often it names a real fault. Prints Markdown.
 
-python benchmarks/verdicts.py [--draws 300] [--rows 2000 20000 200000] [--only sound|faults]
+python benchmarks/verdicts.py [--draws 200] [--only WORD ...]
+
+A design is one function from a random generator to a config and its data. The exit code is 1 if a bound is missed.
 """
 
 import argparse
 import multiprocessing
+import os
+import sys
+import zlib
 from collections import Counter
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.optimize import fsolve
-from scipy.special import expit
+from scipy.special import expit, ndtr, ndtri
 
 import validator
 from validator.review.findings import identifier
@@ -20,15 +27,17 @@ SHAPE = np.array([0.6, 0.5, 0.4, 0.35, 0.3]) / np.linalg.norm([0.6, 0.5, 0.4, 0.
 FEATURES = [f"x{k + 1}" for k in range(len(SHAPE))]
 GRADES, SEGMENTS = list("ABCDEFGH"), ["auto", "cards", "home", "loans"]
 GRADE_EDGES = np.array([0.1, 0.2, 0.4, 0.8, 1.5, 3, 6])  # as multiples of the mean default rate
-KEPT = 0.1  # of non-defaults, when oversampled
-DESIGNS = ("plain", "oversampled", "repeated")
-FAULTS = {  # each with the finding that should come first
-    "Defaults 40% above PD": "LEVEL",
-    "One of four segments scored at random": identifier("SEG-RANK", "segment=cards"),
-    "Gini down by a quarter": "DECLINE",
-    "One feature shifted by half a standard deviation": identifier("DRIFT", "x3"),
-    "A reversed score": "REVERSED",
+GRADE = {"column": "grade", "order": GRADES}
+CONFIG = {
+    "target": "default",
+    "score": "pd",
+    "samples": {"dev": {"role": "development"}, "oot": {}},
+    "grade": GRADE,
+    "segments": ["segment"],
+    "date": "month",
+    "features": FEATURES,
 }
+CORRELATION = 0.12
 
 
 @cache
@@ -49,102 +58,228 @@ def labelled(codes, labels):
     return pl.Series(labels, dtype=pl.Enum(labels)).gather(codes)
 
 
-def sample(rng, rows, rate, year, design="plain", fault=""):
-    drawn = round(rows / (rate + KEPT * (1 - rate))) if design == "oversampled" else rows
-    x = rng.standard_normal((len(SHAPE), drawn))
-    x[2] += 0.5 * ("shifted" in fault)
-    pd = truth = expit(np.polyval(line(rate, 0.8)[::-1], SHAPE @ x))
-    segment = rng.integers(0, 4, drawn)
-    if "above PD" in fault:
-        truth = 1.4 * pd
-    elif "Gini" in fault:
-        truth = expit(np.polyval(line(rate, 0.725)[::-1], SHAPE @ x))
-    elif "random" in fault:
-        pd = np.where(segment == 1, rng.permutation(pd), pd)
-    elif "reversed" in fault:
-        pd = 1 - pd
-    default = rng.random(drawn) < truth
-    month, keep = rng.integers(0, 12, drawn), np.arange(drawn)
-    if design == "oversampled":
-        keep = np.flatnonzero(default | (rng.random(drawn) < KEPT))
-    elif design == "repeated":  # the worst case: the same score and outcome in six successive months
-        keep = np.repeat(keep, 6)
-    month = (month[keep] + (np.arange(len(keep)) % 6 if design == "repeated" else 0)) % 12
+def months(year, count=12):
+    return [f"{year + month // 12}-{month % 12 + 1:02d}" for month in range(count)]
+
+
+def loans(rng, rows, rate, year, shift=0.0, true_auc=0.8, excess=1.0):
+    """A year's loans. As the defaults stand, the PD is perfectly calibrated and has an AUC of 0.8."""
+    x = rng.standard_normal((len(SHAPE), rows))
+    x[2] += shift
+    pd, truth = (expit(np.polyval(line(rate, auc)[::-1], SHAPE @ x)) for auc in (0.8, true_auc))
     return pl.DataFrame(
         {
-            "default": default[keep],
-            "pd": pd[keep],
-            "grade": labelled(np.searchsorted(GRADE_EDGES * rate, pd[keep]), GRADES),
-            "segment": labelled(segment[keep], SEGMENTS),
-            "month": labelled(month, [f"{year}-{m + 1:02d}" for m in range(12)]),
-            "weight": np.where(default[keep], 1, 1 / KEPT),
-            "borrower": keep + year * 10**8,
-            **dict(zip(FEATURES, x[:, keep], strict=True)),
+            "default": rng.random(rows) < excess * truth,
+            "pd": pd,
+            "grade": labelled(np.searchsorted(GRADE_EDGES * rate, pd), GRADES),
+            "segment": labelled(rng.integers(0, 4, rows), SEGMENTS),
+            "month": labelled(rng.integers(0, 12, rows), months(year)),
+            "borrower": np.arange(rows) + year * 10**8,
+            **dict(zip(FEATURES, x, strict=True)),
         }
     )
 
 
-def review(case):
-    draw, rows, rate, design, fault = case
-    rng = np.random.default_rng([draw, rows, round(100 * rate), DESIGNS.index(design), len(fault)])
-    config = {
-        "target": "default",
-        "score": "pd",
-        "samples": {"dev": {"role": "development"}, "oot": {}},
-        "grade": {"column": "grade", "order": GRADES},
-        "segments": ["segment"],
-        "date": "month",
-        "features": FEATURES,
+# The designs
+
+
+def plain(rng, rows=20_000, rate=0.05, **fault):
+    return CONFIG, {"dev": loans(rng, rows, rate, 2024), "oot": loans(rng, rows, rate, 2025, **fault)}
+
+
+def oversampled(rng):
+    """Every default and one non-default in ten."""
+    config, samples = plain(rng, 30_000, 0.01)
+    weight = pl.when("default").then(1).otherwise(10).alias("weight")
+    kept = {
+        name: rows.filter(rows["default"] | pl.Series(rng.random(len(rows)) < 0.1)) for name, rows in samples.items()
     }
-    config |= {"oversampled": {"weight": {"column": "weight", "kind": "sampling"}}, "repeated": {"id": "borrower"}}.get(
-        design, {}
-    )
-    data = {"dev": sample(rng, rows, rate, 2024, design), "oot": sample(rng, rows, rate, 2025, design, fault)}
+    config = config | {"weight": {"column": "weight", "kind": "sampling"}}
+    return config, {name: rows.with_columns(weight) for name, rows in kept.items()}
+
+
+def repeated(rng):
+    """The worst case: each borrower has the same score and outcome in six successive months."""
+    config, samples = plain(rng, 5_000)
+
+    def six_times(rows, year):
+        first = rows["month"].to_physical().to_numpy()
+        return pl.concat(rows.with_columns(month=labelled((first + k) % 12, months(year))) for k in range(6))
+
+    return config | {"id": "borrower"}, {"dev": six_times(samples["dev"], 2024), "oot": six_times(samples["oot"], 2025)}
+
+
+def bands_of_risk(rng):
+    config, samples = plain(rng)
+    return config | {"segments": ["grade", "segment"]}, samples
+
+
+def cycle(rng, years, stated=1.0):
+    """A rating system whose years each draw one shock for all 4,000 borrowers. Its PDs are `stated` times the truth."""
+    book = loans(rng, 4_000, 0.02, 2000).group_by("grade").agg(pl.col("pd").mean(), n=pl.len()).sort("grade")
+    pd = book["pd"].to_numpy()
+    tables = []
+    for year in range(2025 - years, 2025):
+        shocked = ndtr((ndtri(pd) + np.sqrt(CORRELATION) * rng.standard_normal()) / np.sqrt(1 - CORRELATION))
+        defaults = rng.binomial(book["n"].to_numpy(), shocked)
+        tables.append(book.with_columns(pd=stated * pd, defaults=defaults, year=pl.lit(f"{year}-01-01")))
+    config = {
+        "target": {"events": "defaults", "trials": "n"},
+        "score": "pd",
+        "grade": GRADE,
+        "date": {"column": "year", "period": "year"},
+        "calibration": {"philosophy": "through_the_cycle", "correlation": CORRELATION},
+    }
+    return config, pl.concat(tables)
+
+
+def open_quarter(rng):
+    """The last quarter's windows have three months to run, and only some of its defaults are in."""
+    config, samples = plain(rng)
+    young = pl.col("month").cast(pl.String) >= "2025-10"
+    seen = pl.col("default") & (~young | pl.Series(rng.random(len(samples["oot"])) < 0.7))
+    target = {"column": "default", "window": 12, "as_of": "2026-09-30"}
+    return config | {"target": target}, samples | {"oot": samples["oot"].with_columns(default=seen)}
+
+
+def panel(rng, accounts=3_000, length=24):
+    """Account-months until default, at the steady monthly hazard that gives the PD over twelve."""
+    book = loans(rng, accounts, 0.05, 2024).select("borrower", "pd", "grade", "segment")
+    default_month = rng.geometric(1 - (1 - book["pd"].to_numpy()) ** (1 / 12))
+    account, month = np.nonzero(np.arange(length) <= default_month[:, None])
+    rows = book[account].with_columns(month=labelled(month, months(2024, length)), down=month == default_month[account])
+    target = {"in_default": "down", "window": 12, "snapshots": "month"}
+    return {
+        "target": target,
+        "score": "pd",
+        "id": "borrower",
+        "date": "month",
+        "grade": GRADE,
+        "segments": "segment",
+    }, rows
+
+
+def segment_at_random(rng):
+    config, samples = plain(rng)
+    rows = samples["oot"]
+    pd = np.where(rows["segment"] == "cards", rng.permutation(rows["pd"].to_numpy()), rows["pd"])
+    grade = labelled(np.searchsorted(GRADE_EDGES * 0.05, pd), GRADES)
+    return config, samples | {"oot": rows.with_columns(pd=pd, grade=grade)}
+
+
+def reversed_score(rng):
+    config, samples = plain(rng)
+    return config, samples | {"oot": samples["oot"].with_columns(pd=1 - pl.col("pd"))}
+
+
+class Design(NamedTuple):
+    draw: Callable
+    finding: str = ""  # for a fault, the finding that should come first
+
+
+SOUND = {
+    "Independent loans, 20 defaults": Design(partial(plain, rows=2_000, rate=0.01)),
+    "Independent loans, 200 defaults": Design(partial(plain, rate=0.01)),
+    "Independent loans, 1,000 defaults": Design(plain),
+    "Under 10 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
+    "Oversampled, with weights": Design(oversampled),
+    "Six identical rows a borrower": Design(repeated),
+    "Segments that follow the score": Design(bands_of_risk),
+    "A yearly shock, 1 year": Design(partial(cycle, years=1)),
+    "A yearly shock, 5 years": Design(partial(cycle, years=5)),
+    "A yearly shock, 20 years": Design(partial(cycle, years=20)),
+    "The last quarter still open": Design(open_quarter),
+    "A monthly panel": Design(panel),
+}
+FAULTS = {
+    "Defaults 40% above PD": Design(partial(plain, excess=1.4), "LEVEL"),
+    "One of four segments scored at random": Design(segment_at_random, identifier("SEG-RANK", "segment=cards")),
+    "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "DECLINE"),
+    "A feature shifted by half a deviation": Design(partial(plain, shift=0.5), identifier("DRIFT", "x3")),
+    "A reversed score": Design(reversed_score, "REVERSED"),
+}
+HALVED = "PDs halved, over 20 years of shocks"
+DESIGNS = SOUND | FAULTS | {HALVED: Design(partial(cycle, years=20, stated=0.5), "LEVEL")}
+
+
+class Review(NamedTuple):
+    verdict: str
+    defaults: float
+    first_finding: str
+    broken: set[str]  # the checks that warn or fail
+
+
+def review(name, draw):
+    config, data = DESIGNS[name].draw(np.random.default_rng([draw, zlib.crc32(name.encode())]))
     results = validator.validate(config, data).results
-    broken = {(check.status, check.id) for check in results.checks if check.decides}
-    assert all(status != "error" for status, _ in broken), case
-    return results.verdict, broken, results.findings[0] if results.findings else None
+    assert all(check.status != "error" for check in results.checks), (name, draw)
+    broken = {check.id for check in results.checks if check.decides and check.status in ("warn", "fail")}
+    first_finding = results.findings[0].id if results.findings else ""
+    return Review(results.verdict, results.samples[-1].events, first_finding, broken)
 
 
-def drivers(runs, status, least):
-    counts = Counter(name for _, broken, _ in runs for found, name in broken if found == status)
-    common = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:4]
-    return ", ".join(f"`{name}` {n / len(runs):.{least < 0.01:d}%}" for name, n in common if n >= least * len(runs))
+def share(reviews, *verdicts):
+    return float(np.mean([review.verdict in verdicts for review in reviews]))
 
 
-def share(hits):
-    return f"{np.mean(list(hits)):.1%}"
+def named_first(name, reviews):
+    return float(np.mean([review.first_finding == DESIGNS[name].finding for review in reviews]))
+
+
+def defaults(reviews):
+    return float(np.mean([review.defaults for review in reviews]))
+
+
+def table_line(name, reviews):
+    if name in SOUND:
+        counts = Counter(check for review in reviews for check in sorted(review.broken)).most_common(3)
+        detail = ", ".join(f"`{check}` {n / len(reviews):.0%}" for check, n in counts if n >= 0.03 * len(reviews))
+    else:
+        detail = f"named first in {named_first(name, reviews):.1%}"
+    model = "sound" if name in SOUND else "faulty"
+    verdicts = " | ".join(f"{share(reviews, verdict):.1%}" for verdict in ("pass", "warn", "fail"))
+    return f"| {name} | {model} | {defaults(reviews):,.0f} | {verdicts} | {detail} |"
+
+
+def bounds(runs):
+    """Each bound's words, the worst figure among the designs that were run, and whether it holds."""
+    sound = [reviews for name, reviews in runs.items() if name in SOUND]
+    failing = [share(reviews, "fail") for reviews in sound]
+    warning = [share(reviews, "warn") for reviews in sound if defaults(reviews) >= 190]  # 200, less chance
+    naming = [named_first(name, reviews) for name, reviews in runs.items() if name in FAULTS]
+    if sound:
+        yield "A sound model fails in at most 1% of all draws", np.mean(failing), np.mean(failing) <= 0.01
+        yield "It fails in at most 2% of any one design", max(failing), max(failing) <= 0.02
+    if warning:
+        yield "With 200 defaults or more, it warns in at most 20%", max(warning), max(warning) <= 0.2
+    if naming:
+        yield "Each of the five planted faults is named first in at least 95%", min(naming), min(naming) >= 0.95
+    if HALVED in runs:
+        flagged = share(runs[HALVED], "warn", "fail")
+        yield "Halved PDs over 20 years are flagged in at least 90%", flagged, flagged >= 0.9
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=300)
-    parser.add_argument("--rows", type=int, nargs="+", default=[2_000, 20_000, 200_000])
-    parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=DESIGNS)
-    parser.add_argument("--only", choices=["sound", "faults"])
+    parser.add_argument("--draws", type=int, default=200, help="for each design; a planted fault has half as many")
+    parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="designs whose names hold any of these")
     args = parser.parse_args()
+    names = [name for name in DESIGNS if any(word.lower() in name.lower() for word in args.only)]
+    os.environ["POLARS_MAX_THREADS"] = "1"  # each core has a process of its own
+    print("| Design | Model | Defaults | Pass | Warn | Fail | Commonest alarms, or the fault's finding |")
+    print("|---|---|--:|--:|--:|--:|---|")
+    runs = {}
     with multiprocessing.get_context("spawn").Pool() as pool:
-
-        def runs(*case):
-            return pool.map(review, [(draw, *case) for draw in range(args.draws)])
-
-        if args.only != "faults":
-            print("| Design | Size | Default rate | Fail | Warn | Medium finding | Failing checks | Warning checks |")
-            print("|---|--:|--:|--:|--:|--:|---|---|")
-            for design, rows, rate in ((d, n, r) for d in args.designs for n in args.rows for r in (0.01, 0.05)):
-                found = runs(rows, rate, design, "")
-                fail, warn = (share(verdict == status for verdict, *_ in found) for status in ("fail", "warn"))
-                medium = share(verdict == "warn" and top.severity == "medium" for verdict, _, top in found)
-                why = f"{drivers(found, 'fail', 0)} | {drivers(found, 'warn', 0.05)}"
-                print(f"| {design} | {rows:,} | {rate:.0%} | {fail} | {warn} | {medium} | {why} |", flush=True)
-        if args.only != "sound":
-            print("\n| Fault | Flagged | Fail | First finding names it |\n|---|--:|--:|--:|")
-            for fault, expected in FAULTS.items():
-                found = runs(20_000, 0.05, "plain", fault)
-                flagged, fail = share(v != "pass" for v, *_ in found), share(v == "fail" for v, *_ in found)
-                named = share(top is not None and top.id == expected for *_, top in found)
-                print(f"| {fault} | {flagged} | {fail} | {named} |", flush=True)
+        for name in names:
+            draws = args.draws // 2 if name in FAULTS else args.draws
+            runs[name] = pool.map(partial(review, name), range(draws))
+            print(table_line(name, runs[name]), flush=True)
+    print()
+    judged = list(bounds(runs))
+    for words, figure, holds in judged:
+        print(f"- {words}: {'holds' if holds else 'MISSED'}, at {figure:.1%}.")
+    return not all(holds for *_, holds in judged)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
