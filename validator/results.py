@@ -111,6 +111,13 @@ class Override(Record):
     approver: str
 
 
+class PartOverride(Override):
+    """Of one row of a check's table."""
+
+    part: str  # in words: "region = north", "grade B"
+    computed: Status
+
+
 class CheckResult(Record):
     id: str
     sample: str
@@ -126,7 +133,8 @@ class CheckResult(Record):
     charts: list[Chart] = []
     layouts: list[Table] = []
     appendix: bool = False  # the whole result is background; one that breaks a rule is in the body all the same
-    override: Override | None = None
+    override: Override | None = None  # of the whole check, or what follows for it from those of its parts
+    part_overrides: list[PartOverride] = []
 
 
 class Method(Record):

@@ -63,6 +63,8 @@ OF_RANKING: Causes = (
 
 def same_kind(leader: str, follower: str) -> bool:
     """Faults of ranking are a kind apart. A misread score is the cause of faults of every kind."""
+    if follower == Cause.SLOPE and leader in (Cause.DECLINE, Cause.SEGMENT_RANKING):
+        return True  # to rank less well than the PDs say is to have too flat a slope
     return leader in MISREAD or (leader in OF_RANKING) == (follower in OF_RANKING)
 
 

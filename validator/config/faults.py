@@ -96,6 +96,10 @@ def contradictions(config: Config, checks: Collection[str], has_data: bool, brok
             yield (*key, "check"), f"unknown check {quoted(override.check)}. {suggestion(override.check, checks)}"
         elif override.check in config.skip:
             yield (*key, "check"), f"{override.check} is listed under skip, so it has no result to override."
+        for column in override.segment:
+            if name_key(column) not in map(name_key, config.segments) and "segments" not in broken:
+                hint = suggestion(column, config.segments)
+                yield (*key, "segment"), f"{quoted(column)} is not listed under segments. {hint}"
         if override.sample is not None and override.sample not in config.samples and "samples" not in broken:
             hint = suggestion(override.sample, config.samples)
             yield (*key, "sample"), f"unknown sample {quoted(override.sample)}. {hint}"

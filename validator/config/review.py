@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import ConfigDict, field_validator
 
 from validator.config.settings import Many, Name, Settings, Variable, key
 
@@ -14,8 +14,12 @@ class Response(Settings):
 
 
 class OverrideEntry(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # a grade, a year or a segment may be a number
     check: str = key(..., "The check's identifier.")
     sample: str | None = key(None, "The sample. Without it, all of them.")
+    segment: dict[str, str] = key({}, "Only this segment, as {column: level}.", max_length=1)
+    grade: str | None = key(None, "Only this grade.")
+    period: str | None = key(None, "Only this period, as the report names it.")
     status: Literal["pass", "warn", "fail"] = key(..., "The status that counts. The computed one is shown beside it.")
     reason: Name = key(..., "Why the result is overridden.")
     approver: Name = key(..., "Who approved the override.")

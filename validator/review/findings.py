@@ -33,6 +33,8 @@ class _Raised:
 
     @property
     def severity(self) -> Severity:
+        if self.status == "pass":  # by an override of its rows, and it stays on record
+            return "low"
         if self.status != "warn":
             return "high"
         return "low" if self.concern.minor else "medium"
@@ -87,7 +89,7 @@ def _root(raised: _Raised, concerns: Sequence[_Raised]) -> _Raised:
     trail = [raised]
     while True:
         leaders = (other for other in concerns if _accounts_for(other, trail[-1]) and other not in trail)
-        leader = next((other for other in leaders if _may_hold(other, raised)), None)
+        leader = next((other for other in leaders if _may_hold(other, trail[-1], raised.severity)), None)
         if leader is None:
             return trail[-1]
         trail.append(leader)
@@ -102,9 +104,9 @@ def _accounts_for(leader: _Raised, follower: _Raised) -> bool:
     return follows and (leader.concern.leads or concern.nested)
 
 
-def _may_hold(leader: _Raised, follower: _Raised) -> bool:
+def _may_hold(leader: _Raised, follower: _Raised, severity: Severity) -> bool:
     """A finding takes its severity from its own kind, so a graver fault of another kind is not filed under it."""
-    graver = SEVERITIES.index(follower.severity) < SEVERITIES.index(leader.severity)
+    graver = SEVERITIES.index(severity) < SEVERITIES.index(leader.severity)
     return not graver or same_kind(leader.concern.cause, follower.concern.cause)
 
 
@@ -151,6 +153,7 @@ def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_sampl
     further = [raised.concern.where or raised.result.sample for raised in own[MOST_QUOTED:]]
     if further:
         yield f"Likewise {listing(further, 10)}."
+    yield from dict.fromkeys(remark for raised in own for remark in raised.concern.remarks)
     for result in results:
         if override := result.override:
             yield f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."

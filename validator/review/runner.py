@@ -11,9 +11,11 @@ from validator.checks.needs import NEEDS, regression_decides
 from validator.checks.shared.level import broken
 from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
+from validator.config.review import OverrideEntry
 from validator.errors import Undefined
 from validator.outcomes.kinds import kind_of
-from validator.results import CheckResult, Method, Omission, Override, Status, Subject
+from validator.results import CheckResult, Method, Omission, Status, Subject
+from validator.review.overrides import apply_overrides
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import sentence, without_folders
 from validator.threads import threaded
@@ -31,6 +33,7 @@ class Assessment:
     brief: str
     limitation: str
     concerns: Sequence[Concern]
+    overrides: Sequence[OverrideEntry]  # the config's entries that took effect
 
     @property
     def status(self) -> Status:
@@ -148,7 +151,8 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
     if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
         rule, result = REFIT_RULE, _for_information(check, result)
     method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
-    return Assessment(_record(check, case, result), method, result.brief, result.limitation, _concerns(check, result))
+    after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
+    return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)
 
 
 def _record(check: Check, case: Case, result: Result) -> CheckResult:
@@ -169,19 +173,7 @@ def _record(check: Check, case: Case, result: Result) -> CheckResult:
         charts=list(result.charts),
         appendix=result.appendix,
         notes=[note for note in result.notes if note],
-        override=_override(case, result.status) if decides else None,
     )
-
-
-def _override(case: Case, status: Status) -> Override | None:
-    """The config's last override that would change this status. What was never assessed cannot be declared passed."""
-    if status != "pass" and not broken(status):
-        return None
-    for entry in reversed(case.config.review.overrides):
-        applies = entry.check == case.check and entry.sample in (case.sample.name, None)
-        if applies and entry.status != status:
-            return Override(status=entry.status, reason=entry.reason, approver=entry.approver)
-    return None
 
 
 def _concerns(check: Check, result: Result) -> Sequence[Concern]:

@@ -7,6 +7,7 @@ from validator.config.model import Config
 from validator.config.score import Score
 from validator.outcomes.kinds import kind_of
 from validator.results import Finding, Omission
+from validator.review.overrides import place_in_words, place_of_entry
 from validator.review.runner import Assessment
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
@@ -107,11 +108,11 @@ def unused(config: Config, assessments: Sequence[Assessment], findings: Sequence
     """Responses and overrides with nothing to attach to, which must not vanish unremarked."""
     for name in sorted(config.review.findings.keys() - {finding.id for finding in findings}):
         yield Omission(what=f"Response to {name}", reason="This review has no finding with that identifier.")
-    overridden = [assessment.record for assessment in assessments if assessment.record.override]
-    applied = {(record.id, sample) for record in overridden for sample in (record.sample, None)}  # None: any sample
+    applied = [entry for assessment in assessments for entry in assessment.overrides]
     for override in config.review.overrides:
-        if (override.check, override.sample) not in applied:
+        if override not in applied:
+            part = place_in_words(place_of_entry(override))
             yield Omission(
-                what=f"Override of {override.check}",
+                what=f"Override of {override.check}" + (f" for {part}" if part else ""),
                 reason="Not applied: the check gave no deciding verdict that it would change.",
             )

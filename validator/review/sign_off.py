@@ -82,8 +82,8 @@ def _own_overrides(signatories: Sequence[Signatory], results: Results) -> Iterat
     """An override's approver who has another part in the review is no second pair of eyes."""
     approved: dict[str, list[str]] = {}
     for check in results.checks:
-        if check.override:
-            approved.setdefault(check.override.approver, []).append(check.title)
+        for override in filter(None, [check.override, *check.part_overrides]):
+            approved.setdefault(override.approver, []).append(check.title)
     roles = _roles(signatories)
     for approver, titles in approved.items():
         person = _person(approver)

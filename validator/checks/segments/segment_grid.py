@@ -14,7 +14,7 @@ from validator.results import Status, Subject
 from validator.summaries.breakdowns import period_groups, segment_groups
 from validator.summaries.grid import GRID_PERIODS, GRID_SEGMENTS, Grid, segment_period_grid
 from validator.summaries.scores import score_tally
-from validator.text import listing
+from validator.text import listing, named
 
 LEAST_ROWS = 5  # of a cell that is judged
 MOST_TRACED = 20  # cells whose segment and period are looked at, gravest first
@@ -88,11 +88,11 @@ def segment_grid(case: Case) -> Result:
 
 def _status_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Listing:
     statuses = dict(zip(cells, judged.statuses, strict=True))
-    columns = [column("level", grid.column, grid.segments)]
+    columns = [column("level", named(grid.column), grid.segments)]
     for period in grid.periods:
         in_period = [statuses.get(_GridCell(segment, period), "not_assessed") for segment in grid.segments]
         columns.append(column(period, period, in_period, "status"))
-    return table("grid", f"Status by {grid.column} and period", *columns)
+    return table("grid", f"Status by {named(grid.column)} and period", *columns)
 
 
 def _cell_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Listing:
@@ -100,7 +100,7 @@ def _cell_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Li
         "cells",
         "Performance by segment and period",
         column("column", "", [grid.column] * len(cells)),
-        column("level", grid.column, [cell.segment for cell in cells]),
+        column("level", named(grid.column), [cell.segment for cell in cells]),
         column("period", "Period", [cell.period for cell in cells]),
         *judged.columns(),
         most_rows=0,
@@ -121,7 +121,7 @@ def _concerns(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Iter
             Cause.CELL,
             "Performance is off for a segment in some periods",
             "Look into these accounts, and watch whether the next periods repeat it.",
-            evidence=f"By {grid.column} and period, {listing(faults, 4)}.",
+            evidence=f"By {named(grid.column)} and period, {listing(faults, 4)}.",
             follows=[*test.general_causes, *(test.margin_causes if seen_in_margins else ())],
             nested=True,
             subjects=[*segments, *periods],

@@ -22,7 +22,7 @@ from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Guide, Subject
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
-from validator.text import capital, plural
+from validator.text import capital, named, plural
 
 SHOWN = 25
 DRAWN = 14
@@ -67,11 +67,11 @@ def _other_note(case: Case, column: str) -> str:
         return ""
     small = "the levels that are too small to show"
     held = f"{pooling.taken_in} together with {small}" if pooling.taken_in else small
-    return f"For {column}, {OTHER} holds {held}."
+    return f"For {named(column)}, {OTHER} holds {held}."
 
 
 def _name(segment: Subject) -> str:
-    return f"{segment.name} = {segment.level}"
+    return f"{named(segment.name)} = {segment.level}"
 
 
 def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
@@ -80,8 +80,8 @@ def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
     return table(
         "segments",
         "Performance by segment, worst first" if too_long else "Performance by segment",
-        column("column", "Column" if several_columns else "", [segment.name for segment in subjects]),
-        column("level", "Level" if several_columns else subjects[0].name, judged.groups.levels),
+        column("column", "Column" if several_columns else "", [named(segment.name) for segment in subjects]),
+        column("level", "Level" if several_columns else named(subjects[0].name), judged.groups.levels),
         *judged.columns(),
         order=judged.gravest() if too_long else None,
         most_rows=SHOWN,

@@ -1,0 +1,178 @@
+"""The validator's overrides: of a whole check, or of the rows for one segment, grade or period."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from validator.checks.base import Concern
+from validator.checks.shared.level import RANK, broken, worst
+from validator.config.review import OverrideEntry
+from validator.config.spelling import name_key
+from validator.results import Cell, CheckResult, Column, Override, PartOverride, Status, Subject, Table
+from validator.text import listing, named, sentence, unmarked
+
+Row = dict[str, Cell]
+OVERRIDDEN = Column(key="override", title="Overridden to", style="status")
+
+
+@dataclass(frozen=True)
+class Overridden:
+    """A check's record and concerns, after the entries that took effect."""
+
+    record: CheckResult
+    concerns: Sequence[Concern]
+    entries: Sequence[OverrideEntry] = ()
+
+
+@dataclass(frozen=True)
+class _JudgedRow:
+    place: list[Subject]
+    computed: Status
+    entry: OverrideEntry | None
+
+    @property
+    def status(self) -> Status:
+        return self.entry.status if self.entry else self.computed
+
+
+def apply_overrides(entries: Sequence[OverrideEntry], record: CheckResult, concerns: Sequence[Concern]) -> Overridden:
+    """Rows are overridden first, and an entry for the whole check has the last word."""
+    if not record.decides:
+        return Overridden(record, concerns)
+    own = [entry for entry in entries if entry.check == record.id and entry.sample in (record.sample, None)]
+    after = _override_rows([entry for entry in own if place_of_entry(entry)], record, concerns)
+    whole = _last_to_change(record.status, [entry for entry in own if not place_of_entry(entry)])
+    if whole is None:
+        return after
+    override = Override(status=whole.status, reason=whole.reason, approver=whole.approver)
+    return Overridden(after.record.model_copy(update={"override": override}), after.concerns, [*after.entries, whole])
+
+
+def _last_to_change(status: Status, entries: Sequence[OverrideEntry]) -> OverrideEntry | None:
+    """What was never assessed cannot be declared passed."""
+    if status != "pass" and not broken(status):
+        return None
+    return next((entry for entry in reversed(entries) if entry.status != status), None)
+
+
+def place_of_entry(entry: OverrideEntry) -> list[Subject]:
+    """Empty for an override of the whole check."""
+    place = [Subject(kind="segment", name=column, level=level) for column, level in entry.segment.items()]
+    return place + _grade_and_period(entry.grade, entry.period)
+
+
+def _place_of_row(row: Row) -> list[Subject]:
+    place = []
+    if "column" in row and "level" in row:
+        place.append(Subject(kind="segment", name=unmarked(str(row["column"])), level=str(row["level"])))
+    return place + _grade_and_period(row.get("grade"), row.get("period"))
+
+
+def _grade_and_period(grade: Cell, period: Cell) -> list[Subject]:
+    place = [] if grade is None else [Subject(kind="grade", name=str(grade))]
+    return place if period is None else [*place, Subject(kind="period", name=str(period))]
+
+
+def place_in_words(place: Sequence[Subject]) -> str:
+    return " in ".join(
+        f"{named(part.name)} = {part.level}" if part.kind == "segment" else f"{part.kind} {part.name}" for part in place
+    )
+
+
+def _within(place: Sequence[Subject], wider: Sequence[Subject]) -> bool:
+    """Whether each part of `place` is among those of `wider`. A column's name may be spelt either way."""
+
+    def spelt_alike(parts: Sequence[Subject]) -> set[tuple[str, str, str]]:
+        return {(part.kind, name_key(part.name) if part.kind == "segment" else part.name, part.level) for part in parts}
+
+    return spelt_alike(place) <= spelt_alike(wider)
+
+
+def _override_rows(entries: Sequence[OverrideEntry], record: CheckResult, concerns: Sequence[Concern]) -> Overridden:
+    """In the first table that has a status for each segment, grade or period, which is the one that decides."""
+    tables = (name for name, rows in record.tables.items() if rows and "status" in rows[0] and _place_of_row(rows[0]))
+    name = next(tables, None)
+    if not entries or name is None or not (record.status == "pass" or broken(record.status)):
+        return Overridden(record, concerns)
+    rows = [_judged(row, entries) for row in record.tables[name]]
+    changed = [row for row in rows if row.entry]
+    if not changed:
+        return Overridden(record, concerns)
+    parts = list(_parts(changed))
+    marked = [
+        cells | {OVERRIDDEN.key: row.status if row.entry else None}
+        for cells, row in zip(record.tables[name], rows, strict=True)
+    ]
+    update = {
+        "override": _check_override(record.status, rows, parts),
+        "part_overrides": parts,
+        "notes": [*(f"{_remark(part)} {sentence(part.reason)}" for part in parts), *record.notes],
+        "tables": record.tables | {name: marked},
+        "layouts": [_with_override_column(layout) if layout.name == name else layout for layout in record.layouts],
+    }
+    regraded = [_regraded(concern, record.status, rows) for concern in concerns]
+    raised = [_new_concern(record, row) for row in changed if row.computed == "pass"]
+    applied = [row.entry for row in changed if row.entry]
+    return Overridden(record.model_copy(update=update), [*regraded, *raised], applied)
+
+
+def _judged(row: Row, entries: Sequence[OverrideEntry]) -> _JudgedRow:
+    place = _place_of_row(row)
+    computed = cast(Status, row["status"])
+    matching = [entry for entry in entries if _within(place_of_entry(entry), place)]
+    return _JudgedRow(place, computed, _last_to_change(computed, matching))
+
+
+def _parts(rows: Sequence[_JudgedRow]) -> Iterator[PartOverride]:
+    for row in rows:
+        if entry := row.entry:
+            part = place_in_words(row.place)
+            yield PartOverride(
+                part=part, computed=row.computed, status=entry.status, reason=entry.reason, approver=entry.approver
+            )
+
+
+def _with_override_column(layout: Table) -> Table:
+    return layout.model_copy(update={"columns": [*layout.columns, OVERRIDDEN]})
+
+
+def _check_override(computed: Status, rows: Sequence[_JudgedRow], parts: Sequence[PartOverride]) -> Override | None:
+    """The check's status follows its rows', unless something other than a row set it."""
+    status = worst(row.status for row in rows)
+    if computed != worst(row.computed for row in rows):
+        status = worst([computed, *(part.status for part in parts)])
+    if status == computed:
+        return None
+    reason = f"It follows from the override of {listing((part.part for part in parts), 3)}"
+    return Override(status=status, reason=reason, approver=listing(dict.fromkeys(part.approver for part in parts)))
+
+
+def _regraded(concern: Concern, check_status: Status, rows: Sequence[_JudgedRow]) -> Concern:
+    """With the status that its rows now have."""
+    own = [row for row in rows if broken(row.computed) and _within(row.place, concern.subjects)]
+    if not any(row.entry for row in own):
+        return concern
+    computed = concern.status or check_status
+    # A row's status may come from its other test, which is not this concern's.
+    statuses = [row.status if row.entry else min(row.status, computed, key=RANK.__getitem__) for row in own]
+    remarks = [_remark(part) for part in _parts(own)]
+    return replace(concern, status=worst(statuses), remarks=remarks)
+
+
+def _new_concern(record: CheckResult, row: _JudgedRow) -> Concern:
+    """For a row that passed, and that the validator holds to be at fault."""
+    (part,) = _parts([row])
+    return Concern(
+        record.id.upper().replace("_", "-"),
+        f"{record.title} is overridden for {part.part}",
+        "Mend what the override's reason names.",
+        where=unmarked(part.part),
+        evidence=sentence(part.reason),
+        status=part.status,
+        subjects=row.place,
+        remarks=[_remark(part)],
+    )
+
+
+def _remark(part: PartOverride) -> str:
+    return f"The result for {part.part} is overridden from {part.computed} to {part.status} by {part.approver}."
