@@ -84,7 +84,7 @@ features:                             # the model's inputs: their stability, and
   - recent_arrears
   - months_employed
   - {column: housing, kind: category} # or numeric; taken from the values unless given
-regression:
+regression:                           # beside a score, setting this has the refit judged; without it, it is information
   selection: enter                    # all features; or forward_lr for stepwise, or none
   p_enter: 0.05                       # stepwise: a feature enters below this p-value
   p_remove: 0.10                      # and leaves above this one
@@ -144,6 +144,11 @@ review:                               # your own text, in Markdown; the name of 
   #     sample: out-of-time           # without it, every sample
   #     status: pass                  # or warn, fail
   #     reason: Ranking is adequate for this product.
+  #     approver: Head of model risk
+  #   - check: segments
+  #     segment: {channel: broker}    # only this row; for other checks, grade: B or period: 2024-Q3
+  #     status: pass
+  #     reason: The channel has closed.
   #     approver: Head of model risk
   sign_off:
     - role: Validator
