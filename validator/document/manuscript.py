@@ -8,6 +8,7 @@ from typing import Literal
 
 from validator.document.fonts import Fonts
 from validator.document.nodes import Block, ContentsEntry, CrossReference, DocumentSection, ExhibitLabel
+from validator.document.selection import has_many_samples
 from validator.document.style import legible
 from validator.results import Results
 
@@ -29,12 +30,22 @@ class Manuscript:
     def several_samples(self) -> bool:
         return len(self.results.samples) > 1
 
+    @property
+    def many_samples(self) -> bool:
+        return has_many_samples(self.results)
+
+    @property
+    def brief(self) -> bool:
+        return self.results.branding.length == "brief"
+
     def section(self, anchor: str, content: list[Block], source: object = None) -> DocumentSection:
         entry = self.outline[anchor]
         return DocumentSection(anchor, entry.number, entry.title, tuple(content), source)
 
-    def see(self, anchor: str, capital: bool = False) -> CrossReference:
-        """'section 2' or 'appendix A'."""
+    def see(self, anchor: str, capital: bool = False) -> CrossReference | str:
+        """'section 2' or 'appendix A', or 'the full report' for what a brief leaves out."""
+        if self.brief and anchor not in self.outline:
+            return "The full report" if capital else "the full report"
         number = self.outline[anchor].number
         word = "section" if number.isdigit() else "appendix"
         return CrossReference(anchor, f"{word.capitalize() if capital else word} ", number)

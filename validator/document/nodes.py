@@ -13,7 +13,7 @@ from validator.document.traces import Trace
 from validator.results import Chart, Severity, Status
 
 Align = Literal["left", "centre", "right"]
-FigureSize = Literal["third", "half", "wide"]
+FigureSize = Literal["third", "half", "wide", "low"]  # low: as wide as the page
 GridStyle = Literal["plain", "tight", "grid", "areas", "headline", "results", "register"]
 ParagraphStyle = Literal["", "lead", "small", "introduction", "note", "verdict", "override", "kind", "purpose"]
 

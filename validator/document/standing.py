@@ -1,21 +1,11 @@
 """How a check's result is shown, the same in the summary, its section and the appendix."""
 
-from collections.abc import Sequence
-
 from validator.document.compose import quiet, strong
 from validator.document.nodes import Blocks, GridCell, Inline, LineBreak, Panel, Paragraph, Runs, Standing, StatusMark
 from validator.results import CheckResult
 from validator.text import BLANK, sentence, styled
 
 COMPARED = "† Development result, given for comparison. It does not count toward the verdict."
-
-
-def by_check(checks: Sequence[CheckResult]) -> dict[str, list[CheckResult]]:
-    """Each check's results, those that decide last."""
-    grouped: dict[str, list[CheckResult]] = {check.id: [] for check in checks}
-    for check in sorted(checks, key=lambda check: check.decides):
-        grouped[check.id].append(check)
-    return grouped
 
 
 def standing(check: CheckResult) -> Standing:

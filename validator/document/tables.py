@@ -19,7 +19,7 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.style import SHAPES, STATUS_LABELS
-from validator.results import Cell, Column
+from validator.results import Cell, Column, Status
 from validator.text import BLANK, aligned, plural
 
 PAGE = 482  # points between the margins
@@ -30,6 +30,7 @@ MOST_STATUS_COLUMNS = 6  # with more, a status is its shape alone
 MOST_WHOLE_PERIODS = 15  # with more, a period's title wraps after its year
 SLACK = 1.04  # kerning and rounding must not wrap a text that just fits
 SHORT = 12  # rows of a table that is kept on one page
+FEWEST_HIDDEN = 4  # rows: fewer take hardly more room than the note that they are left out
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class _FilledColumn:
     ideal: float
 
 
+def rows_shown(rows: int, most: int) -> int:
+    return most if rows - most >= FEWEST_HIDDEN else rows
+
+
 def numbered_table(
     manuscript: Manuscript,
     title: str,
@@ -49,20 +54,22 @@ def numbered_table(
     rows: Sequence[Mapping[str, Cell]],
     note: str = "",
     more: int = 0,
+    marks: Sequence[Mapping[str, Status]] = (),
 ) -> NumberedTable:
-    """`more` counts the rows that are left to the workbook."""
+    """`more` counts the rows that are left to the workbook. `marks` give figures a status's shape, row by row."""
     status_keys = [column.key for column in columns if column.style == "status"]
     filled: list[_FilledColumn] = []
     for column in columns:
         after_figures = bool(filled and filled[-1].align == "right" and column.title)
         values = [row.get(column.key) for row in rows]
-        filled.append(_fill(column, values, after_figures, len(status_keys), manuscript.fonts))
+        statuses = {place: row[column.key] for place, row in enumerate(marks) if column.key in row}
+        filled.append(_fill(column, values, statuses, after_figures, len(status_keys), manuscript.fonts))
 
     style: GridStyle = "plain" if _fits(filled, "plain") else "tight"
-    used = set()
+    used: set[Cell] = {status for row in marks for status in row.values()}
     if len(status_keys) > MOST_STATUS_COLUMNS:
         style = "grid"
-        used = {row.get(key) for key in status_keys for row in rows}
+        used |= {row.get(key) for key in status_keys for row in rows}
     source = FootnoteSource(note, more, legend=tuple(status for status in SHAPES if status in used))
 
     naming = 2 if len(columns) > 1 and columns[1].style == "text" else 1
@@ -70,7 +77,14 @@ def numbered_table(
     return NumberedTable(manuscript.next_label("Table"), title, parts, _footnote(source), len(rows) <= SHORT, source)
 
 
-def _fill(column: Column, values: list[Cell], after_figures: bool, status_columns: int, fonts: Fonts) -> _FilledColumn:
+def _fill(
+    column: Column,
+    values: list[Cell],
+    marks: Mapping[int, Status],
+    after_figures: bool,
+    status_columns: int,
+    fonts: Fonts,
+) -> _FilledColumn:
     shapes_only = status_columns > MOST_STATUS_COLUMNS
     title = column.title
     align: Align = "left" if column.style in ("text", "status") else "right"
@@ -89,6 +103,10 @@ def _fill(column: Column, values: list[Cell], after_figures: bool, status_column
             title = title.replace("-", " ")
     else:
         cells = [GridCell((text,), align=align, apart=apart) for text in aligned(values, column.style)]
+    for place, status in marks.items():
+        cells[place] = GridCell(
+            (f"{SHAPES[status]}\N{NO-BREAK SPACE}{cells[place].runs[0]}",), align=align, tone=status
+        )
 
     widest_cell = SLACK * max((fonts.regular.width(str(cell.runs[0])) for cell in cells), default=0)
     widest_word = SLACK * max(map(fonts.bold.width, title.split()), default=0)

@@ -27,6 +27,8 @@ class Trace:
 
 REFERENCES = [Look(GREY, (2, 2)), Look(GREY), Look(GREY, (6, 2))]
 DEVELOPMENT = [Look("#8b97a6", (4, 2), 4, hollow=True), Look("#b59f7b", (1, 1.5), 3, hollow=True)]
+BEHIND = Look("#c9d0d8")  # the many samples behind the one in front
+OTHER_SAMPLES = "Other samples"
 FURTHER_SAMPLES = [Look("#2a9d8f", (6, 2, 1, 2), 3), Look("#9b6bb3", (1.5, 1.5), 4), Look("#a8862a", (8, 2), 5)]
 FURTHER_SERIES = [
     Look("#d1813a", (5, 2), 4),
@@ -42,6 +44,23 @@ def sample_looks(samples: Sequence[SampleRecord], accent: str) -> dict[str, Look
     validation, development = cycle([Look(accent), *FURTHER_SAMPLES]), cycle(DEVELOPMENT)
     compared = any(sample.role == "validation" for sample in samples)
     return {s.name: next(development if compared and s.role == "development" else validation) for s in samples}
+
+
+def among_many(
+    charts: Mapping[str, Chart], samples: Sequence[SampleRecord], accent: str
+) -> tuple[dict[str, Chart], dict[str, Look]]:
+    """The charts and looks that set the last sample against development, with the others' lines pale behind them."""
+    *_, front = charts
+    development = [sample.name for sample in samples if sample.role == "development"]
+    looks = {sample.name: DEVELOPMENT[0] if sample.name in development else Look(accent) for sample in samples}
+    behind = {}
+    for sample, chart in charts.items():
+        main = [series for series in chart.series if not series.label and series.kind == "line"]
+        if main and sample not in (front, *development):
+            line = main[0].model_copy(update={"label": OTHER_SAMPLES, "low": [], "high": []})
+            behind[sample] = chart.model_copy(update={"series": [line]})
+    in_front = {sample: chart for sample, chart in charts.items() if sample in (front, *development)}
+    return behind | in_front, looks | {OTHER_SAMPLES: BEHIND}
 
 
 def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Chart, list[Trace]]:

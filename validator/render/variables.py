@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from validator.document.fonts import Fonts, Typeface
 from validator.document.nodes import (
     DocumentSection,
+    ExhibitLabel,
     GridCell,
     GridColumn,
     NumberedFigure,
@@ -52,6 +53,8 @@ class PlainData:
                 return [self.of(item) for item in value]
             case NumberedFigure() | NumberedTable():
                 return self._exhibit(value)
+            case ExhibitLabel():
+                return {"name": value.name, "anchor": value.anchor}
             case CheckResult():
                 return self._result(value)
             case BaseModel():
@@ -90,7 +93,7 @@ class PlainData:
             "caption": figure.caption,
             "note": figure.note,
             "description": figure.description,
-            "size": figure.size,
+            "size": "wide" if figure.size == "low" else figure.size,
             "width": figure.width,
             "height": figure.height,
             "font_size": settings.SIZE,

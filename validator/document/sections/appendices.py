@@ -1,5 +1,7 @@
 """The appendices: every check, the methods, and what it takes to repeat the run."""
 
+from collections import Counter
+
 from validator.document.compose import cell, fact, facts, paragraph, quiet, strong
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
@@ -9,14 +11,17 @@ from validator.document.nodes import (
     GridColumn,
     GridRow,
     Heading,
+    Inline,
     LineBreak,
     RowGroup,
+    StatusMark,
     TextGrid,
     TextSpan,
 )
-from validator.document.standing import COMPARED, by_check, figure_cell, override_note, standing
+from validator.document.selection import GRAVITY, by_check, leading_results, told_in_full
+from validator.document.standing import COMPARED, figure_cell, override_note, standing
 from validator.results import CheckResult, InputRecord
-from validator.text import BLANK, plural, sentence
+from validator.text import BLANK, listing, plural, sentence, styled
 
 REGISTER_COLUMNS = (
     GridColumn("Check", 19),
@@ -49,32 +54,52 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
         style="introduction",
     )
     groups = tuple(_register_rows(group, manuscript) for group in by_check(checks).values())
-    return manuscript.section("checks", [introduction, TextGrid(REGISTER_COLUMNS, groups, "register", least=46)])
+    label = manuscript.next_label("Table")
+    register = TextGrid(REGISTER_COLUMNS, groups, "register", least=46, label=label, title="Every check and its rule")
+    return manuscript.section("checks", [introduction, register])
 
 
 def _register_rows(group: list[CheckResult], manuscript: Manuscript) -> RowGroup:
     """One check's results. Its title and its rule stand once, beside them all."""
-    title = GridCell((group[0].title,), names_row=True, row_span=len(group))
-    rule = GridCell((_rule(group, manuscript),), apart=True, row_span=len(group))
-    rows: list[GridRow] = []
-    for check in group:
-        sample = cell(manuscript.fonts.regular.abridge(check.sample, 14))
-        measure = cell(check.figure.label if check.figure else BLANK)
-        status = cell(standing(check))
-        if rows:
-            rows.append((sample, measure, figure_cell(check), status))
-        else:
-            rows.append((title, sample, measure, figure_cell(check), rule, status))
-    rows += [(cell(), GridCell(below=override_note(check), column_span=5)) for check in group if check.override]
+    leading = leading_results(group)
+    together = leading if len(told_in_full(group)) < len(leading) else []
+    results = [_one_sample(check, manuscript) for check in group if check not in together]
+    if together:
+        results.append(_all_samples(together))
+    title = GridCell((group[0].title,), names_row=True, row_span=len(results))
+    rule = GridCell((_rule(group, manuscript),), apart=True, row_span=len(results))
+    (*figures, status), *further = results
+    rows: list[GridRow] = [(title, *figures, rule, status), *further]
+    overridden = {(check.status, check.override): check for check in group if check.override}
+    rows += [(cell(), GridCell(below=override_note(check), column_span=5)) for check in overridden.values()]
     return RowGroup(tuple(rows))
+
+
+def _one_sample(check: CheckResult, manuscript: Manuscript) -> GridRow:
+    sample = cell(manuscript.fonts.regular.abridge(check.sample, 14))
+    measure = cell(check.figure.label if check.figure else BLANK)
+    return sample, measure, figure_cell(check), cell(standing(check))
+
+
+def _all_samples(checks: list[CheckResult]) -> GridRow:
+    """The range of the figure, and how many samples have each status."""
+    figures = sorted((check.figure for check in checks if check.figure), key=lambda figure: figure.value)
+    ends = list(dict.fromkeys(styled(figure.value, figure.style) for figure in figures[:1] + figures[-1:]))
+    span = (f"{ends[0]} to", LineBreak(), ends[1]) if len(ends) > 1 else tuple(ends) or (BLANK,)
+    counts = Counter(check.status for check in checks)
+    tally: list[Inline] = []
+    for status in sorted(counts, key=lambda status: -GRAVITY[status]):
+        tally += [LineBreak(), StatusMark(status), f" in {counts[status]}"]
+    measure = cell(figures[0].label if figures else BLANK)
+    return cell(f"{len(checks)} samples"), measure, GridCell(span, align="right"), cell(*tally[1:])
 
 
 def _rule(group: list[CheckResult], manuscript: Manuscript) -> str:
     thresholds = [check.figure.threshold for check in group if check.figure and check.figure.threshold]
     if thresholds:
-        return "; ".join(dict.fromkeys(thresholds))
+        return listing(dict.fromkeys(thresholds), 3)
     if any(method.id == group[0].id and method.rule for method in manuscript.results.methods):
-        return f"See {manuscript.see('methods').text}"
+        return f"See appendix {manuscript.outline['methods'].number}"
     return BLANK
 
 
@@ -102,17 +127,17 @@ def reproducibility(manuscript: Manuscript) -> DocumentSection:
     ]
     for source in results.inputs:
         content += _input(source)
-    content += [Heading(("What a hash proves",), level=4), WHAT_A_HASH_PROVES]
+    content += [Heading(("What a hash proves",)), WHAT_A_HASH_PROVES]
     return manuscript.section("reproducibility", content)
 
 
 def _input(source: InputRecord) -> list[Block]:
     particulars = facts(
-        fact("Samples", ", ".join(source.samples)),
+        fact("Samples", listing(source.samples, 12)),
         fact("Format", source.format),
         fact("Size", plural(source.size, "byte") if source.size else None),
         fact("Query", source.query),
         fact("Identified by", source.identified_by),
         fact("SHA-256", source.sha256),
     )
-    return [Heading((f"Input: {source.name}",), level=4), particulars]
+    return [Heading((f"Input: {source.name}",)), particulars]

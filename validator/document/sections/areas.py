@@ -1,8 +1,9 @@
-"""An area's section: its conclusion, its results, then its figures, then its tables."""
+"""An area's section: its conclusion, its charts, its results and its tables. What is background goes to an appendix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from validator.document.compose import cell, joined, paragraph, quiet, row_name
+from validator.document.compose import cell, heading, joined, paragraph, quiet, row_name
 from validator.document.manuscript import Manuscript, area_anchor
 from validator.document.nodes import (
     Block,
@@ -19,9 +20,29 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.prose import comment
-from validator.document.sections.exhibits import area_figures, check_tables, leading_results
-from validator.document.standing import COMPARED, by_check, override_note, standing
-from validator.results import Area, CheckResult
+from validator.document.sections.exhibits import arranged_figures, check_tables, drawings, shown_layouts
+from validator.document.selection import (
+    TROUBLE,
+    by_check,
+    is_background,
+    is_background_area,
+    leading_results,
+    told_in_full,
+)
+from validator.document.standing import COMPARED, override_note, standing
+from validator.results import Area, CheckResult, Results, Status
+from validator.text import count, listing, sentence
+
+SUPPORT = "support"  # the anchor of the appendix for what the sections leave out
+OUTCOMES: dict[Status, str] = {
+    "fail": "fails",
+    "error": "crashed",
+    "warn": "warns",
+    "pass": "passes",
+    "not_assessed": "is not assessed",
+}
+
+Groups = dict[str, list[CheckResult]]  # each check's results, by its id
 
 
 @dataclass(frozen=True)
@@ -45,57 +66,134 @@ class AreaEntry:
 
 
 def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
-    entry = _area_entry(area, manuscript)
-    content: list[Block] = [
-        paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead"),
-        *comment(entry.comment),
-        TextGrid((), tuple(map(_check_rows, entry.checks)), "results"),
-    ]
-    if entry.figures:
-        content.append(Gallery(entry.figures))
-    content += entry.tables
+    own_words = manuscript.results.narrative.comments.get(area.id, "")
+    content: list[Block] = [paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead")]
+    content += comment(own_words)
+    body, left_out = _divided(area, manuscript.results)
+    blocks, entry = _evidence(area, body, list(body), manuscript, own_words)
+    content += blocks
+    if left_out:
+        titles = listing(_titles(left_out, body), 6)
+        content.append(paragraph(manuscript.see(SUPPORT, capital=True), f" adds: {titles}.", style="note"))
     return manuscript.section(area_anchor(area.id), content, source=entry)
 
 
-def _area_entry(area: Area, manuscript: Manuscript) -> AreaEntry:
-    results = manuscript.results
+def needs_support(results: Results) -> bool:
+    return any(_divided(area, results)[1] for area in results.areas)
+
+
+def support_section(manuscript: Manuscript) -> DocumentSection:
+    content: list[Block] = [paragraph("These results give background. None changes the verdict.", style="introduction")]
+    for area in manuscript.results.areas:
+        body, left_out = _divided(area, manuscript.results)
+        if left_out:
+            untold = [check_id for check_id in left_out if check_id not in body]
+            blocks, _ = _evidence(area, left_out, untold, manuscript)
+            content += [heading(area.title), *blocks]
+    return manuscript.section(SUPPORT, content)
+
+
+def _divided(area: Area, results: Results) -> tuple[Groups, Groups]:
+    """The area's checks, with the exhibits for its own section and with those for the appendix."""
     groups = by_check([check for check in results.checks if check.area == area.id])
-    figures = area_figures(groups, manuscript)
-    checks = []
-    tables = []
+    if is_background_area(area.id, results):  # its section is an appendix already
+        return groups, {}
+    body: Groups = {}
+    left_out: Groups = {}
+    for check_id, group in groups.items():
+        if is_background(group):
+            left_out[check_id] = group
+            continue
+        body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
+        rest = [_with_exhibits(check, appendix=True) for check in group]
+        if drawings(rest) or shown_layouts(rest):
+            left_out[check_id] = rest
+    return (body, left_out) if body else (groups, {})
+
+
+def _with_exhibits(check: CheckResult, appendix: bool) -> CheckResult:
+    charts = [chart for chart in check.charts if chart.appendix == appendix]
+    layouts = [layout for layout in check.layouts if layout.appendix == appendix]
+    return check.model_copy(update={"charts": charts, "layouts": layouts})
+
+
+def _titles(left_out: Groups, body: Groups) -> list[str]:
+    """What the appendix holds, each title up to its first comma."""
+    titles = []
+    for check_id, group in left_out.items():
+        if check_id in body:
+            titles += [drawing.chart.title for drawing in drawings(group)]
+            titles += [layout.title for _, layout in shown_layouts(group)]
+        else:
+            titles.append(group[0].title)
+    return list(dict.fromkeys(f"“{title.partition(', ')[0]}”" for title in titles))
+
+
+def _evidence(
+    area: Area, groups: Groups, told: Sequence[str], manuscript: Manuscript, own_words: str = ""
+) -> tuple[list[Block], AreaEntry]:
+    """The charts, then a row of results for each check that is `told` here, then the tables."""
+    owned = arranged_figures([drawing for group in groups.values() for drawing in drawings(group)], manuscript)
+    figures = tuple(figure for _, figure in owned)
+    label = manuscript.next_label("Table") if told else None
+    checks, rows, tables = [], [], []
     for check_id, group in groups.items():
         own_tables = check_tables(group, manuscript)
-        labels = [figure.label for owner, figure in figures if owner == check_id]
-        labels += [table.label for table in own_tables]
-        checks.append(CheckEntry(group[0].title, _told(group), tuple(labels)))
         tables += own_tables
-    own_words = results.narrative.comments.get(area.id, "")
-    return AreaEntry(area, own_words, tuple(checks), tuple(figure for _, figure in figures), tuple(tables))
+        if check_id in told:
+            labels = [figure.label for owner, figure in owned if owner == check_id]
+            labels += [table.label for table in own_tables]
+            checks.append(CheckEntry(group[0].title, _with_rows(group), tuple(labels)))
+            rows.append(_check_rows(checks[-1], group))
+    blocks: list[Block] = [Gallery(figures)] if figures else []
+    if rows:
+        blocks.append(TextGrid((), tuple(rows), "results", label=label, title=f"{area.title}: results of the checks"))
+    return [*blocks, *tables], AreaEntry(area, own_words, tuple(checks), figures, tuple(tables))
 
 
-def _told(group: list[CheckResult]) -> tuple[CheckResult, ...]:
+def _with_rows(group: list[CheckResult]) -> tuple[CheckResult, ...]:
     """A result that is only for comparison gets a row if it was overridden or crashed."""
+    told = told_in_full(group)
+    unusual = [check for check in group if not check.decides and (check.override or check.status == "error")]
+    return tuple(check for check in group if check in told or check in unusual)
+
+
+def _check_rows(entry: CheckEntry, group: list[CheckResult]) -> RowGroup:
     leading = leading_results(group)
-    return tuple(check for check in group if check in leading or check.override or check.status == "error")
-
-
-def _check_rows(entry: CheckEntry) -> RowGroup:
+    among_others = any(check not in entry.results for check in leading)
     rows = []
     for check in entry.results:
         first, last = check is entry.results[0], check is entry.results[-1]
         name: list[Inline] = [entry.title] if first else []
-        if len(entry.results) > 1 or not check.decides:
+        if len(entry.results) > 1 or not check.decides or among_others:
             name += [LineBreak(), quiet(check.sample)] if first else [quiet(check.sample)]
-        account = _account(check, entry.exhibits if last else ())
+        notes = list(check.notes) if check.decides else [*check.notes, COMPARED]
+        if last and among_others:
+            notes.insert(0, _across_samples(leading))
+        account = _account(check, notes, entry.exhibits if last else ())
         rows.append((row_name(*name), cell(standing(check)), account))
     return RowGroup(tuple(rows), source=entry)
 
 
-def _account(check: CheckResult, exhibits: tuple[ExhibitLabel, ...]) -> GridCell:
+def _across_samples(checks: Sequence[CheckResult]) -> str:
+    """'Of 10 samples, it fails in a and b, and passes in 8.'"""
+    statuses = {check.status for check in checks}
+    if statuses == {"info"}:
+        return f"results.json and the workbook give all {len(checks)} samples."
+    clauses = []
+    for status, verb in OUTCOMES.items():
+        names = [check.sample for check in checks if check.status == status]
+        if len(names) == len(checks):
+            return f"It {verb} in all {len(checks)} samples."
+        if names:
+            clauses.append(f"{verb} in {listing(names) if status in TROUBLE else count(len(names))}")
+    return sentence(f"of {len(checks)} samples, it {'; '.join(clauses)}")
+
+
+def _account(check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...]) -> GridCell:
     runs: list[Inline] = [check.summary]
     if exhibits:
         references = joined((label.reference for label in exhibits), ", ")
         runs += [" ", quiet("(", *references, ")")]
-    notes = check.notes if check.decides else [*check.notes, COMPARED]
     below = [paragraph(note, style="note") for note in notes]
     return GridCell(tuple(runs), (*below, *override_note(check)))

@@ -1,49 +1,78 @@
-"""Which of the checks' charts and tables an area shows, under what titles and in what order."""
+"""Which of the checks' charts and tables a section shows, under what titles and in what order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import FigureSize, NumberedFigure, NumberedTable
-from validator.document.tables import numbered_table
-from validator.document.traces import sample_looks
+from validator.document.selection import GRAVITY, leading_results, told_in_full
+from validator.document.tables import numbered_table, rows_shown
+from validator.document.traces import among_many, sample_looks
 from validator.results import Chart, CheckResult, Column, Table
 
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 
 
-def leading_results(group: list[CheckResult]) -> list[CheckResult]:
-    """Those of a check's results that decide, or else all."""
-    return [check for check in group if check.decides] or group
+class Drawing(NamedTuple):
+    """What one figure shows."""
+
+    result: CheckResult  # whose chart is on top
+    charts: dict[str, Chart]  # by sample, from back to front
+
+    @property
+    def chart(self) -> Chart:
+        return self.charts[self.result.sample]
 
 
-def area_figures(groups: Mapping[str, list[CheckResult]], manuscript: Manuscript) -> list[tuple[str, NumberedFigure]]:
-    """The figures in the order of the page, each with its check's id."""
-    looks = sample_looks(manuscript.results.samples, manuscript.accent)
-    drawings = [(check_id, charts) for check_id, group in groups.items() for charts in _drawings(group)]
-    on_top = [list(charts.values())[-1] for _, charts in drawings]
-    figures = []
-    for index, size in _arranged(on_top):
-        check_id, charts = drawings[index]
-        chart = on_top[index]
-        compares_samples = len(charts) > 1 or any(series.label in looks for series in chart.series)
-        title = chart.title if compares_samples else _titled(chart.title, next(iter(charts)), manuscript)
-        figures.append((check_id, numbered_figure(manuscript, title, charts, looks, size)))
-    return figures
-
-
-def _drawings(group: list[CheckResult]) -> list[dict[str, Chart]]:
-    """A check's figures, each as the charts by sample that it overlays."""
-    drawings: dict[tuple[str, str], dict[str, Chart]] = {}
-    for check in leading_results(group):
+def drawings(group: Sequence[CheckResult]) -> list[Drawing]:
+    """A check's figures."""
+    found: dict[tuple[str, str], Drawing] = {}
+    for check in told_in_full(group):
         for chart in check.charts:
-            if chart.overlay:
-                namesakes = {one.sample: other for one in group for other in one.charts if other.name == chart.name}
-                drawings[chart.name, ""] = namesakes
-            else:
-                drawings[chart.name, check.sample] = {check.sample: chart}
-    return list(drawings.values())
+            behind = {
+                one.sample: other
+                for one in group
+                for other in one.charts
+                if chart.overlay and other.name == chart.name and one is not check
+            }
+            found[chart.name, "" if chart.overlay else check.sample] = Drawing(check, behind | {check.sample: chart})
+    return list(found.values())
+
+
+def key_drawings(groups: Mapping[str, list[CheckResult]]) -> list[Drawing]:
+    """The charts that bear on the verdict: the gravest result's first, and of equals the headline ones."""
+    candidates = [drawing for group in groups.values() for drawing in drawings(group)]
+    in_body = [drawing for drawing in candidates if not (drawing.chart.appendix or drawing.result.appendix)]
+    return sorted(in_body, key=lambda drawing: (-GRAVITY[drawing.result.status], not drawing.chart.headline))
+
+
+def arranged_figures(shown: Sequence[Drawing], manuscript: Manuscript) -> list[tuple[str, NumberedFigure]]:
+    """The figures in the order of the page, each with its check's id."""
+    places = _arranged([drawing.chart for drawing in shown])
+    return [(shown[index].result.id, drawn_figure(shown[index], size, manuscript)) for index, size in places]
+
+
+def drawn_figure(drawing: Drawing, size: FigureSize, manuscript: Manuscript) -> NumberedFigure:
+    samples = manuscript.results.samples
+    charts, looks = drawing.charts, sample_looks(samples, manuscript.accent)
+    if manuscript.many_samples:
+        charts, looks = among_many(charts, samples, manuscript.accent)
+    title = drawing.chart.title
+    if len(charts) == 1 and not any(series.label in looks for series in drawing.chart.series):
+        title = _titled(title, drawing.result.sample, manuscript)
+    return numbered_figure(manuscript, title, charts, looks, size)
+
+
+def summary_drawing(groups: Mapping[str, list[CheckResult]]) -> Drawing | None:
+    """The chart for the summary page, which is low and wide: a headline one, of the gravest result."""
+    upright = [drawing for drawing in key_drawings(groups) if not drawing.chart.horizontal]
+    headline = [drawing for drawing in upright if drawing.chart.headline]
+    if not headline:
+        return upright[0] if upright else None
+    # Of equals the last: an area that comes later shows more, such as the level of each grade or period.
+    return max(reversed(headline), key=lambda drawing: GRAVITY[drawing.result.status])
 
 
 def _arranged(charts: list[Chart]) -> list[tuple[int, FigureSize]]:
@@ -61,13 +90,22 @@ def _crowded(chart: Chart) -> bool:
     return len(chart.categories) > MANY_CATEGORIES and not chart.horizontal
 
 
-def check_tables(group: list[CheckResult], manuscript: Manuscript) -> list[NumberedTable]:
-    leading = leading_results(group)
+def shown_layouts(group: Sequence[CheckResult]) -> list[tuple[CheckResult, Table]]:
+    """A check's tables, each with the result that holds its rows."""
+    told, leading = told_in_full(group), leading_results(group)
+    return [
+        (check, layout)
+        for check in group
+        for layout in check.layouts
+        if layout.most_rows and check.tables.get(layout.name)
+        if check in told or (layout.every_sample and check not in leading)
+    ]
+
+
+def check_tables(group: Sequence[CheckResult], manuscript: Manuscript) -> list[NumberedTable]:
     by_name: dict[str, list[tuple[CheckResult, Table]]] = {}
-    for check in group:
-        for layout in check.layouts:
-            if layout.most_rows and check.tables.get(layout.name) and (layout.every_sample or check in leading):
-                by_name.setdefault(layout.name, []).append((check, layout))
+    for check, layout in shown_layouts(group):
+        by_name.setdefault(layout.name, []).append((check, layout))
     tables = []
     for namesakes in by_name.values():
         if _can_stack(namesakes):
@@ -98,7 +136,7 @@ def _single(check: CheckResult, layout: Table, manuscript: Manuscript) -> Number
     if not check.decides and any(column.style == "status" for column in layout.columns):
         title += ", for comparison only"
     rows = check.tables[layout.name]
-    shown = rows[: layout.most_rows]
+    shown = rows[: rows_shown(len(rows), layout.most_rows)]
     return numbered_table(manuscript, title, layout.columns, shown, layout.note, more=len(rows) - len(shown))
 
 

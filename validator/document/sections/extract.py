@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from validator.document.fonts import Fonts, Typeface
-from validator.document.standing import by_check
+from validator.document.sections.samples import book_rows, gravest_samples
+from validator.document.selection import headline_checks, is_background_area
 from validator.results import Area, CheckResult, Finding, Results
 
 # Measures of the page in points, as report.css and print.css set it.
 HEIGHTS = {"A4": 714, "Letter": 664}
 WIDTH = 482
-HEADING, LINE, ROW = 28, 11.5, 3
+HEADING, LINE, ROW = 25, 11.5, 3
+BOOK, CHART = 36, 134  # the table of the book's size, less its rows; the chart with its caption
 TEXT, SMALL = 9.5, 8.5
-SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.29), (0.23, 0.23), (0.19, 0.19)]  # of measure and threshold, by samples shown
+MOST_SAMPLES = 2  # beside development
+SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.31), (0.22, 0.27)]  # of measure and threshold, by samples shown
 
 
 class SummaryLimits(NamedTuple):
@@ -25,6 +28,7 @@ class SummaryLimits(NamedTuple):
     brief: int  # lines of each area's brief, each finding's title and each threshold
     conclusion: int  # lines
     comment: int  # lines; a longer comment opens the findings instead
+    chart: bool = True
 
 
 STEPS = [
@@ -35,11 +39,13 @@ STEPS = [
     SummaryLimits(4, 2, 2, 2, 2, 12, 2, 7, 3),
     SummaryLimits(4, 1, 2, 2, 2, 10, 2, 7, 3),
     SummaryLimits(4, 0, 0, 2, 2, 10, 2, 7, 3),
-    SummaryLimits(3, 0, 0, 2, 2, 10, 1, 6, 1),
-    SummaryLimits(3, 0, 0, 1, 2, 10, 1, 6, 0),
-    SummaryLimits(3, 0, 0, 1, 2, 7, 1, 6, 0),
-    SummaryLimits(3, 0, 0, 1, 2, 5, 1, 5, 0),
+    SummaryLimits(3, 0, 0, 1, 2, 10, 2, 6, 2),
+    SummaryLimits(3, 0, 0, 1, 2, 6, 2, 6, 1),
+    SummaryLimits(3, 0, 0, 1, 1, 4, 2, 6, 0),
+    SummaryLimits(3, 0, 0, 1, 1, 4, 1, 5, 0),
     SummaryLimits(2, 0, 0, 1, 1, 3, 1, 4, 0),
+    SummaryLimits(3, 0, 0, 1, 1, 4, 1, 4, 0, chart=False),
+    SummaryLimits(2, 0, 0, 1, 1, 2, 1, 3, 0, chart=False),
 ]
 
 
@@ -68,6 +74,7 @@ class SummaryExtract:
     more_figures: bool
     findings: tuple[Finding, ...]
     limitations: tuple[str, ...]
+    chart: bool  # there is room for one
 
 
 def summary_extract(results: Results, fonts: Fonts) -> SummaryExtract:
@@ -90,6 +97,8 @@ class _TrialPage:
     def __init__(self, results: Results, fonts: Fonts, limits: SummaryLimits) -> None:
         self.results, self.fonts, self.limits = results, fonts, limits
         self.height = 66.0  # the title and the verdict
+        self.height += BOOK + (LINE + ROW) * (len(book_rows(results)) - 1)
+        self.height += CHART if limits.chart else 0
 
         overrides = sum(check.override is not None for check in results.checks)
         if overrides:
@@ -97,10 +106,10 @@ class _TrialPage:
         changes = results.changes.summary if results.changes else ""
         comment, long_comment = self._comment()
 
-        headline = _headline_checks(results)
+        headline = headline_checks(results)
         having = [sample for sample in results.samples if any(sample.name in group for group in headline)]
-        kept = sorted(having, key=lambda sample: sample.role == "development")[: len(SHARES) - 1]
-        samples = tuple(sample.name for sample in having if sample in kept)
+        kept = gravest_samples(results, MOST_SAMPLES)
+        samples = tuple(sample.name for sample in having if sample.name in kept or sample.role == "development")
         figures = tuple(self._headline_row(group, samples) for group in headline[: limits.figures])
         if figures:
             self.height += HEADING + 2 * (LINE + ROW)
@@ -121,6 +130,7 @@ class _TrialPage:
             more_figures=len(figures) < len(headline) or len(samples) < len(having),
             findings=self._findings(),
             limitations=self._limitations(),
+            chart=limits.chart,
         )
 
     def _cut(
@@ -163,6 +173,7 @@ class _TrialPage:
         return tuple(
             area.model_copy(update={"brief": self._cut(area.brief, 0.66, self.limits.brief, after=ROW)})
             for area in self.results.areas
+            if not is_background_area(area.id, self.results)
         )
 
     def _findings(self) -> tuple[Finding, ...]:
@@ -183,12 +194,3 @@ class _TrialPage:
             self.height += LINE + 2
         shown = self.results.limitations[: self.limits.limitations]
         return tuple(self._cut(text, 0.97, self.limits.limitation, after=2) for text in shown)
-
-
-def _headline_checks(results: Results) -> list[dict[str, CheckResult]]:
-    """Each check that has a headline figure, by sample."""
-    return [
-        {check.sample: check for check in group}
-        for group in by_check(results.checks).values()
-        if any(check.figure and check.figure.headline for check in group)
-    ]

@@ -1,12 +1,15 @@
 """Scope and limitations: the samples, the inputs, the validator's own account, and what was not tested."""
 
+from dataclasses import replace
+
 from validator.document.compose import bullets, cell, grid, heading, paragraph
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridColumn, NumberedTable, Paragraph
 from validator.document.prose import comment, prose
+from validator.document.sections.samples import size_columns, size_row
 from validator.document.tables import numbered_table
 from validator.results import Column, InputRecord
-from validator.text import capital, listing, sentence
+from validator.text import listing, sentence
 
 
 def scope_section(manuscript: Manuscript) -> DocumentSection:
@@ -23,25 +26,22 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
         content += [heading("Limitations"), bullets(results.limitations), *prose(narrative.limitations)]
     if results.omissions:
         rows = [(cell(omission.what), cell(sentence(omission.reason))) for omission in results.omissions]
-        content += [heading("Not tested"), grid([GridColumn("Subject", 55), GridColumn("Reason", 45)], rows)]
+        omitted = grid([GridColumn("Subject", 55), GridColumn("Reason", 45)], rows)
+        content.append(replace(omitted, label=manuscript.next_label("Table"), title="Not tested"))
     return manuscript.section("scope", content)
 
 
 def _samples(manuscript: Manuscript) -> NumberedTable:
     results = manuscript.results
-    events = results.config.get("words", {}).get("events", "events")
-    columns = [Column(key="name", title="Sample", style="text"), Column(key="role", title="Role", style="text")]
-    if any(sample.period for sample in results.samples):
-        columns.append(Column(key="period", title="Period", style="text"))
-    columns += [
+    columns = [
+        Column(key="name", title="Sample", style="text"),
+        Column(key="role", title="Role", style="text"),
+        *size_columns(results),
         Column(key="rows_read", title="Rows read", style="count"),
         Column(key="rows_used", title="Rows used", style="count"),
-        Column(key="observations", title="Observations", style="count"),
-        Column(key="events", title=capital(events), style="count"),
     ]
-    if any(sample.exposure is not None for sample in results.samples):
-        columns.append(Column(key="exposure", title="Exposure", style="count"))
-    return numbered_table(manuscript, "Samples", columns, [sample.model_dump() for sample in results.samples])
+    rows = [sample.model_dump() | size_row([sample]) for sample in results.samples]
+    return numbered_table(manuscript, "Samples", columns, rows)
 
 
 def _input_note(source: InputRecord, name_samples: bool) -> Paragraph:

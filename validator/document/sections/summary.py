@@ -1,11 +1,13 @@
 """The summary page."""
 
+from dataclasses import replace
+
 from validator.document.compose import cell, grid, heading, paragraph, row_name, severity_cell, strong
 from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
 from validator.document.nodes import (
     Block,
-    CrossReference,
     DocumentSection,
+    Gallery,
     GridCell,
     GridColumn,
     GridRow,
@@ -16,13 +18,19 @@ from validator.document.nodes import (
     Link,
     ListItem,
     Paragraph,
+    Runs,
     StatusMark,
+    TextGrid,
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.extract import HeadlineRow, SummaryExtract
+from validator.document.sections.exhibits import drawn_figure, summary_drawing
+from validator.document.sections.extract import TEXT, WIDTH, HeadlineRow, SummaryExtract
+from validator.document.sections.samples import COMPARISON, book_rows, size_columns
+from validator.document.selection import by_check
 from validator.document.standing import COMPARED, figure_cell, standing
-from validator.text import BLANK, plural
+from validator.results import Column
+from validator.text import BLANK, plural, styled
 
 
 def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> DocumentSection:
@@ -36,10 +44,14 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
         content.append(paragraph(strong("Changes"), " (", manuscript.see("changes"), f"). {extract.changes}"))
     content += comment(extract.comment)
     if extract.long_comment:
-        content.append(paragraph("The validator’s comment on this summary opens ", manuscript.see("findings"), "."))
-    content += _areas(extract)
-    content += _headline_figures(extract, manuscript)
+        content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
+    content.append(_book(manuscript))
+    drawing = summary_drawing(by_check(manuscript.results.checks))
+    if drawing and extract.chart:
+        content.append(Gallery((replace(drawn_figure(drawing, "low", manuscript), note=""),)))
     content += _findings(extract, manuscript)
+    content += _areas(extract, manuscript)
+    content += _headline_figures(extract, manuscript)
     content += _limitations(extract, manuscript)
     return manuscript.section("summary", content, source=extract)
 
@@ -52,10 +64,32 @@ def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
     return paragraph(*runs, "Overrides changed the verdict from ", StatusMark(results.computed_verdict), ".")
 
 
-def _areas(extract: SummaryExtract) -> list[Block]:
+def _place_of_comment(manuscript: Manuscript) -> Runs:
+    return ("is in the full report",) if manuscript.brief else ("opens ", manuscript.see("findings"))
+
+
+def _book(manuscript: Manuscript) -> TextGrid:
+    results = manuscript.results
+    columns = size_columns(results)
+    if manuscript.several_samples:
+        columns.insert(0, Column(key="name", title="Sample", style="text"))
+    room = WIDTH / TEXT / len(columns)
+    rows = [
+        tuple(cell(manuscript.fonts.regular.abridge(styled(row[one.key], one.style), room)) for one in columns)
+        for row in book_rows(results)
+    ]
+    return grid([GridColumn(manuscript.fonts.bold.abridge(column.title, room)) for column in columns], rows, least=36)
+
+
+def _linked(anchor: str, text: str, manuscript: Manuscript) -> Inline:
+    """A brief has no section or finding to link to."""
+    return text if manuscript.brief else Link(f"#{anchor}", (text,))
+
+
+def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     rows = []
     for area in extract.areas:
-        link = Link(f"#{area_anchor(area.id)}", (area.title,))
+        link = _linked(area_anchor(area.id), area.title, manuscript)
         rows.append((row_name(link), cell(StatusMark(area.status)), cell(area.brief)))
     return [heading("Assessment by area"), grid([], rows, "areas")]
 
@@ -65,7 +99,8 @@ def _headline_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[B
         return []
     title = heading("Headline figures")
     if extract.more_figures:
-        title = heading("Headline figures ", TextSpan("small", ("All are in ", manuscript.see("checks"))))
+        rest = COMPARISON if manuscript.many_samples else "checks"
+        title = heading("Headline figures ", TextSpan("small", ("All are in ", manuscript.see(rest))))
     measure_share, threshold_share = extract.shares
     names = [manuscript.fonts.bold.abridge(name, 15 - 2 * len(extract.samples)) for name in extract.samples]
     columns = [
@@ -94,7 +129,7 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
         return [title, paragraph("The checks raised no findings.", style="small")]
     rows = []
     for rank, finding in enumerate(extract.findings, 1):
-        link = Link(f"#{finding_anchor(rank)}", (manuscript.fonts.bold.abridge(finding.id, 10),))
+        link = _linked(finding_anchor(rank), manuscript.fonts.bold.abridge(finding.id, 10), manuscript)
         evidence = (LineBreak(), finding.evidence) if finding.evidence else ()
         rows.append((row_name(link), severity_cell(finding.severity), cell(strong(finding.title), *evidence)))
     return [title, grid([], rows, "areas")]
@@ -104,7 +139,9 @@ def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     scope = manuscript.see("scope")
     items = [ListItem((text,)) for text in extract.limitations]
     if manuscript.results.narrative.limitations:
-        items.append(ListItem(("The validator’s own limitations are in ", scope, ".")))
+        items.append(
+            ListItem(("The validator’s own limitations are in ", "the full report" if manuscript.brief else scope, "."))
+        )
     if not items:
         return []
     total = len(manuscript.results.limitations)
@@ -112,7 +149,7 @@ def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     return [title, ItemList(tuple(items), small=True)]
 
 
-def _selection_heading(title: str, shown: int, total: int, rest: CrossReference) -> Heading:
+def _selection_heading(title: str, shown: int, total: int, rest: Inline) -> Heading:
     if shown == total:
         return heading(title)
-    return heading(f"{title} ", TextSpan("small", (f"{shown} of {total}; all are in ", rest)))
+    return heading(f"{title} ", TextSpan("small", (f"{shown} of {total}; see ", rest)))

@@ -1,0 +1,115 @@
+"""What follows the summary in a brief: findings, evidence, then scope and sign-off.
+
+Each of the three is cut to fit a page by itself, so that with the cover and the summary there are at most five.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from validator.document.compose import bullets, cell, grid, paragraph, quiet, row_name, severity_cell, strong
+from validator.document.manuscript import Manuscript
+from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, GridRow, Inline, LineBreak
+from validator.document.sections.exhibits import arranged_figures, key_drawings, summary_drawing
+from validator.document.sections.extract import LINE, SMALL, WIDTH
+from validator.document.sections.samples import comparison_table, gravest_samples
+from validator.document.sections.sign_off import COLUMNS as SIGN_OFF_COLUMNS
+from validator.document.selection import by_check
+from validator.results import Finding
+from validator.text import plural, sentence
+
+FINDING_COLUMNS = [GridColumn("Finding", 15), GridColumn("Severity", 11), GridColumn("", 56), GridColumn("Owner", 18)]
+FINDING_LINES = 44  # that a page has room for, counting a line for the space between two findings
+DETAIL = [(4, 3), (2, 2), (2, 0), (0, 0)]  # lines of each finding's evidence and action, from the fullest
+MOST_SAMPLES, MOST_LIMITATIONS, MOST_SIGNATORIES = 10, 4, 6
+
+
+def brief_findings(manuscript: Manuscript) -> DocumentSection:
+    findings = manuscript.results.findings
+    if not findings:
+        return manuscript.section("findings", [paragraph("The checks raised no findings.")])
+    for detail in DETAIL:
+        rows = _fitting_rows(findings, detail, manuscript)
+        if len(rows) == len(findings):
+            break
+    title = "Findings, the gravest first"
+    content: list[Block] = [replace(grid(FINDING_COLUMNS, rows), label=manuscript.next_label("Table"), title=title)]
+    if more := len(findings) - len(rows):
+        content.append(paragraph(f"results.json and the workbook hold {plural(more, 'more finding')}.", style="note"))
+    return manuscript.section("findings", content)
+
+
+def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscript: Manuscript) -> list[GridRow]:
+    regular, bold = manuscript.fonts.regular, manuscript.fonts.bold
+    room = 0.56 * WIDTH / SMALL - 1.5
+    evidence_lines, action_lines = detail
+    rows: list[GridRow] = []
+    used = 0.0
+    for finding in findings:
+        title = bold.shorten(finding.title, room, 2)
+        texts = {finding.evidence: evidence_lines, f"Action: {finding.action}": action_lines if finding.action else 0}
+        told = [regular.shorten(text, room, lines) for text, lines in texts.items() if text and lines]
+        used += max(bold.lines(title, room) + sum(regular.lines(text, room) for text in told), 2) + 5 / LINE
+        if used > FINDING_LINES:
+            break
+        account = [run for text in told for run in (LineBreak(), text)]
+        owner: list[Inline] = [regular.abridge(finding.owner or "Not yet assigned", 9)]
+        if finding.due:
+            owner += [LineBreak(), quiet(regular.abridge(f"Due {finding.due}", 9))]
+        name = row_name(bold.abridge(finding.id, 14))
+        rows.append((name, severity_cell(finding.severity), cell(strong(title), *account), cell(*owner)))
+    return rows
+
+
+def brief_evidence(manuscript: Manuscript) -> DocumentSection:
+    """The charts of the gravest results, one for each check, less the one on the summary page."""
+    results = manuscript.results
+    groups = by_check(results.checks)
+    on_summary = summary_drawing(groups)
+    by_owner = {drawing.result.id: drawing for drawing in reversed(key_drawings(groups)) if drawing != on_summary}
+    candidates = [drawing for drawing in key_drawings(groups) if by_owner.get(drawing.result.id) == drawing]
+    # A chart that cannot share its row, or that is taller than its neighbour, would break the page's budget.
+    compact = [drawing for drawing in candidates if not drawing.chart.wide and len(drawing.chart.categories) <= 12]
+    shown = compact[: 2 if manuscript.many_samples else 4]
+    content: list[Block] = [paragraph("The charts of the gravest results come first.", style="introduction")]
+    if shown:
+        figures = [replace(figure, note="") for _, figure in arranged_figures(shown, manuscript)]
+        content.append(Gallery(tuple(figures)))
+    if manuscript.many_samples:
+        table = comparison_table(manuscript, gravest_samples(results, MOST_SAMPLES))
+        content.append(replace(table, parts=table.parts[:1]))
+    if len(content) == 1:
+        content = [paragraph("The checks gave no further chart.")]
+    return manuscript.section("evidence", content)
+
+
+def brief_scope(manuscript: Manuscript) -> DocumentSection:
+    results = manuscript.results
+    face = manuscript.fonts.regular
+    checks = plural(len(by_check(results.checks)), "check")
+    opening = (
+        f"This brief rests on {checks}, run on {plural(len(results.samples), 'sample')}. The full report adds every "
+        "result, the methods, the responses to the findings and the validator’s own text; results.json holds them all."
+    )
+    content: list[Block] = [paragraph(opening)]
+    if results.limitations:
+        content.append(bullets(face.shorten(text, 48, 2) for text in results.limitations[:MOST_LIMITATIONS]))
+    if more := len(results.limitations[MOST_LIMITATIONS:]):
+        content.append(paragraph(f"The full report has {plural(more, 'more limitation')}.", style="note"))
+    return manuscript.section("scope", content)
+
+
+def brief_sign_off(manuscript: Manuscript) -> DocumentSection:
+    results = manuscript.results
+    face = manuscript.fonts.regular
+    state = "The report is signed off." if results.signed_off else "The report is a draft until it is signed off."
+    if results.digest:
+        state += f" A sign-off holds for this result alone, whose digest is {results.digest}."
+    rows = [
+        (cell(face.abridge(person.role, 26)), cell(face.abridge(person.name, 26)), cell(person.date), cell())
+        for person in results.signatories[:MOST_SIGNATORIES]
+    ]
+    content: list[Block] = [paragraph(state), grid(SIGN_OFF_COLUMNS, rows)]
+    if more := len(results.signatories[MOST_SIGNATORIES:]):
+        others = plural(more, "more signatory", "more signatories")
+        content.append(paragraph(sentence(f"the full report lists {others}"), style="note"))
+    return manuscript.section("sign-off", content)

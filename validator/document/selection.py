@@ -1,0 +1,64 @@
+"""Which results the document tells in full, and which of them belong in its body."""
+
+from collections.abc import Iterable, Sequence
+
+from validator.results import CheckResult, Results, Status
+
+MOST_TOLD = 2  # with more samples that decide, each check is told for its gravest alone
+GRAVITY: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
+TROUBLE: tuple[Status, ...] = ("fail", "error", "warn")
+
+
+def by_check(checks: Sequence[CheckResult]) -> dict[str, list[CheckResult]]:
+    """Each check's results, those that decide last."""
+    grouped: dict[str, list[CheckResult]] = {check.id: [] for check in checks}
+    for check in sorted(checks, key=lambda check: check.decides):
+        grouped[check.id].append(check)
+    return grouped
+
+
+def leading_results(group: Sequence[CheckResult]) -> list[CheckResult]:
+    """Those of a check's results that decide, or else all."""
+    return [check for check in group if check.decides] or list(group)
+
+
+def told_in_full(group: Sequence[CheckResult]) -> list[CheckResult]:
+    """The results that get a sentence, charts and tables."""
+    leading = leading_results(group)
+    return leading if len(leading) <= MOST_TOLD else [gravest(leading)]
+
+
+def gravest(checks: Sequence[CheckResult]) -> CheckResult:
+    """Of equals the last, as samples tend to be listed from the oldest."""
+    return max(reversed(checks), key=lambda check: GRAVITY[check.status])
+
+
+def worst_status(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=GRAVITY.__getitem__, default="not_assessed")
+
+
+def has_many_samples(results: Results) -> bool:
+    return sum(sample.role != "development" for sample in results.samples) > MOST_TOLD
+
+
+def headline_checks(results: Results) -> list[dict[str, CheckResult]]:
+    """Each check that has a headline figure, by sample."""
+    return [
+        {check.sample: check for check in group}
+        for group in by_check(results.checks).values()
+        if any(check.figure and check.figure.headline for check in group)
+    ]
+
+
+def is_background(group: Sequence[CheckResult]) -> bool:
+    """Whether a check asks for an appendix, with nothing that bears on the verdict."""
+    assessed = [check for check in leading_results(group) if check.status != "not_assessed"]
+    bears = any(check.status in TROUBLE or check.override for check in assessed)
+    return any(check.appendix for check in assessed) and not bears
+
+
+def is_background_area(area: str, results: Results) -> bool:
+    """An area with nothing but background, and no word of the validator's, is an appendix."""
+    groups = by_check([check for check in results.checks if check.area == area]).values()
+    assessed = [group for group in groups if any(check.status != "not_assessed" for check in group)]
+    return bool(assessed) and all(map(is_background, assessed)) and not results.narrative.comments.get(area)
