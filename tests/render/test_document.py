@@ -32,6 +32,8 @@ def texts(node):
         yield node.text
     elif isinstance(node, nodes.NumberedFigure):
         yield f"{node.label.name}. {node.caption} {node.note}"
+    elif isinstance(node, nodes.TextGrid) and node.label:
+        yield from texts((f"{node.label.name}. {node.title}", node.columns, node.groups))
     elif isinstance(node, nodes.NumberedTable):
         yield from texts((f"{node.label.name}. {node.title}", node.parts, node.footnote))
     else:

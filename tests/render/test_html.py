@@ -38,8 +38,8 @@ def test_sections_come_in_order_and_every_link_has_its_target(page):
 
 
 def test_figures_and_tables_are_numbered_in_the_order_of_the_page(page):
-    assert re.findall(r'id="figure-(\d+)"', page) == list("12345")
-    assert re.findall(r'id="table-(\d+)"', page) == list("1234")
+    assert re.findall(r'id="figure-(\d+)"', page) == list("123456")
+    assert re.findall(r'id="table-(\d+)"', page) == list("123456789")
 
 
 def test_the_report_is_a_draft_until_signed_off(page):
@@ -61,8 +61,8 @@ def test_development_results_are_only_for_comparison(page):
     assert "The auc sentence for oot." in text
     assert "The auc sentence for dev." not in text
     assert "Deciles (oot)" in text and "Deciles (dev)" not in text
-    assert ">dev</text>" in page.partition('id="figure-2"')[2].partition("</figure>")[0]
-    assert ">dev</text>" not in page.partition('id="figure-3"')[2].partition("</figure>")[0]
+    assert ">dev</text>" in page.partition('id="figure-3"')[2].partition("</figure>")[0]
+    assert ">dev</text>" not in page.partition('id="figure-4"')[2].partition("</figure>")[0]
     assert "0.812 ● Pass † 0.781 ● Pass 0.7 or more" in words(page, 'id="summary"', "</section>")
 
 
@@ -101,7 +101,7 @@ def test_a_table_too_wide_for_the_page_comes_in_parts_that_repeat_the_first_colu
 
 def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
     assert "Cards " + "● " * 23 + "▲ Loans" in words(page)
-    assert words(page, 'id="table-4"', "</section>").endswith("● Pass ▲ Warn")
+    assert words(page, 'id="table-8"', "</section>").endswith("● Pass ▲ Warn")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
 def test_a_label_is_only_ever_text(label):
     page = sample.html(sample.results(label))
     assert f"{label} is under watch." in words(page)
-    assert label in words(page, 'id="figure-5"', "</svg>").partition(". ")[2]
+    assert label in words(page, 'id="figure-6"', "</svg>").partition(". ")[2]
     assert "<script" not in page and "<img" not in page
 
 
@@ -144,7 +144,7 @@ def test_one_write_draws_the_charts_once_and_the_next_sees_changed_results(monke
     monkeypatch.setattr(draw, "chart_svg", lambda figure, face: drawn.append(figure.chart.name) or "")
     report = Report(sample.results(), Origin(name="", files={}, settings=[]))
     report.write(tmp_path / "pack", "html,pdf")
-    assert sorted(drawn) == ["across", "auc: AUC", "cap", "roc", "upright"]
+    assert sorted(drawn) == ["across", "auc: AUC", "cap", "roc", "upright", "upright"]  # one is on the summary too
     report.results.scope.append("Added afterwards.")
     assert "Added afterwards." in report._repr_html_()
 
@@ -200,4 +200,4 @@ def test_a_check_with_no_figure_leaves_its_rule_to_the_methods():
 
 def test_room_left_on_the_summary_goes_to_further_findings():
     findings = [sample.finding(f"F{number}", "A short title") for number in range(60)]
-    assert 6 < len(variables(sample.results(findings=findings))["summary"]["findings"]) < 60
+    assert 4 < len(variables(sample.results(findings=findings))["summary"]["findings"]) < 60

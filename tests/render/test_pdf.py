@@ -163,5 +163,5 @@ def test_many_findings_fill_one_summary_page_and_a_long_response_runs_over_pages
     response = "\n\n".join(f"Step {number} of the plan." for number in range(80))
     findings = [sample.finding(f"F{number}", "A short title") for number in range(25)]
     pages = texts(read(sample.results(findings=[sample.finding("LEVEL", "Level", response=response), *findings])))
-    assert "of 26; all are in section 2" in pages[1] and pages[2].startswith("Contents")
+    assert "of 26; see section 2" in pages[1] and pages[2].startswith("Contents")
     assert all(f"Step {number} of the plan." in " ".join(pages) for number in range(80))

@@ -26,7 +26,7 @@ def test_every_block_can_be_overridden_and_is_documented(tmp_path):
     page = sample.html(results, bank(tmp_path, EXTENDS + blocks))
     assert set(re.findall(r"\[own (\w+)]", page)) == set(BLOCKS)
     assert page.count("[own figure]") == page.count("<figure")
-    assert page.count("[own table]") == page.count('id="table-')
+    assert page.count("[own table]") == page.count('<div class="exhibit')
     assert re.sub(r"\[own \w+]", "", page) == sample.html(results)
     assert [name for name in BLOCKS if f"`{name}`" not in MANUAL] == []
 
@@ -79,7 +79,7 @@ def test_an_override_written_for_the_first_release_has_every_block_and_field(tmp
         "[cover: 0.812 15 January 2027 #1f3a5f html 3 Scope and limitations dev and oot <p><em>a</em></p> "
         '<span class="status pass">●\N{NO-BREAK SPACE}Pass</span> UnitRetail]'
     ) in page
-    assert "[check: Figure 1@figure-1 Figure 2@figure-2 Table 2@table-2 ]" in page
+    assert "[check: Figure 2@figure-2 Figure 3@figure-3 Table 4@table-4 ]" in page
     assert "[table: Level/left ▲/centre warn]" in page
 
 

@@ -33,13 +33,17 @@ def test_a_cmyk_photo_in_a_logo_keeps_its_colour():
     assert photo.image.getpixel((9, 9)) == pytest.approx((0, 195, 97), abs=3)  # (255 - ink) × (255 - black) / 255
 
 
-def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_path):
+def test_the_reports_are_valid_pdfa_and_pdfua_whatever_their_labels(tmp_path):
     cases = {
         "plain": sample.results(),
         "branded": sample.results(
             branding=Branding(logo=logo(), colour="#005a30", page_size="Letter"),
-            narrative=Narrative(purpose="See [the policy](https://example.org).\n\n| a | b |\n|-|-|\n| *1* | `2` |"),
+            narrative=Narrative(
+                comments={"summary": "# Agreed"},
+                purpose="See [the *policy*](https://example.org).\n\n| a | b |\n|-|-|\n| *1* | `2` |",
+            ),
         ),
+        "brief": sample.results(branding=Branding(length="brief")),
         "cmyk": sample.results(branding=Branding(logo=logo_with_a_cmyk_photo())),
         "scripts": sample.results("東京 Москва Αθήνα Łódź القاهرة"),
         "unprintable": sample.results("<b>{{\0\x07\u202e\ufeff\u200b\u0378\ue000\U0001f600"),
@@ -49,9 +53,11 @@ def test_the_sample_reports_and_others_are_valid_pdfa_whatever_their_labels(tmp_
         (tmp_path / f"{name}.pdf").write_bytes(sample.pdf(results, attachments))
     samples = list((Path(__file__).parents[2] / "sample_reports").glob("*/report.pdf"))
     assert samples
-    command = ["verapdf", "--flavour", "3a", "--format", "text", "--verbose", *tmp_path.glob("*.pdf"), *samples]
-    verdicts = subprocess.run(command, capture_output=True, text=True).stdout
-    assert [line.split()[0] for line in verdicts.splitlines()] == ["PASS"] * (len(cases) + len(samples)), verdicts
+    made = list(tmp_path.glob("*.pdf"))
+    for flavour, files in (("3a", [*made, *samples]), ("ua1", made)):
+        command = ["verapdf", "--flavour", flavour, "--format", "text", "--verbose", *files]
+        verdicts = subprocess.run(command, capture_output=True, text=True).stdout
+        assert [line.split()[0] for line in verdicts.splitlines()] == ["PASS"] * len(files), verdicts
 
 
 def test_cjk_text_is_set_in_an_installed_font():

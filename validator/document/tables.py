@@ -93,9 +93,9 @@ def _fill(
     apart = after_figures and align == "left"
 
     if column.style == "status":
-        marks = SHAPES if shapes_only else STATUS_LABELS
+        texts = SHAPES if shapes_only else STATUS_LABELS
         known: dict[Cell, GridCell] = {
-            status: GridCell((mark,), align=align, apart=apart, tone=status) for status, mark in marks.items()
+            status: GridCell((mark,), align=align, apart=apart, tone=status) for status, mark in texts.items()
         }
         blank = GridCell((BLANK,), align=align, apart=apart)
         cells = [known.get(value, blank) for value in values]

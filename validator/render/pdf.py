@@ -1,4 +1,4 @@
-"""The report as a tagged PDF/A-3, with its results and config attached."""
+"""The report as PDF/A-3a and PDF/UA-1, with its results and config attached."""
 
 import gc
 import io
@@ -17,6 +17,7 @@ from typing import Any
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from validator.errors import OutputError
+from validator.render.conformance import conform
 from validator.render.edition import Edition
 from validator.render.html import render_html
 from validator.results import Results
@@ -92,7 +93,7 @@ def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Map
     ]
     try:
         html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint))
-        return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached, finisher=_no_smoothing)
+        return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached, finisher=conform)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise OutputError(
             f"{error}: the report loads nothing from outside. "
@@ -122,12 +123,6 @@ def _without_cmyk(content: bytes) -> bytes:
     file = io.BytesIO()
     ImageOps.exif_transpose(picture).convert("RGB").save(file, "PNG", icc_profile=None)
     return file.getvalue()
-
-
-def _no_smoothing(document: object, pdf: Any) -> None:
-    """WeasyPrint asks viewers to smooth images, such as a logo, which PDF/A forbids."""
-    for part in pdf.objects:
-        getattr(part, "extra", {}).pop("Interpolate", None)
 
 
 @contextmanager

@@ -17,7 +17,12 @@ from validator.document.selection import by_check
 from validator.results import Finding
 from validator.text import plural, sentence
 
-FINDING_COLUMNS = [GridColumn("Finding", 15), GridColumn("Severity", 11), GridColumn("", 56), GridColumn("Owner", 18)]
+FINDING_COLUMNS = [
+    GridColumn("Identifier", 16),
+    GridColumn("Severity", 10),
+    GridColumn("Finding", 56),
+    GridColumn("Owner", 18),
+]
 FINDING_LINES = 44  # that a page has room for, counting a line for the space between two findings
 DETAIL = [(4, 3), (2, 2), (2, 0), (0, 0)]  # lines of each finding's evidence and action, from the fullest
 MOST_SAMPLES, MOST_LIMITATIONS, MOST_SIGNATORIES = 10, 4, 6
@@ -61,25 +66,22 @@ def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscri
 
 
 def brief_evidence(manuscript: Manuscript) -> DocumentSection:
-    """The charts of the gravest results, one for each check, less the one on the summary page."""
+    """The charts of the gravest results, less the one on the summary page."""
     results = manuscript.results
     groups = by_check(results.checks)
     on_summary = summary_drawing(groups)
-    by_owner = {drawing.result.id: drawing for drawing in reversed(key_drawings(groups)) if drawing != on_summary}
-    candidates = [drawing for drawing in key_drawings(groups) if by_owner.get(drawing.result.id) == drawing]
+    candidates = [drawing for drawing in key_drawings(groups) if drawing != on_summary]
     # A chart that cannot share its row, or that is taller than its neighbour, would break the page's budget.
     compact = [drawing for drawing in candidates if not drawing.chart.wide and len(drawing.chart.categories) <= 12]
     shown = compact[: 2 if manuscript.many_samples else 4]
-    content: list[Block] = [paragraph("The charts of the gravest results come first.", style="introduction")]
+    content: list[Block] = []
     if shown:
         figures = [replace(figure, note="") for _, figure in arranged_figures(shown, manuscript)]
         content.append(Gallery(tuple(figures)))
     if manuscript.many_samples:
         table = comparison_table(manuscript, gravest_samples(results, MOST_SAMPLES))
         content.append(replace(table, parts=table.parts[:1]))
-    if len(content) == 1:
-        content = [paragraph("The checks gave no further chart.")]
-    return manuscript.section("evidence", content)
+    return manuscript.section("evidence", content or [paragraph("The checks gave no further chart.")])
 
 
 def brief_scope(manuscript: Manuscript) -> DocumentSection:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from validator.document.fonts import Fonts, Typeface
 from validator.document.sections.samples import book_rows, gravest_samples
-from validator.document.selection import headline_checks, is_background_area
+from validator.document.selection import TROUBLE, headline_checks, is_background_area
 from validator.results import Area, CheckResult, Finding, Results
 
 # Measures of the page in points, as report.css and print.css set it.
@@ -34,13 +34,13 @@ class SummaryLimits(NamedTuple):
 STEPS = [
     SummaryLimits(6, 6, 4, 5, 4, 12, 2, 9, 8),
     SummaryLimits(5, 5, 3, 4, 3, 12, 2, 8, 5),
-    SummaryLimits(5, 3, 3, 3, 3, 12, 2, 8, 4),
-    SummaryLimits(5, 2, 2, 3, 2, 12, 2, 7, 3),
-    SummaryLimits(4, 2, 2, 2, 2, 12, 2, 7, 3),
-    SummaryLimits(4, 1, 2, 2, 2, 10, 2, 7, 3),
-    SummaryLimits(4, 0, 0, 2, 2, 10, 2, 7, 3),
-    SummaryLimits(3, 0, 0, 1, 2, 10, 2, 6, 2),
-    SummaryLimits(3, 0, 0, 1, 2, 6, 2, 6, 1),
+    SummaryLimits(5, 3, 3, 3, 3, 9, 2, 8, 4),
+    SummaryLimits(5, 3, 2, 2, 2, 7, 2, 7, 3),
+    SummaryLimits(4, 2, 2, 2, 2, 5, 2, 7, 3),
+    SummaryLimits(4, 2, 2, 1, 2, 4, 2, 7, 3),
+    SummaryLimits(4, 1, 2, 1, 2, 4, 2, 7, 3),
+    SummaryLimits(4, 0, 0, 1, 2, 4, 2, 7, 3),
+    SummaryLimits(3, 0, 0, 1, 2, 4, 2, 6, 1),
     SummaryLimits(3, 0, 0, 1, 1, 4, 2, 6, 0),
     SummaryLimits(3, 0, 0, 1, 1, 4, 1, 5, 0),
     SummaryLimits(2, 0, 0, 1, 1, 3, 1, 4, 0),
@@ -110,7 +110,7 @@ class _TrialPage:
         having = [sample for sample in results.samples if any(sample.name in group for group in headline)]
         kept = gravest_samples(results, MOST_SAMPLES)
         samples = tuple(sample.name for sample in having if sample.name in kept or sample.role == "development")
-        figures = tuple(self._headline_row(group, samples) for group in headline[: limits.figures])
+        figures = tuple(self._headline_row(group, samples) for group in _weightiest(headline, limits.figures))
         if figures:
             self.height += HEADING + 2 * (LINE + ROW)
         measure_share, threshold_share = SHARES[len(samples)]
@@ -194,3 +194,14 @@ class _TrialPage:
             self.height += LINE + 2
         shown = self.results.limitations[: self.limits.limitations]
         return tuple(self._cut(text, 0.97, self.limits.limitation, after=2) for text in shown)
+
+
+def _weightiest(groups: list[dict[str, CheckResult]], most: int) -> list[dict[str, CheckResult]]:
+    """In their own order: the figures that break a rule, then the first of each area, then the second, and so on."""
+    areas = [next(iter(group.values())).area for group in groups]
+
+    def rank(place: int) -> tuple[bool, int]:
+        broken = any(check.decides and check.status in TROUBLE for check in groups[place].values())
+        return not broken, areas[:place].count(areas[place])
+
+    return [groups[place] for place in sorted(sorted(range(len(groups)), key=rank)[:most])]

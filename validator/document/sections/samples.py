@@ -93,7 +93,7 @@ def _conclusion(statuses: dict[str, Status]) -> str:
             sentences.append(f"{what} in all {len(statuses)} samples.")
         elif names:
             sentences.append(f"{what} in {len(names)} of {len(statuses)} samples: {listing(names, 8)}.")
-    sentences.append("The sections that follow give each check for its gravest sample, or the last of equals.")
+    sentences.append("The sections that follow show each check on the sample where it does worst, or else on the last.")
     return " ".join(sentences)
 
 
