@@ -9,11 +9,12 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "results", "labels", "threads", "version"}
+BASE = {"errors", "text", "markdown", "results", "labels", "threads", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
     "text": set(),
+    "markdown": set(),
     "threads": set(),
     "results": {"text"},
     "labels": {"text", "results"},

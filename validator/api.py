@@ -14,8 +14,9 @@ from validator.pack.manifest import Origin
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
-from validator.review.history import follow, replacement_notes
-from validator.review.sign_off import sign_off
+from validator.review.complete import complete, reminders
+from validator.review.entries import check_entries
+from validator.review.history import Past, past_before, past_of, replacement_notes
 from validator.text import without_folders
 
 Progress = Callable[[str], None]
@@ -48,20 +49,10 @@ def validate(
         from validator.pack.signature import load_signer
 
         signer = load_signer(job.config.signature, job.folder)
-    with _engine(engine, job, data, progress) as running:
-        from validator.review.assess import assess
-
-        with ThreadPoolExecutor(1) as background:
-            if preload:
-                from validator.render.edition import warm_up
-
-                background.submit(warm_up)
-            results = assess(job, running)
-    notes: list[str] = []
-    if earlier:
-        notes += replacement_notes(earlier, results)
-        results = follow(earlier, results)
-    results = sign_off(results, job.config.review.sign_off)  # last, as its digest covers all the rest
+    computed = _compute(job, data, engine, progress, preload)
+    past = past_of(computed, earlier) if earlier else Past()
+    results = complete(computed, job.config.review, job.pictures, past)
+    notes = [*(replacement_notes(earlier, results) if earlier else []), *reminders(results)]
     origin = Origin(
         name="" if isinstance(config, Mapping) else Path(config).name,
         files=job.files,
@@ -71,8 +62,35 @@ def validate(
     return Report(results, origin, (job.folder / templates).absolute() if templates else None, signer, notes)
 
 
+def redo(stored: Results, config: Path | None, engine: str, settings: Sequence[str], progress: Progress) -> Report:
+    """A stored review once more, after the same earlier reviews. Without a config, it is the one that it records."""
+    pictures = {} if config else _pictures(stored)
+    job = load(config or stored.config, checks.rules(), settings, stored_pictures=pictures)
+    computed = _compute(job, None, engine, progress, preload=False)
+    results = complete(computed, job.config.review, job.pictures, past_before(stored))
+    return Report(results, Origin(name=config.name if config else "", files=job.files, settings=[]))
+
+
+def _pictures(results: Results) -> dict[str, str]:
+    findings = [*results.findings, *results.open_findings, *(results.changes.closed if results.changes else [])]
+    return {name: url for finding in findings for name, url in finding.pictures.items()} | results.narrative.pictures
+
+
+def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool) -> Results:
+    with _engine(engine, job, data, progress) as running:
+        from validator.review.assess import assess
+
+        with ThreadPoolExecutor(1) as background:
+            if preload:
+                from validator.render.edition import warm_up
+
+                background.submit(warm_up)
+            return assess(job, running)
+
+
 def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str]) -> Job:
     job = load(config, checks.rules(), settings, has_data=data is not None)
+    check_entries(job.config.review, job.thresholds)
     if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
         return job
     samples = {name: {"role": "development" if name.lower() in DEVELOPMENT else "validation"} for name in data}

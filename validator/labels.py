@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from validator.results import Finding, Record, Results
-from validator.text import name_pieces
+from validator.text import name_pieces, named
 
 Worded = TypeVar("Worded", Results, Finding)
 Rewrite = Callable[[str, str], str]  # from a text's path, such as "checks.3.summary", and the text
@@ -29,6 +29,14 @@ def without_marks(record: Worded, keep_places: bool) -> Worded:
 
     plain = _rewritten(record, unmark, lambda finding: without_marks(finding, keep_places))
     return plain.model_copy(update={"named_texts": record.named_texts | named_texts})
+
+
+def marked(record: Worded, field: str) -> str:
+    """A field's text with its marks on again, to be quoted in another."""
+    text: str = getattr(record, field)
+    pieces = record.named_texts.get(field, [])
+    again = "".join(named(piece) if place % 2 else piece for place, piece in enumerate(pieces))
+    return text.replace("".join(pieces), again, 1)
 
 
 def with_labels(results: Results) -> Results:

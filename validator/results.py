@@ -10,9 +10,13 @@ SCHEMA_VERSION = 2  # a new field needs a default, so that stored packs open; se
 
 Status = Literal["pass", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
+FindingStatus = Literal["open", "disputed", "accepted", "closed"]
+SectionPlace = Literal["before_results", "after_results", "appendix"]
 Cell = bool | int | float | str | None
 # With `labels`: each text that names a column or sample, by its path, in pieces of which every second is a name.
 NamedTexts = dict[str, list[str]]
+
+SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 
 # The document's sections, in order. Every check belongs to one.
 AREAS = {
@@ -201,6 +205,39 @@ class Finding(Record):
     due: str = ""
     response: str = ""
     named_texts: NamedTexts = {}
+    response_review: str = ""  # the review.period in which the response was given
+    source: Literal["checks", "validator"] = "checks"  # what the validator typed as evidence or action is Markdown
+    computed_severity: Severity | None = None  # None for the validator's own
+    computed_title: str = ""  # these three only where the validator has reworded them
+    computed_evidence: str = ""
+    computed_action: str = ""
+    status: FindingStatus = "open"
+    reason: str = ""  # for the regrading, the rewording or the status
+    raised: str = ""  # a day in ISO 8601, as is `due_date`
+    due_date: str = ""  # empty where `due` is not a date
+    age_days: int | None = None  # on the day of the run, as is `overdue`
+    overdue: bool = False
+    pictures: dict[str, str] = {}  # as in `Narrative`
+
+    @property
+    def regraded(self) -> bool:
+        return self.computed_severity not in (None, self.severity)
+
+    @property
+    def amended(self) -> bool:
+        return self.regraded or bool(self.computed_title or self.computed_evidence or self.computed_action)
+
+
+class Opinion(Record):
+    """The validator's own. It changes no verdict."""
+
+    rating: str
+    scale: list[str] = []  # the best first
+    conditions: list[str] = []
+    valid_until: str = ""  # a day in ISO 8601
+
+    def expired(self, moment: str) -> bool:
+        return bool(self.valid_until) and self.valid_until < moment[:10]
 
 
 class Omission(Record):
@@ -217,6 +254,13 @@ class Signatory(Record):
     name: str = ""
     date: str = ""
     digest: str = ""
+    comment: str = ""
+
+
+class OwnSection(Record):
+    title: str
+    text: str
+    place: SectionPlace = "before_results"
 
 
 class Narrative(Record):
@@ -226,6 +270,8 @@ class Narrative(Record):
     conceptual_soundness: str = ""
     limitations: str = ""
     comments: dict[str, str] = {}  # by area id, or "summary", "findings" or "scope"
+    sections: list[OwnSection] = []
+    pictures: dict[str, str] = {}  # each file as a data: URL, by its name in the text
 
 
 class Branding(Record):
@@ -269,6 +315,7 @@ class PastReview(Record):
     period: str
     verdict: Status
     figures: list[PastFigure]
+    opinion: Opinion | None = None
 
     @property
     def name(self) -> str:
@@ -281,6 +328,13 @@ class ThresholdChange(Record):
     after: str
 
 
+class PastOverride(Override):
+    check: str
+    title: str
+    sample: str
+    computed: Status
+
+
 class Baseline(Record):
     """What a review left for the next to be compared with."""
 
@@ -288,6 +342,8 @@ class Baseline(Record):
     rules: dict[str, str] = {}  # by the key of a `ThresholdChange`
     findings: list[Finding] = []  # all that were open
     samples: dict[str, list[str]] = {}  # by finding: all samples of the last review that raised it
+    closed: list[str] = []  # identifiers of all findings that were ever closed
+    overrides: list[PastOverride] = []
 
 
 class Changes(Record):
@@ -297,10 +353,11 @@ class Changes(Record):
     reviews: list[PastReview]  # oldest first, ending with this one
     new: list[str]  # finding identifiers
     recurring: list[str]
-    closed: list[Finding]  # tested again, and gone
+    closed: list[Finding]  # tested again and gone, or closed by the validator
     merged: list[Finding] = []  # the fault remains, as part of another finding
     untested: list[Finding]  # gone only because a check, sample, segment or feature was not judged
     thresholds: list[ThresholdChange]
+    lapsed_overrides: list[PastOverride] = []  # those of the last review that this one does not apply
     baseline: Baseline = Baseline()  # from the review before this one
 
 
@@ -310,6 +367,7 @@ class Results(Record):
     computed_verdict: Status  # before overrides
     outcome: str  # the proposed outcome, in a few words
     conclusion: str
+    opinion: Opinion | None = None
     model: ModelRecord
     period: str
     prepared_by: str
@@ -326,6 +384,7 @@ class Results(Record):
     limitations: list[str]  # the weightiest first
     areas: list[Area]  # only those with results
     findings: list[Finding]  # the gravest first
+    severity_names: dict[Severity, str] = {}  # the bank's own
     checks: list[CheckResult]
     methods: list[Method]
     policy: str
@@ -336,3 +395,15 @@ class Results(Record):
     config: dict[str, Any]  # resolved, with no absolute path
     changes: Changes | None = None
     named_texts: NamedTexts = {}
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """With those of earlier reviews that were not tested again, or that someone answers for within another."""
+        findings = list(self.findings)
+        if self.changes:
+            findings += self.changes.untested
+            findings += [finding for finding in self.changes.merged if finding.owner or finding.due]
+        return [finding for finding in findings if finding.status != "closed"]
+
+    def severity_name(self, severity: Severity) -> str:
+        return self.severity_names.get(severity, severity.capitalize())

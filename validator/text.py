@@ -129,6 +129,10 @@ def plural(n: float, one: str, many: str = "") -> str:
     return f"{count(n)} {one if n == 1 else many or one + 's'}"
 
 
+def age(days: int) -> str:
+    return plural(days, "day") if days < 92 else plural(round(days / 30.44), "month")
+
+
 def sentence(clause: str) -> str:
     return capital(clause) + ("" if clause.endswith(".") else ".")
 

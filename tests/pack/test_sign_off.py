@@ -132,7 +132,7 @@ def test_no_edge_lies_on_a_round_number(results, tie):
 
 def test_figures_words_and_new_fields_count(results):
     class Later(Results):
-        opinion: str
+        addition: str
 
     auc = next(check for check in results.checks if check.id == "auc").values["auc"]
     variants = [
@@ -140,8 +140,8 @@ def test_figures_words_and_new_fields_count(results):
         with_checks(results, lambda value: auc + 0.0002 if value == auc else value),
         with_checks(results, lambda value: value.replace("drifted", "moved") if isinstance(value, str) else value),
         results.model_copy(update={"findings": results.findings[1:]}),
-        Later(**dict(results), opinion="Approved"),
-        Later(**dict(results), opinion="Rejected"),
+        Later(**dict(results), addition="Approved"),
+        Later(**dict(results), addition="Rejected"),
     ]
     assert len(set(map(digest_of, variants))) == len(variants)
 

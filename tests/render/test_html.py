@@ -126,8 +126,8 @@ def test_markdown_has_no_raw_html_no_images_and_only_safe_links():
     )
     page = sample.html(sample.results(narrative=Narrative(purpose=text)))
     assert "<h4>Aim</h4>" in page
-    assert "&lt;b&gt;raw&lt;/b&gt; plan " in page
-    assert re.findall(r'(?:href|src)="([^#"][^"]*)"', page) == ["https://example.org"]
+    assert '&lt;b&gt;raw&lt;/b&gt; <a href="https://example.org/p.png">plan</a>' in page and "<img" not in page
+    assert re.findall(r'(?:href|src)="([^#"][^"]*)"', page) == ["https://example.org/p.png", "https://example.org"]
 
 
 def test_a_pale_brand_colour_is_darkened_for_text():

@@ -3,11 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from validator.api import Progress, validate
+from validator.api import Progress, redo
 from validator.errors import ConfigError, InputError
 from validator.pack.differences import RerunDifference, differences
 from validator.report import Report
-from validator.review.history import in_place_of
 
 UNNEEDED = ("signature", "report")  # figures need no signing key, logo or templates
 
@@ -20,15 +19,14 @@ def rerun(stored: Report, options: Namespace, progress: Progress) -> list[RerunD
     engine = options.engine or stored.results.run.engine
     progress(f"Running {config or 'the config that the pack records'}")
     try:
-        fresh = validate(config or stored.results.config, engine=engine, settings=settings, progress=progress)
+        fresh = redo(stored.results, config, engine, settings, progress)
     except InputError as error:
         raise type(error)(
             f"{error}\nThe rerun needs the config and its data. Name the config with --rerun CONFIG, "
             "and say where data has moved with --set."
         ) from error
     changed = _changed_files(stored, fresh) if config else []
-    results = in_place_of(stored.results, fresh.results)
-    return [*changed, *differences(stored.results, results, same_config=not changed)]
+    return [*changed, *differences(stored.results, fresh.results, same_config=not changed)]
 
 
 def _changed_files(stored: Report, fresh: Report) -> list[RerunDifference]:

@@ -2,9 +2,13 @@
 
 import re
 from calendar import monthrange
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 
 Days = tuple[date, date]  # the first and the last
+# Other ways in which people type a day or a month, with a space for any separator.
+DAY_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+MONTH_FORMS = ("%m %Y", "%B %Y", "%b %Y")
 
 
 def month_end(year: int, month: int) -> date:
@@ -25,6 +29,30 @@ def days_of(text: str) -> Days | None:
         return date(year, first, day), date(year, first, day)
     except ValueError:
         return None
+
+
+def readings(text: str) -> list[date]:
+    """The days that a deadline can mean, earliest first: two for 03/04/2027. A longer time means its last day."""
+    words = " ".join(re.split(r"[\s,./-]+", text)).strip()
+    quarter = "".join(sorted(words.split())) if "q" in words.lower() else ""  # Q3 2027 as 2027Q3
+    if covered := days_of(text) or days_of(quarter):
+        return [covered[1]]
+    days = set()
+    for form in (*DAY_FORMS, *MONTH_FORMS):
+        with suppress(ValueError):
+            day = datetime.strptime(words, form).date()
+            days.add(day if form in DAY_FORMS else month_end(day.year, day.month))
+    return sorted(days)
+
+
+def one_day(text: str) -> str:
+    """The day in ISO 8601, for a setting that must be a date."""
+    days = readings(text)
+    if not days:
+        raise ValueError("must be a date, such as 2027-12-31")
+    if len(days) > 1:
+        raise ValueError(f"could be {days[0]} or {days[1]}. Write the one that you mean in that form")
+    return days[0].isoformat()
 
 
 def months_before(day: date, months: int) -> date:

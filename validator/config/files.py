@@ -1,16 +1,23 @@
 """The files that a config is, or names: where they are, their text and their hashes."""
 
+import base64
 import hashlib
+import io
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
 
 from validator.config.document import MOST_BYTES
 from validator.errors import ConfigError
+from validator.markdown import picture_names
 
 CLUSTER_PATH = re.compile(r"(abfss?|gs|hdfs|s3a?|viewfs|wasbs?)://")  # storage that only Spark reads
+MOST_PICTURE_BYTES = 10_000_000
+MOST_BYTES_OF_PICTURES = 100_000_000
+MOST_PIXELS = 50_000_000
 
 
 def expand(path: str) -> str:
@@ -57,3 +64,51 @@ class Files:
             raise ConfigError(f"{name}, line {line}: not UTF-8 text. Save the file with that encoding.") from None
         self.hashes[name] = hashlib.sha256(content).hexdigest()
         return text.replace("\r\n", "\n")
+
+
+@dataclass
+class PictureFiles:
+    """The pictures in the validator's text: checked, hashed and kept, so that the results can hold them."""
+
+    files: Files
+    stored: Mapping[str, str]  # those of a pack whose config is run again, which need no file
+    urls: dict[str, str] = field(default_factory=dict)  # a data: URL for each name, as the text spells it
+
+    def read(self, text: str, folder: Path) -> None:
+        """`folder` is that of the text's own file, from the config's."""
+        for name in picture_names(text):
+            url = self.stored.get(name) or self._url(name, folder)
+            if self.urls.setdefault(name, url) != url:
+                raise ConfigError(f"shows {name}, which is another picture in another text. Rename one of them.")
+            if sum(map(len, self.urls.values())) * 3 / 4 > MOST_BYTES_OF_PICTURES:
+                raise ConfigError(f"takes the pictures past their limit of {MOST_BYTES_OF_PICTURES:,} bytes.")
+
+    def _url(self, name: str, folder: Path) -> str:
+        if PureWindowsPath(name).anchor or ":" in name or not name.isprintable():
+            raise ConfigError("shows a picture by its full address. Name its file from the folder of the text.")
+        path = folder / name.replace("\\", "/")
+        if not (self.files.folder / path).is_file():
+            raise ConfigError(f"shows a picture, and there is no file {self.files.folder / path}.")
+        with (self.files.folder / path).open("rb") as file:
+            content = file.read(MOST_PICTURE_BYTES + 1)
+        if len(content) > MOST_PICTURE_BYTES:
+            raise ConfigError(f"{name} is larger than {MOST_PICTURE_BYTES:,} bytes, which is the limit for a picture.")
+        kind = _picture_kind(name, content)
+        self.files.hashes[public_name(path.as_posix())] = hashlib.sha256(content).hexdigest()
+        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _picture_kind(name: str, content: bytes) -> str:
+    from PIL import Image
+
+    too_large = ConfigError(f"{name} has more than {MOST_PIXELS:,} pixels, which is the limit. Save it smaller.")
+    try:
+        with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            image.load()
+            return "png" if image.format == "PNG" else "jpeg"
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError):
+        raise ConfigError(f"{name} is not a whole PNG or JPEG picture. Save it as one of those.") from None

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from validator.config import policy
 from validator.config.document import Document, Key, from_mapping, parse
 from validator.config.faults import contradictions, invalid, settings_at
-from validator.config.files import Files, expand
+from validator.config.files import Files, PictureFiles, expand
 from validator.config.model import Config, Job
 from validator.config.spelling import closest, quoted, suggestion
 from validator.config.thresholds import Rules
@@ -29,7 +29,8 @@ PATHS: list[Key] = [
 TEXTS: list[Key] = [
     *(("review", name) for name in ("purpose", "conceptual_soundness", "limitations")),
     ("review", "comments", "*"),
-    ("review", "findings", "*", "response"),
+    *(("review", "findings", "*", name) for name in ("evidence", "action", "response")),
+    ("review", "sections", "text"),
 ]
 
 
@@ -39,6 +40,7 @@ def load(
     settings: Sequence[str] = (),
     *,
     has_data: bool = False,
+    stored_pictures: Mapping[str, str] | None = None,
 ) -> Job:
     """`settings` are KEY=VALUE changes. With `has_data` the caller supplies the data, so no dataset is needed."""
     if isinstance(source, Mapping):
@@ -55,7 +57,8 @@ def load(
 
     changes = policy.read_changes(document.tree.pop("thresholds", None), rules, document.faults)
     tree = _long_forms(document.tree, ())
-    _follow_references(tree, document, files)
+    pictures = PictureFiles(files, stored_pictures or {})
+    _follow_references(tree, document, files, pictures)
     config, broken = _validated(tree, document)
     document.faults += contradictions(config, rules, has_data, broken)
 
@@ -70,7 +73,13 @@ def load(
         raise ConfigError("\n  ".join(heading + messages[:MOST_FAULTS] + more))
     config = config.model_copy(update={"thresholds": changes})
     return Job.model_construct(
-        config=config, folder=files.folder, name=name, strict=strict, thresholds=thresholds, files=files.hashes
+        config=config,
+        folder=files.folder,
+        name=name,
+        strict=strict,
+        thresholds=thresholds,
+        files=files.hashes,
+        pictures=pictures.urls,
     )
 
 
@@ -98,7 +107,10 @@ def _long_forms(node: Any, key: Key) -> Any:
 
 
 def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str, Any], Key]]:
-    """The key of each text that the pattern matches, with the mapping that holds it."""
+    """The key of each text that the pattern matches, with the mapping that holds it. A list stands for its items."""
+    if isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from texts_at(item, pattern, (*key, index))
     if not isinstance(node, dict):
         return
     for name in node if pattern[0] == "*" else node.keys() & {pattern[0]}:
@@ -108,8 +120,8 @@ def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str,
             yield node, (*key, name)
 
 
-def _follow_references(tree: dict[str, Any], document: Document, files: Files) -> None:
-    """Expands paths, and replaces the name of a Markdown file with its contents."""
+def _follow_references(tree: dict[str, Any], document: Document, files: Files, pictures: PictureFiles) -> None:
+    """Expands paths, replaces the name of a Markdown file with its contents, and reads the pictures."""
 
     def existing(test: Callable[[Path], bool], what: str) -> Callable[[str], str]:
         def check(path: str) -> str:
@@ -131,12 +143,17 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files) -
                     raise ConfigError("is in CMYK, which the archival PDF cannot hold. Save it as RGB.")
         return path
 
-    def markdown(text: str) -> str:
+    def names_a_file(text: str) -> bool:
         if not text.lower().endswith(".md") or "\n" in text or len(text) > 250:
-            return text
-        if " " in text and not (files.folder / text).is_file() and "${" not in text:
-            return text  # a sentence that ends with a file's name
-        return files.text(expand(text))
+            return False
+        # A sentence, too, may end with a file's name.
+        return " " not in text or (files.folder / text).is_file() or "${" in text
+
+    def markdown(text: str) -> str:
+        path = expand(text) if names_a_file(text) else ""
+        text = files.text(path) if path else text
+        pictures.read(text, Path(path).parent)
+        return text
 
     steps: list[tuple[Key, Callable[[str], str]]] = [(pattern, expand) for pattern in PATHS]
     steps += [(pattern, markdown) for pattern in TEXTS]

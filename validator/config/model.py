@@ -96,3 +96,4 @@ class Job(Settings):
     strict: bool
     thresholds: dict[str, dict[str, Any]]  # every check's: its defaults, then the policy's, then the config's
     files: dict[str, str]  # SHA-256 of the config, policy and Markdown files as read, by a name that is not absolute
+    pictures: dict[str, str]  # those of the validator's text as data: URLs, by the name there. `files` has them too

@@ -14,12 +14,13 @@ from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
 from validator.document.sections.extract import summary_extract
 from validator.document.sections.findings import findings_section
+from validator.document.sections.own import own_section
 from validator.document.sections.samples import COMPARISON, comparison_section
 from validator.document.sections.scope import scope_section
 from validator.document.sections.sign_off import sign_off_section
 from validator.document.sections.summary import summary_section
 from validator.document.selection import has_many_samples, is_background_area
-from validator.results import Results
+from validator.results import Results, SectionPlace
 
 
 class PlannedSection(NamedTuple):
@@ -68,9 +69,11 @@ def _main_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
             PlannedSection("changes", "Changes since the last review", partial(changes_section, results.changes))
         )
     plan.append(PlannedSection("scope", "Scope and limitations", scope_section))
+    plan += _own_sections(results, "before_results")
     if has_many_samples(results):
         plan.append(PlannedSection(COMPARISON, "The samples compared", comparison_section))
     plan += _area_sections(results, background=False)
+    plan += _own_sections(results, "after_results")
     plan.append(PlannedSection("sign-off", "Sign-off", sign_off_section))
     return plan
 
@@ -82,7 +85,7 @@ def _appendices(results: Results) -> list[PlannedSection]:
     plan += _area_sections(results, background=True)
     plan.append(PlannedSection("methods", "Methods", appendices.methods))
     plan.append(PlannedSection("reproducibility", "Reproducibility", appendices.reproducibility))
-    return plan
+    return plan + _own_sections(results, "appendix")
 
 
 def _area_sections(results: Results, background: bool) -> list[PlannedSection]:
@@ -97,4 +100,12 @@ def _brief_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
         PlannedSection("evidence", "Evidence", brief.brief_evidence),
         PlannedSection("scope", "Scope and limitations", brief.brief_scope),
         PlannedSection("sign-off", "Sign-off", brief.brief_sign_off),
+    ]
+
+
+def _own_sections(results: Results, place: SectionPlace) -> list[PlannedSection]:
+    return [
+        PlannedSection(f"own-{number}", section.title, partial(own_section, f"own-{number}", section))
+        for number, section in enumerate(results.narrative.sections, 1)
+        if section.place == place
     ]

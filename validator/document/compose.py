@@ -20,7 +20,7 @@ from validator.document.nodes import (
     TextGrid,
     TextSpan,
 )
-from validator.results import Severity
+from validator.results import Results, Severity
 
 
 def paragraph(*runs: Inline, style: ParagraphStyle = "") -> Paragraph:
@@ -65,8 +65,8 @@ def row_name(*runs: Inline) -> GridCell:
     return GridCell(runs, names_row=True)
 
 
-def severity_cell(severity: Severity) -> GridCell:
-    return GridCell((severity.capitalize(),), tone=severity)
+def severity_cell(severity: Severity, results: Results) -> GridCell:
+    return GridCell((results.severity_name(severity),), tone=severity)
 
 
 def grid(

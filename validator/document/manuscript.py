@@ -55,6 +55,10 @@ class Manuscript:
         self._exhibits[kind] += 1
         return ExhibitLabel(kind, self._exhibits[kind])
 
+    def next_footnote(self) -> int:
+        self._exhibits["Footnote"] += 1
+        return self._exhibits["Footnote"]
+
 
 def area_anchor(area: str) -> str:
     return f"area-{area}"

@@ -70,7 +70,15 @@ class LineBreak:
     pass
 
 
-Inline = str | TextSpan | StatusMark | Standing | CrossReference | Link | LineBreak
+@dataclass(frozen=True)
+class Footnote:
+    """At its place in the text. A panel of "notes" repeats it below that text, for a renderer with no footnotes."""
+
+    number: int
+    runs: Runs
+
+
+Inline = str | TextSpan | StatusMark | Standing | CrossReference | Link | LineBreak | Footnote
 Runs = tuple[Inline, ...]
 
 
@@ -230,6 +238,17 @@ class NumberedFigure:
 
 
 @dataclass(frozen=True)
+class NumberedPicture:
+    """The validator's own. Its caption also describes it to those who cannot see it."""
+
+    label: ExhibitLabel
+    caption: str
+    url: str  # a data: URL of a PNG or JPEG in RGB
+    width: float  # in points
+    height: float
+
+
+@dataclass(frozen=True)
 class Gallery:
     """Figures, side by side as far as their sizes allow."""
 
@@ -240,7 +259,7 @@ class Gallery:
 class Panel:
     """Blocks that are set off together."""
 
-    role: Literal["finding", "comment", "prose", "quote", "alert", "override"]
+    role: Literal["finding", "comment", "prose", "quote", "alert", "override", "notes"]
     content: Blocks
     anchor: str = ""
     source: object = None
@@ -256,6 +275,7 @@ Block = (
     | FactList
     | TextGrid
     | NumberedTable
+    | NumberedPicture
     | Gallery
     | Panel
 )

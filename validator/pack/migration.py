@@ -4,9 +4,11 @@ A field that a version merely adds has a default. The steps here recover what an
 """
 
 import hashlib
+from datetime import date
 
 from validator.results import SCHEMA_VERSION, Baseline, Changes, Finding, Results, Subject
-from validator.review.history import UNSET, period_key, review_key, rules
+from validator.review.entries import dated
+from validator.review.history import UNSET, past_review, period_key, review_key, rules
 from validator.review.retest import BROKEN, rows_with_status, status_in, subject_of
 
 
@@ -19,11 +21,22 @@ def read_results(content: bytes) -> Results:
 
 def _from_version_1(results: Results) -> Results:
     """It had no digest, and gets none: what was signed off then stays so."""
-    findings = [_with_subjects(finding, results) for finding in results.findings]
+    findings = [_with_life(finding, results) for finding in results.findings]
     results = results.model_copy(update={"findings": findings})
     if results.changes:
         results = results.model_copy(update={"changes": _with_baseline(results.changes, results)})
     return results
+
+
+def _with_life(finding: Finding, results: Results) -> Finding:
+    """Version 1 kept no date raised. It is taken as that of the first review that is known to have had the finding."""
+    review = past_review(results)
+    first = results.changes.reviews[-2] if results.changes and finding.id not in results.changes.new else review
+    life = {"computed_severity": finding.severity, "raised": first.created[:10]}
+    if finding.response:
+        life["response_review"] = results.config["review"]["period"]
+    finding = dated(finding.model_copy(update=life), date.fromisoformat(review.created[:10]))
+    return _with_subjects(finding, results)
 
 
 def _with_subjects(finding: Finding, results: Results) -> Finding:
@@ -66,8 +79,8 @@ def _broken_rows(finding: Finding, results: Results) -> list[Subject]:
 
 def _with_baseline(changes: Changes, results: Results) -> Changes:
     """Version 1 kept only the differences from the review before, so they are undone."""
-    closed = [_with_subjects(finding, results) for finding in changes.closed]
-    untested = [_with_subjects(finding, results) for finding in changes.untested]
+    closed = [_with_life(finding, results) for finding in changes.closed]
+    untested = [_with_life(finding, results) for finding in changes.untested]
     recurring = [finding for finding in results.findings if finding.id in changes.recurring]
     before = rules(results) | {change.key: change.before for change in changes.thresholds}
     baseline = Baseline(
@@ -78,4 +91,5 @@ def _with_baseline(changes: Changes, results: Results) -> Changes:
     *earlier, own = changes.reviews
     reviews = [review.model_copy(update={"key": period_key(review.period) or review.run_id}) for review in earlier]
     reviews.append(own.model_copy(update={"key": review_key(results)}))
+    closed = [finding.model_copy(update={"status": "closed", "overdue": False}) for finding in closed]
     return changes.model_copy(update={"reviews": reviews, "closed": closed, "untested": untested, "baseline": baseline})

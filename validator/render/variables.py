@@ -109,18 +109,24 @@ class PlainData:
             "legend": list(table.source.legend),
             "form": table.parts[0].style,
             "short": table.short,
-            "parts": [_table_part(part) for part in table.parts],
+            "parts": [_table_part(part, self) for part in table.parts],
         }
 
 
-def _table_part(part: TextGrid) -> dict[str, Any]:
+def _table_part(part: TextGrid, plain: PlainData) -> dict[str, Any]:
     rows = [row for group in part.groups for row in group.rows]
     return {
         "width": part.width,
         "least": part.least,
         "columns": [(column.title, _placement(column), column.width) for column in part.columns],
-        "rows": [[(cell.runs[0], f"{_placement(cell)} {cell.tone}".strip()) for cell in row] for row in rows],
+        "rows": [[(_content(cell, plain), f"{_placement(cell)} {cell.tone}".strip()) for cell in row] for row in rows],
     }
+
+
+def _content(cell: GridCell, plain: PlainData) -> Any:
+    """Its text. Only a cell of the validator's own table can hold more, and is then given as runs."""
+    texts = [run for run in cell.runs if isinstance(run, str)]
+    return "".join(texts) if len(texts) == len(cell.runs) else plain.of(cell.runs)
 
 
 def _placement(item: GridColumn | GridCell) -> str:

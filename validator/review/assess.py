@@ -1,4 +1,4 @@
-"""From a job and an engine to the results."""
+"""From a job and an engine to the computed results, which `complete` then finishes."""
 
 import base64
 import mimetypes
@@ -39,7 +39,7 @@ def assess(job: Job, engine: Engine) -> Results:
         verdict=verdict,
         computed_verdict=conclusions.verdict(outcomes, overridden=False),
         outcome=conclusions.outcome(verdict, records),
-        conclusion=conclusions.conclusion(name or "The model", records, outcomes, found, config.words),
+        conclusion=conclusions.conclusion(name or "The model", records, outcomes, config.words),
         model=ModelRecord(**config.model.model_dump() | {"name": name or _unnamed(job)}),
         period=review.period or scope.period(judged),
         prepared_by=review.prepared_by,
@@ -47,7 +47,7 @@ def assess(job: Job, engine: Engine) -> Results:
         samples=[_record(config, sample) for sample in evidence.samples],
         inputs=inputs,
         scope=list(scope.scope(config, evidence)),
-        omissions=[*omissions(left_out), *omissions(not_needed), *scope.unused(config, outcomes, found)],
+        omissions=[*omissions(left_out), *omissions(not_needed), *scope.unused(config, outcomes)],
         limitations=list(scope.limitations(config, evidence, outcomes)),
         areas=conclusions.areas(outcomes, found),
         findings=with_exposure(found, config, evidence),
@@ -56,7 +56,7 @@ def assess(job: Job, engine: Engine) -> Results:
         policy=resolved["policy"],
         thresholds=job.thresholds,
         skipped=list(config.skip),
-        narrative=Narrative(**review.model_dump(include=set(Narrative.model_fields))),
+        narrative=Narrative(),
         branding=_branding(job),
         config=resolved,
     )

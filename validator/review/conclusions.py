@@ -129,7 +129,6 @@ def conclusion(
     name: str,
     samples: Sequence[SampleRecord],
     assessments: Sequence[Assessment],
-    findings: Sequence[Finding],
     words: Words,
 ) -> str:
     """`samples` are those that decide."""
@@ -149,7 +148,6 @@ def conclusion(
     if leading:
         where = f"in {telling[0].name}, " if len(samples) > 1 else ""
         sentences.append(where + ", and ".join(leading))
-    sentences.append(_findings_in_words(findings))
     return " ".join([opening, *map(sentence, sentences)])
 
 
@@ -173,13 +171,3 @@ def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:
         failing = [assessment for assessment in own if assessment.record.status == "fail"]
         if own:
             yield from _briefs(failing or own[:1], 1)
-
-
-def _findings_in_words(findings: Sequence[Finding]) -> str:
-    if not findings:
-        return "No rule that could be applied is broken"
-    if len(findings) == 1:
-        return f"There is one finding, of {findings[0].severity} severity: “{findings[0].title}”"
-    opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
-    titles = [f"“{finding.title}” ({finding.severity})" for finding in findings[:2]]
-    return f"{opening}: {listing(titles)}"

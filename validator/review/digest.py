@@ -13,6 +13,7 @@ from validator.results import Results
 
 LENGTH = 12
 
+FINDINGS = ("findings", "changes.closed", "changes.merged", "changes.untested")
 # What may change while the result stays the same. A * stands for each item of a list or mapping.
 LEFT_OUT = (
     # The sign-off.
@@ -29,6 +30,7 @@ LEFT_OUT = (
     "changes.reviews.*.created",
     "changes.reviews.*.run_id",
     "changes.reviews.*.digest",
+    *(f"{findings}.*.{key}" for findings in FINDINGS for key in ("raised", "age_days", "overdue")),
     # The look of the documents.
     "branding",
     "config.report",
@@ -44,7 +46,7 @@ LEFT_OUT = (
     "changes.baseline",
 )
 # What people typed counts exactly, to its last digit.
-TYPED = ("config", "thresholds", "narrative")
+TYPED = ("config", "thresholds", "narrative", "opinion")
 # Sentences print figures rounded to decimals, where 0.125 becomes 0.12 or 0.13 by its last bit. Only their words count.
 SENTENCES = {"summary", "conclusion", "brief", "evidence", "title", "label", "note", "notes", "limitations"}
 NUMBER = re.compile(r"\d[\d.,]*")

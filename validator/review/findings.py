@@ -2,18 +2,16 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from validator.checks.base import Concern
 from validator.checks.causes import CAUSES, same_kind
 from validator.checks.shared.level import worst
-from validator.config.review import Response
-from validator.results import CheckResult, Finding, Severity, Status
+from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
 from validator.review.runner import Assessment, several_samples
 from validator.text import listing
 
-SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 MOST_PER_CAUSE = 5  # further places with the same cause share one finding
 MORE = "-MORE"  # ends that finding's identifier
 MOST_QUOTED = 3  # concerns whose evidence a finding gives in full
@@ -55,22 +53,19 @@ def identifier(cause: str, where: str) -> str:
     return f"{cause}-{digest[:4].upper()}"
 
 
-def findings(assessments: Sequence[Assessment], responses: Mapping[str, Response]) -> list[Finding]:
-    """Gravest first."""
+def findings(assessments: Sequence[Assessment], responses: Collection[str]) -> list[Finding]:
+    """Gravest first. `responses` are the identifiers that the config has an entry for."""
     deciding = [
         assessment for assessment in assessments if assessment.record.decides or assessment.record.status == "error"
     ]
     concerns = [_Raised(concern, assessment.record) for assessment in deciding for concern in assessment.concerns]
     concerns.sort(key=lambda raised: (raised.rank, SEVERITIES.index(raised.severity)))
     name_samples = several_samples(deciding)
-    unsorted = [
-        _finding(name, members, responses.get(name, Response()), name_samples)
-        for name, members in _by_finding(concerns, responses).items()
-    ]
+    unsorted = [_finding(name, members, name_samples) for name, members in _by_finding(concerns, responses).items()]
     return sorted(unsorted, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def _by_finding(concerns: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[str, list[_Raised]]:
+def _by_finding(concerns: Sequence[_Raised], responses: Collection[str]) -> dict[str, list[_Raised]]:
     """Under each finding's identifier: its own concerns, and then those that they account for."""
     root_of = {raised: _root(raised, concerns) for raised in concerns}
     root_of |= {root: root for root in root_of.values()}  # one that holds a graver concern stands alone with it
@@ -110,7 +105,7 @@ def _may_hold(leader: _Raised, follower: _Raised, severity: Severity) -> bool:
     return not graver or same_kind(leader.concern.cause, follower.concern.cause)
 
 
-def _identifiers(roots: Sequence[_Raised], responses: Mapping[str, Response]) -> dict[tuple[str, str], str]:
+def _identifiers(roots: Sequence[_Raised], responses: Collection[str]) -> dict[tuple[str, str], str]:
     """For each cause and place, its finding. One that the config responds to always stands alone."""
     identifiers = {}
     places_seen = Counter[str]()
@@ -122,7 +117,7 @@ def _identifiers(roots: Sequence[_Raised], responses: Mapping[str, Response]) ->
     return identifiers
 
 
-def _finding(name: str, members: Sequence[_Raised], response: Response, name_samples: bool) -> Finding:
+def _finding(name: str, members: Sequence[_Raised], name_samples: bool) -> Finding:
     lead = members[0]
     same_check = [raised for raised in members if raised.result.id == lead.result.id]
     own = [raised for raised in same_check if raised.concern.cause == lead.concern.cause]
@@ -143,7 +138,6 @@ def _finding(name: str, members: Sequence[_Raised], response: Response, name_sam
         evidence=" ".join(_evidence(own, results, name_samples)),
         related=[_related(result, members, name_samples) for result in results if result.id != lead.result.id],
         action=lead.concern.action,
-        **response.model_dump(),
     )
 
 

@@ -7,21 +7,40 @@ an edit, which finds the review's own pack as the previous one, can take its pla
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from validator.errors import ConfigError
-from validator.results import Baseline, Changes, Finding, PastFigure, PastReview, Results, ThresholdChange
-from validator.review.retest import Fate, fate, untested_subjects
+from validator.results import (
+    Baseline,
+    Changes,
+    Finding,
+    PastFigure,
+    PastOverride,
+    PastReview,
+    Results,
+    ThresholdChange,
+)
+from validator.review.retest import Fate, untested_subjects
 from validator.text import listing, plural, sentence, styled
 
 UNSET = "not set"
 GRAVITY = {"pass": 1, "warn": 2, "fail": 3}
 
 
-def follow(previous: Results, results: Results) -> Results:
-    """The results with their `changes`, as the review after `previous` or else in its place."""
+@dataclass(frozen=True)
+class Past:
+    """What lies before a review. For a first review it is empty."""
+
+    reviews: list[PastReview] = field(default_factory=list)
+    baseline: Baseline = field(default_factory=Baseline)
+    raised: dict[str, str] = field(default_factory=dict)  # by finding: its date in the pack that this review replaces
+
+
+def past_of(results: Results, previous: Results) -> Past:
+    """As the review after `previous`, or else in its place."""
     if review_key(previous) == review_key(results):
-        return in_place_of(previous, results)
+        return past_before(previous)
     reviews = [*_earlier_reviews(previous), past_review(previous).model_copy(update={"digest": previous.digest})]
     for review in reviews:
         if review.key == review_key(results):
@@ -29,14 +48,13 @@ def follow(previous: Results, results: Results) -> Results:
                 f"This review ({review.name}) is in the previous pack's history, and {reviews[-1].name} came after it. "
                 "To redo it, give its own pack as the previous one. If it is a new review, set a new review.period."
             )
-    return _with_changes(results, reviews, _baseline_after(previous))
+    return Past(reviews, _baseline_after(previous))
 
 
-def in_place_of(replaced: Results, results: Results) -> Results:
-    """The results with the history that `replaced` had before it."""
-    if replaced.changes is None:
-        return results
-    return _with_changes(results, _earlier_reviews(replaced), replaced.changes.baseline)
+def past_before(replaced: Results) -> Past:
+    baseline = replaced.changes.baseline if replaced.changes else Baseline()
+    raised = {finding.id: finding.raised for finding in replaced.findings if finding.raised}
+    return Past(_earlier_reviews(replaced), baseline, raised)
 
 
 def replacement_notes(previous: Results, results: Results) -> list[str]:
@@ -74,6 +92,7 @@ def past_review(results: Results) -> PastReview:
         period=results.period,
         verdict=results.verdict,
         figures=headlines(results),
+        opinion=results.opinion,
     )
 
 
@@ -117,50 +136,77 @@ def _earlier_reviews(results: Results) -> list[PastReview]:
 
 
 def _baseline_after(results: Results) -> Baseline:
-    """A finding stays open until it is tested again and gone."""
-    findings = list(results.findings)
+    """A finding stays open until it is tested again and gone, or the validator closes it."""
+    findings = [finding for finding in results.findings if finding.status != "closed"]
+    closed = {finding.id for finding in results.findings if finding.status == "closed"}
     samples = {finding.id: [sample.name for sample in results.samples] for finding in findings}
     if changes := results.changes:
         findings = [_with_untested_subjects(finding, changes.baseline, results) for finding in findings]
         findings += [*changes.merged, *changes.untested]
         samples = changes.baseline.samples | samples
+        closed |= {*changes.baseline.closed, *(finding.id for finding in changes.closed)}
     return Baseline(
         release=results.run.release,
         rules=rules(results),
         findings=findings,
         samples={finding.id: samples.get(finding.id, []) for finding in findings},
+        closed=sorted(closed - {finding.id for finding in findings}),
+        overrides=_overrides(results),
     )
+
+
+def _overrides(results: Results) -> list[PastOverride]:
+    return [
+        PastOverride(
+            check=check.id, title=check.title, sample=check.sample, computed=check.status, **check.override.model_dump()
+        )
+        for check in results.checks
+        if check.override
+    ]
+
+
+def _lapsed_overrides(baseline: Baseline, results: Results) -> list[PastOverride]:
+    """Samples are often named for their period, so an override on any sample stands for one whose sample has gone."""
+    samples = {sample.name for sample in results.samples}
+    now = _overrides(results)
+    return [
+        earlier
+        for earlier in baseline.overrides
+        if not any(
+            one.check == earlier.check and (one.sample == earlier.sample or earlier.sample not in samples)
+            for one in now
+        )
+    ]
 
 
 def _with_untested_subjects(finding: Finding, baseline: Baseline, results: Results) -> Finding:
     """A finding that recurs for some of its subjects still answers for those that were left out."""
     for earlier in baseline.findings:
-        if earlier.id == finding.id:
+        if earlier.id == finding.id and earlier.source == "checks":
             untested = untested_subjects(earlier, baseline.samples.get(earlier.id, []), results)
             subjects = list(dict.fromkeys([*finding.subjects, *untested]))
             return finding.model_copy(update={"subjects": subjects})
     return finding
 
 
-def _with_changes(results: Results, earlier: list[PastReview], baseline: Baseline) -> Results:
+def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]]) -> Results:
+    baseline = past.baseline
     before = {finding.id for finding in baseline.findings}
-    now = [finding.id for finding in results.findings]
-    gone: dict[Fate, list[Finding]] = {"closed": [], "merged": [], "untested": []}
-    for finding in baseline.findings:
-        if finding.id not in now:
-            gone[fate(finding, baseline.samples.get(finding.id, []), results)].append(finding)
+    now = [finding.id for finding in results.findings if finding.status != "closed"]
     changes = Changes(
         summary="",
-        reviews=[*earlier, past_review(results)],
+        reviews=[*past.reviews, past_review(results)],
         new=[name for name in now if name not in before],
         recurring=[name for name in now if name in before],
         closed=gone["closed"],
         merged=gone["merged"],
         untested=gone["untested"],
         thresholds=_threshold_changes(baseline.rules, rules(results)),
+        lapsed_overrides=_lapsed_overrides(baseline, results),
         baseline=baseline,
     )
-    sentences = [_verdict_sentence(changes), _findings_sentence(changes), _thresholds_sentence(changes)]
+    sentences = [_verdict_sentence(changes), *_judgement_sentences(changes, results)]
+    sentences += [_findings_sentence(changes), _thresholds_sentence(changes)]
     if baseline.release not in ("", results.run.release):
         sentences.append(f"The last review was made by release {baseline.release}, whose methods may differ.")
     changes = changes.model_copy(update={"summary": " ".join(sentences)})
@@ -184,6 +230,23 @@ def _verdict_sentence(changes: Changes) -> str:
     if was == now:
         return f"The verdict is {now}, as in the last review ({last.name})."
     return f"The verdict has gone from {was} in the last review ({last.name}) to {now}."
+
+
+def _judgement_sentences(changes: Changes, results: Results) -> Iterator[str]:
+    """What people changed, which would otherwise pass for a change in the model."""
+    lapsed = dict.fromkeys(f"{one.title} ({one.computed} to {one.status})" for one in changes.lapsed_overrides)
+    if lapsed:
+        many = len(lapsed) > 1
+        yield f"The {'overrides' if many else 'override'} of {listing(lapsed, 4)} {'have' if many else 'has'} lapsed."
+    overridden = {one.check for one in changes.baseline.overrides}
+    if fresh := dict.fromkeys(one.title for one in _overrides(results) if one.check not in overridden):
+        yield f"Newly overridden: {listing(fresh, 4)}."
+    regraded = {finding.id for finding in changes.baseline.findings if finding.regraded}
+    if restored := [finding.id for finding in results.findings if finding.id in regraded and not finding.regraded]:
+        yield f"No longer regraded: {listing(restored, 4)}."
+    last, this = changes.reviews[-2:]
+    if last.opinion and this.opinion and last.opinion.rating != this.opinion.rating:
+        yield f"The opinion has gone from “{last.opinion.rating}” to “{this.opinion.rating}”."
 
 
 def _findings_sentence(changes: Changes) -> str:

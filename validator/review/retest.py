@@ -1,17 +1,48 @@
 """What a review shows of a finding that an earlier review raised."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
-from validator.results import Cell, CheckResult, Finding, Results, Subject
+from validator.results import Baseline, Cell, CheckResult, Finding, Results, Subject
 
 Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold such findings
 
+RETESTED = "Tested again, and the fault is gone."
 JUDGED = ("pass", "warn", "fail")
 BROKEN = ("warn", "fail")
 POOL = "(other)"  # the level that holds a column's smallest segments
 # A segment's row has a status for each of its two tests, and a finding is about one of them.
 STATUS_COLUMNS = {"SEG-RANK": "auc_status", "SEG-LEVEL": "level_status"}
+
+
+def gone_findings(
+    baseline: Baseline, results: Results, findings: Sequence[Finding], amended: Callable[[Finding], Finding]
+) -> dict[Fate, list[Finding]]:
+    """Those that were open and are not among this review's open `findings`. `amended` adds the validator's word."""
+    now = {finding.id: finding for finding in findings}
+    gone: dict[Fate, list[Finding]] = {"closed": [], "merged": [], "untested": []}
+    for earlier in baseline.findings:
+        finding = now.get(earlier.id) or amended(earlier)
+        if finding.status == "closed":
+            gone["closed"].append(finding)
+        elif finding.id in now:
+            continue
+        elif baseline.release != results.run.release and _is_information(finding, results):
+            gone["closed"].append(_closed(finding, f"Its check is for information in release {results.run.release}."))
+        else:
+            state = fate(earlier, baseline.samples.get(earlier.id, []), results)
+            gone[state].append(_closed(finding, RETESTED) if state == "closed" else finding)
+    return gone
+
+
+def _is_information(finding: Finding, results: Results) -> bool:
+    """No later review could test it again."""
+    statuses = {check.status for check in results.checks if check.id == finding.checks[0]}
+    return "info" in statuses and not statuses & set(JUDGED)
+
+
+def _closed(finding: Finding, reason: str) -> Finding:
+    return finding.model_copy(update={"status": "closed", "reason": reason, "overdue": False})
 
 
 def fate(finding: Finding, samples_then: Collection[str], results: Results) -> Fate:

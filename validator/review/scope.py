@@ -6,7 +6,7 @@ from validator.checks.needs import regression_decides
 from validator.config.model import Config
 from validator.config.score import Score
 from validator.outcomes.kinds import kind_of
-from validator.results import Finding, Omission
+from validator.results import Omission
 from validator.review.overrides import place_in_words, place_of_entry
 from validator.review.runner import Assessment
 from validator.summaries.evidence import Evidence, SampleSummaries
@@ -88,7 +88,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     yield from _not_assessed(deciding)
     if evidence.development is None:
         yield "With no development sample, drift in the population and its inputs is not tested."
-    if not config.review.conceptual_soundness:
+    if not (config.review.conceptual_soundness or config.review.sections):
         yield (
             "These are statistical tests of outcomes. The model's design, implementation and use are not reviewed here."
         )
@@ -104,10 +104,8 @@ def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
         yield f"Not assessed, as {reason}: {listing(dict.fromkeys(titles), 4)}."
 
 
-def unused(config: Config, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Iterator[Omission]:
-    """Responses and overrides with nothing to attach to, which must not vanish unremarked."""
-    for name in sorted(config.review.findings.keys() - {finding.id for finding in findings}):
-        yield Omission(what=f"Response to {name}", reason="This review has no finding with that identifier.")
+def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omission]:
+    """Overrides with nothing to attach to, which must not vanish unremarked."""
     applied = [entry for assessment in assessments for entry in assessment.overrides]
     for override in config.review.overrides:
         if override not in applied:

@@ -68,7 +68,7 @@ class AreaEntry:
 def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
     own_words = manuscript.results.narrative.comments.get(area.id, "")
     content: list[Block] = [paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead")]
-    content += comment(own_words)
+    content += comment(own_words, manuscript)
     body, left_out = _divided(area, manuscript.results)
     blocks, entry = _evidence(area, body, list(body), manuscript, own_words)
     content += blocks

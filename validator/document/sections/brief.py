@@ -61,7 +61,9 @@ def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscri
         if finding.due:
             owner += [LineBreak(), quiet(regular.abridge(f"Due {finding.due}", 9))]
         name = row_name(bold.abridge(finding.id, 14))
-        rows.append((name, severity_cell(finding.severity), cell(strong(title), *account), cell(*owner)))
+        rows.append(
+            (name, severity_cell(finding.severity, manuscript.results), cell(strong(title), *account), cell(*owner))
+        )
     return rows
 
 

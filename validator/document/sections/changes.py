@@ -1,23 +1,50 @@
 """Changes since the last review: thresholds, the headline figures over all reviews, and the findings' fate."""
 
-from validator.document.compose import cell, grid, heading, paragraph, severity_cell, strong
+from validator.document.compose import cell, grid, heading, paragraph, quiet, severity_cell, strong
 from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript, day
-from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, NumberedFigure, NumberedTable, Panel
+from validator.document.nodes import (
+    Block,
+    DocumentSection,
+    Gallery,
+    GridColumn,
+    LineBreak,
+    NumberedFigure,
+    NumberedTable,
+    Panel,
+    Runs,
+    StatusMark,
+)
+from validator.document.sections.findings import OVERDUE, due_in_words, status_runs
+from validator.document.sections.opinion import validity
 from validator.document.tables import numbered_table
 from validator.document.traces import Look
-from validator.results import Axis, Cell, Changes, Chart, Column, Figure, Finding, PastFigure, PastReview, Series
-from validator.text import plural
+from validator.results import (
+    Axis,
+    Cell,
+    Changes,
+    Chart,
+    Column,
+    Figure,
+    Finding,
+    PastFigure,
+    PastReview,
+    Results,
+    Series,
+)
+from validator.text import BLANK, age, plural, sentence
 
 MOST_CHARTS = 6
 
 
 def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
-    content: list[Block] = [paragraph(changes.summary), _thresholds(changes)]
+    results = manuscript.results
+    content: list[Block] = [paragraph(changes.summary), *_earlier_opinion(changes, results)]
+    content += [_thresholds(changes), *_lapsed_overrides(changes, results)]
     if figures := _trend_figures(changes.reviews, manuscript):
         content.append(Gallery(figures))
     content.append(_trend_table(changes.reviews, manuscript))
-    content += _findings(changes, manuscript.results.findings)
+    content += _findings(changes, results)
     return manuscript.section("changes", content)
 
 
@@ -34,23 +61,63 @@ def _thresholds(changes: Changes) -> Block:
     return Panel("alert", content)
 
 
-def _findings(changes: Changes, current: list[Finding]) -> list[Block]:
-    if not (current or changes.closed or changes.merged or changes.untested):
+def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:
+    if not changes.lapsed_overrides:
         return []
+    now = {(check.id, check.sample): check.status for check in results.checks}
+    titles = {"Check": 23, "Sample": 14, "Computed": 12, "Set to": 12, "Approver": 23, "Now": 16}
+    rows = [
+        (
+            cell(override.title),
+            cell(override.sample),
+            cell(StatusMark(override.computed)),
+            cell(StatusMark(override.status)),
+            cell(override.approver),
+            cell(StatusMark(now.get((override.check, override.sample), "not_assessed"))),
+        )
+        for override in changes.lapsed_overrides
+    ]
+    content = (
+        heading(f"{plural(len(rows), 'override')} of the last review lapsed"),
+        paragraph("An override holds for one review. The computed status now counts.", style="small"),
+        grid([GridColumn(title, width) for title, width in titles.items()], rows, least=40),
+    )
+    return [Panel("alert", content)]
+
+
+def _earlier_opinion(changes: Changes, results: Results) -> list[Block]:
+    for review in reversed(changes.reviews[:-1]):
+        if opinion := review.opinion:
+            rest = validity(opinion, results.run.created)
+            opening = f"The last opinion before this review ({review.name}): "
+            return [paragraph(opening, strong(sentence(opinion.rating)), f" {rest}." if rest else "")]
+    return []
+
+
+def _findings(changes: Changes, results: Results) -> list[Block]:
     states = {
-        "New": [finding for finding in current if finding.id in changes.new],
-        "Recurring": [finding for finding in current if finding.id in changes.recurring],
+        "New": [finding for finding in results.findings if finding.id in changes.new],
+        "Recurring": [finding for finding in results.findings if finding.id in changes.recurring],
         "Closed": changes.closed,
         "Part of another": changes.merged,
         "Not retested": changes.untested,
     }
-    columns = [GridColumn("State", 14), GridColumn("Finding", 22), GridColumn("Severity", 10), GridColumn("Title", 54)]
+    if not any(states.values()):
+        return []
+    titles = {"State": 14, "Finding": 18, "Severity": 11, "Title": 46, "Age": 11}
     rows = [
-        (cell(state), cell(finding.id), severity_cell(finding.severity), cell(finding.title))
+        (
+            cell(state),
+            cell(finding.id),
+            severity_cell(finding.severity, results),
+            cell(finding.title, *_follow_up(finding, results)),
+            cell(age(finding.age_days) if finding.age_days else BLANK),
+        )
         for state, findings in states.items()
         for finding in findings
     ]
-    content: list[Block] = [heading("Findings since the last review"), grid(columns, rows, least=30)]
+    columns = [GridColumn(title, width) for title, width in titles.items()]
+    content: list[Block] = [heading("Findings since the last review"), grid(columns, rows, least=36)]
     if changes.untested:
         note = (
             "A finding that was not retested is absent only because a check, sample, segment or feature was not "
@@ -58,6 +125,16 @@ def _findings(changes: Changes, current: list[Finding]) -> list[Block]:
         )
         content.append(paragraph(note, style="note"))
     return content
+
+
+def _follow_up(finding: Finding, results: Results) -> Runs:
+    """Why it is closed, or who answers for one that has no entry among this review's findings."""
+    if finding.status == "closed":
+        return (LineBreak(), quiet(sentence(finding.reason))) if finding.reason else ()
+    if finding in results.findings or not (finding.owner or finding.due):
+        return (" · ", OVERDUE) if finding.overdue else ()
+    particulars = [finding.owner, finding.due and f"Due {due_in_words(finding)}"]
+    return LineBreak(), quiet(" · ".join(filter(None, particulars))), " · ", *status_runs(finding)
 
 
 def _trend_table(reviews: list[PastReview], manuscript: Manuscript) -> NumberedTable:

@@ -148,7 +148,7 @@ class _TrialPage:
         """The validator's comment: first if it fits the page, second if not."""
         comment = self.results.narrative.comments.get("summary", "").strip()
         lines = sum(self.fonts.regular.lines(line, WIDTH / TEXT - 2) for line in comment.splitlines())
-        if lines > self.limits.comment:
+        if lines > self.limits.comment or "![" in comment or "[^" in comment:  # a picture or a footnote needs room
             self.height += 18
             return "", comment
         if comment:

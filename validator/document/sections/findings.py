@@ -1,17 +1,34 @@
 """The findings, the gravest first."""
 
-from validator.document.compose import fact, facts, heading, joined, paragraph
-from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
-from validator.document.nodes import Block, DocumentSection, Fact, Inline, Panel, Runs, TextSpan
-from validator.document.prose import comment, prose
-from validator.results import Finding
-from validator.text import listing
+from validator.document.compose import cell, fact, facts, grid, heading, joined, paragraph, row_name, severity_cell
+from validator.document.manuscript import Manuscript, area_anchor, day, finding_anchor
+from validator.document.nodes import (
+    Block,
+    DocumentSection,
+    Fact,
+    GridColumn,
+    Inline,
+    Link,
+    Panel,
+    Runs,
+    TextGrid,
+    TextSpan,
+)
+from validator.document.prose import comment, finding_prose
+from validator.results import Finding, Results
+from validator.text import BLANK, age, listing, sentence
+
+OVERDUE = TextSpan("high", ("Overdue",))
+STATUSES = {"open": "Open", "disputed": "Disputed", "accepted": "Risk accepted", "closed": "Closed"}
 
 
 def findings_section(summary_comment: str, manuscript: Manuscript) -> DocumentSection:
     """It opens with the comment on the summary, if that page had no room for it."""
     results = manuscript.results
-    content: list[Block] = [*comment(summary_comment), *comment(results.narrative.comments.get("findings", ""))]
+    content: list[Block] = [*comment(summary_comment, manuscript)]
+    content += comment(results.narrative.comments.get("findings", ""), manuscript)
+    if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
+        content.append(_register(results))
     content += [_finding(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
     if not results.findings:
         scope = manuscript.see("scope")
@@ -19,28 +36,96 @@ def findings_section(summary_comment: str, manuscript: Manuscript) -> DocumentSe
     return manuscript.section("findings", content)
 
 
+def status_runs(finding: Finding) -> Runs:
+    if not finding.overdue:
+        return (STATUSES[finding.status],)
+    return (OVERDUE,) if finding.status == "open" else (OVERDUE, f", {finding.status}")
+
+
+def due_in_words(finding: Finding) -> str:
+    """As typed, unless it was typed as a plain ISO date."""
+    return day(finding.due) if finding.due and finding.due == finding.due_date else finding.due
+
+
+def _register(results: Results) -> TextGrid:
+    """Who is to do what by when, at a glance."""
+    titles = {"Finding": 16, "Title": 29, "Severity": 11, "Status": 11, "Owner": 16, "Due": 17}
+    rows = [
+        (
+            row_name(Link(f"#{finding_anchor(rank)}", (finding.id,))),
+            cell(finding.title),
+            severity_cell(finding.severity, results),
+            cell(*status_runs(finding)),
+            cell(finding.owner or BLANK),
+            cell(due_in_words(finding) or BLANK),
+        )
+        for rank, finding in enumerate(results.findings, 1)
+    ]
+    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=44)
+
+
 def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
+    def text(label: str, words: str, typed: bool) -> Fact:
+        return Fact(label, (), finding_prose(words, finding.pictures, manuscript)) if typed else fact(label, words)
+
+    own = finding.source == "validator"
     particulars = facts(
         Fact("Finding", _about(finding, manuscript)),
-        fact("Evidence", finding.evidence),
+        Fact("Status", _status(finding)),
+        fact("Validator’s reason", finding.reason and sentence(finding.reason)),
+        text("Evidence", finding.evidence, typed=own or bool(finding.computed_evidence)),
         fact("Related results", "; ".join(finding.related)),
-        fact("Recommended action", finding.action),
+        text("Recommended action", finding.action, typed=own or bool(finding.computed_action)),
+        fact("As computed", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),
-        fact("Due", finding.due),
-        Fact("Management response", (), below=prose(finding.response)),
+        Fact("Due", _due(finding)),
+        text(_response_label(finding, manuscript.results), finding.response, typed=True),
     )
     return Panel("finding", (heading(finding.title), particulars), finding_anchor(rank), source=finding)
 
 
 def _about(finding: Finding, manuscript: Manuscript) -> Runs:
-    changes = manuscript.results.changes
-    about: list[Inline] = [finding.id, TextSpan(finding.severity, (f"{finding.severity.capitalize()} severity",))]
+    results, changes = manuscript.results, manuscript.results.changes
+    name = results.severity_name(finding.severity)
+    bank_names_it = finding.severity in results.severity_names
+    about: list[Inline] = [finding.id, TextSpan(finding.severity, (name if bank_names_it else f"{name} severity",))]
+    if finding.regraded and finding.computed_severity:
+        about.append(f"Regraded from {results.severity_name(finding.computed_severity)}, as computed")
+    if finding.source == "validator":
+        about.append("Raised by the validator")
     if changes and finding.id in changes.new:
         about.append("New")
     elif changes and finding.id in changes.recurring:
-        about.append("Recurring")
+        about.append("Carried forward" if finding.source == "validator" else "Recurring")
     if manuscript.several_samples and finding.samples:
         about.append(listing(finding.samples))
     if area_anchor(finding.area) in manuscript.outline:
         about.append(manuscript.see(area_anchor(finding.area), capital=True))
     return joined(about, " · ")
+
+
+def _status(finding: Finding) -> Runs:
+    status = STATUSES[finding.status]
+    if finding.status == "closed" and finding.source == "checks":
+        status += " by the validator, though the checks still raise it"
+    if not finding.raised:
+        return (status,)
+    since = f", {age(finding.age_days)} ago" if finding.age_days else ""
+    return (f"{status} · Raised on {day(finding.raised)}{since}",)
+
+
+def _as_computed(finding: Finding) -> str:
+    replaced = (finding.computed_title, finding.computed_evidence, finding.computed_action)
+    return " ".join(sentence(words) for words in replaced if words)
+
+
+def _due(finding: Finding) -> Runs:
+    if finding.overdue:
+        return due_in_words(finding), " · ", OVERDUE
+    return (due_in_words(finding),) if finding.due else ()
+
+
+def _response_label(finding: Finding, results: Results) -> str:
+    if finding.response_review in ("", results.period):
+        return "Management response"
+    return f"Management response ({finding.response_review} review)"

@@ -15,15 +15,15 @@ from validator.text import listing, sentence
 def scope_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     narrative = results.narrative
-    content: list[Block] = [bullets(results.scope), *comment(narrative.comments.get("scope", ""))]
+    content: list[Block] = [bullets(results.scope), *comment(narrative.comments.get("scope", ""), manuscript)]
     content.append(_samples(manuscript))
     content += [_input_note(source, manuscript.several_samples) for source in results.inputs]
     if narrative.purpose:
-        content += [heading("Purpose"), *prose(narrative.purpose)]
+        content += [heading("Purpose"), *prose(narrative.purpose, manuscript)]
     if narrative.conceptual_soundness:
-        content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness)]
+        content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness, manuscript)]
     if results.limitations or narrative.limitations:
-        content += [heading("Limitations"), bullets(results.limitations), *prose(narrative.limitations)]
+        content += [heading("Limitations"), bullets(results.limitations), *prose(narrative.limitations, manuscript)]
     if results.omissions:
         rows = [(cell(omission.what), cell(sentence(omission.reason))) for omission in results.omissions]
         omitted = grid([GridColumn("Subject", 55), GridColumn("Reason", 45)], rows)

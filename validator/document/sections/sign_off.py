@@ -3,6 +3,7 @@
 from validator.document.compose import cell, grid, paragraph, strong
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridColumn, Preformatted
+from validator.document.sections.opinion import opinion_in_full
 from validator.text import sentence
 
 COLUMNS = [GridColumn("Role", 26), GridColumn("Name", 27), GridColumn("Date", 16), GridColumn("Signature", 31)]
@@ -12,13 +13,18 @@ def sign_off_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     state = "The report is signed off." if results.signed_off else "Until they do, the report is a draft."
     proposal = paragraph(
-        "Proposed outcome: ",
+        "The checks propose: " if results.opinion else "Proposed outcome: ",
         strong(sentence(results.outcome)),
         " The outcome follows from the checks and thresholds in this report; the decision rests with those who sign. ",
         state,
     )
     rows = [(cell(person.role), cell(person.name), cell(person.date), cell()) for person in results.signatories]
-    content: list[Block] = [proposal, grid(COLUMNS, rows)]
+    content: list[Block] = [*opinion_in_full(results), proposal, grid(COLUMNS, rows)]
+    content += [
+        paragraph(strong(f"Comment of {person.name} ({person.role}). "), person.comment)
+        for person in results.signatories
+        if person.comment
+    ]
     if results.digest:
         content.append(
             paragraph("A sign-off holds for this result alone, whose digest is ", strong(results.digest), ".")

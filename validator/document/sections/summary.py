@@ -42,7 +42,7 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
         content.append(_overrides(extract.overrides, manuscript))
     if extract.changes:
         content.append(paragraph(strong("Changes"), " (", manuscript.see("changes"), f"). {extract.changes}"))
-    content += comment(extract.comment)
+    content += comment(extract.comment, manuscript)
     if extract.long_comment:
         content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
     content.append(_book(manuscript))
@@ -131,7 +131,13 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     for rank, finding in enumerate(extract.findings, 1):
         link = _linked(finding_anchor(rank), manuscript.fonts.bold.abridge(finding.id, 10), manuscript)
         evidence = (LineBreak(), finding.evidence) if finding.evidence else ()
-        rows.append((row_name(link), severity_cell(finding.severity), cell(strong(finding.title), *evidence)))
+        rows.append(
+            (
+                row_name(link),
+                severity_cell(finding.severity, manuscript.results),
+                cell(strong(finding.title), *evidence),
+            )
+        )
     return [title, grid([], rows, "areas")]
 
 

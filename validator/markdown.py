@@ -1,0 +1,30 @@
+"""The Markdown that a validator may write: CommonMark with tables and footnotes, and no raw HTML."""
+
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_plugins.footnote import footnote_plugin
+
+WEB = ("https://", "http://", "mailto:")  # the only addresses that become links
+
+
+def parse_markdown(text: str) -> SyntaxTreeNode:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").use(footnote_plugin)
+    return SyntaxTreeNode(parser.parse(text))
+
+
+def is_on_the_web(address: str) -> bool:
+    return address.lower().startswith(WEB)
+
+
+def picture_name(image: SyntaxTreeNode) -> str:
+    return unquote(str(image.attrs["src"]))
+
+
+def picture_names(text: str) -> list[str]:
+    """The files that a text shows. A picture on the web is never fetched, so it is not among them."""
+    if "![" not in text:
+        return []
+    names = [picture_name(node) for node in parse_markdown(text).walk() if node.type == "image"]
+    return [name for name in names if not is_on_the_web(name)]

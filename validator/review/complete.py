@@ -1,0 +1,97 @@
+"""From the computed results to the whole review: the validator's word, the history, and then the sign-off."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+from validator.config.review import Review
+from validator.labels import marked, without_marks
+from validator.markdown import picture_names
+from validator.results import SEVERITIES, Finding, Narrative, Omission, Opinion, Results
+from validator.review.entries import FindingEditor, is_own
+from validator.review.history import Past, with_changes
+from validator.review.retest import gone_findings
+from validator.review.sign_off import sign_off
+from validator.text import listing, plural, sentence
+
+UNUSED = "This review has no finding with that identifier."
+
+
+def complete(computed: Results, review: Review, pictures: Mapping[str, str], past: Past) -> Results:
+    today = date.fromisoformat(computed.run.created[:10])
+    editor = FindingEditor(review, pictures, today)
+    findings = _findings(computed, editor, past)
+    gone = gone_findings(past.baseline, computed, findings, editor.amended)
+    known = {finding.id for finding in [*findings, *past.baseline.findings]} | set(past.baseline.closed)
+    unused = [Omission(what=f"Response to {name}", reason=UNUSED) for name in sorted(review.findings.keys() - known)]
+    results = computed.model_copy(
+        update={
+            "opinion": Opinion(**review.opinion.model_dump(exclude_none=True)) if review.opinion else None,
+            "severity_names": review.severities.model_dump(exclude_none=True),
+            "findings": findings,
+            "omissions": [*computed.omissions, *unused],
+            "narrative": _narrative(review, pictures),
+        }
+    )
+    conclusion = f"{marked(results, 'conclusion')} {sentence(_findings_in_words(results))}"
+    results = results.model_copy(update={"conclusion": conclusion})
+    if past.reviews:
+        results = with_changes(results, past, gone)
+    results = without_marks(results, keep_places=bool(results.config.get("labels")))
+    return sign_off(results, review.sign_off)  # last, as its digest covers all the rest
+
+
+def reminders(results: Results) -> Iterator[str]:
+    """What whoever ran the review should hear of at once."""
+    if results.opinion and results.opinion.expired(results.run.created):
+        yield f"The opinion was valid until {results.opinion.valid_until}, which has passed."
+    if overdue := [finding.id for finding in results.open_findings if finding.overdue]:
+        yield f"{plural(len(overdue), 'finding is', 'findings are')} overdue: {listing(overdue)}."
+    if undated := [finding.id for finding in results.open_findings if finding.due and not finding.due_date]:
+        yield f"`due` is not a date for {listing(undated)}, so it is never marked overdue."
+    for omission in results.omissions:
+        if omission.reason == UNUSED:
+            yield f"{omission.what}: {UNUSED}"
+
+
+def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Finding]:
+    """The gravest first, and any that is closed last."""
+    earlier = {finding.id: finding for finding in past.baseline.findings}
+    findings = [editor.computed(finding, earlier.get(finding.id)) for finding in computed.findings]
+    carried = [editor.amended(finding) for finding in earlier.values() if finding.source == "validator"]
+    findings += [finding for finding in carried if finding.status != "closed"]
+    taken = {finding.id for finding in findings} | earlier.keys()
+    for name, entry in editor.review.findings.items():
+        closed_before = entry.status == "closed" and name in past.baseline.closed
+        if is_own(name, entry, computed.thresholds) and name not in taken and not closed_before:
+            findings.append(editor.own(name))
+    findings = [_as_first_raised(finding, past, editor) for finding in findings]
+    return sorted(findings, key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
+
+
+def _as_first_raised(finding: Finding, past: Past, editor: FindingEditor) -> Finding:
+    """An edit of a review does not make its findings younger."""
+    if finding.id not in past.raised:
+        return finding
+    return editor.amended(finding.model_copy(update={"raised": past.raised[finding.id]}))
+
+
+def _narrative(review: Review, pictures: Mapping[str, str]) -> Narrative:
+    narrative = Narrative(**review.model_dump(include=set(Narrative.model_fields)))
+    texts = [narrative.purpose, narrative.conceptual_soundness, narrative.limitations, *narrative.comments.values()]
+    texts += [section.text for section in narrative.sections]
+    shown = {name: pictures[name] for text in texts for name in picture_names(text)}
+    return narrative.model_copy(update={"pictures": shown})
+
+
+def _findings_in_words(results: Results) -> str:
+    findings: Sequence[Finding] = [finding for finding in results.findings if finding.status != "closed"]
+    if not results.findings:
+        return "No rule that could be applied is broken"
+    if not findings:
+        return "The validator has closed every finding"
+    grades = [results.severity_names.get(finding.severity, finding.severity) for finding in findings]
+    if len(findings) == 1:
+        return f"There is one finding, of {grades[0]} severity: “{marked(findings[0], 'title')}”"
+    opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
+    titles = [f"“{marked(finding, 'title')}” ({grade})" for finding, grade in zip(findings[:2], grades, strict=False)]
+    return f"{opening}: {listing(titles)}"
