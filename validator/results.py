@@ -60,11 +60,12 @@ class Series(Record):
     """On a chart with `categories`, x holds their positions. A null y is a gap."""
 
     label: str = ""  # empty for a sample's main series, which takes the sample's name and colour
-    kind: Literal["line", "step", "points", "bars", "reference"] = "line"  # reference: a thin, grey, dashed line
+    kind: Literal["line", "step", "points", "bars", "reference", "cells"] = "line"  # reference: thin, grey and dashed
     x: list[float]
     y: list[float | None]
     low: list[float | None] = []  # an interval: a band round a line, whiskers on points and bars
     high: list[float | None] = []
+    shares: list[float | None] = []  # of cells, which stand at x and y in a heat map; a null one is withheld
 
 
 class Guide(Record):
@@ -91,6 +92,7 @@ class Chart(Record):
     series: list[Series]
     guides: list[Guide] = []
     categories: list[str] = []
+    rows: list[str] = []  # of a heat map, from the top; y holds their positions
     horizontal: bool = False  # categories run down the side; `x` still describes them and `y` the values
     wide: bool = False  # the full width of the page, not half
     overlay: bool = False  # draw all samples' charts of this name as one, joining their categories

@@ -8,6 +8,7 @@ from typing import Literal
 Style = Literal[
     "text",
     "status",
+    "light",
     "count",
     "percent",
     "change",
@@ -85,7 +86,7 @@ def styled(value: object, style: Style) -> str:
     """A table cell or a headline figure."""
     if value is None:
         return BLANK
-    if style == "status":
+    if style in ("status", "light"):
         return str(value).replace("_", " ").capitalize()
     if isinstance(value, bool):
         return "yes" if value else "no"

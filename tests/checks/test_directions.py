@@ -84,7 +84,7 @@ def test_the_pd_understates_or_overstates_overall(risk, right, wrong):
 
 
 @pytest.mark.parametrize(
-    ("risk", "status", "action"), [(1.5, "fail", "Recalibrate"), (0.5, "warn", "Confirm that the margin")]
+    ("risk", "status", "action"), [(1.5, "fail", "Raise the PD"), (0.5, "warn", "Confirm that the margin")]
 )
 def test_conservatism_excuses_only_a_pd_that_is_too_high(risk, status, action):
     results = only("calibration_level", exact(risk), conservative=True)

@@ -170,7 +170,7 @@ def test_a_constant_score_separates_nothing_in_any_row_order(y):
 
 @pytest.mark.parametrize(("higher", "area", "ks", "status"), [("safer", 1, 100, "pass"), ("riskier", 0, 0, "fail")])
 def test_the_declared_direction_is_never_flipped(higher, area, ks, status):
-    results = review(frame(y=[1, 1, 0, 0], pd=[500, 550, 700, 750]), score=POINTS | {"higher": higher})
+    results = review(frame(y=[1, 1, 0, 0] * 5, pd=[500, 550, 700, 750] * 5), score=POINTS | {"higher": higher})
     auc = result(results, "auc")
     assert (auc.values["auc"], result(results, "ks").values["ks"], auc.status) == (area, ks, status)
     assert ("reversed" in auc.summary) == (area == 0)

@@ -17,6 +17,7 @@ class Cause(StrEnum):
     SEGMENT_RANKING = "SEG-RANK"
     DECLINE = "DECLINE"
     WEAK = "WEAK"
+    CYCLE = "CYCLE"
     IMMATURE = "IMMATURE"
     LEVEL = "LEVEL"
     DRIFT = "DRIFT"
@@ -27,6 +28,7 @@ class Cause(StrEnum):
     SLOPE = "SLOPE"
     FIT = "FIT"
     GRADE = "GRADE-PD"
+    SCALE = "GRADE-SCALE"
     INVERSION = "INVERSION"
     CERTAINTY = "CERTAINTY"
     CHALLENGER = "CHALLENGER"
@@ -82,16 +84,18 @@ CAUSES: dict[str, Causes] = {
     Cause.SEGMENT_RANKING: MISREAD,
     Cause.DECLINE: (*MISREAD, Cause.SEGMENT_RANKING),
     Cause.WEAK: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
-    Cause.IMMATURE: MISREAD,
+    Cause.CYCLE: MISREAD,
+    Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
     Cause.LEVEL: (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL),
     Cause.DRIFT: (),
     Cause.SEGMENT_LEVEL: MISREAD,
     Cause.PERIOD_RANKING: MISREAD,
-    Cause.PERIOD_LEVEL: MISREAD,
+    Cause.PERIOD_LEVEL: (*MISREAD, Cause.CYCLE),
     Cause.POPULATION: (*MISREAD, Cause.DRIFT),
     Cause.SLOPE: RANKING,
     Cause.FIT: SHAPE,
     Cause.GRADE: (*SHAPE, Cause.FIT),
+    Cause.SCALE: MISREAD,
     Cause.INVERSION: RANKING,
     Cause.CERTAINTY: (),
     Cause.CHALLENGER: MISREAD,

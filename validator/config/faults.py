@@ -11,6 +11,7 @@ from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, column
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.results import AREAS
+from validator.text import listing
 
 COMMENTED = ("summary", "findings", "scope", *AREAS)
 WANTED = {
@@ -81,6 +82,8 @@ def contradictions(config: Config, checks: Collection[str], has_data: bool, brok
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
     if not broken & {"target", "date", "samples", "score", "features"}:
         yield from _outcomes(config)
+    if "grade" not in broken:
+        yield from _correlations(config)
     yield from _columns(config)
     if not broken:
         labels = set(map(name_key, case_sensitive_columns(config)))
@@ -133,6 +136,22 @@ def _outcomes(config: Config) -> Iterator[Fault]:
             yield ("target",), "is required to fit a model to the features, with a sample that is not monitoring."
         elif config.score and len(config.samples) == 1 and not config.date:
             yield ("target",), "is required. To review stability without outcomes, give `date` or a second sample."
+
+
+def _correlations(config: Config) -> Iterator[Fault]:
+    key = ("calibration", "correlation")
+    by_grade = config.calibration.correlation
+    if not isinstance(by_grade, dict):
+        return
+    if not (config.grade and config.grade.order):
+        yield key, "by grade needs `grade.order`, the whole scale."
+        return
+    scale = config.grade.order
+    for grade in by_grade:
+        if grade not in scale:
+            yield (*key, grade), f"is not in grade.order. {suggestion(grade, scale)}"
+    if lacking := [grade for grade in scale if grade not in by_grade]:
+        yield key, f"has no value for {listing(map(quoted, lacking))}. Give one for each grade."
 
 
 def _columns(config: Config) -> Iterator[Fault]:

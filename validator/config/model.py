@@ -9,7 +9,7 @@ from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
 from validator.config.review import Review, Signature
-from validator.config.score import Costs, Feature, Regression, Score
+from validator.config.score import Calibration, Costs, Feature, Regression, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 
@@ -53,6 +53,7 @@ class Config(Settings):
     id: Name | None = key(None, "The column that identifies a borrower. It never reaches an output.")
     initial_auc: float | None = key(None, "The AUC at the initial validation, to test against.", gt=0.5, le=1)
     conservative: bool = key(False, "true if over-stated probabilities are intended, so that they only warn.")
+    calibration: Calibration = key(Calibration.model_construct(), "The rating philosophy and the asset correlation.")
     policy: Name = key("standard", "standard, strict, or a YAML file of thresholds.")
     thresholds: dict[str, dict[str, Any]] = key({}, "Changes to the policy, by check and key.")
     skip: dict[str, str] = key({}, "Checks to switch off: a list, or a mapping to the reasons.")

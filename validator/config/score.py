@@ -1,10 +1,12 @@
-"""The model's output, and the regression that stands in for one."""
+"""The model's output, what it is meant to match, and the regression that stands in for one."""
 
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from validator.config.settings import Many, Name, Settings, key
+
+CYCLE_CORRELATION = 0.12  # the lowest of Basel's values for corporates
 
 
 class Scaling(Settings):
@@ -57,3 +59,39 @@ class Regression(Settings):
 class Costs(Settings):
     false_negative: float = key(..., "The cost of a missed event.", gt=0)
     false_positive: float = key(..., "The cost of a false alarm.", gt=0)
+
+
+class Calibration(Settings):
+    short = "philosophy"
+    philosophy: Literal["point_in_time", "through_the_cycle"] | None = key(
+        None, "Whether the probabilities should match each period, as is assumed, or only the long-run average."
+    )
+    correlation: float | dict[Name, float] | None = key(
+        None, "The asset correlation: a number, or one for each grade. Through the cycle, the default is 0.12."
+    )
+
+    @field_validator("correlation", mode="wrap")
+    @classmethod
+    def _in_range(cls, given: object, read: ValidatorFunctionWrapHandler) -> object:
+        try:
+            correlation = read(given)
+        except ValidationError:
+            raise ValueError("must be a number such as 0.12, or one for each grade, as in {A: 0.2, B: 0.12}") from None
+        for value in correlation.values() if isinstance(correlation, dict) else [correlation or 0]:
+            if not 0 <= value < 1:
+                hint = f". Did you mean {value / 100:g}?" if 1 < value < 100 else ""
+                raise ValueError(f"must be at least 0 and below 1, not {value:g}{hint}")
+        return correlation
+
+    @property
+    def through_the_cycle(self) -> bool:
+        return self.philosophy == "through_the_cycle"
+
+    @property
+    def assumed_correlation(self) -> float | dict[str, float] | None:
+        """None leaves it to each check's own threshold."""
+        return CYCLE_CORRELATION if self.correlation is None and self.through_the_cycle else self.correlation
+
+    @property
+    def by_grade(self) -> dict[str, float]:
+        return self.correlation if isinstance(self.correlation, dict) else {}

@@ -20,6 +20,8 @@ def numbered_figure(
     if chart.horizontal:
         least = height if size == "half" else 0  # as high as its neighbour
         height = min(max(50 + 12 * len(chart.categories), least), TALLEST)
+    if chart.rows:
+        height = min(max(50 + 16 * len(chart.rows), height), TALLEST)
     shown = listing(dict.fromkeys(trace.name for trace in traces if trace.name))
     against = " against ".join(filter(None, [chart.y.label, chart.x.label]))
     return NumberedFigure(

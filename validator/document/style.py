@@ -2,7 +2,7 @@
 
 import re
 
-from validator.results import Status
+from validator.results import Cell, Status
 from validator.text import styled
 
 FONT = "Validator Sans,Noto Sans CJK JP,sans-serif"  # a named fallback, or the locale would choose among CJK faces
@@ -19,6 +19,7 @@ STATUS_COLOURS: dict[Status, str] = {
     "not_assessed": GREY,
     "error": "#7a2a8c",
 }
+LIGHTS: dict[Cell, Status] = {"green": "pass", "amber": "warn", "red": "fail"}  # each takes this shape and colour
 STATUS_LABELS = {status: f"{shape}\N{NO-BREAK SPACE}{styled(status, 'status')}" for status, shape in SHAPES.items()}
 
 # Control characters, direction overrides that would reorder the text around a label, and non-characters.

@@ -18,9 +18,9 @@ from validator.document.nodes import (
     StatusMark,
     TextGrid,
 )
-from validator.document.style import SHAPES, STATUS_LABELS
+from validator.document.style import LIGHTS, SHAPES, STATUS_LABELS
 from validator.results import Cell, Column, Status
-from validator.text import BLANK, aligned, plural
+from validator.text import BLANK, aligned, plural, styled
 
 PAGE = 482  # points between the margins
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
@@ -87,7 +87,7 @@ def _fill(
 ) -> _FilledColumn:
     shapes_only = status_columns > MOST_STATUS_COLUMNS
     title = column.title
-    align: Align = "left" if column.style in ("text", "status") else "right"
+    align: Align = "left" if column.style in ("text", "status", "light") else "right"
     if column.style == "status" and shapes_only:
         align = "centre"
     apart = after_figures and align == "left"
@@ -101,6 +101,8 @@ def _fill(
         cells = [known.get(value, blank) for value in values]
         if status_columns > MOST_WHOLE_PERIODS:
             title = title.replace("-", " ")
+    elif column.style == "light":
+        cells = [_light(value, apart) for value in values]
     else:
         cells = [GridCell((text,), align=align, apart=apart) for text in aligned(values, column.style)]
     for place, status in marks.items():
@@ -116,6 +118,13 @@ def _fill(
     if apart:
         margin += 1.2
     return _FilledColumn(title, align, apart, cells, least + margin, ideal + margin)
+
+
+def _light(value: Cell, apart: bool) -> GridCell:
+    if value not in LIGHTS:
+        return GridCell((BLANK,), align="left", apart=apart)
+    label = f"{SHAPES[LIGHTS[value]]}\N{NO-BREAK SPACE}{styled(value, 'light')}"
+    return GridCell((label,), align="left", apart=apart, tone=LIGHTS[value])
 
 
 def _fits(columns: list[_FilledColumn], style: GridStyle) -> bool:

@@ -15,6 +15,7 @@ from validator.review.exposure import total_exposure, with_exposure
 from validator.review.findings import findings
 from validator.review.run import identify
 from validator.review.runner import omissions, run_checks, select_checks
+from validator.summaries.cycle import cycle_summaries
 from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
@@ -26,7 +27,7 @@ def assess(job: Job, engine: Engine) -> Results:
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
-    wanted = [doubt_about_weights, *(summary for check in checks for summary in check.summaries)]
+    wanted = [doubt_about_weights, *cycle_summaries(job), *(summary for check in checks for summary in check.summaries)]
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
         evidence = gather_evidence(config, engine, [*wanted, exposure_amounts] if config.exposure else wanted)
         engine.progress("Running the checks")

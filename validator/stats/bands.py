@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats, jeffreys_interval, normal_above, ratio
+from validator.stats.cycle import correlated_tail
 from validator.stats.sums import ClassCounts
 
 
@@ -32,6 +33,19 @@ class Bands(ClassCounts):
         """Neighbouring bands added together, each new band beginning at one of `starts`."""
         added = self.each(lambda sums: np.add.reduceat(sums, np.asarray(starts)))
         return added.with_design_effect(self.design_effect.max())
+
+    def weighted_rows(self, weights: Floats, design_effect: Floats) -> Self:
+        """These bands, read row by row as a table of the shape of `weights`, with each row's weighted sum as one band.
+
+        Unequal weights add to a band's variance, so its `design_effect` grows by Σ w² variance / Σ w variance.
+        """
+
+        def add(sums: Floats) -> Floats:
+            return (sums.reshape(weights.shape) * weights).sum(axis=1)
+
+        variance = self.null_variance
+        from_weights = np.nan_to_num(ratio(add(variance * weights.ravel()), add(variance)), nan=1)
+        return self.each(add).with_design_effect(design_effect * from_weights)
 
     def levelled(self) -> Self:
         """With every probability scaled so that the bands together expect what was observed."""
@@ -87,11 +101,18 @@ class Bands(ClassCounts):
     def effective_events(self) -> Floats:
         return self.events / self.class_weights()[0] / self.design_effect
 
-    def rate_interval(self) -> tuple[Floats, Floats]:
-        scale = self.inflation(self.rate)
-        return jeffreys_interval(self.events / scale, self.n / scale)
+    def effective_counts(self) -> tuple[Floats, Floats, Floats]:
+        """Events and observations at their effective size, and the probability that they are tested against."""
+        inflation = self.inflation(self.mean_probability)
+        return self.events / inflation, self.n / inflation, self.mean_probability
 
-    def level_tests(self, correlation: float = 0.0) -> tuple[Floats, Floats]:
+    def rate_interval(self) -> tuple[Floats, Floats]:
+        """NaN for an empty band."""
+        scale = self.inflation(self.rate)
+        low, high = jeffreys_interval(self.events / scale, self.n / scale)
+        return np.where(self.n > 0, low, np.nan), np.where(self.n > 0, high, np.nan)
+
+    def level_tests(self, correlation: ArrayLike = 0.0) -> tuple[Floats, Floats]:
         """One-sided p-values for too many and for too few events.
 
         These are exact binomial tails on the counts whose variance equals that of the band's own rows.
@@ -103,20 +124,16 @@ class Bands(ClassCounts):
         return binomial_p(events, n, p, correlation), binomial_p(n - events, n, 1 - p, correlation)
 
 
-def binomial_p(events: Floats, n: Floats, p: Floats, correlation: float = 0.0) -> Floats:
-    """P(X >= events) for a binomial X (BCBS Working Paper 14, 2005).
+def binomial_p(events: Floats, n: Floats, p: Floats, correlation: ArrayLike = 0.0) -> Floats:
+    """P(X >= events) for a binomial X. With an asset correlation, it is averaged over one draw of the factor.
 
-    With an asset correlation ρ it is averaged over a normal factor z, given which the probability is
-    Φ((Φ⁻¹(p) − √ρ z) ÷ √(1 − ρ)).
+    Source: WP14, pp. 47-51.
     """
     a, b = np.where(events > 0, events, 1), np.maximum(n - events, 0) + 1
-    if not correlation:
-        tail = scipy.special.betainc(a, b, p)
+    if np.any(correlation):
+        tail = correlated_tail(a, b, p, np.broadcast_to(correlation, p.shape))
     else:
-        factor = np.linspace(-8.5, 8.5, 8001)  # quadrature with few nodes misses the step at large n
-        density = np.exp(-(factor**2) / 2)
-        shifted = (scipy.special.ndtri(p)[:, None] - np.sqrt(correlation) * factor) / np.sqrt(1 - correlation)
-        tail = scipy.special.betainc(a[:, None], b[:, None], scipy.special.ndtr(shifted)) @ density / density.sum()
+        tail = scipy.special.betainc(a, b, p)
     return np.where(n > 0, np.where(events > 0, tail, 1.0), np.nan)
 
 
@@ -145,8 +162,11 @@ def _two_rates(d1: float, n1: float, d2: float, n2: float) -> float:
     return float(ways[k >= d1].sum() / ways.sum())
 
 
-def gap_against_rest(bands: Bands, chosen: ArrayLike) -> tuple[float, float]:
-    """The chosen bands' observed-to-expected ratio over that of the others, less one, and its z."""
+def gap_against_rest(bands: Bands, chosen: ArrayLike, loadings: Floats | None = None) -> tuple[float, float]:
+    """The chosen bands' observed-to-expected ratio over that of the others, less one, and its z.
+
+    With each band's `loadings` by year, z allows for the years that the two sides do not share.
+    """
     mask = np.asarray(chosen, dtype=bool)
     own, rest = bands[mask].total(), bands[~mask].total()
     if not (own.expected and rest.expected and rest.events):
@@ -156,5 +176,8 @@ def gap_against_rest(bands: Bands, chosen: ArrayLike) -> tuple[float, float]:
     common_ratio = (own.events + rest.events) / (own.expected + rest.expected)
     variances = bands.null_variance
     variance = variances[mask].sum() / own.expected**2 + variances[~mask].sum() / rest.expected**2
+    if loadings is not None:
+        contrast = loadings[mask].sum(axis=0) / own.expected - loadings[~mask].sum(axis=0) / rest.expected
+        variance += max(common_ratio, rest_ratio) ** 2 / common_ratio * (contrast**2).sum()
     z = ratio(own_ratio - rest_ratio, np.sqrt(common_ratio * variance))
     return float(own_ratio / rest_ratio - 1), float(z)

@@ -8,6 +8,8 @@ import numpy as np
 from validator.errors import Undefined
 from validator.stats.basics import Z95, Floats, expit, logit, normal_above, two_sided
 
+FEW_PLACEMENTS = 20  # of the rarer class: fewer may lie close together by chance, and so understate the variance
+
 
 def effective_size(total: float, squares: float) -> float:
     """Kish's effective number of rows: (Σw)² / Σw². For counts it is the count."""
@@ -115,18 +117,39 @@ class Auc:
         return math.sqrt(self.variance) / spread if self.variance > 0 and spread > 0 else math.nan
 
     @property
+    def _trials(self) -> float:
+        """For m and n of the two classes, 3mn / (m + n + 1). A share of so many varies as a random score's AUC does."""
+        rarer = self.effective_events
+        commoner = max(self.n - rarer, rarer)
+        return 3 * rarer * commoner / (rarer + commoner + 1)
+
+    @property
     def interval(self) -> tuple[float, float]:
-        """95% limits, from logit(AUC) ± 1.96 se so that they stay within 0 and 1. NaN without a variance."""
+        """95% limits, from logit(AUC) ± 1.96 se so that they stay within 0 and 1. NaN without a variance.
+
+        With few of a class, they are at least as wide as Wilson's limits for a share of `_trials`.
+        """
         centre = logit(self.value)
         margin = Z95 * self._logit_se
-        return float(expit(centre - margin)), float(expit(centre + margin))
+        low, high = float(expit(centre - margin)), float(expit(centre + margin))
+        if self.effective_events >= FEW_PLACEMENTS:
+            return low, high
+        pull = Z95**2 / self._trials
+        middle = (self.value + pull / 2) / (1 + pull)
+        reach = math.sqrt(pull * self.value * (1 - self.value) + pull**2 / 4) / (1 + pull)
+        return float(np.fmin(low, max(middle - reach, 0))), float(np.fmax(high, min(middle + reach, 1)))
 
     def p_below(self, line: float) -> float:
-        """The one-sided p-value for a true AUC under `line`: 1 - Φ((logit(line) - logit(AUC)) / se)."""
-        if self.variance == 0:
-            return float(self.value >= line)
+        """The one-sided p-value for a true AUC under `line`: 1 - Φ((logit(line) - logit(AUC)) / se).
+
+        With few of a class, it is at least that of the test behind Wilson's limits.
+        """
         shortfall = float(logit(line) - logit(self.value))
-        return normal_above(shortfall / self._logit_se)
+        p_value = float(self.value >= line) if self.variance == 0 else normal_above(shortfall / self._logit_se)
+        if self.effective_events >= FEW_PLACEMENTS or not 0 < line < 1:
+            return p_value
+        z = (line - self.value) / math.sqrt(line * (1 - line) / self._trials)
+        return float(np.fmax(p_value, normal_above(z)))
 
 
 def auc(runs: Runs) -> Auc:

@@ -7,7 +7,9 @@ import numpy as np
 import scipy
 
 from validator.errors import Undefined
+from validator.stats.bands import binomial_p
 from validator.stats.basics import Floats, normal_above, ratio
+from validator.stats.cycle import Shocks, solve_rising
 
 
 @dataclass(frozen=True)
@@ -74,17 +76,28 @@ def migration_z(matrix: Floats, totals: Floats) -> Floats:
     return np.where(before == after, np.nan, z)
 
 
-def pluto_tasche(events: Floats, n: Floats, confidence: float) -> Floats:
+def pluto_tasche(events: Floats, n: Floats, confidence: float, shocks: Shocks | None = None) -> Floats:
     """Pluto and Tasche's upper bounds for grades given safest first, each pooled with all riskier ones.
 
-    The bound is the `confidence` quantile of Beta(events + 1, non-events), or 1 with no non-events. As in LDPD.
+    The bound is the probability at which more than the pool's events have a chance of `confidence`. With independence
+    it is that quantile of Beta(events + 1, non-events). As in LDPD. It is 1 with no non-events, and NaN for an empty
+    grade. `shocks` are those of the pools.
     """
-    pooled_events = _with_all_riskier(events)
-    pooled_others = _with_all_riskier(n) - pooled_events
+    pooled_events = with_all_riskier(events)
+    pooled_n = with_all_riskier(n)
+    pooled_others = pooled_n - pooled_events
     bounded = pooled_others > 0
-    bound = scipy.special.betaincinv(pooled_events + 1, np.where(bounded, pooled_others, 1), confidence)
-    return np.where(bounded, bound, 1.0)
+    if shocks is None:
+        bound = scipy.special.betaincinv(pooled_events + 1, np.where(bounded, pooled_others, 1), confidence)
+    else:
+
+        def excess(log_p: Floats) -> Floats:
+            p = np.exp(log_p)
+            return binomial_p(pooled_events + 1, pooled_n, p, shocks.as_one_draw(p)) - confidence
+
+        bound = np.exp(solve_rising(excess, np.full(len(n), -25.0), np.zeros(len(n))))
+    return np.where(n > 0, np.where(bounded, bound, 1.0), np.nan)
 
 
-def _with_all_riskier(counts: Floats) -> Floats:
-    return counts[::-1].cumsum()[::-1]
+def with_all_riskier(counts: Floats) -> Floats:
+    return counts[::-1].cumsum(axis=0)[::-1]

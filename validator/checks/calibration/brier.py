@@ -4,11 +4,13 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.cycle import moved_note
 from validator.checks.shared.level import probability_axis
 from validator.checks.tables import series
 from validator.results import Chart, Figure, Status
 from validator.stats import calibration
 from validator.stats.reliability import BrierDecomposition, decompose_brier, isotonic_steps, worse_than_constant_p
+from validator.summaries.cycle import moved_scores
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
@@ -21,11 +23,13 @@ FEW_CELLS = 20  # with no more, all are drawn
     "Brier score and log loss",
     area="calibration",
     order=5,
-    summaries=[score_tally, score_cuts],
+    summaries=[score_tally, score_cuts, moved_scores],
     method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
     it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
     {probability} gives the reliability curve, and splits the score exactly into miscalibration − discrimination +
-    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 10⁻¹².""",
+    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 10⁻¹². With an
+    asset correlation, a skill that breaks the rule is measured again, given each year's likeliest factor and against
+    each year's own rate.""",
     rule="""Pass: skill is {pass}. Fail: the score is worse than the constant forecast, with p under {fail_alpha:g}
     and at least {few_events:g} {events}.""",
     thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01, "few_events": 100},
@@ -41,11 +45,18 @@ def brier(case: Case) -> Result:
     parts = decompose_brier(scored, sample.tally.runs, sample.n)
     p_value = worse_than_constant_p(scored, sample.effects.level)
     threshold = f"{case.limits['pass']:%}"
+    skill = scored.skill
+    summary = _summary(scored, parts)
+    moved = sample[moved_scores]
+    if skill not in case.limits["pass"] and moved and moved.uncertainty:
+        values["skill_given_years"] = 1 - calibration.brier_score(moved.forecasts, sample.n) / moved.uncertainty
+        skill = max(skill, values["skill_given_years"])
+        summary += f" {moved_note(case)} The skill is then {percent(values['skill_given_years'])}."
     return Result(
-        _status(case, scored.skill, p_value),
-        _summary(scored, parts),
-        brief=f"Brier skill is {percent(scored.skill)}",
-        figure=Figure(label="Brier skill", value=scored.skill, style="percent", threshold=threshold, headline=True),
+        _status(case, skill, p_value),
+        summary,
+        brief=f"Brier skill is {percent(skill)}",
+        figure=Figure(label="Brier skill", value=skill, style="percent", threshold=threshold, headline=True),
         values={
             **values,
             "skill": scored.skill,

@@ -1,13 +1,17 @@
 """Whether the probabilities are spread too widely or too narrowly."""
 
 import math
+from contextlib import suppress
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.level import BY_CONSTRUCTION
+from validator.checks.shared.cycle import moved_note
+from validator.checks.shared.level import BY_CONSTRUCTION, too_few_to_tell
+from validator.errors import Undefined
 from validator.results import Figure, Status
 from validator.stats.calibration import recalibration
 from validator.stats.discrimination import Difference
+from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval
 
@@ -17,10 +21,12 @@ from validator.text import capital, decimal, interval
     "Calibration slope",
     area="calibration",
     order=3,
-    summaries=[score_tally],
+    summaries=[score_tally, moved_scores],
     method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope
     fitted together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly.
-    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing.""",
+    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing. A good or
+    bad year tilts the slope, so with an asset correlation one outside the band is fitted again, given each year's
+    likeliest factor, and the slope nearer to 1 decides.""",
     rule="Pass: the slope is {pass} or, unless the policy is strict, its 95% interval holds 1. Never fails alone.",
     thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}, "allow_chance": True},
     strict={"allow_chance": False},
@@ -28,17 +34,25 @@ from validator.text import capital, decimal, interval
 )
 def calibration_slope(case: Case) -> Result:
     tally = case.sample.tally
-    line = recalibration(tally.forecasts, sampling=tally.events.squares is not None)
+    sampling = tally.events.squares is not None
+    line = independent = recalibration(tally.forecasts, sampling)
+    moved = case.sample[moved_scores]
+    if moved and line.slope not in case.limits["pass"]:
+        with suppress(Undefined):  # few events may be separated from the rest once they are moved
+            line = min(line, recalibration(moved.forecasts, sampling), key=lambda fitted: abs(fitted.slope - 1))
+    cycle = "" if line is independent else f"{moved_note(case)} Without that, it is {decimal(independent.slope, 2)}."
     slope = Difference(line.slope, line.slope_variance * case.sample.effects.slope)
     standard_error = math.sqrt(slope.variance)
     low, high = slope.interval
     excused = case.limits["allow_chance"] and low <= 1 <= high
     status = case.judge(line.slope in case.limits["pass"] or excused)
+    if status == "pass" and too_few_to_tell(case):
+        status = "not_assessed"
     action = "Recalibrate the slope as well as the level, and check for over-fitting."
     return Result(
         "info" if case.own_fit else status,
         _summary(case, slope, line.intercept, status),
-        notes=[BY_CONSTRUCTION if case.own_fit else ""],
+        notes=[BY_CONSTRUCTION if case.own_fit else cycle],
         brief="" if case.own_fit else f"the calibration slope is {decimal(line.slope, 2)}",
         figure=_figure(case, line.slope),
         values={"slope": line.slope, "intercept": line.intercept, "se": standard_error, "low": low, "high": high},
@@ -58,6 +72,8 @@ def _summary(case: Case, slope: Difference, intercept: float, status: Status) ->
         f"The calibration slope is {decimal(slope.value, 2)}{interval(low, high, 2)}, "
         f"with an intercept of {decimal(intercept, 2)}."
     )
+    if status == "not_assessed":
+        return f"{summary} With so few {case.words.events} it is inconclusive."
     if status != "pass":
         return f"{summary} {_spread(case, slope.value)}."
     if slope.value not in band:

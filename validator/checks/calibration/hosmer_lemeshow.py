@@ -6,13 +6,15 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
-from validator.checks.shared.level import against_expected, need_probability, probability_axis
+from validator.checks.shared.cycle import moved_note
+from validator.checks.shared.level import against_expected, need_probability, probability_axis, too_few_to_tell
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
 from validator.stats.goodness import merge_sparse, tolerance_p
 from validator.stats.reliability import HosmerLemeshow
+from validator.summaries.cycle import moved_scores
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
@@ -30,13 +32,16 @@ REGROUPED = (
     "Hosmer-Lemeshow test",
     area="calibration",
     order=2,
-    summaries=[score_tally, score_cuts],
+    summaries=[score_tally, score_cuts, moved_scores],
     method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated
     cuts merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two
     degrees of freedom fewer than there are groups on the rows that the model was built on, and as many as groups
     elsewhere. As any small miss is significant in a large sample, a tolerance test decides between warn and fail:
     sparse groups are merged until each expects five {events}, and the statistic is referred to the non-central
-    chi-square that a uniform relative error of the tolerance would give.""",
+    chi-square that a uniform relative error of the tolerance would give. With an asset correlation, a miss is
+    tested again on the {events} expected given each year's likeliest factor, and the better fit decides. The level
+    is then left to the test
+    of observed against expected.""",
     rule="""Pass: p {pass}. Fail: the miss is also larger than a {tolerance:.0%} error would cause, with p under
     {fail_alpha:g}. Otherwise it warns.""",
     thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
@@ -45,7 +50,17 @@ def hosmer_lemeshow(case: Case) -> Result:
     need_probability(case)
     limits = case.limits
     groups, shown_groups = _groups(case.sample)
-    test = HosmerLemeshow(groups, fitted=case.sample.development)
+    regrouped = shown_groups is not groups
+    test = independent = HosmerLemeshow(groups, fitted=case.sample.development)
+    moved = case.sample[moved_scores]
+    if (
+        moved
+        and test.p_value not in limits["pass"]
+        and HosmerLemeshow(moved.applied(groups), test.fitted).statistic < test.statistic
+    ):
+        groups, shown_groups = moved.applied(groups), moved.applied(shown_groups)
+        test = HosmerLemeshow(groups, test.fitted)
+    cycle = "" if test is independent else f"{moved_note(case)} Without that, {p_is(independent.p_value)}."
     shown = HosmerLemeshow(shown_groups, fitted=case.sample.development)
     if test.df < 1:
         raise Undefined(f"ties leave {plural(len(groups), 'group')}, and a development sample needs three")
@@ -66,10 +81,11 @@ def hosmer_lemeshow(case: Case) -> Result:
             "p_value_fitted": HosmerLemeshow(groups, fitted=True).p_value,
             "p_value_external": HosmerLemeshow(groups, fitted=False).p_value,
             "tolerance_p": beyond_tolerance_p,
+            **({"p_value_independent": independent.p_value} if moved else {}),
         },
-        notes=[_freedom_note(test), _ties_note(case.sample, groups), _sparse_note(test)],
-        tables=[_table(case, shown, regrouped=shown_groups is not groups)],
-        charts=[_chart(case, shown_groups)],
+        notes=[cycle, _freedom_note(test), _ties_note(case.sample, groups), _sparse_note(test)],
+        tables=[_table(case, shown, regrouped, moved=bool(cycle))],
+        charts=[_chart(case, shown_groups, moved=bool(cycle))],
         concerns=[_concern(case, test)],
     )
 
@@ -89,7 +105,9 @@ def _groups(sample: SampleSummaries) -> tuple[Bands, Bands]:
 
 
 def _status(case: Case, test: HosmerLemeshow, large_miss: bool) -> Status:
-    status = case.judge(test.p_value in case.limits["pass"], large_miss)
+    status = case.judge(test.p_value in case.limits["pass"], large_miss and not too_few_to_tell(case))
+    if status == "pass" and too_few_to_tell(case):
+        return "not_assessed"
     if status != "pass" and case.config.conservative and _errs_on_the_safe_side(case, test.groups):
         return "warn"
     return status
@@ -109,6 +127,8 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
     opening = f"The Hosmer-Lemeshow statistic is {decimal(test.statistic, 2)} on {freedom}, {p_is(test.p_value)}"
     if status == "pass":
         return f"{opening}: the test finds no evidence of miscalibration."
+    if status == "not_assessed":
+        return f"{opening}. With so few {case.words.events} the test is inconclusive."
     worst = int(shown.terms.argmax())
     counts = against_expected(case, shown.groups[[worst]])
     exceed = "exceed" if large_miss else "are not shown to exceed"
@@ -121,6 +141,8 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
 def _finding(case: Case, status: Status, large_miss: bool) -> str:
     if status == "pass":
         return "no miscalibration is found by band"
+    if status == "not_assessed":
+        return f"there are too few {case.words.events} to test by band"
     if status == "fail" and large_miss:
         return f"the {case.words.probability} is badly calibrated"
     return f"the {case.words.probability} appears off in some bands"
@@ -166,7 +188,11 @@ def _concern(case: Case, test: HosmerLemeshow) -> Concern:
     return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
 
 
-def _table(case: Case, test: HosmerLemeshow, regrouped: bool) -> Listing:
+def _mean_label(case: Case, moved: bool) -> str:
+    return f"{case.words.probability} given the year" if moved else f"Mean {case.words.probability}"
+
+
+def _table(case: Case, test: HosmerLemeshow, regrouped: bool, moved: bool) -> Listing:
     words = case.words
     groups = test.groups
     return table(
@@ -174,7 +200,7 @@ def _table(case: Case, test: HosmerLemeshow, regrouped: bool) -> Listing:
         "Hosmer-Lemeshow groups, safest first",
         column("group", "Group", range(1, len(groups) + 1)),
         column("n", "Count", groups.n, "count"),
-        column("mean_pd", f"Mean {words.probability}", groups.mean_probability, "percent"),
+        column("mean_pd", _mean_label(case, moved), groups.mean_probability, "percent"),
         column("rate", "Rate", groups.rate, "percent"),
         column("observed", capital(words.events), groups.events, "count"),
         column("expected", "Expected", groups.expected, "decimal1"),
@@ -185,14 +211,14 @@ def _table(case: Case, test: HosmerLemeshow, regrouped: bool) -> Listing:
     )
 
 
-def _chart(case: Case, groups: Bands) -> Chart:
+def _chart(case: Case, groups: Bands, moved: bool) -> Chart:
     low, high = groups.rate_interval()
     means = groups.mean_probability
     ends = [means.min(), means.max()]
     return Chart(
         name="calibration",
         title="Calibration by group, with 95% intervals",
-        x=probability_axis(f"Mean {case.words.probability}", means),
+        x=probability_axis(_mean_label(case, moved), means),
         y=probability_axis(f"Observed {case.words.event} rate", means),
         series=[
             series(means, groups.rate, low, high, kind="points"),

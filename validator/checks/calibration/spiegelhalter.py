@@ -16,7 +16,7 @@ from validator.text import decimal, p_is
     summaries=[score_tally],
     method="""Compares the Brier score with the one expected if every {probability} were right, row by row and without
     grouping. The test is two-sided. With small probabilities it nearly repeats the test of observed against expected,
-    and opposite errors cancel, so it carries no verdict.""",
+    and opposite errors cancel, so it carries no verdict. It assumes independence, whatever the asset correlation.""",
 )
 def spiegelhalter(case: Case) -> Result:
     sample = case.sample

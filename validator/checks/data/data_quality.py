@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.no_events import no_events_concern
 from validator.checks.tables import Listing, column, table
 from validator.results import Figure
 from validator.summaries.evidence import SampleSummaries
+from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded
 from validator.text import capital, count, listing, percent, plural
 
@@ -18,12 +20,13 @@ INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's 
     "Data quality",
     area="data",
     order=1,
-    summaries=[],
+    summaries=[score_tally],
     method="""Every row read is either used or excluded for one stated reason. A missing outcome is never taken as a
     {non_event}. Rows with an indeterminate outcome or a weight of zero are excluded by intent and do not count as
     unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
     rule="""Pass: the unusable share is {pass:%}, with at least {least_events:g} {events} and as many {non_events}.
-    Fail: it is not {warn:%}, or there is one class only.""",
+    Fail: it is not {warn:%}, or there is one class only. No {events} only warns where fewer than
+    {least_events:g} were expected, or chance can explain it.""",
     thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}, "least_events": 20},
 )
 def data_quality(case: Case) -> Result:
@@ -111,6 +114,8 @@ def _unusable_concern(case: Case, unusable: float) -> Concern:
 def _thin_concern(case: Case, rarer_class: float) -> Concern:
     least = case.limits["least_events"]
     action = f"Widen the period or pool portfolios to reach {least:g} of each class, and check the target."
+    if not case.sample.events and (concern := no_events_concern(case, least)):
+        return concern
     if not rarer_class:
         return Concern(Cause.UNUSABLE, "The sample holds one class only", action, status="fail")
     title = "The sample is too small to support firm conclusions"

@@ -6,12 +6,15 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.cycle import sample_shocks
 from validator.results import Figure
 from validator.stats.sentinels import sentinels
 from validator.summaries.disclosure.cuts import certainty_cuts, score_cuts
 from validator.summaries.disclosure.rules import rounded_outward
 from validator.summaries.scores import score_tally
 from validator.text import count, listing, number, percent, plural
+
+RAREST_YEAR = 1e-4
 
 
 @check(
@@ -58,12 +61,19 @@ def _concerns(case: Case, distinct: int) -> Iterator[Concern]:
         yield from _confused_units(case)
     if not case.config.score:  # a fitted model's scores can be none of the other mistakes
         return
-    if distinct <= 2:
+    if distinct <= 2 and not _are_grades(case):
         yield _predicted_classes(distinct)
     elif scale.is_share:
         yield from _certainties(case)
     else:
         yield from _codes(case)
+
+
+def _are_grades(case: Case) -> bool:
+    """Whether the score's few values are those of grades or pools. Predicted classes are 0 and 1 even then."""
+    tally = case.sample.tally
+    is_rated = case.config.grade or case.config.is_table_of_counts
+    return bool(is_rated) and not np.isin(np.abs(tally.pooled.values[[0, -1]]), (0, 1)).all()
 
 
 def _confused_units(case: Case) -> Iterator[Concern]:
@@ -72,8 +82,8 @@ def _confused_units(case: Case) -> Iterator[Concern]:
     observed = sample.events
     expected = sample.whole.expected.item()
     far_too_many = observed > factor * expected and min(sample.effective_classes) >= 5
-    far_too_few = expected > factor * (observed + 1)
-    if far_too_many or far_too_few:
+    far_too_few = observed > 0 and expected > factor * (observed + 1)  # none at all is a fault of the outcome
+    if (far_too_many or far_too_few) and not _within_the_cycle(case):
         kind = sample.tally.scale.score.kind
         yield Concern(
             Cause.UNITS,
@@ -82,6 +92,13 @@ def _confused_units(case: Case) -> Iterator[Concern]:
             evidence=f"There are {case.events(observed)} against {count(expected)} expected from a {kind} score.",
             status="fail",
         )
+
+
+def _within_the_cycle(case: Case) -> bool:
+    """Whether a very good or bad year could explain the gap, which the test of the level is then left to judge."""
+    whole = case.sample.whole
+    correlation = sample_shocks(case).as_one_draw(whole.mean_probability)
+    return bool(correlation.any() and np.min(whole.level_tests(correlation)) > RAREST_YEAR)
 
 
 def _predicted_classes(distinct: int) -> Concern:

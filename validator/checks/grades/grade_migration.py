@@ -7,16 +7,18 @@ import numpy as np
 
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Result, check
-from validator.checks.tables import Listing, column, plain, table
+from validator.checks.tables import Listing, column, plain, series, table
 from validator.errors import Undefined
-from validator.results import Figure
-from validator.stats.basics import normal_above, ratio
+from validator.results import Axis, Chart, Figure
+from validator.stats.basics import Floats, normal_above, ratio
 from validator.stats.breakdowns import MigrationShares, migration_shares
 from validator.stats.grades import bandwidths, migration_z
-from validator.summaries.migration import Migration, grade_moves
-from validator.text import count, percent, plural, styled
+from validator.summaries.migration import DEFAULT, EXIT, Migration, grade_moves
+from validator.text import capital, count, percent, plural, styled
 
-WIDEST = 12  # grades that fit across a page
+WIDEST = 12  # grades that fit across a page as a table
+MOST_DRAWN = 30  # and as a heat map
+WITHHELD = "A dash withholds a small cell, or one that would give it away."
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class _CellTest:
     method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those
     who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
     diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the
-    diagonal. Those with no present grade stay in their row's total; those with no previous grade on the scale are
+    diagonal. Those with no present grade stay in their row's total, in columns for {events} and exits where known;
+    those with no previous grade on the scale are
     left out.""",
 )
 def grade_migration(case: Case) -> Result:
@@ -58,7 +61,7 @@ def grade_migration(case: Case) -> Result:
     shown = [test for test in tests if test.shown and test.previous in nameable and test.present in nameable]
     return Result(
         "info",
-        " ".join([_shares_sentence(moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
+        " ".join([_shares_sentence(case, moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
         figure=Figure(label="Grade unchanged", value=shares.unchanged, style="percent"),
         values={
             "unchanged": shares.unchanged,
@@ -67,14 +70,15 @@ def grade_migration(case: Case) -> Result:
             "upper_bandwidth": upper,
             "lower_bandwidth": lower,
         },
-        tables=[_migration_table(moves, nameable), _test_table(shown)],
+        tables=[_migration_table(case, moves, nameable), _test_table(shown)],
+        charts=[_heat_map(case, moves, nameable)] if 0 < len(nameable) <= MOST_DRAWN else [],
     )
 
 
 def _cell_tests(case: Case, moves: Migration) -> list[_CellTest]:
     inflation = moves.squared_weights / moves.totals.sum() * case.sample.effects.size
     z = migration_z(moves.matrix / inflation, moves.totals / inflation)
-    hidden = moves.withheld[:, :-1]
+    hidden = moves.withheld[:, : len(moves.grades)]
     beside_hidden = np.zeros_like(hidden)  # a z is made of the cell and its neighbour nearer the diagonal
     beside_hidden[:, 1:] |= np.triu(hidden, 0)[:, :-1]
     beside_hidden[:, :-1] |= np.tril(hidden, 0)[:, 1:]
@@ -90,9 +94,14 @@ def _cell_tests(case: Case, moves: Migration) -> list[_CellTest]:
     ]
 
 
-def _shares_sentence(moves: Migration, shares: MigrationShares) -> str:
+def _shares_sentence(case: Case, moves: Migration, shares: MigrationShares) -> str:
+    total = moves.totals.sum()
     moved = f"{percent(shares.riskier)} moved to a riskier grade and {percent(shares.safer)} to a safer one"
-    return f"Of {count(moves.totals.sum())} with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
+    sentence = f"Of {count(total)} with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
+    if DEFAULT not in moves.beyond:
+        return sentence
+    gone = dict(zip(moves.beyond, moves.counts[:, len(moves.grades) :].sum(axis=0) / total, strict=True))
+    return f"{sentence} Another {percent(gone[DEFAULT])} were {case.words.events}, and {percent(gone[EXIT])} left."
 
 
 def _bandwidth_sentence(upper: float, lower: float) -> str:
@@ -107,22 +116,48 @@ def _tests_sentence(tests: Sequence[_CellTest]) -> str:
     return f"In {cases} is a longer move significantly commoner than a shorter one."
 
 
-def _migration_table(moves: Migration, nameable: Sequence[str]) -> Listing:
+def _destinations(case: Case, moves: Migration, nameable: Sequence[str]) -> dict[str, tuple[str, Floats]]:
+    """The columns that are shown, by name: each one's title, and its share of every row. NaN is withheld or empty."""
     shares = np.where(moves.withheld, np.nan, ratio(moves.counts, moves.totals[:, None]))
-    destinations = [
-        column(f"to {grade}", grade, shares[:, place], "percent")
-        for place, grade in enumerate([*moves.grades, MISSING])
-        if grade in nameable or (grade == MISSING and moves.counts[:, place].any())
-    ]
+    titles = {DEFAULT: capital(case.words.event), EXIT: "Exit", MISSING: "No grade"}
+    return {
+        name: (titles.get(name, name), shares[:, place])
+        for place, name in enumerate([*moves.grades, *moves.beyond])
+        if name in (*nameable, DEFAULT, EXIT) or (name == MISSING and moves.counts[:, place].any())
+    }
+
+
+def _migration_table(case: Case, moves: Migration, nameable: Sequence[str]) -> Listing:
+    destinations = _destinations(case, moves, nameable)
     return table(
         "migration",
         "Migration from the previous grade, by row, to the present one",
         column("previous", "From", moves.grades),
         column("n", "Count", np.where(moves.totals_withheld, np.nan, moves.totals), "count"),
-        *destinations,
+        *(column(f"to {name}", title, shares, "percent") for name, (title, shares) in destinations.items()),
         order=[place for place, grade in enumerate(moves.grades) if grade in nameable],
         most_rows=WIDEST if len(moves.grades) <= WIDEST else 0,
-        note="A dash withholds a small cell, or one that would give it away." if moves.withheld.any() else "",
+        note=WITHHELD if moves.withheld.any() else "",
+        appendix=True,
+    )
+
+
+def _heat_map(case: Case, moves: Migration, nameable: Sequence[str]) -> Chart:
+    titles, by_column = zip(*_destinations(case, moves, nameable).values(), strict=True)
+    rows = [place for place, grade in enumerate(moves.grades) if grade in nameable]
+    shares = np.transpose(by_column)[rows]
+    down, across = np.nonzero((shares != 0) & (moves.totals[rows, None] > 0))
+    drawn = [None if np.isnan(share) else share for share in shares[down, across].round(6)]
+    return Chart(
+        name="migration",
+        title="Migration between grades, in per cent of each row",
+        x=Axis(label="To"),
+        y=Axis(label="From"),
+        categories=list(titles),
+        rows=[moves.grades[place] for place in rows],
+        series=[series(across, down, kind="cells", shares=drawn)],
+        wide=True,
+        note=WITHHELD if moves.withheld.any() else "",
     )
 
 

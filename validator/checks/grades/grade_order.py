@@ -1,13 +1,20 @@
 """Whether the event rate falls from each grade to the next safer one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from validator.checks.base import Case, Result, check
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.level import broken, worst
 from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
 from validator.checks.shared.rating import grades_of
 from validator.errors import Undefined
-from validator.results import Figure
+from validator.results import Figure, Subject
+from validator.stats.bands import Bands
 from validator.summaries.breakdowns import grade_groups
+from validator.summaries.scores import score_tally
+from validator.text import listing, percent
 
 
 @check(
@@ -16,27 +23,61 @@ from validator.summaries.breakdowns import grade_groups
     area="grades",
     order=2,
     needs=["grade"],
-    summaries=[grade_groups],
+    summaries=[score_tally, grade_groups],
     method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are
     tested as deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their
     mean score.""",
-    rule=ORDER_RULE,
+    rule=ORDER_RULE + " It also warns where a grade has a lower mean {probability} than the safer one before it.",
     thresholds=ORDER,
     strict={"any_inversion": True},
 )
 def grade_order(case: Case) -> Result:
     grades = grades_of(case)
-    case.sample.need_both_classes()
     occupied = np.flatnonzero(grades.bands.n)[::-1]  # riskiest first
     if len(occupied) < 2:
         raise Undefined("fewer than two grades are occupied")
     names = [grades.levels[row] for row in occupied]
-    ordering = order(case, grades.bands[occupied], names, "grade")
+    bands = grades.bands[occupied]
+    falling = _falling_scale(case, bands, names)
+    if not falling:
+        case.sample.need_both_classes()
+    ordering = order(case, bands, names, "grade")
+    concerns = [ordering.concern] if broken(ordering.status) else []
+    status, summary, brief = ordering.status, ordering.summary, ordering.brief
+    if falling:
+        concerns.append(falling)
+        status = worst([status, case.judge(passed=False)])
+        summary = f"{falling.evidence} {summary}"
+        brief = f"the {case.words.probability} does not rise along the scale"
     return Result(
-        ordering.status,
-        ordering.summary,
-        brief=ordering.brief,
+        status,
+        summary,
+        brief=brief,
         figure=Figure(label="Significant inversions", value=ordering.significant, style="count", threshold="0"),
         values={"inversions": ordering.inversions, "significant": ordering.significant},
-        concerns=[ordering.concern],
+        concerns=concerns,
+    )
+
+
+def _falling_scale(case: Case, bands: Bands, names: Sequence[str]) -> Concern | None:
+    """The bands are given riskiest first."""
+    if not case.sample.tally.scale.has_probability:
+        return None
+    means = bands.mean_probability
+    falls = np.flatnonzero(means[:-1] < means[1:] * (1 - 1e-9))[::-1]
+    if not len(falls):
+        return None
+
+    def mean_in(row: int) -> str:
+        return f"{percent(means[row])} in grade {names[row]}"
+
+    probability = case.words.probability
+    steps = listing((f"from {mean_in(row + 1)} to {mean_in(row)}" for row in falls), 3)
+    return Concern(
+        Cause.SCALE,
+        f"The {probability} falls from one grade to the next riskier one",
+        f"Check that grade.order has the safest first. If so, merge these grades or reset their {probability}.",
+        evidence=f"The mean {probability} falls {steps}.",
+        status=case.judge(passed=False),
+        subjects=[Subject(kind="grade", name=names[row]) for row in falls],
     )

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from validator.batches.groupings import GRADE
 from validator.checks.base import Case, NotNeeded, Result, check
+from validator.checks.shared.cycle import correlation_in_words, correlation_of, loadings_of
 from validator.checks.shared.rating import grades_of
 from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.stats import grades as measures
 from validator.stats.basics import Floats
+from validator.stats.cycle import Shocks, sensitivity
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
@@ -22,8 +26,9 @@ from validator.text import capital, percent
     scope="deciding",
     summaries=[score_tally, grade_groups],
     method="""Pluto and Tasche's most prudent estimate pools each grade with all riskier ones, and takes the highest
-    {probability} that the pooled {events} allow at the stated confidence, assuming independence. It is a cautious
-    estimate, not a test: a {probability} under the bound is not thereby wrong. Where {events} are many, the pooled
+    {probability} that the pooled {events} allow at the stated confidence. Any asset correlation is allowed for,
+    with each year a draw of its own. It is a cautious estimate,
+    not a test: a {probability} under the bound is not thereby wrong. Where {events} are many, the pooled
     bound says nothing about a safe grade, and the back-test serves instead.""",
     rule="No verdict. Shown at {confidence:.0%} confidence for a sample with fewer than {few_events:g} {events}.",
     thresholds={"confidence": 0.9, "few_events": 100},
@@ -31,25 +36,39 @@ from validator.text import capital, percent
 def pluto_tasche(case: Case) -> Result:
     grades = grades_of(case)
     whole = grades.bands.joined()
+    if not whole.n[0]:
+        raise Undefined("no row has a grade")
     few_events = case.limits["few_events"]
     if whole.effective_events[0] >= few_events:
         raise NotNeeded(f"there are {few_events:g} {case.words.events} or more, enough for a back-test")
     confidence = case.limits["confidence"]
     inflation = whole.inflation(whole.rate)
-    bounds = measures.pluto_tasche(grades.bands.events / inflation, grades.bands.n / inflation, confidence)
-    power = f"With only {case.events(whole.events[0])}, a back-test has little power."
+    shocks = _pooled_shocks(case, grades) if correlation_of(case) else None
+    bounds = measures.pluto_tasche(grades.bands.events / inflation, grades.bands.n / inflation, confidence, shocks)
+    events = f"only {case.events(whole.events[0])}" if whole.events[0] else f"no {case.words.events}"
+    power = f"With {events}, a back-test has little power."
     return Result(
         "info",
         f"{power} {_bounds_sentence(case, grades, bounds)}",
         values={"confidence": confidence},
+        notes=[f"The bounds allow for {correlation_in_words(case)}." if shocks else ""],
+        appendix=whole.effective_events[0] >= case.limits_of("data_quality")["least_events"],
         tables=[_table(case, grades, bounds)],
     )
 
 
+def _pooled_shocks(case: Case, grades: Groups) -> Shocks:
+    """A pool is taken to have one probability, so each grade counts by its rows and not by its own probability."""
+    bands = grades.bands
+    p = bands.mean_probability if case.sample.tally.scale.has_probability else np.full(len(bands), 0.5)
+    loadings = np.nan_to_num(loadings_of(case, GRADE, grades.levels) / sensitivity(p)[:, None])
+    return Shocks.of(measures.with_all_riskier(loadings), measures.with_all_riskier(bands.n))
+
+
 def _bounds_sentence(case: Case, grades: Groups, bounds: Floats) -> str:
     confidence = case.limits["confidence"]
-    safest = f"{percent(bounds[0])} in grade {grades.levels[0]}"
-    riskiest = f"{percent(bounds[-1])} in grade {grades.levels[-1]}"
+    occupied = np.flatnonzero(grades.bands.n)
+    safest, riskiest = (f"{percent(bounds[row])} in grade {grades.levels[row]}" for row in occupied[[0, -1]])
     return f"At {confidence:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}."
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.groupings import PERIOD
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.cycle import correlation_of, loadings_of
 from validator.checks.shared.dated import dated
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
@@ -38,7 +40,7 @@ class _LatestRun:
     method="""Accounts that have not had their full outcome window look safer than they are. Each run of latest
     periods, up to half of them, is compared with the earlier ones on observed over expected {events}, or on the rate
     where there is no {probability}, with Bonferroni's adjustment. The clearest shortfall is reported. It may also be
-    a real improvement.""",
+    a real improvement. With an asset correlation, a good year is allowed for.""",
     rule=(
         "Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}. "
         "Never fails."
@@ -73,12 +75,15 @@ def maturity(case: Case) -> Result:
 def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     """The latest period, the latest two, and so on up to half of them."""
     bands = periods.bands
+    loadings = None
     if not case.sample.tally.scale.has_probability:
         bands = bands.expecting(float(bands.total().rate))
+    elif correlation_of(case):
+        loadings = loadings_of(case, PERIOD, periods.levels)
     runs = []
     for length in range(1, len(bands) // 2 + 1):
         latest = np.arange(len(bands)) >= len(bands) - length
-        gap, z = gap_against_rest(bands, latest)
+        gap, z = gap_against_rest(bands, latest, loadings)
         runs.append(_LatestRun(length, gap, z))
     return runs
 

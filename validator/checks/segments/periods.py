@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validator.batches.groupings import PERIOD
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
@@ -14,6 +15,7 @@ from validator.checks.shared.breakdown import (
     breakdown,
     development_auc,
 )
+from validator.checks.shared.cycle import group_shocks
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import against_expected, broken, direction, worst
 from validator.checks.tables import Listing, column, series, table
@@ -40,7 +42,7 @@ SHOWN = 24
     strict=STRICT_BREAKDOWN,
 )
 def periods(case: Case) -> Result:
-    judged = breakdown(case, periods_of(case))
+    judged = breakdown(case, periods_of(case), group_shocks(case, PERIOD, periods_of(case)), dated=True)
     return judged.result(
         "period",
         judged.groups.levels,

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from validator.batches.groupings import Grouping
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.breakdown import BREAKDOWN, BREAKDOWN_RULE, STRICT_BREAKDOWN, Breakdown, breakdown
+from validator.checks.shared.cycle import group_shocks
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import broken, worst
 from validator.checks.tables import Listing, column, table
@@ -76,7 +78,9 @@ def segment_grid(case: Case) -> Result:
         raise Undefined(f"no cell of segment and period has {LEAST_ROWS} rows")
     every_cell = [_GridCell(segment, period) for segment in grid.segments for period in grid.periods]
     cells = [every_cell[place] for place in filled]
-    judged = breakdown(case, grid.cells.select([grid.cells.levels[place] for place in filled]))
+    their_segments = case.sample.segments[grid.column].select([cell.segment for cell in cells])
+    shocks = group_shocks(case, Grouping("segment", grid.column), their_segments)
+    judged = breakdown(case, grid.cells.select([grid.cells.levels[place] for place in filled]), shocks, dated=True)
     shown = judged.only_warning()
     return shown.result(
         "cell",
@@ -133,6 +137,6 @@ def _margin_is_off(case: Case, grid: Grid, cell: _GridCell, test: _CellTest) -> 
     """Whether the cell's whole segment or whole period misses the same test."""
     margins = [
         breakdown(replace(case, check="segments"), case.sample.segments[grid.column].select([cell.segment])),
-        breakdown(replace(case, check="periods"), periods_of(case).select([cell.period])),
+        breakdown(replace(case, check="periods"), periods_of(case).select([cell.period]), dated=True),
     ]
     return any(broken(status) for margin in margins for status in test.statuses(margin))

@@ -16,10 +16,12 @@ from validator.checks.shared.breakdown import (
     breakdown,
     development_auc,
 )
+from validator.checks.shared.cycle import group_shocks
 from validator.checks.shared.level import direction, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Guide, Subject
+from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, named, plural
@@ -46,7 +48,8 @@ MOST_TRACED = 40  # segments with one kind of fault that are each compared with 
 )
 def segments(case: Case) -> Result:
     by_column = case.sample.segments
-    judged = breakdown(case, Groups.chain(list(by_column.values())))
+    shocks = [group_shocks(case, Grouping("segment", name), groups) for name, groups in by_column.items()]
+    judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(shocks))
     subjects = [
         Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
     ]

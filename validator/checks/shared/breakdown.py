@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from validator.checks.base import Case, Result
+from validator.checks.shared.cycle import cycle_note
 from validator.checks.shared.level import (
     LEVEL,
     LEVEL_RULE,
@@ -18,6 +19,7 @@ from validator.checks.shared.level import (
     broken,
     direction,
     levels,
+    period_levels,
     worst,
 )
 from validator.checks.shared.ranking import rounding_note
@@ -27,6 +29,7 @@ from validator.results import Figure, Series, Status
 from validator.stats.bands import gap_against_rest
 from validator.stats.basics import holm, normal_above, ratio, two_sided
 from validator.stats.breakdowns import MeanAuc, mean_auc
+from validator.stats.cycle import Shocks
 from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval, listing, plural, sentence
@@ -176,13 +179,18 @@ class Breakdown:
             brief=brief,
             figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
             values={f"{noun}s": len(names), "off": len(off)},
-            notes=[rounding_note(self.groups.bits, bound), *more_notes],
+            notes=[rounding_note(self.groups.bits, bound), self._cycle_note(), *more_notes],
             **parts,
         )
 
+    def _cycle_note(self) -> str:
+        if "info" in self.level.statuses:
+            return f"Through the cycle, one period's {self.case.words.events} are not judged: the status is its AUC's."
+        return cycle_note(self.case) if self.case.sample.tally.scale.has_probability else ""
+
     @property
     def _judged(self) -> int:
-        return sum(status != "not_assessed" for status in self.statuses)
+        return sum(status not in ("not_assessed", "info") for status in self.statuses)
 
     def _all_clear(self, noun: str) -> str:
         if not self._judged:
@@ -246,10 +254,12 @@ class Breakdown:
         return levels(self.case, self.groups.bands[rest].joined()).statuses == ["pass"]
 
 
-def breakdown(case: Case, groups: Groups) -> Breakdown:
+def breakdown(case: Case, groups: Groups, shocks: Shocks | None = None, dated: bool = False) -> Breakdown:
+    """`dated` groups each lie within one year."""
     ranking, short = _judge_ranking(case, groups)
     if case.sample.tally.scale.has_probability:
-        return Breakdown(case, groups, ranking, short, levels(case, groups.bands))
+        judge_level = period_levels if dated else levels
+        return Breakdown(case, groups, ranking, short, judge_level(case, groups.bands, shocks))
     blank = np.full(len(ranking), np.nan)
     return Breakdown(case, groups, ranking, short, Levels(blank, blank, blank, ["not_assessed"] * len(ranking)))
 

@@ -1,18 +1,20 @@
 """The rule for observed against expected events, shared by the whole sample, grades, segments and periods."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.batches.scale import NO_PROBABILITY
 from validator.checks.base import Case
+from validator.checks.shared.cycle import sample_shocks, years_spanned
 from validator.errors import Undefined
 from validator.results import Axis, Status
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats
-from validator.stats.reliability import observed_over_expected_interval, two_sided_level_p
-from validator.text import change, count
+from validator.stats.basics import Floats, ratio
+from validator.stats.cycle import Shocks
+from validator.stats.reliability import probability_interval, two_sided_level_p
+from validator.text import change, count, percent
 
 LEVEL = {
     "alpha": 0.05,
@@ -24,8 +26,8 @@ LEVEL = {
 }
 LEVEL_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
 {fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
-interval must be that far out. An overstated {probability} only warns where the config calls it conservative. The
-asset correlation is {correlation:g}."""
+interval must be that far out. An overstated {probability} only warns where the config calls it conservative. Any
+asset correlation is allowed for, with each year a draw of its own. Through the cycle, one year alone cannot fail."""
 BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
 RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
 
@@ -51,11 +53,13 @@ class Levels:
     statuses: list[Status]
 
 
-def levels(case: Case, bands: Bands) -> Levels:
-    """Each band judged by LEVEL_RULE."""
+def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
+    """Each band judged by LEVEL_RULE. Without their own `shocks`, the bands meet the cycle as the whole sample does."""
     limits = case.limits
-    p_values = two_sided_level_p(bands, limits["correlation"])
-    low, high = observed_over_expected_interval(bands)
+    shocks = shocks or sample_shocks(case)
+    correlation = shocks.as_one_draw(bands.mean_probability)
+    p_values = two_sided_level_p(bands, correlation)
+    low, high = (ratio(limit, bands.mean_probability) for limit in probability_interval(bands, correlation))
     miss = np.abs(bands.gap) + 1e-12  # so that a miss of exactly the tolerance counts
     far = limits["fail_tolerance"]
     off = (p_values < limits["alpha"]) & (miss >= limits["tolerance"])
@@ -63,16 +67,33 @@ def levels(case: Case, bands: Bands) -> Levels:
     effective_events = np.maximum(bands.events, bands.expected) / bands.inflation(np.zeros(len(bands)))
     may_be_near = (low < 1 + far) & (high > 1 - far)
     in_doubt = (effective_events < limits["few_events"]) & may_be_near
-    overstated = bands.gap < 0
+    intended = (bands.gap < 0) & case.config.conservative
+    only_warns = intended | (case.config.calibration.through_the_cycle and years_spanned(case) < 2)
 
     def status_of(band: int) -> Status:
         if np.isnan(p_values[band]):
             return "not_assessed"
-        if off[band] and overstated[band] and case.config.conservative:
+        if off[band] and only_warns[band]:
             return "warn"
         return case.judge(not off[band], far_off[band] and not in_doubt[band])
 
     return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
+
+
+def period_levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
+    """For bands that each lie within one year. Through the cycle, they are shown and not judged."""
+    tests = levels(case, bands, (shocks or sample_shocks(case)).in_one_year())
+    if not case.config.calibration.through_the_cycle:
+        return tests
+    return replace(tests, statuses=[status if status == "not_assessed" else "info" for status in tests.statuses])
+
+
+def too_few_to_tell(case: Case) -> bool:
+    """Whether the sample has and expects so few events that finding no miss says nothing."""
+    whole = case.sample.whole
+    events, _, _ = whole.effective_counts()
+    expected = whole.expected / whole.inflation(whole.mean_probability)
+    return max(events.item(), expected.item()) < case.limits_of("calibration_level")["least_events"]
 
 
 def against_expected(case: Case, bands: Bands) -> str:
@@ -81,6 +102,28 @@ def against_expected(case: Case, bands: Bands) -> str:
     counts = f"{case.events(together.events.item())} against {count(together.expected.item())} expected"
     gap = together.gap.item()
     return f"{counts} ({change(gap)})" if np.isfinite(gap) else counts
+
+
+def against_long_run(case: Case, average: Bands) -> str:
+    """'a long-run default rate of 1.57% against a mean PD of 1.60% (−2%)', for one band of long-run averages."""
+    words = case.words
+    rate = f"a long-run {words.event} rate of {percent(average.rate.item())}"
+    rates = f"{rate} against a mean {words.probability} of {percent(average.mean_probability.item())}"
+    gap = average.gap.item()
+    return f"{rates} ({change(gap)})" if np.isfinite(gap) else rates
+
+
+def remedy(case: Case, gap: float, where: str) -> str:
+    """The action for a miss in this direction. `where` is a place such as "the segment"."""
+    probability = case.words.probability
+    if gap > 0:
+        return f"Raise the {probability} for {where}, and add a margin to figures that rest on it until then."
+    if case.config.conservative:
+        return f"Confirm that the margin for {where} is no wider than the conservatism intended."
+    return (
+        f"Check that no {case.words.events} are missing from the data, and then lower the {probability} for {where}. "
+        "If the caution is intended, set conservative: true."
+    )
 
 
 def direction(case: Case, gap: float) -> str:

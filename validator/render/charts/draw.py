@@ -15,6 +15,7 @@ from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
 from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
 from validator.document.style import GREY, INK
+from validator.render.charts.heat_map import draw_heat_map
 from validator.render.charts.layout import LEGEND_GAP, LINE, SWATCH, ChartLayout
 from validator.render.charts.marks import Marks
 from validator.render.charts.settings import SIZE, chart_settings, lettering
@@ -47,6 +48,9 @@ def drawn(figure: NumberedFigure, face: Typeface) -> Iterator[Figure]:
         axes = _axes(drawing, layout)
         marks = Marks(axes, layout)
         marks.draw(figure.traces)
+        for trace in figure.traces:
+            if trace.series.kind == "cells":
+                draw_heat_map(axes, layout, trace)
         _titles(drawing, axes, layout)
         _guide_labels(drawing, layout)
         _legend(drawing, marks, layout)
@@ -66,6 +70,10 @@ def _axes(drawing: Figure, layout: ChartLayout) -> Axes:
         axes.set_ylim(layout.down.high, layout.down.low)
         axes.tick_params("y", labelcolor=INK)
         axes.xaxis.grid(True)
+    elif layout.chart.rows:
+        axes.set_ylim(layout.down.high, layout.down.low)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0, labelcolor=INK)
     else:
         axes.set_ylim(layout.down.low, layout.down.high)
         axes.yaxis.grid(True)

@@ -101,6 +101,8 @@ class ChartLayout:
         ticks_across = min(round(self.width / 42), 10)
         ticks_down = 6 if tall else 4
         x = category_scale(chart.categories) if chart.categories else number_scale(chart.x, xs, ticks_across)
+        if chart.rows:
+            return x, category_scale(chart.rows)
         return x, number_scale(chart.y, ys, ticks_across - 1 if chart.horizontal else ticks_down)
 
     def _across_ticks(self) -> tuple[list[tuple[float, str]], bool]:

@@ -1,0 +1,140 @@
+"""Events and probabilities in each calendar year, overall and by grade."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.groupings import GRADE, PERIOD
+from validator.batches.reshape import positions, weights_of
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.values import WHOLE
+from validator.config.spelling import name_key
+from validator.outcomes.binary.measures import class_counts
+from validator.stats.bands import Bands
+from validator.stats.cycle import long_run_weights
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.disclosure.levels import published_levels, published_passes
+from validator.summaries.disclosure.rules import Headcount, cells_to_withhold
+from validator.summaries.grid import segment_period_grid
+from validator.summaries.regression import score_scale
+
+
+def year_of(period: str) -> str:
+    """Months or quarters that were joined count toward the year in which they begin. Joined years keep their name."""
+    return period[:4] if period[4:5] == "-" else period
+
+
+def years_in(gathering: Gathering, sample: str) -> list[str]:
+    """In order. Rows with no date come last, as one more draw; without dates they are the only one."""
+    if not gathering.config.date:
+        return [MISSING]
+    levels = gathering.need(published_levels, sample)[sample]
+    years = {year_of(levels.poolings[PERIOD].name(period)) for period in levels.sizes[PERIOD]}
+    return sorted(years, key=lambda year: (year == MISSING, year))
+
+
+def year_places(rows: Rows, years: Sequence[str]) -> np.ndarray:
+    """Each row's place among the years. Its period must have the published name."""
+    if rows.period is None:
+        return np.zeros(len(rows), np.intp)
+    labels = Labels(rows.period.codes, tuple(map(year_of, rows.period.levels)))
+    return positions(labels, years).astype(np.intp)
+
+
+def bands_in_cells(rows: Rows, p: Floats, cells: Labels, sampling: bool) -> Bands:
+    """Once batches are added up, the design effect must be set afresh."""
+    size = len(cells.levels)
+    weights = weights_of(rows)
+    expected, p_squared, p_cubed = (
+        np.bincount(cells.codes, weights * p**power, size).astype(float) for power in (1, 2, 3)
+    )
+    counts = vars(class_counts(rows, cells, sampling))
+    return Bands(**counts, expected=expected, p_squared=p_squared, p_cubed=p_cubed, design_effect=np.ones(size))
+
+
+@dataclass(frozen=True)
+class YearTable:
+    """A row for each level and a column for each year. A cell that is `withheld` must not be shown."""
+
+    levels: list[str]
+    years: list[str]
+    cells: Bands  # row by row
+    withheld: np.ndarray
+
+    @property
+    def n(self) -> Floats:
+        return self.cells.n.reshape(self.withheld.shape)
+
+    @property
+    def is_year(self) -> np.ndarray:
+        return np.array(self.years) != MISSING
+
+    @property
+    def weights(self) -> Floats:
+        """Of each cell in its level's long-run average. Withheld cells are pooled, or it would tell of them."""
+        return long_run_weights(self.n, self.is_year, self.withheld)
+
+    def row(self, place: int) -> Bands:
+        return self.cells[place * len(self.years) : (place + 1) * len(self.years)]
+
+    def overall(self) -> "YearTable":
+        """All the levels as one."""
+        columns = np.tile(np.arange(len(self.years)), len(self.levels))
+        cells = self.cells.regrouped(columns, len(self.years)).with_design_effect(1.0)
+        return YearTable([WHOLE], self.years, cells, np.zeros((1, len(self.years)), bool))
+
+
+@summary()
+def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
+    """On the published scale, with any rows that have no grade last. None where one year says nothing new."""
+    config = gathering.config
+    years = years_in(gathering, sample)
+    if len(set(years) - {MISSING}) < (1 if config.calibration.through_the_cycle else 2):
+        return None
+    grades = [WHOLE]
+    if config.grade:
+        levels = gathering.need(published_levels, sample)[sample]
+        has_blanks = MISSING in map(levels.poolings[GRADE].name, levels.sizes[GRADE])
+        grades = [*levels.published_scale(), *([MISSING] if has_blanks else [])]
+    shape = len(grades), len(years)
+    scale, sampling = score_scale(config), gathering.sampling
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        down = 0 if rows.grade is None else positions(rows.grade, grades).astype(np.intp)
+        return {"years": Labels.numbered(down * len(years) + year_places(rows, years), len(grades) * len(years))}
+
+    def task(batch: Batch) -> Bands:
+        rows = batch.rows
+        assert rows.score is not None
+        p = scale.probability(rows.score) if scale.has_probability else np.zeros(len(rows))
+        return bands_in_cells(rows, p, cells_of(rows)["years"], sampling)
+
+    passes = published_passes(gathering)
+    cells = passes.run(task, sample).with_design_effect(1.0)
+    counts = cells.n.reshape(shape)
+    withheld = np.zeros(shape, bool)
+    if config.grade:
+        headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"years": cells.n})["years"]
+        for place in np.flatnonzero(_partly_in_grid(gathering, sample, grades, years, counts)):
+            headcounts[place] = Headcount(1)
+        table = [headcounts[start : start + len(years)] for start in range(0, len(headcounts), len(years))]
+        withheld = cells_to_withhold(table, counts, config.privacy.least_rows)
+    return YearTable(grades, years, cells, withheld)
+
+
+def _partly_in_grid(gathering: Gathering, sample: str, grades: list[str], years: list[str], counts: Floats) -> Floats:
+    """Where the grid of segments by period is of grades, the cells that hold rows which it withholds."""
+    config = gathering.config
+    assert config.grade is not None
+    exposed = np.zeros(counts.shape, bool)
+    if not config.segments or name_key(config.segments[0]) != name_key(config.grade.column):
+        return exposed
+    grid = gathering.need(segment_period_grid, sample)
+    assert grid is not None
+    shown = np.zeros(counts.shape)
+    for grade, sizes in zip(grid.segments, grid.cells.bands.n.reshape(len(grid.segments), -1), strict=True):
+        np.add.at(shown[grades.index(grade)], [years.index(year_of(period)) for period in grid.periods], sizes)
+    in_grid = np.outer(np.isin(grades, grid.segments), np.isin(years, [year_of(period) for period in grid.periods]))
+    return in_grid & ~np.isclose(shown, counts)
