@@ -39,6 +39,14 @@ target:                               # short form, for 0/1 or true/false: `targ
   # window: 12                        # months from `date`; a row whose window is still open counts toward stability only
   # as_of: 2025-12-31                 # the day up to which outcomes are known
 
+# target:                             # or a monthly panel, with `id` and `date`
+#   in_default: dpd90                 # the account's state in that month
+#   closed: status
+#   closed_when: [repaid, sold]       # not needed for 0/1 or yes/no
+#   window: 12
+#   snapshots: year                   # or quarter, or month
+#   year_end: 12                      # the month of the yearly snapshot
+
 score:                                # short form, for a probability: `score: pd`
   column: pd
   kind: probability                   # or percent, log_odds, points

@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "batches": BASE | {"config", "stats"},
     "outcomes": BASE | {"config", "stats", "batches"},
     "sources": BASE | {"config", "batches", "outcomes"},
-    "engines": BASE | {"config", "batches", "sources"},
+    "engines": BASE | {"config", "batches", "outcomes", "sources"},
     "models": BASE | {"config", "stats", "batches", "outcomes", "engines"},
     "summaries": BASE | {"config", "stats", "batches", "outcomes", "engines", "models"},
     "checks": BASE | {"config", "stats", "batches", "outcomes", "models", "summaries"},

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import panels
 import polars as pl
 import pytest
 import yaml
@@ -115,6 +116,17 @@ def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverl
 def test_stepwise_fit_without_a_score_agrees(loans, book):
     config = {"target": "default", "features": ["bureau_score", "housing"], "regression": "forward_lr"}
     assert_agree(results(config, loans), results(config, book))
+
+
+def test_a_monthly_panel_with_exposure_agrees(spark, tmp_path):
+    data = panels.panel(vanishing=0.01)
+    data.to_parquet(tmp_path / "panel.parquet")
+    samples = {"dev": {"where": {"month": {"to": "2022-12"}}, "role": "development"}}
+    samples["oot"] = {"where": {"month": {"from": "2023-01"}}}
+    config = {"target": panels.target(snapshots="quarter"), "score": "pd", "samples": samples, **panels.PANEL}
+    config |= {"grade": "grade", "exposure": "balance"}
+    rows = spark.read.parquet(str(tmp_path / "panel.parquet")).repartition(2, "m")
+    assert_agree(results(config, rows, "spark"), results(config, data))
 
 
 def test_many_partitions_send_the_driver_one_summary(loans, book, monkeypatch):

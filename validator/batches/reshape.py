@@ -47,6 +47,11 @@ def population(batch: Batch) -> Rows:
     return rows if batch.population_only is None else concat([rows, batch.population_only])
 
 
+def emptied(batch: Batch) -> Batch:
+    """With its counts and the rest of its population, and no `rows`."""
+    return replace(batch, rows=take(batch.rows, np.arange(0)))
+
+
 def by_borrower(rows: Rows) -> Rows:
     return rows if rows.borrower is None else take(rows, np.argsort(rows.borrower, kind="stable"))
 

@@ -13,6 +13,8 @@ from validator.stats.basics import Floats
 
 MISSING = "(missing)"
 OTHER = "(other)"  # the levels that are too small or too rare to stand alone
+# Where a panel's account can be at the end of its window, other than in a grade.
+DEFAULTED, CLOSED, VANISHED = "(default)", "(closed)", "(vanished)"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Rows:
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None
+    month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
+    destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
 

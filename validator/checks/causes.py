@@ -12,6 +12,7 @@ class Cause(StrEnum):
     SENTINEL = "SCORE-CODES"
     CLASSES = "SCORE-CLASSES"
     UNUSABLE = "DATA-LOST"
+    VANISHED = "VANISHED"
     UNFITTED = "NO-FIT"
     LEAKAGE = "LEAKAGE"
     SEGMENT_RANKING = "SEG-RANK"
@@ -79,6 +80,7 @@ CAUSES: dict[str, Causes] = {
     Cause.SENTINEL: (),
     Cause.CLASSES: (),
     Cause.UNUSABLE: (),
+    Cause.VANISHED: (),
     Cause.UNFITTED: (),
     Cause.LEAKAGE: (),
     Cause.SEGMENT_RANKING: MISREAD,

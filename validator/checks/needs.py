@@ -8,7 +8,7 @@ from validator.config.model import Config
 
 class Need(NamedTuple):
     what: str  # as `validator explain` lists it
-    lack: str  # the reason given where it is not met
+    lack: str  # the reason given where it is not met; with none, the check is not listed
     met: Callable[[Config], object]
 
 
@@ -50,5 +50,6 @@ NEEDS = {
     "date": Need("`date`", "no date is given", lambda config: config.date),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure),
+    "panel": Need("`target.in_default`", "", lambda config: config.is_panel),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),
 }

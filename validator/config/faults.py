@@ -80,7 +80,7 @@ def contradictions(config: Config, checks: Collection[str], has_data: bool, brok
         for index, cutoff in enumerate(config.cutoffs):
             if not 0 <= cutoff <= ceiling:
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
-    if not broken & {"target", "date", "samples", "score", "features"}:
+    if not broken & {"target", "date", "id", "samples", "score", "features"}:
         yield from _outcomes(config)
     if "grade" not in broken:
         yield from _correlations(config)
@@ -131,6 +131,8 @@ def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
 def _outcomes(config: Config) -> Iterator[Fault]:
     if config.target and config.target.window and not config.date:
         yield ("target", "window"), "needs `date` too: the column with the day on which each row's window opens."
+    if config.is_panel and not config.id:
+        yield ("target", "in_default"), "needs `id` too: the column that says whose month each row is."
     if not any(map(config.reads_outcomes, config.samples)):
         if config.features and not config.score:
             yield ("target",), "is required to fit a model to the features, with a sample that is not monitoring."

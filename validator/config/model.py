@@ -68,6 +68,10 @@ class Config(Settings):
         return self.target is not None and self.samples[sample].role != "monitoring"
 
     @property
+    def is_panel(self) -> bool:
+        return bool(self.target and self.target.in_default)
+
+    @property
     def is_table_of_counts(self) -> bool:
         return bool(self.target and self.target.trials)
 

@@ -64,6 +64,8 @@ ROLES = (
     ColumnRole("features", ReadAs.FEATURE, "features", many=True, limit=_CATEGORIES),
     ColumnRole("target.events", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.trials", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.in_default", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.closed", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
     ColumnRole("weight", ReadAs.NUMBER, "weight"),
     ColumnRole("exposure", ReadAs.NUMBER, "exposure"),

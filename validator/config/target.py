@@ -23,6 +23,12 @@ class Target(Settings):
     window: int | None = key(None, "The outcome window, in months from each row's date.", ge=1, le=600)
     as_of: str | None = key(None, "The day up to which outcomes are known. A window that ends later is still open.")
 
+    in_default: Name | None = key(None, "For a monthly panel: the column that says whether the account is in default.")
+    closed: Name | None = key(None, "For a monthly panel: the column that says whether the account is closed.")
+    closed_when: Many[str] = key([], "The values that mean closed. Not needed for 0/1, true/false or yes/no.")
+    snapshots: Literal["year", "quarter", "month"] = key("year", "How often a panel's outcome windows start.")
+    year_end: int = key(12, "The month of a panel's yearly snapshot. Quarters end in step with it.", ge=1, le=12)
+
     @field_validator("as_of")
     @classmethod
     def _last_day(cls, text: str | None) -> str | None:
@@ -37,14 +43,37 @@ class Target(Settings):
     def _window_has_an_end(self) -> Self:
         if self.as_of and not self.window:
             raise ValueError("as_of needs window too: the months in which a row's outcome is observed")
-        if self.window and not self.as_of:
+        if self.window and not (self.as_of or self.in_default):
             raise ValueError("window needs as_of too: the day up to which outcomes are known")
         return self
 
     @property
     def last_closed_day(self) -> date | None:
-        """A row with a later date has no outcome yet."""
+        """A row with a later date has no outcome yet. In a panel, the months themselves say which those are."""
+        if self.in_default:
+            return None
         return months_before(date.fromisoformat(self.as_of), self.window) if self.window and self.as_of else None
+
+    @property
+    def snapshot_months(self) -> list[int]:
+        """The months of the year in which a panel's windows start."""
+        apart = {"year": 12, "quarter": 3, "month": 1}[self.snapshots]
+        return [month for month in range(1, 13) if (month - self.year_end) % apart == 0]
+
+    @model_validator(mode="after")
+    def _whole_panel(self) -> Self:
+        if not self.in_default:
+            if self.closed or self.closed_when or self.snapshot_months != [12]:
+                raise ValueError("closed, snapshots and year_end are for a monthly panel, which needs in_default")
+        elif self.column or self.events or self.trials or self.indeterminate:
+            raise ValueError("a monthly panel takes in_default in place of column, counts and indeterminate")
+        elif not self.window:
+            raise ValueError("in_default needs window too: the months for which each account is followed, such as 12")
+        elif self.closed_when and not self.closed:
+            raise ValueError("closed_when needs closed too: the column that holds those values")
+        elif self.closed == self.in_default and not self.closed_when:
+            raise ValueError("one column for in_default and closed needs closed_when: the values that mean closed")
+        return self
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -52,8 +81,8 @@ class Target(Settings):
         if self.events or self.trials:
             if not (self.events and self.trials) or self.events == self.trials or self.column or any(lists):
                 raise ValueError("a table of counts takes two columns, events and trials, and nothing else")
-        elif not self.column:
-            raise ValueError("needs column, or events and trials for a table of counts")
+        elif not (self.column or self.in_default):
+            raise ValueError("needs column, or events and trials for a table of counts, or in_default for a panel")
         if self.non_event and not self.event:
             raise ValueError("non_event needs event too")
         meanings = [self.event or ["0", "1"], self.non_event, self.indeterminate]

@@ -1,14 +1,15 @@
 """The engine that runs on this machine."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Self
 
 import numpy as np
 
-from validator.batches.reshape import by_borrower, concat, take
+from validator.batches.cohorts import is_history
+from validator.batches.reshape import by_borrower, concat, emptied, take
 from validator.batches.rows import Batch, Rows, Source
 from validator.engines.passes import Summary, merge
 from validator.engines.store import Store
@@ -59,6 +60,22 @@ class LocalEngine:
         return reduce(merge, threaded(lambda fetch: task(fetch()), self._batches[sample]))
 
     def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
+        return reduce(merge, self._each_group(task))
+
+    def replace_rows(self, make: Callable[[dict[str, Rows]], dict[str, Batch]]) -> None:
+        batches = {
+            name: [self._store.keep(emptied(fetch())) for fetch in fetchers]
+            for name, fetchers in self._batches.items()
+            if not is_history(name)
+        }
+        rows = 0
+        for made in self._each_group(make):
+            for sample, batch in made.items():
+                batches[sample].append(self._store.keep(batch))
+                rows += len(batch.rows)
+        self._batches, self._rows = batches, rows
+
+    def _each_group(self, task: Callable[[dict[str, Rows]], Summary]) -> Iterator[Summary]:
         buckets = min(128, 1 + self._rows // BUCKET_ROWS)
         bounds = np.array([(bucket << 64) // buckets for bucket in range(buckets)], dtype=np.uint64)
 
@@ -73,4 +90,4 @@ class LocalEngine:
                 for sample, batches in self._batches.items()
             }
 
-        return reduce(merge, threaded(lambda bucket: task(group(bucket)), range(buckets)))
+        return threaded(lambda bucket: task(group(bucket)), range(buckets))

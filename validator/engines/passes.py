@@ -26,6 +26,16 @@ class Engine(Passes, Protocol):
         """Read the data, before any pass, and say what was read."""
 
 
+class StoringEngine(Engine, Protocol):
+    """One that holds the batches itself."""
+
+    def replace_rows(self, make: Callable[[dict[str, Rows]], dict[str, Batch]]) -> None:
+        """Empties every batch's `rows`, and adds the batches that `make` gives for each group of borrowers.
+
+        A panel's history is in those groups, and is then dropped.
+        """
+
+
 @dataclass(frozen=True)
 class ChangedPasses:
     """Passes in which tasks see the rows after a change, such as scoring. A change is given the sample's name."""

@@ -24,7 +24,7 @@ class Store(ExitStack):
         outline = pickle.dumps(batch, protocol=5, buffer_callback=buffers.append)
         arrays = [buffer.raw() for buffer in buffers]
         self._held += sum(map(len, arrays))
-        if self._held <= MEMORY_BUDGET or not len(batch.rows):
+        if self._held <= MEMORY_BUDGET or not any(map(len, arrays)):
             return lambda: batch
         file = self._file = self._file or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         start = file.seek(-file.tell() % mmap.ALLOCATIONGRANULARITY, 1)

@@ -7,7 +7,8 @@ from validator.config.model import Config, Job
 from validator.config.public import public
 from validator.engines.blas import one_blas_thread
 from validator.engines.labels import LabelEngine
-from validator.engines.passes import Engine
+from validator.engines.panel import PanelEngine
+from validator.engines.passes import StoringEngine
 from validator.labels import without_marks
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
@@ -21,9 +22,9 @@ from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
 
 
-def assess(job: Job, engine: Engine) -> Results:
+def assess(job: Job, stored: StoringEngine) -> Results:
     config, review = job.config, job.config.review
-    engine = LabelEngine(engine, config)
+    engine = LabelEngine(PanelEngine(stored, config) if config.is_panel else stored, config)
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
@@ -69,7 +70,7 @@ def _unnamed(job: Job) -> str:
     if score:
         return f"Score “{score.column}”"
     assert target is not None
-    return f"Logistic model of “{target.column or target.events}”"
+    return f"Logistic model of “{target.column or target.events or target.in_default}”"
 
 
 def _record(config: Config, sample: SampleSummaries) -> SampleRecord:

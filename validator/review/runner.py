@@ -58,6 +58,8 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
     for check in catalogue().values():
         if kind_of(config).name not in check.outcomes:
             continue
+        if any(not (NEEDS[need].lack or NEEDS[need].met(config)) for need in check.needs):
+            continue
         if reason := _why_left_out(check, config):
             left_out.setdefault(reason, []).append(check.title)
         else:

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from validator.batches.reshape import concat
-from validator.batches.rows import Batch, Floats, Rows
+from validator.batches.cohorts import history_name
+from validator.batches.reshape import concat, take
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
 from validator.sources.columns import merged_labels, read_column, read_scores
 from validator.sources.filters import sample_masks, windows_of
 from validator.sources.lines import RawLines
+from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.plan import Plan
 from validator.sources.summary_rows import refuse_subtotals
 
@@ -23,7 +25,30 @@ from validator.sources.summary_rows import refuse_subtotals
 def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
     lines = RawLines.of(raw, plan)
-    return {name: _batch(lines.only(mask), name) for name, mask in sample_masks(lines).items()}
+    masks = sample_masks(lines)
+    if plan.config.is_panel and any(map(plan.config.reads_outcomes, masks)):
+        return _panel_batches(lines, masks)
+    return {name: _batch(lines.only(mask), name) for name, mask in masks.items()}
+
+
+def _panel_batches(lines: RawLines, masks: Mapping[str, Mask]) -> dict[str, Batch]:
+    """The lines that can start a window, and every account-month. The other lines' scores and inputs are not read."""
+    config = lines.plan.config
+    assert config.target is not None
+    history = account_months(lines, _any(len(lines), masks))
+    batches = {history_name(lines.plan.samples[0]): Batch(take(history, is_placed(history)), rows_read=0)}
+    for name, mask in masks.items():
+        own = lines.only(mask)
+        reasons = outside_cohort(take(history, mask), config.target, snapshots_only=config.reads_outcomes(name))
+        starts, left_out, weights = _exclude(len(own), reasons, _weights(replace(own, lenient=True)))
+        batch = _batch(own.only(starts), name)
+        batches[name] = replace(
+            batch,
+            rows_read=len(own),
+            excluded_rows=left_out + batch.excluded_rows,
+            excluded_weight={**weights, **batch.excluded_weight},
+        )
+    return batches
 
 
 def _batch(lines: RawLines, sample: str) -> Batch:
@@ -140,4 +165,6 @@ def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
         named = role.settings(lines.plan.config)
         columns = {column: read_column(lines, role, column, settings) for column, settings in named.items()}
         fields[role.field] = columns if role.many else next(iter(columns.values()), None)
+    if lines.plan.config.is_panel:  # the engine fills in the destinations, once it has each account's months together
+        fields |= {"month": months_of(lines), "destination": Labels(np.zeros(len(lines), np.uint8), (MISSING,))}
     return Rows(size=len(lines), **fields)

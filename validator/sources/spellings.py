@@ -57,6 +57,9 @@ class Spellings:
                 merged = merged_labels(labels.codes, [self.shown[column].get(level, level) for level in labels.levels])
                 held = fields.get(role.field, getattr(rows, role.field))
                 fields[role.field] = {**held, column: merged} if role.many else merged
+        grades = self.shown.get(self.config.grade.column) if self.config.grade else None
+        if grades and (ends := rows.destination):
+            fields["destination"] = merged_labels(ends.codes, [grades.get(level, level) for level in ends.levels])
         return replace(rows, **fields)
 
     def in_batch(self, batch: Batch) -> Batch:

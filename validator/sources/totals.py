@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from validator.batches.cohorts import BETWEEN_SNAPSHOTS
 from validator.batches.rows import MISSING, Batch
 from validator.config.roles import ColumnRole, ReadAs
 from validator.config.spelling import quoted
@@ -69,6 +70,7 @@ class SourceTotals:
 
     def add(self, raw: pl.DataFrame, batches: Mapping[str, Batch]) -> None:
         """Takes in one part, from any thread."""
+        batches = {name: batches[name] for name in self.samples}  # and not a panel's history
         met = {column: encode(simplified(raw[column]))[1] for column, unmet in self.unmet.items() if unmet}
         samples = {name: self._totals(batch) for name, batch in batches.items()}
         with self.lock:
@@ -120,6 +122,8 @@ class SourceTotals:
             elif not (sample.usable or sample.excluded[OPEN_WINDOW]):
                 reasons = listing(f"{reason} ({count:,})" for reason, count in sample.excluded.items())
                 fix = NO_OUTCOMES_YET if sample.excluded[MISSING_OUTCOME] == sample.lines else "Check those columns."
+                if sample.excluded[BETWEEN_SNAPSHOTS] == sample.lines:
+                    fix = "None is in a snapshot's month: set target.snapshots or target.year_end."
                 yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. {fix}"
             elif sample.scores:
                 yield from sample.scores.faults()

@@ -63,7 +63,7 @@ def _count(rows: Rows, development: Rows | None, counts_table: bool) -> Census:
         rows=len(rows),
         borrowers=len(borrowers),
         blank=len(borrowers) - len(known),
-        duplicates=max(map(_duplicates, parts)),
+        duplicates=max(map(_duplicates, parts)) if rows.month is None else 0,  # a panel with any is refused
         shared=_count_among(known, development) if development else 0,
         most_rows=int(np.diff(starts, append=len(rows)).max(initial=0)),
     )

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 
+from validator.batches.cohorts import OUTSIDE_COHORT
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.no_events import no_events_concern
 from validator.checks.tables import Listing, column, table
+from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Figure
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded
 from validator.text import capital, count, listing, percent, plural
 
-INTENDED = ("indeterminate outcome", "zero weight")  # left out by the config's choice, not for a fault
+# Left out by the config's choice, not for a fault.
+INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT)
 
 
 @check(
@@ -51,7 +54,7 @@ def data_quality(case: Case) -> Result:
         figure=figure,
         values={"rows_read": sample.rows_read, "rows_used": sample.rows_used, "unusable_share": unusable},
         tables=[
-            _waterfall(sample),
+            _waterfall(sample, shown=bool(sample.excluded) and not case.config.is_panel),  # `cohort` has a panel's
             _amounts_table(sample, "exclusions", "Rows excluded, by reason", sample.excluded, shown=False),
         ],
         limitation=_limitation(case, rarer_class),
@@ -65,7 +68,8 @@ def _unusable_share(sample: SampleSummaries) -> float:
     rows = sum(excluded.rows for excluded in faulty)
     weight = sum(excluded.weight for excluded in faulty)
     by_weight = weight / (sample.n + weight) if weight else 0
-    return max(rows / sample.rows_read, by_weight)
+    outside = sum(excluded.rows for reason, excluded in sample.excluded.items() if reason in OUTSIDE_COHORT)
+    return max(rows / (sample.rows_read - outside), by_weight)
 
 
 def _rows_used(sample: SampleSummaries) -> str:
@@ -122,14 +126,14 @@ def _thin_concern(case: Case, rarer_class: float) -> Concern:
     return Concern(Cause.THIN, title, action, status=case.judge(passed=False))
 
 
-def _waterfall(sample: SampleSummaries) -> Listing:
+def _waterfall(sample: SampleSummaries, shown: bool) -> Listing:
     weight_read = sample.n + sum(excluded.weight for excluded in sample.excluded.values())
     amounts = {
         "read": Excluded(sample.rows_read, weight_read),
         **sample.excluded,
         "used": Excluded(sample.rows_used, sample.n),
     }
-    return _amounts_table(sample, "waterfall", "Rows read, excluded and used", amounts, shown=bool(sample.excluded))
+    return _amounts_table(sample, "waterfall", "Rows read, excluded and used", amounts, shown)
 
 
 def _amounts_table(

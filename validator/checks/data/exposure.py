@@ -82,7 +82,7 @@ def _notes(case: Case, whole: Amounts) -> Iterator[str]:
         if n:
             observations = f"{plural(n, 'observation')} ({percent(n / float(whole.n))})"
             yield f"The exposure is {kind} in {observations}, and counts as zero there."
-    if case.config.target.trials:
+    if case.config.is_table_of_counts:
         yield "A line's exposure is shared equally among its observations."
     if case.sample.census and case.sample.census.repeats:
         yield "A borrower with several rows adds the exposure of each, so the sum is not the book at any one date."

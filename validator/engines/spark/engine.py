@@ -12,13 +12,14 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from validator.batches.cohorts import history_name
 from validator.batches.rows import Batch, Rows
 from validator.config.dataset import Dataset
 from validator.config.model import Job
 from validator.config.roles import wanted_columns
 from validator.engines.passes import Summary
 from validator.engines.spark.folding import DistributedObjects, merged
-from validator.engines.spark.grouping import group_by_borrower
+from validator.engines.spark.grouping import group_by_borrower, with_rows_replaced
 from validator.engines.spark.inputs import explaining_faults, is_spark_frame, open_dataset, open_frame
 from validator.engines.spark.loading import SparkSource
 from validator.engines.spark.session import session
@@ -38,6 +39,7 @@ class SparkEngine(ExitStack):
         self._job = job
         self._data = data
         self._samples = list(job.config.samples)
+        self._histories = list(map(history_name, self._samples)) if job.config.is_panel else []
         self._by_source: list[DistributedObjects] = []
         self._by_sample: dict[str, DistributedObjects] = {}
         self._rows = 0
@@ -81,12 +83,12 @@ class SparkEngine(ExitStack):
     def _read(self, source: SparkSource, opened: SparkInput) -> InputRecord:
         self.progress(f"Reading {source.table.name} on Spark")
         with explaining_faults(source.table.name):
-            objects = self._cache(source.normalised(opened.rows, self._samples))
+            objects = self._cache(source.normalised(opened.rows, self._samples + self._histories))
             objects = source.merge_totals(objects)
         self._by_source.append(objects)
         for sample in source.plan.samples:
             self._by_sample[sample] = objects.with_key(self._samples.index(sample))
-        self._rows += source.totals.lines_in_samples
+        self._rows += source.totals.lines_in_samples + (source.totals.lines if self._histories else 0)
         if opened.fingerprint:
             source.table.identity_of_files = opened.fingerprint.identity()
         return source.record()
@@ -109,10 +111,22 @@ class SparkEngine(ExitStack):
     def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
         return self._borrower_groups.fold(task)
 
+    def replace_rows(self, make: Callable[[dict[str, Rows]], dict[str, Batch]]) -> None:
+        groups = self._borrower_groups
+        objects = self._cache(with_rows_replaced(self._batches(), groups.frame, self._samples, make))
+        objects = replace(objects, checksum=merged([groups.checksum] * 2))  # that of the batches, and of their groups
+        self._by_source = [objects]
+        self._by_sample = {sample: objects.with_key(key) for key, sample in enumerate(self._samples)}
+        self._histories = []
+        del self._borrower_groups
+
+    def _batches(self) -> DataFrame:
+        return reduce(lambda first, second: first.union(second), (source.frame for source in self._by_source))
+
     @cached_property
     def _borrower_groups(self) -> DistributedObjects:
-        batches = reduce(lambda first, second: first.union(second), (source.frame for source in self._by_source))
         width = len(wanted_columns(self._job.config, self._samples))
         partitions = max(source.partitions for source in self._by_source)
-        groups = self._cache(group_by_borrower(batches, self._samples, self._rows, width, partitions))
+        names = self._samples + self._histories
+        groups = self._cache(group_by_borrower(self._batches(), names, self._rows, width, partitions))
         return replace(groups, checksum=merged(source.checksum for source in self._by_source))

@@ -1,14 +1,14 @@
 """Brings all of each borrower's rows together, in groups of about equal size."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame
 
-from validator.batches.reshape import by_borrower, concat, take
-from validator.batches.rows import Rows
+from validator.batches.reshape import by_borrower, concat, emptied, take
+from validator.batches.rows import Batch, Rows
 from validator.engines.spark.folding import CHECKSUM_KEY, TOTALS_KEY, merged
 from validator.engines.spark.objects import (
     ArrowBatches,
@@ -46,6 +46,24 @@ def group_by_borrower(batches: DataFrame, samples: Sequence[str], rows: int, wid
 
     shares = map_partitions(batches.where(f"key != {TOTALS_KEY}"), scatter)
     return combine_by_key(shares, groups, gather)
+
+
+def with_rows_replaced(
+    batches: DataFrame, groups: DataFrame, samples: Sequence[str], make: Callable[[dict[str, Rows]], dict[str, Batch]]
+) -> DataFrame:
+    """The samples' batches without their rows, and the batches that `make` gives for each group."""
+
+    def remake(arrow: ArrowBatches) -> Iterator[KeyedObject]:
+        for key, held in read_objects(arrow):
+            if key == CHECKSUM_KEY:
+                yield key, held
+            elif isinstance(held, Batch):
+                yield key, emptied(held)
+            else:
+                yield from ((samples.index(sample), batch) for sample, batch in make(held).items())
+
+    of_samples = batches.where(f"key != {TOTALS_KEY} and key < {len(samples)}")
+    return map_partitions(of_samples.union(groups), remake)
 
 
 def _row_count(keyed: KeyedObject) -> int:

@@ -37,9 +37,10 @@ class EventDecoder(Decoder):
     """Each line is one observation, and the config says which values mean what."""
 
     def __init__(self, target: Target) -> None:
-        assert target.column
+        column = target.column or target.in_default
+        assert column
         self.target = target
-        self.column = target.column
+        self.column = column
         self.infers_non_event = bool(target.event and not target.non_event)
         self.inferred_non_event: frozenset[str] = frozenset()  # the keys of the one other outcome
         self.unlisted = Counter[CellValue]()  # the surveyed values that the config does not account for
@@ -101,7 +102,8 @@ class EventDecoder(Decoder):
             return "is not an outcome, and the column has many different values. Is it the right column?"
         holds = f"The column holds {listing(map(quoted, held), 8)}."
         if not event and Meaning.NON_EVENT not in meanings.values():
-            return f"is not 0 or 1. {holds} Say which is the event: `target: {{column: {self.column}, event: ...}}`."
+            key = "column" if self.target.column else "in_default"
+            return f"is not 0 or 1. {holds} Say which is the event: `target: {{{key}: {self.column}, event: ...}}`."
         if event and Meaning.EVENT not in meanings.values():
             holds += f" The event {quoted(event[0])} is not among them: is it misspelt?"
         return (

@@ -1,5 +1,6 @@
 """How the report says that a binary outcome was read."""
 
+import calendar
 from collections.abc import Iterator
 
 from validator.config.target import Target, Words
@@ -7,7 +8,9 @@ from validator.text import listing
 
 
 def describe_outcome(target: Target, words: Words) -> Iterator[str]:
-    if target.column is None:
+    if target.in_default:
+        yield from _describe_panel(target, words)
+    elif target.column is None:
         yield f"Each line counts {words.events} in the column {target.events} out of those in {target.trials}."
     else:
         events = listing(f"“{value}”" for value in target.event) or "1 or true"
@@ -20,3 +23,15 @@ def describe_outcome(target: Target, words: Words) -> Iterator[str]:
         if target.indeterminate_as == "excluded":
             treatment = "excluded, except from the checks of stability"
         yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."
+
+
+def _describe_panel(target: Target, words: Words) -> Iterator[str]:
+    months = listing(calendar.month_name[month] for month in target.snapshot_months)
+    values = listing(f"“{value}”" for value in target.event) or "1 or true"
+    yield (
+        f"The data is a monthly panel, with a snapshot every {'month' if target.snapshots == 'month' else months}. "
+        f"An account that performs then is a {words.event} if the column {target.in_default} is {values} "
+        f"in any of the next {target.window} months."
+    )
+    if target.closed:
+        yield f"Closures are read from the column {target.closed}."

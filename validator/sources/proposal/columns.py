@@ -19,6 +19,7 @@ NAMES = {
     "grade": "grade|rating",
     "segment": "segment|region|product|channel|portfolio|country|sector|industry",
     "weight": "weight|wt|freq|frequency",
+    "exposure": "exposure|ead|balance|outstanding",
     "sample": "sample|split|partition|set|dataset",
     "events": "defaults|events|bads|d",
     "trials": "obligors|trials|accounts|borrowers|count|n",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from validator.sources.cells import dates
 from validator.sources.proposal.columns import ColumnPreview
+from validator.sources.proposal.panel import propose_panel
 from validator.sources.proposal.quoting import yaml_list, yaml_text
 from validator.sources.proposal.target import propose_target
 
@@ -29,7 +30,7 @@ class ConfigDraft:
     def lines(self) -> Iterator[str]:
         identifier = self.take(lambda c: c.named("id") and len(c.values) > FEW)
         sample = self.take(_divides_samples)
-        target = propose_target(self.free)
+        target = propose_panel(self.free, identifier) or propose_target(self.free)
         self.use(target.columns)
         score = self.take(
             lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
@@ -57,6 +58,9 @@ class ConfigDraft:
                 f"# weight: {{column: {yaml_text(weight.name)}, kind: frequency}}"
                 "  # CONFIRM: uncomment if this weights the rows; the kind is frequency or sampling"
             )
+        if amount := self.take(lambda c: c.named("exposure") and c.numbers is not None and not c.within(-1, 10)):
+            yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
+            self.free.append(amount)  # it may be an input too
         if grade := self.take(lambda c: c.named("grade") and len(c.values) <= FEW):
             yield f"grade: {yaml_text(grade.name)}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
         if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):

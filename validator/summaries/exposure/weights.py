@@ -23,7 +23,7 @@ HUGE = 1000  # ...with so large a mean
 def doubt_about_weights(gathering: Gathering, sample: str) -> str:
     """A sentence where the weights may be money, and empty otherwise. Raises DataError where they plainly are."""
     weight = gathering.config.weight
-    if weight is None or gathering.config.target.trials:
+    if weight is None or gathering.config.is_table_of_counts:
         return ""
 
     def task(batch: Batch) -> np.ndarray:

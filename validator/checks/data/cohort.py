@@ -1,0 +1,116 @@
+"""How a monthly panel became a cohort, and whether its accounts can be followed to the end of their windows."""
+
+from collections.abc import Iterator
+
+from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS
+from validator.batches.levels import SumsByLevel
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
+from validator.outcomes.decoding import OPEN_WINDOW
+from validator.results import Figure
+from validator.summaries.cohorts import WindowEnds, window_ends
+from validator.text import capital, count, percent, plural
+
+STEPS = {
+    BETWEEN_SNAPSHOTS: "Between snapshots",
+    ALREADY_IN_DEFAULT: "In default at the snapshot",
+    ALREADY_CLOSED: "Closed by the snapshot",
+    OPEN_WINDOW: "Window still open",
+}
+
+
+@check(
+    "cohort",
+    "Cohort from the panel",
+    area="data",
+    order=0,
+    needs=["panel"],
+    summaries=[window_ends],
+    method="""The cohort is the accounts that perform at a snapshot whose window has ended. One counts as a {event},
+    once, if it is in default in any month of the window, cured or not. One that closes first stays in the cohort as
+    a {non_event}. So does one that vanishes: it is neither closed nor seen at the window's end or later. Windows are
+    counted in calendar months, across gaps. The long-run rate is the plain mean of the periods' rates.""",
+    rule="Pass: the share of the cohort that vanishes is {pass:%}. Never fails.",
+    thresholds={"pass": {"at_most": 0.01}},
+)
+def cohort(case: Case) -> Result:
+    by_period = case.sample[window_ends]
+    ends = by_period.sums.total()
+    if not ends.n:
+        raise Undefined("no snapshot's window has ended")
+    rule = case.limits["pass"]
+    share = float(ends.vanished / ends.n)
+    mean_rate = float(by_period.sums.rate.mean())
+    vanished = f"{count(float(ends.vanished))} ({percent(share)}) vanished without being closed"
+    summary = (
+        f"Of {plural(float(ends.n), 'observation')} in the cohort, {count(float(ends.defaulted))} defaulted within "
+        f"the window, {count(float(ends.closed))} closed and {vanished if ends.vanished else 'none vanished'}."
+    )
+    evidence = f"{summary} Those that vanished count as {case.words.non_events}."
+    if len(by_period) > 1:
+        summary += (
+            f" The mean of the {len(by_period)} periods' {case.words.event} rates is {percent(mean_rate)}, "
+            f"and the pooled rate {percent(float(ends.rate))}."
+        )
+    return Result(
+        case.judge(share in rule),
+        summary,
+        brief=f"{percent(share)} of the cohort vanished" if share not in rule else "",
+        figure=Figure(label="Vanished accounts", value=share, style="percent", threshold=f"{rule:%}"),
+        values={"closed": ends.closed, "vanished": ends.vanished, "vanished_share": share, "mean_rate": mean_rate},
+        tables=[_steps_table(case), _ends_table(case, by_period)],
+        notes=list(_notes(case)),
+        concerns=[Concern(Cause.VANISHED, "Accounts vanish from the panel", _action(case), evidence=evidence)],
+    )
+
+
+def _action(case: Case) -> str:
+    assert case.config.target is not None
+    if not case.config.target.closed:
+        return "Mark closures in a column, and name it as target.closed. Mark a closure with a loss as a default."
+    return (
+        "Trace these accounts: any that left with a loss is a missed default. "
+        "If the panel's last months are incomplete, set target.as_of to the last complete one."
+    )
+
+
+def _notes(case: Case) -> Iterator[str]:
+    target = case.config.target
+    assert target and target.window
+    if (overlaps := -(-target.window * len(target.snapshot_months) // 12)) > 1:
+        yield (
+            f"Windows overlap, so one {case.words.event} can count at up to {overlaps} snapshots, and one near either "
+            "end of the panel at fewer. Errors are clustered by account."
+        )
+
+
+def _steps_table(case: Case) -> Listing:
+    sample = case.sample
+    reasons = [reason for reason in dict.fromkeys([*STEPS, *sample.excluded]) if reason in sample.excluded]
+    left_out = {STEPS.get(reason, capital(reason)): sample.excluded[reason].rows for reason in reasons}
+    steps = {"Read": sample.rows_read, **left_out, "In the cohort": sample.rows_used}
+    return table(
+        "steps",
+        "Account-months read, left out and kept",
+        column("step", "Account-months", steps),
+        column("rows", "Count", steps.values(), "count"),
+        column("share", "Share", [rows / sample.rows_read for rows in steps.values()], "percent"),
+        every_sample=True,
+    )
+
+
+def _ends_table(case: Case, by_period: SumsByLevel[str, WindowEnds]) -> Listing:
+    ends = by_period.sums
+    return table(
+        "windows",
+        "How the windows ended",
+        column("period", "Snapshot", by_period),
+        column("n", "Cohort", ends.n, "count"),
+        column("performing", "Still performing", ends.performing, "count"),
+        column("closed", "Closed", ends.closed, "count"),
+        column("vanished", "Vanished", ends.vanished, "count"),
+        column("events", capital(case.words.events), ends.defaulted, "count"),
+        column("rate", "Rate", ends.rate, "percent"),
+    )
