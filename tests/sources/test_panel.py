@@ -6,7 +6,7 @@ import pytest
 import yaml
 from panels import PANEL, SCALE, cohort_by_loop, dated, panel, target
 from pytest import approx
-from reviews import EXACT, causes, cells, result, review
+from reviews import EXACT, causes, cells, keyed, result, review
 from sklearn.metrics import roc_auc_score
 
 import validator
@@ -93,6 +93,7 @@ def test_a_window_reaches_past_its_sample(data):
     expected = cohort_by_loop(data)
     dev, oot = expected[expected.m <= 8], expected[expected.m.between(12, 17) & (expected.grade != "C")]
     assert [counted(results, 0), counted(results, 1)] == [(len(dev), dev.y.sum()), (len(oot), oot.y.sum())]
+    assert result(results, "identifiers").status == "pass"
 
 
 def test_each_data_set_is_a_panel_of_its_own(data):
@@ -168,6 +169,16 @@ def test_faults_in_the_config_are_named(data, config, cause):
         review(data, **config)
 
 
+def test_migration_runs_to_the_window_s_end_with_defaults_and_exits():
+    data = panel(vanishing=0.005)
+    expected = cohort_by_loop(data, every=12)
+    results = review(data, target=target(snapshots="year"), grade=GRADE, **PANEL, **EXACT)
+    rows = keyed(result(results, "grade_migration"), "migration", "previous")
+    for grade, ends in expected.groupby("grade").end:
+        shares = [(ends == "C").mean(), (ends == "default").mean(), ends.isin(["closed", "vanished"]).mean()]
+        assert [rows[grade][f"to {end}"] for end in ("C", "(default)", "(exit)")] == approx(shares)
+
+
 @pytest.mark.parametrize(("flag", "is_panel"), [("in_default", True), ("default", True), ("default_12m", False)])
 def test_init_recognises_a_panel_and_not_ready_made_flags(data, tmp_path, flag, is_panel):
     data.drop(columns="m").rename(columns={"down": flag}).to_csv(tmp_path / "book.csv", index=False)
@@ -181,3 +192,9 @@ def test_init_recognises_a_panel_and_not_ready_made_flags(data, tmp_path, flag, 
             expected.y.sum(),
             expected.balance.sum(),
         )
+
+
+def test_init_offers_a_panel_where_the_first_rows_leave_it_open(data, tmp_path):
+    one_month = data[data.m == 20].drop(columns=["m", "closed"]).rename(columns={"down": "in_default"})
+    one_month.to_csv(tmp_path / "book.csv", index=False)
+    assert "\n# target: {in_default: in_default, window: 12" in propose(tmp_path / "book.csv")

@@ -44,7 +44,9 @@ NEEDS = {
     ),
     "grade": Need("`grade`", "no grade is given", lambda config: config.grade),
     "previous_grade": Need(
-        "`grade.previous`", "no previous grade is given", lambda config: config.grade and config.grade.previous
+        "`grade.previous` or a panel",
+        "no previous grade is given",
+        lambda config: config.grade and (config.grade.previous or config.is_panel),
     ),
     "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
     "date": Need("`date`", "no date is given", lambda config: config.date),

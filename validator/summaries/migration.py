@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from validator.batches.reshape import positions
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.regression import scored_passes
 
 DEFAULT, EXIT = "(default)", "(exit)"  # columns beyond the grades, where the data tells who went there
@@ -44,14 +46,25 @@ class Migration:
 @summary()
 def grade_moves(gathering: Gathering, sample: str) -> Migration | None:
     grade = gathering.config.grade
-    if not (grade and grade.previous):
-        return None
-    return moves_between(gathering, sample, _previous_and_present, [MISSING])
+    if grade and grade.previous:
+        return moves_between(gathering, sample, _previous_and_present, [MISSING])
+    if grade and gathering.config.is_panel:
+        scale = gathering.need(published_levels, sample)[sample].scale
+        return moves_between(gathering, sample, partial(_snapshot_and_window_end, scale), [DEFAULT, EXIT, MISSING])
+    return None
 
 
 def _previous_and_present(rows: Rows) -> tuple[Labels, Labels]:
     assert rows.previous_grade is not None and rows.grade is not None
     return rows.previous_grade, rows.grade
+
+
+def _snapshot_and_window_end(scale: list[str], rows: Rows) -> tuple[Labels, Labels]:
+    """An account that ends in a grade off the scale has none."""
+    assert rows.grade is not None and rows.destination is not None
+    known = {grade: grade for grade in scale} | {DEFAULTED: DEFAULT, CLOSED: EXIT, VANISHED: EXIT}
+    renamed = Pooling({level: known.get(level, MISSING) for level in rows.destination.levels})
+    return rows.grade, renamed.apply(rows.destination)
 
 
 def moves_between(

@@ -18,7 +18,8 @@ from validator.text import percent, plural
     is the share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of
     a statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
     effect, so repeats add no false certainty.""",
-    rule="Pass: the share of duplicate rows is at most {duplicates:g}, and overlap at most {overlap:g}. Never fails.",
+    rule="""Pass: the share of duplicate rows is at most {duplicates:g}, and overlap at most {overlap:g} unless a panel
+    is cut by date. Never fails.""",
     thresholds={"duplicates": 0.0, "overlap": 0.05},
 )
 def identifiers(case: Case) -> Result:
@@ -34,7 +35,9 @@ def identifiers(case: Case) -> Result:
     if case.evidence.development and not sample.development:
         overlap = census.shared / max(1, census.borrowers)
         summary += f" {_overlap_sentence(census, overlap)}"
-        if overlap > case.limits["overlap"]:
+        if case.config.is_panel and set(sample.totals.periods).isdisjoint(case.development.totals.periods):
+            summary += " That is expected of a panel that is cut by date."
+        elif overlap > case.limits["overlap"]:
             action = "Confirm the results on accounts that the model was not built on."
             concerns.append(Concern(Cause.OVERLAP, "The sample overlaps with development", action, minor=True))
     threshold = f"at most {most_duplicates:,.0f}"

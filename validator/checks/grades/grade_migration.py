@@ -46,8 +46,8 @@ class _CellTest:
     who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
     diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the
     diagonal. Those with no present grade stay in their row's total, in columns for {events} and exits where known;
-    those with no previous grade on the scale are
-    left out.""",
+    those with no previous grade on the scale are left out. In a panel, the previous grade is the snapshot's, and the
+    present one that at the window's end.""",
 )
 def grade_migration(case: Case) -> Result:
     moves = case.sample.migration

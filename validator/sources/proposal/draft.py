@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from validator.sources.cells import dates
 from validator.sources.proposal.columns import ColumnPreview
-from validator.sources.proposal.panel import propose_panel
+from validator.sources.proposal.panel import panel_hint, propose_panel
 from validator.sources.proposal.quoting import yaml_list, yaml_text
 from validator.sources.proposal.target import propose_target
 
@@ -30,13 +30,16 @@ class ConfigDraft:
     def lines(self) -> Iterator[str]:
         identifier = self.take(lambda c: c.named("id") and len(c.values) > FEW)
         sample = self.take(_divides_samples)
-        target = propose_panel(self.free, identifier) or propose_target(self.free)
+        panel = propose_panel(self.free, identifier)
+        target = panel or propose_target(self.free)
         self.use(target.columns)
         score = self.take(
             lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
         )
         yield ""
         yield from target.lines
+        if identifier and not panel:
+            yield from panel_hint(target)
         yield from _score(score) if score else self._no_score()
         if sample:
             yield from _samples(sample)

@@ -1,6 +1,6 @@
 """Recognises a monthly panel, whose outcomes are still to be built from each account's months."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from validator.config.spelling import label_key
 from validator.sources.cells import dates
@@ -37,6 +37,14 @@ def propose_panel(columns: Sequence[ColumnPreview], identifier: ColumnPreview | 
         "  # CONFIRM: the flag is that month's state, and not what came later",
     ]
     return ProposedTarget(lines, [state, closed] if closed else [state])
+
+
+def panel_hint(target: ProposedTarget) -> Iterator[str]:
+    """For an outcome that is named like a state, in what is not plainly a panel."""
+    for column in target.columns:
+        if has_word(column.name, STATE_NAME):
+            yield "# If each row is an account's month, and that flag its state in the month, write instead:"
+            yield f"# target: {{in_default: {yaml_text(column.name)}, window: 12, snapshots: year}}"
 
 
 def _is_flag(column: ColumnPreview) -> bool:
