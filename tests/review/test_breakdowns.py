@@ -98,6 +98,14 @@ def test_a_segment_with_both_faults_gives_both_findings():
     assert "AUC" not in finding(results, "SEG-LEVEL").evidence
 
 
+def test_too_many_defaults_in_one_segment_do_not_account_for_too_few_overall():
+    data = book(20_000, base=-3)
+    west, east = data.region == "west", data.region == "east"
+    results = review(redrawn(data, data.pd.mask(west, 0.1 * data.pd).mask(east, 1.35 * data.pd)), segments="region")
+    (holder,) = [one for one in results.findings if "calibration_level" in one.checks]
+    assert holder.title == "PD overstates defaults for region = west"
+
+
 def test_no_cell_fails_in_a_grid_that_warns():
     data = book(20_000, base=-3)
     cell = (data.region == "west") & (data.month == "2025-03-01")

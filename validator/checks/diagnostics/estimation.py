@@ -10,7 +10,7 @@ from validator.models.regression.refit import Refit
 from validator.models.regression.scorer import UNSCORED
 from validator.results import Figure, Subject
 from validator.summaries.regression import fitted_regression
-from validator.text import count, listing, plural, sentence
+from validator.text import count, listing, named, plural, sentence
 
 
 @check(
@@ -113,7 +113,7 @@ def _concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Ite
 def _summary(case: Case, concerns: Sequence[Concern]) -> str:
     fitted = f"{plural(len(case.refit.terms), 'feature')} on {count(case.refit.moments.n)} observations"
     if len(case.evidence.samples) > 1:
-        fitted += f" of {case.sample.name}"
+        fitted += f" of {named(case.sample.name)}"
     faults = " ".join(concern.evidence for concern in concerns)
     ending = faults or "It converges, with no separation or collinearity."
     return f"The {case.model} has {fitted}. {ending}"
@@ -124,7 +124,7 @@ def _notes(case: Case) -> Iterator[str]:
     if case.config.score:
         yield "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
     if refit.design.left_out:
-        reasons = [f"{name}, as {why}" for name, why in refit.design.left_out.items()]
+        reasons = [f"{named(name)}, as {why}" for name, why in refit.design.left_out.items()]
         yield f"Left out of the regression: {listing(reasons)}."
 
 
@@ -135,4 +135,5 @@ def _losses(case: Case) -> Iterator[str]:
         yield f"The model is fitted on {fitted.rows_used:,} of {plural(fitted.rows_read, 'row')}."
     for sample in case.evidence.samples:
         if unscored := sample.excluded.get(UNSCORED):
-            yield f"It cannot score {plural(unscored.rows, 'row')} of {sample.name}, for a level that it never saw."
+            rows = f"{plural(unscored.rows, 'row')} of {named(sample.name)}"
+            yield f"It cannot score {rows}, for a level that it never saw."

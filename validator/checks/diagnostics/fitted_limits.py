@@ -15,7 +15,7 @@ from validator.stats.basics import Floats
 from validator.stats.diagnostics import Estimates, fitted_probabilities
 from validator.summaries.profile import feature_profile
 from validator.summaries.regression import fitted_regression
-from validator.text import number, percent
+from validator.text import named, number, percent
 
 SHOWN = 13  # the average profile and those of the six features that move it most
 
@@ -87,7 +87,7 @@ def _extremes(case: Case, term: Term) -> _Extremes:
     for setting, encoded in _settings(case, term):
         design_row = case.refit.moments.mean.copy()
         design_row[term.columns] = encoded
-        profiles.append(_profile(case, term.feature, setting, design_row))
+        profiles.append(_profile(case, named(term.feature), setting, design_row))
     profiles.sort(key=lambda profile: profile.log_odds)
     return _Extremes(safest=profiles[0], riskiest=profiles[-1])
 

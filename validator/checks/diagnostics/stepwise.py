@@ -5,7 +5,7 @@ from validator.checks.needs import REGRESSION
 from validator.checks.tables import Listing, column, table
 from validator.models.regression.stepwise import SHORTLIST, SelectionStep
 from validator.summaries.regression import fitted_regression
-from validator.text import listing, percent, plural
+from validator.text import listing, named, percent, plural
 
 
 @check(
@@ -37,14 +37,14 @@ def _summary(case: Case) -> str:
     kept = f"{len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}"
     path = listing(map(_step_in_words, refit.steps), 6)
     summary = f"Selection keeps {kept}, taking in turn {path}."
-    left_out = [term.feature for term in refit.design.terms if term.feature not in refit.terms]
+    left_out = [named(term.feature) for term in refit.design.terms if term.feature not in refit.terms]
     if left_out:
         summary += f" Left out: {listing(left_out)}."
     return summary
 
 
 def _step_in_words(step: SelectionStep) -> str:
-    feature = f"without {step.term}" if step.action == "remove" else step.term
+    feature = f"without {named(step.term)}" if step.action == "remove" else named(step.term)
     return f"{feature} ({percent(step.accuracy)} correct)"
 
 
@@ -56,7 +56,7 @@ def _table(case: Case) -> Listing:
         "Steps of the selection",
         column("step", "Step", range(1, len(steps) + 1)),
         column("action", "Action", [step.action for step in steps]),
-        column("term", "Feature", [step.term for step in steps]),
+        column("term", "Feature", [named(step.term) for step in steps]),
         column("chi2", "Chi-square", [step.chi2 for step in steps], "decimal2"),
         column("df", "df", [step.df for step in steps], "count"),
         column("p_value", "p", [step.p_value for step in steps], "p"),

@@ -11,7 +11,7 @@ from validator.models.regression.refit import Refit
 from validator.results import Figure, Subject
 from validator.stats.diagnostics import ChiSquareTest, Coefficients, coefficients_in_units, wald_test
 from validator.summaries.regression import fitted_regression
-from validator.text import listing, p_is, plural
+from validator.text import listing, named, p_is, plural
 
 SHOWN = 40  # coefficients
 
@@ -41,7 +41,7 @@ def wald(case: Case) -> Result:
     return Result(
         case.judge(not idle),
         _summary(case, tests, idle),
-        brief=f"the {case.model} finds no significant effect of {listing(idle, 3)}" if idle else "",
+        brief=f"the {case.model} finds no significant effect of {listing(map(named, idle), 3)}" if idle else "",
         figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="0"),
         values={"features": len(tests), "not_significant": len(idle)},
         tables=[_coefficient_table(case, coefficients), _feature_table(refit, tests)],
@@ -67,9 +67,11 @@ def _strongest_first(tests: Mapping[str, ChiSquareTest]) -> list[str]:
 def _summary(case: Case, tests: Mapping[str, ChiSquareTest], idle: Sequence[str]) -> str:
     significant = f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}"
     best = _strongest_first(tests)[0]
-    summary = f"In the {case.model}, {significant}; the strongest is {best} (chi-square {tests[best].chi2:,.1f})."
+    summary = (
+        f"In the {case.model}, {significant}; the strongest is {named(best)} (chi-square {tests[best].chi2:,.1f})."
+    )
     if idle:
-        with_p_values = [f"{name} ({p_is(tests[name].p_value)})" for name in idle]
+        with_p_values = [f"{named(name)} ({p_is(tests[name].p_value)})" for name in idle]
         summary += f" Not significant: {listing(with_p_values)}."
     return summary
 
@@ -79,7 +81,7 @@ def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
     odds_ratios = coefficients.odds_ratios
     notes = ["separation" if separated else "" for separated in coefficients.separated]
     categories = [term for term in refit.design.terms if term.levels and term.feature in refit.terms]
-    references = [f"“{term.levels[0]}” for {term.feature}" for term in categories]
+    references = [f"“{term.levels[0]}” for {named(term.feature)}" for term in categories]
     remarks = [f"Reference levels: {listing(references, 10)}."] if references else []
     if refit.design.missing_columns & set(refit.columns):
         remarks.append("A missing number is measured against its feature's median.")
@@ -107,7 +109,7 @@ def _feature_table(refit: Refit, tests: Mapping[str, ChiSquareTest]) -> Listing:
     return table(
         "features",
         "Wald tests by feature, strongest first",
-        column("feature", "Feature", names),
+        column("feature", "Feature", map(named, names)),
         column("wald_chi2", "Wald", [tests[name].chi2 for name in names], "decimal2"),
         column("df", "df", [tests[name].df for name in names], "count"),
         column("p_value", "p", [tests[name].p_value for name in names], "p"),

@@ -13,7 +13,7 @@ from validator.errors import Undefined
 from validator.models.regression.refit import Refit
 from validator.results import Figure, Status, Subject
 from validator.summaries.regression import fitted_regression
-from validator.text import listing
+from validator.text import listing, named
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def vif(case: Case) -> Result:
     return Result(
         largest.status,
         _summary(case, largest, too_high),
-        brief=f"variance inflation reaches {largest.value:,.1f} for {largest.feature}" if too_high else "",
+        brief=f"variance inflation reaches {largest.value:,.1f} for {named(largest.feature)}" if too_high else "",
         figure=Figure(label="Largest VIF", value=largest.value, style="decimal2", threshold=str(case.limits["pass"])),
         values={"largest": largest.value},
         tables=[_feature_table(factors), _column_table(case.refit)],
@@ -73,12 +73,12 @@ def _factors(case: Case) -> list[_Factor]:
 
 
 def _summary(case: Case, largest: _Factor, too_high: Sequence[_Factor]) -> str:
-    summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {largest.feature}"
+    summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {named(largest.feature)}"
     if not regression_decides(case.config):
         return f"{summary}."
     summary += f"; the rule asks for {case.limits['pass']}."
     if len(too_high) > 1:
-        with_values = [f"{factor.feature} ({factor.value:,.1f})" for factor in too_high]
+        with_values = [f"{named(factor.feature)} ({factor.value:,.1f})" for factor in too_high]
         summary += f" Beyond it: {listing(with_values)}."
     return summary
 
@@ -96,7 +96,7 @@ def _feature_table(factors: Sequence[_Factor]) -> Listing:
     return table(
         "features",
         "Variance inflation by feature, largest first",
-        column("feature", "Feature", [factor.feature for factor in factors]),
+        column("feature", "Feature", [named(factor.feature) for factor in factors]),
         column("vif", "VIF", [factor.value for factor in factors], "decimal2"),
         column("status", "Status", [factor.status for factor in factors], "status"),
         most_rows=10,

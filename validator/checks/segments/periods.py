@@ -150,7 +150,7 @@ def _level_concern(judged: Breakdown, rows: Sequence[int], sign: int) -> Concern
         status=worst(judged.level.statuses[row] for row in rows),
         follows=follows,
         subjects=[Subject(kind="period", name=name) for name in names],
-        leads=stands_out and judged.rest_is_level(every_row),
+        leads=stands_out and judged.misses_as_the_whole_does(rows[0]) and judged.rest_is_level(every_row),
     )
 
 

@@ -196,6 +196,6 @@ def _level_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> 
         evidence=_evidence(judged.case, segment, judged.describe_level(row)),
         status=judged.level.statuses[row],
         follows=() if stands_out else LEVELS,
-        leads=stands_out and judged.rest_is_level(same_column),
+        leads=stands_out and judged.misses_as_the_whole_does(row) and judged.rest_is_level(same_column),
         subjects=[segment],
     )

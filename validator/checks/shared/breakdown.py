@@ -165,7 +165,7 @@ class Breakdown:
         """`parts` are the tables, charts and concerns."""
         off = self.off()
         if off:
-            brief = ", and ".join(self._faults(noun, names))
+            brief = "; ".join(self._faults(noun, names))
             details = [f"{names[row]} has {self.describe(row)}" for row in off[:MOST_DESCRIBED]]
             lead_in = "the gravest are these" if len(off) > MOST_DESCRIBED else "in detail"
             summary = f"{sentence(brief)} {capital(lead_in)}: {'; '.join(details)}."
@@ -245,6 +245,10 @@ class Breakdown:
         significant = two_sided(z) < STANDS_OUT / len(among)
         material = abs(gap) >= self.case.limits["tolerance"]
         return significant and material
+
+    def misses_as_the_whole_does(self, row: int) -> bool:
+        """Too many events in one place cannot account for too few overall."""
+        return bool(self.groups.bands.gap[row] * self.case.sample.whole.gap.item() >= 0)
 
     def rest_is_level(self, among: Sequence[int]) -> bool:
         """Whether the rows not flagged, taken together, have the events expected of them."""

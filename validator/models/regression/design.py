@@ -14,6 +14,7 @@ from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.models.inputs import NumericProfile, Profile
 from validator.stats.basics import blocks, expit
+from validator.text import named
 
 MOST_LEVELS = 100
 MOST_COLUMNS = 2_000
@@ -38,9 +39,10 @@ class Term:
 
     @property
     def names(self) -> list[str]:
+        feature = named(self.feature)
         if self.levels:
-            return [f"{self.feature}: {level}" for level in self.levels[1:]]
-        return [self.feature, f"{self.feature}: {MISSING}"] if self.marks_missing else [self.feature]
+            return [f"{feature}: {level}" for level in self.levels[1:]]
+        return [feature, f"{feature}: {MISSING}"] if self.marks_missing else [feature]
 
     def standardised(self, numbers: Floats) -> Floats:
         """A missing number stands at the centre."""

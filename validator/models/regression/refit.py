@@ -14,7 +14,7 @@ from validator.models.regression.fitter import Fitter
 from validator.models.regression.patterns import MOST_PATTERNS, Patterns, count_patterns
 from validator.models.regression.stepwise import ForwardSelection, SelectionStep
 from validator.stats.logistic import Fit, Moments
-from validator.text import listing
+from validator.text import listing, named
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Refit:
         features = {}
         for term in self.design.terms:
             if term.levels and 0 in lost and term.feature in self.terms and lost >= set(self.terms[term.feature]):
-                features[f"{term.feature}: {term.levels[0]} (the reference level)"] = term.feature
+                features[f"{named(term.feature)}: {term.levels[0]} (the reference level)"] = term.feature
             else:
                 features |= {self.design.names[column]: term.feature for column in term.columns if column in lost}
         return features
