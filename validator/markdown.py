@@ -14,6 +14,16 @@ def parse_markdown(text: str) -> SyntaxTreeNode:
     return SyntaxTreeNode(parser.parse(text))
 
 
+def words_of(node: SyntaxTreeNode) -> str:
+    parts = (part for part in node.walk() if part.type in ("text", "code_inline", "softbreak"))
+    return "".join(" " if part.type == "softbreak" else part.content for part in parts)
+
+
+def opening_words(text: str) -> str:
+    """The first paragraph without its markup, for where there is room for no more."""
+    return next((words_of(node) for node in parse_markdown(text).walk() if node.type == "paragraph"), "")
+
+
 def is_on_the_web(address: str) -> bool:
     return address.lower().startswith(WEB)
 

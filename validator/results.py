@@ -330,11 +330,16 @@ class ThresholdChange(Record):
     after: str
 
 
-class PastOverride(Override):
+class PastOverride(PartOverride):
+    """Its `part` is empty for a whole check."""
+
     check: str
     title: str
     sample: str
-    computed: Status
+
+    @property
+    def name(self) -> str:
+        return f"{self.title} for {self.part}" if self.part else self.title
 
 
 class Baseline(Record):

@@ -1,17 +1,21 @@
 """The validator's opinion and findings, from one review to the next."""
 
+import io
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
 from cli.helpers import cli, portfolio, run, stored
 from hypothesis import given, settings, strategies
+from pypdf import PdfReader
 from render import sample
 from render.test_html import words
 from reviews import book
 
 import validator
 from validator.config.days import readings
+from validator.results import Baseline, Branding, Opinion
+from validator.review.retest import gone_findings
 
 FIXTURES = Path(__file__).parents[1] / "pack/fixtures"
 UNDERSTATED, SOUND = book(6000, risk=1.7), book(6000)
@@ -203,11 +207,27 @@ def test_a_version_1_pack_hands_on_its_response_and_names_its_override(tmp_path)
 
 
 def test_a_finding_is_closed_when_a_release_makes_its_check_information():
-    from validator.results import Baseline
-    from validator.review.retest import gone_findings
 
     results = sample.results(checks=[sample.check("vif", "inputs", "oot", "info")])
     finding = sample.finding("COLLINEAR", "Collinear").model_copy(update={"checks": ["vif"]})
     for release, fate in (("0.9", "closed"), (results.run.release, "untested")):
         gone = gone_findings(Baseline(release=release, findings=[finding]), results, [], lambda same: same)
         assert [state for state, findings in gone.items() if findings] == [fate]
+
+
+def test_the_opinion_leads_the_cover_and_the_summary_beside_the_computed_verdict(on):
+    opinion = {"rating": "Approved <in part>", "conditions": ["refit by June"], "valid_until": "31 Dec 2027"}
+    page = sample.html(on("2026-01-10", opinion=opinion, overrides=[OVERRIDE], findings={"MV-1": OWN}).results)
+    lead = "Validator’s opinion · Valid until 31 December 2027 Approved <in part> Computed verdict: ■ Fail"
+    assert lead in words(page, '<header class="cover">', "</header>")
+    summary = words(page, '<h2 id="summary">', "</section>")
+    assert summary.startswith(f"1 Summary {lead}") and "Refit by June." in summary
+    assert "No reject inference Raised by the validator" in summary and "*only*" not in summary
+
+
+@pytest.mark.parametrize("page_size", ["A4", "Letter"])
+def test_the_longest_opinion_leaves_the_cover_and_the_summary_a_page_each(page_size):
+    opinion = Opinion(rating="W" * 80, conditions=["A long condition. " * 30] * 12, valid_until="2027-12-31")
+    results = sample.results("A long name " * 9, opinion=opinion, branding=Branding(page_size=page_size))
+    pages = [page.extract_text() for page in PdfReader(io.BytesIO(sample.pdf(results))).pages[:3]]
+    assert "And 9 more" in pages[0] and "Summary" in pages[1] and "Contents" in pages[2]

@@ -34,7 +34,7 @@ from validator.document.nodes import (
 )
 from validator.document.pictures import numbered_picture
 from validator.document.tables import PAGE, SHORT
-from validator.markdown import is_on_the_web, parse_markdown, picture_name
+from validator.markdown import is_on_the_web, parse_markdown, picture_name, words_of
 from validator.text import sentence
 
 COMMENT_TITLE = "Validator’s comment"
@@ -89,7 +89,7 @@ class ProseWriter:
         nodes = parse_markdown(markdown).children
         if nodes and nodes[-1].type == "footnote_block":
             self._definitions = {node.meta["id"]: node for node in nodes.pop().children}
-        if nodes and nodes[0].type == "heading" and _words(nodes[0]).casefold() == title.casefold():
+        if nodes and nodes[0].type == "heading" and words_of(nodes[0]).casefold() == title.casefold():
             del nodes[0]
         self._top_tag = next((node.tag for node in nodes if node.type == "heading"), "")
         content = self._blocks(nodes)
@@ -103,7 +103,7 @@ class ProseWriter:
         title = ""
         for node in nodes:
             if self.manuscript and _is_table_title(node):
-                title = _words(node).removeprefix(TABLE_TITLE).strip()
+                title = words_of(node).removeprefix(TABLE_TITLE).strip()
             elif node.type == "table":
                 blocks.append(self._table(node, title))
                 title = ""
@@ -143,7 +143,7 @@ class ProseWriter:
 
     def _picture(self, node: SyntaxTreeNode) -> Block:
         assert self.manuscript
-        caption = sentence(_words(node) or str(node.attrs.get("title") or "The validator’s picture"))
+        caption = sentence(words_of(node) or str(node.attrs.get("title") or "The validator’s picture"))
         label = self.manuscript.next_label("Figure")
         return numbered_picture(label, caption, self.pictures[picture_name(node)], self.room)
 
@@ -160,7 +160,8 @@ class ProseWriter:
         head, *rows = (row for part in node.children for row in part.children)
         widths = _widths([head, *rows])
         columns = [
-            GridColumn(_words(cell), width, _alignment(cell)) for cell, width in zip(head.children, widths, strict=True)
+            GridColumn(words_of(cell), width, _alignment(cell))
+            for cell, width in zip(head.children, widths, strict=True)
         ]
         cells = [tuple(GridCell(self._line(cell), align=_alignment(cell)) for cell in row.children) for row in rows]
         table = grid(columns, cells)
@@ -188,9 +189,9 @@ class ProseWriter:
             case "link" if is_on_the_web(address := str(node.attrs["href"])):
                 return Link(address, self._runs(node.children))
             case "link":
-                return f"{_words(node)} ({node.attrs['href']})"
+                return f"{words_of(node)} ({node.attrs['href']})"
             case "image" if is_on_the_web(address := str(node.attrs["src"])):
-                return Link(address, (_words(node) or address,))
+                return Link(address, (words_of(node) or address,))
             case "footnote_ref":
                 return self._footnote(node.meta["id"])
             case "hardbreak":
@@ -213,20 +214,15 @@ class ProseWriter:
 
 def _is_table_title(node: SyntaxTreeNode) -> bool:
     below = node.next_sibling
-    return node.type == "paragraph" and _words(node).startswith(TABLE_TITLE) and bool(below and below.type == "table")
+    return node.type == "paragraph" and words_of(node).startswith(TABLE_TITLE) and bool(below and below.type == "table")
 
 
 def _widths(rows: Sequence[SyntaxTreeNode]) -> list[float]:
     """In percent, by each column's longest text. Long texts wrap, so they count only up to a point."""
     columns = zip(*(row.children for row in rows), strict=True)
-    lengths = [4 + min(max(len(_words(cell)) for cell in column), 45) for column in columns]
+    lengths = [4 + min(max(len(words_of(cell)) for cell in column), 45) for column in columns]
     return [round(100 * length / sum(lengths), 1) for length in lengths]
 
 
 def _alignment(cell: SyntaxTreeNode) -> Align:
     return ALIGNMENTS.get(cell.attrs.get("style"), "left")
-
-
-def _words(node: SyntaxTreeNode) -> str:
-    parts = (part for part in node.walk() if part.type in ("text", "code_inline", "softbreak"))
-    return "".join(" " if part.type == "softbreak" else part.content for part in parts)

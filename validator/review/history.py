@@ -156,26 +156,23 @@ def _baseline_after(results: Results) -> Baseline:
 
 
 def _overrides(results: Results) -> list[PastOverride]:
-    return [
-        PastOverride(
-            check=check.id, title=check.title, sample=check.sample, computed=check.status, **check.override.model_dump()
-        )
-        for check in results.checks
-        if check.override
-    ]
+    overrides = []
+    for check in results.checks:
+        parts = [part.model_dump() for part in check.part_overrides]
+        if check.override and not parts:
+            parts = [check.override.model_dump() | {"part": "", "computed": check.status}]
+        overrides += [PastOverride(check=check.id, title=check.title, sample=check.sample, **part) for part in parts]
+    return overrides
 
 
 def _lapsed_overrides(baseline: Baseline, results: Results) -> list[PastOverride]:
     """Samples are often named for their period, so an override on any sample stands for one whose sample has gone."""
     samples = {sample.name for sample in results.samples}
-    now = _overrides(results)
+    applied = {(one.check, one.part, sample) for one in _overrides(results) for sample in (one.sample, None)}
     return [
-        earlier
-        for earlier in baseline.overrides
-        if not any(
-            one.check == earlier.check and (one.sample == earlier.sample or earlier.sample not in samples)
-            for one in now
-        )
+        one
+        for one in baseline.overrides
+        if (one.check, one.part, one.sample if one.sample in samples else None) not in applied
     ]
 
 
@@ -234,12 +231,12 @@ def _verdict_sentence(changes: Changes) -> str:
 
 def _judgement_sentences(changes: Changes, results: Results) -> Iterator[str]:
     """What people changed, which would otherwise pass for a change in the model."""
-    lapsed = dict.fromkeys(f"{one.title} ({one.computed} to {one.status})" for one in changes.lapsed_overrides)
+    lapsed = dict.fromkeys(f"{one.name} ({one.computed} to {one.status})" for one in changes.lapsed_overrides)
     if lapsed:
         many = len(lapsed) > 1
         yield f"The {'overrides' if many else 'override'} of {listing(lapsed, 4)} {'have' if many else 'has'} lapsed."
-    overridden = {one.check for one in changes.baseline.overrides}
-    if fresh := dict.fromkeys(one.title for one in _overrides(results) if one.check not in overridden):
+    overridden = {(one.check, one.part) for one in changes.baseline.overrides}
+    if fresh := dict.fromkeys(one.name for one in _overrides(results) if (one.check, one.part) not in overridden):
         yield f"Newly overridden: {listing(fresh, 4)}."
     regraded = {finding.id for finding in changes.baseline.findings if finding.regraded}
     if restored := [finding.id for finding in results.findings if finding.id in regraded and not finding.regraded]:

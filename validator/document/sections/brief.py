@@ -11,11 +11,12 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, GridRow, Inline, LineBreak
 from validator.document.sections.exhibits import arranged_figures, key_drawings, summary_drawing
 from validator.document.sections.extract import LINE, SMALL, WIDTH
+from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.samples import comparison_table, gravest_samples
 from validator.document.sections.sign_off import COLUMNS as SIGN_OFF_COLUMNS
 from validator.document.selection import by_check
 from validator.results import Finding
-from validator.text import plural, sentence
+from validator.text import listing, plural, sentence
 
 FINDING_COLUMNS = [
     GridColumn("Identifier", 16),
@@ -49,20 +50,27 @@ def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscri
     evidence_lines, action_lines = detail
     rows: list[GridRow] = []
     used = 0.0
-    for finding in findings:
+    for finding in map(as_plain_text, findings):
         title = bold.shorten(finding.title, room, 2)
         texts = {finding.evidence: evidence_lines, f"Action: {finding.action}": action_lines if finding.action else 0}
         told = [regular.shorten(text, room, lines) for text, lines in texts.items() if text and lines]
         used += max(bold.lines(title, room) + sum(regular.lines(text, room) for text in told), 2) + 5 / LINE
+        remark = remarks(finding, manuscript.results)
+        used += bool(remark)
         if used > FINDING_LINES:
             break
         account = [run for text in told for run in (LineBreak(), text)]
         owner: list[Inline] = [regular.abridge(finding.owner or "Not yet assigned", 9)]
         if finding.due:
-            owner += [LineBreak(), quiet(regular.abridge(f"Due {finding.due}", 9))]
+            owner += [LineBreak(), quiet(regular.abridge(f"Due {finding.due_date or finding.due}", 9))]
         name = row_name(bold.abridge(finding.id, 14))
         rows.append(
-            (name, severity_cell(finding.severity, manuscript.results), cell(strong(title), *account), cell(*owner))
+            (
+                name,
+                severity_cell(finding.severity, manuscript.results),
+                cell(strong(title), *remark, *account),
+                cell(*owner),
+            )
         )
     return rows
 
@@ -113,6 +121,8 @@ def brief_sign_off(manuscript: Manuscript) -> DocumentSection:
         for person in results.signatories[:MOST_SIGNATORIES]
     ]
     content: list[Block] = [paragraph(state), grid(SIGN_OFF_COLUMNS, rows)]
+    if commenting := [person.role for person in results.signatories if person.comment]:
+        content.append(paragraph(f"The full report has the comment of: {listing(commenting, 3)}.", style="note"))
     if more := len(results.signatories[MOST_SIGNATORIES:]):
         others = plural(more, "more signatory", "more signatories")
         content.append(paragraph(sentence(f"the full report lists {others}"), style="note"))

@@ -65,10 +65,10 @@ def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:
     if not changes.lapsed_overrides:
         return []
     now = {(check.id, check.sample): check.status for check in results.checks}
-    titles = {"Check": 23, "Sample": 14, "Computed": 12, "Set to": 12, "Approver": 23, "Now": 16}
+    titles = {"Check": 23, "Sample": 14, "Computed": 12, "Set to": 12, "Approver": 23, "Check now": 16}
     rows = [
         (
-            cell(override.title),
+            cell(override.name),
             cell(override.sample),
             cell(StatusMark(override.computed)),
             cell(StatusMark(override.status)),

@@ -6,7 +6,8 @@ from validator.document.compose import fact, facts, paragraph
 from validator.document.fonts import Fonts, Typeface
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
-from validator.results import Results
+from validator.document.sections.opinion import main_conditions, numbered_conditions, opinion_box
+from validator.results import Opinion, Results
 from validator.text import listing, plural
 
 KIND = "Model validation report"
@@ -19,24 +20,33 @@ def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Bloc
     long_title = fonts.bold.lines(model.name, TITLE_ROOM) > 2
     draft = () if results.signed_off else (" ", TextSpan("draft", ("DRAFT",)))
     content: list[Block] = [
-        Logo(results.branding.logo, "Logo", low=long_title or bool(missing_glyphs)),
+        Logo(results.branding.logo, "Logo", low=long_title or bool(missing_glyphs or results.opinion)),
         paragraph(KIND, *draft, style="kind"),
         Heading((fonts.bold.shorten(model.name, TITLE_ROOM, 3),), level=1),
     ]
     if model.purpose:
         content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
 
-    label = TextSpan("small", ("Verdict and proposed outcome",))
-    outcome = fonts.bold.shorten(results.outcome, 30, 2)
-    content.append(paragraph(label, LineBreak(), StatusMark(results.verdict), f" {outcome}", style="verdict"))
-    if results.verdict != results.computed_verdict:
-        computed = StatusMark(results.computed_verdict)
-        content.append(paragraph("Changed by overrides. The computed verdict is ", computed, "."))
-
+    content += _opinion(results.opinion, results, fonts) if results.opinion else _verdict(results, fonts)
     content.append(_particulars(results, fonts.regular))
     if missing_glyphs:
         content.append(_glyph_notice(missing_glyphs))
     return tuple(content)
+
+
+def _opinion(opinion: Opinion, results: Results, fonts: Fonts) -> list[Block]:
+    box = opinion_box(opinion, results, fonts, room=34)
+    conditions = main_conditions(opinion, fonts, room=48, lines=4)
+    return [box, numbered_conditions(conditions)] if conditions else [box]
+
+
+def _verdict(results: Results, fonts: Fonts) -> list[Block]:
+    label = TextSpan("small", ("Verdict and proposed outcome",))
+    outcome = fonts.bold.shorten(results.outcome, 30, 2)
+    box = paragraph(label, LineBreak(), StatusMark(results.verdict), f" {outcome}", style="verdict")
+    if results.verdict == results.computed_verdict:
+        return [box]
+    return [box, paragraph("Changed by overrides. The computed verdict is ", StatusMark(results.computed_verdict), ".")]
 
 
 def _particulars(results: Results, face: Typeface) -> FactList:

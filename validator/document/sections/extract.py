@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from validator.document.fonts import Fonts, Typeface
+from validator.document.sections.findings import as_plain_text, remarks
+from validator.document.sections.opinion import main_conditions
 from validator.document.sections.samples import book_rows, gravest_samples
 from validator.document.selection import TROUBLE, headline_checks, is_background_area
 from validator.results import Area, CheckResult, Finding, Results
@@ -61,6 +63,7 @@ class SummaryExtract:
     """Templates get this as `summary`."""
 
     outcome: str
+    conditions: tuple[str, ...]  # of the validator's opinion
     conclusion: str
     comment: str
     long_comment: str  # a comment that has no room here
@@ -117,6 +120,7 @@ class _TrialPage:
 
         self.extract = SummaryExtract(
             outcome=fonts.bold.shorten(results.outcome, 36),
+            conditions=self._conditions(),
             conclusion=self._cut(results.conclusion, 1, limits.conclusion, TEXT, after=6),
             comment=comment,
             long_comment=long_comment,
@@ -143,6 +147,15 @@ class _TrialPage:
         if text:
             self.height += face.lines(text, room) * LINE * size / SMALL + after
         return text
+
+    def _conditions(self) -> tuple[str, ...]:
+        if self.results.opinion is None:
+            return ()
+        room = WIDTH / TEXT - 3
+        conditions = main_conditions(self.results.opinion, self.fonts, room, lines=max(self.limits.conclusion - 2, 3))
+        self.height += 32  # the two further lines of its box
+        self.height += sum(self.fonts.regular.lines(text, room) * LINE * TEXT / SMALL + 2 for text in conditions)
+        return tuple(conditions)
 
     def _comment(self) -> tuple[str, str]:
         """The validator's comment: first if it fits the page, second if not."""
@@ -182,7 +195,8 @@ class _TrialPage:
         for rank, finding in enumerate(self.results.findings[: self.limits.findings]):
             title = self._cut(finding.title, 0.66, self.limits.brief, after=ROW, face=self.fonts.bold)
             lines = self.limits.evidence if rank < self.limits.explained else 0
-            evidence = self._cut(finding.evidence, 0.66, lines)
+            evidence = self._cut(as_plain_text(finding).evidence, 0.66, lines)
+            self.height += LINE if remarks(finding, self.results) else 0
             shown.append(finding.model_copy(update={"title": title, "evidence": evidence}))
         return tuple(shown)
 

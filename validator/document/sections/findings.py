@@ -1,6 +1,17 @@
 """The findings, the gravest first."""
 
-from validator.document.compose import cell, fact, facts, grid, heading, joined, paragraph, row_name, severity_cell
+from validator.document.compose import (
+    cell,
+    fact,
+    facts,
+    grid,
+    heading,
+    joined,
+    paragraph,
+    quiet,
+    row_name,
+    severity_cell,
+)
 from validator.document.manuscript import Manuscript, area_anchor, day, finding_anchor
 from validator.document.nodes import (
     Block,
@@ -8,6 +19,7 @@ from validator.document.nodes import (
     Fact,
     GridColumn,
     Inline,
+    LineBreak,
     Link,
     Panel,
     Runs,
@@ -15,6 +27,7 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment, finding_prose
+from validator.markdown import opening_words
 from validator.results import Finding, Results
 from validator.text import BLANK, age, listing, sentence
 
@@ -47,6 +60,31 @@ def due_in_words(finding: Finding) -> str:
     return day(finding.due) if finding.due and finding.due == finding.due_date else finding.due
 
 
+def remarks(finding: Finding, results: Results) -> Runs:
+    """A line below a finding's title, where it is not simply open and as computed."""
+    parts: list[Inline] = [OVERDUE] if finding.overdue else []
+    if finding.status != "open":
+        parts.append(STATUSES[finding.status])
+    parts += _origin(finding, results)
+    return (LineBreak(), quiet(*joined(parts, " · "))) if parts else ()
+
+
+def as_plain_text(finding: Finding) -> Finding:
+    """For a table's cell, with only the opening of what the validator typed in Markdown."""
+    typed = [field for field in ("evidence", "action") if _is_typed(finding, field)]
+    return finding.model_copy(update={field: opening_words(getattr(finding, field)) for field in typed})
+
+
+def _is_typed(finding: Finding, field: str) -> bool:
+    return finding.source == "validator" or bool(getattr(finding, f"computed_{field}"))
+
+
+def _origin(finding: Finding, results: Results) -> list[str]:
+    if finding.regraded and finding.computed_severity:
+        return [f"Regraded from {results.severity_name(finding.computed_severity)}, as computed"]
+    return ["Raised by the validator"] if finding.source == "validator" else []
+
+
 def _register(results: Results) -> TextGrid:
     """Who is to do what by when, at a glance."""
     titles = {"Finding": 16, "Title": 29, "Severity": 11, "Status": 11, "Owner": 16, "Due": 17}
@@ -68,14 +106,13 @@ def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
     def text(label: str, words: str, typed: bool) -> Fact:
         return Fact(label, (), finding_prose(words, finding.pictures, manuscript)) if typed else fact(label, words)
 
-    own = finding.source == "validator"
     particulars = facts(
         Fact("Finding", _about(finding, manuscript)),
         Fact("Status", _status(finding)),
         fact("Validator’s reason", finding.reason and sentence(finding.reason)),
-        text("Evidence", finding.evidence, typed=own or bool(finding.computed_evidence)),
+        text("Evidence", finding.evidence, _is_typed(finding, "evidence")),
         fact("Related results", "; ".join(finding.related)),
-        text("Recommended action", finding.action, typed=own or bool(finding.computed_action)),
+        text("Recommended action", finding.action, _is_typed(finding, "action")),
         fact("As computed", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),
         Fact("Due", _due(finding)),
@@ -89,10 +126,7 @@ def _about(finding: Finding, manuscript: Manuscript) -> Runs:
     name = results.severity_name(finding.severity)
     bank_names_it = finding.severity in results.severity_names
     about: list[Inline] = [finding.id, TextSpan(finding.severity, (name if bank_names_it else f"{name} severity",))]
-    if finding.regraded and finding.computed_severity:
-        about.append(f"Regraded from {results.severity_name(finding.computed_severity)}, as computed")
-    if finding.source == "validator":
-        about.append("Raised by the validator")
+    about += _origin(finding, results)
     if changes and finding.id in changes.new:
         about.append("New")
     elif changes and finding.id in changes.recurring:

@@ -1,8 +1,11 @@
 """The validator's opinion, as the cover, the summary and the sign-off state it."""
 
+from collections.abc import Sequence
+
 from validator.document.compose import paragraph, strong
+from validator.document.fonts import Fonts
 from validator.document.manuscript import day
-from validator.document.nodes import Block, ItemList, ListItem
+from validator.document.nodes import Block, Inline, ItemList, LineBreak, ListItem, Paragraph, StatusMark, TextSpan
 from validator.results import Opinion, Results
 from validator.text import listing, sentence
 
@@ -13,8 +16,31 @@ def validity(opinion: Opinion, today: str) -> str:
     return f"{'Expired on' if opinion.expired(today) else 'Valid until'} {day(opinion.valid_until)}"
 
 
-def numbered_conditions(conditions: list[str], small: bool = False) -> ItemList:
-    return ItemList(tuple(ListItem((sentence(condition),)) for condition in conditions), start=1, small=small)
+def numbered_conditions(conditions: Sequence[str], small: bool = False) -> ItemList:
+    return ItemList(tuple(ListItem((condition,)) for condition in conditions), start=1, small=small)
+
+
+def opinion_box(opinion: Opinion, results: Results, fonts: Fonts, room: float) -> Paragraph:
+    """Three lines of `room` ems, of which the last is always the computed verdict."""
+    label = " · ".join(filter(None, ["Validator’s opinion", validity(opinion, results.run.created)]))
+    verdict: list[Inline] = ["Computed verdict: ", StatusMark(results.computed_verdict)]
+    if results.verdict != results.computed_verdict:
+        verdict += [" After overrides: ", StatusMark(results.verdict)]
+    else:
+        verdict.append(" " + fonts.regular.shorten(results.outcome, 36))
+    rating = fonts.bold.shorten(opinion.rating, room)
+    small = TextSpan("small", (label,)), TextSpan("small", tuple(verdict))
+    return paragraph(small[0], LineBreak(), rating, LineBreak(), small[1], style="verdict")
+
+
+def main_conditions(opinion: Opinion, fonts: Fonts, room: float, lines: int) -> list[str]:
+    """As many as fit in so many lines of `room` ems. The sign-off has them all, in full."""
+    shown = opinion.conditions if len(opinion.conditions) <= lines else opinion.conditions[: lines - 1]
+    more = len(opinion.conditions) - len(shown)
+    if sum(fonts.regular.lines(sentence(text), room) for text in opinion.conditions) <= lines:
+        return list(map(sentence, shown))
+    cut = [fonts.regular.shorten(sentence(text), room, lines // len(opinion.conditions) or 1) for text in shown]
+    return [*cut, f"And {more} more, in the full report’s sign-off."] if more else cut
 
 
 def opinion_in_full(results: Results) -> list[Block]:
@@ -29,4 +55,5 @@ def opinion_in_full(results: Results) -> list[Block]:
         further.append("It rests on these conditions" if len(opinion.conditions) > 1 else "It rests on one condition")
     rest = "".join(f" {sentence(text)}" for text in further if text)
     opening = paragraph("The validator’s opinion: ", strong(sentence(opinion.rating)), rest)
-    return [opening, numbered_conditions(opinion.conditions)] if opinion.conditions else [opening]
+    conditions = list(map(sentence, opinion.conditions))
+    return [opening, numbered_conditions(conditions)] if conditions else [opening]

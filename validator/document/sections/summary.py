@@ -26,6 +26,8 @@ from validator.document.nodes import (
 from validator.document.prose import comment
 from validator.document.sections.exhibits import drawn_figure, summary_drawing
 from validator.document.sections.extract import TEXT, WIDTH, HeadlineRow, SummaryExtract
+from validator.document.sections.findings import remarks
+from validator.document.sections.opinion import numbered_conditions, opinion_box
 from validator.document.sections.samples import COMPARISON, book_rows, size_columns
 from validator.document.selection import by_check
 from validator.document.standing import COMPARED, figure_cell, standing
@@ -34,14 +36,13 @@ from validator.text import BLANK, plural, styled
 
 
 def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> DocumentSection:
-    content: list[Block] = [
-        paragraph(StatusMark(manuscript.results.verdict), f" {extract.outcome}", style="verdict"),
-        paragraph(extract.conclusion),
-    ]
+    content = [*_lead(extract, manuscript), paragraph(extract.conclusion)]
     if extract.overrides:
         content.append(_overrides(extract.overrides, manuscript))
     if extract.changes:
-        content.append(paragraph(strong("Changes"), " (", manuscript.see("changes"), f"). {extract.changes}"))
+        content.append(
+            paragraph(strong("Changes"), " (", manuscript.see("changes"), "). ", *_overdue(manuscript), extract.changes)
+        )
     content += comment(extract.comment, manuscript)
     if extract.long_comment:
         content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
@@ -56,12 +57,25 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
     return manuscript.section("summary", content, source=extract)
 
 
+def _lead(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    results = manuscript.results
+    if results.opinion is None:
+        return [paragraph(StatusMark(results.verdict), f" {extract.outcome}", style="verdict")]
+    box = opinion_box(results.opinion, results, manuscript.fonts, room=39)
+    return [box, numbered_conditions(extract.conditions)] if extract.conditions else [box]
+
+
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
     results = manuscript.results
     runs: list[Inline] = [strong(f"{plural(count, 'result')} overridden"), " (", manuscript.see("checks"), "). "]
     if results.verdict == results.computed_verdict:
         return paragraph(*runs, "The verdict is the same without overrides.")
     return paragraph(*runs, "Overrides changed the verdict from ", StatusMark(results.computed_verdict), ".")
+
+
+def _overdue(manuscript: Manuscript) -> Runs:
+    count = sum(finding.overdue for finding in manuscript.results.open_findings)
+    return (TextSpan("high", (f"{count} overdue.",)), " ") if count else ()
 
 
 def _place_of_comment(manuscript: Manuscript) -> Runs:
@@ -135,7 +149,7 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
             (
                 row_name(link),
                 severity_cell(finding.severity, manuscript.results),
-                cell(strong(finding.title), *evidence),
+                cell(strong(finding.title), *remarks(finding, manuscript.results), *evidence),
             )
         )
     return [title, grid([], rows, "areas")]
