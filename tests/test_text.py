@@ -30,3 +30,20 @@ def test_a_column_of_percentages_shares_its_decimals_but_hides_nothing():
 def test_a_long_list_is_cut_and_counted():
     assert text.listing("abc") == "a, b and c"
     assert text.listing("abcdefgh", 3) == "a, b and 6 more"
+
+
+def test_a_share_that_rounds_up_to_ten_per_cent_has_one_decimal():
+    assert [text.percent(share) for share in (0.099996, 0.0999, 0.3, 0.00099996)] == [
+        "10.0%",
+        "9.99%",
+        "30.0%",
+        "0.10%",
+    ]
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    ["an event", "a default", "an LGD", "a PD", "an SME exit", "a unit", "an unpaid bill", "an hour", "an Arrear"],
+)
+def test_the_article_follows_the_sound(phrase):
+    assert text.with_article(phrase.partition(" ")[2]) == phrase

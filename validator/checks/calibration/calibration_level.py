@@ -23,7 +23,7 @@ from validator.results import Figure
 from validator.stats import calibration
 from validator.summaries.scores import score_tally
 from validator.summaries.years import grade_years
-from validator.text import capital, interval, p_is, percent, plural
+from validator.text import capital, interval, or_not_significant, p_is, percent, plural
 
 SHORTEST_CYCLE = 5  # years
 
@@ -126,7 +126,8 @@ def _short_history(case: Case) -> str:
 def _figure(case: Case, gap: float) -> Figure | None:
     if not math.isfinite(gap):
         return None
-    threshold = f"within {case.limits['tolerance']:.0%} of 1, or chance"
+    tolerance = case.limits["tolerance"]
+    threshold = or_not_significant(f"{1 - tolerance:g} to {1 + tolerance:g}")
     return Figure(label="Observed ÷ expected", value=gap + 1, style="decimal2", threshold=threshold, headline=True)
 
 

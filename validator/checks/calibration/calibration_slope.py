@@ -13,7 +13,7 @@ from validator.stats.calibration import recalibration
 from validator.stats.discrimination import Difference
 from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally
-from validator.text import capital, decimal, interval
+from validator.text import capital, decimal, interval, or_not_significant
 
 
 @check(
@@ -84,5 +84,5 @@ def _summary(case: Case, slope: Difference, intercept: float, status: Status) ->
 def _figure(case: Case, slope: float) -> Figure:
     threshold = str(case.limits["pass"])
     if case.limits["allow_chance"]:
-        threshold += ", or chance"
+        threshold = or_not_significant(threshold)
     return Figure(label="Calibration slope", value=slope, style="decimal2", threshold=threshold, headline=True)

@@ -217,6 +217,7 @@ def _chart(case: Case, groups: Bands, moved: bool) -> Chart:
     ends = [means.min(), means.max()]
     return Chart(
         name="calibration",
+        headline=True,
         title="Calibration by group, with 95% intervals",
         x=probability_axis(_mean_label(case, moved), means),
         y=probability_axis(f"Observed {case.words.event} rate", means),

@@ -14,7 +14,7 @@ from validator.stats.basics import Floats
 from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
 from validator.stats.discrimination import Auc, auc
 from validator.summaries.challengers import ModelComparison, model_comparison
-from validator.text import count, decimal, interval, listing, number, p_is, sentence
+from validator.text import count, decimal, interval, listing, named, number, or_not_significant, p_is, sentence
 
 DRAWN_CHALLENGERS = 3
 REVIEWED = 0  # the position of the model under review
@@ -70,7 +70,7 @@ def challenger(case: Case) -> Result:
         figure=Figure(
             label="AUC less the best challenger's",
             value=models.tests[strongest].auc.value,
-            threshold=f"above −{case.limits['margin']:g}, or chance",
+            threshold=or_not_significant(f"above −{case.limits['margin']:g}"),
         ),
         values={**_values(models, strongest), "best": best, "best_is_better": not level},
         notes=_reversed_notes(models),
@@ -83,7 +83,7 @@ def challenger(case: Case) -> Result:
 def _ranked_models(comparison: ModelComparison, design_effect: float) -> RankedModels:
     tallies = list(comparison.tallies)
     return RankedModels(
-        names=[tally.scale.score.column for tally in tallies],
+        names=[named(tally.scale.score.column) for tally in tallies],
         tallies=tallies,
         aucs=[auc(tally.runs).inflated(design_effect) for tally in tallies],
         briers=comparison.brier.values,

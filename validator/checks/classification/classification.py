@@ -51,7 +51,7 @@ def classification(case: Case) -> Result:
     risks = np.array(list(origins))
     cutoffs = case.sample.tally.scale.turn(risks)
     confusion = _confusion(case.sample, risks)
-    quoted = _quoted(case, confusion)
+    quoted = _quoted(confusion)
     rates = {name: values[quoted] for name, values in confusion.rates().items()}
     at_cutoff = f"at a cut-off of {number(cutoffs[quoted])}"
     sensitivity = percent(rates["sensitivity"])
@@ -77,6 +77,7 @@ def classification(case: Case) -> Result:
             _ratios_table(cutoffs, confusion),
         ],
         charts=[_chart(case.sample, best)],
+        appendix=not (_is_a_decision(case) and confusion.tp[quoted] + confusion.fp[quoted] > 0),
     )
 
 
@@ -106,10 +107,13 @@ def _confusion(sample: SampleSummaries, risks: Floats) -> Confusion:
     return Confusion(tp, fp, fn, tn, event_weight, other_weight)
 
 
-def _quoted(case: Case, confusion: Confusion) -> int:
-    """Which cut-off the sentences quote: the first given, or else the first that flags somebody, as 0.5 may not."""
-    if case.config.cutoffs:
-        return 0
+def _is_a_decision(case: Case) -> bool:
+    """A rating system takes no decision at 0.5. A config that gives cut-offs or costs says that this model does."""
+    return bool(case.config.cutoffs or case.config.costs)
+
+
+def _quoted(confusion: Confusion) -> int:
+    """Which cut-off the sentences quote: the first that flags somebody, as 0.5 may not."""
     return int(np.argmax(confusion.tp + confusion.fp > 0))
 
 
@@ -214,6 +218,7 @@ def _ratios_table(cutoffs: Floats, confusion: Confusion) -> Listing:
             "The risk ratio is sensitivity over the false-positive rate. "
             "A dash marks what an empty cell leaves undefined."
         ),
+        appendix=True,
     )
 
 

@@ -12,7 +12,7 @@ from validator.stats.sentinels import sentinels
 from validator.summaries.disclosure.cuts import certainty_cuts, score_cuts
 from validator.summaries.disclosure.rules import rounded_outward
 from validator.summaries.scores import score_tally
-from validator.text import count, listing, number, percent, plural
+from validator.text import count, listing, number, percent, plural, with_article
 
 RAREST_YEAR = 1e-4
 
@@ -113,14 +113,15 @@ def _predicted_classes(distinct: int) -> Concern:
 def _certainties(case: Case) -> Iterator[Concern]:
     sample = case.sample
     word = case.words.probability
+    one = with_article(word)
     cuts = certainty_cuts(sample.tally.scale)
     (events_above_zero, events_at_one), (_, others_at_one) = sample.tally.beyond(np.array(cuts))
     events_at_zero = sample.tally.events.total - events_above_zero
     at_one = events_at_one + others_at_one
     if not all(map(sample.cuts.allows, cuts)):  # whatever their outcomes, or the finding would give those away
-        evidence = f"Some observations have a {word} of exactly 0 or 1. Counting them would tell a few rows apart."
+        evidence = f"Some observations have {one} of exactly 0 or 1. Counting them would tell a few rows apart."
     elif events_at_zero or at_one:
-        evidence = f"{case.events(events_at_zero)} had a {word} of 0, and {plural(at_one, 'observation')} one of 1."
+        evidence = f"{case.events(events_at_zero)} had {one} of 0, and {plural(at_one, 'observation')} one of 1."
     else:
         return
     action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."

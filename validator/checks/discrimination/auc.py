@@ -104,4 +104,5 @@ def _pairs_table(case: Case, area: Auc) -> Listing:
         column("kind", "Pairs", map(capital, pairs)),
         column("pairs", "Count", pairs.values(), "count"),
         column("share", "Share", [n / area.pairs for n in pairs.values()], "percent"),
+        appendix=True,
     )

@@ -103,6 +103,7 @@ def _chart(case: Case, peak: Ks) -> Chart:
     published = case.sample.published_peak
     return Chart(
         name="ks",
+        appendix=True,
         title="Cumulative shares and the KS peak",
         x=share_axis("Observations, riskiest first"),
         y=share_axis("Cumulative share"),

@@ -93,5 +93,6 @@ def _chart(case: Case, bands: Bands) -> Chart:
         x=Axis(label=f"{capital(_noun(bands))}, riskiest first"),
         y=Axis(label=rate, percent=True, low=0),
         categories=_names(bands),
+        headline=True,
         series=[series(range(len(bands)), bands.rate, low, high, kind="bars")],
     )

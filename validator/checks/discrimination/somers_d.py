@@ -63,4 +63,5 @@ def _accuracy_profile(case: Case) -> Chart:
         y=share_axis(f"{capital(case.words.events)} captured"),
         series=lines,
         overlay=True,
+        appendix=True,
     )

@@ -146,6 +146,7 @@ def _chart(case: Case, grades: Groups, tested: Tested) -> Chart:
     rate_label = capital(rate if tested.years is None else f"long-run {rate}")
     return Chart(
         name="grades",
+        headline=True,
         title=f"{rate_label} by grade, with 95% intervals",
         x=Axis(label="Grade, safest first"),
         y=probability_axis(rate_label, bands.mean_probability),

@@ -13,7 +13,7 @@ from validator.stats.stability import Divergence
 from validator.stats.sums import ClassCounts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.features import feature_bins
-from validator.text import capital, listing, plural
+from validator.text import capital, listing, named, plural
 
 SHOWN = 12
 NEGLIGIBLE = 0.02
@@ -55,21 +55,22 @@ def information_value(case: Case) -> Result:
     return Result(
         "info",
         _summary(ranked, values),
-        brief=f"the strongest input is {ranked[0]} (information value {largest:.2f})",
+        brief=f"the strongest input is {named(ranked[0])} (information value {largest:.2f})",
         figure=Figure(label="Largest information value", value=largest),
         values={"largest": largest},
         tables=[_feature_table(ranked, before, now), _bin_table(case, before, now), _level_table(case)],
         charts=[_value_chart(ranked[:SHOWN], drawn), _weight_chart(case, ranked[0], drawn)],
+        appendix=True,
     )
 
 
 def _information(sample: SampleSummaries) -> _Information:
-    return _Information(sample.name, {name: evidence_of(sample, name) for name in sample.features})
+    return _Information(named(sample.name), {name: evidence_of(sample, name) for name in sample.features})
 
 
 def _reference_information(sample: SampleSummaries, reference: SampleSummaries) -> _Information:
     features = {name: reference_evidence_of(sample, reference, name) for name in sample.features}
-    return _Information(reference.name, features)
+    return _Information(named(reference.name), features)
 
 
 def _occupied_bins(case: Case, feature: str) -> list[int]:
@@ -81,8 +82,8 @@ def _strength(value: float) -> str:
 
 
 def _summary(ranked: Sequence[str], values: Mapping[str, float]) -> str:
-    strongest = listing(f"{name} ({values[name]:.2f})" for name in ranked[:3])
-    negligible = listing(name for name in ranked if values[name] < NEGLIGIBLE) or "none"
+    strongest = listing(f"{named(name)} ({values[name]:.2f})" for name in ranked[:3])
+    negligible = listing(named(name) for name in ranked if values[name] < NEGLIGIBLE) or "none"
     return (
         f"The most informative of {plural(len(ranked), 'feature')}: {strongest}. "
         f"Under {NEGLIGIBLE}, which is negligible: {negligible}."
@@ -95,7 +96,7 @@ def _feature_table(ranked: Sequence[str], before: _Information, now: _Informatio
     return table(
         "features",
         "Information value, strongest first",
-        column("feature", "Feature", ranked),
+        column("feature", "Feature", map(named, ranked)),
         column("development_iv", before_title, [before.features[name].value for name in ranked], "decimal3"),
         column("iv", f"In {now.sample}", [feature.value for feature in features], "decimal3"),
         column("noise", "From noise", [(feature.bins - 1) * feature.noise for feature in features], "decimal3"),
@@ -128,7 +129,7 @@ def _bin_table(case: Case, before: _Information, now: _Information) -> Listing:
 
 
 def _level_table(case: Case) -> Listing:
-    named = {
+    by_level = {
         (name, level): counts
         for name, feature in case.sample.features.items()
         for level, counts in sorted(feature.levels.items())
@@ -136,10 +137,10 @@ def _level_table(case: Case) -> Listing:
     return table(
         "levels",
         "Every level of each category",
-        column("feature", "Feature", [name for name, _ in named]),
-        column("level", "Level", [level for _, level in named]),
-        column("n", "Count", [counts.n for counts in named.values()], "count"),
-        column("events", capital(case.words.events), [counts.events for counts in named.values()], "count"),
+        column("feature", "Feature", [name for name, _ in by_level]),
+        column("level", "Level", [level for _, level in by_level]),
+        column("n", "Count", [counts.n for counts in by_level.values()], "count"),
+        column("events", capital(case.words.events), [counts.events for counts in by_level.values()], "count"),
         most_rows=0,
     )
 
@@ -154,7 +155,7 @@ def _value_chart(names: Sequence[str], drawn: Sequence[_Information]) -> Chart:
         title="Information value by feature",
         x=Axis(label=""),
         y=Axis(label="Information value", low=0),
-        categories=list(names),
+        categories=list(map(named, names)),
         series=bars,
         horizontal=True,
     )
@@ -164,7 +165,7 @@ def _weight_chart(case: Case, name: str, drawn: Sequence[_Information]) -> Chart
     bins = _occupied_bins(case, name)
     return Chart(
         name="woe",
-        title=f"Weight of evidence of {name}",
+        title=f"Weight of evidence of {named(name)}",
         x=Axis(label=""),
         y=Axis(label="Weight of evidence (positive is safer)"),
         categories=[case.sample.features[name].labels[place] for place in bins],

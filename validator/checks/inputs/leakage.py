@@ -13,6 +13,7 @@ from validator.errors import Undefined
 from validator.results import Figure, Subject
 from validator.stats.breakdowns import auc_of_bins
 from validator.summaries.features import feature_bins
+from validator.text import named
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def leakage(case: Case) -> Result:
     return Result(
         case.judge(not suspects),
         _summary(strongest, suspect=bool(suspects)),
-        brief=f"the input {strongest.name} may leak the outcome" if suspects else "",
+        brief=f"the input {named(strongest.name)} may leak the outcome" if suspects else "",
         figure=Figure(label="Best lower limit of AUC alone", value=best_limit, threshold=str(rule)),
         values={"largest": strongest.value, "suspects": len(suspects)},
         tables=[_table(features)],
@@ -69,7 +70,7 @@ def _alone(case: Case, name: str) -> _FeatureAuc:
 def _summary(strongest: _FeatureAuc, suspect: bool) -> str:
     strength = f"an AUC of {strongest.value:.3f} alone (lower limit {strongest.low:.3f})"
     verdict = "so high that it may leak the outcome" if suspect else "no sign that it leaks the outcome"
-    return f"The strongest single feature is {strongest.name}, with {strength}: {verdict}."
+    return f"The strongest single feature is {named(strongest.name)}, with {strength}: {verdict}."
 
 
 def _table(features: Sequence[_FeatureAuc]) -> Listing:
@@ -86,9 +87,9 @@ def _table(features: Sequence[_FeatureAuc]) -> Listing:
 def _concern(feature: _FeatureAuc) -> Concern:
     return Concern(
         Cause.LEAKAGE,
-        f"The input {feature.name} may leak the outcome",
+        f"The input {named(feature.name)} may leak the outcome",
         "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it.",
         where=feature.name,
-        evidence=f"Alone, {feature.name} has an AUC of {feature.value:.3f}.",
+        evidence=f"Alone, {named(feature.name)} has an AUC of {feature.value:.3f}.",
         subjects=[Subject(kind="feature", name=feature.name)],
     )

@@ -9,7 +9,7 @@ from validator.errors import Undefined
 from validator.results import Figure, Status
 from validator.stats.comparisons import GiniFall, gini_fall
 from validator.summaries.scores import score_tally
-from validator.text import change, decimal, p_is
+from validator.text import change, decimal, or_not_significant, p_is
 
 FALL = {"alpha": 0.05, "fall": 0.1, "fail_alpha": 0.01, "fail_fall": 0.2, "few_events": 100}
 FALL_RULE = """Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by {fail_fall:.0%} or more,
@@ -67,7 +67,7 @@ def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
     auc = case.sample.auc
     gini_change = -fall.share
     before = f"{decimal(fall.initial_gini)} {source}"
-    threshold = f"fall under {case.limits['fall']:.0%}, or chance"
+    threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
     action = "Find the inputs and segments that have lost power. Refit or redevelop if the fall persists."
     return Result(
         _status(case, fall),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from validator.document.compose import bullets, cell, grid, paragraph, quiet, row_name, severity_cell, strong
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, GridRow, Inline, LineBreak
-from validator.document.sections.exhibits import arranged_figures, key_drawings, summary_drawing
+from validator.document.sections.exhibits import arranged_figures, briefly_captioned, key_drawings, summary_drawing
 from validator.document.sections.extract import LINE, SMALL, WIDTH
 from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.samples import comparison_table, gravest_samples
@@ -86,7 +86,7 @@ def brief_evidence(manuscript: Manuscript) -> DocumentSection:
     shown = compact[: 2 if manuscript.many_samples else 4]
     content: list[Block] = []
     if shown:
-        figures = [replace(figure, note="") for _, figure in arranged_figures(shown, manuscript)]
+        figures = [briefly_captioned(figure, manuscript) for _, figure in arranged_figures(shown, manuscript)]
         content.append(Gallery(tuple(figures)))
     if manuscript.many_samples:
         table = comparison_table(manuscript, gravest_samples(results, MOST_SAMPLES))

@@ -1,6 +1,7 @@
 """Which of the checks' charts and tables a section shows, under what titles and in what order."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from validator.document.figures import numbered_figure
@@ -63,6 +64,11 @@ def drawn_figure(drawing: Drawing, size: FigureSize, manuscript: Manuscript) -> 
     if len(charts) == 1 and not any(series.label in looks for series in drawing.chart.series):
         title = _titled(title, drawing.result.sample, manuscript)
     return numbered_figure(manuscript, title, charts, looks, size)
+
+
+def briefly_captioned(figure: NumberedFigure, manuscript: Manuscript) -> NumberedFigure:
+    """For a page whose height is counted: no note, and a caption no longer than the page is wide."""
+    return replace(figure, note="", caption=manuscript.fonts.bold.shorten(figure.caption, 48))
 
 
 def summary_drawing(groups: Mapping[str, list[CheckResult]]) -> Drawing | None:

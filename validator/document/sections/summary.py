@@ -1,7 +1,5 @@
 """The summary page."""
 
-from dataclasses import replace
-
 from validator.document.compose import cell, grid, heading, paragraph, row_name, severity_cell, strong
 from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
 from validator.document.nodes import (
@@ -24,7 +22,7 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.exhibits import drawn_figure, summary_drawing
+from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing
 from validator.document.sections.extract import TEXT, WIDTH, HeadlineRow, SummaryExtract
 from validator.document.sections.findings import remarks
 from validator.document.sections.opinion import numbered_conditions, opinion_box
@@ -49,7 +47,7 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
     content.append(_book(manuscript))
     drawing = summary_drawing(by_check(manuscript.results.checks))
     if drawing and extract.chart:
-        content.append(Gallery((replace(drawn_figure(drawing, "low", manuscript), note=""),)))
+        content.append(Gallery((briefly_captioned(drawn_figure(drawing, "low", manuscript), manuscript),)))
     content += _findings(extract, manuscript)
     content += _areas(extract, manuscript)
     content += _headline_figures(extract, manuscript)

@@ -4,20 +4,21 @@ import calendar
 from collections.abc import Iterator
 
 from validator.config.target import Target, Words
-from validator.text import listing
+from validator.text import listing, named, with_article
 
 
 def describe_outcome(target: Target, words: Words) -> Iterator[str]:
     if target.in_default:
         yield from _describe_panel(target, words)
     elif target.column is None:
-        yield f"Each line counts {words.events} in the column {target.events} out of those in {target.trials}."
+        events, trials = named(str(target.events)), named(str(target.trials))
+        yield f"Each line counts {words.events} in the column {events} out of those in {trials}."
     else:
         events = listing(f"“{value}”" for value in target.event) or "1 or true"
         others = listing(f"“{value}”" for value in target.non_event)
         others = others or ("the one other value" if target.event else "0 or false")
         meanings = f"{events} for {words.events} and {others} for {words.non_events}"
-        yield f"The outcome is the column {target.column}, with {meanings}."
+        yield f"The outcome is the column {named(target.column)}, with {meanings}."
     if target.indeterminate:
         treatment = f"counted as {words.non_events}"
         if target.indeterminate_as == "excluded":
@@ -30,8 +31,8 @@ def _describe_panel(target: Target, words: Words) -> Iterator[str]:
     values = listing(f"“{value}”" for value in target.event) or "1 or true"
     yield (
         f"The data is a monthly panel, with a snapshot every {'month' if target.snapshots == 'month' else months}. "
-        f"An account that performs then is a {words.event} if the column {target.in_default} is {values} "
-        f"in any of the next {target.window} months."
+        f"An account that performs then is {with_article(words.event)} if the column "
+        f"{named(str(target.in_default))} is {values} in any of the next {target.window} months."
     )
     if target.closed:
-        yield f"Closures are read from the column {target.closed}."
+        yield f"Closures are read from the column {named(target.closed)}."

@@ -1,0 +1,181 @@
+"""What goes in the body, in an appendix and in a brief, and how the length follows the samples."""
+
+import io
+
+import pytest
+from pypdf import PdfReader
+from render import sample
+from render.test_document import texts
+from reviews import FULL, book, pair, review
+
+from validator.document.nodes import Contents, Gallery, NumberedTable, TextGrid
+from validator.render.edition import Edition
+from validator.results import Area, Branding, Column, Figure, Narrative, Series, Signatory, Table
+
+COUNTS = [Column(key="n", title="Count", style="count")]
+
+
+def sections(results):
+    return {part.anchor: part for part in Edition(results).document.body if not isinstance(part, Contents)}
+
+
+def words(node):
+    return " ".join("".join(texts(node)).split())
+
+
+def blocks(section, kind):
+    return [block for block in section.content if isinstance(block, kind)]
+
+
+def figures(section):
+    return [figure for gallery in blocks(section, Gallery) for figure in gallery.figures]
+
+
+def with_checks(*checks, **changes):
+    areas = [Area(id="calibration", title="Calibration", status="pass", brief="Brief.", conclusion="Concluded.")]
+    return sample.results(checks=list(checks), areas=areas, findings=[], changes=None, **changes)
+
+
+def tabled(name, rows=1, **layout):
+    return {"tables": {name: [{"n": 1}] * rows}, "layouts": [Table(name=name, title=name, columns=COUNTS, **layout)]}
+
+
+def test_a_section_gives_its_conclusion_then_its_charts_then_its_tables():
+    content = sections(sample.results())["area-discrimination"].content
+    assert [type(block).__name__ for block in content] == ["Paragraph", "Gallery", "TextGrid", "NumberedTable"]
+    assert words(content[0]).endswith("Conclusion on discrimination.")
+
+
+def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():
+    charts = [sample.chart(name="near", title="Near"), sample.chart(name="far", title="Far", appendix=True)]
+    found = sections(
+        with_checks(
+            sample.check("level", "calibration", charts=charts, **tabled("Odds", appendix=True)),
+            sample.check("refit", "calibration", status="info", appendix=True, **tabled("Terms")),
+        )
+    )
+    body, support = found["area-calibration"], found["support"]
+    assert [figure.chart.name for figure in figures(body)] == ["near"]
+    assert blocks(body, NumberedTable) == [] and "refit sentence" not in words(body)
+    assert words(body).endswith("Appendix B adds: “Far”, “Odds” and “Refit”.")
+    assert [figure.chart.name for figure in figures(support)] == ["far"]
+    assert [table.title for table in blocks(support, NumberedTable)] == ["Odds (oot)", "Terms (oot)"]
+    assert "refit sentence" in words(support) and "level sentence" not in words(support)
+
+
+@pytest.mark.parametrize(
+    ("status", "comments", "number"), [("info", {}, "B"), ("warn", {}, "4"), ("info", {"calibration": "Noted."}, "4")]
+)
+def test_an_area_of_background_is_an_appendix_unless_it_breaks_a_rule_or_has_a_comment(status, comments, number):
+    check = sample.check("refit", "calibration", status=status, appendix=True)
+    found = sections(with_checks(check, narrative=Narrative(comments=comments)))
+    assert found["area-calibration"].number == number
+    assert ("Brief." in words(found["summary"])) == (number != "B")
+
+
+@pytest.mark.parametrize(
+    ("settings", "in_body"), [({}, False), ({"cutoffs": [0.2]}, True), ({"cutoffs": [0.999]}, False)]
+)
+def test_a_cut_off_is_in_the_body_only_where_it_is_given_and_flags_somebody(settings, in_body):
+    found = sections(review(book(), **settings))
+    assert found["area-classification"].number.isdigit() == in_body
+
+
+def test_a_refit_beside_a_given_score_is_an_appendix():
+    assert sections(review(book(), features=["x1"]))["area-diagnostics"].number.isalpha()
+    assert sections(review(book(), features=["x1"], score=None))["area-diagnostics"].number.isdigit()
+
+
+@pytest.mark.parametrize(("rows", "shown"), [(12, 12), (13, 13), (15, 15), (16, 12)])
+def test_a_table_never_hides_just_a_few_rows(rows, shown):
+    check = sample.check("level", "calibration", **tabled("Rows", rows, most_rows=12))
+    (table,) = blocks(sections(with_checks(check))["area-calibration"], NumberedTable)
+    assert len(table.parts[0].groups[0].rows) == shown
+    assert table.source.more == rows - shown
+
+
+def test_the_summary_gives_the_books_size_and_the_headline_chart_of_the_gravest_result():
+    def charted(name, status):
+        return sample.check(name, "calibration", status=status, charts=[sample.chart(name=name, headline=True)])
+
+    summary = sections(with_checks(charted("first", "pass"), charted("off", "warn"), charted("last", "pass")))[
+        "summary"
+    ]
+    assert [figure.chart.name for figure in figures(summary)] == ["off"]
+    assert [words(cell) for cell in blocks(summary, TextGrid)[0].groups[0].rows[0]] == ["oot", "9,990", "410", "4.10%"]
+
+
+def many(count):
+    """Sample s3 fails and s5 warns."""
+    names = [f"s{number}" for number in range(count)]
+    checks = [
+        sample.check(
+            "level",
+            "calibration",
+            name,
+            {"s3": "fail", "s5": "warn"}.get(name, "pass"),
+            figure=Figure(label="Ratio", value=1 + place / 100, style="decimal2", headline=True),
+            charts=[
+                sample.chart(overlay=True, series=[Series(x=[0, 1], y=[0, place / 100])]),
+                sample.chart(name="own"),
+            ],
+            **tabled("Groups", 10),
+        )
+        for place, name in enumerate(names)
+    ]
+    record = sample.results().samples[1]
+    return with_checks(*checks, samples=[record.model_copy(update={"name": name}) for name in names])
+
+
+def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
+    found = sections(many(50))
+    (table,) = blocks(found["samples"], NumberedTable)
+    rows = [[words(cell) for cell in row] for row in table.parts[0].groups[0].rows]
+    assert len(rows) == 50
+    assert rows[2:4] == [["s2", "1.02", "● Pass"], ["s3", "■ 1.03", "■ Fail"]]
+    within, broken = figures(found["samples"])[0].traces
+    assert (len(within.series.x), broken.series.x, broken.series.y) == (48, [3, 5], [1.03, 1.05])
+
+    area = found["area-calibration"]
+    overlay, own = figures(area)
+    assert [trace.name for trace in overlay.traces] == ["Other samples"] * 49 + ["s3"]
+    assert own.title == "ROC curve (s3)"
+    assert [table.title for table in blocks(area, NumberedTable)] == ["Groups (s3)"]
+    assert "Of 50 samples, it fails in s3; warns in s5; passes in 48." in words(area)
+    assert "50 samplesRatio1.00 to1.49" in words(found["checks"])
+
+
+def test_a_further_sample_adds_two_rows_and_no_exhibit():
+    def size(results):
+        page = sample.html(results)
+        return page.count("<figure"), page.count("<table"), page.count("<tr")
+
+    charts, tables, rows = size(many(10))
+    assert size(many(50)) == (charts, tables, rows + 2 * 40)
+
+
+@pytest.mark.parametrize("label", ["Wholesale MORTGAGE брокер", "W" * 300])
+def test_a_brief_has_five_pages_at_most_whatever_the_run(label):
+    results = sample.crowded(label)
+    long = results.conclusion
+    tall = sample.chart(title=long, note=long, categories=[label] * 12, horizontal=True)
+    results = results.model_copy(
+        update={
+            "branding": Branding(length="brief", page_size="Letter"),
+            "findings": [sample.finding(f"{k}-{label}", long, evidence=long, owner=long, due=long) for k in range(90)],
+            "signatories": [Signatory(role=long, name=long)] * 30,
+            "checks": [check.model_copy(update={"charts": [tall]}) for check in results.checks],
+        }
+    )
+    pages = PdfReader(io.BytesIO(sample.pdf(results))).pages
+    assert len(pages) <= 5
+    text = " ".join(" ".join(page.extract_text() for page in pages).split())
+    assert "more findings" in text and "24 more signatories" in text
+
+
+def test_a_brief_links_only_to_what_it_holds():
+    results = review(pair(book(), book(seed=2, risk=1.6)), **FULL, report={"length": "brief"})
+    page = sample.html(results)
+    targets = {link.partition('"')[0] for link in page.split('href="#')[1:]}
+    assert all(f'id="{target}"' in page for target in targets)
+    assert results.findings[0].title in words(sections(results)["findings"])
