@@ -9,7 +9,7 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "markdown", "results", "labels", "threads", "version"}
+BASE = {"errors", "text", "markdown", "results", "labels", "inventory", "threads", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "threads": set(),
     "results": {"text"},
     "labels": {"text", "results"},
+    "inventory": {"text", "results"},
     "config": BASE,
     "stats": {"errors"},
     "batches": BASE | {"config", "stats"},

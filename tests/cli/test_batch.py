@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import shutil
 import threading
+import zipfile
 
 import pytest
 from cli.helpers import cli, contents, names, portfolio, run, stored
@@ -43,7 +44,10 @@ def test_bad_configs_and_data_spare_the_other_models(tmp_path, capsys):
     assert models["sound"]["files"]["results.json"] == "sound/results.json"
     assert cli("verify", out / "sound") == 0
     assert "BORROWER" in capsys.readouterr().err
-    for content in contents(out).values():
+    files = contents(out)
+    with zipfile.ZipFile(out / "index.xlsx") as workbook:
+        files["index.xlsx"] = workbook.read("xl/sharedStrings.xml")
+    for content in files.values():
         assert b"Retail PD" in content
         assert b"BORROWER" not in content and os.fsencode(tmp_path) not in content
 
@@ -100,7 +104,7 @@ def test_the_inventory_hides_neither_an_override_nor_a_finding_that_was_not_rete
     models, page = inventory(out), (out / "index.html").read_text(encoding="utf-8")
     assert [(finding["id"], finding["retested"]) for finding in models["skipped"]["findings"]] == [("WEAK", False)]
     assert (models["excused"]["verdict"], models["excused"]["computed_verdict"]) == ("pass", "fail")
-    assert "WEAK · not retested" in page and page.count("Overridden from") == 1
+    assert "Open, not retested" in page and page.count("Overridden from") == 1
 
 
 def test_a_model_that_misses_batches_keeps_its_history_and_open_findings(tmp_path):
@@ -121,7 +125,7 @@ def test_a_model_that_misses_batches_keeps_its_history_and_open_findings(tmp_pat
     out = quarter(4, portfolio(tmp_path, "late", thresholds=ALWAYS_FAILS))
     changes = stored(out / "late")["changes"]
     assert [review["period"] for review in changes["reviews"]] == ["Q1", "Q4"] and changes["recurring"] == ["WEAK"]
-    assert names(out) == ["index.html", "index.json", "late"]
+    assert names(out) == ["index.html", "index.json", "index.xlsx", "late"]
 
 
 def test_an_altered_pack_is_still_refused_a_batch_later(tmp_path):

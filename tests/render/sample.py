@@ -1,5 +1,6 @@
 """Synthetic `Results` with every kind of block. `label` goes wherever a user's text can."""
 
+from validator.inventory import Inventory
 from validator.render.edition import Edition
 from validator.render.html import render_html
 from validator.render.pdf import render_pdf
@@ -217,22 +218,17 @@ def crowded(label, page_size="A4"):
 def inventory():
     def model(config, name, verdict, **fields):
         figure = {"check": "auc", "status": "pass", "label": "AUC", "value": 0.7812, "style": "decimal3"}
-        about = {
-            "config": config,
-            "name": name,
-            "verdict": verdict,
-            "computed_verdict": verdict,
-            "id": "PD-014",
-            "period": "2026",
-            "signed_off": False,
-        }
+        about = {"config": config, "name": name, "verdict": verdict, "computed_verdict": verdict, "id": "PD-014"}
         files = {name: f"{config}/{name}" for name in ("report.html", "report.pdf")}
-        return about | {"exit_code": 0, "error": "", "figures": [figure], "findings": [], "files": files} | fields
+        return about | {"period": "2026", "exit_code": 0, "error": "", "figures": [figure], "files": files} | fields
 
-    found = {"id": "SEG-1", "severity": "high", "title": "Brokers", "owner": "Retail Risk", "due": "2027-06-30"}
+    found = {"id": "SEG-1", "severity": "high", "severity_name": "High", "title": "=Brokers", "owner": "Retail Risk"}
+    late = found | {"id": "MV-1", "severity": "low", "severity_name": "Low", "overdue": True, "age_days": 400}
+    findings = [found | {"due": "Soon"}, late | {"due": "2026-Q2", "due_date": "2026-06-30"}]
+    opinion = {"rating": "Approved", "valid_until": "2027-01-14"}
     models = [
-        model("mortgages", "Mortgages", "pass"),
-        model("cards #1", "Cards <b>", "fail", exit_code=1, findings=[found | {"retested": True}]),
+        model("mortgages", "Mortgages", "pass", previous_verdict="warn", opinion=opinion, opinion_review="2025"),
+        model("cards #1", "Cards <b>", "fail", exit_code=1, previous_verdict="pass", findings=findings),
         model("broken", "", None, exit_code=2, error="The column 'pd' is missing.", figures=[], files={}),
     ]
-    return {"created": "2027-01-15T23:30:00Z", "models": models}
+    return Inventory(created="2027-01-15T23:30:00Z", models=models)

@@ -8,7 +8,6 @@ from render import sample
 from validator.pack.manifest import Origin
 from validator.render.charts import draw
 from validator.render.edition import Edition
-from validator.render.inventory import render_inventory
 from validator.report import Report
 from validator.results import Branding, Column, Narrative, Table
 
@@ -155,16 +154,6 @@ def test_a_draft_gives_its_digest_and_the_line_that_signs_it():
     assert "Digest 3f9a1c0b7e42" in words(page, before="</header>")
     text = words(page, 'id="sign-off"', "</section>")
     assert "whose digest is 3f9a1c0b7e42" in text and "A remark." in text and text.endswith(line)
-
-
-def test_the_inventory_puts_the_gravest_first_and_links_to_each_pack():
-    page = render_inventory(sample.inventory())
-    text = words(page)
-    assert text.index("broken") < text.index("Cards <b>") < text.index("Mortgages")
-    assert "Exit code 2. The column 'pd' is missing." in text
-    assert "AUC 0.781 ● Pass" in text
-    assert "SEG-1 · Retail Risk · due 2027-06-30" in text
-    assert 'href="cards%20%231/report.html"' in page
 
 
 def test_short_tables_of_several_samples_are_stacked_as_one():

@@ -13,7 +13,7 @@ PAGES = {
     "report": lambda: sample.html(sample.results()),
     "long labels": lambda: sample.html(sample.results("W" * 300)),
     "markup": lambda: sample.html(sample.results("</style></svg><script>console.log(1)</script>")),
-    "inventory": lambda: render_inventory(sample.inventory()),
+    "inventory": lambda: render_inventory(sample.inventory(), "index.xlsx"),
 }
 CLIPPED_CHART_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
     const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect();
@@ -84,4 +84,4 @@ def test_the_page_refuses_a_script_or_an_image_that_a_template_adds(visit, tmp_p
 
 def test_on_a_phone_the_inventory_needs_no_sideways_scrolling(visit):
     page, _ = visit(PAGES["inventory"](), NARROW)
-    assert page.locator(".scroll").evaluate("box => box.scrollWidth") <= NARROW
+    assert max(page.locator(".scroll").evaluate_all("boxes => boxes.map(box => box.scrollWidth)")) <= NARROW

@@ -17,8 +17,9 @@ from validator.cli.exits import BROKEN, failure
 from validator.cli.process import collect_rarely
 from validator.cli.run import run_one
 from validator.errors import ConfigError, DataError, OutputError
+from validator.inventory import Entry, Inventory
 from validator.pack.carry import carry, drop_carried, latest_packs
-from validator.pack.inventory import Entry, Inventory, entry, open_findings, replaceable_index, write_inventory
+from validator.pack.inventory import after_last_review, entry, replaceable_index, write_inventory
 from validator.pack.store import open_pack
 from validator.pack.swap import locked
 from validator.report import parse_formats
@@ -49,7 +50,7 @@ def run_batch(options: Namespace, progress: Progress) -> list[Entry]:
         if model.config in previous and model.verdict:
             drop_carried(model.config, options.out)
         elif model.config in previous:
-            model = _with_open_findings(model, previous[model.config])
+            model = _with_last_review(model, previous[model.config], started)
         done[model.config] = model
         for message in run.messages:
             complain(f"{model.config}: {message}")
@@ -89,14 +90,12 @@ def _previous(options: Namespace) -> dict[str, Path]:
     return packs
 
 
-def _with_open_findings(model: Entry, pack: Path) -> Entry:
-    """A model that could not be reviewed still has the findings that its last review left open."""
+def _with_last_review(model: Entry, pack: Path, moment: str) -> Entry:
     try:
         _, last = open_pack(pack)
     except DataError:  # its run has said so
         return model
-    findings = [finding.model_copy(update={"retested": False}) for finding in open_findings(last)]
-    return model.model_copy(update={"name": last.model.name, "id": last.model.id, "findings": findings})
+    return after_last_review(model, last, moment)
 
 
 def _runs(options: Namespace, previous: dict[str, Path]) -> Iterator[BatchRun]:

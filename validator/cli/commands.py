@@ -85,7 +85,7 @@ def batch(options: Namespace) -> int:
         else:
             rows.append((model.verdict or "", model.config, f"{model.name}: {plural(len(model.findings), 'finding')}"))
     console.table(rows)
-    console.say(f"Wrote {options.out / 'index.html'}")
+    console.say(f"Wrote {options.out / 'index.html'} and {options.out / 'index.xlsx'}")
     return max(model.exit_code for model in models)
 
 
@@ -134,6 +134,8 @@ def _summarise(results: "Results", notes: list[str]) -> None:
             (results.verdict, "Verdict", f"{results.outcome} ({findings})"),
         ]
     )
+    if results.opinion:
+        console.say(f"The validator's opinion: {results.opinion.rating}")
     if results.changes:
         console.say(results.changes.summary)
     for note in notes:

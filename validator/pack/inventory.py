@@ -1,102 +1,104 @@
-"""index.json and index.html: the models of a batch."""
+"""index.json, index.html and index.xlsx: the models of a batch, and the register of their findings."""
 
+from datetime import date
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from validator.errors import OutputError
+from validator.inventory import Entry, Headline, Inventory, OpenFinding
+from validator.labels import with_labels
+from validator.pack.manifest import sha256
 from validator.pack.swap import locked, swap
-from validator.results import Record, Results, Severity, Status
-from validator.review.history import headlines
-from validator.text import Style, listing
+from validator.results import Finding, Results
+from validator.review.entries import dated
+from validator.review.history import headlines, past_review
+from validator.text import listing
 
-DATA, PAGE = "index.json", "index.html"
-
-
-class Headline(Record):
-    check: str
-    status: Status
-    label: str
-    value: float
-    style: Style
-
-
-class OpenFinding(Record):
-    id: str
-    severity: Severity
-    title: str
-    owner: str
-    due: str
-    retested: bool = True  # false for an earlier review's finding, which this one did not test
-
-
-class Entry(Record):
-    config: str  # its stem
-    exit_code: int
-    error: str
-    name: str = ""
-    id: str = ""
-    period: str = ""
-    verdict: Status | None = None  # None where no pack was written
-    computed_verdict: Status | None = None  # before overrides
-    digest: str = ""
-    signed_off: bool = False
-    figures: list[Headline] = Field(default=[])
-    findings: list[OpenFinding] = Field(default=[])
-    files: dict[str, str] = Field(default={})  # relative to the index
-
-
-class Inventory(Record):
-    created: str
-    models: list[Entry]
+DATA, PAGE, WORKBOOK = "index.json", "index.html", "index.xlsx"
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
+    results = with_labels(results)
+    reviews = results.changes.reviews if results.changes else [past_review(results)]
+    with_opinion = [review for review in reviews if review.opinion]
     return Entry(
         config=stem,
         exit_code=code,
         error=error,
         name=results.model.name,
         id=results.model.id,
+        owner=results.model.owner,
         period=results.period,
         verdict=results.verdict,
         computed_verdict=results.computed_verdict,
+        previous_verdict=reviews[-2].verdict if len(reviews) > 1 else None,
+        opinion=with_opinion[-1].opinion if with_opinion else None,
+        opinion_review=with_opinion[-1].name if with_opinion and not results.opinion else "",
         digest=results.digest,
         signed_off=results.signed_off,
         figures=[
-            Headline(check=past.check, status=past.status, **past.figure.model_dump(exclude={"threshold", "headline"}))
+            Headline(
+                check=past.check, status=past.status, **past.figure.model_dump(include={"label", "value", "style"})
+            )
             for past in headlines(results)
         ],
-        findings=open_findings(results),
+        findings=[_open_finding(finding, results) for finding in results.open_findings],
         files={path.name: f"{stem}/{path.name}" for path in files},
     )
 
 
-def open_findings(results: Results) -> list[OpenFinding]:
-    untested = results.changes.untested if results.changes else []
-    return [
-        OpenFinding(**finding.model_dump(include=set(OpenFinding.model_fields)), retested=finding not in untested)
-        for finding in [*results.findings, *untested]
-    ]
+def after_last_review(failed: Entry, last: Results, moment: str) -> Entry:
+    """A model that could not be reviewed still has its last opinion, and the findings that were left open."""
+    then = entry(failed.config, failed.exit_code, failed.error, last, [])
+    last = with_labels(last)
+    today = date.fromisoformat(moment[:10])
+    findings = [_open_finding(dated(finding, today), last) for finding in last.open_findings]
+    return failed.model_copy(
+        update={
+            **then.model_dump(include={"name", "id", "owner"}),
+            "previous_verdict": last.verdict,
+            "opinion": then.opinion,
+            "opinion_review": past_review(last).name if last.opinion else then.opinion_review,
+            "findings": [finding.model_copy(update={"retested": False}) for finding in findings],
+        }
+    )
+
+
+def _open_finding(finding: Finding, results: Results) -> OpenFinding:
+    computed = finding.computed_severity if finding.regraded else None
+    return OpenFinding(
+        **finding.model_dump(include=set(OpenFinding.model_fields)),
+        retested=not (results.changes and finding in results.changes.untested),
+        severity_name=results.severity_name(finding.severity),
+        regraded_from=results.severity_name(computed) if computed else "",
+    )
 
 
 def write_inventory(folder: Path, inventory: Inventory) -> None:
-    from validator.render.inventory import render_inventory
+    from validator.render.inventory import render_inventory, render_register
 
-    files = {DATA: inventory.model_dump_json(indent=2) + "\n", PAGE: render_inventory(inventory.model_dump())}
+    workbook = render_register(inventory)
+    inventory = inventory.model_copy(update={"workbook_sha256": sha256(workbook)})
+    files = {
+        DATA: (inventory.model_dump_json(indent=2) + "\n").encode(),
+        PAGE: render_inventory(inventory, WORKBOOK).encode(),
+        WORKBOOK: workbook,
+    }
     with locked(folder):
-        swap(folder, replaceable_index(folder), {name: text.encode() for name, text in files.items()})
+        swap(folder, replaceable_index(folder), files)
 
 
 def replaceable_index(folder: Path) -> list[str]:
-    """The files of an earlier inventory. Any other file of those names is the user's."""
-    present = [name for name in (DATA, PAGE) if (folder / name).exists()]
+    """The files of an earlier inventory. Any other file of those names is the user's, as is an edited workbook."""
+    present = [name for name in (DATA, PAGE, WORKBOOK) if (folder / name).exists()]
+    if not present:
+        return []
+    advice = "Such files are never overwritten: move them away, or write to another folder."
     try:
-        if present:
-            Inventory.model_validate_json((folder / DATA).read_bytes())
+        earlier = Inventory.model_validate_json((folder / DATA).read_bytes())
     except (FileNotFoundError, ValidationError) as error:
-        raise OutputError(
-            f"{folder} holds {listing(present)}, not from an earlier batch. "
-            "Such files are never overwritten: move them away, or write to another folder."
-        ) from error
+        raise OutputError(f"{folder} holds {listing(present)}, not from an earlier batch. {advice}") from error
+    if WORKBOOK in present and sha256((folder / WORKBOOK).read_bytes()) != earlier.workbook_sha256:
+        raise OutputError(f"{folder / WORKBOOK} is not as the last batch wrote it. {advice}")
     return present

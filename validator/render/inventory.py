@@ -1,19 +1,77 @@
-"""The page that lists every model of a batch."""
+"""The inventory of a batch, as a page and as a workbook."""
 
-from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from datetime import date
 
-from validator.render.templating import fill
+from validator.document.inventory import TITLE, change, finding_status, inventory_sections
+from validator.inventory import Entry, Inventory, OpenFinding
+from validator.render.sheets import SheetCell, open_book, texts
+from validator.render.templating import fill, load_fonts
+from validator.render.variables import PlainData
 from validator.results import Branding
 
-ORDER = ["error", "fail", "warn", "not_assessed", "info", "pass"]
+
+def render_inventory(inventory: Inventory, workbook: str) -> str:
+    sections = PlainData(load_fonts(None).regular).of(inventory_sections(inventory, workbook))
+    return fill("inventory.html", {"sections": sections, "accent": Branding().colour})
 
 
-def render_inventory(inventory: Mapping[str, Any]) -> str:
-    """The gravest first. A run that made no verdict counts as an error."""
-    models = [{**model, "status": model["verdict"] or "error"} for model in inventory["models"]]
-    models.sort(key=lambda model: ORDER.index(model["status"]))
-    counts = list(Counter(model["status"] for model in models).items())
-    context = {"created": inventory["created"], "models": models, "counts": counts, "accent": Branding().colour}
-    return fill("inventory.html", context)
+def render_register(inventory: Inventory) -> bytes:
+    models = inventory.gravest_first()
+    note = f"As at {inventory.created[:10]}"
+    figures = [
+        [*texts(model.name, model.id, one.label), (one.value, one.style), (one.status, "status")]
+        for model in models
+        for one in model.figures
+    ]
+    with open_book(TITLE, inventory.created, Branding()) as book:
+        book.records("Models", TITLE, [_model(model, inventory.created) for model in models], note)
+        book.records("Findings", "Register of open findings", [_finding(*pair) for pair in inventory.register()], note)
+        book.sheet("Figures", "Headline figures", ["Model", "Identifier", "Figure", "Value", "Status"], figures, note)
+    return book.file.getvalue()
+
+
+def _model(model: Entry, today: str) -> dict[str, SheetCell]:
+    opinion = model.opinion
+    return {
+        "Model": (model.name or model.config, "text"),
+        "Identifier": (model.id, "text"),
+        "Model owner": (model.owner, "text"),
+        "Period": (model.period, "text"),
+        "Verdict": (model.status, "status"),
+        "Before overrides": (model.computed_verdict, "status"),
+        "Change": (change(model), "text"),
+        "Opinion": (opinion.rating if opinion else None, "text"),
+        "Given in": (model.opinion_review or model.period if opinion else None, "text"),
+        "Valid until": (_day(opinion.valid_until) if opinion else None, "text"),
+        "Expired": (opinion.expired(today) if opinion else None, "text"),
+        "Open findings": (len(model.findings), "count"),
+        "Overdue": (model.overdue, "count"),
+        "Signed off": (model.signed_off, "text"),
+        "Digest": (model.digest, "text"),
+        "Conditions": ("\n".join(opinion.conditions) if opinion else None, "text"),
+        "Error": (model.error, "text"),
+    }
+
+
+def _finding(model: Entry, finding: OpenFinding) -> dict[str, SheetCell]:
+    return {
+        "Model": (model.name or model.config, "text"),
+        "Identifier": (model.id, "text"),
+        "Finding": (finding.id, "text"),
+        "Severity": (finding.severity_name, "text"),
+        "Regraded from": (finding.regraded_from, "text"),
+        "Title": (finding.title, "text"),
+        "Status": (finding_status(finding), "text"),
+        "Raised by": (finding.source.capitalize(), "text"),
+        "Raised": (_day(finding.raised), "text"),
+        "Age in days": (finding.age_days, "count"),
+        "Owner": (finding.owner, "text"),
+        "Due": (_day(finding.due_date) or finding.due, "text"),
+        "Overdue": (finding.overdue, "text"),
+        "Action": (finding.action, "text"),
+        "Response": (finding.response, "text"),
+    }
+
+
+def _day(iso: str) -> date | None:
+    return date.fromisoformat(iso) if iso else None

@@ -1,0 +1,159 @@
+"""The inventory's page: what needs attention, a line for each model, and the register of findings."""
+
+from collections import Counter
+from urllib.parse import quote
+
+from validator.document.compose import cell, grid, joined, paragraph, quiet, row_name, strong
+from validator.document.manuscript import day
+from validator.document.nodes import (
+    Block,
+    DocumentSection,
+    GridCell,
+    GridColumn,
+    GridRow,
+    Inline,
+    Link,
+    Runs,
+    StatusMark,
+    TextSpan,
+)
+from validator.document.sections.findings import OVERDUE, STATUSES
+from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
+from validator.results import Status
+from validator.text import BLANK, age, plural, styled
+
+TITLE = "Model inventory"
+FILES = {"report.html": "Report", "report.pdf": "PDF", "report.docx": "Word", "evidence.xlsx": "Excel"}
+GRAVITY: dict[Status | None, int] = {"pass": 0, "warn": 1, "fail": 2}
+MODEL_COLUMNS = ["Model", "Identifier", "Period", "Verdict", "Change", "Opinion", "Validity", "Findings", "Overdue"]
+FINDING_COLUMNS = ["Model", "Finding", "Severity", "Title", "Status", "Age", "Owner", "Due"]
+
+
+def inventory_sections(inventory: Inventory, workbook: str) -> tuple[DocumentSection, ...]:
+    """The first has the page's title. `workbook` is the name of the file beside the page."""
+    models = inventory.gravest_first()
+    parts: list[tuple[str, str, list[Block]]] = [("overview", TITLE, _overview(inventory, workbook))]
+    if broken := [model for model in models if model.error or model.exit_code > 1]:
+        parts.append(("errors", "Runs that went wrong", [_error(model) for model in broken]))
+    columns = [GridColumn(title) for title in [*MODEL_COLUMNS, "State", "Files"]]
+    parts.append(
+        ("models", "Models", [grid(columns, (_model(model, inventory.created) for model in models), least=84)])
+    )
+    parts.append(("register", "Register of open findings", _register(inventory)))
+    return tuple(DocumentSection(anchor, "", title, tuple(content)) for anchor, title, content in parts)
+
+
+def change(model: Entry) -> str:
+    """Of the verdict, since the review before."""
+    if model.previous_verdict is None:
+        return "First review" if model.verdict else ""
+    if model.verdict == model.previous_verdict:
+        return "Same"
+    was = styled(model.previous_verdict, "status").lower()
+    if model.verdict not in GRAVITY or model.previous_verdict not in GRAVITY:
+        return f"Was {was}"
+    return f"Worse: was {was}" if _is_worse(model) else f"Better: was {was}"
+
+
+def finding_status(finding: OpenFinding) -> str:
+    untested = not finding.retested and finding.source == "checks"
+    return STATUSES[finding.status] + (", not retested" if untested else "")
+
+
+def _is_worse(model: Entry) -> bool:
+    return GRAVITY.get(model.verdict, -1) > GRAVITY.get(model.previous_verdict, len(GRAVITY))
+
+
+def _overview(inventory: Inventory, workbook: str) -> list[Block]:
+    models, findings = inventory.models, [finding for _, finding in inventory.register()]
+    verdicts = Counter(model.status for model in models)
+    counts = [strong(StatusMark(status), f" {verdicts[status]}") for status in GRAVEST_FIRST if verdicts[status]]
+    expired = sum(bool(model.opinion and model.opinion.expired(inventory.created)) for model in models)
+    attention = {
+        ("finding is overdue", "findings are overdue"): sum(finding.overdue for finding in findings),
+        ("verdict is worse", "verdicts are worse"): sum(map(_is_worse, models)),
+        ("opinion has expired", "opinions have expired"): expired,
+        ("model has no opinion", "models have no opinion"): sum(model.opinion is None for model in models),
+    }
+    sentences = " ".join(f"{plural(count, *words)}." for words, count in attention.items() if count)
+    opening = f"{plural(len(models), 'model')}, run on {day(inventory.created)}, with "
+    register = Link("#register", (plural(len(findings), "open finding"),))
+    return [
+        paragraph(*joined(counts, "\N{EM SPACE}"), style="verdict"),
+        paragraph(
+            opening, register, ". ", strong(sentences), " All of it is in ", Link(workbook, ("a workbook",)), "."
+        ),
+    ]
+
+
+def _error(model: Entry) -> Block:
+    return paragraph(strong(f"{model.config}: exit code {model.exit_code}."), f" {model.error}", style="override")
+
+
+def _model(model: Entry, today: str) -> GridRow:
+    verdict: list[Inline] = [StatusMark(model.status)]
+    if model.computed_verdict and model.computed_verdict != model.verdict:
+        verdict.append(quiet(f" Overridden from {styled(model.computed_verdict, 'status').lower()}"))
+    links = [Link(quote(model.files[name]), (word,)) for name, word in FILES.items() if name in model.files]
+    links = links or [Link(quote(path), (name,)) for name, path in model.files.items()][:1]
+    return (
+        row_name(model.name or model.config),
+        cell(model.id),
+        cell(model.period),
+        cell(*verdict),
+        cell(TextSpan("high", (change(model),)) if _is_worse(model) else quiet(change(model))),
+        cell(*_opinion(model)),
+        cell(*_validity(model, today)),
+        cell(*_findings(model)),
+        cell(TextSpan("high", (f"{model.overdue} overdue",)) if model.overdue else ""),
+        cell(("Signed off" if model.signed_off else quiet("Draft")) if model.verdict else ""),
+        cell(*joined(links, " ")),
+    )
+
+
+def _opinion(model: Entry) -> Runs:
+    if model.opinion is None:
+        return (quiet("No opinion"),)
+    return (
+        (model.opinion.rating, quiet(f" ({model.opinion_review})")) if model.opinion_review else (model.opinion.rating,)
+    )
+
+
+def _validity(model: Entry, today: str) -> Runs:
+    if not (model.opinion and model.opinion.valid_until):
+        return ()
+    if model.opinion.expired(today):
+        return (TextSpan("high", (f"Expired {model.opinion.valid_until}",)),)
+    return (f"To {model.opinion.valid_until}",)
+
+
+def _findings(model: Entry) -> Runs:
+    if not model.findings:
+        return (quiet("None open"),)
+    high = [finding.severity_name for finding in model.findings if finding.severity == "high"]
+    return (f"{len(model.findings)} open" + (f", {len(high)} {high[0]}" if high else ""),)
+
+
+def _register(inventory: Inventory) -> list[Block]:
+    rows = [_finding(model, finding) for model, finding in inventory.register()]
+    if not rows:
+        return [paragraph("No model has an open finding.")]
+    order = paragraph("The overdue come first, then the gravest and the oldest.", style="note")
+    return [order, grid([GridColumn(title) for title in FINDING_COLUMNS], rows, least=70)]
+
+
+def _finding(model: Entry, finding: OpenFinding) -> GridRow:
+    name: Inline = model.name or model.config
+    if "report.html" in model.files:
+        name = Link(quote(model.files["report.html"]) + "#findings", (name,))
+    regraded = (quiet(f" from {finding.regraded_from}"),) if finding.regraded_from else ()
+    return (
+        row_name(name),
+        cell(finding.id),
+        GridCell((finding.severity_name, *regraded), tone=finding.severity),
+        cell(finding.title),
+        cell(finding_status(finding)),
+        cell(age(finding.age_days) if finding.age_days else "New"),
+        cell(finding.owner or quiet("Not assigned")),
+        cell(finding.due or BLANK, *((" ", OVERDUE) if finding.overdue else ())),
+    )

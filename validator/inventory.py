@@ -1,0 +1,84 @@
+"""The contents of index.json: the models of a batch. The inventory's page and workbook are made from it alone."""
+
+from pydantic import Field
+
+from validator.results import SEVERITIES, FindingStatus, Opinion, Record, Severity, Status
+from validator.text import Style
+
+GRAVEST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "not_assessed", "info", "pass")
+
+
+class Headline(Record):
+    check: str
+    status: Status
+    label: str
+    value: float
+    style: Style
+
+
+class OpenFinding(Record):
+    id: str
+    severity: Severity
+    title: str
+    owner: str
+    due: str
+    retested: bool = True  # false for an earlier review's finding, which this one did not test
+    severity_name: str = ""  # the bank's
+    regraded_from: str = ""  # the name of the computed severity, if it differs
+    source: str = "checks"
+    status: FindingStatus = "open"
+    raised: str = ""
+    due_date: str = ""
+    age_days: int | None = None  # on the day of the batch, as is `overdue`
+    overdue: bool = False
+    action: str = ""
+    response: str = ""
+
+
+class Entry(Record):
+    config: str  # its stem
+    exit_code: int
+    error: str
+    name: str = ""
+    id: str = ""
+    owner: str = ""
+    period: str = ""
+    verdict: Status | None = None  # None where no pack was written
+    computed_verdict: Status | None = None  # before overrides
+    previous_verdict: Status | None = None
+    opinion: Opinion | None = None  # the latest that any review gave
+    opinion_review: str = ""  # which, if it is an earlier one
+    digest: str = ""
+    signed_off: bool = False
+    figures: list[Headline] = Field(default=[])
+    findings: list[OpenFinding] = Field(default=[])
+    files: dict[str, str] = Field(default={})  # relative to the index
+
+    @property
+    def status(self) -> Status:
+        return self.verdict or "error"
+
+    @property
+    def overdue(self) -> int:
+        return sum(finding.overdue for finding in self.findings)
+
+
+class Inventory(Record):
+    created: str
+    models: list[Entry]
+    workbook_sha256: str = ""  # by which a later batch knows that nobody has written in it
+
+    def gravest_first(self) -> list[Entry]:
+        def rank(model: Entry) -> tuple[int, int, int, str]:
+            return GRAVEST_FIRST.index(model.status), -model.overdue, -len(model.findings), model.name or model.config
+
+        return sorted(self.models, key=rank)
+
+    def register(self) -> list[tuple[Entry, OpenFinding]]:
+        """Every open finding: the overdue first, then by severity, then the oldest."""
+
+        def rank(pair: tuple[Entry, OpenFinding]) -> tuple[bool, int, int]:
+            _, finding = pair
+            return not finding.overdue, SEVERITIES.index(finding.severity), -(finding.age_days or 0)
+
+        return sorted(((model, finding) for model in self.gravest_first() for finding in model.findings), key=rank)
