@@ -74,6 +74,15 @@ def test_a_finding_says_how_much_of_the_book_it_touches():
     assert f"This touches {east / data.balance.sum():.1%} of exposure: {east:,.0f} of" in finding.evidence
 
 
+def test_a_finding_about_a_cell_is_not_given_its_whole_segment_s_exposure():
+    data = owing(30000).assign(month=lambda rows: rows.month.str[:7])
+    data.loc[(data.region == "east") & (data.month == "2025-02"), "pd"] /= 2
+    data.loc[(data.region == "west") & (data.month == "2025-02"), "pd"] **= 0.75
+    data.loc[(data.region == "east") & (data.month == "2025-04"), "pd"] **= 0.75
+    findings = review(data, segments="region", date="month", exposure="balance").findings
+    assert [finding.exposure for finding in findings if finding.id == "CELL"] == [None]
+
+
 def test_one_default_s_amount_is_neither_shown_nor_left_as_a_remainder():
     data = owing()
     data.loc[data.region == "east", "y"] = 0

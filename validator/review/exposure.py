@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from validator.batches.groupings import Grouping
+from validator.batches.groupings import EVERYONE, Grouping
 from validator.config.model import Config
 from validator.errors import Undefined
 from validator.results import Finding, Subject
@@ -33,12 +33,13 @@ def with_exposure(findings: Sequence[Finding], config: Config, evidence: Evidenc
 
 def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
     """Levels of one column add up. Those of several overlap, so the largest column's amount is a floor."""
+    if len({subject.kind for subject in finding.subjects}) > 1:  # cells of segment by period, which have no amounts
+        return finding
     amounts: dict[Grouping, float] = defaultdict(float)
-    for subject in finding.subjects:
-        for book in books:
-            if place := _place(subject, book):
-                grouping, level = place
-                amounts[grouping] += float(book.breakdowns[grouping][level].exposure)
+    for subject in dict.fromkeys(finding.subjects):
+        grouping, level = _place(subject)
+        found = [book.breakdowns[grouping][level] for book in books if level in book.breakdowns.get(grouping, ())]
+        amounts[grouping] += sum(float(one.exposure) for one in found) if found else math.nan
     total = sum(float(book.whole.exposure) for book in books)
     if not amounts or not total > 0 or any(map(math.isnan, amounts.values())):
         return finding
@@ -50,13 +51,11 @@ def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
     )
 
 
-def _place(subject: Subject, book: Exposure) -> tuple[Grouping, str] | None:
-    """None for a subject that is no part of this sample's rows, such as a feature."""
+def _place(subject: Subject) -> tuple[Grouping, str]:
+    """One that is no part of the rows, such as a feature, is given a place that no breakdown has."""
     match subject.kind:
         case "segment":
-            grouping, level = Grouping("segment", subject.name), subject.level
+            return Grouping("segment", subject.name), subject.level
         case "period" | "grade":
-            grouping, level = Grouping(subject.kind), subject.name
-        case _:
-            return None
-    return (grouping, level) if level in book.breakdowns.get(grouping, ()) else None
+            return Grouping(subject.kind), subject.name
+    return EVERYONE, subject.name

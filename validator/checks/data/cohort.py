@@ -44,8 +44,9 @@ def cohort(case: Case) -> Result:
     share = float(ends.vanished / ends.n)
     mean_rate = float(by_period.sums.rate.mean())
     vanished = f"{count(float(ends.vanished))} ({percent(share)}) vanished without being closed"
+    size = plural(float(ends.n), "observation")
     summary = (
-        f"Of {plural(float(ends.n), 'observation')} in the cohort, {count(float(ends.defaulted))} defaulted within "
+        f"Of {size} in the cohort, {count(float(ends.defaulted))} defaulted within "
         f"the window, {count(float(ends.closed))} closed and {vanished if ends.vanished else 'none vanished'}."
     )
     evidence = f"{summary} Those that vanished count as {case.words.non_events}."
@@ -57,7 +58,9 @@ def cohort(case: Case) -> Result:
     return Result(
         case.judge(share in rule),
         summary,
-        brief=f"{percent(share)} of the cohort vanished" if share not in rule else "",
+        brief=f"{percent(share)} of the cohort vanished"
+        if share not in rule
+        else f"the panel gives a cohort of {size}",
         figure=Figure(label="Vanished accounts", value=share, style="percent", threshold=f"{rule:%}"),
         values={"closed": ends.closed, "vanished": ends.vanished, "vanished_share": share, "mean_rate": mean_rate},
         tables=[_steps_table(case), _ends_table(case, by_period)],
