@@ -343,7 +343,7 @@ def test_the_challenger_ranks_better_or_worse(model, challenger):
         in one.summary
     )
     assert ("a difference of −" in one.summary) == better
-    assert says(results, f"The challenger {challenger} ranks better") == better
+    assert says(results, f"A challenger ranks better: {challenger}") == better
     row = keyed(one, "models", "model")[challenger]
     assert (row["difference"] > 0, row["brier_difference"] > 0) == (better, better)  # a gain is the challenger's
 

@@ -63,6 +63,16 @@ def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():
     assert "refit sentence" in words(support) and "level sentence" not in words(support)
 
 
+def test_all_of_a_check_that_breaks_its_rule_is_in_the_body():
+    found = sections(with_checks(sample.check("level", "calibration", status="warn", **tabled("Odds", appendix=True))))
+    assert "support" not in found and len(blocks(found["area-calibration"], NumberedTable)) == 1
+
+
+def test_the_background_of_background_is_left_to_the_workbook():
+    check = sample.check("refit", "calibration", status="info", appendix=True, **tabled("Odds", appendix=True))
+    assert blocks(sections(with_checks(check))["area-calibration"], NumberedTable) == []
+
+
 @pytest.mark.parametrize(
     ("status", "comments", "number"), [("info", {}, "B"), ("warn", {}, "4"), ("info", {"calibration": "Noted."}, "4")]
 )

@@ -8,7 +8,7 @@ from validator.document.traces import Look, overlay
 from validator.results import Chart
 from validator.text import listing, sentence
 
-SIZES = {"third": (156, 112), "half": (236, 164), "wide": (480, 150), "low": (480, 108)}  # in points, as printed on A4
+SIZES = {"third": (156, 112), "half": (236, 148), "wide": (480, 136), "low": (480, 108)}  # in points, as printed on A4
 TALLEST = 300
 
 

@@ -50,11 +50,14 @@ def headline_checks(results: Results) -> list[dict[str, CheckResult]]:
     ]
 
 
+def is_troubled(group: Sequence[CheckResult]) -> bool:
+    """Whether a check breaks its rule, crashed or was overridden. All of it then belongs in the body."""
+    return any(check.status in TROUBLE or check.override for check in leading_results(group))
+
+
 def is_background(group: Sequence[CheckResult]) -> bool:
     """Whether a check asks for an appendix, with nothing that bears on the verdict."""
-    assessed = [check for check in leading_results(group) if check.status != "not_assessed"]
-    bears = any(check.status in TROUBLE or check.override for check in assessed)
-    return any(check.appendix for check in assessed) and not bears
+    return any(check.appendix for check in leading_results(group)) and not is_troubled(group)
 
 
 def is_background_area(area: str, results: Results) -> bool:

@@ -21,7 +21,7 @@ from validator.text import sentence, without_folders
 from validator.threads import threaded
 
 Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
-REFIT_RULE = "No verdict: a refit is not the model. To have it judged, set `regression` in the config."
+REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
 
 
 @dataclass(frozen=True)

@@ -207,6 +207,7 @@ def _table(case: Case, test: HosmerLemeshow, regrouped: bool, moved: bool) -> Li
         column("observed_non_events", capital(words.non_events), groups.others, "count"),
         column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
         column("chi2", "Chi-square", test.terms, "decimal2"),
+        appendix=True,
         note=REGROUPED if regrouped else "",
     )
 

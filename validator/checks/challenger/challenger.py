@@ -76,7 +76,7 @@ def challenger(case: Case) -> Result:
         notes=_reversed_notes(models),
         tables=[_table(models)],
         charts=[*_roc_charts(case, models), _auc_chart(models)],
-        concerns=[Concern(Cause.CHALLENGER, f"The challenger {listing(better, 2)} ranks better", action)],
+        concerns=[Concern(Cause.CHALLENGER, f"A challenger ranks better: {listing(better, 2)}", action)],
     )
 
 

@@ -128,4 +128,5 @@ def _table(profiles: Sequence[_Profile], fitted: Estimates) -> Listing:
         column("low", "Lower", fitted.low, "percent"),
         column("high", "Upper", fitted.high, "percent"),
         most_rows=SHOWN,
+        appendix=True,
     )

@@ -114,6 +114,7 @@ def _feature_table(refit: Refit, tests: Mapping[str, ChiSquareTest]) -> Listing:
         column("df", "df", [tests[name].df for name in names], "count"),
         column("p_value", "p", [tests[name].p_value for name in names], "p"),
         most_rows=25 if says_more else 0,
+        appendix=True,
     )
 
 

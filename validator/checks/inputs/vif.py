@@ -100,6 +100,7 @@ def _feature_table(factors: Sequence[_Factor]) -> Listing:
         column("vif", "VIF", [factor.value for factor in factors], "decimal2"),
         column("status", "Status", [factor.status for factor in factors], "status"),
         most_rows=10,
+        appendix=True,
     )
 
 

@@ -62,6 +62,7 @@ def _table(judged: Breakdown) -> Listing:
         *judged.columns(),
         order=reversed(range(len(names))) if too_long else None,
         most_rows=SHOWN,
+        appendix=True,
         note=judged.note(),
     )
 
@@ -95,6 +96,7 @@ def _rate_chart(judged: Breakdown, rows: list[int]) -> Chart:
     rate_label = f"{capital(words.event)} rate"
     return Chart(
         name="period_rate",
+        headline=True,
         title=f"{rate_label} by period, with 95% band",
         x=Axis(label="Period"),
         y=Axis(label=rate_label, percent=True, low=0),

@@ -84,10 +84,14 @@ def segment_grid(case: Case) -> Result:
     shown = judged.only_warning()
     return shown.result(
         "cell",
-        [f"{cell.segment} in {cell.period}" for cell in cells],
+        [_name(grid, cell) for cell in cells],
         tables=[_status_table(grid, cells, shown), _cell_table(grid, cells, shown)],
         concerns=list(_concerns(grid, cells, judged)),
     )
+
+
+def _name(grid: Grid, cell: _GridCell) -> str:
+    return f"{named(grid.column)} = {cell.segment} in {cell.period}"
 
 
 def _status_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Listing:
@@ -96,7 +100,7 @@ def _status_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> 
     for period in grid.periods:
         in_period = [statuses.get(_GridCell(segment, period), "not_assessed") for segment in grid.segments]
         columns.append(column(period, period, in_period, "status"))
-    return table("grid", f"Status by {named(grid.column)} and period", *columns)
+    return table("grid", f"Status by {named(grid.column)} and period", *columns, appendix=True)
 
 
 def _cell_table(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Listing:
@@ -120,12 +124,12 @@ def _concerns(grid: Grid, cells: Sequence[_GridCell], judged: Breakdown) -> Iter
         seen_in_margins = all(_margin_is_off(judged.case, grid, cells[row], test) for row in off[:MOST_TRACED])
         segments = [Subject(kind="segment", name=grid.column, level=cells[row].segment) for row in off]
         periods = [Subject(kind="period", name=cells[row].period) for row in off]
-        faults = [f"{cells[row].segment} in {cells[row].period} has {test.describe(judged, row)}" for row in off]
+        faults = [f"{_name(grid, cells[row])} has {test.describe(judged, row)}" for row in off]
         yield Concern(
             Cause.CELL,
             "Performance is off for a segment in some periods",
             "Look into these accounts, and watch whether the next periods repeat it.",
-            evidence=f"By {named(grid.column)} and period, {listing(faults, 4)}.",
+            evidence=f"By segment and period, {listing(faults, 4)}.",
             follows=[*test.general_causes, *(test.margin_causes if seen_in_margins else ())],
             nested=True,
             subjects=[*segments, *periods],

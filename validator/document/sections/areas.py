@@ -26,6 +26,7 @@ from validator.document.selection import (
     by_check,
     is_background,
     is_background_area,
+    is_troubled,
     leading_results,
     told_in_full,
 )
@@ -96,6 +97,9 @@ def support_section(manuscript: Manuscript) -> DocumentSection:
 def _divided(area: Area, results: Results) -> tuple[Groups, Groups]:
     """The area's checks, with the exhibits for its own section and with those for the appendix."""
     groups = by_check([check for check in results.checks if check.area == area.id])
+    for check_id, group in groups.items():
+        if is_background(group):  # the background of background is left to the workbook
+            groups[check_id] = [_with_exhibits(check, appendix=False) for check in group]
     if is_background_area(area.id, results):  # its section is an appendix already
         return groups, {}
     body: Groups = {}
@@ -103,11 +107,13 @@ def _divided(area: Area, results: Results) -> tuple[Groups, Groups]:
     for check_id, group in groups.items():
         if is_background(group):
             left_out[check_id] = group
-            continue
-        body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
-        rest = [_with_exhibits(check, appendix=True) for check in group]
-        if drawings(rest) or shown_layouts(rest):
-            left_out[check_id] = rest
+        elif is_troubled(group):
+            body[check_id] = group
+        else:
+            body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
+            rest = [_with_exhibits(check, appendix=True) for check in group]
+            if drawings(rest) or shown_layouts(rest):
+                left_out[check_id] = rest
     return (body, left_out) if body else (groups, {})
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import FigureSize, NumberedFigure, NumberedTable
-from validator.document.selection import GRAVITY, leading_results, told_in_full
+from validator.document.selection import GRAVITY, is_troubled, leading_results, told_in_full
 from validator.document.tables import numbered_table, rows_shown
 from validator.document.traces import among_many, sample_looks
 from validator.results import Chart, CheckResult, Column, Table
@@ -45,8 +45,12 @@ def drawings(group: Sequence[CheckResult]) -> list[Drawing]:
 def key_drawings(groups: Mapping[str, list[CheckResult]]) -> list[Drawing]:
     """The charts that bear on the verdict: the gravest result's first, and of equals the headline ones."""
     candidates = [drawing for group in groups.values() for drawing in drawings(group)]
-    in_body = [drawing for drawing in candidates if not (drawing.chart.appendix or drawing.result.appendix)]
+    in_body = [drawing for drawing in candidates if not _is_background(drawing)]
     return sorted(in_body, key=lambda drawing: (-GRAVITY[drawing.result.status], not drawing.chart.headline))
+
+
+def _is_background(drawing: Drawing) -> bool:
+    return (drawing.chart.appendix or drawing.result.appendix) and not is_troubled([drawing.result])
 
 
 def arranged_figures(shown: Sequence[Drawing], manuscript: Manuscript) -> list[tuple[str, NumberedFigure]]:

@@ -85,11 +85,10 @@ def summary_extract(results: Results, fonts: Fonts) -> SummaryExtract:
         return _TrialPage(results, fonts, limits).height <= HEIGHTS[results.branding.page_size]
 
     limits = next(filter(fits, STEPS), STEPS[-1])
-    # A step may free more room than was needed. It goes to further findings.
-    while limits.findings < len(results.findings):
-        more = limits._replace(findings=limits.findings + 1)
-        if not fits(more):
-            break
+    # A step may free more room than was needed. It goes to further findings, then to further figures.
+    while limits.findings < len(results.findings) and fits(more := limits._replace(findings=limits.findings + 1)):
+        limits = more
+    while limits.figures < STEPS[0].figures and fits(more := limits._replace(figures=limits.figures + 1)):
         limits = more
     return _TrialPage(results, fonts, limits).extract
 
@@ -214,8 +213,8 @@ def _weightiest(groups: list[dict[str, CheckResult]], most: int) -> list[dict[st
     """In their own order: the figures that break a rule, then the first of each area, then the second, and so on."""
     areas = [next(iter(group.values())).area for group in groups]
 
-    def rank(place: int) -> tuple[bool, int]:
+    def rank(place: int) -> tuple[bool, int, int]:
         broken = any(check.decides and check.status in TROUBLE for check in groups[place].values())
-        return not broken, areas[:place].count(areas[place])
+        return not broken, areas[:place].count(areas[place]), -place
 
     return [groups[place] for place in sorted(sorted(range(len(groups)), key=rank)[:most])]
