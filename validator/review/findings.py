@@ -10,7 +10,7 @@ from validator.checks.causes import CAUSES, same_kind
 from validator.checks.shared.level import worst
 from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
 from validator.review.runner import Assessment, several_samples
-from validator.text import listing
+from validator.text import listing, named, unmarked
 
 MOST_PER_CAUSE = 5  # further places with the same cause share one finding
 MORE = "-MORE"  # ends that finding's identifier
@@ -49,7 +49,7 @@ class _Raised:
 def identifier(cause: str, where: str) -> str:
     if not where:
         return str(cause)
-    digest = hashlib.sha256(where.encode()).hexdigest()
+    digest = hashlib.sha256(unmarked(where).encode()).hexdigest()
     return f"{cause}-{digest[:4].upper()}"
 
 
@@ -136,25 +136,35 @@ def _finding(name: str, members: Sequence[_Raised], name_samples: bool) -> Findi
         checks=list(dict.fromkeys(result.id for result in results)),
         subjects=subjects,
         evidence=" ".join(_evidence(own, results, name_samples)),
-        related=[_related(result, members, name_samples) for result in results if result.id != lead.result.id],
+        related=_related([result for result in results if result.id != lead.result.id], members, name_samples),
         action=lead.concern.action,
     )
 
 
 def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_samples: bool) -> Iterator[str]:
     for raised in own[:MOST_QUOTED]:
-        yield f"In {raised.result.sample}: {raised.evidence}" if name_samples else raised.evidence
-    further = [raised.concern.where or raised.result.sample for raised in own[MOST_QUOTED:]]
+        yield f"In {named(raised.result.sample)}: {raised.evidence}" if name_samples else raised.evidence
+    further = dict.fromkeys(
+        named(raised.result.sample) if raised.concern.where == own[0].concern.where else raised.concern.where
+        for raised in own[MOST_QUOTED:]
+    )
     if further:
         yield f"Likewise {listing(further, 10)}."
     yield from dict.fromkeys(remark for raised in own for remark in raised.concern.remarks)
+    yield from dict.fromkeys(
+        f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."
+        for result in results
+        if (override := result.override)
+    )
+
+
+def _related(results: Sequence[CheckResult], members: Sequence[_Raised], name_samples: bool) -> list[str]:
+    """Each check with the status of the part that is filed here, once for all the samples that share it."""
+    samples: dict[tuple[str, Status], list[str]] = {}
     for result in results:
-        if override := result.override:
-            yield f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."
-
-
-def _related(result: CheckResult, members: Sequence[_Raised], name_sample: bool) -> str:
-    """With the status of the part of the result that is filed here."""
-    where = f" in {result.sample}" if name_sample else ""
-    status = worst(raised.status for raised in members if raised.result is result)
-    return f"{result.title}{where}: {status}"
+        status = worst(raised.status for raised in members if raised.result is result)
+        samples.setdefault((result.title, status), []).append(named(result.sample))
+    return [
+        f"{title} in {listing(names)}: {status}" if name_samples else f"{title}: {status}"
+        for (title, status), names in samples.items()
+    ]

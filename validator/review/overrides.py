@@ -166,7 +166,7 @@ def _new_concern(record: CheckResult, row: _JudgedRow) -> Concern:
         record.id.upper().replace("_", "-"),
         f"{record.title} is overridden for {part.part}",
         "Mend what the override's reason names.",
-        where=unmarked(part.part),
+        where=part.part,
         evidence=sentence(part.reason),
         status=part.status,
         subjects=row.place,

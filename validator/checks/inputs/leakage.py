@@ -89,7 +89,7 @@ def _concern(feature: _FeatureAuc) -> Concern:
         Cause.LEAKAGE,
         f"The input {named(feature.name)} may leak the outcome",
         "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it.",
-        where=feature.name,
+        where=named(feature.name),
         evidence=f"Alone, {named(feature.name)} has an AUC of {feature.value:.3f}.",
         subjects=[Subject(kind="feature", name=feature.name)],
     )

@@ -152,7 +152,7 @@ def _same_column(subjects: Sequence[Subject], row: int) -> list[int]:
 
 
 def _place(segment: Subject) -> str:
-    return f"{segment.name}={segment.level}"
+    return f"{named(segment.name)}={segment.level}"
 
 
 def _evidence(case: Case, segment: Subject, fault: str) -> str:
