@@ -33,6 +33,16 @@ def run(*command, year=2026):
     subprocess.run(command, cwd=ROOT, env=os.environ | {"SOURCE_DATE_EPOCH": moment}, check=True)
 
 
+def monitored_book():
+    """Sound throughout, but utilisation rises in the last two quarters, whose outcomes are not yet known."""
+    years = [year_of_loans(2023, "development"), year_of_loans(2024, "live")]
+    quarter = pl.col("opened").dt.quarter()
+    for number, drift in enumerate([0, 0.05, 0.45, 0.75], 1):
+        years.append(year_of_loans(2025, "live", drift=drift).filter(quarter == number))
+    known = pl.col("opened").dt.year() < 2025
+    return pl.concat(years).with_columns(default=pl.when(known).then("default")).drop("sample")
+
+
 def main():
     for old in (ROOT / "sample_reports").iterdir():
         if (old / "manifest.json").exists():
@@ -47,8 +57,10 @@ def main():
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
 
+    monitored_book().write_csv(ROOT / "demo/monitoring.csv")
+
     validator = [sys.executable, "-m", "validator"]
-    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit")]
+    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit", "monitoring")]
     run(*validator, "batch", *configs, "--out", "sample_reports")
     run(
         *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],

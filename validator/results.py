@@ -152,11 +152,12 @@ class Method(Record):
 
 class SampleRecord(Record):
     name: str
-    role: Literal["development", "validation"]
+    role: Literal["development", "validation", "monitoring"]
     rows_read: int
     rows_used: int
     observations: float
     events: float
+    population_only: float = 0  # further observations, which lack an outcome or a score and count toward stability
     exposure: float | None = None  # of the rows used
     period: str = ""
 

@@ -297,6 +297,8 @@ def test_the_scores_psi(case):
             "empty_cells": 0,
             "p_value": stats.chi2.sf(index * 1500, 9),
             "chance_limit": stats.chi2.isf(0.05, 9) / 1500,
+            "baseline": "dev",
+            "since": None,
         }
     )
 

@@ -86,7 +86,12 @@ def test_frequency_weights_are_repeated_rows(data, score):
 def test_rank_measures_ignore_a_monotone_change_of_score(data):
     def keep(check, key):
         ranks = check in ("auc", "somers_d", "ks", "rank_order", "psi", "auc_change", "grade_order")
-        return (ranks and key not in ("score", "edge")) or key in ("auc", "auc_low", "auc_high", "challenger_auc")
+        return (ranks and key not in ("score", "edge", "mean")) or key in (
+            "auc",
+            "auc_low",
+            "auc_high",
+            "challenger_auc",
+        )
 
     config = FULL | {"score": {"column": "pd", "kind": "points", "higher": "safer"}}
     changed = review(data.assign(pd=500 - logit(data.pd) ** 3), **config)

@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE, WeightedValues
+from validator.stats.sums import Weights
 
 
 def _combine(parts: Sequence[Rows], join: Callable[[list[Any]], Any], size: int) -> Rows:
@@ -47,6 +48,11 @@ def population(batch: Batch) -> Rows:
     return rows if batch.population_only is None else concat([rows, batch.population_only])
 
 
+def population_only(batch: Batch) -> Rows:
+    """With no rows where the batch has none."""
+    return batch.population_only or replace(take(batch.rows, np.arange(0)), outcome=None)
+
+
 def emptied(batch: Batch) -> Batch:
     """With its counts and the rest of its population, and no `rows`."""
     return replace(batch, rows=take(batch.rows, np.arange(0)))
@@ -76,6 +82,13 @@ def variance_weights_of(rows: Rows, sampling: bool) -> Floats:
 def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
     """A column of these rows, with their weights."""
     return WeightedValues(values, rows.weight, variance_weights_of(rows, sampling) if sampling else None)
+
+
+def weights_by_label(rows: Rows, labels: Labels, sampling: bool) -> Weights:
+    n = np.bincount(labels.codes, rows.weight, len(labels.levels)).astype(float)
+    if not sampling:
+        return Weights(n, n)
+    return Weights(n, np.bincount(labels.codes, variance_weights_of(rows, sampling), len(n)).astype(float))
 
 
 def one_group(rows: Rows) -> Labels:

@@ -20,6 +20,7 @@ from validator.text import article, plural
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
+NO_OUTCOME: Sequence[str] = ()  # as a check's `outcomes`: it needs none, and so serves every kind and every sample
 
 
 class NotNeeded(Exception):

@@ -38,7 +38,7 @@ def _overview(checks: Mapping[str, Check]) -> str:
 
 
 def _description(check: Check) -> str:
-    needs = ["a target and a score", *(NEEDS[need].what for need in check.needs)]
+    needs = ["a target and a score" if check.outcomes else "a score", *(NEEDS[need].what for need in check.needs)]
     paragraphs = [
         f"{check.title} ({check.id})",
         in_words(check.method, Words()),

@@ -17,6 +17,11 @@ def _has_development_and_another(config: Config) -> bool:
     return has_development and len(config.samples) > 1
 
 
+def _has_baseline(config: Config) -> bool:
+    monitors = len(config.samples) > 1 and not all(map(config.reads_outcomes, config.samples))
+    return monitors or config.date is not None or _has_development_and_another(config)
+
+
 def regression_decides(config: Config) -> bool:
     """A refit beside a given score is not the model, and is judged only where the config sets `regression` itself."""
     return config.score is None or "regression" in config.model_fields_set
@@ -29,6 +34,16 @@ NEEDS = {
         "a development sample and another",
         "there is no pair of development and validation samples",
         _has_development_and_another,
+    ),
+    "baseline": Need(
+        "a development sample and another, a monitoring sample, or `date`",
+        "there is no development sample, nor a date, to compare by",
+        _has_baseline,
+    ),
+    "no_window": Need(
+        "no `target.window`",
+        "the outcome window is declared, so nothing need be guessed",
+        lambda config: not (config.target and config.target.window),
     ),
     "initial_auc": Need(
         "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc

@@ -42,7 +42,7 @@ FURTHER_SERIES = [
 def sample_looks(samples: Sequence[SampleRecord], accent: str) -> dict[str, Look]:
     """The accent goes to the first sample that decides."""
     validation, development = cycle([Look(accent), *FURTHER_SAMPLES]), cycle(DEVELOPMENT)
-    compared = any(sample.role == "validation" for sample in samples)
+    compared = any(sample.role != "development" for sample in samples)
     return {s.name: next(development if compared and s.role == "development" else validation) for s in samples}
 
 

@@ -8,7 +8,7 @@ from validator.batches.rows import Batch, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES
 from validator.config.spelling import quoted
-from validator.engines.passes import ChangedPasses, Engine, Passes, Summary, merge
+from validator.engines.passes import Engine, Summary, merge
 from validator.results import InputRecord
 from validator.sources.identifiers import IdentifierSearch
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
@@ -24,7 +24,7 @@ class LabelEngine:
         self.progress = engine.progress
         self._engine = engine
         self._config = config
-        self._passes: Passes = engine
+        self._spellings = Spellings(config, {})
 
     def load(self) -> list[InputRecord]:
         config = self._config
@@ -37,11 +37,7 @@ class LabelEngine:
             for column, rows in found.items():
                 counts.setdefault(column, Counter()).update(rows)
 
-        spellings = Spellings.settle(config, counts)
-        if spellings.shown:
-            self._passes = ChangedPasses(
-                self._engine, lambda batch, _: spellings.in_batch(batch), lambda rows, _: spellings.in_rows(rows)
-            )
+        spellings = self._spellings = Spellings.settle(config, counts)
         counts = spellings.in_counts(counts)
         refuse_lone_totals(config, counts)
         search = IdentifierSearch.of(config, counts)
@@ -50,10 +46,16 @@ class LabelEngine:
         return [_noted(record, spellings, by_sample) for record in records]
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
-        return self._passes.run(task, sample)
+        spellings = self._spellings  # a task travels to executors, and must not take the engine with it
+        return self._engine.run((lambda batch: task(spellings.in_batch(batch))) if spellings.shown else task, sample)
 
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
-        return self._passes.run_by_borrower(task)
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
+        spellings = self._spellings
+
+        def respelt_task(group: dict[str, Rows]) -> Summary:
+            return task({name: spellings.in_rows(rows) for name, rows in group.items()})
+
+        return self._engine.run_by_borrower(respelt_task if spellings.shown else task, everyone)
 
 
 def _noted(record: InputRecord, spellings: Spellings, by_sample: dict[str, LabelCounts]) -> InputRecord:

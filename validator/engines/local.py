@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from validator.batches.cohorts import is_history
-from validator.batches.reshape import by_borrower, concat, emptied, take
+from validator.batches.reshape import by_borrower, concat, emptied, population_only, take
 from validator.batches.rows import Batch, Rows, Source
 from validator.engines.passes import Summary, merge
 from validator.engines.store import Store
@@ -41,14 +41,14 @@ class LocalEngine:
 
     def load(self) -> list[InputRecord]:
         def parse(part: Callable[[], dict[str, Batch]]) -> dict[str, Batch]:
-            return {sample: replace(batch, rows=by_borrower(batch.rows)) for sample, batch in part().items()}
+            return {sample: _sorted(batch) for sample, batch in part().items()}
 
         records, lines, reported = [], 0, 1_000_000
         for source in self._sources:
             for batches in threaded(parse, source.parts()):
                 for sample, batch in batches.items():
                     self._batches[sample].append(self._store.keep(batch))
-                    self._rows += len(batch.rows)
+                    self._rows += len(batch.rows) + len(batch.population_only or ())
                     lines += batch.rows_read
                 if lines >= 2 * reported:
                     self.progress(f"Reading: {plural(reported := lines, 'row')} so far")
@@ -59,8 +59,8 @@ class LocalEngine:
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         return reduce(merge, threaded(lambda fetch: task(fetch()), self._batches[sample]))
 
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
-        return reduce(merge, self._each_group(task))
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
+        return reduce(merge, self._each_group(task, everyone))
 
     def replace_rows(self, make: Callable[[dict[str, Rows]], dict[str, Batch]]) -> None:
         batches = {
@@ -71,11 +71,11 @@ class LocalEngine:
         rows = 0
         for made in self._each_group(make):
             for sample, batch in made.items():
-                batches[sample].append(self._store.keep(batch))
+                batches[sample].append(self._store.keep(_sorted(batch)))
                 rows += len(batch.rows)
         self._batches, self._rows = batches, rows
 
-    def _each_group(self, task: Callable[[dict[str, Rows]], Summary]) -> Iterator[Summary]:
+    def _each_group(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Iterator[Summary]:
         buckets = min(128, 1 + self._rows // BUCKET_ROWS)
         bounds = np.array([(bucket << 64) // buckets for bucket in range(buckets)], dtype=np.uint64)
 
@@ -84,10 +84,19 @@ class LocalEngine:
             ends = [*np.searchsorted(rows.borrower, bounds[bucket : bucket + 2]), len(rows)]
             return take(rows, np.arange(ends[0], ends[1]))  # a copy, so that a batch on disk is let go
 
+        def shares(batch: Batch, bucket: int) -> list[Rows]:
+            own = share(batch.rows, bucket)
+            return [replace(own, outcome=None), share(population_only(batch), bucket)] if everyone else [own]
+
         def group(bucket: int) -> dict[str, Rows]:
             return {
-                sample: by_borrower(concat([share(fetch().rows, bucket) for fetch in batches]))
+                sample: by_borrower(concat([rows for fetch in batches for rows in shares(fetch(), bucket)]))
                 for sample, batches in self._batches.items()
             }
 
         return threaded(lambda bucket: task(group(bucket)), range(buckets))
+
+
+def _sorted(batch: Batch) -> Batch:
+    others = batch.population_only and by_borrower(batch.population_only)
+    return replace(batch, rows=by_borrower(batch.rows), population_only=others)

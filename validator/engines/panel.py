@@ -59,8 +59,8 @@ class PanelEngine:
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         return self._engine.run(task, sample)
 
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
-        return self._engine.run_by_borrower(task)
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
+        return self._engine.run_by_borrower(task, everyone)
 
 
 def _count_months(group: dict[str, Rows]) -> dict[str, dict[str, dict[int, int]]]:

@@ -22,6 +22,9 @@ class Engine(Passes, Protocol):
     name: str
     progress: Callable[[str], None]
 
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
+        """With `everyone`, the rows are the whole population's, and have no outcomes."""
+
     def load(self) -> list[InputRecord]:
         """Read the data, before any pass, and say what was read."""
 

@@ -28,9 +28,12 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     inputs, resolved = engine.load(), public(job)
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
-    wanted = [doubt_about_weights, *cycle_summaries(job), *(summary for check in checks for summary in check.summaries)]
+    wanted = [*cycle_summaries(job), *(summary for check in checks if check.outcomes for summary in check.summaries)]
+    if config.exposure:
+        wanted.append(exposure_amounts)
+    of_population = [summary for check in checks if not check.outcomes for summary in check.summaries]
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
-        evidence = gather_evidence(config, engine, [*wanted, exposure_amounts] if config.exposure else wanted)
+        evidence = gather_evidence(config, engine, wanted, [doubt_about_weights, *of_population])
         engine.progress("Running the checks")
         outcomes, not_needed = run_checks(checks, job, evidence)
     verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
@@ -49,7 +52,12 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         samples=[_record(config, sample) for sample in evidence.samples],
         inputs=inputs,
         scope=list(scope.scope(config, evidence)),
-        omissions=[*omissions(left_out), *omissions(not_needed), *scope.unused(config, outcomes)],
+        omissions=[
+            *scope.without_outcomes(config, evidence),
+            *omissions(left_out),
+            *omissions(not_needed),
+            *scope.unused(config, outcomes),
+        ],
         limitations=list(scope.limitations(config, evidence, outcomes)),
         areas=conclusions.areas(outcomes, found),
         findings=with_exposure(found, config, evidence),
@@ -77,11 +85,16 @@ def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
     observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
     return SampleRecord(
         name=sample.name,
-        role="development" if sample.development else "validation",
+        role="development"
+        if sample.development
+        else "validation"
+        if config.reads_outcomes(sample.name)
+        else "monitoring",
         rows_read=sample.rows_read,
         rows_used=sample.rows_used,
         observations=float(observed.n),
         events=float(observed.events),
+        population_only=sample.totals.population_only,
         exposure=total_exposure(config, sample),
         period=scope.period([sample]),
     )

@@ -19,6 +19,11 @@ IN_SAMPLE: dict[Status, str] = {
     "pass": "Adequate on its development data; to be confirmed on new data",
     "warn": "Adequate on its development data, subject to the findings",
 }
+WITHOUT_OUTCOMES: dict[Status, str] = {
+    "pass": "Stable; performance is not tested",
+    "warn": "Findings; performance is not tested",
+    "fail": "To be investigated before further use",
+}
 VERBS: dict[Status, str] = {
     "pass": "passes",
     "warn": "passes with warnings",
@@ -34,7 +39,7 @@ def verdict(assessments: Iterable[Assessment], overridden: bool = True) -> Statu
     for assessment in assessments:
         record = assessment.record
         status = assessment.status if overridden else record.status
-        sound_data = record.area == "data" and status == "pass"
+        sound_data = (record.area == "data" or record.id == "missing_values") and status == "pass"
         if record.decides and status != "info" and not sound_data:
             statuses.append("warn" if status == "error" else status)
     return worst(statuses)
@@ -42,9 +47,15 @@ def verdict(assessments: Iterable[Assessment], overridden: bool = True) -> Statu
 
 def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
     """What the tool proposes, given the samples that decide."""
+    if status in WITHOUT_OUTCOMES and all(map(_lacks_outcomes, samples)):
+        return WITHOUT_OUTCOMES[status]
     if samples[0].role == "development" and status in IN_SAMPLE:
         return IN_SAMPLE[status]
     return OUTCOMES[status]
+
+
+def _lacks_outcomes(sample: SampleRecord) -> bool:
+    return not sample.observations and sample.population_only > 0
 
 
 def areas(assessments: Sequence[Assessment], findings: Sequence[Finding]) -> list[Area]:
@@ -148,6 +159,8 @@ def conclusion(
     if leading:
         where = f"in {telling[0].name}, " if len(samples) > 1 else ""
         sentences.append(where + ", and ".join(leading))
+    if all(map(_lacks_outcomes, samples)):
+        sentences.append("that is a verdict on stability alone, and no evidence that the model still predicts well")
     return " ".join([opening, *map(sentence, sentences)])
 
 
@@ -159,14 +172,22 @@ def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
     observations = sum(sample.observations for sample in samples)
     events = sum(sample.events for sample in samples)
     size = f"{count(observations)} observations with {plural(events, words.event, words.events)}"
+    if unobserved := sum(sample.population_only for sample in samples if _lacks_outcomes(sample)):
+        before = f"{size}, and " if observations else ""
+        size = f"{before}{count(unobserved)} observations without outcomes"
     names = listing(sample.name for sample in samples)
     return size if names == "validation" else f"{names}: {size}"
 
 
 def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:
-    """A clause on discrimination and one on calibration: from a check that fails, or else from the first."""
+    """A clause on discrimination and one on calibration: from a check that fails, or else from the first.
+
+    Stability has one where it fails, or is all there is.
+    """
     judged = [assessment for assessment in assessments if assessment.record.status in JUDGED]
-    for area in ("discrimination", "calibration"):
+    unstable = any(assessment.record.status == "fail" for assessment in _in_area(judged, "stability"))
+    with_stability = unstable or not _in_area(assessments, "discrimination")
+    for area in ("discrimination", "calibration", "stability")[: 2 + with_stability]:
         own = _in_area(judged, area)
         failing = [assessment for assessment in own if assessment.record.status == "fail"]
         if own:

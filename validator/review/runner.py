@@ -55,8 +55,9 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
     """The checks to run, in the document's order, and those left out. One for another kind of outcome is neither."""
     selected: list[Check] = []
     left_out: Reasons = {}
+    has_outcomes = any(map(config.reads_outcomes, config.samples))
     for check in catalogue().values():
-        if kind_of(config).name not in check.outcomes:
+        if check.outcomes and not (has_outcomes and kind_of(config).name in check.outcomes):
             continue
         if any(not (NEEDS[need].lack or NEEDS[need].met(config)) for need in check.needs):
             continue
@@ -98,9 +99,9 @@ def omissions(reasons: Reasons) -> list[Omission]:
 
 
 def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
-    if check.scope == "reference":
-        return [evidence.reference]
-    return [sample for sample in evidence.samples if check.scope == "every" or sample.decides]
+    samples = [evidence.reference] if check.scope == "reference" else evidence.samples
+    served = [sample for sample in samples if sample.has_outcomes or not check.outcomes]
+    return [sample for sample in served if check.scope != "deciding" or sample.decides]
 
 
 def _run(check: Check, case: Case) -> Assessment | NotNeeded:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from validator.checks.needs import regression_decides
 from validator.config.model import Config
 from validator.config.score import Score
+from validator.config.target import Target
 from validator.outcomes.kinds import kind_of
 from validator.results import Omission
 from validator.review.overrides import place_in_words, place_of_entry
 from validator.review.runner import Assessment
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
-from validator.text import listing, number
+from validator.text import listing, named, number, plural
 
 KINDS = {
     "probability": "a probability",
@@ -40,9 +41,35 @@ def _score(score: Score) -> str:
     return text
 
 
+def _windows(target: Target, evidence: Evidence) -> Iterator[str]:
+    if target.last_closed_day:
+        yield (
+            f"The outcome window is {plural(target.window or 0, 'month')}, with outcomes known up to {target.as_of}. "
+            f"Rows dated after {target.last_closed_day} count toward stability only, whatever their outcome so far."
+        )
+    for sample in evidence.samples:
+        if sample.open_since:
+            yield f"In {named(sample.name)}, blank outcomes from {sample.open_since} on are taken as not yet known."
+
+
+def without_outcomes(config: Config, evidence: Evidence) -> Iterator[Omission]:
+    """One line for all the checks that need outcomes."""
+    samples = [sample.name for sample in evidence.samples if not sample.has_outcomes]
+    if not samples:
+        return
+    what = "All that needs outcomes, such as discrimination and calibration"
+    if len(samples) < len(evidence.samples):
+        what += f", on {listing(map(named, samples))}"
+    reason = "A monitoring sample has no outcomes." if config.target else "No target is given."
+    if any(map(config.reads_outcomes, samples)):
+        reason = "The outcomes are not yet known."
+    yield Omission(what=what, reason=reason)
+
+
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if config.target:
         yield from kind_of(config).describe(config.target, config.words)
+        yield from _windows(config.target, evidence)
     if config.score:
         yield f"The score is {_score(config.score)}."
     else:
@@ -76,7 +103,13 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     deciding = [assessment for assessment in assessments if assessment.record.decides]
     if doubts := [sample[doubt_about_weights] for sample in evidence.samples if sample[doubt_about_weights]]:
         yield doubts[-1]
-    if evidence.reference.development and len(evidence.samples) == 1:
+    unobserved = [named(sample.name) for sample in evidence.samples if sample.decides and not sample.has_outcomes]
+    if unobserved:
+        yield (
+            f"Without outcomes, the results on {listing(unobserved)} show only whether the population has moved. "
+            "A model can stop ranking, or misjudge the level of risk, while its scores stay stable."
+        )
+    elif evidence.reference.development and len(evidence.samples) == 1:
         yield (
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "
             "and calibration is no evidence there; confirm them on a later or held-out sample."
@@ -87,11 +120,13 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         yield f"The config switches off {listing(config.skip, 8)}, and the verdict takes no account of {them}."
     yield from _not_assessed(deciding)
     if evidence.development is None:
-        yield "With no development sample, drift in the population and its inputs is not tested."
+        if any(assessment.record.id == "psi" for assessment in deciding):
+            yield "With no development sample, drift is measured from earlier rows, and not from the model's own."
+        else:
+            yield "With no development sample, drift in the population and its inputs is not tested."
     if not (config.review.conceptual_soundness or config.review.sections):
-        yield (
-            "These are statistical tests of outcomes. The model's design, implementation and use are not reviewed here."
-        )
+        tests = "tests of outcomes" if any(sample.has_outcomes for sample in evidence.samples) else "tests"
+        yield f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
 
 
 def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:

@@ -68,6 +68,18 @@ def divergence(first: Floats, second: Floats, sizes: tuple[float, float]) -> Div
     )
 
 
+def homogeneity_p(first: Floats, second: Floats, sizes: tuple[float, float]) -> float:
+    """The likelihood-ratio test that two sets of counts share one distribution: G = 2 Σ observed ln(observed / pooled).
+
+    An empty bin needs no patch here, so with few rows it is surer than the index's own chi-square.
+    """
+    occupied = (first > 0) | (second > 0)
+    observed = np.array([counts[occupied] / counts.sum() for counts in (first, second)]) * np.array(sizes)[:, None]
+    pooled = np.outer(sizes, observed.sum(0)) / sum(sizes)
+    statistic = 2 * float(scipy.special.rel_entr(observed, pooled).sum())
+    return chi2_above(max(statistic, 0), int(occupied.sum()) - 1) if occupied.sum() > 1 else np.nan
+
+
 def _log_ratio(first: Floats, second: Floats) -> Floats:
     return np.log(np.divide(second, first, out=np.ones(len(first)), where=first > 0))
 

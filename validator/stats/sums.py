@@ -71,3 +71,15 @@ class ClassCounts(Sums):
     def effective_n(self) -> Floats:
         """Kish's effective number of rows, (Σw)² ÷ Σw², which for counts is the count."""
         return np.nan_to_num(ratio(self.n**2, self.n_sq))
+
+
+@dataclass(frozen=True)
+class Weights(Sums):
+    """Rows, whatever their outcomes. The fields mean what they do in `ClassCounts`."""
+
+    n: Floats
+    n_sq: Floats
+
+    @property
+    def effective_n(self) -> Floats:
+        return np.nan_to_num(ratio(self.n**2, self.n_sq))

@@ -39,7 +39,8 @@ class Gathered:
     def __init__(self, config: Config) -> None:
         self.samples = list(config.samples)
         declared = next((name for name, sample in config.samples.items() if sample.role == "development"), None)
-        self.reference = declared or self.samples[0]  # where the regression is fitted and bins are frozen
+        first = next(filter(config.reads_outcomes, self.samples), self.samples[0])
+        self.reference = declared or first  # where the regression is fitted and bins are frozen
         # With no score, the model is fitted on the reference sample, whatever its role is called.
         self.development = declared if config.score else self.reference
         self.values: dict[tuple[Summary, str], Any] = {}
@@ -50,6 +51,11 @@ class Gathered:
 
     def key(self, summary: Summary, sample: str) -> tuple[Summary, str]:
         return summary, self.reference if summary.scope == "once" else sample
+
+    def rule_out(self, summaries: Iterable[Summary], sample: str, reason: str) -> None:
+        """Those that were not gathered for this sample do not exist for it."""
+        for summary in summaries:
+            self.values.setdefault(self.key(summary, sample), Unavailable(reason))
 
     def read(self, summary: Summary[T], sample: str) -> T:
         key = self.key(summary, sample)
@@ -69,6 +75,7 @@ class Gathering:
 
     def __init__(self, config: Config, engine: Engine) -> None:
         self.config = config
+        self.engine = engine
         self.passes: Passes = engine
         self.progress = engine.progress
         self.kind = kind_of(config)
@@ -85,12 +92,8 @@ class Gathering:
                 self.gathered.values[key] = Unavailable(str(reason))
         return self.gathered.read(summary, sample)
 
-    def gather(self, summaries: Iterable[Summary]) -> Gathered:
-        wanted = list(dict.fromkeys(summaries))
-        for sample in self.gathered.samples:
-            self.progress(f"Summarising {sample}")
-            for summary in wanted:
-                if summary.scope != "deciding" or self.gathered.decides(sample):
-                    with suppress(Undefined):  # the check that reads it will give the reason
-                        self.need(summary, sample)
-        return self.gathered
+    def gather(self, summaries: Iterable[Summary], sample: str) -> None:
+        for summary in summaries:
+            if summary.scope != "deciding" or self.gathered.decides(sample):
+                with suppress(Undefined):  # the check that reads it will give the reason
+                    self.need(summary, sample)

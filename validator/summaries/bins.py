@@ -31,18 +31,18 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
     profile = gathering.need(feature_profile, sample)
     if not profile:
         return {}
-    edges = {name: _edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
+    edges = {name: bin_edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
     kind, sampling = gathering.kind, gathering.sampling
 
     def bins_of(rows: Rows) -> dict[str, Labels]:
-        return {name: _binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
+        return {name: binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
 
     def task(batch: Batch) -> dict[str, CategoryProfile | ClassCounts]:
         rows = batch.rows
         return {
             name: sum_by_level(kind, rows, column, sampling)
             if isinstance(column, Labels)
-            else kind.sum_by_label(rows, _binned(column, edges[name]), sampling)
+            else kind.sum_by_label(rows, binned(column, edges[name]), sampling)
             for name, column in rows.features.items()
         }
 
@@ -54,7 +54,7 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
     return merged
 
 
-def _edges(feature: NumericProfile) -> Floats:
+def bin_edges(feature: NumericProfile) -> Floats:
     """The deciles, or each value of a feature that has ten or fewer."""
     values = feature.values.collapsed().values
     if not len(values):
@@ -67,7 +67,7 @@ def _edges(feature: NumericProfile) -> Floats:
     return edges
 
 
-def _binned(column: Floats, edges: Floats) -> Labels:
+def binned(column: Floats, edges: Floats) -> Labels:
     blank_bin = len(edges) + 1
     codes = np.isnan(column).view(np.uint8) * np.uint8(blank_bin)
     for edge in edges:  # for so few edges, faster than a search

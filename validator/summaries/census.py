@@ -1,5 +1,6 @@
 """Borrowers: how many each sample has, how often they repeat, and how many it shares with development."""
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from typing import Self
 
@@ -32,10 +33,13 @@ class Census:
 @summary("once")
 def census_by_sample(gathering: Gathering, _: str) -> dict[str, Census]:
     """Empty where the config has no `id`."""
-    if not gathering.config.id:
+    if not (gathering.config.id and any(map(gathering.config.reads_outcomes, gathering.gathered.samples))):
         return {}
+    return gathering.passes.run_by_borrower(census_task(gathering, gathering.config.is_table_of_counts)) or {}
+
+
+def census_task(gathering: Gathering, counts_table: bool) -> Callable[[dict[str, Rows]], dict[str, Census]]:
     development = gathering.gathered.development
-    counts_table = gathering.config.is_table_of_counts
 
     def task(samples: dict[str, Rows]) -> dict[str, Census]:
         return {
@@ -43,7 +47,7 @@ def census_by_sample(gathering: Gathering, _: str) -> dict[str, Census]:
             for name, rows in samples.items()
         }
 
-    return gathering.passes.run_by_borrower(task)
+    return task
 
 
 def has_repeats(gathering: Gathering, sample: str) -> bool:

@@ -95,13 +95,13 @@ def _errors(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:
     root_weights = np.sqrt(variance_weights_of(rows, sampling))
     of_whole = {"size": root_weights} | {name: root_weights * share for name, share in shares._asdict().items()}
     of_groups = {name: of_whole[name] for name in ("auc", "level")}
-    errors = {EVERYONE: _errors_by_level(rows, one_group(rows), of_whole)}
+    errors = {EVERYONE: errors_by_level(rows, one_group(rows), of_whole)}
     for grouping, labels in groupings(rows).items():
-        errors[grouping] = _errors_by_level(rows, labels, of_groups)
+        errors[grouping] = errors_by_level(rows, labels, of_groups)
     return errors
 
 
-def _errors_by_level(
+def errors_by_level(
     rows: Rows, labels: Labels, shares: dict[str, Floats]
 ) -> dict[str, SumsByLevel[str, SquaredErrors]]:
     order, starts = by_borrower_and_level(rows, labels)

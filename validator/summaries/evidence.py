@@ -1,6 +1,6 @@
 """The gathered summaries as a check reads them. This is all that a check can see."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -23,6 +23,7 @@ from validator.summaries.disclosure.levels import PublishedLevels, published_lev
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
 from validator.summaries.migration import Migration, grade_moves
+from validator.summaries.population.open_periods import open_periods, without_open_periods
 from validator.summaries.regression import fitted_regression
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded, Totals, sample_totals
@@ -31,7 +32,7 @@ from validator.text import plural
 T = TypeVar("T")
 
 # Every review has the first. A check that names no summaries is given them all.
-ALWAYS: list[Summary] = [sample_totals, design_effects]
+ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects]
 USUAL: list[Summary] = [
     score_tally,
     score_cuts,
@@ -62,6 +63,16 @@ class SampleSummaries:
     @property
     def totals(self) -> Totals:
         return self[sample_totals]
+
+    @property
+    def has_outcomes(self) -> bool:
+        return self.totals.has_outcomes
+
+    @property
+    def open_since(self) -> str:
+        """With no window declared: the first of the latest periods, if blank outcomes are confined to those."""
+        periods = self[open_periods].get(self.name)
+        return periods.blank[0] if periods else ""
 
     @property
     def effects(self) -> DesignEffects:
@@ -187,9 +198,20 @@ class Evidence:
         self.development = self.reference if self.reference.development else None
 
 
-def gather_evidence(config: Config, engine: Engine, summaries: Iterable[Summary]) -> Evidence:
-    """Runs the passes that these summaries need, and no others."""
-    evidence = Evidence(Gathering(config, engine).gather([*ALWAYS, *summaries]))
+def gather_evidence(
+    config: Config, engine: Engine, summaries: Sequence[Summary], of_population: Sequence[Summary] = ()
+) -> Evidence:
+    """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
+    gathering = Gathering(config, engine)
+    gathering.passes = without_open_periods(gathering)
+    for name in config.samples:
+        engine.progress(f"Summarising {name}")
+        has_outcomes = gathering.need(sample_totals, name).has_outcomes
+        gathering.gather([*ALWAYS, *(summaries if has_outcomes else ()), *of_population], name)
+    evidence = Evidence(gathering.gathered)
+    for sample in evidence.samples:
+        if not sample.has_outcomes:
+            gathering.gathered.rule_out(summaries, sample.name, "there are no outcomes")
     if len(evidence.samples) > 1:
         for sample in evidence.samples:
             _refuse_if_small(sample, config.privacy.least_rows)
@@ -199,10 +221,12 @@ def gather_evidence(config: Config, engine: Engine, summaries: Iterable[Summary]
 def _refuse_if_small(sample: SampleSummaries, least: int) -> None:
     """A sample is a group like any other, but has no neighbour to join."""
     observed = sample.totals.observed
-    people = sample.census.borrowers if sample.census else float(observed.n)
+    census = sample.census if sample.has_outcomes else None
+    people = census.borrowers if census else float(observed.n) or sample.totals.population_only
     if 0 < people < least:
-        held = plural(people, "borrower" if sample.census else "usable row")
+        held = plural(people, "borrower" if census else "usable row")
+        secret = "outcomes" if sample.has_outcomes else "values"
         raise DataError(
-            f"Sample {sample.name!r} has {held}, whose outcomes the report would give away. "
+            f"Sample {sample.name!r} has {held}, whose {secret} the report would give away. "
             f"Join it to another sample, or leave it out. The least is privacy.least_rows, now {least}."
         )

@@ -1,14 +1,16 @@
 """Each feature's values or levels in the reference sample."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from validator.batches.levels import SumsByLevel
-from validator.batches.reshape import weighted
+from validator.batches.reshape import weighted, weights_by_label
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.values import EXACT, WHOLE, ValueCollector
+from validator.engines.passes import Passes
+from validator.errors import Undefined
 from validator.models.inputs import CategoryProfile, NumericProfile, Profile
 from validator.outcomes.kind import OutcomeKind
 from validator.summaries.base import Gathering, summary
@@ -43,12 +45,19 @@ class _NumbersSeen:
 
 @summary("once")
 def feature_profile(gathering: Gathering, reference: str) -> Profile:
+    """On the rows with an outcome."""
     if not gathering.config.features:
         return {}
+    return profile_of(gathering, gathering.passes, reference)
+
+
+def profile_of(gathering: Gathering, passes: Passes, sample: str) -> Profile:
     kind, sampling = gathering.kind, gathering.sampling
 
-    def task(batch: Batch) -> dict[str, _NumbersSeen | CategoryProfile]:
+    def task(batch: Batch) -> dict[str, _NumbersSeen | CategoryProfile] | None:
         rows = batch.rows
+        if not len(rows):
+            return None
         return {
             name: sum_by_level(kind, rows, column, sampling)
             if isinstance(column, Labels)
@@ -56,11 +65,13 @@ def feature_profile(gathering: Gathering, reference: str) -> Profile:
             for name, column in rows.features.items()
         }
 
-    merged = gathering.passes.run(task, reference)
+    merged = passes.run(task, sample)
+    if merged is None:
+        raise Undefined(f"{sample} has no outcomes")
     return {name: seen.profile() if isinstance(seen, _NumbersSeen) else seen for name, seen in merged.items()}
 
 
 def sum_by_level(kind: OutcomeKind, rows: Rows, labels: Labels, sampling: bool) -> CategoryProfile:
-    """The outcomes in each level that has rows."""
-    counts = kind.sum_by_label(rows, labels, sampling)
+    """The outcomes in each level that has rows, or for rows without outcomes, their weights."""
+    counts: Any = (weights_by_label if rows.outcome is None else kind.sum_by_label)(rows, labels, sampling)
     return SumsByLevel(labels.levels, counts).where(counts.n > 0)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validator.batches.reshape import one_group
+from validator.batches.reshape import one_group, population_only, weights_of
 from validator.batches.rows import MISSING, Batch, Rows
+from validator.engines.passes import Passes, merge
 from validator.errors import Undefined
+from validator.outcomes.decoding import OPEN_WINDOW
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.regression import scored_passes
@@ -26,6 +28,8 @@ class Totals:
     counts: ClassCounts  # a number in each field
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
     periods: list[str]  # those that have rows, in order
+    has_outcomes: bool  # false for a monitoring sample, and where every window is still open
+    population_only: float  # the observations that lack an outcome or a score, counted as `observed` are
 
     @property
     def observed(self) -> ClassCounts:
@@ -35,13 +39,10 @@ class Totals:
 @summary()
 def sample_totals(gathering: Gathering, sample: str) -> Totals:
     sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
-    try:
-        passes = scored_passes(gathering)  # which leave out the rows that a fitted model cannot score
-    except Undefined:
-        passes = gathering.passes
 
     def task(batch: Batch) -> dict[str, Any]:
         rows = batch.rows
+        others = population_only(batch)
         unweighted = Rows(len(rows), rows.outcome)
         return {
             "rows_read": batch.rows_read,
@@ -49,10 +50,12 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
             "excluded_weight": dict(batch.excluded_rows) | dict(batch.excluded_weight),
             "counts": sum_by_label(rows, one_group(rows), sampling),
             "drawn": sum_by_label(unweighted, one_group(rows), False) if sampling else None,
-            "rows_by_period": _rows_by_period(rows),
+            "rows_by_period": merge(rows_by_period(rows), rows_by_period(others)),
+            "population_only": len(others) if sampling else float(weights_of(others).sum()),
         }
 
-    merged = passes.run(task, sample)
+    merged = passes_scored_if_possible(gathering).run(task, sample)
+    all_open = OPEN_WINDOW in merged["excluded_rows"] and not merged["counts"].total().n
     return Totals(
         rows_read=merged["rows_read"],
         excluded={
@@ -63,10 +66,20 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         counts=merged["counts"].total(),
         drawn=merged["drawn"].total() if sampling else None,
         periods=sorted(period for period, rows in merged["rows_by_period"].items() if rows and period != MISSING),
+        has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
+        population_only=merged["population_only"],
     )
 
 
-def _rows_by_period(rows: Rows) -> dict[str, int]:
+def passes_scored_if_possible(gathering: Gathering) -> Passes:
+    """They leave out the rows that a fitted model cannot score, unless it could not be fitted."""
+    try:
+        return scored_passes(gathering)
+    except Undefined:
+        return gathering.passes
+
+
+def rows_by_period(rows: Rows) -> dict[str, int]:
     if rows.period is None:
         return {}
     sizes = np.bincount(rows.period.codes, minlength=len(rows.period.levels))

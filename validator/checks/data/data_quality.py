@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from validator.batches.cohorts import OUTSIDE_COHORT
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.no_events import no_events_concern
 from validator.checks.tables import Listing, column, table
-from validator.outcomes.decoding import OPEN_WINDOW
+from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW
 from validator.results import Figure
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
@@ -23,10 +25,11 @@ INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT
     "Data quality",
     area="data",
     order=1,
+    outcomes=NO_OUTCOME,
     summaries=[score_tally],
     method="""Every row read is either used or excluded for one stated reason. A missing outcome is never taken as a
-    {non_event}. Rows with an indeterminate outcome or a weight of zero are excluded by intent and do not count as
-    unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
+    {non_event}. Rows with an indeterminate outcome, an open outcome window or a weight of zero are excluded by intent
+    and do not count as unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
     rule="""Pass: the unusable share is {pass:%}, with at least {least_events:g} {events} and as many {non_events}.
     Fail: it is not {warn:%}, or there is one class only. No {events} only warns where fewer than
     {least_events:g} were expected, or chance can explain it.""",
@@ -43,7 +46,7 @@ def data_quality(case: Case) -> Result:
     if unusable not in limits["pass"]:
         concerns.append(_unusable_concern(case, unusable))
     least = limits["least_events"]
-    if not rarer_class or rarer_class < least - 1e-9:
+    if sample.has_outcomes and (not rarer_class or rarer_class < least - 1e-9):
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
         figure = Figure(label="Rarer class", value=rarer_class, style="count", threshold=f"at least {least:g}")
         concerns.append(_thin_concern(case, rarer_class))
@@ -67,13 +70,18 @@ def _unusable_share(sample: SampleSummaries) -> float:
     faulty = [excluded for reason, excluded in sample.excluded.items() if reason not in INTENDED]
     rows = sum(excluded.rows for excluded in faulty)
     weight = sum(excluded.weight for excluded in faulty)
-    by_weight = weight / (sample.n + weight) if weight else 0
+    still_open = sample.excluded.get(OPEN_WINDOW, Excluded(0, 0))
+    by_weight = weight / (sample.n + still_open.weight + weight) if weight and sample.has_outcomes else 0
+    blank = sample.excluded.get(MISSING_OUTCOME, Excluded(0, 0)).rows  # which only a closed window can show
     outside = sum(excluded.rows for reason, excluded in sample.excluded.items() if reason in OUTSIDE_COHORT)
-    return max(rows / (sample.rows_read - outside), by_weight)
+    judged = sample.rows_read - outside
+    return max(blank / max(1, judged - still_open.rows) + (rows - blank) / judged, by_weight)
 
 
 def _rows_used(sample: SampleSummaries) -> str:
     rows_read = plural(sample.rows_read, "row")
+    if still_open := sample.excluded.get(OPEN_WINDOW):
+        return f"{sample.rows_used:,} of {rows_read} have an outcome, and {still_open.rows:,} await theirs"
     if sample.excluded:
         return f"{sample.rows_used:,} of {rows_read} are used"
     return f"all {rows_read} are used"
@@ -90,8 +98,9 @@ def _summary(case: Case, rarer_class: float) -> str:
     hold = "hold" if sample.totals.drawn is None else "stand for"
     rate = f", a {case.words.event} rate of {percent(sample.events / sample.n)}" if sample.n else ""
     summary = f"{capital(_rows_used(sample))}. They {hold} {_classes(case)}{rate}."
-    if sample.excluded:
-        reasons = [f"{excluded.rows:,} for {reason}" for reason, excluded in sample.excluded.items()]
+    if not sample.has_outcomes:
+        summary = f"{capital(_rows_used(sample))}. The sample counts toward stability only."
+    if reasons := [f"{rows:,} for {reason}" for reason, (rows, _) in sample.excluded.items() if reason != OPEN_WINDOW]:
         summary += f" Excluded are {listing(reasons)}."
     if rarer_class < 0.9 * min(sample.events, sample.non_events):
         summary += f" Weights and repeats leave the rarer class worth {count(rarer_class)} independent rows."
@@ -111,6 +120,8 @@ def _limitation(case: Case, rarer_class: float) -> str:
 def _unusable_concern(case: Case, unusable: float) -> Concern:
     title = f"{percent(unusable)} of the data cannot be used"
     action = "Trace the excluded rows to their source. If they differ from the rest, every figure here is biased."
+    if MISSING_OUTCOME in case.sample.excluded and not (case.config.target and case.config.target.window):
+        action += " If their outcomes are only not yet known, give date, target.window and target.as_of."
     status = case.judge(passed=False, failed=unusable not in case.limits["warn"])
     return Concern(Cause.UNUSABLE, title, action, status=status)
 
@@ -127,11 +138,12 @@ def _thin_concern(case: Case, rarer_class: float) -> Concern:
 
 
 def _waterfall(sample: SampleSummaries, shown: bool) -> Listing:
-    weight_read = sample.n + sum(excluded.weight for excluded in sample.excluded.values())
+    weight_used = sample.n if sample.has_outcomes or not sample.rows_used else np.nan
+    weight_read = weight_used + sum(excluded.weight for excluded in sample.excluded.values())
     amounts = {
         "read": Excluded(sample.rows_read, weight_read),
         **sample.excluded,
-        "used": Excluded(sample.rows_used, sample.n),
+        "used": Excluded(sample.rows_used, weight_used),
     }
     return _amounts_table(sample, "waterfall", "Rows read, excluded and used", amounts, shown)
 
@@ -147,7 +159,7 @@ def _amounts_table(
         column("reason", "Rows", amounts),
         column("rows", "Count", rows, "count"),
         column("share", "Share", [n / sample.rows_read for n in rows], "percent"),
-        column("weight", "" if weights == rows else "Weight", weights, "count"),
+        column("weight", "" if weights == rows or np.isnan(weights).any() else "Weight", weights, "count"),
         most_rows=25 if shown else 0,
         every_sample=True,
     )

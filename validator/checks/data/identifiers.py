@@ -1,9 +1,10 @@
 """Identifiers that repeat within a sample, or that it shares with development."""
 
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.results import Figure
-from validator.summaries.census import Census, census_by_sample
+from validator.summaries.census import Census
+from validator.summaries.population.people import population_census
 from validator.text import percent, plural
 
 
@@ -13,7 +14,8 @@ from validator.text import percent, plural
     area="data",
     order=3,
     needs=["id"],
-    summaries=[census_by_sample],
+    outcomes=NO_OUTCOME,
+    summaries=[population_census],
     method="""A duplicate is a further row for one identifier in one period or, with no date, in the sample. Overlap
     is the share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of
     a statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
@@ -24,8 +26,7 @@ from validator.text import percent, plural
 )
 def identifiers(case: Case) -> Result:
     sample = case.sample
-    census = sample.census
-    assert census is not None
+    census = sample[population_census][sample.name]
     most_duplicates = case.limits["duplicates"] * census.rows
     summary = _duplicates_sentence(case, census)
     concerns = []
@@ -37,7 +38,7 @@ def identifiers(case: Case) -> Result:
         summary += f" {_overlap_sentence(census, overlap)}"
         if case.config.is_panel and set(sample.totals.periods).isdisjoint(case.development.totals.periods):
             summary += " That is expected of a panel that is cut by date."
-        elif overlap > case.limits["overlap"]:
+        elif overlap > case.limits["overlap"] and sample.has_outcomes:  # it flatters only performance
             action = "Confirm the results on accounts that the model was not built on."
             concerns.append(Concern(Cause.OVERLAP, "The sample overlaps with development", action, minor=True))
     threshold = f"at most {most_duplicates:,.0f}"
@@ -76,7 +77,7 @@ def _overlap_sentence(census: Census, overlap: float) -> str:
 def _notes(case: Case, census: Census) -> list[str]:
     effects = case.sample.effects
     notes = []
-    if census.repeats:
+    if case.sample.census and case.sample.census.repeats:
         notes.append(
             "Errors are clustered by identifier, "
             f"which multiplies the variance of the {case.words.event} count by {effects.level:.2f} "

@@ -1,35 +1,47 @@
-"""Whether each feature's distribution has moved since development."""
+"""Whether each feature's distribution has moved, in the whole sample and period by period."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.level import broken, worst
-from validator.checks.shared.shift import SHIFT, SHIFT_RULE, shift_status
+from validator.checks.shared.shift import MOVED, SHIFT, SHIFT_RULE, Trend, compared, index_chart, judge_drifts
 from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Chart, Figure, Guide, Status, Subject
-from validator.stats.basics import holm
-from validator.stats.stability import Divergence
-from validator.summaries.features import feature_bins
-from validator.text import listing, percent, plural
+from validator.results import Axis, Chart, Figure, Guide, Subject
+from validator.summaries.population.drift import Drift
+from validator.summaries.population.inputs import input_drifts
+from validator.text import listing, named, percent, plural
 
 SHOWN = 12
+LINES = 4
 
 
 @dataclass(frozen=True)
-class _Drift:
-    feature: str
-    shift: Divergence
-    adjusted_p: float
-    status: Status
+class _Input:
+    column: str
+    labels: Sequence[str]  # of its bins
+    trend: Trend
+
+    @property
+    def name(self) -> str:
+        return named(self.column)
+
+    @property
+    def drift(self) -> Drift:
+        return self.trend.drift
 
     @property
     def occupied_bins(self) -> list[int]:
         """Those with rows in either sample."""
-        return np.flatnonzero(self.shift.first).tolist()
+        return np.flatnonzero(self.drift.before + self.drift.now).tolist()
+
+    def shares(self, place: int) -> tuple[float, float]:
+        """In the baseline, and now."""
+        before, now = self.drift.before, self.drift.now
+        return before[place] / before.sum(), now[place] / now.sum()
 
 
 @check(
@@ -37,149 +49,187 @@ class _Drift:
     "Characteristic stability",
     area="inputs",
     order=1,
-    needs=["features", "development"],
+    needs=["features", "baseline"],
     scope="deciding",
-    summaries=[feature_bins],
+    outcomes=NO_OUTCOME,
+    summaries=[input_drifts],
     method="""The population stability index of each feature, on bins frozen in development: deciles of a number, or
     each value if it has ten or fewer, and the twenty commonest levels of a category. Missing values, rarer levels and
-    levels unseen in development have bins of their own. Chance is judged with Holm's adjustment across features.""",
+    levels unseen in development have bins of their own. Every row counts, with an outcome or a score or without. The
+    baseline and the periods are as for the score, and Holm's adjustment runs across the features too.""",
     rule="For each feature. " + SHIFT_RULE + " Never fails.",
     thresholds=SHIFT,
     strict={"allow_chance": False},
     scale=(0, 5),
 )
 def feature_stability(case: Case) -> Result:
-    drifts = _drifts(case)
-    worst_first = sorted(drifts, key=lambda drift: (not broken(drift.status), -round(drift.shift.value, 12)))
-    drifted = [drift for drift in worst_first if broken(drift.status)]
-    largest = max(drift.shift.value for drift in drifts)
+    drifts = compared(case.sample[input_drifts])
+    trends = judge_drifts(case, [one.drift for one in drifts.values()])
+    inputs = [_Input(name, one.labels, trend) for (name, one), trend in zip(drifts.items(), trends, strict=True)]
+    worst_first = sorted(inputs, key=lambda one: (not broken(one.trend.status), -round(one.trend.deciding_index, 12)))
+    drifted = [one for one in worst_first if broken(one.trend.status)]
+    leading = worst_first[0]
+    tables = [_feature_table(case, worst_first)]
+    charts = []
+    if len(leading.drift.periods) > 1:
+        tables.append(_period_table(inputs))
+        lines = {one.name: one.trend for one in worst_first[:LINES]}
+        charts.append(index_chart(case, "csi_periods", "Stability by period of the inputs that moved most", lines))
+    charts.append(_index_chart(case, worst_first[:SHOWN]))
+    if not leading.drift.baseline.periods:
+        tables.append(_bin_table(case, inputs))
+        charts.append(_distribution_chart(case, leading))
+    largest = max(one.trend.deciding_index for one in inputs)
     return Result(
-        worst(drift.status for drift in drifts),
+        worst(trend.status for trend in trends),
         _summary(case, worst_first, len(drifted)),
-        brief=_brief(drifted, len(drifts)),
+        brief=_brief(drifted, len(inputs)),
         figure=Figure(label="Largest CSI", value=largest, threshold=str(case.limits["pass"])),
-        values={"features": len(drifts), "drifted": len(drifted), "largest": largest},
-        tables=[_feature_table(case, worst_first), _bin_table(case, drifts)],
-        charts=[_index_chart(case, worst_first[:SHOWN]), _distribution_chart(case, worst_first[0])],
-        concerns=[_concern(case, drift) for drift in drifted],
+        values={"features": len(inputs), "drifted": len(drifted), "largest": largest},
+        tables=tables,
+        charts=charts,
+        notes=["" if all(one.drift.is_shown_exactly for one in inputs) else MOVED],
+        concerns=[_concern(case, one) for one in drifted],
     )
 
 
-def _drifts(case: Case) -> list[_Drift]:
-    now = case.sample.features
-    shifts = [feature.drift for feature in now.values()]
-    adjusted = holm([shift.p_value for shift in shifts])
-    return [
-        _Drift(name, shift, p_value, shift_status(case, shift, p_value))
-        for name, shift, p_value in zip(now, shifts, adjusted, strict=True)
-    ]
-
-
-def _brief(drifted: Sequence[_Drift], features: int) -> str:
+def _brief(drifted: Sequence[_Input], features: int) -> str:
     if not drifted:
         return f"no drift is found in {plural(features, 'input')}"
-    with_indices = [f"{drift.feature} (index {drift.shift.value:.2f})" for drift in drifted]
+    with_indices = [f"{one.name} (index {one.trend.deciding_index:.2f})" for one in drifted]
     return f"there is drift in {listing(with_indices, 2)}"
 
 
-def _summary(case: Case, worst_first: Sequence[_Drift], drifted: int) -> str:
+def _summary(case: Case, worst_first: Sequence[_Input], drifted: int) -> str:
     features = plural(len(worst_first), "feature")
     leading = worst_first[0]
     if not drifted:
-        return f"None of {features} has drifted; {leading.feature} has moved most. {_movement(case, leading)}"
+        return f"None of {features} has drifted; {leading.name} has moved most. {_movement(case, leading)}"
     verb = "have" if drifted > 1 else "has"
     return f"{drifted} of {features} {verb} drifted. {_movement(case, leading)}"
 
 
-def _movement(case: Case, drift: _Drift) -> str:
-    """The index, and the bin that adds most to it."""
-    shift = drift.shift
-    place = int(shift.terms.argmax())
-    label = case.sample.features[drift.feature].labels[place]
-    before = f"{percent(shift.first[place])} of {case.development.name}"
-    now = f"{percent(shift.second[place])} of {case.sample.name}"
-    index = f"The stability index of {drift.feature} is {shift.value:.3f}."
-    return f"{index} Its bin “{label}” went from {before} to {now}."
+def _movement(case: Case, one: _Input) -> str:
+    """The index, the bin that adds most to it, and since when."""
+    drift, trend = one.drift, one.trend
+    if drift.baseline.periods:
+        sentences = [f"Against {trend.baseline}, the stability index of {one.name} is {drift.index.value:.3f}."]
+    else:
+        place = int(drift.terms.argmax())
+        sample = named(case.sample.name)
+        before, now = map(percent, one.shares(place))
+        sentences = [
+            f"The stability index of {one.name} is {drift.index.value:.3f}.",
+            f"Its bin “{one.labels[place]}” went from {before} of {trend.baseline} to {now} of {sample}.",
+        ]
+    if trend.peak is not None and len(drift.periods) > 1 and (shift := drift.shifts[trend.peak]):
+        sentences.append(trend.periods_sentence())
+        if drift.baseline.periods:
+            way = "more" if shift.grew else "fewer"
+            sentences.append(f"Above all, {way} rows then fell in its bin “{one.labels[shift.leading_bin]}”.")
+    return " ".join(sentences)
 
 
-def _note(shift: Divergence) -> str:
-    if shift.bins == 1:
+def _note(one: _Input) -> str:
+    index = one.drift.index
+    if one.trend.when:
+        return one.trend.when.strip()
+    if index.bins == 1:
         return "constant"
-    return "empty bin" if shift.patched else ""
+    return "empty bin" if index.patched else ""
 
 
-def _feature_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
-    notes = [_note(drift.shift) for drift in drifts]
-    chance_limits = [drift.shift.chance_limit(case.limits["alpha"]) for drift in drifts]
+def _feature_table(case: Case, inputs: Sequence[_Input]) -> Listing:
+    notes = [_note(one) for one in inputs]
+    indices = [one.drift.index for one in inputs]
+    periods = inputs[0].drift.periods
+    latest = [one.trend.indices[-1] if periods else None for one in inputs]
     return table(
         "features",
         "Characteristic stability, worst first",
-        column("feature", "Feature", [drift.feature for drift in drifts]),
-        column("bins", "Bins", [drift.shift.bins for drift in drifts], "count"),
-        column("csi", "Index", [drift.shift.value for drift in drifts], "decimal3"),
-        column("chance_limit", "Chance level", chance_limits, "decimal3"),
-        column("p_value", "Adjusted p", [drift.adjusted_p for drift in drifts], "p"),
+        column("feature", "Feature", [one.name for one in inputs]),
+        column("bins", "Bins", [index.bins for index in indices], "count"),
+        column("csi", "Index", [index.value for index in indices], "decimal3"),
+        column(
+            "chance_limit", "Chance level", [index.chance_limit(case.limits["alpha"]) for index in indices], "decimal3"
+        ),
+        column("p_value", "Adjusted p", [one.trend.whole_p for one in inputs], "p"),
+        column("latest_csi", f"In {periods[-1]}" if len(periods) > 1 else "", latest, "decimal3"),
         column("note", "Note" if any(notes) else "", notes),
-        column("status", "Status", [drift.status for drift in drifts], "status"),
+        column("status", "Status", [one.trend.status for one in inputs], "status"),
         most_rows=SHOWN,
     )
 
 
-def _bin_table(case: Case, drifts: Sequence[_Drift]) -> Listing:
-    bins = [(drift, place) for drift in drifts for place in drift.occupied_bins]
-
-    features = case.sample.features
-    shares_before = [features[drift.feature].reference_shares[place] for drift, place in bins]
-    shares_now = [features[drift.feature].shares[place] for drift, place in bins]
+def _period_table(inputs: Sequence[_Input]) -> Listing:
+    periods = inputs[0].drift.periods
     return table(
-        "bins",
-        "Shares by feature and bin",
-        column("feature", "Feature", [drift.feature for drift, _ in bins]),
-        column("bin", "Bin", [case.sample.features[drift.feature].labels[place] for drift, place in bins]),
-        column("development_share", case.development.name, shares_before, "percent"),
-        column("share", case.sample.name, shares_now, "percent"),
-        column("csi", "Contribution", [drift.shift.terms[place] for drift, place in bins], "decimal4"),
+        "periods",
+        "Characteristic stability by period",
+        column("feature", "Feature", [one.name for one in inputs for _ in periods]),
+        column("period", "Period", list(periods) * len(inputs)),
+        column("csi", "Index", [index for one in inputs for index in one.trend.indices], "decimal3"),
+        column("p_value", "Adjusted p", [p for one in inputs for p in one.trend.p_values], "p"),
+        column("status", "Status", [status for one in inputs for status in one.trend.statuses], "status"),
         most_rows=0,
     )
 
 
-def _index_chart(case: Case, drifts: Sequence[_Drift]) -> Chart:
+def _bin_table(case: Case, inputs: Sequence[_Input]) -> Listing:
+    bins = [(one, place) for one in inputs for place in one.occupied_bins]
+    before, now = zip(*(one.shares(place) for one, place in bins), strict=True)
+    return table(
+        "bins",
+        "Shares by feature and bin",
+        column("feature", "Feature", [one.name for one, _ in bins]),
+        column("bin", "Bin", [one.labels[place] for one, place in bins]),
+        column("development_share", inputs[0].trend.baseline, before, "percent"),
+        column("share", named(case.sample.name), now, "percent"),
+        column("csi", "Contribution", [one.drift.terms[place] for one, place in bins], "decimal4"),
+        most_rows=0,
+    )
+
+
+def _index_chart(case: Case, inputs: Sequence[_Input]) -> Chart:
     limit = case.limits["pass"].high
     return Chart(
         name="csi",
         title="Stability index by feature",
         x=Axis(label=""),
         y=Axis(label="Characteristic stability index", low=0),
-        categories=[drift.feature for drift in drifts],
-        series=[series(range(len(drifts)), [drift.shift.value for drift in drifts], kind="bars")],
+        categories=[one.name for one in inputs],
+        series=[series(range(len(inputs)), [one.drift.index.value for one in inputs], kind="bars")],
         guides=[Guide(axis="y", value=limit, label="Limit")] if limit else [],
         horizontal=True,
+        appendix=len(inputs[0].drift.periods) > 1,  # the chart by period says more
     )
 
 
-def _distribution_chart(case: Case, drift: _Drift) -> Chart:
-    bins = drift.occupied_bins
-    feature = case.sample.features[drift.feature]
+def _distribution_chart(case: Case, one: _Input) -> Chart:
+    bins = one.occupied_bins
+    before, now = zip(*map(one.shares, bins), strict=True)
     return Chart(
         name="drift",
-        title=f"Distribution of {drift.feature}",
+        title=f"Distribution of {one.name}",
         x=Axis(label=""),
         y=Axis(label="Share", percent=True, low=0),
-        categories=[feature.labels[place] for place in bins],
+        categories=[one.labels[place] for place in bins],
         series=[
-            series(range(len(bins)), feature.reference_shares[bins], label=case.development.name, kind="bars"),
-            series(range(len(bins)), feature.shares[bins], label=case.sample.name, kind="bars"),
+            series(range(len(bins)), before, label=one.trend.baseline, kind="bars"),
+            series(range(len(bins)), now, label=named(case.sample.name), kind="bars"),
         ],
         horizontal=True,
     )
 
 
-def _concern(case: Case, drift: _Drift) -> Concern:
+def _concern(case: Case, one: _Input) -> Concern:
+    trend = one.trend
     return Concern(
         Cause.DRIFT,
-        f"The input {drift.feature} has drifted",
+        f"The input {one.name} {'drifted' if trend.has_ended else 'has drifted'}{trend.when}",
         "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts.",
-        where=drift.feature,
-        subjects=[Subject(kind="feature", name=drift.feature)],
-        evidence=_movement(case, drift),
+        where=one.column,
+        subjects=[Subject(kind="feature", name=one.column)],
+        evidence=_movement(case, one),
+        minor=trend.has_ended,
     )

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.tables import Listing, column, table
 from validator.results import Figure, Subject
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.features import feature_bins
+from validator.summaries.population.inputs import missing_shares
 from validator.text import listing, percent, plural
 
 
@@ -17,8 +17,10 @@ from validator.text import listing, percent, plural
     area="inputs",
     order=2,
     needs=["features"],
-    summaries=[feature_bins],
-    method="The share of observations in which each feature is blank or holds a mark for a missing number.",
+    outcomes=NO_OUTCOME,
+    summaries=[missing_shares],
+    method="""The share of all observations, with an outcome or without, in which each feature is blank or holds a mark
+    for a missing number.""",
     rule="Pass: every feature's missing share is {pass:%}. Never fails.",
     thresholds={"pass": {"below": 0.25}},
 )
@@ -39,8 +41,8 @@ def missing_values(case: Case) -> Result:
 
 
 def _missing_shares(sample: SampleSummaries) -> dict[str, float]:
-    """By feature, largest first. A feature's last bin holds its missing values."""
-    shares = {name: feature.missing_share for name, feature in sample.features.items()}
+    """By feature, largest first."""
+    shares = sample[missing_shares]
     return {name: shares[name] for name in sorted(shares, key=lambda name: -shares[name])}
 
 

@@ -11,13 +11,16 @@ from validator.checks.causes import Cause
 from validator.checks.shared.cycle import correlation_of, loadings_of
 from validator.checks.shared.dated import dated
 from validator.errors import Undefined
+from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.groups import Groups
 from validator.results import Figure
-from validator.stats.bands import gap_against_rest
-from validator.stats.basics import normal_above
+from validator.stats.bands import Bands, gap_against_rest
+from validator.stats.basics import normal_above, ratio
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.scores import score_tally
-from validator.text import change, percent
+from validator.text import change, percent, plural
+
+MOST_PERIODS = {"month": 24, "quarter": 8, "year": 2}  # a longer shortfall is the economy's, not a window's
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class _LatestRun:
     length: int
     gap: float
     z: float
+    is_recovery: bool
 
 
 @check(
@@ -34,20 +38,23 @@ class _LatestRun:
     "Maturity of outcomes",
     area="segments",
     order=4,
-    needs=["date"],
+    needs=["date", "no_window"],
     scope="deciding",
     summaries=[score_tally, period_groups],
     method="""Accounts that have not had their full outcome window look safer than they are. Each run of latest
-    periods, up to half of them, is compared with the earlier ones on observed over expected {events}, or on the rate
-    where there is no {probability}, with Bonferroni's adjustment. The clearest shortfall is reported. It may also be
-    a real improvement. With an asset correlation, a good year is allowed for.""",
+    periods, up to half of them and two years, is compared with the earlier ones on observed over expected {events}, or
+    on the rate where there is no {probability}, with Bonferroni's adjustment. A run that only returns to the expected
+    level, or to a low that was seen before, is a recovery. Blank outcomes that are confined to the latest periods are
+    taken as not yet known. With an asset correlation, a good year is allowed for.""",
     rule=(
-        "Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}. "
-        "Never fails."
+        "Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}, "
+        "and it is no recovery; or their outcomes are blank. Never fails."
     ),
     thresholds={"shortfall": 0.3, "alpha": 0.01},
 )
 def maturity(case: Case) -> Result:
+    if case.sample.open_since:
+        return _blank_latest_periods(case)
     periods = dated(case)
     case.sample.need_both_classes()
     if len(periods.levels) < 3:
@@ -76,20 +83,31 @@ def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     """The latest period, the latest two, and so on up to half of them."""
     bands = periods.bands
     loadings = None
+    usual = bands
     if not case.sample.tally.scale.has_probability:
+        usual = bands.expecting(float(np.median(bands.rate)))
         bands = bands.expecting(float(bands.total().rate))
     elif correlation_of(case):
         loadings = loadings_of(case, PERIOD, periods.levels)
+    assert case.config.date is not None
     runs = []
-    for length in range(1, len(bands) // 2 + 1):
+    for length in range(1, min(len(bands) // 2, MOST_PERIODS[case.config.date.period]) + 1):
         latest = np.arange(len(bands)) >= len(bands) - length
         gap, z = gap_against_rest(bands, latest, loadings)
-        runs.append(_LatestRun(length, gap, z))
+        runs.append(_LatestRun(length, gap, z, _is_recovery(usual, length, case.limits["shortfall"])))
     return runs
 
 
+def _is_recovery(bands: Bands, length: int, shortfall: float) -> bool:
+    """Whether the latest periods are near their expected level, or no lower than an earlier run as long."""
+    events, expected = (np.convolve(sums, np.ones(length), "valid") for sums in (bands.events, bands.expected))
+    ratios = ratio(events, expected)
+    earlier = ratios[:-length][expected[:-length] >= expected[-1] / 2]  # a small run is low by chance
+    return bool(ratios[-1] > 1 - shortfall or (earlier <= ratios[-1]).any())
+
+
 def _falling_short(case: Case, runs: Sequence[_LatestRun]) -> list[_LatestRun]:
-    material = [run for run in runs if run.gap <= -case.limits["shortfall"]]
+    material = [run for run in runs if run.gap <= -case.limits["shortfall"] and not run.is_recovery]
     return [run for run in material if normal_above(-run.z) * len(runs) < case.limits["alpha"]]  # Bonferroni
 
 
@@ -104,5 +122,19 @@ def _concern(when: str) -> Concern:
     return Concern(
         Cause.IMMATURE,
         f"Outcomes {when} look immature",
-        "Confirm that these accounts have had their full outcome window. If not, leave them out and run again.",
+        "Confirm that these accounts have had their full outcome window. Set target.window and as_of, and run again.",
+    )
+
+
+def _blank_latest_periods(case: Case) -> Result:
+    when = f"from {case.sample.open_since} on"
+    rows = plural(case.sample.excluded[OPEN_WINDOW].rows, "row")
+    action = "Set target.window and target.as_of, which say exactly whose outcome window is still open, and run again."
+    return Result(
+        case.judge(passed=False),
+        f"Blank outcomes are confined to the periods {when}, so their windows look still open. {rows} count toward "
+        f"stability only. Where most are blank, that includes the few known outcomes, which came early.",
+        brief=f"outcomes {when} are not yet known",
+        values={"first": case.sample.open_since},
+        concerns=[Concern(Cause.IMMATURE, f"Outcomes {when} are not yet known", action, minor=True, leads=False)],
     )

@@ -1,18 +1,174 @@
-"""The rule for a stability index, of the score or of a feature."""
+"""The rule for a stability index, of the score, the grades or a feature: in the whole sample and in each period."""
 
-from validator.checks.base import Case
-from validator.results import Status
-from validator.stats.stability import Divergence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-SHIFT = {"pass": {"below": 0.1}, "alpha": 0.05, "allow_chance": True}
+import numpy as np
+
+from validator.checks.base import Case, NotNeeded
+from validator.checks.shared.level import broken, worst
+from validator.checks.tables import Values, column, series
+from validator.results import Axis, Chart, Figure, Guide, Series, Status
+from validator.stats.basics import holm
+from validator.summaries.population.drift import Drift, PeriodShift
+from validator.text import named, or_not_significant
+
+T = TypeVar("T")
+
+SHIFT = {"pass": {"below": 0.1}, "alpha": 0.05, "period_alpha": 0.01, "allow_chance": True}
 SHIFT_RULE = (
-    "Pass: the index is {pass} or, unless the policy is strict, within chance at {alpha:.0%} for the sample sizes."
+    "Pass: in the whole sample and in each period, the index is {pass} or, unless the policy is strict, within chance: "
+    "at {alpha:.0%} for the whole, and at {period_alpha:.0%} for all the periods together."
 )
+SHIFT_METHOD = """Every row that has the column counts, with an outcome or without. The baseline is the development
+    sample; lacking one, a monitoring sample's is the first sample, and another's the first quarter of its own
+    periods. Each period is compared with it too, by the larger p-value of this test and the likelihood-ratio test,
+    with Holm's adjustment. The last three months are also tested together."""
+MOVED = "A few rows without an outcome are shown in a neighbouring group, or left out. The indices count every row."
+PERIODS_SHOWN = 24
 
 
-def shift_status(case: Case, shift: Divergence, p_value: float) -> Status:
+def compared(summary: T | None) -> T:
+    if summary is None:
+        raise NotNeeded("there is no development sample, nor an earlier period, to compare with")
+    return summary
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A drift, judged."""
+
+    drift: Drift
+    whole_status: Status
+    whole_p: float  # adjusted, as the periods' are
+    statuses: Sequence[Status]  # of the periods
+    p_values: Sequence[float]
+    since: int | None  # the period from which the drift has lasted
+
+    @property
+    def status(self) -> Status:
+        return worst([self.whole_status, *filter(broken, self.statuses)])
+
+    @property
+    def baseline(self) -> str:
+        baseline = self.drift.baseline
+        return baseline.name if baseline.periods else named(baseline.name)
+
+    @property
+    def indices(self) -> list[float]:
+        return [shift.value if shift else np.nan for shift in self.drift.shifts]
+
+    @property
+    def peak(self) -> int | None:
+        """The period with the gravest drift, of those that have lasted if any have."""
+        places = [place for place in range(self.since or 0, len(self.statuses)) if broken(self.statuses[place])]
+        return max(places, key=lambda place: (self.statuses[place] == "fail", self.indices[place]), default=None)
+
+    @property
+    def deciding_period(self) -> int | None:
+        """Where a period decides the status, and the whole sample's index would not explain it."""
+        return None if self.status == self.whole_status else self.peak
+
+    @property
+    def deciding_index(self) -> float:
+        return self.drift.index.value if self.deciding_period is None else self.indices[self.deciding_period]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.peak is not None and self.since is None
+
+    @property
+    def when(self) -> str:
+        """To end a title: ' since 2025-03'."""
+        if self.since:  # from the very first period, it began earlier than these data show
+            return f" since {self.drift.periods[self.since]}"
+        return " for a time" if self.has_ended else ""
+
+    def periods_sentence(self) -> str:
+        periods, indices, peak = self.drift.periods, self.indices, self.peak
+        if len(periods) < 2:
+            return ""
+        if peak is None:
+            last = int(np.flatnonzero(np.isfinite(indices)).max(initial=0))
+            return f"No single period breaks the rule; in the latest, {periods[last]}, it is {indices[last]:.3f}."
+        height = f"{indices[peak]:.3f} in {periods[peak]}"
+        if self.since is None:
+            return f"The index reached {height}, and has since come back within the limit."
+        if self.since == len(periods) - 1:
+            return f"In the latest period, {periods[-1]}, the index is {indices[-1]:.3f} and breaks the rule."
+        first = "the first period" if self.since == 0 else periods[self.since]
+        return f"The index has been over the limit since {first}, and reached {height}."
+
+    def figure(self, case: Case, label: str, headline: bool = False) -> Figure:
+        alone = sum(sample.decides for sample in case.evidence.samples) == 1  # several samples share one label
+        if alone and self.deciding_period is not None:
+            label += f", {self.drift.periods[self.deciding_period]}"
+        threshold = str(case.limits["pass"])
+        if case.limits["allow_chance"]:
+            threshold = or_not_significant(threshold)
+        return Figure(label=label, value=self.deciding_index, threshold=threshold, headline=headline)
+
+    def columns(self, key: str, title: str) -> list[Values]:
+        """For a table by period."""
+        return [
+            column(key, title, self.indices, "decimal3"),
+            column("p_value", "", self.p_values, "p"),
+            column("status", "Status", self.statuses, "status"),
+        ]
+
+
+def judge_drifts(case: Case, drifts: Sequence[Drift]) -> list[Trend]:
+    """Chance is allowed for across them all."""
+    whole = holm([drift.index.p_value for drift in drifts])
+    tested = [[*drift.shifts[drift.baseline.periods :], drift.latest_quarter] for drift in drifts]
+    raw = np.array([[shift.p_value if shift else np.nan for shift in shifts] for shifts in tested])
+    by_period = holm(raw.ravel()).reshape(raw.shape)
+    return [_trend(case, *parts) for parts in zip(drifts, whole, by_period, strict=True)]
+
+
+def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Trend:
     limits = case.limits
-    significant = p_value < limits["alpha"]
+    first = drift.baseline.periods
+    p_values = np.r_[np.full(first, np.nan), adjusted[:-1]]
+    if drift.latest_quarter and drift.latest_quarter.value not in limits["pass"]:
+        p_values[-3:] = np.fmin(p_values[-3:], adjusted[-1])  # months too small to tell one by one
+    within = [place for place, shift in enumerate(drift.shifts) if shift and shift.value in limits["pass"]]
+    last_within = max([first - 1, *within])
+
+    def status(place: int, shift: PeriodShift | None) -> Status:
+        if shift is None or place < first:
+            return "info" if shift else "not_assessed"
+        significant = p_values[place] < limits["period_alpha"]
+        return _status(case, shift.value, significant, may_fail=not first and place > last_within)
+
+    statuses = [status(place, shift) for place, shift in enumerate(drift.shifts)]
+    since = next((place for place in range(last_within + 1, len(statuses)) if broken(statuses[place])), None)
+    whole = _status(case, drift.index.value, whole_p < limits["alpha"], may_fail=not first)
+    return Trend(drift, whole, whole_p, statuses, p_values.tolist(), since)
+
+
+def _status(case: Case, index: float, significant: bool, may_fail: bool) -> Status:
+    """A drift that has passed only warns. So does one from a sample's first periods, which no model was built on."""
+    limits = case.limits
     excused = limits["allow_chance"] and not significant
-    severe = "warn" in limits and shift.value not in limits["warn"]
-    return case.judge(shift.value in limits["pass"] or excused, severe)
+    severe = may_fail and "warn" in limits and index not in limits["warn"]
+    return case.judge(index in limits["pass"] or excused, severe)
+
+
+def latest_first(periods: Sequence[str]) -> range:
+    """The order of a table's rows. The document shows the leading ones, so a long table starts with the latest."""
+    return range(len(periods))[:: -1 if len(periods) > PERIODS_SHOWN else 1]
+
+
+def by_period(name: str, title: str, periods: Sequence[str], y: Axis, lines: list[Series], **options: Any) -> Chart:
+    return Chart(name=name, title=title, x=Axis(label="Period"), y=y, categories=list(periods), series=lines, **options)
+
+
+def index_chart(case: Case, name: str, title: str, trends: dict[str, Trend], **options: Any) -> Chart:
+    """A line for each trend, under its label."""
+    periods = next(iter(trends.values())).drift.periods
+    lines = [series(range(len(periods)), trend.indices, label=label) for label, trend in trends.items()]
+    limits = {"Limit": case.limits["pass"].high, "Fails": case.limits["warn"].high if "warn" in case.limits else None}
+    guides = [Guide(axis="y", value=limit, label=label) for label, limit in limits.items() if limit]
+    return by_period(name, title, periods, Axis(label="Stability index", low=0), lines, guides=guides, **options)

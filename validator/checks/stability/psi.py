@@ -1,17 +1,28 @@
-"""How far the score's distribution has moved since development."""
+"""How far the score's distribution has moved, in the whole sample and period by period."""
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.shift import SHIFT, SHIFT_RULE, shift_status
+from validator.checks.shared.shift import (
+    MOVED,
+    PERIODS_SHOWN,
+    SHIFT,
+    SHIFT_METHOD,
+    SHIFT_RULE,
+    Trend,
+    by_period,
+    compared,
+    index_chart,
+    judge_drifts,
+    latest_first,
+)
 from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Chart, Figure
-from validator.stats.basics import Floats
-from validator.stats.stability import Divergence
+from validator.results import Axis, Chart
+from validator.summaries.population.drift import Drift
+from validator.summaries.population.score import ScoreDrift, Volumes, approval_rates, score_drift, score_volumes
 from validator.summaries.regression import score_scale
-from validator.summaries.score_drift import ScoreDrift, score_drift
-from validator.text import plural
+from validator.text import Style, capital, named, plural, styled
 
 
 @check(
@@ -19,89 +30,178 @@ from validator.text import plural
     "Population stability",
     area="stability",
     order=3,
-    needs=["development"],
+    needs=["baseline"],
     scope="deciding",
-    summaries=[score_drift],
-    method="""Scores are binned at the development sample's deciles (type 7, right-closed, repeated cuts merged),
-    indeterminate outcomes included. The index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in
-    one sample is given half an observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which
-    gives its chance level.""",
-    rule=SHIFT_RULE + " Fail: it is beyond chance and not {warn}.",
+    outcomes=NO_OUTCOME,
+    summaries=[score_drift, score_volumes, approval_rates],
+    method="""Scores are binned at the baseline sample's deciles (type 7, right-closed, repeated cuts merged). The
+    index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given half an
+    observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level. """
+    + SHIFT_METHOD,
+    rule=SHIFT_RULE + " Fail: against another sample it is beyond chance and not {warn}, and has not come back.",
     thresholds={**SHIFT, "warn": {"below": 0.25}},
     strict={"allow_chance": False},
     scale=(0, 5),
 )
 def psi(case: Case) -> Result:
-    drift = case.sample[score_drift]
-    shift = drift.index
-    chance_limit = shift.chance_limit(case.limits["alpha"])
-    action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
+    scores = compared(case.sample[score_drift])
+    drift = scores.drift
+    (trend,) = judge_drifts(case, [drift])
+    volumes = case.sample[score_volumes]
+    tables, charts = [], []
+    if volumes and drift.periods:
+        tables.append(_period_table(case, trend, volumes))
+    if volumes and len(drift.periods) > 1:
+        charts += _period_charts(case, trend, volumes)
+    if not drift.baseline.periods:
+        tables.append(_bin_table(case, scores))
+        charts.append(_bin_chart(case, drift))
+    is_exact = drift.is_shown_exactly and (volumes is None or volumes.is_shown_exactly)
+    where = "" if trend.deciding_period is None else f" in {drift.periods[trend.deciding_period]}"
     return Result(
-        shift_status(case, shift, shift.p_value),
-        f"The score's PSI against {case.development.name} is {shift.value:.3f} over {plural(shift.bins, 'bin')}; "
-        f"the rule asks for {case.limits['pass']}. "
-        f"At these sample sizes, chance alone gives up to {chance_limit:.3f}.",
-        brief=f"the score's PSI is {shift.value:.3f}",
-        figure=_figure(case, shift),
+        trend.status,
+        " ".join(filter(None, _sentences(case, trend, volumes))),
+        brief=f"the score's PSI is {trend.deciding_index:.3f}{where}",
+        figure=trend.figure(case, "Score PSI", headline=True),
         values={
-            "psi": shift.value,
-            "chance_limit": chance_limit,
-            "p_value": shift.p_value,
-            "bins": shift.bins,
-            "empty_cells": shift.patched,
+            "psi": drift.index.value,
+            "chance_limit": drift.index.chance_limit(case.limits["alpha"]),
+            "p_value": drift.index.p_value,
+            "bins": drift.index.bins,
+            "empty_cells": drift.index.patched,
+            "baseline": drift.baseline.name,
+            "since": None if trend.since is None else drift.periods[trend.since],
         },
-        notes=[_empty_bins_note(shift)],
-        tables=[_table(case, drift)],
-        charts=[_chart(case, drift.development_counts, drift.counts)],
-        concerns=[Concern(Cause.POPULATION, "The score distribution has shifted", action)],
+        notes=[_empty_bins_note(drift), "" if is_exact else MOVED],
+        tables=[*tables, *_approval_tables(case, drift)],
+        charts=charts,
+        concerns=[_concern(trend)],
     )
 
 
-def _figure(case: Case, shift: Divergence) -> Figure:
-    threshold = str(case.limits["pass"])
-    if case.limits["allow_chance"]:
-        threshold += ", or chance"
-    return Figure(label="Score PSI", value=shift.value, threshold=threshold, headline=True)
+def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
+    drift = trend.drift
+    subject = "The score's PSI in the later periods" if drift.baseline.periods else "The score's PSI"
+    sentences = [
+        f"{subject} against {trend.baseline} is {drift.index.value:.3f} over {plural(drift.index.bins, 'bin')}; "
+        f"the rule asks for {case.limits['pass']}.",
+        trend.periods_sentence(),
+    ]
+    if volumes is None or trend.peak is None:
+        chance_limit = drift.index.chance_limit(case.limits["alpha"])
+        sentences.insert(1, f"At these sample sizes, chance alone gives up to {chance_limit:.3f}.")
+        return sentences
+    name, style = _mean_name(case)
+    then, before = (styled(mean, style) for mean in (volumes.means[trend.peak], _baseline_mean(case, drift)))
+    return [*sentences, f"The {name} was then {then}, against {before} in {trend.baseline}."]
 
 
-def _empty_bins_note(shift: Divergence) -> str:
-    if not shift.patched:
+def _mean_name(case: Case) -> tuple[str, Style]:
+    if score_scale(case.config).has_probability:
+        return f"mean {case.words.probability}", "percent"
+    return "mean score", "number"
+
+
+def _baseline_mean(case: Case, drift: Drift) -> float:
+    sample = case.sample if drift.baseline.periods else case.evidence.reference
+    volumes = sample[score_volumes]
+    assert volumes is not None
+    first = slice(drift.baseline.periods)
+    return float(np.average(volumes.means[first], weights=volumes.n[first])) if first.stop else volumes.mean
+
+
+def _concern(trend: Trend) -> Concern:
+    if trend.has_ended:
+        action = "Find what changed in those periods, and follow their outcomes apart as they come in."
+        return Concern(Cause.POPULATION, "The score distribution shifted for a time", action, minor=True)
+    action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
+    return Concern(Cause.POPULATION, f"The score distribution has shifted{trend.when}", action)
+
+
+def _empty_bins_note(drift: Drift) -> str:
+    if not drift.index.patched:
         return ""
-    return f"Half an observation is put in {plural(shift.patched, 'empty bin')}, to keep the index finite."
+    return f"Half an observation is put in {plural(drift.index.patched, 'empty bin')}, to keep the index finite."
 
 
-def _table(case: Case, drift: ScoreDrift) -> Listing:
+def _period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
+    periods = trend.drift.periods
+    name, style = _mean_name(case)
+    return table(
+        "periods",
+        f"Volume and score by period, against {trend.baseline}",
+        column("period", "Period", periods),
+        column("n", "Scored", volumes.n, "count"),
+        column("mean", capital(name), volumes.means, style),
+        *trend.columns("psi", "PSI"),
+        order=latest_first(periods),
+        most_rows=PERIODS_SHOWN if len(periods) > 1 else 0,
+        appendix=trend.status == "pass" and case.sample.has_outcomes,
+    )
+
+
+def _period_charts(case: Case, trend: Trend, volumes: Volumes) -> list[Chart]:
+    periods = trend.drift.periods
+    places = range(len(periods))
+    name, style = _mean_name(case)
+    baseline = [_baseline_mean(case, trend.drift)] * len(periods)
+    means = [series(places, volumes.means), series(places, baseline, label=trend.baseline, kind="reference")]
+    mean_axis = Axis(label=capital(name), percent=True, low=0) if style == "percent" else Axis(label=capital(name))
+    bars = [series(places, volumes.n, kind="bars")]
+    return [
+        index_chart(case, "psi_periods", "Score PSI by period", {"": trend}, overlay=True, headline=True),
+        by_period("mean_score", f"{capital(name)} by period", periods, mean_axis, means, overlay=True),
+        by_period("volume", "Observations scored by period", periods, Axis(label="Count", low=0), bars, overlay=True),
+    ]
+
+
+def _approval_tables(case: Case, drift: Drift) -> list[Listing]:
+    """Where the table of cut-offs, which counts only rows with an outcome, does not already say the same."""
+    approvals = case.sample[approval_rates]
+    if approvals is None or not len(approvals.risks) or not (drift.periods or case.sample.totals.population_only):
+        return []
     scale = score_scale(case.config)
-    before = drift.development_counts
-    now = drift.counts
-    occupied = before + now > 0
-    bin_ends = scale.turn(np.where(np.abs(drift.edges) < 1e-300, 0, drift.edges))  # the edge just below 0 reads as 0
+    shares = np.vstack([approvals.shares, approvals.by_period[list(latest_first(drift.periods))]])
+    periods = [drift.periods[place] for place in latest_first(drift.periods)]
+    columns = [
+        column(f"approved_{place + 1}", f"Cut-off {styled(scale.turn(risk), scale.style)}", shares[:, place], "percent")
+        for place, risk in enumerate(approvals.risks)
+    ]
+    title = "Approval rates: the share of all scored rows on the safer side of each cut-off"
+    return [table("approvals", title, column("period", "Period", ["All", *periods]), *columns)]
+
+
+def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
+    scale, drift = score_scale(case.config), scores.drift
+    occupied = drift.before + drift.now > 0
+    bin_ends = scale.turn(np.where(np.abs(scores.edges) < 1e-300, 0, scores.edges))  # the edge just below 0 reads as 0
     return table(
         "bins",
-        "Score distribution on development bins, safest first",
+        f"Score distribution on the bins of {named(drift.baseline.name)}, safest first",
         column("bin", "Bin", np.cumsum(occupied)),
         column("edge", "Score up to" if scale.sign > 0 else "Score from", bin_ends, scale.style),
-        column("development_n", case.development.name, before, "count"),
-        column("development_share", "Share", before / before.sum(), "percent"),
-        column("n", case.sample.name, now, "count"),
-        column("share", "Share", now / now.sum(), "percent"),
-        column("psi", "Contribution", drift.index.terms, "decimal4"),
+        column("development_n", named(drift.baseline.name), drift.before, "count"),
+        column("development_share", "Share", drift.before / drift.before.sum(), "percent"),
+        column("n", named(case.sample.name), drift.now, "count"),
+        column("share", "Share", drift.now / drift.now.sum(), "percent"),
+        column("psi", "Contribution", drift.terms, "decimal4"),
         order=np.flatnonzero(occupied),
         note="Bins with few rows are shown together." if occupied.sum() < drift.index.bins else "",
     )
 
 
-def _chart(case: Case, before: Floats, now: Floats) -> Chart:
-    occupied = np.flatnonzero(before + now)
+def _bin_chart(case: Case, drift: Drift) -> Chart:
+    occupied = np.flatnonzero(drift.before + drift.now)
     positions = range(len(occupied))
+    samples = {drift.baseline.name: drift.before, case.sample.name: drift.now}
     return Chart(
         name="psi",
-        title="Share of observations in each development bin",
+        title=f"Share of observations in each bin of {named(drift.baseline.name)}",
         x=Axis(label="Bin, safest first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=[str(position + 1) for position in positions],
         series=[
-            series(positions, before[occupied] / before.sum(), label=case.development.name, kind="bars"),
-            series(positions, now[occupied] / now.sum(), label=case.sample.name, kind="bars"),
+            series(positions, counts[occupied] / counts.sum(), label=named(name), kind="bars")
+            for name, counts in samples.items()
         ],
     )

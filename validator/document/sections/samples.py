@@ -25,6 +25,7 @@ def size_columns(results: Results) -> list[Column]:
         Column(key="observations", title="Observations", style="count"),
         Column(key="events", title=capital(words.get("events", "events")), style="count"),
         Column(key="rate", title=capital(f"{words.get('event', 'event')} rate"), style="percent"),
+        Column(key="population_only", title="For stability only", style="count"),
         Column(key="exposure", title="Exposure", style="count"),
     ]
     rows = [size_row([sample]) for sample in results.samples]
@@ -34,16 +35,16 @@ def size_columns(results: Results) -> list[Column]:
 def size_row(samples: Sequence[SampleRecord]) -> dict[str, Cell]:
     """The size of these samples together."""
     observations = sum(sample.observations for sample in samples)
-    with_outcomes = [sample for sample in samples if sample.role != "monitoring"]
-    observed = sum(sample.observations for sample in with_outcomes)
+    with_outcomes = [sample for sample in samples if sample.observations or not sample.population_only]
     events = sum(sample.events for sample in with_outcomes)
     exposures = [sample.exposure for sample in samples if sample.exposure is not None]
     ends = sorted({end for sample in samples for end in sample.period.split(" to ") if end})
     return {
         "period": " to ".join(dict.fromkeys(ends[:1] + ends[-1:])) or None,
-        "observations": observations,
+        "observations": observations if with_outcomes else None,
         "events": events if with_outcomes else None,
-        "rate": events / observed if observed else None,
+        "rate": events / observations if observations else None,
+        "population_only": sum(sample.population_only for sample in samples) or None,
         "exposure": sum(exposures) if exposures else None,
     }
 

@@ -42,6 +42,7 @@ class SparkEngine(ExitStack):
         self._histories = list(map(history_name, self._samples)) if job.config.is_panel else []
         self._by_source: list[DistributedObjects] = []
         self._by_sample: dict[str, DistributedObjects] = {}
+        self._by_borrower: dict[bool, DistributedObjects] = {}  # by whether they hold the whole population
         self._rows = 0
 
     @cached_property
@@ -108,25 +109,26 @@ class SparkEngine(ExitStack):
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         return self._by_sample[sample].fold(task)
 
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary]) -> Summary:
-        return self._borrower_groups.fold(task)
+    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
+        if everyone not in self._by_borrower:
+            self._by_borrower[everyone] = self._borrower_groups(everyone)
+        return self._by_borrower[everyone].fold(task)
 
     def replace_rows(self, make: Callable[[dict[str, Rows]], dict[str, Batch]]) -> None:
-        groups = self._borrower_groups
+        groups = self._borrower_groups(everyone=False)
         objects = self._cache(with_rows_replaced(self._batches(), groups.frame, self._samples, make))
         objects = replace(objects, checksum=merged([groups.checksum] * 2))  # that of the batches, and of their groups
         self._by_source = [objects]
         self._by_sample = {sample: objects.with_key(key) for key, sample in enumerate(self._samples)}
         self._histories = []
-        del self._borrower_groups
+        self._by_borrower = {}
 
     def _batches(self) -> DataFrame:
         return reduce(lambda first, second: first.union(second), (source.frame for source in self._by_source))
 
-    @cached_property
-    def _borrower_groups(self) -> DistributedObjects:
+    def _borrower_groups(self, everyone: bool) -> DistributedObjects:
         width = len(wanted_columns(self._job.config, self._samples))
         partitions = max(source.partitions for source in self._by_source)
         names = self._samples + self._histories
-        groups = self._cache(group_by_borrower(self._batches(), names, self._rows, width, partitions))
+        groups = self._cache(group_by_borrower(self._batches(), names, self._rows, width, partitions, everyone))
         return replace(groups, checksum=merged(source.checksum for source in self._by_source))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from validator.batches.reshape import by_borrower, concat, emptied, take
+from validator.batches.reshape import by_borrower, concat, emptied, population, take
 from validator.batches.rows import Batch, Rows
 from validator.engines.spark.folding import CHECKSUM_KEY, TOTALS_KEY, merged
 from validator.engines.spark.objects import (
@@ -22,7 +22,9 @@ from validator.engines.spark.objects import (
 GROUP_CELLS = 1 << 23  # some 64 MB of numbers
 
 
-def group_by_borrower(batches: DataFrame, samples: Sequence[str], rows: int, width: int, partitions: int) -> DataFrame:
+def group_by_borrower(
+    batches: DataFrame, samples: Sequence[str], rows: int, width: int, partitions: int, everyone: bool
+) -> DataFrame:
     """From batches under their sample's position, a dict of every sample's rows for each group."""
     group_rows = GROUP_CELLS // width
     groups = max(1 + rows // group_rows, partitions)
@@ -31,7 +33,11 @@ def group_by_borrower(batches: DataFrame, samples: Sequence[str], rows: int, wid
         # Many batches at a time, or each group's share would be tiny.
         for chunk in in_chunks(read_objects(arrow), _row_count, group_rows):
             yield from ((key, checksum) for key, checksum in chunk if key == CHECKSUM_KEY)
-            parts = [(samples[key], batch.rows) for key, batch in chunk if key != CHECKSUM_KEY]
+            parts = [
+                (samples[key], population(batch) if everyone else batch.rows)
+                for key, batch in chunk
+                if key != CHECKSUM_KEY
+            ]
             for sample, sample_rows in _concat_by_sample(parts).items():
                 for group, share in _shares(sample_rows, groups):
                     yield group, (sample, share)
@@ -68,7 +74,7 @@ def with_rows_replaced(
 
 def _row_count(keyed: KeyedObject) -> int:
     key, batch = keyed
-    return 0 if key == CHECKSUM_KEY else len(batch.rows)
+    return 0 if key == CHECKSUM_KEY else len(batch.rows) + len(batch.population_only or ())
 
 
 def _concat_by_sample(parts: Iterable[tuple[str, Rows]]) -> dict[str, Rows]:

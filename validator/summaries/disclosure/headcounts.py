@@ -43,11 +43,18 @@ def most_rows_of_a_borrower(gathering: Gathering, sample: str) -> int:
 
 
 def size_groups(
-    gathering: Gathering, passes: Passes, sample: str, labels_of: Callable[[Rows], Mapping[Key, Labels]]
+    gathering: Gathering,
+    passes: Passes,
+    sample: str,
+    labels_of: Callable[[Rows], Mapping[Key, Labels]],
+    most_rows: int = 0,
 ) -> dict[Key, dict[str, GroupSize]]:
-    """For each way in which `labels_of` divides the rows, the size of every level that has any."""
+    """For each way in which `labels_of` divides the rows, the size of every level that has any.
+
+    `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
+    """
     least, sampling = gathering.config.privacy.least_rows, gathering.sampling
-    most_rows = most_rows_of_a_borrower(gathering, sample)
+    most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
 
     def task(batch: Batch) -> dict[Key, dict]:
         rows = batch.rows
@@ -84,13 +91,14 @@ def headcounts_in_cells(
     sample: str,
     cells_of: Callable[[Rows], Mapping[Key, Labels]],
     counts: Mapping[Key, Floats],
+    most_rows: int = 0,
 ) -> dict[Key, list[Headcount]]:
     """For numbered cells whose weighted `counts` are known. It takes a pass only where those are not headcounts."""
-    if rows_are_heads(gathering, sample) or not counts:
+    if (rows_are_heads(gathering, sample) and most_rows <= 1) or not counts:
         return {key: [Headcount(count) for count in cells.tolist()] for key, cells in counts.items()}
     return {
         key: [sized[str(cell)].headcount if str(cell) in sized else NOBODY for cell in range(len(counts[key]))]
-        for key, sized in size_groups(gathering, passes, sample, cells_of).items()
+        for key, sized in size_groups(gathering, passes, sample, cells_of, most_rows).items()
     }
 
 

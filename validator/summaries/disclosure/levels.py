@@ -58,7 +58,7 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes = scored_passes(gathering)
     sizes = {sample: size_groups(gathering, passes, sample, groupings) for sample in samples}
-    scale = _grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
+    scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     poolings: dict[str, dict[Grouping, Pooling]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
         by_sample = [sizes[sample][grouping] for sample in samples]
@@ -105,7 +105,7 @@ def _is_numeric_feature(gathering: Gathering, column: str) -> bool:
     return isinstance(gathering.need(feature_profile, gathering.gathered.reference)[column], NumericProfile)
 
 
-def _grade_scale(config: Config, by_sample: Sequence[Sized]) -> list[str]:
+def grade_scale(config: Config, by_sample: Sequence[Sized]) -> list[str]:
     """As the config orders the grades, or else by their mean score over all samples."""
     assert config.grade is not None
     if config.grade.order:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import Self
 
 import numpy as np
@@ -77,6 +77,44 @@ def neighbours_to_join_before_blanks(headcounts: Sequence[Headcount], least: int
 def places_of(starts: Sequence[int], size: int) -> np.ndarray:
     """For each of `size` groups in order, the joined group that it falls in."""
     return np.searchsorted(starts, np.arange(size), side="right") - 1
+
+
+def regrouped(headcounts: Sequence[Headcount], places: np.ndarray, size: int = 0) -> list[Headcount]:
+    groups = [NOBODY] * (size or int(places.max()) + 1)
+    for place, headcount in zip(places.tolist(), headcounts, strict=True):
+        groups[place] += headcount
+    return groups
+
+
+def places_in_population(own: Sequence[Headcount], others: Sequence[Headcount], least: int) -> np.ndarray:
+    """Cells in order, blanks last, joined as those with an outcome are, and further where the population is small.
+
+    A population that parted what the outcomes join would show, by subtraction, the small group.
+    """
+    first = places_of(neighbours_to_join_before_blanks(own, least), len(own))
+    joined = regrouped([one + other for one, other in zip(own, others, strict=True)], first)
+    return places_of(neighbours_to_join_before_blanks(joined, least), len(joined))[first]
+
+
+def common_places(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of two ways to group the same cells, the finest grouping that splits no group of either."""
+    places = first.copy()
+    for group in np.unique(second):
+        touched = places[second == group]
+        places[np.isin(places, touched)] = touched.max()
+    return np.unique(places, return_inverse=True)[1]
+
+
+def hosts_of(headcounts: Sequence[Headcount], weights: np.ndarray, least: int) -> np.ndarray:
+    """For rows that one table holds and another lacks: the cell that each cell's are counted in, or -1 for none.
+
+    Those too few to be the difference of two tables go to the nearest cell that has more of them.
+    """
+    hosts = np.full(len(headcounts), -1)
+    if not is_small(headcounts, least):
+        for start, stop in pairwise([*neighbours_to_join(headcounts, least), len(headcounts)]):
+            hosts[start:stop] = start + weights[start:stop].argmax()
+    return hosts
 
 
 def range_label(levels: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from validator.batches.reshape import weights_of
+from validator.batches.reshape import population_only, weights_of
 from validator.batches.rows import Batch
 from validator.config.spelling import quoted
 from validator.errors import DataError
@@ -27,7 +27,7 @@ def doubt_about_weights(gathering: Gathering, sample: str) -> str:
         return ""
 
     def task(batch: Batch) -> np.ndarray:
-        weights = weights_of(batch.rows)
+        weights = np.r_[weights_of(batch.rows), weights_of(population_only(batch))]
         return np.array([len(weights), weights.sum(), np.count_nonzero(weights % 1)])
 
     lines, total, fractional = gathering.passes.run(task, sample)

@@ -1,0 +1,108 @@
+"""How far the mix of grades has moved, in the whole sample and period by period."""
+
+import numpy as np
+
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.shift import (
+    MOVED,
+    PERIODS_SHOWN,
+    SHIFT,
+    SHIFT_METHOD,
+    SHIFT_RULE,
+    Trend,
+    by_period,
+    compared,
+    judge_drifts,
+    latest_first,
+)
+from validator.checks.tables import Listing, column, series, table
+from validator.results import Axis, Chart
+from validator.summaries.population.grades import GradeMix, grade_mix
+from validator.text import named
+
+
+@check(
+    "grade_stability",
+    "Stability of the grade mix",
+    area="stability",
+    order=4,
+    needs=["grade", "baseline"],
+    scope="deciding",
+    outcomes=NO_OUTCOME,
+    summaries=[grade_mix],
+    method="The population stability index, with a bin for each grade and one for rows without a grade. "
+    + SHIFT_METHOD,
+    rule=SHIFT_RULE + " Never fails.",
+    thresholds=SHIFT,
+    strict={"allow_chance": False},
+    scale=(0, 5),
+)
+def grade_stability(case: Case) -> Result:
+    mix = compared(case.sample[grade_mix])
+    drift = mix.drift
+    (trend,) = judge_drifts(case, [drift])
+    tables = [] if drift.baseline.periods else [_grade_table(case, mix)]
+    charts = []
+    if len(drift.periods) > 1:
+        tables.insert(0, _period_table(mix, trend))
+        charts.append(_chart(mix))
+    summary = f"The grades' stability index against {trend.baseline} is {drift.index.value:.3f}."
+    action = "Find whether the population, the score or the grades' boundaries changed, and what that does to limits."
+    title = "The mix of grades shifted for a time" if trend.has_ended else f"The mix of grades has shifted{trend.when}"
+    return Result(
+        trend.status,
+        f"{summary} {trend.periods_sentence()}".rstrip(),
+        brief=f"the grades' stability index is {trend.deciding_index:.3f}",
+        figure=trend.figure(case, "Grade PSI"),
+        values={
+            "psi": drift.index.value,
+            "p_value": drift.index.p_value,
+            "since": None if trend.since is None else drift.periods[trend.since],
+        },
+        tables=tables,
+        charts=charts,
+        notes=["" if drift.is_shown_exactly else MOVED],
+        concerns=[Concern(Cause.POPULATION, title, action, minor=trend.has_ended)],
+        appendix=case.sample.has_outcomes,
+    )
+
+
+def _grade_table(case: Case, mix: GradeMix) -> Listing:
+    drift = mix.drift
+    return table(
+        "grades",
+        "Share of all rows by grade",
+        column("grade", "Grade", mix.labels),
+        column("development_share", named(drift.baseline.name), drift.before / drift.before.sum(), "percent"),
+        column("n", "", drift.now, "count"),
+        column("share", named(case.sample.name), drift.now / drift.now.sum(), "percent"),
+        column("psi", "Contribution", drift.terms, "decimal4"),
+        order=np.flatnonzero(drift.before + drift.now),
+    )
+
+
+def _period_table(mix: GradeMix, trend: Trend) -> Listing:
+    periods = mix.drift.periods
+    return table(
+        "periods",
+        "Grade mix by period",
+        column("period", "Period", periods),
+        *(column(f"share {band}", band, shares, "percent") for band, shares in _bands(mix)),
+        *trend.columns("psi", "PSI"),
+        order=latest_first(periods),
+        most_rows=PERIODS_SHOWN,
+        note="A dash withholds a cell of few rows, or one that would give it away." * bool(np.isnan(mix.shares).any()),
+    )
+
+
+def _bands(mix: GradeMix) -> list[tuple[str, np.ndarray]]:
+    return list(zip(mix.bands, mix.shares.T, strict=True))
+
+
+def _chart(mix: GradeMix) -> Chart:
+    periods = mix.drift.periods
+    lines = [series(range(len(periods)), shares, label=band) for band, shares in _bands(mix)]
+    return by_period(
+        "grade_mix", "Grade mix by period", periods, Axis(label="Share", percent=True, low=0), lines, wide=True
+    )

@@ -1,0 +1,1 @@
+"""Summaries of every row, with an outcome or without. They know no kind of outcome."""

@@ -1,0 +1,97 @@
+"""One column's distribution against its baseline: in the whole sample, and period by period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from validator.batches.rows import Floats
+from validator.stats.stability import Divergence, divergence, homogeneity_p
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure import rules
+from validator.summaries.population.counts import PopulationCounts
+from validator.summaries.population.timeline import population_timeline
+
+OWN_BASELINE = 0.25  # the share of a sample's periods that the later ones are compared with, where nothing else serves
+
+
+class Baseline(NamedTuple):
+    sample: str
+    name: str  # as a sentence says it
+    periods: int = 0  # where it is the sample itself: how many of its first periods
+
+
+@summary()
+def drift_baseline(gathering: Gathering, sample: str) -> Baseline | None:
+    """Development; for a sample that reads no outcomes, the reference sample; or else its own first periods."""
+    gathered = gathering.gathered
+    if sample != gathered.reference and (gathered.development or not gathering.config.reads_outcomes(sample)):
+        return Baseline(gathered.reference, gathered.reference)
+    timeline = gathering.need(population_timeline, sample)
+    if len(timeline.labels) < 2:
+        return None
+    first = max(1, int(OWN_BASELINE * len(timeline.labels)))
+    names = [period for period, place in zip(timeline.periods, timeline.places, strict=False) if place < first]
+    return Baseline(sample, rules.range_label(names), first)
+
+
+class PeriodShift(NamedTuple):
+    """The shares behind it are not for print."""
+
+    value: float  # of the index
+    p_value: float  # the larger of two tests', as either alone can be rash with few rows
+    leading_bin: int  # the published one that adds most to the index
+    grew: bool  # whether that bin did
+
+
+@dataclass(frozen=True)
+class Drift:
+    baseline: Baseline
+    places: np.ndarray  # the published bin of each cell
+    before: Floats  # counts in those bins. Against a sample's own first periods they are not for print.
+    now: Floats
+    terms: Floats  # each bin's part in the index of those counts
+    is_shown_exactly: bool
+    index: Divergence  # exact, and so not for print but for its value and chance
+    periods: Sequence[str]
+    shifts: Sequence[PeriodShift | None]  # None where no row of the period has the column
+    latest_quarter: PeriodShift | None  # the last three months together, where periods are months
+
+
+def drift_of(gathering: Gathering, sample: str, before: PopulationCounts, now: PopulationCounts) -> Drift:
+    baseline = gathering.need(drift_baseline, sample)
+    assert baseline is not None
+    periods = gathering.need(population_timeline, sample).labels
+    places = rules.common_places(before.places, now.places)
+    bins = int(places.max()) + 1
+    expected, expected_size = before.within(slice(baseline.periods or None))
+
+    def shift_in(span: slice) -> PeriodShift | None:
+        counts, size = now.within(span)
+        if not size:
+            return None
+        index = divergence(expected, counts, (expected_size, size)).regrouped(places, bins)
+        p_value = np.maximum(index.p_value, homogeneity_p(expected, counts, (expected_size, size)))
+        leading = int(index.terms.argmax())
+        return PeriodShift(index.value, float(p_value), leading, bool(index.log_ratio[leading] > 0))
+
+    counts, size = now.within(slice(baseline.periods, len(periods)) if baseline.periods else slice(None))
+    sizes = expected_size, size
+    index = divergence(expected, counts, sizes).regrouped(places, bins)
+    shown_before, shown_now = (np.bincount(places, one.shown.sum(0)).astype(float) for one in (before, now))
+    is_exact = before.is_shown_exactly and now.is_shown_exactly
+    is_monthly = gathering.config.date is not None and gathering.config.date.period == "month"
+    has_quarter = is_monthly and len(periods) - baseline.periods > 3
+    return Drift(
+        baseline=baseline,
+        places=places,
+        before=shown_before,
+        now=shown_now,
+        terms=index.terms if is_exact else divergence(shown_before, shown_now, sizes).terms,
+        is_shown_exactly=is_exact,
+        index=index,
+        periods=periods,
+        shifts=[shift_in(slice(place, place + 1)) for place in range(len(periods))],
+        latest_quarter=shift_in(slice(len(periods) - 3, len(periods))) if has_quarter else None,
+    )

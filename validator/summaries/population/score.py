@@ -1,0 +1,144 @@
+"""The population's scores: their drift on the baseline's deciles, their mean by period, and cut-offs' approvals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.batches.reshape import population_only, weighted, weights_of
+from validator.batches.rows import Batch, Floats, Labels, Rows
+from validator.batches.values import ValueCollector, WeightedValues, sort_together
+from validator.engines.passes import ChangedPasses, Passes
+from validator.errors import Undefined
+from validator.stats.basics import ratio
+from validator.summaries.base import Gathering, summary
+from validator.summaries.bins import binned
+from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
+from validator.summaries.population.counts import PopulationCounts, count_population, shares_by_period
+from validator.summaries.population.drift import Drift, drift_baseline, drift_of
+from validator.summaries.population.people import has_others, scored
+from validator.summaries.population.timeline import population_timeline
+from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.scores import score_tally
+from validator.summaries.totals import sample_totals
+
+MOST_CUTOFFS = 4
+
+
+@dataclass(frozen=True)
+class ScoreDrift:
+    drift: Drift
+    edges: Floats  # the risk at which each published bin ends; infinite for the last
+
+
+@summary("deciding")
+def score_drift(gathering: Gathering, sample: str) -> ScoreDrift | None:
+    baseline = gathering.need(drift_baseline, sample)
+    if baseline is None:
+        return None
+    edges = gathering.need(_deciles, baseline.sample)
+    before = gathering.need(_own_deciles, baseline.sample)
+    now = before if baseline.periods else _count_between(gathering, sample, edges)
+    drift = drift_of(gathering, sample, before, now)
+    if gathering.config.privacy.least_rows > 1:  # a decile may be one row's own score
+        edges = np.array([float(f"{edge:.4g}") for edge in edges])
+    last_cells = np.flatnonzero(np.diff(drift.places, append=-1))
+    return ScoreDrift(drift, np.r_[edges, np.inf, np.inf][last_cells])
+
+
+def _with_scores(gathering: Gathering) -> Passes:
+    def without_unscored(batch: Batch, _: str) -> Batch:
+        return replace(batch, population_only=batch.population_only and scored(batch.population_only))
+
+    return ChangedPasses(scored_passes(gathering), without_unscored, lambda rows, _: rows)
+
+
+@summary()
+def _deciles(gathering: Gathering, sample: str) -> Floats:
+    passes, sampling = _with_scores(gathering), gathering.sampling
+
+    def task(batch: Batch) -> ValueCollector:
+        rows = population_only(batch)
+        assert rows.score is not None
+        return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
+
+    parts: list[WeightedValues] = []
+    if gathering.need(sample_totals, sample).counts.n:
+        parts.append(gathering.need(score_tally, sample).pooled)
+    if has_others(gathering, sample):
+        parts += filter(len, [passes.run(task, sample).sorted_whole()])
+    if not parts:
+        raise Undefined(f"in {sample}, no row can be scored")
+    scores = parts[0] if len(parts) == 1 else sort_together(parts)
+    edges = np.unique(scores.quantiles(10)[1:-1])
+    # One value holds nine tenths: it gets a bin of its own, so that a move either way shows.
+    return np.r_[np.nextafter(edges, -np.inf), edges] if len(edges) == 1 else edges
+
+
+@summary()
+def _own_deciles(gathering: Gathering, sample: str) -> PopulationCounts:
+    return _count_between(gathering, sample, gathering.need(_deciles, sample))
+
+
+def _count_between(gathering: Gathering, sample: str, edges: Floats, by_period: bool = False) -> PopulationCounts:
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.score is not None
+        return {"score": binned(rows.score, edges)}
+
+    return count_population(gathering, _with_scores(gathering), sample, cells_of, by_period=by_period)["score"]
+
+
+@dataclass(frozen=True)
+class Volumes:
+    """For each published period. The mean is of the prediction where the score states one, and else of the score."""
+
+    n: Floats
+    means: Floats
+    mean: float  # of the whole sample
+    is_shown_exactly: bool
+
+
+@summary()
+def score_volumes(gathering: Gathering, sample: str) -> Volumes | None:
+    if not gathering.config.date:
+        return None
+    timeline = gathering.need(population_timeline, sample)
+    scale, size = score_scale(gathering.config), len(timeline.labels) + 1
+
+    def sums(rows: Rows) -> Floats:
+        assert rows.score is not None
+        values = scale.probability(rows.score) if scale.has_probability else scale.turn(rows.score)
+        place, weights = timeline.place(rows), weights_of(rows)
+        return np.array([np.bincount(place, weights, size), np.bincount(place, weights * values, size)], float)
+
+    own, others = _with_scores(gathering).run(lambda b: np.array([sums(b.rows), sums(population_only(b))]), sample)
+    counted = timeline.hosts >= 0
+    n, totals = own + [np.bincount(timeline.hosts[counted], row[counted], size) for row in others]
+    is_exact = np.allclose(n, own[0] + others[0], 1e-12)
+    return Volumes(n[:-1], ratio(totals, n)[:-1], float(ratio(totals.sum(), n.sum())), is_exact)
+
+
+@dataclass(frozen=True)
+class Approvals:
+    """The share of scored rows that each cut-off leaves unflagged."""
+
+    risks: Floats
+    shares: Floats
+    by_period: Floats  # a row for each period. NaN where it would tell of a few rows.
+
+
+@summary("deciding")
+def approval_rates(gathering: Gathering, sample: str) -> Approvals | None:
+    config = gathering.config
+    if not config.cutoffs:
+        return None
+    risks = np.array(given_cutoffs(config, score_scale(config))[:MOST_CUTOFFS])
+    if gathering.need(sample_totals, sample).counts.n:  # they must cut the rows where the other tables do
+        cuts = gathering.need(score_cuts, sample)
+        risks = np.where([cuts.allows(risk) for risk in risks], risks, cuts.nearest(risks))
+    risks = np.unique(risks)
+    counts = _count_between(gathering, sample, np.nextafter(risks, -np.inf), by_period=True)
+    parted = np.flatnonzero(np.diff(counts.places[:-1]))  # the cut-offs with enough rows on each side
+    groups = counts.places[parted]
+    whole = np.bincount(counts.places, counts.shown.sum(0))
+    by_period = shares_by_period(counts, counts.places, config.privacy.least_rows)
+    return Approvals(risks[parted], (whole.cumsum() / whole.sum())[groups], by_period.cumsum(1)[:, groups])
