@@ -209,7 +209,7 @@ def test_an_auc_over_a_ceiling_is_too_high_and_not_too_weak():
     [
         (0.9, 0.1, "KS is above its band", "Rule out over-fitting"),
         (0.4, 0.1, "KS is below its band", "Check separation"),
-        (0.95, 0.45, "The KS peak lies too deep in the sample", "Check that the score separates"),
+        (0.99, 0.58, "The KS peak lies too deep in the sample", "Check that the score separates"),
     ],
 )
 def test_ks_is_above_or_below_its_band_or_too_deep(events, others, title, action):

@@ -57,10 +57,10 @@ def test_discrimination(gap, auc, somers_d, ks, band):
     assert ("over-fitting" in result(results, "auc").summary) == (band == "outstanding")
 
 
-@pytest.mark.parametrize(("caught", "decile", "status"), [(0.75, 3, "pass"), (0.85, 4, "warn")])
+@pytest.mark.parametrize(("caught", "decile", "status"), [(0.96, 3, "pass"), (0.98, 4, "warn")])
 def test_the_ks_peak_must_lie_in_the_top_three_deciles(caught, decile, status):
-    """The riskier score holds 34.5% or 35.5% of the rows."""
-    found = checked("ks", two_scores(caught, 0.3), target=COUNTS)
+    """The riskier score holds 59.8% or 60.02% of the rows, so that its middle is either side of 30%."""
+    found = checked("ks", two_scores(caught, 0.558), target=COUNTS)
     assert (found.values["decile"], found.status) == (decile, status)
 
 

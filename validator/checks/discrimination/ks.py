@@ -23,7 +23,7 @@ from validator.text import capital, decimal, number, percent
     method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of
     {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
     sign, so a reversed score gives about 0. The peak's decile is the row of the decile table with the largest gap,
-    as validators read it. Where tied scores leave fewer than ten rows, it is the decile nearest that row's end.""",
+    as validators read it. Where tied scores leave fewer than ten rows, it is the decile of that row's middle.""",
     rule="Pass: KS {pass}, with its peak in the riskiest {top_deciles:g} deciles. Warn: {warn}. Otherwise it fails."
     + FEW_RULE,
     thresholds={"pass": {"at_least": 40, "at_most": 70}, "warn": {"at_least": 20}, "top_deciles": 3, **FEW_EVENTS},
@@ -58,11 +58,11 @@ def _peak_decile(case: Case) -> int:
     sample = case.sample
     deciles = sample.bands(sample.tally.pooled.decile_floors()[1:], closed="left", expected=False)[::-1]
     gaps = gains(deciles, sample.events, sample.n).gap
-    rows = first_maximum(gaps, scale=100) + 1
+    row = first_maximum(gaps, scale=100)
     if len(deciles) == 10:
-        return rows
-    depth = deciles.n[:rows].sum() / sample.n
-    return max(1, math.floor(10 * depth + 0.5 + 1e-9))
+        return row + 1
+    middle = (deciles.n[:row].sum() + deciles.n[row] / 2) / sample.n
+    return max(1, math.ceil(10 * middle - 1e-9))
 
 
 def _status(case: Case, peak: Ks, decile: int | None) -> Status:
