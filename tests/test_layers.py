@@ -98,3 +98,13 @@ def test_no_function_among_the_checks_has_more_than_sixty_lines():
     }
     assert len(lengths) > 100
     assert {name: length for name, length in lengths.items() if length > 60} == {}
+
+
+def test_each_class_name_is_used_once():
+    names = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

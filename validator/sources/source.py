@@ -19,7 +19,7 @@ from validator.results import InputRecord
 from validator.sources.cells.dates import ORDERS
 from validator.sources.formats.frames import FrameTable
 from validator.sources.formats.readers import open_table
-from validator.sources.formats.table import Part, Table
+from validator.sources.formats.table import Part, RawTable
 from validator.sources.lines import CellError
 from validator.sources.normalise import normalise
 from validator.sources.plan import Plan
@@ -64,7 +64,7 @@ def origins_of(config: Config, data: Any) -> dict[Dataset | str | None, list[str
 
 
 class TableSource:
-    def __init__(self, table: Table, dataset: Dataset, config: Config, samples: list[str]) -> None:
+    def __init__(self, table: RawTable, dataset: Dataset, config: Config, samples: list[str]) -> None:
         self.table = table
         self.unread = table.parts()
         self.surveyed: deque[Part] = deque()

@@ -22,7 +22,7 @@ WITHHELD = "A dash withholds a small cell, or one that would give it away."
 
 
 @dataclass(frozen=True)
-class _CellTest:
+class _NeighbourTest:
     previous: str
     present: str
     n: float
@@ -75,7 +75,7 @@ def grade_migration(case: Case) -> Result:
     )
 
 
-def _cell_tests(case: Case, moves: Migration) -> list[_CellTest]:
+def _cell_tests(case: Case, moves: Migration) -> list[_NeighbourTest]:
     inflation = moves.squared_weights / moves.totals.sum() * case.sample.effects.size
     z = migration_z(moves.matrix / inflation, moves.totals / inflation)
     hidden = moves.withheld[:, : len(moves.grades)]
@@ -83,7 +83,7 @@ def _cell_tests(case: Case, moves: Migration) -> list[_CellTest]:
     beside_hidden[:, 1:] |= np.triu(hidden, 0)[:, :-1]
     beside_hidden[:, :-1] |= np.tril(hidden, 0)[:, 1:]
     return [
-        _CellTest(
+        _NeighbourTest(
             previous=moves.grades[previous],
             present=moves.grades[present],
             n=moves.matrix[previous, present],
@@ -110,7 +110,7 @@ def _bandwidth_sentence(upper: float, lower: float) -> str:
     return f"The upper bandwidth is {upper_text} and the lower {lower_text}."
 
 
-def _tests_sentence(tests: Sequence[_CellTest]) -> str:
+def _tests_sentence(tests: Sequence[_NeighbourTest]) -> str:
     significant = sum(test.p_value < 0.05 for test in tests)
     cases = plural(significant, "case") if significant else "no case"
     return f"In {cases} is a longer move significantly commoner than a shorter one."
@@ -161,7 +161,7 @@ def _heat_map(case: Case, moves: Migration, nameable: Sequence[str]) -> Chart:
     )
 
 
-def _test_table(tests: Sequence[_CellTest]) -> Listing:
+def _test_table(tests: Sequence[_NeighbourTest]) -> Listing:
     return table(
         "cells",
         "Tests of migration cells",

@@ -1,4 +1,4 @@
-"""A Spark DataFrame as a `Table`: the driver describes it, and each executor feeds a copy with its own rows."""
+"""A Spark DataFrame as a `RawTable`: the driver describes it, and each executor feeds a copy with its own rows."""
 
 import hashlib
 import struct
@@ -17,16 +17,16 @@ from validator.engines.spark.folding import RowChecksum
 from validator.engines.spark.objects import ArrowBatches, in_chunks
 from validator.sources.formats.arrow import from_arrow
 from validator.sources.formats.fingerprint import Fingerprint
-from validator.sources.formats.table import Identity, Part, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 
 ROW_ID_BITS = 33  # of Spark's monotonically_increasing_id. The bits above them are the partition
 
 
-class SparkTable(Table):
+class SparkTable(RawTable):
     hashed: str  # what the checksum covers, in words
 
     def __init__(self, name: str, format: str) -> None:
-        Table.__init__(self, name, format)
+        RawTable.__init__(self, name, format)
         self.checksum = RowChecksum()
         self.identity_of_files: Identity | None = None
         self.batches: ArrowBatches = ()

@@ -1,1 +1,1 @@
-"""A reader for each format. Each gives a `Table` of raw parts."""
+"""A reader for each format. Each gives a `RawTable` of raw parts."""

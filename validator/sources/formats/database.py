@@ -17,7 +17,7 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 from validator.errors import ConfigError, DataError, InputError
 from validator.sources.cells.labels import as_text, from_values
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 
 MYSQL = ("mysql", "mariadb")
 MYSQL_BIT = 16  # the protocol's code for a BIT column, whose cells arrive as bytes
@@ -45,7 +45,7 @@ PASSWORD_IN_QUERY = re.compile(r"(?i)'[^']*\b(password|pwd)=[^\s']|://[^\s/:@]+:
 QUOTED = re.compile(r"""(?s)(?<!\w)(['"]).*?\1(?!\w)""")
 
 
-class QueryTable(Table):
+class QueryTable(RawTable):
     def __init__(self, query: str, url_env: str, wanted: Wanted) -> None:
         super().__init__(f"query on ${url_env}", "SQL")
         if PASSWORD_IN_QUERY.search(query):

@@ -16,8 +16,8 @@ from validator.sources.formats.blocks import TextBlock, count
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted
-from validator.sources.formats.layout import ENCODING_FIX, SEPARATORS, Record, find_layout, loose_records
-from validator.sources.formats.table import Identity, Part, Table
+from validator.sources.formats.layout import ENCODING_FIX, SEPARATORS, TextRecord, find_layout, loose_records
+from validator.sources.formats.table import Identity, Part, RawTable
 from validator.text import plural
 
 FIRST_BYTES = 1 << 20
@@ -27,7 +27,7 @@ EXCEL_ROWS = 1 << 20
 DOS_END_OF_FILE = b"\x1a"  # Ctrl-Z
 
 
-class DelimitedTable(Table):
+class DelimitedTable(RawTable):
     def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted, member: str | None = None) -> None:
         """`member` is the file to read within a zip archive."""
         super().__init__(name, "CSV")
@@ -154,7 +154,7 @@ class DelimitedTable(Table):
             start = previous
         return start
 
-    def _records(self, lines: list[bytes]) -> list[Record]:
+    def _records(self, lines: list[bytes]) -> list[TextRecord]:
         return loose_records((line.decode(errors="replace") for line in lines), self.layout.separator)
 
     def _refuse_cut(self, lines: int) -> None:

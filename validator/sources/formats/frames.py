@@ -11,10 +11,10 @@ from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.sources.cells.labels import MIXED, as_text, from_pandas, simplified
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 
 
-class FrameTable(Table):
+class FrameTable(RawTable):
     def __init__(self, data: Any, sample: str | None, wanted: Wanted) -> None:
         super().__init__("DataFrame" if sample is None else f"DataFrame {sample}", "DataFrame")
         header, columns = _names_and_columns(data)

@@ -31,7 +31,7 @@ class Layout:
     positions: Mapping[str, int]
 
 
-class Record(NamedTuple):
+class TextRecord(NamedTuple):
     """A row that is not empty, and the lines that it stands on, as a slice of those that were read."""
 
     cells: Row
@@ -47,7 +47,7 @@ def decode(text: bytes, name: str, first_line: int) -> str:
         raise DataError(f"{name}, line {line}: the text is not UTF-8. {ENCODING_FIX}") from None
 
 
-def loose_records(lines: Iterable[str], separator: str) -> list[Record]:
+def loose_records(lines: Iterable[str], separator: str) -> list[TextRecord]:
     """The rows, as far as they can be read. Faults are left for the strict reader, which names them."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     records = []
@@ -55,7 +55,7 @@ def loose_records(lines: Iterable[str], separator: str) -> list[Record]:
     try:
         for cells in reader:
             if "".join(cells).strip():
-                records.append(Record(cells, start, reader.line_num))
+                records.append(TextRecord(cells, start, reader.line_num))
             start = reader.line_num
     except csv.Error:
         pass
@@ -112,7 +112,7 @@ def _find_separator(lines: Sequence[str], wanted: Wanted) -> str:
     return tied[1] if most and tied[0] == "," and len(tied) > 1 else tied[0]  # the commas would be decimal marks
 
 
-def _with_row_names(names: list[str], body: Sequence[Record], lines: Sequence[str], source: str) -> list[str]:
+def _with_row_names(names: list[str], body: Sequence[TextRecord], lines: Sequence[str], source: str) -> list[str]:
     """The names for rows that are all one cell longer than the header."""
     if not any(record.cells[-1].strip() for record in body):
         return names  # they only end with a separator

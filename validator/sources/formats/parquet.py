@@ -14,14 +14,14 @@ from validator.errors import DataError
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.folders import data_files, refuse_lake
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _UTC_OFFSET = re.compile(rb"[+-]\d\d:?\d\d\0")
 
 
-class ParquetTable(Table):
+class ParquetTable(RawTable):
     """Each file of a folder is read alone, as their types can differ."""
 
     def __init__(self, path: Path, name: str, wanted: Wanted) -> None:

@@ -8,7 +8,7 @@ from validator.config.files import CLUSTER_PATH, public_name
 from validator.config.spelling import closest
 from validator.errors import ConfigError, DataError
 from validator.sources.formats.header import Wanted
-from validator.sources.formats.table import Table
+from validator.sources.formats.table import RawTable
 
 PARQUET = (".parquet", ".pq", ".parq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -24,7 +24,7 @@ NOT_TEXT = (*PARQUET, *WORKBOOKS, *STATISTICAL, ZIP, *OTHERS)
 WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")  # a zip archive; Microsoft's compound file
 
 
-def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
+def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> RawTable:
     if dataset.sql and dataset.url_env:
         from validator.sources.formats.database import QueryTable
 
@@ -45,7 +45,7 @@ def open_table(dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
         raise DataError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
-def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wanted) -> Table:
+def _open_file(path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wanted) -> RawTable:
     path.stat()
     if not (path.is_file() or path.is_dir()):
         raise DataError(f"{name} is not a regular file, so it could not be identified later. Save the data first.")

@@ -18,7 +18,7 @@ from validator.sources.cells.labels import from_values
 from validator.sources.formats.date_styles import sas_dates, spss_dates, stata_dates, style_name
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 
 
 class StatisticalFormat(NamedTuple):
@@ -39,7 +39,7 @@ XPT_RECORD_BYTES = 80
 _XPT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8)? +HEADER RECORD!{7}(?P<rows>[ \d]{15})")
 
 
-class StatisticalTable(Table):
+class StatisticalTable(RawTable):
     def __init__(self, path: Path, name: str, dataset: Dataset, folder: Path, wanted: Wanted) -> None:
         suffix = path.suffix.lower()
         self.kind = FORMATS[suffix]

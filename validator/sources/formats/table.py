@@ -36,7 +36,7 @@ class Identity:
     query: str | None = None
 
 
-class Table(ABC):
+class RawTable(ABC):
     """A data set, opened for the columns that the config names; with none named, for all of them."""
 
     comma_separated = False

@@ -27,7 +27,7 @@ from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted, find_header, fitness, locate
 from validator.sources.formats.sheet_xml import Cell, MergedRange, SheetDetails, ods_details, xlsx_details
-from validator.sources.formats.table import Identity, Part, Row, Table, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, Row, part_rows
 from validator.text import listing, plural
 
 MOST_UNPACKED_BYTES = 2_000_000_000
@@ -43,7 +43,7 @@ class SheetRow(NamedTuple):
         return list(map(_text, self.values))
 
 
-class SheetTable(Table):
+class SheetTable(RawTable):
     def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted) -> None:
         super().__init__(name, "Excel")
         try:
