@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 from cli.helpers import COMMAND, cli, portfolio, process, run
@@ -57,6 +58,8 @@ def test_a_call_from_python_leaves_the_process_as_it_was(tmp_path):
         logger = logging.getLogger("validator")
         return gc.get_threshold(), signal.getsignal(signal.SIGINT), dict(os.environ), logger.level, logger.handlers[:]
 
+    for library in ("polars", "threadpoolctl"):  # each sets a variable of its own when it is first imported
+        import_module(library)
     before = state()
     assert run(portfolio(tmp_path), tmp_path / "out", "--debug") == 0
     assert state() == before

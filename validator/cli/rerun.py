@@ -26,7 +26,15 @@ def rerun(stored: Report, options: Namespace, progress: Progress) -> list[RerunD
             "and say where data has moved with --set."
         ) from error
     changed = _changed_files(stored, fresh) if config else []
-    return [*changed, *differences(stored.results, fresh.results, same_config=not changed)]
+    unpooled = None
+    if (
+        not changed
+        and stored.results.run.release != fresh.results.run.release
+        and "privacy" not in stored.results.config
+    ):
+        progress("Running it again without pooling small groups, as the pack's release did")
+        unpooled = redo(stored.results, config, engine, [*settings, "privacy.least_rows=1"], progress).results
+    return [*changed, *differences(stored.results, fresh.results, not changed, unpooled)]
 
 
 def _changed_files(stored: Report, fresh: Report) -> list[RerunDifference]:

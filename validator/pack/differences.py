@@ -23,13 +23,13 @@ class RerunDifference:
         return f"rule changed: {self.text} ({self.changed_rule})" if self.changed_rule else self.text
 
 
-def differences(stored: Results, fresh: Results, same_config: bool) -> list[RerunDifference]:
-    """Each input, sample and check in which the rerun departs from the pack."""
+def differences(stored: Results, fresh: Results, same_config: bool, unpooled: Results | None) -> list[RerunDifference]:
+    """Where the rerun departs from the pack. `unpooled` is a second rerun, for a pack made before pooling was."""
     inputs = _changed_inputs(stored, fresh)
     if stored.run.release != fresh.run.release:
         # With other data or another config, no difference can be put down to the release.
         attribute = same_config and all(difference.changed_rule for difference in inputs)
-        return inputs + _between_releases(stored, fresh, attribute)
+        return inputs + _between_releases(stored, fresh, attribute, unpooled)
     before, after = _parts(stored), _parts(fresh)
     lines = (_departure(name, before.get(name), after.get(name)) for name in before | after)
     found = inputs + [RerunDifference(f"differs: {line}") for line in lines if line]
@@ -69,7 +69,9 @@ def _false_sign_off(stored: Results) -> list[RerunDifference]:
     return [RerunDifference("differs: the digest or the sign-off does not follow from the pack's results and config")]
 
 
-def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[RerunDifference]:
+def _between_releases(
+    stored: Results, fresh: Results, attribute: bool, unpooled: Results | None
+) -> list[RerunDifference]:
     """What a release merely adds, such as a check, a figure or a column, is no difference."""
     new_checks = {check.id for check in fresh.checks} - stored.thresholds.keys()  # it lists every check of its release
     before, after = _checks(stored), _checks(fresh)
@@ -79,7 +81,7 @@ def _between_releases(stored: Results, fresh: Results, attribute: bool) -> list[
             continue
         old, new = before.get(name), after.get(name)
         if line := _departure(name, old and _figures(old), new and _figures(new), additions=False):
-            cause = _changed_rule(check.id, stored, fresh) or _regrouped(old, new)
+            cause = _pooled(name, old, unpooled) or _changed_rule(check.id, stored, fresh)
             found.append(_difference(line, cause if attribute else ""))
 
     # The verdict and the findings follow from the checks, and so do their differences.
@@ -111,10 +113,11 @@ def _changed_rule(check: str, stored: Results, fresh: Results) -> str:
     return f"its {listing(changed)} changed" if changed else ""
 
 
-def _regrouped(old: CheckResult | None, new: CheckResult | None) -> str:
-    """Which groups are too small to show is a rule of the whole review, and not part of any one check's method."""
-    if old and new and any(len(rows) != len(new.tables.get(name, rows)) for name, rows in old.tables.items()):
-        return "its rows are grouped differently"
+def _pooled(name: str, old: CheckResult | None, unpooled: Results | None) -> str:
+    """Pooling is a rule of the whole review, and no part of a check's method. It is the cause if undoing it helps."""
+    new = _checks(unpooled).get(name) if unpooled else None
+    if old and new and not _departure(name, _figures(old), _figures(new), additions=False):
+        return "small groups are now pooled; without that, the figures are the pack's"
     return ""
 
 
