@@ -145,11 +145,30 @@ review:                               # your own text, in Markdown; the name of 
   limitations: The data is **synthetic**.
   comments:                           # on summary, findings, scope or a section such as calibration
     stability: The development year is the reference throughout.
-  # findings:                         # by the identifier that the report gives a finding
-  #   LEVEL:
-  #     owner: Retail credit risk
+  # sections:                         # your own, in order, with pictures, tables and footnotes
+  #   - title: Data lineage
+  #     text: lineage.md
+  #     place: before_results         # or after_results, appendix
+  # opinion:                          # leads the report, beside the computed verdict
+  #   rating: Approved with conditions
+  #   scale: [Approved, Approved with conditions, Not approved]
+  #   conditions: [Recalibrate by June]
+  #   valid_until: 2026-03-31
+  # severities: {high: Critical, medium: Significant, low: Minor}
+  # findings:
+  #   LEVEL:                          # the identifier that the report gives a finding
+  #     owner: Retail credit risk     # owner, due, response and status carry to the next review
   #     due: 2025-06-30
   #     response: The model will be recalibrated.
+  #     status: open                  # or disputed, accepted, closed
+  #     severity: medium              # to regrade or reword it needs a reason
+  #     reason: An overlay covers the shortfall.
+  #   MV-014:                         # your own finding, which stays until you close it
+  #     title: No reject inference
+  #     severity: high
+  #     evidence: The model was built on booked loans only.
+  #     action: Infer the outcomes of rejected applications.
+  #     raised: 2024-03-31            # if not on the day of the run
   # overrides:                        # shown beside the computed result
   #   - check: ks
   #     sample: out-of-time           # without it, every sample
@@ -166,6 +185,7 @@ review:                               # your own text, in Markdown; the name of 
       # name: the signatory's name
       # date: 2025-03-31
       # digest: 3f9a1c0b7e42          # as the draft prints it
+      # comment: Subject to the committee's minute.
     - role: Head of model risk
 
 # signature:                          # signs the PDF; needs the `sign` extra
