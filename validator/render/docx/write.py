@@ -1,0 +1,91 @@
+"""The whole report as a Word file."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from docx.document import Document
+from docx.shared import Pt
+
+from validator.document.nodes import Contents, DocumentSection, ReportDocument
+from validator.document.style import printable
+from validator.document.tables import PAGE
+from validator.render.docx.blocks import BlockWriter, Surround
+from validator.render.docx.margins import text_width, write_margins
+from validator.render.docx.markup import Element, field_end, field_start, tab, text_runs, twips, w
+from validator.render.docx.numbering import number
+from validator.render.docx.package import saved
+from validator.render.docx.styles import GAP, WordStyles
+from validator.render.docx.template import WordTemplate, blank_document, complete_page_setup, find_opening
+from validator.render.edition import Edition
+
+NUMBER_ROOM = 24  # points, before a section's title
+COVER_ROW = 17  # points
+SIGNATURE_ROW = 28
+UNKNOWN_FACE = 0.9  # tables are set smaller in a template's face, which may be as wide as Arial
+LONGEST_PROPERTY = 255
+
+
+def render_docx(edition: Edition, template: WordTemplate | None = None) -> bytes:
+    document = edition.document
+    word = template.open() if template else blank_document()
+    complete_page_setup(word, document.page_size)
+    opening = find_opening(word)
+    width = text_width(opening.section)
+    cell_scale = min(width / PAGE * (UNKNOWN_FACE if template else 1), 1)
+    styles = WordStyles(word, document.accent, max(cell_scale, 0.7))
+    writer = BlockWriter(word, document, styles, edition.fonts.regular)
+
+    opening.fill(_body(document, writer, styles.id(GAP), Surround(width)))
+    write_margins(word, document, styles.id("Report Margin"))
+    _describe(word, document)
+    return saved(word)
+
+
+def _body(document: ReportDocument, writer: BlockWriter, gap_id: str, page: Surround) -> list[Element]:
+    sections = writer.numbering.add("decimal", "%1", NUMBER_ROOM, NUMBER_ROOM)
+    appendices = writer.numbering.add("upperLetter", "%1", NUMBER_ROOM, NUMBER_ROOM)
+    written = writer.blocks(document.cover, replace(page, row_height=COVER_ROW))
+    new_page = bool(written)
+    for part in document.body:
+        if isinstance(part, Contents):
+            title, *content = _contents(part, writer)
+        else:
+            title, *content = _section(part, writer, page)
+            number(title, sections if part.number.isdigit() else appendices)
+        if written and written[-1].style == gap_id:  # the title parts them, and a gap could spill onto an empty page
+            written.pop()
+        if new_page:
+            title.pPr.pageBreakBefore_val = True
+            title.pPr.spacing_before = Pt(0)
+        written += [title, *content]
+        new_page = part.anchor == "summary"
+    return written
+
+
+def _section(section: DocumentSection, writer: BlockWriter, page: Surround) -> list[Element]:
+    if section.anchor == "sign-off":
+        page = replace(page, row_height=SIGNATURE_ROW)
+    title = writer.inlines.bookmarks.around(section.anchor, *text_runs(section.title))
+    return [writer.paragraph("heading 1", *title), *writer.blocks(section.content, page)]
+
+
+def _contents(contents: Contents, writer: BlockWriter) -> list[Element]:
+    """Word's own table of contents, filled in. Only Word can know the page numbers: it adds them when updated."""
+    lines = []
+    for entry in contents.entries:
+        link = writer.inlines.bookmarks.link(entry.anchor, *text_runs(entry.number), tab(), *text_runs(entry.title))
+        line = writer.paragraph("toc 1", link)
+        line.pPr.append(w("tabs", w("tab", val="left", pos=twips(NUMBER_ROOM))))
+        lines.append(line)
+    lines[0][1:1] = field_start(r'TOC \o "1-1" \h \z \u')
+    lines[-1].append(field_end())
+    return [writer.heading("TOC Heading", *text_runs(contents.title)), *lines]
+
+
+def _describe(word: Document, document: ReportDocument) -> None:
+    properties = word.core_properties
+    properties.title = printable(document.title)[:LONGEST_PROPERTY]
+    properties.author = properties.last_modified_by = printable(document.author)[:LONGEST_PROPERTY]
+    properties.comments = printable(document.description)[:LONGEST_PROPERTY]
+    properties.created = properties.modified = datetime.fromisoformat(document.created)
+    properties.revision = 1
