@@ -136,6 +136,7 @@ report:
   page_size: A4                       # or Letter
   # logo: logo.png
   # templates: templates              # a folder that overrides blocks of the report
+  # word_template: house.docx         # your own Word file, for --format docx
 
 review:                               # your own text, in Markdown; the name of a .md file stands for its contents
   period: "2024"

@@ -44,6 +44,12 @@ def validate(
         data = {str(name): frame for name, frame in data.items()}
     job = _load(config, data, settings)
     earlier = None if previous is None else _previous(Path(previous), job)
+    look = job.config.report
+    word_template = None
+    if look.word_template:
+        from validator.render.docx.template import WordTemplate
+
+        word_template = WordTemplate.read(job.folder / look.word_template)
     signer = None
     if job.config.signature:
         from validator.pack.signature import load_signer
@@ -58,8 +64,8 @@ def validate(
         files=job.files,
         settings=[text if without_folders(text) == text else text.partition("=")[0] for text in settings],
     )
-    templates = job.config.report.templates
-    return Report(results, origin, (job.folder / templates).absolute() if templates else None, signer, notes)
+    templates = (job.folder / look.templates).absolute() if look.templates else None
+    return Report(results, origin, templates, signer, notes, word_template)
 
 
 def redo(stored: Results, config: Path | None, engine: str, settings: Sequence[str], progress: Progress) -> Report:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from pyhanko.sign.signers import SimpleSigner
 
+    from validator.render.docx.template import WordTemplate
     from validator.render.edition import Edition
 
 
@@ -53,6 +54,7 @@ class Report:
     templates: Path | None = None
     signer: "SimpleSigner | None" = None
     notes: Sequence[str] = ()  # for whoever ran it, and no part of the results
+    word_template: "WordTemplate | None" = None
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
@@ -98,7 +100,7 @@ class Report:
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
         files: dict[str, bytes] = {}
         pdf_error = None
-        edition = self._edition() if wanted & {"html", "pdf"} else None  # they share the document and its charts
+        edition = self._edition() if wanted & {"html", "pdf", "docx"} else None  # they share the document
         if edition and "html" in wanted:
             files[FORMATS["html"]] = self._html(edition).encode()
         if edition and "pdf" in wanted:
@@ -106,6 +108,10 @@ class Report:
                 files[FORMATS["pdf"]] = self._pdf(edition, results_json)
             except Exception as error:  # whatever stops the PDF, the rest is written
                 pdf_error = error
+        if edition and "docx" in wanted:
+            from validator.render.docx.write import render_docx
+
+            files[FORMATS["docx"]] = render_docx(edition, self.word_template)
         if "xlsx" in wanted:
             from validator.render.xlsx import render_workbook
 
@@ -147,10 +153,12 @@ class Report:
 
     def _manifest(self, files: dict[str, bytes]) -> Manifest:
         templates = {}
-        if files.keys() & {"report.html", "report.pdf"}:
+        if files.keys() & {"report.html", "report.pdf", "report.docx"}:
             from validator.render.html import template_hashes
 
             templates = template_hashes(self.templates)
+        if self.word_template and "report.docx" in files:
+            templates[f"word/{self.word_template.name}"] = sha256(self.word_template.content)
         return Manifest(
             run=self.results.run,
             signed=self.signer is not None and "report.pdf" in files,

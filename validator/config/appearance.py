@@ -12,9 +12,10 @@ class Appearance(Settings):
     logo: Name | None = key(None, "A PNG, JPEG or SVG file for the cover.")
     colour: str = key("#1f3a5f", 'The accent colour, in quotes: "#1f3a5f".')
     classification: str = key("", "A mark for every page, such as Confidential.")
-    page_size: Literal["A4", "Letter"] = key("A4", "The paper size of the PDF.")
+    page_size: Literal["A4", "Letter"] = key("A4", "The paper size of the PDF, and of Word without a template.")
     length: Literal["full", "brief"] = key("full", "brief gives at most five pages.")
     templates: Name | None = key(None, "A folder of templates that override the built-in ones.")
+    word_template: Name | None = key(None, "A .docx or .dotx file for report.docx to go into.")
 
     @field_validator("colour", mode="before")
     @classmethod

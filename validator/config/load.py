@@ -23,6 +23,7 @@ PATHS: list[Key] = [
     *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
     ("report", "logo"),
     ("report", "templates"),
+    ("report", "word_template"),
     ("signature", "pkcs12"),
     ("policy",),
 ]
@@ -158,6 +159,7 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files, p
     steps: list[tuple[Key, Callable[[str], str]]] = [(pattern, expand) for pattern in PATHS]
     steps += [(pattern, markdown) for pattern in TEXTS]
     steps += [(("report", "logo"), existing(Path.is_file, "file")), (("report", "logo"), logo)]
+    steps += [(("report", "word_template"), existing(Path.is_file, "file"))]
     steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
     failed = set()
     for pattern, step in steps:

@@ -3,6 +3,7 @@
 FORMATS = {
     "html": "report.html",
     "pdf": "report.pdf",
+    "docx": "report.docx",
     "xlsx": "evidence.xlsx",
     "json": "results.json",
 }
