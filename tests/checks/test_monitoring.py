@@ -65,6 +65,7 @@ def test_a_drifted_newest_quarter_is_not_diluted(drifting):
     assert (one.status, one.values["since"], one.figure.label) == ("fail", "2025-Q4", "Score PSI, 2025-Q4")
     assert "The input x1 has drifted since 2025-Q4" in [finding.title for finding in results.findings]
     assert "PSI" in results.conclusion
+    assert results.findings[0].evidence.startswith("In the latest period, 2025-Q4, the index of x1 is ")
 
 
 def test_grades_inputs_and_approvals_count_every_row(drifting):

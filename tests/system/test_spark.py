@@ -326,3 +326,22 @@ def test_without_java_the_command_says_what_to_install(tmp_path):
     done = command(PLAIN | {"dataset": "loans.csv"}, tmp_path, JAVA_HOME=str(Path(tmp_path, "absent")))
     assert done.returncode == 2
     assert "Java 17" in done.stderr
+
+
+def test_monitoring_agrees(spark, folder):
+    """An open window, a monitoring sample and ranges, with weights and repeated borrowers."""
+    config = {key: FULL[key] for key in ("score", "id", "weight", "grade", "cutoffs")} | {
+        "dataset": str(folder / "loans.csv"),
+        "target": {"column": "default", "window": 12, "as_of": "2025-05-15"},
+        "date": {"column": "opened", "period": "quarter"},
+        "features": ["utilisation", "housing"],
+        "regression": "none",
+        "samples": {
+            "built": {"where": {"opened": {"to": "2023-12"}}, "role": "development"},
+            "live": {"where": {"opened": {"from": "2024-01", "to": "2024-09"}}},
+            "new": {"where": {"opened": {"from": "2024-10"}}, "role": "monitoring"},
+        },
+    }
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    assert [sample["population_only"] > 500 for sample in found["samples"]] == [False, True, True]

@@ -42,7 +42,7 @@ NEEDS = {
     ),
     "no_window": Need(
         "no `target.window`",
-        "the outcome window is declared, so nothing need be guessed",
+        "",
         lambda config: not (config.target and config.target.window),
     ),
     "initial_auc": Need(

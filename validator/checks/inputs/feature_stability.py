@@ -74,7 +74,8 @@ def feature_stability(case: Case) -> Result:
     if len(leading.drift.periods) > 1:
         tables.append(_period_table(inputs))
         lines = {one.name: one.trend for one in worst_first[:LINES]}
-        charts.append(index_chart(case, "csi_periods", "Stability by period of the inputs that moved most", lines))
+        title = "Stability by period of the inputs that moved most"
+        charts.append(index_chart(case, "csi_periods", title, lines, headline=bool(drifted)))
     charts.append(_index_chart(case, worst_first[:SHOWN]))
     if not leading.drift.baseline.periods:
         tables.append(_bin_table(case, inputs))
@@ -96,7 +97,7 @@ def feature_stability(case: Case) -> Result:
 def _brief(drifted: Sequence[_Input], features: int) -> str:
     if not drifted:
         return f"no drift is found in {plural(features, 'input')}"
-    with_indices = [f"{one.name} (index {one.trend.deciding_index:.2f})" for one in drifted]
+    with_indices = [f"{one.name} (index {one.trend.deciding_index:.2f}{one.trend.where})" for one in drifted]
     return f"there is drift in {listing(with_indices, 2)}"
 
 
@@ -112,6 +113,13 @@ def _summary(case: Case, worst_first: Sequence[_Input], drifted: int) -> str:
 def _movement(case: Case, one: _Input) -> str:
     """The index, the bin that adds most to it, and since when."""
     drift, trend = one.drift, one.trend
+    shift = None if trend.peak is None or len(drift.periods) < 2 else drift.shifts[trend.peak]
+    if shift and (trend.deciding_period is not None or drift.baseline.periods):
+        way = "more" if shift.grew else "fewer"
+        return (
+            f"{trend.periods_sentence(one.name)} Against {trend.baseline}, {way} rows then fell in its bin "
+            f"“{one.labels[shift.leading_bin]}”. Over the whole sample, the index is {drift.index.value:.3f}."
+        )
     if drift.baseline.periods:
         sentences = [f"Against {trend.baseline}, the stability index of {one.name} is {drift.index.value:.3f}."]
     else:
@@ -122,11 +130,8 @@ def _movement(case: Case, one: _Input) -> str:
             f"The stability index of {one.name} is {drift.index.value:.3f}.",
             f"Its bin “{one.labels[place]}” went from {before} of {trend.baseline} to {now} of {sample}.",
         ]
-    if trend.peak is not None and len(drift.periods) > 1 and (shift := drift.shifts[trend.peak]):
+    if shift:
         sentences.append(trend.periods_sentence())
-        if drift.baseline.periods:
-            way = "more" if shift.grew else "fewer"
-            sentences.append(f"Above all, {way} rows then fell in its bin “{one.labels[shift.leading_bin]}”.")
     return " ".join(sentences)
 
 

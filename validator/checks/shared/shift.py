@@ -9,6 +9,7 @@ import numpy as np
 from validator.checks.base import Case, NotNeeded
 from validator.checks.shared.level import broken, worst
 from validator.checks.tables import Values, column, series
+from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Axis, Chart, Figure, Guide, Series, Status
 from validator.stats.basics import holm
 from validator.summaries.population.drift import Drift, PeriodShift
@@ -75,6 +76,11 @@ class Trend:
         return self.drift.index.value if self.deciding_period is None else self.indices[self.deciding_period]
 
     @property
+    def where(self) -> str:
+        """To follow the deciding index: ' in 2025-03'."""
+        return "" if self.deciding_period is None else f" in {self.drift.periods[self.deciding_period]}"
+
+    @property
     def has_ended(self) -> bool:
         return self.peak is not None and self.since is None
 
@@ -85,7 +91,8 @@ class Trend:
             return f" since {self.drift.periods[self.since]}"
         return " for a time" if self.has_ended else ""
 
-    def periods_sentence(self) -> str:
+    def periods_sentence(self, subject: str = "") -> str:
+        index = f"index of {subject}" if subject else "index"
         periods, indices, peak = self.drift.periods, self.indices, self.peak
         if len(periods) < 2:
             return ""
@@ -94,11 +101,11 @@ class Trend:
             return f"No single period breaks the rule; in the latest, {periods[last]}, it is {indices[last]:.3f}."
         height = f"{indices[peak]:.3f} in {periods[peak]}"
         if self.since is None:
-            return f"The index reached {height}, and has since come back within the limit."
+            return f"The {index} reached {height}, and has since come back within the limit."
         if self.since == len(periods) - 1:
-            return f"In the latest period, {periods[-1]}, the index is {indices[-1]:.3f} and breaks the rule."
+            return f"In the latest period, {periods[-1]}, the {index} is {indices[-1]:.3f} and breaks the rule."
         first = "the first period" if self.since == 0 else periods[self.since]
-        return f"The index has been over the limit since {first}, and reached {height}."
+        return f"The {index} has been over the limit since {first}, and reached {height}."
 
     def figure(self, case: Case, label: str, headline: bool = False) -> Figure:
         alone = sum(sample.decides for sample in case.evidence.samples) == 1  # several samples share one label
@@ -154,6 +161,11 @@ def _status(case: Case, index: float, significant: bool, may_fail: bool) -> Stat
     excused = limits["allow_chance"] and not significant
     severe = may_fail and "warn" in limits and index not in limits["warn"]
     return case.judge(index in limits["pass"] or excused, severe)
+
+
+def is_monitored(case: Case) -> bool:
+    """Whether some rows have no outcome yet, so that stability is all that the review can say of them."""
+    return not case.sample.has_outcomes or OPEN_WINDOW in case.sample.excluded
 
 
 def latest_first(periods: Sequence[str]) -> range:

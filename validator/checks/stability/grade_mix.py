@@ -13,6 +13,7 @@ from validator.checks.shared.shift import (
     Trend,
     by_period,
     compared,
+    is_monitored,
     judge_drifts,
     latest_first,
 )
@@ -53,7 +54,7 @@ def grade_stability(case: Case) -> Result:
     return Result(
         trend.status,
         f"{summary} {trend.periods_sentence()}".rstrip(),
-        brief=f"the grades' stability index is {trend.deciding_index:.3f}",
+        brief=f"the grades' stability index is {trend.deciding_index:.3f}{trend.where}",
         figure=trend.figure(case, "Grade PSI"),
         values={
             "psi": drift.index.value,
@@ -64,7 +65,7 @@ def grade_stability(case: Case) -> Result:
         charts=charts,
         notes=["" if drift.is_shown_exactly else MOVED],
         concerns=[Concern(Cause.POPULATION, title, action, minor=trend.has_ended)],
-        appendix=case.sample.has_outcomes,
+        appendix=not is_monitored(case),
     )
 
 

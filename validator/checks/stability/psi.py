@@ -14,6 +14,7 @@ from validator.checks.shared.shift import (
     by_period,
     compared,
     index_chart,
+    is_monitored,
     judge_drifts,
     latest_first,
 )
@@ -57,11 +58,10 @@ def psi(case: Case) -> Result:
         tables.append(_bin_table(case, scores))
         charts.append(_bin_chart(case, drift))
     is_exact = drift.is_shown_exactly and (volumes is None or volumes.is_shown_exactly)
-    where = "" if trend.deciding_period is None else f" in {drift.periods[trend.deciding_period]}"
     return Result(
         trend.status,
         " ".join(filter(None, _sentences(case, trend, volumes))),
-        brief=f"the score's PSI is {trend.deciding_index:.3f}{where}",
+        brief=f"the score's PSI is {trend.deciding_index:.3f}{trend.where}",
         figure=trend.figure(case, "Score PSI", headline=True),
         values={
             "psi": drift.index.value,
@@ -136,7 +136,7 @@ def _period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
         *trend.columns("psi", "PSI"),
         order=latest_first(periods),
         most_rows=PERIODS_SHOWN if len(periods) > 1 else 0,
-        appendix=trend.status == "pass" and case.sample.has_outcomes,
+        appendix=trend.status == "pass" and not is_monitored(case),
     )
 
 
@@ -147,9 +147,10 @@ def _period_charts(case: Case, trend: Trend, volumes: Volumes) -> list[Chart]:
     baseline = [_baseline_mean(case, trend.drift)] * len(periods)
     means = [series(places, volumes.means), series(places, baseline, label=trend.baseline, kind="reference")]
     mean_axis = Axis(label=capital(name), percent=True, low=0) if style == "percent" else Axis(label=capital(name))
+    leads = trend.status != "pass" or not case.sample.has_outcomes
     bars = [series(places, volumes.n, kind="bars")]
     return [
-        index_chart(case, "psi_periods", "Score PSI by period", {"": trend}, overlay=True, headline=True),
+        index_chart(case, "psi_periods", "Score PSI by period", {"": trend}, overlay=True, headline=leads),
         by_period("mean_score", f"{capital(name)} by period", periods, mean_axis, means, overlay=True),
         by_period("volume", "Observations scored by period", periods, Axis(label="Count", low=0), bars, overlay=True),
     ]
