@@ -16,7 +16,7 @@ from validator.results import AREAS, Chart, Figure, Status, Subject
 from validator.summaries.base import Summary
 from validator.summaries.evidence import USUAL, Evidence, SampleSummaries
 from validator.summaries.regression import fitted_regression
-from validator.text import article, plural
+from validator.text import article, named, plural
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
@@ -95,7 +95,7 @@ class Case:
         try:
             return measure(self.development)
         except Undefined as reason:
-            raise Undefined(f"in {self.development.name}, {reason}") from None
+            raise Undefined(f"in {named(self.development.name)}, {reason}") from None
 
     @property
     def refit(self) -> Refit:

@@ -16,6 +16,7 @@ class Look:
     dashes: tuple[float, ...] = ()
     corners: int = 12  # of the marker
     hollow: bool = False
+    faint: bool = False  # a thin line without markers
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Trace:
 
 REFERENCES = [Look(GREY, (2, 2)), Look(GREY), Look(GREY, (6, 2))]
 DEVELOPMENT = [Look("#8b97a6", (4, 2), 4, hollow=True), Look("#b59f7b", (1, 1.5), 3, hollow=True)]
-BEHIND = Look("#c9d0d8")  # the many samples behind the one in front
+BEHIND = Look("#c3cad3", faint=True)  # the many samples behind the one in front
 OTHER_SAMPLES = "Other samples"
 FURTHER_SAMPLES = [Look("#2a9d8f", (6, 2, 1, 2), 3), Look("#9b6bb3", (1.5, 1.5), 4), Look("#a8862a", (8, 2), 5)]
 FURTHER_SERIES = [

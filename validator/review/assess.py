@@ -20,6 +20,7 @@ from validator.summaries.cycle import cycle_summaries
 from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
+from validator.text import named
 
 
 def assess(job: Job, stored: StoringEngine) -> Results:
@@ -76,9 +77,9 @@ def assess(job: Job, stored: StoringEngine) -> Results:
 def _unnamed(job: Job) -> str:
     score, target = job.config.score, job.config.target
     if score:
-        return f"Score “{score.column}”"
+        return f"Score “{named(score.column)}”"
     assert target is not None
-    return f"Logistic model of “{target.column or target.events or target.in_default}”"
+    return f"Logistic model of “{named(str(target.column or target.events or target.in_default))}”"
 
 
 def _record(config: Config, sample: SampleSummaries) -> SampleRecord:

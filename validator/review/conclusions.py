@@ -7,7 +7,7 @@ from validator.checks.shared.level import RANK, worst
 from validator.config.target import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
 from validator.review.runner import Assessment, needs_finding, several_samples
-from validator.text import capital, count, listing, plural, sentence
+from validator.text import capital, count, listing, named, plural, sentence
 
 OUTCOMES: dict[Status, str] = {
     "pass": "Fit for continued use",
@@ -70,9 +70,8 @@ def _in_area(assessments: Sequence[Assessment], area: str) -> list[Assessment]:
 
 def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
     sentences = ["; ".join(_briefs(assessments, 3)), _tally(assessments)]
-    for assessment in assessments:
-        if assessment.record.override:
-            sentences.append(f"{assessment.record.title} is overridden to {assessment.status}")
+    overridden = [assessment for assessment in assessments if assessment.record.override]
+    sentences += dict.fromkeys(f"{one.record.title} is overridden to {one.status}" for one in overridden)
     checks = {assessment.record.id for assessment in assessments}
     cited = [finding.id for finding in findings if checks & set(finding.checks)]
     if cited:
@@ -88,8 +87,8 @@ def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Findi
 
 
 def _tally(assessments: Sequence[Assessment]) -> str:
-    """As computed: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
-    counts = Counter(assessment.record.status for assessment in assessments)
+    """As computed, each rule at its worst: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
+    counts = Counter(assessment.record.status for assessment in _gravest_of_each_check(assessments))
     total = sum(counts[status] for status in JUDGED)
     if total < 2:
         return ""
@@ -107,30 +106,38 @@ def _tally(assessments: Sequence[Assessment]) -> str:
 
 
 def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
-    """What is wrong, gravest first, or else the area's leading results."""
+    """What is wrong, gravest first, or else the area's leading results. Each check speaks once."""
     several = several_samples(assessments)
-    wrong = [assessment for assessment in assessments if needs_finding(assessment.record.status)]
-    assessed = [
-        assessment for assessment in assessments if assessment.brief and assessment.record.status != "not_assessed"
-    ]
+    gravest = _gravest_of_each_check(assessments)
+    wrong = [assessment for assessment in gravest if needs_finding(assessment.record.status)]
+    assessed = [assessment for assessment in gravest if assessment.brief and assessment.record.status != "not_assessed"]
     if wrong:
         chosen = sorted(wrong, key=lambda assessment: -RANK[assessment.record.status])
-    elif not assessed:
-        chosen = [assessments[0]]
-    elif several:  # the leading check, in each sample
-        leading = assessed[0].record.id
-        chosen = [assessment for assessment in assessed if assessment.record.id == leading][:most]
     else:
-        chosen = assessed[: max(1, most - 1)]
-    texts = dict.fromkeys(_brief(assessment, name_sample=several) for assessment in chosen)
-    return list(texts)[:most]
+        in_body = [assessment for assessment in assessed if not assessment.record.appendix]
+        chosen = (in_body or assessed or gravest[:1])[: max(1, most - 1)]
+    texts = []
+    for place, assessment in enumerate(chosen):
+        said_already = place > 0 and chosen[place - 1].record.sample == assessment.record.sample
+        texts.append(_brief(assessment, name_sample=several and not said_already))
+    return list(dict.fromkeys(texts))[:most]
+
+
+def _gravest_of_each_check(assessments: Sequence[Assessment]) -> list[Assessment]:
+    """Of equals the last sample's, which is the one that the document shows."""
+    by_check: dict[str, Assessment] = {}
+    for assessment in assessments:
+        record = assessment.record
+        if record.id not in by_check or RANK[record.status] >= RANK[by_check[record.id].record.status]:
+            by_check[record.id] = assessment
+    return list(by_check.values())
 
 
 def _brief(assessment: Assessment, name_sample: bool) -> str:
     record = assessment.record
     text = assessment.brief or f"{record.title}: {record.status}"
     if name_sample:
-        text = f"in {record.sample}, {text}"
+        text = f"in {named(record.sample)}, {text}"
     if record.override:
         text += " (overridden)"
     return text
@@ -150,14 +157,18 @@ def conclusion(
     opening = f"{name} {VERBS[status]} on {_data_in_words(telling, words)}."
 
     sentences = []
-    others = [f"{VERBS[verdicts[sample.name]]} on {sample.name}" for sample in samples if sample not in telling]
+    others: dict[Status, list[str]] = {}
+    for sample in samples:
+        if sample not in telling:
+            others.setdefault(verdicts[sample.name], []).append(named(sample.name))
     if others:
-        sentences.append(f"it {listing(others, 3)}")
+        clauses = [f"{VERBS[their_verdict]} on {listing(names, 3)}" for their_verdict, names in others.items()]
+        sentences.append(f"it {', and '.join(clauses)}")
     if status != computed:
         sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
     leading = list(_leading_results(_in_sample(assessments, telling[0])))
     if leading:
-        where = f"in {telling[0].name}, " if len(samples) > 1 else ""
+        where = f"in {named(telling[0].name)}, " if len(samples) > 1 else ""
         sentences.append(where + ", and ".join(leading))
     if all(map(_lacks_outcomes, samples)):
         sentences.append("that is a verdict on stability alone, and no evidence that the model still predicts well")
@@ -175,8 +186,8 @@ def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
     if unobserved := sum(sample.population_only for sample in samples if _lacks_outcomes(sample)):
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"
-    names = listing(sample.name for sample in samples)
-    return size if names == "validation" else f"{names}: {size}"
+    names = listing(named(sample.name) for sample in samples)
+    return size if names == named("validation") else f"{names}: {size}"
 
 
 def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Runs every check on every sample that it applies to. One that crashes spoils only its own result."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from validator.outcomes.kinds import kind_of
 from validator.results import CheckResult, Method, Omission, Status, Subject
 from validator.review.overrides import apply_overrides
 from validator.summaries.evidence import Evidence, SampleSummaries
-from validator.text import sentence, without_folders
+from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
 
 Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
@@ -84,13 +85,17 @@ def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[l
     cases = [(check, Case(check.id, sample, evidence, job)) for check in checks for sample in _samples(check, evidence)]
     answers = threaded(lambda pair: _run(*pair), cases, len(cases))
     assessments = []
-    not_needed: Reasons = {}
+    passed_over: dict[tuple[str, str], list[str]] = {}  # by reason and check, the samples
     for (check, case), answer in zip(cases, answers, strict=True):
         if isinstance(answer, NotNeeded):
-            named = f" ({case.sample.name})" if len(_samples(check, evidence)) > 1 else ""
-            not_needed.setdefault(str(answer), []).append(check.title + named)
+            passed_over.setdefault((str(answer), check.title), []).append(named(case.sample.name))
         else:
             assessments.append(answer)
+    runs = Counter(check.title for check, _ in cases)
+    not_needed: Reasons = {}
+    for (reason, title), samples in passed_over.items():
+        where = f" ({listing(samples)})" if len(samples) < runs[title] else ""
+        not_needed.setdefault(reason, []).append(title + where)
     return assessments, not_needed
 
 
@@ -146,7 +151,7 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
         where=check.id,
         subjects=[Subject(kind="check", name=check.id)],
     )
-    summary = f"The check crashed on {case.sample.name}: {type(error).__name__}: {without_folders(str(error))}"
+    summary = f"The check crashed on {named(case.sample.name)}: {type(error).__name__}: {without_folders(str(error))}"
     return Result("error", summary, brief=f"the check {check.id} crashed", concerns=[concern])
 
 

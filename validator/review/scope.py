@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from validator.checks.needs import regression_decides
 from validator.config.model import Config
+from validator.config.roles import wanted_columns
 from validator.config.score import Score
 from validator.config.target import Target
 from validator.outcomes.kinds import kind_of
@@ -14,6 +15,7 @@ from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, named, number, plural
 
+MOST_ALIKE = 2  # limitations from one check
 KINDS = {
     "probability": "a probability",
     "percent": "a probability in per cent",
@@ -31,7 +33,7 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 
 def _score(score: Score) -> str:
-    text = f"the column {score.column}, read as {KINDS[score.kind]} where higher is {score.higher}"
+    text = f"the column {named(score.column)}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
         odds = f"{number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points"
         text += f", with odds of {odds}, doubling every {number(scaling.pdo)}"
@@ -73,13 +75,13 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if config.score:
         yield f"The score is {_score(config.score)}."
     else:
-        rows = evidence.reference.name if len(evidence.samples) > 1 else "the same rows"
+        rows = named(evidence.reference.name) if len(evidence.samples) > 1 else "the same rows"
         yield f"No score is given, so the model validated is a logistic regression fitted on {rows}."
     yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
     if weight := config.weight:
-        yield f"Rows carry {weight.kind} weights from the column {weight.column}, and counts are weighted."
+        yield f"Rows carry {weight.kind} weights from the column {named(weight.column)}, and counts are weighted."
     if config.exposure:
-        yield f"Exposure is the column {config.exposure}. It changes no count and no verdict."
+        yield f"Exposure is the column {named(config.exposure)}. It changes no count and no verdict."
     if config.conservative:
         yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
     if (least := config.privacy.least_rows) > 1:
@@ -90,12 +92,12 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
 
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
-    basis = listing(sample.name for sample in evidence.samples if sample.decides)
+    basis = listing(named(sample.name) for sample in evidence.samples if sample.decides)
     if config.features and regression_decides(config):
         basis += " and on the model diagnostics"
     text = f"The verdict rests on {basis}."
     if evidence.reference.development:
-        text += f" Results on {evidence.reference.name} are for comparison."
+        text += f" Results on {named(evidence.reference.name)} are for comparison."
     return text
 
 
@@ -114,7 +116,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "
             "and calibration is no evidence there; confirm them on a later or held-out sample."
         )
-    yield from dict.fromkeys(assessment.limitation for assessment in deciding if assessment.limitation)
+    yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
         yield f"The config switches off {listing(config.skip, 8)}, and the verdict takes no account of {them}."
@@ -129,6 +131,20 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         yield f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
 
 
+def _of_checks(assessments: Sequence[Assessment]) -> Iterator[str]:
+    """The checks' own limitations. Where one has a word on many samples, the last speaks for them all."""
+    by_check: dict[str, dict[str, str]] = {}
+    for assessment in assessments:
+        if assessment.limitation:
+            by_check.setdefault(assessment.record.id, {})[assessment.record.sample] = assessment.limitation
+    for by_sample in by_check.values():
+        if len(set(by_sample.values())) <= MOST_ALIKE:
+            yield from by_sample.values()
+        else:
+            *others, last = by_sample
+            yield f"{by_sample[last]} The like holds for {listing(map(named, others))}."
+
+
 def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
     """A sentence for each reason, naming the checks that it stopped."""
     titles_by_reason: dict[str, list[str]] = {}
@@ -140,7 +156,9 @@ def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
 
 
 def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omission]:
-    """Overrides with nothing to attach to, which must not vanish unremarked."""
+    """Labels and overrides with nothing to attach to, which must not vanish unremarked."""
+    for name in sorted(config.labels.keys() - config.samples.keys() - wanted_columns(config, config.samples).keys()):
+        yield Omission(what=f"Label of {name}", reason="Not applied: the config names no such column or sample.")
     applied = [entry for assessment in assessments for entry in assessment.overrides]
     for override in config.review.overrides:
         if override not in applied:

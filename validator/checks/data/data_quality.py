@@ -14,7 +14,7 @@ from validator.results import Figure
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded
-from validator.text import capital, count, listing, percent, plural
+from validator.text import capital, count, listing, named, percent, plural, with_article
 
 # Left out by the config's choice, not for a fault.
 INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT)
@@ -96,7 +96,7 @@ def _classes(case: Case) -> str:
 def _summary(case: Case, rarer_class: float) -> str:
     sample = case.sample
     hold = "hold" if sample.totals.drawn is None else "stand for"
-    rate = f", a {case.words.event} rate of {percent(sample.events / sample.n)}" if sample.n else ""
+    rate = f", {with_article(case.words.event)} rate of {percent(sample.events / sample.n)}" if sample.n else ""
     summary = f"{capital(_rows_used(sample))}. They {hold} {_classes(case)}{rate}."
     if not sample.has_outcomes:
         summary = f"{capital(_rows_used(sample))}. The sample counts toward stability only."
@@ -110,7 +110,7 @@ def _summary(case: Case, rarer_class: float) -> str:
 def _limitation(case: Case, rarer_class: float) -> str:
     if not 0 < rarer_class < 100:
         return ""
-    subject = f"The sample {case.sample.name}" if len(case.evidence.samples) > 1 else "The sample"
+    subject = f"The sample {named(case.sample.name)}" if len(case.evidence.samples) > 1 else "The sample"
     return (
         f"{subject} has {count(rarer_class)} independent rows of its rarer class: "
         "tests have little power, and a pass is weak evidence."

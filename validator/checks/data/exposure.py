@@ -11,7 +11,7 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.grades import concentration
 from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposure, exposure_amounts
-from validator.text import capital, count, percent, plural
+from validator.text import capital, count, named, percent, plural
 
 WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
 
@@ -68,7 +68,7 @@ def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
     words = case.words
     yield f"Exposure is {count(float(whole.exposure))}, or {count(float(whole.exposure / whole.n))} an observation."
     if np.isnan(whole.event_exposure):
-        yield f"A {words.event} rate by exposure is withheld, as it would tell what a few borrowers owe."
+        yield f"The {words.event} rate by exposure is withheld, as it would tell what a few borrowers owe."
     else:
         by_exposure, by_count = percent(float(whole.weighted_rate)), percent(float(whole.rate))
         yield f"The {words.event} rate is {by_exposure} by exposure and {by_count} by count."
@@ -91,10 +91,10 @@ def _notes(case: Case, whole: Amounts) -> Iterator[str]:
 def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     levels = book.breakdowns[grouping]
     amounts = levels.sums
-    by = grouping.column or grouping.role
+    by = named(grouping.column) if grouping.column else grouping.role
     probability = case.words.probability if np.isfinite(book.whole.expected) else ""
     return table(
-        f"segment {by}" if grouping.column else f"{by}s",
+        f"segment {grouping.column}" if grouping.column else f"{by}s",
         f"Exposure by {by}",
         column("level", capital(by), levels),
         column("n", "Count", amounts.n, "count"),
@@ -110,6 +110,7 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
             "percent",
         ),
         column("event_exposure", "", amounts.event_exposure, "count"),
+        appendix=grouping != GRADE,
         order=np.argsort(-amounts.exposure, kind="stable") if grouping.column else None,
         note=WITHHELD if np.isnan(amounts.event_exposure).any() else "",
     )

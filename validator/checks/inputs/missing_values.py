@@ -8,7 +8,7 @@ from validator.checks.tables import Listing, column, table
 from validator.results import Figure, Subject
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.population.inputs import missing_shares
-from validator.text import listing, percent, plural
+from validator.text import listing, named, percent, plural
 
 
 @check(
@@ -47,7 +47,7 @@ def _missing_shares(sample: SampleSummaries) -> dict[str, float]:
 
 
 def _with_shares(names: Sequence[str], shares: Mapping[str, float]) -> list[str]:
-    return [f"{name} ({percent(shares[name])})" for name in names]
+    return [f"{named(name)} ({percent(shares[name])})" for name in names]
 
 
 def _summary(shares: Mapping[str, float], often_missing: Sequence[str]) -> str:
@@ -62,14 +62,14 @@ def _summary(shares: Mapping[str, float], often_missing: Sequence[str]) -> str:
 def _table(case: Case, shares: Mapping[str, float]) -> Listing:
     reference = case.evidence.reference
     reference_shares = _missing_shares(reference)
-    reference_title = "" if reference is case.sample else f"Missing in {reference.name}"
+    reference_title = "" if reference is case.sample else f"Missing in {named(reference.name)}"
     incomplete = sum(1 for share in shares.values() if share)
     return table(
         "features",
         "Missing values, most first",
-        column("feature", "Feature", shares.keys()),
+        column("feature", "Feature", map(named, shares)),
         column("reference_missing", reference_title, [reference_shares[name] for name in shares], "percent"),
-        column("missing", f"Missing in {case.sample.name}", shares.values(), "percent"),
+        column("missing", f"Missing in {named(case.sample.name)}", shares.values(), "percent"),
         most_rows=min(10, incomplete) if incomplete > 1 else 0,
     )
 

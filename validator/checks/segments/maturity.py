@@ -18,7 +18,7 @@ from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above, ratio
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.scores import score_tally
-from validator.text import change, percent, plural
+from validator.text import change, or_not_significant, percent, plural
 
 MOST_PERIODS = {"month": 24, "quarter": 8, "year": 2}  # a longer shortfall is the economy's, not a window's
 
@@ -67,7 +67,7 @@ def maturity(case: Case) -> Result:
     first = periods.levels[-run.length]
     when = f"from {first} on" if run.length > 1 else f"in {first}"
     verdict = "outcomes there may be incomplete" if short else "no sign of immature outcomes"
-    threshold = f"short by under {case.limits['shortfall']:.0%}, or chance"
+    threshold = or_not_significant(f"short by under {case.limits['shortfall']:.0%}")
     return Result(
         case.judge(not short),
         f"The {case.words.event} rate {when} is {_rates(case, periods, run)}: {verdict}.",

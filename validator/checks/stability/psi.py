@@ -187,6 +187,7 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
         column("share", "Share", drift.now / drift.now.sum(), "percent"),
         column("psi", "Contribution", drift.terms, "decimal4"),
         order=np.flatnonzero(occupied),
+        appendix=True,
         note="Bins with few rows are shown together." if occupied.sum() < drift.index.bins else "",
     )
 

@@ -117,7 +117,7 @@ class Marks:
             self._add_line(ends, "guide", guide.label, clip_on=False, color=GREY, linewidth=0.6, dashes=(1, 1.5))
 
     def _marks_its_points(self, trace: Trace) -> bool:
-        return trace.series.kind == "line" and 0 < len(self.chart.categories) <= MOST_MARKERS
+        return trace.series.kind == "line" and not trace.look.faint and 0 < len(self.chart.categories) <= MOST_MARKERS
 
     def _shows(self, point: Point) -> bool:
         x, y = point
@@ -165,7 +165,7 @@ def _stepped(run: list[Point]) -> list[Point]:
 def _line_style(trace: Trace) -> dict[str, Any]:
     return {
         "color": trace.look.colour,
-        "linewidth": 0.6 if trace.series.kind == "reference" else 1.3,
+        "linewidth": 0.6 if trace.series.kind == "reference" or trace.look.faint else 1.3,
         "linestyle": (0, trace.look.dashes) if trace.look.dashes else "solid",
     }
 

@@ -1,0 +1,116 @@
+"""`labels` stand for columns and samples in the documents, and for nothing else."""
+
+import re
+from html import unescape
+
+import numpy as np
+import pytest
+from reviews import book, pair, review
+
+import validator
+from validator.errors import ConfigError
+from validator.labels import with_labels
+from validator.render.edition import Edition
+from validator.render.html import render_html
+from validator.results import Results
+from validator.text import NAME_START
+
+ROLES = ["y", "pd", "rival", "x1", "x2", "housing", "grade", "previous", "region", "month", "id", "owed", "dev", "oot"]
+LABELS = {role: f"<{role.upper()} & co>" for role in ROLES}
+
+
+def flawed():
+    """A book that breaks many rules, so that many sentences name a column."""
+    later = book(seed=2, shift=0.8)
+    rng = np.random.default_rng(3)
+    later.loc[(later.region == "east") & (rng.random(len(later)) < 0.15), "y"] = 1
+    later.loc[rng.random(len(later)) < 0.4, "x2"] = np.nan
+    return pair(book(), later).assign(owed=100.0)
+
+
+def reviewed(name, **more):
+    """The review of one book, whose columns and samples are called `name[role]`."""
+    config = {
+        "target": name["y"],
+        "score": name["pd"],
+        "samples": {
+            name["dev"]: {"where": {"sample": "dev"}, "role": "development"},
+            name["oot"]: {"where": {"sample": "oot"}},
+        },
+        "features": [name["x1"], name["x2"], name["housing"]],
+        "grade": {"column": name["grade"], "previous": name["previous"]},
+        "segments": [name["region"]],
+        "date": name["month"],
+        "id": name["id"],
+        "exposure": name["owed"],
+        "challenger": [name["rival"]],
+        "regression": {"selection": "forward_lr"},
+        "labels": {name[role]: label for role, label in LABELS.items()},
+    }
+    return review(flawed().rename(columns=name), **config | more)
+
+
+def shown(results):
+    """Less the hashes, which follow the names."""
+    page = render_html(Edition(Results.model_validate_json(results.model_dump_json()))).partition("<main>")[2]
+    text = " ".join(unescape(re.sub(r"<[^>]*>", " ", page)).split())
+    return re.sub(r"\b[0-9a-f]{12,}\b|-[0-9A-F]{4}\b|\d\d:\d\d:\d\d", "#", text)
+
+
+@pytest.fixture(scope="module")
+def odd():
+    return reviewed({role: f"zq_{role}" for role in ROLES})
+
+
+def test_no_name_is_left_in_the_document(odd):
+    text = shown(odd)
+    assert re.findall(r".{0,40}zq_.{0,30}", text, re.IGNORECASE) == []
+    assert "The input <X1 & co> has drifted" in text
+
+
+def test_columns_named_as_ordinary_words_give_the_same_document(odd):
+    words = [
+        "default",
+        "score",
+        "rate",
+        "x",
+        "a",
+        "in",
+        "grade",
+        "pass",
+        "east",
+        "the",
+        "id",
+        "of",
+        "development",
+        "AUC",
+    ]
+    assert shown(reviewed(dict(zip(ROLES, words, strict=True)))) == shown(odd)
+
+
+def test_the_results_keep_the_names(odd):
+    stored = odd.model_dump_json(exclude={"config"})
+    assert "& co" not in stored and NAME_START not in stored
+    assert "The input zq_x1 has drifted" in [finding.title for finding in odd.findings]
+
+
+def test_the_validators_own_text_is_left_alone():
+    results = review(book(), labels={"pd": "Scorecard"}, review={"purpose": "The pd column."})
+    assert with_labels(results).narrative.purpose == "The pd column."
+
+
+def test_a_finding_from_the_last_review_takes_todays_labels(tmp_path):
+    config = {"target": "y", "score": "pd", "challenger": "rival"}
+    worse = book().rename(columns={"pd": "rival", "rival": "pd"})
+    validator.validate(config | {"labels": {"rival": "Old"}}, worse).write(tmp_path, "json")
+    later = validator.validate(config | {"labels": {"rival": "New"}}, book(seed=2), previous=tmp_path).results
+    assert "A challenger ranks better: New" in [finding.title for finding in with_labels(later).changes.closed]
+
+
+def test_two_samples_cannot_share_a_label():
+    with pytest.raises(ConfigError, match="two samples would be called 'b'"):
+        review(book(), samples={"a": {}, "b": {}}, labels={"a": "b"})
+
+
+def test_a_label_for_nothing_is_reported():
+    assert "Label of pdd" in [omission.what for omission in review(book(), labels={"pdd": "PD"}).omissions]
