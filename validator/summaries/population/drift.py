@@ -16,24 +16,24 @@ from validator.summaries.population.timeline import population_timeline
 OWN_BASELINE = 0.25  # the share of a sample's periods that the later ones are compared with, where nothing else serves
 
 
-class Baseline(NamedTuple):
+class DriftBaseline(NamedTuple):
     sample: str
     name: str  # as a sentence says it
     periods: int = 0  # where it is the sample itself: how many of its first periods
 
 
 @summary()
-def drift_baseline(gathering: Gathering, sample: str) -> Baseline | None:
+def drift_baseline(gathering: Gathering, sample: str) -> DriftBaseline | None:
     """Development; for a sample that reads no outcomes, the reference sample; or else its own first periods."""
     gathered = gathering.gathered
     if sample != gathered.reference and (gathered.development or not gathering.config.reads_outcomes(sample)):
-        return Baseline(gathered.reference, gathered.reference)
+        return DriftBaseline(gathered.reference, gathered.reference)
     timeline = gathering.need(population_timeline, sample)
     if len(timeline.labels) < 2:
         return None
     first = max(1, int(OWN_BASELINE * len(timeline.labels)))
     names = [period for period, place in zip(timeline.periods, timeline.places, strict=False) if place < first]
-    return Baseline(sample, rules.range_label(names), first)
+    return DriftBaseline(sample, rules.range_label(names), first)
 
 
 class PeriodShift(NamedTuple):
@@ -47,7 +47,7 @@ class PeriodShift(NamedTuple):
 
 @dataclass(frozen=True)
 class Drift:
-    baseline: Baseline
+    baseline: DriftBaseline
     places: np.ndarray  # the published bin of each cell
     before: Floats  # counts in those bins. Against a sample's own first periods they are not for print.
     now: Floats
