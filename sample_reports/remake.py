@@ -3,6 +3,7 @@
 python sample_reports/remake.py
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ SECOND_REVIEW = [
     f"review.findings.{DRIFT}.due=2027-06-30",
     f"review.findings.{DRIFT}.response=Card limits were cut in 2024. Utilisation will be re-binned at the next refit.",
 ]
+COMMENT = "Progress on the conditions is to be reported to the Model Risk Committee each quarter."
 
 
 def run(*command, year=2026):
@@ -41,6 +43,18 @@ def monitored_book():
         years.append(year_of_loans(2025, "live", drift=drift).filter(quarter == number))
     known = pl.col("opened").dt.year() < 2025
     return pl.concat(years).with_columns(default=pl.when(known).then("default")).drop("sample")
+
+
+def file_review(config, out, year, *options):
+    """As a bank would: make the draft, then sign off its digest."""
+    command = [sys.executable, "-m", "validator", "run", f"configs/filed/{config}", "--out", out, *options]
+    run(*command, "--format", "json", year=year)
+    signed = {"date": f"{year}-01-02", "digest": json.loads((ROOT / out / "results.json").read_bytes())["digest"]}
+    entries = [
+        {"role": "Validator", "name": "Model Validation", **signed},
+        {"role": "Head of model risk", "name": "Model Risk Office", "comment": COMMENT, **signed},
+    ]
+    run(*command, "--format", "html,pdf,docx", "--set", f"review.sign_off={json.dumps(entries)}", year=year)
 
 
 def main():
@@ -68,6 +82,8 @@ def main():
         *[f"--set={setting}" for setting in SECOND_REVIEW],
         year=2027,
     )
+    file_review("review.yaml", "sample_reports/filed", 2026)
+    file_review("next-year.yaml", "sample_reports/filed-next-year", 2027, "--previous", "sample_reports/filed")
     page = ["-f", "2", "-l", "2", "-r", "100", "-singlefile"]
     run("pdftoppm", "-png", *page, "sample_reports/commented/report.pdf", "docs/summary")
 

@@ -56,3 +56,12 @@ def test_the_commented_config_runs_on_the_demos_data(tmp_path):
     report = validate(COMMENTED, settings=[f"dataset.path={data}"])
     assert report.verdict in ("pass", "warn")
     assert "error" not in {check.status for check in report.checks}
+
+
+def test_the_filed_review_answers_findings_that_the_demo_has_and_the_next_carries_them(tmp_path):
+    data = [f"dataset={write_demo(tmp_path).with_name('loans.csv')}"]
+    first = validate(ROOT / "configs/filed/review.yaml", settings=data)
+    assert all(finding.owner for finding in first.results.findings) and len(first.results.findings) == 3
+    first.write(tmp_path / "first", "json")
+    second = validate(ROOT / "configs/filed/next-year.yaml", settings=data, previous=tmp_path / "first")
+    assert {finding.owner for finding in second.results.findings} == {"Retail Credit Risk"}
