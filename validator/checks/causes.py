@@ -35,6 +35,7 @@ class Cause(StrEnum):
     CHALLENGER = "CHALLENGER"
     THIN = "DATA-THIN"
     BRIER = "BRIER"
+    SLICE = "SLICE"
     CELL = "CELL"
     KS = "KS"
     NO_SIGNAL = "NO-SIGNAL"
@@ -103,6 +104,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CHALLENGER: MISREAD,
     Cause.THIN: (),
     Cause.BRIER: (*SHAPE, *LEVELS, Cause.WEAK, Cause.FIT),
+    Cause.SLICE: (*SHAPE, Cause.FIT, Cause.SEGMENT_LEVEL),
     Cause.CELL: MISREAD,
     Cause.KS: (),
     Cause.NO_SIGNAL: (),

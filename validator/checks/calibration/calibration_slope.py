@@ -35,7 +35,7 @@ from validator.text import capital, decimal, interval, or_not_significant
 def calibration_slope(case: Case) -> Result:
     tally = case.sample.tally
     sampling = tally.events.squares is not None
-    line = independent = recalibration(tally.forecasts, sampling)
+    line = independent = tally.recalibration
     moved = case.sample[moved_scores]
     if moved and line.slope not in case.limits["pass"]:
         with suppress(Undefined):  # few events may be separated from the rest once they are moved

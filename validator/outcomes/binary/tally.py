@@ -14,7 +14,7 @@ from validator.batches.scale import ScoreScale
 from validator.batches.values import EXACT, NO_VALUES, WHOLE, ValueCollector, WeightedValues, sort_together, truncate
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats, blocks
-from validator.stats.calibration import Classes, Forecasts
+from validator.stats.calibration import Classes, Forecasts, Recalibration, recalibration
 from validator.stats.discrimination import Runs
 
 
@@ -88,6 +88,11 @@ class Tally:
             return Forecasts(event, self.scale.probability(scores.values), scores.weights, scores.variance_weights)
 
         return of_class(True, self.events), of_class(False, self.others)
+
+    @cached_property
+    def recalibration(self) -> Recalibration:
+        """The intercept and slope that would make the probabilities fit."""
+        return recalibration(self.forecasts, sampling=self.events.squares is not None)
 
     def bands(self, edges: ArrayLike = (), closed: Literal["left", "right"] = "right", expected: bool = True) -> Bands:
         """The sums between these scores, safest band first. A score equal to an edge goes to the `closed` side."""

@@ -1,0 +1,109 @@
+"""Pockets of the book, picked out by one input or two, in which the probability is wrong."""
+
+import math
+from collections.abc import Sequence
+
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.level import direction
+from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
+from validator.results import Figure, Subject
+from validator.stats.slices import least_visible_ratio
+from validator.summaries.slices.conditions import MOST_FEATURES
+from validator.summaries.slices.search import Slice, SliceSearch, slice_search
+from validator.text import capital, change, count, p_is, percent, plural
+
+QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is stated
+
+
+@check(
+    "weak_slices",
+    "Weak slices",
+    area="segments",
+    order=6,
+    needs=["features"],
+    summaries=[slice_search],
+    scope="deciding",
+    method=f"""The {{probability}} is first refitted to the sample's own level and slope, so that a general miss is
+    no slice. Numbers are cut into fifths. A slice is a run of neighbouring fifths, the blanks, or one level of a
+    category, alone or in a pair of features, with 1% to 50% of the observations and at least five expected
+    {{events}}. Each is tested by the signed root of its binomial deviance, and its p-value is multiplied by the number
+    of slices. Up to {MOST_FEATURES} features are searched. The strongest slice is shown, and up to two more that
+    barely overlap it. Being picked as the worst overstates a slice's miss.""",
+    rule="Warn: a slice has p under {alpha:g}, and its observed over expected is not {pass}. Never fails.",
+    thresholds={"pass": {"at_least": 0.8, "at_most": 1.25}, "alpha": 0.05},
+    scale=(0, 100),
+)
+def weak_slices(case: Case) -> Result:
+    search = case.sample[slice_search]
+    weak = [found for found in search.slices if _is_weak(case, found)]
+    least_visible = _least_visible(case, search)
+    if math.isnan(least_visible) and not weak:
+        raise Undefined("there are too few {events} for a search of slices to see anything")
+    searched = f"{plural(search.searched, 'slice')} of {plural(search.features, 'input')}"
+    if weak:
+        summary = f"Among {searched}, the {case.words.probability} is most clearly wrong {_described(case, weak[0])}."
+        brief = f"the {direction(case, weak[0].events - weak[0].expected)} where {weak[0].words}"
+    else:
+        summary = f"None of {searched} has a {case.words.probability} that is clearly wrong."
+        brief = ""
+    return Result(
+        case.judge(not weak),
+        f"{summary} {_reach(case, least_visible)}",
+        brief=brief,
+        figure=Figure(label="Weak slices", value=len(weak), style="count", threshold="0"),
+        values={"searched": search.searched, "weak": len(weak), "least_visible_ratio": least_visible},
+        tables=[_table(case, weak)],
+        concerns=[_concern(case, weak)] if weak else [],
+    )
+
+
+def _is_weak(case: Case, found: Slice) -> bool:
+    return found.p_value < case.limits["alpha"] and found.events / found.expected not in case.limits["pass"]
+
+
+def _least_visible(case: Case, search: SliceSearch) -> float:
+    expected, variance = QUOTED_SHARE * search.expected, QUOTED_SHARE * search.variance
+    return least_visible_ratio(expected, variance, search.searched, case.limits["alpha"])
+
+
+def _reach(case: Case, least_visible: float) -> str:
+    typical = f"a slice of {QUOTED_SHARE:.0%} of the observations, of average risk"
+    if math.isnan(least_visible):
+        return f"There are too few {case.words.events} to see any miss in {typical}."
+    ratio = max(least_visible, case.limits["pass"].high or 1)
+    return f"In {typical}, the search would usually see {ratio:.2f} times the expected {case.words.events}, or more."
+
+
+def _described(case: Case, found: Slice) -> str:
+    counts = f"{case.events(found.events)} against {count(found.expected)} expected"
+    gap = f"{change(found.events / found.expected - 1)}, {p_is(found.p_value)}"
+    return f"where {found.words}: {percent(found.n / case.sample.n)} of observations, with {counts} ({gap})"
+
+
+def _concern(case: Case, weak: Sequence[Slice]) -> Concern:
+    """One finding, whose identifier holds although the search may draw the slice a little differently next time."""
+    strongest = weak[0]
+    return Concern(
+        Cause.SLICE,
+        capital(f"{direction(case, strongest.events - strongest.expected)} where {strongest.words}"),
+        "Confirm it on another period, as it was found by a search. If it holds, add the missing term to the model.",
+        evidence=" ".join(f"{capital(_described(case, found))}." for found in weak),
+        subjects=[Subject(kind="feature", name=name) for name in strongest.features],
+    )
+
+
+def _table(case: Case, weak: Sequence[Slice]) -> Listing:
+    return table(
+        "slices",
+        "Weak slices, strongest first",
+        column("slice", "Slice", [found.words for found in weak]),
+        column("n", "Count", [found.n for found in weak], "count"),
+        column("events", capital(case.words.events), [found.events for found in weak], "count"),
+        column("expected", "Expected", [found.expected for found in weak], "decimal1"),
+        column("ratio", "Observed ÷ expected", [found.events / found.expected for found in weak], "decimal2"),
+        column("z", "", [found.z for found in weak]),
+        column("p_value", "Adjusted p", [found.p_value for found in weak], "p"),
+        note="Expected is after refitting the whole sample's level and slope.",
+    )

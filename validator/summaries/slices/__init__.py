@@ -1,0 +1,1 @@
+"""The search for pockets of the book in which the probability is wrong."""
