@@ -40,7 +40,7 @@ def test_a_review_that_judged_nothing_does_not_exit_0(tmp_path):
         (["--set", "scor=pd"], "scor"),
         (["--set", "score=absent"], "absent"),
         (["--set", "dataset=absent.csv"], "absent.csv"),
-        (["--format", "docx"], "docx"),
+        (["--format", "pptx"], "pptx"),
         (["--previous", "absent"], "absent"),
     ],
 )
