@@ -154,6 +154,11 @@ def test_a_wrong_correlation_is_refused(correlation, message):
         review(history(), **RATED, calibration={"correlation": correlation})
 
 
+def test_a_sample_without_outcomes_needs_no_allowance():
+    results = review(book(500), target=None, date="month", **CYCLE)
+    assert "calibration_level" not in {one.id for one in results.checks if one.status in ("pass", "warn", "fail")}
+
+
 def test_no_defaults_where_few_were_expected_is_inconclusive():
     results = review(frame(grade=["A", "B"], pd=[0.0005, 0.0025], n=[1440, 860], d=0), **COUNTS)
     assert results.verdict == "warn"

@@ -113,6 +113,20 @@ def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverl
     assert_agree(results(config, frames), results(config, book))
 
 
+def test_years_and_correlations_by_grade_agree(spark, book, tmp_path):
+    dated = book.select("default", "pd", "grade", year=2020 + pl.int_range(pl.len()) % 4)
+    dated.write_parquet(tmp_path / "dated.parquet")
+    scale = sorted(dated["grade"].drop_nulls().unique())
+    correlations = {grade: 0.05 + place / 100 for place, grade in enumerate(scale)}
+    config = PLAIN | {
+        "grade": {"column": "grade", "order": scale},
+        "date": {"column": "year", "period": "year"},
+        "calibration": {"philosophy": "through_the_cycle", "correlation": correlations},
+    }
+    spread = spark.read.parquet(str(tmp_path / "dated.parquet")).repartition(3)
+    assert_agree(results(config, spread), results(config, dated))
+
+
 def test_stepwise_fit_without_a_score_agrees(loans, book):
     config = {"target": "default", "features": ["bureau_score", "housing"], "regression": "forward_lr"}
     assert_agree(results(config, loans), results(config, book))

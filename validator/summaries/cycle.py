@@ -36,9 +36,10 @@ def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str,
     A correlation by grade is part of these sums. A single one is not, as it may differ from check to check. Where the
     score states no probability, every row is taken to have one of a half.
     """
+    scale = gathering.need(score_tally, sample).scale  # undefined for a sample without outcomes
     years = years_in(gathering, sample)
     levels = gathering.need(published_levels, sample)[sample]
-    scale, by_grade = score_scale(gathering.config), gathering.config.calibration.by_grade
+    by_grade = gathering.config.calibration.by_grade
 
     def task(batch: Batch) -> dict[Grouping, dict[str, Floats]]:
         rows = levels.relabel(batch.rows)

@@ -76,9 +76,6 @@ class YearTable:
         """Of each cell in its level's long-run average. Withheld cells are pooled, or it would tell of them."""
         return long_run_weights(self.n, self.is_year, self.withheld)
 
-    def row(self, place: int) -> Bands:
-        return self.cells[place * len(self.years) : (place + 1) * len(self.years)]
-
     def overall(self) -> "YearTable":
         """All the levels as one."""
         columns = np.tile(np.arange(len(self.years)), len(self.levels))

@@ -66,7 +66,9 @@ def shocks_from(loadings: Floats, bands: Bands) -> Shocks:
     return Shocks.of(loadings, bands.n * sensitivity(bands.mean_probability))
 
 
-def shocks_of(case: Case, grouping: Grouping, levels: Sequence[str], bands: Bands, weights: Floats | int = 1) -> Shocks:
+def _shocks_of(
+    case: Case, grouping: Grouping, levels: Sequence[str], bands: Bands, weights: Floats | int = 1
+) -> Shocks:
     """For these levels of a breakdown, whose bands are given, with any `weights` on their years."""
     if not correlation_of(case):
         return Shocks(np.zeros(len(bands)), np.ones(len(bands)))
@@ -76,11 +78,11 @@ def shocks_of(case: Case, grouping: Grouping, levels: Sequence[str], bands: Band
 
 
 def group_shocks(case: Case, grouping: Grouping, groups: Groups) -> Shocks:
-    return shocks_of(case, grouping, groups.levels, groups.bands)
+    return _shocks_of(case, grouping, groups.levels, groups.bands)
 
 
 def sample_shocks(case: Case) -> Shocks:
-    return shocks_of(case, EVERYONE, [WHOLE], case.sample.whole)
+    return _shocks_of(case, EVERYONE, [WHOLE], case.sample.whole)
 
 
 @dataclass(frozen=True)
@@ -122,4 +124,4 @@ def long_run(case: Case, grouping: Grouping, table: YearTable, counted: Bands) -
     weights = table.weights
     bands = table.cells.weighted_rows(weights, counted.design_effect)
     years = ((table.n > 0) & table.is_year).sum(axis=1)
-    return Tested(bands, shocks_of(case, grouping, table.levels, bands, weights), years)
+    return Tested(bands, _shocks_of(case, grouping, table.levels, bands, weights), years)
