@@ -1,15 +1,21 @@
 """The Markdown that a validator may write: CommonMark with tables and footnotes, and no raw HTML."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-from mdit_py_plugins.footnote import footnote_plugin
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 WEB = ("https://", "http://", "mailto:")  # the only addresses that become links
 
 
 def parse_markdown(text: str) -> SyntaxTreeNode:
+    from markdown_it import MarkdownIt  # most configs hold no Markdown to wait for
+    from markdown_it.tree import SyntaxTreeNode
+    from mdit_py_plugins.footnote import footnote_plugin
+
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").use(footnote_plugin)
     return SyntaxTreeNode(parser.parse(text))
 

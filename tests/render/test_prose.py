@@ -62,7 +62,7 @@ def test_own_sections_stand_in_their_places_and_share_the_numbering(config):
     assert (
         "Bureau <b>" in text
         and '<a href="https://example.org/map.png">' in page
-        and '<ol class="small" start="2">' in page
+        and '<ol class="small" start="2" style="counter-reset:list-item 1">' in page
     )
     (picture,) = pictures(page)
     assert (picture.mode, picture.size, picture.getpixel((0, 0))) == ("RGB", (400, 200), (255, 255, 255))

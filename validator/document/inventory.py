@@ -87,7 +87,8 @@ def _overview(inventory: Inventory, workbook: str) -> list[Block]:
 
 
 def _error(model: Entry) -> Block:
-    return paragraph(strong(f"{model.config}: exit code {model.exit_code}."), f" {model.error}", style="override")
+    name = f"{model.name} ({model.config})" if model.name else model.config
+    return paragraph(strong(f"{name}: exit code {model.exit_code}."), f" {model.error}", style="override")
 
 
 def _model(model: Entry, today: str) -> GridRow:
@@ -107,7 +108,7 @@ def _model(model: Entry, today: str) -> GridRow:
         cell(*_findings(model)),
         cell(TextSpan("high", (f"{model.overdue} overdue",)) if model.overdue else ""),
         cell(("Signed off" if model.signed_off else quiet("Draft")) if model.verdict else ""),
-        cell(*joined(links, " ")),
+        cell(*joined(links, " · ")),
     )
 
 
@@ -129,7 +130,7 @@ def _validity(model: Entry, today: str) -> Runs:
 
 def _findings(model: Entry) -> Runs:
     if not model.findings:
-        return (quiet("None open"),)
+        return (quiet("None open" if model.verdict or model.previous_verdict else "Not known"),)
     high = [finding.severity_name for finding in model.findings if finding.severity == "high"]
     return (f"{len(model.findings)} open" + (f", {len(high)} {high[0]}" if high else ""),)
 

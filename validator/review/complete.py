@@ -36,7 +36,8 @@ def complete(computed: Results, review: Review, pictures: Mapping[str, str], pas
     results = results.model_copy(update={"conclusion": conclusion})
     if past.reviews:
         results = with_changes(results, past, gone)
-    results = without_marks(results, keep_places=bool(results.config.get("labels")))
+    if results.config.get("labels"):  # the conclusion and reworded findings quote names, with their marks
+        results = without_marks(results, keep_places=True)
     return sign_off(results, review.sign_off)  # last, as its digest covers all the rest
 
 

@@ -40,7 +40,7 @@ MOST_CHARTS = 6
 def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     content: list[Block] = [paragraph(changes.summary), *_earlier_opinion(changes, results)]
-    content += [_thresholds(changes), *_lapsed_overrides(changes, results)]
+    content += [*_thresholds(changes), *_lapsed_overrides(changes, results)]
     if figures := _trend_figures(changes.reviews, manuscript):
         content.append(Gallery(figures))
     content.append(_trend_table(changes.reviews, manuscript))
@@ -48,9 +48,9 @@ def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection
     return manuscript.section("changes", content)
 
 
-def _thresholds(changes: Changes) -> Block:
+def _thresholds(changes: Changes) -> list[Block]:
     if not changes.thresholds:
-        return paragraph("The thresholds are the same as at the last review.")
+        return []
     columns = [GridColumn("Setting", 50), GridColumn("Last review", 25), GridColumn("This review", 25)]
     rows = [(cell(change.key), cell(change.before), cell(strong(change.after))) for change in changes.thresholds]
     content = (
@@ -58,7 +58,7 @@ def _thresholds(changes: Changes) -> Block:
         paragraph("A status under a changed threshold is not comparable with the earlier one.", style="small"),
         grid(columns, rows),
     )
-    return Panel("alert", content)
+    return [Panel("alert", content)]
 
 
 def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:

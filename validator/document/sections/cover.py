@@ -6,7 +6,7 @@ from validator.document.compose import fact, facts, paragraph
 from validator.document.fonts import Fonts, Typeface
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
-from validator.document.sections.opinion import main_conditions, numbered_conditions, opinion_box
+from validator.document.sections.opinion import condition_list, main_conditions, opinion_box
 from validator.results import Opinion, Results
 from validator.text import listing, plural
 
@@ -37,7 +37,7 @@ def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Bloc
 def _opinion(opinion: Opinion, results: Results, fonts: Fonts) -> list[Block]:
     box = opinion_box(opinion, results, fonts, room=34)
     conditions = main_conditions(opinion, fonts, room=48, lines=4)
-    return [box, numbered_conditions(conditions)] if conditions else [box]
+    return [box, *condition_list(conditions)]
 
 
 def _verdict(results: Results, fonts: Fonts) -> list[Block]:

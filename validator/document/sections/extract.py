@@ -153,6 +153,7 @@ class _TrialPage:
         room = WIDTH / TEXT - 3
         conditions = main_conditions(self.results.opinion, self.fonts, room, lines=max(self.limits.conclusion - 2, 3))
         self.height += 32  # the two further lines of its box
+        self.height += 18 if conditions else 0  # their title
         self.height += sum(self.fonts.regular.lines(text, room) * LINE * TEXT / SMALL + 2 for text in conditions)
         return tuple(conditions)
 

@@ -16,8 +16,11 @@ def validity(opinion: Opinion, today: str) -> str:
     return f"{'Expired on' if opinion.expired(today) else 'Valid until'} {day(opinion.valid_until)}"
 
 
-def numbered_conditions(conditions: Sequence[str], small: bool = False) -> ItemList:
-    return ItemList(tuple(ListItem((condition,)) for condition in conditions), start=1, small=small)
+def condition_list(conditions: Sequence[str]) -> list[Block]:
+    if not conditions:
+        return []
+    title = paragraph(strong("Conditions" if len(conditions) > 1 else "Condition"), style="introduction")
+    return [title, ItemList(tuple(ListItem((condition,)) for condition in conditions), start=1)]
 
 
 def opinion_box(opinion: Opinion, results: Results, fonts: Fonts, room: float) -> Paragraph:
@@ -51,9 +54,6 @@ def opinion_in_full(results: Results) -> list[Block]:
     further = [validity(opinion, results.run.created)]
     if opinion.scale:
         further.append(f"The scale, from the best, is {listing((f'“{step}”' for step in opinion.scale), 20)}")
-    if opinion.conditions:
-        further.append("It rests on these conditions" if len(opinion.conditions) > 1 else "It rests on one condition")
     rest = "".join(f" {sentence(text)}" for text in further if text)
     opening = paragraph("The validator’s opinion: ", strong(sentence(opinion.rating)), rest)
-    conditions = list(map(sentence, opinion.conditions))
-    return [opening, numbered_conditions(conditions)] if conditions else [opening]
+    return [opening, *condition_list(list(map(sentence, opinion.conditions)))]

@@ -25,7 +25,7 @@ from validator.document.prose import comment
 from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing
 from validator.document.sections.extract import TEXT, WIDTH, HeadlineRow, SummaryExtract
 from validator.document.sections.findings import remarks
-from validator.document.sections.opinion import numbered_conditions, opinion_box
+from validator.document.sections.opinion import condition_list, opinion_box
 from validator.document.sections.samples import COMPARISON, book_rows, size_columns
 from validator.document.selection import by_check
 from validator.document.standing import COMPARED, figure_cell, standing
@@ -60,7 +60,7 @@ def _lead(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     if results.opinion is None:
         return [paragraph(StatusMark(results.verdict), f" {extract.outcome}", style="verdict")]
     box = opinion_box(results.opinion, results, manuscript.fonts, room=39)
-    return [box, numbered_conditions(extract.conditions)] if extract.conditions else [box]
+    return [box, *condition_list(extract.conditions)]
 
 
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
@@ -73,7 +73,7 @@ def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
 
 def _overdue(manuscript: Manuscript) -> Runs:
     count = sum(finding.overdue for finding in manuscript.results.open_findings)
-    return (TextSpan("high", (f"{count} overdue.",)), " ") if count else ()
+    return (TextSpan("high", (f"{plural(count, 'finding')} overdue.",)), " ") if count else ()
 
 
 def _place_of_comment(manuscript: Manuscript) -> Runs:
