@@ -7,6 +7,7 @@ from validator.config.model import Config
 from validator.config.roles import wanted_columns
 from validator.config.score import Score
 from validator.config.target import Target
+from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.kinds import kind_of
 from validator.results import Omission
 from validator.review.overrides import place_in_words, place_of_entry
@@ -93,7 +94,7 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
     basis = listing(named(sample.name) for sample in evidence.samples if sample.decides)
-    if config.features and regression_decides(config):
+    if config.features and config.regression.selection != "none" and regression_decides(config):
         basis += " and on the model diagnostics"
     text = f"The verdict rests on {basis}."
     if evidence.reference.development:
@@ -116,6 +117,10 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             "The verdict rests on the rows that the model was built on. Such results are optimistic, "
             "and calibration is no evidence there; confirm them on a later or held-out sample."
         )
+    for sample in evidence.samples:
+        if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
+            rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
+            yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only their stability."
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
