@@ -79,7 +79,7 @@ class InlineWriter:
 
     def caption(self, label: ExhibitLabel, title: str) -> Element:
         counter = field(rf"SEQ {label.kind} \* ARABIC", str(label.number))
-        name = self.bookmarks.around(label.anchor, *text_runs(label.reference.prefix), *counter)
+        name = text_runs(label.reference.prefix) + self.bookmarks.around(label.anchor, *counter)
         return paragraph(self._styles.id("caption"), *name, *text_runs(f". {title}"))
 
     def _run(self, run: Inline, lettering: Lettering) -> list[Element]:
@@ -104,10 +104,10 @@ class InlineWriter:
                 assert_never(run)
 
     def _reference(self, reference: CrossReference, lettering: Lettering) -> list[Element]:
+        """The field holds the number alone: LibreOffice can lose the end of a longer one at a line's break."""
         name = self.bookmarks.names[reference.anchor]
-        if reference.anchor in self._section_anchors:  # \r asks for the heading's number
-            return text_runs(reference.prefix, lettering) + field(rf"REF {name} \r \h", reference.number, lettering)
-        return field(rf"REF {name} \h \* MERGEFORMAT", reference.text, lettering)
+        switch = r"\r" if reference.anchor in self._section_anchors else r"\* MERGEFORMAT"  # \r: a heading's number
+        return text_runs(reference.prefix, lettering) + field(rf"REF {name} {switch} \h", reference.number, lettering)
 
     def _link(self, link: Link, lettering: Lettering) -> Element:
         if link.target.startswith("#"):

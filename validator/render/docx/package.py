@@ -41,7 +41,7 @@ def xml_part(word: Document, name: str) -> XmlPart:
         stored = word.part.part_related_by(relationship)
     except KeyError:
         kind = PartFactory.part_type_for.get(content_type, XmlPart)
-        part = kind(PackURI(f"/word/{name}.xml"), content_type, w(name), package)  # type: ignore[arg-type]
+        part = kind(PackURI(f"/word/{name}.xml"), content_type, w(name), package)
     else:
         if isinstance(stored, XmlPart):
             return stored
