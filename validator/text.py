@@ -106,9 +106,9 @@ def styled(value: object, style: Style) -> str:
     return formats[style](value)
 
 
-def aligned(values: Sequence[object], style: Style) -> list[str]:
-    """A column of cells. Percentages share their decimals, but for those too small to show in two."""
-    shares = [value for value in values if isinstance(value, int | float)] if style == "percent" else []
+def aligned(values: Sequence[object], style: Style, beside: Sequence[object] = ()) -> list[str]:
+    """A column of cells. Percentages share their decimals with those `beside`, but for any too small to show in two."""
+    shares = [value for value in (*values, *beside) if isinstance(value, int | float)] if style == "percent" else []
     if not shares:
         return [styled(value, style) for value in values]
     places = 2 if any(0 < abs(share) < 0.05 for share in shares) else 1

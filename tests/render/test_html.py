@@ -4,6 +4,7 @@ from html import unescape
 
 import pytest
 from render import sample
+from reviews import FULL, book, pair, review
 
 from validator.pack.manifest import Origin
 from validator.render.charts import draw
@@ -175,6 +176,14 @@ def test_a_response_is_markdown_and_related_results_run_on():
     assert "<li><em>refit</em></li>" in page and "font-style: italic" in page
     assert "<td>A: fail; B: warn</td>" in page
     assert "Management response" not in sample.html(sample.results(findings=[sample.finding("LEVEL", "Level")]))
+
+
+def test_a_word_that_opens_with_a_vowel_takes_an():
+    page = words(
+        sample.html(review(pair(book(), book(seed=2)), **FULL, words={"event": "event", "probability": "LGD"}))
+    )
+    assert re.findall(r"\b[Aa] (?:event|LGD)\b.{20}", page) == []
+    assert "an event rate" in page and ", or chance " not in page.partition("Methods Data quality")[0]
 
 
 def test_a_check_is_named_once_for_all_its_samples():

@@ -5,7 +5,7 @@ from html import unescape
 
 import numpy as np
 import pytest
-from reviews import book, pair, review
+from reviews import book, pair, result, review
 
 import validator
 from validator.errors import ConfigError
@@ -105,6 +105,13 @@ def test_a_finding_from_the_last_review_takes_todays_labels(tmp_path):
     validator.validate(config | {"labels": {"rival": "Old"}}, worse).write(tmp_path, "json")
     later = validator.validate(config | {"labels": {"rival": "New"}}, book(seed=2), previous=tmp_path).results
     assert "A challenger ranks better: New" in [finding.title for finding in with_labels(later).changes.closed]
+
+
+def test_a_cell_of_the_grid_names_its_column():
+    data = book(12_000).assign(flag=lambda rows: rows.index % 2)
+    data.loc[(data.flag == 0) & (data.month == "2025-03-01") & (data.index % 8 == 0), "y"] = 1
+    results = with_labels(review(data, segments=["flag"], date="month", labels={"flag": "Restructured"}))
+    assert "Restructured = 0 in 2025-03 has" in result(results, "segment_grid").summary
 
 
 def test_two_samples_cannot_share_a_label():

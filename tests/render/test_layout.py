@@ -104,6 +104,14 @@ def test_a_table_never_hides_just_a_few_rows(rows, shown):
     assert table.source.more == rows - shown
 
 
+def test_a_tables_percentages_have_the_same_decimals():
+    columns = [Column(key=key, title=key, style="percent") for key in "ab"]
+    rows = {"rates": [{"a": 0.1, "b": 0.3}, {"a": 0.012, "b": 0.5}]}
+    check = sample.check("level", "calibration", tables=rows, layouts=[Table(name="rates", title="R", columns=columns)])
+    (table,) = blocks(sections(with_checks(check))["area-calibration"], NumberedTable)
+    assert [words(cell) for cell in table.parts[0].groups[0].rows[0]] == ["10.00%", "30.00%"]
+
+
 def test_the_summary_gives_the_books_size_and_the_headline_chart_of_the_gravest_result():
     def charted(name, status):
         return sample.check(name, "calibration", status=status, charts=[sample.chart(name=name, headline=True)])

@@ -18,7 +18,7 @@ def numbered_figure(
     chart, traces = overlay(charts, looks)
     width, height = SIZES[size]
     if chart.horizontal:
-        least = height if size == "half" else 0  # as high as its neighbour
+        least = height if size == "half" else 0
         height = min(max(50 + 12 * len(chart.categories), least), TALLEST)
     if chart.rows:
         height = min(max(50 + 16 * len(chart.rows), height), TALLEST)

@@ -58,12 +58,13 @@ def numbered_table(
 ) -> NumberedTable:
     """`more` counts the rows that are left to the workbook. `marks` give figures a status's shape, row by row."""
     status_keys = [column.key for column in columns if column.style == "status"]
+    shares = [row.get(column.key) for column in columns if column.style == "percent" for row in rows]
     filled: list[_FilledColumn] = []
     for column in columns:
         after_figures = bool(filled and filled[-1].align == "right" and column.title)
         values = [row.get(column.key) for row in rows]
         statuses = {place: row[column.key] for place, row in enumerate(marks) if column.key in row}
-        filled.append(_fill(column, values, statuses, after_figures, len(status_keys), manuscript.fonts))
+        filled.append(_fill(column, values, shares, statuses, after_figures, len(status_keys), manuscript.fonts))
 
     style: GridStyle = "plain" if _fits(filled, "plain") else "tight"
     used: set[Cell] = {status for row in marks for status in row.values()}
@@ -80,6 +81,7 @@ def numbered_table(
 def _fill(
     column: Column,
     values: list[Cell],
+    shares: list[Cell],  # all of the table's, which get the same decimals
     marks: Mapping[int, Status],
     after_figures: bool,
     status_columns: int,
@@ -104,11 +106,10 @@ def _fill(
     elif column.style == "light":
         cells = [_light(value, apart) for value in values]
     else:
-        cells = [GridCell((text,), align=align, apart=apart) for text in aligned(values, column.style)]
+        cells = [GridCell((text,), align=align, apart=apart) for text in aligned(values, column.style, shares)]
     for place, status in marks.items():
-        cells[place] = GridCell(
-            (f"{SHAPES[status]}\N{NO-BREAK SPACE}{cells[place].runs[0]}",), align=align, tone=status
-        )
+        marked = f"{SHAPES[status]}\N{NO-BREAK SPACE}{cells[place].runs[0]}"
+        cells[place] = GridCell((marked,), align=align, tone=status)
 
     widest_cell = SLACK * max((fonts.regular.width(str(cell.runs[0])) for cell in cells), default=0)
     widest_word = SLACK * max(map(fonts.bold.width, title.split()), default=0)

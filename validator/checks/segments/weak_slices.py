@@ -12,7 +12,7 @@ from validator.results import Figure, Subject
 from validator.stats.slices import least_visible_ratio
 from validator.summaries.slices.conditions import MOST_FEATURES
 from validator.summaries.slices.search import Slice, SliceSearch, slice_search
-from validator.text import capital, change, count, p_is, percent, plural
+from validator.text import capital, change, count, p_is, percent, plural, with_article
 
 QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is stated
 
@@ -46,7 +46,7 @@ def weak_slices(case: Case) -> Result:
         summary = f"Among {searched}, the {case.words.probability} is most clearly wrong {_described(case, weak[0])}."
         brief = f"the {direction(case, weak[0].events - weak[0].expected)} where {weak[0].words}"
     else:
-        summary = f"None of {searched} has a {case.words.probability} that is clearly wrong."
+        summary = f"None of {searched} has {with_article(case.words.probability)} that is clearly wrong."
         brief = ""
     return Result(
         case.judge(not weak),

@@ -46,7 +46,7 @@ def grade_stability(case: Case) -> Result:
     tables = [] if drift.baseline.periods else [_grade_table(case, mix)]
     charts = []
     if len(drift.periods) > 1:
-        tables.insert(0, _period_table(mix, trend))
+        tables.insert(0, _period_table(case, mix, trend))
         charts.append(_chart(mix))
     summary = f"The grades' stability index against {trend.baseline} is {drift.index.value:.3f}."
     action = "Find whether the population, the score or the grades' boundaries changed, and what that does to limits."
@@ -80,10 +80,11 @@ def _grade_table(case: Case, mix: GradeMix) -> Listing:
         column("share", named(case.sample.name), drift.now / drift.now.sum(), "percent"),
         column("psi", "Contribution", drift.terms, "decimal4"),
         order=np.flatnonzero(drift.before + drift.now),
+        appendix=case.sample.has_outcomes,
     )
 
 
-def _period_table(mix: GradeMix, trend: Trend) -> Listing:
+def _period_table(case: Case, mix: GradeMix, trend: Trend) -> Listing:
     periods = mix.drift.periods
     return table(
         "periods",
@@ -93,6 +94,7 @@ def _period_table(mix: GradeMix, trend: Trend) -> Listing:
         *trend.columns("psi", "PSI"),
         order=latest_first(periods),
         most_rows=PERIODS_SHOWN,
+        appendix=case.sample.has_outcomes,
         note="A dash withholds a cell of few rows, or one that would give it away." * bool(np.isnan(mix.shares).any()),
     )
 

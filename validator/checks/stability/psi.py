@@ -151,8 +151,18 @@ def _period_charts(case: Case, trend: Trend, volumes: Volumes) -> list[Chart]:
     bars = [series(places, volumes.n, kind="bars")]
     return [
         index_chart(case, "psi_periods", "Score PSI by period", {"": trend}, overlay=True, headline=leads),
-        by_period("mean_score", f"{capital(name)} by period", periods, mean_axis, means, overlay=True),
-        by_period("volume", "Observations scored by period", periods, Axis(label="Count", low=0), bars, overlay=True),
+        by_period(
+            "mean_score", f"{capital(name)} by period", periods, mean_axis, means, overlay=True, appendix=not leads
+        ),
+        by_period(
+            "volume",
+            "Observations scored by period",
+            periods,
+            Axis(label="Count", low=0),
+            bars,
+            overlay=True,
+            appendix=not leads,
+        ),
     ]
 
 
@@ -169,7 +179,8 @@ def _approval_tables(case: Case, drift: Drift) -> list[Listing]:
         for place, risk in enumerate(approvals.risks)
     ]
     title = "Approval rates: the share of all scored rows on the safer side of each cut-off"
-    return [table("approvals", title, column("period", "Period", ["All", *periods]), *columns)]
+    period = column("period", "Period", ["All", *periods])
+    return [table("approvals", title, period, *columns, appendix=case.sample.has_outcomes)]
 
 
 def _bin_table(case: Case, scores: ScoreDrift) -> Listing:

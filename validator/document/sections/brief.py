@@ -15,7 +15,8 @@ from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.samples import comparison_table, gravest_samples
 from validator.document.sections.sign_off import COLUMNS as SIGN_OFF_COLUMNS
 from validator.document.selection import by_check
-from validator.results import Finding
+from validator.document.tables import rows_shown
+from validator.results import Chart, Finding
 from validator.text import listing, plural, sentence
 
 FINDING_COLUMNS = [
@@ -26,6 +27,7 @@ FINDING_COLUMNS = [
 ]
 FINDING_LINES = 44  # that a page has room for, counting a line for the space between two findings
 DETAIL = [(4, 3), (2, 2), (2, 0), (0, 0)]  # lines of each finding's evidence and action, from the fullest
+MOST_CATEGORIES = 12  # of a chart
 MOST_SAMPLES, MOST_LIMITATIONS, MOST_SIGNATORIES = 10, 4, 6
 
 
@@ -81,17 +83,24 @@ def brief_evidence(manuscript: Manuscript) -> DocumentSection:
     groups = by_check(results.checks)
     on_summary = summary_drawing(groups)
     candidates = [drawing for drawing in key_drawings(groups) if drawing != on_summary]
-    # A chart that cannot share its row, or that is taller than its neighbour, would break the page's budget.
-    compact = [drawing for drawing in candidates if not drawing.chart.wide and len(drawing.chart.categories) <= 12]
+    compact = [drawing for drawing in candidates if _is_compact(drawing.chart)]
     shown = compact[: 2 if manuscript.many_samples else 4]
     content: list[Block] = []
     if shown:
         figures = [briefly_captioned(figure, manuscript) for _, figure in arranged_figures(shown, manuscript)]
         content.append(Gallery(tuple(figures)))
     if manuscript.many_samples:
-        table = comparison_table(manuscript, gravest_samples(results, MOST_SAMPLES))
+        names = [sample.name for sample in results.samples]
+        if rows_shown(len(names), MOST_SAMPLES) < len(names):
+            names = gravest_samples(results, MOST_SAMPLES)
+        table = comparison_table(manuscript, names)
         content.append(replace(table, parts=table.parts[:1]))
     return manuscript.section("evidence", content or [paragraph("The checks gave no further chart.")])
+
+
+def _is_compact(chart: Chart) -> bool:
+    """One that is tall, or that cannot share its row, would break the page's budget."""
+    return not (chart.wide or chart.rows) and len(chart.categories) <= MOST_CATEGORIES
 
 
 def brief_scope(manuscript: Manuscript) -> DocumentSection:

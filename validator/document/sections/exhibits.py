@@ -55,8 +55,12 @@ def _is_background(drawing: Drawing) -> bool:
 
 def arranged_figures(shown: Sequence[Drawing], manuscript: Manuscript) -> list[tuple[str, NumberedFigure]]:
     """The figures in the order of the page, each with its check's id."""
-    places = _arranged([drawing.chart for drawing in shown])
-    return [(shown[index].result.id, drawn_figure(shown[index], size, manuscript)) for index, size in places]
+    figures = []
+    for size, row in _rows([drawing.chart for drawing in shown]):
+        drawn = [(shown[index].result.id, drawn_figure(shown[index], size, manuscript)) for index in row]
+        height = max(figure.height for _, figure in drawn)
+        figures += [(check_id, replace(figure, height=height)) for check_id, figure in drawn]
+    return figures
 
 
 def drawn_figure(drawing: Drawing, size: FigureSize, manuscript: Manuscript) -> NumberedFigure:
@@ -85,15 +89,14 @@ def summary_drawing(groups: Mapping[str, list[CheckResult]]) -> Drawing | None:
     return max(reversed(headline), key=lambda drawing: GRAVITY[drawing.result.status])
 
 
-def _arranged(charts: list[Chart]) -> list[tuple[int, FigureSize]]:
-    """The charts' order and sizes. Half-width ones go in pairs; of an odd number, one is widened."""
+def _rows(charts: list[Chart]) -> list[tuple[FigureSize, tuple[int, ...]]]:
+    """Each row's size and charts. Half-width ones go in pairs; of an odd number, one is widened."""
     halves = [index for index, chart in enumerate(charts) if not chart.wide and not _crowded(chart)]
     if len(halves) % 2:
         halves.remove(max(halves, key=lambda index: (len(charts[index].categories), index)))
-    rows: list[list[tuple[int, FigureSize]]] = []
-    rows += [[(first, "half"), (second, "half")] for first, second in zip(halves[::2], halves[1::2], strict=True)]
-    rows += [[(index, "wide")] for index in range(len(charts)) if index not in halves]
-    return [place for row in sorted(rows) for place in row]
+    rows: list[tuple[int, ...]] = list(zip(halves[::2], halves[1::2], strict=True))
+    rows += [(index,) for index in range(len(charts)) if index not in halves]
+    return [("half" if len(row) == 2 else "wide", row) for row in sorted(rows)]
 
 
 def _crowded(chart: Chart) -> bool:
