@@ -12,6 +12,18 @@ model:                                # for the cover; short form: `model: Perso
   version: 2.0
   owner: Retail credit risk
   purpose: Twelve-month probability of default at application (synthetic data)
+  # file: scorecard.csv               # the model itself: a points or coefficient table, XGBoost, LightGBM or ONNX
+  # scaling: {base_score: 600, base_odds: 50, pdo: 20}   # turns its points into probabilities
+  # higher: safer                     # or riskier; by default as for score
+  # kind: log_odds                    # what a function or an ONNX model gives
+  # inputs: [bureau_score, housing]   # its columns in order, where it does not name them
+  # no_bin: unscored                  # or missing, zero or lowest: what a value with no bin gets
+  # special: {bureau_score: [-9]}     # the codes of a scorecard's special bins
+  # base_points: 456                  # a constant that its table leaves out
+  # levels: {housing: [tenant, owner, mortgage]}         # in code order, where a booster lacks them
+  # missing_text: unknown             # what an ONNX model takes for missing text
+  # tolerance: 0.0001                 # the largest gap from the score that is no difference
+  # scenarios: {downturn: {utilisation: +20%, bureau_score: -5%}}   # joint shocks
 
 dataset:                              # short form: `dataset: loans.csv`
   path: ../demo/loans.csv             # relative to this file; ${VARIABLE} is expanded
@@ -86,7 +98,7 @@ grade:                                # short form: `grade: grade`
 challenger: [pd_challenger]           # other models' scores, in the same forms as score
 
 features:                             # the model's inputs: their stability, and a logistic regression on them
-  - bureau_score
+  - {column: bureau_score, risk: falls}   # or rises: the direction that model.file is tested against
   - utilisation
   - debt_to_income
   - recent_arrears

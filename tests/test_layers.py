@@ -34,7 +34,7 @@ MAY_IMPORT = {
     "pack": BASE | {"config", "review", "render"},
     "report": BASE | {"document", "render", "pack"},
     "demo": {"stats"},
-    "api": BASE | {"config", "sources", "engines", "checks", "review", "render", "pack", "report"},
+    "api": BASE | {"config", "sources", "engines", "models", "checks", "review", "render", "pack", "report"},
     "cli": BASE | {"config", "sources", "checks", "review", "render", "pack", "report", "api", "demo"},
     "__init__": BASE | {"api", "report"},
     "__main__": {"cli"},
@@ -66,7 +66,8 @@ def test_a_layer_imports_only_those_below_it(layer):
 
 @pytest.mark.parametrize("layer", ["stats", "batches", "outcomes", "models", "summaries", "checks", "review", "render"])
 def test_only_the_readers_know_data_frames_and_only_tests_know_the_oracles(layer):
-    used = {name.split(".")[0] for path in modules(layer) for name in imports(path)}
+    paths = [path for path in modules(layer) if path.name != "python_object.py"]  # a user's function takes a frame
+    used = {name.split(".")[0] for path in paths for name in imports(path)}
     assert not used & {"pandas", "polars", "pyarrow", "pyspark", "sklearn", "statsmodels"}
 
 

@@ -27,6 +27,7 @@ def validate(
     config: str | Path | Mapping[str, Any],
     data: Any = None,
     *,
+    model: Any = None,
     previous: str | Path | None = None,
     engine: str = "local",
     settings: Sequence[str] = (),
@@ -36,13 +37,14 @@ def validate(
     """Validate a model. Nothing is written until `Report.write`.
 
     `config` is a YAML file's path, or a mapping with the same keys. `data` takes the place of the config's
-    `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `previous` is the folder of the last review's
+    `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `model` takes the place of its `model.file`:
+    a fitted estimator, or a function from a DataFrame to scores. `previous` is the folder of the last review's
     pack, and `settings` are KEY=VALUE changes to the config. With `preload`, the chart library loads while the
     data is read. Raises ConfigError or DataError.
     """
     if isinstance(data, Mapping):
         data = {str(name): frame for name, frame in data.items()}
-    job = _load(config, data, settings)
+    job = _load(config, data, settings, has_model=model is not None)
     earlier = None if previous is None else _previous(Path(previous), job)
     look = job.config.report
     word_template = None
@@ -55,7 +57,7 @@ def validate(
         from validator.pack.signature import load_signer
 
         signer = load_signer(job.config.signature, job.folder)
-    computed = _compute(job, data, engine, progress, preload)
+    computed = _compute(job, data, engine, progress, preload, model)
     past = past_of(computed, earlier) if earlier else Past()
     results = complete(computed, job.config.review, job.pictures, past)
     notes = [*(replacement_notes(earlier, results) if earlier else []), *reminders(results)]
@@ -82,7 +84,11 @@ def _pictures(results: Results) -> dict[str, str]:
     return {name: url for finding in findings for name, url in finding.pictures.items()} | results.narrative.pictures
 
 
-def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool) -> Results:
+def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool, model: Any = None) -> Results:
+    if model is not None or job.config.model.file:
+        from validator.models.given.opening import with_model
+
+        job = with_model(job, model)
     with _engine(engine, job, data, progress) as running:
         from validator.review.assess import assess
 
@@ -94,15 +100,14 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
             return assess(job, running)
 
 
-def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str]) -> Job:
-    job = load(config, checks.rules(), settings, has_data=data is not None)
+def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str], has_model: bool) -> Job:
+    job = load(config, checks.rules(), settings, has_data=data is not None, has_model=has_model)
     check_entries(job.config.review, job.thresholds)
     if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
         return job
     samples = {name: {"role": "development" if name.lower() in DEVELOPMENT else "validation"} for name in data}
-    return load(
-        config, checks.rules(), [*settings, f"samples={json.dumps(samples, ensure_ascii=False)}"], has_data=True
-    )
+    settings = [*settings, f"samples={json.dumps(samples, ensure_ascii=False)}"]
+    return load(config, checks.rules(), settings, has_data=True, has_model=has_model)
 
 
 def _previous(folder: Path, job: Job) -> Results:

@@ -1,5 +1,6 @@
 """A synthetic loan book with a story: utilisation has crept up, and loans from brokers default more than forecast."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,22 @@ import polars as pl
 from validator.stats.basics import expit
 
 ROWS = 12_000  # a year
-SEED = 130
+SEED = 132
 GRADE_EDGES = [0.005, 0.01, 0.025, 0.05, 0.1, 0.2]
 CHANNELS = {"branch": 0.34, "online": 0.36, "broker": 0.14, "telephone": 0.16}
 HOUSING = {"mortgage": 0.45, "owner": 0.2, "tenant": 0.35}
+
+# The scorecard: each number's edges, and the points of the bins between them.
+BASE_POINTS = 456
+BINS: dict[str, tuple[list[float], list[int]]] = {
+    "bureau_score": ([600, 630, 660, 690, 720, 750], [0, 24, 41, 58, 74, 92, 115]),
+    "utilisation": ([0.2, 0.3, 0.4, 0.5, 0.65], [30, 25, 20, 15, 8, 0]),
+    "debt_to_income": ([0.2, 0.3, 0.4, 0.55], [35, 28, 22, 14, 0]),
+    "recent_arrears": ([1, 2], [27, 13, 0]),
+    "months_employed": ([24, 60, 120], [0, 4, 10, 22]),
+}
+EMPLOYMENT_UNKNOWN_POINTS = 5
+HOUSING_POINTS = {"tenant": 0, "mortgage": 10, "owner": 16}
 
 CONFIG = """\
 # A periodic review of a synthetic loan book. Copy this file, and point it at your own data.
@@ -21,6 +34,8 @@ model:
   version: "2.0"
   owner: Retail credit risk
   purpose: Twelve-month probability of default at application (synthetic data)
+  file: scorecard.csv   # optional: every row is scored again with it
+  scaling: {base_score: 600, base_odds: 50, pdo: 20}
 
 dataset: loans.csv
 target: default
@@ -34,7 +49,13 @@ id: loan_id
 date: opened
 segments: [channel]
 grade: {column: grade, order: [A, B, C, D, E, F, G], previous: previous_grade}
-features: [bureau_score, utilisation, debt_to_income, recent_arrears, months_employed, housing]
+features:
+  - {column: bureau_score, risk: falls}
+  - {column: utilisation, risk: rises}
+  - {column: debt_to_income, risk: rises}
+  - {column: recent_arrears, risk: rises}
+  - {column: months_employed, risk: falls}
+  - housing
 challenger: pd_challenger
 cutoffs: [0.05, 0.1]
 costs: {false_negative: 10, false_positive: 1}
@@ -48,6 +69,25 @@ def _grades(pd: np.ndarray) -> np.ndarray:
     return np.array(list("ABCDEFG"))[np.searchsorted(GRADE_EDGES, pd)]
 
 
+def scorecard() -> pl.DataFrame:
+    lines = [("base points", "", BASE_POINTS)]
+    for name, (edges, points) in BINS.items():
+        ranges = [f"[{low}, {high})" for low, high in pairwise(["-inf", *edges, "inf"])]
+        lines += [(name, label, value) for label, value in zip(ranges, points, strict=True)]
+    lines.append(("months_employed", "missing", EMPLOYMENT_UNKNOWN_POINTS))
+    lines += [("housing", level, value) for level, value in HOUSING_POINTS.items()]
+    return pl.DataFrame(lines, schema=["variable", "bin", "points"], orient="row")
+
+
+def _log_odds(numbers: dict[str, np.ndarray], housing: np.ndarray) -> np.ndarray:
+    """The lender's own implementation of the scorecard, which the review replicates."""
+    total = BASE_POINTS + np.array([HOUSING_POINTS[level] for level in housing])
+    for name, (edges, points) in BINS.items():
+        binned = np.take(points, np.searchsorted(edges, numbers[name], side="right"))
+        total += np.where(np.isnan(numbers[name]), EMPLOYMENT_UNKNOWN_POINTS, binned)
+    return -np.log(50) - (total - 600) * np.log(2) / 20
+
+
 def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 0) -> pl.DataFrame:
     """`drift` raises utilisation and `broker_gap` the true log-odds of loans from brokers."""
     rng = np.random.RandomState(year + SEED)  # this generator's stream is the same in every numpy release
@@ -58,14 +98,10 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
     arrears = rng.poisson(np.exp(-1.6 - 0.5 * standing))
     employed = rng.gamma(1.5, 40, ROWS).round()
     housing, channel = (rng.choice(list(shares), ROWS, p=list(shares.values())) for shares in (HOUSING, CHANNELS))
-    core = -4.0 - 0.02 * (bureau - 680) + 2.4 * (debt - 0.3) + 0.5 * arrears
-    eta = (
-        core
-        + 1.3 * (utilisation - 0.4)
-        - 0.005 * (employed - 60)
-        + 0.35 * (housing == "tenant")
-        - 0.2 * (housing == "owner")
-    )
+    employed[rng.random_sample(ROWS) < 0.03] = np.nan
+    numbers = dict(zip(BINS, [bureau, utilisation, debt, arrears, employed], strict=True))
+    eta = _log_odds(numbers, housing)
+    challenger = -3.75 - 0.02 * (bureau - 680) + 2.4 * (debt - 0.3) + 0.5 * arrears
     pd = expit(eta).round(5)
     return pl.DataFrame(
         {
@@ -77,12 +113,10 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
             "utilisation": utilisation,
             "debt_to_income": debt,
             "recent_arrears": arrears,
-            "months_employed": pl.Series(
-                np.where(rng.random_sample(ROWS) < 0.03, np.nan, employed), nan_to_null=True
-            ).cast(int),
+            "months_employed": pl.Series(employed, nan_to_null=True).cast(int),
             "housing": housing,
             "pd": pd,
-            "pd_challenger": expit(core + 0.25).round(5),
+            "pd_challenger": expit(challenger).round(5),
             "grade": _grades(pd),
             "previous_grade": _grades(expit(eta + 0.55 * rng.standard_normal(ROWS))),
             "default": (rng.random_sample(ROWS) < expit(eta + broker_gap * (channel == "broker"))).astype(int),
@@ -91,9 +125,10 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
 
 
 def write_demo(folder: Path) -> Path:
-    """Writes loans.csv and config.yaml, and returns the config's path."""
+    """Writes loans.csv, scorecard.csv and config.yaml, and returns the config's path."""
     folder.mkdir(parents=True, exist_ok=True)
-    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.35)]
+    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.4)]
     pl.concat(book).write_csv(folder / "loans.csv")
+    scorecard().write_csv(folder / "scorecard.csv")
     (folder / "config.yaml").write_text(CONFIG, encoding="utf-8")
     return folder / "config.yaml"

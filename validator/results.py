@@ -21,6 +21,7 @@ SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 # The document's sections, in order. Every check belongs to one.
 AREAS = {
     "data": "Data",
+    "model": "The model itself",
     "discrimination": "Discrimination",
     "calibration": "Calibration",
     "grades": "Grades",
@@ -163,11 +164,11 @@ class SampleRecord(Record):
 
 
 class InputRecord(Record):
-    """A data set as the pack identifies it. Never an absolute path or a connection URL."""
+    """A data set, or the model, as the pack identifies it. Never an absolute path or a connection URL."""
 
     name: str
     format: str
-    samples: list[str]
+    samples: list[str]  # none for the model
     identified_by: str  # in words: "SHA-256 of the file's bytes"
     sha256: str | None = None
     size: int | None = None

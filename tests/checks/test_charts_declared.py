@@ -24,7 +24,7 @@ def test_every_chart_has_a_test():
     declared = set(names_in_source())
     assert "roc" in drawn & declared
 
-    files = Path(__file__).parent.rglob("test_charts_*.py")
+    files = Path(__file__).parents[1].rglob("test_charts_*.py")
     tests = "\n".join(path.read_text(encoding="utf-8") for path in files)
     tested = set(re.findall(r"^def test_(\w+?)_chart", tests, re.MULTILINE))
     assert (drawn | declared) - tested == set()

@@ -23,7 +23,7 @@ from validator.engines.spark import SparkEngine, folding, grouping, objects
 from validator.engines.spark.session import LOOPBACK
 
 FULL = yaml.safe_load(demo.CONFIG) | {"weight": {"column": "weight", "kind": "sampling"}}
-del FULL["dataset"]
+del FULL["dataset"], FULL["model"]
 PLAIN = {"target": "default", "score": "pd"}
 
 

@@ -29,6 +29,9 @@ class Labels:
         """Bins or cells, which are known by their number."""
         return cls(codes, tuple(map(str, range(size))))
 
+    def is_missing(self) -> NDArray[np.bool_]:
+        return np.array([level == MISSING for level in self.levels], bool).take(self.codes)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -40,6 +43,8 @@ class Rows:
     weight: Floats | None = None  # above zero; a line of counts becomes two weighted rows
     challengers: Mapping[str, Floats] = field(default_factory=dict)  # by column, as `score`; NaN where missing
     features: Mapping[str, Floats | Labels] = field(default_factory=dict)  # NaN where missing; one kind in all samples
+    inputs: Mapping[str, Floats | Labels] = field(default_factory=dict)  # the given model's, as the data holds them
+    model_score: Floats | None = None  # what that model gives, as `score`; NaN where it cannot
     segments: Mapping[str, Labels] = field(default_factory=dict)
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
@@ -66,6 +71,7 @@ class Batch:
     excluded_weight: Mapping[str, float] = field(default_factory=dict)
     # The rest of the population: rows that lack an outcome or a score. `outcome` is None, and `score` may be NaN.
     population_only: Rows | None = None
+    every_line: Rows | None = None  # with a given model: each line's two scores, inputs and borrower, used or not
     blank_outcomes: Rows | None = None  # the period and weight of each line whose outcome is missing, if dated
 
 

@@ -60,8 +60,16 @@ class ScoreScale:
         return value if self.is_share else expit(value)
 
     def risk_at(self, probability: float) -> float:
+        return float(self.risks_at(np.array(probability)))
+
+    def risks_at(self, probabilities: Floats) -> Floats:
         offset, slope = self._line()
-        return float((probability if self.is_share else logit(probability)) - offset) / slope
+        return ((probabilities if self.is_share else logit(probabilities)) - offset) / slope
+
+    @property
+    def log_odds_per_point(self) -> float:
+        _, slope = self._line()
+        return slope
 
 
 FITTED = ScoreScale(Score(column="fitted probability"))

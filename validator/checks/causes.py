@@ -9,6 +9,7 @@ class Cause(StrEnum):
     CRASH = "CRASH"
     REVERSED = "REVERSED"
     UNITS = "SCORE-UNITS"
+    REPLICATION = "REPLICATION"
     SENTINEL = "SCORE-CODES"
     CLASSES = "SCORE-CLASSES"
     UNUSABLE = "DATA-LOST"
@@ -43,6 +44,8 @@ class Cause(StrEnum):
     COLLINEAR = "COLLINEAR"
     FORM = "FORM"
     IDLE = "IDLE-INPUT"
+    FADED = "FADED"
+    DIRECTION = "DIRECTION"
     MISSING = "MISSING"
     DUPLICATES = "DUPLICATES"
     OVERLAP = "OVERLAP"
@@ -78,6 +81,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CRASH: (),
     Cause.REVERSED: (),
     Cause.UNITS: (Cause.REVERSED,),
+    Cause.REPLICATION: (),
     Cause.SENTINEL: (),
     Cause.CLASSES: (),
     Cause.UNUSABLE: (),
@@ -112,6 +116,8 @@ CAUSES: dict[str, Causes] = {
     Cause.COLLINEAR: (),
     Cause.FORM: (),
     Cause.IDLE: (Cause.NO_SIGNAL, Cause.COLLINEAR),
+    Cause.FADED: MISREAD,
+    Cause.DIRECTION: MISREAD,
     Cause.MISSING: (),
     Cause.DUPLICATES: (),
     Cause.OVERLAP: (),

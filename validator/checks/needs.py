@@ -27,7 +27,11 @@ def regression_decides(config: Config) -> bool:
     return config.score is None or "regression" in config.model_fields_set
 
 
-REGRESSION = ["features", "regression"]  # what every check of the regression needs
+def _has_scorecard(config: Config) -> bool:
+    return bool(config.model.opened and config.model.opened.card)
+
+
+REGRESSION = ["features", "refit", "regression"]  # what every check of the regression needs
 
 NEEDS = {
     "development": Need(
@@ -51,6 +55,18 @@ NEEDS = {
     "features": Need("`features`", "no features are given", lambda config: config.features),
     "regression": Need(
         "a regression", "the regression is switched off", lambda config: config.regression.selection != "none"
+    ),
+    "refit": Need(
+        "no scorecard in its place",
+        "the scorecard is tested on its own bins, in place of a refit",
+        lambda config: config.regression.selection != "none" or not _has_scorecard(config),
+    ),
+    "model": Need("`model.file`", "no model file is given", lambda config: config.model.opened),
+    "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard),
+    "directions": Need(
+        "`risk` on a feature",
+        "no feature declares how risk should move with it",
+        lambda config: any(feature.risk for feature in config.features),
     ),
     "stepwise": Need(
         "`regression: {selection: forward_lr}`",

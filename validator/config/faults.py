@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
-from validator.config.model import Config
+from validator.config.model import SCORING, Config
 from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
@@ -67,25 +67,35 @@ def invalid(error: ValidationError) -> Iterator[Fault]:
             yield key, f"{fault['msg'].replace('Input should', 'must')}{given}."
 
 
-def contradictions(config: Config, checks: Collection[str], has_data: bool, broken: set[str]) -> Iterator[Fault]:
+def contradictions(
+    config: Config, checks: Collection[str], has_data: bool, has_model: bool, broken: set[str]
+) -> Iterator[Fault]:
     """`broken` are top-level keys already at fault. They stand at their defaults here, so nothing is said of them."""
     if not broken & {"dataset", "samples"}:
         yield from _samples(config, has_data)
-    if not broken & {"score", "features", "regression"} and not config.score:
+    if "model" not in broken and not has_model:
+        for name in SCORING:
+            if getattr(config.model, name) is not None:
+                yield ("model", name), "needs model.file too, or a model given in Python."
+    scored_by_model = not config.score and (has_model or "model" in broken)
+    if not broken & {"score", "features", "regression"} and not config.score and not scored_by_model:
         if not config.features:
-            yield ("score",), "is required: the column with the model's output. Or list features to fit a model to."
+            yield (
+                ("score",),
+                "is required: the column with the model's output. Or give model.file, or features to fit.",
+            )
         elif config.regression.selection == "none":
             yield ("regression", "selection"), "none leaves nothing to validate, since there is no score."
-    if "score" not in broken and (ceiling := config.score.ceiling if config.score else 1):
+    if "score" not in broken and not scored_by_model and (ceiling := config.score.ceiling if config.score else 1):
         for index, cutoff in enumerate(config.cutoffs):
             if not 0 <= cutoff <= ceiling:
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
     if not broken & {"target", "date", "id", "samples", "score", "features"}:
-        yield from _outcomes(config)
+        yield from _outcomes(config, bool(config.score or scored_by_model))
     if "grade" not in broken:
         yield from _correlations(config)
     yield from _columns(config)
-    if not broken:
+    if not broken and not has_model:  # whose inputs are features too
         labels = set(map(name_key, case_sensitive_columns(config)))
         for index, name in enumerate(config.case_sensitive):
             if name_key(name) not in labels:
@@ -128,15 +138,15 @@ def _samples(config: Config, has_data: bool) -> Iterator[Fault]:
             yield ("dataset",), "is required: the file with the scored data."
 
 
-def _outcomes(config: Config) -> Iterator[Fault]:
+def _outcomes(config: Config, has_score: bool) -> Iterator[Fault]:
     if config.target and config.target.window and not config.date:
         yield ("target", "window"), "needs `date` too: the column with the day on which each row's window opens."
     if config.is_panel and not config.id:
         yield ("target", "in_default"), "needs `id` too: the column that says whose month each row is."
     if not any(map(config.reads_outcomes, config.samples)):
-        if config.features and not config.score:
+        if config.features and not has_score:
             yield ("target",), "is required to fit a model to the features, with a sample that is not monitoring."
-        elif config.score and len(config.samples) == 1 and not config.date:
+        elif has_score and len(config.samples) == 1 and not config.date:
             yield ("target",), "is required. To review stability without outcomes, give `date` or a second sample."
 
 

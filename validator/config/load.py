@@ -21,6 +21,7 @@ MOST_FAULTS = 40
 DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
 PATHS: list[Key] = [
     *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
+    ("model", "file"),
     ("report", "logo"),
     ("report", "templates"),
     ("report", "word_template"),
@@ -41,9 +42,10 @@ def load(
     settings: Sequence[str] = (),
     *,
     has_data: bool = False,
+    has_model: bool = False,
     stored_pictures: Mapping[str, str] | None = None,
 ) -> Job:
-    """`settings` are KEY=VALUE changes. With `has_data` the caller supplies the data, so no dataset is needed."""
+    """`settings` are KEY=VALUE changes. With `has_data` or `has_model`, the caller supplies that in Python."""
     if isinstance(source, Mapping):
         files, name = Files(Path.cwd()), ""
         document = from_mapping(source, "config")
@@ -61,7 +63,7 @@ def load(
     pictures = PictureFiles(files, stored_pictures or {})
     _follow_references(tree, document, files, pictures)
     config, broken = _validated(tree, document)
-    document.faults += contradictions(config, rules, has_data, broken)
+    document.faults += contradictions(config, rules, has_data, has_model or bool(config.model.file), broken)
 
     strict, shared, messages = _policy(config.policy, rules, document, files)
     changes = policy.overlay(shared, changes)
@@ -160,6 +162,7 @@ def _follow_references(tree: dict[str, Any], document: Document, files: Files, p
     steps += [(pattern, markdown) for pattern in TEXTS]
     steps += [(("report", "logo"), existing(Path.is_file, "file")), (("report", "logo"), logo)]
     steps += [(("report", "word_template"), existing(Path.is_file, "file"))]
+    steps += [(("model", "file"), existing(Path.is_file, "file"))]
     steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
     failed = set()
     for pattern, step in steps:

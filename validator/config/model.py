@@ -1,20 +1,27 @@
 """The settings of one validation as a whole."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validator
 
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
 from validator.config.review import Review, Signature
-from validator.config.score import Calibration, Costs, Feature, Regression, Score
+from validator.config.score import Calibration, Costs, Feature, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 
 MOST_FEATURES = 2000
 MOST_SAMPLES = 50
+
+
+def _by_bin(codes: object) -> object:
+    return codes if isinstance(codes, dict) else {"Special": codes if isinstance(codes, list) else [codes]}
+
+
+SpecialCodes = Annotated[dict[Name, Many[str]], BeforeValidator(_by_bin)]
 
 
 class Model(Settings):
@@ -24,6 +31,50 @@ class Model(Settings):
     version: str = key("", "The version under review.")
     owner: str = key("", "Who owns the model.")
     purpose: str = key("", "What it is used for, in a few words.")
+
+    file: Name | None = key(None, "The model itself: a points or coefficient table, XGBoost, LightGBM or ONNX.")
+    inputs: Many[Name] | None = key(None, "Its input columns in order, where the model does not name them.")
+    levels: dict[Name, list[str]] | None = key(
+        None, "Each category's levels in code order, where a booster lacks them."
+    )
+    special: dict[Name, SpecialCodes] | None = key(None, "The values of a scorecard's special bins, by characteristic.")
+    base_points: float | None = key(None, "A constant that the scorecard's table leaves out.")
+    no_bin: Literal["unscored", "missing", "zero", "lowest"] | None = key(
+        None, "What a value that fits no bin or level is given. Without it, the row is unscored."
+    )
+    missing_text: str | None = key(None, "What an ONNX model takes for missing text, if not the empty string.")
+    kind: Literal["probability", "percent", "log_odds", "points"] | None = key(
+        None, "What a function or an ONNX model gives, if not the usual."
+    )
+    higher: Literal["riskier", "safer"] | None = key(None, "What a higher output of the model means, if not the usual.")
+    scaling: Scaling | None = key(None, "Turns the model's points into probabilities.")
+    tolerance: float | None = key(None, "The largest gap from the score that is no difference, in its units.", ge=0)
+    scenarios: dict[Name, dict[Name, str]] | None = key(
+        None, "Joint shocks by name: for each input a change such as -10%, a value, or missing.", max_length=20
+    )
+
+    _opened: Any = PrivateAttr(None)
+
+    @property
+    def opened(self) -> Any:
+        """The `GivenModel` that scores rows, or None. It travels with the config, to executors too."""
+        return self._opened
+
+    def with_opened(self, opened: Any) -> "Model":
+        copy = self.model_copy()
+        copy._opened = opened
+        return copy
+
+    @field_validator("inputs")
+    @classmethod
+    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+        if names and len(set(names)) < len(names):
+            raise ValueError("lists a column twice")
+        return names
+
+
+DESCRIBING = ("name", "id", "version", "owner", "purpose")
+SCORING = [name for name in Model.model_fields if name not in DESCRIBING]
 
 
 class Privacy(Settings):
@@ -35,7 +86,7 @@ class Config(Settings):
     model: Model = key(Model.model_construct(), "What is being validated.")
     dataset: Dataset | None = key(None, "The scored data.")
     target: Target | None = key(None, "The observed outcome. Without it, only stability is reviewed.")
-    score: Score | None = key(None, "The model's output. Without it, a regression on the features is validated.")
+    score: Score | None = key(None, "The model's output. Without it, model.file or a regression is validated.")
     samples: dict[Name, Sample] = key(
         {"validation": Sample.model_construct()}, "The samples, by name.", min_length=1, max_length=MOST_SAMPLES
     )

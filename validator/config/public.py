@@ -16,6 +16,8 @@ def public(job: Job) -> dict[str, Any]:
     config = job.config.model_dump(mode="json", exclude_none=True)
     if "regression" not in job.config.model_fields_set:
         del config["regression"]  # to set it, even to its defaults, is to have a refit judged
+    if job.config.score and not job.config.score.column:
+        del config["score"]  # the model gives it
     config["policy"] = "strict" if job.strict else "standard"
     # The changes are laid on again for their nulls, without which a removed bound would come back.
     thresholds = overlay(job.thresholds, job.config.thresholds)

@@ -41,6 +41,7 @@ class Feature(Settings):
     short = "column"
     column: Name = key(..., "A model input.")
     kind: Literal["numeric", "category"] | None = key(None, "Taken from the values unless given.")
+    risk: Literal["rises", "falls"] | None = key(None, "How the business expects risk to move as the value grows.")
 
 
 class Regression(Settings):

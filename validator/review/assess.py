@@ -20,13 +20,15 @@ from validator.summaries.cycle import cycle_summaries
 from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
-from validator.text import named
+from validator.text import capital, named
 
 
 def assess(job: Job, stored: StoringEngine) -> Results:
     config, review = job.config, job.config.review
     engine = LabelEngine(PanelEngine(stored, config) if config.is_panel else stored, config)
     inputs, resolved = engine.load(), public(job)
+    if config.model.opened:
+        inputs = [*inputs, config.model.opened.record]
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
     wanted = [*cycle_summaries(job), *(summary for check in checks if check.outcomes for summary in check.summaries)]
@@ -46,7 +48,9 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         computed_verdict=conclusions.verdict(outcomes, overridden=False),
         outcome=conclusions.outcome(verdict, records),
         conclusion=conclusions.conclusion(name or "The model", records, outcomes, config.words),
-        model=ModelRecord(**config.model.model_dump() | {"name": name or _unnamed(job)}),
+        model=ModelRecord(
+            **config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}
+        ),
         period=review.period or scope.period(judged),
         prepared_by=review.prepared_by,
         run=run,
@@ -76,6 +80,8 @@ def assess(job: Job, stored: StoringEngine) -> Results:
 
 def _unnamed(job: Job) -> str:
     score, target = job.config.score, job.config.target
+    if score and not score.column:
+        return capital(job.config.model.opened.record.format)
     if score:
         return f"Score “{named(score.column)}”"
     assert target is not None

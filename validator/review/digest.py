@@ -36,8 +36,9 @@ LEFT_OUT = (
     "config.report",
     "named_texts",
     "findings.*.named_texts",
-    # Where the data lies, and how an engine read it. Its hash counts.
+    # Where the data and the model lie, and how an engine read them. Their hashes count.
     "config.dataset",
+    "config.model.file",
     "config.samples.*.dataset",
     "inputs.*.name",
     "inputs.*.format",

@@ -23,6 +23,10 @@ KINDS = {
     "log_odds": "log-odds",
     "points": "points",
 }
+REPLICATED = (
+    "The scores are replicated from the inputs as the data holds them. "
+    "How those inputs are derived, and the model's design and use, are not reviewed here."
+)
 
 
 def period(samples: Sequence[SampleSummaries]) -> str:
@@ -34,7 +38,8 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 
 def _score(score: Score) -> str:
-    text = f"the column {named(score.column)}, read as {KINDS[score.kind]} where higher is {score.higher}"
+    source = f"the column {named(score.column)}" if score.column else "the given model's own output"
+    text = f"{source}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
         odds = f"{number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points"
         text += f", with odds of {odds}, doubling every {number(scaling.pdo)}"
@@ -133,7 +138,12 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             yield "With no development sample, drift in the population and its inputs is not tested."
     if not (config.review.conceptual_soundness or config.review.sections):
         tests = "tests of outcomes" if any(sample.has_outcomes for sample in evidence.samples) else "tests"
-        yield f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
+        unreviewed = f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
+        yield REPLICATED if any(map(_compares_scores, deciding)) else unreviewed
+
+
+def _compares_scores(assessment: Assessment) -> bool:
+    return assessment.record.id == "replication" and assessment.record.status in ("pass", "warn", "fail")
 
 
 def _of_checks(assessments: Sequence[Assessment]) -> Iterator[str]:

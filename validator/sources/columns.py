@@ -37,7 +37,7 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
         case ReadAs.PERIOD:
             return merged_labels(*lines.periods(column, settings.period))
         case ReadAs.IDENTIFIER:
-            return _borrowers(lines, column)
+            return read_borrowers(lines, column)
         case ReadAs.OUTCOME:
             raise ValueError("outcomes are read by their decoder")
         case unknown:
@@ -109,7 +109,7 @@ def merged_labels(codes: Codes, labels: list[str]) -> Labels:
     return Labels(codes, tuple(distinct))
 
 
-def _borrowers(lines: RawLines, column: str) -> NDArray[np.uint64]:
+def read_borrowers(lines: RawLines, column: str) -> NDArray[np.uint64]:
     """A hash of each identifier's text, so that 123, "123" and 123.0 are one borrower."""
     typed, text = split(lines.frame[column])
     if typed is not None and typed.dtype.is_float():

@@ -17,6 +17,7 @@ from validator.outcomes.kinds import kind_of
 from validator.sources.columns import merged_labels, read_column, read_scores
 from validator.sources.filters import sample_masks, windows_of
 from validator.sources.lines import RawLines
+from validator.sources.model_inputs import score_lines, without_notes
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.plan import Plan
 from validator.sources.summary_rows import refuse_subtotals
@@ -60,9 +61,14 @@ def _batch(lines: RawLines, sample: str) -> Batch:
 
     unscored: dict[str, Mask] = {}
     score = None
-    if config.score:
+    if config.score and config.score.column:
         score, coded = read_scores(lines, config.score, "score")
         unscored = {"missing score": np.isnan(score) & ~coded, "no-score code": coded}
+    scored = score_lines(lines, score) if config.model.opened else None
+    if scored is not None and score is None:
+        score = scored.model_score
+        assert score is not None
+        unscored = {"missing score": np.isnan(score)}
     weightless: dict[str, Mask] = {}
     if decoded.weight is not None:
         weightless = {"missing weight": np.isnan(decoded.weight), "zero weight": decoded.weight == 0}
@@ -75,8 +81,12 @@ def _batch(lines: RawLines, sample: str) -> Batch:
     usable, excluded_rows, excluded_weight = _exclude(len(lines), reasons, decoded.weight)
     usable &= observed
     already_read = {"outcome": decoded.outcome, "score": score, "weight": decoded.weight}
+    every_line = None
+    if scored is not None:
+        already_read |= {"inputs": scored.inputs, "model_score": scored.model_score}
+        every_line = without_notes(scored)
     rows = _rows(lines, usable, already_read)
-    batch = Batch(decoder.expand(rows), len(lines), excluded_rows, excluded_weight)
+    batch = Batch(decoder.expand(rows), len(lines), excluded_rows, excluded_weight, every_line=every_line)
     if usable.all():
         return batch
 
@@ -156,8 +166,9 @@ def _exclude(
 
 def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
     """The lines to keep. Their other columns are read only now, and only for these lines."""
-    kept = slice(None) if keep.all() else keep
-    fields: dict[str, Any] = {name: values[kept] for name, values in already_read.items() if values is not None}
+    known = Rows(len(lines), **already_read)
+    known = known if keep.all() else take(known, keep)
+    fields: dict[str, Any] = {name: getattr(known, name) for name in already_read}
     lines = lines.only(keep)
     for role in ROLES:
         if role.field in already_read:
@@ -167,4 +178,6 @@ def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
         fields[role.field] = columns if role.many else next(iter(columns.values()), None)
     if lines.plan.config.is_panel:  # the engine fills in the destinations, once it has each account's months together
         fields |= {"month": months_of(lines), "destination": Labels(np.zeros(len(lines), np.uint8), (MISSING,))}
+    if model := lines.plan.config.model.opened:
+        fields["features"] |= model.binned_features(known.inputs)
     return Rows(size=len(lines), **fields)

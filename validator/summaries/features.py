@@ -9,6 +9,7 @@ import numpy as np
 
 from validator.batches.levels import SumsByLevel
 from validator.batches.rows import MISSING, OTHER, Floats
+from validator.config.model import Config
 from validator.models.inputs import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
@@ -48,7 +49,9 @@ def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
             features[name] = _numeric(reference, bins)
         elif isinstance(bins, SumsByLevel) and isinstance(reference, SumsByLevel):
             poolings = gathering.need(published_categories, sample)
-            features[name] = _category(reference, bins, [poolings[one][name] for one in pair])
+            features[name] = _category(
+                reference, bins, [poolings[one][name] for one in pair], level_order(gathering.config, name)
+            )
     return features
 
 
@@ -92,10 +95,11 @@ class CategoryBins(NamedTuple):
     known: frozenset[str] | None  # None among many rare levels, where new ones turn up by chance
 
     @classmethod
-    def of(cls, reference: CategoryProfile) -> Self:
+    def of(cls, reference: CategoryProfile, order: Sequence[str]) -> Self:
         large = reference.where(reference.sums.effective_n >= LEAST_LEVEL_ROWS)
         sizes = {level: size for level, size in zip(large.levels, large.sums.n, strict=True) if level != MISSING}
         commonest = sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:MOST_LEVELS])
+        commonest.sort(key=lambda level: order.index(level) if level in order else len(order))
         known = frozenset(reference.levels) - {MISSING}
         labels = list(dict.fromkeys([*commonest, OTHER, UNSEEN, MISSING]))
         return cls(labels, None if len(known) > MOST_LEVELS else known)
@@ -106,9 +110,17 @@ class CategoryBins(NamedTuple):
         return OTHER if self.known is None or level in self.known else UNSEEN
 
 
-def _category(reference: CategoryProfile, levels: CategoryProfile, poolings: Sequence[Pooling]) -> BinnedFeature:
+def level_order(config: Config, feature: str) -> Sequence[str]:
+    """A feature that is reviewed on a scorecard's bins has them in the card's order."""
+    model = config.model.opened
+    return model.card.characteristics[feature].names if model and feature in model.binned else ()
+
+
+def _category(
+    reference: CategoryProfile, levels: CategoryProfile, poolings: Sequence[Pooling], order: Sequence[str]
+) -> BinnedFeature:
     """A bin with a level that either sample must pool is part of "(other)"."""
-    bins = CategoryBins.of(reference)
+    bins = CategoryBins.of(reference, order)
     pooled = {bins.bin_of(level) for pooling in poolings for level in pooling.names}
     labels = [label for label in bins.labels if label not in pooled or label == OTHER]
 

@@ -83,7 +83,7 @@ def challenger(case: Case) -> Result:
 def _ranked_models(comparison: ModelComparison, design_effect: float) -> RankedModels:
     tallies = list(comparison.tallies)
     return RankedModels(
-        names=[named(tally.scale.score.column) for tally in tallies],
+        names=[named(tally.scale.score.column or "the model") for tally in tallies],
         tallies=tallies,
         aucs=[auc(tally.runs).inflated(design_effect) for tally in tallies],
         briers=comparison.brier.values,

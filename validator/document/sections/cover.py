@@ -55,7 +55,7 @@ def _particulars(results: Results, face: Typeface) -> FactList:
         "Version": results.model.version,
         "Model owner": results.model.owner,
         "Period": results.period,
-        "Data": listing(source.name for source in results.inputs),
+        "Data": listing(source.name for source in results.inputs if source.samples),
         "Prepared by": results.prepared_by,
         "Date": day(results.run.created),
         "Run identifier": results.run.id,

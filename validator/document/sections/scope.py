@@ -45,7 +45,7 @@ def _samples(manuscript: Manuscript) -> NumberedTable:
 
 
 def _input_note(source: InputRecord, name_samples: bool) -> Paragraph:
-    origin = f"Read from {source.name} ({source.format})"
-    if name_samples:
+    origin = f"{'Read' if source.samples else 'The model is read'} from {source.name} ({source.format})"
+    if name_samples and source.samples:
         origin += f": {listing(source.samples)}"
     return paragraph(" ".join([f"{origin}.", *map(sentence, source.notes)]), style="note")

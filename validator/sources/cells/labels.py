@@ -100,11 +100,11 @@ def as_text(column: pl.Series) -> pl.Series:
     return number.cast(pl.String) if text is None else text.fill_null(number)
 
 
-def encode(column: pl.Series) -> tuple[Codes, list[str]]:
-    """A code for each cell, and each code's text, tidied. A blank is "", and two codes may share a text."""
+def encode(column: pl.Series, tidied: bool = True) -> tuple[Codes, list[str]]:
+    """A code for each cell, and each code's text. A blank is "", and two codes may share a text."""
     hashes = column.hash(0)
     firsts = hashes.arg_unique()
-    levels = [tidy(text or "") for text in as_text(column.gather(firsts))]
+    levels = [tidy(text or "") if tidied else text or "" for text in as_text(column.gather(firsts))]
     return _positions(hashes.to_numpy(), hashes.gather(firsts).to_numpy()), levels
 
 

@@ -61,7 +61,7 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     tally = gathering.need(score_tally, sample)
     scores = tally.pooled
     wanted = [
-        *_grade_floors(gathering, sample, scores),  # which cannot move
+        *grade_floors(gathering, sample, scores),  # which cannot move
         *certainty_cuts(tally.scale),
         *given_cutoffs(gathering.config, tally.scale),
         *scores.floors_above(scores.quantiles(10)[1:-1]),
@@ -140,7 +140,7 @@ def _best_cutoffs(gathering: Gathering, tally: Tally) -> list[float]:
     return [risk for risk in best if math.isfinite(risk)]
 
 
-def _grade_floors(gathering: Gathering, sample: str, scores: WeightedValues) -> list[float]:
+def grade_floors(gathering: Gathering, sample: str, scores: WeightedValues) -> list[float]:
     """Where grades are bands of the score, their table cuts the rows at these risks."""
     if not gathering.config.grade:
         return []

@@ -58,7 +58,7 @@ def size_groups(
 
     def task(batch: Batch) -> dict[Key, dict]:
         rows = batch.rows
-        heads = _heads_in_each_row(rows, sampling, repeats=most_rows > 1)
+        heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
         risks = None if rows.score is None else rows.score if rows.weight is None else rows.score * rows.weight
         answers = {}
         for key, labels in labels_of(rows).items():
@@ -102,7 +102,7 @@ def headcounts_in_cells(
     }
 
 
-def _heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | None:
+def heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | None:
     """None for one each. Borrowers who may repeat count for nothing here, as `_borrowers` counts them."""
     if rows.weight is None and not repeats:
         return None

@@ -13,7 +13,7 @@ from validator.summaries.bins import bin_edges, binned
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.disclosure.rules import Headcount
-from validator.summaries.features import CategoryBins, interval_label
+from validator.summaries.features import CategoryBins, interval_label, level_order
 from validator.summaries.population.counts import PopulationCounts, count_population
 from validator.summaries.population.drift import Drift, drift_baseline, drift_of
 from validator.summaries.population.people import has_others, passes_over
@@ -65,7 +65,9 @@ def _input_bins(gathering: Gathering, reference: str) -> dict[str, Bins]:
         everyone = profile_of(gathering, passes_over(gathering.passes, population), reference)
         profile = {**everyone, **{name: seen for name, seen in profile.items() if isinstance(seen, NumericProfile)}}
     return {
-        name: bin_edges(seen) if isinstance(seen, NumericProfile) else CategoryBins.of(seen)
+        name: bin_edges(seen)
+        if isinstance(seen, NumericProfile)
+        else CategoryBins.of(seen, level_order(gathering.config, name))
         for name, seen in profile.items()
     }
 

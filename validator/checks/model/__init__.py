@@ -1,0 +1,1 @@
+"""Checks of the model itself: replication, a scorecard on its own bins, and probes."""

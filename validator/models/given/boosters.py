@@ -1,0 +1,208 @@
+"""XGBoost and LightGBM, scored by their own libraries. This module matches names, and turns levels into codes."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from validator.batches.rows import Floats, Labels
+from validator.config.model import Config
+from validator.config.spelling import name_key, quoted, suggestion
+from validator.models.given.evaluator import (
+    Evaluator,
+    Inputs,
+    ModelFault,
+    ModelInput,
+    Units,
+    explaining,
+    import_extra,
+    input_names,
+    length,
+    level_codes,
+)
+
+XGBOOST_OBJECTIVES: dict[str, Units] = {
+    "binary:logistic": "probability",
+    "reg:logistic": "probability",
+    "binary:logitraw": "log_odds",
+}
+LIGHTGBM_OBJECTIVES = ("binary", "cross_entropy")
+
+
+class Booster(Evaluator):
+    precision: type[np.floating]
+    unknown_is_missing: bool
+
+    @abstractmethod
+    def predict(self, matrix: np.ndarray) -> Floats: ...
+
+    def score(self, inputs: Inputs) -> Floats:
+        with explaining(f"{self.format} could not score the rows"):
+            scores = self.predict(self.matrix(inputs))
+        if not self.unknown_is_missing:
+            for unknown in self.unknown(inputs).values():
+                scores[unknown] = np.nan
+        return scores
+
+    def matrix(self, inputs: Inputs, sort_levels: bool = False) -> np.ndarray:
+        """A column for each input, in the model's order. A level is its code, and NaN if it has none."""
+        matrix = np.empty((length(inputs[self.inputs[0].name]), len(self.inputs)), self.precision, order="F")
+        for place, one in enumerate(self.inputs):
+            column = inputs[one.name]
+            if isinstance(column, Labels):
+                codes = level_codes(column, sorted(one.levels) if sort_levels else one.levels)
+                column = np.where(codes < 0, np.nan, codes)
+            matrix[:, place] = column
+        return matrix
+
+    def mistakes(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+        if any(one.levels for one in self.inputs):
+            mistake = "codes categories in sorted order, not in the order that the model was fitted with"
+            yield mistake, self.predict(self.matrix(inputs, sort_levels=True))
+
+
+class XGBoostModel(Booster):
+    format = "XGBoost"
+    precision = np.float32
+
+    def __init__(self, content: bytes, config: Config, missing: float = np.nan) -> None:
+        self.content = content
+        self.missing = missing
+        self.unknown_is_missing = config.model.no_bin == "missing"
+        self.library = f"xgboost {import_extra('xgboost', 'xgboost').__version__}"
+        learner = json.loads(self.loaded.save_raw("json"))["learner"]
+        objective = learner["objective"]["name"]
+        if objective not in XGBOOST_OBJECTIVES or int(learner["learner_model_param"].get("num_target", 1)) > 1:
+            raise _not_binary(objective)
+        if learner["gradient_booster"]["name"] == "gblinear":
+            raise ModelFault("it is a linear booster. Give its coefficients as a table.")
+        self.gives = XGBOOST_OBJECTIVES[objective]
+
+        self.all_rounds = self.loaded.num_boosted_rounds()
+        self.rounds = int(learner["attributes"].get("best_iteration", self.all_rounds - 1)) + 1
+        if self.rounds < self.all_rounds:
+            self.notes = [
+                f"Early stopping chose the first {self.rounds} of its {self.all_rounds} rounds, which are used"
+            ]
+
+        names = input_names(learner.get("feature_names", []), self.loaded.num_features(), config)
+        trees = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
+        stored = dict(zip(names, map(_xgboost_levels, trees.get("cats", {}).get("enc", [])), strict=False))
+        kinds = dict(zip(names, learner.get("feature_types", []), strict=False))
+        levels = {name: stored.get(name, []) for name in names if kinds.get(name) == "c"}
+        self.inputs = _inputs(names, levels, config)
+
+    @cached_property
+    def loaded(self) -> Any:
+        booster = import_extra("xgboost", "xgboost").Booster(model_file=bytearray(self.content))
+        booster.set_param({"nthread": 1, "device": "cpu"})  # the batches have threads of their own
+        return booster
+
+    def predict(self, matrix: np.ndarray, rounds: int = 0) -> Floats:
+        used = (0, rounds or self.rounds)
+        by_row = np.ascontiguousarray(matrix)
+        scores = self.loaded.inplace_predict(
+            by_row, iteration_range=used, missing=self.missing, validate_features=False
+        )
+        return scores.astype(float)
+
+    def mistakes(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+        yield from super().mistakes(inputs)
+        if self.rounds < self.all_rounds:
+            mistake = f"uses all {self.all_rounds} rounds, and not the {self.rounds} that early stopping chose"
+            yield mistake, self.predict(self.matrix(inputs), self.all_rounds)
+
+
+def _xgboost_levels(stored: Mapping[str, list[int]]) -> list[str]:
+    """Whole numbers, or text as bytes with offsets. XGBoost cuts text short if it is not ASCII: then none."""
+    if "offsets" not in stored:
+        return [str(value) for value in stored["values"]]
+    if not all(0 <= byte < 128 for byte in stored["values"]):
+        return []
+    text = bytes(stored["values"]).decode()
+    return [text[start:stop] for start, stop in pairwise(stored["offsets"])]
+
+
+class LightGBMModel(Booster):
+    format = "LightGBM"
+    precision = np.float64
+
+    def __init__(self, text: str, config: Config) -> None:
+        if "\nend of trees" not in text:
+            raise ModelFault("it is cut short. Save the model again.")
+        # Given the trees' sizes, LightGBM ends the whole process at a damaged tree. Without them, it raises an error.
+        self.text = re.sub(r"(?m)^tree_sizes=.*\n", "", text.replace("\r\n", "\n"))
+        self.unknown_is_missing = config.model.no_bin != "unscored"  # the library's own rule
+        self.library = f"lightgbm {import_extra('lightgbm', 'lightgbm').__version__}"
+        objective = self._field("objective=").partition(" ")[0] or "custom"
+        if objective not in LIGHTGBM_OBJECTIVES:
+            raise _not_binary(objective)
+
+        own = self.loaded.feature_name()
+        unnamed = own == [f"Column_{place}" for place in range(len(own))]
+        spaced = {name_key(feature.column.replace(" ", "_")): feature.column for feature in config.features}
+        spaced |= {name_key(name.replace(" ", "_")): name for name in config.model.inputs or ()}
+        own = [spaced.get(name_key(name), name) for name in own]  # LightGBM writes a space as _
+        names = input_names([] if unnamed else own, len(own), config)
+        self.inputs = _inputs(names, self._levels(names, config), config)
+
+    def _field(self, start: str) -> str:
+        match = re.search(rf"(?m)^{re.escape(start)}(.*)$", self.text)
+        return match[1] if match else ""
+
+    def _levels(self, names: Sequence[str], config: Config) -> dict[str, list[str]]:
+        """The file lists each pandas category's levels, in the inputs' order, but not which inputs those are."""
+        lists = self.loaded.pandas_categorical
+        if not lists:
+            return {}
+        places = {int(place) for place in re.findall(r"\d+", self._field("[categorical_feature: "))}
+        ranges = self._field("feature_infos=").split()
+        places |= {place for place, seen in enumerate(ranges) if seen != "none" and not seen.startswith("[")}
+        declared = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
+        categories = [name for place, name in enumerate(names) if place in places]
+        if len(categories) != len(lists):  # an ordered category is fitted as a number
+            categories = [name for place, name in enumerate(names) if place in places or name_key(name) in declared]
+        if len(categories) == len(lists):
+            return {name: list(map(str, levels)) for name, levels in zip(categories, lists, strict=True)}
+        if config.model.levels:
+            return {}
+        raise ModelFault(
+            f"it holds the levels of {len(lists)} categories, but does not say which inputs they all are. "
+            "List each ordered one under features with `kind: category`, or give all their levels under model.levels."
+        )
+
+    @cached_property
+    def loaded(self) -> Any:
+        return import_extra("lightgbm", "lightgbm").Booster(model_str=self.text)
+
+    def predict(self, matrix: np.ndarray) -> Floats:
+        return self.loaded.predict(matrix, num_threads=1, verbosity=-1)
+
+
+def _not_binary(objective: str) -> ModelFault:
+    return ModelFault(f"its objective is {objective}, and only a model of one event's probability is validated.")
+
+
+def _inputs(names: Sequence[str], stored: Mapping[str, list[str]], config: Config) -> list[ModelInput]:
+    """`stored` has the inputs known to be categories, with such levels as the file holds."""
+    levels = dict(stored)
+    by_key = {name_key(name): name for name in names}
+    for name, given in (config.model.levels or {}).items():
+        if name_key(name) not in by_key:
+            raise ModelFault(f"model.levels names {quoted(name)}, which is not an input. {suggestion(name, names)}")
+        levels[by_key[name_key(name)]] = given
+    for name, known in levels.items():
+        if not known:
+            raise ModelFault(
+                f"it holds the codes of the category {quoted(name)}, but not the names of its levels. "
+                "List them under model.levels, in the order of their codes."
+            )
+    return [
+        ModelInput(name, "category", tuple(levels[name])) if name in levels else ModelInput(name, "numeric")
+        for name in names
+    ]

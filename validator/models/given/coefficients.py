@@ -1,0 +1,109 @@
+"""A logistic regression given as a table of terms and coefficients."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.batches.rows import Floats
+from validator.config.spelling import name_key, quoted
+from validator.models.given.evaluator import (
+    BLANK,
+    UNKNOWN,
+    Evaluator,
+    Inputs,
+    ModelFault,
+    ModelInput,
+    length,
+    level_codes,
+)
+from validator.models.given.tables import ModelTable, finite_number
+from validator.stats.basics import expit
+
+COEFFICIENT = ("coef.", "coef", "coefficient", "coefficients", "estimate", "beta", "b", "params")
+TERM = ("term", "variable", "feature", "parameter", "predictor", "name")
+LEVEL = ("level", "category", "classval0")
+INTERCEPTS = ("intercept", "(intercept)", "const", "constant", "_cons")
+
+WITH_LEVEL = re.compile(r"([^\[\]]+)\[(?:T\.)?((?:(?!\]:).)*)\]")  # x[T.level], but no interaction of two
+CATEGORY = re.compile(r"C\((Q\(.+?\)|[^,()]+)(?:,\s*Treatment(?:\([^()]*\))?)?\)")
+QUOTED = re.compile(r"""Q\((['"])(.+)\1\)""")
+TRANSFORM = re.compile(r"^[\w.]+\(|[:*^]")
+
+
+class CoefficientModel(Evaluator):
+    """The probability is the logistic function of the intercept plus each term times its coefficient."""
+
+    format = "coefficient table"
+
+    def __init__(self, terms: dict[tuple[str, str | None], float]) -> None:
+        """`terms` are keyed by column and level. A number has no level, and the intercept no column."""
+        self.intercept = terms.get(("", None), 0.0)
+        self.slopes = {name: value for (name, level), value in terms.items() if name and level is None}
+        self.effects: dict[str, dict[str, float]] = {}
+        for (name, level), value in terms.items():
+            if level is not None:
+                self.effects.setdefault(name, {})[level] = value
+        if both := self.slopes.keys() & self.effects.keys():
+            raise ModelFault(f"{quoted(min(both))} stands both as a number and as a category.")
+        self.inputs = [
+            ModelInput(name, "numeric" if name in self.slopes else "category", tuple(self.effects.get(name, ())))
+            for name in dict.fromkeys(name for name, _ in terms if name)
+        ]
+        self.notes = [] if ("", None) in terms else ["It has no intercept"]
+
+    def score(self, inputs: Inputs) -> Floats:
+        log_odds = np.full(length(inputs[self.inputs[0].name]), self.intercept)
+        for name, slope in self.slopes.items():
+            log_odds += np.multiply(slope, inputs[name])  # type: ignore[arg-type]
+        for name, effects in self.effects.items():
+            by_code = np.r_[list(effects.values()), 0, 0]
+            by_code[[UNKNOWN, BLANK]] = 0, np.nan  # the table leaves out the reference level, which takes zero
+            log_odds += by_code[level_codes(inputs[name], list(effects))]
+        return expit(log_odds)
+
+
+def read_coefficients(table: ModelTable) -> CoefficientModel | None:
+    """None if the table is of another kind."""
+    lines = _lines(table)
+    if lines is None:
+        return None
+    terms: dict[tuple[str, str | None], float] = {}
+    for term, level, coefficient in lines:
+        key = (term, level) if level else _parse_term(term)
+        if key in terms:
+            raise ModelFault(f"the term {quoted(term)} stands twice.")
+        terms[key] = float(finite_number(coefficient, f"the coefficient of {quoted(term)}", table.decimal_comma))
+    return CoefficientModel(terms)
+
+
+def _lines(table: ModelTable) -> Iterator[list[str]] | None:
+    """Each line's term, level and coefficient."""
+    nowhere = max(map(len, table.rows), default=0)
+    if table.rows[:1] == [["", "0"]]:  # as pandas saves a fit's params
+        return table.below(0, [0, nowhere, 1])
+    found = table.find_header(COEFFICIENT)
+    if found is None:
+        return None
+    header, (coefficient,) = found
+    term = table.column(header, TERM) or 0  # statsmodels and R leave its heading blank
+    level = table.column(header, LEVEL) or nowhere
+    return table.below(header, [term, level, coefficient])
+
+
+def _parse_term(term: str) -> tuple[str, str | None]:
+    if name_key(term) in INTERCEPTS:
+        return "", None
+    name, level = term, None
+    if match := WITH_LEVEL.fullmatch(term):
+        name, level = match[1], match[2]
+    if level is not None and (match := CATEGORY.fullmatch(name)):
+        name = match[1]
+    if match := QUOTED.fullmatch(name):
+        return match[2], level
+    if not name or TRANSFORM.search(name):
+        raise ModelFault(
+            f"the term {quoted(term)} is a transform or an interaction, and no formula is evaluated. "
+            "Add its values to the data as a column, and give the term that column's name."
+        )
+    return name, level

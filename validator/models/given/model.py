@@ -1,0 +1,69 @@
+"""The given model with its units, which turn its output into the score's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.rows import Floats, Labels
+from validator.batches.scale import ScoreScale
+from validator.config.model import Config
+from validator.errors import DataError
+from validator.models.given.evaluator import Evaluator, Inputs, length
+from validator.models.scorecard.card import Scorecard
+from validator.results import InputRecord
+
+
+@dataclass(frozen=True)
+class GivenModel:
+    evaluator: Evaluator
+    own_scale: ScoreScale  # of what the evaluator gives
+    scale: ScoreScale  # of the score that is validated
+    record: InputRecord
+    binned: tuple[str, ...]  # the features that are reviewed on a scorecard's bins
+
+    @property
+    def card(self) -> Scorecard | None:
+        return self.evaluator if isinstance(self.evaluator, Scorecard) else None
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self.evaluator.inputs]
+
+    @property
+    def gives_the_score(self) -> bool:
+        """Whether the data has no score of its own."""
+        return not self.scale.score.column
+
+    def risks(self, inputs: Inputs) -> Floats:
+        """In the score's units, and higher where riskier. NaN for a row that the model cannot score."""
+        if not length(inputs[self.names[0]]):
+            return np.zeros(0)
+        output = self.evaluator.score(inputs)
+        output[np.isinf(output)] = np.nan
+        own = self.own_scale.score
+        if self.gives_the_score and own.ceiling and ((output < 0) | (output > own.ceiling)).any():
+            raise DataError(f"The model gives scores outside 0 to {own.ceiling}. Set model.kind to log_odds or points.")
+        return self.as_risks(output)
+
+    def as_risks(self, output: Floats) -> Floats:
+        own, score = self.own_scale.score, self.scale.score
+        if (own.kind, own.higher, own.scaling) == (score.kind, score.higher, score.scaling):
+            return self.scale.turn(output)
+        return self.scale.risks_at(self.own_scale.probability(self.own_scale.turn(output)))
+
+    def mistaken_risks(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+        """What production may be doing wrongly, and the risks that it would then give."""
+        zeroed = {name: held if isinstance(held, Labels) else np.nan_to_num(held) for name, held in inputs.items()}
+        yield "fills missing numbers with zero", self.risks(zeroed)
+        for mistake, output in self.evaluator.mistakes(inputs):
+            yield mistake, self.as_risks(output)
+
+    def binned_features(self, inputs: Inputs) -> dict[str, Labels]:
+        card = self.card
+        return {name: card.characteristics[name].labels(inputs[name]) for name in self.binned} if card else {}
+
+
+def model_of(config: Config) -> GivenModel:
+    """For the summaries and checks that need a model."""
+    return config.model.opened

@@ -1,0 +1,150 @@
+"""Opens the model that a job names, and completes the config from it: the features, and the score if there is none."""
+
+import hashlib
+from typing import Any
+
+from validator.batches.scale import ScoreScale
+from validator.config.files import public_name
+from validator.config.model import Config, Job
+from validator.config.roles import ReadAs, columns_read_as
+from validator.config.score import Feature, Regression, Score
+from validator.config.spelling import name_key, quoted
+from validator.errors import ConfigError
+from validator.models.given.boosters import Booster, XGBoostModel
+from validator.models.given.evaluator import Evaluator, ModelFault, explaining
+from validator.models.given.formats import read_model, saved_booster
+from validator.models.given.model import GivenModel
+from validator.models.given.python_object import PythonModel
+from validator.models.given.shocks import scenarios_of
+from validator.models.scorecard.card import Scorecard
+from validator.results import InputRecord
+
+MOST_BYTES = 1 << 30
+
+
+def with_model(job: Job, python_model: Any = None) -> Job:
+    """`python_model` takes the place of model.file. Raises ConfigError."""
+    config = job.config
+    name = "The model" if python_model is not None else public_name(config.model.file or "")
+    try:
+        with explaining("it cannot be read as a model", ModelFault):
+            evaluator, content = _from_file(job) if python_model is None else _from_python(python_model, config)
+        _refuse_misfits(evaluator, config)
+        own, score = _scores(evaluator, config)
+    except ModelFault as fault:
+        raise ConfigError(f"{name}: {fault}") from fault.__cause__
+
+    # A column that is broken down by its own values keeps them as a feature too, so that both pool small ones alike.
+    labelled = set(map(name_key, columns_read_as(config, ReadAs.LABEL, ReadAs.GRADE)))
+    characteristics = evaluator.characteristics if isinstance(evaluator, Scorecard) else {}
+    binned = tuple(one for one in characteristics if name_key(one) not in labelled)
+    record = _record("Python" if python_model is not None else name, evaluator, content)
+    model = GivenModel(evaluator, ScoreScale(own), ScoreScale(score), record, binned)
+
+    changes = {"model": config.model.with_opened(model), "score": score, "features": _features(model, config)}
+    if characteristics and "regression" not in config.model_fields_set:
+        changes["regression"] = Regression(selection="none")
+    return job.model_copy(update={"config": config.model_copy(update=changes)})
+
+
+def _from_file(job: Job) -> tuple[Evaluator, bytes]:
+    path = job.folder / (job.config.model.file or "")
+    if path.stat().st_size > MOST_BYTES:
+        raise ModelFault("it is larger than 1 GiB, which is the limit. Is it the data?")
+    content = path.read_bytes()
+    return read_model(content, path.suffix.lower(), job.config), content
+
+
+def _from_python(model: Any, config: Config) -> tuple[Evaluator, bytes | None]:
+    content = saved_booster(model)
+    if content is None:
+        return PythonModel(model, config), None
+    evaluator = read_model(content, "", config)
+    if isinstance(evaluator, XGBoostModel):  # its file does not hold the code for a missing value
+        evaluator.missing = getattr(model, "missing", evaluator.missing)
+    return evaluator, content
+
+
+def _record(name: str, evaluator: Evaluator, content: bytes | None) -> InputRecord:
+    notes = [f"Scored by {evaluator.library}"] if evaluator.library else []
+    return InputRecord(
+        name=name,
+        format=evaluator.format,
+        samples=[],
+        identified_by="SHA-256 of the model's bytes" if content else "Nothing: Python code has no bytes to hash",
+        sha256=hashlib.sha256(content).hexdigest() if content else None,
+        size=len(content) if content else None,
+        notes=notes,
+    )
+
+
+def _refuse_misfits(evaluator: Evaluator, config: Config) -> None:
+    """Inputs that may not be features, and settings that this model would ignore."""
+    names = [one.name for one in evaluator.inputs]
+    if not names:
+        raise ModelFault("it has no inputs.")
+    if len(set(map(name_key, names))) < len(names):
+        raise ModelFault("two of its inputs differ only in letter case or spacing. Write each one way.")
+    barred = {name_key(name): key for name, key in columns_read_as(config, ReadAs.OUTCOME, ReadAs.IDENTIFIER).items()}
+    for name in names:
+        if name_key(name) in barred:
+            raise ModelFault(
+                f"its input {quoted(name)} is the config's `{barred[name_key(name)]}`, which cannot be one."
+            )
+    settings = config.model
+    is_card, is_booster = isinstance(evaluator, Scorecard), isinstance(evaluator, Booster)
+    applies = {
+        "special": is_card,
+        "base_points": is_card,
+        "levels": is_booster,
+        "no_bin": is_card or (is_booster and settings.no_bin in ("unscored", "missing")),
+        "missing_text": evaluator.format == "ONNX",
+    }
+    for key, fits in applies.items():
+        if getattr(settings, key) is not None and not fits:
+            raise ModelFault(f"model.{key}, as it is set, does not apply to this format ({evaluator.format}).")
+    scenarios_of(config, evaluator.inputs)
+
+
+def _scores(evaluator: Evaluator, config: Config) -> tuple[Score, Score]:
+    """The units of the model's output, and of the score to validate. With no column, that is the output itself."""
+    settings, score = config.model, config.score
+    kind = (
+        settings.kind or evaluator.gives or ("points" if settings.scaling else score.kind if score else "probability")
+    )
+    if settings.scaling and kind != "points":
+        raise ModelFault("model.scaling applies only to a model that gives points.")
+    higher, scaling = settings.higher, settings.scaling
+    if score and (score.kind == "points") == (kind == "points"):
+        higher = higher or score.higher
+        scaling = scaling or score.scaling
+        score = score.model_copy(update={"scaling": score.scaling or scaling})
+    higher = higher or ("safer" if kind == "points" else "riskier")
+    own = Score.model_construct(column="", kind=kind, higher=higher, scaling=scaling)
+    if not score:
+        if own.ceiling and not all(
+            0 <= cutoff <= own.ceiling for cutoff in config.cutoffs if isinstance(cutoff, float)
+        ):
+            raise ModelFault(f"it gives a {kind}, so cut-offs must lie between 0 and {own.ceiling}.")
+        return own, own
+    if (kind, higher) != (score.kind, score.higher):
+        for key, side in (("model", own), ("score", score)):
+            if not ScoreScale(side).has_probability:
+                raise ModelFault(
+                    f"it gives {kind} where higher is {higher}, and the score is read as {score.kind} where higher is "
+                    f"{score.higher}. To compare them, set {key}.scaling, or correct score.kind."
+                )
+    return own, score
+
+
+def _features(model: GivenModel, config: Config) -> list[Feature]:
+    """Every input, with any settings that the config gives it, and then the config's other features."""
+    listed = {name_key(feature.column): feature for feature in config.features}
+    features = []
+    for one in model.evaluator.inputs:
+        feature = listed.pop(name_key(one.name), None) or Feature(column=one.name)
+        kind = feature.kind or one.kind
+        if model.card:
+            kind = one.kind if one.name in model.binned else "category"
+        features.append(feature.model_copy(update={"column": one.name, "kind": kind}))
+    return [*features, *listed.values()]

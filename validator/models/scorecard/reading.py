@@ -1,0 +1,183 @@
+"""From lines of variable, bin and points to a scorecard. A value that two bins would take is refused, as is a gap."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from validator.batches.rows import MISSING
+from validator.config.model import Config
+from validator.config.spelling import name_key, quoted, suggestion
+from validator.models.given.evaluator import ModelFault
+from validator.models.given.tables import ModelTable, finite_number, last_digit, written_number
+from validator.models.scorecard.card import CardBin, Characteristic, Scorecard
+from validator.models.scorecard.labels import BinContent, Interval, parse_label
+from validator.text import listing
+
+VARIABLE = ("variable", "characteristic", "feature", "name")
+BIN = ("bin", "attribute", "value", "range", "band")
+POINTS = ("points", "score", "scorecard points")
+BASE = ("basepoints", "base points", "base", "base score", "intercept", "(intercept)", "constant")
+
+Line = tuple[str, float]  # a bin's label and its points
+
+
+def read_card(table: ModelTable, config: Config) -> Scorecard | None:
+    """None if the table is of another kind."""
+    found = table.find_header(VARIABLE, BIN, POINTS)
+    if found is None:
+        return None
+    header, columns = found
+    from_toad = table.rows[header][-3:] == ["name", "value", "score"]
+    return _card(table.below(header, columns), table.decimal_comma, from_toad, config)
+
+
+def read_toad_json(tree: Mapping[str, Mapping[str, Any]], config: Config) -> Scorecard:
+    lines = ([name, label, str(points)] for name, bins in tree.items() for label, points in bins.items())
+    return _card(lines, False, True, config)
+
+
+def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, config: Config) -> Scorecard:
+    lines: dict[str, list[Line]] = {}
+    base = config.model.base_points or 0.0
+    digit = 1.0
+    name = ""
+    for variable, label, written in cells:
+        name = variable or name  # a spreadsheet names it on its first line only
+        if not label and not written:
+            continue
+        points = finite_number(written, f"the points of {quoted(name)}, bin {quoted(label)},", decimal_comma)
+        digit = min(digit, last_digit(points.normalize()))
+        if name_key(name.replace("_", " ")) in BASE and label.strip("-–") in ("", "NA", "nan"):
+            base += float(points)
+        elif name and label:
+            lines.setdefault(name, []).append((label, float(points)))
+        else:
+            raise ModelFault(
+                f"the line {quoted(f'{name}, {label}, {written}')} lacks its variable or its bin. "
+                "Call a constant `base points`, and the bin for blanks `missing`."
+            )
+
+    special = {name_key(name): codes for name, codes in (config.model.special or {}).items()}
+    if strangers := special.keys() - set(map(name_key, lines)):
+        key = min(strangers)
+        raise ModelFault(f"model.special names {quoted(key)}, which is not a characteristic. {suggestion(key, lines)}")
+    categories = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
+    characteristics = {}
+    for name, own in lines.items():
+        try:
+            contents = _contents(own, decimal_comma, name_key(name) in categories, special.get(name_key(name), {}))
+            characteristics[name] = _characteristic(own, contents, decimal_comma, config.model.no_bin)
+        except ModelFault as fault:
+            raise ModelFault(f"in {quoted(name)}, {fault}") from None
+    return Scorecard(characteristics, base, digit, rounded_on_export=from_toad)
+
+
+def _contents(
+    lines: Sequence[Line], decimal_comma: bool, declared_category: bool, special: Mapping[str, list[str]]
+) -> list[BinContent]:
+    labels = [label for label, _ in lines]
+    contents = [parse_label(label, decimal_comma) for label in labels]
+    intervals = [content.interval for content in contents if content.interval]
+    # No column of text has a level with an infinite edge, whatever the feature is declared as.
+    from_library = any("inf" in label.lower() for label, one in zip(labels, contents, strict=True) if one.interval)
+    if not intervals or (declared_category and not from_library):
+        contents = [parse_label(label, decimal_comma, ranges=False) for label in labels]
+        intervals = []
+
+    by_key = {name_key(label): place for place, label in enumerate(labels)}
+    codes = {}
+    for label, values in special.items():
+        if name_key(label) not in by_key:
+            raise ModelFault(f"there is no bin {quoted(label)} for model.special. {suggestion(label, labels)}")
+        codes[by_key[name_key(label)]] = tuple(values)
+    for place, (label, content) in enumerate(zip(labels, contents, strict=True)):
+        is_word = any(written_number(value, decimal_comma) is None for value in content.pieces or content.values)
+        if place in codes:
+            contents[place] = BinContent(values=codes[place])
+        elif intervals and is_word and (name_key(label) == "special" or (from_library and label[0].isalpha())):
+            contents[place] = BinContent()  # OptBinning does not export the codes
+        elif intervals and is_word and label in ("NA", "N/A"):
+            contents[place] = BinContent(missing=True)
+        elif intervals and is_word:
+            raise ModelFault(
+                f"the bin {quoted(label)} is neither a range nor a number. Write a range as [1, 5), 1 to 4, <1 or 5+. "
+                "For a special bin, give its values under model.special. "
+                "If the column holds these very words, list it under features with `kind: category`."
+            )
+    return contents
+
+
+def _characteristic(
+    lines: Sequence[Line], contents: Sequence[BinContent], decimal_comma: bool, no_bin: str | None
+) -> Characteristic:
+    is_numeric = any(content.interval for content in contents)
+    # Rounding can leave a bin with two equal edges.
+    kept = [
+        (line, content)
+        for line, content in zip(lines, contents, strict=True)
+        if not content.interval or content.interval.start < content.interval.stop
+    ]
+    bins = [CardBin(_name(label, content, is_numeric), points, content.interval) for (label, points), content in kept]
+    contents = [content for _, content in kept]
+
+    levels: dict[str, int] = {}
+    numbers: dict[float, int] = {}
+    if is_numeric:
+        numbers = _owners([_numbers(content, decimal_comma) for content in contents])
+        _refuse_gaps_and_overlaps([one.interval for one in bins if one.interval], numbers)
+    else:
+        pieces = Counter(piece for content in contents for piece in content.pieces)
+        levels = {piece: place for place, one in enumerate(contents) for piece in one.pieces if pieces[piece] == 1}
+        levels |= _owners([content.values for content in contents])
+    nowhere = len(bins)
+    rest = _owners([["else"] * content.rest for content in contents]).get("else", nowhere)
+    missing = _owners([["missing"] * content.missing for content in contents]).get("missing")
+    if missing is not None and not is_numeric:
+        levels.setdefault("missing", missing)  # where the data holds the word itself
+    missing = rest if missing is None else missing
+    _owners([[one.name] for one in bins])
+
+    points = [one.points for one in bins]
+    rules = {"zero": 0.0, "lowest": min(points), "missing": [*points, math.nan][missing]}
+    return Characteristic(bins, levels, numbers, missing, rest, rules.get(no_bin or "", math.nan))
+
+
+def _name(label: str, content: BinContent, is_numeric: bool) -> str:
+    if content == BinContent(missing=True):
+        return MISSING
+    if content.interval:
+        return listing([content.interval, *content.values])
+    if is_numeric or not content.values:
+        return label
+    values = content.pieces or content.values
+    return ", ".join(values) if len(values) <= 5 else listing(values)
+
+
+def _numbers(content: BinContent, decimal_comma: bool) -> list[float]:
+    is_one_number = len(content.values) == 1 and written_number(content.values[0], decimal_comma) is not None
+    texts = content.values if is_one_number else content.pieces or content.values
+    return [float(finite_number(text, "a special value", decimal_comma)) for text in texts]
+
+
+def _owners(values_by_bin: Sequence[Iterable[Any]]) -> dict[Any, int]:
+    """The bin that takes each value."""
+    owners: dict[Any, int] = {}
+    for place, values in enumerate(values_by_bin):
+        for value in values:
+            if owners.setdefault(value, place) != place:
+                raise ModelFault(f"two bins take {quoted(value)}.")
+    return owners
+
+
+def _refuse_gaps_and_overlaps(intervals: list[Interval], numbers: Mapping[float, int]) -> None:
+    for below, above in pairwise(sorted(intervals, key=lambda interval: interval.start)):
+        pair = f"the bins {quoted(below)} and {quoted(above)}"
+        if below.stop > above.start:
+            raise ModelFault(f"{pair} overlap. Show which of them holds an edge, as in [1, 5) and [5, 9).")
+        # 18 to 24 and 25 to 34 are neighbours, and so are two that have only bins of single values between them.
+        steps = below.has_high + above.has_low - 1 + sum(below.stop <= number < above.start for number in numbers)
+        digit = min(below.digit, above.digit)
+        if below.stop < above.start and above.low - below.high > (steps + 0.5) * digit:
+            raise ModelFault(f"{pair} leave a gap between them.")

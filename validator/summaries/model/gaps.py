@@ -1,0 +1,189 @@
+"""The model's score against the data's, on every line of a sample."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.engines.passes import Passes
+from validator.errors import Undefined
+from validator.models.given.evaluator import Mask
+from validator.models.given.model import GivenModel, model_of
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.cuts import grade_floors
+from validator.summaries.disclosure.headcounts import GroupSize, Key, size_groups
+from validator.summaries.population.people import most_rows_in_population, passes_over
+from validator.summaries.scores import score_tally
+
+ARITHMETIC = {"probability": 1e-6, "percent": 1e-4, "log_odds": 1e-5, "points": 1e-3}  # single precision is inside it
+MOST_DECIMALS = 6
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Extremes:
+    """The least and the greatest of some values. They add by widening."""
+
+    low: float = np.inf
+    high: float = -np.inf
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        return cls(float(np.nanmin(values, initial=np.inf)), float(np.nanmax(values, initial=-np.inf)))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(min(self.low, other.low), max(self.high, other.high))
+
+
+@dataclass(frozen=True)
+class ScoreGaps:
+    """Counts of lines, whatever their weights or outcomes."""
+
+    tolerance: float
+    compared: int  # scored on either side
+    apart: int  # scored on both, and beyond the tolerance
+    only_in_data: int
+    only_by_model: int
+    largest_gap: float
+
+    @property
+    def differing(self) -> int:
+        return self.apart + self.only_in_data + self.only_by_model
+
+
+@dataclass(frozen=True)
+class UnknownValues:
+    unscored: int  # lines that the model cannot score
+    lines: Mapping[str, int]  # by input: those whose value fits no bin or level
+    levels: Mapping[str, list[str]]  # by input: those of its unknown levels that are common enough to name
+
+
+def line_passes(gathering: Gathering) -> Passes:
+    """Passes in which a batch's rows are all its lines."""
+
+    def every_line(batch: Batch) -> Rows:
+        assert batch.every_line is not None
+        return batch.every_line
+
+    return passes_over(gathering.passes, every_line)
+
+
+def size_line_groups(
+    gathering: Gathering, sample: str, labels_of: Callable[[Rows], Mapping[Key, Labels]]
+) -> dict[Key, dict[str, GroupSize]]:
+    return size_groups(gathering, line_passes(gathering), sample, labels_of, most_rows_in_population(gathering, sample))
+
+
+def gaps_of(lines: Rows) -> Floats:
+    """The data's risk less the model's. NaN where either is missing."""
+    assert lines.score is not None and lines.model_score is not None
+    return lines.score - lines.model_score
+
+
+@summary()
+def score_gaps(gathering: Gathering, sample: str) -> ScoreGaps:
+    model = model_of(gathering.config)
+    if model.gives_the_score:
+        raise Undefined("the data has no score to compare with")
+    tolerance = gathering.config.model.tolerance
+    if tolerance is None:
+        tolerance = _tolerance(model, _last_digit(gathering, sample))
+
+    def task(batch: Batch) -> dict:
+        lines = batch.rows
+        assert lines.score is not None and lines.model_score is not None
+        in_data, by_model = ~np.isnan(lines.score), ~np.isnan(lines.model_score)
+        gaps = np.abs(gaps_of(lines))
+        masks = {
+            "compared": in_data | by_model,
+            "apart": gaps > tolerance,
+            "only_in_data": in_data & ~by_model,
+            "only_by_model": by_model & ~in_data,
+        }
+        return {"counts": _counts(masks), "gaps": Extremes.of(gaps)}
+
+    merged = line_passes(gathering).run(task, sample)
+    largest = round(max(merged["gaps"].high, 0), 12)
+    if gathering.config.privacy.least_rows > 1:  # it is one row's
+        largest = float(f"{largest:.2g}")
+    return ScoreGaps(tolerance, largest_gap=largest, **merged["counts"])
+
+
+def _counts(masks: Mapping[str, Mask]) -> dict[str, int]:
+    return {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
+
+
+def _last_digit(gathering: Gathering, sample: str) -> float:
+    """What the last digit that nearly all the scores are written to is worth, or 0 if they are not rounded."""
+
+    def task(batch: Batch) -> np.ndarray:
+        assert batch.rows.score is not None
+        scores = batch.rows.score[~np.isnan(batch.rows.score)]
+        slack = 1e-7 * np.abs(scores)  # as single precision stores them
+        rounded = (np.abs(scores.round(places) - scores) <= slack for places in range(MOST_DECIMALS + 1))
+        return np.array([*map(np.count_nonzero, rounded), len(scores)])
+
+    *rounded, scored = line_passes(gathering).run(task, sample)
+    # A share that is only ever 0 or 1 is a predicted class, and no rounded probability.
+    fewest = int(model_of(gathering.config).scale.score.kind == "probability")
+    places = (places for places in range(fewest, MOST_DECIMALS + 1) if rounded[places] >= NEARLY_ALL * scored)
+    return 10.0 ** -next(places, np.inf)
+
+
+def _tolerance(model: GivenModel, score_digit: float) -> float:
+    """Half the score's last digit, and as much for each line of a card whose points were rounded after scoring."""
+    tolerance = ARITHMETIC[model.scale.score.kind] + score_digit / 2
+    card = model.card
+    if card and (card.rounded_on_export or (model.scale.score.kind == "points" and score_digit < card.digit)):
+        # Around even odds, where a point moves a probability most.
+        middle = model.own_scale.turn(model.own_scale.risk_at(0.5)) if model.own_scale.has_probability else 0
+        rounding = (len(card.characteristics) + bool(card.base)) * card.digit / 2
+        tolerance += float(np.ptp(model.as_risks(middle + np.array([0, rounding]))))
+    return tolerance
+
+
+@summary()
+def unknown_values(gathering: Gathering, sample: str) -> UnknownValues:
+    evaluator = model_of(gathering.config).evaluator
+
+    def task(batch: Batch) -> dict:
+        assert batch.rows.model_score is not None
+        unscored = int(np.isnan(batch.rows.model_score).sum())
+        return {"unscored": unscored, "lines": _counts(evaluator.unknown(batch.rows.inputs))}
+
+    merged = line_passes(gathering).run(task, sample)
+    lines = {name: count for name, count in Counter(merged["lines"]).most_common() if count}
+
+    def unknown_levels(rows: Rows) -> dict[str, Labels]:
+        unknown = evaluator.unknown(rows.inputs)
+        columns = {name: rows.inputs[name] for name in lines}
+        return {name: only(held, unknown[name]) for name, held in columns.items() if isinstance(held, Labels)}
+
+    sizes = size_line_groups(gathering, sample, unknown_levels) if lines else {}
+    least = gathering.config.privacy.least_rows
+    levels = {
+        name: sorted(
+            level for level, size in sized.items() if level not in ("", MISSING) and size.headcount.size >= least
+        )
+        for name, sized in sizes.items()
+    }
+    return UnknownValues(merged["unscored"], lines, levels)
+
+
+def only(labels: Labels, keep: Mask) -> Labels:
+    """The other rows share the empty label, which no cell has."""
+    return Labels(np.where(keep, labels.codes.astype(np.uint32), len(labels.levels)), (*labels.levels, ""))
+
+
+def grade_of(gathering: Gathering, sample: str) -> Callable[[Floats], np.ndarray] | None:
+    """From risks to the grades' numbers, where the grades are bands of the score."""
+    floors: list[float] = []
+    with suppress(Undefined):
+        floors = grade_floors(gathering, sample, gathering.need(score_tally, sample).pooled)
+    # A floor is a row's own score, which the model gives that row only to within rounding.
+    edges = np.array(floors) - ARITHMETIC[model_of(gathering.config).scale.score.kind]
+    return (lambda risks: np.searchsorted(edges, risks, side="right")) if floors else None

@@ -1,0 +1,189 @@
+"""How the model answers when its inputs are shuffled, fixed or shocked, on rows of the reference sample."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.reshape import weights_of
+from validator.batches.rows import MISSING, Floats, Labels
+from validator.errors import DataError, Undefined
+from validator.models.given.evaluator import Column
+from validator.models.given.model import GivenModel, model_of
+from validator.models.given.shocks import Shock, scenarios_of
+from validator.stats.basics import logit
+from validator.stats.probes import weighted_auc, weighted_mean, weighted_quantiles
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure import rules
+from validator.summaries.model.gaps import grade_of
+from validator.summaries.model.probe_rows import ProbeRows, choose_probe_rows
+from validator.summaries.population.people import most_rows_in_population
+
+SHUFFLES = 5
+MANY_INPUTS = 50  # with more, each is shuffled once
+MOST_PROBED = 20  # the most important inputs get a curve and shocks, as does any with a declared direction
+POINTS = 10  # on a curve
+
+
+@dataclass(frozen=True)
+class Importance:
+    auc_lost: float  # NaN without both outcomes
+    mean_move: float  # of the log-odds, up or down
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The mean log-odds with one input fixed. Where the score states no probability, they are its own risk units."""
+
+    values: list[float] | list[str]  # numbers in ascending order, or levels
+    means: Floats
+    if_missing: float  # NaN where the model then gives no score
+
+
+@dataclass(frozen=True)
+class ShockEffect:
+    """On the rows that are still scored. The means are probabilities, or else risks in the score's own units."""
+
+    before: float
+    after: float
+    regraded: float  # the share whose grade changes; NaN unless grades are bands of the score
+    unscored: float  # the share that loses its score
+
+
+@dataclass(frozen=True)
+class Probes:
+    rows: int
+    auc: float
+    importance: Mapping[str, Importance]  # most important first
+    curves: Mapping[str, Curve]
+    shocks: Mapping[str, Mapping[str, ShockEffect]]  # by input, then by shock
+    scenarios: Mapping[str, ShockEffect]
+
+
+@summary("once")
+def model_probes(gathering: Gathering, reference: str) -> Probes:
+    config, model = gathering.config, model_of(gathering.config)
+    chosen = choose_probe_rows(gathering, reference)
+    enough = (config.privacy.least_rows - 1) * most_rows_in_population(gathering, reference) + 1
+    if chosen.heads.sum() < 2 * enough:
+        raise Undefined("too few rows can be scored to probe the model")
+    gathering.progress("Probing the model")
+    prober = _Prober(model, chosen, enough, grade_of(gathering, reference))
+
+    measured = {name: prober.importance(name) for name in model.names}
+    ranked = sorted(measured, key=lambda name: _rank(measured[name]))
+    declared = [feature.column for feature in config.features if feature.risk and feature.column in measured]
+    probed = dict.fromkeys([*ranked[:MOST_PROBED], *declared])
+    scenarios = scenarios_of(config, model.evaluator.inputs)
+    return Probes(
+        rows=len(chosen.rows),
+        auc=prober.auc(prober.risks),
+        importance={name: measured[name] for name in ranked},
+        curves={} if model.card else {name: prober.curve(name) for name in probed},
+        shocks={name: prober.shocks(name) for name in probed},
+        scenarios={name: prober.effect(shocks) for name, shocks in scenarios.items()},
+    )
+
+
+def _rank(importance: Importance) -> tuple[float, float]:
+    return -round(np.nan_to_num(importance.auc_lost), 9), -round(np.nan_to_num(importance.mean_move), 9)
+
+
+class _Prober:
+    def __init__(
+        self, model: GivenModel, chosen: ProbeRows, enough: int, grade: Callable[[Floats], np.ndarray] | None
+    ) -> None:
+        """A value is printed only if `enough` rows share it, or lie around it."""
+        self.model = model
+        self.inputs = chosen.rows.inputs
+        self.outcome = chosen.rows.outcome
+        self.weights = weights_of(chosen.rows)
+        self.heads = chosen.heads
+        self.enough = enough
+        self.grade = grade
+        self.risks = model.risks(self.inputs)
+
+    def with_changed(self, changed: Mapping[str, Column]) -> Floats:
+        try:
+            return self.model.risks({**self.inputs, **changed})
+        except DataError:  # a model may refuse what it was never built for, such as a missing value
+            return np.full(len(self.weights), np.nan)
+
+    def log_odds(self, risks: Floats) -> Floats:
+        scale = self.model.scale
+        return logit(scale.probability(risks)) if scale.has_probability else risks
+
+    def auc(self, risks: Floats) -> float:
+        if self.outcome is None or min(self.heads[self.outcome].sum(), self.heads[~self.outcome].sum()) < self.enough:
+            return np.nan
+        return weighted_auc(risks, self.outcome, self.weights)
+
+    def importance(self, name: str) -> Importance:
+        """Each row takes the value of another, drawn by weight, so that the input keeps its spread in the sample."""
+        column = self.inputs[name]
+        shares = self.weights.cumsum() / self.weights.sum()
+        draws = np.random.RandomState(0)  # whose stream is the same in every numpy release
+        aucs, moves = [], []
+        for _ in range(SHUFFLES if len(self.inputs) <= MANY_INPUTS else 1):
+            donors = np.searchsorted(shares[:-1], draws.random_sample(len(shares)))
+            shuffled = Labels(column.codes[donors], column.levels) if isinstance(column, Labels) else column[donors]
+            risks = self.with_changed({name: shuffled})
+            aucs.append(self.auc(risks))
+            moves.append(weighted_mean(np.abs(self.log_odds(risks) - self.log_odds(self.risks)), self.weights))
+        return Importance(self.auc(self.risks) - float(np.mean(aucs)), float(np.mean(moves)))
+
+    def curve(self, name: str) -> Curve:
+        column = self.inputs[name]
+
+        def mean_at(value: float | str) -> float:
+            risks = self.with_changed({name: Shock(value=value).apply(column)})
+            return weighted_mean(self.log_odds(risks), self.weights)
+
+        values = self._levels(column) if isinstance(column, Labels) else self._grid(column)
+        return Curve(values, np.array([mean_at(value) for value in values]), mean_at(MISSING))
+
+    def _levels(self, column: Labels) -> list[str]:
+        """The commonest."""
+        weights, heads = (np.bincount(column.codes, part, len(column.levels)) for part in (self.weights, self.heads))
+        sizes = {
+            level: float(f"{weight:.9g}")
+            for level, weight, count in zip(column.levels, weights, heads, strict=True)
+            if count >= self.enough and level != MISSING
+        }
+        return sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:POINTS])
+
+    def _grid(self, column: Floats) -> list[float]:
+        """Round numbers at the 5th, 15th, ... 95th percentiles, or each value where there are few."""
+        lows = highs = np.unique(column[~np.isnan(column)])
+        if len(lows) > POINTS:
+            middles = (np.arange(POINTS) + 0.5) / POINTS
+            lows, highs = (weighted_quantiles(column, self.weights, middles + side) for side in (-0.025, 0.025))
+        grid = {
+            low if low == high else rules.round_number_between(low, high)
+            for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
+            if self.heads[(column >= low) & (column <= high)].sum() >= self.enough
+        }
+        return sorted(grid)
+
+    def shocks(self, name: str) -> dict[str, ShockEffect]:
+        column = self.inputs[name]
+        shocks = {"missing": Shock(value=MISSING)}
+        if not isinstance(column, Labels):
+            spread = np.sqrt(weighted_mean((column - weighted_mean(column, self.weights)) ** 2, self.weights))
+            shocks |= {"down_10": Shock(factor=0.9), "up_10": Shock(factor=1.1)}
+            shocks |= {"down_sd": Shock(shift=-spread), "up_sd": Shock(shift=spread)}
+        return {label: self.effect({name: shock}) for label, shock in shocks.items()}
+
+    def effect(self, shocks: Mapping[str, Shock]) -> ShockEffect:
+        risks = self.with_changed({name: shock.apply(self.inputs[name]) for name, shock in shocks.items()})
+        scored = ~np.isnan(risks)
+        unscored = weighted_mean(1.0 - scored, self.weights)
+        if self.heads[scored].sum() < self.enough:
+            return ShockEffect(np.nan, np.nan, np.nan, unscored)
+        scale, weights = self.model.scale, self.weights[scored]
+        pair = self.risks[scored], risks[scored]
+        before, after = (
+            weighted_mean(scale.probability(one) if scale.has_probability else one, weights) for one in pair
+        )
+        regraded = weighted_mean(1.0 * (self.grade(pair[0]) != self.grade(pair[1])), weights) if self.grade else np.nan
+        return ShockEffect(before, after, regraded, unscored)
