@@ -159,7 +159,7 @@ class SampleRecord(Record):
     observations: float
     events: float
     population_only: float = 0  # further observations, which lack an outcome or a score and count toward stability
-    exposure: float | None = None  # of the rows used
+    exposure: float | None = None  # of the rows with an outcome, or of the scored ones where none has any
     period: str = ""
 
 

@@ -58,6 +58,18 @@ def test_exposure_chart_and_concentration():
     assert chart.series[1].y == approx(data.groupby("grade").size().to_numpy() / len(data), rel=1e-5)
 
 
+def test_a_sample_without_outcomes_has_amounts_and_no_rates():
+    new = owing(900, seed=2).drop(columns="y")
+    new.loc[0, "region"] = "LONE"
+    samples = {"dev": {"role": "development"}, "new": {"role": "monitoring"}}
+    results = review({"dev": owing(), "new": new}, samples=samples, segments="region", **GRADED)
+    found = result(results, "exposure", "new")
+    assert results.samples[1].exposure == approx(new.balance.sum())
+    assert cells(found, "grades", "exposure") == approx(new.groupby("grade").balance.sum().tolist())
+    assert "default rate" not in found.summary and "rate" not in found.values | found.tables["grades"][0]
+    assert "LONE" not in results.model_dump_json()
+
+
 def test_a_line_of_counts_gives_the_total_of_its_observations():
     data = frame(pd=[0.1, 0.3], d=[10, 60], n=[100, 200], balance=[5000, 1000])
     found = checked("exposure", data, target={"events": "d", "trials": "n"}, exposure="balance")

@@ -111,6 +111,18 @@ def test_open_windows_count_as_population(data):
     assert result(review(shifted, target=target(), samples=samples, **PANEL), "psi").status == "fail"
 
 
+@pytest.mark.parametrize(("role", "months"), [("validation", [29, 32, 35, 38]), ("monitoring", range(28, 40))])
+def test_a_sample_with_no_ended_window_is_population_only(data, role, months):
+    samples = {"dev": {"where": {"month": {"to": "2023-12"}}, "role": "development"}}
+    samples["new"] = {"where": {"month": {"from": "2024-05"}}, "role": role}
+    config = {"samples": samples, "grade": GRADE, "exposure": "balance", **PANEL}
+    results = review(data, target=target(snapshots="quarter"), **config)
+    performing = data[data.m.isin(months) & (data.down == 0) & (data.closed == 0)]
+    new = results.samples[1]
+    assert (new.observations, new.population_only, new.exposure) == (0, len(performing), performing.balance.sum())
+    assert {result(results, check, "new").status for check in ("psi", "data_quality", "identifiers")} == {"pass"}
+
+
 def test_as_of_ends_the_data_and_year_end_moves_the_snapshot(data):
     expected = cohort_by_loop(data, last=30)
     assert counted(review(data, target=target(as_of="2024-07"), **PANEL)) == (len(expected), expected.y.sum())

@@ -32,9 +32,9 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
     wanted = [*cycle_summaries(job), *(summary for check in checks if check.outcomes for summary in check.summaries)]
-    if config.exposure:
-        wanted.append(exposure_amounts)
     of_population = [summary for check in checks if not check.outcomes for summary in check.summaries]
+    if config.exposure:
+        of_population.append(exposure_amounts)
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
         evidence = gather_evidence(config, engine, wanted, [doubt_about_weights, *of_population])
         engine.progress("Running the checks")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.batches.groupings import GRADE, Grouping
-from validator.checks.base import Case, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Result, check
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
@@ -22,6 +22,7 @@ WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or
     area="data",
     order=5,
     needs=["exposure"],
+    outcomes=NO_OUTCOME,
     summaries=[exposure_amounts],
     method="""Amounts are summed over the observations that are used, each times its weight. A missing or negative
     amount counts as zero, and its row stays in every count. A weighted {event} rate is the exposure of the {events}
@@ -35,24 +36,23 @@ def exposure(case: Case) -> Result:
         raise Undefined("too few rows have an exposure above zero")
     values: dict[str, object] = {
         "exposure": whole.exposure,
-        "event_exposure": whole.event_exposure,
-        "rate": whole.rate,
-        "weighted_rate": whole.weighted_rate,
         "mean_probability": whole.mean_probability,
         "weighted_probability": whole.weighted_probability,
         "missing": whole.missing,
         "negative": whole.negative,
     }
+    if case.sample.has_outcomes:
+        values |= {"event_exposure": whole.event_exposure, "rate": whole.rate, "weighted_rate": whole.weighted_rate}
     sentences = [*_rate_sentences(case, whole)]
     charts = []
     if np.count_nonzero(book.by_grade) and len(book.by_grade) > 1:
         by_exposure = concentration(book.by_grade)
-        by_count = concentration(case.sample.published_levels.grade_counts())
+        by_count = concentration(book.counts_by_grade)
         values |= {"concentration_index": by_exposure.index, "herfindahl": by_exposure.herfindahl}
         sentences.append(
             f"The grades' concentration index is {by_exposure.index:.3f} by exposure and {by_count.index:.3f} by count."
         )
-        charts.append(_chart(book.breakdowns[GRADE], whole))
+        charts.append(_chart(case, book.breakdowns[GRADE], whole))
     return Result(
         "info",
         " ".join(sentences),
@@ -60,16 +60,16 @@ def exposure(case: Case) -> Result:
         values=values,
         tables=[_table(case, book, grouping) for grouping in sorted(book.breakdowns, key=lambda one: one != GRADE)],
         charts=charts,
-        notes=list(_notes(case, whole)),
+        notes=list(_notes(case, book)),
     )
 
 
 def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
     words = case.words
     yield f"Exposure is {count(float(whole.exposure))}, or {count(float(whole.exposure / whole.n))} an observation."
-    if np.isnan(whole.event_exposure):
+    if case.sample.has_outcomes and np.isnan(whole.event_exposure):
         yield f"The {words.event} rate by exposure is withheld, as it would tell what a few borrowers owe."
-    else:
+    elif case.sample.has_outcomes:
         by_exposure, by_count = percent(float(whole.weighted_rate)), percent(float(whole.rate))
         yield f"The {words.event} rate is {by_exposure} by exposure and {by_count} by count."
     if np.isfinite(whole.expected):
@@ -77,14 +77,15 @@ def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
         yield f"The mean {words.probability} is {by_exposure} by exposure and {by_count} by count."
 
 
-def _notes(case: Case, whole: Amounts) -> Iterator[str]:
+def _notes(case: Case, book: Exposure) -> Iterator[str]:
+    whole = book.whole
     for n, kind in [(float(whole.missing), "missing"), (float(whole.negative), "negative")]:
         if n:
             observations = f"{plural(n, 'observation')} ({percent(n / float(whole.n))})"
             yield f"The exposure is {kind} in {observations}, and counts as zero there."
     if case.config.is_table_of_counts:
         yield "A line's exposure is shared equally among its observations."
-    if case.sample.census and case.sample.census.repeats:
+    if book.repeats:
         yield "A borrower with several rows adds the exposure of each, so the sum is not the book at any one date."
 
 
@@ -93,15 +94,20 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     amounts = levels.sums
     by = named(grouping.column) if grouping.column else grouping.role
     probability = case.words.probability if np.isfinite(book.whole.expected) else ""
+    counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts
+    rates = [
+        column("rate", "Rate by count", amounts.rate, "percent"),
+        column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"),
+        column("event_exposure", "", amounts.event_exposure, "count"),
+    ]
     return table(
         f"segment {grouping.column}" if grouping.column else f"{by}s",
         f"Exposure by {by}",
         column("level", capital(by), levels),
-        column("n", "Count", amounts.n, "count"),
+        *(counted if case.sample.has_outcomes else ()),
         column("exposure", "Exposure", amounts.exposure, "count"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
-        column("rate", "Rate by count", amounts.rate, "percent"),
-        column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"),
+        *(rates if case.sample.has_outcomes else ()),
         column("mean_probability", probability and f"{probability} by count", amounts.mean_probability, "percent"),
         column(
             "weighted_probability",
@@ -109,24 +115,24 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
             amounts.weighted_probability,
             "percent",
         ),
-        column("event_exposure", "", amounts.event_exposure, "count"),
         appendix=grouping != GRADE,
         order=np.argsort(-amounts.exposure, kind="stable") if grouping.column else None,
         note=WITHHELD if np.isnan(amounts.event_exposure).any() else "",
     )
 
 
-def _chart(grades: AmountsByLevel, whole: Amounts) -> Chart:
+def _chart(case: Case, grades: AmountsByLevel, whole: Amounts) -> Chart:
     places = range(len(grades))
+    by_count = series(places, grades.sums.n / whole.n, kind="bars", label="Observations")
     return Chart(
         name="exposure",
-        title="Share of exposure and of observations by grade",
+        title="Share of exposure by grade",
         x=Axis(label="Grade, safest first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=list(grades),
         series=[
             series(places, grades.sums.exposure / whole.exposure, kind="bars", label="Exposure"),
-            series(places, grades.sums.n / whole.n, kind="bars", label="Observations"),
+            *([by_count] if case.sample.has_outcomes else []),
         ],
         wide=True,
     )

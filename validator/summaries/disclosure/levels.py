@@ -74,6 +74,14 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     return {sample: PublishedLevels(poolings[sample], sizes[sample], scale, nameable) for sample in samples}
 
 
+def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> PublishedLevels:
+    """The same pooling for rows that are compared with no other sample's."""
+    config = gathering.config
+    scale = grade_scale(config, [sizes[GRADE]]) if config.grade else []
+    poolings = {grouping: _pool(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
+    return PublishedLevels(poolings, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
+
+
 def published_passes(gathering: Gathering) -> Passes:
     """Scored passes in which no segment, period or grade is small."""
     levels = gathering.need(published_levels, gathering.gathered.reference)

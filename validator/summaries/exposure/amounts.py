@@ -1,23 +1,27 @@
-"""A sample's exposure, as a whole and by segment, period and grade."""
+"""A sample's exposure, as a whole and by segment, period and grade: of its rows with an outcome, if it has any."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, Grouping, groupings
 from validator.batches.levels import SumsByLevel, natural_order
-from validator.batches.reshape import one_group, positions, weights_of
+from validator.batches.reshape import one_group, population_only, positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
+from validator.engines.passes import Passes
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.levels import published_levels, published_passes
+from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, size_groups
+from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
 from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.totals import sample_totals
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,16 @@ class Exposure:
 
     whole: Amounts
     breakdowns: Mapping[Grouping, AmountsByLevel]
+    repeats: bool  # some borrower has several rows
     by_grade: Floats  # in every grade before pooling, for a measure of the whole scale
+    counts_by_grade: Floats
 
 
 @summary()
 def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
     scale = score_scale(gathering.config)
-    levels = gathering.need(published_levels, sample)[sample]
-    passes = published_passes(gathering)
+    unpooled, levels, most_rows = _book(gathering, sample)
+    passes = passes_over(unpooled, lambda batch: levels.relabel(batch.rows))
 
     def task(batch: Batch) -> dict[Grouping, AmountsByLevel]:
         each = _amounts_of_rows(batch.rows, scale)
@@ -76,7 +82,7 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
         }
 
     summed = passes.run(task, sample)
-    debtors = size_groups(gathering, passes, sample, _debtors_by_outcome)
+    debtors = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows)
     breakdowns = {}
     for grouping, amounts in summed.items():
         amounts = amounts.where(amounts.sums.n > 0)
@@ -88,7 +94,27 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
         ordered = amounts.renamed(str, order).sums
         breakdowns[grouping] = SumsByLevel(order, _published(ordered, table, gathering.config.privacy.least_rows))
     whole = breakdowns.pop(EVERYONE).sums.total()
-    return Exposure(whole, breakdowns, _by_grade(gathering, sample, levels.scale))
+    by_grade = counts_by_grade = np.empty(0)
+    if levels.scale:
+        by_grade, counts_by_grade = unpooled.run(partial(_by_grade, levels.scale), sample), levels.grade_counts()
+    return Exposure(whole, breakdowns, most_rows > 1, by_grade, counts_by_grade)
+
+
+def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, int]:
+    """Passes over the rows whose exposure is summed, the names of their levels, and the most rows of one borrower."""
+    passes = scored_passes(gathering)
+    if gathering.need(sample_totals, sample).has_outcomes:
+        return passes, gathering.need(published_levels, sample)[sample], most_rows_of_a_borrower(gathering, sample)
+    passes = passes_over(passes, _as_non_events)
+    most_rows = most_rows_in_population(gathering, sample)
+    sizes = size_groups(gathering, passes, sample, groupings, most_rows)
+    return passes, levels_of_sizes(gathering, sizes), most_rows
+
+
+def _as_non_events(batch: Batch) -> Rows:
+    """The scored rows of a sample without outcomes, of which no rate is shown."""
+    rows = scored(population_only(batch))
+    return replace(rows, outcome=np.zeros(len(rows), bool))
 
 
 def _with_everyone(rows: Rows) -> dict[Grouping, Labels]:
@@ -148,9 +174,6 @@ def _published(amounts: Amounts, debtors: Sequence[Sequence[Headcount]], least: 
     )
 
 
-def _by_grade(gathering: Gathering, sample: str, scale: list[str]) -> Floats:
-    def task(batch: Batch) -> Floats:
-        assert batch.rows.grade is not None
-        return np.bincount(positions(batch.rows.grade, scale), _owed(batch.rows), len(scale) + 1)[:-1].astype(float)
-
-    return scored_passes(gathering).run(task, sample) if scale else np.empty(0)
+def _by_grade(scale: list[str], batch: Batch) -> Floats:
+    assert batch.rows.grade is not None
+    return np.bincount(positions(batch.rows.grade, scale), _owed(batch.rows), len(scale) + 1)[:-1].astype(float)
