@@ -186,7 +186,8 @@ class BlockWriter:
 
         def write_cell(cell: nodes.GridCell, width: float) -> list[Element]:
             bold = cell.names_row and grid.style != "headline"
-            return self._cell(cell, Lettering(bold=True) if bold else PLAIN, Surround(width, style))
+            inside = Surround(width, "Report Cell Tight" if cell.tone == "beside" else style)
+            return self._cell(cell, Lettering(bold=True) if bold else PLAIN, inside)
 
         table = tables.grid_table(grid, surround.width, self._styles.id(TABLE), write_cell, whole)
         if surround.row_height:

@@ -38,7 +38,7 @@ EMPHASES: dict[str, dict] = {
     "small": {"bold": False, "colour": GREY, "size": 8.5},
     "quiet": {"bold": False, "colour": GREY},
     "draft": {"bold": True, "colour": INK, "size": 10, "boxed": True},
-    "beside": {"size": 7.5},
+    "beside": {},  # its paragraph's style is smaller
     **{status: {"colour": colour} for status, colour in STATUS_COLOURS.items()},
     **{severity: {"bold": True, "colour": colour} for severity, colour in SEVERITY_COLOURS.items()},
 }
