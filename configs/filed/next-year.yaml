@@ -39,6 +39,8 @@ labels:
 
 report:
   classification: Internal
+  colour: "#005a30"
+  word_template: ../house.docx
 
 review:
   period: "2025"

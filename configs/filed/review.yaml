@@ -41,6 +41,8 @@ labels:
 
 report:
   classification: Internal
+  colour: "#005a30"
+  word_template: ../house.docx
 
 review:
   period: "2024"
