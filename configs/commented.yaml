@@ -110,6 +110,13 @@ regression:                           # beside a score, setting this has the ref
   p_remove: 0.10                      # and leaves above this one
 
 cutoffs: [0.05, 0.1]                  # in the score's units; at or beyond one, the event is predicted
+                                      # `top 2%` is a cut-off too
+# fairness:                           # compares groups; see docs/decisions.md
+#   cutoff: 0.1                       # a score at or beyond it is declined
+#   attributes:
+#     sex: male                       # each column with its reference group
+#     age: {bands: [25, 62], reference: 40}
+#     origin: {reference: a, probabilities: {a: p_a, b: p_b}}
 costs:                                # finds the cheapest cut-off
   false_negative: 10
   false_positive: 1

@@ -30,6 +30,7 @@ AREAS = {
     "stability": "Stability",
     "inputs": "Inputs",
     "segments": "Segments and time",
+    "groups": "Differences between groups",
     "challenger": "Challenger",
     "other": "Further checks",
 }

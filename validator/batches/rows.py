@@ -46,6 +46,8 @@ class Rows:
     inputs: Mapping[str, Floats | Labels] = field(default_factory=dict)  # the given model's, as the data holds them
     model_score: Floats | None = None  # what that model gives, as `score`; NaN where it cannot
     segments: Mapping[str, Labels] = field(default_factory=dict)
+    attributes: Mapping[str, Labels] = field(default_factory=dict)  # whose groups are compared, such as sex
+    attribute_numbers: Mapping[str, Floats] = field(default_factory=dict)  # ages, and groups' probabilities
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None

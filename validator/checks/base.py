@@ -134,6 +134,7 @@ class Check:
     scope: Scope
     rules: Rules
     run: Callable[[Case], Result]
+    never_fails: bool = False  # not even under the strict policy
 
     def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
         try:
@@ -157,6 +158,7 @@ def check(
     summaries: Sequence[Summary] = USUAL,
     outcomes: Sequence[str] = ("binary",),
     scope: Scope = "every",
+    never_fails: bool = False,
     thresholds: Mapping[str, Any] | None = None,
     strict: Mapping[str, Any] | None = None,
     scale: tuple[float, float] = (0, 1),
@@ -171,7 +173,9 @@ def check(
     rules = Rules(thresholds or {}, strict or {}, scale)
     method = " ".join(method.split())
     rule = " ".join(rule.split())
-    return lambda run: Check(id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run)
+    return lambda run: Check(
+        id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run, never_fails
+    )
 
 
 def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,10 @@ class Cause(StrEnum):
     PERIOD_RANKING = "TIME-RANK"
     PERIOD_LEVEL = "TIME-LEVEL"
     POPULATION = "POPULATION"
+    IMPACT = "IMPACT"
+    PROXY = "PROXY"
+    GROUP_LEVEL = "GROUP-LEVEL"
+    GROUP_RANKING = "GROUP-RANK"
     SLOPE = "SLOPE"
     FIT = "FIT"
     GRADE = "GRADE-PD"
@@ -63,6 +67,7 @@ OF_RANKING: Causes = (
     Cause.DECLINE,
     Cause.WEAK,
     Cause.PERIOD_RANKING,
+    Cause.GROUP_RANKING,
     Cause.INVERSION,
     Cause.KS,
 )
@@ -99,6 +104,10 @@ CAUSES: dict[str, Causes] = {
     Cause.PERIOD_RANKING: MISREAD,
     Cause.PERIOD_LEVEL: (*MISREAD, Cause.CYCLE),
     Cause.POPULATION: (*MISREAD, Cause.DRIFT),
+    Cause.IMPACT: MISREAD,
+    Cause.PROXY: (),
+    Cause.GROUP_LEVEL: MISREAD,
+    Cause.GROUP_RANKING: MISREAD,
     Cause.SLOPE: RANKING,
     Cause.FIT: SHAPE,
     Cause.GRADE: (*SHAPE, Cause.FIT),

@@ -81,6 +81,10 @@ NEEDS = {
     ),
     "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
     "date": Need("`date`", "no date is given", lambda config: config.date),
+    "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs),
+    "groups": Need(
+        "`fairness`", "no groups to compare, such as by sex or age, are declared", lambda config: config.fairness
+    ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure),
     "panel": Need("`target.in_default`", "", lambda config: config.is_panel),

@@ -88,8 +88,10 @@ def contradictions(
             yield ("regression", "selection"), "none leaves nothing to validate, since there is no score."
     if "score" not in broken and not scored_by_model and (ceiling := config.score.ceiling if config.score else 1):
         for index, cutoff in enumerate(config.cutoffs):
-            if not 0 <= cutoff <= ceiling:
+            if not isinstance(cutoff, str) and not 0 <= cutoff <= ceiling:
                 yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
+        if config.fairness and not 0 <= (config.fairness.cutoff or 0) <= ceiling:
+            yield ("fairness", "cutoff"), f"is outside the score's scale of 0 to {ceiling}."
     if not broken & {"target", "date", "id", "samples", "score", "features"}:
         yield from _outcomes(config, bool(config.score or scored_by_model))
     if "grade" not in broken:
@@ -181,7 +183,7 @@ def _columns(config: Config) -> Iterator[Fault]:
         seen = set()
         for index, (name, _) in enumerate(role.listed(config)):
             path: Key = tuple(role.key.split("."))
-            key = (*path, index) if role.many else path
+            key = (*path, index) if role.many and not role.listed_by else path
             if name_key(name) in outcomes:
                 yield key, f"{quoted(name)} is the target, so it cannot be used here too."
             elif name_key(name) in seen:

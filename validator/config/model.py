@@ -9,7 +9,7 @@ from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
 from validator.config.review import Review, Signature
-from validator.config.score import Calibration, Costs, Feature, Regression, Scaling, Score
+from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 
@@ -94,7 +94,9 @@ class Config(Settings):
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and changes no count or verdict.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
-    cutoffs: Many[float] = key([], "A score at or beyond a cut-off predicts the event.", max_length=50)
+    cutoffs: Many[Cutoff] = key(
+        [], "A score at or beyond one predicts the event. A share is written top 2%.", max_length=50
+    )
     costs: Costs | None = key(None, "The costs of the two errors, to find the cheapest cut-off.")
     grade: Grade | None = key(None, "Rating grades.")
     challenger: Many[Score] = key([], "Other models' scores on the same rows.", max_length=50)
@@ -108,6 +110,7 @@ class Config(Settings):
     policy: Name = key("standard", "standard, strict, or a YAML file of thresholds.")
     thresholds: dict[str, dict[str, Any]] = key({}, "Changes to the policy, by check and key.")
     skip: dict[str, str] = key({}, "Checks to switch off: a list, or a mapping to the reasons.")
+    fairness: Fairness | None = key(None, "Groups, such as by sex or age, whose treatment is compared.")
     privacy: Privacy = key(Privacy.model_construct(), "What the outputs may tell apart.")
     words: Words = key(Words.model_construct(), "The report's words for the event.")
     labels: dict[Name, Name] = key({}, "What the documents call a column or a sample, by its name.")
@@ -133,6 +136,12 @@ class Config(Settings):
         if twice := [label for label in shown if shown.count(label) > 1]:
             raise ValueError(f"two samples would be called {twice[0]!r}. Give each a label of its own")
         return labels
+
+    @property
+    def cutoff_scores(self) -> list[float]:
+        """Every cut-off that is given as a score."""
+        cutoffs = [*self.cutoffs, self.fairness and self.fairness.cutoff]
+        return [cutoff for cutoff in cutoffs if isinstance(cutoff, float)]
 
     @field_validator("skip", mode="before")
     @classmethod

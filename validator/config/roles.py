@@ -39,6 +39,7 @@ class ColumnRole:
     field: str  # of `Rows`
     many: bool = False  # the key takes a list, and the field is a mapping by column
     limit: LevelLimit | None = None
+    listed_by: str = ""  # the property that lists the columns, where they are not the key's own value
 
     def settings(self, config: Config) -> dict[str, Any]:
         """The columns that play this role, each with its own settings, or its name where it has none."""
@@ -47,15 +48,16 @@ class ColumnRole:
     def listed(self, config: Config) -> list[tuple[str, Any]]:
         """The same as pairs, in which a column that the config lists twice stands twice."""
         value: Any = config
-        for name in self.key.split("."):
+        for name in (self.listed_by or self.key).split("."):
             value = value and getattr(value, name)
-        items = value if self.many else [value]
+        items = (value or []) if self.many else [value]
         pairs = [(getattr(item, "column", item), item) for item in items]
         return [(column, item) for column, item in pairs if column]
 
 
 _CATEGORIES = LevelLimit(10_000, "Is it an identifier? Remove it from features, or group its values.")
 _SEGMENTS = LevelLimit(1000, "Is it an identifier or an amount? Segment by a column of groups instead.")
+_GROUPS = LevelLimit(100, "Is it a number, such as age? Give its `bands`.")
 _GRADES = LevelLimit(200, "Is it a score? A grade is one of a short scale.")
 _PERIODS = LevelLimit(2000, "Set date.period to quarter or year.")
 
@@ -71,6 +73,8 @@ ROLES = (
     ColumnRole("exposure", ReadAs.NUMBER, "exposure"),
     ColumnRole("challenger", ReadAs.SCORE, "challengers", many=True),
     ColumnRole("segments", ReadAs.LABEL, "segments", many=True, limit=_SEGMENTS),
+    ColumnRole("fairness.attributes", ReadAs.LABEL, "attributes", True, _GROUPS, "fairness.label_columns"),
+    ColumnRole("fairness.attributes", ReadAs.NUMBER, "attribute_numbers", True, listed_by="fairness.number_columns"),
     ColumnRole("grade", ReadAs.GRADE, "grade", limit=_GRADES),
     ColumnRole("grade.previous", ReadAs.PREVIOUS_GRADE, "previous_grade", limit=_GRADES),
     ColumnRole("date", ReadAs.PERIOD, "period", limit=_PERIODS),

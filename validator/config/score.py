@@ -1,8 +1,11 @@
 """The model's output, what it is meant to match, and the regression that stands in for one."""
 
-from typing import Literal, Self
+import math
+import re
+from contextlib import suppress
+from typing import Annotated, Literal, Self
 
-from pydantic import ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import BeforeValidator, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from validator.config.settings import Many, Name, Settings, key
 
@@ -96,3 +99,60 @@ class Calibration(Settings):
     @property
     def by_grade(self) -> dict[str, float]:
         return self.correlation if isinstance(self.correlation, dict) else {}
+
+
+_SHARE = re.compile(r"top\s*(\d*\.?\d+)\s*%", re.IGNORECASE)
+
+
+def _cutoff(text: object) -> float | str:
+    if isinstance(text, str) and (share := _SHARE.fullmatch(text.strip())):
+        if not 0 < float(share[1]) < 100:
+            raise ValueError("a share must be above 0% and under 100%")
+        return f"top {float(share[1]):g}%"
+    with suppress(ValueError, TypeError):
+        if math.isfinite(score := float(text)):  # type: ignore[arg-type]
+            return score
+    raise ValueError("must be a score, such as 0.1, or a share of the riskiest rows, such as top 2%")
+
+
+Cutoff = Annotated[float | str, BeforeValidator(_cutoff)]
+
+
+def share_of(cutoff: str) -> float:
+    """0.02 for "top 2%"."""
+    return float(cutoff.removeprefix("top ").removesuffix("%")) / 100
+
+
+class Attribute(Settings):
+    short = "reference"
+    reference: Name = key(..., "The group that the others are compared with. With bands, any value in its band.")
+    bands: Many[float] = key([], "For a number such as age: the values at which each further band begins.")
+    probabilities: dict[Name, Name] = key({}, "Where the group is estimated: each group's column of probabilities.")
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if self.bands and self.probabilities:
+            raise ValueError("takes bands or probabilities, not both")
+        if self.bands != sorted(set(self.bands)):
+            raise ValueError("bands must rise")
+        if self.bands and not re.fullmatch(r"-?\d*\.?\d+", self.reference):
+            raise ValueError("with bands, the reference is a number in the reference band, such as 40")
+        if self.probabilities and (self.reference not in self.probabilities or len(self.probabilities) < 2):
+            raise ValueError("probabilities needs a column for the reference group and for at least one other")
+        return self
+
+
+class Fairness(Settings):
+    attributes: dict[Name, Attribute] = key(..., "Each column with its reference group.", min_length=1, max_length=20)
+    cutoff: float | None = key(None, "A score at or beyond it is declined. Approval and error rates need it.")
+
+    @property
+    def label_columns(self) -> list[str]:
+        return [name for name, attribute in self.attributes.items() if not (attribute.bands or attribute.probabilities)]
+
+    @property
+    def number_columns(self) -> list[str]:
+        banded = [name for name, attribute in self.attributes.items() if attribute.bands]
+        return banded + [
+            column for attribute in self.attributes.values() for column in attribute.probabilities.values()
+        ]

@@ -82,7 +82,11 @@ def _why_left_out(check: Check, config: Config) -> str:
 
 def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
     """The assessments in the checks' order, and the checks that had nothing to add."""
-    cases = [(check, Case(check.id, sample, evidence, job)) for check in checks for sample in _samples(check, evidence)]
+    cases = [
+        (check, Case(check.id, sample, evidence, _job_for(check, job)))
+        for check in checks
+        for sample in _samples(check, evidence)
+    ]
     answers = threaded(lambda pair: _run(*pair), cases, len(cases))
     assessments = []
     passed_over: dict[tuple[str, str], list[str]] = {}  # by reason and check, the samples
@@ -101,6 +105,10 @@ def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[l
 
 def omissions(reasons: Reasons) -> list[Omission]:
     return [Omission(what="; ".join(titles), reason=sentence(reason)) for reason, titles in reasons.items()]
+
+
+def _job_for(check: Check, job: Job) -> Job:
+    return job.model_copy(update={"strict": False}) if check.never_fails else job
 
 
 def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:

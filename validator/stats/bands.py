@@ -147,10 +147,10 @@ def rate_above_p(first: Bands, second: Bands) -> Floats:
     rate = ratio(first.events + second.events, first.n + second.n)
     scales = first.inflation(rate), second.inflation(rate)
     counts = first.events / scales[0], first.n / scales[0], second.events / scales[1], second.n / scales[1]
-    return np.array([_two_rates(*row) for row in zip(*counts, strict=True)])
+    return np.array([two_rates_p(*row) for row in zip(*counts, strict=True)])
 
 
-def _two_rates(d1: float, n1: float, d2: float, n2: float) -> float:
+def two_rates_p(d1: float, n1: float, d2: float, n2: float) -> float:
     """The pooled z test, or Fisher's exact test where a cell expects fewer than five."""
     rate = (d1 + d2) / (n1 + n2)
     if min(n1, n2) * min(rate, 1 - rate) >= 5:

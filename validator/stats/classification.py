@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.stats.bands import two_rates_p
 from validator.stats.basics import Z95, Floats, ratio
 from validator.stats.discrimination import Runs, beyond, first_maximum
 
@@ -77,3 +78,33 @@ def cheapest_cutoff(runs: Runs, false_negative: float, false_positive: float) ->
     cost_of_flagging_nobody = false_negative * runs.events.sum()
     best = first_maximum(saving, scale=cost_of_flagging_nobody)
     return float(score[best]) if saving[best] > 0 else math.inf
+
+
+def average_precision(runs: Runs) -> float:
+    """Σ (the rise in recall) × precision, over the distinct scores from the riskiest down."""
+    events, others = runs.events[::-1], runs.others[::-1]
+    precision = events.cumsum() / (events + others).cumsum()
+    return float(events @ precision) / runs.classes()[0]
+
+
+@dataclass(frozen=True)
+class RateRatio:
+    value: float
+    low: float
+    high: float
+    p_value: float
+
+
+def rate_ratio(rate: float, n: float, reference_rate: float, reference_n: float) -> RateRatio:
+    """One rate over another, with 95% limits ln ratio ± 1.96 √((1 - a) / (n a) + (1 - a₀) / (n₀ a₀)).
+
+    The p-value is two-sided: the pooled z test, or Fisher's exact test where a cell expects fewer than five.
+    """
+    higher = two_rates_p(rate * n, n, reference_rate * reference_n, reference_n)
+    lower = two_rates_p(reference_rate * reference_n, reference_n, rate * n, n)
+    p_value = min(1.0, 2 * min(higher, lower))
+    if not (rate and reference_rate):
+        return RateRatio(float(ratio(rate, reference_rate)), math.nan, math.nan, p_value)
+    value = rate / reference_rate
+    margin = Z95 * math.sqrt(max(0, (1 - rate) / (n * rate) + (1 - reference_rate) / (reference_n * reference_rate)))
+    return RateRatio(value, value * math.exp(-margin), value * math.exp(margin), p_value)

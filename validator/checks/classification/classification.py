@@ -85,12 +85,14 @@ def _origins(case: Case) -> dict[float, str]:
     """Each cut-off as a risk, with where it comes from. One that would tell a few rows apart is moved."""
     sample = case.sample
     origins = {}
-    for risk in given_cutoffs(case.config, sample.tally.scale):
+    risks = given_cutoffs(case.config, sample.tally.scale, sample.tally.pooled)
+    names = [cutoff if isinstance(cutoff, str) else "given" for cutoff in case.config.cutoffs] or ["even odds"]
+    for risk, name in zip(risks, names, strict=False):
         if sample.cuts.allows(risk):
-            origins[risk] = "given" if case.config.cutoffs else "even odds"
+            origins[risk] = name
         else:
-            nearest = sample.cuts.nearest(np.array([risk])).item()
-            origins.setdefault(nearest, f"moved from {number(sample.tally.scale.turn(risk))}")
+            given = name if name.startswith("top") else number(sample.tally.scale.turn(risk))
+            origins.setdefault(sample.cuts.moved(risk), f"moved from {given}")
     peak = sample.published_peak.score
     if not case.config.cutoffs and not math.isnan(peak):
         origins[peak] = "KS peak"

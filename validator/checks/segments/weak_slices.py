@@ -25,6 +25,7 @@ QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is sta
     needs=["features"],
     summaries=[slice_search],
     scope="deciding",
+    never_fails=True,
     method=f"""The {{probability}} is first refitted to the sample's own level and slope, so that a general miss is
     no slice. Numbers are cut into fifths. A slice is a run of neighbouring fifths, the blanks, or one level of a
     category, alone or in a pair of features, with 1% to 50% of the observations and at least five expected

@@ -16,6 +16,7 @@ from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
 from validator.config.model import Config
+from validator.config.score import share_of
 from validator.engines.passes import Passes
 from validator.outcomes.binary.tally import Tally
 from validator.stats.classification import cheapest_cutoff
@@ -51,6 +52,15 @@ class ScoreCuts:
         """Whether this risk flags just the rows that some cut does, or none."""
         return self.passed(np.array([risk])).item() in [*self.passed(self.risks), self.scores.total]
 
+    def moved(self, risk: float) -> float:
+        """The risk itself if it is allowed, and else the nearest cut."""
+        return risk if self.allows(risk) else self.nearest(np.array([risk])).item()
+
+    def passing(self, weight: float) -> float:
+        """The cut that leaves most nearly this weight unflagged. It is infinite where that is all of it."""
+        risks = np.append(self.risks, np.inf)
+        return float(risks[np.abs(self.passed(risks) - weight).argmin()])
+
     def floors_near(self, floors: Floats) -> Floats:
         """The floors of bands, moved to the grid. Bands that would be too small are joined."""
         return np.union1d(self.risks[:1], self.nearest(floors))
@@ -63,7 +73,8 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     wanted = [
         *grade_floors(gathering, sample, scores),  # which cannot move
         *certainty_cuts(tally.scale),
-        *given_cutoffs(gathering.config, tally.scale),
+        *given_cutoffs(gathering.config, tally.scale, scores),
+        *tally.scale.turn(gathering.config.cutoff_scores),
         *scores.floors_above(scores.quantiles(10)[1:-1]),
         *scores.decile_floors(),
         *(risk for risk in _best_cutoffs(gathering, tally) if _is_shared(gathering, sample, scores, risk)),
@@ -72,11 +83,27 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     return choose_cuts(gathering, scored_passes(gathering), sample, scores, wanted, _own_scores)
 
 
-def given_cutoffs(config: Config, scale: ScoreScale) -> list[float]:
-    """The config's cut-offs as risks, or else even odds."""
+def given_cutoffs(config: Config, scale: ScoreScale, scores: WeightedValues | None) -> list[float]:
+    """The config's cut-offs as risks, or else even odds. One given as a share needs the sample's `scores`."""
     if config.cutoffs:
-        return scale.turn(config.cutoffs).tolist()
+        risks = []
+        for cutoff in config.cutoffs:
+            if not isinstance(cutoff, str):
+                risks.append(float(scale.turn(cutoff)))
+            elif scores is not None:
+                risks.append(_flagging(scores, share_of(cutoff)))
+        return risks
     return [scale.risk_at(0.5)] if scale.has_probability else []
+
+
+def _flagging(scores: WeightedValues, share: float) -> float:
+    """A round number that flags this share of the rows, with any that tie with the last of them."""
+    rows = scores.total / scores.unit
+    lowest = float(scores.ranked(np.array([np.round(rows - max(1, share * rows))]))[0])
+    position = int(np.searchsorted(scores.values, lowest))
+    if not position:
+        return rules.rounded_outward(lowest, up=False)
+    return rules.round_number_between(float(scores.values[position - 1]), lowest)
 
 
 def certainty_cuts(scale: ScoreScale) -> list[float]:

@@ -131,11 +131,11 @@ def approval_rates(gathering: Gathering, sample: str) -> Approvals | None:
     config = gathering.config
     if not config.cutoffs:
         return None
-    risks = np.array(given_cutoffs(config, score_scale(config))[:MOST_CUTOFFS])
-    if gathering.need(sample_totals, sample).counts.n:  # they must cut the rows where the other tables do
-        cuts = gathering.need(score_cuts, sample)
-        risks = np.where([cuts.allows(risk) for risk in risks], risks, cuts.nearest(risks))
-    risks = np.unique(risks)
+    cuts = gathering.need(score_cuts, sample) if gathering.need(sample_totals, sample).counts.n else None
+    given = given_cutoffs(config, score_scale(config), cuts and cuts.scores)[:MOST_CUTOFFS]
+    if not given:
+        return None
+    risks = np.unique([cuts.moved(risk) for risk in given] if cuts else given)  # where the other tables cut the rows
     counts = _count_between(gathering, sample, np.nextafter(risks, -np.inf), by_period=True)
     parted = np.flatnonzero(np.diff(counts.places[:-1]))  # the cut-offs with enough rows on each side
     groups = counts.places[parted]

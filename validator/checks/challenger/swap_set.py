@@ -1,0 +1,74 @@
+"""Whom a challenger would approve and decline in the score's place."""
+
+from collections.abc import Mapping
+
+from validator.checks.base import Case, Result, check
+from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
+from validator.stats.sums import ClassCounts
+from validator.summaries.regression import score_scale
+from validator.summaries.swaps import BOTH_APPROVE, BOTH_DECLINE, SWAPPED_IN, SWAPPED_OUT, swap_sets
+from validator.text import capital, count, listing, named, number, percent
+
+DECISIONS = {
+    BOTH_APPROVE: "Both approve",
+    SWAPPED_IN: "Only the challenger approves",
+    SWAPPED_OUT: "Only the score approves",
+    BOTH_DECLINE: "Both decline",
+}
+
+
+@check(
+    "swap_set",
+    "Swap set",
+    area="challenger",
+    order=110,
+    needs=["challenger", "cutoffs"],
+    summaries=[swap_sets],
+    scope="deciding",
+    method="""The score declines the rows at or beyond the first cut-off, and each challenger as nearly the same share
+    of its own riskiest as ties allow. The rows on which they differ are the swap set. A challenger gains when those
+    that only it approves have a lower {event} rate than those that only the score approves.""",
+)
+def swap_set(case: Case) -> Result:
+    swaps = case.sample[swap_sets]
+    shown = {name: counts for name, counts in swaps.counts.items() if counts is not None}
+    if not shown:
+        raise Undefined("the models decide so few rows differently that a swap set would tell them apart")
+    withheld = [named(name) for name in swaps.counts if name not in shown]
+    best = min(shown, key=lambda name: shown[name].events[SWAPPED_IN] - shown[name].events[SWAPPED_OUT])
+    cutoff = float(score_scale(case.config).turn(swaps.cutoff))
+    gained, lost = shown[best][SWAPPED_IN], shown[best][SWAPPED_OUT]
+    return Result(
+        "info",
+        f"At a cut-off of {number(cutoff)}, {_sentence(case, best, gained, lost)}",
+        values={"cutoff": cutoff, "challenger": best, "events_saved": lost.events - gained.events},
+        tables=[_table(case, shown)],
+        notes=[f"Too few rows swap to be shown for {listing(withheld)}." if withheld else ""],
+    )
+
+
+def _sentence(case: Case, challenger: str, gained: ClassCounts, lost: ClassCounts) -> str:
+    if not (gained.n or lost.n):
+        return f"{named(challenger)} decides every row as the score does."
+
+    def described(rows: ClassCounts) -> str:
+        return f"{count(float(rows.n))} with {case.events(float(rows.events))}" + (
+            f" ({percent(float(rows.rate))})" if rows.n else ""
+        )
+
+    return f"{named(challenger)} would approve {described(gained)} in place of {described(lost)}."
+
+
+def _table(case: Case, shown: Mapping[str, ClassCounts]) -> Listing:
+    counts = ClassCounts.chain([cells[list(DECISIONS)] for cells in shown.values()])
+    return table(
+        "swaps",
+        "Decisions of the score and of each challenger, at the same approval rate",
+        column("challenger", "Challenger", [named(name) for name in shown for _ in DECISIONS]),
+        column("decision", "Decision", [*DECISIONS.values()] * len(shown)),
+        column("n", "Count", counts.n, "count"),
+        column("events", capital(case.words.events), counts.events, "count"),
+        column("rate", "Rate", counts.rate, "percent"),
+        most_rows=12,
+    )

@@ -1,0 +1,211 @@
+"""Each group's approval rate, mean score and error rates against the reference group's."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.tables import Listing, column, series, table
+from validator.results import Axis, Chart, Figure, Guide, Status
+from validator.stats.basics import holm, ratio
+from validator.stats.classification import RateRatio, rate_ratio
+from validator.summaries.groups.treatment import Treatment, Treatments, group_treatments
+from validator.summaries.regression import score_scale
+from validator.text import capital, decimal, interval, listing, named, number, or_not_significant, percent, plural
+
+NO_RATIO = RateRatio(math.nan, math.nan, math.nan, math.nan)
+MOST_DRAWN = 14
+ONLY_BOOKED = (
+    "Approval rates here are of rows that have an outcome. If those are booked loans, the declined are absent."
+)
+
+
+@dataclass(frozen=True)
+class _Group:
+    treatment: Treatment
+    place: int
+    approval_rate: float
+    air: RateRatio
+    smd: float
+    judged: bool
+
+    @property
+    def name(self) -> str:
+        return f"{named(self.treatment.attribute)} = {self.treatment.groups[self.place]}"
+
+
+@check(
+    "adverse_impact",
+    "Adverse impact",
+    area="groups",
+    order=1,
+    needs=["groups"],
+    summaries=[group_treatments],
+    outcomes=NO_OUTCOME,
+    scope="deciding",
+    never_fails=True,
+    method="""A row is approved when its score is on the safe side of the cut-off. The adverse impact ratio is a
+    group's approval rate over the reference group's, on every row that has a score. Its limits are formed on the log
+    scale, and its test is the pooled z test, or Fisher's for small counts, with Holm's adjustment across groups. The
+    standardised mean difference is the gap in mean score over the standard deviation of all rows; positive is riskier.
+    Gaps alone do not show a faulty model, nor does their absence show a lawful one.""",
+    rule="""Warn: a group of {least_rows:g} rows or more has a ratio that is not {pass}, with p under {alpha:g}. Never
+    fails.""",
+    thresholds={"pass": {"at_least": 0.8}, "alpha": 0.05, "least_rows": 30},
+    scale=(0, 10),
+)
+def adverse_impact(case: Case) -> Result:
+    treatments = case.sample[group_treatments]
+    assert treatments is not None
+    groups = [group for treatment in treatments.attributes for group in _groups(case, treatments, treatment)]
+    p_values = holm([group.air.p_value if group.judged else math.nan for group in groups]).tolist()
+    statuses = [_status(case, group, p_value) for group, p_value in zip(groups, p_values, strict=True)]
+    adverse = [group for group, status in zip(groups, statuses, strict=True) if status == "warn"]
+    judged = sorted((group for group in groups if group.judged), key=lambda group: group.air.value)
+    tables = [_approval_table(groups, p_values, statuses), _score_table(case, groups)]
+    if not judged:
+        return Result(
+            "not_assessed", _why_unjudged(case, treatments, groups), tables=tables, notes=_notes(case, treatments)
+        )
+    lowest = min(adverse, key=lambda group: group.air.value, default=judged[0])
+    brief = f"approval rates are low for {listing((group.name for group in adverse), 3)}" if adverse else ""
+    opening = capital(brief) if adverse else f"No ratio breaks the rule in {plural(len(judged), 'group')}"
+    return Result(
+        "warn" if adverse else "pass",
+        f"{opening}. {_described(case, treatments, lowest)}",
+        brief=brief or f"the lowest ratio of approval rates is {lowest.air.value:.2f}",
+        figure=Figure(
+            label="Lowest adverse impact ratio",
+            value=judged[0].air.value,
+            style="decimal2",
+            threshold=or_not_significant(case.limits["pass"]),
+        ),
+        values={"lowest_air": judged[0].air.value, "adverse": len(adverse)},
+        tables=tables,
+        charts=[_chart(case, judged[:MOST_DRAWN])],
+        notes=_notes(case, treatments),
+        concerns=[_concern(case, treatments, group) for group in adverse],
+    )
+
+
+def _groups(case: Case, treatments: Treatments, treatment: Treatment) -> Iterator[_Group]:
+    sums, sizes = treatment.sums, treatment.effective_n
+    rates = ratio(sums.approved, sums.n).clip(0, 1)
+    means = ratio(sums.risk, sums.n)
+    large = sizes >= case.limits["least_rows"]
+    for place in range(len(treatment.groups)):
+        if treatment.estimated and min(sizes[place], sizes[0]) < case.config.privacy.least_rows:
+            continue
+        decided = treatments.cutoff is not None
+        compared = decided and place > 0
+        air = rate_ratio(rates[place], sizes[place], rates[0], sizes[0]) if compared else NO_RATIO
+        smd = float(ratio(means[place] - means[0], treatments.risk_deviation)) if place else math.nan
+        judged = bool(large[place] and large[0]) and math.isfinite(air.value)
+        yield _Group(treatment, place, rates[place] if decided else math.nan, air, smd, judged)
+
+
+def _status(case: Case, group: _Group, p_value: float) -> Status | None:
+    if not group.judged:
+        return "not_assessed" if group.place else None
+    return "warn" if group.air.value not in case.limits["pass"] and p_value < case.limits["alpha"] else "pass"
+
+
+def _why_unjudged(case: Case, treatments: Treatments, groups: Sequence[_Group]) -> str:
+    reason = (
+        f"No group can be compared with a reference group of {case.limits['least_rows']:g} rows that has approvals."
+    )
+    if treatments.cutoff is None:
+        reason = "No cut-off is declared for the groups, so there are no approval rates."
+    compared = [group for group in groups if math.isfinite(group.smd)]
+    if not compared:
+        return reason
+    widest = max(compared, key=lambda group: abs(group.smd))
+    way = "riskier" if widest.smd > 0 else "safer"
+    return f"{reason} Scores differ most for {widest.name}: {abs(widest.smd):.2f} standard deviations {way}."
+
+
+def _described(case: Case, treatments: Treatments, group: _Group) -> str:
+    cutoff = number(score_scale(case.config).turn(treatments.cutoff or 0))
+    sums, air = group.treatment.sums, group.air
+    reference = f"{percent(sums.approved[0] / sums.n[0])} for {group.treatment.groups[0]}"
+    rate = f"{'an estimated ' if group.treatment.estimated else ''}{percent(group.approval_rate)}"
+    return (
+        f"At a cut-off of {cutoff}, the approval rate for {group.name} is {rate} against {reference}: "
+        f"a ratio of {decimal(air.value, 2)}{interval(air.low, air.high, 2)}."
+    )
+
+
+def _notes(case: Case, treatments: Treatments) -> list[str]:
+    estimated = [named(treatment.attribute) for treatment in treatments.attributes if treatment.estimated]
+    only_booked = treatments.cutoff is not None and not case.sample.totals.population_only
+    return [
+        f"Groups of {listing(estimated)} are estimated from probabilities, which can hide a gap." if estimated else "",
+        "The cut-off is moved slightly, so that no table tells a few rows apart." if treatments.moved else "",
+        ONLY_BOOKED if only_booked else "",
+    ]
+
+
+def _concern(case: Case, treatments: Treatments, group: _Group) -> Concern:
+    return Concern(
+        Cause.IMPACT,
+        f"The approval rate is low for {group.name}",
+        "Find which inputs make the gap, record why the business needs them, and look for a model with a smaller one.",
+        where=f"{group.treatment.attribute}={group.treatment.groups[group.place]}",
+        evidence=_described(case, treatments, group),
+    )
+
+
+def _approval_table(groups: Sequence[_Group], p_values: Sequence[float], statuses: Sequence[Status | None]) -> Listing:
+    return table(
+        "groups",
+        "Approval rates by group, each attribute's reference group first",
+        column("attribute", "Attribute", [named(group.treatment.attribute) for group in groups]),
+        column("group", "Group", [group.treatment.groups[group.place] for group in groups]),
+        column("n", "Count", [group.treatment.sums.n[group.place] for group in groups], "count"),
+        column("approval_rate", "Approved", [group.approval_rate for group in groups], "percent"),
+        column("air", "Ratio", [group.air.value for group in groups], "decimal2"),
+        column("air_low", "Lower", [group.air.low for group in groups], "decimal2"),
+        column("air_high", "Upper", [group.air.high for group in groups], "decimal2"),
+        column("p_value", "Adjusted p", p_values, "p"),
+        column("smd", "", [group.smd for group in groups]),
+        column("fpr", "", [group.treatment.non_events_declined[group.place] for group in groups]),
+        column("fnr", "", [group.treatment.events_approved[group.place] for group in groups]),
+        column("status", "Status", statuses, "status"),
+    )
+
+
+def _score_table(case: Case, groups: Sequence[_Group]) -> Listing:
+    words = case.words
+    declined = [group.treatment.non_events_declined[group.place] for group in groups]
+    approved = [group.treatment.events_approved[group.place] for group in groups]
+    has_errors = any(map(math.isfinite, declined + approved))
+    return table(
+        "errors",
+        "Scores and errors by group" if has_errors else "Scores by group",
+        column("attribute", "Attribute", [named(group.treatment.attribute) for group in groups]),
+        column("group", "Group", [group.treatment.groups[group.place] for group in groups]),
+        column("smd", "Standardised mean difference", [group.smd for group in groups], "decimal2"),
+        column("fpr", f"{capital(words.non_events)} declined" if has_errors else "", declined, "percent"),
+        column("fnr", f"{capital(words.events)} approved" if has_errors else "", approved, "percent"),
+        note="A positive difference is a riskier mean score than the reference group's.",
+    )
+
+
+def _chart(case: Case, groups: Sequence[_Group]) -> Chart:
+    ratios = [group.air for group in groups]
+    limits = [air.low for air in ratios], [air.high for air in ratios]
+    line = case.limits["pass"].low
+    return Chart(
+        name="adverse_impact",
+        title="Approval rate over the reference group's, with 95% intervals",
+        x=Axis(label=""),
+        y=Axis(label="Adverse impact ratio"),
+        categories=[group.name for group in groups],
+        series=[series(range(len(groups)), [air.value for air in ratios], *limits, kind="points")],
+        guides=[
+            Guide(axis="y", value=1, label="Equal"),
+            *([Guide(axis="y", value=line, label="Limit")] if line else []),
+        ],
+        horizontal=True,
+    )

@@ -1,0 +1,1 @@
+"""The groups whose treatment is compared, such as by sex or age."""

@@ -1,0 +1,100 @@
+"""Each declared attribute's groups in a sample, under the names that may be published."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from validator.batches.levels import natural_order
+from validator.batches.reshape import population
+from validator.batches.rows import MISSING, OTHER, Labels, Rows
+from validator.config.score import Attribute
+from validator.config.spelling import label_key, quoted, suggestion
+from validator.engines.passes import Passes
+from validator.errors import DataError, Undefined
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.pooling import Pooling, Sized, pool_unordered, total_weights
+from validator.summaries.population.people import most_rows_in_population, passes_over, scored
+from validator.summaries.regression import scored_passes
+from validator.text import named
+
+
+@dataclass(frozen=True)
+class GroupedAttribute:
+    column: str
+    settings: Attribute
+    groups: tuple[str, ...] = ()  # the reference group first
+    poolings: tuple[Pooling, ...] = ()
+
+    def labels(self, rows: Rows) -> Labels:
+        """Under `groups`, once those are settled."""
+        labels = (
+            _banded(rows, self.column, self.settings.bands) if self.settings.bands else rows.attributes[self.column]
+        )
+        for pooling in self.poolings:
+            labels = pooling.apply(labels)
+        return labels
+
+
+def applicants(gathering: Gathering) -> Passes:
+    """Passes over every row that has a score, with an outcome or without."""
+    return passes_over(scored_passes(gathering), lambda batch: scored(population(batch)))
+
+
+@summary("deciding")
+def grouped_attributes(gathering: Gathering, sample: str) -> list[GroupedAttribute]:
+    """Those whose groups are known for each row. A group is pooled if it is small, or if its rows with outcomes are."""
+    fairness = gathering.config.fairness
+    if fairness is None:
+        return []
+    attributes = [GroupedAttribute(name, own) for name, own in fairness.attributes.items() if not own.probabilities]
+    least = gathering.config.privacy.least_rows
+    passes = scored_passes(gathering)
+    # The rows with outcomes are pooled as a segment's are, as the column may be a segment too.
+    sizes = {name: _sizes(gathering, passes, name, attributes) for name in gathering.gathered.samples}
+    for place, attribute in enumerate(attributes):
+        weights = total_weights([sized[attribute.column] for sized in sizes.values()])
+        attributes[place] = replace(
+            attribute, poolings=(pool_unordered(sizes[sample][attribute.column], weights, least),)
+        )
+    everyone = _sizes(gathering, applicants(gathering), sample, attributes)
+    return [_settled(attribute, everyone[attribute.column], least, sample) for attribute in attributes]
+
+
+def _sizes(gathering: Gathering, passes: Passes, sample: str, attributes: list[GroupedAttribute]) -> dict[str, Sized]:
+    def labels_of(rows: Rows) -> dict[str, Labels]:
+        return {attribute.column: attribute.labels(rows) for attribute in attributes}
+
+    return dict(size_groups(gathering, passes, sample, labels_of, most_rows_in_population(gathering, sample)))
+
+
+def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str) -> GroupedAttribute:
+    poolings = (*attribute.poolings, pool_unordered(sized, total_weights([sized]), least))
+    bands, declared = attribute.settings.bands, attribute.settings.reference
+    order = _band_names(bands) if bands else sorted(sized, key=natural_order)
+    groups = poolings[-1].published([*(group for group in order if group in sized), *sorted(sized)])
+    wanted = label_key(_band_names(bands)[np.searchsorted(bands, float(declared), side="right")] if bands else declared)
+    if any(label_key(level) == wanted for pooling in poolings for level in pooling.names):
+        raise Undefined(
+            f"the reference group of {named(attribute.column)} is too small to show, or must hide one that is"
+        )
+    reference = next((group for group in groups if label_key(group) == wanted), None)
+    if reference is None:
+        hint = suggestion(declared, [group for group in groups if group not in (OTHER, MISSING)])
+        raise DataError(
+            f"fairness.attributes.{attribute.column}: sample {quoted(sample)} has no row in the reference group "
+            f"{quoted(declared)}. {hint}"
+        )
+    return replace(attribute, groups=(reference, *(group for group in groups if group != reference)), poolings=poolings)
+
+
+def _band_names(bands: list[float]) -> list[str]:
+    between = [f"{low:g} to under {high:g}" for low, high in pairwise(bands)]
+    return [f"under {bands[0]:g}", *between, f"{bands[-1]:g} or over"]
+
+
+def _banded(rows: Rows, column: str, bands: list[float]) -> Labels:
+    values = rows.attribute_numbers[column]
+    codes = np.where(np.isnan(values), len(bands) + 1, np.searchsorted(bands, values, side="right"))
+    return Labels(codes.astype(np.uint16), (*_band_names(bands), MISSING))

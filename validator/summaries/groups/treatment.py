@@ -1,0 +1,140 @@
+"""How each group is scored and decided: on all applicants, and for error rates on those with an outcome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.reshape import positions, variance_weights_of, weights_of
+from validator.batches.rows import Batch, Floats, Labels, Rows
+from validator.config.score import Attribute
+from validator.errors import DataError
+from validator.stats.basics import ratio
+from validator.stats.sums import ClassCounts, Sums
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.disclosure.rules import cells_to_withhold
+from validator.summaries.groups.attributes import GroupedAttribute, applicants, grouped_attributes
+from validator.summaries.population.people import population_census
+from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.totals import sample_totals
+
+
+@dataclass(frozen=True)
+class GroupSums(Sums):
+    n: Floats
+    n_sq: Floats
+    approved: Floats
+    risk: Floats
+    risk_sq: Floats
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """One attribute. Arrays have an entry for each group, the reference first."""
+
+    attribute: str
+    groups: list[str]
+    estimated: bool  # each row counts in a group by its probability of being there
+    sums: GroupSums
+    effective_n: Floats
+    # Of those with an outcome. NaN where unknown, or withheld.
+    non_events_declined: Floats
+    events_approved: Floats
+
+
+@dataclass(frozen=True)
+class Treatments:
+    cutoff: float | None  # as a risk
+    moved: bool  # from the config's, which would have told a few rows apart
+    risk_deviation: float  # the standard deviation of all applicants' scores
+    attributes: list[Treatment]
+
+
+@summary("deciding")
+def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
+    fairness = gathering.config.fairness
+    if fairness is None:
+        return None
+    known = {attribute.column: attribute for attribute in gathering.need(grouped_attributes, sample)}
+    has_outcomes = bool(gathering.need(sample_totals, sample).counts.n)
+    given = None if fairness.cutoff is None else float(score_scale(gathering.config).turn(fairness.cutoff))
+    cutoff = gathering.need(score_cuts, sample).moved(given) if given is not None and has_outcomes else given
+    sums = _sum_by_group(gathering, sample, known, cutoff)
+    census = gathering.need(population_census, sample).get(sample)
+    rows_each = census.rows / census.borrowers if census and census.borrowers else 1  # a borrower keeps their group
+    attributes = []
+    for name, settings in fairness.attributes.items():
+        groups = list(known[name].groups if name in known else _estimated_groups(settings))
+        declined = approved = np.full(len(groups), np.nan)
+        if name in known and cutoff is not None and has_outcomes:
+            declined, approved = _error_rates(gathering, sample, known[name], cutoff)
+        effective_n = np.nan_to_num(ratio(sums[name].n ** 2, sums[name].n_sq)) / rows_each
+        attributes.append(Treatment(name, groups, name not in known, sums[name], effective_n, declined, approved))
+    whole = sums[""].total()
+    rows = whole.n**2 / whole.n_sq
+    variance = (whole.risk_sq / whole.n - (whole.risk / whole.n) ** 2) * ratio(rows, rows - 1)
+    return Treatments(cutoff, cutoff != given, float(np.sqrt(max(variance, 0))), attributes)
+
+
+def _estimated_groups(settings: Attribute) -> list[str]:
+    return [settings.reference, *(group for group in settings.probabilities if group != settings.reference)]
+
+
+def _sum_by_group(
+    gathering: Gathering, sample: str, known: dict[str, GroupedAttribute], cutoff: float | None
+) -> dict[str, GroupSums]:
+    """By attribute, and under "" for everyone."""
+    assert gathering.config.fairness is not None
+    estimated = {name: own for name, own in gathering.config.fairness.attributes.items() if own.probabilities}
+    sampling = gathering.sampling
+
+    def task(batch: Batch) -> dict[str, GroupSums]:
+        rows = batch.rows
+        assert rows.score is not None
+        weights = weights_of(rows)
+        approved = rows.score < (np.inf if cutoff is None else cutoff)
+        squares = variance_weights_of(rows, sampling)
+        each_row = GroupSums(weights, squares, weights * approved, weights * rows.score, weights * rows.score**2)
+        sums = {"": each_row.each(lambda values: np.array([values.sum()]))}
+        for name, attribute in known.items():
+            sums[name] = each_row.regrouped(positions(attribute.labels(rows), attribute.groups), len(attribute.groups))
+        for name, settings in estimated.items():
+            columns = [settings.probabilities[group] for group in _estimated_groups(settings)]
+            sums[name] = each_row.each(_probabilities(rows, columns).__matmul__)
+        return sums
+
+    return applicants(gathering).run(task, sample)
+
+
+def _probabilities(rows: Rows, columns: list[str]) -> Floats:
+    """A row for each group. One who lacks a probability counts in none."""
+    for column in columns:
+        if ((rows.attribute_numbers[column] < 0) | (rows.attribute_numbers[column] > 1)).any():
+            raise DataError(f"Column {column!r} has values outside 0 to 1, so it is not a group's probability.")
+    return np.nan_to_num([rows.attribute_numbers[column] for column in columns])
+
+
+def _error_rates(
+    gathering: Gathering, sample: str, attribute: GroupedAttribute, cutoff: float
+) -> tuple[Floats, Floats]:
+    """The share of each group's non-events that are declined, and of its events that are approved."""
+    size = len(attribute.groups)
+    sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.score is not None
+        groups = positions(attribute.labels(rows), attribute.groups).astype(np.uint16)
+        return {"decided": Labels.numbered(2 * groups + (rows.score >= cutoff), 2 * size)}
+
+    passes = scored_passes(gathering)
+    counts: ClassCounts = passes.run(
+        lambda batch: sum_by_label(batch.rows, cells_of(batch.rows)["decided"], sampling), sample
+    )
+    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"decided": counts.n})["decided"]
+    table = [headcounts[2 * group : 2 * group + 2] for group in range(size)]
+    withheld = cells_to_withhold(table, counts.n.reshape(size, 2), gathering.config.privacy.least_rows).any(axis=1)
+    approved, declined = counts[0::2], counts[1::2]
+    non_events_declined = ratio(declined.others, declined.others + approved.others)
+    events_approved = ratio(approved.events, declined.events + approved.events)
+    return np.where(withheld, np.nan, non_events_declined), np.where(withheld, np.nan, events_approved)
