@@ -25,7 +25,7 @@ def test_a_cut_off_by_share_flags_that_share(decided):
 
 @pytest.mark.parametrize("cutoff", ["top 0%", "top 100%", "bottom 2%", "inf"])
 def test_a_cut_off_that_is_neither_a_score_nor_a_share_is_refused(cutoff):
-    with pytest.raises(ConfigError, match=r"cutoffs\[1\]: (a share must|must be a score)"):
+    with pytest.raises(ConfigError, match=r"cutoffs\[1\]: (a share must|must be a finite score)"):
         review(book(50), cutoffs=[cutoff])
 
 

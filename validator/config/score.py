@@ -112,7 +112,7 @@ def _cutoff(text: object) -> float | str:
     with suppress(ValueError, TypeError):
         if math.isfinite(score := float(text)):  # type: ignore[arg-type]
             return score
-    raise ValueError("must be a score, such as 0.1, or a share of the riskiest rows, such as top 2%")
+    raise ValueError("must be a finite score, such as 0.1, or a share of the riskiest rows, such as top 2%")
 
 
 Cutoff = Annotated[float | str, BeforeValidator(_cutoff)]

@@ -74,7 +74,7 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     whole = sums[""].total()
     rows = whole.n**2 / whole.n_sq
     variance = (whole.risk_sq / whole.n - (whole.risk / whole.n) ** 2) * ratio(rows, rows - 1)
-    return Treatments(cutoff, cutoff != given, float(np.sqrt(max(variance, 0))), attributes)
+    return Treatments(cutoff, cutoff != given, float(np.sqrt(np.maximum(variance, 0))), attributes)
 
 
 def _estimated_groups(settings: Attribute) -> list[str]:

@@ -132,7 +132,7 @@ def approval_rates(gathering: Gathering, sample: str) -> Approvals | None:
     if not config.cutoffs:
         return None
     cuts = gathering.need(score_cuts, sample) if gathering.need(sample_totals, sample).counts.n else None
-    given = given_cutoffs(config, score_scale(config), cuts and cuts.scores)[:MOST_CUTOFFS]
+    given = given_cutoffs(config, score_scale(config), cuts.scores if cuts else None)[:MOST_CUTOFFS]
     if not given:
         return None
     risks = np.unique([cuts.moved(risk) for risk in given] if cuts else given)  # where the other tables cut the rows
