@@ -138,6 +138,15 @@ def test_header_rows_repeat_and_every_row_fills_its_table(edition, report):
     assert not find(report, "//w:tbl[following-sibling::*[1][self::w:tbl]] | //w:tc[*[last()][not(self::w:p)]]")
 
 
+def test_a_tables_rows_are_held_together_all_or_none(report):
+    """With only some held, LibreOffice can lose the rows after a page break."""
+    held = set()
+    for table in find(report, "//w:tbl"):
+        rows = table.xpath("w:tr[not(w:trPr/w:tblHeader)]", namespaces=NAMESPACES)[:-1]
+        held.add(frozenset(bool(row.xpath(".//w:keepNext", namespaces=NAMESPACES)) for row in rows))
+    assert held - {frozenset()} == {frozenset([True]), frozenset([False])}
+
+
 def test_merged_cells_and_a_row_too_tall_for_a_page():
     first = (nodes.GridCell(("a",), row_span=2), nodes.GridCell(("b",)), nodes.GridCell(("c",)))
     second = (nodes.GridCell(("long " * 2000,), column_span=2),)

@@ -217,7 +217,8 @@ class BlockWriter:
         for part in table.parts:
             written += [*self._grid(part, surround, whole=table.short), self.paragraph(GAP)]
         if table.footnote:
-            keep_with_next(written[-2].tr_lst[-1])
+            if table.short:
+                keep_with_next(written[-2].tr_lst[-1])
             written[-1] = self.paragraph("Report Note", *self.inlines.runs(table.footnote))
         return written
 

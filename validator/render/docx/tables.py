@@ -46,18 +46,13 @@ def grid_table(grid: TextGrid, room: float, style_id: str, write_cell: CellWrite
         (head,) = write([tuple(titles)])
         head.get_or_add_trPr().append(w("tblHeader"))
         _align_at_foot(head)
+        keep_with_next(head)
         table.append(head)
-    body: list[Element] = []
-    for group in grid.groups:
-        rows = write(group.rows)
-        if len(grid.groups) > 1 and len(rows) <= 4:
-            _hold(rows[:-1])
-        body += rows
+    body = [row for group in grid.groups for row in write(group.rows)]
     table.extend(body)
-    if body:
-        keep_with_next(*table.tr_lst[: bool(grid.columns)])
-    # No row is left alone at the foot or the head of a page.
-    _hold(body[:-1] if whole else body[:-1][:1] + body[-2:-1])
+    # Rows are held together all or none: with only some held, LibreOffice can lose those after a page break.
+    if whole and all(row.trPr is not None for row in body):  # none is tall
+        keep_with_next(*body[:-1])
     return table
 
 
@@ -133,8 +128,3 @@ def is_tall(cell: Element, width: float) -> bool:
     """Word cuts off a row that is taller than the page and may not break."""
     lines = sum(1 for _ in cell.iter(qn("w:p"), qn("w:br")))
     return len(text_of(cell)) > TALL * width or lines > 12 or cell.find(".//" + qn("w:drawing")) is not None
-
-
-def _hold(rows: Sequence[Element]) -> None:
-    """Keeps each row with the next, unless it is tall enough to break."""
-    keep_with_next(*(row for row in rows if row.trPr is not None))
