@@ -24,7 +24,7 @@ HEADING = re.compile(r"/H(\d)")
 
 def conform(document: object, pdf: Any) -> None:
     """WeasyPrint calls this with the file's objects, before it writes them."""
-    tags = [part for part in pdf.objects if isinstance(part, dict) and part.get("Type") == "/StructElem"]
+    tags = _objects(pdf, "/StructElem")
     _close_up_headings(tags)
     _tag_links(tags, pdf)
     for part in pdf.objects:
@@ -32,6 +32,10 @@ def conform(document: object, pdf: Any) -> None:
         extra.pop("Interpolate", None)  # it asks viewers to smooth an image, which PDF/A forbids
         if extra.get("Type") == "/Metadata":
             part.stream = [piece.replace(b"</rdf:RDF>", PDF_UA + b"</rdf:RDF>") for piece in part.stream]
+
+
+def _objects(pdf: Any, kind: str) -> list[Any]:
+    return [part for part in pdf.objects if isinstance(part, dict) and part.get("Type") == kind]
 
 
 def _close_up_headings(tags: list[Any]) -> None:
@@ -46,7 +50,7 @@ def _close_up_headings(tags: list[Any]) -> None:
 
 def _tag_links(tags: list[Any], pdf: Any) -> None:
     """Whatever holds a link's annotation must be tagged as a link. WeasyPrint tags only the outermost so."""
-    annotations = {part.reference for part in pdf.objects if isinstance(part, dict) and part.get("Type") == "/OBJR"}
+    annotations = {part.reference for part in _objects(pdf, "/OBJR")}
     for tag in tags:
         if annotations.intersection(tag["K"]):
             tag["S"] = "/Link"
