@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import validator
+from validator.models.given.shocks import Shock
 from validator.sources.formats import table as tables
 
 DEV, OOT = applicants(), applicants(seed=2, older=8)
@@ -194,3 +195,9 @@ def test_a_large_block_of_equal_rows_counts_for_its_share():
     data.loc[data.index < 5000, ["age", "home", "idle"]] = 20, "rent", 0.0
     values, _ = probed(data)
     assert values["auc"] == pytest.approx(roc_auc_score(data.y, log_odds(data) + 0.3 * data.idle), abs=0.015)
+
+
+def test_a_shock_moves_a_count_by_at_least_one_and_never_below_zero():
+    counts = np.array([0, 0, 0, 1, np.nan])
+    np.testing.assert_equal(Shock(shift=0.4).apply(counts), [1, 1, 1, 2, np.nan])
+    np.testing.assert_equal(Shock(shift=-0.4).apply(counts), [0, 0, 0, 0, np.nan])

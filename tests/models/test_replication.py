@@ -154,3 +154,36 @@ def test_the_models_hash_is_in_the_manifest_the_digest_and_the_rerun(tmp_path, c
     assert "changed: input card.csv" in "".join(capsys.readouterr())
     _, after = run("second")
     assert before["checks"] == after["checks"] and before["digest"] != after["digest"]
+
+
+def test_a_development_sample_that_differs_is_noted_where_it_will_be_read(tmp_path):
+    data = pair(DATA.eval("points = points + 1"), applicants(500, seed=2))
+    found = checked("replication", data, score=POINTS, model=saved(tmp_path), samples=SAMPLES)
+    assert (found.status, found.notes) == ("pass", ["In dev, 2,000 of 2,000 scores differ."])
+
+
+@pytest.mark.parametrize("score", [POINTS, None])
+def test_a_book_without_outcomes(tmp_path, score):
+    data = pair(DATA, applicants(seed=2, older=8)).drop(columns="y")
+    results = review(data, target=None, score=score, model=saved(tmp_path), samples=SAMPLES)
+    assert result(results, "replication").status == ("pass" if score else "info")
+    assert {row["rate"] for row in result(results, "scorecard_bins").tables["bins"]} == {None}
+    assert f"moves the {'log-odds' if score else 'points of risk'} most" in result(results, "importance").summary
+
+
+def test_a_table_of_counts_is_compared_line_by_line(tmp_path):
+    lines = DATA.groupby(["age", "home", "points"], as_index=False).agg(
+        ratio=("ratio", "first"), bad=("y", "sum"), n=("y", "size")
+    )
+    results = review(lines, target={"events": "bad", "trials": "n"}, score=POINTS, model=saved(tmp_path))
+    found = result(results, "replication")
+    assert (found.status, found.values["compared"]) == ("pass", len(lines))
+    assert result(results, "importance").values["auc"] == pytest.approx(roc_auc_score(DATA.y, DATA.pd), abs=0.01)
+
+
+def test_inputs_are_matched_whatever_the_letter_case_of_their_names(tmp_path):
+    features = [{"column": "AGE", "risk": "falls"}]
+    results = review(
+        DATA.rename(columns=str.title), score=POINTS, model=saved(tmp_path), features=features, segments="HOME"
+    )
+    assert [result(results, check).status for check in ("replication", "monotonicity")] == ["pass", "pass"]

@@ -171,6 +171,8 @@ def test_no_formula_is_evaluated(tmp_path, term):
         ('{"a": ', "model.json", "cannot be read as a model"),
         ("not a workbook", "card.xlsx", "cannot be read as a model"),
         ("term,coef\ny,1\n", "model.csv", "is the config's `target`"),
+        pytest.param("1,2\n" * 5_000_000, "data.csv", "Is it the data", id="data"),
+        pytest.param("term,coef\n" + "".join(f"x{k},1\n" for k in range(2001)), "m.csv", "2,001 inputs", id="wide"),
         ("term,coef\nconst,1\n", "model.csv", "has no inputs"),
     ],
 )

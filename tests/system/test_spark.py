@@ -10,6 +10,7 @@ import numpy as np
 import panels
 import polars as pl
 import pytest
+import xgboost
 import yaml
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as sql
@@ -67,6 +68,25 @@ def command(config, folder, program=("-m", "validator"), **variables):
 
 def cached(spark):
     return len(spark.sparkContext._jsc.sc().getRDDStorageInfo())
+
+
+@pytest.mark.parametrize("kind", ["scorecard", "booster"])
+def test_a_given_model_agrees(loans, book, tmp_path, kind):
+    """Some scores differ from the model's, so that the search for a cause runs too."""
+    path = tmp_path / "model"
+    if kind == "scorecard":
+        demo.scorecard().write_csv(path)
+        model = {"file": str(path), "scaling": {"base_score": 600, "base_odds": 50, "pdo": 20}}
+    else:
+        inputs = book.select("bureau_score", "months_employed", "housing").to_pandas().astype({"housing": "category"})
+        fit = xgboost.XGBClassifier(n_estimators=5, enable_categorical=True).fit(inputs, book["default"].to_numpy())
+        path.write_bytes(fit.get_booster().save_raw("json"))
+        model = {"file": str(path)}
+    features = [{"column": "bureau_score", "risk": "falls"}]
+    config = PLAIN | {"model": model, "features": features, "regression": "none", "weight": FULL["weight"]}
+    found = results(config, loans)
+    assert_agree(found, results(config, book))
+    assert {"replication", "importance", "monotonicity"} <= {check["id"] for check in found["checks"]}
 
 
 def test_csv_agrees_and_leaves_the_session_as_it_was(spark, folder, expected):

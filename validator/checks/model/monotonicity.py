@@ -1,6 +1,6 @@
 """Whether the model's risk moves with each input in the direction that the business declared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,10 @@ from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.given.model import model_of
 from validator.models.given.tables import written_number
-from validator.results import Chart, Figure, Status, Subject
+from validator.results import Axis, Chart, Figure, Status, Subject
 from validator.stats.probes import largest_reversal
 from validator.summaries.model.probes import Curve, model_probes
-from validator.text import decimal, listing, named, number, plural
+from validator.text import capital, decimal, listing, named, number, plural
 
 DRAWN = 4
 
@@ -72,7 +72,7 @@ def monotonicity(case: Case) -> Result:
     )
 
 
-def _directions(case: Case, declared: dict) -> Iterator[_Direction]:
+def _directions(case: Case, declared: Mapping[str, str]) -> Iterator[_Direction]:
     for name, direction in declared.items():
         curve = _ordered_curve(case, name)
         if curve is None or len(curve.values) < 2 or np.isnan(curve.means).any():
@@ -124,7 +124,10 @@ def _concern(case: Case, one: _Direction) -> Concern:
 
 def _chart(case: Case, one: _Direction) -> Chart:
     should = "rise" if one.declared == "rises" else "fall"
-    return curve_chart(case, one.feature, one.curve, f"Risk by {named(one.feature)}, which should {should}")
+    chart = curve_chart(case, one.feature, one.curve, f"Risk by {named(one.feature)}, which should {should}")
+    if not model_of(case.config).card:
+        return chart
+    return chart.model_copy(update={"y": Axis(label=f"{capital(risk_units(case))} above the safest bin")})
 
 
 def _table(case: Case, directions: Sequence[_Direction]) -> Listing:
@@ -134,7 +137,7 @@ def _table(case: Case, directions: Sequence[_Direction]) -> Listing:
         column("feature", "Input", [named(one.feature) for one in directions]),
         column("risk", "Risk", [one.declared for one in directions]),
         column("reversal", f"Reversal, {risk_units(case)}", [one.reversal for one in directions], "decimal2"),
-        column("between", "Where", [one.between or None for one in directions]),
+        column("between", "Where" if directions[0].between else "", [one.between or None for one in directions]),
         column("status", "Status", [one.status for one in directions], "status"),
         appendix=directions[0].status == "pass",
     )

@@ -42,6 +42,7 @@ def replication(case: Case) -> Result:
     if not gaps.compared:
         raise Undefined("no row has a score")
     share = gaps.differing / gaps.compared
+    notes += _development_notes(case)
     figure = Figure(label="Rows that differ from the model", value=gaps.differing, style="count", threshold="0")
     values = {
         "compared": gaps.compared,
@@ -105,6 +106,13 @@ def _differences(case: Case, gaps: ScoreGaps, share: float) -> Iterator[str]:
     if changed:
         effects = (f"{count(n) if n else 'none'} would {moves[band]}" for band, n in changed.items())
         yield f"With the model's scores, {listing(effects)}."
+
+
+def _development_notes(case: Case) -> Iterator[str]:
+    """That sample does not decide, but a reader of this one should know if it was scored by another model."""
+    development = case.evidence.development
+    if development and development is not case.sample and (gaps := development[score_gaps]).differing:
+        yield f"In {named(development.name)}, {count(gaps.differing)} of {plural(gaps.compared, 'score')} differ."
 
 
 def _unknown_notes(case: Case) -> Iterator[str]:

@@ -27,8 +27,8 @@ IN_WORDS |= {"down_sd": "falls by one standard deviation", "up_sd": "rises by on
     outcomes=NO_OUTCOME,
     summaries=[model_probes],
     method=f"""The change in the mean {{probability}} when one of the 20 most important inputs moves by 10% or by one
-    standard deviation in every row, or is missing, and under the config's joint scenarios. Whole numbers stay whole.
-    A row that loses its score is left out of both means. {HOW_CHOSEN}""",
+    standard deviation in every row, or is missing, and under the config's joint scenarios. An input that is
+    never negative stays so. A row that loses its score is left out of both means. {HOW_CHOSEN}""",
 )
 def shocks(case: Case) -> Result:
     probes = case.sample[model_probes]
@@ -84,7 +84,8 @@ def _grid(case: Case, by_input: Mapping[str, Mapping[str, ShockEffect]]) -> List
         f"Change in the {what} when an input is shocked",
         column("feature", "Input", map(named, by_input)),
         *columns,
-        note="A dash: the input is a category, or the model then gives no score.",
+        note="Whole numbers stay whole, and a standard deviation moves them by at least 1. "
+        "A dash: the input is a category, or the model then gives no score.",
         appendix=True,
     )
 

@@ -15,12 +15,15 @@ from validator.models.scorecard.reading import read_card, read_toad_json
 
 PICKLES = (".pkl", ".pickle", ".joblib", ".dill", ".sav", ".pt", ".pth")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MOST_TABLE_BYTES = 1 << 24
 IN_PYTHON = "Export it as a table, XGBoost JSON, LightGBM text or ONNX, or pass it to validate(..., model=...)."
 
 
 def read_model(content: bytes, suffix: str, config: Config) -> Evaluator:
     if suffix in PICKLES or re.match(rb"\x80[\x02-\x05]", content):
         raise ModelFault(f"a pickle runs code when it is loaded, so it is never opened. {IN_PYTHON}")
+    if suffix in (*WORKBOOKS, ".csv", ".tsv") and len(content) > MOST_TABLE_BYTES:
+        raise ModelFault("it is larger than 16 MiB, which is the limit for a table. Is it the data?")
     if suffix in WORKBOOKS:
         return _from_tables(sheet_tables(content), config)
     if suffix == ".onnx" or content.startswith(b"\x08"):  # a graph begins with its version

@@ -5,7 +5,7 @@ from typing import Any
 
 from validator.batches.scale import ScoreScale
 from validator.config.files import public_name
-from validator.config.model import Config, Job
+from validator.config.model import MOST_FEATURES, Config, Job
 from validator.config.roles import ReadAs, columns_read_as
 from validator.config.score import Feature, Regression, Score
 from validator.config.spelling import name_key, quoted
@@ -83,6 +83,8 @@ def _refuse_misfits(evaluator: Evaluator, config: Config) -> None:
     names = [one.name for one in evaluator.inputs]
     if not names:
         raise ModelFault("it has no inputs.")
+    if len(names) > MOST_FEATURES:
+        raise ModelFault(f"it has {len(names):,} inputs, and the limit is {MOST_FEATURES:,}.")
     if len(set(map(name_key, names))) < len(names):
         raise ModelFault("two of its inputs differ only in letter case or spacing. Write each one way.")
     barred = {name_key(name): key for name, key in columns_read_as(config, ReadAs.OUTCOME, ReadAs.IDENTIFIER).items()}

@@ -28,9 +28,11 @@ class Shock:
         if self.value is not None:
             number = written_number(self.value) if isinstance(self.value, str) else self.value
             return np.full(size, np.nan if number is None else float(number))
-        changed = column * self.factor + self.shift
-        only_whole = not (np.nan_to_num(column) % 1).any()  # counts stay counts, or they would fall between bins
-        return changed.round() if only_whole else changed
+        if (np.nan_to_num(column) % 1).any():
+            changed = column * self.factor + self.shift
+        else:  # counts stay counts, or they would fall between bins, and a shift moves them by at least one
+            changed = (column * self.factor).round() + np.sign(self.shift) * max(1, np.round(abs(self.shift)))
+        return changed if (column < 0).any() else np.maximum(changed, 0)
 
 
 def scenarios_of(config: Config, inputs: Sequence[ModelInput]) -> dict[str, Mapping[str, Shock]]:
