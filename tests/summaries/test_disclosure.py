@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import panels
 import pytest
 from pytest import approx
 from reviews import EXACT, FULL, GRADES, SAMPLES, book, cells, keyed, pair, result, review
@@ -247,3 +248,36 @@ def test_a_round_number_cuts_where_the_score_does():
 def test_a_grade_column_that_is_all_blank_crashes_no_check():
     results = review(book(300).assign(grade=None), grade={"column": "grade", "previous": "previous"})
     assert {one.status for one in results.checks if one.area == "grades"} == {"not_assessed"}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_withheld_cell_follows_from_all_the_margins_together(seed):
+    sizes = np.random.default_rng(seed).integers(5, 400, (6, 6))
+    sizes[:2, :2] = sizes[2:4, 2:4] = 3
+    sizes[1, 2] = 1  # the only link between those two blocks
+    withheld = rules.cells_to_withhold([[Headcount(size) for size in row] for row in sizes], sizes, 5)
+    rows, columns = np.nonzero(withheld)
+    margins = np.vstack([rows == np.arange(6)[:, None], columns == np.arange(6)[:, None]]).astype(float)
+    rank = np.linalg.matrix_rank(margins)
+    assert all(np.linalg.matrix_rank(np.vstack([margins, cell])) > rank for cell in np.eye(len(rows)))
+
+
+def test_a_grade_in_which_one_row_starts_joins_its_neighbour_in_the_migration_matrix():
+    data = book(2000)
+    data.loc[0, "previous"] = "G"
+    config = {"grade": {"column": "grade", "order": [*GRADES, "G"], "previous": "previous"}}
+    moves, exact = (result(review(data, **config, **more), "grade_migration") for more in ({}, EXACT))
+    rows = keyed(moves, "migration", "previous")
+    assert list(rows) == [*"ABCDE", "F to G"] and rows["F to G"]["n"] == data.previous.isin(["F", "G"]).sum()
+    assert moves.values == exact.values
+
+
+@pytest.mark.parametrize("rare", ["G", None])
+def test_a_panel_s_migration_less_its_table_of_grades_leaves_nobody(rare):
+    data = panels.panel()
+    data.loc[data.query("m == 11 and not down and not closed").index[:2], "grade"] = rare
+    grade = {"column": "grade", "order": [*"ABC", "G"] if rare else [*"ABC"]}
+    results = review(data, **panels.PANEL, target=panels.target(snapshots="year"), grade=grade)
+    moves, backtest = result(results, "grade_migration"), result(results, "grade_backtest")
+    assert cells(moves, "migration", "n") == cells(backtest, "grades", "n")
+    assert cells(moves, "migration", "to (default)") == approx(cells(backtest, "grades", "rate"))

@@ -1,18 +1,20 @@
 """Rows by previous and present grade."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from validator.batches.groupings import GRADE
 from validator.batches.reshape import positions
 from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
+from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.regression import scored_passes
 
@@ -23,7 +25,7 @@ DEFAULT, EXIT = "(default)", "(exit)"  # columns beyond the grades, where the da
 class Migration:
     """A row for each previous grade and a column for each present one, and then for each of `beyond`.
 
-    Measures of the whole matrix may use every cell. A cell or a row's total that is `withheld` must not be shown.
+    Small grades are joined, and a cell that is `withheld` must not be shown.
     """
 
     grades: list[str]  # safest first
@@ -31,7 +33,7 @@ class Migration:
     counts: Floats
     squared_weights: float  # in all the cells
     withheld: np.ndarray
-    totals_withheld: np.ndarray
+    unjoined: Floats  # the counts on the whole scale, for measures of the whole matrix only
 
     @property
     def matrix(self) -> Floats:
@@ -71,17 +73,15 @@ def moves_between(
     gathering: Gathering, sample: str, ends_of: Callable[[Rows], tuple[Labels, Labels]], beyond: list[str]
 ) -> Migration:
     """`ends_of` gives each row's grade at the start, and its grade or one of `beyond` at the end."""
-    grades = gathering.need(published_levels, sample)[sample].scale
-    shape = len(grades), len(grades) + len(beyond)
-    size = shape[0] * shape[1]
+    levels = gathering.need(published_levels, sample)[sample]
+    scale, least = levels.scale, gathering.config.privacy.least_rows
+    height, width = len(scale) + 1, len(scale) + len(beyond)  # the last row is of those who start off the scale
     sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
-        """Those with no previous grade on the scale fall in one more cell, which is dropped."""
         start, end = ends_of(rows)
-        down = positions(start, grades).astype(np.uint32)
-        across = positions(end, [*grades, *beyond])
-        return {"moves": Labels.numbered(np.minimum(down * shape[1] + across, size), size + 1)}
+        down = positions(start, scale).astype(np.uint32)
+        return {"moves": Labels.numbered(down * width + positions(end, [*scale, *beyond]), height * width)}
 
     def task(batch: Batch) -> ClassCounts:
         return sum_by_label(batch.rows, cells_of(batch.rows)["moves"], sampling)
@@ -89,21 +89,54 @@ def moves_between(
     passes = scored_passes(gathering)
     moves = passes.run(task, sample)
     headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"moves": moves.n})["moves"]
-    table = [headcounts[start : start + shape[1]] for start in range(0, size, shape[1])]
-    counts = moves.n[:size].reshape(shape)
-    least = gathering.config.privacy.least_rows
+    by_start = rules.regrouped(headcounts, np.arange(height * width) // width)
+    places, grades = _joined_grades(levels, by_start[:-1], least)
+
+    # With defaults shown, the rows must be those of the table of grades, which may have joined its few blanks to one.
+    names = list(map(levels.poolings[GRADE].name, [*scale, MISSING]))
+    host = names.index(names[-1]) if DEFAULT in beyond else len(scale)
+    down = np.r_[places, len(grades)][np.r_[np.arange(len(scale)), host]]
+    across = np.r_[places, len(grades) + np.arange(len(beyond))]
+    shape = len(grades), len(grades) + len(beyond)
+    size = shape[0] * shape[1]
+    cells = np.minimum(down[:, None] * shape[1] + across, size).ravel()  # one more cell, which is dropped
+    joined = moves.regrouped(cells, size + 1)[:size]
+    counts = joined.n.reshape(shape)
+    headcounts = rules.regrouped(headcounts, cells, size + 1)
+    if rules.is_small(headcounts[:size], least):
+        raise Undefined("too few rows have a previous grade on the scale")
+
     # The table of grades gives each one's events, so that column can hide nothing and need not be hidden.
     secret = [place for place, name in enumerate([*grades, *beyond]) if name != DEFAULT]
-    totals_withheld = np.array([rules.is_small(row, least) for row in table], bool)
-    withheld = totals_withheld[:, None] & (counts > 0)
-    withheld[:, secret] = rules.cells_to_withhold(
-        [[row[place] for place in secret] for row in table], counts[:, secret], least
-    )
-    return Migration(
-        grades=grades,
-        beyond=beyond,
-        counts=counts,
-        squared_weights=float(moves.n_sq[:size].sum()),
-        withheld=withheld,
-        totals_withheld=totals_withheld,
-    )
+    table = [[headcounts[start + place] for place in secret] for start in range(0, size, shape[1])]
+    withheld = np.zeros(shape, bool)
+    withheld[:, secret] = rules.cells_to_withhold(table, counts[:, secret], least)
+    return Migration(grades, beyond, counts, float(joined.n_sq.sum()), withheld, moves.n.reshape(height, width)[:-1])
+
+
+def _joined_grades(
+    levels: PublishedLevels, by_start: Sequence[rules.Headcount], least: int
+) -> tuple[np.ndarray, list[str]]:
+    """Each grade's place in the matrix, and the places' names.
+
+    Grades are joined as in the table of grades, and further where few rows start in one or it may not be named.
+    """
+    if not levels.scale:
+        raise Undefined("no row has a grade")
+    pooling = levels.poolings[GRADE]
+    published = pooling.published(levels.scale)
+    first = np.array([published.index(pooling.name(grade)) for grade in levels.scale])
+    trace = rules.Headcount(1e-6)  # which makes an empty grade small, so that it joins a neighbour
+    sizes = [
+        size if grade in levels.nameable else size + trace for grade, size in zip(levels.scale, by_start, strict=True)
+    ]
+    places = rules.places_of(rules.neighbours_to_join(rules.regrouped(sizes, first), least), len(published))[first]
+    names = []
+    for place in range(places.max() + 1):
+        members = np.array(levels.scale)[places == place].tolist()
+        named = [grade for grade in members if grade in levels.nameable]
+        if named == members:
+            names.append(rules.range_label(named))
+        else:
+            names.append(f"{rules.range_label(named)} and others" if named else f"(other {place + 1})")
+    return places, names

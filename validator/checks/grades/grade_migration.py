@@ -54,11 +54,11 @@ def grade_migration(case: Case) -> Result:
     assert moves is not None
     if not moves.matrix.any():
         raise Undefined("no row has both a previous and a present grade on the scale")
-    shares = migration_shares(moves.matrix, moves.totals)
-    upper, lower = bandwidths(moves.matrix)
+    on_scale = moves.unjoined[:, : len(moves.unjoined)]
+    shares = migration_shares(on_scale, moves.unjoined.sum(axis=1))
+    upper, lower = bandwidths(on_scale)
     tests = _cell_tests(case, moves)
-    nameable = case.sample.published_levels.nameable
-    shown = [test for test in tests if test.shown and test.previous in nameable and test.present in nameable]
+    shown = [test for test in tests if test.shown]
     return Result(
         "info",
         " ".join([_shares_sentence(case, moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
@@ -70,8 +70,8 @@ def grade_migration(case: Case) -> Result:
             "upper_bandwidth": upper,
             "lower_bandwidth": lower,
         },
-        tables=[_migration_table(case, moves, nameable), _test_table(shown)],
-        charts=[_heat_map(case, moves, nameable)] if 0 < len(nameable) <= MOST_DRAWN else [],
+        tables=[_migration_table(case, moves), _test_table(shown)],
+        charts=[_heat_map(case, moves)] if len(moves.grades) <= MOST_DRAWN else [],
     )
 
 
@@ -116,37 +116,35 @@ def _tests_sentence(tests: Sequence[_NeighbourTest]) -> str:
     return f"In {cases} is a longer move significantly commoner than a shorter one."
 
 
-def _destinations(case: Case, moves: Migration, nameable: Sequence[str]) -> dict[str, tuple[str, Floats]]:
+def _destinations(case: Case, moves: Migration) -> dict[str, tuple[str, Floats]]:
     """The columns that are shown, by name: each one's title, and its share of every row. NaN is withheld or empty."""
     shares = np.where(moves.withheld, np.nan, ratio(moves.counts, moves.totals[:, None]))
     titles = {DEFAULT: capital(case.words.event), EXIT: "Exit", MISSING: "No grade"}
     return {
         name: (titles.get(name, name), shares[:, place])
         for place, name in enumerate([*moves.grades, *moves.beyond])
-        if name in (*nameable, DEFAULT, EXIT) or (name == MISSING and moves.counts[:, place].any())
+        if name != MISSING or moves.counts[:, place].any()
     }
 
 
-def _migration_table(case: Case, moves: Migration, nameable: Sequence[str]) -> Listing:
-    destinations = _destinations(case, moves, nameable)
+def _migration_table(case: Case, moves: Migration) -> Listing:
+    destinations = _destinations(case, moves)
     return table(
         "migration",
         "Migration from the previous grade, by row, to the present one",
         column("previous", "From", moves.grades),
-        column("n", "Count", np.where(moves.totals_withheld, np.nan, moves.totals), "count"),
+        column("n", "Count", moves.totals, "count"),
         *(column(f"to {name}", title, shares, "percent") for name, (title, shares) in destinations.items()),
-        order=[place for place, grade in enumerate(moves.grades) if grade in nameable],
         most_rows=WIDEST if len(moves.grades) <= WIDEST else 0,
         note=WITHHELD if moves.withheld.any() else "",
         appendix=True,
     )
 
 
-def _heat_map(case: Case, moves: Migration, nameable: Sequence[str]) -> Chart:
-    titles, by_column = zip(*_destinations(case, moves, nameable).values(), strict=True)
-    rows = [place for place, grade in enumerate(moves.grades) if grade in nameable]
-    shares = np.transpose(by_column)[rows]
-    down, across = np.nonzero((shares != 0) & (moves.totals[rows, None] > 0))
+def _heat_map(case: Case, moves: Migration) -> Chart:
+    titles, by_column = zip(*_destinations(case, moves).values(), strict=True)
+    shares = np.transpose(by_column)
+    down, across = np.nonzero((shares != 0) & (moves.totals[:, None] > 0))
     drawn = [None if np.isnan(share) else share for share in shares[down, across].round(6)]
     return Chart(
         name="migration",
@@ -154,7 +152,7 @@ def _heat_map(case: Case, moves: Migration, nameable: Sequence[str]) -> Chart:
         x=Axis(label="To"),
         y=Axis(label="From"),
         categories=list(titles),
-        rows=[moves.grades[place] for place in rows],
+        rows=moves.grades,
         series=[series(across, down, kind="cells", shares=drawn)],
         wide=True,
         note=WITHHELD if moves.withheld.any() else "",

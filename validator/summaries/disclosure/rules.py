@@ -158,7 +158,39 @@ def cells_to_withhold(table: Sequence[Sequence[Headcount]], sizes: np.ndarray, l
             if shown and (len(hidden) == 1 or is_small((table[row][column] for row, column in hidden), least)):
                 withheld[min(shown, key=sizes.__getitem__)] = True
                 settled = False
+        if settled:
+            settled = not _hide_deducible(withheld, sizes)
     return withheld
+
+
+def _hide_deducible(withheld: np.ndarray, sizes: np.ndarray) -> bool:
+    """Withholds one more cell for each that several margins together give away. Says whether it found any.
+
+    Withheld cells link their rows and columns. One that is the only link out of a set of rows and columns is the
+    sum of those rows less the sum of those columns.
+    """
+    before = withheld.sum()
+    for row, column in np.argwhere(withheld):
+        rows, columns = _linked_without(withheld, row, column)
+        if columns[column]:
+            continue
+        other_links = (rows[:, None] != columns) & (sizes > 0) & ~withheld
+        if other_links.any():
+            withheld.flat[np.where(other_links, sizes, np.inf).argmin()] = True
+    return bool(withheld.sum() > before)
+
+
+def _linked_without(links: np.ndarray, row: int, column: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns that other links join to this row. The search stops if it reaches this column."""
+    links = links.copy()
+    links[row, column] = False
+    rows = np.arange(len(links)) == row
+    while True:
+        columns = links[rows].any(axis=0)
+        reached = rows | links[:, columns].any(axis=1)
+        if columns[column] or (reached == rows).all():
+            return rows, columns
+        rows = reached
 
 
 def round_number_between(below: float, above: float) -> float:
