@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from reviews import SAMPLES, book, from_counts, pair, review
 
 from validator.results import Subject
@@ -45,3 +46,11 @@ def test_each_feature_has_its_own_finding_and_the_one_for_more_names_all_the_res
     by_finding = subjects(review(pair(development, later), samples=SAMPLES, features=list(shifts)), "DRIFT")
     assert by_finding.pop("DRIFT-MORE") == [Subject(kind="feature", name=name) for name in "fg"]
     assert list(by_finding.values()) == [[Subject(kind="feature", name=name)] for name in "abcde"]
+
+
+@pytest.mark.parametrize("outcome", [0, np.nan])
+def test_a_finding_on_immature_outcomes_names_the_latest_periods(outcome):
+    data = book(6000)
+    results = review(data.assign(y=data.y.mask(data.month >= "2025-05", outcome)), date="month")
+    (finding,) = [finding for finding in results.findings if finding.id == "IMMATURE"]
+    assert finding.subjects == [Subject(kind="period", name=month) for month in ("2025-05", "2025-06")]

@@ -13,10 +13,11 @@ from validator.checks.shared.dated import dated
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.groups import Groups
-from validator.results import Figure
+from validator.results import Figure, Subject
 from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above, ratio
 from validator.summaries.breakdowns import period_groups
+from validator.summaries.population.open_periods import open_periods
 from validator.summaries.scores import score_tally
 from validator.text import change, or_not_significant, percent, plural
 
@@ -75,7 +76,7 @@ def maturity(case: Case) -> Result:
         figure=Figure(label="Latest periods against earlier", value=run.gap, style="change", threshold=threshold),
         values={"immature_periods": run.length if short else 0, "first": first if short else None, "gap": run.gap},
         limitation=f"Outcomes {when} look immature, which would hide understated risk." if short else "",
-        concerns=[_concern(when)],
+        concerns=[_concern(when, periods.levels[-run.length :])],
     )
 
 
@@ -118,11 +119,16 @@ def _rates(case: Case, periods: Groups, run: _LatestRun) -> str:
     return f"{percent(latest.rate[0])}, against {percent(earlier.rate[0])} earlier ({change(run.gap)}{allowance})"
 
 
-def _concern(when: str) -> Concern:
+def _subjects(periods: Sequence[str]) -> list[Subject]:
+    return [Subject(kind="period", name=period) for period in periods]
+
+
+def _concern(when: str, periods: Sequence[str]) -> Concern:
     return Concern(
         Cause.IMMATURE,
         f"Outcomes {when} look immature",
         "Confirm that these accounts have had their full outcome window. Set target.window and as_of, and run again.",
+        subjects=_subjects(periods),
     )
 
 
@@ -130,11 +136,13 @@ def _blank_latest_periods(case: Case) -> Result:
     when = f"from {case.sample.open_since} on"
     rows = plural(case.sample.excluded[OPEN_WINDOW].rows, "row")
     action = "Set target.window and target.as_of, which say exactly whose outcome window is still open, and run again."
+    title = f"Outcomes {when} are not yet known"
+    subjects = _subjects(case.sample[open_periods][case.sample.name].blank)
     return Result(
         case.judge(passed=False),
         f"Blank outcomes are confined to the periods {when}, so their windows look still open. {rows} count toward "
         f"stability only. Where most are blank, that includes the few known outcomes, which came early.",
         brief=f"outcomes {when} are not yet known",
         values={"first": case.sample.open_since},
-        concerns=[Concern(Cause.IMMATURE, f"Outcomes {when} are not yet known", action, minor=True, leads=False)],
+        concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, subjects=subjects)],
     )
