@@ -168,3 +168,12 @@ def test_an_approver_of_their_own_override_is_remarked_on(tmp_path):
     (remark,) = remarks(tmp_path, ("Validator", "risk committee"), overrides=[OVERRIDE], prepared_by="Risk Committee")
     assert remark.startswith("Risk Committee approved the override of ")
     assert remark.endswith("and also prepared this report and is named in the sign-off as Validator.")
+
+
+def test_a_digit_counts_in_a_finding_that_the_validator_raised_in_an_earlier_review(tmp_path):
+    digests = set()
+    for share in ("15%", "75%"):
+        own = {"title": "Overrides", "severity": "low", "evidence": f"{share} of ratings are overridden."}
+        run(portfolio(tmp_path, review={"period": "Q1", "findings": {"MV-1": own}}), tmp_path / "Q1")
+        digests.add(results_of(portfolio(tmp_path, review={"period": "Q2"}), previous=tmp_path / "Q1").digest)
+    assert len(digests) == 2

@@ -9,6 +9,7 @@ import math
 import re
 from typing import Any
 
+from validator.config.review import WORDING
 from validator.results import Results
 
 LENGTH = 12
@@ -84,7 +85,8 @@ def _remove(node: Any, path: list[str]) -> None:
 def _steady(node: Any, in_sentence: bool) -> Any:
     """The same, whatever the order in which a machine or an engine added the rows up."""
     if isinstance(node, dict):
-        return {key: _steady(value, key in SENTENCES) for key, value in node.items()}
+        typed = _typed_wording(node)
+        return {key: _steady(value, key in SENTENCES and key not in typed) for key, value in node.items()}
     if isinstance(node, list):
         return [_steady(item, in_sentence) for item in node]
     if isinstance(node, str) and in_sentence:
@@ -92,6 +94,11 @@ def _steady(node: Any, in_sentence: bool) -> Any:
     if isinstance(node, int | float) and not isinstance(node, bool):
         return _step(node)
     return node
+
+
+def _typed_wording(finding: dict[str, Any]) -> set[str]:
+    """The texts of a finding that the validator wrote. Once carried from an earlier review, they are in no config."""
+    return {key for key in WORDING if finding.get("source") == "validator" or finding.get(f"computed_{key}")}
 
 
 def _step(figure: float) -> int:
