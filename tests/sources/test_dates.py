@@ -109,3 +109,15 @@ def test_one_late_date_settles_the_order_for_all(small_parts):
 )
 def test_a_date_that_contradicts_the_column_is_refused(small_parts, cells, words):
     assert mentions(refusal(periods, cells), *words)
+
+
+@pytest.mark.parametrize("cells", [["25-Jan-01", "25-Feb-01"], ["24-Nov-15", "24-Dec-15", "25-Jan-15"]])
+def test_a_month_s_name_does_not_make_snapshots_with_the_year_first_into_days_of_one_year(cells):
+    assert mentions(refusal(periods, cells), "year first or last", '"%d-%b-%y" if it is last', '"%y-%b-%d"')
+    assert periods(cells, date_format="%y-%b-%d")[-1].startswith("2025")
+
+
+@pytest.mark.parametrize("day", ["01", "15", "28"])
+def test_snapshots_with_the_day_first_are_read(day):
+    assert periods([f"{day}-Jan-25", f"{day}-Feb-25"]) == ["2025-01", "2025-02"]
+    assert periods([f"{day}-Dec-24", f"{day}-Jan-25"]) == ["2024-12", "2025-01"]

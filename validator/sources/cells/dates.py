@@ -150,6 +150,8 @@ def settled_orders(texts: Collection[str], orders: Sequence[str]) -> tuple[str, 
     day_last = _are_days(either_end, at=-1)
     if "ymd" in orders and day_last and not day_first:
         return ("ymd",)
+    if not day_first and _may_begin_with_years(either_end):
+        return (PLAIN, "ymd")  # which disagree, so the dates are refused
     if len(orders) == len(ORDERS) and any(PLAIN in readings(text) for text in texts):
         return tuple(DAY_NUMBERS)  # so that a day-first or month-first date further on is refused, as it would be here
     if len(orders) > 1 and day_first and not day_last:
@@ -168,6 +170,15 @@ def _are_days(texts: Iterable[str], at: int) -> bool:
         days.add(day)
         month_ends &= day in (monthrange(2000, month)[1], monthrange(2001, month)[1])
     return (month_ends and len(days) > 1) or (len(days) >= MANY_DAYS and max(days) >= 30)
+
+
+def _may_begin_with_years(texts: Collection[str]) -> bool:
+    """Whether dates such as 25-Mar-01 look as much like one day of each month as like a few days of one year."""
+    if not texts or any(PLAIN not in readings(text) for text in texts):
+        return False
+    firsts, lasts = ({int([word for word in _words(text) if word.isdigit()][at]) for text in texts} for at in (0, -1))
+    are_consecutive = max(firsts) - min(firsts) == len(firsts) - 1
+    return len(lasts) == 1 and are_consecutive and (len(firsts) > 1 or lasts == {1})
 
 
 @lru_cache(1 << 16)
@@ -229,10 +240,13 @@ def _why_ambiguous(text: str, orders: Collection[str]) -> str:
         )
     gap = next(iter(re.findall(r"\W+", text)), "/")
     if "ymd" in orders:
-        year_last = [f'"%{order[0]}{gap}%{order[1]}{gap}%y"' for order in ("dmy", "mdy") if order in orders]
+        month = "%b" if PLAIN in orders else "%m"
+        patterns = {"dmy": ["%d", month], PLAIN: ["%d", month], "mdy": [month, "%d"]}
+        year_last = [f'"{gap.join([*pattern, "%y"])}"' for order, pattern in patterns.items() if order in orders]
         return (
             "could have its two-digit year first or last, and the other dates do not show which. "
-            f'Set dataset.date_format to {" or ".join(year_last)} if it is last, or "%y{gap}%m{gap}%d" if it is first.'
+            f"Set dataset.date_format to {' or '.join(year_last)} if it is last, "
+            f'or "%y{gap}{month}{gap}%d" if it is first.'
         )
     year = "%Y" if re.search("[0-9]{4}", text) else "%y"
     return (
