@@ -24,7 +24,7 @@ KINDS = {
     "points": "points",
 }
 REPLICATED = (
-    "The scores are replicated from the inputs as the data holds them. "
+    "The scores are compared with the model's own, on the inputs as the data holds them. "
     "How those inputs are derived, and the model's design and use, are not reviewed here."
 )
 

@@ -111,7 +111,7 @@ def _table(weights: Sequence[_Weight]) -> Listing:
         column("high", "to", [weight.high for weight in weights], "decimal2"),
         column("p_value", "p, under 1", [weight.p_value for weight in weights], "p"),
         column("status", "Status", [weight.status for weight in weights], "status"),
-        appendix=all(weight.status == "pass" for weight in weights),
+        appendix=True,
     )
 
 

@@ -139,5 +139,5 @@ def _table(case: Case, directions: Sequence[_Direction]) -> Listing:
         column("reversal", f"Reversal, {risk_units(case)}", [one.reversal for one in directions], "decimal2"),
         column("between", "Where" if directions[0].between else "", [one.between or None for one in directions]),
         column("status", "Status", [one.status for one in directions], "status"),
-        appendix=directions[0].status == "pass",
+        appendix=True,
     )
