@@ -8,6 +8,7 @@
 
 model:                                # for the cover; short form: `model: Personal loans PD`
   name: Personal loans PD
+  type: pd                            # or lgd, ccf, or amount for EAD or any other number
   id: PD-DEMO                         # ties this review to earlier ones of the same model
   version: 2.0
   owner: Retail credit risk
@@ -45,6 +46,10 @@ target:                               # short form, for 0/1 or true/false: `targ
   non_event: 0                        # not needed when there is only one other value
   indeterminate: []                   # values that mean neither, such as I for 30 to 89 days past due
   indeterminate_as: excluded          # or non_event
+  # For an LGD, a CCF or an amount, only the column and perhaps:
+  # percent: true                     # 45 means 45%; a score takes this too
+  # floor: 0                          # lower realised values count as this
+  # cap: 1
   # For a table of counts, these two in place of all the above:
   # events: defaults
   # trials: obligors
@@ -121,6 +126,7 @@ costs:                                # finds the cheapest cut-off
   false_negative: 10
   false_positive: 1
 initial_auc: 0.8                      # from the initial validation, to test against
+# initial_gauc: 0.65                  # the same for an LGD, a CCF or an amount
 conservative: false                   # true if over-stated PDs are intended, so that they only warn
 calibration:
   philosophy: point_in_time           # or through_the_cycle: the long-run average decides, and single years get lights

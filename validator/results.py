@@ -289,6 +289,7 @@ class Branding(Record):
 
 class ModelRecord(Record):
     name: str
+    type: str = "pd"
     id: str = ""
     version: str = ""
     owner: str = ""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.config.score import Score
+from validator.config.score import ESTIMATES, Score
 from validator.errors import Undefined
 from validator.stats.basics import Floats, expit, logit
 from validator.text import Style
@@ -27,7 +27,20 @@ class ScoreScale:
 
     @property
     def has_probability(self) -> bool:
-        return self.score.kind != "points" or self.score.scaling is not None
+        return not self.is_estimate and (self.score.kind != "points" or self.score.scaling is not None)
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the score is in the units of a continuous outcome."""
+        return self.score.kind in ESTIMATES
+
+    @property
+    def has_prediction(self) -> bool:
+        return self.is_estimate or self.has_probability
+
+    def prediction(self, risk: Floats) -> Floats:
+        """The outcome that the score expects: the estimate itself, or else the probability."""
+        return risk if self.is_estimate else self.probability(risk)
 
     @property
     def is_share(self) -> bool:
@@ -36,6 +49,8 @@ class ScoreScale:
     @property
     def style(self) -> Style:
         """How a column of scores is printed."""
+        if self.is_estimate:
+            return "percent" if self.score.kind == "rate" else "number"
         return "decimal4" if self.score.kind == "probability" else "decimal2" if self.has_probability else "number"
 
     def turn(self, values: ArrayLike) -> Any:

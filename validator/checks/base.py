@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from validator.checks.needs import NEEDS
 from validator.checks.tables import Listing
@@ -120,6 +120,11 @@ class Case:
         return plural(n, self.words.event, self.words.events)
 
 
+class CheckTexts(NamedTuple):
+    method: str
+    rule: str = ""
+
+
 @dataclass(frozen=True)
 class Check:
     id: str
@@ -134,7 +139,15 @@ class Check:
     scope: Scope
     rules: Rules
     run: Callable[[Case], Result]
+    by_kind: Mapping[str, CheckTexts]
     never_fails: bool = False  # not even under the strict policy
+
+    def for_kind(self, kind: str) -> "Check":
+        """With its method and rule in the terms of this kind of outcome."""
+        if kind not in self.by_kind:
+            return self
+        method, rule = (" ".join(text.split()) for text in self.by_kind[kind])
+        return replace(self, method=method, rule=rule)
 
     def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
         try:
@@ -162,19 +175,22 @@ def check(
     thresholds: Mapping[str, Any] | None = None,
     strict: Mapping[str, Any] | None = None,
     scale: tuple[float, float] = (0, 1),
+    by_kind: Mapping[str, CheckTexts] | None = None,
 ) -> Callable[[Callable[[Case], Result]], Check]:
     """Declare a check.
 
     `needs` are what the config must have, `summaries` what the check reads, and `outcomes` the kinds that it serves.
     `rule` may quote thresholds as {name}; it and `method` may use the config's words, such as {events}.
+    `by_kind` has the method and rule for the kinds of outcome in which they read otherwise.
     """
     if area not in AREAS or not set(needs) <= NEEDS.keys():
         raise ValueError(f"check {id}: `area` is one of {list(AREAS)} and `needs` are among {list(NEEDS)}")
+    texts = by_kind or {}
     rules = Rules(thresholds or {}, strict or {}, scale)
     method = " ".join(method.split())
     rule = " ".join(rule.split())
     return lambda run: Check(
-        id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run, never_fails
+        id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run, texts, never_fails
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
 from validator.config.model import SCORING, Config
+from validator.config.model_types.misfits import CONTINUOUS, misfits
 from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
@@ -73,13 +74,17 @@ def contradictions(
     """`broken` are top-level keys already at fault. They stand at their defaults here, so nothing is said of them."""
     if not broken & {"dataset", "samples"}:
         yield from _samples(config, has_data)
+    if "model" not in broken:
+        yield from misfits(config, has_model)
     if "model" not in broken and not has_model:
         for name in SCORING:
             if getattr(config.model, name) is not None:
                 yield ("model", name), "needs model.file too, or a model given in Python."
     scored_by_model = not config.score and (has_model or "model" in broken)
     if not broken & {"score", "features", "regression"} and not config.score and not scored_by_model:
-        if not config.features:
+        if config.model.type in CONTINUOUS:
+            yield ("score",), "is required: the column with the model's estimates."
+        elif not config.features:
             yield (
                 ("score",),
                 "is required: the column with the model's output. Or give model.file, or features to fit.",

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validat
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
+from validator.config.model_types import TYPES, ModelType, TypeName
 from validator.config.review import Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
@@ -27,6 +28,7 @@ SpecialCodes = Annotated[dict[Name, Many[str]], BeforeValidator(_by_bin)]
 class Model(Settings):
     short = "name"
     name: str = key("", "The model's name, for the cover.")
+    type: TypeName = key("pd", "What it estimates: a probability, an LGD, a CCF, or an amount such as EAD.")
     id: str = key("", "Its identifier in the model inventory.")
     version: str = key("", "The version under review.")
     owner: str = key("", "Who owns the model.")
@@ -73,13 +75,17 @@ class Model(Settings):
         return names
 
 
-DESCRIBING = ("name", "id", "version", "owner", "purpose")
+DESCRIBING = ("name", "type", "id", "version", "owner", "purpose")
 SCORING = [name for name in Model.model_fields if name not in DESCRIBING]
 
 
 class Privacy(Settings):
     short = "least_rows"
     least_rows: int = key(5, "No output tells apart fewer rows, or fewer borrowers where id is given.", ge=1, le=1000)
+
+
+def _type_so_far(info: ValidationInfo) -> ModelType:
+    return TYPES[info.data["model"].type if "model" in info.data else "pd"]
 
 
 class Config(Settings):
@@ -105,6 +111,7 @@ class Config(Settings):
     date: Date | None = key(None, "The observation date.")
     id: Name | None = key(None, "The column that identifies a borrower. It never reaches an output.")
     initial_auc: float | None = key(None, "The AUC at the initial validation, to test against.", gt=0.5, le=1)
+    initial_gauc: float | None = key(None, "For an LGD, a CCF or an amount: the same of the gAUC.", gt=0.5, le=1)
     conservative: bool = key(False, "true if over-stated probabilities are intended, so that they only warn.")
     calibration: Calibration = key(Calibration.model_construct(), "The rating philosophy and the asset correlation.")
     policy: Name = key("standard", "standard, strict, or a YAML file of thresholds.")
@@ -112,7 +119,7 @@ class Config(Settings):
     skip: dict[str, str] = key({}, "Checks to switch off: a list, or a mapping to the reasons.")
     fairness: Fairness | None = key(None, "Groups, such as by sex or age, whose treatment is compared.")
     privacy: Privacy = key(Privacy.model_construct(), "What the outputs may tell apart.")
-    words: Words = key(Words.model_construct(), "The report's words for the event.")
+    words: Words = key({}, "The report's words for the event, or for what is estimated.", validate_default=True)
     labels: dict[Name, Name] = key({}, "What the documents call a column or a sample, by its name.")
     report: Appearance = key(Appearance.model_construct(), "The look of the report.")
     review: Review = key(Review.model_construct(), "The validator's own text, responses, overrides and sign-off.")
@@ -122,12 +129,38 @@ class Config(Settings):
         return self.target is not None and self.samples[sample].role != "monitoring"
 
     @property
+    def model_type(self) -> ModelType:
+        return TYPES[self.model.type]
+
+    @property
     def is_panel(self) -> bool:
         return bool(self.target and self.target.in_default)
 
     @property
     def is_table_of_counts(self) -> bool:
         return bool(self.target and self.target.trials)
+
+    @field_validator("score", "challenger")
+    @classmethod
+    def _in_the_types_units(cls, scores: Score | list[Score] | None, info: ValidationInfo) -> object:
+        kind = _type_so_far(info).score_kind
+
+        def typed(score: Score) -> Score:
+            if kind == "rate" and score.kind == "percent":
+                return score.model_copy(update={"kind": kind, "percent": True})
+            return score if "kind" in score.model_fields_set else score.model_copy(update={"kind": kind})
+
+        return list(map(typed, scores)) if isinstance(scores, list) else scores and typed(scores)
+
+    @field_validator("words", mode="before")
+    @classmethod
+    def _in_the_types_words(cls, words: object, info: ValidationInfo) -> object:
+        model_type = _type_so_far(info)
+        given = {"event": words} if isinstance(words, str) else words
+        if not (model_type.word and isinstance(given, dict)):
+            return words
+        word = given.get("event", model_type.word)
+        return {"event": word, "events": model_type.understated, "probability": f"estimated {word}"} | given
 
     @field_validator("labels")
     @classmethod

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, ValidationError, ValidatorFunctionWrapHand
 from validator.config.settings import Many, Name, Settings, key
 
 CYCLE_CORRELATION = 0.12  # the lowest of Basel's values for corporates
+ESTIMATES = ("rate", "amount")  # the kinds of score that are in the units of a continuous outcome
 
 
 class Scaling(Settings):
@@ -21,7 +22,10 @@ class Scaling(Settings):
 class Score(Settings):
     short = "column"
     column: Name = key(..., "The column of scores.")
-    kind: Literal["probability", "percent", "log_odds", "points"] = key("probability", "The score's units.")
+    kind: Literal["probability", "percent", "log_odds", "points", "rate", "amount"] = key(
+        "probability", "The score's units. It is rate for an LGD or a CCF, and amount for an amount, without saying."
+    )
+    percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")
     higher: Literal["riskier", "safer"] = key("riskier", "What a higher score means. Required for points.")
     scaling: Scaling | None = key(None, "Turns points into probabilities, which calibration needs.")
     missing: Many[float] = key([], "Codes for 'no score', such as -1 or 9999. Their rows are excluded.")

@@ -29,6 +29,16 @@ class Target(Settings):
     snapshots: Literal["year", "quarter", "month"] = key("year", "How often a panel's outcome windows start.")
     year_end: int = key(12, "The month of a panel's yearly snapshot. Quarters end in step with it.", ge=1, le=12)
 
+    percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")
+    floor: float | None = key(None, "For an LGD, a CCF or an amount: lower realised values count as this, such as 0.")
+    cap: float | None = key(None, "The same for higher ones, such as 1. Both are rates, even with `percent`.")
+
+    @model_validator(mode="after")
+    def _floor_under_cap(self) -> Self:
+        if self.floor is not None and self.cap is not None and self.floor >= self.cap:
+            raise ValueError(f"floor ({self.floor:g}) must be under cap ({self.cap:g})")
+        return self
+
     @field_validator("as_of")
     @classmethod
     def _last_day(cls, text: str | None) -> str | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.discrimination import Auc
 
@@ -15,8 +15,8 @@ class Groups:
     """Each field but `bits` has an entry for each level."""
 
     levels: Sequence[str]
-    bands: Bands
-    aucs: Sequence[Auc | None]  # None where a level has too few of a class
+    bands: Any  # the kind of outcome's own `LevelSums`, with `n`, `effective_n`, `expected` and `gap`
+    aucs: Sequence[Auc | None]  # or what stands for the AUC in this kind; None where a level has too few to rank
     implied_aucs: Floats  # what each level's own scores lead one to expect
     mean_risk: Floats
     bits: int  # the scores' precision
@@ -26,7 +26,7 @@ class Groups:
         """Several breakdowns as one list of levels."""
         return cls(
             levels=[level for part in parts for level in part.levels],
-            bands=Bands.chain([part.bands for part in parts]),
+            bands=parts[0].bands.chain([part.bands for part in parts]),
             aucs=[auc for part in parts for auc in part.aucs],
             implied_aucs=np.concatenate([part.implied_aucs for part in parts]),
             mean_risk=np.concatenate([part.mean_risk for part in parts]),
@@ -41,7 +41,7 @@ class Groups:
         aucs = [*self.aucs, None]
         return Groups(
             levels=levels,
-            bands=Bands.chain([self.bands, Bands.empty(1)])[chosen],
+            bands=self.bands.chain([self.bands, self.bands.empty(1)])[chosen],
             aucs=[aucs[place] for place in chosen],
             implied_aucs=np.r_[self.implied_aucs, np.nan][chosen],
             mean_risk=np.r_[self.mean_risk, np.nan][chosen],

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import DTypeLike
 
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
+from validator.batches.values import WeightedValues
 from validator.config.target import Target, Words
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.groups import Groups
+from validator.stats.discrimination import Auc
 
 
 class ErrorShares(NamedTuple):
@@ -19,6 +21,46 @@ class ErrorShares(NamedTuple):
     auc: Floats  # how well the score ranks
     level: Floats  # observed against expected
     slope: Floats  # the calibration slope
+
+
+class RankingInfluence(Protocol):
+    """What a later pass needs of a tally, to pair two models' rankings of the same rows."""
+
+    def of(self, score: Floats, outcome: Any) -> Floats:
+        """Each row's share in the error of the ranking measure."""
+
+    def correction(self, outcome: Any) -> Floats | float:
+        """The factor on each row's squared share that a small sample calls for."""
+
+
+class ScoreTally(Protocol):
+    """A whole sample's scores with their outcomes: what is asked of it whatever the kind."""
+
+    @property
+    def scale(self) -> ScoreScale: ...
+
+    @property
+    def pooled(self) -> WeightedValues:
+        """The scores of all the rows."""
+
+    def bands(self) -> Any:
+        """The sample as one band of `LevelSums`."""
+
+    def ranking(self) -> Auc:
+        """The AUC, or what stands for it. Raises Undefined where the outcomes are all alike."""
+
+    def auc_influence(self) -> RankingInfluence: ...
+
+    def mean_squared_error(self) -> float:
+        """NaN where the score predicts no value."""
+
+
+class GroupPass(NamedTuple):
+    collect: Callable[[Rows, Labels], Any]  # one batch, split by a column; these merge with `+=`
+    measure: Callable[[Any], Groups]  # what was collected, as the measures of each level
+
+
+RowsPass = Callable[[Callable[[Rows], Any]], Any]  # runs a task on one sample's rows, and merges its answers
 
 
 @dataclass(frozen=True)
@@ -34,10 +76,15 @@ class OutcomeKind:
     sum_by_label: Callable[[Rows, Labels, bool], Any]
     # One batch's scores with their outcomes, split by a column or whole. These merge with `+=`.
     collect: Callable[[Rows, Labels | None, bool], Any]
-    # What was collected, as the whole sample's tally or as the measures of each level.
+    # What was collected whole, as the sample's `ScoreTally`.
     tally: Callable[[Any, ScoreScale], Any]
-    measure_groups: Callable[[Any, ScoreScale], Groups]
+    # From that tally, how the sample's segments, periods and grades are collected and measured.
+    group_pass: Callable[[Any, bool], GroupPass]
     # From the whole sample's tally, the function that gives any of its rows' shares in the errors.
     error_shares: Callable[[Any], Callable[[Rows], ErrorShares]]
     # The sentences that say how the outcome was read.
     describe: Callable[[Target, Words], Iterator[str]]
+    # Scores at which its tables cut the rows, and which the grid of cuts must therefore hold.
+    floors: tuple[float, ...] = ()
+    # Where something is to be frozen on the reference sample: the kind to use, from a pass over that sample.
+    settle: Callable[[RowsPass, bool], "OutcomeKind"] | None = None

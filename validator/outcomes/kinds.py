@@ -12,7 +12,7 @@ BINARY = OutcomeKind(
     sum_by_label=measures.class_counts,
     collect=tally.TallyCollector.of,
     tally=tally.TallyCollector.whole,
-    measure_groups=measures.measure_groups,
+    group_pass=measures.group_pass,
     error_shares=measures.error_shares,
     describe=wording.describe_outcome,
 )

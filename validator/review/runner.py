@@ -65,7 +65,7 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
         if reason := _why_left_out(check, config):
             left_out.setdefault(reason, []).append(check.title)
         else:
-            selected.append(check)
+            selected.append(check.for_kind(kind_of(config).name))
     return selected, left_out
 
 

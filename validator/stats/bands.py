@@ -9,30 +9,17 @@ from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats, jeffreys_interval, normal_above, ratio
 from validator.stats.cycle import correlated_tail
-from validator.stats.sums import ClassCounts
+from validator.stats.sums import ClassCounts, LevelSums
 
 
 @dataclass(frozen=True)
-class Bands(ClassCounts):
+class Bands(ClassCounts, LevelSums):
     """The counts in each band, with the weighted sums of its rows' probabilities p."""
 
     expected: Floats  # the sum of p
     p_squared: Floats
     p_cubed: Floats
-    design_effect: Floats  # from repeated borrowers; the one field that does not add
-
-    @classmethod
-    def empty(cls, size: int) -> Self:
-        return cls(*np.zeros((7, size)), design_effect=np.ones(size))  # type: ignore[misc]
-
-    def with_design_effect(self, design_effect: ArrayLike) -> Self:
-        """One for all the bands, or one for each."""
-        return replace(self, design_effect=np.broadcast_to(design_effect, len(self)))
-
-    def joined(self, starts: ArrayLike = (0,)) -> Self:
-        """Neighbouring bands added together, each new band beginning at one of `starts`."""
-        added = self.each(lambda sums: np.add.reduceat(sums, np.asarray(starts)))
-        return added.with_design_effect(self.design_effect.max())
+    design_effect: Floats
 
     def weighted_rows(self, weights: Floats, design_effect: Floats) -> Self:
         """These bands, read row by row as a table of the shape of `weights`, with each row's weighted sum as one band.

@@ -1,7 +1,7 @@
 """Sums by group, under their names. Groups, batches and samples all combine by adding them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +44,25 @@ class Sums:
         """The groups of each part in turn."""
         by_field = zip(*(part._fields() for part in parts), strict=True)
         return cls(*map(np.hstack, by_field))
+
+
+class LevelSums(Sums):
+    """What was observed and expected in bands of rows, for any kind of outcome. A subclass is a dataclass."""
+
+    design_effect: Floats  # from repeated borrowers; the one field that does not add
+
+    @classmethod
+    def empty(cls, size: int) -> Self:
+        return cls(*np.zeros((len(fields(cls)), size))).with_design_effect(1.0)
+
+    def with_design_effect(self, design_effect: ArrayLike) -> Self:
+        """One for all the bands, or one for each."""
+        return replace(self, design_effect=np.broadcast_to(design_effect, len(self)))  # type: ignore[call-arg]
+
+    def joined(self, starts: ArrayLike = (0,)) -> Self:
+        """Neighbouring bands added together, each new band beginning at one of `starts`."""
+        added = self.each(lambda sums: np.add.reduceat(sums, np.asarray(starts)))
+        return added.with_design_effect(self.design_effect.max())
 
 
 @dataclass(frozen=True)

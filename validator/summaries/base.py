@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from validator.batches.rows import Rows
 from validator.config.model import Config
 from validator.engines.passes import Engine, Passes
 from validator.errors import Undefined
@@ -81,6 +82,15 @@ class Gathering:
         self.kind = kind_of(config)
         self.sampling = config.weight is not None and config.weight.kind == "sampling"
         self.gathered = Gathered(config)
+
+    def settle_kind(self) -> None:
+        """Lets the kind of outcome freeze what it must on the reference sample."""
+
+        def run(task: Callable[[Rows], Any]) -> Any:
+            return self.passes.run(lambda batch: task(batch.rows), self.gathered.reference)
+
+        if self.kind.settle:
+            self.kind = self.kind.settle(run, self.sampling)
 
     def need(self, summary: Summary[T], sample: str) -> T:
         """The summary, gathered now if this is its first use."""

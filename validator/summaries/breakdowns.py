@@ -32,18 +32,17 @@ def grade_groups(gathering: Gathering, sample: str) -> Groups | None:
 def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> list[Groups]:
     if not wanted:
         return []
-    scale = gathering.need(score_tally, sample).scale
+    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
     effects = gathering.need(design_effects, sample)
-    kind, sampling = gathering.kind, gathering.sampling
 
     def task(batch: Batch) -> dict[Grouping, object]:
         labels = groupings(batch.rows)
-        return {grouping: kind.collect(batch.rows, labels[grouping], sampling) for grouping in wanted}
+        return {grouping: collect(batch.rows, labels[grouping]) for grouping in wanted}
 
     collectors = published_passes(gathering).run(task, sample)
 
     def measure(grouping: Grouping) -> Groups:
-        groups = effects.applied(kind.measure_groups(collectors.pop(grouping), scale), grouping)
+        groups = effects.applied(measure_groups(collectors.pop(grouping)), grouping)
         return groups.without_telling_aucs(gathering.config.privacy.least_rows)
 
     return list(threaded(measure, wanted))

@@ -11,9 +11,8 @@ from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import ChangedPasses, over_rows
 from validator.errors import Undefined
-from validator.outcomes.binary.tally import Tally, TallyCollector
-from validator.stats.calibration import brier_score
-from validator.stats.discrimination import Difference, auc, bessel
+from validator.outcomes.kind import ScoreTally
+from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
@@ -51,10 +50,11 @@ class PairedMeasure:
 class ModelComparison:
     """The first model is the score under review."""
 
-    tallies: Sequence[Tally]
+    tallies: Sequence[ScoreTally]
+    aucs: Sequence[Auc]
     cuts: Sequence[ScoreCuts]  # for each model's curve; none where a curve would tell of the few rows left out
     auc: PairedMeasure
-    brier: PairedMeasure  # NaN for a model that states no probability
+    brier: PairedMeasure  # the mean squared error; NaN for a model that predicts no value
 
 
 @summary()
@@ -62,14 +62,14 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
     if not gathering.config.challenger:
         return None
     tallies = _tallies(gathering, sample)
-    if not (len(tallies[0].events) and len(tallies[0].others)):
-        raise Undefined("the rows that have every model's score lack a class")
-    influences = list(threaded(Tally.auc_influence, tallies))
+    try:
+        aucs = list(threaded(lambda tally: tally.ranking(), tallies))
+    except Undefined:
+        raise Undefined("the rows that have every model's score do not differ in outcome") from None
+    influences = list(threaded(lambda tally: tally.auc_influence(), tallies))
     scales = [tally.scale for tally in tallies]
-    n = sum(tallies[0].runs.classes())
-    aucs = np.array([auc(tally.runs).value for tally in tallies])
-    briers = np.array([brier_score(tally.forecasts, n) if tally.scale.has_probability else np.nan for tally in tallies])
-    event_correction, other_correction = map(bessel, tallies[0].runs.sizes())
+    n = aucs[0].n
+    briers = np.array([tally.mean_squared_error() for tally in tallies])
     sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
 
     def task(rows: Rows) -> dict[str, Covariances]:
@@ -77,11 +77,11 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
         auc_shares, brier_shares = np.zeros((2, len(scores), len(rows)))
         for model, score in enumerate(scores):
             auc_shares[model] = influences[model].of(score, rows.outcome)
-            if scales[model].has_probability:
-                squared_error = (rows.outcome - scales[model].probability(score)) ** 2
+            if scales[model].has_prediction:
+                squared_error = (rows.outcome - scales[model].prediction(score)) ** 2
                 brier_shares[model] = (squared_error - briers[model]) / n
         weights = variance_weights_of(rows, sampling)
-        corrected_weights = weights * np.where(rows.outcome, event_correction, other_correction)
+        corrected_weights = weights * influences[0].correction(rows.outcome)
 
         def covariances(shares: Floats) -> Covariances:
             by_row = (shares * corrected_weights) @ shares.T
@@ -95,27 +95,26 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
     merged = over_rows(scored_passes(gathering), sample, task, clustered)
     return ModelComparison(
         tallies,
+        aucs,
         _cuts(gathering, sample, tallies),
-        PairedMeasure(aucs, merged["auc"]),
+        PairedMeasure(np.array([auc.value for auc in aucs]), merged["auc"]),
         PairedMeasure(briers, merged["brier"]),
     )
 
 
-def _tallies(gathering: Gathering, sample: str) -> list[Tally]:
+def _tallies(gathering: Gathering, sample: str) -> list[ScoreTally]:
     scales = [gathering.need(score_tally, sample).scale, *map(ScoreScale, gathering.config.challenger)]
-    sampling = gathering.sampling
+    kind, sampling = gathering.kind, gathering.sampling
 
-    def task(batch: Batch) -> dict[int, TallyCollector]:
+    def task(batch: Batch) -> dict[int, object]:
         rows, scores = _common_rows(batch.rows)
-        return {
-            model: TallyCollector.of(replace(rows, score=score), None, sampling) for model, score in enumerate(scores)
-        }
+        return {model: kind.collect(replace(rows, score=score), None, sampling) for model, score in enumerate(scores)}
 
     collectors = scored_passes(gathering).run(task, sample)
-    return list(threaded(lambda model: collectors[model].whole(scales[model]), range(len(scales))))
+    return list(threaded(lambda model: kind.tally(collectors[model], scales[model]), range(len(scales))))
 
 
-def _cuts(gathering: Gathering, sample: str, tallies: Sequence[Tally]) -> list[ScoreCuts]:
+def _cuts(gathering: Gathering, sample: str, tallies: Sequence[ScoreTally]) -> list[ScoreCuts]:
     """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
     grid = gathering.need(score_cuts, sample)
     passes = scored_passes(gathering)

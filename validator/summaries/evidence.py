@@ -160,7 +160,7 @@ class SampleSummaries:
 
     @cached_property
     def auc(self) -> discrimination.Auc:
-        return discrimination.auc(self.tally.runs).inflated(self.effects.auc)
+        return self.tally.ranking().inflated(self.effects.auc)
 
     @cached_property
     def ks(self) -> discrimination.Ks:
@@ -204,6 +204,7 @@ def gather_evidence(
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
     gathering = Gathering(config, engine)
     gathering.passes = without_open_periods(gathering)
+    gathering.settle_kind()
     for name in config.samples:
         engine.progress(f"Summarising {name}")
         has_outcomes = gathering.need(sample_totals, name).has_outcomes

@@ -15,7 +15,7 @@ from validator.summaries.design_effects import design_effects
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.disclosure.rules import cells_to_withhold
-from validator.summaries.regression import score_scale
+from validator.summaries.scores import score_tally
 
 GRID_SEGMENTS, GRID_PERIODS = 20, 24
 
@@ -39,7 +39,7 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
     largest = np.argsort(-by_segment.bands.n, kind="stable")[:GRID_SEGMENTS]
     segments = [by_segment.levels[place] for place in sorted(largest)]
     periods = [period for period in by_period.levels if period != MISSING][-GRID_PERIODS:]
-    collect, sampling = gathering.kind.collect, gathering.sampling
+    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
     # The rows outside the grid make a further row and column, since the margins hold them too.
     numbers = np.arange((len(segments) + 1) * (len(periods) + 1)).reshape(-1, len(periods) + 1)
 
@@ -49,8 +49,8 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
         return {"grid": Labels.numbered(down * (len(periods) + 1) + positions(rows.period, periods), numbers.size)}
 
     passes, least = published_passes(gathering), gathering.config.privacy.least_rows
-    collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"], sampling), sample)
-    cells = gathering.kind.measure_groups(collector, score_scale(gathering.config))
+    collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)
+    cells = measure_groups(collector)
     counts = cells.select([str(number) for number in numbers.ravel()]).bands.n
     headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"grid": counts})["grid"]
     table = [[headcounts[number] for number in row] for row in numbers]

@@ -4,17 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.ranking import roc, roc_chart
+from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.binary.tally import Tally
+from validator.outcomes.kind import ScoreTally
 from validator.results import Axis, Cell, Chart, Figure
 from validator.stats.basics import Floats
 from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
-from validator.stats.discrimination import Auc, auc
+from validator.stats.discrimination import Auc
 from validator.summaries.challengers import ModelComparison, model_comparison
-from validator.text import count, decimal, interval, listing, named, number, or_not_significant, p_is, sentence
+from validator.text import (
+    Style,
+    capital,
+    count,
+    decimal,
+    interval,
+    listing,
+    named,
+    number,
+    or_not_significant,
+    p_is,
+    sentence,
+    with_article,
+)
 
 DRAWN_CHALLENGERS = 3
 REVIEWED = 0  # the position of the model under review
@@ -24,8 +39,9 @@ REVIEWED = 0  # the position of the model under review
 class RankedModels:
     """A model is known by its position in each list."""
 
+    stick: Yardstick
     names: list[str]
-    tallies: list[Tally]
+    tallies: list[ScoreTally]
     aucs: list[Auc]
     briers: Floats
     tests: dict[int, PairedTest]  # for each challenger
@@ -41,22 +57,27 @@ class RankedModels:
         return [model for model in self.ranking if model != REVIEWED]
 
 
+def _texts(stick: type[Yardstick]) -> CheckTexts:
+    method = f"""All models are compared on the rows that have every score. {stick.comparison} With several
+    challengers, Holm's adjustment applies. The best model counts as really better only when it beats every other
+    significantly."""
+    rule = "is higher by {margin:g} or more, with p under {alpha:g}. Never fails."
+    return CheckTexts(method, f"Warn: a challenger's {stick.ranking} {rule}")
+
+
 @check(
     "challenger",
     "Challenger models",
     area="challenger",
     needs=["challenger"],
     summaries=[model_comparison],
-    method="""All models are compared on the rows that have every score. AUCs are compared by DeLong's paired test,
-    two-sided, and Brier scores by the paired difference of squared errors. With several challengers, Holm's
-    adjustment applies. The best model counts as really better only when it beats every other significantly.""",
-    rule="Warn: a challenger's AUC is higher by {margin:g} or more, with p under {alpha:g}. Never fails.",
     thresholds={"alpha": 0.05, "margin": 0.01},
+    **for_every_kind(_texts),
 )
 def challenger(case: Case) -> Result:
     comparison = case.sample[model_comparison]
     assert comparison is not None
-    models = _ranked_models(comparison, case.sample.effects.auc)
+    models = _ranked_models(case, comparison)
     strongest = models.challengers[0]
     best = models.names[models.ranking[0]]
     level = level_with_best(models.ranking, comparison.auc.difference, case.limits["alpha"])
@@ -68,7 +89,7 @@ def challenger(case: Case) -> Result:
         f"{_against(models, strongest)} {sentence(brief)}",
         brief=brief,
         figure=Figure(
-            label="AUC less the best challenger's",
+            label=f"{capital(models.stick.ranking)} less the best challenger's",
             value=models.tests[strongest].auc.value,
             threshold=or_not_significant(f"above −{case.limits['margin']:g}"),
         ),
@@ -80,12 +101,13 @@ def challenger(case: Case) -> Result:
     )
 
 
-def _ranked_models(comparison: ModelComparison, design_effect: float) -> RankedModels:
+def _ranked_models(case: Case, comparison: ModelComparison) -> RankedModels:
     tallies = list(comparison.tallies)
     return RankedModels(
+        stick=yardstick(case),
         names=[named(tally.scale.score.column or "the model") for tally in tallies],
         tallies=tallies,
-        aucs=[auc(tally.runs).inflated(design_effect) for tally in tallies],
+        aucs=[auc.inflated(case.sample.effects.auc) for auc in comparison.aucs],
         briers=comparison.brier.values,
         tests=paired_tests(len(tallies), comparison.auc.difference, comparison.brier.difference),
     )
@@ -106,13 +128,14 @@ def _against(models: RankedModels, rival: int) -> str:
     test = models.tests[rival]
     own = models.aucs[REVIEWED]
     text = (
-        f"On {count(own.n)} observations, {models.names[REVIEWED]} has an AUC of {own.value:.3f} "
+        f"On {count(own.n)} observations, {models.names[REVIEWED]} "
+        f"has {with_article(models.stick.ranking)} of {own.value:.3f} "
         f"and {models.names[rival]} {models.aucs[rival].value:.3f}: "
         f"a difference of {decimal(test.auc.value)}{interval(*test.auc.interval)}, {p_is(test.adjusted_p)}."
     )
     if test.has_brier:
         scores = f"{number(models.briers[REVIEWED])} and {number(models.briers[rival])}"
-        text += f" Their Brier scores are {scores}, {p_is(test.brier_p)}."
+        text += f" Their {models.stick.error}s are {scores}, {p_is(test.brier_p)}."
     return text
 
 
@@ -136,7 +159,8 @@ def _values(models: RankedModels, rival: int) -> dict[str, Cell]:
 
 def _reversed_notes(models: RankedModels) -> list[str]:
     return [
-        f"The challenger {models.names[model]} has an AUC under 0.5: its direction may be declared wrongly."
+        f"The challenger {models.names[model]} has {with_article(models.stick.ranking)} under 0.5: "
+        "its direction may be declared wrongly."
         for model in models.tests
         if models.aucs[model].value < 0.5
     ]
@@ -144,18 +168,20 @@ def _reversed_notes(models: RankedModels) -> list[str]:
 
 def _table(models: RankedModels) -> Listing:
     tests = models.tests.values()
+    ranking, error = models.stick.ranking, models.stick.error_short
+    error_style: Style = "decimal4" if models.stick.style == "percent" else "number"
     return table(
         "models",
-        "Models ranked by AUC",
+        f"Models ranked by {ranking}",
         column("rank", "Rank", np.argsort(models.ranking) + 1),
         column("model", "Model", models.names),
         column("role", "Role", ["under review"] + ["challenger"] * len(tests)),
-        column("auc", "AUC", [area.value for area in models.aucs], "decimal3"),
-        column("difference", "AUC gain", [None, *(-test.auc.value for test in tests)], "decimal3"),
+        column("auc", capital(ranking), [area.value for area in models.aucs], "decimal3"),
+        column("difference", f"{capital(ranking)} gain", [None, *(-test.auc.value for test in tests)], "decimal3"),
         column("z", "", [None, *(test.auc.z for test in tests)]),
         column("p_value", "Adjusted p", [None, *(test.adjusted_p for test in tests)], "p"),
-        column("brier", "Brier", models.briers, "decimal4"),
-        column("brier_difference", "Brier gain", [None, *(test.brier.value for test in tests)], "decimal4"),
+        column("brier", error, models.briers, error_style),
+        column("brier_difference", f"{error} gain", [None, *(test.brier.value for test in tests)], error_style),
         column("brier_p", "p", [None, *(test.brier_p for test in tests)], "p"),
         order=models.ranking,
         note="A gain is the challenger's advantage over the model under review.",
@@ -164,10 +190,11 @@ def _table(models: RankedModels) -> Listing:
 
 def _roc_charts(case: Case, models: RankedModels) -> list[Chart]:
     comparison = case.sample[model_comparison]
-    if not (comparison and comparison.cuts):
+    tallies = [tally for tally in models.tallies if isinstance(tally, Tally)]  # only events have a ROC curve
+    if not (tallies and comparison and comparison.cuts):
         return []
     drawn = [REVIEWED, *models.challengers[:DRAWN_CHALLENGERS]]
-    curves = [roc(models.tallies[model], comparison.cuts[model], models.names[model]) for model in drawn]
+    curves = [roc(tallies[model], comparison.cuts[model], models.names[model]) for model in drawn]
     return [roc_chart(case, name="challenger_roc", title="ROC curves of the models", curves=curves)]
 
 
@@ -176,9 +203,9 @@ def _auc_chart(models: RankedModels) -> Chart:
     low, high = zip(*(area.interval for area in aucs), strict=True)
     return Chart(
         name="challenger_auc",
-        title="AUC of each model, with 95% intervals",
+        title=f"{capital(models.stick.ranking)} of each model, with 95% intervals",
         x=Axis(label=""),
-        y=Axis(label="AUC"),
+        y=Axis(label=capital(models.stick.ranking)),
         categories=[models.names[model] for model in models.ranking],
         series=[series(range(len(aucs)), [area.value for area in aucs], low, high, kind="points")],
         horizontal=True,

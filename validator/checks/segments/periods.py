@@ -4,20 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from validator.batches.groupings import PERIOD
 from validator.batches.rows import MISSING
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import (
-    BREAKDOWN,
-    BREAKDOWN_RULE,
-    IMPLIED_METHOD,
-    STRICT_BREAKDOWN,
-    Breakdown,
-    breakdown,
-    development_auc,
-)
-from validator.checks.shared.cycle import group_shocks
+from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown, development_auc
 from validator.checks.shared.dated import periods_of
-from validator.checks.shared.level import against_expected, broken, direction, worst
+from validator.checks.shared.level import broken, direction, worst
+from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Subject
 from validator.summaries.breakdowns import period_groups
@@ -27,6 +19,11 @@ from validator.text import capital, listing
 SHOWN = 24
 
 
+def _texts(stick: type[Yardstick]) -> CheckTexts:
+    method = f"Rows are grouped by the month, quarter or year of their date. Each period gets {stick.breakdown.method}"
+    return CheckTexts(method, stick.breakdown.rule)
+
+
 @check(
     "periods",
     "Performance by period",
@@ -34,15 +31,12 @@ SHOWN = 24
     order=2,
     needs=["date"],
     summaries=[score_tally, period_groups],
-    method="""Rows are grouped by the month, quarter or year of their date. Each period gets its own AUC and its own
-    test of observed against expected {events}, as the whole sample does. """
-    + IMPLIED_METHOD,
-    rule=BREAKDOWN_RULE,
     thresholds=BREAKDOWN,
     strict=STRICT_BREAKDOWN,
+    **for_every_kind(_texts),
 )
 def periods(case: Case) -> Result:
-    judged = breakdown(case, periods_of(case), group_shocks(case, PERIOD, periods_of(case)), dated=True)
+    judged = breakdown(case, periods_of(case), yardstick(case).shocks(PERIOD, periods_of(case)), dated=True)
     return judged.result(
         "period",
         judged.groups.levels,
@@ -77,9 +71,9 @@ def _charts(judged: Breakdown) -> list[Chart]:
 def _auc_chart(judged: Breakdown, rows: list[int]) -> Chart:
     return Chart(
         name="period_auc",
-        title="AUC by period, with 95% band",
+        title=f"{capital(judged.stick.ranking)} by period, with 95% band",
         x=Axis(label="Period"),
-        y=Axis(label="AUC"),
+        y=Axis(label=capital(judged.stick.ranking)),
         categories=_names(judged, rows),
         series=[judged.auc_series(rows), judged.implied_series(rows, kind="reference")],
         overlay=True,
@@ -87,19 +81,19 @@ def _auc_chart(judged: Breakdown, rows: list[int]) -> Chart:
 
 
 def _rate_chart(judged: Breakdown, rows: list[int]) -> Chart:
-    words = judged.case.words
-    bands = judged.groups.bands[rows]
+    stick = judged.stick
+    observed, predicted = stick.means(judged.groups.bands[rows])
     positions = range(len(rows))
-    lines = [series(positions, bands.rate, *bands.rate_interval())]
-    if judged.case.sample.tally.scale.has_probability:
-        lines.append(series(positions, bands.mean_probability, label=f"Mean {words.probability}", kind="reference"))
-    rate_label = f"{capital(words.event)} rate"
+    lines = [series(positions, observed.value, observed.low, observed.high)]
+    if stick.has_level:
+        lines.append(series(positions, predicted, label=f"Mean {judged.case.words.probability}", kind="reference"))
+    rate_label = capital(stick.observed)
     return Chart(
         name="period_rate",
         headline=True,
         title=f"{rate_label} by period, with 95% band",
         x=Axis(label="Period"),
-        y=Axis(label=rate_label, percent=True, low=0),
+        y=Axis(label=rate_label, percent=stick.style == "percent", low=None if (observed.value < 0).any() else 0),
         categories=_names(judged, rows),
         series=lines,
         overlay=True,
@@ -143,12 +137,13 @@ def _level_concern(judged: Breakdown, rows: Sequence[int], sign: int) -> Concern
     if sign < 0:
         follows = (*follows, Cause.IMMATURE)
     names = _names(judged, rows)
+    figures = judged.stick.against_expected(judged.groups.bands[rows])
     return Concern(
         Cause.PERIOD_LEVEL,
         capital(f"{direction(judged.case, sign)} {_when(judged, rows)}"),
         "Find what changed at that time, and recalibrate if the gap is still open.",
         where="understated" if sign > 0 else "overstated",
-        evidence=f"In {listing(names)} there are {against_expected(judged.case, judged.groups.bands[rows])}.",
+        evidence=f"In {listing(names)} {judged.stick.there_is} {figures}.",
         status=worst(judged.level.statuses[row] for row in rows),
         follows=follows,
         subjects=[Subject(kind="period", name=name) for name in names],

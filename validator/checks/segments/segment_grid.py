@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from validator.batches.groupings import Grouping
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.breakdown import BREAKDOWN, BREAKDOWN_RULE, STRICT_BREAKDOWN, Breakdown, breakdown
-from validator.checks.shared.cycle import group_shocks
+from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import broken, worst
+from validator.checks.shared.yardsticks import for_every_kind, yardstick
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Status, Subject
@@ -20,6 +20,9 @@ from validator.text import listing, named
 
 LEAST_ROWS = 5  # of a cell that is judged
 MOST_TRACED = 20  # cells whose segment and period are looked at, gravest first
+METHOD = f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and the
+latest {GRID_PERIODS} periods, and each cell of {LEAST_ROWS} rows or more is judged as a segment is. The grid shows
+where and since when. Its cells are small and many, so on its own it only warns."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,9 @@ TESTS = [
     needs=["segments", "date"],
     scope="deciding",
     summaries=[score_tally, segment_groups, period_groups, segment_period_grid],
-    method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and
-    the latest {GRID_PERIODS} periods, and each cell of {LEAST_ROWS} rows or more is judged as a segment is. The grid
-    shows where and since when. Its cells are small and many, so on its own it only warns.""",
-    rule=BREAKDOWN_RULE + " A cell that would fail only warns.",
     thresholds={**BREAKDOWN, "least_events": 30},
     strict=STRICT_BREAKDOWN,
+    **for_every_kind(lambda stick: CheckTexts(METHOD, f"{stick.breakdown.rule} A cell that would fail only warns.")),
 )
 def segment_grid(case: Case) -> Result:
     grid = case.sample.grid
@@ -79,7 +79,7 @@ def segment_grid(case: Case) -> Result:
     every_cell = [_GridCell(segment, period) for segment in grid.segments for period in grid.periods]
     cells = [every_cell[place] for place in filled]
     their_segments = case.sample.segments[grid.column].select([cell.segment for cell in cells])
-    shocks = group_shocks(case, Grouping("segment", grid.column), their_segments)
+    shocks = yardstick(case).shocks(Grouping("segment", grid.column), their_segments)
     judged = breakdown(case, grid.cells.select([grid.cells.levels[place] for place in filled]), shocks, dated=True)
     shown = judged.only_warning()
     return shown.result(

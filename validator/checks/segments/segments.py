@@ -5,19 +5,11 @@ from dataclasses import replace
 
 from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import (
-    BREAKDOWN,
-    BREAKDOWN_RULE,
-    IMPLIED_METHOD,
-    STRICT_BREAKDOWN,
-    Breakdown,
-    breakdown,
-    development_auc,
-)
-from validator.checks.shared.cycle import group_shocks
+from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown, development_auc
 from validator.checks.shared.level import direction, worst
+from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Guide, Subject
@@ -31,6 +23,12 @@ DRAWN = 14
 MOST_TRACED = 40  # segments with one kind of fault that are each compared with the rest
 
 
+def _texts(stick: type[Yardstick]) -> CheckTexts:
+    method = f"Each level of each segment column gets {stick.breakdown.method} Blanks form a level. "
+    method += "Errors in opposite directions can cancel in the total and show only here."
+    return CheckTexts(method, stick.breakdown.rule)
+
+
 @check(
     "segments",
     "Performance by segment",
@@ -38,18 +36,15 @@ MOST_TRACED = 40  # segments with one kind of fault that are each compared with 
     order=1,
     needs=["segments"],
     summaries=[score_tally, segment_groups],
-    method="""Each level of each segment column gets its own AUC and its own test of observed against expected
-    {events}, as the whole sample does. Blanks form a level. Errors in opposite directions can cancel in the total and
-    show only here. """
-    + IMPLIED_METHOD,
-    rule=BREAKDOWN_RULE,
     thresholds={**BREAKDOWN, "alpha": 0.025},
     strict=STRICT_BREAKDOWN,
+    **for_every_kind(_texts),
 )
 def segments(case: Case) -> Result:
     by_column = case.sample.segments
-    shocks = [group_shocks(case, Grouping("segment", name), groups) for name, groups in by_column.items()]
-    judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(shocks))
+    shocks = [yardstick(case).shocks(Grouping("segment", name), groups) for name, groups in by_column.items()]
+    known = [one for one in shocks if one is not None]
+    judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(known) if known else None)
     subjects = [
         Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
     ]
@@ -96,7 +91,7 @@ def _charts(judged: Breakdown, labels: Sequence[str]) -> list[Chart]:
     rows = sorted(judged.gravest()[:DRAWN])
     categories = [labels[row] for row in rows]
     charts = [_auc_chart(judged, rows, categories)]
-    if judged.case.sample.tally.scale.has_probability:
+    if judged.stick.has_level:
         charts.append(_level_chart(judged, rows, categories))
     return charts
 
@@ -104,9 +99,9 @@ def _charts(judged: Breakdown, labels: Sequence[str]) -> list[Chart]:
 def _auc_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Chart:
     return Chart(
         name="segment_auc",
-        title="AUC by segment, with 95% intervals",
+        title=f"{capital(judged.stick.ranking)} by segment, with 95% intervals",
         x=Axis(label=""),
-        y=Axis(label="AUC"),
+        y=Axis(label=capital(judged.stick.ranking)),
         categories=categories,
         series=[judged.auc_series(rows, kind="points"), judged.implied_series(rows, kind="points")],
         horizontal=True,
@@ -117,9 +112,9 @@ def _level_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> C
     ratios = 1 + judged.groups.bands.gap[rows]
     return Chart(
         name="segment_level",
-        title="Observed ÷ expected by segment, with 95% intervals",
+        title=f"{judged.stick.level_ratio} by segment, with 95% intervals",
         x=Axis(label=""),
-        y=Axis(label="Observed ÷ expected"),
+        y=Axis(label=judged.stick.level_ratio),
         categories=categories,
         series=[series(range(len(rows)), ratios, judged.level.low[rows], judged.level.high[rows], kind="points")],
         guides=[Guide(axis="y", value=1, label="As expected")],

@@ -9,30 +9,19 @@ from typing import Any
 import numpy as np
 
 from validator.checks.base import Case, Result
-from validator.checks.shared.cycle import cycle_note
-from validator.checks.shared.level import (
-    LEVEL,
-    LEVEL_RULE,
-    RANK,
-    Levels,
-    against_expected,
-    broken,
-    direction,
-    levels,
-    period_levels,
-    worst,
-)
+from validator.checks.shared.level import LEVEL, RANK, Levels, broken, direction, worst
 from validator.checks.shared.ranking import rounding_note
+from validator.checks.shared.yardsticks import Yardstick, yardstick
 from validator.checks.tables import Values, column, series
+from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Figure, Series, Status
-from validator.stats.bands import gap_against_rest
-from validator.stats.basics import holm, normal_above, ratio, two_sided
+from validator.stats.basics import holm, normal_above, two_sided
 from validator.stats.breakdowns import MeanAuc, mean_auc
 from validator.stats.cycle import Shocks
 from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
-from validator.text import capital, interval, listing, plural, sentence
+from validator.text import capital, interval, listing, plural, sentence, with_article
 
 BREAKDOWN = {
     **LEVEL,
@@ -42,17 +31,6 @@ BREAKDOWN = {
     "fail_auc_tolerance": 0.1,
 }
 STRICT_BREAKDOWN = {"alpha": LEVEL["alpha"]}
-BREAKDOWN_RULE = (
-    "For each row, with Holm's adjustment across rows. "
-    + LEVEL_RULE
-    + """ A row with {least_events:g} {events} or more also warns when its AUC is {auc_tolerance:g} or more under the
-    implied AUC, and fails when it is {fail_auc_tolerance:g} under and misses the AUC check's warn line, at the same
-    p-values. While the whole sample misses the AUC check's pass line, a row that misses it too warns, unless the row
-    is a narrow band of risk."""
-)
-IMPLIED_METHOD = """The implied AUC is what a row's own scores would give if outcomes followed them, once they are
-recalibrated by one logistic line on the whole sample. A narrow range of risk has a low implied AUC, and is not at
-fault for a low AUC."""
 STANDS_OUT = 0.01  # the significance at which a row counts as different from the others
 STANDS_OUT_Z = 2.33  # the same, as a one-sided z
 NARROW = 0.8  # a band of risk implies less than this share of the whole sample's Gini
@@ -69,6 +47,10 @@ class Breakdown:
     ranking: list[Status]
     short: list[bool]  # whether the AUC is clearly under the implied one
     level: Levels
+
+    @property
+    def stick(self) -> Yardstick:
+        return yardstick(self.case)
 
     @cached_property
     def statuses(self) -> list[Status]:
@@ -97,13 +79,14 @@ class Breakdown:
         return ", and ".join(faults)
 
     def describe_ranking(self, row: int) -> str:
-        measured = f"an AUC of {self.aucs.value[row]:.3f}{interval(self.aucs.low[row], self.aucs.high[row])}"
+        measured = f"{with_article(self.stick.ranking)} of {self.aucs.value[row]:.3f}"
+        measured += interval(self.aucs.low[row], self.aucs.high[row])
         if self.short[row]:
             return f"{measured} where its scores imply {self.groups.implied_aucs[row]:.3f}"
         return measured
 
     def describe_level(self, row: int) -> str:
-        return against_expected(self.case, self.groups.bands[[row]])
+        return self.stick.against_expected(self.groups.bands[[row]])
 
     def only_warning(self) -> "Breakdown":
         """With each failure turned to a warning, unless the policy is strict."""
@@ -115,38 +98,25 @@ class Breakdown:
         return replace(self, ranking=softened(self.ranking), level=level)
 
     def columns(self) -> list[Values]:
-        bands = self.groups.bands
-        has_probability = self.case.sample.tally.scale.has_probability
-        blank = np.full(len(bands), np.nan)
-        expected = bands.expected if has_probability else blank
         return [
-            column("n", "Count", bands.n, "count"),
-            column("events", capital(self.case.words.events), bands.events, "count"),
-            column("expected", "Expected" if has_probability else "", expected, "decimal1"),
-            column("rate", "" if has_probability else "Rate", bands.rate, "percent"),
-            column("mean_pd", "", ratio(expected, bands.n)),
-            column("gap", "Gap" if has_probability else "", bands.gap if has_probability else blank, "change"),
-            column("p_value", "Adjusted p" if has_probability else "", self.level.p_values, "p"),
-            column("auc", "AUC", self.aucs.value, "decimal3"),
+            column("n", "Count", self.groups.bands.n, "count"),
+            *self.stick.columns(self.groups.bands, self.level),
+            column("auc", capital(self.stick.ranking), self.aucs.value, "decimal3"),
             column("auc_low", "Lower", self.aucs.low, "decimal3"),
             column("auc_high", "Upper", self.aucs.high, "decimal3"),
             column("implied_auc", "Implied", self.groups.implied_aucs, "decimal3"),
             column("auc_status", "", self.ranking),
             column("level_status", "", self.level.statuses),
-            column("note", "", map(self._absent_class, bands.events, bands.others)),
             column("status", "Status", self.statuses, "status"),
         ]
 
-    def _absent_class(self, events: float, others: float) -> str:
-        if not events:
-            return f"no {self.case.words.events}"
-        return "" if others else f"no {self.case.words.non_events}"
-
     def note(self) -> str:
-        words = self.case.words
-        note = "Lower and upper are the AUC's 95% limits, and implied is the AUC that the row's own scores should give."
+        name = self.stick.ranking
+        note = f"Lower and upper are the {name}'s 95% limits, "
+        note += f"and implied is the {name} that the row's own scores should give."
         if "not_assessed" in self.ranking:
-            note += f" AUC is not judged with fewer than {self.case.limits['least_events']:g} {words.events}"
+            least, counted = self.stick.least_to_rank
+            note += f" {capital(name)} is not judged with fewer than {least:g} {counted}"
             note += ", nor shown where it would tell how a few rows rank."
         return note
 
@@ -179,14 +149,9 @@ class Breakdown:
             brief=brief,
             figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
             values={f"{noun}s": len(names), "off": len(off)},
-            notes=[rounding_note(self.groups.bits, bound), self._cycle_note(), *more_notes],
+            notes=[rounding_note(self.groups.bits, bound), self.stick.level_note(self.level), *more_notes],
             **parts,
         )
-
-    def _cycle_note(self) -> str:
-        if "info" in self.level.statuses:
-            return f"Through the cycle, one period's {self.case.words.events} are not judged: the status is its AUC's."
-        return cycle_note(self.case) if self.case.sample.tally.scale.has_probability else ""
 
     @property
     def _judged(self) -> int:
@@ -212,9 +177,9 @@ class Breakdown:
         judged = self.aucs.value[np.array(self.ranking) != "not_assessed"]
         if len(judged) < 2:
             return ""
-        clause = f"; AUC runs from {judged.min():.3f} to {judged.max():.3f}"
+        clause = f"; {self.stick.ranking} runs from {judged.min():.3f} to {judged.max():.3f}"
         if len(judged) < len(self.ranking):
-            clause += f" in the {len(judged)} with enough {self.case.words.events}"
+            clause += f" in the {len(judged)} with enough {self.stick.least_to_rank[1]}"
         return clause
 
     def _mean_excess(self, rows: Sequence[int]) -> MeanAuc:
@@ -237,11 +202,11 @@ class Breakdown:
         material_fall = 0.1 * (before - CHANCE)
         significant_fall = STANDS_OUT_Z * math.sqrt(rest.variance)
         fallen = before - rest.value > max(material_fall, significant_fall)
-        return rest.value in self.case.limits_of("auc")["pass"] and not fallen
+        return rest.value in self.stick.ranking_lines["pass"] and not fallen
 
     def level_stands_out(self, rows: Sequence[int], among: Sequence[int]) -> bool:
         """Whether these rows' gap differs clearly from that of the others."""
-        gap, z = gap_against_rest(self.groups.bands[list(among)], np.isin(among, rows))
+        gap, z = self.stick.gap_against_rest(self.groups.bands[list(among)], np.isin(among, rows))
         significant = two_sided(z) < STANDS_OUT / len(among)
         material = abs(gap) >= self.case.limits["tolerance"]
         return significant and material
@@ -255,24 +220,21 @@ class Breakdown:
         rest = [row for row in among if not broken(self.level.statuses[row])]
         if not rest:
             return False
-        return levels(self.case, self.groups.bands[rest].joined()).statuses == ["pass"]
+        return self.stick.levels(self.groups.bands[rest].joined()).statuses == ["pass"]
 
 
 def breakdown(case: Case, groups: Groups, shocks: Shocks | None = None, dated: bool = False) -> Breakdown:
     """`dated` groups each lie within one year."""
     ranking, short = _judge_ranking(case, groups)
-    if case.sample.tally.scale.has_probability:
-        judge_level = period_levels if dated else levels
-        return Breakdown(case, groups, ranking, short, judge_level(case, groups.bands, shocks))
-    blank = np.full(len(ranking), np.nan)
-    return Breakdown(case, groups, ranking, short, Levels(blank, blank, blank, ["not_assessed"] * len(ranking)))
+    return Breakdown(case, groups, ranking, short, yardstick(case).levels(groups.bands, shocks, dated))
 
 
 def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]]:
     """Each row's status, and whether it is short of its implied AUC."""
     limits = case.limits
-    warn_band = case.limits_of("auc")["warn"]
-    least_events = limits["least_events"] - 1e-9  # weighted counts are inexact
+    stick = yardstick(case)
+    warn_band = stick.ranking_lines["warn"]
+    least_events = stick.least_to_rank[0] - 1e-9  # weighted counts are inexact
     judged = [auc if auc and auc.effective_events >= least_events else None for auc in groups.aucs]
     pairs = list(zip(judged, groups.implied_aucs.tolist(), strict=True))
     p_values = 2 * holm([auc.p_below(implied) if auc else np.nan for auc, implied in pairs])  # as for two sides
@@ -291,7 +253,7 @@ def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]
 
 def _shares_weakness(case: Case, auc: Auc, implied: float) -> bool:
     """Where the whole sample is weak the implied AUC is too, and to match it earns no pass."""
-    lines = case.limits_of("auc")
+    lines = yardstick(case).ranking_lines
     whole = case.sample.auc.value
     if whole in lines["pass"] or auc.value in lines["pass"]:
         return False
@@ -302,6 +264,10 @@ def _shares_weakness(case: Case, auc: Auc, implied: float) -> bool:
 def development_auc(case: Case, groups: Groups | None = None) -> float:
     """The development AUC: within the levels of `groups` where given. NaN if there is none to compare with."""
     development = case.evidence.development
-    if development is None or development is case.sample or not all(development.effective_classes):
+    if development is None or development is case.sample:
         return math.nan
-    return mean_auc(groups.aucs).value if groups else development.auc.value
+    try:
+        whole = development.auc.value
+    except Undefined:
+        return math.nan
+    return mean_auc(groups.aucs).value if groups else whole

@@ -1,6 +1,7 @@
 """Events and non-events summed and measured by group."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from validator.batches.scale import ScoreScale
 from validator.outcomes.binary.implied import ScoreSketch, implied_aucs
 from validator.outcomes.binary.tally import Tally, TallyCollector
 from validator.outcomes.groups import Groups
-from validator.outcomes.kind import ErrorShares
+from validator.outcomes.kind import ErrorShares, GroupPass
 from validator.stats.bands import Bands
 from validator.stats.basics import logit
 from validator.stats.discrimination import auc
@@ -27,6 +28,10 @@ def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
     squares = np.bincount(cells, variance_weights_of(rows, sampling), 2 * size).astype(float)
     others_sq, events_sq = squares.reshape(size, 2).T
     return ClassCounts(events, others, events_sq, others_sq)
+
+
+def group_pass(tally: Tally, sampling: bool) -> GroupPass:
+    return GroupPass(partial(TallyCollector.of, sampling=sampling), partial(measure_groups, scale=tally.scale))
 
 
 def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:

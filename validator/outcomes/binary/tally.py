@@ -14,8 +14,8 @@ from validator.batches.scale import ScoreScale
 from validator.batches.values import EXACT, NO_VALUES, WHOLE, ValueCollector, WeightedValues, sort_together, truncate
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats, blocks
-from validator.stats.calibration import Classes, Forecasts, Recalibration, recalibration
-from validator.stats.discrimination import Runs
+from validator.stats.calibration import Classes, Forecasts, Recalibration, brier_score, recalibration
+from validator.stats.discrimination import Auc, Runs, auc, bessel
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class AucInfluence:
     scores: Floats  # the lowest in each cell
     by_class: Floats  # for a non-event and for an event in each cell
     bits: int
+    corrections: tuple[float, float]  # Bessel's, for the events and for the non-events
 
     def of(self, score: Floats, event: np.ndarray) -> Floats:
         """Each row's placement less the AUC, over the size of its class: DeLong's variance sums their squares."""
@@ -32,6 +33,9 @@ class AucInfluence:
         cell = np.empty(len(score), dtype=np.intp)
         cell[order] = np.searchsorted(self.scores, truncate(score[order], self.bits), side="right") - 1
         return self.by_class[event.view(np.uint8), cell]
+
+    def correction(self, event: np.ndarray) -> Floats:
+        return np.where(event, *self.corrections)
 
 
 @dataclass(frozen=True)
@@ -73,14 +77,22 @@ class Tally:
             others_sq=other_squares[filled],
         )
 
+    def ranking(self) -> Auc:
+        return auc(self.runs)
+
+    def mean_squared_error(self) -> float:
+        """The Brier score."""
+        return brier_score(self.forecasts, sum(self.runs.classes())) if self.scale.has_probability else np.nan
+
     def auc_influence(self) -> AucInfluence:
         events, others = self.events.total, self.others.total
         by_class = np.zeros((2, len(self.runs.score)))
+        sizes = self.runs.sizes() if events and others else (0, 0)
         if events and others:
             of_event, of_other = self.runs.placements()
-            auc = self.runs.events @ of_event / events
-            by_class[:] = (of_other - auc) / others, (of_event - auc) / events
-        return AucInfluence(self.runs.score, by_class, self.bits)
+            area = self.runs.events @ of_event / events
+            by_class[:] = (of_other - area) / others, (of_event - area) / events
+        return AucInfluence(self.runs.score, by_class, self.bits, (bessel(sizes[0]), bessel(sizes[1])))
 
     @cached_property
     def forecasts(self) -> Classes:

@@ -19,6 +19,7 @@ from validator.config.model import Config
 from validator.config.score import share_of
 from validator.engines.passes import Passes
 from validator.outcomes.binary.tally import Tally
+from validator.outcomes.kind import ScoreTally
 from validator.stats.classification import cheapest_cutoff
 from validator.stats.discrimination import effective_size, ks
 from validator.summaries.base import Gathering, summary
@@ -72,6 +73,7 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     scores = tally.pooled
     wanted = [
         *grade_floors(gathering, sample, scores),  # which cannot move
+        *gathering.kind.floors,
         *certainty_cuts(tally.scale),
         *given_cutoffs(gathering.config, tally.scale, scores),
         *tally.scale.turn(gathering.config.cutoff_scores),
@@ -157,9 +159,9 @@ def _is_shared(gathering: Gathering, sample: str, scores: WeightedValues, risk: 
     return rows > (gathering.config.privacy.least_rows - 1) * most_rows_of_a_borrower(gathering, sample)
 
 
-def _best_cutoffs(gathering: Gathering, tally: Tally) -> list[float]:
+def _best_cutoffs(gathering: Gathering, tally: ScoreTally) -> list[float]:
     """Each is an event's own score."""
-    if not (len(tally.events) and len(tally.others)):
+    if not (isinstance(tally, Tally) and len(tally.events) and len(tally.others)):
         return []
     best = [ks(tally.runs).score]
     if costs := gathering.config.costs:

@@ -1,0 +1,21 @@
+"""The types of model, and what follows from each."""
+
+from typing import Literal, NamedTuple
+
+TypeName = Literal["pd", "lgd", "ccf", "amount"]
+
+
+class ModelType(NamedTuple):
+    title: str
+    outcome: str  # the name of its kind of outcome
+    score_kind: str = "probability"  # unless the config gives one
+    word: str = ""  # for a continuous outcome: what is estimated, and what too low an estimate understates
+    understated: str = ""
+
+
+TYPES: dict[str, ModelType] = {
+    "pd": ModelType("Probability of default", "binary"),
+    "lgd": ModelType("Loss given default", "continuous", "rate", "LGD", "losses"),
+    "ccf": ModelType("Credit conversion factor", "continuous", "rate", "CCF", "drawdowns"),
+    "amount": ModelType("Amount", "continuous", "amount", "amount", "outcomes"),
+}

@@ -1,0 +1,76 @@
+"""Settings that do not fit the type of model, each with the reason."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from validator.config.document import Fault, Key
+from validator.config.model import Config
+from validator.config.score import ESTIMATES, Score
+from validator.text import listing
+
+CONTINUOUS = ("lgd", "ccf", "amount")
+
+
+class TypeBound(NamedTuple):
+    keys: tuple[str, ...]  # dotted
+    types: tuple[str, ...]  # that they are for
+    reason: str
+
+
+TYPE_BOUND = (
+    TypeBound(
+        ("target.event", "target.non_event", "target.indeterminate", "target.events", "target.in_default"),
+        ("pd",),
+        "it says which rows are events, and here the outcome is a number. Give only the column of realised values",
+    ),
+    TypeBound(("cutoffs", "costs", "fairness"), ("pd",), "it is about a cut-off that predicts an event"),
+    TypeBound(("regression",), ("pd",), "the regression is logistic. Features are still tested for stability"),
+    TypeBound(("initial_auc",), ("pd",), "an AUC needs two classes. Give initial_gauc"),
+    TypeBound(("calibration",), ("pd",), "the asset correlation and the rating philosophy are about default rates"),
+    TypeBound(("grade.previous",), ("pd",), "migration is between rating grades, and here `grade` names the pools"),
+    TypeBound(("target.floor", "target.cap"), CONTINUOUS, "it bounds a realised value"),
+    TypeBound(("target.percent",), ("lgd", "ccf"), "it gives the units of a realised rate"),
+    TypeBound(("initial_gauc",), CONTINUOUS, "the generalised AUC is for a continuous outcome. Give initial_auc"),
+)
+
+
+def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
+    name = config.model.type
+    if has_model and name != "pd":
+        yield (
+            ("model", "type"),
+            f"is {name}, and only a model of type pd can be run from its file. Give its estimates as `score`.",
+        )
+    for bound in TYPE_BOUND:
+        for key in (tuple(key.split(".")) for key in bound.keys):
+            if name not in bound.types and _is_changed(config, key):
+                types = listing(bound.types).replace(" and ", " or ")
+                yield key, f"is for a model of type {types}, and model.type is {name}: {bound.reason}."
+    scores: list[tuple[Key, Score]] = [(("challenger", index), one) for index, one in enumerate(config.challenger)]
+    for place, score in [(("score",), config.score), *scores]:
+        if score:
+            yield from _score(config, place, score)
+
+
+def _is_changed(settings: Any, key: tuple[str, ...]) -> bool:
+    """From its default. A pack's config spells out every setting, so to be present is not enough."""
+    field = type(settings).model_fields.get(key[0])
+    value = getattr(settings, key[0], None)
+    if field is None or value is None:
+        return False
+    if key[1:]:
+        return _is_changed(value, key[1:])
+    return bool(getattr(value, "__dict__", value) != getattr(field.default, "__dict__", field.default))
+
+
+def _score(config: Config, key: Key, score: Score) -> Iterator[Fault]:
+    name, own_kind = config.model.type, config.model_type.score_kind
+    if own_kind in ESTIMATES and score.kind != own_kind:
+        yield (*key, "kind"), f"cannot be {score.kind}, as model.type is {name}: the score is the estimate itself."
+    elif own_kind in ESTIMATES and score.higher == "safer":
+        yield (*key, "higher"), f"cannot be safer, as model.type is {name}: the score is the estimate itself."
+    elif own_kind not in ESTIMATES and score.kind in ESTIMATES:
+        yield (*key, "kind"), f"{score.kind} is for a continuous outcome. Set model.type to lgd, ccf or amount."
+    elif score.percent and own_kind != "rate":
+        fix = "" if own_kind in ESTIMATES else " For a probability in per cent, write `kind: percent`."
+        yield (*key, "percent"), f"is for a model of type lgd or ccf, and model.type is {name}.{fix}"
