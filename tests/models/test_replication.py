@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from given_models import CARD, POINTS, SCALING, applicants, points_of, probability_of, saved
 from reviews import SAMPLES, causes, checked, pair, result, review, sentences
@@ -187,3 +188,16 @@ def test_inputs_are_matched_whatever_the_letter_case_of_their_names(tmp_path):
         DATA.rename(columns=str.title), score=POINTS, model=saved(tmp_path), features=features, segments="HOME"
     )
     assert [result(results, check).status for check in ("replication", "monotonicity")] == ["pass", "pass"]
+
+
+@pytest.mark.parametrize("score", [POINTS, None])
+def test_a_panel_is_compared_on_the_lines_that_start_a_window(tmp_path, score):
+    accounts = DATA.head(400).assign(id=range(400), points=DATA.points[:400] + 25 * SOME[:400])
+    months = pd.period_range("2023-01", periods=13, freq="M").astype(str)
+    panel = pd.concat(accounts.assign(month=month, late=accounts.y * (k > 0)) for k, month in enumerate(months))
+    target = {"in_default": "late", "window": 12, "snapshots": "month"}
+    results = review(panel, target=target, id="id", date="month", score=score, model=saved(tmp_path))
+    performing = panel[panel.late == 0]
+    expected = {"compared": len(performing), "differing": (performing.id % 20 == 0).sum()} if score else {"unscored": 0}
+    assert expected.items() <= result(results, "replication").values.items()
+    assert result(results, "importance").values["auc"] == pytest.approx(roc_auc_score(accounts.y, accounts.pd))

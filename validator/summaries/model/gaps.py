@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from validator.batches.reshape import take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import Passes
 from validator.errors import Undefined
@@ -66,8 +67,8 @@ def line_passes(gathering: Gathering) -> Passes:
     """Passes in which a batch's rows are all its lines."""
 
     def every_line(batch: Batch) -> Rows:
-        assert batch.every_line is not None
-        return batch.every_line
+        """A batch of a panel's cohort has none, as its lines stay in the batches that they were read in."""
+        return take(batch.rows, np.arange(0)) if batch.every_line is None else batch.every_line
 
     return passes_over(gathering.passes, every_line)
 
