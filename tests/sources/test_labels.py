@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import book, keyed, result, review
+from reviews import EXACT, book, cells, keyed, result, review, sentences
 from sources.helpers import mentions, refusal
 
 from validator.config.load import load
@@ -116,9 +116,9 @@ POOLS = pd.concat([NAMED.assign(y=0, n=900), NAMED.assign(y=1, n=20)])
 @pytest.mark.parametrize(
     ("data", "settings"),
     [
-        (DEALERS, {}),
+        (DEALERS, EXACT),
         (DEALERS, {"id": "id"}),
-        (DEALERS, {"date": "month"}),
+        (DEALERS, {"date": "month", **EXACT}),
         (NAMED.assign(n=500), {"target": COUNTS}),
         (MONTHS.assign(n=500), {"target": COUNTS, "date": "month"}),
         (POOLS, {"weight": {"column": "n", "kind": "frequency"}}),
@@ -127,3 +127,12 @@ POOLS = pd.concat([NAMED.assign(y=0, n=900), NAMED.assign(y=1, n=20)])
 def test_many_small_groups_are_not_taken_for_names(data, settings):
     samples, _ = loaded(data, segments="name", **settings)
     assert len(set(texts(samples["validation"], lambda rows: rows.segments["name"]))) == 120
+
+
+def test_without_id_values_that_could_each_be_one_borrower_s_are_pooled():
+    data = pd.concat([MONTHS, book(100, 2).assign(name="Head office")], ignore_index=True)
+    data.loc[0, "name"] = "ROE 0"
+    results = review(data, segments="name", features=["name", "x1"])
+    assert not [text for text in sentences(results) if "roe" in text.lower()]
+    assert sorted(cells(result(results, "segments"), "segments", "n")) == [100, 720]
+    assert mentions(results.inputs[0].notes[-1], "'name'", "pooled", "id")

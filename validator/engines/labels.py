@@ -10,7 +10,7 @@ from validator.config.roles import ROLES
 from validator.config.spelling import quoted
 from validator.engines.passes import Engine, Summary, merge
 from validator.results import InputRecord
-from validator.sources.identifiers import IdentifierSearch
+from validator.sources.identifiers import IdentifierSearch, possible_borrowers
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
 from validator.sources.summary_rows import refuse_lone_totals
 from validator.text import listing
@@ -43,7 +43,9 @@ class LabelEngine:
         search = IdentifierSearch.of(config, counts)
         if search.values:
             search.refuse(reduce(merge, (self.run(search.measure, sample) for sample in config.samples)))
-        return [_noted(record, spellings, by_sample) for record in records]
+        pooled = possible_borrowers(config, counts)
+        self._spellings = spellings.followed_by(pooled)
+        return [_noted(record, spellings, by_sample, list(pooled)) for record in records]
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         spellings = self._spellings  # a task travels to executors, and must not take the engine with it
@@ -58,10 +60,17 @@ class LabelEngine:
         return self._engine.run_by_borrower(respelt_task if spellings.shown else task, everyone)
 
 
-def _noted(record: InputRecord, spellings: Spellings, by_sample: dict[str, LabelCounts]) -> InputRecord:
-    """The note names no label, as a rare spelling could be one borrower's."""
-    columns = set().union(*(spellings.columns_changed(by_sample[sample]) for sample in record.samples))
-    if not columns:
-        return record
-    note = f"Values of {listing(map(quoted, sorted(columns)))} that differ only in letter case or the like count as one"
-    return record.model_copy(update={"notes": [*record.notes, note]})
+def _noted(
+    record: InputRecord, spellings: Spellings, by_sample: dict[str, LabelCounts], pooled: list[str]
+) -> InputRecord:
+    """The notes name no label, as a rare spelling could be one borrower's."""
+    notes = list(record.notes)
+    if respelt := set().union(*(spellings.columns_changed(by_sample[sample]) for sample in record.samples)):
+        columns = listing(map(quoted, sorted(respelt)))
+        notes.append(f"Values of {columns} that differ only in letter case or the like count as one")
+    if pooled:
+        notes.append(
+            f"Values of {listing(map(quoted, sorted(pooled)))} have so few rows that each could be one borrower's, "
+            "and are pooled. To have them shown, name the borrowers' column as id"
+        )
+    return record.model_copy(update={"notes": notes})

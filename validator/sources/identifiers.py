@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.batches.reshape import population, positions
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ReadAs
 from validator.config.spelling import quoted
@@ -96,6 +96,25 @@ class IdentifierSearch:
                     f"Column {quoted(column)} has a different value for nearly every borrower, so it cannot be used "
                     f"in `{key}`. Is it an identifier? Name it under `id` instead."
                 )
+
+
+def possible_borrowers(config: Config, counts: LabelCounts) -> dict[str, dict[str, str]]:
+    """The values to pool, by column, where nothing tells whether a value's few rows are a group's or one borrower's.
+
+    Only a value with so many rows that it must have enough borrowers keeps its name.
+    """
+    least = config.privacy.least_rows
+    counts_people = config.is_table_of_counts or (config.weight and config.weight.kind == "frequency")
+    if config.id or counts_people or least == 1:
+        return {}
+    on_a_scale = {config.grade.column, config.grade.previous} if config.grade else set()
+    pooled = {}
+    for column in counts.keys() & _group_columns(config).keys() - on_a_scale:
+        sizes = {value: rows for value, rows in counts[column].items() if value != MISSING and rows}
+        in_few_rows = sum(rows for rows in sizes.values() if rows <= MOST_REPEATS)
+        if len(sizes) > FEW_VALUES and in_few_rows > MOST_ROWS * sum(sizes.values()):
+            pooled[column] = {value: OTHER for value, rows in sizes.items() if rows <= (least - 1) * MOST_REPEATS}
+    return pooled
 
 
 def _group_columns(config: Config) -> dict[str, str]:

@@ -50,6 +50,14 @@ class Spellings:
                 shown[column] = changes
         return cls(config, shown)
 
+    def followed_by(self, renamed: Mapping[str, Mapping[str, str]]) -> "Spellings":
+        """With further changes, to the labels as these spellings show them."""
+        shown = dict(self.shown)
+        for column, later in renamed.items():
+            earlier = shown.get(column, {})
+            shown[column] = {**later, **{label: later.get(new, new) for label, new in earlier.items()}}
+        return Spellings(self.config, shown)
+
     def in_rows(self, rows: Rows) -> Rows:
         fields: dict[str, Any] = {}
         for role, column, labels in label_fields(self.config, rows):
