@@ -111,7 +111,14 @@ def test_a_monitoring_sample_needs_no_target_column():
     config = {"target": "y", "score": "pd", "samples": {"past": {}, "new": {"role": "monitoring"}}, **INPUTS}
     results = validator.validate(config, data=frames).results
     on_new = {one.id: one.status for one in results.checks if one.sample == "new"}
-    assert on_new.keys() == {"data_quality", "psi", "grade_stability", "feature_stability", "missing_values"}
+    assert on_new.keys() == {
+        "data_quality",
+        "monitored_scores",
+        "psi",
+        "grade_stability",
+        "feature_stability",
+        "missing_values",
+    }
     assert (on_new["psi"], on_new["data_quality"], results.samples[1].role) == ("fail", "pass", "monitoring")
     assert [one.reason for one in results.omissions if "new" in one.what] == ["A monitoring sample has no outcomes."]
 
@@ -276,3 +283,37 @@ def test_small_groups_of_a_monitoring_sample_are_joined_and_not_named():
     assert cells(result(results, "psi"), "periods", "period")[0] == "2024-Q4 to 2025-Q1"
     assert min(cells(result(results, "grade_stability"), "grades", "n")) >= 5
     assert "secret" not in results.model_dump_json()
+
+
+def points(p):
+    return (600 - 30 * np.log(p / (1 - p))).round()
+
+
+POINTS = {"column": "pd", "kind": "points", "higher": "safer"}
+
+
+@pytest.mark.parametrize(
+    ("score", "usual", "spoil", "cause", "words"),
+    [
+        (POINTS, points, lambda s: s.mask(s.index < 30, 9999), "SCORE-CODES", "3.00% of observations score 9999"),
+        ({"column": "pd", "kind": "percent"}, lambda p: 100 * p, lambda s: s / 100, "SCORE-UNITS", "no outcome"),
+        ("pd", lambda p: p, lambda s: (s > 0.3) * 1.0, "SCORE-CLASSES", "only 2 values"),
+        ("pd", lambda p: p, lambda s: s.mask(s.index < 30, 1), "CERTAINTY", "exactly 1"),
+        ("pd", lambda p: p, lambda s: s.mask(s.index < 30, 0), "CERTAINTY", "exactly 0"),
+    ],
+)
+def test_a_misread_score_is_named_in_a_monitoring_sample(score, usual, spoil, cause, words):
+    past, new = (data.assign(pd=usual(data.pd)) for data in (book(2000), book(1000, 2)))
+    config = {"score": score, "samples": {"past": {}, "new": {"role": "monitoring"}}}
+    assert result(review({"past": past, "new": new}, **config), "monitored_scores").status == "pass"
+    results = review({"past": past, "new": new.assign(pd=spoil(new.pd))}, **config)
+    (finding,) = [finding for finding in results.findings if finding.id == cause]
+    assert words in finding.evidence and finding.samples == ["new"]
+
+
+def test_codes_for_no_score_are_found_in_rows_whose_window_is_open():
+    data = book(2000)
+    data["pd"] = points(data.pd).mask((data.month >= "2025-06") & (data.index < 300), -1)
+    target = {"column": "y", "window": 12, "as_of": "2026-04-30"}
+    results = review(data, score=POINTS, target=target, date="month")
+    assert [result(results, check).status for check in ("score_values", "monitored_scores")] == ["pass", "warn"]

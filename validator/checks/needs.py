@@ -22,6 +22,11 @@ def _has_baseline(config: Config) -> bool:
     return monitors or config.date is not None or _has_development_and_another(config)
 
 
+def _has_monitored_score(config: Config) -> bool:
+    has_window = bool(config.target and config.target.window)
+    return config.score is not None and (has_window or not all(map(config.reads_outcomes, config.samples)))
+
+
 def regression_decides(config: Config) -> bool:
     """A refit beside a given score is not the model, and is judged only where the config sets `regression` itself."""
     return config.score is None or "regression" in config.model_fields_set
@@ -44,6 +49,7 @@ NEEDS = {
         "there is no development sample, nor a date, to compare by",
         _has_baseline,
     ),
+    "monitored_score": Need("a score, and a monitoring sample or `target.window`", "", _has_monitored_score),
     "no_window": Need(
         "no `target.window`",
         "",

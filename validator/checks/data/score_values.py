@@ -5,14 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
-from validator.checks.causes import Cause
 from validator.checks.shared.cycle import sample_shocks
-from validator.results import Figure
-from validator.stats.sentinels import sentinels
+from validator.checks.shared.misread import (
+    certainties,
+    confused_units,
+    misread_result,
+    no_score_codes,
+    predicted_classes,
+)
 from validator.summaries.disclosure.cuts import certainty_cuts, score_cuts
 from validator.summaries.disclosure.rules import rounded_outward
 from validator.summaries.scores import score_tally
-from validator.text import count, listing, number, percent, plural, with_article
+from validator.text import count, number, plural, with_article
 
 RAREST_YEAR = 1e-4
 
@@ -37,22 +41,7 @@ def score_values(case: Case) -> Result:
         low, high = rounded_outward(low, up=False), rounded_outward(high, up=True)
     concerns = list(_concerns(case, distinct))
     summary = f"The score takes {plural(distinct, 'distinct value')}; 98% lie between {number(low)} and {number(high)}."
-    brief = ""
-    limitation = ""
-    if concerns:
-        title = concerns[0].title
-        summary = " ".join(concern.evidence for concern in concerns)
-        brief = title[0].lower() + title[1:]
-        limitation = f"{title}, so the figures may not describe the model."
-    return Result(
-        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
-        summary,
-        brief=brief,
-        figure=Figure(label="Signs of a misread score", value=len(concerns), style="count", threshold="0"),
-        values={"distinct": distinct, "percentile_1": low, "percentile_99": high},
-        limitation=limitation,
-        concerns=concerns,
-    )
+    return misread_result(case, concerns, summary, {"distinct": distinct, "percentile_1": low, "percentile_99": high})
 
 
 def _concerns(case: Case, distinct: int) -> Iterator[Concern]:
@@ -62,11 +51,11 @@ def _concerns(case: Case, distinct: int) -> Iterator[Concern]:
     if not case.config.score:  # a fitted model's scores can be none of the other mistakes
         return
     if distinct <= 2 and not _are_grades(case):
-        yield _predicted_classes(distinct)
+        yield predicted_classes(distinct)
     elif scale.is_share:
         yield from _certainties(case)
     else:
-        yield from _codes(case)
+        yield from no_score_codes(case, case.sample.tally.pooled, scale)
 
 
 def _are_grades(case: Case) -> bool:
@@ -85,12 +74,8 @@ def _confused_units(case: Case) -> Iterator[Concern]:
     far_too_few = observed > 0 and expected > factor * (observed + 1)  # none at all is a fault of the outcome
     if (far_too_many or far_too_few) and not _within_the_cycle(case):
         kind = sample.tally.scale.score.kind
-        yield Concern(
-            Cause.UNITS,
-            "Per cent and probability may be confused in the score",
-            "Confirm the score's units, and set score.kind to match. Check that it is the probability of the event.",
-            evidence=f"There are {case.events(observed)} against {count(expected)} expected from a {kind} score.",
-            status="fail",
+        yield confused_units(
+            f"There are {case.events(observed)} against {count(expected)} expected from a {kind} score."
         )
 
 
@@ -101,19 +86,9 @@ def _within_the_cycle(case: Case) -> bool:
     return bool(correlation.any() and np.min(whole.level_tests(correlation)) > RAREST_YEAR)
 
 
-def _predicted_classes(distinct: int) -> Concern:
-    return Concern(
-        Cause.CLASSES,
-        "The score looks like predicted classes, not scores",
-        "Supply the probabilities or points from which the classes were cut.",
-        evidence=f"The score takes only {plural(distinct, 'value')}, which understates what the model can separate.",
-    )
-
-
 def _certainties(case: Case) -> Iterator[Concern]:
     sample = case.sample
-    word = case.words.probability
-    one = with_article(word)
+    one = with_article(case.words.probability)
     cuts = certainty_cuts(sample.tally.scale)
     (events_above_zero, events_at_one), (_, others_at_one) = sample.tally.beyond(np.array(cuts))
     events_at_zero = sample.tally.events.total - events_above_zero
@@ -124,25 +99,4 @@ def _certainties(case: Case) -> Iterator[Concern]:
         evidence = f"{case.events(events_at_zero)} had {one} of 0, and {plural(at_one, 'observation')} one of 1."
     else:
         return
-    action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."
-    yield Concern(Cause.CERTAINTY, f"Some {word} values are exactly 0 or 1", action, evidence=evidence)
-
-
-def _codes(case: Case) -> Iterator[Concern]:
-    tally = case.sample.tally
-    distinct = tally.pooled.collapsed()
-    assert distinct.weights is not None
-    ascending = slice(None, None, tally.scale.sign)  # in the user's own units
-    scores = tally.scale.turn(distinct.values)[ascending]
-    weights = distinct.weights[ascending]
-    codes = sentinels(scores, repeated=weights > max(2, case.config.privacy.least_rows - 1) * tally.pooled.unit)
-    if codes:
-        named = listing(f"{code:z.15g}" for code in codes)
-        share = percent(weights[np.isin(scores, codes)].sum() / case.sample.n)
-        evidence = f"{share} of observations score {named}, apart from all the others, and are ranked as real scores."
-        yield Concern(
-            Cause.SENTINEL,
-            f"Scores of {named} look like codes for no score",
-            "If they mean no score, list them in score.missing, and they are excluded and counted.",
-            evidence=evidence,
-        )
+    yield certainties(case, evidence)

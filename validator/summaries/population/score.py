@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.batches.reshape import population_only, weighted, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import ValueCollector, WeightedValues, sort_together
+from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.stats.basics import ratio
@@ -53,19 +53,33 @@ def _with_scores(gathering: Gathering) -> Passes:
 
 
 @summary()
-def _deciles(gathering: Gathering, sample: str) -> Floats:
-    passes, sampling = _with_scores(gathering), gathering.sampling
+def scores_without_outcome(gathering: Gathering, sample: str) -> WeightedValues:
+    if not has_others(gathering, sample):
+        return NO_VALUES
+    sampling = gathering.sampling
 
     def task(batch: Batch) -> ValueCollector:
         rows = population_only(batch)
         assert rows.score is not None
         return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
 
+    return _with_scores(gathering).run(task, sample).sorted_whole()
+
+
+@summary("once")
+def reference_scores(gathering: Gathering, reference: str) -> WeightedValues:
+    """Those with an outcome, if the reference sample has any."""
+    if gathering.need(sample_totals, reference).counts.n:
+        return gathering.need(score_tally, reference).pooled
+    return gathering.need(scores_without_outcome, reference)
+
+
+@summary()
+def _deciles(gathering: Gathering, sample: str) -> Floats:
     parts: list[WeightedValues] = []
     if gathering.need(sample_totals, sample).counts.n:
         parts.append(gathering.need(score_tally, sample).pooled)
-    if has_others(gathering, sample):
-        parts += filter(len, [passes.run(task, sample).sorted_whole()])
+    parts += filter(len, [gathering.need(scores_without_outcome, sample)])
     if not parts:
         raise Undefined(f"in {sample}, no row can be scored")
     scores = parts[0] if len(parts) == 1 else sort_together(parts)

@@ -1,0 +1,72 @@
+"""The signs of a misread score that need no outcome."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from validator.batches.scale import ScoreScale
+from validator.batches.values import WeightedValues
+from validator.checks.base import Case, Concern, Result
+from validator.checks.causes import Cause
+from validator.results import Figure
+from validator.stats.sentinels import sentinels
+from validator.text import listing, percent, plural
+
+
+def misread_result(case: Case, concerns: Sequence[Concern], sound: str, values: dict[str, float]) -> Result:
+    """`sound` is the summary where there is no concern."""
+    title = concerns[0].title if concerns else ""
+    return Result(
+        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
+        " ".join(concern.evidence for concern in concerns) or sound,
+        brief=title[:1].lower() + title[1:],
+        figure=Figure(label="Signs of a misread score", value=len(concerns), style="count", threshold="0"),
+        values=values,
+        limitation=title and f"{title}, so the figures may not describe the model.",
+        concerns=concerns,
+    )
+
+
+def confused_units(evidence: str) -> Concern:
+    return Concern(
+        Cause.UNITS,
+        "Per cent and probability may be confused in the score",
+        "Confirm the score's units, and set score.kind to match. Check that it is the probability of the event.",
+        evidence=evidence,
+        status="fail",
+    )
+
+
+def certainties(case: Case, evidence: str) -> Concern:
+    action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."
+    return Concern(
+        Cause.CERTAINTY, f"Some {case.words.probability} values are exactly 0 or 1", action, evidence=evidence
+    )
+
+
+def predicted_classes(distinct: int) -> Concern:
+    return Concern(
+        Cause.CLASSES,
+        "The score looks like predicted classes, not scores",
+        "Supply the probabilities or points from which the classes were cut.",
+        evidence=f"The score takes only {plural(distinct, 'value')}, which understates what the model can separate.",
+    )
+
+
+def no_score_codes(case: Case, risks: WeightedValues, scale: ScoreScale) -> Iterator[Concern]:
+    distinct = risks.collapsed()
+    assert distinct.weights is not None
+    ascending = slice(None, None, scale.sign)  # in the user's own units
+    scores = scale.turn(distinct.values)[ascending]
+    weights = distinct.weights[ascending]
+    codes = sentinels(scores, repeated=weights > max(2, case.config.privacy.least_rows - 1) * risks.unit)
+    if codes:
+        named = listing(f"{code:z.15g}" for code in codes)
+        share = percent(weights[np.isin(scores, codes)].sum() / risks.total)
+        evidence = f"{share} of observations score {named}, apart from all the others, and are ranked as real scores."
+        yield Concern(
+            Cause.SENTINEL,
+            f"Scores of {named} look like codes for no score",
+            "If they mean no score, list them in score.missing, and they are excluded and counted.",
+            evidence=evidence,
+        )
