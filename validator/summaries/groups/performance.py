@@ -13,17 +13,16 @@ from validator.summaries.scores import score_tally
 def attribute_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
     """A group takes the whole sample's design effects."""
     attributes = gathering.need(grouped_attributes, sample)
-    scale = gathering.need(score_tally, sample).scale
     effects = gathering.need(design_effects, sample)
-    kind, sampling = gathering.kind, gathering.sampling
+    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
 
     def task(batch: Batch) -> dict[str, object]:
-        return {own.column: kind.collect(batch.rows, own.labels(batch.rows), sampling) for own in attributes}
+        return {own.column: collect(batch.rows, own.labels(batch.rows)) for own in attributes}
 
     collectors = scored_passes(gathering).run(task, sample)
     measured = {}
     for attribute in attributes:
-        groups = kind.measure_groups(collectors[attribute.column], scale)
+        groups = measure_groups(collectors[attribute.column])
         groups = groups.select([group for group in attribute.groups if group in groups.levels])
         groups = groups.clustered([effects.level] * len(groups.levels), [effects.auc] * len(groups.levels))
         measured[attribute.column] = groups.without_telling_aucs(gathering.config.privacy.least_rows)
