@@ -70,7 +70,7 @@ def _noted(
         notes.append(f"Values of {columns} that differ only in letter case or the like count as one")
     if pooled:
         notes.append(
-            f"Values of {listing(map(quoted, sorted(pooled)))} have so few rows that each could be one borrower's, "
-            "and are pooled. To have them shown, name the borrowers' column as id"
+            f"Values of {listing(map(quoted, sorted(pooled)))} could each be one borrower's, and are pooled. "
+            "To have them shown, name the borrowers' column as id"
         )
     return record.model_copy(update={"notes": notes})
