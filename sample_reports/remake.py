@@ -13,7 +13,8 @@ from pathlib import Path
 
 import polars as pl
 
-from validator.demo import write_demo, year_of_loans
+from validator.demo import write_demo
+from validator.demo.loans import year_of_loans
 from validator.review.findings import identifier
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -68,13 +69,14 @@ def main():
             "scorecardpy==0.1.9.7",
         )
     write_demo(ROOT / "demo")
+    write_demo(ROOT / "demo/lgd", "lgd")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
 
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
 
     validator = [sys.executable, "-m", "validator"]
-    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit", "monitoring")]
+    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit", "monitoring", "lgd")]
     run(*validator, "batch", *configs, "--out", "sample_reports")
     run(
         *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],

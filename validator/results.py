@@ -158,7 +158,9 @@ class SampleRecord(Record):
     rows_read: int
     rows_used: int
     observations: float
-    events: float
+    events: float | None  # None for a continuous outcome, which has the two means instead
+    mean_actual: float | None = None
+    mean_predicted: float | None = None
     population_only: float = 0  # further observations, which lack an outcome or a score and count toward stability
     exposure: float | None = None  # of the rows with an outcome, or of the scored ones where none has any
     period: str = ""

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from validator.checks.needs import NEEDS
 from validator.checks.tables import Listing
 from validator.config.model import Config, Job
+from validator.config.model_types import TYPES
 from validator.config.target import Words
 from validator.config.thresholds import Band, Rules
 from validator.errors import Undefined
@@ -122,7 +123,8 @@ class Case:
 
 class CheckTexts(NamedTuple):
     method: str
-    rule: str = ""
+    rule: str = ""  # this and the title only where they differ
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -142,12 +144,17 @@ class Check:
     by_kind: Mapping[str, CheckTexts]
     never_fails: bool = False  # not even under the strict policy
 
+    def serves(self, model_type: str) -> bool:
+        if any(model_type not in NEEDS[need].types for need in self.needs):
+            return False
+        return not self.outcomes or TYPES[model_type].outcome in self.outcomes
+
     def for_kind(self, kind: str) -> "Check":
         """With its method and rule in the terms of this kind of outcome."""
         if kind not in self.by_kind:
             return self
-        method, rule = (" ".join(text.split()) for text in self.by_kind[kind])
-        return replace(self, method=method, rule=rule)
+        method, rule, title = (" ".join(text.split()) for text in self.by_kind[kind])
+        return replace(self, method=method, rule=rule or self.rule, title=title or self.title)
 
     def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
         try:

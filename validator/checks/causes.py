@@ -34,6 +34,7 @@ class Cause(StrEnum):
     SLOPE = "SLOPE"
     FIT = "FIT"
     GRADE = "GRADE-PD"
+    POOL = "POOL"
     SCALE = "GRADE-SCALE"
     INVERSION = "INVERSION"
     CERTAINTY = "CERTAINTY"
@@ -111,6 +112,7 @@ CAUSES: dict[str, Causes] = {
     Cause.SLOPE: RANKING,
     Cause.FIT: SHAPE,
     Cause.GRADE: (*SHAPE, Cause.FIT),
+    Cause.POOL: SHAPE,
     Cause.SCALE: MISREAD,
     Cause.INVERSION: RANKING,
     Cause.CERTAINTY: (),

@@ -2,7 +2,7 @@
 
 import difflib
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import yaml
@@ -10,6 +10,8 @@ import yaml
 from validator.checks import catalogue
 from validator.checks.base import Check, in_words
 from validator.checks.needs import NEEDS
+from validator.config.model import Config
+from validator.config.model_types import TYPES
 from validator.config.target import Words
 from validator.errors import ConfigError
 from validator.results import AREAS
@@ -31,20 +33,38 @@ def explain(check_id: str | None) -> str:
 def _overview(checks: Mapping[str, Check]) -> str:
     lines = []
     for area, title in AREAS.items():
-        rows = [f"  {check.id:<22}{check.title}" for check in checks.values() if check.area == area]
+        rows = [
+            f"  {check.id:<22}{check.title:<46}{', '.join(_types(check))}"
+            for check in checks.values()
+            if check.area == area
+        ]
         if rows:
             lines += [title, *rows]
-    return "\n".join([*lines, "", "`validator explain CHECK` gives one check's method, needs and thresholds."])
+    hint = "Last come the types of model served. `validator explain CHECK` gives one's method, needs and thresholds."
+    return "\n".join([*lines, "", hint])
+
+
+def _types(check: Check) -> list[str]:
+    return [name for name in TYPES if check.serves(name)]
+
+
+def _wordings(check: Check) -> Iterator[tuple[str, Check, Words]]:
+    """The check as it reads for each kind of outcome in which it differs, with the words that lead in to that."""
+    types_by_kind: dict[str, list[str]] = {}
+    for name in _types(check):
+        types_by_kind.setdefault(TYPES[name].outcome, []).append(name)
+    for place, (kind, names) in enumerate(types_by_kind.items()):
+        if not place or kind in check.by_kind:
+            words = Config.model_validate({"model": {"type": names[0]}}).words
+            yield f"For {listing(names)}: " if place else "", check.for_kind(kind), words
 
 
 def _description(check: Check) -> str:
     needs = ["a target and a score" if check.outcomes else "a score", *(NEEDS[need].what for need in check.needs)]
-    paragraphs = [
-        f"{check.title} ({check.id})",
-        in_words(check.method, Words()),
-        f"Needs: {listing(needs)}.",
-        check.rule_text(check.rules.defaults, Words()) or "No rule applies: the result is for information.",
-    ]
+    paragraphs = [f"{check.title} ({check.id})", f"Types of model: {listing(_types(check))}. Needs: {listing(needs)}."]
+    for lead_in, worded, words in _wordings(check):
+        rule = worded.rule_text(check.rules.defaults, words) or "No rule applies: the result is for information."
+        paragraphs += [lead_in + in_words(worded.method, words), rule]
     blocks = [textwrap.fill(paragraph, 100) for paragraph in paragraphs]
     if check.rules.defaults:
         blocks.append(_as_config("The defaults", check, check.rules.defaults))

@@ -1,15 +1,17 @@
 """What a check can ask of the config. One that lacks it is left out, and listed under scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from validator.config.model import Config
+from validator.config.model_types import TYPES
 
 
 class Need(NamedTuple):
     what: str  # as `validator explain` lists it
     lack: str  # the reason given where it is not met; with none, the check is not listed
     met: Callable[[Config], object]
+    types: Collection[str] = tuple(TYPES)  # of model, in whose config it can be met
 
 
 def _has_development_and_another(config: Config) -> bool:
@@ -58,6 +60,9 @@ NEEDS = {
     "initial_auc": Need(
         "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc
     ),
+    "initial_gauc": Need(
+        "`initial_gauc`", "no gAUC from the initial validation is given", lambda config: config.initial_gauc
+    ),
     "features": Need("`features`", "no features are given", lambda config: config.features),
     "regression": Need(
         "a regression", "the regression is switched off", lambda config: config.regression.selection != "none"
@@ -67,8 +72,8 @@ NEEDS = {
         "the scorecard is tested on its own bins, in place of a refit",
         lambda config: config.regression.selection != "none" or not _has_scorecard(config),
     ),
-    "model": Need("`model.file`", "no model file is given", lambda config: config.model.opened),
-    "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard),
+    "model": Need("`model.file`", "no model file is given", lambda config: config.model.opened, ["pd"]),
+    "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, ["pd"]),
     "directions": Need(
         "`risk` on a feature",
         "no feature declares how risk should move with it",
@@ -89,7 +94,10 @@ NEEDS = {
     "date": Need("`date`", "no date is given", lambda config: config.date),
     "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs),
     "groups": Need(
-        "`fairness`", "no groups to compare, such as by sex or age, are declared", lambda config: config.fairness
+        "`fairness`",
+        "no groups to compare, such as by sex or age, are declared",
+        lambda config: config.fairness,
+        ["pd"],
     ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure),

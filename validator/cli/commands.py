@@ -34,7 +34,7 @@ def demo(options: Namespace) -> int:
     from validator.pack.swap import locked, swap
 
     with TemporaryDirectory() as scratch:
-        options.config = options.out / write_demo(Path(scratch)).name
+        options.config = options.out / write_demo(Path(scratch), options.type).name
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
     with locked(options.out):
         present = [name for name in files if (options.out / name).exists()]

@@ -28,7 +28,7 @@ class CellValue:
 class Cells(Protocol):
     """Some lines of a data set, as a decoder sees them."""
 
-    def numbers(self, column: str) -> Floats:
+    def numbers(self, column: str, *, in_percent: bool = False) -> Floats:
         """NaN where a cell is missing."""
 
     def values(self, column: str) -> tuple[NDArray[np.unsignedinteger], list[CellValue]]:

@@ -2,6 +2,7 @@
 
 from validator.config.model import Config
 from validator.outcomes.binary import decoding, measures, tally, wording
+from validator.outcomes.continuous.kind import AMOUNT, RATE
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
 
@@ -19,6 +20,8 @@ BINARY = OutcomeKind(
 
 
 def kind_of(config: Config) -> OutcomeKind:
+    if config.model_type.outcome == "continuous":
+        return RATE if config.model_type.score_kind == "rate" else AMOUNT
     return BINARY
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+from typing import Any
 
 from validator.config.model import Config, Job
 from validator.config.public import public
@@ -20,6 +21,7 @@ from validator.summaries.cycle import cycle_summaries
 from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
+from validator.summaries.scores import score_tally
 from validator.text import capital, named
 
 
@@ -32,6 +34,8 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
     wanted = [*cycle_summaries(job), *(summary for check in checks if check.outcomes for summary in check.summaries)]
+    if config.model_type.outcome == "continuous":
+        wanted.append(score_tally)  # for each sample's means
     of_population = [summary for check in checks if not check.outcomes for summary in check.summaries]
     if config.exposure:
         of_population.append(exposure_amounts)
@@ -90,6 +94,7 @@ def _unnamed(job: Job) -> str:
 
 def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
     observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
+    means: Any = sample.tally.bands() if sample.n and not sample.has_events else None
     return SampleRecord(
         name=sample.name,
         role="development"
@@ -100,7 +105,9 @@ def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
         rows_read=sample.rows_read,
         rows_used=sample.rows_used,
         observations=float(observed.n),
-        events=float(observed.events),
+        events=float(observed.events) if sample.has_events else None,
+        mean_actual=means and means.mean_actual.item(),
+        mean_predicted=means and means.mean_predicted.item(),
         population_only=sample.totals.population_only,
         exposure=total_exposure(config, sample),
         period=scope.period([sample]),

@@ -181,8 +181,9 @@ def _in_sample(assessments: Sequence[Assessment], sample: SampleRecord) -> list[
 
 def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
     observations = sum(sample.observations for sample in samples)
-    events = sum(sample.events for sample in samples)
-    size = f"{count(observations)} observations with {plural(events, words.event, words.events)}"
+    size = f"{count(observations)} observations"
+    if events := [sample.events for sample in samples if sample.events is not None]:
+        size += f" with {plural(sum(events), words.event, words.events)}"
     if unobserved := sum(sample.population_only for sample in samples if _lacks_outcomes(sample)):
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"

@@ -57,15 +57,15 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
     selected: list[Check] = []
     left_out: Reasons = {}
     has_outcomes = any(map(config.reads_outcomes, config.samples))
-    for check in catalogue().values():
-        if check.outcomes and not (has_outcomes and kind_of(config).name in check.outcomes):
+    for check in (check.for_kind(kind_of(config).name) for check in catalogue().values()):
+        if not check.serves(config.model.type) or (check.outcomes and not has_outcomes):
             continue
         if any(not (NEEDS[need].lack or NEEDS[need].met(config)) for need in check.needs):
             continue
         if reason := _why_left_out(check, config):
             left_out.setdefault(reason, []).append(check.title)
         else:
-            selected.append(check.for_kind(kind_of(config).name))
+            selected.append(check)
     return selected, left_out
 
 

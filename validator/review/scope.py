@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from validator.checks.needs import regression_decides
 from validator.config.model import Config
 from validator.config.roles import wanted_columns
-from validator.config.score import Score
+from validator.config.score import ESTIMATES, Score
 from validator.config.target import Target
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.kinds import kind_of
@@ -39,7 +39,10 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 def _score(score: Score) -> str:
     source = f"the column {named(score.column)}" if score.column else "the given model's own output"
-    text = f"{source}, read as {KINDS[score.kind]} where higher is {score.higher}"
+    if score.kind in ESTIMATES:
+        text = f"{source}, read as the estimate itself" + (" in per cent" if score.percent else "")
+    else:
+        text = f"{source}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
         odds = f"{number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points"
         text += f", with odds of {odds}, doubling every {number(scaling.pdo)}"

@@ -46,7 +46,7 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
 
 def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
     """The scores, turned so that higher is riskier, with NaN for none; and which were codes for no score."""
-    values = lines.numbers(score.column, in_percent=score.kind == "percent")
+    values = lines.numbers(score.column, in_percent=score.percent or score.kind == "percent")
     for named in (*score.missing, *lines.plan.config.cutoff_scores):
         # In single precision, as Stata and many models save scores, 0.7 is just short of a cut-off of 0.7.
         single = float(np.float32(named)) if abs(named) < 1e38 else named
@@ -55,6 +55,8 @@ def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
     coded = np.isin(values, score.missing)
     if coded.any():
         values = np.where(coded, np.nan, values)
+    if score.percent:
+        values = values / 100
     if score.ceiling:
         outside = (values < 0) | (values > score.ceiling)
         if outside.any():

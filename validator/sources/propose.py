@@ -28,16 +28,23 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
     if frame.is_empty():
         raise DataError(f"{table.name} has no rows of data to propose a config from.")
     columns = [ColumnPreview.of(column, table.value_labels.get(column.name, {})) for column in frame]
-    draft = ConfigDraft([column for column in columns if column])
+    draft = ConfigDraft([column for column in columns if column], path.stem)
     lines = [
         f"# Proposed from the first {frame.height:,} rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
-        f"model: {{name: {yaml_text(path.stem)}}}",
+        _model_line(path, draft),
         _dataset_line(path, encoding, dataset.columns),
         *draft.lines(),
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
+
+
+def _model_line(path: Path, draft: ConfigDraft) -> str:
+    name = f"name: {yaml_text(path.stem)}"
+    if draft.estimate is None:
+        return f"model: {{{name}}}"
+    return f"model: {{{name}, type: {draft.estimate.model_type}}}  # CONFIRM the type: lgd, ccf or amount"
 
 
 def _dataset_line(path: Path, encoding: str | None, column_names: Sequence[str]) -> str:

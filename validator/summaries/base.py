@@ -78,6 +78,7 @@ class Gathering:
         self.config = config
         self.engine = engine
         self.passes: Passes = engine
+        self.as_read: Passes = engine  # the same without the config's floor and cap on the outcomes
         self.progress = engine.progress
         self.kind = kind_of(config)
         self.sampling = config.weight is not None and config.weight.kind == "sampling"

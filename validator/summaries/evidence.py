@@ -14,9 +14,11 @@ from validator.outcomes.groups import Groups
 from validator.stats import discrimination
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
+from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.census import Census, census_by_sample
+from validator.summaries.continuous.values import within_bounds
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
@@ -140,6 +142,11 @@ class SampleSummaries:
         return float(self.totals.counts.effective_n) / self.effects.size
 
     @property
+    def has_events(self) -> bool:
+        """Whether outcomes are of a kind that counts events. Only then have the next three a meaning."""
+        return isinstance(self.totals.counts, ClassCounts)
+
+    @property
     def events(self) -> float:
         return float(self.totals.counts.events)
 
@@ -203,7 +210,8 @@ def gather_evidence(
 ) -> Evidence:
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
     gathering = Gathering(config, engine)
-    gathering.passes = without_open_periods(gathering)
+    gathering.as_read = without_open_periods(gathering)
+    gathering.passes = within_bounds(gathering)
     gathering.settle_kind()
     for name in config.samples:
         engine.progress(f"Summarising {name}")

@@ -25,7 +25,7 @@ class Excluded(NamedTuple):
 class Totals:
     rows_read: int
     excluded: Mapping[str, Excluded]  # by reason
-    counts: ClassCounts  # a number in each field
+    counts: ClassCounts  # a number in each field. A continuous outcome has only `n` and `effective_n`.
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
     periods: list[str]  # those that have rows, in order
     has_outcomes: bool  # false for a monitoring sample, and where every window is still open

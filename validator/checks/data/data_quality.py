@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from validator.batches.cohorts import OUTSIDE_COHORT
-from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.no_events import no_events_concern
 from validator.checks.tables import Listing, column, table
@@ -34,12 +34,20 @@ INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT
     Fail: it is not {warn:%}, or there is one class only. No {events} only warns where fewer than
     {least_events:g} were expected, or chance can explain it.""",
     thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}, "least_events": 20},
+    by_kind={
+        "continuous": CheckTexts(
+            """Every row read is either used or excluded for one stated reason. A missing realised {event} is never
+            taken as zero. Rows with an open outcome window or a weight of zero are excluded by intent and do not count
+            as unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
+            "Pass: the unusable share is {pass:%}, with at least {least_events:g} rows. Fail: it is not {warn:%}.",
+        )
+    },
 )
 def data_quality(case: Case) -> Result:
     sample = case.sample
     limits = case.limits
     unusable = _unusable_share(sample)
-    rarer_class = min(sample.effective_classes)
+    rarer_class = min(sample.effective_classes) if sample.has_events else sample.effective_n  # all are then one class
     brief = _rows_used(sample)
     figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
     concerns = []
@@ -48,7 +56,8 @@ def data_quality(case: Case) -> Result:
     least = limits["least_events"]
     if sample.has_outcomes and (not rarer_class or rarer_class < least - 1e-9):
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
-        figure = Figure(label="Rarer class", value=rarer_class, style="count", threshold=f"at least {least:g}")
+        label = "Rarer class" if sample.has_events else "Independent rows"
+        figure = Figure(label=label, value=rarer_class, style="count", threshold=f"at least {least:g}")
         concerns.append(_thin_concern(case, rarer_class))
     return Result(
         case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
@@ -89,6 +98,8 @@ def _rows_used(sample: SampleSummaries) -> str:
 
 def _classes(case: Case) -> str:
     sample = case.sample
+    if not sample.has_events:
+        return plural(sample.n, "observation")
     non_events = plural(sample.n - sample.events, case.words.non_event, case.words.non_events)
     return f"{case.events(sample.events)} and {non_events}"
 
@@ -96,14 +107,21 @@ def _classes(case: Case) -> str:
 def _summary(case: Case, rarer_class: float) -> str:
     sample = case.sample
     hold = "hold" if sample.totals.drawn is None else "stand for"
-    rate = f", {with_article(case.words.event)} rate of {percent(sample.events / sample.n)}" if sample.n else ""
-    summary = f"{capital(_rows_used(sample))}. They {hold} {_classes(case)}{rate}."
+    summary = f"{capital(_rows_used(sample))}."
     if not sample.has_outcomes:
-        summary = f"{capital(_rows_used(sample))}. The sample counts toward stability only."
+        summary += " The sample counts toward stability only."
+    elif sample.has_events:
+        rate = f", {with_article(case.words.event)} rate of {percent(sample.events / sample.n)}" if sample.n else ""
+        summary += f" They {hold} {_classes(case)}{rate}."
+    elif sample.n != sample.rows_used:
+        summary += f" They {hold} {_classes(case)}."
     if reasons := [f"{rows:,} for {reason}" for reason, (rows, _) in sample.excluded.items() if reason != OPEN_WINDOW]:
         summary += f" Excluded are {listing(reasons)}."
-    if rarer_class < 0.9 * min(sample.events, sample.non_events):
-        summary += f" Weights and repeats leave the rarer class worth {count(rarer_class)} independent rows."
+    counted, name = (
+        (min(sample.events, sample.non_events), "the rarer class") if sample.has_events else (sample.n, "them")
+    )
+    if rarer_class < 0.9 * counted:
+        summary += f" Weights and repeats leave {name} worth {count(rarer_class)} independent rows."
     return summary
 
 
@@ -111,8 +129,9 @@ def _limitation(case: Case, rarer_class: float) -> str:
     if not 0 < rarer_class < 100:
         return ""
     subject = f"The sample {named(case.sample.name)}" if len(case.evidence.samples) > 1 else "The sample"
+    of_class = " of its rarer class" if case.sample.has_events else ""
     return (
-        f"{subject} has {count(rarer_class)} independent rows of its rarer class: "
+        f"{subject} has {count(rarer_class)} independent rows{of_class}: "
         "tests have little power, and a pass is weak evidence."
     )
 
@@ -128,8 +147,9 @@ def _unusable_concern(case: Case, unusable: float) -> Concern:
 
 def _thin_concern(case: Case, rarer_class: float) -> Concern:
     least = case.limits["least_events"]
-    action = f"Widen the period or pool portfolios to reach {least:g} of each class, and check the target."
-    if not case.sample.events and (concern := no_events_concern(case, least)):
+    each = "of each class" if case.sample.has_events else "rows"
+    action = f"Widen the period or pool portfolios to reach {least:g} {each}, and check the target."
+    if case.sample.has_events and not case.sample.events and (concern := no_events_concern(case, least)):
         return concern
     if not rarer_class:
         return Concern(Cause.UNUSABLE, "The sample holds one class only", action, status="fail")

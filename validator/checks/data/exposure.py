@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.batches.groupings import GRADE, Grouping
-from validator.checks.base import NO_OUTCOME, Case, Result, check
+from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Result, check
+from validator.checks.shared.yardsticks import yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
+from validator.stats.basics import Floats
 from validator.stats.grades import concentration
 from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposure, exposure_amounts
-from validator.text import capital, count, named, percent, plural
+from validator.text import capital, count, named, percent, plural, styled
 
 WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
+SUMMED = """Amounts are summed over the observations that are used, each times its weight. A missing or negative amount
+counts as zero, and its row stays in every count. """
 
 
 @check(
@@ -24,10 +28,18 @@ WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or
     needs=["exposure"],
     outcomes=NO_OUTCOME,
     summaries=[exposure_amounts],
-    method="""Amounts are summed over the observations that are used, each times its weight. A missing or negative
-    amount counts as zero, and its row stays in every count. A weighted {event} rate is the exposure of the {events}
+    method=SUMMED
+    + """A weighted {event} rate is the exposure of the {events}
     over all exposure, and the weighted {probability} is the mean {probability} by exposure. A few large amounts can
     move either, so neither is tested. Concentration is the index of the check on grades, with shares of exposure.""",
+    by_kind={
+        "continuous": CheckTexts(
+            SUMMED
+            + """The realised and the {probability} are averaged by count, as the ECB's tests are, and by
+            exposure. A few large amounts can move the second, so it is not tested. With K pools, and H the sum of their
+            squared shares, the concentration index is 1 + ln H ÷ ln K."""
+        )
+    },
 )
 def exposure(case: Case) -> Result:
     book = case.sample[exposure_amounts]
@@ -50,7 +62,8 @@ def exposure(case: Case) -> Result:
         by_count = concentration(book.counts_by_grade)
         values |= {"concentration_index": by_exposure.index, "herfindahl": by_exposure.herfindahl}
         sentences.append(
-            f"The grades' concentration index is {by_exposure.index:.3f} by exposure and {by_count.index:.3f} by count."
+            f"The {case.config.model_type.grade}s' concentration index is "
+            f"{by_exposure.index:.3f} by exposure and {by_count.index:.3f} by count."
         )
         charts.append(_chart(case, book.breakdowns[GRADE], whole))
     return Result(
@@ -65,16 +78,20 @@ def exposure(case: Case) -> Result:
 
 
 def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
-    words = case.words
+    words, stick = case.words, yardstick(case)
+
+    def both_ways(by_exposure: Floats, by_count: Floats) -> str:
+        return (
+            f"{styled(float(by_exposure), stick.style)} by exposure and {styled(float(by_count), stick.style)} by count"
+        )
+
     yield f"Exposure is {count(float(whole.exposure))}, or {count(float(whole.exposure / whole.n))} an observation."
     if case.sample.has_outcomes and np.isnan(whole.event_exposure):
-        yield f"The {words.event} rate by exposure is withheld, as it would tell what a few borrowers owe."
+        yield f"The {stick.observed} by exposure is withheld, as it would tell what a few borrowers owe."
     elif case.sample.has_outcomes:
-        by_exposure, by_count = percent(float(whole.weighted_rate)), percent(float(whole.rate))
-        yield f"The {words.event} rate is {by_exposure} by exposure and {by_count} by count."
+        yield f"The {stick.observed} is {both_ways(whole.weighted_rate, whole.rate)}."
     if np.isfinite(whole.expected):
-        by_exposure, by_count = percent(float(whole.weighted_probability)), percent(float(whole.mean_probability))
-        yield f"The mean {words.probability} is {by_exposure} by exposure and {by_count} by count."
+        yield f"The mean {words.probability} is {both_ways(whole.weighted_probability, whole.mean_probability)}."
 
 
 def _notes(case: Case, book: Exposure) -> Iterator[str]:
@@ -93,27 +110,27 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     levels = book.breakdowns[grouping]
     amounts = levels.sums
     by = named(grouping.column) if grouping.column else grouping.role
-    probability = case.words.probability if np.isfinite(book.whole.expected) else ""
+    shown_by = case.config.model_type.grade if grouping == GRADE else by
+    rate, probability = ("Rate", case.words.probability) if case.sample.has_events else ("Realised", "Estimated")
+    probability = probability if np.isfinite(book.whole.expected) else ""
+    style = yardstick(case).style
     counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts
     rates = [
-        column("rate", "Rate by count", amounts.rate, "percent"),
-        column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"),
+        column("rate", f"{rate} by count", amounts.rate, style),
+        column("weighted_rate", f"{rate} by exposure", amounts.weighted_rate, style),
         column("event_exposure", "", amounts.event_exposure, "count"),
     ]
     return table(
         f"segment {grouping.column}" if grouping.column else f"{by}s",
-        f"Exposure by {by}",
-        column("level", capital(by), levels),
+        f"Exposure by {shown_by}",
+        column("level", capital(shown_by), levels),
         *(counted if case.sample.has_outcomes else ()),
         column("exposure", "Exposure", amounts.exposure, "count"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
         *(rates if case.sample.has_outcomes else ()),
-        column("mean_probability", probability and f"{probability} by count", amounts.mean_probability, "percent"),
+        column("mean_probability", probability and f"{probability} by count", amounts.mean_probability, style),
         column(
-            "weighted_probability",
-            probability and f"{probability} by exposure",
-            amounts.weighted_probability,
-            "percent",
+            "weighted_probability", probability and f"{probability} by exposure", amounts.weighted_probability, style
         ),
         appendix=grouping != GRADE,
         order=np.argsort(-amounts.exposure, kind="stable") if grouping.column else None,
@@ -126,8 +143,8 @@ def _chart(case: Case, grades: AmountsByLevel, whole: Amounts) -> Chart:
     by_count = series(places, grades.sums.n / whole.n, kind="bars", label="Observations")
     return Chart(
         name="exposure",
-        title="Share of exposure by grade",
-        x=Axis(label="Grade, safest first"),
+        title=f"Share of exposure by {case.config.model_type.grade}",
+        x=Axis(label=f"{capital(case.config.model_type.grade)}, safest first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=list(grades),
         series=[

@@ -2,6 +2,7 @@
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.yardsticks import yardstick
 from validator.results import Figure
 from validator.summaries.census import Census
 from validator.summaries.population.people import population_census
@@ -78,10 +79,11 @@ def _notes(case: Case, census: Census) -> list[str]:
     effects = case.sample.effects
     notes = []
     if case.sample.census and case.sample.census.repeats:
+        level = f"{case.words.event} count" if case.sample.has_events else "mean error"
         notes.append(
             "Errors are clustered by identifier, "
-            f"which multiplies the variance of the {case.words.event} count by {effects.level:.2f} "
-            f"and that of the AUC by {effects.auc:.2f}."
+            f"which multiplies the variance of the {level} by {effects.level:.2f} "
+            f"and that of the {yardstick(case).ranking} by {effects.auc:.2f}."
         )
     if census.blank:
         notes.append(f"{plural(census.blank, 'row')} without an identifier count as one each.")

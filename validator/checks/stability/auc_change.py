@@ -1,17 +1,14 @@
 """The fall in discrimination: against a development sample, and against an AUC on record."""
 
-import math
 from dataclasses import replace
 
-from validator.checks.base import Case, Concern, Result, check
-from validator.checks.causes import Cause
-from validator.errors import Undefined
-from validator.results import Figure, Status
+from validator.checks.base import Case, Result, check
+from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
+from validator.results import Figure
 from validator.stats.comparisons import GiniFall, gini_fall
 from validator.summaries.scores import score_tally
-from validator.text import change, decimal, or_not_significant, p_is
+from validator.text import change, decimal, or_not_significant
 
-FALL = {"alpha": 0.05, "fall": 0.1, "fail_alpha": 0.01, "fail_fall": 0.2, "few_events": 100}
 FALL_RULE = """Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by {fail_fall:.0%} or more,
 with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval must be that far down."""
 
@@ -39,7 +36,7 @@ def auc_change(case: Case) -> Result:
     return replace(
         result,
         values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
-        notes=[f"In the ECB's form, which takes the development AUC as exact, {_z_and_p(ecb)}."],
+        notes=[f"In the ECB's form, which takes the development AUC as exact, {z_and_p(ecb)}."],
     )
 
 
@@ -68,11 +65,10 @@ def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
     gini_change = -fall.share
     before = f"{decimal(fall.initial_gini)} {source}"
     threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
-    action = "Find the inputs and segments that have lost power. Refit or redevelop if the fall persists."
     return Result(
-        _status(case, fall),
+        fall_status(case, fall, auc),
         f"Gini went from {before} to {decimal(auc.gini)} ({change(gini_change)}); "
-        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {_z_and_p(fall)}.",
+        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {z_and_p(fall)}.",
         brief=f"Gini is {decimal(auc.gini)} against {before} ({change(gini_change)})",
         figure=Figure(label=label, value=gini_change, style="change", threshold=threshold, headline=True),
         values={
@@ -82,23 +78,5 @@ def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
             "z": fall.z,
             "p_value": fall.p_value,
         },
-        concerns=[Concern(Cause.DECLINE, "Discrimination has fallen", action)],
+        concerns=[DECLINE],
     )
-
-
-def _status(case: Case, fall: GiniFall) -> Status:
-    auc = case.sample.auc
-    limits = case.limits
-    few_events = auc.effective_events < limits["few_events"]
-    if few_events and auc.variance == 0 and auc.value != fall.initial_auc:
-        raise Undefined("the AUC has no standard error, as all pairs rank alike")
-    fallen = fall.p_value < limits["alpha"] and fall.share >= limits["fall"]
-    fallen_far = fall.p_value < limits["fail_alpha"] and fall.share >= limits["fail_fall"]
-    in_doubt = few_events and fall.least_share < limits["fail_fall"]
-    return case.judge(not fallen, fallen_far and not in_doubt)
-
-
-def _z_and_p(fall: GiniFall) -> str:
-    if not math.isfinite(fall.z):
-        return p_is(fall.p_value)
-    return f"z is {decimal(fall.z, 2)}, {p_is(fall.p_value)}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.shift import (
     MOVED,
@@ -20,7 +20,9 @@ from validator.checks.shared.shift import (
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.grades import GradeMix, grade_mix
-from validator.text import named
+from validator.text import capital, named
+
+METHOD = "The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
 
 
 @check(
@@ -32,14 +34,15 @@ from validator.text import named
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[grade_mix],
-    method="The population stability index, with a bin for each grade and one for rows without a grade. "
-    + SHIFT_METHOD,
+    by_kind={"continuous": CheckTexts(METHOD.format(grade="pool") + SHIFT_METHOD, title="Stability of the pool mix")},
+    method=METHOD.format(grade="grade") + SHIFT_METHOD,
     rule=SHIFT_RULE + " Never fails.",
     thresholds=SHIFT,
     strict={"allow_chance": False},
     scale=(0, 5),
 )
 def grade_stability(case: Case) -> Result:
+    grade = case.config.model_type.grade
     mix = compared(case.sample[grade_mix])
     drift = mix.drift
     (trend,) = judge_drifts(case, [drift])
@@ -47,15 +50,17 @@ def grade_stability(case: Case) -> Result:
     charts = []
     if len(drift.periods) > 1:
         tables.insert(0, _period_table(case, mix, trend))
-        charts.append(_chart(mix))
-    summary = f"The grades' stability index against {trend.baseline} is {drift.index.value:.3f}."
-    action = "Find whether the population, the score or the grades' boundaries changed, and what that does to limits."
-    title = "The mix of grades shifted for a time" if trend.has_ended else f"The mix of grades has shifted{trend.when}"
+        charts.append(_chart(case, mix))
+    summary = f"The {grade}s' stability index against {trend.baseline} is {drift.index.value:.3f}."
+    action = (
+        f"Find whether the population, the score or the {grade}s' boundaries changed, and what that does to limits."
+    )
+    title = f"The mix of {grade}s " + ("shifted for a time" if trend.has_ended else f"has shifted{trend.when}")
     return Result(
         trend.status,
         f"{summary} {trend.periods_sentence()}".rstrip(),
-        brief=f"the grades' stability index is {trend.deciding_index:.3f}{trend.where}",
-        figure=trend.figure(case, "Grade PSI"),
+        brief=f"the {grade}s' stability index is {trend.deciding_index:.3f}{trend.where}",
+        figure=trend.figure(case, f"{_noun(case)} PSI"),
         values={
             "psi": drift.index.value,
             "p_value": drift.index.p_value,
@@ -69,12 +74,16 @@ def grade_stability(case: Case) -> Result:
     )
 
 
+def _noun(case: Case) -> str:
+    return capital(case.config.model_type.grade)
+
+
 def _grade_table(case: Case, mix: GradeMix) -> Listing:
     drift = mix.drift
     return table(
         "grades",
-        "Share of all rows by grade",
-        column("grade", "Grade", mix.labels),
+        f"Share of all rows by {case.config.model_type.grade}",
+        column("grade", _noun(case), mix.labels),
         column("development_share", named(drift.baseline.name), drift.before / drift.before.sum(), "percent"),
         column("n", "", drift.now, "count"),
         column("share", named(case.sample.name), drift.now / drift.now.sum(), "percent"),
@@ -88,7 +97,7 @@ def _period_table(case: Case, mix: GradeMix, trend: Trend) -> Listing:
     periods = mix.drift.periods
     return table(
         "periods",
-        "Grade mix by period",
+        f"{_noun(case)} mix by period",
         column("period", "Period", periods),
         *(column(f"share {band}", band, shares, "percent") for band, shares in _bands(mix)),
         *trend.columns("psi", "PSI"),
@@ -103,9 +112,9 @@ def _bands(mix: GradeMix) -> list[tuple[str, np.ndarray]]:
     return list(zip(mix.bands, mix.shares.T, strict=True))
 
 
-def _chart(mix: GradeMix) -> Chart:
+def _chart(case: Case, mix: GradeMix) -> Chart:
     periods = mix.drift.periods
     lines = [series(range(len(periods)), shares, label=band) for band, shares in _bands(mix)]
     return by_period(
-        "grade_mix", "Grade mix by period", periods, Axis(label="Share", percent=True, low=0), lines, wide=True
+        "grade_mix", f"{_noun(case)} mix by period", periods, Axis(label="Share", percent=True, low=0), lines, wide=True
     )

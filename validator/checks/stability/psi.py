@@ -18,6 +18,7 @@ from validator.checks.shared.shift import (
     judge_drifts,
     latest_first,
 )
+from validator.checks.shared.yardsticks import yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.drift import Drift
@@ -97,8 +98,8 @@ def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
 
 
 def _mean_name(case: Case) -> tuple[str, Style]:
-    if score_scale(case.config).has_probability:
-        return f"mean {case.words.probability}", "percent"
+    if score_scale(case.config).has_prediction:
+        return f"mean {case.words.probability}", yardstick(case).style
     return "mean score", "number"
 
 

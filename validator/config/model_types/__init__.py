@@ -11,11 +11,12 @@ class ModelType(NamedTuple):
     score_kind: str = "probability"  # unless the config gives one
     word: str = ""  # for a continuous outcome: what is estimated, and what too low an estimate understates
     understated: str = ""
+    grade: str = "grade"  # what the `grade` column holds
 
 
 TYPES: dict[str, ModelType] = {
     "pd": ModelType("Probability of default", "binary"),
-    "lgd": ModelType("Loss given default", "continuous", "rate", "LGD", "losses"),
-    "ccf": ModelType("Credit conversion factor", "continuous", "rate", "CCF", "drawdowns"),
-    "amount": ModelType("Amount", "continuous", "amount", "amount", "outcomes"),
+    "lgd": ModelType("Loss given default", "continuous", "rate", "LGD", "losses", "pool"),
+    "ccf": ModelType("Credit conversion factor", "continuous", "rate", "CCF", "drawdowns", "pool"),
+    "amount": ModelType("Amount", "continuous", "amount", "amount", "outcomes", "pool"),
 }

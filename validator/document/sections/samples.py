@@ -1,6 +1,7 @@
 """The samples: their sizes and, where there are many, their headline figures side by side."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from validator.document.compose import paragraph
 from validator.document.figures import numbered_figure
@@ -11,7 +12,7 @@ from validator.document.selection import GRAVITY, TROUBLE, gravest, has_many_sam
 from validator.document.tables import numbered_table
 from validator.document.traces import Look
 from validator.results import Axis, Cell, Chart, CheckResult, Column, Figure, Results, SampleRecord, Series, Status
-from validator.text import capital, listing
+from validator.text import Style, capital, listing
 
 COMPARISON = "samples"  # the section's anchor
 MOST_CHARTS = 2
@@ -20,11 +21,14 @@ MOST_CHARTS = 2
 def size_columns(results: Results) -> list[Column]:
     """How large a sample is. The keys are those of `size_row`."""
     words = results.config.get("words", {})
+    means: Style = "number" if results.model.type == "amount" else "percent"
     columns = [
         Column(key="period", title="Period", style="text"),
         Column(key="observations", title="Observations", style="count"),
         Column(key="events", title=capital(words.get("events", "events")), style="count"),
         Column(key="rate", title=capital(f"{words.get('event', 'event')} rate"), style="percent"),
+        Column(key="mean_actual", title=f"Realised {words.get('event')}", style=means),
+        Column(key="mean_predicted", title=capital(words.get("probability", "")), style=means),
         Column(key="population_only", title="For stability only", style="count"),
         Column(key="exposure", title="Exposure", style="count"),
     ]
@@ -36,17 +40,28 @@ def size_row(samples: Sequence[SampleRecord]) -> dict[str, Cell]:
     """The size of these samples together."""
     observations = sum(sample.observations for sample in samples)
     with_outcomes = [sample for sample in samples if sample.observations or not sample.population_only]
-    events = sum(sample.events for sample in with_outcomes)
+    events = [sample.events for sample in with_outcomes if sample.events is not None]
     exposures = [sample.exposure for sample in samples if sample.exposure is not None]
     ends = sorted({end for sample in samples for end in sample.period.split(" to ") if end})
     return {
         "period": " to ".join(dict.fromkeys(ends[:1] + ends[-1:])) or None,
         "observations": observations if with_outcomes else None,
-        "events": events if with_outcomes else None,
-        "rate": events / observations if observations else None,
+        "events": sum(events) if events else None,
+        "rate": sum(events) / observations if events and observations else None,
+        "mean_actual": _mean(samples, "mean_actual"),
+        "mean_predicted": _mean(samples, "mean_predicted"),
         "population_only": sum(sample.population_only for sample in samples) or None,
         "exposure": sum(exposures) if exposures else None,
     }
+
+
+def _mean(samples: Sequence[SampleRecord], field: str) -> float | None:
+    known = [sample for sample in samples if getattr(sample, field) is not None]
+    return (
+        fmean([getattr(sample, field) for sample in known], [sample.observations for sample in known])
+        if known
+        else None
+    )
 
 
 def book_rows(results: Results) -> list[dict[str, Cell]]:

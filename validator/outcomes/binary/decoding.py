@@ -99,7 +99,10 @@ class EventDecoder(Decoder):
         event = self.target.event
         held = [value.shown for value, meaning in meanings.items() if meaning != Meaning.MISSING]
         if len(held) > MOST_SHOWN:
-            return "is not an outcome, and the column has many different values. Is it the right column?"
+            return (
+                "is not an outcome, and the column has many different values. Is it the right column? "
+                "If it is a realised LGD, CCF or amount, set model.type to lgd, ccf or amount."
+            )
         holds = f"The column holds {listing(map(quoted, held), 8)}."
         if not event and Meaning.NON_EVENT not in meanings.values():
             key = "column" if self.target.column else "in_default"

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from validator.sources.cells import dates
-from validator.sources.proposal.columns import ColumnPreview
+from validator.sources.proposal.columns import ColumnPreview, has_word
+from validator.sources.proposal.continuous import propose_estimate
 from validator.sources.proposal.panel import panel_hint, propose_panel
 from validator.sources.proposal.quoting import yaml_list, yaml_text
 from validator.sources.proposal.target import propose_target
@@ -14,8 +15,10 @@ DEVELOPMENT = ("dev", "development", "train", "training", "build")
 
 
 class ConfigDraft:
-    def __init__(self, columns: list[ColumnPreview]) -> None:
+    def __init__(self, columns: list[ColumnPreview], file_name: str = "") -> None:
         self.free = columns
+        self.estimate = propose_estimate(columns, file_name)
+        self.has_score = self.estimate is not None
 
     def use(self, columns: Sequence[ColumnPreview]) -> None:
         used = {column.name for column in columns}
@@ -30,22 +33,30 @@ class ConfigDraft:
     def lines(self) -> Iterator[str]:
         identifier = self.take(lambda c: c.named("id") and len(c.values) > FEW)
         sample = self.take(_divides_samples)
+        yield ""
+        if self.estimate:
+            self.use([self.estimate.realised, self.estimate.estimated])
+            yield from self.estimate.lines()
+        else:
+            yield from self._event_and_score(identifier)
+        if sample:
+            yield from _samples(sample)
+        yield ""
+        yield from self._optional(identifier)
+        yield from self._features(needed=not self.has_score)
+
+    def _event_and_score(self, identifier: ColumnPreview | None) -> Iterator[str]:
         panel = propose_panel(self.free, identifier)
         target = panel or propose_target(self.free)
         self.use(target.columns)
         score = self.take(
             lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
         )
-        yield ""
         yield from target.lines
         if identifier and not panel:
             yield from panel_hint(target)
+        self.has_score = score is not None
         yield from _score(score) if score else self._no_score()
-        if sample:
-            yield from _samples(sample)
-        yield ""
-        yield from self._optional(identifier)
-        yield from self._features(needed=score is None)
 
     def _no_score(self) -> Iterator[str]:
         example = next((column.name for column in self.free if column.is_probability), "COLUMN")
@@ -54,7 +65,10 @@ class ConfigDraft:
         yield f"# score: {yaml_text(example)}"
 
     def _optional(self, identifier: ColumnPreview | None) -> Iterator[str]:
-        if other := self.take(lambda c: c.named("score") and c.is_probability):
+        if self.estimate:
+            if other := self.take(lambda c: has_word(c.name, "challenger") and c.numbers is not None):
+                yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's estimate"
+        elif other := self.take(lambda c: c.named("score") and c.is_probability):
             yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's probability"
         if weight := self.take(lambda c: c.named("weight") and c.within(0, float("inf"))):
             yield (
@@ -64,7 +78,7 @@ class ConfigDraft:
         if amount := self.take(lambda c: c.named("exposure") and c.numbers is not None and not c.within(-1, 10)):
             yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
             self.free.append(amount)  # it may be an input too
-        if grade := self.take(lambda c: c.named("grade") and len(c.values) <= FEW):
+        if grade := self.take(lambda c: c.named("pool" if self.estimate else "grade") and len(c.values) <= FEW):
             yield f"grade: {yaml_text(grade.name)}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
         if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
@@ -95,7 +109,8 @@ class ConfigDraft:
             yield "regression: {selection: forward_lr}  # stepwise; `enter` fits all the features"
             yield "features:  # CONFIRM: delete any that is not an input, or was not known when the row was scored"
         else:
-            yield "# For input stability and regression diagnostics, uncomment this and the model's inputs:"
+            diagnostics = "" if self.estimate else " and regression diagnostics"
+            yield f"# For input stability{diagnostics}, uncomment this and the model's inputs:"
             yield "# features:"
         yield from (f"{'' if needed else '# '}  - {yaml_text(name)}" for name in usable[:MOST_FEATURES])
 

@@ -30,7 +30,7 @@ class Amounts(Sums):
 
     n: Floats
     events: Floats
-    expected: Floats  # NaN where the score states no probability
+    expected: Floats  # NaN where the score predicts no value
     missing: Floats
     negative: Floats
     exposure: Floats
@@ -121,7 +121,7 @@ def _with_everyone(rows: Rows) -> dict[Grouping, Labels]:
     return {EVERYONE: one_group(rows), **groupings(rows)}
 
 
-def _owed(rows: Rows) -> Floats:
+def owed(rows: Rows) -> Floats:
     assert rows.exposure is not None
     return np.where(rows.exposure > 0, rows.exposure, 0) * weights_of(rows)
 
@@ -129,17 +129,17 @@ def _owed(rows: Rows) -> Floats:
 def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
-    owed = _owed(rows)
-    probability = scale.probability(rows.score) if scale.has_probability else np.nan
+    amounts = owed(rows)
+    probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
     return Amounts(
         n=weights,
         events=weights * rows.outcome,
         expected=weights * probability,
         missing=weights * np.isnan(rows.exposure),
         negative=weights * (rows.exposure < 0),
-        exposure=owed,
-        event_exposure=owed * rows.outcome,
-        expected_exposure=owed * probability,
+        exposure=amounts,
+        event_exposure=amounts * rows.outcome,
+        expected_exposure=amounts * probability,
     )
 
 
@@ -149,11 +149,12 @@ def _cell(level: str, event: bool) -> str:
 
 def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
     """Each level's events and non-events. Those who owe nothing hide nobody in a sum, and fall in one more cell."""
-    owes = _owed(rows) > 0
+    owes = owed(rows) > 0
+    is_event = rows.outcome if rows.outcome.dtype == bool else False  # a continuous outcome has one class
     cells = {}
     for grouping, labels in _with_everyone(rows).items():
         names = [_cell(level, event) for level in labels.levels for event in (False, True)]
-        codes = np.where(owes, 2 * labels.codes.astype(np.uint32) + rows.outcome, len(names))
+        codes = np.where(owes, 2 * labels.codes.astype(np.uint32) + is_event, len(names))
         cells[grouping] = Labels(codes, (*names, "nothing owed"))
     return cells
 
@@ -176,4 +177,4 @@ def _published(amounts: Amounts, debtors: Sequence[Sequence[Headcount]], least: 
 
 def _by_grade(scale: list[str], batch: Batch) -> Floats:
     assert batch.rows.grade is not None
-    return np.bincount(positions(batch.rows.grade, scale), _owed(batch.rows), len(scale) + 1)[:-1].astype(float)
+    return np.bincount(positions(batch.rows.grade, scale), owed(batch.rows), len(scale) + 1)[:-1].astype(float)

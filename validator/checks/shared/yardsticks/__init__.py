@@ -6,9 +6,10 @@ from typing import Any
 from validator.checks.base import Case, CheckTexts
 from validator.checks.shared.yardsticks.base import Yardstick
 from validator.checks.shared.yardsticks.binary import BinaryYardstick
+from validator.checks.shared.yardsticks.continuous import ContinuousYardstick
 from validator.outcomes.kinds import kind_of
 
-YARDSTICKS: dict[str, type[Yardstick]] = {"binary": BinaryYardstick}
+YARDSTICKS: dict[str, type[Yardstick]] = {"binary": BinaryYardstick, "continuous": ContinuousYardstick}
 
 
 def yardstick(case: Case) -> Yardstick:
@@ -18,4 +19,5 @@ def yardstick(case: Case) -> Yardstick:
 def for_every_kind(texts: Callable[[type[Yardstick]], CheckTexts]) -> dict[str, Any]:
     """The arguments of `check` that make it serve each kind, with a method and a rule in that kind's terms."""
     by_kind = {kind: texts(stick) for kind, stick in YARDSTICKS.items()}
-    return {**by_kind["binary"]._asdict(), "outcomes": list(by_kind), "by_kind": by_kind}
+    usual = by_kind["binary"]
+    return {"method": usual.method, "rule": usual.rule, "outcomes": list(by_kind), "by_kind": by_kind}

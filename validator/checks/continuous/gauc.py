@@ -1,0 +1,155 @@
+"""The ECB's generalised AUC, and its fall since development or since the initial validation."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from validator.checks.base import Case, Result, check
+from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
+from validator.checks.shared.yardsticks.continuous import OUR_MARKS
+from validator.checks.tables import Listing, column, series, table
+from validator.results import Axis, Chart, Figure
+from validator.stats.comparisons import GiniFall, gini_fall
+from validator.stats.continuous.ranks import generalised_auc
+from validator.stats.discrimination import Auc
+from validator.summaries.continuous.tables import MOST_POOLS, CrossTable, gauc_table
+from validator.summaries.evidence import SampleSummaries
+from validator.text import change, interval, or_not_significant, percent, plural
+
+CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
+WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a cell away."
+FALL_RULE = f"""Warn: 2 × gAUC − 1 has fallen by {{fall:.0%}} or more, with p under {{alpha:g}}. Fail: by
+{{fail_fall:.0%}} or more, with p under {{fail_alpha:g}}; with fewer than {{few_events:g}} rows outside the fullest pool
+or band, the whole 95% interval must be that far down. {OUR_MARKS}"""
+
+
+def gauc_of(sample: SampleSummaries) -> Auc:
+    return generalised_auc(sample[gauc_table].exact).inflated(sample.effects.auc)
+
+
+@check(
+    "gauc",
+    "Generalised AUC",
+    area="discrimination",
+    order=2,
+    outcomes=["continuous"],
+    summaries=[gauc_table],
+    method=f"""The ECB's measure, from a table of estimated against realised {{event}}. With up to {MOST_POOLS} pools,
+    these are its rows, and realised values are cut at the pools' mean estimates. Otherwise both are put in the same
+    bands. Among pairs in different rows, it is the share that the realised values order alike, with ties counting
+    half. No pass mark is published for it, and the 0.7 of a PD model does not carry over: only its fall is judged.""",
+)
+def gauc(case: Case) -> Result:
+    cross, measured = case.sample[gauc_table], gauc_of(case.sample)
+    sizes = cross.exact.counts.sum(1)
+    basis = plural(len(sizes[sizes > 0]), "pool" if cross.on_pools else "occupied band")
+    fullest = cross.row_totals.max() / cross.row_totals.sum()
+    crowded = f"One row of the table holds {percent(fullest)} of the estimates, which makes the gAUC unsteady."
+    return Result(
+        "info",
+        f"The generalised AUC is {measured.value:.3f}{interval(*measured.interval)}, on {basis}.",
+        brief=f"the generalised AUC is {measured.value:.3f}",
+        figure=Figure(label="Generalised AUC", value=measured.value, headline=True),
+        values={"gauc": measured.value, "se": math.sqrt(measured.variance), "on_pools": cross.on_pools},
+        tables=[_table(cross)],
+        charts=[_heat_map(case, cross)],
+        notes=[crowded if fullest >= CROWDED else ""],
+    )
+
+
+def _table(cross: CrossTable) -> Listing:
+    return table(
+        "table",
+        "Observations by estimate and realised value",
+        column("estimated", "Estimated", cross.rows),
+        column("n", "Count", cross.row_totals, "count"),
+        *(column(name, name, counts, "count") for name, counts in zip(cross.columns, cross.counts.T, strict=True)),
+        most_rows=0,
+    )
+
+
+def _heat_map(case: Case, cross: CrossTable) -> Chart:
+    down, across = np.nonzero(cross.counts != 0)
+    shares = cross.counts[down, across] / cross.row_totals[down]
+    cut = ", cut at the pools' estimates" if cross.on_pools else ""
+    return Chart(
+        name="gauc_table",
+        title=f"Realised {case.words.event} for each {'pool' if cross.on_pools else 'band of estimates'}, in per cent",
+        x=Axis(label=f"Realised{cut}"),
+        y=Axis(label="Pool" if cross.on_pools else "Estimated"),
+        categories=cross.columns,
+        rows=cross.rows,
+        series=[
+            series(across, down, kind="cells", shares=[None if math.isnan(one) else one for one in shares.round(6)])
+        ],
+        wide=True,
+        note=WITHHELD if np.isnan(shares).any() else "",
+    )
+
+
+@check(
+    "gauc_change",
+    "Change in gAUC since development",
+    area="stability",
+    order=1,
+    outcomes=["continuous"],
+    needs=["development"],
+    scope="deciding",
+    summaries=[gauc_table],
+    method="""The development gAUC less this sample's, over the root of their summed variances, tested one-sidedly. The
+    ECB's form treats the development gAUC as a constant; it rejects too often when that sample is small, and is shown
+    for reference.""",
+    rule=FALL_RULE,
+    thresholds=FALL,
+)
+def gauc_change(case: Case) -> Result:
+    before, now = case.in_development(gauc_of), gauc_of(case.sample)
+    ecb = gini_fall(before.value, now)
+    fall = gini_fall(before.value, now, before.variance)
+    result = _fall_result(case, fall, now, source="in development", label="gAUC since development")
+    return replace(
+        result,
+        values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
+        notes=[f"In the ECB's form, which takes the development gAUC as exact, {z_and_p(ecb)}."],
+    )
+
+
+@check(
+    "initial_gauc",
+    "Change in gAUC since the initial validation",
+    area="stability",
+    order=2,
+    outcomes=["continuous"],
+    needs=["initial_gauc"],
+    scope="deciding",
+    summaries=[gauc_table],
+    method="""The ECB's test: the gAUC on record less this sample's, over this sample's standard error, one-sided. The
+    gAUC on record is taken as exact, and must have been measured on the same pools or bands.""",
+    rule=FALL_RULE,
+    thresholds=FALL,
+)
+def initial_gauc(case: Case) -> Result:
+    assert case.config.initial_gauc is not None
+    now = gauc_of(case.sample)
+    return _fall_result(case, gini_fall(case.config.initial_gauc, now), now, "on record", "gAUC since first review")
+
+
+def _fall_result(case: Case, fall: GiniFall, now: Auc, source: str, label: str) -> Result:
+    before = f"{fall.initial_auc:.3f} {source}"
+    threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
+    return Result(
+        fall_status(case, fall, now),
+        f"The gAUC went from {before} to {now.value:.3f}, which changes its lead over chance by {change(-fall.share)}. "
+        f"For a fall, {z_and_p(fall)}.",
+        brief=f"the gAUC is {now.value:.3f} against {before}",
+        figure=Figure(label=label, value=-fall.share, style="change", threshold=threshold, headline=True),
+        values={
+            "initial_gauc": fall.initial_auc,
+            "gauc": now.value,
+            "change": -fall.share,
+            "z": fall.z,
+            "p_value": fall.p_value,
+        },
+        concerns=[DECLINE],
+    )

@@ -1,0 +1,80 @@
+"""Where the realised values and the estimates lie."""
+
+import math
+
+from validator.checks.base import Case, Result, check
+from validator.checks.tables import Listing, column, series, table
+from validator.results import Axis, Chart
+from validator.summaries.continuous.tables import Distributions, band_table
+from validator.summaries.continuous.values import unusual_values
+from validator.text import capital, count, listing, percent, sentence
+
+UNUSUAL = {
+    "below_zero": "the realised {event} is below zero",
+    "above_one": "the realised {event} is above 100%",
+    "estimates_outside": "the estimate is outside 0 to 100%",
+    "floored": "the floor applies",
+    "capped": "the cap applies",
+}
+
+
+@check(
+    "realised_values",
+    "Realised values",
+    area="data",
+    order=2,
+    outcomes=["continuous"],
+    summaries=[unusual_values, band_table],
+    method="""Realised values below zero, and rates above 100%, are counted as they were read. They are used as they
+    are, unless the config gives a floor or a cap. Rates are put in the ECB's 12 bands, cut at 5%, 10%, 20% and so on
+    to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
+    edge. No minimum or maximum is given, as each is one row's own value.""",
+)
+def realised_values(case: Case) -> Result:
+    unusual = case.sample[unusual_values]
+    distributions = case.sample[band_table].distributions
+    fullest = distributions.realised.argmax()
+    share = percent(distributions.realised[fullest] / case.sample.n)
+    clauses = [_clause(case, kind, weight) for kind, weight in unusual.items() if weight != 0]
+    outside = listing(clauses) or ("no value is outside 0 to 100%" if "above_one" in unusual else "none is below zero")
+    return Result(
+        "info",
+        f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}. {sentence(outside)}",
+        values=unusual,
+        tables=[_table(distributions)],
+        charts=[_chart(case, distributions)],
+    )
+
+
+def _clause(case: Case, kind: str, weight: float) -> str:
+    what = UNUSUAL[kind].format(event=case.words.event)
+    if math.isnan(weight):
+        return f"{what} in some rows (a count would tell of a few)"
+    return f"{what} in {count(weight)} ({percent(weight / case.sample.n)})"
+
+
+def _table(distributions: Distributions) -> Listing:
+    return table(
+        "bands",
+        "Observations by band",
+        column("band", "Band", distributions.labels),
+        column("estimated", "Estimated", distributions.estimated, "count"),
+        column("realised", "Realised", distributions.realised, "count"),
+        most_rows=0,
+    )
+
+
+def _chart(case: Case, distributions: Distributions) -> Chart:
+    places = range(len(distributions.labels))
+    return Chart(
+        name="distributions",
+        title=f"Distribution of realised and {case.words.probability}",
+        x=Axis(label=capital(case.words.event)),
+        y=Axis(label="Share of observations", percent=True, low=0),
+        categories=distributions.labels,
+        series=[
+            series(places, distributions.realised / case.sample.n, kind="bars", label="Realised"),
+            series(places, distributions.estimated / case.sample.n, kind="bars", label="Estimated"),
+        ],
+        wide=True,
+    )

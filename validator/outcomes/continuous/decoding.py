@@ -1,0 +1,50 @@
+"""Reads realised values as they are. A floor or a cap is applied later, so that what it changes can be counted."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from validator.batches.rows import Floats, Rows
+from validator.config.spelling import quoted
+from validator.config.target import Target
+from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, Decoder
+
+NO_RATE = 2  # where most values that are not zero lie beyond this, they are not rates
+
+
+class AmountDecoder(Decoder):
+    def __init__(self, target: Target) -> None:
+        assert target.column is not None
+        self.column = target.column
+        self.percent = target.percent
+
+    def number_columns(self) -> list[str]:
+        return [self.column]
+
+    def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
+        values = cells.numbers(self.column, in_percent=self.percent)
+        realised = values / 100 if self.percent else values + 0.0  # neither gives a negative zero
+        return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values)})
+
+
+class RateDecoder(AmountDecoder):
+    def totals(self, rows: Rows) -> Any:
+        """For the realised values and for each model's estimates: how many are not zero, and how many are no rate."""
+        if rows.outcome is None or rows.score is None:
+            return None
+        columns = [rows.outcome, rows.score, *rows.challengers.values()]
+        return np.array([[np.count_nonzero(np.abs(values) > limit) for limit in (0, NO_RATE)] for values in columns])
+
+    def faults(self, totals: Mapping[str, Any], excluded: Counter[str]) -> Iterator[str]:
+        counts = sum(totals.values(), np.zeros((1, 2)))
+        mostly_beyond = np.flatnonzero(counts[:, 1] > counts[:, 0] / 2).tolist()
+        if not mostly_beyond:
+            return
+        keys = " and ".join(dict.fromkeys(("target", "score", "the challenger")[min(one, 2)] for one in mostly_beyond))
+        what = f"column {quoted(self.column)}" if mostly_beyond[0] == 0 else "the estimates"
+        yield (
+            f"most values of {what} are beyond {NO_RATE}, so they are not rates. If 45 means 45%, add `percent: true` "
+            f"to {keys}, as in {{column: NAME, percent: true}}. If they are amounts, set model.type to amount."
+        )

@@ -1,0 +1,1 @@
+"""The summaries that only a continuous outcome has."""

@@ -1,0 +1,187 @@
+"""The rows by estimate: between the cuts of the one grid, and against their realised values in the gAUC's table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from validator.batches.groupings import GRADE
+from validator.batches.reshape import positions
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.outcomes.continuous.bands import cells_of, rank_table
+from validator.stats.continuous.means import MeanBands
+from validator.stats.continuous.ranks import RankTable
+from validator.summaries.base import Gathering, summary
+from validator.summaries.continuous.fit import estimate_tally
+from validator.summaries.design_effects import design_effects
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.disclosure.rules import Headcount
+from validator.text import number
+
+MOST_POOLS = 20  # with more, the ECB uses bands of the estimate
+
+
+def has_pools(gathering: Gathering, sample: str) -> bool:
+    return (
+        bool(gathering.config.grade) and 0 < len(gathering.need(published_levels, sample)[sample].scale) <= MOST_POOLS
+    )
+
+
+def _band_labels(gathering: Gathering, edges: Sequence[float] | Floats) -> list[str]:
+    """For the bands that these edges part, each of which holds its lower edge."""
+    is_rate = gathering.config.model_type.score_kind == "rate"
+    texts = [f"{100 * edge:g}%" if is_rate else number(edge) for edge in edges]
+    if not texts:
+        return ["any value"]
+    return [f"under {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"{texts[-1]} or more"]
+
+
+def _edges_in_grid(gathering: Gathering, sample: str) -> Floats:
+    """The bands' edges at which the estimates may be cut. Elsewhere, two bands are shown as one."""
+    cuts = gathering.need(score_cuts, sample)
+    return np.array([edge for edge in estimate_tally(gathering, sample).banding.edges if cuts.allows(edge)])
+
+
+@summary()
+def means_between_cuts(gathering: Gathering, sample: str) -> MeanBands:
+    risks = gathering.need(score_cuts, sample).risks
+    banding, sampling = estimate_tally(gathering, sample).banding, gathering.sampling
+
+    def task(batch: Batch) -> MeanBands:
+        assert batch.rows.score is not None
+        return banding.sums(batch.rows, Labels.numbered(cells_of(batch.rows.score, risks), len(risks)), sampling)
+
+    return gathering.passes.run(task, sample).with_design_effect(gathering.need(design_effects, sample).level)
+
+
+@summary()
+def estimate_bands(gathering: Gathering, sample: str) -> tuple[list[str], MeanBands] | None:
+    """The names and sums of the bands of the estimate that have rows. None where the config's pools serve instead."""
+    if has_pools(gathering, sample):
+        return None
+    cuts, edges = gathering.need(score_cuts, sample), _edges_in_grid(gathering, sample)
+    band_of_cell = np.searchsorted(cuts.passed(edges), cuts.passed(cuts.risks), side="right")
+    occupied, starts = np.unique(band_of_cell, return_index=True)
+    labels = _band_labels(gathering, edges)
+    return [labels[band] for band in occupied], gathering.need(means_between_cuts, sample).joined(starts)
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    """Estimates down and realised values across."""
+
+    exact: RankTable  # not for print
+    on_pools: bool
+    rows: list[str]
+    columns: list[str]
+    counts: Floats  # NaN where withheld
+    row_totals: Floats
+
+
+@dataclass(frozen=True)
+class Distributions:
+    labels: list[str]
+    estimated: Floats
+    realised: Floats
+
+
+def _headcounts(
+    gathering: Gathering, sample: str, cell_of: Callable[[Rows], np.ndarray], counts: Floats
+) -> list[Headcount]:
+    size = counts.size
+
+    def labels_of(rows: Rows) -> dict[str, Labels]:
+        return {"table": Labels.numbered(cell_of(rows), size)}
+
+    return headcounts_in_cells(gathering, gathering.passes, sample, labels_of, {"table": counts.ravel()})["table"]
+
+
+def _published(
+    counts: Floats, headcounts: list[Headcount], row_places: np.ndarray, column_places: np.ndarray, least: int
+) -> tuple[Floats, Floats]:
+    """The table with its rows and columns joined and its small cells withheld, and its rows' totals."""
+    height, width = row_places.max() + 1, column_places.max() + 1
+    places = (row_places[:, None] * width + column_places).ravel()
+    joined = np.bincount(places, counts.ravel(), height * width).reshape(height, width)
+    heads = rules.regrouped(headcounts, places, height * width)
+    withheld = rules.cells_to_withhold([heads[row * width : (row + 1) * width] for row in range(height)], joined, least)
+    return np.where(withheld, np.nan, joined), joined.sum(1)
+
+
+def _column_starts(headcounts: list[Headcount], width: int, least: int) -> list[int]:
+    return rules.neighbours_to_join(rules.regrouped(headcounts, np.arange(len(headcounts)) % width), least)
+
+
+@dataclass(frozen=True)
+class BandTable:
+    """Estimates and realised values in the same bands."""
+
+    table: CrossTable
+    distributions: Distributions
+
+
+@summary()
+def band_table(gathering: Gathering, sample: str) -> BandTable:
+    tally, least = estimate_tally(gathering, sample), gathering.config.privacy.least_rows
+    banding = tally.banding
+    exact, edges = tally.table(banding.edges), np.array(banding.edges)
+
+    def cell_of(rows: Rows) -> np.ndarray:
+        assert rows.score is not None
+        return banding.of(rows.score) * np.uint8(banding.size) + banding.of(rows.outcome)
+
+    def places(kept_edges: Floats) -> np.ndarray:
+        return np.r_[0, np.isin(edges, kept_edges).cumsum()]
+
+    headcounts = _headcounts(gathering, sample, cell_of, exact.counts)
+    row_edges = _edges_in_grid(gathering, sample)
+    column_edges = np.r_[-np.inf, edges][_column_starts(headcounts, banding.size, least)][1:]
+    counts, totals = _published(exact.counts, headcounts, places(row_edges), places(column_edges), least)
+    rows = [label for label, total in zip(_band_labels(gathering, row_edges), totals, strict=True) if total]
+    columns = _band_labels(gathering, column_edges)
+    common = np.intersect1d(row_edges, column_edges)
+    estimated, realised = (np.bincount(places(common), exact.counts.sum(axis)).astype(float) for axis in (1, 0))
+    return BandTable(
+        CrossTable(exact, False, rows, columns, counts[totals > 0], totals[totals > 0]),
+        Distributions(_band_labels(gathering, common), estimated, realised),
+    )
+
+
+@summary()
+def gauc_table(gathering: Gathering, sample: str) -> CrossTable:
+    return _pool_table(gathering, sample) if has_pools(gathering, sample) else gathering.need(band_table, sample).table
+
+
+def _pool_table(gathering: Gathering, sample: str) -> CrossTable:
+    """Realised values are cut at the pools' mean estimates, and one on a cut goes to the lower side."""
+    levels = gathering.need(published_levels, sample)[sample]
+    sizes, pooling = levels.sizes[GRADE], levels.poolings[GRADE]
+    means = {pool: float(f"{size.total_risk / size.weight:.12g}") for pool, size in sizes.items() if pool != MISSING}
+    pools = sorted(means, key=lambda pool: (means[pool], pool))
+    edges, row_of_pool = np.unique([means[pool] for pool in pools], return_inverse=True)
+    shape, sampling = (len(pools) + 1, len(edges) + 1), gathering.sampling  # rows without a pool come last
+
+    def cell_of(rows: Rows) -> np.ndarray:
+        assert rows.grade is not None
+        return positions(rows.grade, pools).astype(np.intp) * shape[1] + np.searchsorted(edges, rows.outcome)
+
+    table = gathering.passes.run(lambda batch: rank_table(batch.rows, cell_of(batch.rows), shape, sampling), sample)
+    same_estimate = np.equal.outer(np.arange(len(edges)), row_of_pool).astype(float)
+    exact = RankTable(same_estimate @ table.counts[:-1], same_estimate @ table.squares[:-1])
+
+    least = gathering.config.privacy.least_rows
+    headcounts = _headcounts(gathering, sample, cell_of, table.counts)
+    # The estimate of a pool that is too small to stand alone is not published, and so cuts no column.
+    cut_by = {row_of_pool[place] + 1: pool for place, pool in enumerate(pools) if pool not in pooling.names}
+    starts = [start for start in _column_starts(headcounts, shape[1], least) if not start or start in cut_by]
+    names = pooling.published([*pools, MISSING])
+    row_places = np.array([names.index(pooling.name(pool)) for pool in [*pools, MISSING]])
+    counts, totals = _published(table.counts, headcounts, row_places, rules.places_of(starts, shape[1]), least)
+    cuts = [cut_by[start] for start in starts[1:]]
+    columns = [*(f"up to {pool}" for pool in cuts), f"over {cuts[-1]}" if cuts else "any value"]
+    rows = [name for name, total in zip(names, totals, strict=True) if total]
+    return CrossTable(exact, True, rows, columns, counts[totals > 0], totals[totals > 0])
