@@ -51,7 +51,7 @@ def mean_test(case: Case) -> Result:
     level, gap = stick.levels(whole), whole.gap.item()
     t = whole.t(whole.variance)
     p_understated = whole.p_above(t).item()
-    brief = f"there is {stick.against_expected(whole)}"
+    brief = f"the mean {stick.observed} is {stick.both_means(whole)}"
     summary = sentence(brief)
     if math.isfinite(gap):
         summary += (

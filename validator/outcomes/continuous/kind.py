@@ -20,10 +20,10 @@ from validator.text import named
 
 def _describe(target: Target, words: Words) -> Iterator[str]:
     units = ", in per cent" if target.percent else ""
-    yield f"The realised {words.event} is the column {named(str(target.column))}{units}."
     bounds = {"floored": target.floor, "capped": target.cap}
     applied = " and ".join(f"{how} at {bound:g}" for how, bound in bounds.items() if bound is not None)
-    yield f"It is {applied}, and the estimates are not." if applied else "It is neither floored nor capped."
+    treatment = applied or "neither floored nor capped"
+    yield f"The realised {words.event} is the column {named(str(target.column))}{units}, {treatment}."
 
 
 def _kind(banding: Banding, decoder: Callable[[Target], Decoder]) -> OutcomeKind:

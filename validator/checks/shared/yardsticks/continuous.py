@@ -100,11 +100,15 @@ class ContinuousYardstick(Yardstick):
         return mean_gap_against_rest(bands, chosen, self.whole)
 
     def against_expected(self, bands: MeanBands) -> str:
+        return f"a mean {self.observed} of {self.both_means(bands)}"
+
+    def both_means(self, bands: MeanBands) -> str:
+        """'45.0% against an estimate of 32.1% (+40%)', for the bands taken together."""
         together = bands.joined()
         actual, predicted = (
             styled(mean.item(), self.style) for mean in (together.mean_actual, together.mean_predicted)
         )
-        means = f"a mean {self.observed} of {actual} against an estimate of {predicted}"
+        means = f"{actual} against an estimate of {predicted}"
         gap = together.gap.item()
         return f"{means} ({change(gap)})" if np.isfinite(gap) else means
 

@@ -1,0 +1,44 @@
+"""A synthetic book of finished recoveries, and a short way to review it."""
+
+import numpy as np
+import pandas as pd
+from reviews import SAMPLES, review
+from scipy.special import expit
+
+POOLS = ["P1", "P2", "P3", "P4"]
+FULL_LGD = {
+    "samples": SAMPLES,
+    "features": ["x", "region"],
+    "grade": {"column": "pool", "order": POOLS},
+    "segments": ["region"],
+    "date": {"column": "month", "period": "quarter"},
+    "challenger": ["rival"],
+    "exposure": "ead",
+    "initial_gauc": 0.65,
+    "id": "id",
+}
+
+
+def recoveries(n=2000, seed=1, loss=1.0):
+    """U-shaped losses, which average `loss` times their estimates."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=n)
+    estimate = 0.02 + 0.66 * expit(x)
+    mean = np.minimum(loss * estimate, 0.99)
+    return pd.DataFrame(
+        {
+            "y": rng.beta(0.7 * mean, 0.7 * (1 - mean)).round(3),
+            "p": estimate,
+            "rival": 0.02 + 0.66 * expit(x + rng.normal(size=n)),
+            "x": x,
+            "pool": np.array(POOLS)[np.digitize(x, [-0.7, 0, 0.7])],
+            "region": rng.choice(["east", "north", "south"], n),
+            "month": rng.choice([f"2025-{month:02}-01" for month in range(1, 13)], n),
+            "ead": rng.lognormal(9, 0.7, n).round(),
+            "id": [f"{seed}-{k}" for k in range(n)],
+        }
+    )
+
+
+def review_lgd(data, type="lgd", **config):
+    return review(data, **{"model": {"type": type}, "score": "p"} | config)
