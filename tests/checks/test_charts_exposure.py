@@ -132,3 +132,15 @@ def test_huge_whole_weights_are_questioned_and_those_of_a_short_table_are_not():
     weight = {"column": "w", "kind": "frequency"}
     assert "name it under exposure" in review(data, weight=weight).limitations[0]
     assert "exposure" not in " ".join(review(data.head(40), weight=weight).limitations)
+
+
+@pytest.mark.parametrize(
+    ("balance", "withheld"), [(3e5, set()), (4e6, {"event_exposure"}), (1e9, {"exposure", "event_exposure"})]
+)
+def test_a_sum_that_is_nearly_all_one_borrower_s_is_withheld(balance, withheld):
+    data = owing().assign(balance=1e3)
+    data.loc[data.query("region == 'east' and y == 1").index[0], "balance"] = balance
+    rows = keyed(checked("exposure", data, exposure="balance", segments="region"), "segment region", "level")
+    assert {key for key in ("exposure", "event_exposure") if rows["east"][key] is None} == withheld
+    for key in withheld:  # and one more, or the whole less the others would give it
+        assert sum(row[key] is None for row in rows.values()) >= 2

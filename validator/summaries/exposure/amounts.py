@@ -23,6 +23,8 @@ from validator.summaries.population.people import most_rows_in_population, passe
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
 
+DOMINANCE = 0.8  # the sum of squared shares at which one row holds about nine tenths of an amount
+
 
 @dataclass(frozen=True)
 class Amounts(Sums):
@@ -36,6 +38,8 @@ class Amounts(Sums):
     exposure: Floats
     event_exposure: Floats
     expected_exposure: Floats
+    squares: Floats  # of each row's amount, from which it shows whether one outweighs the rest
+    event_squares: Floats
 
     @property
     def rate(self) -> Floats:
@@ -70,12 +74,12 @@ class Exposure:
 
 @summary()
 def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
-    scale = score_scale(gathering.config)
+    scale, sampling = score_scale(gathering.config), gathering.sampling
     unpooled, levels, most_rows = _book(gathering, sample)
     passes = passes_over(unpooled, lambda batch: levels.relabel(batch.rows))
 
     def task(batch: Batch) -> dict[Grouping, AmountsByLevel]:
-        each = _amounts_of_rows(batch.rows, scale)
+        each = _amounts_of_rows(batch.rows, scale, sampling)
         return {
             grouping: SumsByLevel(labels.levels, each.regrouped(labels.codes, len(labels.levels)))
             for grouping, labels in _with_everyone(batch.rows).items()
@@ -92,6 +96,8 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
         headcounts = {cell: size.headcount for cell, size in debtors[grouping].items()}
         table = [[headcounts.get(_cell(level, event), NOBODY) for event in (False, True)] for level in order]
         ordered = amounts.renamed(str, order).sums
+        if gathering.config.privacy.least_rows > 1:
+            table = _with_dominated_as_small(ordered, table, keep_totals=grouping == EVERYONE)
         breakdowns[grouping] = SumsByLevel(order, _published(ordered, table, gathering.config.privacy.least_rows))
     whole = breakdowns.pop(EVERYONE).sums.total()
     by_grade = counts_by_grade = np.empty(0)
@@ -126,11 +132,12 @@ def owed(rows: Rows) -> Floats:
     return np.where(rows.exposure > 0, rows.exposure, 0) * weights_of(rows)
 
 
-def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
+def _amounts_of_rows(rows: Rows, scale: ScoreScale, sampling: bool) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
     amounts = owed(rows)
     probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
+    squares = amounts**2 if sampling else amounts**2 / weights
     return Amounts(
         n=weights,
         events=weights * rows.outcome,
@@ -140,6 +147,8 @@ def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
         exposure=amounts,
         event_exposure=amounts * rows.outcome,
         expected_exposure=amounts * probability,
+        squares=squares,
+        event_squares=squares * rows.outcome if rows.outcome.dtype == bool else np.zeros(len(rows)),
     )
 
 
@@ -157,6 +166,19 @@ def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
         codes = np.where(owes, 2 * labels.codes.astype(np.uint32) + is_event, len(names))
         cells[grouping] = Labels(codes, (*names, "nothing owed"))
     return cells
+
+
+def _with_dominated_as_small(
+    amounts: Amounts, debtors: list[list[Headcount]], keep_totals: bool
+) -> list[list[Headcount]]:
+    """A sum that is nearly all one row's tells what that borrower owes, however many others are in it."""
+    half = Headcount(0.5)  # so that two are small together
+    whole = (amounts.squares > DOMINANCE * amounts.exposure**2) & (not keep_totals)
+    of_events = amounts.event_squares > DOMINANCE * amounts.event_exposure**2
+    return [
+        [half, half] if whole[level] else [others, half if of_events[level] else events]
+        for level, (others, events) in enumerate(debtors)
+    ]
 
 
 def _published(amounts: Amounts, debtors: Sequence[Sequence[Headcount]], least: int) -> Amounts:
