@@ -135,3 +135,13 @@ def test_a_misspelt_reference_or_an_identifier_is_refused(tilted):
         validator.validate(
             {"target": "y", "score": "pd", "id": "id", "fairness": {"attributes": {"id": "1"}}}, tilted[0]
         )
+
+
+def test_a_few_rows_without_an_outcome_cannot_be_found_by_subtraction():
+    data = with_sex(book(2000))
+    female, declined = data.sex == "female", data.pd >= 0.15
+    lone, rejects = data.index[female & ~declined][:1], data.index[female & declined][:20]
+    data["y"] = data.y.mask(data.index.isin([*lone, *rejects]))
+    row = keyed(result(review(data, fairness=BY_SEX), "adverse_impact"), "groups", "group")["female"]
+    assert row["n"] == female.sum() - 1
+    assert row["approval_rate"] == approx(((female & ~declined).sum() - 1) / (female.sum() - 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.reshape import positions, variance_weights_of, weights_of
+from validator.batches.reshape import population, population_only, positions, variance_weights_of, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.score import Attribute
 from validator.errors import DataError
@@ -12,10 +12,16 @@ from validator.stats.basics import ratio
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.cuts import score_cuts
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.rules import cells_to_withhold
-from validator.summaries.groups.attributes import GroupedAttribute, applicants, grouped_attributes
-from validator.summaries.population.people import population_census
+from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
+from validator.summaries.disclosure.rules import cells_to_withhold, is_small
+from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
+from validator.summaries.population.people import (
+    has_others,
+    most_rows_in_population,
+    passes_over,
+    population_census,
+    scored,
+)
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
 
@@ -60,7 +66,7 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     has_outcomes = bool(gathering.need(sample_totals, sample).counts.n)
     given = None if fairness.cutoff is None else float(score_scale(gathering.config).turn(fairness.cutoff))
     cutoff = gathering.need(score_cuts, sample).moved(given) if given is not None and has_outcomes else given
-    sums = _sum_by_group(gathering, sample, known, cutoff)
+    sums = _sum_by_group(gathering, sample, known, cutoff, _telling_cells(gathering, sample, known, cutoff))
     census = gathering.need(population_census, sample).get(sample)
     rows_each = census.rows / census.borrowers if census and census.borrowers else 1  # a borrower keeps their group
     attributes = []
@@ -81,16 +87,48 @@ def _estimated_groups(settings: Attribute) -> list[str]:
     return [settings.reference, *(group for group in settings.probabilities if group != settings.reference)]
 
 
-def _sum_by_group(
+def _decision_cells(rows: Rows, attribute: GroupedAttribute, cutoff: float | None) -> Labels:
+    """Two cells for each group: its approved rows, then its declined."""
+    assert rows.score is not None
+    groups = positions(attribute.labels(rows), attribute.groups).astype(np.uint16)
+    declined = rows.score >= (np.inf if cutoff is None else cutoff)
+    return Labels.numbered(2 * groups + declined, 2 * len(attribute.groups))
+
+
+def _telling_cells(
     gathering: Gathering, sample: str, known: dict[str, GroupedAttribute], cutoff: float | None
+) -> dict[str, list[int]]:
+    """The cells with so few rows that lack an outcome that a table of the other rows would tell them apart."""
+    if not (has_others(gathering, sample) and gathering.need(sample_totals, sample).counts.n):
+        return {}
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        return {name: _decision_cells(rows, attribute, cutoff) for name, attribute in known.items()}
+
+    passes = passes_over(scored_passes(gathering), lambda batch: scored(population_only(batch)))
+    sized = size_groups(gathering, passes, sample, cells_of, most_rows_in_population(gathering, sample))
+    least = gathering.config.privacy.least_rows
+    return {
+        name: [int(cell) for cell, size in cells.items() if is_small([size.headcount], least)]
+        for name, cells in sized.items()
+    }
+
+
+def _sum_by_group(
+    gathering: Gathering,
+    sample: str,
+    known: dict[str, GroupedAttribute],
+    cutoff: float | None,
+    telling: dict[str, list[int]],
 ) -> dict[str, GroupSums]:
-    """By attribute, and under "" for everyone."""
+    """By attribute, and under "" for everyone. Rows without an outcome are left out of the `telling` cells."""
     assert gathering.config.fairness is not None
     estimated = {name: own for name, own in gathering.config.fairness.attributes.items() if own.probabilities}
     sampling = gathering.sampling
 
     def task(batch: Batch) -> dict[str, GroupSums]:
-        rows = batch.rows
+        rows = scored(population(batch))
+        lacks_outcome = np.arange(len(rows)) >= len(scored(batch.rows))
         assert rows.score is not None
         weights = weights_of(rows)
         approved = rows.score < (np.inf if cutoff is None else cutoff)
@@ -98,13 +136,15 @@ def _sum_by_group(
         each_row = GroupSums(weights, squares, weights * approved, weights * rows.score, weights * rows.score**2)
         sums = {"": each_row.each(lambda values: np.array([values.sum()]))}
         for name, attribute in known.items():
-            sums[name] = each_row.regrouped(positions(attribute.labels(rows), attribute.groups), len(attribute.groups))
+            cells = _decision_cells(rows, attribute, cutoff).codes
+            kept = ~(lacks_outcome & np.isin(cells, telling.get(name, [])))
+            sums[name] = each_row[kept].regrouped(cells[kept] // 2, len(attribute.groups))
         for name, settings in estimated.items():
             columns = [settings.probabilities[group] for group in _estimated_groups(settings)]
             sums[name] = each_row.each(_probabilities(rows, columns).__matmul__)
         return sums
 
-    return applicants(gathering).run(task, sample)
+    return scored_passes(gathering).run(task, sample)
 
 
 def _probabilities(rows: Rows, columns: list[str]) -> Floats:
@@ -123,9 +163,7 @@ def _error_rates(
     sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
-        assert rows.score is not None
-        groups = positions(attribute.labels(rows), attribute.groups).astype(np.uint16)
-        return {"decided": Labels.numbered(2 * groups + (rows.score >= cutoff), 2 * size)}
+        return {"decided": _decision_cells(rows, attribute, cutoff)}
 
     passes = scored_passes(gathering)
     counts: ClassCounts = passes.run(
