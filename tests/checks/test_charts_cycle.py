@@ -205,3 +205,11 @@ def test_migration_chart():
     shares = pd.crosstab(rows.previous, rows.grade, normalize="index").stack()
     places = [(chart.rows[int(y)], chart.categories[int(x)]) for x, y in zip(drawn.x, drawn.y, strict=True)]
     assert dict(zip(places, drawn.shares, strict=True)) == approx(dict(shares[shares > 0]), abs=1e-6)
+
+
+def test_a_deep_downturn_lowers_the_auc_that_is_asked_of_its_year():
+    results = review(history(np.r_[FACTORS, -3.2], n=50_000), **RATED, **CYCLE)
+    periods = result(results, "periods")
+    worst, usual = periods.tables["periods"][-1], max(cells(periods, "periods", "implied_auc"))
+    assert worst["implied_auc"] == approx(worst["auc"], abs=0.04)  # four grades are only roughly normal
+    assert (worst["auc"] < usual - 0.04, periods.status) == (True, "pass")

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from validator.stats.bands import binomial_p
-from validator.stats.cycle import Shocks, given_factor, likeliest_factors, long_run_weights, widened_limits
+from validator.stats.cycle import Shocks, auc_at_rate, given_factor, likeliest_factors, long_run_weights, widened_limits
 from validator.stats.discrimination import Runs, auc
 from validator.stats.grades import pluto_tasche
 
@@ -93,3 +94,14 @@ def test_the_auc_s_interval_covers_the_truth_with_few_events(events):
         low, high = auc(Runs(np.sort(scores), is_event, 1 - is_event, is_event, 1 - is_event)).interval
         covered.append(low < 0.8 < high)
     assert np.mean(covered) > 0.94
+
+
+def test_the_auc_of_a_bad_year_follows_from_its_default_rate():
+    def expected_auc(p):
+        return roc_auc_score(np.repeat([1, 0], len(p)), np.tile(p, 2), sample_weight=np.r_[p, 1 - p])
+
+    usual = stats.norm.cdf(-2.4 + 0.6 * stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000))
+    bad = given_factor(usual, 0.12, -2.5)
+    found = auc_at_rate(*np.array([[expected_auc(usual)], [usual.mean()], [bad.mean()], [0.12]]))
+    assert found.item() == approx(expected_auc(bad), abs=1e-3)
+    assert found.item() < expected_auc(usual) - 0.02

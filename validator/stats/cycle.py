@@ -42,6 +42,25 @@ def solve_rising(excess: Callable[[Floats], Floats], low: Floats, high: Floats) 
     return (low + high) / 2
 
 
+def auc_at_rate(auc: Floats, usual_rate: Floats, rate: Floats, correlation: Floats) -> Floats:
+    """The AUC of a book that has `auc` at its usual rate, in a year whose factor brings it to `rate`.
+
+    A bad year lowers it. The probits of the book's probabilities are taken to be normal.
+    """
+    spread = solve_rising(lambda spread: _auc_of(usual_rate, spread) - auc, 0 * auc, 0 * auc + 5)
+    return _auc_of(rate, spread / np.sqrt(1 - correlation))
+
+
+def _auc_of(rate: Floats, spread: Floats) -> Floats:
+    """For books with these mean probabilities, whose probits have these standard deviations."""
+    index = np.linspace(-7, 7, 281)
+    density = np.exp(-(index**2) / 2)
+    p = scipy.special.ndtr((probit(rate) * np.hypot(1, spread))[:, None] + spread[:, None] * index)
+    events, others = density * p, density * (1 - p)
+    ordered = (events * (others.cumsum(axis=1) - others / 2)).sum(axis=1)
+    return ratio(ordered, events.sum(axis=1) * others.sum(axis=1))
+
+
 def _rate_variance(p: Floats, correlation: Floats) -> Floats:
     """Of a large band's rate in one year: Φ₂(Φ⁻¹(p), Φ⁻¹(p); ρ) - p², by way of Owen's T."""
     return p * (1 - p) - 2 * scipy.special.owens_t(probit(p), np.sqrt((1 - correlation) / (1 + correlation)))

@@ -18,7 +18,7 @@ from validator.outcomes.groups import Groups
 from validator.results import Figure, Series, Status
 from validator.stats.basics import holm, normal_above, two_sided
 from validator.stats.breakdowns import MeanAuc, mean_auc
-from validator.stats.cycle import Shocks
+from validator.stats.cycle import Shocks, auc_at_rate
 from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval, listing, plural, sentence, with_article
@@ -225,8 +225,17 @@ class Breakdown:
 
 def breakdown(case: Case, groups: Groups, shocks: Shocks | None = None, dated: bool = False) -> Breakdown:
     """`dated` groups each lie within one year."""
+    if dated and shocks is not None and shocks.correlation.any():
+        groups = _given_the_year(case, groups, shocks)
     ranking, short = _judge_ranking(case, groups)
     return Breakdown(case, groups, ranking, short, yardstick(case).levels(groups.bands, shocks, dated))
+
+
+def _given_the_year(case: Case, groups: Groups, shocks: Shocks) -> Groups:
+    """With a lower implied AUC in a bad year, when safer borrowers default too."""
+    usual_rates = groups.bands.mean_probability * (1 + case.sample.whole.gap)
+    lowered = auc_at_rate(groups.implied_aucs, usual_rates, groups.bands.rate, shocks.correlation)
+    return replace(groups, implied_aucs=np.where(lowered < groups.implied_aucs, lowered, groups.implied_aucs))
 
 
 def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]]:
