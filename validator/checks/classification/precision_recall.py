@@ -33,7 +33,7 @@ def precision_recall(case: Case) -> Result:
         figure=Figure(label="Average precision", value=precision),
         values={"average_precision": precision, "event_rate": rate},
         charts=[_chart(case, rate)],
-        appendix=not case.config.cutoffs,
+        appendix=all(isinstance(cutoff, float) for cutoff in case.config.cutoffs),  # a share marks a list of alerts
     )
 
 

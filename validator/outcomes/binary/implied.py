@@ -6,10 +6,11 @@ groups together, so that a level or slope that is off everywhere is not laid at 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
@@ -19,7 +20,8 @@ from validator.stats.discrimination import Runs, auc
 from validator.stats.logistic import Fit, derivatives, fit_one
 
 POINTS = 128  # that stand for one class of one group
-SLICE_EDGES = np.r_[0, ndtr(np.linspace(-4, 4, POINTS - 1)), 1]  # finest in the tails, where most events are expected
+# Finest in the tails, where most events are expected.
+SLICE_EDGES = np.r_[0, [NormalDist().cdf(z) for z in np.linspace(-4, 4, POINTS - 1)], 1]
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def _normal_scores(everyone: ScoreSketch) -> Floats:
     _, place = np.unique(everyone.risks, return_inverse=True)
     weights = np.bincount(place, everyone.weights)
     middle_ranks = (weights.cumsum() - weights / 2) / weights.sum()
-    return ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
+    return scipy.special.ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
 
 
 def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
