@@ -11,7 +11,9 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from scipy.special import ndtr, ndtri
 
 from validator.demo import write_demo
 from validator.demo.loans import year_of_loans
@@ -46,6 +48,41 @@ def monitored_book():
     return pl.concat(years).with_columns(default=pl.when(known).then("default")).drop("sample")
 
 
+def rated_book(obligors=2_500, correlation=0.12):
+    """Twenty years under PDs that match the long run, with a downturn in 2008 and 2009 and a smaller one in 2020."""
+    rng = np.random.RandomState(5)
+    years = np.arange(2005, 2025)
+    factors = np.array([{2008: 1.5, 2009: 2.3, 2020: 1.1}.get(year, rng.normal(-0.3, 0.6)) for year in years])
+    pds = np.array([0.0003, 0.001, 0.0025, 0.006, 0.015, 0.04, 0.1, 0.22])
+    mix = [0.05, 0.12, 0.21, 0.25, 0.19, 0.11, 0.05, 0.02]
+    names = np.array([f"R{grade + 1}" for grade in range(len(pds))])
+
+    def newcomers(count, first):
+        return pl.DataFrame(
+            {
+                "obligor": [f"C{number:05d}" for number in range(first, first + count)],
+                "sector": rng.choice(["Construction", "Manufacturing", "Services", "Trade"], count),
+                "exposure": rng.lognormal(14, 1, count).round(-3),
+                "grade": rng.choice(len(pds), count, p=mix),
+                "previous_rating": pl.Series([None] * count, dtype=pl.String),
+            }
+        )
+
+    book, seen, cohorts = newcomers(obligors, 0), obligors, []
+    for year, factor in zip(years, factors, strict=True):
+        grade = book["grade"].to_numpy()
+        shocked = ndtr((ndtri(pds[grade]) + np.sqrt(correlation) * factor) / np.sqrt(1 - correlation))
+        default = rng.random_sample(obligors) < shocked
+        rated = {"rating": names[grade], "pd": pds[grade], "default": default.astype(int)}
+        cohorts.append(book.drop("grade").with_columns(cohort=pl.lit(f"{year}-01-01"), **rated))
+        notches = np.round(rng.laplace(0.03, 0.42, obligors)).astype(int)
+        book = book.with_columns(previous_rating=names[grade], grade=(grade + notches).clip(0, len(pds) - 1))
+        book = book.filter(~default & (rng.random_sample(obligors) > 0.1))  # a tenth repay and leave
+        joining = obligors - len(book)
+        book, seen = pl.concat([book, newcomers(joining, seen)]), seen + joining
+    return pl.concat(cohorts)
+
+
 def file_review(config, out, year, *options):
     """As a bank would: make the draft, then sign off its digest."""
     command = [sys.executable, "-m", "validator", "run", f"configs/filed/{config}", "--out", out, *options]
@@ -74,9 +111,11 @@ def main():
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
 
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
+    rated_book().write_csv(ROOT / "demo/ratings.csv")
 
     validator = [sys.executable, "-m", "validator"]
-    configs = [f"configs/{name}.yaml" for name in ("minimal", "commented", "german_credit", "monitoring", "lgd")]
+    names = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd"]
+    configs = [f"configs/{name}.yaml" for name in names]
     run(*validator, "batch", *configs, "--out", "sample_reports")
     run(
         *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],
