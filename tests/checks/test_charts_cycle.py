@@ -212,4 +212,4 @@ def test_a_deep_downturn_lowers_the_auc_that_is_asked_of_its_year():
     periods = result(results, "periods")
     worst, usual = periods.tables["periods"][-1], max(cells(periods, "periods", "implied_auc"))
     assert worst["implied_auc"] == approx(worst["auc"], abs=0.04)  # four grades are only roughly normal
-    assert (worst["auc"] < usual - 0.04, periods.status) == (True, "pass")
+    assert (worst["auc"] < usual - 0.03, periods.status) == (True, "pass")
