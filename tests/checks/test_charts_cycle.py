@@ -208,8 +208,10 @@ def test_migration_chart():
 
 
 def test_a_deep_downturn_lowers_the_auc_that_is_asked_of_its_year():
-    results = review(history(np.r_[FACTORS, -3.2], n=50_000), **RATED, **CYCLE)
-    periods = result(results, "periods")
+    scale = frame(pd=0.0003 * 2.6 ** np.arange(8), n=10_000 * np.array([5, 12, 21, 25, 19, 11, 5, 2]))
+    rows = frame(year=2000 + np.arange(21), z=np.r_[FACTORS, -3.5]).merge(scale, how="cross")
+    rows["d"] = (rows.n * stats.norm.cdf((stats.norm.ppf(rows.pd) - 0.12**0.5 * rows.z) / 0.88**0.5)).round()
+    periods = result(review(rows, target=COUNTS["target"], date=RATED["date"], **CYCLE), "periods")
     worst, usual = periods.tables["periods"][-1], max(cells(periods, "periods", "implied_auc"))
-    assert worst["implied_auc"] == approx(worst["auc"], abs=0.04)  # four grades are only roughly normal
-    assert (worst["auc"] < usual - 0.03, periods.status) == (True, "pass")
+    assert worst["implied_auc"] == approx(worst["auc"], abs=0.02)
+    assert (worst["auc"] < usual - 0.05, periods.status) == (True, "pass")

@@ -17,9 +17,10 @@ from pyspark.sql import functions as sql
 from sources.helpers import read
 from system.engines import QUICK_START, assert_agree, read_on_spark, refusal, results
 
-from validator import ConfigError, DataError, checks, demo, validate
+from validator import ConfigError, DataError, checks, validate
 from validator.cli import main
 from validator.config.load import load
+from validator.demo import loans as demo
 from validator.engines.spark import SparkEngine, folding, grouping, objects
 from validator.engines.spark.session import LOOPBACK
 
