@@ -9,13 +9,14 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "markdown", "results", "labels", "inventory", "threads", "version"}
+BASE = {"errors", "text", "markdown", "results", "labels", "inventory", "threads", "worker", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
     "text": set(),
     "markdown": set(),
     "threads": set(),
+    "worker": set(),
     "results": {"text"},
     "labels": {"text", "results"},
     "inventory": {"text", "results"},

@@ -13,6 +13,7 @@ from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS
 from validator.pack.manifest import Manifest, Origin, sha256
 from validator.pack.store import open_pack, write_pack
 from validator.results import CheckResult, Results, Status
+from validator.worker import Worker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from validator.render.docx.template import WordTemplate
     from validator.render.edition import Edition
+    from validator.render.pdf import PdfJob
 
 
 class PartialPack(OutputError):
@@ -95,19 +97,19 @@ class Report:
         """
         return self.render(formats).write(Path(folder), overwrite)
 
-    def render(self, formats: str | Iterable[str]) -> RenderedPack:
+    def render(self, formats: str | Iterable[str], worker: Worker | None = None) -> RenderedPack:
+        """A worker prints the PDF while the other formats are made. With no PDF, it draws half of the charts."""
         wanted = parse_formats(formats)
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
         files: dict[str, bytes] = {}
-        pdf_error = None
-        edition = self._edition() if wanted & {"html", "pdf", "docx"} else None  # they share the document
+        edition = printing = pdf_error = None
+        if "pdf" in wanted:
+            edition = self._edition()
+            printing = self._start_pdf(edition, results_json, worker)
+        elif wanted & {"html", "docx"}:
+            edition = self._edition(worker)
         if edition and "html" in wanted:
             files[FORMATS["html"]] = self._html(edition).encode()
-        if edition and "pdf" in wanted:
-            try:
-                files[FORMATS["pdf"]] = self._pdf(edition, results_json)
-            except Exception as error:  # whatever stops the PDF, the rest is written
-                pdf_error = error
         if edition and "docx" in wanted:
             from validator.render.docx.write import render_docx
 
@@ -116,7 +118,12 @@ class Report:
             from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
-        files[RESULTS] = results_json
+        if printing:
+            try:
+                files[FORMATS["pdf"]] = self._pdf(printing)
+            except Exception as error:  # whatever stops the PDF, the rest is written
+                pdf_error = error
+        files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
         files[MANIFEST] = self._manifest(files).to_bytes()
         return RenderedPack(files, pdf_error)
 
@@ -130,21 +137,24 @@ class Report:
             f'srcdoc="{html.escape(self._html(self._edition()))}"></iframe>'
         )
 
-    def _edition(self) -> "Edition":
+    def _edition(self, worker: Worker | None = None) -> "Edition":
         from validator.render.edition import Edition
 
-        return Edition(self.results, self.templates)
+        return Edition(self.results, self.templates, worker=worker)
 
     def _html(self, edition: "Edition") -> str:
         from validator.render.html import render_html
 
         return render_html(edition)
 
-    def _pdf(self, edition: "Edition", results_json: bytes) -> bytes:
-        from validator.render.pdf import render_pdf
+    def _start_pdf(self, edition: "Edition", results_json: bytes, worker: Worker | None) -> "PdfJob":
+        from validator.render.pdf import PdfJob
 
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        pdf = render_pdf(edition, {RESULTS: results_json, "config.yaml": config})
+        return PdfJob(edition, {RESULTS: results_json, "config.yaml": config}, worker)
+
+    def _pdf(self, printing: "PdfJob") -> bytes:
+        pdf = printing.finish()
         if self.signer is None:
             return pdf
         from validator.pack.signature import sign

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from validator.cli import console
+from validator.cli import console, process
 from validator.cli.exits import DONE, FLAGGED
 from validator.errors import ConfigError, OutputError
 from validator.text import plural
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
-    from validator.cli.run import run_one
+    with process.document_worker(options.format) as worker, console.progress() as progress:
+        from validator.cli.run import run_one
 
-    with console.progress() as progress:
-        finished = run_one(options.config, options.out, options.previous, options, progress)
+        finished = run_one(options.config, options.out, options.previous, options, progress, worker)
     _summarise(finished.results, finished.notes)
     console.say(f"Wrote {', '.join(str(path) for path in finished.files)}")
     if finished.error:

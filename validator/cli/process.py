@@ -7,12 +7,22 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from types import FrameType
 
+from validator.threads import WORKERS
+from validator.worker import Worker
+
+PRINTER = "validator.render.printing:warm_up"
+CHART_DRAWER = "validator.render.edition:warm_up"
+
 _interrupted = threading.Event()
+_taken_over = threading.Event()
 
 
 def take_over() -> None:
+    _taken_over.set()
     _open_streams()
     collect_rarely()
     atexit.register(gc.freeze)  # there is no point in collecting at exit
@@ -23,6 +33,21 @@ def take_over() -> None:
 def collect_rarely() -> None:
     """Imports make many objects and no garbage."""
     gc.set_threshold(200_000)
+
+
+@contextmanager
+def document_worker(formats: str) -> Iterator[Worker | None]:
+    """With a core to spare, a process that loads WeasyPrint, or else matplotlib, while this one does the review."""
+    wanted = formats.lower()
+    worker = None
+    if _taken_over.is_set() and WORKERS > 1 and ("pdf" in wanted or "html" in wanted):
+        with suppress(OSError):  # the system allows no more processes
+            worker = Worker(PRINTER if "pdf" in wanted else CHART_DRAWER)
+    try:
+        yield worker
+    finally:
+        if worker:
+            worker.close()
 
 
 def interrupted() -> bool:

@@ -12,6 +12,7 @@ from validator.pack.store import check_folder
 from validator.report import PartialPack, parse_formats
 from validator.results import Results
 from validator.text import listing
+from validator.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class FinishedRun:
     notes: list[str]
 
 
-def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress) -> FinishedRun:
+def run_one(
+    config: Path, out: Path, previous: Path | None, options: Namespace, progress: Progress, worker: Worker | None = None
+) -> FinishedRun:
     """Raises unless a pack was written."""
     formats = parse_formats(options.format)
     check_folder(out, [FORMATS[name] for name in formats], options.overwrite)
@@ -33,10 +36,10 @@ def run_one(config: Path, out: Path, previous: Path | None, options: Namespace, 
         engine=options.engine,
         settings=options.settings,
         progress=progress,
-        preload=bool(formats & {"html", "pdf"}),
+        preload=not worker if "pdf" in formats else "html" in formats,  # else the layout hides the wait
     )
     progress("Writing the pack" if not report.signer or "pdf" in formats else "Writing the pack, with no PDF to sign")
-    pack = report.render(formats)
+    pack = report.render(formats, worker)
     stop_if_interrupted()
     errors = []
     try:

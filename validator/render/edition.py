@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from validator.document.build import build_document
-from validator.document.fonts import Fonts
-from validator.document.nodes import ReportDocument
+from validator.document.fonts import Fonts, Typeface
+from validator.document.nodes import DocumentSection, Gallery, NumberedFigure, ReportDocument
 from validator.labels import with_labels
-from validator.render.templating import environment, load_fonts
+from validator.render.templating import compile_templates, load_fonts
 from validator.render.variables import template_variables
 from validator.results import Results
+from validator.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Edition:
     results: Results
     templates: Path | None = None  # a bank's own folder
     missing_glyphs: Sequence[str] = ()  # code points that stand in for characters which no font has
+    worker: Worker | None = None  # to draw half of the charts
 
     @cached_property
     def fonts(self) -> Fonts:
@@ -35,12 +37,36 @@ class Edition:
         return build_document(self.labelled, self.fonts, self.missing_glyphs)
 
     @cached_property
+    def figures(self) -> list[NumberedFigure]:
+        nodes = [node for part in self.document.body if isinstance(part, DocumentSection) for node in part.content]
+        return [figure for node in nodes if isinstance(node, Gallery) for figure in node.figures]
+
+    @cached_property
     def variables(self) -> dict[str, Any]:
-        return template_variables(self.document, self.labelled, self.fonts)
+        return template_variables(self.document, self.labelled, self.elements)
+
+    def elements(self, figure: NumberedFigure) -> str:
+        """The figure in SVG."""
+        return self._drawn[figure.label.anchor]
+
+    @cached_property
+    def _drawn(self) -> dict[str, str]:
+        face = self.fonts.regular
+        if not self.worker:
+            return draw_all(self.figures, face)
+        ours, theirs = self.figures[::2], self.figures[1::2]
+        self.worker.start(draw_all, theirs, face)
+        return draw_all(ours, face) | (self.worker.result() or draw_all(theirs, face))
+
+
+def draw_all(figures: Sequence[NumberedFigure], face: Typeface) -> dict[str, str]:
+    """Each one's SVG elements, by its anchor."""
+    from validator.render.charts import draw  # matplotlib is slow to import
+
+    return {figure.label.anchor: draw.chart_svg(figure, face) for figure in figures}
 
 
 def warm_up() -> None:
     """Does the imports and compiles the templates, so that another thread can read the data meanwhile."""
     import_module("validator.render.charts.draw")
-    for name in ("report.html", "blocks.html", "runs.html", "parts.html"):
-        environment(None).get_template(name)
+    compile_templates()

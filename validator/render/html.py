@@ -7,9 +7,8 @@ from validator.render.edition import Edition
 from validator.render.templating import BUILT_IN, files, fill
 
 
-def render_html(edition: Edition, medium: str = "html") -> str:
-    """With `medium` "pdf", the page that is printed."""
-    return fill("report.html", {**edition.variables, "medium": medium}, edition.templates)
+def render_html(edition: Edition) -> str:
+    return fill("report.html", edition.variables | {"medium": "html"}, edition.templates)
 
 
 def template_hashes(templates: Path | None) -> dict[str, str]:

@@ -5,13 +5,13 @@ from datetime import date
 from validator.document.inventory import TITLE, change, finding_status, inventory_sections
 from validator.inventory import Entry, Inventory, OpenFinding
 from validator.render.sheets import SheetCell, open_book, texts
-from validator.render.templating import fill, load_fonts
+from validator.render.templating import fill
 from validator.render.variables import PlainData
 from validator.results import Branding
 
 
 def render_inventory(inventory: Inventory, workbook: str) -> str:
-    sections = PlainData(load_fonts(None).regular).of(inventory_sections(inventory, workbook))
+    sections = PlainData().of(inventory_sections(inventory, workbook))
     return fill("inventory.html", {"sections": sections, "accent": Branding().colour})
 
 

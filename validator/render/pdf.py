@@ -1,178 +1,76 @@
-"""The report as PDF/A-3a and PDF/UA-1, with its results and config attached."""
+"""The report as PDF/A-3a and PDF/UA-1, with its results and config attached.
 
-import gc
-import io
-import logging
-import os
+The printed page holds only links to its charts, so a worker can lay it out while they are drawn.
+"""
+
 import re
-import sys
-import tempfile
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
-from datetime import datetime
-from types import ModuleType
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 
-from PIL import Image, ImageOps, UnidentifiedImageError
-
-from validator.errors import OutputError
-from validator.render.conformance import conform
+from validator.document.nodes import NumberedFigure
+from validator.document.style import CHART_TEXT_SIZE, FONT, printable
 from validator.render.edition import Edition
-from validator.render.html import render_html
+from validator.render.printing import Enclosures, print_page
+from validator.render.templating import fill
+from validator.render.variables import template_variables
 from validator.results import Results
+from validator.worker import Worker, receive
 
-LEAST_PANGO = 14400  # 1.44, as Pango numbers it
-NO_PANGO = (
-    "The PDF needs the Pango library, which could not be loaded. Install it with "
-    "`sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` (Debian, Ubuntu), "
-    "`sudo dnf install pango` (Fedora, RHEL), `brew install pango` (macOS) or "
-    "`pacman -S mingw-w64-ucrt-x86_64-pango` (Windows, in MSYS2)."
-)
-P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
 PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars them: they mean nothing without a font
 
-_turn = threading.Lock()  # printing borrows settings that the whole process shares
+
+class PdfJob:
+    """With a worker, the printing starts at once. Every fault waits for `finish`."""
+
+    def __init__(self, edition: Edition, attachments: Mapping[str, bytes], worker: Worker | None = None) -> None:
+        self._edition, self._attachments, self._worker = edition, attachments, worker
+        if worker:
+            try:
+                worker.start(print_page, self._page, receive)
+                worker.send(self._enclosures)
+            except Exception:
+                worker.close()
+
+    def finish(self) -> bytes:
+        page, enclosures = self._page, self._enclosures
+        printout = (self._worker and self._worker.result()) or print_page(page, lambda: enclosures)
+        missing = printout.missing.union(*map(PRIVATE_USE.findall, [page, *enclosures.charts.values()]))
+        return self._with_code_points(missing) if missing else printout.pdf
+
+    @cached_property
+    def _page(self) -> str:
+        edition = self._edition
+        variables = template_variables(edition.document, edition.labelled, _link)
+        return fill("report.html", variables | {"medium": "pdf"}, edition.templates)
+
+    @cached_property
+    def _enclosures(self) -> Enclosures:
+        edition = self._edition
+        charts = {_url(figure): _svg_file(figure, edition.elements(figure)) for figure in edition.figures}
+        return Enclosures(charts, self._attachments, edition.results.run.created)
+
+    def _with_code_points(self, missing: set[str]) -> bytes:
+        """Each missing character is spelled out: in the results first, so that charts and tables make room."""
+        codes = {ord(letter): f"[U+{ord(letter):04X}]" for letter in sorted(missing)}
+        results = Results.model_validate_json(self._edition.results.model_dump_json().translate(codes))
+        again = PdfJob(Edition(results, self._edition.templates, list(codes.values())), self._attachments)
+        charts = {url: svg.translate(codes) for url, svg in again._enclosures.charts.items()}
+        enclosures = replace(again._enclosures, charts=charts)
+        return print_page(again._page.translate(codes), lambda: enclosures).pdf
 
 
-def render_pdf(edition: Edition, attachments: Mapping[str, bytes]) -> bytes:
-    try:
-        with _turn, _collector_paused():
-            weasyprint = _weasyprint()
-            with _in_english(weasyprint):
-                return _print(weasyprint, edition, attachments)
-    except OSError as error:  # the only files written are copies of the fonts
-        folder = tempfile.tempdir or "TMPDIR"
-        raise OutputError(
-            f"The PDF could not be made: {error.strerror or error}. It needs some room in the temporary folder "
-            f"({folder}). Free some, or set TMPDIR to another."
-        ) from error
+def _url(figure: NumberedFigure) -> str:
+    return f"chart:{figure.label.anchor}"
 
 
-def _weasyprint() -> ModuleType:
-    try:
-        with redirect_stdout(io.StringIO()):  # it prints advice of its own before it raises
-            import weasyprint
-    except (OSError, ImportError) as error:
-        raise OutputError(NO_PANGO) from error
-    # Asked before any text is laid out, so that an older library is never called with what it does not expect.
-    version = weasyprint.text.ffi.pango.pango_version()
-    if version < LEAST_PANGO:
-        raise OutputError(
-            f"The PDF needs Pango 1.44 or later, and this machine has {version // 10000}.{version // 100 % 100}. "
-            "Where the system has no newer one, as on RHEL 8, run in a conda environment with conda-forge's `pango`."
-        )
-    return weasyprint
+def _link(figure: NumberedFigure) -> str:
+    return f'<image href="{_url(figure)}" width="{figure.width}" height="{figure.height}"/>'
 
 
-def _print(weasyprint: ModuleType, edition: Edition, attachments: Mapping[str, bytes]) -> bytes:
-    page = render_html(edition, "pdf")
-    with _log_watched() as missing:
-        pdf = _write(weasyprint, page, edition.results, attachments)
-    missing.update(PRIVATE_USE.findall(page))
-    if not missing:
-        return pdf
-    return _write(weasyprint, _with_code_points(edition, missing), edition.results, attachments)
-
-
-def _with_code_points(edition: Edition, missing: set[str]) -> str:
-    """The page with each missing character spelled out: in the results first, so that charts and tables make room."""
-    codes = {ord(letter): f"[U+{ord(letter):04X}]" for letter in sorted(missing)}
-    results = Results.model_validate_json(edition.results.model_dump_json().translate(codes))
-    return render_html(Edition(results, edition.templates, list(codes.values())), "pdf").translate(codes)
-
-
-def _write(weasyprint: ModuleType, page: str, results: Results, attachments: Mapping[str, bytes]) -> bytes:
-    page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
-    created = datetime.fromisoformat(results.run.created)
-    attached = [
-        weasyprint.Attachment(
-            file_obj=io.BytesIO(data), name=name, created=created, modified=created, relationship="Data"
-        )
-        for name, data in attachments.items()
-    ]
-    try:
-        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint))
-        return html.write_pdf(pdf_variant="pdf/a-3a", attachments=attached, finisher=conform)
-    except weasyprint.urls.FatalURLFetchingError as error:
-        raise OutputError(
-            f"{error}: the report loads nothing from outside. "
-            "Put the file in the templates folder and embed it with asset('NAME')."
-        ) from error
-
-
-def _fetcher(weasyprint: Any) -> Any:
-    class EmbeddedFiles(weasyprint.URLFetcher):
-        """Reads data: URLs only. Every picture passes through here, even one inside an SVG."""
-
-        def fetch(self, url: str, headers: Any = None) -> Any:
-            response = super().fetch(url, headers)
-            return weasyprint.urls.URLFetcherResponse(response.url, _without_cmyk(response.read()), response.headers)
-
-    return EmbeddedFiles(allowed_protocols={"data"}, fail_on_errors=True)
-
-
-def _without_cmyk(content: bytes) -> bytes:
-    """A CMYK picture in RGB, the colour space of this PDF/A. Any other file as it is."""
-    try:
-        picture = Image.open(io.BytesIO(content))
-    except UnidentifiedImageError:
-        return content
-    if picture.mode != "CMYK":
-        return content
-    file = io.BytesIO()
-    ImageOps.exif_transpose(picture).convert("RGB").save(file, "PNG", icc_profile=None)
-    return file.getvalue()
-
-
-@contextmanager
-def _in_english(weasyprint: ModuleType) -> Iterator[None]:
-    """Left alone, Pango would choose among a font's regional letter forms by the user's locale."""
-    initial_values = weasyprint.css.properties.INITIAL_VALUES  # text in charts does not inherit the page's language
-    language = initial_values["lang"]
-    chosen_by_user = "PANGO_LANGUAGE" in os.environ
-    initial_values["lang"] = "en"
-    os.environ.setdefault("PANGO_LANGUAGE", "en")
-    try:
-        yield
-    finally:
-        initial_values["lang"] = language
-        if not chosen_by_user:
-            del os.environ["PANGO_LANGUAGE"]
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Layout makes a great many objects that all stay alive, and collecting among them takes a third of its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@contextmanager
-def _log_watched() -> Iterator[set[str]]:
-    """WeasyPrint only logs two faults. This gathers the characters that no font has, and raises what stops an SVG."""
-    missing: set[str] = set()
-
-    def watch(record: logging.LogRecord) -> bool:
-        # Even Ctrl-C would otherwise pass, and leave the PDF a chart short.
-        if str(record.msg).startswith("Failed to render SVG") and (cause := sys.exception()):
-            raise cause
-        if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
-            missing.add(str(record.args[0]))
-            return False
-        return True
-
-    logger = logging.getLogger("weasyprint")
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    logger.addFilter(watch)
-    try:
-        yield missing
-    finally:
-        logger.removeFilter(watch)
-        logger.setLevel(level)
+def _svg_file(figure: NumberedFigure, elements: str) -> str:
+    """A file inherits nothing from the page, so it repeats what `parts.figure` gives the elements there."""
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{figure.width}" height="{figure.height}" '
+        f'font-family="{FONT}" font-size="{CHART_TEXT_SIZE}" stroke-linejoin="round">{printable(elements)}</svg>'
+    )

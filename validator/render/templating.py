@@ -58,6 +58,12 @@ def _built_in_environment() -> jinja2.Environment:
     return _environment(None)
 
 
+def compile_templates() -> None:
+    """Ahead of their first use."""
+    for name in ("report.html", "blocks.html", "runs.html", "parts.html", "head.html", "report.css", "print.css"):
+        environment(None).get_template(name)
+
+
 def _folders(folder: Path | None) -> list[Path]:
     if folder and not folder.is_dir():
         raise OutputError(f"The templates folder '{folder.name}' does not exist. Correct its path in the config.")
@@ -77,7 +83,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         if isinstance(text, SetProse):
             return text
         macros: Any = sandbox.get_template("blocks.html").module
-        return macros.blocks(PlainData(load_fonts(folder).regular).of(markdown_blocks(text)))
+        return macros.blocks(PlainData().of(markdown_blocks(text)))
 
     built_in = jinja2.PrefixLoader({"builtin": jinja2.FileSystemLoader(BUILT_IN)})
     sandbox = ImmutableSandboxedEnvironment(

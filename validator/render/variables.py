@@ -4,13 +4,13 @@ A node is a dict of its fields, with its class's name as `kind`. The records tha
 bank's templates have fields of their own, and are each made here.
 """
 
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from validator.document.fonts import Fonts, Typeface
 from validator.document.nodes import (
     DocumentSection,
     ExhibitLabel,
@@ -23,11 +23,14 @@ from validator.document.nodes import (
 )
 from validator.document.sections.areas import AreaEntry, CheckEntry
 from validator.document.standing import override_words, standing
+from validator.document.style import CHART_TEXT_SIZE
 from validator.results import CheckResult, Results
 
+Elements = Callable[[NumberedFigure], str]  # what goes inside a figure's <svg>
 
-def template_variables(document: ReportDocument, results: Results, fonts: Fonts) -> dict[str, Any]:
-    plain = PlainData(fonts.regular).of(document)
+
+def template_variables(document: ReportDocument, results: Results, elements: Elements) -> dict[str, Any]:
+    plain = PlainData(elements).of(document)
     sections = [part for part in document.body if isinstance(part, DocumentSection)]
     body = {part["anchor"]: part for part in plain["body"]}
     return {
@@ -41,8 +44,8 @@ def template_variables(document: ReportDocument, results: Results, fonts: Fonts)
 
 
 class PlainData:
-    def __init__(self, face: Typeface) -> None:
-        self._face = face
+    def __init__(self, elements: Elements = lambda figure: "") -> None:
+        self._elements = elements
         self._exhibits: dict[str, dict[str, Any]] = {}  # by anchor: each is both in its section and in its `source`
 
     def of(self, value: Any) -> Any:
@@ -86,8 +89,6 @@ class PlainData:
         return self._exhibits[anchor]
 
     def _figure(self, figure: NumberedFigure) -> dict[str, Any]:
-        from validator.render.charts import draw, settings  # matplotlib is slow to import
-
         return {
             "title": figure.title,
             "caption": figure.caption,
@@ -96,8 +97,8 @@ class PlainData:
             "size": "wide" if figure.size == "low" else figure.size,
             "width": figure.width,
             "height": figure.height,
-            "font_size": settings.SIZE,
-            "elements": Markup(draw.chart_svg(figure, self._face)),
+            "font_size": CHART_TEXT_SIZE,
+            "elements": Markup(self._elements(figure)),
         }
 
     def _table(self, table: NumberedTable) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from matplotlib import font_manager, patheffects
 from matplotlib.ft2font import FT2Font
 
 from validator.document.fonts import Typeface
-from validator.document.style import GREY, INK
+from validator.document.style import CHART_TEXT_SIZE, GREY, INK
 
-SIZE = 7.5  # of all text, in points
+SIZE = CHART_TEXT_SIZE
 SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,

@@ -1,0 +1,190 @@
+"""A page of HTML through WeasyPrint. It knows nothing of a review, so that a worker process loads it quickly."""
+
+import gc
+import io
+import logging
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from datetime import datetime
+from types import ModuleType
+from typing import Any
+
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from validator.errors import OutputError
+from validator.render.conformance import conform
+
+VARIANT = "pdf/a-3a"
+LEAST_PANGO = 14400  # 1.44, as Pango numbers it
+NO_PANGO = (
+    "The PDF needs the Pango library, which could not be loaded. Install it with "
+    "`sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0` (Debian, Ubuntu), "
+    "`sudo dnf install pango` (Fedora, RHEL), `brew install pango` (macOS) or "
+    "`pacman -S mingw-w64-ucrt-x86_64-pango` (Windows, in MSYS2)."
+)
+P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
+# Enough to make WeasyPrint load what it otherwise would on first use.
+TRIAL_PAGE = '<html lang="en"><title>A</title><h1>A</h1><table><td>a</table><svg><text>a</text><path d="M0 0H1"/></svg>'
+
+_turn = threading.Lock()  # printing borrows settings that the whole process shares
+
+
+@dataclass(frozen=True)
+class Enclosures:
+    """What a page can be laid out without."""
+
+    charts: Mapping[str, str]  # SVG files, by the URLs that the page's <image> elements give
+    attachments: Mapping[str, bytes]
+    created: str
+
+
+@dataclass(frozen=True)
+class Printout:
+    pdf: bytes
+    missing: set[str]  # the characters that no font has
+
+
+def warm_up() -> None:
+    print_page(TRIAL_PAGE, lambda: Enclosures({}, {}, "2000-01-01"))
+
+
+def print_page(page: str, enclose: Callable[[], Enclosures]) -> Printout:
+    """`enclose` is called only after the layout, so that another process can draw the charts meanwhile."""
+    try:
+        with _turn, _collector_paused():
+            weasyprint = _weasyprint()
+            with _in_english(weasyprint), _log_watched() as missing:
+                return Printout(_write(weasyprint, page, enclose), missing)
+    except OSError as error:  # the only files written are copies of the fonts
+        folder = tempfile.tempdir or "TMPDIR"
+        raise OutputError(
+            f"The PDF could not be made: {error.strerror or error}. It needs some room in the temporary folder "
+            f"({folder}). Free some, or set TMPDIR to another."
+        ) from error
+
+
+def _weasyprint() -> ModuleType:
+    try:
+        with redirect_stdout(io.StringIO()):  # it prints advice of its own before it raises
+            import weasyprint
+    except (OSError, ImportError) as error:
+        raise OutputError(NO_PANGO) from error
+    # Asked before any text is laid out, so that an older library is never called with what it does not expect.
+    version = weasyprint.text.ffi.pango.pango_version()
+    if version < LEAST_PANGO:
+        raise OutputError(
+            f"The PDF needs Pango 1.44 or later, and this machine has {version // 10000}.{version // 100 % 100}. "
+            "Where the system has no newer one, as on RHEL 8, run in a conda environment with conda-forge's `pango`."
+        )
+    return weasyprint
+
+
+def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures]) -> bytes:
+    page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
+    charts: dict[str, str] = {}
+    try:
+        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, charts))
+        document = html.render(pdf_variant=VARIANT)
+        enclosures = enclose()
+        charts.update(enclosures.charts)  # a picture inside an <svg> is fetched when it is painted
+        return document.write_pdf(pdf_variant=VARIANT, attachments=_attached(weasyprint, enclosures), finisher=conform)
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise OutputError(
+            f"{error}: the report loads nothing from outside. "
+            "Put the file in the templates folder and embed it with asset('NAME')."
+        ) from error
+
+
+def _attached(weasyprint: ModuleType, enclosures: Enclosures) -> list[Any]:
+    created = datetime.fromisoformat(enclosures.created)
+    return [
+        weasyprint.Attachment(
+            file_obj=io.BytesIO(data), name=name, created=created, modified=created, relationship="Data"
+        )
+        for name, data in enclosures.attachments.items()
+    ]
+
+
+def _fetcher(weasyprint: Any, charts: Mapping[str, str]) -> Any:
+    class EmbeddedFiles(weasyprint.URLFetcher):
+        """Reads the charts and data: URLs only. Every picture passes through here, even one inside an SVG."""
+
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in charts:
+                return weasyprint.urls.URLFetcherResponse(url, charts[url].encode())
+            response = super().fetch(url, headers)
+            return weasyprint.urls.URLFetcherResponse(response.url, _without_cmyk(response.read()), response.headers)
+
+    return EmbeddedFiles(allowed_protocols={"data"}, fail_on_errors=True)
+
+
+def _without_cmyk(content: bytes) -> bytes:
+    """A CMYK picture in RGB, the colour space of this PDF/A. Any other file as it is."""
+    try:
+        picture = Image.open(io.BytesIO(content))
+    except UnidentifiedImageError:
+        return content
+    if picture.mode != "CMYK":
+        return content
+    file = io.BytesIO()
+    ImageOps.exif_transpose(picture).convert("RGB").save(file, "PNG", icc_profile=None)
+    return file.getvalue()
+
+
+@contextmanager
+def _in_english(weasyprint: ModuleType) -> Iterator[None]:
+    """Left alone, Pango would choose among a font's regional letter forms by the user's locale."""
+    initial_values = weasyprint.css.properties.INITIAL_VALUES  # text in charts does not inherit the page's language
+    language = initial_values["lang"]
+    chosen_by_user = "PANGO_LANGUAGE" in os.environ
+    initial_values["lang"] = "en"
+    os.environ.setdefault("PANGO_LANGUAGE", "en")
+    try:
+        yield
+    finally:
+        initial_values["lang"] = language
+        if not chosen_by_user:
+            del os.environ["PANGO_LANGUAGE"]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes a great many objects that all stay alive, and collecting among them takes a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@contextmanager
+def _log_watched() -> Iterator[set[str]]:
+    """WeasyPrint only logs two faults. This gathers the characters that no font has, and raises what stops an SVG."""
+    missing: set[str] = set()
+
+    def watch(record: logging.LogRecord) -> bool:
+        # Even Ctrl-C would otherwise pass, and leave the PDF a chart short.
+        if str(record.msg).startswith("Failed to render SVG") and (cause := sys.exception()):
+            raise cause
+        if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
+            missing.add(str(record.args[0]))
+            return False
+        return True
+
+    logger = logging.getLogger("weasyprint")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    logger.addFilter(watch)
+    try:
+        yield missing
+    finally:
+        logger.removeFilter(watch)
+        logger.setLevel(level)
