@@ -8,7 +8,7 @@
 
 model:                                # for the cover; short form: `model: Personal loans PD`
   name: Personal loans PD
-  type: pd                            # or lgd, ccf, or amount for EAD or any other number
+  type: pd                            # or lgd, ccf, lifetime_pd, or amount for EAD or any other number
   id: PD-DEMO                         # ties this review to earlier ones of the same model
   version: 2.0
   owner: Retail credit risk
@@ -50,6 +50,10 @@ target:                               # short form, for 0/1 or true/false: `targ
   # percent: true                     # 45 means 45%; a score takes this too
   # floor: 0                          # lower realised values count as this
   # cap: 1
+  # For a lifetime PD, where a non-event is censored:
+  # time: months                      # until the default or repayment, or else how long the row was followed
+  # unit: months                      # or days, quarters, years; not needed where the column's name says it
+  # prepaid: 2                        # the values that mean repaid
   # For a table of counts, these two in place of all the above:
   # events: defaults
   # trials: obligors
@@ -69,6 +73,8 @@ score:                                # short form, for a probability: `score: p
   kind: probability                   # or percent, log_odds, points
   higher: riskier                     # or safer; required for points
   missing: [-1]                       # codes for "no score"; their rows are excluded and counted
+  # horizons: {12: pd_12, 36: pd_36}  # for a lifetime PD, in place of column: cumulative PDs
+  # prepayment: allowed_for           # or ignored; a lifetime PD must say
   # scaling:                          # for points: gives them a probability, so that calibration can be tested
   #   base_score: 600
   #   base_odds: 50                   # non-events to one event at the base score
@@ -139,6 +145,7 @@ thresholds:                           # changes the policy key by key; `validato
 skip:                                 # checks to switch off, which the report lists; or a list without reasons
   pluto_tasche: Not a low-default portfolio
 
+# stage: ifrs9_stage                  # 1, 2, 3 or POCI at the start of the window: tests what stage 2 catches
 # exposure: balance                   # amounts by grade, segment and period; it changes no count or verdict
 
 privacy: {least_rows: 5}              # no output tells apart fewer rows, or borrowers where `id` is given

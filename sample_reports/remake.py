@@ -107,6 +107,7 @@ def main():
         )
     write_demo(ROOT / "demo")
     write_demo(ROOT / "demo/lgd", "lgd")
+    write_demo(ROOT / "demo/lifetime", "lifetime_pd")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
 
@@ -114,7 +115,7 @@ def main():
     rated_book().write_csv(ROOT / "demo/ratings.csv")
 
     validator = [sys.executable, "-m", "validator"]
-    names = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd"]
+    names = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime"]
     configs = [f"configs/{name}.yaml" for name in names]
     run(*validator, "batch", *configs, "--out", "sample_reports")
     run(

@@ -76,12 +76,16 @@ def weights_of(rows: Rows) -> Floats:
 
 def variance_weights_of(rows: Rows, sampling: bool) -> Floats:
     """Each row's weight in a variance. A sampling weight is squared; a frequency weight counts rows."""
+    if rows.variance_weight is not None:
+        return rows.variance_weight
     return weights_of(rows) ** 2 if sampling else weights_of(rows)
 
 
 def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
     """A column of these rows, with their weights."""
-    return WeightedValues(values, rows.weight, variance_weights_of(rows, sampling) if sampling else None)
+    return WeightedValues(
+        values, rows.weight, variance_weights_of(rows, sampling) if sampling else rows.variance_weight
+    )
 
 
 def weights_by_label(rows: Rows, labels: Labels, sampling: bool) -> Weights:

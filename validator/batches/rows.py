@@ -41,6 +41,8 @@ class Rows:
     outcome: Any = None  # an array whose type the kind of outcome decides, or None where no outcome is known
     score: Floats | None = None  # finite, in the score's own units, negated when higher is safer
     weight: Floats | None = None  # above zero; a line of counts becomes two weighted rows
+    variance_weight: Floats | None = None  # in a variance, where that does not follow from `weight`
+    term_structure: Floats | None = None  # of a lifetime PD: a column for each horizon, the first being `score`
     challengers: Mapping[str, Floats] = field(default_factory=dict)  # by column, as `score`; NaN where missing
     features: Mapping[str, Floats | Labels] = field(default_factory=dict)  # NaN where missing; one kind in all samples
     inputs: Mapping[str, Floats | Labels] = field(default_factory=dict)  # the given model's, as the data holds them
@@ -51,6 +53,7 @@ class Rows:
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None
+    stage: Labels | None = None  # "1", "2", "3" or "POCI"
     month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative

@@ -55,6 +55,7 @@ class Cause(StrEnum):
     DUPLICATES = "DUPLICATES"
     OVERLAP = "OVERLAP"
     CONCENTRATION = "CROWDED"
+    STAGING = "STAGING"
 
 
 Causes = tuple[Cause, ...]
@@ -133,4 +134,5 @@ CAUSES: dict[str, Causes] = {
     Cause.DUPLICATES: (),
     Cause.OVERLAP: (),
     Cause.CONCENTRATION: (),
+    Cause.STAGING: (),
 }

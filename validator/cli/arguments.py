@@ -32,7 +32,9 @@ def parser() -> ArgumentParser:
     _run_options(run, "report", "the last review's pack, to report what has changed since")
 
     demo = command("demo", "validate a synthetic portfolio, leaving its config and data to copy from")
-    demo.add_argument("--type", choices=["pd", "lgd", "ccf", "amount"], default="pd", help="of model (default: pd)")
+    demo.add_argument(
+        "--type", choices=["pd", "lgd", "ccf", "amount", "lifetime_pd"], default="pd", help="of model (default: pd)"
+    )
     _run_options(demo, "demo", "an earlier demo's pack, to report what has changed since")
 
     init = command("init", "print a config proposed from a data file's columns")

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
 from validator.config.model import SCORING, Config
-from validator.config.model_types.misfits import CONTINUOUS, misfits
+from validator.config.model_types.misfits import misfits
 from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
@@ -82,7 +82,7 @@ def contradictions(
                 yield ("model", name), "needs model.file too, or a model given in Python."
     scored_by_model = not config.score and (has_model or "model" in broken)
     if not broken & {"score", "features", "regression"} and not config.score and not scored_by_model:
-        if config.model.type in CONTINUOUS:
+        if config.model.type != "pd":
             yield ("score",), "is required: the column with the model's estimates."
         elif not config.features:
             yield (

@@ -28,7 +28,7 @@ SpecialCodes = Annotated[dict[Name, Many[str]], BeforeValidator(_by_bin)]
 class Model(Settings):
     short = "name"
     name: str = key("", "The model's name, for the cover.")
-    type: TypeName = key("pd", "What it estimates: a probability, an LGD, a CCF, or an amount such as EAD.")
+    type: TypeName = key("pd", "What it estimates: a PD, an LGD, a CCF, an amount such as EAD, or a lifetime PD.")
     id: str = key("", "Its identifier in the model inventory.")
     version: str = key("", "The version under review.")
     owner: str = key("", "Who owns the model.")
@@ -98,6 +98,7 @@ class Config(Settings):
     )
     weight: Weight | None = key(None, "Row weights.")
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and changes no count or verdict.")
+    stage: Name | None = key(None, "The column of IFRS 9 stages at the start of each outcome window.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
     cutoffs: Many[Cutoff] = key(
@@ -131,6 +132,11 @@ class Config(Settings):
     @property
     def model_type(self) -> ModelType:
         return TYPES[self.model.type]
+
+    @property
+    def horizons(self) -> list[int]:
+        """A lifetime PD's, shortest first."""
+        return list(self.score.horizons) if self.score else []
 
     @property
     def is_panel(self) -> bool:

@@ -18,12 +18,13 @@ class ReadAs(Enum):
     LABEL = auto()
     GRADE = auto()
     PREVIOUS_GRADE = auto()
+    STAGE = auto()
     PERIOD = auto()
     IDENTIFIER = auto()
 
 
 NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
-AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
+AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.STAGE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ ROLES = (
     ColumnRole("target.trials", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.in_default", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.closed", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.time", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
+    ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),
     ColumnRole("weight", ReadAs.NUMBER, "weight"),
     ColumnRole("exposure", ReadAs.NUMBER, "exposure"),
     ColumnRole("challenger", ReadAs.SCORE, "challengers", many=True),
@@ -77,6 +80,7 @@ ROLES = (
     ColumnRole("fairness.attributes", ReadAs.NUMBER, "attribute_numbers", True, listed_by="fairness.number_columns"),
     ColumnRole("grade", ReadAs.GRADE, "grade", limit=_GRADES),
     ColumnRole("grade.previous", ReadAs.PREVIOUS_GRADE, "previous_grade", limit=_GRADES),
+    ColumnRole("stage", ReadAs.STAGE, "stage"),
     ColumnRole("date", ReadAs.PERIOD, "period", limit=_PERIODS),
     ColumnRole("id", ReadAs.IDENTIFIER, "borrower"),
 )

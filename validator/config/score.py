@@ -5,12 +5,20 @@ import re
 from contextlib import suppress
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from validator.config.settings import Many, Name, Settings, key
 
 CYCLE_CORRELATION = 0.12  # the lowest of Basel's values for corporates
 ESTIMATES = ("rate", "amount")  # the kinds of score that are in the units of a continuous outcome
+Horizon = Annotated[int, Field(ge=1, le=40_000)]
 
 
 class Scaling(Settings):
@@ -29,6 +37,25 @@ class Score(Settings):
     higher: Literal["riskier", "safer"] = key("riskier", "What a higher score means. Required for points.")
     scaling: Scaling | None = key(None, "Turns points into probabilities, which calibration needs.")
     missing: Many[float] = key([], "Codes for 'no score', such as -1 or 9999. Their rows are excluded.")
+    horizons: dict[Horizon, Name] = key({}, "For a lifetime PD, in place of column: each horizon's.", max_length=60)
+    prepayment: Literal["allowed_for", "ignored"] | None = key(None, "Whether a lifetime PD allows for prepayment.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shortest_horizon_is_the_column(cls, value: object) -> object:
+        if not (isinstance(value, dict) and isinstance(value.get("horizons"), dict) and value["horizons"]):
+            return value
+        if not all(str(horizon).isdecimal() for horizon in value["horizons"]):
+            raise ValueError("each horizon is a whole number in the unit of target.time, as in {12: pd_12}")
+        horizons = dict(sorted(value["horizons"].items(), key=lambda item: int(item[0])))
+        shortest = next(iter(horizons.values()))
+        if value.get("column", shortest) != shortest:
+            raise ValueError("takes column or horizons, not both")
+        return value | {"column": shortest, "horizons": horizons}
+
+    @property
+    def horizon_columns(self) -> list[str]:
+        return list(self.horizons.values())
 
     @property
     def ceiling(self) -> int | None:

@@ -2,13 +2,15 @@
 
 import re
 from datetime import date
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import field_validator, model_validator
 
 from validator.config.days import days_of, months_before
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.spelling import label_key
+
+TimeUnit = Literal["days", "months", "quarters", "years"]
 
 
 class Target(Settings):
@@ -28,6 +30,10 @@ class Target(Settings):
     closed_when: Many[str] = key([], "The values that mean closed. Not needed for 0/1, true/false or yes/no.")
     snapshots: Literal["year", "quarter", "month"] = key("year", "How often a panel's outcome windows start.")
     year_end: int = key(12, "The month of a panel's yearly snapshot. Quarters end in step with it.", ge=1, le=12)
+
+    time: Name | None = key(None, "For a lifetime PD: the column of times to the event, repayment or censoring.")
+    unit: TimeUnit | None = key(None, "The unit of that time and of the horizons, unless the column's name says it.")
+    prepaid: Many[str] = key([], "For a lifetime PD: the values that mean repaid. A non-event is censored.")
 
     percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")
     floor: float | None = key(None, "For an LGD, a CCF or an amount: lower realised values count as this, such as 0.")
@@ -56,6 +62,11 @@ class Target(Settings):
         if self.window and not (self.as_of or self.in_default):
             raise ValueError("window needs as_of too: the day up to which outcomes are known")
         return self
+
+    @property
+    def time_unit(self) -> str | None:
+        name = (self.time or "").lower()
+        return self.unit or next((unit for unit in get_args(TimeUnit) if unit[:-1] in name), None)
 
     @property
     def last_closed_day(self) -> date | None:
@@ -95,10 +106,10 @@ class Target(Settings):
             raise ValueError("needs column, or events and trials for a table of counts, or in_default for a panel")
         if self.non_event and not self.event:
             raise ValueError("non_event needs event too")
-        meanings = [self.event or ["0", "1"], self.non_event, self.indeterminate]
+        meanings = [self.event or ["0", "1"], self.non_event, self.indeterminate, self.prepaid]
         keys = [label for labels in meanings for label in set(map(label_key, labels))]
         if twice := sorted(label for label in keys if keys.count(label) > 1):
-            raise ValueError(f"{twice[0]!r} has two meanings. List it under one of event, non_event and indeterminate")
+            raise ValueError(f"{twice[0]!r} has two meanings. List it under only one of the target's keys")
         return self
 
 

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
@@ -15,7 +16,8 @@ from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
 from validator.errors import Undefined
 from validator.outcomes.kinds import kind_of
-from validator.results import CheckResult, Method, Omission, Status, Subject
+from validator.outcomes.lifetime.wording import horizons_in_words
+from validator.results import Chart, CheckResult, Method, Omission, Status, Subject, Table
 from validator.review.overrides import apply_overrides
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
@@ -23,6 +25,8 @@ from validator.threads import threaded
 
 Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
 REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
+OF_NO_HORIZON = ("grade_concentration", "grade_migration")
+Exhibit = TypeVar("Exhibit", Chart, Table)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,27 @@ def _for_information(check: Check, result: Result) -> Result:
     )
 
 
+def _at_shortest_horizon(check: Check, case: Case, result: Result) -> Result:
+    """A plain PD's check, run on a lifetime PD, says when. Segments and periods have fuller checks of their own."""
+    if result.status in ("not_assessed", "error"):
+        return result
+    when = horizons_in_words(case.config, case.config.horizons[:1])
+
+    def titled(exhibit: Exhibit) -> Exhibit:
+        appendix = exhibit.appendix or check.area == "segments"
+        return exhibit.model_copy(update={"title": f"{exhibit.title}, at {when}", "appendix": appendix})
+
+    return replace(
+        result,
+        notes=[f"These figures are at {when}, with weights for any rows censored before then.", *result.notes],
+        charts=[titled(chart) for chart in result.charts],
+        tables=[Listing(titled(table.layout), table.rows) for table in result.tables],
+        concerns=[
+            replace(one, evidence=f"{one.evidence or result.summary} That is at {when}.") for one in result.concerns
+        ],
+    )
+
+
 def _crashed(check: Check, case: Case, error: Exception) -> Result:
     concern = Concern(
         Cause.CRASH,
@@ -166,6 +191,8 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
     if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
         rule, result = REFIT_RULE, _for_information(check, result)
+    if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:
+        result = _at_shortest_horizon(check, case, result)
     method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
     after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
     return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)

@@ -1,13 +1,14 @@
 """Reads a column as its role says: as scores, numbers, labels, grades, periods or borrowers."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, assert_never
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from validator.batches.rows import Floats, Labels, Rows
+from validator.batches.rows import MISSING, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import Score
@@ -34,6 +35,8 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
             return _labels(lines, role, column, lambda text: lines.plan.shown(column, text))
         case ReadAs.GRADE | ReadAs.PREVIOUS_GRADE:
             return _grades(lines, role, column)
+        case ReadAs.STAGE:
+            return _labels(lines, role, column, lambda text: _stage(lines.plan.shown(column, text)))
         case ReadAs.PERIOD:
             return merged_labels(*lines.periods(column, settings.period))
         case ReadAs.IDENTIFIER:
@@ -63,6 +66,25 @@ def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
             lines.refuse(score.column, outside, _out_of_range(values[outside][0], score, key))
     turned = 0.0 - values if score.higher == "safer" else values + 0.0  # neither gives a negative zero
     return turned, coded
+
+
+def read_term_structure(lines: RawLines, score: Score, shortest: Floats) -> Floats:
+    """A column for each horizon, with NaN for none."""
+    columns = [shortest]
+    for column in score.horizon_columns[1:]:
+        values, _ = read_scores(lines, score.model_copy(update={"column": column}), "score")
+        problem = "is under the PD at the horizon before. Each must be cumulative: the chance of an event by then."
+        lines.refuse(column, values < columns[-1] * (1 - 1e-6), problem)  # single precision may be that far out
+        columns.append(values)
+    return np.column_stack(columns)
+
+
+def _stage(text: str) -> str:
+    if not text or text == MISSING:
+        return MISSING
+    if written := re.fullmatch(r"(?:stage|s)?[\s_-]*([123]|poci)(?:[.,]0+)?", text, re.IGNORECASE):
+        return written[1].upper()
+    raise ValueError("is not a stage. Write 1, 2, 3 or POCI.")
 
 
 def _out_of_range(value: float, score: Score, key: str) -> str:
@@ -134,6 +156,6 @@ def label_fields(config: Config, rows: Rows) -> Iterator[tuple[ColumnRole, str, 
     for role in ROLES:
         for column in role.settings(config):
             held = getattr(rows, role.field)
-            held = held[column] if role.many else held
+            held = held[column] if isinstance(held, Mapping) else held
             if isinstance(held, Labels):
                 yield role, column, held

@@ -14,7 +14,7 @@ from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
-from validator.sources.columns import merged_labels, read_column, read_scores
+from validator.sources.columns import merged_labels, read_column, read_scores, read_term_structure
 from validator.sources.filters import sample_masks, windows_of
 from validator.sources.lines import RawLines
 from validator.sources.model_inputs import score_lines, without_notes
@@ -60,10 +60,13 @@ def _batch(lines: RawLines, sample: str) -> Batch:
     decoded = _decode(lines, observed)
 
     unscored: dict[str, Mask] = {}
-    score = None
+    score = term_structure = None
     if config.score and config.score.column:
         score, coded = read_scores(lines, config.score, "score")
         unscored = {"missing score": np.isnan(score) & ~coded, "no-score code": coded}
+        if config.horizons:
+            term_structure = read_term_structure(lines, config.score, score)
+            unscored["missing score"] = np.isnan(term_structure.sum(axis=1)) & ~coded
     scored = score_lines(lines, score) if config.model.opened else None
     if scored is not None and score is None:
         score = scored.model_score
@@ -80,7 +83,12 @@ def _batch(lines: RawLines, sample: str) -> Batch:
         reasons |= {"missing date": windows.undated, OPEN_WINDOW: windows.open}
     usable, excluded_rows, excluded_weight = _exclude(len(lines), reasons, decoded.weight)
     usable &= observed
-    already_read = {"outcome": decoded.outcome, "score": score, "weight": decoded.weight}
+    already_read = {
+        "outcome": decoded.outcome,
+        "score": score,
+        "term_structure": term_structure,
+        "weight": decoded.weight,
+    }
     every_line = None
     if scored is not None:
         already_read |= {"inputs": scored.inputs, "model_score": scored.model_score}

@@ -42,6 +42,8 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
 
 def _model_line(path: Path, draft: ConfigDraft) -> str:
     name = f"name: {yaml_text(path.stem)}"
+    if draft.lifetime:
+        return f"model: {{{name}, type: lifetime_pd}}"
     if draft.estimate is None:
         return f"model: {{{name}}}"
     return f"model: {{{name}, type: {draft.estimate.model_type}}}  # CONFIRM the type: lgd, ccf or amount"

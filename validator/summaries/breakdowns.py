@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from validator.batches.groupings import GRADE, PERIOD, Grouping, groupings
+from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
 from validator.batches.rows import Batch
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
 from validator.summaries.design_effects import design_effects
 from validator.summaries.disclosure.levels import published_passes
+from validator.summaries.lifetime.follow_up import as_measured
 from validator.summaries.scores import score_tally
 from validator.threads import threaded
 
@@ -29,15 +30,24 @@ def grade_groups(gathering: Gathering, sample: str) -> Groups | None:
     return _measure(gathering, sample, [GRADE])[0] if gathering.config.grade else None
 
 
+@summary()
+def stage_groups(gathering: Gathering, sample: str) -> Groups:
+    return _measure(gathering, sample, [STAGE])[0]
+
+
 def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> list[Groups]:
     if not wanted:
         return []
     collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
     effects = gathering.need(design_effects, sample)
+    views = {grouping: as_measured(gathering, sample, grouping) for grouping in wanted}
 
     def task(batch: Batch) -> dict[Grouping, object]:
-        labels = groupings(batch.rows)
-        return {grouping: collect(batch.rows, labels[grouping]) for grouping in wanted}
+        collected = {}
+        for grouping, view in views.items():
+            rows = view(batch.rows)
+            collected[grouping] = collect(rows, groupings(rows)[grouping])
+        return collected
 
     collectors = published_passes(gathering).run(task, sample)
 

@@ -19,7 +19,7 @@ from validator.summaries.census import has_repeats
 from validator.summaries.disclosure.cuts import ScoreCuts, choose_cuts, score_cuts
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.rules import is_small
-from validator.summaries.regression import scored_passes
+from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 from validator.threads import threaded
 
@@ -92,7 +92,7 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
 
         return {"auc": covariances(auc_shares), "brier": covariances(brier_shares)}
 
-    merged = over_rows(scored_passes(gathering), sample, task, clustered)
+    merged = over_rows(measured_passes(gathering), sample, task, clustered)
     return ModelComparison(
         tallies,
         aucs,
@@ -110,14 +110,14 @@ def _tallies(gathering: Gathering, sample: str) -> list[ScoreTally]:
         rows, scores = _common_rows(batch.rows)
         return {model: kind.collect(replace(rows, score=score), None, sampling) for model, score in enumerate(scores)}
 
-    collectors = scored_passes(gathering).run(task, sample)
+    collectors = measured_passes(gathering).run(task, sample)
     return list(threaded(lambda model: kind.tally(collectors[model], scales[model]), range(len(scales))))
 
 
 def _cuts(gathering: Gathering, sample: str, tallies: Sequence[ScoreTally]) -> list[ScoreCuts]:
     """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
     grid = gathering.need(score_cuts, sample)
-    passes = scored_passes(gathering)
+    passes = measured_passes(gathering)
     if tallies[0].pooled.total != grid.scores.total:
         sizes = size_groups(gathering, passes, sample, lambda rows: {"scored": _scored_by_all(rows)})["scored"]
         if "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows):

@@ -4,7 +4,7 @@ A design effect is the variance with rows summed by borrower, over that with row
 one. A frequency weight stands for so many independent borrowers, so rows are summed by the root of their weight.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -23,6 +23,7 @@ from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
 from validator.summaries.disclosure.levels import published_passes
+from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 
@@ -49,24 +50,30 @@ class DesignEffects:
     slope: float = 1.0
     errors: Errors = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, errors: Errors) -> "DesignEffects":
+        whole = {statistic: by_level[WHOLE].design_effect for statistic, by_level in errors[EVERYONE].items()}
+        return cls(**whole, errors=errors)
+
+    def of_level(self, grouping: Grouping, level: str, statistic: str = "level") -> float:
+        errors = self.errors[grouping][statistic] if grouping in self.errors else None
+        return errors[level].design_effect if errors and level in errors else 1.0
+
     def applied(self, groups: Groups, grouping: Grouping, levels: list[str] | None = None) -> Groups:
         """The groups with the effects of their own levels, or else of the given ones."""
         if grouping not in self.errors:
             return groups
 
-        def effects(errors: Mapping[str, SquaredErrors]) -> list[float]:
-            return [errors[level].design_effect if level in errors else 1.0 for level in levels or groups.levels]
+        def effects(statistic: str) -> list[float]:
+            return [self.of_level(grouping, level, statistic) for level in levels or groups.levels]
 
-        return groups.clustered(effects(self.errors[grouping]["level"]), effects(self.errors[grouping]["auc"]))
+        return groups.clustered(effects("level"), effects("auc"))
 
 
 @summary()
 def design_effects(gathering: Gathering, sample: str) -> DesignEffects:
     errors = gathering.need(_errors_by_sample, sample).get(sample)
-    if errors is None:
-        return DesignEffects()
-    whole = {statistic: by_level[WHOLE].design_effect for statistic, by_level in errors[EVERYONE].items()}
-    return DesignEffects(**whole, errors=errors)
+    return DesignEffects() if errors is None else DesignEffects.of(errors)
 
 
 @summary("once")
@@ -83,15 +90,15 @@ def _errors_by_sample(gathering: Gathering, _: str) -> dict[str, Errors]:
 
     def task(samples: dict[str, Rows]) -> dict[str, Errors]:
         return {
-            name: _errors(samples[name], shares_of(samples[name]), sampling)
+            name: errors_of(samples[name], shares_of(samples[name]), sampling)
             for name, shares_of in shares_by_sample.items()
             if len(samples[name])
         }
 
-    return published_passes(gathering).run_by_borrower(task)
+    return measured_passes(gathering, EVERYONE, published_passes(gathering)).run_by_borrower(task)
 
 
-def _errors(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:
+def errors_of(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:
     root_weights = np.sqrt(variance_weights_of(rows, sampling))
     of_whole = {"size": root_weights} | {name: root_weights * share for name, share in shares._asdict().items()}
     of_groups = {name: of_whole[name] for name in ("auc", "level")}

@@ -15,6 +15,7 @@ from validator.summaries.design_effects import design_effects
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.disclosure.rules import cells_to_withhold
+from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 GRID_SEGMENTS, GRID_PERIODS = 20, 24
@@ -48,11 +49,12 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
         down = positions(rows.segments[column], segments).astype(np.uint16)
         return {"grid": Labels.numbered(down * (len(periods) + 1) + positions(rows.period, periods), numbers.size)}
 
-    passes, least = published_passes(gathering), gathering.config.privacy.least_rows
+    passes, least = measured_passes(gathering, PERIOD, published_passes(gathering)), gathering.config.privacy.least_rows
     collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)
     cells = measure_groups(collector)
     counts = cells.select([str(number) for number in numbers.ravel()]).bands.n
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"grid": counts})["grid"]
+    censored = bool(gathering.config.horizons)
+    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"grid": counts}, censored=censored)["grid"]
     table = [[headcounts[number] for number in row] for row in numbers]
     withheld = cells_to_withhold(table, counts.reshape(numbers.shape), least)
     inside = np.where(withheld, -1, numbers)[:-1, :-1]  # no cell has that number, so these come out empty

@@ -3,15 +3,17 @@
 from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.summaries.base import Gathering, summary
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.lifetime.follow_up import measured_passes, need_horizon
+from validator.summaries.regression import score_scale
 from validator.summaries.totals import sample_totals
 
 
 @summary()
 def score_tally(gathering: Gathering, sample: str) -> Tally:
-    passes = scored_passes(gathering)
+    passes = measured_passes(gathering)
     if not gathering.need(sample_totals, sample).counts.n:
         raise Undefined("no row can be scored")
+    need_horizon(gathering, sample)
     collect, sampling = gathering.kind.collect, gathering.sampling
     collector = passes.run(lambda batch: collect(batch.rows, None, sampling), sample)
     return gathering.kind.tally(collector, score_scale(gathering.config))

@@ -110,6 +110,8 @@ def _summary(case: Case, rarer_class: float) -> str:
     summary = f"{capital(_rows_used(sample))}."
     if not sample.has_outcomes:
         summary += " The sample counts toward stability only."
+    elif case.config.horizons:
+        summary += f" They {hold} {case.events(sample.events)} so far."
     elif sample.has_events:
         rate = f", {with_article(case.words.event)} rate of {percent(sample.events / sample.n)}" if sample.n else ""
         summary += f" They {hold} {_classes(case)}{rate}."

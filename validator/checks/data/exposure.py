@@ -33,12 +33,15 @@ counts as zero, and its row stays in every count. """
     over all exposure, and the weighted {probability} is the mean {probability} by exposure. A few large amounts can
     move either, so neither is tested. Concentration is the index of the check on grades, with shares of exposure.""",
     by_kind={
+        "lifetime": CheckTexts(
+            SUMMED + "The mean {probability} is that at the shortest horizon. No {event} rate is given by exposure."
+        ),
         "continuous": CheckTexts(
             SUMMED
             + """The realised and the {probability} are averaged by count, as the ECB's tests are, and by
             exposure. A few large amounts can move the second, so it is not tested. With K pools, and H the sum of their
             squared shares, the concentration index is 1 + ln H ÷ ln K."""
-        )
+        ),
     },
 )
 def exposure(case: Case) -> Result:
@@ -53,7 +56,7 @@ def exposure(case: Case) -> Result:
         "missing": whole.missing,
         "negative": whole.negative,
     }
-    if case.sample.has_outcomes:
+    if _has_rates(case):
         values |= {"event_exposure": whole.event_exposure, "rate": whole.rate, "weighted_rate": whole.weighted_rate}
     sentences = [*_rate_sentences(case, whole)]
     charts = []
@@ -77,6 +80,10 @@ def exposure(case: Case) -> Result:
     )
 
 
+def _has_rates(case: Case) -> bool:
+    return case.sample.has_outcomes and not case.config.horizons
+
+
 def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
     words, stick = case.words, yardstick(case)
 
@@ -86,9 +93,9 @@ def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
         )
 
     yield f"Exposure is {count(float(whole.exposure))}, or {count(float(whole.exposure / whole.n))} an observation."
-    if case.sample.has_outcomes and np.isnan(whole.event_exposure):
+    if _has_rates(case) and np.isnan(whole.event_exposure):
         yield f"The {stick.observed} by exposure is withheld, as it would tell what a few borrowers owe."
-    elif case.sample.has_outcomes:
+    elif _has_rates(case):
         yield f"The {stick.observed} is {both_ways(whole.weighted_rate, whole.rate)}."
     if np.isfinite(whole.expected):
         yield f"The mean {words.probability} is {both_ways(whole.weighted_probability, whole.mean_probability)}."
@@ -124,10 +131,10 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
         f"segment {grouping.column}" if grouping.column else f"{by}s",
         f"Exposure by {shown_by}",
         column("level", capital(shown_by), levels),
-        *(counted if case.sample.has_outcomes else ()),
+        *(counted if _has_rates(case) else ()),
         column("exposure", "Exposure", amounts.exposure, "count"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
-        *(rates if case.sample.has_outcomes else ()),
+        *(rates if _has_rates(case) else ()),
         column("mean_probability", probability and f"{probability} by count", amounts.mean_probability, style),
         column(
             "weighted_probability", probability and f"{probability} by exposure", amounts.weighted_probability, style
@@ -149,7 +156,7 @@ def _chart(case: Case, grades: AmountsByLevel, whole: Amounts) -> Chart:
         categories=list(grades),
         series=[
             series(places, grades.sums.exposure / whole.exposure, kind="bars", label="Exposure"),
-            *([by_count] if case.sample.has_outcomes else []),
+            *([by_count] if _has_rates(case) else []),
         ],
         wide=True,
     )

@@ -26,6 +26,7 @@ CROWDED = Concern(
     order=3,
     needs=["grade"],
     summaries=[grade_groups],
+    outcomes=["binary", "lifetime"],
     method="""With K grades, empty ones included, and H the sum of their squared shares by count, the index is 1 + ln
     H ÷ ln K: 0 for even shares and 1 for a single grade. The ECB's test for a rise since development is given for
     reference only, as it can hardly reject and ignores the sample's size.""",

@@ -42,6 +42,7 @@ class _NeighbourTest:
     needs=["grade", "previous_grade"],
     scope="deciding",
     summaries=[grade_moves],
+    outcomes=["binary", "lifetime"],
     method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those
     who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
     diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the

@@ -24,6 +24,7 @@ from validator.text import listing, percent
     order=2,
     needs=["grade"],
     summaries=[score_tally, grade_groups],
+    outcomes=["binary", "lifetime"],
     method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are
     tested as deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their
     mean score.""",

@@ -24,10 +24,12 @@ LEVEL = {
     "few_events": 100,
     "correlation": 0.0,
 }
-LEVEL_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
+GAP_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
 {fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
-interval must be that far out. An overstated {probability} only warns where the config calls it conservative. Any
-asset correlation is allowed for, with each year a draw of its own. Through the cycle, one year alone cannot fail."""
+interval must be that far out. An overstated {probability} only warns where the config calls it conservative."""
+CYCLE_RULE = """ Any asset correlation is allowed for, with each year a draw of its own. Through the cycle, one year
+alone cannot fail."""
+LEVEL_RULE = GAP_RULE + CYCLE_RULE
 BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
 RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
 

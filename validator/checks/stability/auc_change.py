@@ -46,6 +46,7 @@ def auc_change(case: Case) -> Result:
     area="stability",
     order=2,
     needs=["initial_auc"],
+    outcomes=["binary", "lifetime"],
     scope="deciding",
     summaries=[score_tally],
     method="""The ECB's test: the AUC on record less this sample's, over this sample's DeLong standard error,

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-TypeName = Literal["pd", "lgd", "ccf", "amount"]
+TypeName = Literal["pd", "lgd", "ccf", "amount", "lifetime_pd"]
 
 
 class ModelType(NamedTuple):
@@ -19,4 +19,5 @@ TYPES: dict[str, ModelType] = {
     "lgd": ModelType("Loss given default", "continuous", "rate", "LGD", "losses", "pool"),
     "ccf": ModelType("Credit conversion factor", "continuous", "rate", "CCF", "drawdowns", "pool"),
     "amount": ModelType("Amount", "continuous", "amount", "amount", "outcomes", "pool"),
+    "lifetime_pd": ModelType("Lifetime probability of default", "lifetime"),
 }

@@ -9,6 +9,7 @@ from validator.config.score import ESTIMATES, Score
 from validator.text import listing
 
 CONTINUOUS = ("lgd", "ccf", "amount")
+OF_DEFAULT = ("pd", "lifetime_pd")
 
 
 class TypeBound(NamedTuple):
@@ -19,15 +20,24 @@ class TypeBound(NamedTuple):
 
 TYPE_BOUND = (
     TypeBound(
-        ("target.event", "target.non_event", "target.indeterminate", "target.events", "target.in_default"),
-        ("pd",),
+        ("target.event", "target.non_event", "target.indeterminate"),
+        OF_DEFAULT,
         "it says which rows are events, and here the outcome is a number. Give only the column of realised values",
     ),
+    TypeBound(("target.events", "target.in_default"), ("pd",), "here each row is one loan, with its own outcome"),
+    TypeBound(("target.window",), ("pd", *CONTINUOUS), "target.time says how long each row has been followed"),
+    TypeBound(
+        ("target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"),
+        ("lifetime_pd",),
+        "it is about the time to an event",
+    ),
+    TypeBound(("stage",), ("pd",), "staging is tested against the defaults in one outcome window"),
+    TypeBound(("calibration.philosophy",), ("pd",), "a long-run average is one of yearly default rates"),
     TypeBound(("cutoffs", "costs", "fairness"), ("pd",), "it is about a cut-off that predicts an event"),
     TypeBound(("regression",), ("pd",), "the regression is logistic. Features are still tested for stability"),
-    TypeBound(("initial_auc",), ("pd",), "an AUC needs two classes. Give initial_gauc"),
-    TypeBound(("calibration",), ("pd",), "the asset correlation and the rating philosophy are about default rates"),
-    TypeBound(("grade.previous",), ("pd",), "migration is between rating grades, and here `grade` names the pools"),
+    TypeBound(("initial_auc",), OF_DEFAULT, "an AUC needs two classes. Give initial_gauc"),
+    TypeBound(("calibration.correlation",), OF_DEFAULT, "the asset correlation is about default rates"),
+    TypeBound(("grade.previous",), OF_DEFAULT, "migration is between rating grades, and here `grade` names the pools"),
     TypeBound(("target.floor", "target.cap"), CONTINUOUS, "it bounds a realised value"),
     TypeBound(("target.percent",), ("lgd", "ccf"), "it gives the units of a realised rate"),
     TypeBound(("initial_gauc",), CONTINUOUS, "the generalised AUC is for a continuous outcome. Give initial_auc"),
@@ -46,10 +56,28 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
             if name not in bound.types and _is_changed(config, key):
                 types = listing(bound.types).replace(" and ", " or ")
                 yield key, f"is for a model of type {types}, and model.type is {name}: {bound.reason}."
+    if name == "lifetime_pd":
+        yield from _lifetime(config)
     scores: list[tuple[Key, Score]] = [(("challenger", index), one) for index, one in enumerate(config.challenger)]
     for place, score in [(("score",), config.score), *scores]:
         if score:
             yield from _score(config, place, score)
+
+
+def _lifetime(config: Config) -> Iterator[Fault]:
+    score = config.score
+    if config.target and not config.target.time:
+        yield ("target",), "needs time: the column with the time of each event, or else how long the row was followed."
+    if score and not score.horizons:
+        yield ("score",), "needs horizons, each with its column of cumulative PDs: `horizons: {12: pd_12, 36: pd_36}`."
+    elif score and not score.prepayment:
+        meanings = "allowed_for if the PD counts on some loans being repaid before they can default, or else ignored"
+        yield ("score",), f"needs prepayment: {meanings}. The rates to compare with differ widely."
+    if score and (not score.ceiling or score.higher == "safer"):
+        yield ("score",), "must be a probability or percent where higher is riskier, as a cumulative PD is."
+    for index, challenger in enumerate(config.challenger):
+        if challenger.horizons:
+            yield ("challenger", index), "is one column: the challenger's PD at the score's shortest horizon."
 
 
 def _is_changed(settings: Any, key: tuple[str, ...]) -> bool:

@@ -32,6 +32,8 @@ def size_columns(results: Results) -> list[Column]:
         Column(key="population_only", title="For stability only", style="count"),
         Column(key="exposure", title="Exposure", style="count"),
     ]
+    if results.model.type == "lifetime_pd":  # rows are followed for different times, so they share no one rate
+        columns[2:4] = [Column(key="events", title=f"{columns[2].title} so far", style="count")]
     rows = [size_row([sample]) for sample in results.samples]
     return [column for column in columns if any(row[column.key] is not None for row in rows)]
 

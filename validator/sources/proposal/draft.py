@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from validator.sources.cells import dates
 from validator.sources.proposal.columns import ColumnPreview, has_word
 from validator.sources.proposal.continuous import propose_estimate
+from validator.sources.proposal.lifetime import propose_lifetime
 from validator.sources.proposal.panel import panel_hint, propose_panel
 from validator.sources.proposal.quoting import yaml_list, yaml_text
 from validator.sources.proposal.target import propose_target
@@ -17,8 +18,9 @@ DEVELOPMENT = ("dev", "development", "train", "training", "build")
 class ConfigDraft:
     def __init__(self, columns: list[ColumnPreview], file_name: str = "") -> None:
         self.free = columns
-        self.estimate = propose_estimate(columns, file_name)
-        self.has_score = self.estimate is not None
+        self.lifetime = propose_lifetime(columns)
+        self.estimate = None if self.lifetime else propose_estimate(columns, file_name)
+        self.has_score = bool(self.estimate or self.lifetime)
 
     def use(self, columns: Sequence[ColumnPreview]) -> None:
         used = {column.name for column in columns}
@@ -37,6 +39,9 @@ class ConfigDraft:
         if self.estimate:
             self.use([self.estimate.realised, self.estimate.estimated])
             yield from self.estimate.lines()
+        elif self.lifetime:
+            self.use(self.lifetime.columns)
+            yield from self.lifetime.lines
         else:
             yield from self._event_and_score(identifier)
         if sample:
@@ -109,7 +114,7 @@ class ConfigDraft:
             yield "regression: {selection: forward_lr}  # stepwise; `enter` fits all the features"
             yield "features:  # CONFIRM: delete any that is not an input, or was not known when the row was scored"
         else:
-            diagnostics = "" if self.estimate else " and regression diagnostics"
+            diagnostics = "" if self.estimate or self.lifetime else " and regression diagnostics"
             yield f"# For input stability{diagnostics}, uncomment this and the model's inputs:"
             yield "# features:"
         yield from (f"{'' if needed else '# '}  - {yaml_text(name)}" for name in usable[:MOST_FEATURES])

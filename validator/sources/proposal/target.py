@@ -67,7 +67,7 @@ def _sign(column: ColumnPreview) -> Sign:
     if not 2 <= len(column.values) <= MOST_STATES or has_word(name, NOT_THE_OUTCOME):
         return Sign.NONE
     two_values = len(column.values) == 2
-    values_tell = any(map(_is_event, column.values))
+    values_tell = any(map(is_event, column.values))
     may_be_outcome = two_values or values_tell
     if re.fullmatch(OUTCOME_NAME, name):
         return Sign.CERTAIN if may_be_outcome else Sign.WEAK
@@ -78,7 +78,7 @@ def _sign(column: ColumnPreview) -> Sign:
     return Sign.WEAK if two_values and values_tell else Sign.NONE
 
 
-def _is_event(value: str) -> bool:
+def is_event(value: str) -> bool:
     return has_word(value, EVENTS) and not has_word(value, NEGATIONS)
 
 
@@ -100,10 +100,10 @@ def _setting(column: ColumnPreview) -> str:
             return f"target: {name}  # CONFIRM: most rows are 1. If 0 is the event, write {{column: {name}, event: 0}}"
         return f"target: {name}  # CONFIRM: this is the outcome, and 1 or true is the event"
 
-    shown = [value for value in column.values if column.is_common(value) or _is_usual(value)]
+    shown = [value for value in column.values if column.is_common(value) or is_usual(value)]
     if len(shown) < 2:
         return f"target: {{column: {name}, event: VALUE}}  # CONFIRM the column, and name the event"
-    events = [value for value in shown if _is_event(value) or label_key(value) in ("yes", "y")]
+    events = [value for value in shown if is_event(value) or label_key(value) in ("yes", "y")]
     if len(events) in (0, len(shown)):
         events = shown[-1:]  # the rarest
     others = [value for value in shown if value not in events]
@@ -118,6 +118,6 @@ def _setting(column: ColumnPreview) -> str:
     return f"target: {{{', '.join(settings)}}}  # CONFIRM the event. The values are {values}{rare}"
 
 
-def _is_usual(value: str) -> bool:
+def is_usual(value: str) -> bool:
     """Whether a value is one of the words for an outcome, and so says nothing of a borrower however rare it is."""
     return bool(re.fullmatch(rf"{EVENTS}|{NON_EVENTS}|yes|no|[yn\d]", words_of(value)))

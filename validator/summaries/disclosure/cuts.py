@@ -26,7 +26,7 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, most_rows_of_a_borrower
 from validator.summaries.disclosure.levels import published_levels
-from validator.summaries.regression import scored_passes
+from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 CURVE_DEPTHS = np.linspace(0, 1, 81)[1:] ** 2  # shares from the riskiest down: closest where curves are steepest
@@ -82,7 +82,7 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
         *(risk for risk in _best_cutoffs(gathering, tally) if _is_shared(gathering, sample, scores, risk)),
         *(scores.collapsed().values if scores.distinct() <= FEW_SCORES else scores.at_depths(CURVE_DEPTHS)),
     ]
-    return choose_cuts(gathering, scored_passes(gathering), sample, scores, wanted, _own_scores)
+    return choose_cuts(gathering, measured_passes(gathering), sample, scores, wanted, _own_scores)
 
 
 def given_cutoffs(config: Config, scale: ScoreScale, scores: WeightedValues | None) -> list[float]:
@@ -131,7 +131,8 @@ def choose_cuts(
         return {"score": Labels.numbered(np.searchsorted(floors[1:], score_of(rows), side="right"), len(floors))}
 
     counts = scores.between(np.r_[starts, len(scores)])
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"score": counts})["score"]
+    censored = bool(gathering.config.horizons)
+    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"score": counts}, censored=censored)["score"]
     least = gathering.config.privacy.least_rows
     kept = starts[rules.cuts_to_keep(headcounts, np.searchsorted(starts, positions).tolist(), least)]
     return ScoreCuts(np.array([_published(gathering, sample, scores, position) for position in kept]), scores)

@@ -92,9 +92,13 @@ def headcounts_in_cells(
     cells_of: Callable[[Rows], Mapping[Key, Labels]],
     counts: Mapping[Key, Floats],
     most_rows: int = 0,
+    censored: bool = False,
 ) -> dict[Key, list[Headcount]]:
-    """For numbered cells whose weighted `counts` are known. It takes a pass only where those are not headcounts."""
-    if (rows_are_heads(gathering, sample) and most_rows <= 1) or not counts:
+    """For numbered cells whose weighted `counts` are known. It takes a pass only where those are not headcounts.
+
+    They are not if the rows are weighted up to stand for others that were `censored`.
+    """
+    if (rows_are_heads(gathering, sample) and most_rows <= 1 and not censored) or not counts:
         return {key: [Headcount(count) for count in cells.tolist()] for key, cells in counts.items()}
     return {
         key: [sized[str(cell)].headcount if str(cell) in sized else NOBODY for cell in range(len(counts[key]))]
@@ -108,7 +112,8 @@ def heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | Non
         return None
     weights = weights_of(rows)
     # A frequency weight counts people only if it is a whole number, and the row is not one known borrower.
-    heads = np.ones(len(rows)) if sampling else np.where(weights % 1 == 0, weights, 1)
+    one_each = sampling or rows.variance_weight is not None
+    heads = np.ones(len(rows)) if one_each else np.where(weights % 1 == 0, weights, 1)
     return heads if rows.borrower is None else np.where(rows.borrower == 0, heads, float(not repeats))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.batches.groupings import GRADE, PERIOD, Grouping, groupings
+from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
 from validator.batches.rows import Batch, Floats, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
@@ -48,13 +48,15 @@ class PublishedLevels:
     def relabel(self, rows: Rows) -> Rows:
         labels = {grouping: self.poolings[grouping].apply(held) for grouping, held in groupings(rows).items()}
         segments = {column: labels[Grouping("segment", column)] for column in rows.segments}
-        return replace(rows, segments=segments, period=labels.get(PERIOD), grade=labels.get(GRADE))
+        return replace(
+            rows, segments=segments, period=labels.get(PERIOD), grade=labels.get(GRADE), stage=labels.get(STAGE)
+        )
 
 
 @summary("once")
 def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]:
     config, samples = gathering.config, gathering.gathered.samples
-    if not (config.segments or config.date or config.grade):
+    if not (config.segments or config.date or config.grade or config.stage):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes = scored_passes(gathering)
     sizes = {sample: size_groups(gathering, passes, sample, groupings) for sample in samples}
@@ -98,7 +100,7 @@ def _pool(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], 
     least = config.privacy.least_rows
     if config.grade and (grouping == GRADE or name_key(grouping.column) == name_key(config.grade.column)):
         return [join_ordered(sized, scale, least, name_small=bool(config.grade.order)) for sized in by_sample]
-    if grouping == PERIOD:
+    if grouping in (PERIOD, STAGE) or (config.stage and name_key(grouping.column) == name_key(config.stage)):
         return [join_ordered(sized, in_natural_order(sized), least) for sized in by_sample]
     weights = total_weights(by_sample)
     poolings = [pool_unordered(sized, weights, least) for sized in by_sample]

@@ -110,16 +110,17 @@ def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, i
     """Passes over the rows whose exposure is summed, the names of their levels, and the most rows of one borrower."""
     passes = scored_passes(gathering)
     if gathering.need(sample_totals, sample).has_outcomes:
+        if gathering.config.horizons:  # a lifetime PD's rows share no one rate, so none is shown
+            passes = passes_over(passes, lambda batch: _as_non_events(batch.rows))
         return passes, gathering.need(published_levels, sample)[sample], most_rows_of_a_borrower(gathering, sample)
-    passes = passes_over(passes, _as_non_events)
+    passes = passes_over(passes, lambda batch: _as_non_events(scored(population_only(batch))))
     most_rows = most_rows_in_population(gathering, sample)
     sizes = size_groups(gathering, passes, sample, groupings, most_rows)
     return passes, levels_of_sizes(gathering, sizes), most_rows
 
 
-def _as_non_events(batch: Batch) -> Rows:
-    """The scored rows of a sample without outcomes, of which no rate is shown."""
-    rows = scored(population_only(batch))
+def _as_non_events(rows: Rows) -> Rows:
+    """For rows of which no rate is shown."""
     return replace(rows, outcome=np.zeros(len(rows), bool))
 
 

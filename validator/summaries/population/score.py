@@ -1,5 +1,6 @@
 """The population's scores: their drift on the baseline's deciles, their mean by period, and cut-offs' approvals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,10 +57,20 @@ def _with_scores(gathering: Gathering) -> Passes:
 def scores_without_outcome(gathering: Gathering, sample: str) -> WeightedValues:
     if not has_others(gathering, sample):
         return NO_VALUES
+    return _sorted_scores(gathering, sample, population_only)
+
+
+def _scores_with_outcome(gathering: Gathering, sample: str) -> WeightedValues:
+    if gathering.config.horizons:  # a lifetime PD's tally lacks the rows that were censored
+        return _sorted_scores(gathering, sample, lambda batch: batch.rows)
+    return gathering.need(score_tally, sample).pooled
+
+
+def _sorted_scores(gathering: Gathering, sample: str, rows_of: Callable[[Batch], Rows]) -> WeightedValues:
     sampling = gathering.sampling
 
     def task(batch: Batch) -> ValueCollector:
-        rows = population_only(batch)
+        rows = rows_of(batch)
         assert rows.score is not None
         return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
 
@@ -70,7 +81,7 @@ def scores_without_outcome(gathering: Gathering, sample: str) -> WeightedValues:
 def reference_scores(gathering: Gathering, reference: str) -> WeightedValues:
     """Those with an outcome, if the reference sample has any."""
     if gathering.need(sample_totals, reference).counts.n:
-        return gathering.need(score_tally, reference).pooled
+        return _scores_with_outcome(gathering, reference)
     return gathering.need(scores_without_outcome, reference)
 
 
@@ -78,7 +89,7 @@ def reference_scores(gathering: Gathering, reference: str) -> WeightedValues:
 def _deciles(gathering: Gathering, sample: str) -> Floats:
     parts: list[WeightedValues] = []
     if gathering.need(sample_totals, sample).counts.n:
-        parts.append(gathering.need(score_tally, sample).pooled)
+        parts.append(_scores_with_outcome(gathering, sample))
     parts += filter(len, [gathering.need(scores_without_outcome, sample)])
     if not parts:
         raise Undefined(f"in {sample}, no row can be scored")

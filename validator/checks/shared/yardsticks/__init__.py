@@ -7,9 +7,14 @@ from validator.checks.base import Case, CheckTexts
 from validator.checks.shared.yardsticks.base import Yardstick
 from validator.checks.shared.yardsticks.binary import BinaryYardstick
 from validator.checks.shared.yardsticks.continuous import ContinuousYardstick
+from validator.checks.shared.yardsticks.lifetime import LifetimeYardstick
 from validator.outcomes.kinds import kind_of
 
-YARDSTICKS: dict[str, type[Yardstick]] = {"binary": BinaryYardstick, "continuous": ContinuousYardstick}
+YARDSTICKS: dict[str, type[Yardstick]] = {
+    "binary": BinaryYardstick,
+    "continuous": ContinuousYardstick,
+    "lifetime": LifetimeYardstick,
+}
 
 
 def yardstick(case: Case) -> Yardstick:

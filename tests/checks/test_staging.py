@@ -1,0 +1,69 @@
+"""Staging, against counts by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import causes, cells, checked, result, review
+from statsmodels.stats.proportion import proportions_ztest
+
+from validator import DataError
+
+
+def staged(*stages):
+    """Rows from (stage, defaults, accounts, balance of each)."""
+    rows = [
+        {"stage": stage, "y": int(k < defaults), "pd": (defaults + 1) / (n + 2), "balance": balance}
+        for stage, defaults, n, balance in stages
+        for k in range(n)
+    ]
+    return pd.DataFrame(rows)
+
+
+BOOK = staged((1, 18, 900, 100), (2, 22, 100, 300), (3, 15, 20, 50))
+
+
+def test_the_share_in_stage_2_and_the_defaults_that_it_caught():
+    one = checked("staging", BOOK, stage="stage", exposure="balance")
+    assert one.status == "pass"
+    assert one.values == pytest.approx(
+        {
+            "stage_2_share": 0.1,
+            "caught": 0.55,
+            "stage_1_rate": 0.02,
+            "stage_2_rate": 0.22,
+            "stage_2_exposure_share": 30_000 / 120_000,
+            "caught_exposure": 6600 / 8400,
+            "p_value": proportions_ztest([22, 18], [100, 900], alternative="larger")[1],
+        }
+    )
+    assert cells(one, "stages", "rate") == pytest.approx([0.02, 0.22, 0.75])
+    assert cells(one, "stages", "exposure") == [90_000, 30_000, 1000]
+    assert one.summary.startswith("Stage 2 holds 10.0% of the performing book and caught 55.0% of its defaults.")
+
+
+def test_stages_are_read_however_they_are_written():
+    written = BOOK.assign(stage=np.where(BOOK.index % 2, "Stage ", "s") + BOOK.stage.astype(str))
+    assert checked("staging", written, stage="stage").tables == checked("staging", BOOK, stage="stage").tables
+    with pytest.raises(DataError, match="is not a stage"):
+        review(BOOK.assign(stage=BOOK.stage + 1), stage="stage")
+
+
+@pytest.mark.parametrize("stages", [[(1, 90, 900, 1), (2, 9, 100, 1)], [(1, 90, 900, 1)]])
+def test_a_stage_2_that_is_no_riskier_or_is_empty_warns_even_under_strict(stages):
+    results = review(staged(*stages), stage="stage", policy="strict")
+    assert result(results, "staging").status == "warn"
+    assert "STAGING" in causes(results)
+
+
+def test_few_defaults_are_inconclusive():
+    assert checked("staging", staged((1, 3, 900, 1), (2, 1, 100, 1)), stage="stage").status == "not_assessed"
+
+
+def test_a_small_stage_is_not_told_apart_even_as_a_segment():
+    results = review(staged((1, 18, 900, 1), (2, 22, 100, 1), (3, 2, 3, 1)), stage="stage", segments=["stage"])
+    assert cells(result(results, "staging"), "stages", "n") == [900, 103]
+    assert cells(result(results, "segments"), "segments", "n") == [900, 103]
+    lone = checked("staging", staged((1, 18, 900, 1), (2, 2, 3, 1)), stage="stage")
+    assert (lone.status, lone.tables) == ("not_assessed", {})
+    beside_stage_3 = checked("staging", staged((1, 18, 900, 1), (2, 1, 3, 1), (3, 40, 50, 1)), stage="stage")
+    assert "stage_2_rate" not in beside_stage_3.values

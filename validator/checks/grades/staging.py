@@ -1,0 +1,151 @@
+"""Whether stage 2 holds the accounts that go on to default."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.batches.groupings import STAGE
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.tables import Listing, column, series, table
+from validator.errors import Undefined
+from validator.outcomes.groups import Groups
+from validator.results import Axis, Chart, Figure, Status
+from validator.stats.bands import rate_above_p
+from validator.stats.basics import ratio
+from validator.summaries.breakdowns import stage_groups
+from validator.summaries.exposure.amounts import Amounts, exposure_amounts
+from validator.summaries.scores import score_tally
+from validator.text import capital, p_is, percent
+
+BACKSTOP = (
+    "Stage 2 catches nearly every {event} in the month before it, by arrears alone. The figures on staging are "
+    "evidence only if the stage is that at the start of the outcome window."
+)
+
+
+@check(
+    "staging",
+    "Staging",
+    area="grades",
+    order=9,
+    needs=["stage"],
+    summaries=[score_tally, stage_groups],
+    method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
+    {events} that it caught, are of stages 1 and 2 together, since stage 3 is impaired already. The two stages' rates
+    are compared by a one-sided pooled z test, or by Fisher's exact test where counts are small. Figures by exposure are
+    not tested.""",
+    rule="""Pass: stage 2's {event} rate is above stage 1's, with p under {alpha:g}. Otherwise it warns, or is
+    inconclusive with fewer than {least_events:g} {events}. No regulator sets a pass mark, and this one is ours.""",
+    thresholds={"alpha": 0.05, "least_events": 10},
+    never_fails=True,
+)
+def staging(case: Case) -> Result:
+    stages = case.sample[stage_groups]
+    first, second = _performing(case)
+    bands = stages.select([first, second]).bands
+    words = case.words
+    share, caught = ratio(bands.n, bands.n.sum())[1], ratio(bands.events, bands.events.sum())[1]
+    p_value = rate_above_p(bands[[1]], bands[[0]]).item() if bands.n.all() else np.nan
+    values = {"stage_2_share": share, "caught": caught, "stage_1_rate": bands.rate[0], "stage_2_rate": bands.rate[1]}
+    brief = f"stage 2 holds {percent(share)} of the performing book"
+    brief += f" and caught {percent(caught)} of its {words.events}" if np.isfinite(caught) else ""
+    sentences = [f"{capital(brief)}."]
+    if bands.n.all():
+        rates = f"{percent(bands.rate[1])} against {percent(bands.rate[0])} in stage 1"
+        sentences.append(f"Its {words.event} rate is {rates}, {p_is(p_value)}.")
+    amounts = _amounts(case, stages)
+    if amounts is not None and bands.n.all():
+        pair = amounts[[list(stages.levels).index(stage) for stage in (first, second)]]
+        by_exposure = ratio(pair.exposure, pair.exposure.sum()), ratio(pair.event_exposure, pair.event_exposure.sum())
+        values |= {"stage_2_exposure_share": by_exposure[0][1], "caught_exposure": by_exposure[1][1]}
+        sentences += _by_exposure(by_exposure[0][1], by_exposure[1][1], words.events)
+    status: Status = case.judge(p_value < case.limits["alpha"])
+    if status != "pass" and bands.effective_events.sum() < case.limits["least_events"]:
+        status = "not_assessed"
+        brief += f", but there are too few {words.events} to tell"
+        sentences.append(f"With so few {words.events} the test is inconclusive.")
+    title = "Stage 2 is not clearly riskier than stage 1" if bands.n[1] else "No account is in stage 2"
+    action = "Review the criteria for a significant increase in credit risk, and how they are applied."
+    return Result(
+        status,
+        " ".join(sentences),
+        brief=brief,
+        figure=Figure(label=f"{capital(words.events)} caught by stage 2", value=caught, style="percent"),
+        values={**values, "p_value": p_value},
+        tables=[_table(case, stages, amounts)],
+        charts=[_chart(case, stages)],
+        notes=list(_notes(case, stages)),
+        concerns=[Concern(Cause.STAGING, title, action)],
+    )
+
+
+def _performing(case: Case) -> tuple[str, str]:
+    """The published names of stages 1 and 2, either of which may have taken in a few other rows."""
+    levels = case.sample.published_levels
+    sizes = [size.headcount for stage, size in levels.sizes[STAGE].items() if stage in ("1", "2")]
+    if not sizes or any(size.size < case.config.privacy.least_rows for size in sizes):
+        raise Undefined("too few rows are in stage 1 or in stage 2")
+    return levels.poolings[STAGE].name("1"), levels.poolings[STAGE].name("2")
+
+
+def _amounts(case: Case, stages: Groups) -> Amounts | None:
+    if not case.config.exposure:
+        return None
+    return case.sample[exposure_amounts].breakdowns[STAGE].renamed(str, stages.levels).sums
+
+
+def _by_exposure(share: float, caught: float, events: str) -> list[str]:
+    if not np.isfinite(share):
+        return []
+    rest = f" and caught {percent(caught)} of the {events}" if np.isfinite(caught) else ""
+    return [f"By exposure it holds {percent(share)}{rest}."]
+
+
+def _notes(case: Case, stages: Groups) -> Iterator[str]:
+    yield BACKSTOP.format(event=case.words.event)
+    if any(name.startswith("3") for name in stages.levels):
+        yield (
+            f"Rows in stage 3 are impaired already, yet count in every other check. To test the "
+            f"{case.words.probability} on the performing book alone, leave them out with a sample's `where`."
+        )
+
+
+def _table(case: Case, stages: Groups, amounts: Amounts | None) -> Listing:
+    bands, words = stages.bands, case.words
+    columns = [
+        column("stage", "Stage", stages.levels),
+        column("n", "Count", bands.n, "count"),
+        column("share", "Share", bands.n / bands.n.sum(), "percent"),
+        column("events", capital(words.events), bands.events, "count"),
+        column("event_share", f"Share of {words.events}", ratio(bands.events, bands.events.sum()), "percent"),
+        column("rate", "Rate", bands.rate, "percent"),
+    ]
+    if case.sample.tally.scale.has_probability:
+        columns.append(column("mean_pd", f"Mean {words.probability}", bands.mean_probability, "percent"))
+    if amounts is not None:
+        whole = case.sample[exposure_amounts].whole
+        columns += [
+            column("exposure", "Exposure", amounts.exposure, "count"),
+            column("exposure_share", "Share of exposure", ratio(amounts.exposure, whole.exposure), "percent"),
+            column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"),
+        ]
+    others = any(not name.startswith(("1", "2")) for name in stages.levels)
+    note = "Shares here are of the whole sample, and not of stages 1 and 2 alone." if others else ""
+    return table("stages", f"{capital(words.events)} by stage", *columns, note=note)
+
+
+def _chart(case: Case, stages: Groups) -> Chart:
+    bands, places = stages.bands, range(len(stages.levels))
+    events = capital(case.words.events)
+    return Chart(
+        name="stages",
+        title=f"Share of observations and of {case.words.events} by stage",
+        x=Axis(label="Stage"),
+        y=Axis(label="Share", percent=True, low=0),
+        categories=list(stages.levels),
+        series=[
+            series(places, bands.n / bands.n.sum(), kind="bars", label="Observations"),
+            series(places, ratio(bands.events, bands.events.sum()), kind="bars", label=events),
+        ],
+    )

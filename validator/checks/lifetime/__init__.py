@@ -1,0 +1,1 @@
+"""Checks of a lifetime PD, horizon by horizon."""

@@ -1,0 +1,1 @@
+"""How long the rows are followed, and what that shows at each horizon."""

@@ -1,0 +1,180 @@
+"""Each group's life table and mean predictions, and the times at which its curve may be published."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from validator.batches.groupings import EVERYONE, GRADE, Grouping
+from validator.batches.levels import natural_order
+from validator.batches.reshape import positions
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.values import WHOLE
+from validator.engines.passes import ChangedPasses, Passes
+from validator.errors import Undefined
+from validator.outcomes.lifetime.decoding import TICKS
+from validator.outcomes.lifetime.measures import HorizonView, life_tables, with_everyone
+from validator.outcomes.lifetime.wording import horizons_in_words
+from validator.stats.lifetime.incidence import Exit, LifeTable
+from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.disclosure.levels import published_levels, published_passes
+from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.regression import score_scale, scored_passes
+
+GRID_TIMES = 12  # about so many, from the start to the longest horizon
+# For each time of the grid, the rows that leave just before it or at it, each with an event or without.
+CELLS = (2, 2)
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """One group's. The table holds single rows' times: read it only at `curve_times`."""
+
+    table: LifeTable
+    predicted: dict[int, float]  # the mean over all its rows, at each horizon that enough of them reach
+    curve_times: list[float]  # those horizons, and times between them
+
+
+@summary()
+def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, FollowUp]]:
+    """For the whole and for each breakdown, with the levels in order."""
+    horizons, scale, sampling = gathering.config.horizons, score_scale(gathering.config), gathering.sampling
+
+    def task(batch: Batch) -> dict[str, Any]:
+        return {"tables": life_tables(batch.rows, sampling), "risks": _summed_risks(batch.rows)}
+
+    merged = published_passes(gathering).run(task, sample)
+    grid = _grid(horizons)
+    headcounts = _headcounts(gathering, sample, merged["tables"], grid)
+
+    def of_level(grouping: Grouping, level: str) -> FollowUp:
+        table = merged["tables"][grouping][level]
+        times = _curve_times(table, headcounts[grouping][level], grid, horizons, gathering.config.privacy.least_rows)
+        means = scale.probability(merged["risks"][grouping][level] / table.n)
+        predicted = {horizon: float(mean) for horizon, mean in zip(horizons, means, strict=True) if horizon in times}
+        return FollowUp(table, predicted, times)
+
+    def in_order(grouping: Grouping) -> list[str]:
+        levels = merged["tables"][grouping]
+        if grouping != GRADE:
+            return sorted(levels, key=natural_order)
+        scale = gathering.need(published_levels, sample)[sample].published_scale()
+        return [grade for grade in dict.fromkeys([*scale, MISSING]) if grade in levels]
+
+    return {grouping: {level: of_level(grouping, level) for level in in_order(grouping)} for grouping in headcounts}
+
+
+def _summed_risks(rows: Rows) -> dict[Grouping, dict[str, Floats]]:
+    """For each level, a sum at each horizon."""
+    assert rows.term_structure is not None
+    risks = rows.term_structure.T if rows.weight is None else rows.term_structure.T * rows.weight
+    summed = {}
+    for grouping, labels in with_everyone(rows).items():
+        sums = np.column_stack([np.bincount(labels.codes, risk, len(labels.levels)) for risk in risks]).astype(float)
+        summed[grouping] = dict(zip(labels.levels, sums, strict=True))
+    return summed
+
+
+def _grid(horizons: Sequence[int]) -> Floats:
+    """Even steps from each horizon to the next. They follow from the config, and never from when a row leaves."""
+    steps = max(1, GRID_TIMES // len(horizons))
+    return np.concatenate([np.linspace(start, end, steps + 1)[1:] for start, end in pairwise([0, *horizons])])
+
+
+def _cells(grid: Floats, times: Floats, is_event: Any) -> np.ndarray:
+    step = np.searchsorted(grid, times)
+    return np.ravel_multi_index((step, times == grid[step], is_event), (len(grid), *CELLS))
+
+
+def _headcounts(
+    gathering: Gathering, sample: str, tables: Mapping[Grouping, Mapping[str, LifeTable]], grid: Floats
+) -> dict[Grouping, dict[str, np.ndarray]]:
+    """For each level, an array of `Headcount`s with `CELLS` for each time of the grid."""
+    size = len(grid) * int(np.prod(CELLS))
+    levels = {grouping: list(by_level) for grouping, by_level in tables.items()}
+
+    def counts_in(table: LifeTable) -> Floats:
+        cells = _cells(grid, table.times[:, None], np.arange(len(Exit)) == Exit.EVENT)
+        return np.bincount(cells.ravel(), table.exits.ravel(), size).astype(float)
+
+    def cells_of(rows: Rows) -> dict[Grouping, Labels]:
+        cells = _cells(grid, rows.outcome["ticks"] / TICKS, rows.outcome["exit"] == Exit.EVENT)
+        places = {grouping: positions(labels, levels[grouping]) for grouping, labels in with_everyone(rows).items()}
+        return {
+            grouping: Labels.numbered(place.astype(np.intp) * size + cells, len(levels[grouping]) * size)
+            for grouping, place in places.items()
+        }
+
+    counts = {grouping: np.ravel([*map(counts_in, by_level.values())]) for grouping, by_level in tables.items()}
+    counted = headcounts_in_cells(gathering, published_passes(gathering), sample, cells_of, counts)
+    return {
+        grouping: dict(zip(levels[grouping], np.array(heads, object).reshape(-1, len(grid), *CELLS), strict=True))
+        for grouping, heads in counted.items()
+    }
+
+
+def _curve_times(
+    table: LifeTable, headcounts: np.ndarray, grid: Floats, horizons: Sequence[int], least: int
+) -> list[float]:
+    """A curve ends once too few rows stand for those that were censored.
+
+    Between horizons it has a point only with enough events on both sides, so that no step shows when one row left.
+    """
+
+    def are_enough(*cells: np.ndarray) -> bool:
+        together: Headcount = sum((headcount for part in cells for headcount in part.flat), NOBODY)
+        return together.size >= least
+
+    reached = 0
+    for step, (before, time) in enumerate(pairwise([0, *grid])):
+        none_censored = table.censored_before(time) == table.censored_before(before)
+        if not (none_censored or are_enough(headcounts[step, 1], headcounts[step + 1 :])):
+            break
+        reached += 1
+
+    events = headcounts[:, :, 1]
+    times: list[float] = []
+    since = 0
+    for step, time in enumerate(grid[:reached].tolist()):
+        next_horizon = np.searchsorted(grid, min(horizon for horizon in horizons if horizon >= time))
+        to_come = next_horizon >= reached or are_enough(events[step + 1 : next_horizon + 1])
+        if time in horizons or (to_come and are_enough(events[since : step + 1])):
+            times.append(time)
+            since = step + 1
+    return times
+
+
+def view_at(gathering: Gathering, sample: str, column: int, grouping: Grouping = EVERYONE) -> HorizonView:
+    """At the horizon in this column, with censoring weights from each level's own life table."""
+    horizon = gathering.config.horizons[column]
+    levels = gathering.need(follow_up, sample)[grouping]
+    tables = {level: group.table for level, group in levels.items() if horizon in group.predicted}
+    return HorizonView.of(column, horizon, grouping, tables, gathering.sampling)
+
+
+def as_measured(gathering: Gathering, sample: str, grouping: Grouping = EVERYONE) -> Callable[[Rows], Rows]:
+    """Gives rows as the summaries that all kinds share measure them: a lifetime PD's at its shortest horizon."""
+    return view_at(gathering, sample, 0, grouping) if gathering.config.horizons else lambda rows: rows
+
+
+def need_horizon(gathering: Gathering, sample: str) -> None:
+    """Raises Undefined where a lifetime PD has no rows to be measured."""
+    config = gathering.config
+    if config.horizons and not gathering.need(follow_up, sample)[EVERYONE][WHOLE].predicted:
+        raise Undefined(f"too few rows are followed to {horizons_in_words(config, config.horizons[:1])}")
+
+
+def measured_passes(gathering: Gathering, grouping: Grouping = EVERYONE, passes: Passes | None = None) -> Passes:
+    """These passes, or else the scored ones, with each sample's rows `as_measured`."""
+    passes = passes or scored_passes(gathering)
+    if not gathering.config.horizons:
+        return passes
+    views = {sample: as_measured(gathering, sample, grouping) for sample in gathering.gathered.samples}
+
+    def view_batch(batch: Batch, sample: str) -> Batch:
+        return replace(batch, rows=views[sample](batch.rows), population_only=None)
+
+    return ChangedPasses(passes, view_batch, lambda rows, sample: views[sample](rows))
