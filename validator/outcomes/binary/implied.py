@@ -80,7 +80,7 @@ def _normal_scores(everyone: ScoreSketch) -> Floats:
     _, place = np.unique(everyone.risks, return_inverse=True)
     weights = np.bincount(place, everyone.weights)
     middle_ranks = (weights.cumsum() - weights / 2) / weights.sum()
-    return scipy.special.scipy.special.ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
+    return scipy.special.ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
 
 
 def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
