@@ -42,6 +42,10 @@ def artists(axes, role):
     return [artist for artist in axes.get_children() if artist.get_gid() == role]
 
 
+def labels(axes, role):
+    return [text.get_text() for text in axes.figure.texts if text.get_gid() == role]
+
+
 def points(path):
     return [(float(x), float(y)) for x, y in re.findall(r"[ML] (\S+) (\S+)", path.get("d"))]
 
@@ -74,16 +78,28 @@ def test_the_artists_hold_the_declared_points_intervals_and_guides(kind, horizon
     assert limits == {*zip(X, LOW, strict=True), *zip(X, HIGH, strict=True)}
     guides = {line.get_label(): declared(line.get_xydata()).tolist() for line in artists(axes, "guide")}
     assert guides == {"Pass": [[-0.5, 0.6], [2.5, 0.6]], "Now": [[1.5, 0], [1.5, 1]]}
-    assert {text.get_text() for text in axes.figure.texts} == {"Pass", "Now"}
-    names = axes.get_yticklabels() if horizontal else axes.get_xticklabels()
-    assert [name.get_text() for name in names] == ["a", "b", "c"]
+    assert set(labels(axes, "guide")) == {"Pass", "Now"}
+    assert labels(axes, "down" if horizontal else "across") == ["a", "b", "c"]
     assert axes.yaxis_inverted() == horizontal
 
 
 def test_each_axis_has_its_own_title_range_and_scale():
     axes = axes_of(x=Axis(label="PD", log=True, low=0.01, high=1), y=Axis(label="Rate", low=0, high=2))
-    assert (axes.get_xlabel(), axes.get_xlim(), axes.get_xscale()) == ("PD", (0.01, 1), "log")
-    assert (axes.get_ylabel(), axes.get_ylim(), axes.get_yscale()) == ("Rate", (0, 2), "linear")
+    assert (*labels(axes, "across title"), axes.get_xlim(), axes.get_xscale()) == ("PD", (0.01, 1), "log")
+    assert (*labels(axes, "down title"), axes.get_ylim(), axes.get_yscale()) == ("Rate", (0, 2), "linear")
+
+
+@pytest.mark.parametrize("horizontal", [False, True])
+def test_each_tick_label_stands_where_matplotlib_plots_its_value(horizontal):
+    axes = axes_of(
+        x=Axis(label="PD", log=True, low=0.01, high=1), y=Axis(label="", low=0, high=2), horizontal=horizontal
+    )
+    for side, role in enumerate(["across", "down"]):
+        ticks = [text for text in axes.figure.texts if text.get_gid() == role]
+        assert len(ticks) > 2
+        for tick in ticks:
+            plotted = axes.transData.transform([float(tick.get_text())] * 2)
+            assert tick.get_transform().transform(tick.get_position())[side] == pytest.approx(plotted[side])
 
 
 def test_a_step_holds_its_value_until_the_next_x():
@@ -226,7 +242,7 @@ def test_a_heat_map_puts_each_share_in_its_row_and_column_and_shades_it():
     axes = axes_of(series=[cells], categories=["A", "B", "Exit"], rows=["A", "B"], guides=[])
     figures = {text.get_position(): text.get_text() for text in artists(axes, "share")}
     assert figures == {(0, 0): "90.0", (2, 0): "<0.1", (1, 1): "\N{EN DASH}"}
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["A", "B"]
+    assert labels(axes, "down") == ["A", "B"]
     assert axes.yaxis_inverted()
     (squares,) = artists(axes, "cells")
     full, faint, withheld = squares.get_facecolors()[:, 0]

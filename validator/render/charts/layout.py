@@ -11,7 +11,6 @@ from validator.document.style import printable
 from validator.document.traces import Trace
 from validator.render.charts.scales import Scale, category_scale, number_scale
 from validator.render.charts.settings import SIZE
-from validator.results import Guide
 
 LINE = 10
 SWATCH = 18  # a legend entry's room for its line or marker
@@ -39,6 +38,7 @@ class ChartLayout:
         self.bar_pitch = min((after - before for before, after in pairwise(bar_places)), default=1)
         self.x, self.y = self._scales(figure.traces, bar_places, tall)
         self.across, self.down = (self.y, self.x) if chart.horizontal else (self.x, self.y)
+        self.runs_down = chart.horizontal or bool(chart.rows)  # the first category is at the top
         self.across_title = chart.y.label if chart.horizontal else chart.x.label
         self.down_title = "" if chart.horizontal else chart.y.label
 
@@ -61,6 +61,17 @@ class ChartLayout:
         every = max(math.ceil(len(down_ticks) * SIZE / max(self.bottom - self.top, 1)), 1)
         self.down_ticks = down_ticks[::every]
 
+    def across_at(self, value: float) -> float:
+        return self.left + self.across.share(value) * (self.right - self.left)
+
+    def down_at(self, value: float) -> float:
+        share = self.down.share(value)
+        return self.top + (share if self.runs_down else 1 - share) * (self.bottom - self.top)
+
+    def shares(self, x: float, y: float) -> tuple[float, float]:
+        """A place as matplotlib gives it: in shares of the figure, from its bottom left."""
+        return x / self.width, 1 - y / self.height
+
     def fit(self, label: str, points: float) -> str:
         """A label, abridged to a width."""
         return self.face.abridge(printable(label), points / SIZE)
@@ -69,20 +80,16 @@ class ChartLayout:
         """The labels above the upright guides, each with its centre."""
         guides = sorted(self.upright_guides, key=lambda guide: (guide.value, guide.label))
         labels = [self.fit(guide.label, 0.3 * self.width) for guide in guides]
-        centres = [self.left + self.across.share(guide.value) * (self.right - self.left) for guide in guides]
+        centres = [self.across_at(guide.value) for guide in guides]
         sizes = [SIZE * self.face.width(label) + 4 for label in labels]
         return list(zip(_spread(centres, sizes, self.width), labels, strict=True))
 
     def level_labels(self) -> list[tuple[float, str]]:
         """The labels to the right of the level guides, each with its centre."""
-        guides = sorted(self.level_guides, key=lambda guide: (self._level(guide), guide.label))
+        guides = sorted(self.level_guides, key=lambda guide: (self.down_at(guide.value), guide.label))
         labels = [self.fit(guide.label, GUIDE_LABEL * SIZE) for guide in guides]
-        centres = _spread([self._level(guide) for guide in guides], [SIZE + 1] * len(guides), self.height)
+        centres = _spread([self.down_at(guide.value) for guide in guides], [SIZE + 1] * len(guides), self.height)
         return list(zip(centres, labels, strict=True))
-
-    def _level(self, guide: Guide) -> float:
-        share = self.down.share(guide.value)
-        return self.top + (share if self.chart.horizontal else 1 - share) * (self.bottom - self.top)
 
     def _widest(self, labels: Sequence[str]) -> float:
         widths = [self.face.width(label) * (OTHER_FONT if self.face.lacks(label) else 1) for label in labels]

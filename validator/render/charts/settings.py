@@ -17,17 +17,13 @@ from validator.document.style import CHART_TEXT_SIZE, GREY, INK
 
 SIZE = CHART_TEXT_SIZE
 SETTINGS: dict[Any, Any] = {
-    "axes.axisbelow": True,
     "axes.edgecolor": GREY,
     "axes.facecolor": "none",
-    "axes.labelcolor": INK,
     "axes.linewidth": 0.5,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titley": 1,  # a fixed place spares a measurement of every label
     "font.size": SIZE,
-    "grid.color": "#e4e7eb",
-    "grid.linewidth": 0.5,
     "lines.scale_dashes": False,
     "lines.solid_capstyle": "butt",
     "path.simplify_threshold": 0.05,
@@ -35,14 +31,6 @@ SETTINGS: dict[Any, Any] = {
     "text.color": INK,
     "text.hinting": "no_hinting",
     "text.parse_math": False,
-    "xtick.color": GREY,
-    "xtick.major.pad": 8,  # to the baseline
-    "xtick.major.size": 2.5,
-    "xtick.major.width": 0.5,
-    "ytick.color": GREY,
-    "ytick.left": False,
-    "ytick.major.pad": 4,
-    "ytick.major.size": 0,
 }
 PREFERRED_FALLBACKS = ("Noto Sans CJK JP", "DejaVu Sans")
 # Scripts whose letters join or run from right to left: Hebrew and Arabic to Myanmar, Khmer, and presentation forms.
