@@ -32,7 +32,7 @@ def take_over() -> None:
 
 def collect_rarely() -> None:
     """Imports make many objects and no garbage."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A page of HTML through WeasyPrint. It knows nothing of a review, so that a worker process loads it quickly."""
 
+import base64
 import gc
 import io
 import logging
@@ -29,6 +30,8 @@ NO_PANGO = (
     "`pacman -S mingw-w64-ucrt-x86_64-pango` (Windows, in MSYS2)."
 )
 P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
+EMBEDDED_FONT = re.compile(r'(?<=url\(")data:font/\w+;base64,([^"]*)')
+SPACE_BETWEEN_CELLS = re.compile(r"(</?t(?:[dhr]|body|head)>)\s+(?=</?t(?:[dhr]|body|head|able)\b)")
 # Enough to make WeasyPrint load what it otherwise would on first use.
 TRIAL_PAGE = '<html lang="en"><title>A</title><h1>A</h1><table><td>a</table><svg><text>a</text><path d="M0 0H1"/></svg>'
 
@@ -51,6 +54,7 @@ class Printout:
 
 
 def warm_up() -> None:
+    Image.init()
     print_page(TRIAL_PAGE, lambda: Enclosures({}, {}, "2000-01-01"))
 
 
@@ -87,12 +91,22 @@ def _weasyprint() -> ModuleType:
 
 def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures]) -> bytes:
     page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
-    charts: dict[str, str] = {}
+    page = SPACE_BETWEEN_CELLS.sub(r"\1", page)  # each would get a box and a style, only to be dropped
+    files: dict[str, bytes] = {}
+
+    def linked(font: re.Match[str]) -> str:
+        """Left in the page, it would be parsed a letter at a time, as HTML and again as CSS."""
+        url = f"font:{len(files)}"
+        files[url] = base64.b64decode(font[1])
+        return url
+
+    page = EMBEDDED_FONT.sub(linked, page)
     try:
-        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, charts))
+        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, files))
         document = html.render(pdf_variant=VARIANT)
         enclosures = enclose()
-        charts.update(enclosures.charts)  # a picture inside an <svg> is fetched when it is painted
+        # A picture inside an <svg> is fetched only when it is painted.
+        files.update({url: svg.encode() for url, svg in enclosures.charts.items()})
         return document.write_pdf(pdf_variant=VARIANT, attachments=_attached(weasyprint, enclosures), finisher=conform)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise OutputError(
@@ -111,13 +125,13 @@ def _attached(weasyprint: ModuleType, enclosures: Enclosures) -> list[Any]:
     ]
 
 
-def _fetcher(weasyprint: Any, charts: Mapping[str, str]) -> Any:
+def _fetcher(weasyprint: Any, files: Mapping[str, bytes]) -> Any:
     class EmbeddedFiles(weasyprint.URLFetcher):
-        """Reads the charts and data: URLs only. Every picture passes through here, even one inside an SVG."""
+        """Reads `files` and data: URLs only. Every picture passes through here, even one inside an SVG."""
 
         def fetch(self, url: str, headers: Any = None) -> Any:
-            if url in charts:
-                return weasyprint.urls.URLFetcherResponse(url, charts[url].encode())
+            if url in files:
+                return weasyprint.urls.URLFetcherResponse(url, files[url])
             response = super().fetch(url, headers)
             return weasyprint.urls.URLFetcherResponse(response.url, _without_cmyk(response.read()), response.headers)
 
