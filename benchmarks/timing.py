@@ -13,12 +13,24 @@ VALIDATOR = Path(sys.executable).with_name("validator")
 # No display and no telemetry; and Python may keep its bytecode, as it does for a user.
 QUIET = {"MPLBACKEND": "Agg", "DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY": "1", "PYTHONDONTWRITEBYTECODE": ""}
 # A child's peak memory starts from its parent's, so a small process starts the command and reports on it.
+# The system keeps the peak of each process alone, so the sum over the command and its workers is sampled as well.
 LAUNCHER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
+import os, subprocess, sys, threading, time
+def kilobytes(pid):
+    try:
+        own = int(open(f"/proc/{pid}/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 1024
+        return own + sum(map(kilobytes, open(f"/proc/{pid}/task/{pid}/children").read().split()))
+    except OSError:
+        return 0
+def watch():
+    while True:
+        samples.append(kilobytes(child.pid))
+        time.sleep(0.05)
+samples, start = [], time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+threading.Thread(target=watch, daemon=True).start()
 _, status, usage = os.wait4(child.pid, 0)
-print(os.waitstatus_to_exitcode(status), usage.ru_maxrss, time.perf_counter() - start)
+print(os.waitstatus_to_exitcode(status), max([usage.ru_maxrss, *samples]), time.perf_counter() - start)
 """
 
 
