@@ -117,6 +117,14 @@ def test_a_log_gets_plain_lines_in_which_labels_stay_text(tmp_path, capsys):
     assert "\x1b" not in out + err and "\r" not in out + err
 
 
+def test_each_stage_says_how_far_the_run_is(config):
+    lines = []
+    results = validator.validate(config, progress=lines.append).results
+    count = len(results.samples)
+    assert lines[0] == "Reading data set 1 of 1"
+    assert f"Summarising {results.samples[-1].name}, sample {count} of {count}" in lines
+
+
 def test_a_terminal_gets_colour_and_labels_stay_text(monkeypatch):
     reader, writer = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
@@ -131,7 +139,7 @@ def test_a_terminal_gets_colour_and_labels_stay_text(monkeypatch):
         shown = b""
         while not shown.endswith(b"end\r\n"):
             shown += screen.read(65536)
-    for text in (b"[/reading] :smile:", b"\x1b[32mPass", b"[/name]", b"[red]remark\\x1b[2J"):
+    for text in (b"0:00:0", b"[/reading] :smile:", b"\x1b[32mPass", b"[/name]", b"[red]remark\\x1b[2J"):
         assert text in shown
 
 

@@ -10,7 +10,7 @@ import pytest
 from render import sample
 
 from validator import Report
-from validator.cli.process import CHART_DRAWER, PRINTER
+from validator.cli.document_worker import CHART_DRAWER, PRINTER
 from validator.pack.manifest import Origin
 from validator.render.charts import draw
 from validator.worker import Worker, receive

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from validator.cli import console, process
+from validator.cli import console
 from validator.cli.exits import DONE, FLAGGED
 from validator.errors import ConfigError, OutputError
 from validator.text import plural
@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
-    with process.document_worker(options.format) as worker, console.progress() as progress:
-        from validator.cli.run import run_one
+    from validator.cli.document_worker import document_worker
+
+    with document_worker(options.format) as worker, console.progress() as progress:
+        from validator.cli.run import run_one  # slow, so the worker starts first
 
         finished = run_one(options.config, options.out, options.previous, options, progress, worker)
     _summarise(finished.results, finished.notes)

@@ -1,4 +1,4 @@
-"""What a command shows: a spinner and colour on a terminal, plain lines in a log."""
+"""What a command shows: the stage, the time and colour on a terminal, plain lines in a log."""
 
 import errno
 import logging
@@ -55,10 +55,12 @@ def _stage_display() -> Iterator[Callable[[str], None]]:
         yield note
         return
     from rich.console import Console
-    from rich.text import Text
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    with Console(stderr=True).status("Reading the config") as spinner:
-        yield lambda line: spinner.update(Text(line))
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task("Reading the config", total=None)
+        yield lambda line: display.update(task, description=line, refresh=True)
 
 
 @contextmanager

@@ -7,15 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from types import FrameType
-
-from validator.threads import WORKERS
-from validator.worker import Worker
-
-PRINTER = "validator.render.printing:warm_up"
-CHART_DRAWER = "validator.render.edition:warm_up"
 
 _interrupted = threading.Event()
 _taken_over = threading.Event()
@@ -35,19 +27,8 @@ def collect_rarely() -> None:
     gc.set_threshold(1_000_000)
 
 
-@contextmanager
-def document_worker(formats: str) -> Iterator[Worker | None]:
-    """With a core to spare, a process that loads WeasyPrint, or else matplotlib, while this one does the review."""
-    wanted = formats.lower()
-    worker = None
-    if _taken_over.is_set() and WORKERS > 1 and ("pdf" in wanted or "html" in wanted):
-        with suppress(OSError):  # the system allows no more processes
-            worker = Worker(PRINTER if "pdf" in wanted else CHART_DRAWER)
-    try:
-        yield worker
-    finally:
-        if worker:
-            worker.close()
+def taken_over() -> bool:
+    return _taken_over.is_set()
 
 
 def interrupted() -> bool:

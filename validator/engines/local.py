@@ -43,15 +43,17 @@ class LocalEngine:
         def parse(part: Callable[[], dict[str, Batch]]) -> dict[str, Batch]:
             return {sample: _sorted(batch) for sample, batch in part().items()}
 
-        records, lines, reported = [], 0, 1_000_000
-        for source in self._sources:
+        records, lines, reported = [], 0, 0
+        for number, source in enumerate(self._sources, 1):
+            stage = f"Reading data set {number} of {len(self._sources)}"
+            self.progress(stage)
             for batches in threaded(parse, source.parts()):
                 for sample, batch in batches.items():
                     self._batches[sample].append(self._store.keep(batch))
                     self._rows += len(batch.rows) + len(batch.population_only or ())
                     lines += batch.rows_read
-                if lines >= 2 * reported:
-                    self.progress(f"Reading: {plural(reported := lines, 'row')} so far")
+                if lines >= max(reported + 1_000_000, 1.1 * reported):
+                    self.progress(f"{stage}: {plural(reported := lines, 'row')} so far")
             records.append(source.record())
         self.progress(f"Read {plural(lines, 'row')}")
         return records

@@ -213,8 +213,8 @@ def gather_evidence(
     gathering.as_read = without_open_periods(gathering)
     gathering.passes = within_bounds(gathering)
     gathering.settle_kind()
-    for name in config.samples:
-        engine.progress(f"Summarising {name}")
+    for number, name in enumerate(config.samples, 1):
+        engine.progress(f"Summarising {name}, sample {number} of {len(config.samples)}")
         has_outcomes = gathering.need(sample_totals, name).has_outcomes
         gathering.gather([*ALWAYS, *(summaries if has_outcomes else ()), *of_population], name)
     evidence = Evidence(gathering.gathered)

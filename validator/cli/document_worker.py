@@ -1,0 +1,30 @@
+"""When a run gets a second process, and what that process loads while the review is computed."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from validator.cli import process
+from validator.threads import WORKERS
+from validator.worker import Worker
+
+PRINTER = "validator.render.printing:warm_up"
+CHART_DRAWER = "validator.render.edition:warm_up"
+
+
+@contextmanager
+def document_worker(formats: str) -> Iterator[Worker | None]:
+    """None without a document to make or a core to spare, and in a call from Python."""
+    if worker := _start(formats.lower()):
+        with closing(worker):
+            yield worker
+    else:
+        yield None
+
+
+def _start(formats: str) -> Worker | None:
+    if not process.taken_over() or WORKERS < 2 or not ("pdf" in formats or "html" in formats):
+        return None
+    try:
+        return Worker(PRINTER if "pdf" in formats else CHART_DRAWER)
+    except OSError:  # the system allows no more processes
+        return None
