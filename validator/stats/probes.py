@@ -46,8 +46,7 @@ class RelativeWeights:
 
     values: Floats
     errors: Floats
-    p_above_zero: Floats  # one-sided, as is the next
-    p_below_one: Floats
+    p_below_one: Floats  # one-sided
 
 
 def relative_weights(slopes: Floats, covariance: Floats) -> RelativeWeights:
@@ -61,6 +60,5 @@ def relative_weights(slopes: Floats, covariance: Floats) -> RelativeWeights:
     return RelativeWeights(
         values=slopes / common,
         errors=np.sqrt(variances) / common,
-        p_above_zero=np.array([normal_above(z) for z in slopes / np.sqrt(variances)]),
         p_below_one=np.array([normal_above(z) for z in shortfalls]),
     )
