@@ -364,8 +364,10 @@ def test_without_java_the_command_says_what_to_install(tmp_path):
 
 
 def test_monitoring_agrees(spark, folder):
-    """An open window, a monitoring sample and ranges, with weights and repeated borrowers."""
-    config = {key: FULL[key] for key in ("score", "id", "weight", "grade", "cutoffs")} | {
+    """An open window, a monitoring sample, ranges and groups, with weights and repeated borrowers."""
+    config = {key: FULL[key] for key in ("score", "id", "weight", "grade")} | {
+        "cutoffs": [0.05, "top 10%"],
+        "fairness": {"cutoff": 0.05, "attributes": {"channel": "branch"}},
         "dataset": str(folder / "loans.csv"),
         "target": {"column": "default", "window": 12, "as_of": "2025-05-15"},
         "date": {"column": "opened", "period": "quarter"},
