@@ -65,7 +65,7 @@ def test_a_flag_has_plain_bin_labels():
 
 def test_three_thousand_categories_are_pooled_for_show_and_kept_in_full():
     dev, oot = (book(15_000, seed).assign(shop=[f"s{k % 3000}" for k in range(15_000)]) for seed in (1, 2))
-    results = review(pair(dev, oot), samples=SAMPLES, features=["x1", "shop"])
+    results = review(pair(dev, oot), samples=SAMPLES, features=["x1", "shop"], id="id")
     found = result(results, "information_value")
     bins = [row["bin"] for row in found.tables["bins"] if row["feature"] == "shop"]
     assert (len(bins), bins[-1], len(found.tables["levels"])) == (21, "(other)", 3000)
