@@ -114,3 +114,12 @@ def test_the_least_visible_miss_is_found_about_four_times_in_five():
     draws = np.random.default_rng(0).binomial(1000, 0.05 * ratio, 4000).astype(float)
     z = deviance_z(draws, np.full(4000, 50.0), np.full(4000, 47.5))
     assert (2 * stats.norm.sf(z) * 3000 < 0.05).mean() == approx(0.8, abs=0.04)
+
+
+def test_a_pocket_is_a_finding_of_its_own_beside_the_misfit_that_it_causes(planted):
+    skipped = [name for name in ALONE["skip"] if name not in ("hosmer_lemeshow", "calibration_slope")]
+    data, _ = planted
+    bent = with_pocket(data, (data.x1 < data.x1.quantile(0.4)) & (data.region == "east"), 5)
+    results = review(bent, features=FEATURES, skip=skipped)
+    assert result(results, "hosmer_lemeshow").status != "pass"
+    assert "SLICE" in causes(results)

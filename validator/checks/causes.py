@@ -120,7 +120,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CHALLENGER: MISREAD,
     Cause.THIN: (),
     Cause.BRIER: (*SHAPE, *LEVELS, Cause.WEAK, Cause.FIT),
-    Cause.SLICE: (*SHAPE, Cause.FIT, Cause.SEGMENT_LEVEL),
+    Cause.SLICE: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SEGMENT_LEVEL),
     Cause.CELL: MISREAD,
     Cause.KS: (),
     Cause.NO_SIGNAL: (),
