@@ -123,3 +123,23 @@ def test_a_pocket_is_a_finding_of_its_own_beside_the_misfit_that_it_causes(plant
     results = review(bent, features=FEATURES, skip=skipped)
     assert result(results, "hosmer_lemeshow").status != "pass"
     assert "SLICE" in causes(results)
+
+
+def test_two_slices_do_not_leave_one_row_of_a_published_level():
+    """The owners, less those in the north and those in the south, would be the one in the east."""
+    data = book(30_000)
+    rng = np.random.default_rng(1)
+    data["housing"] = rng.choice(["own", "rent", "free"], len(data), p=[0.1, 0.45, 0.45])
+    data["region"] = rng.choice(["north", "south", "east"], len(data))
+    data.loc[data.housing == "own", "region"] = rng.choice(["north", "south"], (data.housing == "own").sum())
+    owners = data.housing == "own"
+    risk = data.pd * np.select([owners & (data.region == "north"), owners], [2.2, 0.2], 1)
+    data["y"] = (rng.random(len(data)) < risk).astype(int)
+
+    def shown(rows):
+        return {row["slice"] for row in searched(rows, features=["housing", "region"]).tables["slices"]}
+
+    both = {"housing is own and region is north", "housing is own and region is south"}
+    assert both <= shown(data)
+    data.loc[owners.idxmax(), "region"] = "east"
+    assert len(both & shown(data)) == 1

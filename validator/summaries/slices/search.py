@@ -117,11 +117,11 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
     if not ranked:
         return []
 
-    def conditions_met(rows: Rows) -> list[np.ndarray]:
+    def conditions_met(rows: Rows, ranks: Sequence[int] = range(len(ranked))) -> list[np.ndarray]:
         """For each slice, a bit for each of its conditions that a row meets."""
         codes = [feature.codes(rows.features[feature.name]) for feature in features]
         met = []
-        for terms in ranked:
+        for terms in (ranked[rank] for rank in ranks):
             bits = [
                 features[feature].covers[condition].take(codes[feature]).view(np.uint8) for feature, condition in terms
             ]
@@ -139,11 +139,29 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
     shared = passes.run(overlaps, sample)
     sizes = size_groups(gathering, passes, sample, parts)
     shown: list[int] = []
+
+    def leave_few(ranks: list[int]) -> bool:
+        """Whether the rows that meet one of their conditions, less all these slices, are too few."""
+
+        def remainders(rows: Rows) -> dict[tuple[int, int], Labels]:
+            met = conditions_met(rows, ranks)
+            outside = np.all([bits != 3 for bits in met], axis=0)
+            return {
+                (place, bit): Labels.numbered((outside & (bits & bit > 0)).view(np.uint8), 2)
+                for place, bits in enumerate(met)
+                for bit in (1, 2)
+            } | {(-1, 0): Labels.numbered(outside.view(np.uint8), 2)}  # and the whole sample, less them
+
+        left = size_groups(gathering, passes, sample, remainders).values()
+        return any(is_small([sized["1"].headcount], least) for sized in left if "1" in sized)
+
     for rank in range(len(ranked)):
         tells_of_few = any(is_small([size.headcount], least) for size in sizes[rank].values())
         repeats = any(
             shared[rank, other] > MOST_OVERLAP * min(shared[rank, rank], shared[other, other]) for other in shown
         )
-        if not tells_of_few and not repeats:
+        if not (tells_of_few or repeats or (shown and leave_few([*shown, rank]))):
             shown.append(rank)
-    return shown[:MOST_SHOWN]
+        if len(shown) == MOST_SHOWN:
+            break
+    return shown
