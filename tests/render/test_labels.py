@@ -5,7 +5,8 @@ from html import unescape
 
 import numpy as np
 import pytest
-from reviews import book, pair, result, review
+from given_models import CARD, SCALING, applicants, saved
+from reviews import book, causes, pair, result, review
 
 import validator
 from validator.errors import ConfigError
@@ -121,3 +122,50 @@ def test_two_samples_cannot_share_a_label():
 
 def test_a_label_for_nothing_is_reported():
     assert "Label of pdd" in [omission.what for omission in review(book(), labels={"pdd": "PD"}).omissions]
+
+
+@pytest.mark.parametrize("labels", [{"region": "Area"}, {}])
+def test_a_part_that_is_overridden_is_counted_and_named_by_its_label(tmp_path, labels):
+    entry = {"check": "segments", "status": "warn", "reason": "Watched.", "approver": "Committee"}
+
+    def after_the_last(period, *regions):
+        overrides = [entry | {"segment": {"region": region}} for region in regions]
+        config = {"target": "y", "score": "pd", "segments": "region", "labels": labels}
+        config["review"] = {"period": period, "overrides": overrides}
+        report = validator.validate(config, book(), previous=tmp_path if period != "1" else None)
+        report.write(tmp_path, "json", overwrite=True)
+        assert NAME_START not in report.results.model_dump_json()
+        return shown(report.results)
+
+    name = labels.get("region", "region")
+    assert "2 results overridden" in after_the_last("1", "east", "north")
+    text = after_the_last("2", "north", "west")
+    assert f"The override of Performance by segment for {name} = east (pass to warn) has lapsed." in text
+    assert f"Newly overridden: Performance by segment for {name} = west." in text
+    assert ("region" in text) == (not labels)
+
+
+@pytest.mark.parametrize(
+    "content", [CARD, "term,coefficient\nIntercept,-2\nage,0.03\nratio,1\nhome[T.own],-0.5\n"], ids=["card", "terms"]
+)
+def test_no_name_is_left_by_the_model_the_groups_or_the_cutoffs(tmp_path, content):
+    names = {name: f"zq_{name}" for name in ("age", "ratio", "home", "pd", "y", "sex", "rival")}
+    data = applicants(4000)
+    data = data.assign(sex=np.where(data.home == "own", "m", "f"), rival=data.pd[::-1].to_numpy())
+    data.loc[:20, "home"] = "boat"
+    data.loc[(data.home == "rent") & (data.age < 30) & (data.index % 2 == 0), "y"] = 1
+    model = saved(tmp_path, re.sub(r"\b(age|ratio|home)\b", r"zq_\1", content), scenarios={"bad": {"zq_ratio": "+20%"}})
+    cutoff = float(data.pd.median())
+    results = review(
+        data.rename(columns=names),
+        target="zq_y",
+        score="zq_pd",
+        challenger="zq_rival",
+        model=model | ({"scaling": SCALING} if content == CARD else {}),
+        features=[{"column": "zq_age", "risk": "falls"}, {"column": "zq_ratio", "risk": "falls"}],
+        cutoffs=[cutoff, "top 5%"],
+        fairness={"cutoff": cutoff, "attributes": {"zq_sex": "m", "zq_age": {"bands": [30], "reference": 40}}},
+        labels={column: name.upper() for name, column in names.items()},
+    )
+    assert {"REPLICATION", "DIRECTION", "IMPACT", "PROXY"} <= {cause.partition("-")[0] for cause in causes(results)}
+    assert re.findall(r".{0,40}zq_.{0,30}", shown(results)) == []

@@ -36,8 +36,9 @@ def complete(computed: Results, review: Review, pictures: Mapping[str, str], pas
     results = results.model_copy(update={"conclusion": conclusion})
     if past.reviews:
         results = with_changes(results, past, gone)
-    if results.config.get("labels"):  # the conclusion and reworded findings quote names, with their marks
-        results = without_marks(results, keep_places=True)
+    has_labels = bool(results.config.get("labels"))
+    if has_labels or results.changes:  # the conclusion, reworded findings and the changes quote names, with their marks
+        results = without_marks(results, keep_places=has_labels)
     return sign_off(results, review.sign_off)  # last, as its digest covers all the rest
 
 

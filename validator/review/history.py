@@ -22,7 +22,7 @@ from validator.results import (
     ThresholdChange,
 )
 from validator.review.retest import Fate, untested_subjects
-from validator.text import listing, plural, sentence, styled
+from validator.text import listing, named, plural, sentence, styled
 
 UNSET = "not set"
 GRAVITY = {"pass": 1, "warn": 2, "fail": 3}
@@ -155,6 +155,12 @@ def _baseline_after(results: Results) -> Baseline:
     )
 
 
+def _with_marks(override: PastOverride) -> PastOverride:
+    """With its segment's column marked as a name, since a baseline keeps no marks."""
+    column, equals, level = override.part.partition(" = ")
+    return override.model_copy(update={"part": f"{named(column)} = {level}"}) if equals else override
+
+
 def _overrides(results: Results) -> list[PastOverride]:
     overrides = []
     for check in results.checks:
@@ -170,7 +176,7 @@ def _lapsed_overrides(baseline: Baseline, results: Results) -> list[PastOverride
     samples = {sample.name for sample in results.samples}
     applied = {(one.check, one.part, sample) for one in _overrides(results) for sample in (one.sample, None)}
     return [
-        one
+        _with_marks(one)
         for one in baseline.overrides
         if (one.check, one.part, one.sample if one.sample in samples else None) not in applied
     ]
@@ -236,8 +242,8 @@ def _judgement_sentences(changes: Changes, results: Results) -> Iterator[str]:
         many = len(lapsed) > 1
         yield f"The {'overrides' if many else 'override'} of {listing(lapsed, 4)} {'have' if many else 'has'} lapsed."
     overridden = {(one.check, one.part) for one in changes.baseline.overrides}
-    if fresh := dict.fromkeys(one.name for one in _overrides(results) if (one.check, one.part) not in overridden):
-        yield f"Newly overridden: {listing(fresh, 4)}."
+    if fresh := [one for one in _overrides(results) if (one.check, one.part) not in overridden]:
+        yield f"Newly overridden: {listing(dict.fromkeys(_with_marks(one).name for one in fresh), 4)}."
     regraded = {finding.id for finding in changes.baseline.findings if finding.regraded}
     if restored := [finding.id for finding in results.findings if finding.id in regraded and not finding.regraded]:
         yield f"No longer regraded: {listing(restored, 4)}."

@@ -102,7 +102,7 @@ class _TrialPage:
         self.height += BOOK + (LINE + ROW) * (len(book_rows(results)) - 1)
         self.height += CHART if limits.chart else 0
 
-        overrides = sum(check.override is not None for check in results.checks)
+        overrides = sum(len(check.part_overrides) or check.override is not None for check in results.checks)
         if overrides:
             self.height += 18
         changes = results.changes.summary if results.changes else ""
