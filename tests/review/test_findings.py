@@ -170,3 +170,9 @@ def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():
     found = result(review(data, segments=["region"], date="month", **EXACT), "segment_grid")
     assert "isle" not in {row["level"] for row in found.tables["cells"]}
     assert set(next(row for row in found.tables["grid"] if row["level"] == "isle").values()) == {"isle", "not_assessed"}
+
+
+def test_what_was_not_tested_is_told_in_a_few_words():
+    untested = {omission.reason: omission.what for omission in review(book()).omissions}
+    assert untested["No features are given."] == "The inputs, weak slices and the regression's diagnostics"
+    assert untested["No challenger is given."] == "Challenger models; Swap set"

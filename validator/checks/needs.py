@@ -12,6 +12,7 @@ class Need(NamedTuple):
     lack: str  # the reason given where it is not met; with none, the check is not listed
     met: Callable[[Config], object]
     types: Collection[str] = tuple(TYPES)  # of model, in whose config it can be met
+    subject: str = ""  # stands for the titles of all the checks that lack it, where those are many
 
 
 def _has_development_and_another(config: Config) -> bool:
@@ -39,6 +40,7 @@ def _has_scorecard(config: Config) -> bool:
 
 
 REGRESSION = ["features", "refit", "regression"]  # what every check of the regression needs
+DIAGNOSTICS = "The regression's diagnostics"
 
 NEEDS = {
     "development": Need(
@@ -63,16 +65,31 @@ NEEDS = {
     "initial_gauc": Need(
         "`initial_gauc`", "no gAUC from the initial validation is given", lambda config: config.initial_gauc
     ),
-    "features": Need("`features`", "no features are given", lambda config: config.features),
+    "features": Need(
+        "`features`",
+        "no features are given",
+        lambda config: config.features,
+        subject="The inputs, weak slices and the regression's diagnostics",
+    ),
     "regression": Need(
-        "a regression", "the regression is switched off", lambda config: config.regression.selection != "none"
+        "a regression",
+        "the regression is switched off",
+        lambda config: config.regression.selection != "none",
+        subject=DIAGNOSTICS,
     ),
     "refit": Need(
         "no scorecard in its place",
         "the scorecard is tested on its own bins, in place of a refit",
         lambda config: config.regression.selection != "none" or not _has_scorecard(config),
+        subject=DIAGNOSTICS,
     ),
-    "model": Need("`model.file`", "no model file is given", lambda config: config.model.opened, ["pd"]),
+    "model": Need(
+        "`model.file`",
+        "no model file is given",
+        lambda config: config.model.opened,
+        ["pd"],
+        "Replication of the scores, and probes of the model",
+    ),
     "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, ["pd"]),
     "directions": Need(
         "`risk` on a feature",

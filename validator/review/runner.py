@@ -66,22 +66,23 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
             continue
         if any(not (NEEDS[need].lack or NEEDS[need].met(config)) for need in check.needs):
             continue
-        if reason := _why_left_out(check, config):
-            left_out.setdefault(reason, []).append(check.title)
+        subject, reason = _why_left_out(check, config)
+        if reason:
+            left_out.setdefault(reason, []).append(subject)
         else:
             selected.append(check)
     return selected, left_out
 
 
-def _why_left_out(check: Check, config: Config) -> str:
-    """Empty for a check that is to run."""
+def _why_left_out(check: Check, config: Config) -> tuple[str, str]:
+    """What to call it under "Not tested", and the reason: none for a check that is to run."""
     if check.id in config.skip:
         given = config.skip[check.id]
-        return f"switched off in the config: {given}" if given else "switched off in the config"
+        return check.title, f"switched off in the config: {given}" if given else "switched off in the config"
     for need in check.needs:
         if not NEEDS[need].met(config):
-            return NEEDS[need].lack
-    return ""
+            return NEEDS[need].subject or check.title, NEEDS[need].lack
+    return check.title, ""
 
 
 def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
@@ -108,7 +109,9 @@ def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[l
 
 
 def omissions(reasons: Reasons) -> list[Omission]:
-    return [Omission(what="; ".join(titles), reason=sentence(reason)) for reason, titles in reasons.items()]
+    return [
+        Omission(what="; ".join(dict.fromkeys(titles)), reason=sentence(reason)) for reason, titles in reasons.items()
+    ]
 
 
 def _job_for(check: Check, job: Job) -> Job:
