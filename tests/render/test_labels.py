@@ -169,3 +169,9 @@ def test_no_name_is_left_by_the_model_the_groups_or_the_cutoffs(tmp_path, conten
     )
     assert {"REPLICATION", "DIRECTION", "IMPACT", "PROXY"} <= {cause.partition("-")[0] for cause in causes(results)}
     assert re.findall(r".{0,40}zq_.{0,30}", shown(results)) == []
+
+
+def test_a_lone_sample_is_not_called_by_its_name_in_a_legend_or_a_heading():
+    text = shown(review(book()))
+    assert "Observed Random" in text and "validation Random" not in text
+    assert "Measure Result Threshold to pass" in text

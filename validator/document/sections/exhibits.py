@@ -14,6 +14,7 @@ from validator.results import Chart, CheckResult, Column, Table
 
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
+LONE_SAMPLE = "Observed"  # in a legend
 
 
 class Drawing(NamedTuple):
@@ -71,6 +72,8 @@ def drawn_figure(drawing: Drawing, size: FigureSize, manuscript: Manuscript) -> 
     title = drawing.chart.title
     if len(charts) == 1 and not any(series.label in looks for series in drawing.chart.series):
         title = _titled(title, drawing.result.sample, manuscript)
+    if not manuscript.several_samples:  # its name would tell a reader nothing
+        charts, looks = {LONE_SAMPLE: drawing.chart}, looks | {LONE_SAMPLE: looks[drawing.result.sample]}
     return numbered_figure(manuscript, title, charts, looks, size)
 
 

@@ -115,6 +115,8 @@ def _headline_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[B
         title = heading("Headline figures ", TextSpan("small", ("All are in ", manuscript.see(rest))))
     measure_share, threshold_share = extract.shares
     names = [manuscript.fonts.bold.abridge(name, 15 - 2 * len(extract.samples)) for name in extract.samples]
+    if not manuscript.several_samples:
+        names = ["Result"]
     columns = [
         GridColumn("Measure", measure_share),
         *(GridColumn(name, align="centre", span=2) for name in names),

@@ -86,7 +86,8 @@ def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str)
             f"fairness.attributes.{attribute.column}: sample {quoted(sample)} has no row in the reference group "
             f"{quoted(declared)}. {hint}"
         )
-    return replace(attribute, groups=(reference, *(group for group in groups if group != reference)), poolings=poolings)
+    ordered = sorted(groups, key=lambda group: (group != reference, group in (OTHER, MISSING)))
+    return replace(attribute, groups=tuple(ordered), poolings=poolings)
 
 
 def _band_names(bands: list[float]) -> list[str]:
