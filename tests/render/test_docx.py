@@ -238,3 +238,9 @@ def test_a_logo_keeps_its_colour_and_shape(url):
 def test_a_damaged_svg_logo_is_named():
     with pytest.raises(OutputError, match="SVG logo cannot be drawn"):
         with_body(nodes.Logo(svg("<svg"), "Logo", low=False))
+
+
+def test_a_list_leaves_room_below_its_last_item():
+    items = nodes.ItemList((nodes.ListItem(("first",)), nodes.ListItem(("last",))))
+    spaced = find(with_body(items), "//w:p[w:pPr/w:numPr][w:pPr/w:spacing/@w:after='140']")
+    assert [text(paragraph) for paragraph in spaced] == ["last"]

@@ -29,6 +29,7 @@ MOST_SPREAD = 7  # ems added to a column, beyond which the eye loses the row
 MOST_STATUS_COLUMNS = 6  # with more, a status is its shape alone
 MOST_WHOLE_PERIODS = 15  # with more, a period's title wraps after its year
 SLACK = 1.04  # kerning and rounding must not wrap a text that just fits
+WIDER_SHAPE = 0.5  # ems: in Word, the shape of a status is set in whichever face has it
 SHORT = 12  # rows of a table that is kept on one page
 FEWEST_HIDDEN = 4  # rows: fewer take hardly more room than the note that they are left out
 
@@ -112,6 +113,8 @@ def _fill(
         cells[place] = GridCell((marked,), align=align, tone=status)
 
     widest_cell = SLACK * max((fonts.regular.width(str(cell.runs[0])) for cell in cells), default=0)
+    if column.style in ("status", "light") and not shapes_only:
+        widest_cell += WIDER_SHAPE
     widest_word = SLACK * max(map(fonts.bold.width, title.split()), default=0)
     least = max(min(widest_word, 8), min(widest_cell, 11 if column.style == "text" else 14))
     ideal = max(least, min(widest_cell, 45), min(SLACK * fonts.bold.width(title), 12))

@@ -32,7 +32,7 @@ def sign_off_section(manuscript: Manuscript) -> DocumentSection:
     content += [paragraph(remark, style="override") for remark in results.sign_off_remarks]
     if results.sign_off_lines:
         content.append(
-            paragraph("To sign this result off, complete under review.sign_off in the config:", style="small")
+            paragraph("To sign this result off, complete under review.sign_off in the config:", style="introduction")
         )
         content.append(Preformatted("\n".join(results.sign_off_lines)))
     return manuscript.section("sign-off", content)

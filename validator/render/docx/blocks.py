@@ -35,6 +35,7 @@ ALIGNMENTS = {"centre": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.R
 FIGURES_ABREAST = {"wide": 1, "low": 1, "half": 2, "third": 3}
 INDENT = 16  # points, for each depth of a list
 APART = 9  # points
+AFTER_LIST = 7  # points
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,8 @@ class BlockWriter:
             number(first, sequence)
             first.pPr.ind_left, first.pPr.first_line_indent = Pt(left), Pt(-INDENT)
             written += [first, *self.blocks(below, inside)]
+        if written and surround.style == BODY and written[-1].tag == qn("w:p"):
+            written[-1].pPr.spacing_after = Pt(AFTER_LIST)
         return written
 
     def _panel(self, panel: nodes.Panel, surround: Surround) -> list[Element]:
