@@ -20,6 +20,7 @@ from validator.checks.shared.level import (
     need_probability,
     probability_axis,
     remedy,
+    tolerance_note,
     too_few_to_tell,
     worst,
 )
@@ -126,17 +127,9 @@ def _table(case: Case, grades: Groups, tested: Tested, tests: Levels) -> Listing
         column("binomial_p", "", binomial_p(*tested.bands.effective_counts(), tested.correlation)),
         column("p_value", "Adjusted p", tests.p_values, "p"),
         column("status", "Status", tests.statuses, "status"),
-        note=_tolerance_note(case),
+        note=tolerance_note(case, "grade"),
         most_rows=30,
     )
-
-
-def _tolerance_note(case: Case) -> str:
-    limits = case.limits
-    warns = f"a gap of {limits['tolerance']:.0%} or more with p under {limits['alpha']:g}"
-    fails = f"{limits['fail_tolerance']:.0%} or more with p under {limits['fail_alpha']:g}"
-    rule = f"A grade fails at {warns}" if case.job.strict else f"A grade warns at {warns}, and can fail at {fails}"
-    return f"{rule}. The p-value is two-sided, with Holm's adjustment."
 
 
 def _chart(case: Case, grades: Groups, tested: Tested) -> Chart:

@@ -42,7 +42,7 @@ def group_performance(case: Case) -> Result:
         column("attribute", "Attribute", map(named, attributes)),
         column("group", "Group", judged.groups.levels),
         *judged.columns(),
-        note=judged.note(),
+        note=judged.note(can_fail=False),
     )
     concerns = [concern for row in judged.off() for concern in _concerns(judged, attributes, names[row], row)]
     return judged.result("group", names, tables=[rows], concerns=concerns)

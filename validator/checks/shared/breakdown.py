@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from validator.checks.base import Case, Result
-from validator.checks.shared.level import LEVEL, RANK, Levels, broken, direction, worst
+from validator.checks.shared.level import LEVEL, RANK, Levels, broken, direction, tolerance_note, worst
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.shared.yardsticks import Yardstick, yardstick
 from validator.checks.tables import Values, column, series
@@ -110,7 +110,7 @@ class Breakdown:
             column("status", "Status", self.statuses, "status"),
         ]
 
-    def note(self) -> str:
+    def note(self, can_fail: bool = True) -> str:
         name = self.stick.ranking
         note = f"Lower and upper are the {name}'s 95% limits, "
         note += f"and implied is the {name} that the row's own scores should give."
@@ -118,6 +118,8 @@ class Breakdown:
             least, counted = self.stick.least_to_rank
             note += f" {capital(name)} is not judged with fewer than {least:g} {counted}"
             note += ", nor shown where it would tell how a few rows rank."
+        if any(status == "pass" or broken(status) for status in self.level.statuses):
+            note += f" {tolerance_note(self.case, 'row', can_fail)}"
         return note
 
     def gravest(self, statuses: Sequence[Status] = ()) -> list[int]:

@@ -82,6 +82,16 @@ def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
     return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
 
 
+def tolerance_note(case: Case, noun: str, can_fail: bool = True) -> str:
+    limits = case.limits
+    warns = f"a gap of {limits['tolerance']:.0%} or more with p under {limits['alpha']:g}"
+    fails = f"{limits['fail_tolerance']:.0%} or more with p under {limits['fail_alpha']:g}"
+    rule = f"A {noun} {'fails' if case.job.strict else 'warns'} at {warns}"
+    if can_fail and not case.job.strict:
+        rule += f", and can fail at {fails}"
+    return f"{rule}. The p-value is two-sided, with Holm's adjustment."
+
+
 def period_levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
     """For bands that each lie within one year. Through the cycle, they are shown and not judged."""
     tests = levels(case, bands, (shocks or sample_shocks(case)).in_one_year())
