@@ -28,7 +28,9 @@ def assert_agree(found, expected):
         dict(leaves(one | dict.fromkeys(["run", "inputs", "config", "digest", "sign_off_lines"])))
         for one in (found, expected)
     )
-    close = {path: pytest.approx(value, rel=1e-9, abs=1e-9) for path, value in expected.items() if type(value) is float}
+    # A sum of weights that happens to be whole is written as an integer.
+    numbers = {path: value for path, value in expected.items() if type(value) in (int, float)}
+    close = {path: pytest.approx(value, rel=1e-9, abs=1e-9) for path, value in numbers.items()}
     wanted = expected | close
     differing = [path for path in found | wanted if found.get(path, "absent") != wanted.get(path, "absent")]
     assert not differing, [(path, found.get(path), wanted.get(path)) for path in differing[:5]]

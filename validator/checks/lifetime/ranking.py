@@ -15,6 +15,7 @@ from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Axis, Chart, Figure, Status
+from validator.stats.basics import holm
 from validator.stats.comparisons import gini_fall
 from validator.stats.discrimination import Auc
 from validator.stats.reliability import worse_than_constant_p
@@ -125,8 +126,8 @@ def _chart(case: Case, aucs: Mapping[int, Auc]) -> Chart:
     outcomes=["lifetime"],
     summaries=[horizon_fits],
     method="""At each horizon that both samples reach, the development AUC less this sample's, over the root of their
-    summed variances, tested one-sidedly. An AUC measured on the rows that a model was built on is optimistic,
-    so some fall is to be expected.""",
+    summed variances, tested one-sidedly with Holm's adjustment across the horizons. An AUC measured on the rows that a
+    model was built on is optimistic, so some fall is to be expected.""",
     rule="""At each horizon. Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by
     {fail_fall:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval
     must be that far down.""",
@@ -138,6 +139,8 @@ def lifetime_auc_change(case: Case) -> Result:
     if not horizons:
         raise Undefined("there is no horizon at which both samples have an AUC")
     falls = [gini_fall(before[horizon].value, now[horizon], before[horizon].variance) for horizon in horizons]
+    adjusted = holm([fall.p_value for fall in falls])
+    falls = [replace(fall, p_value=p_value) for fall, p_value in zip(falls, adjusted.tolist(), strict=True)]
     statuses = [fall_status(case, fall, now[horizon]) for horizon, fall in zip(horizons, falls, strict=True)]
     row = max(range(len(falls)), key=lambda row: (RANK[statuses[row]], falls[row].share))
     fall, when = falls[row], horizons_in_words(case.config, [horizons[row]])
@@ -150,7 +153,7 @@ def lifetime_auc_change(case: Case) -> Result:
         column("initial_auc", "Development", [fall.initial_auc for fall in falls], "decimal3"),
         column("auc", "This sample", [now[horizon].value for horizon in horizons], "decimal3"),
         column("gini_change", "Change in Gini", [-fall.share for fall in falls], "change"),
-        column("p_value", "p", [fall.p_value for fall in falls], "p"),
+        column("p_value", "Adjusted p", adjusted, "p"),
         column("status", "Status", statuses, "status"),
     )
     return Result(

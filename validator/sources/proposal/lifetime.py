@@ -30,6 +30,7 @@ def propose_lifetime(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
     values = listing(map(yaml_text, _shown(outcome)), MOST_STATES)
     lines = [
         "# This looks like a lifetime PD. A non-event is censored at its time, which is in the horizons' unit.",
+        "# Unless the time's name says that unit, add it to the target, as in `unit: months`.",
         f"target: {{{', '.join(settings)}}}  # CONFIRM what each value means. They are {values}",
         f"score: {{horizons: {{{by_horizon}}}, prepayment: allowed_for}}"
         "  # CONFIRM: cumulative PDs. Write `ignored` if they take no loan to be repaid early",
