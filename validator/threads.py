@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -37,6 +37,8 @@ def cpu_quotas(membership: Path, mount: Path) -> Iterator[int]:
 
 WORKERS = min(8, usable_cores())  # more gain little, as numpy's callers share one interpreter lock
 
+MANY_VALUES = 20_000  # with fewer in an item, threads would mostly wait for that lock
+
 
 def threaded(function: Callable[[A], B], items: Iterable[A], ahead: int = 2 * WORKERS) -> Iterator[B]:
     with ThreadPoolExecutor(WORKERS) as pool:
@@ -47,3 +49,9 @@ def threaded(function: Callable[[A], B], items: Iterable[A], ahead: int = 2 * WO
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+
+def threaded_if_large(function: Callable[[A], B], items: Sequence[A], values: int) -> Iterator[B]:
+    """For items that hold so many values between them."""
+    large = len(items) > 1 and values >= MANY_VALUES * len(items)
+    return threaded(function, items) if large else map(function, items)

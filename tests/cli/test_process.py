@@ -6,12 +6,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from importlib import import_module
 
 import pytest
 from cli.helpers import COMMAND, cli, portfolio, process, run
 
-from validator.threads import cpu_quotas, usable_cores
+from validator.threads import MANY_VALUES, cpu_quotas, threaded_if_large, usable_cores
 
 
 @pytest.mark.parametrize("redirection", [">&- 2>&- <&-", "1</dev/null 2>/dev/full"])
@@ -89,3 +90,11 @@ def test_a_control_groups_quota_is_read(tmp_path, membership, files, quotas):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert list(cpu_quotas(tmp_path / "cgroup", tmp_path)) == quotas
+
+
+@pytest.mark.parametrize(("values", "in_threads"), [(3 * MANY_VALUES, True), (3 * MANY_VALUES - 1, False)])
+def test_only_large_items_go_to_threads_and_all_come_back_in_order(values, in_threads):
+    answers = threaded_if_large(lambda item: (item, threading.get_ident()), "abc", values)
+    items, threads = zip(*answers, strict=True)
+    assert items == ("a", "b", "c")
+    assert (threading.get_ident() not in threads) == in_threads

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from validator.batches.rows import Labels
 from validator.stats.basics import Floats
+from validator.threads import threaded_if_large
 
 EXACT = 52  # mantissa bits
 PRECISIONS = (EXACT, 32, 24, 16, 12, 8, 4, 0)
@@ -199,7 +200,9 @@ class ValueCollector:
 
     def sorted_by_level(self) -> dict[str, WeightedValues]:
         """Sort what has gathered, and shrink it to the limit."""
-        levels = {level: sort_together(self.pieces.pop(level)) for level in sorted(self.pieces)}
+        names = sorted(self.pieces)
+        in_order = threaded_if_large(lambda level: sort_together(self.pieces.pop(level)), names, self.size)
+        levels = dict(zip(names, in_order, strict=True))
         if self.size > self.limit or self.bits < EXACT:
             distinct = sum((values.distinct_by_precision() for values in levels.values()), np.zeros(len(PRECISIONS)))
             fitting = (bits for bits, count in zip(PRECISIONS, distinct, strict=True) if count <= self.limit)

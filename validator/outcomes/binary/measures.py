@@ -15,8 +15,9 @@ from validator.outcomes.groups import Groups
 from validator.outcomes.kind import ErrorShares, GroupPass
 from validator.stats.bands import Bands
 from validator.stats.basics import logit
-from validator.stats.discrimination import auc
+from validator.stats.discrimination import Auc, auc
 from validator.stats.sums import ClassCounts
+from validator.threads import threaded_if_large
 
 
 def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
@@ -37,13 +38,19 @@ def group_pass(tally: Tally, sampling: bool) -> GroupPass:
 def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
     tallies = collector.by_level(scale)
     levels = sorted(tallies, key=natural_order)
-    bands, aucs, sketches, total_risks = [Bands.empty(0)], [], [], []
-    for level in levels:
+
+    def measure(level: str) -> tuple[Bands, Auc | None, ScoreSketch, float]:
         tally = tallies.pop(level)  # so that its memory goes as soon as it is measured
-        bands.append(tally.bands())
-        aucs.append(auc(tally.runs) if len(tally.events) and len(tally.others) else None)
-        sketches.append(ScoreSketch.of(tally))
-        total_risks.append(tally.events.weighted_sum + tally.others.weighted_sum)
+        ranking = auc(tally.runs) if len(tally.events) and len(tally.others) else None
+        return tally.bands(), ranking, ScoreSketch.of(tally), tally.events.weighted_sum + tally.others.weighted_sum
+
+    size = sum(len(tally.events) + len(tally.others) for tally in tallies.values())
+    bands, aucs, sketches, total_risks = [Bands.empty(0)], [], [], []
+    for band, ranking, sketch, total_risk in threaded_if_large(measure, levels, size):
+        bands.append(band)
+        aucs.append(ranking)
+        sketches.append(sketch)
+        total_risks.append(total_risk)
     joined = Bands.chain(bands)
     return Groups(levels, joined, aucs, implied_aucs(sketches, scale), np.array(total_risks) / joined.n, collector.bits)
 
