@@ -175,3 +175,21 @@ def test_a_lone_sample_is_not_called_by_its_name_in_a_legend_or_a_heading():
     text = shown(review(book()))
     assert "Observed Random" in text and "validation Random" not in text
     assert "Measure Result Threshold to pass" in text
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["../../demo/loans.csv", r"..\cards\card.csv"], ["loans.csv", "card.csv"]),
+        (["2024/loans.csv", "2025/loans.csv"], ["2024/loans.csv", "2025/loans.csv"]),
+        (["loans/*.parquet"], ["loans/*.parquet"]),
+    ],
+)
+def test_an_input_goes_by_its_files_name_where_that_tells_it_apart(odd, paths, names):
+    inputs = [odd.inputs[0].model_copy(update={"name": path}) for path in paths]
+    assert re.findall(r"Read from (\S+)", shown(odd.model_copy(update={"inputs": inputs}))) == names
+
+
+def test_a_name_that_is_too_long_is_measured_in_characters():
+    with pytest.raises(ConfigError, match="more than 30 characters"):
+        review(book(), review={"severities": {"high": "x" * 31}})

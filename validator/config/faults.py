@@ -59,7 +59,8 @@ def invalid(error: ValidationError) -> Iterator[Fault]:
         elif kind == "literal_error":
             yield key, f"must be {context['expected']}{given}."
         elif kind == "too_long":
-            yield key, f"has more than {context['max_length']:,} items, which is the limit."
+            unit = "characters" if isinstance(value, str) else "items"
+            yield key, f"has more than {context['max_length']:,} {unit}, which is the limit."
         elif kind == "too_short":
             yield key, "cannot be empty."
         elif wanted := WANTED.get(kind.split("_")[0]):

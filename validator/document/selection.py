@@ -1,8 +1,9 @@
 """Which results the document tells in full, and which of them belong in its body."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
 
-from validator.results import CheckResult, Results, Status
+from validator.results import CheckResult, InputRecord, Results, Status
 
 MOST_TOLD = 2  # with more samples that decide, each check is told for its gravest alone
 GRAVITY: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
@@ -65,3 +66,10 @@ def is_background_area(area: str, results: Results) -> bool:
     groups = by_check([check for check in results.checks if check.area == area]).values()
     assessed = [group for group in groups if any(check.status != "not_assessed" for check in group)]
     return bool(assessed) and all(map(is_background, assessed)) and not results.narrative.comments.get(area)
+
+
+def file_name(source: InputRecord, results: Results) -> str:
+    """Without its folders, unless they tell it from another input or it is a pattern. The appendix has the path."""
+    name = PureWindowsPath(source.name).name  # which reads both kinds of slash
+    namesakes = {one.name for one in results.inputs if PureWindowsPath(one.name).name == name}
+    return name if name and len(namesakes) == 1 and "*" not in name else source.name

@@ -7,6 +7,7 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridColumn, NumberedTable, Paragraph
 from validator.document.prose import comment, prose
 from validator.document.sections.samples import size_columns, size_row
+from validator.document.selection import file_name
 from validator.document.tables import numbered_table
 from validator.results import Column, InputRecord
 from validator.text import listing, sentence
@@ -17,7 +18,7 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
     narrative = results.narrative
     content: list[Block] = [bullets(results.scope), *comment(narrative.comments.get("scope", ""), manuscript)]
     content.append(_samples(manuscript))
-    content += [_input_note(source, manuscript.several_samples) for source in results.inputs]
+    content += [_input_note(source, manuscript) for source in results.inputs]
     if narrative.purpose:
         content += [heading("Purpose"), *prose(narrative.purpose, manuscript)]
     if narrative.conceptual_soundness:
@@ -44,8 +45,9 @@ def _samples(manuscript: Manuscript) -> NumberedTable:
     return numbered_table(manuscript, "Samples", columns, rows)
 
 
-def _input_note(source: InputRecord, name_samples: bool) -> Paragraph:
-    origin = f"{'Read' if source.samples else 'The model is read'} from {source.name} ({source.format})"
-    if name_samples and source.samples:
+def _input_note(source: InputRecord, manuscript: Manuscript) -> Paragraph:
+    name = file_name(source, manuscript.results)
+    origin = f"{'Read' if source.samples else 'The model is read'} from {name} ({source.format})"
+    if manuscript.several_samples and source.samples:
         origin += f": {listing(source.samples)}"
     return paragraph(" ".join([f"{origin}.", *map(sentence, source.notes)]), style="note")
