@@ -172,6 +172,27 @@ def reversed_score(rng):
     return config, samples | {"oot": samples["oot"].with_columns(pd=1 - pl.col("pd"))}
 
 
+def recoveries(rng, rows, year, excess=1.0):
+    """Finished recoveries. Most lose almost nothing or almost all, and on average `excess` times the estimate."""
+    x = rng.standard_normal((len(SHAPE), rows))
+    estimate = 0.02 + 0.66 * expit(1.2 * SHAPE @ x)
+    return pl.DataFrame(
+        {
+            "realised": rng.beta(0.5 * excess * estimate, 0.5 * (1 - excess * estimate)),
+            "estimate": estimate,
+            "grade": labelled(np.searchsorted([0.1, 0.18, 0.26, 0.34, 0.42, 0.5, 0.58], estimate), GRADES),
+            "segment": labelled(rng.integers(0, 4, rows), SEGMENTS),
+            "month": labelled(rng.integers(0, 12, rows), months(year)),
+            **dict(zip(FEATURES, x, strict=True)),
+        }
+    )
+
+
+def losses(rng, rows, **fault):
+    config = CONFIG | {"model": {"type": "lgd"}, "target": "realised", "score": "estimate"}
+    return config, {"dev": recoveries(rng, rows, 2024), "oot": recoveries(rng, rows, 2025, **fault)}
+
+
 class Design(NamedTuple):
     draw: Callable
     finding: str = ""  # for a fault, the finding that should come first
@@ -190,6 +211,7 @@ SOUND = {
     "A yearly shock, 20 years": Design(partial(cycle, years=20)),
     "The last quarter still open": Design(open_quarter),
     "A monthly panel": Design(panel),
+    **{f"U-shaped LGD, {rows:,} rows": Design(partial(losses, rows=rows)) for rows in (200, 2_000, 20_000, 200_000)},
 }
 FAULTS = {
     "Defaults 40% above PD": Design(partial(plain, excess=1.4), "LEVEL"),
@@ -197,6 +219,7 @@ FAULTS = {
     "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "DECLINE"),
     "A feature shifted by half a deviation": Design(partial(plain, shift=0.5), identifier("DRIFT", "x3")),
     "A reversed score": Design(reversed_score, "REVERSED"),
+    "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "LEVEL"),
 }
 HALVED = "PDs halved, over 20 years of shocks"
 DESIGNS = SOUND | FAULTS | {HALVED: Design(partial(cycle, years=20, stated=0.5), "LEVEL")}
@@ -215,7 +238,9 @@ def review(name, draw):
     assert all(check.status != "error" for check in results.checks), (name, draw)
     broken = {check.id for check in results.checks if check.decides and check.status in ("warn", "fail")}
     first_finding = results.findings[0].id if results.findings else ""
-    return Review(results.verdict, results.samples[-1].events, first_finding, broken)
+    sample = results.samples[-1]
+    defaults = sample.observations if sample.events is None else sample.events  # each row of an LGD is a default
+    return Review(results.verdict, defaults, first_finding, broken)
 
 
 def share(reviews, *verdicts):
@@ -253,7 +278,7 @@ def bounds(runs):
     if warning:
         yield "With 200 defaults or more, it warns in at most 20%", max(warning), max(warning) <= 0.2
     if naming:
-        yield "Each of the five planted faults is named first in at least 95%", min(naming), min(naming) >= 0.95
+        yield "Each planted fault is named first in at least 95%", min(naming), min(naming) >= 0.95
     if HALVED in runs:
         flagged = share(runs[HALVED], "warn", "fail")
         yield "Halved PDs over 20 years are flagged in at least 90%", flagged, flagged >= 0.9

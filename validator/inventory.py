@@ -40,6 +40,7 @@ class Entry(Record):
     exit_code: int
     error: str
     name: str = ""
+    type: str = ""
     id: str = ""
     owner: str = ""
     period: str = ""

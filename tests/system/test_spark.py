@@ -12,8 +12,10 @@ import polars as pl
 import pytest
 import xgboost
 import yaml
+from losses import FULL_LGD, recoveries
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as sql
+from reviews import pair
 from sources.helpers import read
 from system.engines import QUICK_START, assert_agree, read_on_spark, refusal, results
 
@@ -382,3 +384,20 @@ def test_monitoring_agrees(spark, folder):
     found = results(config, engine="spark")
     assert_agree(found, results(config))
     assert [sample["population_only"] > 500 for sample in found["samples"]] == [False, True, True]
+
+
+@pytest.mark.parametrize("model_type", ["lgd", "amount"])
+def test_a_continuous_outcome_agrees(spark, tmp_path, model_type):
+    """With a floor, sampling weights and repeated borrowers."""
+    data = pair(recoveries(1500), recoveries(1500, seed=2))
+    data.assign(id=data.index // 2, w=1 + data.index % 3).to_csv(tmp_path / "recoveries.csv", index=False)
+    config = FULL_LGD | {
+        "model": {"type": model_type},
+        "dataset": str(tmp_path / "recoveries.csv"),
+        "target": {"column": "y", "floor": 0.01},
+        "score": "p",
+        "weight": {"column": "w", "kind": "sampling"},
+    }
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    assert {"gauc", "mean_test", "segments"} <= {check["id"] for check in found["checks"] if check["values"]}

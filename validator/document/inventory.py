@@ -25,7 +25,10 @@ from validator.text import BLANK, age, plural, styled
 TITLE = "Model inventory"
 FILES = {"report.html": "Report", "report.pdf": "PDF", "report.docx": "Word", "evidence.xlsx": "Excel"}
 GRAVITY: dict[Status | None, int] = {"pass": 0, "warn": 1, "fail": 2}
-MODEL_COLUMNS = ["Model", "Identifier", "Period", "Verdict", "Change", "Opinion", "Validity", "Findings", "Overdue"]
+MODEL_COLUMNS = [
+    *["Model", "Identifier", "Type", "Period", "Verdict", "Change"],
+    *["Opinion", "Validity", "Findings", "Overdue", "State", "Files"],
+]
 FINDING_COLUMNS = ["Model", "Finding", "Severity", "Title", "Status", "Age", "Owner", "Due"]
 
 
@@ -35,7 +38,7 @@ def inventory_sections(inventory: Inventory, workbook: str) -> tuple[DocumentSec
     parts: list[tuple[str, str, list[Block]]] = [("overview", TITLE, _overview(inventory, workbook))]
     if broken := [model for model in models if model.error or model.exit_code > 1]:
         parts.append(("errors", "Runs that went wrong", [_error(model) for model in broken]))
-    columns = [GridColumn(title) for title in [*MODEL_COLUMNS, "State", "Files"]]
+    columns = [GridColumn(title) for title in MODEL_COLUMNS]
     parts.append(
         ("models", "Models", [grid(columns, (_model(model, inventory.created) for model in models), least=84)])
     )
@@ -53,6 +56,11 @@ def change(model: Entry) -> str:
     if model.verdict not in GRAVITY or model.previous_verdict not in GRAVITY:
         return f"Was {was}"
     return f"Worse: was {was}" if _is_worse(model) else f"Better: was {was}"
+
+
+def type_in_words(model: Entry) -> str:
+    """'lgd' as 'LGD', and 'lifetime_pd' as 'Lifetime PD'."""
+    return " ".join(word.upper() if len(word) <= 3 else word.capitalize() for word in model.type.split("_"))
 
 
 def finding_status(finding: OpenFinding) -> str:
@@ -100,6 +108,7 @@ def _model(model: Entry, today: str) -> GridRow:
     return (
         row_name(model.name or model.config),
         cell(model.id),
+        cell(type_in_words(model)),
         cell(model.period),
         cell(*verdict),
         cell(TextSpan("high", (change(model),)) if _is_worse(model) else quiet(change(model))),

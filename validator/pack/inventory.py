@@ -28,6 +28,7 @@ def entry(stem: str, code: int, error: str, results: Results, files: list[Path])
         error=error,
         name=results.model.name,
         id=results.model.id,
+        type=results.model.type,
         owner=results.model.owner,
         period=results.period,
         verdict=results.verdict,
@@ -56,7 +57,7 @@ def after_last_review(failed: Entry, last: Results, moment: str) -> Entry:
     findings = [_open_finding(dated(finding, today), last) for finding in last.open_findings]
     return failed.model_copy(
         update={
-            **then.model_dump(include={"name", "id", "owner"}),
+            **then.model_dump(include={"name", "type", "id", "owner"}),
             "previous_verdict": last.verdict,
             "opinion": then.opinion,
             "opinion_review": past_review(last).name if last.opinion else then.opinion_review,

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from validator.document.inventory import TITLE, change, finding_status, inventory_sections
+from validator.document.inventory import TITLE, change, finding_status, inventory_sections, type_in_words
 from validator.inventory import Entry, Inventory, OpenFinding
 from validator.render.sheets import SheetCell, open_book, texts
 from validator.render.templating import fill
@@ -35,6 +35,7 @@ def _model(model: Entry, today: str) -> dict[str, SheetCell]:
     return {
         "Model": (model.name or model.config, "text"),
         "Identifier": (model.id, "text"),
+        "Type": (type_in_words(model), "text"),
         "Model owner": (model.owner, "text"),
         "Period": (model.period, "text"),
         "Verdict": (model.status, "status"),

@@ -19,6 +19,7 @@ from validator.text import change, interval, or_not_significant, percent, plural
 
 CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
 WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a cell away."
+GAUC_FALL = {**FALL, "few_events": 500}  # its lead over chance is small, so chance moves it by a large share
 FALL_RULE = f"""Warn: 2 × gAUC − 1 has fallen by {{fall:.0%}} or more, with p under {{alpha:g}}. Fail: by
 {{fail_fall:.0%}} or more, with p under {{fail_alpha:g}}; with fewer than {{few_events:g}} rows outside the fullest pool
 or band, the whole 95% interval must be that far down. {OUR_MARKS}"""
@@ -101,7 +102,7 @@ def _heat_map(case: Case, cross: CrossTable) -> Chart:
     ECB's form treats the development gAUC as a constant; it rejects too often when that sample is small, and is shown
     for reference.""",
     rule=FALL_RULE,
-    thresholds=FALL,
+    thresholds=GAUC_FALL,
 )
 def gauc_change(case: Case) -> Result:
     before, now = case.in_development(gauc_of), gauc_of(case.sample)
@@ -127,7 +128,7 @@ def gauc_change(case: Case) -> Result:
     method="""The ECB's test: the gAUC on record less this sample's, over this sample's standard error, one-sided. The
     gAUC on record is taken as exact, and must have been measured on the same pools or bands.""",
     rule=FALL_RULE,
-    thresholds=FALL,
+    thresholds=GAUC_FALL,
 )
 def initial_gauc(case: Case) -> Result:
     assert case.config.initial_gauc is not None

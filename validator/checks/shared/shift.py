@@ -146,20 +146,21 @@ def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Tr
     def status(place: int, shift: PeriodShift | None) -> Status:
         if shift is None or place < first:
             return "info" if shift else "not_assessed"
-        significant = p_values[place] < limits["period_alpha"]
-        return _status(case, shift.value, significant, may_fail=not first and place > last_within)
+        return _status(
+            case, shift.value, p_values[place], limits["period_alpha"], may_fail=not first and place > last_within
+        )
 
     statuses = [status(place, shift) for place, shift in enumerate(drift.shifts)]
     since = next((place for place in range(last_within + 1, len(statuses)) if broken(statuses[place])), None)
-    whole = _status(case, drift.index.value, whole_p < limits["alpha"], may_fail=not first)
+    whole = _status(case, drift.index.value, whole_p, limits["alpha"], may_fail=not first)
     return Trend(drift, whole, whole_p, statuses, p_values.tolist(), since)
 
 
-def _status(case: Case, index: float, significant: bool, may_fail: bool) -> Status:
+def _status(case: Case, index: float, p_value: float, alpha: float, may_fail: bool) -> Status:
     """A drift that has passed only warns. So does one from a sample's first periods, which no model was built on."""
     limits = case.limits
-    excused = limits["allow_chance"] and not significant
-    severe = may_fail and "warn" in limits and index not in limits["warn"]
+    excused = limits["allow_chance"] and not p_value < alpha
+    severe = may_fail and "warn" in limits and index not in limits["warn"] and p_value < limits["fail_alpha"]
     return case.judge(index in limits["pass"] or excused, severe)
 
 
