@@ -149,7 +149,7 @@ def test_a_sound_model_passes_in_its_own_words():
     assert {"segments", "periods", "segment_grid", "challenger", "psi", "exposure"} <= {
         one.id for one in results.checks
     }
-    prose = " ".join(text for text in sentences(results) if " " in text).replace("0.7 of a PD model", "")
+    prose = " ".join(text for text in sentences(results) if " " in text)
     assert re.findall(r"(?i)\b(?:defaults?|PD|Hosmer|Brier|events?|grades?|probabilit\w+|model file)\b", prose) == []
     assert "sets no pass marks" in results.limitations[0]
     later = recoveries(seed=2)

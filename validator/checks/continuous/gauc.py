@@ -39,7 +39,7 @@ def gauc_of(sample: SampleSummaries) -> Auc:
     method=f"""The ECB's measure, from a table of estimated against realised {{event}}. With up to {MOST_POOLS} pools,
     these are its rows, and realised values are cut at the pools' mean estimates. Otherwise both are put in the same
     bands. Among pairs in different rows, it is the share that the realised values order alike, with ties counting
-    half. No pass mark is published for it, and the 0.7 of a PD model does not carry over: only its fall is judged.""",
+    half. No pass mark is published for it, and those for an AUC do not carry over: only its fall is judged.""",
 )
 def gauc(case: Case) -> Result:
     cross, measured = case.sample[gauc_table], gauc_of(case.sample)

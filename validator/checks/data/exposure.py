@@ -18,6 +18,18 @@ from validator.text import capital, count, named, percent, plural, styled
 WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
 SUMMED = """Amounts are summed over the observations that are used, each times its weight. A missing or negative amount
 counts as zero, and its row stays in every count. """
+# What the keys of a PD's figures are called for a continuous outcome.
+CONTINUOUS_KEYS = {
+    "rate": "mean_actual",
+    "weighted_rate": "weighted_actual",
+    "mean_probability": "mean_predicted",
+    "weighted_probability": "weighted_predicted",
+    "event_exposure": "realised_total",
+}
+
+
+def _key(case: Case, key: str) -> str:
+    return key if case.sample.has_events else CONTINUOUS_KEYS.get(key, key)
 
 
 @check(
@@ -73,7 +85,7 @@ def exposure(case: Case) -> Result:
         "info",
         " ".join(sentences),
         figure=Figure(label="Exposure", value=float(whole.exposure), style="count"),
-        values=values,
+        values={_key(case, key): value for key, value in values.items()},
         tables=[_table(case, book, grouping) for grouping in sorted(book.breakdowns, key=lambda one: one != GRADE)],
         charts=charts,
         notes=list(_notes(case, book)),
@@ -123,9 +135,9 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     style = yardstick(case).style
     counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts
     rates = [
-        column("rate", f"{rate} by count", amounts.rate, style),
-        column("weighted_rate", f"{rate} by exposure", amounts.weighted_rate, style),
-        column("event_exposure", "", amounts.event_exposure, "count"),
+        column(_key(case, "rate"), f"{rate} by count", amounts.rate, style),
+        column(_key(case, "weighted_rate"), f"{rate} by exposure", amounts.weighted_rate, style),
+        column(_key(case, "event_exposure"), "", amounts.event_exposure, "count"),
     ]
     return table(
         f"segment {grouping.column}" if grouping.column else f"{by}s",
@@ -135,9 +147,14 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
         column("exposure", "Exposure", amounts.exposure, "count"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
         *(rates if _has_rates(case) else ()),
-        column("mean_probability", probability and f"{probability} by count", amounts.mean_probability, style),
         column(
-            "weighted_probability", probability and f"{probability} by exposure", amounts.weighted_probability, style
+            _key(case, "mean_probability"), probability and f"{probability} by count", amounts.mean_probability, style
+        ),
+        column(
+            _key(case, "weighted_probability"),
+            probability and f"{probability} by exposure",
+            amounts.weighted_probability,
+            style,
         ),
         appendix=grouping != GRADE,
         order=np.argsort(-amounts.exposure, kind="stable") if grouping.column else None,

@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
-from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
+from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, NotNeeded, Result, check
 from validator.checks.shared.misread import (
     certainties,
     confused_units,
@@ -36,6 +36,13 @@ LEAST_ROWS = 50  # fewer may take two values, or have a far-off mean, by chance
     exactly 0 where there were none, and for a mean so far off that per cent and probability may be confused.""",
     rule="Pass: none of these is seen. Fail: the mean {probability} differs by a factor of {units_factor:g}.",
     thresholds={"units_factor": 25},
+    by_kind={
+        "continuous": CheckTexts(
+            """In a monitoring sample, and in rows whose window is open, looks for estimates that have come down to one
+            or two values, where the development sample, or else the first with outcomes, has more.""",
+            "Pass: they have not.",
+        )
+    },
 )
 def monitored_scores(case: Case) -> Result:
     risks = case.sample[scores_without_outcome]

@@ -40,8 +40,7 @@ from validator.text import Style, capital, named, plural, styled
     index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given half an
     observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level. """
     + SHIFT_METHOD,
-    rule=SHIFT_RULE
-    + " Fail: against another sample it is not {warn}, with p under {fail_alpha:g}, and has not come back.",
+    rule=SHIFT_RULE + " Fail: against another sample it is not {warn}, with p under {fail_alpha:g}, and lasts.",
     thresholds={**SHIFT, "warn": {"below": 0.25}, "fail_alpha": 0.001},
     strict={"allow_chance": False},
     scale=(0, 5),
