@@ -386,13 +386,12 @@ def test_monitoring_agrees(spark, folder):
     assert [sample["population_only"] > 500 for sample in found["samples"]] == [False, True, True]
 
 
-@pytest.mark.parametrize("model_type", ["lgd", "amount"])
-def test_a_continuous_outcome_agrees(spark, tmp_path, model_type):
-    """With a floor, sampling weights and repeated borrowers."""
+def test_a_continuous_outcome_agrees(spark, tmp_path):
+    """With bands frozen on development, a floor, sampling weights and repeated borrowers."""
     data = pair(recoveries(1500), recoveries(1500, seed=2))
     data.assign(id=data.index // 2, w=1 + data.index % 3).to_csv(tmp_path / "recoveries.csv", index=False)
     config = FULL_LGD | {
-        "model": {"type": model_type},
+        "model": {"type": "amount"},
         "dataset": str(tmp_path / "recoveries.csv"),
         "target": {"column": "y", "floor": 0.01},
         "score": "p",

@@ -146,9 +146,8 @@ def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Tr
     def status(place: int, shift: PeriodShift | None) -> Status:
         if shift is None or place < first:
             return "info" if shift else "not_assessed"
-        return _status(
-            case, shift.value, p_values[place], limits["period_alpha"], may_fail=not first and place > last_within
-        )
+        may_fail = not first and place > last_within
+        return _status(case, shift.value, p_values[place], limits["period_alpha"], may_fail)
 
     statuses = [status(place, shift) for place, shift in enumerate(drift.shifts)]
     since = next((place for place in range(last_within + 1, len(statuses)) if broken(statuses[place])), None)
