@@ -25,6 +25,7 @@ AREAS = {
     "discrimination": "Discrimination",
     "calibration": "Calibration",
     "grades": "Grades",
+    "staging": "Staging",
     "classification": "Classification",
     "diagnostics": "Model diagnostics",
     "stability": "Stability",

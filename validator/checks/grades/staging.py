@@ -19,16 +19,15 @@ from validator.summaries.scores import score_tally
 from validator.text import capital, p_is, percent
 
 BACKSTOP = (
-    "Stage 2 catches nearly every {event} in the month before it, by arrears alone. The figures on staging are "
-    "evidence only if the stage is that at the start of the outcome window."
+    "These figures are evidence only if the stage is that at the start of the outcome window. In the last month, "
+    "arrears alone put nearly every {event} in stage 2."
 )
 
 
 @check(
     "staging",
     "Staging",
-    area="grades",
-    order=9,
+    area="staging",
     needs=["stage"],
     summaries=[score_tally, stage_groups],
     method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
@@ -107,7 +106,7 @@ def _notes(case: Case, stages: Groups) -> Iterator[str]:
     if any(name.startswith("3") for name in stages.levels):
         yield (
             f"Rows in stage 3 are impaired already, yet count in every other check. To test the "
-            f"{case.words.probability} on the performing book alone, leave them out with a sample's `where`."
+            f"{case.words.probability} on the performing book alone, leave them out of the sample."
         )
 
 
