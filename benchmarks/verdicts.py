@@ -21,6 +21,7 @@ from scipy.optimize import fsolve
 from scipy.special import expit, ndtr, ndtri
 
 import validator
+from validator.demo.lifetime import vintages
 from validator.review.findings import identifier
 
 SHAPE = np.array([0.6, 0.5, 0.4, 0.35, 0.3]) / np.linalg.norm([0.6, 0.5, 0.4, 0.35, 0.3])
@@ -193,6 +194,21 @@ def losses(rng, rows, **fault):
     return config, {"dev": recoveries(rng, rows, 2024), "oot": recoveries(rng, rows, 2025, **fault)}
 
 
+def lifetimes(rng, rows, excess=1.0):
+    """Three-year loans that may be repaid early. Most of the later sample are younger than that."""
+    state = np.random.RandomState(rng.integers(2**32))
+    config = CONFIG | {
+        "model": {"type": "lifetime_pd"},
+        "target": {"column": "status", "event": "default", "non_event": "open", "prepaid": "repaid", "time": "months"},
+        "score": {"horizons": {12: "pd_12", 24: "pd_24", 36: "pd_36"}, "prepayment": "allowed_for"},
+        "grade": "grade",
+        "segments": ["channel"],
+        "date": {"column": "opened", "period": "quarter"},
+        "features": ["bureau_score"],
+    }
+    return config, {"dev": vintages(state, rows, 2018), "oot": vintages(state, rows, 2022, excess, excess)}
+
+
 class Design(NamedTuple):
     draw: Callable
     finding: str = ""  # for a fault, the finding that should come first
@@ -212,6 +228,8 @@ SOUND = {
     "The last quarter still open": Design(open_quarter),
     "A monthly panel": Design(panel),
     **{f"U-shaped LGD, {rows:,} rows": Design(partial(losses, rows=rows)) for rows in (200, 2_000, 20_000, 200_000)},
+    "A lifetime PD, 70 defaults": Design(partial(lifetimes, rows=1_000)),
+    "A lifetime PD, 500 defaults": Design(partial(lifetimes, rows=7_500)),
 }
 FAULTS = {
     "Defaults 40% above PD": Design(partial(plain, excess=1.4), "LEVEL"),
