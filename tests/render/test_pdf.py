@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 from pypdf import PdfReader
@@ -16,6 +17,7 @@ from weasyprint.css.properties import INITIAL_VALUES
 
 from validator.errors import OutputError
 from validator.pack.manifest import Origin
+from validator.render.pdf import _anchor_at_start
 from validator.report import PartialPack, Report
 
 ATTACHMENTS = {"results.json": b"{}", "config.yaml": b"score: pd"}
@@ -165,3 +167,10 @@ def test_many_findings_fill_one_summary_page_and_a_long_response_runs_over_pages
     pages = texts(read(sample.results(findings=[sample.finding("LEVEL", "Level", response=response), *findings])))
     assert "of 26; see section 2" in pages[1] and pages[2].startswith("Contents")
     assert all(f"Step {number} of the plan." in " ".join(pages) for number in range(80))
+
+
+@pytest.mark.parametrize(("anchor", "start"), [("start", 50), ("middle", 46.25), ("end", 42.5)])
+def test_a_charts_text_keeps_its_place_when_anchored_at_its_start(anchor, start):
+    text = ElementTree.fromstring(f'<text x="50" text-anchor="{anchor}">ab</text>')
+    _anchor_at_start(text, SimpleNamespace(lacks=lambda label: False, width=lambda label: 1))  # one em: 7.5 points
+    assert text.attrib == {"x": f"{start:.2f}"}

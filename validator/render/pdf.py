@@ -7,7 +7,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from xml.etree import ElementTree
 
+from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
 from validator.document.style import CHART_TEXT_SIZE, FONT, printable
 from validator.render.edition import Edition
@@ -17,6 +19,7 @@ from validator.render.variables import template_variables
 from validator.results import Results
 from validator.worker import Worker, receive
 
+BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}  # as a share of the text
 PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars them: they mean nothing without a font
 
 
@@ -47,7 +50,7 @@ class PdfJob:
     @cached_property
     def _enclosures(self) -> Enclosures:
         edition = self._edition
-        charts = {_url(figure): _svg_file(figure, edition.elements(figure)) for figure in edition.figures}
+        charts = {_url(figure): _svg_file(figure, edition) for figure in edition.figures}
         return Enclosures(charts, self._attachments, edition.results.run.created)
 
     def _with_code_points(self, missing: set[str]) -> bytes:
@@ -68,9 +71,20 @@ def _link(figure: NumberedFigure) -> str:
     return f'<image href="{_url(figure)}" width="{figure.width}" height="{figure.height}"/>'
 
 
-def _svg_file(figure: NumberedFigure, elements: str) -> str:
+def _svg_file(figure: NumberedFigure, edition: Edition) -> str:
     """A file inherits nothing from the page, so it repeats what `parts.figure` gives the elements there."""
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{figure.width}" height="{figure.height}" '
-        f'font-family="{FONT}" font-size="{CHART_TEXT_SIZE}" stroke-linejoin="round">{printable(elements)}</svg>'
+    svg = ElementTree.fromstring(
+        f'<svg width="{figure.width}" height="{figure.height}" font-family="{FONT}" font-size="{CHART_TEXT_SIZE}" '
+        f'stroke-linejoin="round">{printable(edition.elements(figure))}</svg>'
     )
+    for text in svg.iter("text"):
+        _anchor_at_start(text, edition.fonts.regular)
+    return ElementTree.tostring(svg, encoding="unicode")
+
+
+def _anchor_at_start(text: ElementTree.Element, face: Typeface) -> None:
+    """For any other anchor, WeasyPrint makes the text a PDF object of its own, and then moves that."""
+    label = text.text or ""
+    if "x" in text.attrib and not face.lacks(label):
+        before = BEFORE_ANCHOR[text.attrib.pop("text-anchor", "start")] * face.width(label) * CHART_TEXT_SIZE
+        text.set("x", f"{float(text.attrib['x']) - before:.2f}")
