@@ -16,6 +16,7 @@ from validator.render.charts.layout import ChartLayout
 from validator.render.charts.settings import lettering
 
 Place = tuple[float, float]  # in points, from the top left corner
+Stroke = tuple[Place, Place]
 
 GRID = "#e4e7eb"
 TICK = 2.5  # a mark's length
@@ -47,12 +48,14 @@ def add_axes(drawing: Figure, layout: ChartLayout) -> Axes:
 
 
 def add_text(drawing: Figure, layout: ChartLayout, place: Place, label: str, **style: Any) -> None:
-    drawing.text(*layout.shares(*place), label, **style, **lettering(label, layout.face))
+    x, y = layout.shares(*place)
+    drawing.text(x, y, label, **style, **lettering(label, layout.face))
 
 
 def _grid_and_marks(drawing: Figure, layout: ChartLayout) -> None:
     across = [layout.across_at(value) for value, _ in layout.across_ticks]
     down = [layout.down_at(value) for value, _ in layout.down_ticks]
+    grid: list[Stroke]
     if layout.chart.horizontal:
         grid = [((x, layout.bottom), (x, layout.top)) for x in across]
     else:
@@ -62,7 +65,7 @@ def _grid_and_marks(drawing: Figure, layout: ChartLayout) -> None:
     _add_strokes(drawing, layout, marks, gid="marks", color=GREY)
 
 
-def _add_strokes(drawing: Figure, layout: ChartLayout, strokes: list[tuple[Place, Place]], **style: Any) -> None:
+def _add_strokes(drawing: Figure, layout: ChartLayout, strokes: list[Stroke], **style: Any) -> None:
     """As one line with gaps, behind the plot."""
     points = [layout.shares(*place) for stroke in strokes for place in (*stroke, (math.nan, math.nan))]
     drawing.add_artist(Line2D([x for x, _ in points], [y for _, y in points], linewidth=0.5, zorder=-1, **style))
