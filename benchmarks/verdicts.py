@@ -237,6 +237,7 @@ FAULTS = {
     "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "DECLINE"),
     "A feature shifted by half a deviation": Design(partial(plain, shift=0.5), identifier("DRIFT", "x3")),
     "A reversed score": Design(reversed_score, "REVERSED"),
+    "Lifetime hazards 40% above the estimate": Design(partial(lifetimes, rows=5_600, excess=1.4), "LEVEL"),
     "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "LEVEL"),
 }
 SMALLEST_LGD = "U-shaped LGD, 200 rows"  # where chance alone moves the stability indices past their line
