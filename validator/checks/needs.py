@@ -101,7 +101,7 @@ NEEDS = {
         "stepwise selection is not asked for",
         lambda config: config.regression.selection == "forward_lr",
     ),
-    "grade": Need("`grade`", "no grade is given", lambda config: config.grade),
+    "grade": Need("`grade`", "no grade is given", lambda config: config.grade, subject="Every test of the grades"),
     "previous_grade": Need(
         "`grade.previous` or a panel",
         "no previous grade is given",
