@@ -187,7 +187,9 @@ def test_a_lone_sample_is_not_called_by_its_name_in_a_legend_or_a_heading():
 )
 def test_an_input_goes_by_its_files_name_where_that_tells_it_apart(odd, paths, names):
     inputs = [odd.inputs[0].model_copy(update={"name": path}) for path in paths]
-    assert re.findall(r"Read from (\S+)", shown(odd.model_copy(update={"inputs": inputs}))) == names
+    results = odd.model_copy(update={"inputs": inputs})
+    assert re.findall(r"Read from (\S+)", shown(results)) == names
+    assert f">{' and '.join(names)}<" in render_html(Edition(results))  # on the cover
 
 
 def test_a_name_that_is_too_long_is_measured_in_characters():

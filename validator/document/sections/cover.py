@@ -7,6 +7,7 @@ from validator.document.fonts import Fonts, Typeface
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
 from validator.document.sections.opinion import condition_list, main_conditions, opinion_box
+from validator.document.selection import file_name
 from validator.results import Opinion, Results
 from validator.text import listing, plural
 
@@ -55,7 +56,7 @@ def _particulars(results: Results, face: Typeface) -> FactList:
         "Version": results.model.version,
         "Model owner": results.model.owner,
         "Period": results.period,
-        "Data": listing(source.name for source in results.inputs if source.samples),
+        "Data": listing(file_name(source, results) for source in results.inputs if source.samples),
         "Prepared by": results.prepared_by,
         "Date": day(results.run.created),
         "Run identifier": results.run.id,
