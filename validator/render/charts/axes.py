@@ -1,6 +1,6 @@
 """The plot's frame: its scales, grid, ticks and titles.
 
-Each of matplotlib's own ticks is five artists, and measures its label twice, which would double a chart's time.
+Each of matplotlib's own ticks is five artists, and measures its label twice. A report has hundreds of them.
 So the grid is one line, the tick marks another, and each label one Text. Their gids say which.
 """
 
