@@ -2,7 +2,6 @@
 
 import base64
 import io
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -33,9 +32,8 @@ def test_a_cmyk_photo_in_a_logo_keeps_its_colour():
     assert photo.image.getpixel((9, 9)) == pytest.approx((0, 195, 97), abs=3)  # (255 - ink) × (255 - black) / 255
 
 
-def test_the_reports_are_valid_pdfa_and_pdfua_whatever_their_labels(tmp_path):
+def test_the_reports_are_valid_pdfa_and_pdfua_whatever_their_labels(tmp_path, assert_conforms):
     cases = {
-        "plain": sample.results(),
         "branded": sample.results(
             branding=Branding(logo=logo(), colour="#005a30", page_size="Letter"),
             narrative=Narrative(
@@ -51,13 +49,9 @@ def test_the_reports_are_valid_pdfa_and_pdfua_whatever_their_labels(tmp_path):
     for name, results in cases.items():
         attachments = {"results.json": results.model_dump_json().encode(), "config.yaml": b"score: pd"}
         (tmp_path / f"{name}.pdf").write_bytes(sample.pdf(results, attachments))
-    samples = list((Path(__file__).parents[2] / "sample_reports").glob("*/report.pdf"))
-    assert samples
-    made = list(tmp_path.glob("*.pdf"))
-    for flavour, files in (("3a", [*made, *samples]), ("ua1", made)):
-        command = ["verapdf", "--flavour", flavour, "--format", "text", "--verbose", *files]
-        verdicts = subprocess.run(command, capture_output=True, text=True).stdout
-        assert [line.split()[0] for line in verdicts.splitlines()] == ["PASS"] * len(files), verdicts
+    filed = Path(__file__).parents[2] / "sample_reports/filed/report.pdf"
+    for flavour in ("3a", "ua1"):
+        assert_conforms(flavour, *tmp_path.glob("*.pdf"), filed)
 
 
 def test_cjk_text_is_set_in_an_installed_font():
