@@ -1,6 +1,6 @@
 """How often the standard policy fails a sound model, and how often it names a real fault. Prints Markdown.
 
-python benchmarks/verdicts.py [--draws 200] [--only WORD ...]
+python benchmarks/verdicts.py [--draws 100] [--only WORD ...]
 
 A design is one function from a random generator to a config and its data. The exit code is 1 if a bound is missed.
 """
@@ -209,6 +209,24 @@ def lifetimes(rng, rows, excess=1.0):
     return config, {"dev": vintages(state, rows, 2018), "oot": vintages(state, rows, 2022, excess, excess)}
 
 
+def with_blanks(rng):
+    config, samples = plain(rng)
+
+    def blanked(rows):
+        return rows.with_columns(pl.when(pl.Series(rng.random(len(rows)) > 0.1)).then(name) for name in FEATURES[:3])
+
+    return config, {name: blanked(rows) for name, rows in samples.items()}
+
+
+def pocket(rng):
+    """One row in twenty, marked out by two inputs together, defaults at twice its PD."""
+    config, samples = plain(rng)
+    rows = samples["oot"]
+    inside = ((rows["x1"] > ndtri(0.75)) & (rows["x4"] < ndtri(0.2))).to_numpy()
+    default = rng.random(len(rows)) < rows["pd"].to_numpy() * (1 + inside)
+    return config, samples | {"oot": rows.with_columns(default=default)}
+
+
 class Design(NamedTuple):
     draw: Callable
     finding: str = ""  # for a fault, the finding that should come first
@@ -221,6 +239,7 @@ SOUND = {
     "Under 10 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
     "Oversampled, with weights": Design(oversampled),
     "Six identical rows a borrower": Design(repeated),
+    "A tenth of three inputs missing": Design(with_blanks),
     "Segments that follow the score": Design(bands_of_risk),
     "A yearly shock, 1 year": Design(partial(cycle, years=1)),
     "A yearly shock, 5 years": Design(partial(cycle, years=5)),
@@ -240,9 +259,10 @@ FAULTS = {
     "Lifetime hazards 40% above the estimate": Design(partial(lifetimes, rows=5_600, excess=1.4), "LEVEL"),
     "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "LEVEL"),
 }
-SMALLEST_LGD = "U-shaped LGD, 200 rows"  # where chance alone moves the stability indices past their line
+POCKET = "A pocket of 5% of rows at twice its PD"
 HALVED = "PDs halved, over 20 years of shocks"
-DESIGNS = SOUND | FAULTS | {HALVED: Design(partial(cycle, years=20, stated=0.5), "LEVEL")}
+DESIGNS = SOUND | FAULTS
+DESIGNS |= {HALVED: Design(partial(cycle, years=20, stated=0.5), "LEVEL"), POCKET: Design(pocket, "SLICE")}
 
 
 class Review(NamedTuple):
@@ -271,6 +291,10 @@ def named_first(name, reviews):
     return float(np.mean([review.first_finding == DESIGNS[name].finding for review in reviews]))
 
 
+def with_a_weak_slice(reviews):
+    return float(np.mean(["weak_slices" in review.broken for review in reviews]))
+
+
 def defaults(reviews):
     return float(np.mean([review.defaults for review in reviews]))
 
@@ -290,12 +314,13 @@ def bounds(runs):
     """Each bound's words, the worst figure among the designs that were run, and whether it holds."""
     sound = [reviews for name, reviews in runs.items() if name in SOUND]
     failing = [share(reviews, "fail") for reviews in sound]
-    large = [reviews for name, reviews in runs.items() if name in SOUND and name != SMALLEST_LGD]
-    warning = [share(reviews, "warn") for reviews in large if defaults(reviews) >= 190]  # 200, less chance
+    warning = [share(reviews, "warn") for reviews in sound if defaults(reviews) >= 190]  # 200, less chance
     naming = [named_first(name, reviews) for name, reviews in runs.items() if name in FAULTS]
     if sound:
         yield "A sound model fails in at most 1% of all draws", np.mean(failing), np.mean(failing) <= 0.01
         yield "It fails in at most 2% of any one design", max(failing), max(failing) <= 0.02
+        slices = max(map(with_a_weak_slice, sound))
+        yield "It has a weak slice in at most 2% of any one design", slices, slices <= 0.02
     if warning:
         yield "With 200 defaults or more, it warns in at most 20%", max(warning), max(warning) <= 0.2
     if naming:
@@ -303,11 +328,14 @@ def bounds(runs):
     if HALVED in runs:
         flagged = share(runs[HALVED], "warn", "fail")
         yield "Halved PDs over 20 years are flagged in at least 90%", flagged, flagged >= 0.9
+    if POCKET in runs:
+        found = with_a_weak_slice(runs[POCKET])
+        yield "The pocket is found in at least 80%", found, found >= 0.8
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=200, help="for each design; a planted fault has half as many")
+    parser.add_argument("--draws", type=int, default=100, help="for each design")
     parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="designs whose names hold any of these")
     args = parser.parse_args()
     names = [name for name in DESIGNS if any(word.lower() in name.lower() for word in args.only)]
@@ -317,8 +345,7 @@ def main():
     runs = {}
     with multiprocessing.get_context("spawn").Pool() as pool:
         for name in names:
-            draws = args.draws // 2 if name in FAULTS else args.draws
-            runs[name] = pool.map(partial(review, name), range(draws))
+            runs[name] = pool.map(partial(review, name), range(args.draws))
             print(table_line(name, runs[name]), flush=True)
     print()
     judged = list(bounds(runs))

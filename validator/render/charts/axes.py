@@ -74,7 +74,9 @@ def _add_strokes(drawing: Figure, layout: ChartLayout, strokes: list[Stroke], **
 def _tick_labels(drawing: Figure, layout: ChartLayout) -> None:
     heat_map = bool(layout.chart.rows)
     baseline = layout.bottom + (0 if heat_map else TICK) + (6.5 if layout.slanted else 8)
-    style = {"gid": "across", "color": INK if heat_map else GREY, **(SLANT if layout.slanted else {"ha": "center"})}
+    style: dict[str, Any] = {"gid": "across", "color": INK if heat_map else GREY, "ha": "center"}
+    if layout.slanted:
+        style |= SLANT
     for value, label in layout.across_ticks:
         add_text(drawing, layout, (layout.across_at(value), baseline), label, **style)
     style = {"gid": "down", "color": INK if layout.runs_down else GREY, "ha": "right", "va": "center_baseline"}
