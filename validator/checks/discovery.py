@@ -3,11 +3,13 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from validator.checks.base import Check
+from validator.config.model_types import TYPES
 from validator.config.thresholds import Rules
 from validator.errors import ConfigError
 from validator.results import AREAS
@@ -36,7 +38,10 @@ def catalogue() -> dict[str, Check]:
 
 
 def rules() -> dict[str, Rules]:
-    return {check.id: check.rules for check in catalogue().values()}
+    return {
+        check.id: replace(check.rules, unserved=tuple(name for name in TYPES if not check.serves(name)))
+        for check in catalogue().values()
+    }
 
 
 def _built_in() -> Iterator[Check]:

@@ -52,6 +52,15 @@ def empty_bands(resolved: Mapping[str, Mapping[str, Any]], changes: Mapping[str,
                 yield ("thresholds", check, name), f"no value can be {band}. Change both bounds, or set one to null."
 
 
+def unserved(rules: Mapping[str, Rules], strict: bool, changes: Mapping[str, Any], model_type: str) -> Iterator[Fault]:
+    """A pack's config spells out every threshold, so only one that differs from the built-in one counts."""
+    built_in, changed = resolve(rules, strict, {}), resolve(rules, strict, changes)
+    for check in changes:
+        if model_type in rules[check].unserved and changed[check] != built_in[check]:
+            problem = f"would change nothing, as this check does not run where model.type is {model_type}"
+            yield ("thresholds", check), f"{problem}. `validator explain` says which types each check serves."
+
+
 def read_changes(tree: object, rules: Mapping[str, Rules], faults: list[Fault]) -> dict[str, Any]:
     """The `thresholds` of a config or policy file, typed. What is wrong goes to `faults` and is left out."""
 
@@ -111,6 +120,8 @@ def _value(text: object, default: object, key: Key, rule: Rules) -> object:
         raise ValueError(f"must be above 0 and below 1, not {value:g}.")
     elif name.endswith("correlation") and not 0 <= value < 1:
         raise ValueError(f"must be at least 0 and below 1, not {value:g}.")
+    elif name.endswith(("tolerance", "fall")) and isinstance(default, float) and default >= 0.01 and 5 <= value <= 100:
+        raise ValueError(f"is a share, in which 1 means 100%. Did you mean {value / 100:g}?")
     elif value < 0:
         raise ValueError("cannot be negative.")
     return value

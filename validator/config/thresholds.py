@@ -15,6 +15,7 @@ class Rules:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     strict: Mapping[str, Any] = field(default_factory=dict)  # what the strict policy changes
     scale: tuple[float, float] = (0, 1)  # the range of the figure that the bands apply to
+    unserved: tuple[str, ...] = ()  # the types of model for which the check never runs
 
 
 @dataclass(frozen=True)
