@@ -184,3 +184,28 @@ def test_init_proposes_a_config_that_runs_and_a_pack_holds_one_that_runs_again(t
     results = validate(config).results
     assert horizons(results) == [pytest.approx(row) for row in horizons(lifetime(data))]
     assert horizons(validate(results.config, data).results) == horizons(results)
+
+
+def test_init_puts_horizons_in_years_into_the_unit_of_the_time(tmp_path):
+    loans(300).rename(columns={"pd_12": "pd_1y", "pd_24": "pd_2y", "pd_36": "pd_3y"}).to_csv(tmp_path / "loans.csv")
+    score = yaml.safe_load(propose(tmp_path / "loans.csv"))["score"]
+    assert score["horizons"] == {
+        12: "pd_1y",
+        24: "pd_2y",
+        36: "pd_3y",
+    }
+
+
+@pytest.mark.parametrize("factor", [30, 1 / 12])
+def test_a_time_in_another_unit_is_suspected(factor):
+    data = loans(1000)
+    actions = [finding.action for finding in lifetime(data.assign(months=data.months * factor)).findings]
+    assert any("in the horizons' unit" in action for action in actions)
+
+
+def test_pds_in_per_cent_and_prepayment_without_a_value_are_explained():
+    data = loans(500).replace({"status": {"repaid": "open"}})
+    results = lifetime(data, target=TARGET | {"prepaid": []})
+    assert any("target.prepaid names no value" in text for text in sentences(results))
+    with pytest.raises(DataError, match="add `kind: percent` to score"):
+        lifetime(data.assign(**{name: 100 * data[name] for name in SCORE["horizons"].values()}))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import causes, cells, checked, result, review
+from reviews import causes, cells, checked, result, review, sentences
 from statsmodels.stats.proportion import proportions_ztest
 
 from validator import DataError
@@ -67,3 +67,8 @@ def test_a_small_stage_is_not_told_apart_even_as_a_segment():
     assert (lone.status, lone.tables) == ("not_assessed", {})
     beside_stage_3 = checked("staging", staged((1, 18, 900, 1), (2, 1, 3, 1), (3, 40, 50, 1)), stage="stage")
     assert "stage_2_rate" not in beside_stage_3.values
+
+
+def test_rows_without_a_stage_are_a_limitation():
+    results = review(staged((1, 10, 500, 1), (2, 20, 100, 1), (None, 40, 400, 1)), stage="stage")
+    assert any("40.0% of the observations have no stage" in text for text in sentences(results))

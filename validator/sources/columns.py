@@ -90,7 +90,9 @@ def _stage(text: str) -> str:
 def _out_of_range(value: float, score: Score, key: str) -> str:
     fixes = [f"If it is a code for no score, add `missing: [{value:g}]` to {key}."]
     if score.kind == "probability" and 1 < value <= 100:
-        fixes.insert(0, f"If the column is in percent, write `{key}: {{column: {score.column}, kind: percent}}`.")
+        rewritten = f"write `{key}: {{column: {score.column}, kind: percent}}`"
+        fix = f"add `kind: percent` to {key}" if score.horizons else rewritten
+        fixes.insert(0, f"If the column is in percent, {fix}.")
     fixes.append("For other scales, set `kind` to points or log_odds.")
     return f"is outside 0 to {score.ceiling}, so it is not a {score.kind}. " + " ".join(fixes)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.batches.groupings import STAGE
+from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.tables import Listing, column, series, table
@@ -75,6 +76,7 @@ def staging(case: Case) -> Result:
         tables=[_table(case, stages, amounts)],
         charts=[_chart(case, stages)],
         notes=list(_notes(case, stages)),
+        limitation=_without_a_stage(stages),
         concerns=[Concern(Cause.STAGING, title, action)],
     )
 
@@ -86,6 +88,13 @@ def _performing(case: Case) -> tuple[str, str]:
     if not sizes or any(size.size < case.config.privacy.least_rows for size in sizes):
         raise Undefined("too few rows are in stage 1 or in stage 2")
     return levels.poolings[STAGE].name("1"), levels.poolings[STAGE].name("2")
+
+
+def _without_a_stage(stages: Groups) -> str:
+    if MISSING not in stages.levels:
+        return ""
+    share = stages.select([MISSING]).bands.n.item() / stages.bands.n.sum()
+    return f"{percent(share)} of the observations have no stage, and are left out of the test of staging."
 
 
 def _amounts(case: Case, stages: Groups) -> Amounts | None:

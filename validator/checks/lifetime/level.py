@@ -25,6 +25,12 @@ from validator.summaries.lifetime.horizons import horizon_fits
 from validator.text import capital, interval, named, or_not_significant, p_is, percent
 
 SCENARIO = "A gap may come from the economic scenario behind the forecast, and not from the model."
+SAME_UNIT = "Check that target.time is in the horizons' unit."
+FAR_OFF = 2.5  # a factor that a time in another unit would give
+NONE_PREPAID = (
+    "The prediction allows for prepayment, yet target.prepaid names no value. If repaid rows are among the censored, "
+    "the observed rates are too high."
+)
 
 
 @check(
@@ -86,6 +92,7 @@ def _too_young(case: Case) -> Result:
     """A stable population alone must not earn a clean pass."""
     brief = f"too few rows are followed to {horizons_in_words(case.config, case.config.horizons[:1])}"
     action = "Test it on older vintages, or give a shorter horizon. Until then, this is no evidence that it predicts."
+    action = f"{SAME_UNIT} {action}"
     concern = Concern(Cause.IMMATURE, f"The {case.words.probability} cannot be tested at any horizon yet", action)
     return Result(case.judge(passed=False), f"{capital(brief)}.", brief=brief, concerns=[concern])
 
@@ -140,7 +147,9 @@ def _chart(rates: CumulativeRates) -> Chart:
 def _limitation(rates: CumulativeRates) -> str:
     case, last = rates.case, rates.points[-1]
     where = f" in {named(case.sample.name)}" if len(case.evidence.samples) > 1 else ""
-    sentences = []
+    score, target = case.config.score, case.config.target
+    assert score is not None and target is not None
+    sentences = [NONE_PREPAID] if score.prepayment == "allowed_for" and not target.prepaid else []
     if beyond := case.config.horizons[len(rates.points) :]:
         when = horizons_in_words(case.config, beyond)
         sentences.append(f"The {case.words.probability} at {when} is not tested{where}: too few rows are so old.")
@@ -163,5 +172,8 @@ def _concern(rates: CumulativeRates, off: list[int]) -> Concern:
     where = "overall" if len(off) == len(gaps) else f"at {_when(rates, off)}"
     part = "the whole book" if len(off) == len(gaps) else _when(rates, off)
     action = f"Compare the economy with the scenario that the forecast assumed. {remedy(case, gap, part)}"
+    first = rates.points[0]
+    if not (1 / FAR_OFF < 1 + gap < FAR_OFF and first.group.table.followed_to(first.horizon)):
+        action = f"{SAME_UNIT} {action}"
     title = capital(f"{direction(case, gap)} {where}")
     return Concern(Cause.LEVEL, title, action, minor=bool(case.config.conservative and gap < 0))

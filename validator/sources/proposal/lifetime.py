@@ -12,6 +12,8 @@ from validator.text import listing
 PD_NAME = "c?pd|cum|cumulative|lifetime|prob|probability|pred|predicted"
 TIME_NAME = "time|duration|tte|mob|followed|follow up|days|months|quarters|years"
 NOT_THE_TIME = "term|tenor|maturity|employed|employment|address|past due|arrears|since|history"
+IN_YEARS = r"\d+ ?(y|yrs?|years?)|(y|yr|year) \d+"
+PER_YEAR = {"days?": 365, "months?|mob": 12, "quarters?": 4}
 EXIT_NAME = f"{EVENT_NAME}|status|exit|target"
 PREPAID = "(pre|re)?paid|prepay(ment)?|matured|settled|redeemed|closed"
 
@@ -25,6 +27,7 @@ def propose_lifetime(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
     outcome = next((column for column in exits if column is not time), None)
     if len(horizons) < 2 or time is None or outcome is None:
         return None
+    horizons = _in_unit_of(time, horizons)
     settings = [f"column: {yaml_text(outcome.name)}", *_meanings(outcome), f"time: {yaml_text(time.name)}"]
     by_horizon = ", ".join(f"{horizon}: {yaml_text(column.name)}" for horizon, column in horizons.items())
     values = listing(map(yaml_text, _shown(outcome)), MOST_STATES)
@@ -49,6 +52,13 @@ def _horizons(columns: Sequence[ColumnPreview]) -> dict[int, ColumnPreview]:
     horizons = dict(sorted(max(families.values(), key=len, default={}).items()))
     highest = [max(column.numbers) for column in horizons.values() if column.numbers is not None]
     return horizons if highest == sorted(highest) else {}
+
+
+def _in_unit_of(time: ColumnPreview, horizons: dict[int, ColumnPreview]) -> dict[int, ColumnPreview]:
+    """Beside a time in months, pd_3y is at 36."""
+    in_years = all(has_word(column.name, IN_YEARS) for column in horizons.values())
+    per_year = next((count for unit, count in PER_YEAR.items() if has_word(time.name, unit)), 1) if in_years else 1
+    return {horizon * per_year: column for horizon, column in horizons.items()}
 
 
 def _is_time(column: ColumnPreview) -> bool:
