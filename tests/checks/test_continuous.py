@@ -220,7 +220,8 @@ def test_no_table_tells_of_a_few_rows(rows, config):
 @pytest.mark.parametrize(("y", "p"), [(0.0, 0.0), (0.3, 0.3), (1.0, 0.0), (-0.2, -0.1)])
 def test_constant_columns_crash_nothing(type, y, p):
     data = pair(recoveries(100), recoveries(100, seed=2)).assign(y=y, p=p)
-    assert result(review_lgd(data, type=type, **FULL_LGD), "mean_test").status == (
+    config = FULL_LGD | ({"exposure": None} if type == "amount" else {})
+    assert result(review_lgd(data, type=type, **config), "mean_test").status == (
         "pass" if y == p else "fail" if y > p else "warn"
     )
 
@@ -240,7 +241,7 @@ def test_a_monitoring_sample_and_open_windows_count_toward_stability():
     [
         ({"cutoffs": [0.5]}, "cutoffs: is for a model of type pd, and model.type is lgd: it is about a cut-off"),
         ({"initial_auc": 0.7}, "Give initial_gauc"),
-        ({"calibration": "through_the_cycle"}, "about default rates"),
+        ({"calibration": "through_the_cycle"}, "yearly default rates"),
         ({"target": {"column": "y", "event": 1}}, "here the outcome is a number"),
         ({"score": {"column": "p", "kind": "log_odds"}}, "the score is the estimate itself"),
         ({"score": None, "features": ["x"]}, "the column with the model's estimates"),

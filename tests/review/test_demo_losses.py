@@ -55,6 +55,8 @@ FLAGS = [k % 7 == 0 for k in range(50)]
         ({"LGD_Realized": RATES, "LGD": RATES}, "lgd", "LGD_Realized", "LGD"),
         ({"ccf": RATES, "ccf_pred": RATES}, "ccf", "ccf", "ccf_pred"),
         ({"lgd": RATES, "predicted": RATES}, "lgd", "lgd", "predicted"),
+        ({"lgd": RATES, "score": RATES}, "lgd", "lgd", "score"),
+        ({"loss_rate": RATES, "predicted_lgd": RATES}, "lgd", "loss_rate", "predicted_lgd"),
         ({"actual": RATES, "predicted": RATES}, "lgd", "actual", "predicted"),
         ({"actual": AMOUNTS, "forecast": AMOUNTS}, "amount", "actual", "forecast"),
         ({"obs_lgd": AMOUNTS, "est_lgd": RATES}, "lgd", {"column": "obs_lgd", "percent": True}, "est_lgd"),

@@ -13,6 +13,7 @@ class Cause(StrEnum):
     SENTINEL = "SCORE-CODES"
     CLASSES = "SCORE-CLASSES"
     UNUSABLE = "DATA-LOST"
+    EXTREMES = "DATA-EXTREME"
     VANISHED = "VANISHED"
     UNFITTED = "NO-FIT"
     LEAKAGE = "LEAKAGE"
@@ -92,6 +93,7 @@ CAUSES: dict[str, Causes] = {
     Cause.SENTINEL: (),
     Cause.CLASSES: (),
     Cause.UNUSABLE: (),
+    Cause.EXTREMES: (),
     Cause.VANISHED: (),
     Cause.UNFITTED: (),
     Cause.LEAKAGE: (),

@@ -29,7 +29,7 @@ from validator.text import capital, count, decimal, interval, number, or_not_sig
 )
 def errors(case: Case) -> Result:
     fit, by_exposure = case.sample[fit_sums], case.sample[exposure_errors]
-    is_rate = ContinuousYardstick(case).style == "percent"
+    is_rate = ContinuousYardstick(case).is_rate
 
     def size(error: float) -> str:
         return f"{decimal(100 * error, 1)} percentage points" if is_rate else number(error)
@@ -76,7 +76,7 @@ def fit_line(case: Case) -> Result:
         status = "not_assessed"
     title = f"The estimates are spread too {'widely' if slope.value < 1 else 'narrowly'}"
     action = "Recalibrate the estimates along the fitted line, and confirm it on a later sample."
-    at_zero = percent(intercept, 1) if stick.style == "percent" else number(intercept)
+    at_zero = percent(intercept, 1) if stick.is_rate else number(intercept)
     brief = f"the fitted line has a slope of {decimal(slope.value, 2)}"
     return Result(
         status,
@@ -109,7 +109,7 @@ def _chart(stick: ContinuousYardstick) -> Chart:
     starts = np.searchsorted(sample.cuts.risks, sample.cuts.floors_near(sample.tally.pooled.decile_floors()))
     realised, estimated = stick.means(sample[means_between_cuts].joined(starts))
     ends = estimated[[0, -1]]
-    is_rate = stick.style == "percent"
+    is_rate = stick.is_rate
     return Chart(
         name="fit_line",
         title="Realised against estimated by decile, with 95% intervals",

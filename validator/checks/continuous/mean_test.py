@@ -23,7 +23,7 @@ from validator.stats.continuous.means import MeanBands
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.continuous.tables import MOST_POOLS, estimate_bands
 from validator.summaries.scores import score_tally
-from validator.text import capital, decimal, interval, listing, or_not_significant, p_is, plural, sentence
+from validator.text import capital, count, decimal, interval, listing, or_not_significant, p_is, plural, sentence
 
 OUR_LIMITATION = (
     "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours, and the "
@@ -59,13 +59,20 @@ def mean_test(case: Case) -> Result:
         )
     if math.isfinite(p_understated):
         summary += f" The ECB's test for too low an estimate gives t = {decimal(t.item(), 2)}, {p_is(p_understated)}."
-    if level.statuses == ["not_assessed"]:
+    if not stick.is_rate:
+        summary += f" In all, {count(whole.actual.item())} is realised and {count(whole.expected.item())} estimated."
+    status = level.statuses[0]
+    if status == "pass" and stick.is_swamped:
+        status = "not_assessed"
+        brief += ", with values too extreme to tell"
+        summary += " A few extreme values make the test inconclusive."
+    elif status == "not_assessed":
         brief += ", on too few rows to tell"
         summary += f" With fewer than {stick.least_rows:g} independent rows, the test is inconclusive."
     threshold = or_not_significant(f"{1 - case.limits['tolerance']:g} to {1 + case.limits['tolerance']:g}")
     title, action = capital(f"{direction(case, gap)} overall"), remedy(case, gap, "the whole book")
     return Result(
-        level.statuses[0],
+        status,
         summary,
         brief=brief,
         figure=Figure(label=stick.level_ratio, value=1 + gap, style="decimal2", threshold=threshold, headline=True),
@@ -151,7 +158,7 @@ def _chart(stick: ContinuousYardstick, noun: str, names: Sequence[str], bands: M
         name="pools",
         title=f"Realised against {stick.case.words.probability} by {noun}, with 95% intervals",
         x=Axis(label="Pool" if noun == "pool" else "Band of the estimate"),
-        y=Axis(label=capital(stick.case.words.event), percent=stick.style == "percent"),
+        y=Axis(label=capital(stick.case.words.event), percent=stick.is_rate),
         categories=list(names),
         series=[
             series(places, realised.value, realised.low, realised.high, kind="points", label="Realised"),

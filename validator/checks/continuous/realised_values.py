@@ -3,6 +3,7 @@
 import math
 
 from validator.checks.base import Case, Result, check
+from validator.checks.continuous.doubts import doubts
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.continuous.tables import Distributions, band_table
@@ -29,6 +30,10 @@ UNUSUAL = {
     are, unless the config gives a floor or a cap. Rates are put in the ECB's 12 bands, cut at 5%, 10%, 20% and so on
     to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
     edge. No minimum or maximum is given, as each is one row's own value.""",
+    rule="""Pass: no sign of misread values. Warn: a rate's errors have a standard deviation above 100 percentage
+    points, and leave the t-test unable to see a gap of its tolerance. Fail: the two means differ by a factor of
+    {units_factor:g}, as in different units; or the realised values are all zero, or all equal to their estimates.""",
+    thresholds={"units_factor": 25},
 )
 def realised_values(case: Case) -> Result:
     unusual = case.sample[unusual_values]
@@ -37,9 +42,15 @@ def realised_values(case: Case) -> Result:
     share = percent(distributions.realised[fullest] / case.sample.n)
     clauses = [_clause(case, kind, weight) for kind, weight in unusual.items() if weight != 0]
     outside = listing(clauses) or ("no value is outside 0 to 100%" if "above_one" in unusual else "none is below zero")
+    summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
+    concerns = list(doubts(case))
+    title = concerns[0].title if concerns else ""
     return Result(
-        "info",
-        f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}. {sentence(outside)}",
+        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
+        " ".join([*(concern.evidence for concern in concerns), summary, sentence(outside)]),
+        brief=title[:1].lower() + title[1:],
+        limitation=title and f"{title}, so the figures may not describe the model.",
+        concerns=concerns,
         values=unusual,
         tables=[_table(distributions)],
         charts=[_chart(case, distributions)],

@@ -168,7 +168,7 @@ def _chart(case: Case, grades: AmountsByLevel, whole: Amounts) -> Chart:
     return Chart(
         name="exposure",
         title=f"Share of exposure by {case.config.model_type.grade}",
-        x=Axis(label=f"{capital(case.config.model_type.grade)}, safest first"),
+        x=Axis(label=f"{capital(case.config.model_type.grade)}, {case.config.model_type.lowest} first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=list(grades),
         series=[

@@ -9,14 +9,16 @@ from validator.batches.values import WeightedValues
 from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, NotNeeded, Result, check
 from validator.checks.shared.misread import (
     certainties,
+    confused_estimates,
     confused_units,
     misread_result,
     no_score_codes,
     predicted_classes,
 )
+from validator.config.score import ESTIMATES
 from validator.summaries.population.score import reference_scores, scores_without_outcome
 from validator.summaries.regression import score_scale
-from validator.text import named, percent, plural, with_article
+from validator.text import named, percent, plural, styled, with_article
 
 LEAST_ROWS = 50  # fewer may take two values, or have a far-off mean, by chance
 
@@ -59,6 +61,8 @@ def _concerns(case: Case, risks: WeightedValues) -> Iterator[Concern]:
     is_comparable = len(reference) and case.sample.totals.population_only >= LEAST_ROWS
     if is_comparable and scale.has_probability:
         yield from _confused_units(case, _mean_probability(risks, scale), _mean_probability(reference, scale))
+    elif is_comparable and case.config.score and case.config.score.kind in ESTIMATES:
+        yield from _confused_estimates(case, risks, reference)
     if is_comparable and risks.distinct() <= 2 < reference.distinct() and not case.config.grade:
         yield predicted_classes(risks.distinct())
     elif scale.is_share:
@@ -75,9 +79,24 @@ def _mean_probability(risks: WeightedValues, scale: ScoreScale) -> float:
     return float(np.average(scale.probability(risks.values), weights=risks.weights))
 
 
+def _are_far_apart(case: Case, mean: float, usual: float) -> bool:
+    return bool(max(mean, usual) > case.limits["units_factor"] * min(mean, usual))
+
+
+def _both_means(case: Case, mean: str, usual: str) -> str:
+    return (
+        f"The mean {case.words.probability} is {mean} where there is no outcome, "
+        f"against {usual} in {named(case.evidence.reference.name)}."
+    )
+
+
 def _confused_units(case: Case, mean: float, usual: float) -> Iterator[Concern]:
-    if max(mean, usual) > case.limits["units_factor"] * min(mean, usual):
-        yield confused_units(
-            f"The mean {case.words.probability} is {percent(mean)} where there is no outcome, "
-            f"against {percent(usual)} in {named(case.evidence.reference.name)}."
-        )
+    if _are_far_apart(case, mean, usual):
+        yield confused_units(_both_means(case, percent(mean), percent(usual)))
+
+
+def _confused_estimates(case: Case, estimates: WeightedValues, reference: WeightedValues) -> Iterator[Concern]:
+    mean, usual = (values.weighted_sum / values.total for values in (estimates, reference))
+    if min(mean, usual) > 0 and _are_far_apart(case, mean, usual):
+        style = score_scale(case.config).style
+        yield confused_estimates(_both_means(case, styled(mean, style), styled(usual, style)))

@@ -37,6 +37,11 @@ def confused_units(evidence: str) -> Concern:
     )
 
 
+def confused_estimates(evidence: str) -> Concern:
+    action = "Confirm each column's units in each sample. For a rate, `percent: true` says that 45 means 45%."
+    return Concern(Cause.UNITS, "The values are not all in the same units", action, evidence=evidence, status="fail")
+
+
 def certainties(case: Case, evidence: str) -> Concern:
     action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."
     return Concern(

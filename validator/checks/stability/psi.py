@@ -190,7 +190,7 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
     bin_ends = scale.turn(np.where(np.abs(scores.edges) < 1e-300, 0, scores.edges))  # the edge just below 0 reads as 0
     return table(
         "bins",
-        f"Score distribution on the bins of {named(drift.baseline.name)}, safest first",
+        f"Score distribution on the bins of {named(drift.baseline.name)}, {case.config.model_type.lowest} first",
         column("bin", "Bin", np.cumsum(occupied)),
         column("edge", "Score up to" if scale.sign > 0 else "Score from", bin_ends, scale.style),
         column("development_n", named(drift.baseline.name), drift.before, "count"),
@@ -211,7 +211,7 @@ def _bin_chart(case: Case, drift: Drift) -> Chart:
     return Chart(
         name="psi",
         title=f"Share of observations in each bin of {named(drift.baseline.name)}",
-        x=Axis(label="Bin, safest first"),
+        x=Axis(label=f"Bin, {case.config.model_type.lowest} first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=[str(position + 1) for position in positions],
         series=[

@@ -13,6 +13,11 @@ class ModelType(NamedTuple):
     understated: str = ""
     grade: str = "grade"  # what the `grade` column holds
 
+    @property
+    def lowest(self) -> str:
+        """The word for the end at which grades and bins start."""
+        return "lowest" if self.outcome == "continuous" else "safest"
+
 
 TYPES: dict[str, ModelType] = {
     "pd": ModelType("Probability of default", "binary"),

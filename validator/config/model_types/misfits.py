@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from validator.config.document import Fault, Key
 from validator.config.model import Config
 from validator.config.score import ESTIMATES, Score
+from validator.config.target import Target
 from validator.text import listing
 
 CONTINUOUS = ("lgd", "ccf", "amount")
@@ -40,6 +41,7 @@ TYPE_BOUND = (
     TypeBound(("grade.previous",), OF_DEFAULT, "migration is between rating grades, and here `grade` names the pools"),
     TypeBound(("target.floor", "target.cap"), CONTINUOUS, "it bounds a realised value"),
     TypeBound(("target.percent",), ("lgd", "ccf"), "it gives the units of a realised rate"),
+    TypeBound(("exposure",), (*OF_DEFAULT, "lgd", "ccf"), "an amount is not weighted by another amount"),
     TypeBound(("initial_gauc",), CONTINUOUS, "the generalised AUC is for a continuous outcome. Give initial_auc"),
 )
 
@@ -56,12 +58,26 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
             if name not in bound.types and _is_changed(config, key):
                 types = listing(bound.types).replace(" and ", " or ")
                 yield key, f"is for a model of type {types}, and model.type is {name}: {bound.reason}."
+    if name != "pd":
+        for index, feature in enumerate(config.features):
+            if feature.risk:
+                reason = "the direction of risk is tested against an event or a model's file"
+                yield ("features", index, "risk"), f"is for a model of type pd, and model.type is {name}: {reason}."
+    if name in ("lgd", "ccf") and config.target:
+        yield from _bounds_in_per_cent(config.target, name)
     if name == "lifetime_pd":
         yield from _lifetime(config)
     scores: list[tuple[Key, Score]] = [(("challenger", index), one) for index, one in enumerate(config.challenger)]
     for place, score in [(("score",), config.score), *scores]:
         if score:
             yield from _score(config, place, score)
+
+
+def _bounds_in_per_cent(target: Target, name: str) -> Iterator[Fault]:
+    widest = 10 if name == "lgd" or target.percent else 99  # a CCF can be many times the undrawn amount
+    for key, bound, highest in (("floor", target.floor, 1), ("cap", target.cap, widest)):
+        if bound is not None and not -widest <= bound <= highest:
+            yield ("target", key), f"is a rate, in which 1 means 100%. Did you mean {bound / 100:g}?"
 
 
 def _lifetime(config: Config) -> Iterator[Fault]:

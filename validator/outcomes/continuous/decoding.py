@@ -12,6 +12,7 @@ from validator.config.target import Target
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, Decoder
 
 NO_RATE = 2  # where most values that are not zero lie beyond this, they are not rates
+CODES = (999, 9999, 99999, 999999, 9999999)  # for no value, with either sign
 
 
 class AmountDecoder(Decoder):
@@ -30,6 +31,13 @@ class AmountDecoder(Decoder):
 
 
 class RateDecoder(AmountDecoder):
+    def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
+        """A code is refused here, as a floor or a cap would turn it into a plausible rate."""
+        decoded = super().decode(cells, weight)
+        is_code = np.isin(np.abs(decoded.outcome), CODES)
+        cells.refuse(self.column, is_code, "is no rate, and looks like a code for no value. Correct or blank it.")
+        return decoded
+
     def totals(self, rows: Rows) -> Any:
         """For the realised values and for each model's estimates: how many are not zero, and how many are no rate."""
         if rows.outcome is None or rows.score is None:

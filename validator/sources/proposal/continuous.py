@@ -9,7 +9,7 @@ from validator.sources.proposal.target import propose_target
 
 REALISED = "reali[sz]ed|actual|observed|obs|true|workout"
 ESTIMATED = "estimated?|est|predicted|prediction|pred|forecast|expected|model(l?ed)?|fitted|hat|assigned"
-TYPE_NAMES = {"lgd": "lgd|loss given default|severity", "ccf": "ccf|conversion|leq", "amount": "ead|amount"}
+TYPE_NAMES = {"lgd": "lgd|loss given default|loss rate|severity", "ccf": "ccf|conversion|leq", "amount": "ead|amount"}
 ANY_TYPE = "|".join(TYPE_NAMES.values())
 
 
@@ -42,6 +42,7 @@ def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> Propos
     unnamed = [column for column in numeric if not has_word(column.name, ANY_TYPE)]
     marked = [column for column in unnamed if has_word(column.name, f"{REALISED}|{ESTIMATED}")]
     pair = _pair(marked) or _pair([*marked, *(column for column in numeric if has_word(column.name, "lgd|ccf"))])
+    pair = pair or _beside_a_score(numeric)
     if pair is None or has_flag:
         return None
     hints = " ".join([file_name, *(column.name for column in pair)])
@@ -63,6 +64,13 @@ def _pair(columns: Sequence[ColumnPreview]) -> tuple[ColumnPreview, ColumnPrevie
         return None
     plainest = min(realised, key=lambda column: len(column.name)), min(estimated, key=lambda column: len(column.name))
     return plainest if len(plainest[0].values) > 2 else None
+
+
+def _beside_a_score(columns: Sequence[ColumnPreview]) -> tuple[ColumnPreview, ColumnPreview] | None:
+    """Such as `lgd` and `score`."""
+    realised = [column for column in columns if has_word(column.name, "lgd|ccf") and len(column.values) > 2]
+    scores = [column for column in columns if has_word(column.name, "score") and column.is_probability]
+    return (realised[0], scores[0]) if realised and scores and realised[0] is not scores[0] else None
 
 
 def _is_rate(column: ColumnPreview) -> bool:

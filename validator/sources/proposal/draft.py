@@ -80,7 +80,8 @@ class ConfigDraft:
                 f"# weight: {{column: {yaml_text(weight.name)}, kind: frequency}}"
                 "  # CONFIRM: uncomment if this weights the rows; the kind is frequency or sampling"
             )
-        if amount := self.take(lambda c: c.named("exposure") and c.numbers is not None and not c.within(-1, 10)):
+        is_amount = self.estimate and self.estimate.model_type == "amount"
+        if not is_amount and (amount := self.take(_is_exposure)):
             yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
             self.free.append(amount)  # it may be an input too
         if grade := self.take(lambda c: c.named("pool" if self.estimate else "grade") and len(c.values) <= FEW):
@@ -145,3 +146,7 @@ def _samples(column: ColumnPreview) -> Iterator[str]:
     for value in sorted(column.values, key=lambda value: (value != built, value)):
         role = "development" if value == built else "validation"
         yield f"  {yaml_text(value)}: {{where: {{{yaml_text(column.name)}: {yaml_text(value)}}}, role: {role}}}"
+
+
+def _is_exposure(column: ColumnPreview) -> bool:
+    return column.named("exposure") and column.numbers is not None and not column.within(-1, 10)

@@ -53,6 +53,18 @@ class ContinuousYardstick(Yardstick):
         return score_scale(self.case.config).style
 
     @property
+    def is_rate(self) -> bool:
+        return self.style == "percent"
+
+    @property
+    def is_swamped(self) -> bool:
+        """Whether rates far outside 0 to 1 leave the t-test blind to a gap that matters."""
+        whole = self.whole
+        least_gap = self.case.limits_of("mean_test")["tolerance"] * abs(whole.mean_predicted)
+        is_wide = whole.variance * (1 - 1 / whole.effective_n) > 1
+        return self.is_rate and bool((is_wide & (whole.margin(whole.variance) > least_gap)).item())
+
+    @property
     def whole(self) -> MeanBands:
         return cast(MeanBands, self.case.sample.whole)
 
