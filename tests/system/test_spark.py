@@ -392,6 +392,7 @@ def test_a_continuous_outcome_agrees(spark, tmp_path):
     data.assign(id=data.index // 2, w=1 + data.index % 3).to_csv(tmp_path / "recoveries.csv", index=False)
     config = FULL_LGD | {
         "model": {"type": "amount"},
+        "exposure": None,
         "dataset": str(tmp_path / "recoveries.csv"),
         "target": {"column": "y", "floor": 0.01},
         "score": "p",
