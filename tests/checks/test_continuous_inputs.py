@@ -29,12 +29,24 @@ def test_different_units_are_named_before_the_level():
     dev, oot = recoveries(300), recoveries(200, seed=2)
     monitored = SAMPLES | {"oot": {"where": {"sample": "oot"}, "role": "monitoring"}}
     for results in (
-        review_lgd(pair(dev, oot.assign(y=100 * oot.y)), samples=SAMPLES),
+        review_lgd(dev.assign(y=np.where(dev.x < 0.5, 0.5, 100 * dev.y))),
         review_lgd(pair(dev, oot.assign(p=100 * oot.p)), samples=monitored),
         review_lgd(dev, target={"column": "y", "percent": True}),
         review_lgd(dev.assign(p=1000 * dev.p), type="amount"),
     ):
         assert (results.verdict, causes(results)[0]) == ("fail", "SCORE-UNITS")
+
+
+def test_one_sample_in_per_cent_is_refused_by_name():
+    dev = recoveries(100)
+    with pytest.raises(DataError, match="in sample 'dev', most realised values"):
+        review_lgd(pair(dev.assign(y=100 * dev.y), recoveries(300, seed=2)), samples=SAMPLES)
+
+
+def test_a_fault_under_model_does_not_make_its_thresholds_misfits():
+    with pytest.raises(ConfigError) as caught:
+        review_lgd(recoveries(50), model={"type": "lgd", "owenr": "x"}, thresholds={"mean_test": {"tolerance": 0.2}})
+    assert "mean_test" not in str(caught.value)
 
 
 def test_a_book_that_seldom_loses_is_not_in_other_units():

@@ -66,7 +66,7 @@ def load(
     document.faults += contradictions(config, rules, has_data, has_model or bool(config.model.file), broken)
 
     strict, shared, messages = _policy(config.policy, rules, document, files)
-    if ("model", "type") not in [key for key, _ in document.faults]:
+    if "model" not in broken:
         document.faults += policy.unserved(rules, strict, changes, config.model.type)
     shared = {check: values for check, values in shared.items() if config.model.type not in rules[check].unserved}
     changes = policy.overlay(shared, changes)

@@ -12,6 +12,7 @@ from validator.config.target import Target
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, Decoder
 
 NO_RATE = 2  # where most values that are not zero lie beyond this, they are not rates
+LEAST_VALUES = 30  # in a sample with fewer that are not zero, most may be beyond it by chance
 CODES = (999, 9999, 99999, 999999, 9999999)  # for no value, with either sign
 
 
@@ -46,9 +47,9 @@ class RateDecoder(AmountDecoder):
         return np.array([[np.count_nonzero(np.abs(values) > limit) for limit in (0, NO_RATE)] for values in columns])
 
     def faults(self, totals: Mapping[str, Any], excluded: Counter[str]) -> Iterator[str]:
-        counts = sum(totals.values(), np.zeros((1, 2)))
-        mostly_beyond = np.flatnonzero(counts[:, 1] > counts[:, 0] / 2).tolist()
+        mostly_beyond = _mostly_beyond(sum(totals.values(), np.zeros((1, 2))))
         if not mostly_beyond:
+            yield from self._samples_in_other_units(totals)
             return
         keys = " and ".join(dict.fromkeys(("target", "score", "the challenger")[min(one, 2)] for one in mostly_beyond))
         what = f"column {quoted(self.column)}" if mostly_beyond[0] == 0 else "the estimates"
@@ -56,3 +57,15 @@ class RateDecoder(AmountDecoder):
             f"most values of {what} are beyond {NO_RATE}, so they are not rates. If 45 means 45%, add `percent: true` "
             f"to {keys}, as in {{column: NAME, percent: true}}. If they are amounts, set model.type to amount."
         )
+
+    def _samples_in_other_units(self, totals: Mapping[str, Any]) -> Iterator[str]:
+        for sample, counts in totals.items():
+            if any(counts[column, 0] >= LEAST_VALUES for column in _mostly_beyond(counts)):
+                yield (
+                    f"in sample {quoted(sample)}, most realised values or estimates are beyond {NO_RATE}, so they are "
+                    "not rates. Give a column in the same units in every sample."
+                )
+
+
+def _mostly_beyond(counts: np.ndarray) -> list[int]:
+    return np.flatnonzero(counts[:, 1] > counts[:, 0] / 2).tolist()
