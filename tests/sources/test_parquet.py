@@ -8,6 +8,8 @@ import pyarrow.parquet
 import pytest
 from sources.helpers import mentions, read, refusal
 
+from validator.sources.formats.parquet import ParquetTable
+
 
 def write(path, score):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,3 +75,17 @@ def test_a_timestamp_keeps_the_date_of_its_own_zone(tmp_path, capfd, zone, month
     assert read(dataset=tmp_path / "a.parquet", date="opened").column("period") == months
     assert read(table, date="opened").column("period") == months
     assert capfd.readouterr().err == ""
+
+
+def test_small_files_are_joined_until_their_types_differ(tmp_path):
+    for name, score in {"a": 0.25, "b": 0.5, "c": "0.75", "d": 0.125}.items():
+        write(tmp_path / f"{name}.parquet", score)
+    parts = ParquetTable(tmp_path, "loans", {}).parts()
+    assert [part.read(())["pd"].to_list() for part in parts] == [[0.25, 0.5], ["0.75"], [0.125]]
+
+
+def test_a_wrong_cell_among_joined_files_is_placed_in_its_own(tmp_path):
+    for name, scores in {"a": [0.1, 0.2, 0.3], "b": [], "c": [0.4, 7.0], "d": [0.5]}.items():
+        frame = pl.DataFrame({"y": [1] * len(scores), "pd": scores}, {"y": pl.Int64, "pd": pl.Float64})
+        frame.write_parquet(tmp_path / f"{name}.parquet")
+    assert mentions(refusal(read, dataset=tmp_path), "c.parquet, row 2")

@@ -2,10 +2,12 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
@@ -19,6 +21,14 @@ from validator.sources.formats.table import Identity, Part, RawTable, part_rows
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _UTC_OFFSET = re.compile(rb"[+-]\d\d:?\d\d\0")
+
+
+class FileRows(NamedTuple):
+    """A run of one file's rows."""
+
+    frame: pl.DataFrame
+    file: Path
+    rows_before: int
 
 
 class ParquetTable(RawTable):
@@ -37,14 +47,44 @@ class ParquetTable(RawTable):
         self.fingerprint = Fingerprint(path, name, self.files)
 
     def parts(self) -> Iterator[Part]:
-        for file in self.files:
-            with self._reading(file):
-                yield from self._parts_of(file)
+        """Small files of the same types are joined, since every part has a cost in every pass."""
+        full = part_rows(len(self.wanted)) // 2
+        waiting: list[FileRows] = []
+        height = 0
+        for run in self._runs():
+            if waiting and run.frame.dtypes != waiting[0].frame.dtypes:
+                yield self._joined(waiting)
+                waiting, height = [], 0
+            waiting.append(run)
+            height += run.frame.height
+            if height >= full:
+                yield self._joined(waiting)
+                waiting, height = [], 0
+        if waiting:
+            yield self._joined(waiting)
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
 
-    def _parts_of(self, file: Path) -> Iterator[Part]:
+    def _joined(self, runs: Sequence[FileRows]) -> Part:
+        frame = pl.concat([run.frame for run in runs], rechunk=len(runs) > 1)
+        starts = [0, *accumulate(run.frame.height for run in runs)]
+        origins = [(run.file, run.rows_before) for run in runs]
+
+        def place(row: int) -> str:
+            index = bisect_right(starts, row) - 1
+            file, rows_before = origins[index]
+            within = "" if file == self.root else f"{file.relative_to(self.root).as_posix()}, "
+            return f"{within}row {rows_before + row - starts[index] + 1}"
+
+        return Part(lambda _: frame, place)
+
+    def _runs(self) -> Iterator[FileRows]:
+        for file in self.files:
+            with self._reading(file):
+                yield from self._runs_of(file)
+
+    def _runs_of(self, file: Path) -> Iterator[FileRows]:
         reader = _open(file)
         from_folders = self._partition_values(file)
         header = list(dict.fromkeys([*reader.columns, *from_folders]))
@@ -52,12 +92,11 @@ class ParquetTable(RawTable):
         stored_names = {column: header[position] for column, position in positions.items()}
         to_read = [name for name in reader.columns if name in stored_names.values()]
         partition_columns = [pl.lit(value, pl.String).alias(name) for name, value in from_folders.items()]
-        within = "" if file == self.root else f"{file.relative_to(self.root).as_posix()}, "
         rows_before = 0
         for stored in reader.frames(to_read or reader.columns[:1], part_rows(len(positions))):
-            stored = stored.with_columns(partition_columns)
+            stored = stored.with_columns(partition_columns) if partition_columns else stored
             frame = pl.DataFrame({column: stored[name] for column, name in stored_names.items()})
-            yield Part.of(frame, rows_before, within)
+            yield FileRows(frame, file, rows_before)
             rows_before += frame.height
 
     def _partition_values(self, file: Path) -> dict[str, str | None]:
@@ -95,10 +134,15 @@ class PolarsFile:
         self.columns = self.scan.collect_schema().names()
 
     def frames(self, columns: list[str], size: int) -> Iterator[pl.DataFrame]:
-        scan = self.scan.select(pl.nth(self.columns.index(column)) for column in columns)
-        rows = scan.select(pl.len()).collect().item()
+        scan = self.scan.select(pl.nth([self.columns.index(column) for column in columns]))
         # The first part comes alone, since it is held while the other data sets are read.
-        cuts = {0, min(size, rows), *range(0, rows, size * PARTS_AT_ONCE), rows}
+        first = scan.head(size).collect()
+        if first.height:
+            yield first
+        if first.height < size:
+            return
+        rows = scan.select(pl.len()).collect().item()
+        cuts = {size, *range(size * PARTS_AT_ONCE, rows, size * PARTS_AT_ONCE), rows}
         for start, stop in pairwise(sorted(cuts)):
             yield from scan.slice(start, stop - start).collect().iter_slices(size)
 

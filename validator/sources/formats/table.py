@@ -24,8 +24,8 @@ class Part:
     place: Callable[[int], str]  # where one of its rows stands, as the user counts: "line 22"
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, rows_before: int, within: str = "") -> "Part":
-        return cls(lambda _: frame, lambda row: f"{within}row {rows_before + row + 1}")
+    def of(cls, frame: pl.DataFrame, rows_before: int) -> "Part":
+        return cls(lambda _: frame, lambda row: f"row {rows_before + row + 1}")
 
 
 @dataclass(frozen=True)
