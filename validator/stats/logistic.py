@@ -1,8 +1,9 @@
 """Logistic regression by Newton's method, on derivatives that add across batches."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ Ending = Literal["converged", "separation", "non-convergence"]
 INTERCEPT = 0  # its column in a design matrix
 MOST_STEPS = 80
 STILL_MOVING = 0.01  # a step this long in a coefficient of unit scale
+WELL_CONDITIONED = 1e10  # a condition number under which a matrix is far from singular
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,10 @@ class Derivatives:
         )
 
 
-def derivatives(x: Floats, eta: Floats, event: NDArray[np.bool_] | bool, weight: Floats | None) -> Derivatives:
+def derivatives(x: Any, eta: Floats, event: NDArray[np.bool_] | bool, weight: Floats | None) -> Derivatives:
     """The log-likelihood Σ ln P(y), its gradient Σ (y - p) x and the information Σ p (1 - p) x xᵀ, at p = expit(eta).
 
-    `x` has a row for each coefficient and a column for each observation.
+    `x` has a row for each coefficient and a column for each observation. It may be a sparse array.
     """
     sign = np.where(event, 1.0, -1.0)
     odds_against = np.exp(np.minimum(eta * -sign, 700))  # of the outcome that happened; capped short of overflow
@@ -48,8 +50,12 @@ def derivatives(x: Floats, eta: Floats, event: NDArray[np.bool_] | bool, weight:
         variance = variance * weight
         correct = correct * weight
     root = x * np.sqrt(variance)  # a matrix times its own transpose takes half the work
+    products = root @ root.T
     return Derivatives(
-        loglik=-float(loss.sum()), gradient=x @ (miss * sign), information=root @ root.T, correct=float(correct.sum())
+        loglik=-float(loss.sum()),
+        gradient=x @ (miss * sign),
+        information=products if isinstance(products, np.ndarray) else products.toarray(),
+        correct=float(correct.sum()),
     )
 
 
@@ -57,7 +63,12 @@ def inverse(information: Floats) -> Floats:
     """Scaled first, so that a coefficient with little information is not mistaken for rounding error."""
     scale = np.sqrt(np.maximum(np.diag(information), 1e-300))
     scales = np.outer(scale, scale)
-    return np.linalg.pinv(information / scales, rcond=1e-15, hermitian=True) / scales
+    scaled = information / scales
+    with suppress(np.linalg.LinAlgError):  # the plain inverse is several times quicker, where there is one
+        plain = np.linalg.inv(scaled)
+        if np.linalg.norm(scaled) * np.linalg.norm(plain) < WELL_CONDITIONED:
+            return (plain + plain.T) / 2 / scales
+    return np.linalg.pinv(scaled, rcond=1e-15, hermitian=True) / scales
 
 
 @dataclass(frozen=True)
@@ -192,7 +203,9 @@ class Moments:
         midway = self.event_mean[features] - apart / 2
         between = rate * (1 - rate) * np.outer(apart, apart)
         within = self.covariance[np.ix_(features, features)] - between
-        slopes, *_ = np.linalg.lstsq(within, apart)
+        slopes: np.ndarray = np.zeros(len(features))
+        with suppress(np.linalg.LinAlgError):  # the features give the outcome away
+            slopes = np.linalg.solve(within, apart)
         squared_distance = slopes @ apart
         if not 0 <= squared_distance <= 9 or np.abs(slopes).max(initial=0) > 4:  # near separation it is a poor guess
             slopes = np.zeros(len(features))
@@ -201,19 +214,21 @@ class Moments:
 
     def aliased(self) -> dict[int, list[int]]:
         """Each column that is constant or that earlier columns determine, with those columns."""
-        unexplained = self.covariance.copy()  # what the columns kept so far leave
+        factor = np.zeros_like(self.covariance)  # Cholesky's, with a row for each column that is kept
         kept: list[int] = []
         determined_by: dict[int, list[int]] = {}
-        for column in range(INTERCEPT + 1, len(unexplained)):
+        for column in range(INTERCEPT + 1, len(factor)):
             variance = self.covariance[column, column]
-            residual_variance = unexplained[column, column]
+            earlier = factor[: len(kept), column:]
+            unexplained = self.covariance[column, column:] - earlier[:, 0] @ earlier
+            residual_variance = unexplained[0]
             if variance <= 1e-12 * (variance + self.mean[column] ** 2):
                 determined_by[column] = []
             elif residual_variance <= 1e-9 * variance:
                 loadings = np.linalg.solve(self.covariance[np.ix_(kept, kept)], self.covariance[kept, column])
                 determined_by[column] = [k for k, loading in zip(kept, loadings, strict=True) if abs(loading) > 1e-5]
             else:
-                unexplained -= np.outer(unexplained[column], unexplained[column]) / residual_variance
+                factor[len(kept), column:] = unexplained / np.sqrt(residual_variance)
                 kept.append(column)
         return determined_by
 

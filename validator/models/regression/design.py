@@ -6,6 +6,7 @@ A missing number stands at the median, with a column of its own to mark it, so t
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from validator.text import named
 
 MOST_LEVELS = 100
 MOST_COLUMNS = 2_000
+SPARSE_WIDTH = 16  # columns to a term, beyond which a sparse matrix is the quicker
 
 ColumnNumbers = Sequence[int]  # of the design matrix, ascending from the intercept, which is 0
 
@@ -83,6 +85,24 @@ class Design:
                 if term.marks_missing and term.columns[-1] in place:
                     x[place[term.columns[-1]]] = np.isnan(values[part])
             yield part, x
+
+    def is_sparse(self, columns: Sequence[int]) -> bool:
+        return len(columns) > SPARSE_WIDTH * (1 + len(self.terms))
+
+    def sparse_matrix(self, rows: Rows, columns: Sequence[int]) -> Any:
+        """The same columns for all the rows at once, without their zeros."""
+        from scipy import sparse
+
+        parts = [sparse.csr_array(np.ones((1, len(rows))))]
+        for term in self.terms:
+            values = self._values(term, rows)
+            if term.levels:
+                indicators = sparse.eye_array(len(term.levels) + 1, format="csc")[:, values].tocsr()
+                parts.append(indicators[1:-1])  # neither the first level nor an unseen one has a column
+            else:
+                both = np.array([term.standardised(values), np.isnan(values)])
+                parts.append(sparse.csr_array(both[: len(term.columns)]))
+        return sparse.vstack(parts, format="csr")[list(columns)]
 
     @cached_property
     def owners(self) -> dict[int, Term]:

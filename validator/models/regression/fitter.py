@@ -1,7 +1,8 @@
 """The passes of a logistic fit. Each Newton step is one pass, whose summary is a gradient and a matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,10 @@ class Fitter:
         def task(batch: Batch) -> dict[int, Derivatives]:
             rows = batch.rows
             total: dict[int, Derivatives] = {}
-            for part, matrix in design.matrices(rows, union):
+            matrices: Iterable[tuple[slice, Any]] = design.matrices(rows, union)
+            if len(rows) and design.is_sparse(union):
+                matrices = [(slice(None), design.sparse_matrix(rows, union))]
+            for part, matrix in matrices:
                 weight = None if rows.weight is None else rows.weight[part]
                 for key, (_, beta) in models.items():
                     x = matrix[picks[key]]
