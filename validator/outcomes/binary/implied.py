@@ -16,12 +16,14 @@ from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
 from validator.outcomes.binary.tally import Tally
 from validator.stats.basics import CLIP, Floats, expit, logit
-from validator.stats.discrimination import Runs, auc
+from validator.stats.discrimination import Runs
 from validator.stats.logistic import Fit, derivatives, fit_one
 
 POINTS = 128  # that stand for one class of one group
 # Finest in the tails, where most events are expected.
 SLICE_EDGES = np.r_[0, [NormalDist().cdf(z) for z in np.linspace(-4, 4, POINTS - 1)], 1]
+SLICE_MIDDLES = (SLICE_EDGES[:-1] + SLICE_EDGES[1:]) / 2
+SLICE_SHARES = np.diff(SLICE_EDGES)
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,16 @@ class ScoreSketch:
     def of(cls, tally: Tally) -> Self:
         event_risks, event_weights = _points(tally.events)
         other_risks, other_weights = _points(tally.others)
-        risks = np.r_[event_risks, other_risks]
-        return cls(risks, np.r_[event_weights, other_weights], np.arange(len(risks)) < len(event_risks))
+        risks, weights = np.concatenate([event_risks, other_risks]), np.concatenate([event_weights, other_weights])
+        return cls(risks, weights, np.arange(len(risks)) < len(event_risks))
 
 
 def _points(scores: WeightedValues) -> tuple[Floats, Floats]:
     """Each distinct score with its weight or, where there are many, the middle of each slice of them."""
     if scores.distinct() <= POINTS:
         distinct = scores.collapsed()
-        return distinct.values, np.diff(distinct.before(np.arange(len(distinct) + 1)))
-    middles = (SLICE_EDGES[:-1] + SLICE_EDGES[1:]) / 2
-    return scores.ranked(middles * scores.total / scores.unit), np.diff(SLICE_EDGES) * scores.total
+        return distinct.values, distinct.between(np.arange(len(distinct) + 1))
+    return scores.ranked(SLICE_MIDDLES * scores.total / scores.unit), SLICE_SHARES * scores.total
 
 
 def implied_aucs(groups: Sequence[ScoreSketch], scale: ScoreScale) -> Floats:
@@ -98,4 +99,5 @@ def _expected_auc(group: ScoreSketch, p: Floats) -> float:
     risks, place = np.unique(group.risks, return_inverse=True)
     events = np.bincount(place, group.weights * p).astype(float)
     others = np.bincount(place, group.weights * (1 - p)).astype(float)
-    return auc(Runs(risks, events, others, events, others)).value
+    of_events, _ = Runs(risks, events, others, events, others).placements()
+    return float(events @ of_events / events.sum())
