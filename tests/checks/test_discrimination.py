@@ -223,6 +223,13 @@ def test_challengers_are_compared_on_shared_rows_and_a_better_one_warns():
     assert found.values["auc"] == approx(metrics.roc_auc_score(data.y[500:], data.pd[500:]))
 
 
+def test_challengers_tallied_in_several_passes_give_the_same_comparison(monkeypatch):
+    data = book(600).assign(mean=lambda data: (data.pd + data.rival) / 2)
+    together = checked("challenger", data, challenger=["rival", "mean"])
+    monkeypatch.setattr("validator.summaries.challengers.SCORES_AT_ONCE", 1)
+    assert checked("challenger", data, challenger=["rival", "mean"]) == together
+
+
 def test_a_challenger_that_ranks_alike_is_no_different():
     data = book(300).assign(rival=lambda data: 600 - 40 * logit(data.pd))
     values = checked("challenger", data, challenger=POINTS | {"column": "rival"}).values

@@ -61,15 +61,14 @@ class WeightedValues:
     def between(self, positions: np.ndarray, squared: bool = False) -> Floats:
         """The weight from each position up to the next. Positions ascend, and end at the last value."""
         weights = self.variance_weights if squared else self.weights
-        sizes = np.diff(positions).astype(float)
-        filled = sizes > 0
-        if weights is not None and filled.any():
+        sizes = np.subtract(positions[1:], positions[:-1], dtype=float)
+        if weights is not None and (filled := sizes > 0).any():
             sizes[filled] = np.add.reduceat(weights, positions[:-1][filled])
         return sizes
 
     def cut_at(self, edges: ArrayLike, closed: Literal["left", "right"] = "right") -> np.ndarray:
         """The positions that bound the bins between these edges. A value on an edge goes to the `closed` side."""
-        return np.array([0, *np.searchsorted(self.values, edges, side=closed), len(self)])
+        return np.array([0, *self.values.searchsorted(edges, side=closed).tolist(), len(self)])
 
     @cached_property
     def unit(self) -> float:
@@ -127,9 +126,15 @@ class WeightedValues:
         """Each value once."""
         if not len(self):
             return self
-        positions = np.flatnonzero(np.r_[True, self.values[1:] != self.values[:-1], True])
+        is_bound = np.ones(len(self) + 1, bool)
+        is_bound[1:-1] = self.values[1:] != self.values[:-1]
+        (positions,) = is_bound.nonzero()
         squares = None if self.squares is None else self.between(positions, squared=True)
         return WeightedValues(self.values[positions[:-1]], self.between(positions), squares)
+
+    def lowered_to(self, floors: Floats) -> "WeightedValues":
+        """The weight from each floor up to the next. No value may lie under the first."""
+        return WeightedValues(floors, self.between(self.cut_at(floors[1:], closed="left")))
 
     def truncated(self, bits: int) -> "WeightedValues":
         """Values cut towards zero to so many mantissa bits, which keeps their order."""

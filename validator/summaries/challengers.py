@@ -1,7 +1,8 @@
 """The score and its challengers on the rows that have them all, with the covariances that pair them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import ChangedPasses, over_rows
 from validator.errors import Undefined
-from validator.outcomes.kind import ScoreTally
+from validator.outcomes.binary.tally import Tally
+from validator.outcomes.kind import RankingInfluence, ScoreTally
 from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
@@ -21,7 +23,8 @@ from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.rules import is_small
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
-from validator.threads import threaded
+
+SCORES_AT_ONCE = 8_000_000  # of all the models that one pass tallies
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,10 @@ class PairedMeasure:
 class ModelComparison:
     """The first model is the score under review."""
 
-    tallies: Sequence[ScoreTally]
+    scales: Sequence[ScoreScale]
     aucs: Sequence[Auc]
     cuts: Sequence[ScoreCuts]  # for each model's curve; none where a curve would tell of the few rows left out
+    curves: Sequence[Tally]  # each model's events, which are known only at its cuts; none for other outcomes
     auc: PairedMeasure
     brier: PairedMeasure  # the mean squared error; NaN for a model that predicts no value
 
@@ -61,15 +65,29 @@ class ModelComparison:
 def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | None:
     if not gathering.config.challenger:
         return None
-    tallies = _tallies(gathering, sample)
-    try:
-        aucs = list(threaded(lambda tally: tally.ranking(), tallies))
-    except Undefined:
-        raise Undefined("the rows that have every model's score do not differ in outcome") from None
-    influences = list(threaded(lambda tally: tally.auc_influence(), tallies))
-    scales = [tally.scale for tally in tallies]
+    scales = [gathering.need(score_tally, sample).scale, *map(ScoreScale, gathering.config.challenger)]
+    aucs: list[Auc] = []
+    influences: list[RankingInfluence] = []
+    errors, cuts, curves = [], [], []
+    for model, tally in enumerate(_tallies(gathering, sample, scales)):
+        try:
+            aucs.append(tally.ranking())
+        except Undefined:
+            raise Undefined("the rows that have every model's score do not differ in outcome") from None
+        influences.append(tally.auc_influence())
+        errors.append(tally.mean_squared_error())
+        if model == 0:
+            may_cut = not _tells_of_few(gathering, sample, tally)
+        if may_cut:
+            own = _cuts(gathering, sample, model, tally)
+            # A challenger is only ever read at its cuts, so its scores can go.
+            cuts.append(replace(own, scores=own.scores.lowered_to(own.risks)) if model else own)
+            if isinstance(tally, Tally):
+                curves.append(
+                    Tally(tally.events.lowered_to(own.risks), tally.others.lowered_to(own.risks), tally.scale)
+                )
     n = aucs[0].n
-    briers = np.array([tally.mean_squared_error() for tally in tallies])
+    briers = np.array(errors)
     sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
 
     def task(rows: Rows) -> dict[str, Covariances]:
@@ -94,45 +112,52 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
 
     merged = over_rows(measured_passes(gathering), sample, task, clustered)
     return ModelComparison(
-        tallies,
+        scales,
         aucs,
-        _cuts(gathering, sample, tallies),
+        cuts,
+        curves,
         PairedMeasure(np.array([auc.value for auc in aucs]), merged["auc"]),
         PairedMeasure(briers, merged["brier"]),
     )
 
 
-def _tallies(gathering: Gathering, sample: str) -> list[ScoreTally]:
-    scales = [gathering.need(score_tally, sample).scale, *map(ScoreScale, gathering.config.challenger)]
+def _tallies(gathering: Gathering, sample: str, scales: Sequence[ScoreScale]) -> Iterator[ScoreTally]:
+    """Each model's in turn. A pass gathers only a few, so that memory does not grow with their number."""
     kind, sampling = gathering.kind, gathering.sampling
+    at_once = max(2, SCORES_AT_ONCE // max(1, len(gathering.need(score_tally, sample).pooled)))
 
-    def task(batch: Batch) -> dict[int, object]:
+    def task(models: range, batch: Batch) -> dict[int, object]:
         rows, scores = _common_rows(batch.rows)
-        return {model: kind.collect(replace(rows, score=score), None, sampling) for model, score in enumerate(scores)}
+        return {model: kind.collect(replace(rows, score=scores[model]), None, sampling) for model in models}
 
-    collectors = measured_passes(gathering).run(task, sample)
-    return list(threaded(lambda model: kind.tally(collectors[model], scales[model]), range(len(scales))))
+    for first in range(0, len(scales), at_once):
+        models = range(len(scales))[first : first + at_once]
+        collectors = measured_passes(gathering).run(partial(task, models), sample)
+        for model in models:
+            yield kind.tally(collectors.pop(model), scales[model])
 
 
-def _cuts(gathering: Gathering, sample: str, tallies: Sequence[ScoreTally]) -> list[ScoreCuts]:
+def _tells_of_few(gathering: Gathering, sample: str, tally: ScoreTally) -> bool:
+    """Whether only a few rows lack some model's score, so that a curve without them would tell of them."""
+    if tally.pooled.total == gathering.need(score_cuts, sample).scores.total:
+        return False
+    passes = measured_passes(gathering)
+    sizes = size_groups(gathering, passes, sample, lambda rows: {"scored": _scored_by_all(rows)})["scored"]
+    return "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows)
+
+
+def _cuts(gathering: Gathering, sample: str, model: int, tally: ScoreTally) -> ScoreCuts:
     """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
     grid = gathering.need(score_cuts, sample)
-    passes = measured_passes(gathering)
-    if tallies[0].pooled.total != grid.scores.total:
-        sizes = size_groups(gathering, passes, sample, lambda rows: {"scored": _scored_by_all(rows)})["scored"]
-        if "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows):
-            return []
     common = ChangedPasses(
-        passes, lambda batch, _: replace(batch, rows=_common_rows(batch.rows)[0]), lambda rows, _: rows
+        measured_passes(gathering),
+        lambda batch, _: replace(batch, rows=_common_rows(batch.rows)[0]),
+        lambda rows, _: rows,
     )
     shares_below = grid.passed(grid.risks) / grid.scores.total
-
-    def cuts_of(model: int) -> ScoreCuts:
-        scores = tallies[model].pooled
-        wanted = scores.ranked(np.round(shares_below * scores.total / scores.unit))
-        return choose_cuts(gathering, common, sample, scores, wanted.tolist(), lambda rows: _scores(rows)[model])
-
-    return [cuts_of(model) for model in range(len(tallies))]
+    scores = tally.pooled
+    wanted = scores.ranked(np.round(shares_below * scores.total / scores.unit))
+    return choose_cuts(gathering, common, sample, scores, wanted.tolist(), lambda rows: _scores(rows)[model])
 
 
 def _scored_by_all(rows: Rows) -> Labels:

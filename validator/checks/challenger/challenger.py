@@ -9,8 +9,6 @@ from validator.checks.causes import Cause
 from validator.checks.shared.ranking import roc, roc_chart
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
-from validator.outcomes.binary.tally import Tally
-from validator.outcomes.kind import ScoreTally
 from validator.results import Axis, Cell, Chart, Figure
 from validator.stats.basics import Floats
 from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
@@ -41,7 +39,6 @@ class RankedModels:
 
     stick: Yardstick
     names: list[str]
-    tallies: list[ScoreTally]
     aucs: list[Auc]
     briers: Floats
     tests: dict[int, PairedTest]  # for each challenger
@@ -102,14 +99,12 @@ def challenger(case: Case) -> Result:
 
 
 def _ranked_models(case: Case, comparison: ModelComparison) -> RankedModels:
-    tallies = list(comparison.tallies)
     return RankedModels(
         stick=yardstick(case),
-        names=[named(tally.scale.score.column or "the model") for tally in tallies],
-        tallies=tallies,
+        names=[named(scale.score.column or "the model") for scale in comparison.scales],
         aucs=[auc.inflated(case.sample.effects.auc) for auc in comparison.aucs],
         briers=comparison.brier.values,
-        tests=paired_tests(len(tallies), comparison.auc.difference, comparison.brier.difference),
+        tests=paired_tests(len(comparison.scales), comparison.auc.difference, comparison.brier.difference),
     )
 
 
@@ -190,11 +185,10 @@ def _table(models: RankedModels) -> Listing:
 
 def _roc_charts(case: Case, models: RankedModels) -> list[Chart]:
     comparison = case.sample[model_comparison]
-    tallies = [tally for tally in models.tallies if isinstance(tally, Tally)]  # only events have a ROC curve
-    if not (tallies and comparison and comparison.cuts):
+    if not (comparison and comparison.curves):
         return []
     drawn = [REVIEWED, *models.challengers[:DRAWN_CHALLENGERS]]
-    curves = [roc(tallies[model], comparison.cuts[model], models.names[model]) for model in drawn]
+    curves = [roc(comparison.curves[model], comparison.cuts[model], models.names[model]) for model in drawn]
     return [roc_chart(case, name="challenger_roc", title="ROC curves of the models", curves=curves)]
 
 
