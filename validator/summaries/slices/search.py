@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 
-from validator.batches.reshape import weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.stats.basics import ratio
@@ -119,26 +118,30 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
 
     def conditions_met(rows: Rows, ranks: Sequence[int] = range(len(ranked))) -> list[np.ndarray]:
         """For each slice, a bit for each of its conditions that a row meets."""
-        codes = [feature.codes(rows.features[feature.name]) for feature in features]
-        met = []
-        for terms in (ranked[rank] for rank in ranks):
-            bits = [
-                features[feature].covers[condition].take(codes[feature]).view(np.uint8) for feature, condition in terms
-            ]
-            met.append(bits[0] * 2 + bits[-1])
-        return met
+        used = {term for rank in ranks for term in ranked[rank]}
+        columns = {feature: rows.features[features[feature].name] for feature, _ in used}
+        codes = {feature: features[feature].codes(column).astype(np.intp) for feature, column in columns.items()}
+        met = {
+            (feature, condition): features[feature].covers[condition].take(codes[feature]).view(np.uint8)
+            for feature, condition in used
+        }
+        return [met[ranked[rank][0]] * 2 + met[ranked[rank][-1]] for rank in ranks]
 
     def overlaps(batch: Batch) -> Floats:
         inside = (np.array(conditions_met(batch.rows)) == 3).astype(np.float32)
-        return ((inside * weights_of(batch.rows).astype(np.float32)) @ inside.T).astype(float)
-
-    def parts(rows: Rows) -> dict[int, Labels]:
-        return {rank: Labels.numbered(met, 4) for rank, met in enumerate(conditions_met(rows))}
+        weighted = inside if batch.rows.weight is None else inside * batch.rows.weight.astype(np.float32)
+        return (weighted @ inside.T).astype(float)
 
     passes, least = scored_passes(gathering), gathering.config.privacy.least_rows
     shared = passes.run(overlaps, sample)
-    sizes = size_groups(gathering, passes, sample, parts)
     shown: list[int] = []
+
+    def tells_of_few(rank: int) -> bool:
+        def parts(rows: Rows) -> dict[int, Labels]:
+            return {rank: Labels.numbered(conditions_met(rows, [rank])[0], 4)}
+
+        sizes = size_groups(gathering, passes, sample, parts)[rank]
+        return any(is_small([size.headcount], least) for size in sizes.values())
 
     def leave_few(ranks: list[int]) -> bool:
         """Whether the rows that meet one of their conditions, less all these slices, are too few."""
@@ -156,11 +159,10 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
         return any(is_small([sized["1"].headcount], least) for sized in left if "1" in sized)
 
     for rank in range(len(ranked)):
-        tells_of_few = any(is_small([size.headcount], least) for size in sizes[rank].values())
         repeats = any(
             shared[rank, other] > MOST_OVERLAP * min(shared[rank, rank], shared[other, other]) for other in shown
         )
-        if not (tells_of_few or repeats or (shown and leave_few([*shown, rank]))):
+        if not (repeats or tells_of_few(rank) or (shown and leave_few([*shown, rank]))):
             shown.append(rank)
         if len(shown) == MOST_SHOWN:
             break
