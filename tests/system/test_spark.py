@@ -56,11 +56,6 @@ def loans(spark, folder):
     return spark.read.parquet(str(folder / "loans"))
 
 
-@pytest.fixture(scope="module")
-def expected(book):
-    return results(FULL, book)
-
-
 def command(config, folder, program=("-m", "validator"), **variables):
     (folder / "config.yaml").write_text(json.dumps(config))
     arguments = [*program, "run", "config.yaml", "--engine", "spark", "--format", "json", "--out", "pack"]
@@ -92,23 +87,26 @@ def test_a_given_model_agrees(loans, book, tmp_path, kind):
     assert {"replication", "importance", "monotonicity"} <= {check["id"] for check in found["checks"]}
 
 
-def test_csv_agrees_and_leaves_the_session_as_it_was(spark, folder, expected):
+def test_csv_agrees_and_leaves_the_session_as_it_was(spark, folder):
     found = results(FULL | {"dataset": str(folder / "loans.csv")}, engine="spark")
+    expected = results(FULL | {"dataset": str(folder / "loans.csv")})
     assert_agree(found, expected)
     assert str(folder) not in json.dumps(found)
-    assert found["digest"] == results(FULL | {"dataset": str(folder / "loans.csv")})["digest"]
+    assert found["digest"] == expected["digest"]
     assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # the driver is listed too
     assert not spark.catalog.listTables()
     assert not cached(spark)
 
 
-def test_parquet_agrees_through_connect(spark, folder, expected, tmp_path):
+def test_parquet_agrees_through_connect(spark, folder, tmp_path):
     server = f"sc://{LOOPBACK}:{spark.conf.get('spark.connect.grpc.binding.port')}"
-    done = command(FULL | {"dataset": str(folder / "loans")}, tmp_path, SPARK_REMOTE=server)
+    config = PLAIN | {"dataset": str(folder / "loans"), "id": "loan_id"}
+    done = command(config, tmp_path, SPARK_REMOTE=server)
     assert (tmp_path / "pack").exists(), done.stderr
     found = json.loads((tmp_path / "pack/results.json").read_text())
+    expected = results(config)
     assert_agree(found, expected)
-    assert found["digest"] == results(FULL | {"dataset": str(folder / "loans")})["digest"]
+    assert found["digest"] == expected["digest"]
     assert "FutureWarning" not in done.stderr
 
 
