@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from system.engines import QUICK_START
@@ -37,6 +38,8 @@ def spark(tmp_path_factory):
         "spark.driver.extraJavaOptions": f"{LOCAL['spark.driver.extraJavaOptions']} {QUICK_START}",
         "spark.executor.extraJavaOptions": QUICK_START,
         "spark.scheduler.minRegisteredResourcesRatio": "1",
+        "spark.python.daemon.module": "system.warm_daemon",
+        "spark.executorEnv.PYTHONPATH": str(Path(__file__).parents[1]),
         "spark.cores.max": "2",
         "spark.locality.wait": "0",
         "spark.sql.shuffle.partitions": "2",
