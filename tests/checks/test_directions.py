@@ -337,7 +337,7 @@ def test_a_bin_grows_or_shrinks(before, now, drifted):
 def test_the_challenger_ranks_better_or_worse(model, challenger):
     results = review(book(), score=model, challenger=[challenger])
     one, better = result(results, "challenger"), challenger == "pd"
-    assert one.summary.endswith("The model pd ranks best, and significantly so.")
+    assert one.summary.endswith("The best ranking is that of pd, and significantly so.")
     assert (
         f"{model} has an AUC of {one.values['auc']:.3f} and {challenger} {one.values['challenger_auc']:.3f}"
         in one.summary
@@ -351,7 +351,7 @@ def test_the_challenger_ranks_better_or_worse(model, challenger):
 def test_a_challenger_is_level_or_reversed():
     rows = book(600).assign(twin=lambda rows: rows.pd, mirror=lambda rows: 1 - rows.pd)
     one = result(review(rows, challenger=["twin", "mirror"]), "challenger")
-    assert one.summary.endswith("ranks best, but cannot be told from twin.")
+    assert one.summary.endswith("but it cannot be told from twin.")
     assert one.notes == ["The challenger mirror has an AUC under 0.5: its direction may be declared wrongly."]
 
 

@@ -115,8 +115,8 @@ def _is_better(case: Case, test: PairedTest) -> bool:
 
 def _who_ranks_best(best: str, level: list[str]) -> str:
     if level:
-        return f"the model {best} ranks best, but cannot be told from {listing(level, 3)}"
-    return f"the model {best} ranks best, and significantly so"
+        return f"the best ranking is that of {best}, but it cannot be told from {listing(level, 3)}"
+    return f"the best ranking is that of {best}, and significantly so"
 
 
 def _against(models: RankedModels, rival: int) -> str:
