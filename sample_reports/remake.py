@@ -83,7 +83,7 @@ def rated_book(obligors=2_500, correlation=0.12):
     return pl.concat(cohorts)
 
 
-def file_review(config, out, year, *options):
+def file_review(config, out, year, formats, *options):
     """As a bank would: make the draft, then sign off its digest."""
     command = [sys.executable, "-m", "validator", "run", f"configs/filed/{config}", "--out", out, *options]
     run(*command, "--format", "json", year=year)
@@ -92,7 +92,7 @@ def file_review(config, out, year, *options):
         {"role": "Validator", "name": "Model Validation", **signed},
         {"role": "Head of model risk", "name": "Model Risk Office", "comment": COMMENT, **signed},
     ]
-    run(*command, "--format", "html,pdf,docx", "--set", f"review.sign_off={json.dumps(entries)}", year=year)
+    run(*command, "--format", formats, "--set", f"review.sign_off={json.dumps(entries)}", year=year)
 
 
 def main():
@@ -117,15 +117,15 @@ def main():
     validator = [sys.executable, "-m", "validator"]
     names = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime"]
     configs = [f"configs/{name}.yaml" for name in names]
-    run(*validator, "batch", *configs, "--out", "sample_reports")
+    run(*validator, "batch", *configs, "--out", "sample_reports", "--format", "pdf")
     run(
         *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],
-        *["--previous", "sample_reports/commented", "--format", "html,pdf,xlsx"],
+        *["--previous", "sample_reports/commented", "--format", "pdf,xlsx"],
         *[f"--set={setting}" for setting in SECOND_REVIEW],
         year=2027,
     )
-    file_review("review.yaml", "sample_reports/filed", 2026)
-    file_review("next-year.yaml", "sample_reports/filed-next-year", 2027, "--previous", "sample_reports/filed")
+    file_review("review.yaml", "sample_reports/filed", 2026, "html,pdf,docx")
+    file_review("next-year.yaml", "sample_reports/filed-next-year", 2027, "pdf", "--previous", "sample_reports/filed")
     page = ["-f", "2", "-l", "2", "-r", "100", "-singlefile"]
     run("pdftoppm", "-png", *page, "sample_reports/commented/report.pdf", "docs/summary")
 
