@@ -41,6 +41,7 @@ def spark(tmp_path_factory):
         "spark.python.daemon.module": "system.warm_daemon",
         "spark.executorEnv.PYTHONPATH": str(Path(__file__).parents[1]),
         "spark.cores.max": "2",
+        "spark.sql.codegen.wholeStage": "false",  # compiling takes longer than these few rows do
         "spark.locality.wait": "0",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "GMT+1",  # which must make no difference
