@@ -33,7 +33,7 @@ dataset:                              # short form: `dataset: loans.csv`
   # separator: ";"                    # found from the header when it is , ; | a tab or a space
   # columns: [loan, default, pd]      # the names in order, for a CSV or a sheet that has no header
   # decimal: ","                      # when no number shows whether 1,234 is a thousand
-  # date_format: "%d/%m/%Y"           # when the dates leave their order open; or excel, sas, stata, unix
+  # date_format: "%d/%m/%Y"           # when the dates leave their order open; or excel, excel_1904, sas, stata, unix
   # catalog: formats.sas7bcat         # the value labels of a .sas7bdat file
   # In place of path, a query. The variable holds a SQLAlchemy URL, which reaches no output.
   # sql: select * from risk.scored_loans

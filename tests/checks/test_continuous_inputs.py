@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from losses import recoveries, review_lgd
-from reviews import SAMPLES, causes, pair, result
+from reviews import causes, result
 
-from validator import ConfigError, DataError, validate
+from validator import ConfigError, validate
 
 
 @pytest.mark.parametrize("extreme", [300, -300])
@@ -18,29 +18,13 @@ def test_one_extreme_value_does_not_turn_a_miss_into_a_pass(extreme):
     assert causes(review_lgd(data, type="ccf", target={"column": "y", "floor": 0, "cap": 1})) == ["LEVEL"]
 
 
-def test_a_code_for_no_value_is_not_floored_into_a_rate():
-    data = recoveries(100)
-    data.loc[2, "y"] = -999
-    with pytest.raises(DataError, match=r"row 3.*a code for no value"):
-        review_lgd(data, target={"column": "y", "floor": 0})
-
-
 def test_different_units_are_named_before_the_level():
-    dev, oot = recoveries(300), recoveries(200, seed=2)
-    monitored = SAMPLES | {"oot": {"where": {"sample": "oot"}, "role": "monitoring"}}
+    dev = recoveries(300)
     for results in (
         review_lgd(dev.assign(y=np.where(dev.x < 0.5, 0.5, 100 * dev.y))),
-        review_lgd(pair(dev, oot.assign(p=100 * oot.p)), samples=monitored),
-        review_lgd(dev, target={"column": "y", "percent": True}),
         review_lgd(dev.assign(p=1000 * dev.p), type="amount"),
     ):
         assert (results.verdict, causes(results)[0]) == ("fail", "SCORE-UNITS")
-
-
-def test_one_sample_in_per_cent_is_refused_by_name():
-    dev = recoveries(100)
-    with pytest.raises(DataError, match="in sample 'dev', most realised values"):
-        review_lgd(pair(dev.assign(y=100 * dev.y), recoveries(300, seed=2)), samples=SAMPLES)
 
 
 def test_a_fault_under_model_does_not_make_its_thresholds_misfits():

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sources.helpers import mentions, read, refusal
@@ -111,13 +112,63 @@ def test_a_date_that_contradicts_the_column_is_refused(small_parts, cells, words
     assert mentions(refusal(periods, cells), *words)
 
 
-@pytest.mark.parametrize("cells", [["25-Jan-01", "25-Feb-01"], ["24-Nov-15", "24-Dec-15", "25-Jan-15"]])
-def test_a_month_s_name_does_not_make_snapshots_with_the_year_first_into_days_of_one_year(cells):
+def written(days, pattern):
+    return [f"{day:{pattern}}" for day in days]
+
+
+def each_month(first, last, *days):
+    return [month.replace(day=day) for month in pd.date_range(first, last, freq="MS") for day in days]
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        each_month("2025-01", "2025-02", 1),
+        each_month("2025-01", "2025-12", 15),
+        each_month("2024-11", "2025-01", 15),
+        each_month("2025-01", "2025-06", 1, 15),
+        each_month("2025-01", "2025-12", *range(1, 29)),
+        each_month("2022-01", "2022-03", 15) + each_month("2025-01", "2025-03", 15),
+        pd.date_range("2025-01-06", periods=9, freq="7D"),
+        pd.date_range("2025-01-06", periods=5),
+    ],
+)
+def test_a_year_before_the_month_s_name_is_not_taken_for_the_day(days):
+    cells = written(days, "%y-%b-%d")
     assert mentions(refusal(periods, cells), "year first or last", '"%d-%b-%y" if it is last', '"%y-%b-%d"')
-    assert periods(cells, date_format="%y-%b-%d")[-1].startswith("2025")
+    assert periods(cells, date_format="%y-%b-%d") == written(days, "%Y-%m")
 
 
-@pytest.mark.parametrize("day", ["01", "15", "28"])
-def test_snapshots_with_the_day_first_are_read(day):
-    assert periods([f"{day}-Jan-25", f"{day}-Feb-25"]) == ["2025-01", "2025-02"]
-    assert periods([f"{day}-Dec-24", f"{day}-Jan-25"]) == ["2024-12", "2025-01"]
+@pytest.mark.parametrize(
+    "days",
+    [
+        each_month("2025-01", "2025-02", 1),
+        each_month("2024-12", "2025-01", 15),
+        each_month("2025-01", "2025-06", 1, 15),
+        each_month("2024-01", "2025-12", *range(1, 29)),
+        pd.date_range("2025-01-06", periods=9, freq="7D"),
+        pd.date_range("2025-01", "2026-01", freq="BME"),
+        pd.date_range("2025-01", "2025-12", freq="BMS"),
+    ],
+)
+def test_a_day_before_the_month_s_name_is_read(days):
+    assert periods(written(days, "%d-%b-%y")) == written(days, "%Y-%m")
+
+
+@pytest.mark.parametrize("step", ["ME", "B"])
+def test_month_ends_and_working_days_show_excel_s_count_from_1904(small_parts, step):
+    days = pd.date_range("2025-01-01", "2025-03-31", freq=step).repeat(9 if step == "ME" else 1)
+    from_1904 = list((days - datetime(1904, 1, 1)).days)
+    assert mentions(refusal(periods, from_1904), "from 1904", "excel or excel_1904")
+    assert periods(from_1904, date_format="excel_1904") == written(days, "%Y-%m")
+    assert periods([number + 1462 for number in from_1904]) == written(days, "%Y-%m")
+
+
+def test_bare_day_numbers_in_a_1904_workbook_are_not_guessed(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "mac.xlsx", {"date_1904": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["y", "pd", "bare", "dated"])
+        sheet.write_row(1, 0, [1, 0.5, 44269])
+        sheet.write(1, 3, 44269, book.add_format({"num_format": "yyyy-mm-dd"}))
+    assert "excel_1904" in refusal(read, dataset=tmp_path / "mac.xlsx", date="bare")
+    assert read(dataset=tmp_path / "mac.xlsx", date="dated").column("period") == ["2025-03"]

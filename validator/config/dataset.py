@@ -5,7 +5,9 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from validator.config.days import EPOCHS
 from validator.config.settings import Name, Settings, Variable, key
+from validator.text import listing
 
 
 class Dataset(Settings):
@@ -16,7 +18,7 @@ class Dataset(Settings):
     separator: str | None = key(None, "One character, or tab. Found unasked when it is , ; | a tab or a space.")
     columns: tuple[Name, ...] = key((), "The names of the columns, in order, for a CSV or a sheet that has no header.")
     decimal: Literal[".", ","] | None = key(None, "The decimal mark. Needed only when the numbers do not show it.")
-    date_format: str | None = key(None, "A strptime pattern such as %d/%m/%Y, or excel, sas, stata or unix for days.")
+    date_format: str | None = key(None, f"A strptime pattern such as %d/%m/%Y. For day numbers: {', '.join(EPOCHS)}.")
     catalog: Name | None = key(None, "A .sas7bcat file with the value labels of a .sas7bdat file.")
     sql: Name | None = key(None, "A query, run in a read-only transaction.")
     url_env: Variable | None = key(None, "The environment variable that holds the database's SQLAlchemy URL.")
@@ -42,8 +44,8 @@ class Dataset(Settings):
     @field_validator("date_format")
     @classmethod
     def _date_pattern(cls, text: str | None) -> str | None:
-        if text not in (None, "excel", "sas", "stata", "unix") and not re.search("%[Yy]", text or ""):
-            raise ValueError('must be a pattern with a year, such as "%d/%m/%Y", or excel, sas, stata or unix')
+        if text is not None and text not in EPOCHS and not re.search("%[Yy]", text):
+            raise ValueError(f'must be a pattern with a year, such as "%d/%m/%Y", or one of {listing(EPOCHS)}')
         return text
 
     @property

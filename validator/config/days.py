@@ -9,6 +9,14 @@ Days = tuple[date, date]  # the first and the last
 # Other ways in which people type a day or a month, with a space for any separator.
 DAY_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 MONTH_FORMS = ("%m %Y", "%B %Y", "%b %Y")
+# The day from which each program counts, by the name that dataset.date_format gives it.
+EPOCHS = {
+    "excel": date(1899, 12, 30),
+    "excel_1904": date(1904, 1, 1),
+    "sas": date(1960, 1, 1),
+    "stata": date(1960, 1, 1),
+    "unix": date(1970, 1, 1),
+}
 
 
 def month_end(year: int, month: int) -> date:

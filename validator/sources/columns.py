@@ -13,6 +13,7 @@ from validator.config.model import Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import Score
 from validator.config.spelling import quoted, suggestion
+from validator.outcomes.continuous.decoding import is_rate_code
 from validator.outcomes.decoding import Mask
 from validator.sources.cells import numbers
 from validator.sources.cells.labels import Codes, as_text, encode, split
@@ -58,6 +59,9 @@ def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
     coded = np.isin(values, score.missing)
     if coded.any():
         values = np.where(coded, np.nan, values)
+    if score.kind == "rate":
+        problem = f"looks like a code for no estimate. If it is one, list it under `missing` in {key}."
+        lines.refuse(score.column, is_rate_code(values, score.percent), problem)
     if score.percent:
         values = values / 100
     if score.ceiling:

@@ -70,7 +70,7 @@ class TableSource:
         self.surveyed: deque[Part] = deque()
         decoder = decoder_of(config)
         declared = Plan(config, tuple(samples), decoder, dataset.date_format, table.value_labels)
-        self.survey = Survey(declared, dataset.decimal, table.comma_separated)
+        self.survey = Survey(declared, dataset.decimal, table)
         for part in islice(self.unread, MOST_PARTS):
             self.surveyed.append(part)
             with self._placing(part):

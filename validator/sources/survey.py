@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,9 +10,11 @@ import polars as pl
 from validator.config.roles import NUMERIC, columns_read_as, label_columns, wanted_columns
 from validator.outcomes.decoding import Mask
 from validator.sources.cells import dates, numbers
-from validator.sources.cells.labels import as_text, encode, split
+from validator.sources.cells.date_orders import DatesSeen
+from validator.sources.cells.labels import as_text, split
 from validator.sources.cells.numbers import ValueCount
 from validator.sources.filters import sample_masks, windows_of
+from validator.sources.formats.table import RawTable
 from validator.sources.lines import RawLines
 from validator.sources.plan import Plan
 
@@ -20,39 +22,20 @@ GLANCE_ROWS = 1000
 MOST_PARTS = 16  # they are held until they are read, so the search is bounded
 
 
-@dataclass
-class DatesSeen:
-    """In one column."""
-
-    orders: list[str] = field(default_factory=lambda: list(dates.ORDERS))
-    texts: set[str] = field(default_factory=set)
-
-    def take_in(self, column: pl.Series) -> None:
-        _, texts = encode(dates.without_time(column))
-        self.orders = dates.orders_left(texts, self.orders)
-        self.texts.update(text for text in texts if dates.readings(text))
-
-    def settled_orders(self) -> tuple[str, ...]:
-        return dates.settled_orders(self.texts, self.orders)
-
-    def is_settled(self) -> bool:
-        orders = self.settled_orders()
-        return bool(self.texts) and all(len(dates.readings(text).keys() & orders) <= 1 for text in self.texts)
-
-
 class Survey:
-    def __init__(self, plan: Plan, decimal: str | None, comma_separated: bool) -> None:
+    def __init__(self, plan: Plan, decimal: str | None, table: RawTable) -> None:
         """`plan` holds only what the config and the file declare."""
         self.plan = plan
         self.config = plan.config
         self.decimal = decimal
-        self.comma_separated = comma_separated
+        self.comma_separated = table.comma_separated
+        self.counts_from_1904 = table.counts_from_1904
         self.rows = 0
         self.wanted = wanted_columns(self.config, plan.samples)
         self.with_outcomes = [name for name in plan.samples if self.config.reads_outcomes(name)]
         self.marks: dict[str, Counter[str]] = defaultdict(Counter)
         self.undeclared = {feature.column: ValueCount() for feature in self.config.features if not feature.kind}
-        self.dates = {self.config.date.column: DatesSeen()} if self.config.date else {}
+        self.dates = {self.config.date.column: DatesSeen(self.counts_from_1904)} if self.config.date else {}
         self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
 
@@ -87,7 +70,7 @@ class Survey:
                 self._take_in_numbers(column, cells)
 
     def _take_in_dates(self, column: str, cells: pl.Series) -> None:
-        seen = self.dates.setdefault(column, DatesSeen())
+        seen = self.dates.setdefault(column, DatesSeen(self.counts_from_1904))
         if not self.plan.date_format:
             seen.take_in(cells)
 

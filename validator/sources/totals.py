@@ -17,6 +17,7 @@ from validator.sources.cells.labels import encode, simplified
 from validator.sources.cells.numbers import count_numbers
 from validator.sources.columns import label_fields, refuse_many_levels
 from validator.sources.plan import Plan
+from validator.sources.rates import RateCounts, unit_faults
 from validator.sources.summary_rows import ScoreTotals
 from validator.text import listing, plural
 
@@ -29,12 +30,14 @@ class SampleTotals:
     lines: int = 0
     excluded: Counter[str] = field(default_factory=Counter)  # lines, by reason
     outcomes: Any = None  # the decoder's totals
+    rates: RateCounts = field(default_factory=RateCounts)
     scores: ScoreTotals | None = None
 
     def __iadd__(self, other: Self) -> Self:
         self.lines += other.lines
         self.excluded += other.excluded
         self.outcomes = _added(self.outcomes, other.outcomes)
+        self.rates += other.rates
         self.scores = _added(self.scores, other.scores)
         return self
 
@@ -98,6 +101,7 @@ class SourceTotals:
     def _totals(self, batch: Batch) -> SampleTotals:
         rows = batch.rows
         totals = SampleTotals(batch.rows_read, batch.excluded_rows, self.plan.decoder.totals(rows))
+        totals.rates = RateCounts.of(self.plan.config, batch)
         if rows.score is not None and len(rows):
             totals.scores = ScoreTotals.of(rows.score)
         return totals
@@ -131,6 +135,7 @@ class SourceTotals:
         outcomes = {name: self.samples[name].outcomes for name in judged if self.samples[name].usable}
         excluded = sum((sample.excluded for sample in self.samples.values()), Counter[str]())
         yield from self.plan.decoder.faults(outcomes, excluded)
+        yield from unit_faults(self.plan.config, {name: sample.rates for name, sample in self.samples.items()})
         yield from self._numbers_taken_for_categories()
 
     def _numbers_taken_for_categories(self) -> Iterator[str]:

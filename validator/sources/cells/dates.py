@@ -1,15 +1,16 @@
 """Dates as people write them, and the periods that they fall in."""
 
 import re
-from calendar import monthrange
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 import polars as pl
 
+from validator.config.days import EPOCHS
 from validator.sources.cells.labels import MIXED, as_text
 from validator.sources.cells.numbers import NO_NUMBER
+from validator.text import listing
 
 # The ways to read a date whose text does not say which is meant. PLAIN is for a text that does.
 ORDERS = {
@@ -18,16 +19,16 @@ ORDERS = {
     "ymd": "year, month, day",
     "my": "month, year",
     "md": "month, day",
-    "excel": "Excel's day numbers",
+    "excel": "Excel's day numbers, which count from 1900",
+    "excel_1904": "Excel's day numbers, counted from 1904",
     "sas": "SAS's or Stata's day numbers",
     "unix": "days since 1970",
 }
 PLAIN = "plain"
-EPOCHS = {"excel": date(1899, 12, 30), "sas": date(1960, 1, 1), "stata": date(1960, 1, 1), "unix": date(1970, 1, 1)}
 # The day numbers that are recognised unasked: Excel's for 1990 to 2049, and SAS's for 1988 to 2039.
 # Counted from 1970, SAS's are just as likely, and ten years later.
-DAY_NUMBERS = {"excel": range(32874, 54789), "sas": range(10227, 29220), "unix": range(10227, 29220)}
-MANY_DAYS = 20  # so many different numbers, up to 30 or 31, are days and not years
+_EXCEL_DAYS, _SAS_DAYS = range(32874, 54789), range(10227, 29220)
+DAY_NUMBERS = {"excel": _EXCEL_DAYS, "excel_1904": _EXCEL_DAYS, "sas": _SAS_DAYS, "unix": _SAS_DAYS}
 YEARS = range(1900, 2200)
 MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:length]: n for n, name in enumerate(MONTHS.split(), 1) for length in (3, 4, 9)}
@@ -134,53 +135,6 @@ def _spelt(words: list[str]) -> dict[str, Period | None]:
     return {}
 
 
-def orders_left(texts: Iterable[str], orders: Iterable[str]) -> list[str]:
-    """The orders that fit all these dates. One that fits none is passed over here, and refused when it is read."""
-    orders = list(orders)
-    for text in texts:
-        if PLAIN not in readings(text):
-            orders = [order for order in orders if order in readings(text)] or orders
-    return orders
-
-
-def settled_orders(texts: Collection[str], orders: Sequence[str]) -> tuple[str, ...]:
-    """The orders that remain once these dates are taken together."""
-    either_end = [text for text in texts if readings(text).keys() > {"ymd"}]  # such as 25/03/31
-    day_first = _are_days(either_end, at=0)
-    day_last = _are_days(either_end, at=-1)
-    if "ymd" in orders and day_last and not day_first:
-        return ("ymd",)
-    if not day_first and _may_begin_with_years(either_end):
-        return (PLAIN, "ymd")  # which disagree, so the dates are refused
-    if len(orders) == len(ORDERS) and any(PLAIN in readings(text) for text in texts):
-        return tuple(DAY_NUMBERS)  # so that a day-first or month-first date further on is refused, as it would be here
-    if len(orders) > 1 and day_first and not day_last:
-        return tuple(order for order in orders if order != "ymd")
-    return tuple(orders)
-
-
-def _are_days(texts: Iterable[str], at: int) -> bool:
-    """Whether the number at one end of these dates behaves as no year does: it ends each month, or runs through it."""
-    days = set()
-    month_ends = True
-    for text in texts:
-        words = [word for word in _words(text) if word.isdigit()]
-        day = int(words[at])
-        month = int(readings(text)["ymd"]["month"][-2:])
-        days.add(day)
-        month_ends &= day in (monthrange(2000, month)[1], monthrange(2001, month)[1])
-    return (month_ends and len(days) > 1) or (len(days) >= MANY_DAYS and max(days) >= 30)
-
-
-def _may_begin_with_years(texts: Collection[str]) -> bool:
-    """Whether dates such as 25-Mar-01 look as much like one day of each month as like a few days of one year."""
-    if not texts or any(PLAIN not in readings(text) for text in texts):
-        return False
-    firsts, lasts = ({int([word for word in _words(text) if word.isdigit()][at]) for text in texts} for at in (0, -1))
-    are_consecutive = max(firsts) - min(firsts) == len(firsts) - 1
-    return len(lasts) == 1 and are_consecutive and (len(firsts) > 1 or lasts == {1})
-
-
 @lru_cache(1 << 16)
 def period(text: str, length: str | None, orders: tuple[str, ...], date_format: str | None) -> str:
     """The period's label, such as 2025-03; with no `length`, the shortest period that the date names.
@@ -216,7 +170,7 @@ def _why_unread(text: str, orders: Sequence[str]) -> str:
             "a spreadsheet that converts only some of a column swaps their day and month."
         )
     if re.fullmatch(r"[0-9]{3,5}", text):
-        return "is not a date. If it counts days, set dataset.date_format to excel, sas, stata or unix (from 1970)."
+        return f"is not a date. If it counts days, set dataset.date_format to one of {listing(EPOCHS)}."
     if re.fullmatch(r"[0-9]{1,2}[-/ ]([0-9]{1,2}|[A-Za-z]{3})", text):
         return (
             "is not a date with a sure year. Export the dates with four-digit years or, "
@@ -226,6 +180,11 @@ def _why_unread(text: str, orders: Sequence[str]) -> str:
 
 
 def _why_ambiguous(text: str, orders: Collection[str]) -> str:
+    if "excel_1904" in orders:
+        return (
+            "could count days from 1900, as Excel usually does, or from 1904, as the workbook or the dates' pattern "
+            "suggests. That is four years later. Set dataset.date_format to excel or excel_1904."
+        )
     if "unix" in orders:
         return (
             "could count days from 1960, as SAS and Stata do, or from 1970, as R and Arrow do. "

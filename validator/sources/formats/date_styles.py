@@ -5,8 +5,10 @@ from datetime import date
 
 import polars as pl
 
+from validator.config.days import EPOCHS
+
 SECONDS_A_DAY = 86_400
-SAS_EPOCH = date(1960, 1, 1)  # Stata's too
+SAS_EPOCH = EPOCHS["sas"]  # Stata's too
 SPSS_EPOCH = date(1582, 10, 14)
 
 # Formats' names, less their widths. Those of three letters and DF are a language's, such as EURDFDD.
@@ -68,7 +70,7 @@ def _days_after(epoch: date, days: pl.Series) -> pl.Series:
     days = days.cast(pl.Float64).fill_nan(None).round(8).floor()  # rounded, as midnight / 86,400 may fall just short
     if not days.is_between((date.min - epoch).days, (date.max - epoch).days).all():
         raise OverflowError
-    return (days + (epoch - date(1970, 1, 1)).days).cast(pl.Int32).cast(pl.Date)
+    return (days + (epoch - EPOCHS["unix"]).days).cast(pl.Int32).cast(pl.Date)
 
 
 def _year_and_period(numbers: pl.Series, periods_a_year: int) -> tuple[pl.Series, pl.Series]:

@@ -1,4 +1,4 @@
-"""What the workbook library does not tell, read from a sheet's XML: its formulas, and an .ods sheet's merged cells.
+"""What the workbook library does not tell, read from the XML: formulas, the date system and .ods merged cells.
 
 Rows and columns count from 0 at cell A1.
 """
@@ -34,6 +34,7 @@ class SheetDetails:
     uncalculated: list[Cell] = field(default_factory=list)  # formulas that have no result
     summaries: list[Cell] = field(default_factory=list)  # formulas that sum or average rows of their own column
     merged: list[MergedRange] = field(default_factory=list)
+    counts_from_1904: bool = False
 
     def add_formula(self, cell: Cell, formula: str, calculated: bool) -> None:
         summary = _SUMMARY.search(re.sub(r"[$.\[\]]", "", formula)) if ":" in formula and "!" not in formula else None
@@ -49,11 +50,9 @@ def xlsx_details(archive: ZipFile, sheet: str) -> SheetDetails:
     entry = next(entry for entry in workbook.iterfind("{*}sheets/{*}sheet") if entry.get("name") == sheet)
     relation = next(value for name, value in entry.items() if name.endswith("}id"))
     # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate them on opening.
-    zero_is_no_result = any(
-        settings.get("fullCalcOnLoad") in ("1", "true") for settings in workbook.iterfind("{*}calcPr")
-    )
+    zero_is_no_result = _is_set(workbook, "calcPr", "fullCalcOnLoad")
 
-    details = SheetDetails()
+    details = SheetDetails(counts_from_1904=_is_set(workbook, "workbookPr", "date1904"))
     for rows in _whole_rows(archive, _targets(archive, workbook_path)[relation]):
         if not any(tag in rows for tag in (b"<f", b":f>", b":f ")):
             continue
@@ -65,6 +64,10 @@ def xlsx_details(archive: ZipFile, sheet: str) -> SheetDetails:
             place = (int(cell["row"]) - 1, _column_number(cell["column"].decode()))
             details.add_formula(place, (cell["formula"] or b"").decode(errors="replace"), calculated)
     return details
+
+
+def _is_set(workbook: ElementTree.Element, tag: str, flag: str) -> bool:
+    return any(settings.get(flag) in ("1", "true") for settings in workbook.iterfind("{*}" + tag))
 
 
 def _targets(archive: ZipFile, part: str) -> dict[str, str]:

@@ -40,6 +40,7 @@ class RawTable(ABC):
     """A data set, opened for the columns that the config names; with none named, for all of them."""
 
     comma_separated = False
+    counts_from_1904 = False  # as old Mac workbooks count their days
 
     def __init__(self, name: str, format: str) -> None:
         self.name = name

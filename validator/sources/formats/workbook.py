@@ -55,6 +55,7 @@ class SheetTable(RawTable):
                 f"{name} cannot be read as a workbook ({error}). If it is whole, open it and save it as .xlsx."
             ) from None
         self.title = f"{name}, sheet {quoted(self.sheet.name)}"
+        self.counts_from_1904 = self.details.counts_from_1904
         self._find_header(dataset, wanted)
         self._refuse_cut()
         self._refuse_formulas()
