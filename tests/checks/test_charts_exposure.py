@@ -135,7 +135,7 @@ def test_huge_whole_weights_are_questioned_and_those_of_a_short_table_are_not():
 
 
 @pytest.mark.parametrize(
-    ("balance", "withheld"), [(3e5, set()), (4e6, {"event_exposure"}), (1e9, {"exposure", "event_exposure"})]
+    ("balance", "withheld"), [(3e5, set()), (4e6, {"event_exposure"}), (1e7, {"exposure", "event_exposure"})]
 )
 def test_a_sum_that_is_nearly_all_one_borrower_s_is_withheld(balance, withheld):
     data = owing().assign(balance=1e3)

@@ -19,6 +19,7 @@ from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
 from validator.summaries.disclosure.cuts import ScoreCuts, choose_cuts, score_cuts
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.rules import is_small
 from validator.summaries.lifetime.follow_up import measured_passes
@@ -87,7 +88,8 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
                     Tally(tally.events.lowered_to(own.risks), tally.others.lowered_to(own.risks), tally.scale)
                 )
     n = aucs[0].n
-    briers = np.array(errors)
+    # The whole sample's squared errors, less those of the common rows, would be the few others' own.
+    briers = np.array(errors) if may_cut else np.full(len(errors), np.nan)
     sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
 
     def task(rows: Rows) -> dict[str, Covariances]:
@@ -141,8 +143,8 @@ def _tells_of_few(gathering: Gathering, sample: str, tally: ScoreTally) -> bool:
     """Whether only a few rows lack some model's score, so that a curve without them would tell of them."""
     if tally.pooled.total == gathering.need(score_cuts, sample).scores.total:
         return False
-    passes = measured_passes(gathering)
-    sizes = size_groups(gathering, passes, sample, lambda rows: {"scored": _scored_by_all(rows)})["scored"]
+    passes, summands_of = measured_passes(gathering), summands_of_means(gathering)
+    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _scored_by_all(rows)}, summands_of=summands_of)[""]
     return "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows)
 
 

@@ -12,6 +12,7 @@ from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import period_groups, segment_groups
 from validator.summaries.design_effects import design_effects
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.disclosure.rules import cells_to_withhold
@@ -53,8 +54,10 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
     collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)
     cells = measure_groups(collector)
     counts = cells.select([str(number) for number in numbers.ravel()]).bands.n
-    censored = bool(gathering.config.horizons)
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"grid": counts}, censored=censored)["grid"]
+    censored, summands_of = bool(gathering.config.horizons), summands_of_means(gathering)
+    headcounts = headcounts_in_cells(
+        gathering, passes, sample, cells_of, {"grid": counts}, censored=censored, summands_of=summands_of
+    )["grid"]
     table = [[headcounts[number] for number in row] for row in numbers]
     withheld = cells_to_withhold(table, counts.reshape(numbers.shape), least)
     inside = np.where(withheld, -1, numbers)[:-1, :-1]  # no cell has that number, so these come out empty

@@ -76,7 +76,7 @@ def _concern(case: Case, is_reversed: bool) -> Concern:
 def _capture_charts(case: Case) -> list[Chart]:
     cells = case.sample[means_between_cuts][::-1]
     rows, realised = np.r_[0, cells.n.cumsum()], np.r_[0, cells.actual.cumsum()]
-    if realised[-1] <= 0:
+    if realised[-1] <= 0 or len(cells) < 2:
         return []
     chart = Chart(
         name="capture",

@@ -7,7 +7,7 @@ from validator.checks.continuous.doubts import doubts
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.continuous.tables import Distributions, band_table
-from validator.summaries.continuous.values import unusual_values
+from validator.summaries.continuous.values import is_outweighed, unusual_values
 from validator.text import capital, count, listing, percent, sentence
 
 UNUSUAL = {
@@ -17,6 +17,10 @@ UNUSUAL = {
     "floored": "the floor applies",
     "capped": "the cap applies",
 }
+OUTWEIGHED = (
+    "One borrower's value outweighs all the others, so segments, periods and pools are shown as one, lest they say "
+    "whose it is. To see them apart, set target.floor and target.cap, or review that borrower separately."
+)
 
 
 @check(
@@ -25,7 +29,7 @@ UNUSUAL = {
     area="data",
     order=2,
     outcomes=["continuous"],
-    summaries=[unusual_values, band_table],
+    summaries=[unusual_values, is_outweighed, band_table],
     method="""Realised values below zero, and rates above 100%, are counted as they were read. They are used as they
     are, unless the config gives a floor or a cap. Rates are put in the ECB's 12 bands, cut at 5%, 10%, 20% and so on
     to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
@@ -45,11 +49,14 @@ def realised_values(case: Case) -> Result:
     summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
     concerns = list(doubts(case))
     title = concerns[0].title if concerns else ""
+    limitations = [f"{title}, so the figures may not describe the model."] if title else []
+    if case.sample[is_outweighed]:
+        limitations.append(OUTWEIGHED)
     return Result(
         case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
         " ".join([*(concern.evidence for concern in concerns), summary, sentence(outside)]),
         brief=title[:1].lower() + title[1:],
-        limitation=title and f"{title}, so the figures may not describe the model.",
+        limitation=" ".join(limitations),
         concerns=concerns,
         values=unusual,
         tables=[_table(distributions)],

@@ -60,7 +60,7 @@ def exposure(case: Case) -> Result:
     book = case.sample[exposure_amounts]
     whole = book.whole
     if not whole.exposure > 0:
-        raise Undefined("too few rows have an exposure above zero")
+        raise Undefined("too few rows have an exposure above zero, or one borrower holds nearly all of it")
     values: dict[str, object] = {
         "exposure": whole.exposure,
         "mean_probability": whole.mean_probability,

@@ -16,7 +16,7 @@ from validator.results import Axis, Chart, Guide, Subject
 from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
-from validator.text import capital, named, plural
+from validator.text import capital, listing, named, plural
 
 SHOWN = 25
 DRAWN = 14
@@ -63,9 +63,11 @@ def _other_note(case: Case, column: str) -> str:
     pooling = case.sample.published_levels.poolings[Grouping("segment", column)]
     if OTHER not in pooling.names.values():
         return ""
+    held = listing(pooling.taken_in, 4)
+    if len(pooling.taken_in) == len(pooling.names):
+        return f"For {named(column)}, {OTHER} holds {held}, which apart would tell of a few borrowers."
     small = "the levels that are too small to show"
-    held = f"{pooling.taken_in} together with {small}" if pooling.taken_in else small
-    return f"For {named(column)}, {OTHER} holds {held}."
+    return f"For {named(column)}, {OTHER} holds {f'{held} together with {small}' if held else small}."
 
 
 def _name(segment: Subject) -> str:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from validator.batches.reshape import one_group
 from validator.batches.rows import Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.rules import is_small
 
@@ -48,3 +50,11 @@ def unusual_values(gathering: Gathering, sample: str) -> dict[str, float]:
         too_few = len(sizes) > 1 and any(is_small([one.headcount], config.privacy.least_rows) for one in sizes.values())
         weights[kind] = np.nan if too_few else sizes["yes"].weight if "yes" in sizes else 0.0
     return weights
+
+
+@summary()
+def is_outweighed(gathering: Gathering, sample: str) -> bool:
+    """Whether one borrower outweighs the whole sample, and so any part of it that could be published."""
+    summands_of = summands_of_means(gathering)
+    sizes = size_groups(gathering, gathering.passes, sample, lambda rows: {"": one_group(rows)}, 0, summands_of)
+    return any(size.headcount.is_dominated for size in sizes[""].values())

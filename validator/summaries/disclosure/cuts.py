@@ -24,6 +24,7 @@ from validator.stats.classification import cheapest_cutoff
 from validator.stats.discrimination import effective_size, ks
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, most_rows_of_a_borrower
 from validator.summaries.disclosure.levels import published_levels
 from validator.summaries.lifetime.follow_up import measured_passes
@@ -131,8 +132,10 @@ def choose_cuts(
         return {"score": Labels.numbered(np.searchsorted(floors[1:], score_of(rows), side="right"), len(floors))}
 
     counts = scores.between(np.r_[starts, len(scores)])
-    censored = bool(gathering.config.horizons)
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"score": counts}, censored=censored)["score"]
+    censored, summands_of = bool(gathering.config.horizons), summands_of_means(gathering)
+    headcounts = headcounts_in_cells(
+        gathering, passes, sample, cells_of, {"score": counts}, censored=censored, summands_of=summands_of
+    )["score"]
     least = gathering.config.privacy.least_rows
     kept = starts[rules.cuts_to_keep(headcounts, np.searchsorted(starts, positions).tolist(), least)]
     return ScoreCuts(np.array([_published(gathering, sample, scores, position) for position in kept]), scores)

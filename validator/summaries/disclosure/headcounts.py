@@ -13,6 +13,7 @@ from validator.engines.passes import Passes
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
+from validator.summaries.disclosure.dominance import Concentration, SummandsOf
 from validator.summaries.disclosure.rules import NOBODY, Headcount
 
 Key = TypeVar("Key", bound=Hashable)
@@ -48,10 +49,12 @@ def size_groups(
     sample: str,
     labels_of: Callable[[Rows], Mapping[Key, Labels]],
     most_rows: int = 0,
+    summands_of: SummandsOf | None = None,
 ) -> dict[Key, dict[str, GroupSize]]:
     """For each way in which `labels_of` divides the rows, the size of every level that has any.
 
     `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
+    With `summands_of`, a level is also small if one borrower makes up nearly all of such a sum.
     """
     least, sampling = gathering.config.privacy.least_rows, gathering.sampling
     most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
@@ -60,6 +63,7 @@ def size_groups(
         rows = batch.rows
         heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
         risks = None if rows.score is None else rows.score if rows.weight is None else rows.score * rows.weight
+        summands = summands_of(rows) if summands_of and least > 1 else []
         answers = {}
         for key, labels in labels_of(rows).items():
             size = len(labels.levels)
@@ -72,16 +76,20 @@ def size_groups(
             answers[key] = {
                 "sizes": SumsByLevel(labels.levels, sizes).where(weight > 0),
                 "borrowers": _borrowers(rows, labels, least, most_rows) if most_rows > 1 else {},
+                "concentration": {},
             }
+            if summands:
+                found = Concentration.by_level(rows, labels, summands, sampling, repeats=most_rows > 1)
+                answers[key]["concentration"] = {labels.levels[code]: found[code] for code in np.flatnonzero(weight)}
         return answers
 
-    sized = {}
+    sized: dict[Key, dict[str, GroupSize]] = {}
     for key, merged in passes.run(task, sample).items():
         levels, sums = merged["sizes"].levels, merged["sizes"].sums
-        sized[key] = {
-            level: GroupSize(Headcount(heads) + merged["borrowers"].get(level, NOBODY), weight, total_risk)
-            for level, heads, weight, total_risk in zip(levels, sums.heads, sums.weight, sums.total_risk, strict=True)
-        }
+        sized[key] = {}
+        for level, heads, weight, total_risk in zip(levels, sums.heads, sums.weight, sums.total_risk, strict=True):
+            headcount = Headcount(heads, concentration=merged["concentration"].get(level))
+            sized[key][level] = GroupSize(headcount + merged["borrowers"].get(level, NOBODY), weight, total_risk)
     return sized
 
 
@@ -93,16 +101,17 @@ def headcounts_in_cells(
     counts: Mapping[Key, Floats],
     most_rows: int = 0,
     censored: bool = False,
+    summands_of: SummandsOf | None = None,
 ) -> dict[Key, list[Headcount]]:
     """For numbered cells whose weighted `counts` are known. It takes a pass only where those are not headcounts.
 
     They are not if the rows are weighted up to stand for others that were `censored`.
     """
-    if (rows_are_heads(gathering, sample) and most_rows <= 1 and not censored) or not counts:
+    if (rows_are_heads(gathering, sample) and most_rows <= 1 and not censored and not summands_of) or not counts:
         return {key: [Headcount(count) for count in cells.tolist()] for key, cells in counts.items()}
     return {
         key: [sized[str(cell)].headcount if str(cell) in sized else NOBODY for cell in range(len(counts[key]))]
-        for key, sized in size_groups(gathering, passes, sample, cells_of, most_rows).items()
+        for key, sized in size_groups(gathering, passes, sample, cells_of, most_rows, summands_of).items()
     }
 
 

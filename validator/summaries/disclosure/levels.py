@@ -13,6 +13,7 @@ from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.models.inputs import NumericProfile
 from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.pooling import (
     Pooling,
@@ -59,7 +60,8 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     if not (config.segments or config.date or config.grade or config.stage):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes = scored_passes(gathering)
-    sizes = {sample: size_groups(gathering, passes, sample, groupings) for sample in samples}
+    summands_of = summands_of_means(gathering)
+    sizes = {sample: size_groups(gathering, passes, sample, groupings, summands_of=summands_of) for sample in samples}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     poolings: dict[str, dict[Grouping, Pooling]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:

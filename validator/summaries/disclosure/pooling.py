@@ -19,7 +19,7 @@ Sized = Mapping[str, GroupSize]  # by level
 @dataclass(frozen=True)
 class Pooling:
     names: Mapping[str, str] = field(default_factory=dict)  # of the levels that were pooled or joined
-    taken_in: str = ""  # a level large enough to name, which is in "(other)" only to fill it
+    taken_in: tuple[str, ...] = ()  # the levels in "(other)" that have enough people to be named
 
     def name(self, level: str) -> str:
         return self.names.get(level, level)
@@ -46,7 +46,7 @@ def total_weights(samples: Sequence[Sized]) -> Counter[str]:
 def pool_unordered(sized: Sized, weights: Mapping[str, float], least: int) -> Pooling:
     """Small levels become "(other)". `weights` are of all samples, so that each gives up the same level to fill it."""
     pooled = rules.levels_to_pool({level: size.headcount for level, size in sized.items()}, weights, least)
-    taken_in = next((level for level in pooled if sized[level].headcount.size >= least), "")
+    taken_in = tuple(sorted(level for level in pooled if sized[level].headcount.size >= least))
     return Pooling(dict.fromkeys(pooled, OTHER), taken_in)
 
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from validator.batches.rows import MISSING
+from validator.summaries.disclosure.dominance import Concentration
 
 
 @dataclass(frozen=True)
@@ -18,34 +19,43 @@ class Headcount:
 
     counted: float = 0
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
+    concentration: Concentration | None = None  # of the amounts that are published for the group, if any are
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers)
+        ours, theirs = self.concentration, other.concentration
+        concentration = ours + theirs if ours and theirs else ours or theirs
+        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, concentration)
 
     @property
     def size(self) -> float:
         return self.counted + len(self.borrowers)
+
+    @property
+    def is_dominated(self) -> bool:
+        return self.concentration is not None and self.concentration.is_dominated
 
 
 NOBODY = Headcount()
 
 
 def is_small(groups: Iterable[Headcount], least: int) -> bool:
-    """Whether these groups together hold somebody, but too few to publish."""
+    """Whether these groups together hold somebody but too few to publish, or one who outweighs the rest."""
     together = NOBODY
     for group in groups:
         together += group
-        if together.size >= least:
+        if together.size >= least and together.concentration is None:
             return False
-    return together.size > 0
+    return 0 < together.size < least or together.is_dominated
 
 
 def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, float], least: int) -> list[str]:
-    """The small levels, and where they are too few even together, the least of the others by `sizes`."""
+    """The small levels, and while they are small even together, the least of the others by `sizes`."""
     pooled = [level for level, headcount in headcounts.items() if is_small([headcount], least)]
-    if is_small((headcounts[level] for level in pooled), least):
-        large = [level for level, headcount in headcounts.items() if headcount.size >= least]
-        pooled += sorted(large, key=lambda level: (sizes[level], level))[:1]
+    together = sum((headcounts[level] for level in pooled), NOBODY)
+    for level in sorted(headcounts.keys() - pooled, key=lambda level: (sizes[level], level)):
+        if headcounts[level].size and is_small([together], least):
+            pooled.append(level)
+            together += headcounts[level]
     return pooled
 
 
@@ -142,6 +152,8 @@ def cuts_to_keep(headcounts: Sequence[Headcount], wanted: Iterable[int], least: 
 
 def cells_to_withhold(table: Sequence[Sequence[Headcount]], sizes: np.ndarray, least: int) -> np.ndarray:
     """The small cells of a table whose margins are known, and the least others that keep them from being deduced."""
+    if is_small((cell for row in table for cell in row), least):
+        return (sizes > 0) | np.array([[cell.size > 0 for cell in row] for row in table])
     rows, columns = sizes.shape
     withheld = np.zeros(sizes.shape, bool)
     for row, column in product(range(rows), range(columns)):

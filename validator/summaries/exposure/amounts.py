@@ -16,14 +16,14 @@ from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.dominance import Summand
 from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, size_groups
 from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
+from validator.summaries.disclosure.pooling import Sized
 from validator.summaries.disclosure.rules import NOBODY, Headcount
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
-
-DOMINANCE = 0.8  # the sum of squared shares at which one row holds about nine tenths of an amount
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,6 @@ class Amounts(Sums):
     exposure: Floats
     event_exposure: Floats
     expected_exposure: Floats
-    squares: Floats  # of each row's amount, from which it shows whether one outweighs the rest
-    event_squares: Floats
 
     @property
     def rate(self) -> Floats:
@@ -59,6 +57,7 @@ class Amounts(Sums):
 
 
 AmountsByLevel = SumsByLevel[str, Amounts]
+Debtors = list[list[Headcount]]  # for each level, its non-events and its events
 
 
 @dataclass(frozen=True)
@@ -74,31 +73,29 @@ class Exposure:
 
 @summary()
 def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
-    scale, sampling = score_scale(gathering.config), gathering.sampling
+    scale, least = score_scale(gathering.config), gathering.config.privacy.least_rows
     unpooled, levels, most_rows = _book(gathering, sample)
     passes = passes_over(unpooled, lambda batch: levels.relabel(batch.rows))
 
     def task(batch: Batch) -> dict[Grouping, AmountsByLevel]:
-        each = _amounts_of_rows(batch.rows, scale, sampling)
+        each = _amounts_of_rows(batch.rows, scale)
         return {
             grouping: SumsByLevel(labels.levels, each.regrouped(labels.codes, len(labels.levels)))
             for grouping, labels in _with_everyone(batch.rows).items()
         }
 
     summed = passes.run(task, sample)
-    debtors = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows)
+    debtors = losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _exposures)
+    if gathering.kind.name == "continuous":
+        losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _losses)
     breakdowns = {}
     for grouping, amounts in summed.items():
         amounts = amounts.where(amounts.sums.n > 0)
         order = sorted(amounts, key=natural_order)
         if grouping == GRADE:
             order = [grade for grade in [*levels.published_scale(), MISSING] if grade in amounts]
-        headcounts = {cell: size.headcount for cell, size in debtors[grouping].items()}
-        table = [[headcounts.get(_cell(level, event), NOBODY) for event in (False, True)] for level in order]
-        ordered = amounts.renamed(str, order).sums
-        if gathering.config.privacy.least_rows > 1:
-            table = _with_dominated_as_small(ordered, table, keep_totals=grouping == EVERYONE)
-        breakdowns[grouping] = SumsByLevel(order, _published(ordered, table, gathering.config.privacy.least_rows))
+        tables = _table(debtors[grouping], order), _table(losers[grouping], order)
+        breakdowns[grouping] = SumsByLevel(order, _published(amounts.renamed(str, order).sums, *tables, least))
     whole = breakdowns.pop(EVERYONE).sums.total()
     by_grade = counts_by_grade = np.empty(0)
     if levels.scale:
@@ -128,17 +125,28 @@ def _with_everyone(rows: Rows) -> dict[Grouping, Labels]:
     return {EVERYONE: one_group(rows), **groupings(rows)}
 
 
-def owed(rows: Rows) -> Floats:
+def _balances(rows: Rows) -> Floats:
     assert rows.exposure is not None
-    return np.where(rows.exposure > 0, rows.exposure, 0) * weights_of(rows)
+    return np.where(rows.exposure > 0, rows.exposure, 0)
 
 
-def _amounts_of_rows(rows: Rows, scale: ScoreScale, sampling: bool) -> Amounts:
+def owed(rows: Rows) -> Floats:
+    return _balances(rows) * weights_of(rows)
+
+
+def _exposures(rows: Rows) -> list[Summand]:
+    return [Summand(_balances(rows))]
+
+
+def _losses(rows: Rows) -> list[Summand]:
+    return [Summand(_balances(rows) * np.abs(rows.outcome))]
+
+
+def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
     amounts = owed(rows)
     probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
-    squares = amounts**2 if sampling else amounts**2 / weights
     return Amounts(
         n=weights,
         events=weights * rows.outcome,
@@ -148,8 +156,6 @@ def _amounts_of_rows(rows: Rows, scale: ScoreScale, sampling: bool) -> Amounts:
         exposure=amounts,
         event_exposure=amounts * rows.outcome,
         expected_exposure=amounts * probability,
-        squares=squares,
-        event_squares=squares * rows.outcome if rows.outcome.dtype == bool else np.zeros(len(rows)),
     )
 
 
@@ -169,25 +175,17 @@ def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
     return cells
 
 
-def _with_dominated_as_small(
-    amounts: Amounts, debtors: list[list[Headcount]], keep_totals: bool
-) -> list[list[Headcount]]:
-    """A sum that is nearly all one row's tells what that borrower owes, however many others are in it."""
-    half = Headcount(0.5)  # so that two are small together
-    whole = (amounts.squares > DOMINANCE * amounts.exposure**2) & (not keep_totals)
-    of_events = amounts.event_squares > DOMINANCE * amounts.event_exposure**2
-    return [
-        [half, half] if whole[level] else [others, half if of_events[level] else events]
-        for level, (others, events) in enumerate(debtors)
-    ]
+def _table(cells: Sized, levels: Sequence[str]) -> Debtors:
+    names = [[_cell(level, event) for event in (False, True)] for level in levels]
+    return [[cells[name].headcount if name in cells else NOBODY for name in row] for row in names]
 
 
-def _published(amounts: Amounts, debtors: Sequence[Sequence[Headcount]], least: int) -> Amounts:
-    """`debtors` has each level's non-events and events. The exposure of one default is that borrower's own."""
+def _published(amounts: Amounts, debtors: Debtors, losers: Debtors, least: int) -> Amounts:
+    """The same borrowers are weighed twice: by what they owe, and by what they add to the events' amount."""
     totals = [[others + events] for others, events in debtors]
     no_total = rules.cells_to_withhold(totals, amounts.exposure[:, None], least)[:, 0]
     # A rate and the defaulted amount would give a withheld total back, so such a level counts as small throughout.
-    cells = [[Headcount(1)] * 2 if hidden else row for row, hidden in zip(debtors, no_total, strict=True)]
+    cells = [[Headcount(1)] * 2 if hidden else row for row, hidden in zip(losers, no_total, strict=True)]
     sizes = np.column_stack([amounts.exposure - amounts.event_exposure, amounts.event_exposure])
     no_split = rules.cells_to_withhold(cells, sizes, least).any(axis=1) | no_total
     return replace(

@@ -12,6 +12,7 @@ from validator.engines.passes import Passes
 from validator.summaries.base import Gathering, summary
 from validator.summaries.design_effects import errors_by_level
 from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.pooling import Sized, in_natural_order
 from validator.summaries.disclosure.rules import NOBODY, Headcount
@@ -51,7 +52,8 @@ def population_timeline(gathering: Gathering, sample: str) -> Timeline:
     passes = passes_scored_if_possible(gathering)
 
     def sizes_in(part: Passes) -> Sized:
-        return size_groups(gathering, part, sample, _period, most_rows_in_population(gathering, sample))[PERIOD]
+        most_rows = most_rows_in_population(gathering, sample)
+        return size_groups(gathering, part, sample, _period, most_rows, summands_of_means(gathering))[PERIOD]
 
     own = sizes_in(passes)
     others = sizes_in(passes_over(passes, _scored_others)) if has_others(gathering, sample) else {}
@@ -64,7 +66,8 @@ def population_timeline(gathering: Gathering, sample: str) -> Timeline:
         labels[-1] += " or undated"
     size = len(labels) + 1
     weights = np.bincount(dated, [others[period].weight if period in others else 0 for period in periods], size)
-    return Timeline(labels, periods, places, rules.hosts_of(rules.regrouped(other_heads, places, size), weights, least))
+    hosts = rules.hosts_of(rules.regrouped(other_heads, places, size), weights, least) if own else np.arange(size)
+    return Timeline(labels, periods, places, hosts)
 
 
 def _period(rows: Rows) -> dict[object, Labels]:

@@ -1,0 +1,91 @@
+"""No published sum is nearly all one borrower's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from losses import POOLS, recoveries, review_lgd
+from reviews import EXACT, book, cells, checked, keyed, pair, result, review
+
+BY_GROUP = {"segments": "region", "date": {"column": "month", "period": "quarter"}, "grade": "pool"}
+
+
+def amounts(n=1200):
+    data = recoveries(n).assign(p=lambda rows: 1000 * rows.p)
+    return data.assign(y=data.p * np.random.default_rng(0).uniform(0.7, 1.3, n))
+
+
+def test_a_borrower_who_outweighs_a_segment_is_pooled_until_that_ends():
+    data = amounts()
+    data.loc[:9, "region"] = "isle"
+    data.loc[0, ["y", "p"]] = 60_000, 59_900
+    segments = result(review_lgd(data, "amount", segments="region"), "segments")
+    rows = keyed(segments, "segments", "level")
+    assert "isle" not in rows and len(rows) == 3
+    assert 0.9 * rows["(other)"]["n"] * rows["(other)"]["mean_actual"] > 60_000
+    assert sum(row["n"] * row["mean_actual"] for row in rows.values()) == pytest.approx(data.y.sum())
+    assert "isle" in segments.notes[-1]
+
+
+@pytest.mark.parametrize(("type", "data", "value"), [("amount", amounts(), 1e9), ("ccf", recoveries(1200), 300)])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_no_group_says_where_a_borrower_is_who_outweighs_the_sample(type, data, value, copies):
+    data = data.copy()
+    data.loc[: copies - 1, ["y", "id"]] = value, "large"
+    results = review_lgd(data, type, id="id", challenger="rival", **BY_GROUP)
+    for check, table in [("segments", "segments"), ("periods", "periods"), ("pool_backtest", "pools")]:
+        assert cells(result(results, check), table, "n") == [1200]
+    assert len(result(results, "fit_line").charts[0].series[0].x) == 1
+    assert result(results, "concordance").charts == []
+    assert any("One borrower's" in limitation for limitation in results.limitations)
+    assert result(results, "mean_test").values["mean_actual"] == pytest.approx(data.y.mean())
+
+
+def test_one_full_loss_among_cures_pools_nothing():
+    data = recoveries(400)
+    data.loc[data.pool == "P1", "y"] = 0
+    data.loc[data.index[data.pool == "P1"][0], "y"] = 1
+    assert cells(result(review_lgd(data, grade="pool"), "pool_backtest"), "pools", "pool") == POOLS
+
+
+def test_nor_is_an_estimate_told_by_a_period_without_outcomes():
+    data = amounts(400)
+    data.loc[0, "p"] = 1e9
+    samples = {"dev": {"where": {"sample": "dev"}}, "now": {"where": {"sample": "oot"}, "role": "monitoring"}}
+    private, exact = (
+        result(review_lgd(pair(amounts(300), data), "amount", samples=samples, date="month", **more), "psi")
+        for more in ({}, EXACT)
+    )
+    assert max(cells(exact, "periods", "mean")) > 1e7
+    assert all(row["n"] == 400 for row in private.tables.get("periods", []))
+
+
+def test_a_whole_sample_s_exposure_is_withheld_where_one_borrower_holds_it():
+    data = book(400).assign(balance=[1e9, *[1e3] * 399])
+    results = review(data, exposure="balance", segments="region")
+    assert results.samples[0].exposure is None and str(10**9 + 399_000) not in results.model_dump_json()
+    assert review(data, exposure="balance", **EXACT).samples[0].exposure == 10**9 + 399_000
+
+
+def test_a_borrower_s_rows_are_added_before_they_are_weighed():
+    data = book(2000).assign(balance=1e3)
+    data.loc[:19, "region"] = "isle"
+    data = pd.concat([data, *[data.head(1).assign(balance=3e4)] * 12])
+    known, unknown = (
+        keyed(checked("exposure", data, exposure="balance", segments="region", **more), "segment region", "level")
+        for more in ({"id": "id"}, {})
+    )
+    assert (known["isle"]["exposure"], unknown["isle"]["exposure"]) == (None, 380_000)
+    assert sum(row["exposure"] is None for row in known.values()) == 2
+
+
+def test_losses_by_exposure_are_withheld_where_they_are_one_borrower_s():
+    data = recoveries(400).assign(y=[1, *[1e-4] * 399], ead=1e3)
+    results = review_lgd(data, exposure="ead")
+    assert result(results, "exposure").values["realised_total"] is None
+    assert "realised_total" not in result(results, "errors").values
+
+
+def test_a_challenger_that_lacks_two_scores_has_no_squared_errors_to_subtract():
+    data = book(500)
+    data.loc[:1, "rival"] = np.nan
+    assert cells(checked("challenger", data, challenger="rival"), "models", "brier") == [None, None]
