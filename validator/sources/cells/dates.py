@@ -49,7 +49,8 @@ def without_time(column: pl.Series) -> pl.Series:
         return column.floor().zip_with((column > YEARS.stop).fill_null(False), column)  # day numbers, not 2025.03
     if column.dtype == MIXED:
         column = as_text(column)
-    if column.dtype == pl.String and column.str.contains(":", literal=True).any():
+    is_long = column.dtype == pl.String and (column.str.len_bytes() > len("2025-03-31")).any()  # far quicker to ask
+    if is_long and column.str.contains(":", literal=True).any():
         return column.str.strip_chars().str.replace(_TIME, "")
     return column
 

@@ -19,13 +19,16 @@ from validator.sources.formats.layout import Layout, decode
 from validator.sources.formats.table import Part, Row
 
 NEWLINE, RETURN, QUOTE = b'\n\r"'
+CACHED_BYTES = 1 << 20  # what the processor's cache holds with ease
 
 
 def count(text: bytes, character: str) -> int:
     """Several times faster than bytes.count, and other threads run meanwhile."""
     if character.encode() not in text:
         return 0
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+    data = np.frombuffer(text, np.uint8)
+    pieces = (data[start : start + CACHED_BYTES] for start in range(0, len(data), CACHED_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import polars as pl
 import sqlalchemy
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
@@ -52,7 +53,7 @@ class QueryTable(RawTable):
             raise ConfigError("dataset.sql holds a password, which the report would record. Query a view instead.")
         self.query, self.url_env, self.wanted = query, url_env, wanted
         self.url = _url(url_env)
-        self.sum_of_hashes = 0
+        self.sums_of_hashes: dict[int, int] = {}  # of each part, by its first row
 
     def parts(self) -> Iterator[Part]:
         connection = self._connect()
@@ -78,8 +79,7 @@ class QueryTable(RawTable):
             columns = list(zip(*rows, strict=True))
             cells = {name: _bits(columns[n]) if n in bits else columns[n] for name, n in positions.items()}
             frame = pl.DataFrame({name: from_values(values) for name, values in cells.items()})
-            self.sum_of_hashes += _sum_of_hashes(frame)
-            yield Part.of(frame, rows_before)
+            yield Part.of(frame, rows_before).hashed(_sum_of_hashes, self.sums_of_hashes, rows_before)
             rows_before += len(rows)
 
     def _connect(self) -> sqlalchemy.Connection:
@@ -131,7 +131,8 @@ class QueryTable(RawTable):
         return quoted if words <= set(re.findall(r"\w+", self.query.lower())) else "***"
 
     def identity(self) -> Identity:
-        digest = hashlib.sha256((self.sum_of_hashes % (1 << 256)).to_bytes(32)).hexdigest()
+        total = sum(self.sums_of_hashes.values()) % (1 << 256)
+        digest = hashlib.sha256(total.to_bytes(32)).hexdigest()
         return Identity("SHA-256 of the values in the columns used, whatever the row order", digest, query=self.query)
 
 
@@ -142,7 +143,9 @@ def _bits(cells: Sequence[Any]) -> list[Any]:
 def _sum_of_hashes(frame: pl.DataFrame) -> int:
     """Of the rows, so that their order, which a database does not promise, makes no difference."""
     lines = pl.select(pl.concat_str([as_text(column).fill_null("") for column in frame], separator="\x1f")).to_series()
-    return sum(int.from_bytes(hashlib.sha256(line).digest()) for line in lines.cast(pl.Binary).to_list())
+    hashes = b"".join([hashlib.sha256(line).digest() for line in lines.cast(pl.Binary).to_list()])
+    word_sums = np.frombuffer(hashes, ">u4").reshape(-1, 8).sum(axis=0, dtype=np.uint64)  # each hash is eight words
+    return sum(word_sum << (32 * place) for place, word_sum in enumerate(reversed(word_sums.tolist())))
 
 
 def _url(variable: str) -> sqlalchemy.URL:

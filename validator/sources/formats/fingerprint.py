@@ -27,12 +27,13 @@ class Fingerprint:
         return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
 
     def _hash(self) -> None:
+        buffer = memoryview(bytearray(1 << 22))
         for file in self.files:
             digest = hashlib.sha256()
             try:
                 with file.open("rb", buffering=0) as stream:
-                    while block := stream.read(1 << 22):
-                        digest.update(block)
+                    while size := stream.readinto(buffer):
+                        digest.update(buffer[:size])
             except OSError:
                 return  # which `identity` reports
             self.digests.append(digest.hexdigest())

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -25,18 +24,11 @@ class FrameTable(RawTable):
     def parts(self) -> Iterator[Part]:
         size = part_rows(self.frame.width)
         for start in range(0, self.frame.height, size):
-            frame = self.frame.slice(start, size)
-            yield Part(partial(self._read, frame, start), Part.of(frame, start).place)
+            yield Part.of(self.frame.slice(start, size), start).hashed(_digest, self.digests, start)
 
     def identity(self) -> Identity:
         digest = hashlib.sha256(b"".join(self.digests[start] for start in sorted(self.digests)))
         return Identity("SHA-256 of the values in the columns used, in row order", digest.hexdigest())
-
-    def _read(self, frame: pl.DataFrame, start: int, _plain_numbers: object) -> pl.DataFrame:
-        """A part is hashed as it is read, so that the threads share the work."""
-        if start not in self.digests:
-            self.digests[start] = _digest(frame)
-        return frame
 
     def _series(self, name: str, column: Any) -> pl.Series:
         try:

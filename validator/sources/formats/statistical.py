@@ -14,7 +14,6 @@ import pyreadstat
 from validator.config.dataset import Dataset
 from validator.config.spelling import quoted, tidy
 from validator.errors import DataError
-from validator.sources.cells.labels import from_values
 from validator.sources.formats.date_styles import sas_dates, spss_dates, stata_dates, style_name
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
@@ -94,8 +93,8 @@ class StatisticalTable(RawTable):
         )
         return pl.DataFrame({column: self._column(name, values[name]) for column, name in self.variables.items()})
 
-    def _column(self, variable: str, values: Any) -> pl.Series:
-        column = from_values(list(values))
+    def _column(self, variable: str, values: list[Any]) -> pl.Series:
+        column = pl.Series(values)  # all of one type
         style = self.styles.get(variable)
         if not style or not column.dtype.is_numeric():
             return column

@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 
+T = TypeVar("T")
 Row = Sequence[str]  # its cells as text
 
 PART_ROWS = 1 << 17
@@ -26,6 +28,17 @@ class Part:
     @classmethod
     def of(cls, frame: pl.DataFrame, rows_before: int) -> "Part":
         return cls(lambda _: frame, lambda row: f"row {rows_before + row + 1}")
+
+    def hashed(self, digest: Callable[[pl.DataFrame], T], digests: dict[int, T], number: int) -> "Part":
+        """The same part, which on first being read notes its digest. So the readers' threads share that work."""
+
+        def read(plain_numbers: Collection[str]) -> pl.DataFrame:
+            frame = self.read(plain_numbers)
+            if number not in digests:
+                digests[number] = digest(frame)
+            return frame
+
+        return Part(read, self.place)
 
 
 @dataclass(frozen=True)
