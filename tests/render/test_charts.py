@@ -123,7 +123,10 @@ def test_the_png_is_the_same_picture():
     x, y = np.mean(points(own(svg)[0]), axis=0)
     picture = Image.open(io.BytesIO(draw.chart_png(block, FONTS.regular, dpi=288)))
     assert picture.size == (4 * block.width, 4 * block.height)
-    assert picture.getpixel((round(4 * x), round(4 * y))) == (0x12, 0x34, 0x56, 255)
+    assert picture.mode == "P"
+    colours = picture.convert("RGB")
+    assert colours.getpixel((round(4 * x), round(4 * y))) == pytest.approx((0x12, 0x34, 0x56), abs=3)
+    assert colours.getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_the_bytes_are_the_same_in_threads_and_under_the_users_settings_which_stay_as_they_were():

@@ -4,9 +4,11 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend_handler import HandlerPatch
 from matplotlib.patches import Patch
+from PIL import Image
 
 from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
@@ -30,9 +32,13 @@ def chart_svg(figure: NumberedFigure, face: Typeface) -> str:
 
 
 def chart_png(figure: NumberedFigure, face: Typeface, dpi: int = 300) -> bytes:
-    file = io.BytesIO()
+    """With a palette, which is ample for a chart's few colours and takes a third of the room."""
     with drawn(figure, face) as drawing:
-        drawing.savefig(file, format="png", dpi=dpi, metadata={"Software": None})
+        drawing.set_dpi(dpi)
+        pixels, size = FigureCanvasAgg(drawing).print_to_buffer()
+    picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    file = io.BytesIO()
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(file, "PNG", dpi=(dpi, dpi))  # the method keeps white
     return file.getvalue()
 
 
