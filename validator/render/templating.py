@@ -4,7 +4,6 @@ import base64
 import traceback
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,9 @@ from validator.document.prose import COMMENT_TITLE, markdown_blocks
 from validator.errors import OutputError
 from validator.render.variables import PlainData
 
-BUILT_IN = Path(str(resources.files("validator.templates")))
+PACKAGE = Path(__file__).parents[1]
+# Installed, they are inside the package. In a clone they are beside it, and Python started there imports the clone.
+BUILT_IN = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
 ASSETS = {
     ".ttf": "font/ttf",
     ".otf": "font/otf",
