@@ -1,4 +1,4 @@
-# An LGD model. `validator demo --type lgd --out demo/lgd` writes this synthetic data set.
+# An LGD model. `validator demo --type lgd` writes this synthetic data set.
 model:
   name: Secured and personal loans LGD
   type: lgd
@@ -7,7 +7,7 @@ model:
   owner: Retail credit risk
   purpose: Loss given default, on finished recoveries (synthetic data)
 
-dataset: ../demo/lgd/recoveries.csv
+dataset: ../demo-lgd/recoveries.csv
 target: {column: realised_lgd, floor: 0}   # a gain counts as no loss
 score: estimated_lgd
 samples:

@@ -1,4 +1,4 @@
-# A lifetime PD on synthetic three-year loans. To make the data: validator demo --type lifetime_pd --out demo/lifetime
+# A lifetime PD on synthetic three-year loans. To make the data: validator demo --type lifetime_pd
 model:
   name: Personal loans lifetime PD
   type: lifetime_pd
@@ -7,7 +7,7 @@ model:
   owner: Impairment modelling
   purpose: Cumulative probability of default for expected credit loss (synthetic data)
 
-dataset: ../demo/lifetime/loans.csv
+dataset: ../demo-lifetime_pd/loans.csv
 target: {column: status, event: default, non_event: open, prepaid: repaid, time: months}
 score: {horizons: {12: pd_12, 24: pd_24, 36: pd_36}, prepayment: allowed_for}
 samples:

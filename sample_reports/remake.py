@@ -106,8 +106,8 @@ def main():
             "scorecardpy==0.1.9.7",
         )
     write_demo(ROOT / "demo")
-    write_demo(ROOT / "demo/lgd", "lgd")
-    write_demo(ROOT / "demo/lifetime", "lifetime_pd")
+    write_demo(ROOT / "demo-lgd", "lgd")
+    write_demo(ROOT / "demo-lifetime_pd", "lifetime_pd")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
 

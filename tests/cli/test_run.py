@@ -171,7 +171,8 @@ def test_the_demo_verifies_and_spares_an_edited_config(tmp_path, monkeypatch, ca
     demo = tmp_path / "demo"
     assert cli("demo", "--format", "json") == 0
     assert names(demo) == ["config.yaml", "loans.csv", "manifest.json", "results.json", "scorecard.csv"]
-    assert cli("verify", "demo") == 0
+    assert cli("demo", "--type", "ccf", "--format", "json") == 0
+    assert cli("verify", "demo") == cli("verify", "demo-ccf") == 0
     assert cli("demo", "--format", "json") == 0
     with (demo / "config.yaml").open("a") as file:
         file.write("# mine\n")

@@ -35,7 +35,7 @@ def parser() -> ArgumentParser:
     demo.add_argument(
         "--type", choices=["pd", "lgd", "ccf", "amount", "lifetime_pd"], default="pd", help="of model (default: pd)"
     )
-    _run_options(demo, "demo", "an earlier demo's pack, to report what has changed since")
+    _run_options(demo, None, "an earlier demo's pack, to report what has changed since")
 
     init = command("init", "print a config proposed from a data file's columns")
     init.add_argument("data", type=Path, metavar="DATA", help="the data file")
@@ -73,8 +73,9 @@ def parser() -> ArgumentParser:
     return top
 
 
-def _run_options(sub: ArgumentParser, out: str, previous: str) -> None:
-    sub.add_argument("--out", type=Path, default=out, metavar="DIR", help="where to write (default: %(default)s)")
+def _run_options(sub: ArgumentParser, out: str | None, previous: str) -> None:
+    where = f"where to write (default: {out or 'demo, or demo-TYPE'})"
+    sub.add_argument("--out", type=Path, default=out, metavar="DIR", help=where)
     sub.add_argument(
         "--format",
         default=",".join(DEFAULT_FORMATS),

@@ -35,6 +35,7 @@ def demo(options: Namespace) -> int:
     from validator.demo import write_demo
     from validator.pack.swap import locked, swap
 
+    options.out = options.out or Path("demo" if options.type == "pd" else f"demo-{options.type}")
     with TemporaryDirectory() as scratch:
         options.config = options.out / write_demo(Path(scratch), options.type).name
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
