@@ -69,6 +69,19 @@ def positions(labels: Labels, levels: Sequence[str]) -> np.ndarray:
     return np.array(lookup, dtype=np.min_scalar_type(len(levels))).take(labels.codes)
 
 
+def placed(labels: Labels, levels: Sequence[str]) -> Labels:
+    """Numbered by their `positions`."""
+    return Labels.numbered(positions(labels, levels), len(levels) + 1)
+
+
+def crossed(down: Labels, across: Labels) -> Labels:
+    """Each row's cell in the table of two columns. The cells are numbered line by line."""
+    width = len(across.levels)
+    size = len(down.levels) * width
+    narrow = np.min_scalar_type(max(size, width))
+    return Labels.numbered(down.codes.astype(narrow) * width + across.codes.astype(narrow, copy=False), size)
+
+
 def weights_of(rows: Rows) -> Floats:
     """Each row's weight in a total."""
     return np.ones(len(rows)) if rows.weight is None else rows.weight

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,6 +18,11 @@ OTHER = "(other)"  # the levels that are too small or too rare to stand alone
 DEFAULTED, CLOSED, VANISHED = "(default)", "(closed)", "(vanished)"
 
 
+@lru_cache
+def _numerals(size: int) -> tuple[str, ...]:
+    return tuple(map(str, range(size)))
+
+
 @dataclass(frozen=True)
 class Labels:
     """A text column. `levels` are distinct, in any order, may go unused and differ from batch to batch."""
@@ -27,7 +33,7 @@ class Labels:
     @classmethod
     def numbered(cls, codes: np.ndarray, size: int) -> "Labels":
         """Bins or cells, which are known by their number."""
-        return cls(codes, tuple(map(str, range(size))))
+        return cls(codes, _numerals(size))
 
     def is_missing(self) -> NDArray[np.bool_]:
         return np.array([level == MISSING for level in self.levels], bool).take(self.codes)

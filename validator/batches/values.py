@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from validator.batches.rows import Labels
 from validator.stats.basics import Floats
+from validator.stats.sums import Spans
 from validator.threads import threaded_if_large
 
 EXACT = 52  # mantissa bits
@@ -56,15 +57,21 @@ class WeightedValues:
 
     @property
     def weighted_sum(self) -> float:
-        return float(self.values.sum() if self.weights is None else self.values @ self.weights)
+        return float(self.values.sum() if self.weights is None else self.values.dot(self.weights))
 
     def between(self, positions: np.ndarray, squared: bool = False) -> Floats:
         """The weight from each position up to the next. Positions ascend, and end at the last value."""
         weights = self.variance_weights if squared else self.weights
-        sizes = np.subtract(positions[1:], positions[:-1], dtype=float)
-        if weights is not None and (filled := sizes > 0).any():
-            sizes[filled] = np.add.reduceat(weights, positions[:-1][filled])
-        return sizes
+        if weights is None:
+            return np.subtract(positions[1:], positions[:-1], dtype=float)
+        return Spans(positions).sums(weights)
+
+    def split(self, codes: np.ndarray, size: int) -> list["WeightedValues"]:
+        """The values that have each code from 0 up to `size`."""
+        order = np.argsort(codes, kind="stable")
+        ordered = self[order]
+        starts = codes.searchsorted(np.arange(size, dtype=codes.dtype), sorter=order).tolist()
+        return [ordered[start:stop] if start < stop else NO_VALUES for start, stop in pairwise([*starts, len(self)])]
 
     def cut_at(self, edges: ArrayLike, closed: Literal["left", "right"] = "right") -> np.ndarray:
         """The positions that bound the bins between these edges. A value on an edge goes to the `closed` side."""
@@ -84,9 +91,9 @@ class WeightedValues:
     def ranked(self, ranks: Floats) -> Floats:
         """The values at these ranks, counted from zero, as if each were repeated by its weight."""
         if self.weights is None:
-            return self.values[np.clip(ranks, 0, len(self) - 1).astype(int)]
+            return self.values.take(ranks.astype(int), mode="clip")
         positions = np.searchsorted(self._cumulative, (ranks + 1e-6) * self.unit, side="right") - 1
-        return self.values[np.clip(positions, 0, len(self) - 1)]
+        return self.values.take(positions, mode="clip")
 
     def quantiles(self, parts: int) -> Floats:
         """The type 7 quantiles that bound `parts` equal shares, minimum and maximum included."""
@@ -124,11 +131,18 @@ class WeightedValues:
 
     def collapsed(self) -> "WeightedValues":
         """Each value once."""
-        if not len(self):
-            return self
+        return self.merged_between(self.distinct_bounds()) if len(self) else self
+
+    def distinct_bounds(self, breaks: np.ndarray | None = None) -> np.ndarray:
+        """Where each run of equal values begins, and then the end. A run also begins at each of the `breaks`."""
         is_bound = np.ones(len(self) + 1, bool)
-        is_bound[1:-1] = self.values[1:] != self.values[:-1]
-        (positions,) = is_bound.nonzero()
+        np.not_equal(self.values[1:], self.values[:-1], out=is_bound[1:-1])
+        if breaks is not None:
+            is_bound[breaks] = True
+        return is_bound.nonzero()[0]
+
+    def merged_between(self, positions: np.ndarray) -> "WeightedValues":
+        """The value at each position, with all the weight from there up to the next."""
         squares = None if self.squares is None else self.between(positions, squared=True)
         return WeightedValues(self.values[positions[:-1]], self.between(positions), squares)
 
@@ -150,22 +164,34 @@ def truncate(values: Floats, bits: int) -> Floats:
     return (values.view(np.int64) & np.int64(-1 << (EXACT - bits))).view(np.float64)
 
 
-def sort_together(pieces: Sequence[WeightedValues]) -> WeightedValues:
-    """Sorting bare values is several times faster than ordering weighted ones, so they are kept apart."""
+def chain(pieces: Sequence[WeightedValues]) -> WeightedValues:
+    """End to end. All that are not empty have weights, or none has."""
+    filled = [piece for piece in pieces if len(piece)]
+    if len(filled) < 2:
+        return filled[0] if filled else NO_VALUES
+    weights = [piece.weights for piece in filled if piece.weights is not None]
+    squares = [piece.squares for piece in filled if piece.squares is not None]
+    return WeightedValues(
+        np.concatenate([piece.values for piece in filled]),
+        np.concatenate(weights) if weights else None,
+        np.concatenate(squares) if squares else None,
+    )
+
+
+def sort_together(pieces: Sequence[WeightedValues], in_order: bool = False) -> WeightedValues:
+    """Sorting bare values is several times faster than ordering weighted ones, so they are kept apart.
+
+    For a few pieces that are each `in_order`, the stable sort is the faster, as it merges such runs in one sweep.
+    """
     bare = np.concatenate([piece.values for piece in pieces if piece.weights is None] or [np.empty(0)])
-    bare.sort()
+    bare.sort(kind="stable" if in_order else None)
     weighted = [piece for piece in pieces if piece.weights is not None]
     if not weighted:
         return WeightedValues(bare)
-    if len(bare):
-        weighted.append(WeightedValues(bare).collapsed())
+    weighted.append(WeightedValues(bare).collapsed())
     del bare
-    values = np.concatenate([piece.values for piece in weighted])
-    weights = np.concatenate([piece.weights for piece in weighted if piece.weights is not None])
-    squares = [piece.squares for piece in weighted if piece.squares is not None]
-    joined = WeightedValues(values, weights, np.concatenate(squares) if squares else None)
-    # Two pieces are nearly always in order already, and the stable sort merges such runs in one sweep.
-    return joined[np.argsort(values, kind="stable" if len(weighted) == 2 else None)]
+    joined = chain(weighted)
+    return joined[np.argsort(joined.values, kind="stable" if in_order else None)]
 
 
 @dataclass
@@ -182,17 +208,16 @@ class ValueCollector:
     size_when_shrunk: int = 0
 
     @classmethod
-    def of_scores(cls, scores: WeightedValues, chosen: np.ndarray, by: Labels | None = None) -> Self:
-        """One batch's scores at the `chosen` positions, split by a column or else under the level WHOLE."""
+    def of_scores(cls, scores: WeightedValues, by: Labels | None = None) -> Self:
+        """One batch's scores, split by a column or else under the level WHOLE."""
         if by is None:
-            return cls(EXACT_SCORES, {WHOLE: [scores[chosen]]} if len(chosen) else {}, len(chosen))
-        codes = by.codes.take(chosen)
-        order = np.argsort(codes, kind="stable")
-        ordered = scores[chosen.take(order)]
-        starts = np.searchsorted(codes.take(order), np.arange(len(by.levels), dtype=codes.dtype)).tolist()
-        spans = zip(by.levels, pairwise([*starts, len(chosen)]), strict=True)
-        pieces = {level: [ordered[start:stop]] for level, (start, stop) in spans if start < stop}
-        return cls(EXACT_SCORES, pieces, len(chosen))
+            return cls.of_levels([WHOLE], [scores])
+        return cls.of_levels(by.levels, scores.split(by.codes, len(by.levels)))
+
+    @classmethod
+    def of_levels(cls, levels: Sequence[str], scores: Sequence[WeightedValues]) -> Self:
+        pieces = {level: [own] for level, own in zip(levels, scores, strict=True) if len(own.values)}
+        return cls(EXACT_SCORES, pieces, sum(len(own.values) for own in scores))
 
     def __iadd__(self, other: Self) -> Self:
         for level, pieces in other.pieces.items():

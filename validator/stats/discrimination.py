@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from validator.errors import Undefined
-from validator.stats.basics import Z95, Floats, expit, logit, normal_above, two_sided
+from validator.stats.basics import Z95, Floats, expit, logit, normal_above, ratio, two_sided
+from validator.stats.sums import Spans
 
 FEW_PLACEMENTS = 20  # of the rarer class: fewer may lie close together by chance, and so understate the variance
 
@@ -51,15 +52,20 @@ class Runs:
         n_events, n_others = self.classes()
         return effective_size(n_events, self.events_sq.sum()), effective_size(n_others, self.others_sq.sum())
 
-    def placements(self) -> tuple[Floats, Floats]:
+    def placements(self, groups: Spans | None = None) -> tuple[Floats, Floats]:
         """For an event in each cell, the share of non-events ranked safer; for a non-event, of events riskier.
 
-        A tie counts as half. Source: ECB, Annex 1.
+        A tie counts as half. With `groups`, it is within each, and NaN in one that lacks a class. Source: ECB, Annex 1.
         """
-        n_events, n_others = self.classes()
-        of_events = (self.others.cumsum() - self.others / 2) / n_others
-        of_others = 1 - (self.events.cumsum() - self.events / 2) / n_events
-        return of_events, of_others
+
+        def share_below(counts: Floats) -> Floats:
+            spans = groups or Spans([0, len(counts)])
+            with np.errstate(invalid="ignore"):
+                return (spans.running_sums(counts) - counts / 2) / spans.spread(spans.sums(counts))
+
+        if groups is None:
+            self.classes()
+        return share_below(self.others), 1 - share_below(self.events)
 
 
 @dataclass(frozen=True)
@@ -153,28 +159,37 @@ class Auc:
 
 
 def auc(runs: Runs) -> Auc:
-    """The AUC with DeLong's variance: var(events' placements) / events + var(non-events' placements) / non-events.
+    runs.classes()
+    (whole,) = aucs(runs, Spans([0, len(runs.score)]))
+    assert whole is not None
+    return whole
 
-    The AUC is the mean placement in either class. Sampling weights enter the variance squared. Source: ECB, Annex 1.
+
+def aucs(runs: Runs, groups: Spans) -> list[Auc | None]:
+    """Each group's AUC, or None where it lacks a class. Source: ECB, Annex 1.
+
+    The AUC is the mean placement in either class. DeLong's variance is var(events' placements) / events +
+    var(non-events' placements) / non-events, which sampling weights enter squared.
     """
-    n_events, n_others = runs.classes()
-    concordant = float(runs.events @ (runs.others.cumsum() - runs.others))
-    discordant = float(runs.others @ (runs.events.cumsum() - runs.events))
-    tied = float(runs.events @ runs.others)
-    area = (concordant + tied / 2) / (n_events * n_others)
+    n_events, n_others = groups.sums(runs.events), groups.sums(runs.others)
+    concordant = groups.sums(runs.events * (groups.running_sums(runs.others) - runs.others))
+    discordant = groups.sums(runs.others * (groups.running_sums(runs.events) - runs.events))
+    tied = groups.sums(runs.events * runs.others)
+    area = groups.spread(ratio(concordant + tied / 2, n_events * n_others))
 
-    event_placements, other_placements = runs.placements()
-    effective_events, effective_others = runs.sizes()
-    among_events = runs.events_sq @ (event_placements - area) ** 2 / n_events**2 * bessel(effective_events)
-    among_others = runs.others_sq @ (other_placements - area) ** 2 / n_others**2 * bessel(effective_others)
-    return Auc(
-        concordant=concordant,
-        discordant=discordant,
-        tied=tied,
-        variance=float(among_events + among_others),
-        n=n_events + n_others,
-        effective_events=float(min(effective_events, effective_others)),
-    )
+    def among_class(n: Floats, squares: Floats, placements: Floats) -> tuple[Floats, Floats]:
+        """Its part of the variance, and its effective size."""
+        size = ratio(n**2, groups.sums(squares))
+        spread = ratio(groups.sums(squares * (placements - area) ** 2), n**2)
+        return spread * [bessel(one) for one in size.tolist()], size
+
+    event_placements, other_placements = runs.placements(groups)
+    among_events, effective_events = among_class(n_events, runs.events_sq, event_placements)
+    among_others, effective_others = among_class(n_others, runs.others_sq, other_placements)
+    variance = among_events + among_others
+    rarer = np.minimum(effective_events, effective_others)
+    by_group = np.column_stack([concordant, discordant, tied, variance, n_events + n_others, rarer])
+    return [None if math.isnan(fields[-1]) else Auc(*fields) for fields in by_group.tolist()]
 
 
 @dataclass(frozen=True)

@@ -38,24 +38,24 @@ def derivatives(x: Any, eta: Floats, event: NDArray[np.bool_] | bool, weight: Fl
 
     `x` has a row for each coefficient and a column for each observation. It may be a sparse array.
     """
-    sign = np.where(event, 1.0, -1.0)
+    sign = event * 2.0 - 1
     odds_against = np.exp(np.minimum(eta * -sign, 700))  # of the outcome that happened; capped short of overflow
-    loss = np.log1p(odds_against)  # -ln P(y)
-    miss = odds_against / (1 + odds_against)  # |y - p|
-    variance = miss / (1 + odds_against)  # p (1 - p)
+    one_in = 1 + odds_against  # 1 / P(y)
+    loss = np.log(one_in)
+    miss = odds_against / one_in  # |y - p|
+    variance = miss / one_in  # p (1 - p)
     correct = (eta >= 0) == event
     if weight is not None:
         loss = loss * weight
         miss = miss * weight
         variance = variance * weight
-        correct = correct * weight
     root = x * np.sqrt(variance)  # a matrix times its own transpose takes half the work
-    products = root @ root.T
+    products = root.dot(root.T)  # unlike `@`, `dot` lets other threads run meanwhile
     return Derivatives(
         loglik=-float(loss.sum()),
-        gradient=x @ (miss * sign),
+        gradient=x.dot(miss * sign),
         information=products if isinstance(products, np.ndarray) else products.toarray(),
-        correct=float(correct.sum()),
+        correct=float(np.count_nonzero(correct) if weight is None else correct.dot(weight)),
     )
 
 

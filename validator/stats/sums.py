@@ -2,12 +2,47 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats, ratio
+
+
+class Spans:
+    """Groups that lie end to end in an array, so that one call serves them all. A group may be empty."""
+
+    def __init__(self, bounds: ArrayLike) -> None:
+        """Where each group begins, and then where the last ends, which is the array's end."""
+        self.bounds = np.asarray(bounds)
+        self.starts = self.bounds[:-1]
+        self.sizes = self.bounds[1:] - self.starts
+
+    def slices(self) -> list[slice]:
+        return [slice(start, stop) for start, stop in pairwise(self.bounds.tolist())]
+
+    def sums(self, values: Floats) -> Floats:
+        sums = np.zeros(len(self.sizes))
+        if (filled := self.sizes > 0).any():
+            sums[filled] = np.add.reduceat(values, self.starts[filled])
+        return sums
+
+    def running_sums(self, values: Floats) -> Floats:
+        """Afresh in each group."""
+        running = np.empty(len(values))
+        for part in self.slices():
+            np.add.accumulate(values[part], out=running[part])
+        return running
+
+    def spread(self, by_group: np.ndarray) -> np.ndarray:
+        """For arithmetic with the array: each group's number at each of its places."""
+        return by_group if len(by_group) == 1 else by_group.repeat(self.sizes)
+
+    def among(self, kept: np.ndarray) -> "Spans":
+        """The same groups, once the array is cut down to these ascending positions."""
+        return Spans(kept.searchsorted(self.bounds))
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def bin_edges(feature: NumericProfile) -> Floats:
 
 def binned(column: Floats, edges: Floats) -> Labels:
     blank_bin = len(edges) + 1
-    codes = np.isnan(column).view(np.uint8) * np.uint8(blank_bin)
-    for edge in edges:  # for so few edges, faster than a search
-        codes += (column > edge).view(np.uint8)
+    # For so few edges, to compare with each is faster than a search.
+    codes = (column > edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    codes[np.isnan(column)] = blank_bin
     return Labels.numbered(codes, blank_bin + 1)

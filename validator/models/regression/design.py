@@ -46,9 +46,9 @@ class Term:
             return [f"{feature}: {level}" for level in self.levels[1:]]
         return [feature, f"{feature}: {MISSING}"] if self.marks_missing else [feature]
 
-    def standardised(self, numbers: Floats) -> Floats:
+    def standardised(self, numbers: Floats, out: Floats | None = None) -> Floats:
         """A missing number stands at the centre."""
-        values = numbers - self.centre
+        values = np.subtract(numbers, self.centre, out=out)
         values *= 1 / self.scale
         values[np.isnan(values)] = 0
         return values
@@ -81,7 +81,7 @@ class Design:
                             x[place[column]] = values[part] == code
                     continue
                 if term.first in place:
-                    x[place[term.first]] = term.standardised(values[part])
+                    term.standardised(values[part], out=x[place[term.first]])
                 if term.marks_missing and term.columns[-1] in place:
                     x[place[term.columns[-1]]] = np.isnan(values[part])
             yield part, x

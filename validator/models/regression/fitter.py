@@ -47,7 +47,7 @@ class Fitter:
                 weight = None if rows.weight is None else rows.weight[part]
                 for key, (_, beta) in models.items():
                     x = matrix[picks[key]]
-                    merge(total, {key: derivatives(x, beta @ x, rows.outcome[part], weight)})
+                    merge(total, {key: derivatives(x, x.T.dot(beta), rows.outcome[part], weight)})
             return total
 
         by_model = self.passes.run(task, self.sample)
@@ -75,10 +75,10 @@ class Fitter:
                 return total
             weight = np.sqrt(variance_weights_of(rows, sampling))
             for part, x in design.matrices(rows, columns, whole=clustered):
-                shares = x * (weight[part] * (rows.outcome[part] - expit(beta @ x)))
+                shares = x * (weight[part] * (rows.outcome[part] - expit(beta.dot(x))))
                 if clustered:
                     shares = np.add.reduceat(shares, first_rows(rows), axis=1)
-                total += shares @ shares.T
+                total += shares.dot(shares.T)
             return total
 
         return over_rows(self.passes, self.sample, products, clustered)

@@ -55,7 +55,7 @@ def count_patterns(passes: Passes, sample: str, design: Design, columns: Sequenc
         rows = batch.rows
         if not len(rows):
             return None
-        parts = [(_hash(x), expit(beta @ x)) for _, x in design.matrices(rows, columns)]
+        parts = [(_hash(x), expit(beta.dot(x))) for _, x in design.matrices(rows, columns)]
         keys, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         weight = weights_of(rows)
         return Patterns.grouped(keys, p, weight * rows.outcome, weight)

@@ -6,6 +6,8 @@ groups together, so that a level or slope that is off everywhere is not laid at 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from statistics import NormalDist
 from typing import Self
 
@@ -15,9 +17,10 @@ import scipy
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
 from validator.outcomes.binary.tally import Tally
-from validator.stats.basics import CLIP, Floats, expit, logit
+from validator.stats.basics import CLIP, Floats, blocks, expit, logit
 from validator.stats.discrimination import Runs
-from validator.stats.logistic import Fit, derivatives, fit_one
+from validator.stats.logistic import Derivatives, Fit, derivatives, fit_one
+from validator.stats.sums import Spans
 
 POINTS = 128  # that stand for one class of one group
 # Finest in the tails, where most events are expected.
@@ -28,7 +31,7 @@ SLICE_SHARES = np.diff(SLICE_EDGES)
 
 @dataclass(frozen=True)
 class ScoreSketch:
-    """A group's rows as a few weighted points."""
+    """A group's rows as a few weighted points, safest first."""
 
     risks: Floats
     weights: Floats
@@ -39,29 +42,32 @@ class ScoreSketch:
         event_risks, event_weights = _points(tally.events)
         other_risks, other_weights = _points(tally.others)
         risks, weights = np.concatenate([event_risks, other_risks]), np.concatenate([event_weights, other_weights])
-        return cls(risks, weights, np.arange(len(risks)) < len(event_risks))
+        order = risks.argsort(kind="stable")
+        return cls(risks[order], weights[order], order < len(event_risks))
 
 
 def _points(scores: WeightedValues) -> tuple[Floats, Floats]:
     """Each distinct score with its weight or, where there are many, the middle of each slice of them."""
     if scores.distinct() <= POINTS:
-        distinct = scores.collapsed()
-        return distinct.values, distinct.between(np.arange(len(distinct) + 1))
-    return scores.ranked(SLICE_MIDDLES * scores.total / scores.unit), SLICE_SHARES * scores.total
+        bounds = scores.distinct_bounds()
+        return scores.values[bounds[:-1]], scores.between(bounds)
+    total = scores.total
+    return scores.ranked(SLICE_MIDDLES * total / scores.unit), SLICE_SHARES * total
 
 
 def implied_aucs(groups: Sequence[ScoreSketch], scale: ScoreScale) -> Floats:
     """One for each group. They are NaN where the groups together lack a class."""
-    if not any(group.is_event.any() for group in groups) or all(group.is_event.all() for group in groups):
-        return np.full(len(groups), np.nan)
+    if not groups:
+        return np.empty(0)
     everyone = ScoreSketch(
         risks=np.concatenate([group.risks for group in groups]),
         weights=np.concatenate([group.weights for group in groups]),
         is_event=np.concatenate([group.is_event for group in groups]),
     )
-    probabilities = _recalibrated(everyone, scale)
-    by_group = np.split(probabilities, np.cumsum([len(group.risks) for group in groups[:-1]], dtype=int))
-    return np.array([_expected_auc(group, p) for group, p in zip(groups, by_group, strict=True)])
+    if everyone.is_event.all() or not everyone.is_event.any():
+        return np.full(len(groups), np.nan)
+    spans = Spans(np.cumsum([0, *(len(group.risks) for group in groups)]))
+    return _expected_aucs(everyone, spans, _recalibrated(everyone, scale))
 
 
 def _recalibrated(everyone: ScoreSketch, scale: ScoreScale) -> Floats:
@@ -91,13 +97,22 @@ def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
     spread = np.sqrt(np.average(centred**2, weights=weights))
     design = np.array([np.ones(len(reading)), centred / (spread or 1)])
     start = np.array([logit(np.average(is_event, weights=weights)), 0.0])
-    return fit_one(lambda beta: derivatives(design, beta @ design, is_event, weights), start), design
+
+    def at(beta: Floats) -> Derivatives:
+        def in_block(part: slice) -> Derivatives:
+            x = np.ascontiguousarray(design[:, part])
+            return derivatives(x, beta.dot(x), is_event[part], weights[part])
+
+        return reduce(add, map(in_block, blocks(len(reading))))
+
+    return fit_one(at, start), design
 
 
-def _expected_auc(group: ScoreSketch, p: Floats) -> float:
-    """The AUC where each point counts as p of an event and 1 - p of a non-event."""
-    risks, place = np.unique(group.risks, return_inverse=True)
-    events = np.bincount(place, group.weights * p).astype(float)
-    others = np.bincount(place, group.weights * (1 - p)).astype(float)
-    of_events, _ = Runs(risks, events, others, events, others).placements()
-    return float(events @ of_events / events.sum())
+def _expected_aucs(everyone: ScoreSketch, groups: Spans, p: Floats) -> Floats:
+    """Each group's AUC where each point counts as p of an event and 1 - p of a non-event."""
+    ties = Spans(WeightedValues(everyone.risks).distinct_bounds(breaks=groups.bounds))
+    events = ties.sums(everyone.weights * p)
+    others = ties.sums(everyone.weights * (1 - p))
+    cells = groups.among(ties.bounds)
+    of_events, _ = Runs(everyone.risks[ties.starts], events, others, events, others).placements(cells)
+    return cells.sums(events * of_events) / cells.sums(events)

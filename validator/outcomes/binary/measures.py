@@ -1,28 +1,32 @@
 """Events and non-events summed and measured by group."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from validator.batches.levels import natural_order
-from validator.batches.reshape import variance_weights_of
+from validator.batches.reshape import crossed, variance_weights_of
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.outcomes.binary.implied import ScoreSketch, implied_aucs
-from validator.outcomes.binary.tally import Tally, TallyCollector
+from validator.outcomes.binary.stacked import StackedScores, runs_of
+from validator.outcomes.binary.tally import Tally, TallyCollector, bands_between, classes_of
 from validator.outcomes.groups import Groups
 from validator.outcomes.kind import ErrorShares, GroupPass
 from validator.stats.bands import Bands
 from validator.stats.basics import logit
-from validator.stats.discrimination import Auc, auc
+from validator.stats.discrimination import Auc, aucs
 from validator.stats.sums import ClassCounts
-from validator.threads import threaded_if_large
+from validator.threads import threaded
+
+STACK_SIZE = 100_000  # groups are measured together until they hold so many scores
 
 
 def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
     size = len(labels.levels)
-    cells = labels.codes.astype(np.min_scalar_type(2 * size)) * 2 + rows.outcome  # one count serves both classes
+    cells = crossed(labels, classes_of(rows)).codes  # one count serves both classes
     others, events = np.bincount(cells, rows.weight, 2 * size).astype(float).reshape(size, 2).T
     if not sampling:
         return ClassCounts(events, others, events, others)
@@ -39,20 +43,48 @@ def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
     tallies = collector.by_level(scale)
     levels = sorted(tallies, key=natural_order)
 
-    def measure(level: str) -> tuple[Bands, Auc | None, ScoreSketch, float]:
-        tally = tallies.pop(level)  # so that its memory goes as soon as it is measured
-        ranking = auc(tally.runs) if len(tally.events) and len(tally.others) else None
-        return tally.bands(), ranking, ScoreSketch.of(tally), tally.events.weighted_sum + tally.others.weighted_sum
-
-    size = sum(len(tally.events) + len(tally.others) for tally in tallies.values())
-    bands, aucs, sketches, total_risks = [Bands.empty(0)], [], [], []
-    for band, ranking, sketch, total_risk in threaded_if_large(measure, levels, size):
-        bands.append(band)
-        aucs.append(ranking)
-        sketches.append(sketch)
-        total_risks.append(total_risk)
+    bands, rankings, sketches, total_risks = [Bands.empty(0)], [], [], []
+    # Each tally is popped, so that its memory goes as soon as it is measured.
+    for stack in threaded(_measure_stack, _stacks(map(tallies.pop, levels))):
+        bands.append(stack.bands)
+        rankings += stack.aucs
+        sketches += stack.sketches
+        total_risks += stack.total_risks
     joined = Bands.chain(bands)
-    return Groups(levels, joined, aucs, implied_aucs(sketches, scale), np.array(total_risks) / joined.n, collector.bits)
+    mean_risks = np.array(total_risks) / joined.n
+    return Groups(levels, joined, rankings, implied_aucs(sketches, scale), mean_risks, collector.bits)
+
+
+def _stacks(tallies: Iterator[Tally]) -> Iterator[list[Tally]]:
+    stack: list[Tally] = []
+    size = 0
+    for tally in tallies:
+        own_size = len(tally.events) + len(tally.others)
+        if stack and size + own_size > STACK_SIZE:
+            yield stack
+            stack, size = [], 0
+        stack.append(tally)
+        size += own_size
+    if stack:
+        yield stack
+
+
+class _MeasuredStack(NamedTuple):
+    bands: Bands
+    aucs: list[Auc | None]
+    sketches: list[ScoreSketch]
+    total_risks: list[float]
+
+
+def _measure_stack(tallies: list[Tally]) -> _MeasuredStack:
+    events = StackedScores.of([tally.events for tally in tallies])
+    others = StackedScores.of([tally.others for tally in tallies])
+    return _MeasuredStack(
+        bands=bands_between(events.scores, events.groups.bounds, others.scores, others.groups.bounds, tallies[0].scale),
+        aucs=aucs(*runs_of(events, others)),
+        sketches=list(map(ScoreSketch.of, tallies)),
+        total_risks=[tally.events.weighted_sum + tally.others.weighted_sum for tally in tallies],
+    )
 
 
 def error_shares(tally: Tally) -> Callable[[Rows], ErrorShares]:

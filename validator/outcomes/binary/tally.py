@@ -8,14 +8,20 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.batches.reshape import weighted
+from validator.batches.reshape import crossed, weighted
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.batches.values import EXACT, NO_VALUES, WHOLE, ValueCollector, WeightedValues, sort_together, truncate
+from validator.outcomes.binary.stacked import StackedScores, runs_of
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats, blocks
 from validator.stats.calibration import Classes, Forecasts, Recalibration, brier_score, recalibration
 from validator.stats.discrimination import Auc, Runs, auc, bessel
+
+
+def classes_of(rows: Rows) -> Labels:
+    """0 for a non-event and 1 for an event."""
+    return Labels.numbered(rows.outcome.view(np.uint8), 2)
 
 
 @dataclass(frozen=True)
@@ -49,33 +55,12 @@ class Tally:
 
     @cached_property
     def pooled(self) -> WeightedValues:
-        return sort_together([self.events, self.others])
+        return sort_together([self.events, self.others], in_order=True)
 
     @cached_property
     def runs(self) -> Runs:
-        """Cells alternate: the non-events below an event's score, which all rank alike, then that score itself."""
-        events, other_scores = self.events.collapsed(), self.others.values
-        cuts = np.empty(2 * len(events) + 2, dtype=np.intp)  # among the non-events
-        cuts[0], cuts[-1] = 0, len(other_scores)
-        cuts[1:-1:2] = np.searchsorted(other_scores, events.values, side="left")
-        cuts[2:-1:2] = np.searchsorted(other_scores, events.values, side="right")
-        score, event_weights, event_squares = np.zeros((3, len(cuts) - 1))
-        if len(other_scores):
-            score[::2] = other_scores[np.minimum(cuts[:-1:2], len(other_scores) - 1)]
-        if len(events):
-            score[1::2] = events.values
-            event_weights[1::2] = events.weights
-            event_squares[1::2] = events.variance_weights
-        other_weights = self.others.between(cuts)
-        other_squares = self.others.between(cuts, squared=True)
-        filled = np.flatnonzero(event_weights + other_weights)
-        return Runs(
-            score=score[filled],
-            events=event_weights[filled],
-            others=other_weights[filled],
-            events_sq=event_squares[filled],
-            others_sq=other_squares[filled],
-        )
+        runs, _ = runs_of(StackedScores.of([self.events]), StackedScores.of([self.others]))
+        return runs
 
     def ranking(self) -> Auc:
         return auc(self.runs)
@@ -110,36 +95,50 @@ class Tally:
         """The sums between these scores, safest band first. A score equal to an edge goes to the `closed` side."""
         event_cuts = self.events.cut_at(edges, closed)
         other_cuts = self.others.cut_at(edges, closed)
-        powers = np.zeros((len(event_cuts) - 1, 3))
-        if expected and self.scale.has_probability:
-            for scores, cuts in ((self.events, event_cuts), (self.others, other_cuts)):
-                powers += [self._powers(scores[start:stop]) for start, stop in pairwise(cuts)]
-        p, p_squared, p_cubed = powers.T
-        return Bands(
-            events=self.events.between(event_cuts),
-            others=self.others.between(other_cuts),
-            events_sq=self.events.between(event_cuts, squared=True),
-            others_sq=self.others.between(other_cuts, squared=True),
-            expected=p,
-            p_squared=p_squared,
-            p_cubed=p_cubed,
-            design_effect=np.ones(len(p)),
-        )
-
-    def _powers(self, scores: WeightedValues) -> Floats:
-        """The weighted sums of p, p² and p³."""
-        sums = np.zeros(3)
-        for part in blocks(len(scores)):
-            p = self.scale.probability(scores.values[part])
-            weighted_p = p if scores.weights is None else p * scores.weights[part]
-            sums += weighted_p.sum(), weighted_p @ p, (weighted_p * p) @ p
-        return sums
+        return bands_between(self.events, event_cuts, self.others, other_cuts, self.scale if expected else None)
 
     def beyond(self, scores: Floats) -> tuple[Floats, Floats]:
         """The events and the non-events at or beyond each score."""
         events = self.events.total - self.events.before(np.searchsorted(self.events.values, scores))
         others = self.others.total - self.others.before(np.searchsorted(self.others.values, scores))
         return events, others
+
+
+def bands_between(
+    events: WeightedValues,
+    event_cuts: np.ndarray,
+    others: WeightedValues,
+    other_cuts: np.ndarray,
+    scale: ScoreScale | None,
+) -> Bands:
+    """The sums between these positions in each class. Without a scale that states probabilities, none is expected."""
+    powers = np.zeros((len(event_cuts) - 1, 3))
+    if scale and scale.has_probability:
+        for scores, cuts in ((events, event_cuts), (others, other_cuts)):
+            powers += [_powers(scores[start:stop], scale) for start, stop in pairwise(cuts.tolist())]
+    p, p_squared, p_cubed = powers.T
+    return Bands(
+        events=events.between(event_cuts),
+        others=others.between(other_cuts),
+        events_sq=events.between(event_cuts, squared=True),
+        others_sq=others.between(other_cuts, squared=True),
+        expected=p,
+        p_squared=p_squared,
+        p_cubed=p_cubed,
+        design_effect=np.ones(len(p)),
+    )
+
+
+def _powers(scores: WeightedValues, scale: ScoreScale) -> tuple[float, float, float]:
+    """The weighted sums of p, p² and p³."""
+    first = second = third = 0.0
+    for part in blocks(len(scores)):
+        p = scale.probability(scores.values[part])
+        weighted_p = p if scores.weights is None else p * scores.weights[part]
+        first += weighted_p.sum()
+        second += weighted_p.dot(p)
+        third += (weighted_p * p).dot(p)
+    return first, second, third
 
 
 @dataclass
@@ -153,9 +152,12 @@ class TallyCollector:
     def of(cls, rows: Rows, by: Labels | None, sampling: bool) -> Self:
         assert rows.score is not None
         scores = weighted(rows.score, rows, sampling)
-        events = ValueCollector.of_scores(scores, np.flatnonzero(rows.outcome), by)
-        others = ValueCollector.of_scores(scores, np.flatnonzero(~rows.outcome), by)
-        return cls(events, others)
+        if by is None:
+            return cls(ValueCollector.of_scores(scores[rows.outcome]), ValueCollector.of_scores(scores[~rows.outcome]))
+        cells = crossed(by, classes_of(rows))
+        by_cell = scores.split(cells.codes, len(cells.levels))
+        others, events = by_cell[0::2], by_cell[1::2]
+        return cls(ValueCollector.of_levels(by.levels, events), ValueCollector.of_levels(by.levels, others))
 
     def __iadd__(self, other: Self) -> Self:
         self.events += other.events

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from validator.batches.reshape import weighted, weights_by_label
 from validator.batches.rows import Rows
 from validator.batches.values import ValueCollector
@@ -44,7 +42,7 @@ def _kind(banding: Banding, decoder: Callable[[Target], Decoder]) -> OutcomeKind
 def _on_frozen_deciles(run: RowsPass, sampling: bool) -> OutcomeKind:
     def task(rows: Rows) -> ValueCollector:
         assert rows.score is not None
-        return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
+        return ValueCollector.of_scores(weighted(rows.score, rows, sampling))
 
     return _kind(amount_bands(run(task).sorted_whole()), AmountDecoder)
 

@@ -85,7 +85,7 @@ class EstimateCollector:
         assert rows.score is not None
         realised = Labels.numbered(banding.of(rows.outcome), banding.size)
         return cls(
-            ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)), realised),
+            ValueCollector.of_scores(weighted(rows.score, rows, sampling), realised),
             banding.sums(rows, one_group(rows), sampling),
             float(weights_of(rows) @ (rows.outcome - rows.score) ** 2),
         )

@@ -53,7 +53,7 @@ def rank_sums(gathering: Gathering, sample: str) -> RankSums:
 
     def collect(batch: Batch) -> ValueCollector:
         rows = batch.rows
-        return ValueCollector.of_scores(weighted(rows.outcome, rows, sampling), np.arange(len(rows)))
+        return ValueCollector.of_scores(weighted(rows.outcome, rows, sampling))
 
     realised = gathering.passes.run(collect, sample).sorted_whole()
     by_outcome = _MidRanks.among(realised, cell_floors(realised, EXACT_RANKS))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.reshape import population_only, weights_by_label
+from validator.batches.reshape import crossed, population_only, weights_by_label
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.engines.passes import Passes
 from validator.stats.sums import Weights
@@ -64,17 +64,14 @@ def count_population(
         if height == 1:
             return cells
         period = timeline.place(rows)
-        return {
-            name: Labels.numbered(period * len(column.levels) + column.codes, height * len(column.levels))
-            for name, column in cells.items()
-        }
+        return {name: crossed(period, column) for name, column in cells.items()}
 
     def sums(rows: Rows) -> dict[str, Weights]:
         by_cell = {name: weights_by_label(rows, cells, sampling) for name, cells in cells_by_period(rows).items()}
         return {name: weights.each(lambda flat: flat.reshape(height, -1)) for name, weights in by_cell.items()}
 
     def task(batch: Batch) -> dict[str, dict[str, Weights]]:
-        return {"own": sums(batch.rows), "others": sums(population_only(batch))}
+        return {"own": sums(batch.rows), "others": sums(batch.population_only) if batch.population_only else {}}
 
     def headcounts(part: Passes, weights: Mapping[str, Floats]) -> dict[str, list[Headcount]]:
         flat = {name: counts.ravel() for name, counts in weights.items()}
@@ -82,6 +79,7 @@ def count_population(
         return headcounts_in_cells(gathering, part, sample, cells_by_period if by_period else cells_of, flat, most_rows)
 
     merged = passes.run(task, sample)
+    merged["others"] = merged["others"] or {name: sums.each(np.zeros_like) for name, sums in merged["own"].items()}
     own, others = (
         {name: weights.n if by_period else weights.n.sum(0, keepdims=True) for name, weights in merged[part].items()}
         for part in ("own", "others")

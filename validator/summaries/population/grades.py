@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.reshape import population, positions
+from validator.batches.reshape import placed, population
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
@@ -80,6 +80,6 @@ def _grade_counts(gathering: Gathering, sample: str) -> PopulationCounts:
     scale = list(gathering.need(_grade_names, sample))
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
-        return {"grade": Labels.numbered(positions(_grade(rows)["grade"], scale), len(scale) + 1)}
+        return {"grade": placed(_grade(rows)["grade"], scale)}
 
     return count_population(gathering, passes_scored_if_possible(gathering), sample, cells_of, by_period=True)["grade"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.batches.reshape import population_only, weighted, weights_of
+from validator.batches.reshape import population_only, weighted
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together
 from validator.engines.passes import ChangedPasses, Passes
@@ -72,7 +72,7 @@ def _sorted_scores(gathering: Gathering, sample: str, rows_of: Callable[[Batch],
     def task(batch: Batch) -> ValueCollector:
         rows = rows_of(batch)
         assert rows.score is not None
-        return ValueCollector.of_scores(weighted(rows.score, rows, sampling), np.arange(len(rows)))
+        return ValueCollector.of_scores(weighted(rows.score, rows, sampling))
 
     return _with_scores(gathering).run(task, sample).sorted_whole()
 
@@ -93,7 +93,7 @@ def _deciles(gathering: Gathering, sample: str) -> Floats:
     parts += filter(len, [gathering.need(scores_without_outcome, sample)])
     if not parts:
         raise Undefined(f"in {sample}, no row can be scored")
-    scores = parts[0] if len(parts) == 1 else sort_together(parts)
+    scores = parts[0] if len(parts) == 1 else sort_together(parts, in_order=True)
     edges = np.unique(scores.quantiles(10)[1:-1])
     # One value holds nine tenths: it gets a bin of its own, so that a move either way shows.
     return np.r_[np.nextafter(edges, -np.inf), edges] if len(edges) == 1 else edges
@@ -132,10 +132,14 @@ def score_volumes(gathering: Gathering, sample: str) -> Volumes | None:
     def sums(rows: Rows) -> Floats:
         assert rows.score is not None
         values = scale.probability(rows.score) if scale.has_probability else scale.turn(rows.score)
-        place, weights = timeline.place(rows), weights_of(rows)
-        return np.array([np.bincount(place, weights, size), np.bincount(place, weights * values, size)], float)
+        place = timeline.place(rows).codes
+        weighted_values = values if rows.weight is None else rows.weight * values
+        return np.array([np.bincount(place, rows.weight, size), np.bincount(place, weighted_values, size)], float)
 
-    own, others = _with_scores(gathering).run(lambda b: np.array([sums(b.rows), sums(population_only(b))]), sample)
+    def task(batch: Batch) -> Floats:
+        return np.array([sums(batch.rows), sums(population_only(batch))])
+
+    own, others = _with_scores(gathering).run(task, sample)
     counted = timeline.hosts >= 0
     n, totals = own + [np.bincount(timeline.hosts[counted], row[counted], size) for row in others]
     is_exact = np.allclose(n, own[0] + others[0], 1e-12)

@@ -35,10 +35,14 @@ class Timeline:
     places: np.ndarray  # the published period of each of those, and last of the undated
     hosts: np.ndarray  # where each published period's rows without an outcome are counted; see `rules.hosts_of`
 
-    def place(self, rows: Rows) -> np.ndarray:
+    def place(self, rows: Rows) -> Labels:
+        """Each row's entry."""
+        size = len(self.labels) + 1
         if rows.period is None:
-            return np.zeros(len(rows), np.intp)
-        return self.places.take(positions(rows.period, self.periods))
+            return Labels.numbered(np.zeros(len(rows), np.uint8), size)
+        each_level = Labels(np.arange(len(rows.period.levels), dtype=np.uint32), rows.period.levels)
+        entries = self.places[positions(each_level, self.periods)].astype(np.min_scalar_type(size))
+        return Labels.numbered(entries.take(rows.period.codes), size)
 
 
 UNDATED = Timeline([], [], np.zeros(1, np.intp), np.zeros(1, np.intp))
@@ -98,7 +102,7 @@ def repeat_effects(gathering: Gathering, sample: str) -> Floats:
             return None
         shares = {"size": np.sqrt(variance_weights_of(rows, sampling))}
         return {
-            "periods": errors_by_level(rows, Labels.numbered(timeline.place(rows), size), shares)["size"],
+            "periods": errors_by_level(rows, timeline.place(rows), shares)["size"],
             "whole": errors_by_level(rows, one_group(rows), shares)["size"],
         }
 
