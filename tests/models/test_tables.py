@@ -195,3 +195,15 @@ def test_what_is_no_model_is_refused(tmp_path, content, name, message):
 def test_settings_that_do_not_fit_are_refused(tmp_path, settings, config, message):
     with pytest.raises(ConfigError, match=message):
         opened(saved(tmp_path) | settings, **config)
+
+
+def test_a_table_s_decimal_mark_is_that_of_its_numbers(tmp_path):
+    model = opened(saved(tmp_path, "term;coefficient\nconst;-2,345\nx;1,250\n")).evaluator
+    assert (model.intercept, model.slopes) == (-2.345, {"x": 1.25})
+    card = opened(saved(tmp_path, "variable;bin;points\nx;1,2;12.345\nx;3;20.125\n")).evaluator
+    assert [one.points for one in card.characteristics["x"].bins] == [12.345, 20.125]
+
+
+def test_the_levels_may_stand_in_the_first_column(tmp_path):
+    model = opened(saved(tmp_path, "level,term,coefficient\n,const,-1\n1,children,0.5\n")).evaluator
+    assert (model.slopes, model.effects) == ({}, {"children": {"1": 0.5}})

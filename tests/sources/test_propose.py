@@ -122,3 +122,15 @@ def test_no_rare_value_is_printed(tmp_path):
     text = propose(saved(tmp_path, {"outcome": stray, "sample": stray, "name": [f"Roe {n}" for n in range(ROWS)]}))
     assert "event: bad" in text
     assert "Roe" not in text
+
+
+def test_a_sample_beyond_the_first_rows_and_a_previous_grade_are_proposed(tmp_path, monkeypatch):
+    monkeypatch.setattr("validator.sources.propose.PREVIEW_ROWS", 40)
+    grades = list("ABCD") * (ROWS // 4)
+    frame = pl.DataFrame({"default": OUTCOMES, "pd": [n / 100 for n in range(ROWS)], "prev_grade": grades[::-1]})
+    frame.with_columns(grade=pl.Series(grades), sample=pl.Series(["dev"] * 60 + ["oot"] * 20)).write_csv(
+        tmp_path / "a.csv"
+    )
+    _, config = proposed(tmp_path / "a.csv")
+    assert {name: sample.role for name, sample in config.samples.items()} == {"dev": "development", "oot": "validation"}
+    assert (config.grade.column, config.grade.previous) == ("grade", "prev_grade")

@@ -51,7 +51,7 @@ class Dataset(Settings):
     @property
     def places(self) -> int:
         """How many of path, sql and table are given. None is needed where the caller supplies the data."""
-        return 3 - [self.path, self.sql, self.table].count(None)
+        return sum(place is not None for place in (self.path, self.sql, self.table))
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

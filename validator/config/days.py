@@ -30,7 +30,10 @@ def days_of(text: str) -> Days | None:
         return None
     year, quarter, month, day = (int(part) if part else None for part in parts.groups())
     assert year is not None
-    first, last = (3 * quarter - 2, 3 * quarter) if quarter else (1, 12) if month is None else (month, month)
+    if quarter:
+        first, last = 3 * quarter - 2, 3 * quarter
+    else:
+        first, last = (1, 12) if month is None else (month, month)
     try:
         if day is None:
             return date(year, first, 1), month_end(year, last)

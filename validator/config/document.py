@@ -100,7 +100,9 @@ class _Copier:
         if isinstance(value, Iterable) and not isinstance(value, str | bytes):
             items = [self.copy(item, depth + 1) for item in value]
             return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-        return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        if isinstance(value, bool):
+            return str(value).lower()
+        return None if value is None else str(value)
 
 
 class _Builder(_Copier):

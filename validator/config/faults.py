@@ -83,34 +83,53 @@ def contradictions(
                 yield ("model", name), "needs model.file too, or a model given in Python."
     scored_by_model = not config.score and (has_model or "model" in broken)
     if not broken & {"score", "features", "regression"} and not config.score and not scored_by_model:
-        if config.model.type != "pd":
-            yield ("score",), "is required: the column with the model's estimates."
-        elif not config.features:
-            yield (
-                ("score",),
-                "is required: the column with the model's output. Or give model.file, or features to fit.",
-            )
-        elif config.regression.selection == "none":
-            yield ("regression", "selection"), "none leaves nothing to validate, since there is no score."
-    if "score" not in broken and not scored_by_model and (ceiling := config.score.ceiling if config.score else 1):
-        for index, cutoff in enumerate(config.cutoffs):
-            if not isinstance(cutoff, str) and not 0 <= cutoff <= ceiling:
-                yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
-        if config.fairness and not 0 <= (config.fairness.cutoff or 0) <= ceiling:
-            yield ("fairness", "cutoff"), f"is outside the score's scale of 0 to {ceiling}."
+        yield from _without_a_score(config)
+    if "score" not in broken and not scored_by_model:
+        yield from _cutoffs(config)
     if not broken & {"target", "date", "id", "samples", "score", "features"}:
         yield from _outcomes(config, bool(config.score or scored_by_model))
     if "grade" not in broken:
         yield from _correlations(config)
     yield from _columns(config)
     if not broken and not has_model:  # whose inputs are features too
-        labels = set(map(name_key, case_sensitive_columns(config)))
-        for index, name in enumerate(config.case_sensitive):
-            if name_key(name) not in labels:
-                yield ("case_sensitive", index), f"{quoted(name)} is not a segment, grade, feature or `where` column."
+        yield from _case_sensitive(config)
     for check in config.skip:
         if check not in checks:
             yield ("skip", check), f"unknown check. {suggestion(check, checks)}"
+    yield from _overrides(config, checks, broken)
+    for section in config.review.comments:
+        if section not in COMMENTED:
+            yield ("review", "comments", section), f"unknown section. {suggestion(section, COMMENTED)}"
+
+
+def _without_a_score(config: Config) -> Iterator[Fault]:
+    if config.model.type != "pd":
+        yield ("score",), "is required: the column with the model's estimates."
+    elif not config.features:
+        yield ("score",), "is required: the column with the model's output. Or give model.file, or features to fit."
+    elif config.regression.selection == "none":
+        yield ("regression", "selection"), "none leaves nothing to validate, since there is no score."
+
+
+def _cutoffs(config: Config) -> Iterator[Fault]:
+    ceiling = config.score.ceiling if config.score else 1
+    if not ceiling:
+        return
+    for index, cutoff in enumerate(config.cutoffs):
+        if not isinstance(cutoff, str) and not 0 <= cutoff <= ceiling:
+            yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
+    if config.fairness and not 0 <= (config.fairness.cutoff or 0) <= ceiling:
+        yield ("fairness", "cutoff"), f"is outside the score's scale of 0 to {ceiling}."
+
+
+def _case_sensitive(config: Config) -> Iterator[Fault]:
+    labels = set(map(name_key, case_sensitive_columns(config)))
+    for index, name in enumerate(config.case_sensitive):
+        if name_key(name) not in labels:
+            yield ("case_sensitive", index), f"{quoted(name)} is not a segment, grade, feature or `where` column."
+
+
+def _overrides(config: Config, checks: Collection[str], broken: set[str]) -> Iterator[Fault]:
     for index, override in enumerate(config.review.overrides):
         key = ("review", "overrides", index)
         if override.check not in checks:
@@ -124,9 +143,6 @@ def contradictions(
         if override.sample is not None and override.sample not in config.samples and "samples" not in broken:
             hint = suggestion(override.sample, config.samples)
             yield (*key, "sample"), f"unknown sample {quoted(override.sample)}. {hint}"
-    for section in config.review.comments:
-        if section not in COMMENTED:
-            yield ("review", "comments", section), f"unknown section. {suggestion(section, COMMENTED)}"
 
 
 def _samples(config: Config, has_data: bool) -> Iterator[Fault]:

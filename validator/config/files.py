@@ -5,12 +5,14 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PureWindowsPath
+from typing import Any
 from urllib.parse import urlsplit
 
-from validator.config.document import MOST_BYTES
+from validator.config.document import MOST_BYTES, Fault, Key
 from validator.errors import ConfigError
 from validator.markdown import picture_names
 
@@ -18,6 +20,24 @@ CLUSTER_PATH = re.compile(r"(abfss?|gs|hdfs|s3a?|viewfs|wasbs?)://")  # storage 
 MOST_PICTURE_BYTES = 10_000_000
 MOST_BYTES_OF_PICTURES = 100_000_000
 MOST_PIXELS = 50_000_000
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# Keys that hold a path, and keys that hold Markdown. A * stands for any name.
+DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
+PATHS: list[Key] = [
+    *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
+    ("model", "file"),
+    ("report", "logo"),
+    ("report", "templates"),
+    ("report", "word_template"),
+    ("signature", "pkcs12"),
+    ("policy",),
+]
+TEXTS: list[Key] = [
+    *(("review", name) for name in ("purpose", "conceptual_soundness", "limitations")),
+    ("review", "comments", "*"),
+    *(("review", "findings", "*", name) for name in ("evidence", "action", "response")),
+    ("review", "sections", "text"),
+]
 
 
 def expand(path: str) -> str:
@@ -112,3 +132,77 @@ def _picture_kind(name: str, content: bytes) -> str:
         raise too_large from None
     except (OSError, SyntaxError):
         raise ConfigError(f"{name} is not a whole PNG or JPEG picture. Save it as one of those.") from None
+
+
+def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str, Any], Key]]:
+    """The key of each text that the pattern matches, with the mapping that holds it. A list stands for its items."""
+    if isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from texts_at(item, pattern, (*key, index))
+    if not isinstance(node, dict):
+        return
+    for name in node if pattern[0] == "*" else node.keys() & {pattern[0]}:
+        if pattern[1:]:
+            yield from texts_at(node[name], pattern[1:], (*key, name))
+        elif isinstance(node[name], str):
+            yield node, (*key, name)
+
+
+def follow_references(tree: dict[str, Any], files: Files, pictures: PictureFiles) -> list[Fault]:
+    """Expands paths, replaces the name of a Markdown file with its contents, and reads the pictures."""
+    steps: list[tuple[Key, Callable[[str], str]]] = [
+        *((pattern, expand) for pattern in PATHS),
+        *((pattern, partial(_markdown, files, pictures)) for pattern in TEXTS),
+        (("report", "logo"), partial(_logo, files.folder)),
+        (("report", "word_template"), partial(_existing_file, files.folder)),
+        (("report", "templates"), partial(_existing_folder, files.folder)),
+        (("model", "file"), partial(_existing_file, files.folder)),
+    ]
+    faults: dict[Key, str] = {}
+    for pattern, step in steps:
+        for holder, key in texts_at(tree, pattern):
+            name = str(key[-1])
+            try:
+                holder[name] = step(holder[name])
+            except (ConfigError, OSError) as error:
+                faults.setdefault(key, str(error))
+    return list(faults.items())
+
+
+def _existing_file(folder: Path, path: str) -> str:
+    if not (folder / path).is_file():
+        raise ConfigError(f"there is no file {folder / path}.")
+    return path
+
+
+def _existing_folder(folder: Path, path: str) -> str:
+    if not (folder / path).is_dir():
+        raise ConfigError(f"there is no folder {folder / path}.")
+    return path
+
+
+def _logo(folder: Path, path: str) -> str:
+    kind = Path(_existing_file(folder, path)).suffix.lower()
+    if kind not in (".png", ".jpg", ".jpeg", ".svg"):
+        raise ConfigError("must be a PNG, JPEG or SVG file.")
+    if kind != ".svg":
+        from PIL import Image
+
+        with Image.open(folder / path) as image:
+            if image.mode == "CMYK":
+                raise ConfigError("is in CMYK, which the archival PDF cannot hold. Save it as RGB.")
+    return path
+
+
+def _markdown(files: Files, pictures: PictureFiles, text: str) -> str:
+    path = expand(text) if _names_a_file(text, files.folder) else ""
+    text = files.text(path) if path else text
+    pictures.read(text, Path(path).parent)
+    return text
+
+
+def _names_a_file(text: str, folder: Path) -> bool:
+    if not text.lower().endswith(".md") or "\n" in text or len(text) > 250:
+        return False
+    # A sentence, too, may end with a file's name.
+    return " " not in text or (folder / text).is_file() or "${" in text

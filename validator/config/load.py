@@ -1,6 +1,6 @@
 """Reads a config into a Job, or raises one error that lists every fault."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from validator.config import policy
 from validator.config.document import Document, Key, from_mapping, parse
 from validator.config.faults import contradictions, invalid, settings_at
-from validator.config.files import Files, PictureFiles, expand
+from validator.config.files import Files, PictureFiles, follow_references
 from validator.config.model import Config, Job
 from validator.config.spelling import closest, quoted, suggestion
 from validator.config.thresholds import Rules
@@ -17,23 +17,6 @@ from validator.errors import ConfigError
 
 POLICIES = ("standard", "strict")
 MOST_FAULTS = 40
-# Keys that hold a path, and keys that hold Markdown. A * stands for any name.
-DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
-PATHS: list[Key] = [
-    *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
-    ("model", "file"),
-    ("report", "logo"),
-    ("report", "templates"),
-    ("report", "word_template"),
-    ("signature", "pkcs12"),
-    ("policy",),
-]
-TEXTS: list[Key] = [
-    *(("review", name) for name in ("purpose", "conceptual_soundness", "limitations")),
-    ("review", "comments", "*"),
-    *(("review", "findings", "*", name) for name in ("evidence", "action", "response")),
-    ("review", "sections", "text"),
-]
 
 
 def load(
@@ -45,7 +28,10 @@ def load(
     has_model: bool = False,
     stored_pictures: Mapping[str, str] | None = None,
 ) -> Job:
-    """`settings` are KEY=VALUE changes. With `has_data` or `has_model`, the caller supplies that in Python."""
+    """`settings` are KEY=VALUE changes. With `has_data` or `has_model`, the caller supplies that in Python.
+
+    `rules` may be slow to load, so a fault is reported without them unless the config names a check.
+    """
     if isinstance(source, Mapping):
         files, name = Files(Path.cwd()), ""
         document = from_mapping(source, "config")
@@ -61,32 +47,39 @@ def load(
     changes = policy.read_changes(document.tree.pop("thresholds", None), rules, document.faults)
     tree = _long_forms(document.tree, ())
     pictures = PictureFiles(files, stored_pictures or {})
-    _follow_references(tree, document, files, pictures)
+    document.faults += follow_references(tree, files, pictures)
     config, broken = _validated(tree, document)
     document.faults += contradictions(config, rules, has_data, has_model or bool(config.model.file), broken)
 
     strict, shared, messages = _policy(config.policy, rules, document, files)
-    if "model" not in broken:
+    if changes and "model" not in broken:
         document.faults += policy.unserved(rules, strict, changes, config.model.type)
     shared = {check: values for check, values in shared.items() if config.model.type not in rules[check].unserved}
     changes = policy.overlay(shared, changes)
-    thresholds = policy.resolve(rules, strict, changes)
-    document.faults += policy.empty_bands(thresholds, changes)
+    if changes:
+        document.faults += policy.empty_bands(policy.resolve(rules, strict, changes), changes)
 
     if messages := document.messages() + messages:
-        more = [f"... and {len(messages) - MOST_FAULTS:,} more."] * (len(messages) > MOST_FAULTS)
-        heading = [f"The config has {len(messages):,} faults:"] * (len(messages) > 1)
-        raise ConfigError("\n  ".join(heading + messages[:MOST_FAULTS] + more))
+        raise ConfigError(_one_message(messages))
     config = config.model_copy(update={"thresholds": changes})
     return Job.model_construct(
         config=config,
         folder=files.folder,
         name=name,
         strict=strict,
-        thresholds=thresholds,
+        thresholds=policy.resolve(rules, strict, changes),
         files=files.hashes,
         pictures=pictures.urls,
     )
+
+
+def _one_message(faults: list[str]) -> str:
+    if len(faults) == 1:
+        return faults[0]
+    lines = [f"The config has {len(faults):,} faults:", *faults[:MOST_FAULTS]]
+    if len(faults) > MOST_FAULTS:
+        lines.append(f"... and {len(faults) - MOST_FAULTS:,} more.")
+    return "\n  ".join(lines)
 
 
 def _short_key(key: Key) -> str | None:
@@ -110,71 +103,6 @@ def _long_forms(node: Any, key: Key) -> Any:
         for name, value in node.items()
         if value is not None or name not in optional
     }
-
-
-def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str, Any], Key]]:
-    """The key of each text that the pattern matches, with the mapping that holds it. A list stands for its items."""
-    if isinstance(node, list):
-        for index, item in enumerate(node):
-            yield from texts_at(item, pattern, (*key, index))
-    if not isinstance(node, dict):
-        return
-    for name in node if pattern[0] == "*" else node.keys() & {pattern[0]}:
-        if pattern[1:]:
-            yield from texts_at(node[name], pattern[1:], (*key, name))
-        elif isinstance(node[name], str):
-            yield node, (*key, name)
-
-
-def _follow_references(tree: dict[str, Any], document: Document, files: Files, pictures: PictureFiles) -> None:
-    """Expands paths, replaces the name of a Markdown file with its contents, and reads the pictures."""
-
-    def existing(test: Callable[[Path], bool], what: str) -> Callable[[str], str]:
-        def check(path: str) -> str:
-            if not test(files.folder / path):
-                raise ConfigError(f"there is no {what} {files.folder / path}.")
-            return path
-
-        return check
-
-    def logo(path: str) -> str:
-        kind = Path(path).suffix.lower()
-        if kind not in (".png", ".jpg", ".jpeg", ".svg"):
-            raise ConfigError("must be a PNG, JPEG or SVG file.")
-        if kind != ".svg":
-            from PIL import Image
-
-            with Image.open(files.folder / path) as image:
-                if image.mode == "CMYK":
-                    raise ConfigError("is in CMYK, which the archival PDF cannot hold. Save it as RGB.")
-        return path
-
-    def names_a_file(text: str) -> bool:
-        if not text.lower().endswith(".md") or "\n" in text or len(text) > 250:
-            return False
-        # A sentence, too, may end with a file's name.
-        return " " not in text or (files.folder / text).is_file() or "${" in text
-
-    def markdown(text: str) -> str:
-        path = expand(text) if names_a_file(text) else ""
-        text = files.text(path) if path else text
-        pictures.read(text, Path(path).parent)
-        return text
-
-    steps: list[tuple[Key, Callable[[str], str]]] = [(pattern, expand) for pattern in PATHS]
-    steps += [(pattern, markdown) for pattern in TEXTS]
-    steps += [(("report", "logo"), existing(Path.is_file, "file")), (("report", "logo"), logo)]
-    steps += [(("report", "word_template"), existing(Path.is_file, "file"))]
-    steps += [(("model", "file"), existing(Path.is_file, "file"))]
-    steps += [(("report", "templates"), existing(Path.is_dir, "folder"))]
-    failed = set()
-    for pattern, step in steps:
-        for holder, key in texts_at(tree, pattern):
-            try:
-                holder[str(key[-1])] = holder[str(key[-1])] if key in failed else step(holder[str(key[-1])])
-            except (ConfigError, OSError) as error:
-                document.faults.append((key, str(error)))
-                failed.add(key)
 
 
 def _validated(tree: dict[str, Any], document: Document) -> tuple[Config, set[str]]:

@@ -11,6 +11,7 @@ from validator.config.spelling import quoted, suggestion
 from validator.config.thresholds import BOUNDS, Band, Rules
 
 BANDS = ("pass", "warn")
+WANTED = {bool: "true or false", int: "a whole number", float: "a number, such as 0.05"}
 SAME_SIDE = {"at_least": "above", "above": "at_least", "at_most": "below", "below": "at_most"}
 
 
@@ -98,30 +99,41 @@ def _value(text: object, default: object, key: Key, rule: Rules) -> object:
     if text is None and default is None:
         return None
     kind: type = float if default is None or key[-2] == "bands" else type(default)
-    wanted = {bool: "true or false", int: "a whole number", float: "a number, such as 0.05"}.get(
-        kind, "like its default"
-    )
+    wanted = WANTED.get(kind, "like its default")
     try:
         value: Any = TypeAdapter(kind).validate_python(text)
     except ValidationError:
-        raise ValueError(f"must be {wanted}" + (f", not {quoted(text)}." if isinstance(text, str) else ".")) from None
+        given = f", not {quoted(text)}" if isinstance(text, str) else ""
+        raise ValueError(f"must be {wanted}{given}.") from None
     if kind not in (int, float):
         return value
-    name, (low, high) = str(key[-1]), rule.scale
     if not math.isfinite(value):
         raise ValueError(f"must be {wanted}, not {quoted(text)}.")
     if key[-2] in (*BANDS, "bands"):
-        if not low <= value <= high:
-            hint = f" Did you mean {value / 100:g}?" if high == 1 and 1 < value <= 100 else ""
-            raise ValueError(f"{value:g} is outside this figure's scale of {low:g} to {high:g}.{hint}")
-        if high == 100 and 0 < value < 1 < min(rule.defaults.get("pass", {}).values(), default=0):
-            raise ValueError(f"this figure's scale is {low:g} to 100. Did you mean {value * 100:g}?")
-    elif name.endswith(("alpha", "confidence")) and not 0 < value < 1:
-        raise ValueError(f"must be above 0 and below 1, not {value:g}.")
-    elif name.endswith("correlation") and not 0 <= value < 1:
-        raise ValueError(f"must be at least 0 and below 1, not {value:g}.")
-    elif name.endswith(("tolerance", "fall")) and isinstance(default, float) and default >= 0.01 and 5 <= value <= 100:
-        raise ValueError(f"is a share, in which 1 means 100%. Did you mean {value / 100:g}?")
-    elif value < 0:
-        raise ValueError("cannot be negative.")
+        _require_on_scale(value, rule)
+    else:
+        _require_in_range(str(key[-1]), value, default)
     return value
+
+
+def _require_on_scale(bound: float, rule: Rules) -> None:
+    low, high = rule.scale
+    if not low <= bound <= high:
+        hint = f" Did you mean {bound / 100:g}?" if high == 1 and 1 < bound <= 100 else ""
+        raise ValueError(f"{bound:g} is outside this figure's scale of {low:g} to {high:g}.{hint}")
+    least_default = min(rule.defaults.get("pass", {}).values(), default=0) if high == 100 else 0
+    if 0 < bound < 1 < least_default:
+        raise ValueError(f"this figure's scale is {low:g} to 100. Did you mean {bound * 100:g}?")
+
+
+def _require_in_range(name: str, value: float, default: object) -> None:
+    """A threshold's name says what kind of number it is."""
+    is_share = name.endswith(("tolerance", "fall")) and isinstance(default, float) and default >= 0.01
+    if name.endswith(("alpha", "confidence")) and not 0 < value < 1:
+        raise ValueError(f"must be above 0 and below 1, not {value:g}.")
+    if name.endswith("correlation") and not 0 <= value < 1:
+        raise ValueError(f"must be at least 0 and below 1, not {value:g}.")
+    if is_share and 5 <= value <= 100:
+        raise ValueError(f"is a share, in which 1 means 100%. Did you mean {value / 100:g}?")
+    if value < 0:
+        raise ValueError("cannot be negative.")

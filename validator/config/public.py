@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from validator.config.files import public_name
-from validator.config.load import PATHS, texts_at
+from validator.config.files import PATHS, public_name, texts_at
 from validator.config.model import Job
 from validator.config.policy import overlay
 

@@ -21,8 +21,9 @@ def name_key(name: str) -> str:
 def tidy(label: str) -> str:
     """A label as typed, less its padding. 1.0 is 1 and TRUE is true, since each tool writes those its own way."""
     label = unicodedata.normalize("NFC", label).translate(_VISIBLE).strip()
-    whole = _WHOLE.fullmatch(label)
-    return whole[1] if whole else label.lower() if label in _BOOLEANS else label
+    if whole := _WHOLE.fullmatch(label):
+        return whole[1]
+    return label.lower() if label in _BOOLEANS else label
 
 
 def label_key(label: str) -> str:

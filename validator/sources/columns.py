@@ -31,7 +31,7 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
         case ReadAs.NUMBER:
             return lines.numbers(column)
         case ReadAs.FEATURE if column not in lines.plan.categories:
-            return lines.numbers(column, other_fix=f", or list the feature as `{{column: {column}, kind: category}}`")
+            return read_numeric_feature(lines, column)
         case ReadAs.FEATURE | ReadAs.LABEL:
             return _labels(lines, role, column, lambda text: lines.plan.shown(column, text))
         case ReadAs.GRADE | ReadAs.PREVIOUS_GRADE:
@@ -46,6 +46,10 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
             raise ValueError("outcomes are read by their decoder")
         case unknown:
             assert_never(unknown)
+
+
+def read_numeric_feature(lines: RawLines, column: str) -> Floats:
+    return lines.numbers(column, other_fix=f", or list the feature as `{{column: {column}, kind: category}}`")
 
 
 def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:

@@ -8,7 +8,7 @@ import polars as pl
 from validator.batches.reshape import take
 from validator.batches.rows import MISSING, Floats, Labels, Rows
 from validator.sources.cells.labels import encode
-from validator.sources.columns import merged_labels, read_borrowers
+from validator.sources.columns import merged_labels, read_borrowers, read_numeric_feature
 from validator.sources.lines import RawLines
 
 
@@ -40,5 +40,4 @@ def _read(lines: RawLines, column: str, kind: str | None, known: tuple[str, ...]
         return merged_labels(codes, [text if text in levels else plan.shown(column, text) or MISSING for text in texts])
     # A numeric feature's bad cell is refused later, if its line turns out to be of use.
     read_again = column not in plan.categories and not plan.config.model.opened.gives_the_score
-    other_fix = f", or list the feature as `{{column: {column}, kind: category}}`"
-    return replace(lines, lenient=read_again).numbers(column, other_fix=other_fix)
+    return read_numeric_feature(replace(lines, lenient=read_again), column)

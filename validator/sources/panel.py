@@ -10,13 +10,12 @@ from validator.config.roles import ROLES, ReadAs
 from validator.config.spelling import label_key
 from validator.config.target import Target
 from validator.outcomes.decoding import MISSING_OUTCOME, Mask
-from validator.sources.columns import read_column
+from validator.sources.columns import read_borrowers, read_column
 from validator.sources.lines import RawLines
 
 YES, NO = {"1", "yes", "y"}, {"0", "no", "n"}
 NO_MONTH = -1
 (_AS_PREVIOUS_GRADE,) = (role for role in ROLES if role.read_as == ReadAs.PREVIOUS_GRADE)
-(_AS_IDENTIFIER,) = (role for role in ROLES if role.read_as == ReadAs.IDENTIFIER)
 
 
 def months_of(lines: RawLines) -> np.ndarray:
@@ -31,7 +30,7 @@ def account_months(lines: RawLines, in_a_sample: Mask) -> Rows:
     config = lines.plan.config
     assert config.target and config.date and config.id
     month = months_of(lines)
-    borrower = read_column(lines, _AS_IDENTIFIER, config.id, None)
+    borrower = read_borrowers(lines, config.id)
     for column, blank in [(config.date.column, month == NO_MONTH), (config.id, borrower == 0)]:
         lines.refuse(column, blank & in_a_sample, "is blank, and each row of a panel needs its account and its month.")
     grade = None

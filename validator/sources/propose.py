@@ -1,6 +1,7 @@
 """Proposes a commented config from a data set's first rows. Whatever is a guess is marked for the user to confirm."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +10,9 @@ from pydantic import ValidationError
 from validator.config.dataset import Dataset
 from validator.config.faults import invalid
 from validator.errors import ConfigError, DataError
+from validator.sources.cells.labels import as_text, simplified
 from validator.sources.formats.readers import open_table
+from validator.sources.formats.table import RawTable
 from validator.sources.proposal.columns import ColumnPreview
 from validator.sources.proposal.draft import ConfigDraft
 from validator.sources.proposal.quoting import yaml_list, yaml_text
@@ -23,14 +26,19 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
     except ValidationError as error:
         raise ConfigError(" ".join(problem for _, problem in invalid(error))) from None
     table = open_table(dataset, Path(), {})
-    part = next(table.parts(), None)
-    frame = part.read(()).head(PREVIEW_ROWS) if part else pl.DataFrame()
-    if frame.is_empty():
+    frames = (part.read(()) for part in table.parts())
+    first = next(frames, pl.DataFrame())
+    if first.is_empty():
         raise DataError(f"{table.name} has no rows of data to propose a config from.")
-    columns = [ColumnPreview.of(column, table.value_labels.get(column.name, {})) for column in frame]
-    draft = ConfigDraft([column for column in columns if column], path.stem)
+    head = first.head(PREVIEW_ROWS)
+    columns = _previews(head, table)
+    # A file is often sorted by sample, and a config that missed the later ones would pool them with the first.
+    if names := [name for name, column in columns.items() if column.may_name_samples]:
+        texts = (_as_texts(frame, names) for frame in chain([first], frames))
+        columns |= _previews(pl.concat(texts), table)
+    draft = ConfigDraft(list(columns.values()), path.stem)
     lines = [
-        f"# Proposed from the first {frame.height:,} rows. Check each line marked CONFIRM.",
+        f"# Proposed from the first {head.height:,} rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
         _model_line(path, draft),
@@ -38,6 +46,15 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
         *draft.lines(),
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
+
+
+def _previews(frame: pl.DataFrame, table: RawTable) -> dict[str, ColumnPreview]:
+    previews = (ColumnPreview.of(column, table.value_labels.get(column.name, {})) for column in frame)
+    return {preview.name: preview for preview in previews if preview}
+
+
+def _as_texts(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame({name: as_text(simplified(frame[name])) for name in names})
 
 
 def _model_line(path: Path, draft: ConfigDraft) -> str:

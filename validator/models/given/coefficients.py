@@ -1,7 +1,6 @@
 """A logistic regression given as a table of terms and coefficients."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -68,16 +67,17 @@ def read_coefficients(table: ModelTable) -> CoefficientModel | None:
     lines = _lines(table)
     if lines is None:
         return None
+    decimal_comma = any("," in coefficient for _, _, coefficient in lines)  # no coefficient runs to thousands
     terms: dict[tuple[str, str | None], float] = {}
     for term, level, coefficient in lines:
         key = (term, level) if level else _parse_term(term)
         if key in terms:
             raise ModelFault(f"the term {quoted(term)} stands twice.")
-        terms[key] = float(finite_number(coefficient, f"the coefficient of {quoted(term)}", table.decimal_comma))
+        terms[key] = float(finite_number(coefficient, f"the coefficient of {quoted(term)}", decimal_comma))
     return CoefficientModel(terms)
 
 
-def _lines(table: ModelTable) -> Iterator[list[str]] | None:
+def _lines(table: ModelTable) -> list[list[str]] | None:
     """Each line's term, level and coefficient."""
     nowhere = max(map(len, table.rows), default=0)
     if table.rows[:1] == [["", "0"]]:  # as pandas saves a fit's params
@@ -87,8 +87,8 @@ def _lines(table: ModelTable) -> Iterator[list[str]] | None:
         return None
     header, (coefficient,) = found
     term = table.column(header, TERM) or 0  # statsmodels and R leave its heading blank
-    level = table.column(header, LEVEL) or nowhere
-    return table.below(header, [term, level, coefficient])
+    level = table.column(header, LEVEL)
+    return table.below(header, [term, nowhere if level in (None, term) else level, coefficient])
 
 
 def _parse_term(term: str) -> tuple[str, str | None]:

@@ -102,7 +102,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise ModelFault(f"it needs {module}. Install that with: pip install 'model-validator[{extra}]'") from None
+        raise ModelFault(f"it needs {module}. In the project's folder, run pip install '.[{extra}]'") from None
     except OSError as error:
         raise ModelFault(f"{module} is installed but cannot load ({error}). It needs OpenMP, as libgomp1.") from None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from validator.config.files import WORKBOOKS
 from validator.config.model import Config
 from validator.models.given.boosters import LightGBMModel, XGBoostModel
 from validator.models.given.coefficients import read_coefficients
@@ -14,7 +15,6 @@ from validator.models.given.tables import ModelTable, sheet_tables, text_tables
 from validator.models.scorecard.reading import read_card, read_toad_json
 
 PICKLES = (".pkl", ".pickle", ".joblib", ".dill", ".sav", ".pt", ".pth")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_TABLE_BYTES = 1 << 24
 IN_PYTHON = "Export it as a table, XGBoost JSON, LightGBM text or ONNX, or pass it to validate(..., model=...)."
 

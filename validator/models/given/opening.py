@@ -111,9 +111,8 @@ def _refuse_misfits(evaluator: Evaluator, config: Config) -> None:
 def _scores(evaluator: Evaluator, config: Config) -> tuple[Score, Score]:
     """The units of the model's output, and of the score to validate. With no column, that is the output itself."""
     settings, score = config.model, config.score
-    kind = (
-        settings.kind or evaluator.gives or ("points" if settings.scaling else score.kind if score else "probability")
-    )
+    usual_kind = score.kind if score else "probability"
+    kind = settings.kind or evaluator.gives or ("points" if settings.scaling else usual_kind)
     if settings.scaling and kind != "points":
         raise ModelFault("model.scaling applies only to a model that gives points.")
     higher, scaling = settings.higher, settings.scaling
@@ -124,9 +123,7 @@ def _scores(evaluator: Evaluator, config: Config) -> tuple[Score, Score]:
     higher = higher or ("safer" if kind == "points" else "riskier")
     own = Score.model_construct(column="", kind=kind, higher=higher, scaling=scaling)
     if not score:
-        if own.ceiling and not all(
-            0 <= cutoff <= own.ceiling for cutoff in config.cutoffs if isinstance(cutoff, float)
-        ):
+        if own.ceiling and not all(0 <= cutoff <= own.ceiling for cutoff in config.cutoff_scores):
             raise ModelFault(f"it gives a {kind}, so cut-offs must lie between 0 and {own.ceiling}.")
         return own, own
     if (kind, higher) != (score.kind, score.higher):

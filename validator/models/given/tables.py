@@ -35,11 +35,11 @@ class ModelTable:
         cells = [name_key(cell.replace("_", " ")) for cell in self.rows[header]]
         return next((cells.index(name) for name in names if name in cells), None)
 
-    def below(self, header: int, columns: Sequence[int]) -> Iterator[list[str]]:
+    def below(self, header: int, columns: Sequence[int]) -> list[list[str]]:
         """These columns of each row under the header. Empty rows, and the header repeated, are passed over."""
         picked = ([row[column] if column < len(row) else "" for column in columns] for row in self.rows[header:])
         heading = next(picked)
-        return (cells for cells in picked if any(cells) and cells != heading)
+        return [cells for cells in picked if any(cells) and cells != heading]
 
 
 def text_tables(text: str) -> Iterator[ModelTable]:
@@ -50,8 +50,14 @@ def text_tables(text: str) -> Iterator[ModelTable]:
         except csv.Error:
             continue
         # In a file with commas between its cells, "1,2" is a list of two levels.
-        has_commas = separator != "," and any(DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row)
-        yield ModelTable(rows, has_commas)
+        yield ModelTable(rows, decimal_comma=separator != "," and _has_decimal_commas(rows))
+
+
+def _has_decimal_commas(rows: list[list[str]]) -> bool:
+    """Some cell cannot be thousands, and it is not a list of levels among numbers that have decimal points."""
+    numbers = [cell for row in rows for cell in row if re.fullmatch(r"[+−-]?\d+[.,]\d+([eE][+-]?\d+)?", cell)]
+    with_commas = [number for number in numbers if "," in number]
+    return any(map(DECIMAL_COMMA.fullmatch, with_commas)) and 2 * len(with_commas) >= len(numbers)
 
 
 def sheet_tables(content: bytes) -> Iterator[ModelTable]:

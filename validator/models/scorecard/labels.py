@@ -58,8 +58,10 @@ class Interval:
 
     def __str__(self) -> str:
         low, high = (f"{edge:z,.15g}".replace("-", "−") for edge in (self.low, self.high))
+        if math.isinf(self.low) and math.isinf(self.high):
+            return "any value"
         if math.isinf(self.low):
-            return "any value" if math.isinf(self.high) else f"up to {high}" if self.has_high else f"under {high}"
+            return f"up to {high}" if self.has_high else f"under {high}"
         if math.isinf(self.high):
             return f"{low} and over" if self.has_low else f"over {low}"
         return f"{'' if self.has_low else 'over '}{low} to {'' if self.has_high else 'under '}{high}"

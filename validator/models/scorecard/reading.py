@@ -132,12 +132,12 @@ def _characteristic(
         levels = {piece: place for place, one in enumerate(contents) for piece in one.pieces if pieces[piece] == 1}
         levels |= _owners([content.values for content in contents])
     nowhere = len(bins)
-    rest = _owners([["else"] * content.rest for content in contents]).get("else", nowhere)
-    missing = _owners([["missing"] * content.missing for content in contents]).get("missing")
+    rest = _owners([["else"] if content.rest else [] for content in contents]).get("else", nowhere)
+    missing = _owners([["missing"] if content.missing else [] for content in contents]).get("missing")
     if missing is not None and not is_numeric:
         levels.setdefault("missing", missing)  # where the data holds the word itself
     missing = rest if missing is None else missing
-    _owners([[one.name] for one in bins])
+    _owners([[one.name] for one in bins])  # which refuses two bins of one name
 
     points = [one.points for one in bins]
     rules = {"zero": 0.0, "lowest": min(points), "missing": [*points, math.nan][missing]}

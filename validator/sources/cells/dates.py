@@ -95,12 +95,15 @@ def readings(text: str) -> dict[str, Period]:
     return {order: period for order, period in found.items() if period}
 
 
+def _shape(word: str) -> str:
+    """N for a month's name, <q> for the word q, n for one or two digits, and 4 for four digits."""
+    if word.isalpha():
+        return "N" if word in _MONTH else f"<{word}>"
+    return "n" if len(word) < 3 else str(min(len(word), 9))
+
+
 def _spelt(words: list[str]) -> dict[str, Period | None]:
-    """By the shape of the words: N is a month's name, n one or two digits, and a digit is that many digits."""
-    shape = "".join(
-        "N" if word in _MONTH else f"<{word}>" if word.isalpha() else "n" if len(word) < 3 else str(min(len(word), 9))
-        for word in words
-    )
+    shape = "".join(map(_shape, words))
     a, b, c = ([_MONTH.get(word) or (int(word) if word.isdigit() else 0) for word in words] + [0, 0])[:3]
     last = _year(words[-1]) if words[-1].isdigit() else 0
     match shape:

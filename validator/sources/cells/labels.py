@@ -104,7 +104,8 @@ def encode(column: pl.Series, tidied: bool = True) -> tuple[Codes, list[str]]:
     """A code for each cell, and each code's text. A blank is "", and two codes may share a text."""
     hashes = column.hash(0)
     firsts = hashes.arg_unique()
-    levels = [tidy(text or "") if tidied else text or "" for text in as_text(column.gather(firsts))]
+    texts = [text or "" for text in as_text(column.gather(firsts))]
+    levels = list(map(tidy, texts)) if tidied else texts
     return _positions(hashes.to_numpy(), hashes.gather(firsts).to_numpy()), levels
 
 

@@ -17,6 +17,7 @@ from validator.errors import DataError
 from validator.sources.formats.footer import is_figure
 from validator.sources.formats.layout import Layout, decode
 from validator.sources.formats.table import Part, Row
+from validator.text import plural
 
 NEWLINE, RETURN, QUOTE = b'\n\r"'
 CACHED_BYTES = 1 << 20  # what the processor's cache holds with ease
@@ -145,7 +146,7 @@ class TextBlock:
             fix = f"Put a cell that holds {layout.separator!r} in quotes."
         else:
             fix = "Complete the row, or delete it if it is a note or a footer. If it is the last, was the file cut off?"
-        cells = f"{len(row)} cell{'s' * (len(row) > 1)}"
+        cells = plural(len(row), "cell")
         raise DataError(f"{layout.name}, line {line}: the row has {cells} where {expected} are expected. {fix}")
 
 

@@ -40,8 +40,6 @@ class Fitness(NamedTuple):
 def fitness(row: Row, wanted: Wanted) -> Fitness:
     names = set(map(name_key, row))
     found = sum(name_key(name) in names for name in wanted)
-    if wanted and found == len(wanted):
-        return Fitness(found, words=0)
     return Fitness(found, words=sum(name[:1].isalpha() for name in names))
 
 
@@ -55,8 +53,8 @@ def find_header(rows: Sequence[Row], wanted: Wanted, declared: Row, source: str)
         return _declared_header(rows, declared)
     if not rows:
         raise DataError(f"{source} is empty: it has no header and no rows.")
-    best = max(range(len(rows)), key=lambda number: fitness(rows[number], wanted))
-    if holds_all(rows[best], wanted):
+    best = next((number for number, row in enumerate(rows) if holds_all(row, wanted)), None)
+    if best is not None:
         keys = set(map(name_key, wanted))
         named = [position for position, name in enumerate(rows[best]) if name_key(name) in keys]
         votes = _votes(rows[best], rows[best + 1 :], named)

@@ -4,14 +4,13 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from validator.config.dataset import Dataset
-from validator.config.files import CLUSTER_PATH, public_name
+from validator.config.files import CLUSTER_PATH, WORKBOOKS, public_name
 from validator.config.spelling import closest
 from validator.errors import ConfigError, DataError
 from validator.sources.formats.header import Wanted
 from validator.sources.formats.table import RawTable
 
 PARQUET = (".parquet", ".pq", ".parq")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STATISTICAL = (".sas7bdat", ".xpt", ".sav", ".zsav", ".dta")
 ZIP = ".zip"
 R_DATA = (".rda", ".rdata", ".rds")

@@ -46,6 +46,7 @@ class SheetRow(NamedTuple):
 class SheetTable(RawTable):
     def __init__(self, path: Path, name: str, dataset: Dataset, wanted: Wanted) -> None:
         super().__init__(name, "Excel")
+        self.fingerprint = Fingerprint(path, name)
         try:
             self._load(path, dataset, wanted)
         except PasswordError:
@@ -60,7 +61,6 @@ class SheetTable(RawTable):
         self._refuse_cut()
         self._refuse_formulas()
         self._refuse_merged()
-        self.fingerprint = Fingerprint(path, name)
 
     def parts(self) -> Iterator[Part]:
         rows = (row for row in _filled_rows(self.sheet) if row.number > self.rows_above)

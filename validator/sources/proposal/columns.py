@@ -10,6 +10,7 @@ from validator.sources.cells import dates, numbers
 from validator.sources.cells.labels import as_text, simplified, split
 
 MOST_VALUES = 200
+MOST_SAMPLES = 5
 LEAST_ROWS = 5  # a value in fewer rows could be a borrower's own, and is not printed
 # Words in a column's name that hint at its use.
 NAMES = {
@@ -17,6 +18,7 @@ NAMES = {
     "id": "id|identifier|key|uuid|rownames|(account|acct|customer|client|borrower|obligor|loan) ?(id|no|nr|num|number)",
     "date": "date|dt|month|period|quarter|year|cohort|vintage|snapshot|opened",
     "grade": "grade|rating",
+    "previous": "prev|previous|prior|last",
     "pool": "pool|(lgd|ccf) (grade|class|bucket)",
     "segment": "segment|region|product|channel|portfolio|country|sector|industry|collateral",
     "weight": "weight|wt|freq|frequency",
@@ -72,6 +74,10 @@ class ColumnPreview:
 
     def is_common(self, value: str) -> bool:
         return self.values[value] >= LEAST_ROWS
+
+    @property
+    def may_name_samples(self) -> bool:
+        return self.named("sample") and len(self.values) <= MOST_SAMPLES and self.numbers is None
 
     @property
     def whole(self) -> bool:

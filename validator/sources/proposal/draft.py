@@ -84,8 +84,7 @@ class ConfigDraft:
         if not is_amount and (amount := self.take(_is_exposure)):
             yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
             self.free.append(amount)  # it may be an input too
-        if grade := self.take(lambda c: c.named("pool" if self.estimate else "grade") and len(c.values) <= FEW):
-            yield f"grade: {yaml_text(grade.name)}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
+        yield from self._grade()
         if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
             reading = next(iter(dates.readings(commonest).values()))
@@ -98,6 +97,20 @@ class ConfigDraft:
         if identifier:
             name = yaml_text(identifier.name)
             yield f"id: {name}  # CONFIRM: this identifies the borrower. It never reaches the report"
+
+    def _grade(self) -> Iterator[str]:
+        def is_grade(column: ColumnPreview) -> bool:
+            return column.named("pool" if self.estimate else "grade") and len(column.values) <= FEW
+
+        grade = self.take(lambda c: is_grade(c) and not c.named("previous"))
+        if grade is None:
+            return
+        name = yaml_text(grade.name)
+        if not self.estimate and (previous := self.take(lambda c: is_grade(c) and c.named("previous"))):
+            setting = f"{{column: {name}, previous: {yaml_text(previous.name)}}}"
+            yield f"grade: {setting}  # to fix the scale, safest first, add order: [A, B, C]"
+        else:
+            yield f"grade: {name}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
 
     def _features(self, needed: bool) -> Iterator[str]:
         usable = [
@@ -135,8 +148,7 @@ def _score(score: ColumnPreview) -> Iterator[str]:
 
 
 def _divides_samples(column: ColumnPreview) -> bool:
-    few_words = 2 <= len(column.values) <= 5 and column.numbers is None
-    return column.named("sample") and few_words and all(map(column.is_common, column.values))
+    return column.may_name_samples and len(column.values) > 1 and all(map(column.is_common, column.values))
 
 
 def _samples(column: ColumnPreview) -> Iterator[str]:

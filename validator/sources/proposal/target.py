@@ -72,10 +72,14 @@ def _sign(column: ColumnPreview) -> Sign:
     if re.fullmatch(OUTCOME_NAME, name):
         return Sign.CERTAIN if may_be_outcome else Sign.WEAK
     if has_word(name, EVENT_NAME):
-        return Sign.CLEAR if may_be_outcome else Sign.WEAK if len(column.values) <= 4 else Sign.NONE
-    if re.fullmatch(CLASS_NAME, name):
-        return Sign.CLEAR if values_tell else Sign.WEAK if two_values else Sign.NONE
-    return Sign.WEAK if two_values and values_tell else Sign.NONE
+        is_clear, is_weak = may_be_outcome, len(column.values) <= 4
+    elif re.fullmatch(CLASS_NAME, name):
+        is_clear, is_weak = values_tell, two_values
+    else:
+        is_clear, is_weak = False, two_values and values_tell
+    if is_clear:
+        return Sign.CLEAR
+    return Sign.WEAK if is_weak else Sign.NONE
 
 
 def is_event(value: str) -> bool:
