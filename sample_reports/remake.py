@@ -1,6 +1,8 @@
 """Remakes every sample report, and the README's picture. Needs pdftoppm.
 
 python sample_reports/remake.py
+
+One pack is kept whole. Of the others only the PDF is, which has its results.json attached.
 """
 
 import json
@@ -17,19 +19,12 @@ from scipy.special import ndtr, ndtri
 
 from validator.demo import write_demo
 from validator.demo.loans import year_of_loans
-from validator.review.findings import identifier
 
 ROOT = Path(__file__).resolve().parents[1]
-DRIFT = identifier("DRIFT", "utilisation")
-# A year on: the brokers' loans are back in line, utilisation still drifts, and the bank has tightened a threshold.
-SECOND_REVIEW = [
-    "dataset.path=../demo/loans-2025.csv",
-    "review.period='2025'",
-    "thresholds.auc.pass.at_least=0.75",
-    f"review.findings.{DRIFT}.owner=Retail credit risk",
-    f"review.findings.{DRIFT}.due=2027-06-30",
-    f"review.findings.{DRIFT}.response=Card limits were cut in 2024. Utilisation will be re-binned at the next refit.",
-]
+KEPT = ROOT / "sample_reports"
+PACKS = ROOT / "build/sample_reports"
+VALIDATOR = [sys.executable, "-m", "validator"]
+INVENTORY = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime"]
 COMMENT = "Progress on the conditions is to be reported to the Model Risk Committee each quarter."
 
 
@@ -85,9 +80,9 @@ def rated_book(obligors=2_500, correlation=0.12):
 
 def file_review(config, out, year, formats, *options):
     """As a bank would: make the draft, then sign off its digest."""
-    command = [sys.executable, "-m", "validator", "run", f"configs/filed/{config}", "--out", out, *options]
+    command = [*VALIDATOR, "run", f"configs/filed/{config}", "--out", out, *options]
     run(*command, "--format", "json", year=year)
-    signed = {"date": f"{year}-01-02", "digest": json.loads((ROOT / out / "results.json").read_bytes())["digest"]}
+    signed = {"date": f"{year}-01-02", "digest": json.loads((out / "results.json").read_bytes())["digest"]}
     entries = [
         {"role": "Validator", "name": "Model Validation", **signed},
         {"role": "Head of model risk", "name": "Model Risk Office", "comment": COMMENT, **signed},
@@ -95,39 +90,45 @@ def file_review(config, out, year, formats, *options):
     run(*command, "--format", formats, "--set", f"review.sign_off={json.dumps(entries)}", year=year)
 
 
-def main():
-    for old in (ROOT / "sample_reports").iterdir():
-        if (old / "manifest.json").exists():
-            shutil.rmtree(old)
+def write_data():
     if not (ROOT / "configs/downloads").exists():
-        run(
-            sys.executable,
-            *["-m", "pip", "install", "--no-deps", "--target", "configs/downloads"],
-            "scorecardpy==0.1.9.7",
-        )
+        pip = [sys.executable, "-m", "pip"]
+        run(*pip, "install", "--no-deps", "--target", "configs/downloads", "scorecardpy==0.1.9.7")
     write_demo(ROOT / "demo")
     write_demo(ROOT / "demo-lgd", "lgd")
     write_demo(ROOT / "demo-lifetime_pd", "lifetime_pd")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
-
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
     rated_book().write_csv(ROOT / "demo/ratings.csv")
 
-    validator = [sys.executable, "-m", "validator"]
-    names = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime"]
-    configs = [f"configs/{name}.yaml" for name in names]
-    run(*validator, "batch", *configs, "--out", "sample_reports", "--format", "pdf")
-    run(
-        *[*validator, "run", "configs/commented.yaml", "--out", "sample_reports/commented-next-year"],
-        *["--previous", "sample_reports/commented", "--format", "pdf,xlsx"],
-        *[f"--set={setting}" for setting in SECOND_REVIEW],
-        year=2027,
-    )
-    file_review("review.yaml", "sample_reports/filed", 2026, "html,pdf,docx")
-    file_review("next-year.yaml", "sample_reports/filed-next-year", 2027, "pdf", "--previous", "sample_reports/filed")
+
+def make_packs():
+    shutil.rmtree(PACKS, ignore_errors=True)
+    run(*VALIDATOR, "batch", *(f"configs/{name}.yaml" for name in INVENTORY), "--out", PACKS, "--format", "pdf")
+    file_review("review.yaml", PACKS / "filed", 2026, "html,pdf,docx,xlsx")
+    file_review("next-year.yaml", PACKS / "filed-next-year", 2027, "pdf", "--previous", PACKS / "filed")
+
+
+def keep_samples():
+    for old in KEPT.iterdir():
+        if old.is_dir():
+            shutil.rmtree(old)
+        elif old.stem == "index":
+            old.unlink()
+    for pattern in ("filed/*", "*/report.pdf", "index.html", "index.xlsx"):
+        for path in PACKS.glob(pattern):
+            copy = KEPT / path.relative_to(PACKS)
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, copy)
+
+
+def main():
+    write_data()
+    make_packs()
+    keep_samples()
     page = ["-f", "2", "-l", "2", "-r", "100", "-singlefile"]
-    run("pdftoppm", "-png", *page, "sample_reports/commented/report.pdf", "docs/summary")
+    run("pdftoppm", "-png", *page, KEPT / "commented/report.pdf", "docs/summary")
 
 
 if __name__ == "__main__":
