@@ -10,7 +10,7 @@ from validator.inventory import Entry, Headline, Inventory, OpenFinding
 from validator.labels import with_labels
 from validator.pack.manifest import sha256
 from validator.pack.swap import locked, swap
-from validator.results import Finding, Results
+from validator.results import Finding, PastFigure, Results
 from validator.review.entries import dated
 from validator.review.history import headlines, past_review
 from validator.text import listing
@@ -38,12 +38,7 @@ def entry(stem: str, code: int, error: str, results: Results, files: list[Path])
         opinion_review=with_opinion[-1].name if with_opinion and not results.opinion else "",
         digest=results.digest,
         signed_off=results.signed_off,
-        figures=[
-            Headline(
-                check=past.check, status=past.status, **past.figure.model_dump(include={"label", "value", "style"})
-            )
-            for past in headlines(results)
-        ],
+        figures=[_headline(past) for past in headlines(results)],
         findings=[_open_finding(finding, results) for finding in results.open_findings],
         files={path.name: f"{stem}/{path.name}" for path in files},
     )
@@ -64,6 +59,11 @@ def after_last_review(failed: Entry, last: Results, moment: str) -> Entry:
             "findings": [finding.model_copy(update={"retested": False}) for finding in findings],
         }
     )
+
+
+def _headline(past: PastFigure) -> Headline:
+    figure = past.figure
+    return Headline(check=past.check, status=past.status, label=figure.label, value=figure.value, style=figure.style)
 
 
 def _open_finding(finding: Finding, results: Results) -> OpenFinding:

@@ -61,7 +61,9 @@ def _identifier(cause: str, subject: Subject) -> str:
 
 def _subjects_in_title(finding: Finding) -> list[Subject]:
     """The only trace of a subject that has left the tables, as that of a finding that was not tested again."""
-    title = finding.title.rpartition(", and ")[0] if finding.title.endswith(" more likewise") else finding.title
+    title = finding.title
+    if title.endswith(" more likewise"):
+        title = title.rpartition(", and ")[0]
     for ending in (" has drifted", " may leak the outcome"):
         if title.startswith("The input ") and title.endswith(ending):
             return [Subject(kind="feature", name=title.removeprefix("The input ").removesuffix(ending))]

@@ -11,7 +11,7 @@ from validator.pack.swap import locked, swap
 from validator.results import Results
 from validator.text import listing
 
-# A file of such a name would pass for part of any pack beside it.
+# A file of such a name would pass for part of any pack beside it. A report.docx may well be the user's own.
 RESERVED = (FORMATS["html"], FORMATS["pdf"], FORMATS["xlsx"], RESULTS, MANIFEST)
 
 

@@ -24,7 +24,8 @@ NUMBER_FORMATS: dict[Style, str] = {
     "decimal3": "#,##0.000",
     "decimal4": "#,##0.0000",
 }
-WIDEST = 70  # of a column, in characters
+NARROWEST, WIDEST = 12, 70  # of a column, in characters
+TITLE_ROW, NOTE_ROW, HEAD_ROW, FIRST_ROW = range(4)
 
 SheetCell = tuple[Cell | date, Style]
 
@@ -41,33 +42,44 @@ class SheetBook:
         self.format = cache(lambda **properties: self.workbook.add_format({"valign": "top", **properties}))
 
     def sheet(
-        self, name: str, title: str, heads: Sequence[str], rows: Sequence[Sequence[SheetCell]], note: str = ""
+        self,
+        name: str,
+        title: str,
+        heads: Sequence[str],
+        rows: Sequence[Sequence[SheetCell]],
+        note: str = "",
+        sortable: bool = False,
     ) -> Any:
         sheet = self.workbook.add_worksheet(name)
         sheet.hide_gridlines(2)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
-        _write_text(sheet, 0, 0, title, self.format(bold=True, font_size=13, font_color=self.accent))
-        _write_text(sheet, 1, 0, " · ".join(filter(None, [self.mark, note])), self.format(font_color=GREY))
+        _write_text(sheet, TITLE_ROW, 0, title, self.format(bold=True, font_size=13, font_color=self.accent))
+        _write_text(sheet, NOTE_ROW, 0, " · ".join(filter(None, [self.mark, note])), self.format(font_color=GREY))
         for index, head in enumerate(heads):
             entries = [row[index] for row in rows]
             align = "right" if any(_is_number(value) for value, _ in entries) and len(heads) > 2 else "left"
             look = self.format(bold=True, font_color="white", bg_color=self.accent, text_wrap=True, align=align)
-            _write_text(sheet, 2, index, head, look)
-            widest = max((self.face.width(value) for value, _ in entries if isinstance(value, str)), default=0)
-            sheet.set_column(index, index, min(max(2 * widest + 2, min(len(head), 18) + 3, 12), WIDEST))
-            for row, (value, style) in enumerate(entries, 3):
+            _write_text(sheet, HEAD_ROW, index, head, look)
+            sheet.set_column(index, index, self._width(head, entries))
+            for row, (value, style) in enumerate(entries, FIRST_ROW):
                 self._write(sheet, row, index, value, style, align)
-        sheet.freeze_panes(3, 0)
-        sheet.repeat_rows(2)
+        sheet.freeze_panes(FIRST_ROW, 0)
+        sheet.repeat_rows(HEAD_ROW)
+        if sortable and rows:
+            sheet.autofilter(HEAD_ROW, 0, HEAD_ROW + len(rows), len(heads) - 1)
         return sheet
 
     def records(self, name: str, title: str, records: Sequence[Mapping[str, SheetCell]], note: str = "") -> None:
         """A sheet to sort and filter, from rows that name their columns."""
         heads = list(records[0]) if records else []
-        sheet = self.sheet(name, title, heads, [list(record.values()) for record in records], note)
-        if records:
-            sheet.autofilter(2, 0, 2 + len(records), len(heads) - 1)
+        self.sheet(name, title, heads, [list(record.values()) for record in records], note, sortable=True)
+
+    def _width(self, head: str, entries: Sequence[SheetCell]) -> float:
+        """In characters, of which two make about an em. A long head wraps."""
+        ems = max((self.face.width(value) for value, _ in entries if isinstance(value, str)), default=0)
+        for_head = min(len(head), 18) + 3
+        return min(max(2 * ems + 2, for_head, NARROWEST), WIDEST)
 
     def _write(self, sheet: Any, row: int, column: int, value: Cell | date, style: Style, align: str) -> None:
         if value is None:

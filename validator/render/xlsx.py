@@ -1,11 +1,15 @@
 """evidence.xlsx: the summary, the findings, every value and every table, as numbers."""
 
 import re
+from collections import defaultdict
+from dataclasses import dataclass
 
 from validator.document.sections.findings import STATUSES
 from validator.document.sections.opinion import validity
-from validator.render.sheets import SheetBook, SheetCell, open_book, texts
+from validator.render.sheets import FIRST_ROW, SheetBook, SheetCell, open_book, texts
 from validator.results import Changes, CheckResult, Column, Finding, Results
+
+LONGEST_TAB = 31  # Excel's limit, in characters
 
 
 def render_workbook(results: Results) -> bytes:
@@ -15,6 +19,7 @@ def render_workbook(results: Results) -> bytes:
         if results.changes:
             _reviews(book, results.changes)
         _checks(book, results)
+        _values(book, results)
         _tables(book, results)
     return book.file.getvalue()
 
@@ -43,9 +48,8 @@ def _summary(book: SheetBook, results: Results) -> None:
     rows += [[(area.title, "text"), (area.status, "status"), (area.conclusion, "text")] for area in results.areas]
     if changes := results.changes:
         rows.append(texts("Since the last review", None, changes.summary))
-        rows += [
-            texts("Threshold changed", None, f"{c.key}: was {c.before}, now {c.after}") for c in changes.thresholds
-        ]
+        for change in changes.thresholds:
+            rows.append(texts("Threshold changed", None, f"{change.key}: was {change.before}, now {change.after}"))
     rows += [texts("Limitation", None, limitation) for limitation in results.limitations]
     rows += [texts("Not tested", None, f"{omission.what}: {omission.reason}") for omission in results.omissions]
     book.sheet("Summary", "Model validation evidence", ["Item", "Status", "Detail"], rows)
@@ -97,48 +101,78 @@ def _reviews(book: SheetBook, changes: Changes) -> None:
 
 def _checks(book: SheetBook, results: Results) -> None:
     heads = ["Check", "Sample", "Decides", "Status", "Figure", "Value", "Threshold", "Summary"]
-    rows = []
-    for check in results.checks:
-        row: list[SheetCell] = [*texts(check.title, check.sample, check.decides), (check.status, "status")]
-        figure, override = check.figure, check.override
-        row += [(figure.label, "text"), (figure.value, figure.style)] if figure else texts(None, None)
-        row += texts(figure.threshold if figure else None, check.summary)
-        row += (
-            [(override.status, "status"), *texts(override.reason, override.approver)] if override else texts(None) * 3
-        )
-        rows.append(row)
-    overrides = ["Overridden to", "Reason", "Approver"] * any(check.override for check in results.checks)
-    book.sheet("Checks", "Every check", heads + overrides, rows)
-    values = [texts(c.title, c.id, c.sample, *item) for c in results.checks for item in c.values.items()]
-    book.sheet("Values", "Every value", ["Check", "Identifier", "Sample", "Name", "Value"], values)
+    if any(check.override for check in results.checks):
+        heads += ["Overridden to", "Reason", "Approver"]
+    book.sheet("Checks", "Every check", heads, [_check(check) for check in results.checks])
+
+
+def _check(check: CheckResult) -> list[SheetCell]:
+    row: list[SheetCell] = [*texts(check.title, check.sample, check.decides), (check.status, "status")]
+    if figure := check.figure:
+        row += [(figure.label, "text"), (figure.value, figure.style), (figure.threshold, "text")]
+    else:
+        row += texts(None, None, None)
+    row += texts(check.summary)
+    if override := check.override:
+        row += [(override.status, "status"), *texts(override.reason, override.approver)]
+    else:
+        row += texts(None, None, None)
+    return row
+
+
+def _values(book: SheetBook, results: Results) -> None:
+    rows = [
+        texts(check.title, check.id, check.sample, name, value)
+        for check in results.checks
+        for name, value in check.values.items()
+    ]
+    book.sheet("Values", "Every value", ["Check", "Identifier", "Sample", "Name", "Value"], rows)
+
+
+@dataclass(frozen=True)
+class TableSheet:
+    """One of a check's tables, with its samples one below another."""
+
+    tab: str
+    check: str
+    title: str
+    note: str
+    heads: list[str]
+    rows: list[list[SheetCell]]
 
 
 def _tables(book: SheetBook, results: Results) -> None:
-    """A sheet for each table with its samples one below another, after a sheet that lists them."""
-    found: dict[tuple[str, str], list[CheckResult]] = {}
+    """A sheet for each table, after a sheet that lists them."""
+    by_table: dict[tuple[str, str], list[CheckResult]] = defaultdict(list)
     for check in results.checks:
         for name, rows in check.tables.items():
             if rows:
-                found.setdefault((check.id, name), []).append(check)
-    sheets = []
-    for number, ((check_id, name), checks) in enumerate(found.items(), 1):
-        layouts = [layout for check in checks for layout in check.layouts if layout.name == name]
-        columns = {column.key: column for layout in layouts for column in layout.columns}
-        for key in dict.fromkeys(key for check in checks for row in check.tables[name] for key in row):
-            columns.setdefault(key, Column(key=key, title=key))
-        entries = [
+                by_table[check.id, name].append(check)
+    tables = [_table(number, name, checks) for number, ((_, name), checks) in enumerate(by_table.items(), 1)]
+
+    listed = [[*texts(table.tab, table.check, table.title), (len(table.rows), "count")] for table in tables]
+    index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
+    for row, table in enumerate(tables, FIRST_ROW):
+        index.write_url(row, 0, f"internal:'{table.tab}'!A1", string=table.tab)
+        book.sheet(table.tab, table.title, table.heads, table.rows, table.note, sortable=True)
+
+
+def _table(number: int, name: str, checks: list[CheckResult]) -> TableSheet:
+    """The columns that the document shows come first, and the others follow under their keys."""
+    layouts = [layout for check in checks for layout in check.layouts if layout.name == name]
+    columns = {column.key: column for layout in layouts for column in layout.columns}
+    for key in dict.fromkeys(key for check in checks for row in check.tables[name] for key in row):
+        columns.setdefault(key, Column(key=key, title=key))
+    words = " ".join(dict.fromkeys([str(number), checks[0].id, name]))
+    return TableSheet(
+        tab=re.sub(r"[\W_]+", " ", words)[:LONGEST_TAB].strip(),
+        check=checks[0].title,
+        title=layouts[-1].title if layouts else name,
+        note=layouts[-1].note if layouts else "",
+        heads=["Sample", *(column.title for column in columns.values())],
+        rows=[
             [*texts(check.sample), *((row.get(key), column.style) for key, column in columns.items())]
             for check in checks
             for row in check.tables[name]
-        ]
-        tab = re.sub(r"[\W_]+", " ", " ".join(dict.fromkeys([str(number), check_id, name])))[:31].strip()
-        title, note = (layouts[-1].title, layouts[-1].note) if layouts else (name, "")
-        sheets.append((tab, title, ["Sample", *(column.title for column in columns.values())], entries, note))
-    listed = [
-        [*texts(tab, checks[0].title, title), (len(entries), "count")]
-        for (tab, title, _, entries, _), checks in zip(sheets, found.values(), strict=True)
-    ]
-    index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
-    for row, (tab, title, heads, entries, note) in enumerate(sheets, 3):
-        index.write_url(row, 0, f"internal:'{tab}'!A1", string=tab)
-        book.sheet(tab, title, heads, entries, note).autofilter(2, 0, 2 + len(entries), len(heads) - 1)
+        ],
+    )

@@ -185,7 +185,7 @@ class BlockWriter:
     def _grid(self, grid: nodes.TextGrid, surround: Surround, whole: bool = False) -> list[Element]:
         if not grid.columns and not any(group.rows for group in grid.groups):
             return []
-        style = tables.CELL_LOOKS[grid.style][0]
+        style, _, _ = tables.CELL_LOOKS[grid.style]
 
         def write_cell(cell: nodes.GridCell, width: float) -> list[Element]:
             bold = cell.names_row and grid.style != "headline"

@@ -5,6 +5,7 @@ import re
 from docx.document import Document
 from docx.oxml.ns import qn
 from docx.section import Section
+from docx.shared import Emu
 
 from validator.document.nodes import ReportDocument
 from validator.document.style import INK
@@ -21,12 +22,14 @@ from validator.render.docx.markup import (
     w,
 )
 
+COLUMN_GAP = 36  # points; Word's default
+
 
 def text_width(section: Element) -> float:
     """In points: between the margins, or of one column if the section has several."""
     columns = section.find(qn("w:cols"))
     count = 1 if columns is None else int(columns.get(qn("w:num"), 1))
-    return (_between_margins(section) - 36 * (count - 1)) / count
+    return (_between_margins(section) - COLUMN_GAP * (count - 1)) / count
 
 
 def write_margins(word: Document, document: ReportDocument, style_id: str) -> None:
@@ -49,7 +52,7 @@ def write_margins(word: Document, document: ReportDocument, style_id: str) -> No
 
 
 def _between_margins(section: Element) -> float:
-    return float(section.page_width - section.left_margin - section.right_margin - section.gutter) / 12700
+    return Emu(section.page_width - section.left_margin - section.right_margin - section.gutter).pt
 
 
 def _stories(word: Document, section: Section) -> list[tuple[Element, Element, bool]]:

@@ -70,7 +70,10 @@ def _section(section: DocumentSection, writer: BlockWriter, page: Surround) -> l
 
 
 def _contents(contents: Contents, writer: BlockWriter) -> list[Element]:
-    """Word's own table of contents, filled in. Only Word can know the page numbers: it adds them when updated."""
+    """Word's own table of contents, filled in. Only Word can know the page numbers: it adds them when updated.
+
+    It is not marked for updating on opening, as Word would then greet every reader with a warning about fields.
+    """
     lines = []
     for entry in contents.entries:
         link = writer.inlines.bookmarks.link(entry.anchor, *text_runs(entry.number), tab(), *text_runs(entry.title))
