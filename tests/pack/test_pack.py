@@ -137,7 +137,15 @@ def test_verify_names_added_files_but_not_the_runs_own_inputs(pack, original, ca
     (pack / "retail.csv").write_text("other")
     assert cli("verify", pack) == 1
     assert capsys.readouterr().out.splitlines()[-4:-1] == ["added: .hidden", "added: annex", "changed: retail.csv"]
-    assert cli("verify", pack / "absent") == 2
+
+
+@pytest.mark.parametrize(("name", "cause"), [("absent", "is not a folder"), ("batch", "holds a batch")])
+def test_a_wrong_folder_is_not_taken_for_a_damaged_pack(config, tmp_path, capsys, name, cause):
+    (tmp_path / "batch").mkdir()
+    (tmp_path / "batch/index.json").write_text("{}")
+    assert cli("verify", tmp_path / name) == 2
+    assert run(config, tmp_path / "out", "--previous", tmp_path / name) == 2
+    assert capsys.readouterr().err.count(cause) == 2
 
 
 def test_a_new_pack_drops_stale_files_and_keeps_the_users(pack, config):

@@ -10,3 +10,4 @@ FORMATS = {
 DEFAULT_FORMATS = ("html", "pdf")
 RESULTS = FORMATS["json"]
 MANIFEST = "manifest.json"
+INDEX = "index.json"  # of a batch, beside its models' packs

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from validator.errors import OutputError
 from validator.inventory import Entry, Headline, Inventory, OpenFinding
 from validator.labels import with_labels
+from validator.pack import INDEX
 from validator.pack.manifest import sha256
 from validator.pack.swap import locked, swap
 from validator.results import Finding, PastFigure, Results
@@ -15,7 +16,7 @@ from validator.review.entries import dated
 from validator.review.history import headlines, past_review
 from validator.text import listing
 
-DATA, PAGE, WORKBOOK = "index.json", "index.html", "index.xlsx"
+PAGE, WORKBOOK = "index.html", "index.xlsx"
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
@@ -82,7 +83,7 @@ def write_inventory(folder: Path, inventory: Inventory) -> None:
     workbook = render_register(inventory)
     inventory = inventory.model_copy(update={"workbook_sha256": sha256(workbook)})
     files = {
-        DATA: (inventory.model_dump_json(indent=2) + "\n").encode(),
+        INDEX: (inventory.model_dump_json(indent=2) + "\n").encode(),
         PAGE: render_inventory(inventory, WORKBOOK).encode(),
         WORKBOOK: workbook,
     }
@@ -92,12 +93,12 @@ def write_inventory(folder: Path, inventory: Inventory) -> None:
 
 def replaceable_index(folder: Path) -> list[str]:
     """The files of an earlier inventory. Any other file of those names is the user's, as is an edited workbook."""
-    present = [name for name in (DATA, PAGE, WORKBOOK) if (folder / name).exists()]
+    present = [name for name in (INDEX, PAGE, WORKBOOK) if (folder / name).exists()]
     if not present:
         return []
     advice = "Such files are never overwritten: move them away, or write to another folder."
     try:
-        earlier = Inventory.model_validate_json((folder / DATA).read_bytes())
+        earlier = Inventory.model_validate_json((folder / INDEX).read_bytes())
     except (FileNotFoundError, ValidationError) as error:
         raise OutputError(f"{folder} holds {listing(present)}, not from an earlier batch. {advice}") from error
     if WORKBOOK in present and sha256((folder / WORKBOOK).read_bytes()) != earlier.workbook_sha256:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from validator.errors import DataError, OutputError
-from validator.pack import FORMATS, MANIFEST, RESULTS
+from validator.pack import FORMATS, INDEX, MANIFEST, RESULTS
 from validator.pack.manifest import Manifest, file_sha256, read_manifest
 from validator.pack.migration import read_results
 from validator.pack.swap import locked, swap
@@ -29,11 +29,20 @@ def check_folder(folder: Path, names: Collection[str], overwrite: bool) -> None:
 
 def open_pack(folder: Path) -> tuple[Manifest, Results]:
     """A pack whose own files are as they were written."""
+    expect_pack(folder)
     manifest = read_manifest(folder)
     faults = altered(folder, manifest)
     if faults or manifest is None:
         raise DataError(f"{folder} does not hold an intact pack ({'; '.join(faults)}).")
     return manifest, read_results((folder / RESULTS).read_bytes())
+
+
+def expect_pack(folder: Path) -> None:
+    """Tells a wrong path from a damaged pack."""
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Give the folder that holds a pack's {MANIFEST}.")
+    if (folder / INDEX).is_file() and not any((folder / name).exists() for name in (RESULTS, MANIFEST)):
+        raise DataError(f"{folder} holds a batch. Give the folder of one of its models, which is inside it.")
 
 
 def altered(folder: Path, manifest: Manifest | None) -> list[str]:

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from validator.errors import DataError
 from validator.pack import MANIFEST
 from validator.pack.manifest import Manifest, file_sha256, read_manifest
-from validator.pack.store import altered
+from validator.pack.store import altered, expect_pack
 from validator.pack.swap import is_scaffolding
 
 
@@ -19,8 +18,7 @@ class Verification:
 
 
 def verify(folder: Path, trust: Sequence[Path] = ()) -> Verification:
-    if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give the folder that holds a pack's {MANIFEST}.")
+    expect_pack(folder)
     manifest = read_manifest(folder)
     faults = altered(folder, manifest)
     if manifest is None:
