@@ -35,6 +35,7 @@ def test_a_code_for_no_estimate_must_be_listed():
     book, score = with_cell("pd", -999, 100), {"column": "pd", "percent": True}
     assert mentions(refusal(read, book, **LGD, score=score), "row 3", "under `missing` in score")
     assert read(book, **LGD, score=score | {"missing": -999}).excluded("dev") == {"no-score code": 1}
+    assert "under `missing` in score" in refusal(read, book, model={"type": "amount"})
 
 
 @pytest.mark.parametrize(("column", "key"), [("pd", "score"), ("new", "challenger")])

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from validator.batches.rows import MISSING, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
-from validator.config.score import Score
+from validator.config.score import ESTIMATES, Score
 from validator.config.spelling import quoted, suggestion
-from validator.outcomes.continuous.decoding import is_rate_code
+from validator.outcomes.continuous.decoding import is_amount_code, is_rate_code
 from validator.outcomes.decoding import Mask
 from validator.sources.cells import numbers
 from validator.sources.cells.labels import Codes, as_text, encode, split
@@ -63,9 +63,10 @@ def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
     coded = np.isin(values, score.missing)
     if coded.any():
         values = np.where(coded, np.nan, values)
-    if score.kind == "rate":
+    if score.kind in ESTIMATES:
+        is_code = is_rate_code(values, score.percent) if score.kind == "rate" else is_amount_code(values)
         problem = f"looks like a code for no estimate. If it is one, list it under `missing` in {key}."
-        lines.refuse(score.column, is_rate_code(values, score.percent), problem)
+        lines.refuse(score.column, is_code, problem)
     if score.percent:
         values = values / 100
     if score.ceiling:

@@ -10,6 +10,10 @@ from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, De
 NINES = [float(f"{'9' * digits}.{decimals}") for digits in range(3, 13) for decimals in ("0", "9", "99")]
 
 
+def is_amount_code(written: Floats) -> Mask:
+    return np.isin(-written, NINES)  # 999 is a usual amount
+
+
 def is_rate_code(written: Floats, percent: bool) -> Mask:
     nines = np.isin(np.abs(written), NINES)
     return nines if percent else nines | (written == -99)
@@ -32,7 +36,7 @@ class AmountDecoder(Decoder):
         return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values)})
 
     def _codes(self, written: Floats) -> Mask:
-        return np.isin(-written, NINES)  # 999 is a usual amount
+        return is_amount_code(written)
 
 
 class RateDecoder(AmountDecoder):
