@@ -1,14 +1,16 @@
 """From a config to a Report. The numerical libraries load only once the config is known to be sound."""
 
 import json
+from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from validator import checks
 from validator.config.load import load
 from validator.config.model import Job
+from validator.config.thresholds import Rules
 from validator.errors import ConfigError, DataError
 from validator.pack.manifest import Origin
 from validator.pack.store import open_pack
@@ -21,6 +23,19 @@ from validator.text import without_folders
 
 Progress = Callable[[str], None]
 DEVELOPMENT = ("dev", "development", "train")
+
+
+class _RulesOnDemand(UserDict[str, Rules]):
+    """The checks' thresholds. They load the numerical libraries, which most faults in a config need not wait for."""
+
+    def __init__(self) -> None:
+        pass
+
+    @cached_property
+    def data(self) -> dict[str, Rules]:  # type: ignore[override]
+        from validator.checks import rules
+
+        return rules()
 
 
 def validate(
@@ -73,7 +88,7 @@ def validate(
 def redo(stored: Results, config: Path | None, engine: str, settings: Sequence[str], progress: Progress) -> Report:
     """A stored review once more, after the same earlier reviews. Without a config, it is the one that it records."""
     pictures = {} if config else _pictures(stored)
-    job = load(config or stored.config, checks.rules(), settings, stored_pictures=pictures)
+    job = load(config or stored.config, _RulesOnDemand(), settings, stored_pictures=pictures)
     computed = _compute(job, None, engine, progress, preload=False)
     results = complete(computed, job.config.review, job.pictures, past_before(stored))
     return Report(results, Origin(name=config.name if config else "", files=job.files, settings=[]))
@@ -101,13 +116,13 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
 
 
 def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str], has_model: bool) -> Job:
-    job = load(config, checks.rules(), settings, has_data=data is not None, has_model=has_model)
+    job = load(config, _RulesOnDemand(), settings, has_data=data is not None, has_model=has_model)
     check_entries(job.config.review, job.thresholds)
     if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
         return job
     samples = {name: {"role": "development" if name.lower() in DEVELOPMENT else "validation"} for name in data}
     settings = [*settings, f"samples={json.dumps(samples, ensure_ascii=False)}"]
-    return load(config, checks.rules(), settings, has_data=True, has_model=has_model)
+    return load(config, _RulesOnDemand(), settings, has_data=True, has_model=has_model)
 
 
 def _previous(folder: Path, job: Job) -> Results:

@@ -105,7 +105,7 @@ def test_help_and_a_config_error_load_no_numerical_library(config):
     assert not modules & {"pydantic", "numpy", "yaml", "rich"}
     done, modules = loaded_by("run", config, "--set", "scor=pd")
     assert done.returncode == 2 and "pydantic" in modules
-    assert not modules & {"polars", "pandas", "scipy.special", "matplotlib", "weasyprint", "rich"}
+    assert not modules & {"numpy", "polars", "pandas", "matplotlib", "weasyprint", "rich"}
 
 
 def test_a_log_gets_plain_lines_in_which_labels_stay_text(tmp_path, capsys):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from validator.checks.causes import CAUSES
 from validator.config.days import readings
 from validator.config.review import WORDING, FindingEntry, Review
 from validator.errors import ConfigError
@@ -46,6 +45,8 @@ def is_own(name: str, entry: FindingEntry, checks: Collection[str]) -> bool:
 
 
 def _is_computed(name: str, checks: Collection[str]) -> bool:
+    from validator.checks.causes import CAUSES  # which loads the numerical libraries
+
     causes = {*CAUSES, *(check.upper().replace("_", "-") for check in checks)}
     return name in causes or PLACE.sub("", name) in causes
 
