@@ -78,20 +78,16 @@ class DelimitedTable(RawTable):
                 lines_end_in_return = b"\r" in start and b"\n" not in start
                 is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
                 stream = file if is_utf8 and not lines_end_in_return else io.TextIOWrapper(file, self.encoding)
-                is_plain = isinstance(getattr(stream, "raw", None), io.FileIO)
                 size = FIRST_BYTES
-                while block := _utf8(stream.read(_up_to_line_end(stream, size) if is_plain else size)):
-                    yield block + self._rest_of_row(stream, block)
+                while block := _utf8(stream.read(size)):
+                    yield block + self._rest_of_row(stream, count(block, '"'))
                     size = BLOCK_BYTES
         except UnicodeError:
             raise DataError(f"{self.name} is not {self.encoding} text. {ENCODING_FIX}") from None
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
             raise DataError(f"{self.name} cannot be read: {error}. Is it damaged or incomplete?") from None
 
-    def _rest_of_row(self, stream: IO[Any], block: bytes) -> bytes:
-        quotes = count(block, '"')
-        if quotes % 2 == 0 and block.endswith(b"\n"):
-            return b""
+    def _rest_of_row(self, stream: IO[Any], quotes: int) -> bytes:
         rest = bytearray()
         while len(rest) < LONGEST_ROW and (line := _utf8(stream.readline(LONGEST_ROW))):
             rest += line
@@ -167,15 +163,6 @@ class DelimitedTable(RawTable):
                 f"{self.name} has exactly {EXCEL_ROWS:,} lines, where Excel cuts a table off. "
                 "Export it again without passing through Excel. If it is complete, add an empty line at the end."
             )
-
-
-def _up_to_line_end(file: IO[bytes], size: int) -> int:
-    """How many bytes to read for at least `size` and whole lines. To add a line's end later would copy the block."""
-    start = file.tell()
-    file.seek(start + size)
-    rest = file.readline(LONGEST_ROW)
-    file.seek(start)
-    return size + len(rest) if rest.endswith(b"\n") else size
 
 
 def _utf8(text: str | bytes) -> bytes:
