@@ -1,21 +1,26 @@
 """Each feature's outcomes by bin as they are published, in a sample and in the reference sample beside it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from validator.batches.groupings import GRADE
 from validator.batches.levels import SumsByLevel
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
+from validator.errors import Undefined
 from validator.models.inputs import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.bins import NumericBins, finest_bins
+from validator.summaries.bins import NumericBins, binned, finest_bins
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.categories import published_categories
+from validator.summaries.disclosure.levels import input_divisions, published_levels
+from validator.summaries.disclosure.overlaps import Division, kept_apart
 from validator.summaries.disclosure.pooling import Pooling
 from validator.text import number
 
@@ -37,11 +42,37 @@ class BinnedFeature:
 
 
 @summary()
+def publishable_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | CategoryProfile]:
+    """The finest bins, where a number's are also joined if a column of labels cuts the rows a few rows away."""
+    finest = gathering.need(finest_bins, sample)
+    settled = input_divisions(gathering, sample)
+    with suppress(Undefined):  # there are no segments to subtract if the model cannot be fitted
+        divisions = gathering.need(published_levels, sample)[sample].divisions
+        # A grade comes from all the inputs, so no reader can tell that it meets one input's bins.
+        settled += [division for grouping, division in divisions.items() if grouping != GRADE]
+    numbers = {name: bins for name, bins in finest.items() if isinstance(bins, NumericBins)}
+    free = [_division(name, bins) for name, bins in numbers.items()]
+    for division in kept_apart(gathering, sample, settled, free, from_each_other=False):
+        names = list(map(division.pooling.name, division.order))
+        starts = [place for place, name in enumerate(names) if not place or name != names[place - 1]]
+        numbers[division.column] = replace(numbers[division.column], starts=starts)
+    return finest | numbers
+
+
+def _division(name: str, bins: NumericBins) -> Division:
+    order = [str(place) for place in range(len(bins.outcomes))]
+    weights = {place: weight for place, weight in zip(order, bins.outcomes.n.tolist(), strict=True) if weight}
+    firsts = [order[bins.starts[place]] for place in rules.places_of(bins.starts, len(order))]
+    pooling = Pooling(dict(zip(order, firsts, strict=True)))
+    return Division(name, lambda rows: binned(rows.features[name], bins.edges), weights, pooling, order)  # type: ignore[arg-type]
+
+
+@summary()
 def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
     if not gathering.config.features:
         return {}
     pair = gathering.gathered.reference, sample
-    before, now = (gathering.need(finest_bins, name) for name in pair)
+    before, now = (gathering.need(publishable_bins, name) for name in pair)
     features = {}
     for name, bins in now.items():
         reference = before[name]

@@ -5,13 +5,13 @@ ranks of all rows, never of the events, since a cut at each event would say whic
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from validator.batches.groupings import GRADE
+from validator.batches.groupings import GRADE, Grouping
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
@@ -26,7 +26,7 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, most_rows_of_a_borrower
-from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
@@ -72,8 +72,10 @@ class ScoreCuts:
 def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     tally = gathering.need(score_tally, sample)
     scores = tally.pooled
+    levels = gathering.need(published_levels, sample)[sample]
+    grades_first = sorted(levels.sizes, key=lambda grouping: grouping != GRADE)
     wanted = [
-        *grade_floors(gathering, sample, scores),  # which cannot move
+        *(floor for grouping in grades_first for floor in band_floors(levels, grouping, scores)),  # which cannot move
         *gathering.kind.floors,
         *certainty_cuts(tally.scale),
         *given_cutoffs(gathering.config, tally.scale, scores),
@@ -174,20 +176,22 @@ def _best_cutoffs(gathering: Gathering, tally: ScoreTally) -> list[float]:
 
 
 def grade_floors(gathering: Gathering, sample: str, scores: WeightedValues) -> list[float]:
-    """Where grades are bands of the score, their table cuts the rows at these risks."""
-    if not gathering.config.grade:
-        return []
     levels = gathering.need(published_levels, sample)[sample]
-    sizes, name = levels.sizes[GRADE], levels.poolings[GRADE].name
-    grades = sorted(sizes, key=lambda grade: sizes[grade].total_risk / sizes[grade].weight)
-    floors = []
+    return list(band_floors(levels, GRADE, scores)) if gathering.config.grade else []
+
+
+def band_floors(levels: PublishedLevels, grouping: Grouping, scores: WeightedValues) -> Iterator[float]:
+    """Where grades, stages or segments are bands of the score, their table cuts the rows at these risks."""
+    sizes, pooling = levels.sizes[grouping], levels.poolings[grouping]
+    means = {level: size.total_risk / size.weight for level, size in sizes.items()}
     weight = total_risk = 0.0
-    for safer, riskier in pairwise(grades):
+    for safer, riskier in pairwise(sorted(means, key=means.__getitem__)):
         weight += sizes[safer].weight
         total_risk += sizes[safer].total_risk
+        if pooling.name(safer) == pooling.name(riskier):
+            continue
         floor = float(scores.ranked(np.array([weight / scores.unit]))[0])
+        is_between = means[safer] <= floor <= means[riskier] + 1e-9 * abs(floor)  # which spares most a long sum
         below = scores[: np.searchsorted(scores.values, floor)]
-        # Only the lowest scores add up to so little.
-        if name(safer) != name(riskier) and math.isclose(below.weighted_sum, total_risk, rel_tol=1e-9):
-            floors.append(floor)
-    return floors
+        if is_between and math.isclose(below.weighted_sum, total_risk, rel_tol=1e-9):  # only the lowest add up so
+            yield floor

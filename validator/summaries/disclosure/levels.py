@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.rows import Batch, Floats, Rows
+from validator.batches.rows import MISSING, Batch, Floats, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.models.inputs import NumericProfile
 from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.categories import attribute_divisions, category_divisions
 from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.overlaps import Division, kept_apart
 from validator.summaries.disclosure.pooling import (
     Pooling,
     Sized,
@@ -31,10 +34,14 @@ from validator.summaries.regression import scored_passes
 class PublishedLevels:
     """One sample's."""
 
-    poolings: Mapping[Grouping, Pooling]
+    divisions: Mapping[Grouping, Division]
     sizes: Mapping[Grouping, Sized]  # before pooling
     scale: list[str]  # every grade before pooling, safest first
     nameable: list[str]  # those on the config's scale, or else those that are large in some sample
+
+    @cached_property
+    def poolings(self) -> dict[Grouping, Pooling]:
+        return {grouping: division.pooling for grouping, division in self.divisions.items()}
 
     def published_scale(self) -> list[str]:
         """The scale under this sample's names, empty grades included."""
@@ -63,11 +70,12 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     summands_of = summands_of_means(gathering)
     sizes = {sample: size_groups(gathering, passes, sample, groupings, summands_of=summands_of) for sample in samples}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
-    poolings: dict[str, dict[Grouping, Pooling]] = {sample: {} for sample in samples}
+    divisions: dict[str, dict[Grouping, Division]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
         by_sample = [sizes[sample][grouping] for sample in samples]
-        for sample, pooling in zip(samples, _pool(gathering, grouping, by_sample, scale), strict=True):
-            poolings[sample][grouping] = pooling
+        for sample, division in zip(samples, _divide(gathering, grouping, by_sample, scale), strict=True):
+            divisions[sample][grouping] = division
+    divisions = {sample: _kept_apart(gathering, sample, own) for sample, own in divisions.items()}
     nameable = scale
     if config.grade and not config.grade.order:
         least = config.privacy.least_rows
@@ -75,15 +83,15 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
             grade for sized in sizes.values() for grade, size in sized[GRADE].items() if size.headcount.size >= least
         }
         nameable = [grade for grade in scale if grade in large]
-    return {sample: PublishedLevels(poolings[sample], sizes[sample], scale, nameable) for sample in samples}
+    return {sample: PublishedLevels(divisions[sample], sizes[sample], scale, nameable) for sample in samples}
 
 
 def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> PublishedLevels:
     """The same pooling for rows that are compared with no other sample's."""
     config = gathering.config
     scale = grade_scale(config, [sizes[GRADE]]) if config.grade else []
-    poolings = {grouping: _pool(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
-    return PublishedLevels(poolings, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
+    divisions = {grouping: _divide(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
+    return PublishedLevels(divisions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
 
 
 def published_passes(gathering: Gathering) -> Passes:
@@ -96,19 +104,42 @@ def published_passes(gathering: Gathering) -> Passes:
     return ChangedPasses(scored_passes(gathering), relabel_batch, lambda rows, sample: levels[sample].relabel(rows))
 
 
-def _pool(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], scale: list[str]) -> list[Pooling]:
+def input_divisions(gathering: Gathering, sample: str) -> list[Division]:
+    """Those that segments, periods and grades give way to."""
+    return [*gathering.need(attribute_divisions, sample)[sample], *gathering.need(category_divisions, sample)[sample]]
+
+
+def _kept_apart(gathering: Gathering, sample: str, divisions: dict[Grouping, Division]) -> dict[Grouping, Division]:
+    """Of two segment columns the finer gives way, as it loses less."""
+    roles = ["stage", "period", "grade", "segment"]
+    turns = sorted(divisions, key=lambda grouping: (roles.index(grouping.role), len(divisions[grouping].published)))
+    apart = kept_apart(gathering, sample, input_divisions(gathering, sample), [divisions[one] for one in turns])
+    return divisions | dict(zip(turns, apart, strict=True))
+
+
+def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], scale: list[str]) -> list[Division]:
     """A column with two roles is pooled alike in both, or the one table less the other would show the small level."""
     config = gathering.config
     least = config.privacy.least_rows
-    if config.grade and (grouping == GRADE or name_key(grouping.column) == name_key(config.grade.column)):
-        return [join_ordered(sized, scale, least, name_small=bool(config.grade.order)) for sized in by_sample]
-    if grouping in (PERIOD, STAGE) or (config.stage and name_key(grouping.column) == name_key(config.stage)):
-        return [join_ordered(sized, in_natural_order(sized), least) for sized in by_sample]
+    grade = config.grade.column if config.grade else ""
+    stage = config.stage or ""
+    column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column)
+
+    def division(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Division:
+        return Division(column, lambda rows: groupings(rows)[grouping], total_weights([sized]), pooling, order)
+
+    def in_order(sized: Sized, order: list[str], name_small: bool = True) -> Division:
+        return division(sized, join_ordered(sized, order, least, name_small), [*order, MISSING])
+
+    if config.grade and name_key(column) == name_key(grade):
+        return [in_order(sized, scale, name_small=bool(config.grade.order)) for sized in by_sample]
+    if grouping == PERIOD or name_key(column) == name_key(stage):
+        return [in_order(sized, in_natural_order(sized)) for sized in by_sample]
     weights = total_weights(by_sample)
-    poolings = [pool_unordered(sized, weights, least) for sized in by_sample]
-    if any(pooling.names for pooling in poolings) and _is_numeric_feature(gathering, grouping.column):
-        return [join_ordered(sized, in_natural_order(sized), least, name_small=False) for sized in by_sample]
-    return poolings
+    divisions = [division(sized, pool_unordered(sized, weights, least)) for sized in by_sample]
+    if any(one.pooling.names for one in divisions) and _is_numeric_feature(gathering, column):
+        return [in_order(sized, in_natural_order(sized), name_small=False) for sized in by_sample]
+    return divisions
 
 
 def _is_numeric_feature(gathering: Gathering, column: str) -> bool:

@@ -1,7 +1,6 @@
 """Each declared attribute's groups in a sample, under the names that may be published."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,8 +12,10 @@ from validator.config.spelling import label_key, quoted, suggestion
 from validator.engines.passes import Passes
 from validator.errors import DataError, Undefined
 from validator.summaries.base import Gathering, summary
+from validator.summaries.disclosure.categories import attribute_divisions
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.pooling import Pooling, Sized, pool_unordered, total_weights
+from validator.summaries.groups.labels import attribute_labels, band_names
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import scored_passes
 from validator.text import named
@@ -29,9 +30,7 @@ class GroupedAttribute:
 
     def labels(self, rows: Rows) -> Labels:
         """Under `groups`, once those are settled."""
-        labels = (
-            _banded(rows, self.column, self.settings.bands) if self.settings.bands else rows.attributes[self.column]
-        )
+        labels = attribute_labels(self.column, self.settings.bands, rows)
         for pooling in self.poolings:
             labels = pooling.apply(labels)
         return labels
@@ -48,16 +47,11 @@ def grouped_attributes(gathering: Gathering, sample: str) -> list[GroupedAttribu
     fairness = gathering.config.fairness
     if fairness is None:
         return []
-    attributes = [GroupedAttribute(name, own) for name, own in fairness.attributes.items() if not own.probabilities]
+    attributes = [
+        GroupedAttribute(division.column, fairness.attributes[division.column], poolings=(division.pooling,))
+        for division in gathering.need(attribute_divisions, sample)[sample]
+    ]
     least = gathering.config.privacy.least_rows
-    passes = scored_passes(gathering)
-    # The rows with outcomes are pooled as a segment's are, as the column may be a segment too.
-    sizes = {name: _sizes(gathering, passes, name, attributes) for name in gathering.gathered.samples}
-    for place, attribute in enumerate(attributes):
-        weights = total_weights([sized[attribute.column] for sized in sizes.values()])
-        attributes[place] = replace(
-            attribute, poolings=(pool_unordered(sizes[sample][attribute.column], weights, least),)
-        )
     everyone = _sizes(gathering, applicants(gathering), sample, attributes)
     return [_settled(attribute, everyone[attribute.column], least, sample) for attribute in attributes]
 
@@ -72,9 +66,9 @@ def _sizes(gathering: Gathering, passes: Passes, sample: str, attributes: list[G
 def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str) -> GroupedAttribute:
     poolings = (*attribute.poolings, pool_unordered(sized, total_weights([sized]), least))
     bands, declared = attribute.settings.bands, attribute.settings.reference
-    order = _band_names(bands) if bands else sorted(sized, key=natural_order)
+    order = band_names(bands) if bands else sorted(sized, key=natural_order)
     groups = poolings[-1].published([*(group for group in order if group in sized), *sorted(sized)])
-    wanted = label_key(_band_names(bands)[np.searchsorted(bands, float(declared), side="right")] if bands else declared)
+    wanted = label_key(band_names(bands)[np.searchsorted(bands, float(declared), side="right")] if bands else declared)
     if any(label_key(level) == wanted for pooling in poolings for level in pooling.names):
         raise Undefined(
             f"the reference group of {named(attribute.column)} is too small to show, or must hide one that is"
@@ -88,14 +82,3 @@ def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str)
         )
     ordered = sorted(groups, key=lambda group: (group != reference, group in (OTHER, MISSING)))
     return replace(attribute, groups=tuple(ordered), poolings=poolings)
-
-
-def _band_names(bands: list[float]) -> list[str]:
-    between = [f"{low:g} to under {high:g}" for low, high in pairwise(bands)]
-    return [f"under {bands[0]:g}", *between, f"{bands[-1]:g} or over"]
-
-
-def _banded(rows: Rows, column: str, bands: list[float]) -> Labels:
-    values = rows.attribute_numbers[column]
-    codes = np.where(np.isnan(values), len(bands) + 1, np.searchsorted(bands, values, side="right"))
-    return Labels(codes.astype(np.uint16), (*_band_names(bands), MISSING))

@@ -10,10 +10,10 @@ from validator.batches.rows import MISSING, Floats, Labels
 from validator.models.inputs import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering
-from validator.summaries.bins import NumericBins, binned, finest_bins
+from validator.summaries.bins import NumericBins, binned
 from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.disclosure.pooling import Pooling
-from validator.summaries.features import interval_label
+from validator.summaries.features import interval_label, publishable_bins
 from validator.text import named
 
 MOST_FEATURES = 20
@@ -43,7 +43,7 @@ class SlicedFeature:
 
 def sliced_features(gathering: Gathering, sample: str) -> list[SlicedFeature]:
     """Each is cut only where its published bins are. Of many features, those that tell most of the outcome are kept."""
-    finest = gathering.need(finest_bins, sample)
+    finest = gathering.need(publishable_bins, sample)
     features, strengths = [], {}
     for name, bins in finest.items():
         if isinstance(bins, NumericBins):

@@ -1,0 +1,109 @@
+"""No table less another leaves a few rows."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import EXACT, GRADES, book, cells, keyed, result, review
+
+from validator.summaries.disclosure import overlaps
+from validator.summaries.disclosure.rules import Headcount
+from validator.summaries.disclosure.thin_links import blocks_of, small_cuts
+
+GRADED = {"grade": {"column": "grade", "order": GRADES}}
+
+
+def but_for(column, rows=2):
+    """A copy in which the first rows of one level have the next level."""
+    copy = column.copy()
+    first, second = sorted(set(column))[:2]
+    copy[column.index[column == first][:rows]] = second
+    return copy
+
+
+def levels(results, column):
+    rows = result(results, "segments").tables["segments"]
+    return {row["level"]: row["n"] for row in rows if row["column"] == column}
+
+
+def bins(results, feature):
+    return {
+        row["bin"]: row["n"] for row in result(results, "information_value").tables["bins"] if row["feature"] == feature
+    }
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_small_cut_is_found_just_where_trying_every_set_of_levels_finds_one(seed):
+    table = np.random.default_rng(seed).choice([0, 0, 0, 0, 1, 2, 3, 9], (4, 5))
+    sides = product(product([0, 1], repeat=4), product([0, 1], repeat=5))
+    exists = any(0 < table[np.not_equal.outer(down, across)].sum() < 5 for down, across in sides)
+    filled = {(str(down), str(across)): Headcount(table[down, across]) for down, across in np.argwhere(table)}
+    found = small_cuts(filled, 5)
+    assert bool(found) == exists
+    for side in found:
+        assert 0 < sum(one.size for (a, b), one in filled.items() if ((0, a) in side) != ((1, b) in side)) < 5
+    down, across = np.repeat(np.argwhere(table), table[table > 0], axis=0).T
+    (_, theirs), *others = blocks_of(down, across, table.shape, 5)
+    assert not exists or others or not theirs.all()
+
+
+@pytest.mark.parametrize(("rows", "pooled"), [(0, False), (1, True), (4, True), (5, False)])
+def test_two_segment_columns(rows, pooled):
+    data = book(600).assign(area=lambda data: but_for(data.region, rows))
+    results = review(data, segments=["region", "area"])
+    assert levels(results, "region") == data.region.value_counts().to_dict()
+    assert list(levels(results, "area")) == (["(other)", "south", "west"] if pooled else sorted(set(data.area)))
+    assert any("holds east and north" in note for note in result(results, "segments").notes) == pooled
+
+
+def test_of_branches_that_add_up_to_regions_only_two_are_pooled():
+    data = book(1200).assign(branch=lambda data: data.region + (data.index % 5).astype(str))
+    results = review(data.assign(region=but_for(data.region, 1)), segments=["branch", "region"])
+    assert (len(levels(results, "region")), len(levels(results, "branch"))) == (4, 19)
+
+
+def test_one_borrower_s_many_rows_are_few():
+    data = book(300).assign(area=lambda data: but_for(data.region, 1))
+    assert "(other)" in levels(review(pd.concat([data] * 6), segments=["region", "area"], id="id"), "area")
+
+
+def test_a_segment_gives_way_to_a_grade_and_to_a_category():
+    data = book(900).assign(rating=lambda data: but_for(data.grade), tenure=lambda data: but_for(data.housing))
+    results = review(data, segments=["rating", "tenure"], features=["housing"], **GRADED)
+    assert cells(result(results, "grade_backtest"), "grades", "grade") == GRADES
+    assert list(bins(results, "housing")) == ["free", "own", "rent"]
+    assert (list(levels(results, "rating")), list(levels(results, "tenure"))) == (
+        ["(other)", *"CDEF"],
+        ["(other)", "rent"],
+    )
+
+
+def test_a_grade_joins_its_neighbour_and_an_input_gives_way_to_an_attribute():
+    data = book(900).assign(stage=lambda data: but_for(np.minimum(data.grade.map(GRADES.index) // 4 + 1, 2), 1))
+    data.loc[data.stage == 2, "grade"] = data.grade.where(data.grade.isin(["E", "F"]), "D")
+    data["tenure"] = but_for(data.housing)
+    results = review(data, stage="stage", features=["tenure"], fairness={"attributes": {"housing": "own"}}, **GRADED)
+    assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABC", "D to E", "F"]
+    assert list(keyed(result(results, "group_performance"), "groups", "group")) == ["own", "free", "rent"]
+    assert list(bins(results, "tenure")) == ["rent", "(other)"]
+
+
+def test_a_number_s_bins_give_way_to_a_segment():
+    data = book(1000).assign(half=lambda data: np.where(data.x1.rank() > 502, "high", "low"))
+    private, exact = (review(data, segments="half", features=["x1"], **more) for more in ({}, EXACT))
+    assert (sorted(bins(private, "x1").values()), len(bins(exact, "x1"))) == ([100] * 8 + [200], 10)
+
+
+def test_a_segment_that_is_a_band_of_the_score_is_among_its_cuts():
+    data = book(1000).assign(risk=lambda data: np.where(data.pd.rank() > 802, "high", "low"))
+    depths = np.round(np.array(result(review(data, segments="risk"), "ks").charts[0].series[0].x) * 1000)
+    assert [depth for depth in depths if abs(depth - 198) < 5] == [198]
+
+
+def test_columns_that_are_unrelated_nested_or_blank_together_are_not_counted_in_pairs(monkeypatch):
+    monkeypatch.setattr(overlaps, "_cross_tables", lambda *_: pytest.fail("all the rows were read for a pair"))
+    data = book(2000).assign(branch=lambda data: data.region + (data.index % 5).astype(str))
+    data.loc[:99, ["region", "branch", "housing"]] = None
+    results = review(data, segments=["region", "branch"], features=["housing", "x1"], date="month", **GRADED)
+    assert "(other)" not in levels(results, "branch")

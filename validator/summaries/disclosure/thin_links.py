@@ -1,0 +1,78 @@
+"""Finds the levels of one column that hold the same rows as some levels of another, but for a few.
+
+Levels are the nodes of a graph, and the people whom two share are the link between them. The few are then a cut.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from validator.summaries.disclosure.rules import Headcount, is_small
+
+Cell = tuple[str, str]  # a level of the first column, and one of the second
+Node = tuple[int, str]  # a column, 0 or 1, and one of its levels
+Links = dict[Node, dict[Node, Headcount]]
+Block = tuple[np.ndarray, np.ndarray]  # a mask of each column's levels
+
+MOST_BLOCKS = 32
+
+
+def blocks_of(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int) -> list[Block]:
+    """Sets of levels that no small cut can part, as each is reached by steps that rest on enough rows.
+
+    `first` and `second` number each row's levels. Beyond `MOST_BLOCKS`, some levels are in none.
+    """
+    blocks: list[Block] = []
+    left = np.ones(sizes[0], bool)
+    while left.any() and len(blocks) < MOST_BLOCKS:
+        ours, reached = np.zeros(sizes[0], bool), np.arange(sizes[0]) == left.argmax()
+        while (reached != ours).any():
+            ours = reached
+            theirs = np.bincount(second[ours.take(first)], minlength=sizes[1]) >= least
+            reached = ours | (np.bincount(first[theirs.take(second)], minlength=sizes[0]) >= least)
+        blocks.append((ours, theirs))
+        left &= ~ours
+    return blocks
+
+
+def small_cuts(table: Mapping[Cell, Headcount], least: int) -> list[set[Node]]:
+    """One side of each of some cuts through too few people. It is empty only where there is no such cut."""
+    groups: dict[Node, set[Node]] = {node: {node} for cell in table for node in enumerate(cell)}
+    while links := _links(table, groups):
+        if sides := [groups[node] for node, own in links.items() if is_small(own.values(), least)]:
+            return sides
+        for pair in _inseparable(links, least):
+            smaller, larger = sorted((groups[node] for node in pair), key=len)
+            if smaller is not larger:
+                larger |= smaller
+                groups.update(dict.fromkeys(smaller, larger))
+    return []
+
+
+def _links(table: Mapping[Cell, Headcount], groups: Mapping[Node, set[Node]]) -> Links:
+    """Between the groups, each of which goes by its first node."""
+    firsts: dict[int, Node] = {}
+    name = {node: firsts.setdefault(id(group), node) for node, group in groups.items()}
+    links: Links = defaultdict(lambda: defaultdict(Headcount))
+    for cell, headcount in table.items():
+        one, other = (name[node] for node in enumerate(cell))
+        if one != other:
+            links[one][other] += headcount
+            links[other][one] += headcount
+    return links
+
+
+def _inseparable(links: Links, least: int) -> Iterator[tuple[Node, Node]]:
+    """Visits next the node most linked to those visited. A link that brings it to the least size is in no small cut."""
+    attached: dict[Node, Headcount] = defaultdict(Headcount)
+    waiting = dict.fromkeys(links, 0.0)
+    while waiting:
+        node = max(waiting, key=waiting.__getitem__)
+        del waiting[node]
+        for neighbour, headcount in links[node].items():
+            if neighbour in waiting:
+                attached[neighbour] += headcount
+                waiting[neighbour] = attached[neighbour].size
+                if waiting[neighbour] >= least:
+                    yield node, neighbour
