@@ -10,7 +10,7 @@ from validator.batches.rows import Floats, Labels, Rows
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 
-DOMINANCE = 0.8  # both measures below pass it when one borrower holds nine tenths of a sum
+DOMINANT = 0.8  # both measures below pass it when one borrower holds nine tenths of a sum
 USUAL_RATE = 2  # any row could have a rate within this, so it singles out nobody
 SIGNS = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, -1.0)  # for each bit of each byte
 
@@ -26,7 +26,7 @@ SummandsOf = Callable[[Rows], list[Summand]]
 
 
 @dataclass(frozen=True)
-class Concentration(Sums):
+class Dominance(Sums):
     """How far each of some sums is one borrower's. Unlike a borrower's own total, these add over batches and groups."""
 
     amount: Floats
@@ -53,8 +53,8 @@ class Concentration(Sums):
 
     @property
     def is_dominated(self) -> bool:
-        by_a_row = self.squares > DOMINANCE * self.amount**2
-        by_a_borrower = np.abs(self.signed).min(axis=-1) > DOMINANCE * self.amount
+        by_a_row = self.squares > DOMINANT * self.amount**2
+        by_a_borrower = np.abs(self.signed).min(axis=-1) > DOMINANT * self.amount
         return bool((by_a_row | by_a_borrower).any())
 
 

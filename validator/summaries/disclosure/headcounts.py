@@ -13,7 +13,7 @@ from validator.engines.passes import Passes
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
-from validator.summaries.disclosure.dominance import Concentration, SummandsOf
+from validator.summaries.disclosure.dominance import Dominance, SummandsOf
 from validator.summaries.disclosure.rules import NOBODY, Headcount
 
 Key = TypeVar("Key", bound=Hashable)
@@ -76,11 +76,11 @@ def size_groups(
             answers[key] = {
                 "sizes": SumsByLevel(labels.levels, sizes).where(weight > 0),
                 "borrowers": _borrowers(rows, labels, least, most_rows) if most_rows > 1 else {},
-                "concentration": {},
+                "dominance": {},
             }
             if summands:
-                found = Concentration.by_level(rows, labels, summands, sampling, repeats=most_rows > 1)
-                answers[key]["concentration"] = {labels.levels[code]: found[code] for code in np.flatnonzero(weight)}
+                found = Dominance.by_level(rows, labels, summands, sampling, repeats=most_rows > 1)
+                answers[key]["dominance"] = {labels.levels[code]: found[code] for code in np.flatnonzero(weight)}
         return answers
 
     sized: dict[Key, dict[str, GroupSize]] = {}
@@ -88,7 +88,7 @@ def size_groups(
         levels, sums = merged["sizes"].levels, merged["sizes"].sums
         sized[key] = {}
         for level, heads, weight, total_risk in zip(levels, sums.heads, sums.weight, sums.total_risk, strict=True):
-            headcount = Headcount(heads, concentration=merged["concentration"].get(level))
+            headcount = Headcount(heads, dominance=merged["dominance"].get(level))
             sized[key][level] = GroupSize(headcount + merged["borrowers"].get(level, NOBODY), weight, total_risk)
     return sized
 

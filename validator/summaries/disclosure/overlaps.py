@@ -21,7 +21,7 @@ from validator.summaries.disclosure.thin_links import MOST_BLOCKS, Cell, Node, b
 
 Pair = tuple[int, int]  # the numbers of an earlier column and a later one
 
-USUAL_CHANCE = 0.002  # so many of all rows are drawn before any column is read
+USUAL_CHANCE = 0.01  # only a column with a rarer level is read in every row
 
 
 @dataclass(frozen=True)

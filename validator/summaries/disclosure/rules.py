@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from validator.batches.rows import MISSING
-from validator.summaries.disclosure.dominance import Concentration
+from validator.summaries.disclosure.dominance import Dominance
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Headcount:
 
     counted: float = 0
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
-    concentration: Concentration | None = None  # of the amounts that are published for the group, if any are
+    dominance: Dominance | None = None  # of the amounts that are published for the group, if any are
 
     def __add__(self, other: Self) -> Self:
-        ours, theirs = self.concentration, other.concentration
-        concentration = ours + theirs if ours and theirs else ours or theirs
-        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, concentration)
+        ours, theirs = self.dominance, other.dominance
+        dominance = ours + theirs if ours and theirs else ours or theirs
+        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance)
 
     @property
     def size(self) -> float:
@@ -32,7 +32,7 @@ class Headcount:
 
     @property
     def is_dominated(self) -> bool:
-        return self.concentration is not None and self.concentration.is_dominated
+        return self.dominance is not None and self.dominance.is_dominated
 
 
 NOBODY = Headcount()
@@ -43,7 +43,7 @@ def is_small(groups: Iterable[Headcount], least: int) -> bool:
     together = NOBODY
     for group in groups:
         together += group
-        if together.size >= least and together.concentration is None:
+        if together.size >= least and together.dominance is None:
             return False
     return 0 < together.size < least or together.is_dominated
 
