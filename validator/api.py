@@ -109,9 +109,9 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
 
         with ThreadPoolExecutor(1) as background:
             if preload:
-                from validator.render.edition import warm_up
+                from validator.render.delegated import prepare_html
 
-                background.submit(warm_up)
+                background.submit(prepare_html)
             return assess(job, running)
 
 

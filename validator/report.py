@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
     from validator.render.docx.template import WordTemplate
     from validator.render.edition import Edition
-    from validator.render.pdf import PdfJob
+
+MAKE_PDF = "validator.render.delegated:pdf"
+MAKE_HTML = "validator.render.delegated:html"
 
 
 class PartialPack(OutputError):
@@ -98,29 +101,34 @@ class Report:
         return self.render(formats).write(Path(folder), overwrite)
 
     def render(self, formats: str | Iterable[str], worker: Worker | None = None) -> RenderedPack:
-        """A worker prints the PDF while the other formats are made. With no PDF, it draws half of the charts."""
+        """A worker prints the PDF while the other formats are made here. With no PDF, it makes the HTML."""
         wanted = parse_formats(formats)
+        printer, page_maker = (worker, None) if "pdf" in wanted else (None, worker)
+        if worker:
+            worker.start(MAKE_PDF if printer else MAKE_HTML, self.results, self.templates)
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
+        edition = cache(self._edition)
         files: dict[str, bytes] = {}
-        edition = printing = pdf_error = None
-        if "pdf" in wanted:
-            edition = self._edition()
-            printing = self._start_pdf(edition, results_json, worker)
-        elif wanted & {"html", "docx"}:
-            edition = self._edition(worker)
-        if edition and "html" in wanted:
-            files[FORMATS["html"]] = self._html(edition).encode()
-        if edition and "docx" in wanted:
+        pdf_error = None
+        if printer:
+            try:
+                printer.send(self._enclosures(edition(), results_json))
+            except Exception as error:
+                pdf_error = error
+        if "docx" in wanted:
             from validator.render.docx.write import render_docx
 
-            files[FORMATS["docx"]] = render_docx(edition, self.word_template)
+            files[FORMATS["docx"]] = render_docx(edition(), self.word_template)
         if "xlsx" in wanted:
             from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
-        if printing:
+        if "html" in wanted:
+            page = (page_maker and page_maker.result()) or self._html(edition())
+            files[FORMATS["html"]] = page.encode()
+        if "pdf" in wanted and not pdf_error:
             try:
-                files[FORMATS["pdf"]] = self._pdf(printing)
+                files[FORMATS["pdf"]] = self._pdf(edition(), results_json, printer)
             except Exception as error:  # whatever stops the PDF, the rest is written
                 pdf_error = error
         files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
@@ -137,24 +145,29 @@ class Report:
             f'srcdoc="{html.escape(self._html(self._edition()))}"></iframe>'
         )
 
-    def _edition(self, worker: Worker | None = None) -> "Edition":
+    def _edition(self) -> "Edition":
         from validator.render.edition import Edition
 
-        return Edition(self.results, self.templates, worker=worker)
+        return Edition(self.results, self.templates)
 
     def _html(self, edition: "Edition") -> str:
         from validator.render.html import render_html
 
         return render_html(edition)
 
-    def _start_pdf(self, edition: "Edition", results_json: bytes, worker: Worker | None) -> "PdfJob":
-        from validator.render.pdf import PdfJob
-
+    def _attachments(self, results_json: bytes) -> dict[str, bytes]:
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        return PdfJob(edition, {RESULTS: results_json, "config.yaml": config}, worker)
+        return {RESULTS: results_json, "config.yaml": config}
 
-    def _pdf(self, printing: "PdfJob") -> bytes:
-        pdf = printing.finish()
+    def _enclosures(self, edition: "Edition", results_json: bytes) -> object:
+        from validator.render.pdf import enclosures
+
+        return enclosures(edition, self._attachments(results_json))
+
+    def _pdf(self, edition: "Edition", results_json: bytes, printer: Worker | None) -> bytes:
+        from validator.render.pdf import render_pdf
+
+        pdf = render_pdf(edition, self._attachments(results_json), printer.result() if printer else None)
         if self.signer is None:
             return pdf
         from validator.pack.signature import sign

@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
@@ -24,10 +23,13 @@ _inbox: SimpleQueue[bytes] = SimpleQueue()  # in the worker: what it has been se
 
 
 class Worker:
-    """Makes one call. It lives for as long as the pipe to it is open, so it ends however its caller does."""
+    """Makes one call. It lives for as long as the pipe to it is open, so it ends however its caller does.
+
+    Functions are named as `module:name`, so that the caller need not import them.
+    """
 
     def __init__(self, warm_up: str) -> None:
-        """`warm_up` is a function to run at once, as `module:name`, so that the caller need not import it."""
+        """`warm_up` is a function to run at once."""
         self._process = subprocess.Popen(
             [sys.executable, "-c", PROGRAM, warm_up, *sys.path],
             stdin=subprocess.PIPE,
@@ -38,7 +40,7 @@ class Worker:
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
 
-    def start(self, function: Callable[..., object], *arguments: object) -> None:
+    def start(self, function: str, *arguments: object) -> None:
         self.send((function, arguments))
 
     def send(self, value: object) -> None:
@@ -50,11 +52,9 @@ class Worker:
     def result(self) -> Any:
         """What the call returned, or None if it failed. The worker then ends."""
         try:
-            return None if self._answers.closed else pickle.load(self._answers)
+            return pickle.load(self._answers)
         except (EOFError, pickle.UnpicklingError):
             return None
-        finally:
-            self.close()
 
     def close(self) -> None:
         with suppress(OSError):
@@ -90,7 +90,7 @@ def serve(warm_up: str) -> None:
         threading.Thread(target=listen, daemon=True).start()
         pkgutil.resolve_name(warm_up)()
         function, arguments = receive()
-        pickle.dump(function(*arguments), answers)
+        pickle.dump(pkgutil.resolve_name(function)(*arguments), answers)
         answers.flush()
     finally:
         end()

@@ -10,10 +10,10 @@ import pytest
 from render import sample
 
 from validator import Report
-from validator.cli.document_worker import CHART_DRAWER, PRINTER
+from validator.cli.document_worker import PREPARE_HTML, PREPARE_PDF
 from validator.pack.manifest import Origin
 from validator.render.charts import draw
-from validator.worker import Worker, receive
+from validator.worker import Worker
 
 AT_ONCE = "os:getpid"
 # Its worker says that it is busy, on a pipe that then closes only when the worker ends.
@@ -22,7 +22,8 @@ import sys
 from contextlib import closing
 from validator.worker import Worker
 with closing(Worker("os:getpid")) as worker:
-    worker.start(exec, f"pipe = open({sys.argv[1]!r}, 'w'); print('busy', file=pipe, flush=True)\\nwhile True: pass")
+    busy = f"pipe = open({sys.argv[1]!r}, 'w'); print('busy', file=pipe, flush=True)\\nwhile True: pass"
+    worker.start("builtins:exec", busy)
     worker.result()
 """
 
@@ -39,14 +40,14 @@ def alone(report):
 
 def test_a_call_is_made_elsewhere_and_can_wait_for_more():
     with closing(Worker(AT_ONCE)) as first, closing(Worker(AT_ONCE)) as second:
-        first.start(os.getpid)
-        second.start(receive)
+        first.start("os:getpid")
+        second.start("validator.worker:receive")
         second.send({"rows": 3})
         assert first.result() not in (None, os.getpid())
         assert second.result() == {"rows": 3}
 
 
-@pytest.mark.parametrize("call", [(int, "x"), (os._exit, 9), (print, "not an answer")])
+@pytest.mark.parametrize("call", [("builtins:int", "x"), ("os:_exit", 9), ("builtins:print", "not an answer")])
 def test_a_failure_gives_no_result_and_prints_nothing(call, capfd):
     with closing(Worker(AT_ONCE)) as worker:
         worker.start(*call)
@@ -56,17 +57,14 @@ def test_a_failure_gives_no_result_and_prints_nothing(call, capfd):
 
 def test_the_worker_prints_the_same_bytes(report, alone, monkeypatch):
     monkeypatch.setattr("weasyprint.HTML", None)  # so this process cannot
-    with closing(Worker(PRINTER)) as worker:
+    with closing(Worker(PREPARE_PDF)) as worker:
         assert report.render("html,pdf", worker).files == alone
 
 
-def test_with_no_pdf_it_draws_half_of_the_charts(report, alone, monkeypatch):
-    here, chart_svg = [], draw.chart_svg
-    monkeypatch.setattr(draw, "chart_svg", lambda figure, face: here.append(figure) or chart_svg(figure, face))
-    with closing(Worker(CHART_DRAWER)) as worker:
-        page = report.render("html", worker).files["report.html"]
-    assert page == alone["report.html"]
-    assert len(here) == (page.count(b"<svg") + 1) // 2
+def test_with_no_pdf_it_makes_the_same_page(report, alone, monkeypatch):
+    monkeypatch.setattr(draw, "chart_svg", None)  # so this process cannot
+    with closing(Worker(PREPARE_HTML)) as worker:
+        assert report.render("html", worker).files["report.html"] == alone["report.html"]
 
 
 @pytest.mark.parametrize("format", ["html", "pdf"])

@@ -3,7 +3,7 @@
 from validator.inventory import Inventory
 from validator.render.edition import Edition
 from validator.render.html import render_html
-from validator.render.pdf import PdfJob
+from validator.render.pdf import render_pdf
 from validator.results import (
     AREAS,
     Area,
@@ -41,7 +41,7 @@ def html(results, templates=None):
 
 
 def pdf(results, attachments=None, templates=None):
-    return PdfJob(Edition(results, templates), attachments or {}).finish()
+    return render_pdf(Edition(results, templates), attachments or {})
 
 
 def chart(**changes):

@@ -5,7 +5,7 @@ from pypdf import PdfReader
 import validator
 from validator.demo import write_demo
 from validator.render.edition import Edition
-from validator.render.pdf import PdfJob
+from validator.render.pdf import render_pdf
 
 
 def test_the_demo_tells_its_story_in_a_short_document(tmp_path):
@@ -13,7 +13,7 @@ def test_the_demo_tells_its_story_in_a_short_document(tmp_path):
     assert results.verdict == "warn"
     drift, segment = results.findings
     assert "utilisation" in drift.title and "broker" in segment.title
-    reader = PdfReader(io.BytesIO(PdfJob(Edition(results), {}).finish()))
+    reader = PdfReader(io.BytesIO(render_pdf(Edition(results), {})))
     pages = {mark.title: reader.get_destination_page_number(mark) for mark in reader.outline if hasattr(mark, "title")}
 
     def page(title):

@@ -7,8 +7,8 @@ from validator.cli import process
 from validator.threads import WORKERS
 from validator.worker import Worker
 
-PRINTER = "validator.render.printing:warm_up"
-CHART_DRAWER = "validator.render.edition:warm_up"
+PREPARE_PDF = "validator.render.delegated:prepare_pdf"
+PREPARE_HTML = "validator.render.delegated:prepare_html"
 
 
 @contextmanager
@@ -25,6 +25,6 @@ def _start(formats: str) -> Worker | None:
     if not process.taken_over() or WORKERS < 2 or not ("pdf" in formats or "html" in formats):
         return None
     try:
-        return Worker(PRINTER if "pdf" in formats else CHART_DRAWER)
+        return Worker(PREPARE_PDF if "pdf" in formats else PREPARE_HTML)
     except OSError:  # the system allows no more processes
         return None

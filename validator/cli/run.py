@@ -30,14 +30,7 @@ def run_one(
     """Raises unless a pack was written."""
     formats = parse_formats(options.format)
     check_folder(out, [FORMATS[name] for name in formats], options.overwrite)
-    report = validate(
-        config,
-        previous=previous,
-        engine=options.engine,
-        settings=options.settings,
-        progress=progress,
-        preload=not worker if "pdf" in formats else "html" in formats,  # else the layout hides the wait
-    )
+    report = validate(config, previous=previous, engine=options.engine, settings=options.settings, progress=progress)
     progress("Writing the pack" if not report.signer or "pdf" in formats else "Writing the pack, with no PDF to sign")
     pack = report.render(formats, worker)
     stop_if_interrupted()

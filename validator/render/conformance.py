@@ -22,8 +22,8 @@ PDF_UA = b"""<rdf:Description rdf:about="" xmlns:pdfuaid="http://www.aiim.org/pd
 HEADING = re.compile(r"/H(\d)")
 
 
-def conform(document: object, pdf: Any) -> None:
-    """WeasyPrint calls this with the file's objects, before it writes them."""
+def conform(pdf: Any) -> None:
+    """Changes the file's objects, before they are written."""
     tags = _objects(pdf, "/StructElem")
     _close_up_headings(tags)
     _tag_links(tags, pdf)

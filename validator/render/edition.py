@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from validator.document.build import build_document
-from validator.document.fonts import Fonts, Typeface
+from validator.document.fonts import Fonts
 from validator.document.nodes import DocumentSection, Gallery, NumberedFigure, ReportDocument
 from validator.labels import with_labels
-from validator.render.templating import compile_templates, load_fonts
+from validator.render.templating import load_fonts
 from validator.render.variables import template_variables
 from validator.results import Results
-from validator.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,6 @@ class Edition:
     results: Results
     templates: Path | None = None  # a bank's own folder
     missing_glyphs: Sequence[str] = ()  # code points that stand in for characters which no font has
-    worker: Worker | None = None  # to draw half of the charts
 
     @cached_property
     def fonts(self) -> Fonts:
@@ -51,22 +48,6 @@ class Edition:
 
     @cached_property
     def _drawn(self) -> dict[str, str]:
-        face = self.fonts.regular
-        if not self.worker:
-            return draw_all(self.figures, face)
-        ours, theirs = self.figures[::2], self.figures[1::2]
-        self.worker.start(draw_all, theirs, face)
-        return draw_all(ours, face) | (self.worker.result() or draw_all(theirs, face))
+        from validator.render.charts import draw  # matplotlib is slow to import
 
-
-def draw_all(figures: Sequence[NumberedFigure], face: Typeface) -> dict[str, str]:
-    """Each one's SVG elements, by its anchor."""
-    from validator.render.charts import draw  # matplotlib is slow to import
-
-    return {figure.label.anchor: draw.chart_svg(figure, face) for figure in figures}
-
-
-def warm_up() -> None:
-    """Does the imports and compiles the templates, so that another thread can read the data meanwhile."""
-    import_module("validator.render.charts.draw")
-    compile_templates()
+        return {figure.label.anchor: draw.chart_svg(figure, self.fonts.regular) for figure in self.figures}

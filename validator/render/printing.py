@@ -1,4 +1,4 @@
-"""A page of HTML through WeasyPrint. It knows nothing of a review, so that a worker process loads it quickly."""
+"""A page of HTML through WeasyPrint. It knows nothing of a review."""
 
 import base64
 import gc
@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ NO_PANGO = (
     "`pacman -S mingw-w64-ucrt-x86_64-pango` (Windows, in MSYS2)."
 )
 P_VALUE = re.compile(r"p (=|&lt;) (?=\d)")  # kept on one line
+PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars them: they mean nothing without a font
 EMBEDDED_FONT = re.compile(r'(?<=url\(")data:font/\w+;base64,([^"]*)')
 SPACE_BETWEEN_CELLS = re.compile(r"(</?t(?:[dhr]|body|head)>)\s+(?=</?t(?:[dhr]|body|head|able)\b)")
 # Enough to make WeasyPrint load what it otherwise would on first use.
@@ -53,7 +55,7 @@ class Printout:
     missing: set[str]  # the characters that no font has
 
 
-def warm_up() -> None:
+def print_trial() -> None:
     Image.init()
     print_page(TRIAL_PAGE, lambda: Enclosures({}, {}, "2000-01-01"))
 
@@ -64,7 +66,8 @@ def print_page(page: str, enclose: Callable[[], Enclosures]) -> Printout:
         with _turn, _collector_paused():
             weasyprint = _weasyprint()
             with _in_english(weasyprint), _log_watched() as missing:
-                return Printout(_write(weasyprint, page, enclose), missing)
+                pdf, charts = _write(weasyprint, page, enclose)
+        return Printout(pdf, missing.union(*map(PRIVATE_USE.findall, [page, *charts.values()])))
     except OSError as error:  # the only files written are copies of the fonts
         folder = tempfile.tempdir or "TMPDIR"
         raise OutputError(
@@ -89,7 +92,8 @@ def _weasyprint() -> ModuleType:
     return weasyprint
 
 
-def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures]) -> bytes:
+def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures]) -> tuple[bytes, Mapping[str, str]]:
+    """The PDF, and the charts that it was given."""
     page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
     page = SPACE_BETWEEN_CELLS.sub(r"\1", page)  # each would get a box and a style, only to be dropped
     files: dict[str, bytes] = {}
@@ -107,12 +111,25 @@ def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures])
         enclosures = enclose()
         # A picture inside an <svg> is fetched only when it is painted.
         files.update({url: svg.encode() for url, svg in enclosures.charts.items()})
-        return document.write_pdf(pdf_variant=VARIANT, attachments=_attached(weasyprint, enclosures), finisher=conform)
+        attachments = _attached(weasyprint, enclosures)
+        return document.write_pdf(pdf_variant=VARIANT, attachments=attachments, finisher=_finish), enclosures.charts
     except weasyprint.urls.FatalURLFetchingError as error:
         raise OutputError(
             f"{error}: the report loads nothing from outside. "
             "Put the file in the templates folder and embed it with asset('NAME')."
         ) from error
+
+
+def _finish(document: object, pdf: Any) -> None:
+    """WeasyPrint calls this with the file's objects, before it writes them."""
+    conform(pdf)
+    # Left to the library, each stream would be compressed twice, at the slowest level.
+    for part in pdf.objects:
+        if getattr(part, "compress", False):
+            part.compress = False
+            content = part.data.partition(b"\nstream\n")[2].removesuffix(b"\nendstream")
+            part.stream = [zlib.compress(content, level=5)]
+            part.extra["Filter"] = "/FlateDecode"
 
 
 def _attached(weasyprint: ModuleType, enclosures: Enclosures) -> list[Any]:
