@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,8 +20,8 @@ if TYPE_CHECKING:
     from pyhanko.sign.signers import SimpleSigner
 
     from validator.render.docx.template import WordTemplate
-    from validator.render.edition import Edition
 
+DOCUMENTS = {"html", "pdf", "docx"}
 MAKE_PDF = "validator.render.delegated:pdf"
 MAKE_HTML = "validator.render.delegated:html"
 
@@ -103,34 +102,16 @@ class Report:
     def render(self, formats: str | Iterable[str], worker: Worker | None = None) -> RenderedPack:
         """A worker prints the PDF while the other formats are made here. With no PDF, it makes the HTML."""
         wanted = parse_formats(formats)
-        printer, page_maker = (worker, None) if "pdf" in wanted else (None, worker)
         if worker:
-            worker.start(MAKE_PDF if printer else MAKE_HTML, self.results, self.templates)
+            worker.start(MAKE_PDF if "pdf" in wanted else MAKE_HTML, self.results, self.templates)
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
-        edition = cache(self._edition)
         files: dict[str, bytes] = {}
-        pdf_error = None
-        if printer:
-            try:
-                printer.send(self._enclosures(edition(), results_json))
-            except Exception as error:
-                pdf_error = error
-        if "docx" in wanted:
-            from validator.render.docx.write import render_docx
-
-            files[FORMATS["docx"]] = render_docx(edition(), self.word_template)
         if "xlsx" in wanted:
             from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
-        if "html" in wanted:
-            page = (page_maker and page_maker.result()) or self._html(edition())
-            files[FORMATS["html"]] = page.encode()
-        if "pdf" in wanted and not pdf_error:
-            try:
-                files[FORMATS["pdf"]] = self._pdf(edition(), results_json, printer)
-            except Exception as error:  # whatever stops the PDF, the rest is written
-                pdf_error = error
+        documents, pdf_error = self._documents(wanted, results_json, worker) if wanted & DOCUMENTS else ({}, None)
+        files |= documents
         files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
         files[MANIFEST] = self._manifest(files).to_bytes()
         return RenderedPack(files, pdf_error)
@@ -140,34 +121,46 @@ class Report:
 
     def _repr_html_(self) -> str:
         """A frame keeps the report's styles and the notebook's apart."""
-        return (
-            '<iframe title="Validation report" style="width: 100%; height: 80vh; border: 0" '
-            f'srcdoc="{html.escape(self._html(self._edition()))}"></iframe>'
-        )
-
-    def _edition(self) -> "Edition":
         from validator.render.edition import Edition
-
-        return Edition(self.results, self.templates)
-
-    def _html(self, edition: "Edition") -> str:
         from validator.render.html import render_html
 
-        return render_html(edition)
+        page = html.escape(render_html(Edition(self.results, self.templates)))
+        style = "width: 100%; height: 80vh; border: 0"
+        return f'<iframe title="Validation report" style="{style}" srcdoc="{page}"></iframe>'
 
-    def _attachments(self, results_json: bytes) -> dict[str, bytes]:
+    def _documents(
+        self, wanted: set[str], results_json: bytes, worker: Worker | None
+    ) -> tuple[dict[str, bytes], Exception | None]:
+        """The files by name, and whatever stopped the PDF, since the rest is written all the same."""
+        from validator.render.edition import Edition
+        from validator.render.html import render_html
+        from validator.render.pdf import enclosures, render_pdf
+
+        edition = Edition(self.results, self.templates)
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        return {RESULTS: results_json, "config.yaml": config}
+        attachments = {RESULTS: results_json, "config.yaml": config}
+        files = {}
+        if worker and "pdf" in wanted:
+            try:
+                worker.send(enclosures(edition, attachments))
+            except Exception:  # printing here meets it again, and reports it
+                worker.close()
+        if "docx" in wanted:
+            from validator.render.docx.write import render_docx
 
-    def _enclosures(self, edition: "Edition", results_json: bytes) -> object:
-        from validator.render.pdf import enclosures
+            files[FORMATS["docx"]] = render_docx(edition, self.word_template)
+        if "html" in wanted:
+            page = worker.result() if worker and "pdf" not in wanted else None
+            files[FORMATS["html"]] = (page or render_html(edition)).encode()
+        if "pdf" in wanted:
+            try:
+                printout = worker.result() if worker else None
+                files[FORMATS["pdf"]] = self._signed(render_pdf(edition, attachments, printout))
+            except Exception as error:
+                return files, error
+        return files, None
 
-        return enclosures(edition, self._attachments(results_json))
-
-    def _pdf(self, edition: "Edition", results_json: bytes, printer: Worker | None) -> bytes:
-        from validator.render.pdf import render_pdf
-
-        pdf = render_pdf(edition, self._attachments(results_json), printer.result() if printer else None)
+    def _signed(self, pdf: bytes) -> bytes:
         if self.signer is None:
             return pdf
         from validator.pack.signature import sign
@@ -176,7 +169,7 @@ class Report:
 
     def _manifest(self, files: dict[str, bytes]) -> Manifest:
         templates = {}
-        if files.keys() & {"report.html", "report.pdf", "report.docx"}:
+        if any(FORMATS[name] in files for name in DOCUMENTS):
             from validator.render.html import template_hashes
 
             templates = template_hashes(self.templates)

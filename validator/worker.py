@@ -52,7 +52,7 @@ class Worker:
     def result(self) -> Any:
         """What the call returned, or None if it failed. The worker then ends."""
         try:
-            return pickle.load(self._answers)
+            return None if self._answers.closed else pickle.load(self._answers)
         except (EOFError, pickle.UnpicklingError):
             return None
 

@@ -250,3 +250,17 @@ def test_a_heat_map_puts_each_share_in_its_row_and_column_and_shades_it():
     (squares,) = artists(axes, "cells")
     full, faint, withheld = squares.get_facecolors()[:, 0]
     assert full < faint < withheld == 1
+
+
+@pytest.mark.parametrize("count", [2, 6])
+def test_each_series_has_a_swatch_in_its_colour_before_its_name_and_no_two_entries_overlap(count):
+    names = [f"A series that is number {number}" for number in range(count)]
+    axes = axes_of(series=[Series(label=name, x=X, y=Y) for name in names])
+    swatches = [artist for artist in axes.figure.artists if artist.get_gid() == "swatch"]
+    texts = [text for text in axes.figure.texts if text.get_gid() == "legend"]
+    assert [text.get_text() for text in texts] == names
+    assert [swatch.get_color() for swatch in swatches] == [line.get_color() for line in artists(axes, "line")]
+    boxes = [artist.get_window_extent() for pair in zip(swatches, texts, strict=True) for artist in pair]
+    assert all(swatch.x1 < text.x0 for swatch, text in zip(boxes[::2], boxes[1::2], strict=True))
+    assert all(box.count_overlaps(boxes) <= 1 for box in boxes)
+    assert all(box.x1 <= axes.figure.bbox.x1 and box.y0 >= axes.bbox.y1 for box in boxes)

@@ -46,6 +46,21 @@ def test_a_section_gives_its_conclusion_then_its_charts_then_its_tables():
     assert words(content[0]).endswith("Conclusion on discrimination.")
 
 
+@pytest.mark.parametrize("status", ["pass", "warn"])
+def test_a_background_table_of_statuses_is_shown_only_if_a_row_breaks_a_rule(status):
+    columns = [Column(key="status", title="Status", style="status")]
+    rows = [{"status": "pass"}, {"status": "not_assessed"}, {"status": status}]
+    layout = Table(name="periods", title="By period", columns=columns, appendix=True)
+    parts = sections(with_checks(sample.check("periods", "calibration", tables={"periods": rows}, layouts=[layout])))
+    note = words(parts["area-calibration"].content[-1])
+    if status == "pass":
+        assert note == "results.json and the workbook add “By period”, in which no row breaks a rule."
+        assert "support" not in parts
+    else:
+        assert note == "Appendix B adds: “By period”."
+        assert [table.title for table in blocks(parts["support"], NumberedTable)] == ["By period (oot)"]
+
+
 def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():
     charts = [sample.chart(name="near", title="Near"), sample.chart(name="far", title="Far", appendix=True)]
     found = sections(

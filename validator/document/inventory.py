@@ -19,12 +19,11 @@ from validator.document.nodes import (
 )
 from validator.document.sections.findings import OVERDUE, STATUSES
 from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
-from validator.results import Status
 from validator.text import BLANK, age, plural, styled
 
 TITLE = "Model inventory"
 FILES = {"report.html": "Report", "report.pdf": "PDF", "report.docx": "Word", "evidence.xlsx": "Excel"}
-GRAVITY: dict[Status | None, int] = {"pass": 0, "warn": 1, "fail": 2}
+VERDICTS = ("pass", "warn", "fail")  # that can be compared, from the best
 MODEL_COLUMNS = [
     *["Model", "Identifier", "Type", "Period", "Verdict", "Change"],
     *["Opinion", "Validity", "Findings", "Overdue", "State", "Files"],
@@ -53,7 +52,7 @@ def change(model: Entry) -> str:
     if model.verdict == model.previous_verdict:
         return "Same"
     was = styled(model.previous_verdict, "status").lower()
-    if model.verdict not in GRAVITY or model.previous_verdict not in GRAVITY:
+    if model.verdict not in VERDICTS or model.previous_verdict not in VERDICTS:
         return f"Was {was}"
     return f"Worse: was {was}" if _is_worse(model) else f"Better: was {was}"
 
@@ -69,7 +68,8 @@ def finding_status(finding: OpenFinding) -> str:
 
 
 def _is_worse(model: Entry) -> bool:
-    return GRAVITY.get(model.verdict, -1) > GRAVITY.get(model.previous_verdict, len(GRAVITY))
+    now, before = model.verdict, model.previous_verdict
+    return now in VERDICTS and before in VERDICTS and VERDICTS.index(now) > VERDICTS.index(before)
 
 
 def _overview(inventory: Inventory, workbook: str) -> list[Block]:

@@ -33,7 +33,8 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.pictures import numbered_picture
-from validator.document.tables import PAGE, SHORT
+from validator.document.style import PAGE_WIDTH
+from validator.document.tables import SHORT
 from validator.markdown import is_on_the_web, parse_markdown, picture_name, words_of
 from validator.text import sentence
 
@@ -54,11 +55,11 @@ def section_prose(markdown: str, title: str, manuscript: Manuscript) -> Blocks:
 
 
 def finding_prose(markdown: str, pictures: Mapping[str, str], manuscript: Manuscript) -> Blocks:
-    return _panel(ProseWriter(manuscript, pictures, room=INDENTED * PAGE).write(markdown))
+    return _panel(ProseWriter(manuscript, pictures, room=INDENTED * PAGE_WIDTH).write(markdown))
 
 
 def comment(markdown: str, manuscript: Manuscript) -> Blocks:
-    content = ProseWriter(manuscript, manuscript.results.narrative.pictures, room=PAGE - 10).write(markdown)
+    content = ProseWriter(manuscript, manuscript.results.narrative.pictures, room=PAGE_WIDTH - 10).write(markdown)
     return (Panel("comment", (Heading((COMMENT_TITLE,), level=4), *content)),) if content else ()
 
 
@@ -78,7 +79,7 @@ class ProseWriter:
     manuscript: Manuscript | None
     pictures: Mapping[str, str]
     top_level: Literal[3, 4] = 4  # of its headings
-    room: float = PAGE
+    room: float = PAGE_WIDTH
     _top_tag: str = ""  # of its highest heading
     _definitions: dict[int, SyntaxTreeNode] = field(default_factory=dict)
     _footnotes: list[Footnote] = field(default_factory=list)

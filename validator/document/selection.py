@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 
-from validator.results import CheckResult, InputRecord, Results, Status
+from validator.results import CheckResult, Figure, InputRecord, Results, Status
 
 MOST_TOLD = 2  # with more samples that decide, each check is told for its gravest alone
 GRAVITY: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
@@ -49,6 +49,11 @@ def headline_checks(results: Results) -> list[dict[str, CheckResult]]:
         for group in by_check(results.checks).values()
         if any(check.figure and check.figure.headline for check in group)
     ]
+
+
+def headline_figure(group: dict[str, CheckResult]) -> Figure:
+    """The one that names and styles a check's headline figures."""
+    return [check.figure for check in group.values() if check.figure][-1]
 
 
 def is_troubled(group: Sequence[CheckResult]) -> bool:

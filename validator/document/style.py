@@ -6,6 +6,7 @@ from validator.results import Cell, Status
 from validator.text import styled
 
 FONT = "Validator Sans,Noto Sans CJK JP,sans-serif"  # a named fallback, or the locale would choose among CJK faces
+PAGE_WIDTH = 482  # points between the margins
 CHART_TEXT_SIZE = 7.5  # in points
 INK = "#1c2128"
 GREY = "#5b636e"

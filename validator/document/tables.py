@@ -18,11 +18,10 @@ from validator.document.nodes import (
     StatusMark,
     TextGrid,
 )
-from validator.document.style import LIGHTS, SHAPES, STATUS_LABELS
+from validator.document.style import LIGHTS, PAGE_WIDTH, SHAPES, STATUS_LABELS
 from validator.results import Cell, Column, Status
 from validator.text import BLANK, aligned, plural, styled
 
-PAGE = 482  # points between the margins
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
 PADDING = {"plain": 1.0, "tight": 0.8, "grid": 0.2}  # of a cell in ems
 MOST_SPREAD = 7  # ems added to a column, beyond which the eye loses the row
@@ -132,7 +131,7 @@ def _light(value: Cell, apart: bool) -> GridCell:
 
 
 def _fits(columns: list[_FilledColumn], style: GridStyle) -> bool:
-    return sum(column.least + PADDING[style] for column in columns) <= PAGE / SIZES[style]
+    return sum(column.least + PADDING[style] for column in columns) <= PAGE_WIDTH / SIZES[style]
 
 
 def _split(columns: list[_FilledColumn], naming: int, style: GridStyle) -> list[list[_FilledColumn]]:
@@ -148,7 +147,7 @@ def _split(columns: list[_FilledColumn], naming: int, style: GridStyle) -> list[
 def _grid(columns: list[_FilledColumn], style: GridStyle) -> TextGrid:
     """Each column gets its least width, then as much of its ideal as there is room for, then an even share."""
     least = sum(column.least + PADDING[style] for column in columns)
-    spare = max(PAGE / SIZES[style] - least, 0)
+    spare = max(PAGE_WIDTH / SIZES[style] - least, 0)
     wanted = sum(column.ideal - column.least for column in columns)
     granted = min(spare / wanted, 1) if wanted else 0
     even = min((spare - granted * wanted) / len(columns), MOST_SPREAD)
@@ -158,7 +157,7 @@ def _grid(columns: list[_FilledColumn], style: GridStyle) -> TextGrid:
         for column, width in zip(columns, widths, strict=True)
     )
     rows = tuple(zip(*(column.cells for column in columns), strict=True))
-    share = round(100 * sum(widths) * SIZES[style] / PAGE)
+    share = round(100 * sum(widths) * SIZES[style] / PAGE_WIDTH)
     return TextGrid(
         heads, (RowGroup(rows),), style, 100 if share > 75 else share, round(least + min(wanted / 3, spare))
     )

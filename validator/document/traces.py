@@ -68,31 +68,48 @@ def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Cha
     """Several samples' charts as one. The last is drawn on top, and gives the title and the guides."""
     top = list(charts.values())[-1]
     categories = _joined([chart.categories for chart in charts.values()])
+    alone = len(charts) == 1
     further = cycle(FURTHER_SERIES)
     references: dict[str, Look] = {}
     traces = []
     for sample, chart in charts.items():
-        data = [series for series in chart.series if series.kind != "reference"]
-        main = next((series for series in data if not series.label), data[0] if data else None)
+        covered_by_top = chart is not top and (not categories or set(chart.categories) & set(top.categories))
         for series in chart.series:
+            name = series.label
             if series.kind == "reference":
-                if chart is not top and (not categories or set(chart.categories) & set(top.categories)):
-                    continue  # the top chart's own covers the same ground
-                name = series.label
+                if covered_by_top:
+                    continue
                 look = references.setdefault(name, REFERENCES[len(references) % len(REFERENCES)])
-            elif series.label in looks:
-                name, look = series.label, looks[series.label]
+            elif name in looks:
+                look = looks[name]
             else:
-                named = [series.label, sample] if len(charts) > 1 or not series.label else [series.label]
-                name = ", ".join(filter(None, named))
-                look = looks[sample] if series is main or not series.label else next(further)
-                if series is main and len(charts) == 1:  # with no other sample in the chart, it needs no dashes
-                    look = replace(look, dashes=())
-            if chart.categories != categories:
-                places = [categories.index(chart.categories[round(x)]) + x - round(x) for x in series.x]
-                series = series.model_copy(update={"x": places})
-            traces.append(Trace(name, series, look))
+                if series is _main_series(chart):
+                    look = replace(looks[sample], dashes=()) if alone else looks[sample]
+                else:
+                    look = next(further) if name else looks[sample]
+                name = _with_sample(name, sample, alone)
+            traces.append(Trace(name, _moved(series, chart.categories, categories), look))
     return top.model_copy(update={"categories": categories}), traces
+
+
+def _main_series(chart: Chart) -> Series:
+    """The one that takes its sample's look: the first without a label, or else the first."""
+    data = [series for series in chart.series if series.kind != "reference"]
+    return next((series for series in data if not series.label), data[0])
+
+
+def _with_sample(label: str, sample: str, alone: bool) -> str:
+    if not label:
+        return sample
+    return label if alone else f"{label}, {sample}"
+
+
+def _moved(series: Series, own: list[str], joined: list[str]) -> Series:
+    """From its places among its own chart's categories to those among all."""
+    if own == joined:
+        return series
+    places = [joined.index(own[round(x)]) + x - round(x) for x in series.x]
+    return series.model_copy(update={"x": places})
 
 
 def _joined(lists: list[list[str]]) -> list[str]:

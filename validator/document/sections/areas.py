@@ -20,16 +20,9 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.prose import comment
+from validator.document.sections.division import Division, Groups, divided
 from validator.document.sections.exhibits import arranged_figures, check_tables, drawings, shown_layouts
-from validator.document.selection import (
-    TROUBLE,
-    by_check,
-    is_background,
-    is_background_area,
-    is_troubled,
-    leading_results,
-    told_in_full,
-)
+from validator.document.selection import TROUBLE, leading_results, told_in_full
 from validator.document.standing import COMPARED, override_note, standing
 from validator.results import Area, CheckResult, Results, Status
 from validator.text import count, listing, sentence
@@ -42,8 +35,6 @@ OUTCOMES: dict[Status, str] = {
     "pass": "passes",
     "not_assessed": "is not assessed",
 }
-
-Groups = dict[str, list[CheckResult]]  # each check's results, by its id
 
 
 @dataclass(frozen=True)
@@ -70,69 +61,51 @@ def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
     own_words = manuscript.results.narrative.comments.get(area.id, "")
     content: list[Block] = [paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead")]
     content += comment(own_words, manuscript)
-    body, left_out = _divided(area, manuscript.results)
-    blocks, entry = _evidence(area, body, list(body), manuscript, own_words)
-    content += blocks
-    if left_out:
-        titles = listing(_titles(left_out, body), 6)
-        content.append(paragraph(manuscript.see(SUPPORT, capital=True), f" adds: {titles}.", style="note"))
+    division = divided(area, manuscript.results)
+    blocks, entry = _evidence(area, division.body, list(division.body), manuscript, own_words)
+    content += [*blocks, *_where_the_rest_is(division, manuscript)]
     return manuscript.section(area_anchor(area.id), content, source=entry)
 
 
 def needs_support(results: Results) -> bool:
-    return any(_divided(area, results)[1] for area in results.areas)
+    return any(divided(area, results).appendix for area in results.areas)
 
 
 def support_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [paragraph("These results give background. None changes the verdict.", style="introduction")]
     for area in manuscript.results.areas:
-        body, left_out = _divided(area, manuscript.results)
-        if left_out:
-            untold = [check_id for check_id in left_out if check_id not in body]
-            blocks, _ = _evidence(area, left_out, untold, manuscript)
+        division = divided(area, manuscript.results)
+        if division.appendix:
+            untold = [check_id for check_id in division.appendix if check_id not in division.body]
+            blocks, _ = _evidence(area, division.appendix, untold, manuscript)
             content += [heading(area.title), *blocks]
     return manuscript.section(SUPPORT, content)
 
 
-def _divided(area: Area, results: Results) -> tuple[Groups, Groups]:
-    """The area's checks, with the exhibits for its own section and with those for the appendix."""
-    groups = by_check([check for check in results.checks if check.area == area.id])
-    for check_id, group in groups.items():
-        if is_background(group):  # the background of background is left to the workbook
-            groups[check_id] = [_with_exhibits(check, appendix=False) for check in group]
-    if is_background_area(area.id, results):  # its section is an appendix already
-        return groups, {}
-    body: Groups = {}
-    left_out: Groups = {}
-    for check_id, group in groups.items():
-        if is_background(group):
-            left_out[check_id] = group
-        elif is_troubled(group):
-            body[check_id] = group
-        else:
-            body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
-            rest = [_with_exhibits(check, appendix=True) for check in group]
-            if drawings(rest) or shown_layouts(rest):
-                left_out[check_id] = rest
-    return (body, left_out) if body else (groups, {})
+def _where_the_rest_is(division: Division, manuscript: Manuscript) -> list[Block]:
+    runs: list[Inline] = []
+    if division.appendix:
+        runs += [manuscript.see(SUPPORT, capital=True), f" adds: {_quoted(_appendix_titles(division))}. "]
+    if division.clean_tables:
+        titles = _quoted(division.clean_tables)
+        runs.append(f"results.json and the workbook add {titles}, in which no row breaks a rule.")
+    return [paragraph(*runs, style="note")] if runs else []
 
 
-def _with_exhibits(check: CheckResult, appendix: bool) -> CheckResult:
-    charts = [chart for chart in check.charts if chart.appendix == appendix]
-    layouts = [layout for layout in check.layouts if layout.appendix == appendix]
-    return check.model_copy(update={"charts": charts, "layouts": layouts})
-
-
-def _titles(left_out: Groups, body: Groups) -> list[str]:
-    """What the appendix holds, each title up to its first comma."""
+def _appendix_titles(division: Division) -> list[str]:
     titles = []
-    for check_id, group in left_out.items():
-        if check_id in body:
+    for check_id, group in division.appendix.items():
+        if check_id in division.body:
             titles += [drawing.chart.title for drawing in drawings(group)]
             titles += [layout.title for _, layout in shown_layouts(group)]
         else:
             titles.append(group[0].title)
-    return list(dict.fromkeys(f"“{title.partition(', ')[0]}”" for title in titles))
+    return titles
+
+
+def _quoted(titles: Sequence[str]) -> str:
+    """Each up to its first comma."""
+    return listing(dict.fromkeys(f"“{title.partition(', ')[0]}”" for title in titles), 6)
 
 
 def _evidence(

@@ -10,11 +10,12 @@ from validator.document.compose import bullets, cell, grid, paragraph, quiet, ro
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, GridRow, Inline, LineBreak
 from validator.document.sections.exhibits import arranged_figures, briefly_captioned, key_drawings, summary_drawing
-from validator.document.sections.extract import LINE, SMALL, WIDTH
+from validator.document.sections.extract import LINE, SMALL
 from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.samples import comparison_table, gravest_samples
 from validator.document.sections.sign_off import COLUMNS as SIGN_OFF_COLUMNS
 from validator.document.selection import by_check
+from validator.document.style import PAGE_WIDTH
 from validator.document.tables import rows_shown
 from validator.results import Chart, Finding
 from validator.text import listing, plural, sentence
@@ -48,7 +49,7 @@ def brief_findings(manuscript: Manuscript) -> DocumentSection:
 
 def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscript: Manuscript) -> list[GridRow]:
     regular, bold = manuscript.fonts.regular, manuscript.fonts.bold
-    room = 0.56 * WIDTH / SMALL - 1.5
+    room = 0.56 * PAGE_WIDTH / SMALL - 1.5
     evidence_lines, action_lines = detail
     rows: list[GridRow] = []
     used = 0.0

@@ -7,12 +7,12 @@ from validator.document.fonts import Fonts, Typeface
 from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.opinion import main_conditions
 from validator.document.sections.samples import book_rows, gravest_samples
-from validator.document.selection import TROUBLE, headline_checks, is_background_area
+from validator.document.selection import TROUBLE, headline_checks, headline_figure, is_background_area
+from validator.document.style import PAGE_WIDTH
 from validator.results import Area, CheckResult, Finding, Results
 
 # Measures of the page in points, as report.css and print.css set it.
 HEIGHTS = {"A4": 714, "Letter": 664}
-WIDTH = 482
 HEADING, LINE, ROW = 25, 11.5, 3
 BOOK, CHART = 36, 134  # the table of the book's size, less its rows; the chart with its caption
 TEXT, SMALL = 9.5, 8.5
@@ -141,7 +141,7 @@ class _TrialPage:
     ) -> str:
         """Shortens a text to its share of the page's width, and counts its height."""
         face = face or self.fonts.regular
-        room = share * WIDTH / size - 1
+        room = share * PAGE_WIDTH / size - 1
         text = face.shorten(text, room, lines) if lines else ""
         if text:
             self.height += face.lines(text, room) * LINE * size / SMALL + after
@@ -150,7 +150,7 @@ class _TrialPage:
     def _conditions(self) -> tuple[str, ...]:
         if self.results.opinion is None:
             return ()
-        room = WIDTH / TEXT - 3
+        room = PAGE_WIDTH / TEXT - 3
         conditions = main_conditions(self.results.opinion, self.fonts, room, lines=max(self.limits.conclusion - 2, 3))
         self.height += 32  # the two further lines of its box
         self.height += 18 if conditions else 0  # their title
@@ -160,7 +160,7 @@ class _TrialPage:
     def _comment(self) -> tuple[str, str]:
         """The validator's comment: first if it fits the page, second if not."""
         comment = self.results.narrative.comments.get("summary", "").strip()
-        lines = sum(self.fonts.regular.lines(line, WIDTH / TEXT - 2) for line in comment.splitlines())
+        lines = sum(self.fonts.regular.lines(line, PAGE_WIDTH / TEXT - 2) for line in comment.splitlines())
         if lines > self.limits.comment or "![" in comment or "[^" in comment:  # a picture or a footnote needs room
             self.height += 18
             return "", comment
@@ -169,7 +169,7 @@ class _TrialPage:
         return comment, ""
 
     def _headline_row(self, group: dict[str, CheckResult], samples: tuple[str, ...]) -> HeadlineRow:
-        figure = [check.figure for check in group.values() if check.figure][-1]
+        figure = headline_figure(group)
         measure_share, threshold_share = SHARES[len(samples)]
         # The cells stand side by side, and the row is as high as the highest.
         top = self.height

@@ -8,10 +8,18 @@ from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, NumberedFigure, NumberedTable, StatusMark
 from validator.document.sections.exhibits import MANY_CATEGORIES
-from validator.document.selection import GRAVITY, TROUBLE, gravest, has_many_samples, headline_checks, worst_status
+from validator.document.selection import (
+    GRAVITY,
+    TROUBLE,
+    gravest,
+    has_many_samples,
+    headline_checks,
+    headline_figure,
+    worst_status,
+)
 from validator.document.tables import numbered_table
 from validator.document.traces import Look
-from validator.results import Axis, Cell, Chart, CheckResult, Column, Figure, Results, SampleRecord, Series, Status
+from validator.results import Axis, Cell, Chart, CheckResult, Column, Results, SampleRecord, Series, Status
 from validator.text import Style, capital, listing
 
 COMPARISON = "samples"  # the section's anchor
@@ -59,11 +67,9 @@ def size_row(samples: Sequence[SampleRecord]) -> dict[str, Cell]:
 
 def _mean(samples: Sequence[SampleRecord], field: str) -> float | None:
     known = [sample for sample in samples if getattr(sample, field) is not None]
-    return (
-        fmean([getattr(sample, field) for sample in known], [sample.observations for sample in known])
-        if known
-        else None
-    )
+    if not known:
+        return None
+    return fmean([getattr(sample, field) for sample in known], [sample.observations for sample in known])
 
 
 def book_rows(results: Results) -> list[dict[str, Cell]]:
@@ -120,7 +126,8 @@ def comparison_table(manuscript: Manuscript, samples: Sequence[str]) -> Numbered
     groups = headline_checks(results)
     statuses = sample_statuses(results)
     columns = [Column(key="sample", title="Sample", style="text")]
-    columns += [Column(key=str(k), title=_measure(g).label, style=_measure(g).style) for k, g in enumerate(groups)]
+    for place, measure in enumerate(map(headline_figure, groups)):
+        columns.append(Column(key=str(place), title=measure.label, style=measure.style))
     columns.append(Column(key="status", title="All checks", style="status"))
     rows: list[dict[str, Cell]] = []
     marks: list[dict[str, Status]] = []
@@ -131,10 +138,6 @@ def comparison_table(manuscript: Manuscript, samples: Sequence[str]) -> Numbered
         marks.append({key: check.status for key, check in own.items() if check.decides and check.status in TROUBLE})
     more = len(results.samples) - len(samples)
     return numbered_table(manuscript, "Headline figures of each sample", columns, rows, more=more, marks=marks)
-
-
-def _measure(group: dict[str, CheckResult]) -> Figure:
-    return [check.figure for check in group.values() if check.figure][-1]
 
 
 def _figures(manuscript: Manuscript) -> tuple[NumberedFigure, ...]:
@@ -150,7 +153,7 @@ def _figures(manuscript: Manuscript) -> tuple[NumberedFigure, ...]:
 
 
 def _chart(group: dict[str, CheckResult], results: Results) -> Chart:
-    measure = _measure(group)
+    measure = headline_figure(group)
     names = [sample.name for sample in results.samples if sample.name in group]
     points: dict[str, dict[float, float]] = {"Within the rule": {}, "Breaks the rule": {}}
     for place, name in enumerate(names):

@@ -23,12 +23,13 @@ from validator.document.nodes import (
 )
 from validator.document.prose import comment
 from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing
-from validator.document.sections.extract import TEXT, WIDTH, HeadlineRow, SummaryExtract
+from validator.document.sections.extract import TEXT, HeadlineRow, SummaryExtract
 from validator.document.sections.findings import remarks
 from validator.document.sections.opinion import condition_list, opinion_box
 from validator.document.sections.samples import COMPARISON, book_rows, size_columns
 from validator.document.selection import by_check
 from validator.document.standing import COMPARED, figure_cell, standing
+from validator.document.style import PAGE_WIDTH
 from validator.results import Column
 from validator.text import BLANK, plural, styled
 
@@ -85,7 +86,7 @@ def _book(manuscript: Manuscript) -> TextGrid:
     columns = size_columns(results)
     if manuscript.several_samples:
         columns.insert(0, Column(key="name", title="Sample", style="text"))
-    room = WIDTH / TEXT / len(columns)
+    room = PAGE_WIDTH / TEXT / len(columns)
     rows = [
         tuple(cell(manuscript.fonts.regular.abridge(styled(row[one.key], one.style), room)) for one in columns)
         for row in book_rows(results)

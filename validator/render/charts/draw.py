@@ -6,8 +6,6 @@ from contextlib import contextmanager
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.legend_handler import HandlerPatch
-from matplotlib.patches import Patch
 from PIL import Image
 
 from validator.document.fonts import Typeface
@@ -15,9 +13,10 @@ from validator.document.nodes import NumberedFigure
 from validator.document.style import GREY
 from validator.render.charts.axes import add_axes, add_text
 from validator.render.charts.heat_map import draw_heat_map
-from validator.render.charts.layout import LEGEND_GAP, LINE, SWATCH, ChartLayout
+from validator.render.charts.layout import ChartLayout
+from validator.render.charts.legend import add_legend
 from validator.render.charts.marks import Marks
-from validator.render.charts.settings import SIZE, chart_settings, lettering
+from validator.render.charts.settings import chart_settings
 from validator.render.charts.svg import light_elements
 
 POINTS_PER_INCH = 72
@@ -49,13 +48,12 @@ def drawn(figure: NumberedFigure, face: Typeface) -> Iterator[Figure]:
         layout = ChartLayout(figure, face)
         drawing = Figure(figsize=(layout.width / POINTS_PER_INCH, layout.height / POINTS_PER_INCH))
         axes = add_axes(drawing, layout)
-        marks = Marks(axes, layout)
-        marks.draw(figure.traces)
+        Marks(axes, layout).draw(figure.traces)
         for trace in figure.traces:
             if trace.series.kind == "cells":
                 draw_heat_map(axes, layout, trace)
         _guide_labels(drawing, layout)
-        _legend(drawing, marks, layout)
+        add_legend(drawing, layout)
         yield drawing
 
 
@@ -65,24 +63,3 @@ def _guide_labels(drawing: Figure, layout: ChartLayout) -> None:
         add_text(drawing, layout, (centre, layout.top - 3), label, gid="guide", color=GREY, ha="center")
     for centre, label in layout.level_labels():
         add_text(drawing, layout, (layout.right + 3, centre + 2.5), label, gid="guide", color=GREY)
-
-
-def _legend(drawing: Figure, marks: Marks, layout: ChartLayout) -> None:
-    """One legend for each row, so that entries flow like words and do not stand in columns."""
-    for number, row in enumerate(layout.legend_rows):
-        legend = drawing.legend(
-            [marks.swatch(entry.trace) for entry in row],
-            [entry.label for entry in row],
-            ncols=len(row),
-            loc="center left",
-            bbox_to_anchor=layout.shares(layout.legend_left, (number + 0.5) * LINE),
-            frameon=False,
-            borderpad=0,
-            borderaxespad=0,
-            handlelength=(SWATCH - 3) / SIZE,
-            handletextpad=3 / SIZE,
-            columnspacing=LEGEND_GAP / SIZE,
-            handler_map={Patch: HandlerPatch(xpad=5 / SIZE)},
-        )
-        for text in legend.get_texts():
-            text.update(lettering(text.get_text(), layout.face))

@@ -23,6 +23,8 @@ GUIDE_LABEL = 7  # ems, beside the plot
 class LegendEntry:
     label: str
     trace: Trace
+    left: float
+    middle: float  # of its line
 
 
 class ChartLayout:
@@ -55,8 +57,8 @@ class ChartLayout:
         depth = 0.6 * self._widest([label for _, label in self.across_ticks]) + 11 if self.slanted else 14
         self.bottom = self.height - depth - (LINE + 1 if self.across_title else 0)
 
-        self.legend_left, self.legend_rows = self._legend(figure.traces)
-        above = LINE * len(self.legend_rows) + (12 if self.upright_guides else 6)
+        self.legend = self._legend(figure.traces)
+        above = LINE * len({entry.middle for entry in self.legend}) + (12 if self.upright_guides else 6)
         self.top = max(above, 16 if tall else 10)
         every = max(math.ceil(len(down_ticks) * SIZE / max(self.bottom - self.top, 1)), 1)
         self.down_ticks = down_ticks[::every]
@@ -125,25 +127,24 @@ class ChartLayout:
         every = math.ceil((1.7 if slanted else widest + 0.3) / room)
         return [(tick, self.fit(label, 7 * SIZE)) for tick, label in ticks[::every]], slanted
 
-    def _legend(self, traces: Sequence[Trace]) -> tuple[float, list[list[LegendEntry]]]:
-        """Where the legend starts, and its entries in rows. A single series needs none."""
+    def _legend(self, traces: Sequence[Trace]) -> list[LegendEntry]:
+        """A single series needs none."""
         named = {trace.name: trace for trace in traces if trace.name}
         if len(named) < 2:
-            return 0, []
+            return []
         needed = sum(SWATCH + SIZE * self.face.width(name) + LEGEND_GAP for name in named)
-        left = min(self.left, 40) if needed + 40 < self.width else 0
+        margin = min(self.left, 40) if needed + 40 < self.width else 0
         columns = 1 if len(named) < 5 else 2
-        rows: list[list[LegendEntry]] = [[]]
-        end = left
+        entries = []
+        left, middle = margin, LINE / 2
         for name, trace in named.items():
-            label = self.fit(name, (self.width - left) / columns - 4 * SIZE)
-            size = SWATCH + SIZE * self.face.width(label)
-            if rows[-1] and end + size > self.width:
-                rows.append([])
-                end = left
-            rows[-1].append(LegendEntry(label, trace))
-            end += size + LEGEND_GAP
-        return left, rows
+            label = self.fit(name, (self.width - margin) / columns - 4 * SIZE)
+            size = SWATCH + self._widest([label])
+            if left > margin and left + size > self.width:
+                left, middle = margin, middle + LINE
+            entries.append(LegendEntry(label, trace, left, middle))
+            left += size + LEGEND_GAP
+        return entries
 
 
 def _spread(centres: list[float], sizes: Sequence[float], end: float) -> list[float]:

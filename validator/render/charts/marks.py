@@ -8,15 +8,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PolyCollection
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from validator.document.style import GREY, INK
 from validator.document.traces import Look, Trace
 from validator.render.charts.layout import ChartLayout
+from validator.results import Chart
 
 Point = tuple[float, float]
 
@@ -46,15 +45,6 @@ class Marks:
             self._whiskers(trace, shift, trace.look.colour)
             self._markers(trace, [(x + shift, y) for run in _runs(trace, trace.series.y) for x, y in run])
 
-    def swatch(self, trace: Trace) -> Artist:
-        """What stands for a series in the legend."""
-        if trace.series.kind == "bars":
-            return Patch(**_bar_style(trace.look))
-        if trace.series.kind == "points":
-            return Line2D([], [], linestyle="none", **_marker_style(trace.look))
-        markers = _marker_style(trace.look) if self._marks_its_points(trace) else {}
-        return Line2D([], [], **_line_style(trace), **markers)
-
     def _line(self, trace: Trace) -> None:
         x_scale, y_scale = self.layout.x, self.layout.y
         runs = _runs(trace, trace.series.y)
@@ -63,8 +53,8 @@ class Marks:
             path += [(x, y) for x, y in run if (x > 0 or not x_scale.log) and (y > 0 or not y_scale.log)]
             path.append(GAP)
         strays = not all(self._shows(point) for run in runs for point in run)
-        self._add_line(path[:-1], "line", trace.name, clip_on=strays, **_line_style(trace))
-        marked = runs if self._marks_its_points(trace) else [run for run in runs if len(run) == 1]
+        self._add_line(path[:-1], "line", trace.name, clip_on=strays, **line_style(trace))
+        marked = runs if marks_its_points(trace, self.chart) else [run for run in runs if len(run) == 1]
         self._markers(trace, [point for run in marked for point in run], scale=0.8)
 
     def _band(self, trace: Trace) -> None:
@@ -88,7 +78,7 @@ class Marks:
             for run in _runs(trace, trace.series.y)
             for x, y in run
         ]
-        self._add(PolyCollection(outlines, **_bar_style(trace.look)), "bars", trace.name)
+        self._add(PolyCollection(outlines, **bar_style(trace.look)), "bars", trace.name)
         self._whiskers(trace, shift * pitch, INK)
 
     def _whiskers(self, trace: Trace, shift: float, colour: str) -> None:
@@ -104,7 +94,7 @@ class Marks:
     def _markers(self, trace: Trace, points: list[Point], scale: float = 1) -> None:
         shown = [point for point in points if self._shows(point)]
         if shown:
-            style = _marker_style(trace.look, scale)
+            style = marker_style(trace.look, scale)
             self._add_line(shown, "points", trace.name, clip_on=False, linestyle="none", **style)
 
     def _guides(self) -> None:
@@ -115,9 +105,6 @@ class Marks:
             else:
                 ends = [(x.low, guide.value), (x.high, guide.value)]
             self._add_line(ends, "guide", guide.label, clip_on=False, color=GREY, linewidth=0.6, dashes=(1, 1.5))
-
-    def _marks_its_points(self, trace: Trace) -> bool:
-        return trace.series.kind == "line" and not trace.look.faint and 0 < len(self.chart.categories) <= MOST_MARKERS
 
     def _shows(self, point: Point) -> bool:
         x, y = point
@@ -162,7 +149,11 @@ def _stepped(run: list[Point]) -> list[Point]:
     return corners
 
 
-def _line_style(trace: Trace) -> dict[str, Any]:
+def marks_its_points(trace: Trace, chart: Chart) -> bool:
+    return trace.series.kind == "line" and not trace.look.faint and 0 < len(chart.categories) <= MOST_MARKERS
+
+
+def line_style(trace: Trace) -> dict[str, Any]:
     return {
         "color": trace.look.colour,
         "linewidth": 0.6 if trace.series.kind == "reference" or trace.look.faint else 1.3,
@@ -170,11 +161,11 @@ def _line_style(trace: Trace) -> dict[str, Any]:
     }
 
 
-def _bar_style(look: Look) -> dict[str, Any]:
+def bar_style(look: Look) -> dict[str, Any]:
     return {"facecolor": look.colour, "alpha": 0.5 if look.hollow else 0.8, "linewidth": 0}
 
 
-def _marker_style(look: Look, scale: float = 1) -> dict[str, Any]:
+def marker_style(look: Look, scale: float = 1) -> dict[str, Any]:
     return {
         "marker": (look.corners, 0, 0),  # a regular polygon
         "markersize": scale * (4.4 if look.corners > 5 else 5.4),

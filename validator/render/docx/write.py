@@ -7,8 +7,7 @@ from docx.document import Document
 from docx.shared import Pt
 
 from validator.document.nodes import Contents, DocumentSection, ReportDocument
-from validator.document.style import printable
-from validator.document.tables import PAGE
+from validator.document.style import PAGE_WIDTH, printable
 from validator.render.docx.blocks import BlockWriter, Surround
 from validator.render.docx.margins import text_width, write_margins
 from validator.render.docx.markup import Element, field_end, field_start, tab, text_runs, twips, w
@@ -31,7 +30,7 @@ def render_docx(edition: Edition, template: WordTemplate | None = None) -> bytes
     complete_page_setup(word, document.page_size)
     opening = find_opening(word)
     width = text_width(opening.section)
-    cell_scale = min(width / PAGE * (UNKNOWN_FACE if template else 1), 1)
+    cell_scale = min(width / PAGE_WIDTH * (UNKNOWN_FACE if template else 1), 1)
     styles = WordStyles(word, document.accent, max(cell_scale, 0.7))
     writer = BlockWriter(word, document, styles, edition.fonts.regular)
 
