@@ -18,8 +18,9 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 from validator.errors import ConfigError, DataError, InputError
 from validator.sources.cells.labels import as_text, from_values
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, joinable, part_rows
 
+FETCHED_ROWS = 1 << 12  # more would not fit the processor's cache as Python objects, and fewer cost round trips
 MYSQL = ("mysql", "mariadb")
 MYSQL_BIT = 16  # the protocol's code for a BIT column, whose cells arrive as bytes
 # What is run before the query: no writing, and UTC for the timestamps that are stored without a zone.
@@ -74,13 +75,19 @@ class QueryTable(RawTable):
         header = list(result.keys())
         positions = locate(header, self.wanted, f"The {self.name}")
         bits = [n for n, column in enumerate(result.cursor.description) if column[1] == MYSQL_BIT] if is_mysql else []
-        rows_before = 0
-        for rows in result.partitions(part_rows(len(header)) // 2):
+
+        def frame_of(rows: Sequence[Any]) -> pl.DataFrame:
             columns = list(zip(*rows, strict=True))
             cells = {name: _bits(columns[n]) if n in bits else columns[n] for name, n in positions.items()}
-            frame = pl.DataFrame({name: from_values(values) for name, values in cells.items()})
+            return pl.DataFrame({name: from_values(values) for name, values in cells.items()})
+
+        half_a_part = part_rows(len(header)) // 2
+        fetched = map(frame_of, result.partitions(min(FETCHED_ROWS, half_a_part)))
+        rows_before = 0
+        for frames in joinable(fetched, lambda frame: frame, half_a_part):
+            frame = pl.concat(frames, rechunk=True)
             yield Part.of(frame, rows_before).hashed(_sum_of_hashes, self.sums_of_hashes, rows_before)
-            rows_before += len(rows)
+            rows_before += frame.height
 
     def _connect(self) -> sqlalchemy.Connection:
         failure = f"Cannot connect to the database that {self.url_env} names"

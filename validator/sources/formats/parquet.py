@@ -16,7 +16,7 @@ from validator.errors import DataError
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.folders import data_files, refuse_lake
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, part_rows
+from validator.sources.formats.table import Identity, Part, RawTable, joinable, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -47,21 +47,8 @@ class ParquetTable(RawTable):
         self.fingerprint = Fingerprint(path, name, self.files)
 
     def parts(self) -> Iterator[Part]:
-        """Small files of the same types are joined, since every part has a cost in every pass."""
-        full = part_rows(len(self.wanted)) // 2
-        waiting: list[FileRows] = []
-        height = 0
-        for run in self._runs():
-            if waiting and run.frame.dtypes != waiting[0].frame.dtypes:
-                yield self._joined(waiting)
-                waiting, height = [], 0
-            waiting.append(run)
-            height += run.frame.height
-            if height >= full:
-                yield self._joined(waiting)
-                waiting, height = [], 0
-        if waiting:
-            yield self._joined(waiting)
+        half_a_part = part_rows(len(self.wanted)) // 2
+        return map(self._joined, joinable(self._runs(), lambda run: run.frame, half_a_part))
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()

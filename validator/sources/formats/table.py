@@ -1,7 +1,7 @@
 """What every reader provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,6 +16,23 @@ PART_CELLS = 1 << 22
 
 def part_rows(width: int) -> int:
     return min(PART_ROWS, PART_CELLS // max(width, 1))
+
+
+def joinable(pieces: Iterable[T], frame_of: Callable[[T], pl.DataFrame], rows: int) -> Iterator[list[T]]:
+    """Runs of small pieces that have the same types and make up `rows`, since every part has a cost in every pass."""
+    run: list[T] = []
+    height = 0
+    for piece in pieces:
+        if run and frame_of(piece).dtypes != frame_of(run[0]).dtypes:
+            yield run
+            run, height = [], 0
+        run.append(piece)
+        height += frame_of(piece).height
+        if height >= rows:
+            yield run
+            run, height = [], 0
+    if run:
+        yield run
 
 
 @dataclass(frozen=True)
