@@ -207,3 +207,8 @@ def test_a_table_s_decimal_mark_is_that_of_its_numbers(tmp_path):
 def test_the_levels_may_stand_in_the_first_column(tmp_path):
     model = opened(saved(tmp_path, "level,term,coefficient\n,const,-1\n1,children,0.5\n")).evaluator
     assert (model.slopes, model.effects) == ({}, {"children": {"1": 0.5}})
+
+
+def test_a_card_may_have_old_mac_line_ends_and_spell_a_variable_two_ways(tmp_path):
+    card = opened(saved(tmp_path, "variable,bin,points\rAge,<25,1\rage,25+,2\r")).evaluator
+    assert card.score({"Age": np.array([20.0, 30.0])}).tolist() == [1, 2]

@@ -46,7 +46,8 @@ def text_tables(text: str) -> Iterator[ModelTable]:
     """The text as each separator would divide it. The right one is that under which a header is found."""
     for separator in SEPARATORS:
         try:
-            rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=separator)]
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+            rows = [[cell.strip() for cell in row] for row in reader]
         except csv.Error:
             continue
         # In a file with commas between its cells, "1,2" is a list of two levels.

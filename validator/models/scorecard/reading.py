@@ -42,9 +42,11 @@ def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, conf
     lines: dict[str, list[Line]] = {}
     base = config.model.base_points or 0.0
     digit = 1.0
+    spellings: dict[str, str] = {}  # the first of each variable's
     name = ""
     for variable, label, written in cells:
-        name = variable or name  # a spreadsheet names it on its first line only
+        if variable:  # a spreadsheet names it on its first line only
+            name = spellings.setdefault(name_key(variable), variable)
         if not label and not written:
             continue
         points = finite_number(written, f"the points of {quoted(name)}, bin {quoted(label)},", decimal_comma)
