@@ -51,7 +51,10 @@ def threaded(function: Callable[[A], B], items: Iterable[A], ahead: int = 2 * WO
             yield waiting.popleft().result()
 
 
+def is_large(items: int, values: int) -> bool:
+    """Whether threads pay, for so many items that hold so many values between them."""
+    return items > 1 and values >= MANY_VALUES * items
+
+
 def threaded_if_large(function: Callable[[A], B], items: Sequence[A], values: int) -> Iterator[B]:
-    """For items that hold so many values between them."""
-    large = len(items) > 1 and values >= MANY_VALUES * len(items)
-    return threaded(function, items) if large else map(function, items)
+    return threaded(function, items) if is_large(len(items), values) else map(function, items)

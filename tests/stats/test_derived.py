@@ -8,6 +8,7 @@ from scipy.stats import norm
 
 from validator.batches.values import WeightedValues
 from validator.stats.bands import Bands
+from validator.stats.basics import sum_of_logs
 from validator.stats.calibration import Brier
 from validator.stats.comparisons import gini_fall, level_with_best, paired_tests
 from validator.stats.discrimination import Auc, Difference, Runs
@@ -70,3 +71,8 @@ def test_the_brier_score_splits_at_the_isotonic_curve():
 def test_codes_stand_apart_from_the_other_scores(ends, repeated, codes):
     scores = np.union1d(np.arange(500.0, 700), ends)
     assert sentinels(scores, np.full(len(scores), repeated)) == codes
+
+
+def test_a_sum_of_logarithms_survives_a_product_that_overflows():
+    assert sum_of_logs(np.full(70, np.e)) == pytest.approx(70)
+    assert sum_of_logs(np.full(70, 1e300)) == pytest.approx(70 * 300 * np.log(10))

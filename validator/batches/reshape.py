@@ -102,10 +102,8 @@ def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
 
 
 def weights_by_label(rows: Rows, labels: Labels, sampling: bool) -> Weights:
-    n = np.bincount(labels.codes, rows.weight, len(labels.levels)).astype(float)
-    if not sampling:
-        return Weights(n, n)
-    return Weights(n, np.bincount(labels.codes, variance_weights_of(rows, sampling), len(n)).astype(float))
+    n = labels.sums(rows.weight)
+    return Weights(n, labels.sums(variance_weights_of(rows, sampling)) if sampling else n)
 
 
 def one_group(rows: Rows) -> Labels:

@@ -35,6 +35,11 @@ class Labels:
         """Bins or cells, which are known by their number."""
         return cls(codes, _numerals(size))
 
+    def sums(self, values: Floats | None = None) -> Floats:
+        """For each level, the sum of its rows' values, or else the number of its rows."""
+        # `bincount` would widen the codes itself, but keeps other threads waiting meanwhile.
+        return np.bincount(self.codes.astype(np.intp, copy=False), values, len(self.levels)).astype(float)
+
     def is_missing(self) -> NDArray[np.bool_]:
         return np.array([level == MISSING for level in self.levels], bool).take(self.codes)
 

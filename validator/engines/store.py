@@ -9,7 +9,7 @@ from typing import IO
 
 from validator.batches.rows import Batch
 
-MEMORY_BUDGET = 1 << 30
+MEMORY_BUDGET = 768 << 20  # bytes: ten million rows with eight features
 
 
 class Store(ExitStack):

@@ -34,8 +34,15 @@ def expit(x: ArrayLike) -> Floats:
 
 def logit(p: ArrayLike) -> Floats:
     """The log-odds: ln(p / (1 - p))."""
-    inside = np.clip(p, CLIP, 1 - CLIP)
+    inside = np.minimum(np.maximum(p, CLIP), 1 - CLIP)  # several times quicker than np.clip, for one number
     return np.log(inside / (1 - inside))
+
+
+def sum_of_logs(values: Floats) -> float:
+    """Of values that are 1 or more. To multiply is several times quicker than to take logarithms."""
+    with np.errstate(over="ignore"):
+        products = np.multiply.reduceat(values, np.arange(0, len(values), 32))
+    return float(np.log(products if np.isfinite(products).all() else values).sum())
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from validator.stats.basics import Floats
+from validator.stats.basics import Floats, sum_of_logs
 
 Ending = Literal["converged", "separation", "non-convergence"]
 INTERCEPT = 0  # its column in a design matrix
@@ -41,18 +41,16 @@ def derivatives(x: Any, eta: Floats, event: NDArray[np.bool_] | bool, weight: Fl
     sign = event * 2.0 - 1
     odds_against = np.exp(np.minimum(eta * -sign, 700))  # of the outcome that happened; capped short of overflow
     one_in = 1 + odds_against  # 1 / P(y)
-    loss = np.log(one_in)
     miss = odds_against / one_in  # |y - p|
     variance = miss / one_in  # p (1 - p)
     correct = (eta >= 0) == event
     if weight is not None:
-        loss = loss * weight
         miss = miss * weight
         variance = variance * weight
     root = x * np.sqrt(variance)  # a matrix times its own transpose takes half the work
     products = root.dot(root.T)  # unlike `@`, `dot` lets other threads run meanwhile
     return Derivatives(
-        loglik=-float(loss.sum()),
+        loglik=-(sum_of_logs(one_in) if weight is None else float(np.log(one_in).dot(weight))),
         gradient=x.dot(miss * sign),
         information=products if isinstance(products, np.ndarray) else products.toarray(),
         correct=float(np.count_nonzero(correct) if weight is None else correct.dot(weight)),

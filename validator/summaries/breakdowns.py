@@ -10,7 +10,6 @@ from validator.summaries.design_effects import design_effects
 from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.lifetime.follow_up import as_measured
 from validator.summaries.scores import score_tally
-from validator.threads import threaded
 
 
 @summary()
@@ -55,4 +54,4 @@ def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> l
         groups = effects.applied(measure_groups(collectors.pop(grouping)), grouping)
         return groups.without_telling_aucs(gathering.config.privacy.least_rows)
 
-    return list(threaded(measure, wanted))
+    return list(map(measure, wanted))

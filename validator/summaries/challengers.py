@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -104,7 +104,7 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
         corrected_weights = weights * influences[0].correction(rows.outcome)
 
         def covariances(shares: Floats) -> Covariances:
-            by_row = (shares * corrected_weights) @ shares.T
+            by_row = (shares * corrected_weights).dot(shares.T)
             if not (clustered and len(rows)):
                 return Covariances(by_row, np.zeros_like(by_row))
             of_borrowers = np.add.reduceat(shares * np.sqrt(weights), first_rows(rows), axis=1)
@@ -162,9 +162,13 @@ def _cuts(gathering: Gathering, sample: str, model: int, tally: ScoreTally) -> S
     return choose_cuts(gathering, common, sample, scores, wanted.tolist(), lambda rows: _scores(rows)[model])
 
 
+def lacks_a_score(rows: Rows) -> np.ndarray:
+    """Whether some challenger has not scored the row."""
+    return reduce(np.logical_or, map(np.isnan, rows.challengers.values()))
+
+
 def _scored_by_all(rows: Rows) -> Labels:
-    missing = np.any([np.isnan(score) for score in rows.challengers.values()], axis=0)
-    return Labels(missing.astype(np.uint8), ("yes", "no"))
+    return Labels(lacks_a_score(rows).view(np.uint8), ("yes", "no"))
 
 
 def _scores(rows: Rows) -> list[Floats]:
@@ -174,7 +178,7 @@ def _scores(rows: Rows) -> list[Floats]:
 
 def _common_rows(rows: Rows) -> tuple[Rows, list[Floats]]:
     """The rows that every model has scored, and each model's scores."""
-    missing = _scored_by_all(rows).codes
+    missing = lacks_a_score(rows)
     if missing.any():
-        rows = take(rows, np.flatnonzero(missing == 0))
+        rows = take(rows, np.flatnonzero(~missing))
     return rows, _scores(rows)

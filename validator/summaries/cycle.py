@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, Grouping, groupings
-from validator.batches.reshape import one_group, weights_of
+from validator.batches.reshape import crossed, one_group, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.model import Job
 from validator.stats.bands import Bands
@@ -49,8 +49,7 @@ def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str,
         year = year_places(rows, years)
         answer = {}
         for grouping, labels in (groupings(rows) | {EVERYONE: one_group(rows)}).items():
-            cells = labels.codes.astype(np.intp) * len(years) + year
-            sums = np.bincount(cells, loadings, len(labels.levels) * len(years)).astype(float)
+            sums = crossed(labels, year).sums(loadings)
             answer[grouping] = dict(zip(labels.levels, sums.reshape(-1, len(years)), strict=True))
         return answer
 
@@ -112,17 +111,15 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
     whole = gathering.need(score_tally, sample).bands()
     years = years_in(gathering, sample)
     levels = gathering.need(published_levels, sample)[sample]
-    size = len(years) * BINS
-    unfilled = Labels.numbered(np.zeros(0, np.intp), size)
 
     def task(batch: Batch) -> dict[str, Any]:
         rows = batch.rows
         assert rows.score is not None
         p = scale.probability(rows.score)
         score_bin = np.clip(probit(p) / BIN_WIDTH + BINS / 2, 0, BINS - 1).astype(np.intp)
-        cells = replace(unfilled, codes=year_places(levels.relabel(rows), years) * BINS + score_bin)
+        cells = crossed(year_places(levels.relabel(rows), years), Labels.numbered(score_bin, BINS))
         roots = weights_of(rows) * _root_correlations(rows, correlation)
-        return {"cells": bands_in_cells(rows, p, cells, sampling), "roots": np.bincount(cells.codes, roots, size) * 1.0}
+        return {"cells": bands_in_cells(rows, p, cells, sampling), "roots": cells.sums(roots)}
 
     merged = scored_passes(gathering).run(task, sample)
     filled = np.flatnonzero(merged["cells"].n)

@@ -118,6 +118,6 @@ def errors_by_level(
     for statistic, share in shares.items():
         share_of_borrower = np.add.reduceat(share[order], starts)
         by_borrower = np.bincount(level_of_borrower, share_of_borrower**2, size).astype(float)
-        by_row = np.bincount(labels.codes, share**2, size).astype(float)
+        by_row = labels.sums(share**2)
         errors[statistic] = SumsByLevel(labels.levels, SquaredErrors(by_borrower, by_row))
     return errors

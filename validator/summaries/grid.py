@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.batches.groupings import PERIOD
-from validator.batches.reshape import positions
+from validator.batches.reshape import crossed, placed
 from validator.batches.rows import MISSING, Labels, Rows
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
@@ -47,8 +47,7 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.period is not None
-        down = positions(rows.segments[column], segments).astype(np.uint16)
-        return {"grid": Labels.numbered(down * (len(periods) + 1) + positions(rows.period, periods), numbers.size)}
+        return {"grid": crossed(placed(rows.segments[column], segments), placed(rows.period, periods))}
 
     passes, least = measured_passes(gathering, PERIOD, published_passes(gathering)), gathering.config.privacy.least_rows
     collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)

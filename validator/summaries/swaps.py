@@ -8,7 +8,7 @@ from validator.batches.rows import Batch, Labels, Rows
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.challengers import model_comparison
+from validator.summaries.challengers import lacks_a_score, model_comparison
 from validator.summaries.disclosure.cuts import given_cutoffs
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.rules import is_small
@@ -41,7 +41,7 @@ def swap_sets(gathering: Gathering, sample: str) -> SwapSets:
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.score is not None
-        unscored = np.any([np.isnan(score) for score in rows.challengers.values()], axis=0)
+        unscored = lacks_a_score(rows)
         declined = 2 * (rows.score >= cutoff)
         return {
             name: Labels.numbered(

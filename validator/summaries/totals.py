@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from validator.batches.reshape import one_group, population_only, weights_of
 from validator.batches.rows import MISSING, Batch, Rows
 from validator.engines.passes import Passes, merge
@@ -82,5 +80,4 @@ def passes_scored_if_possible(gathering: Gathering) -> Passes:
 def rows_by_period(rows: Rows) -> dict[str, int]:
     if rows.period is None:
         return {}
-    sizes = np.bincount(rows.period.codes, minlength=len(rows.period.levels))
-    return dict(zip(rows.period.levels, sizes.tolist(), strict=True))
+    return dict(zip(rows.period.levels, rows.period.sums().astype(int).tolist(), strict=True))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD
-from validator.batches.reshape import positions, weights_of
+from validator.batches.reshape import crossed, one_group, positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE
 from validator.config.spelling import name_key
@@ -35,23 +35,21 @@ def years_in(gathering: Gathering, sample: str) -> list[str]:
     return sorted(years, key=lambda year: (year == MISSING, year))
 
 
-def year_places(rows: Rows, years: Sequence[str]) -> np.ndarray:
+def year_places(rows: Rows, years: Sequence[str]) -> Labels:
     """Each row's place among the years. Its period must have the published name."""
     if rows.period is None:
-        return np.zeros(len(rows), np.intp)
+        return one_group(rows)
     labels = Labels(rows.period.codes, tuple(map(year_of, rows.period.levels)))
-    return positions(labels, years).astype(np.intp)
+    return Labels.numbered(positions(labels, years), len(years))
 
 
 def bands_in_cells(rows: Rows, p: Floats, cells: Labels, sampling: bool) -> Bands:
     """Once batches are added up, the design effect must be set afresh."""
-    size = len(cells.levels)
     weights = weights_of(rows)
-    expected, p_squared, p_cubed = (
-        np.bincount(cells.codes, weights * p**power, size).astype(float) for power in (1, 2, 3)
-    )
+    expected, p_squared, p_cubed = (cells.sums(weights * p**power) for power in (1, 2, 3))
     counts = vars(class_counts(rows, cells, sampling))
-    return Bands(**counts, expected=expected, p_squared=p_squared, p_cubed=p_cubed, design_effect=np.ones(size))
+    no_effect = np.ones(len(expected))
+    return Bands(**counts, expected=expected, p_squared=p_squared, p_cubed=p_cubed, design_effect=no_effect)
 
 
 @dataclass(frozen=True)
@@ -99,8 +97,8 @@ def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
     scale, sampling = score_scale(config), gathering.sampling
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
-        down = 0 if rows.grade is None else positions(rows.grade, grades).astype(np.intp)
-        return {"years": Labels.numbered(down * len(years) + year_places(rows, years), len(grades) * len(years))}
+        down = one_group(rows) if rows.grade is None else Labels.numbered(positions(rows.grade, grades), len(grades))
+        return {"years": crossed(down, year_places(rows, years))}
 
     def task(batch: Batch) -> Bands:
         rows = batch.rows

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown, development_auc
-from validator.checks.shared.level import direction, worst
+from validator.checks.shared.level import broken, direction, worst
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.groups import Groups
-from validator.results import Axis, Chart, Guide, Subject
+from validator.results import Axis, Cell, Chart, Guide, Status, Subject
 from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.scores import score_tally
@@ -20,6 +21,9 @@ from validator.text import capital, listing, named, plural
 
 SHOWN = 25
 DRAWN = 14
+IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
+CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
+SHORT_ROWS = f" Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
 MOST_TRACED = 40  # segments with one kind of fault that are each compared with the rest
 
 
@@ -77,7 +81,7 @@ def _name(segment: Subject) -> str:
 def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
     too_long = len(subjects) > SHOWN
     several_columns = len(judged.case.sample.segments) > 1
-    return table(
+    full = table(
         "segments",
         "Performance by segment, worst first" if too_long else "Performance by segment",
         column("column", "Column" if several_columns else "", [named(segment.name) for segment in subjects]),
@@ -85,8 +89,17 @@ def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
         *judged.columns(),
         order=judged.gravest() if too_long else None,
         most_rows=SHOWN,
-        note=judged.note(),
+        note=judged.note() + (SHORT_ROWS if len(subjects) > IN_FULL else ""),
     )
+    return replace(full, rows=[*full.rows[:IN_FULL], *map(_shortened, full.rows[IN_FULL:])])
+
+
+def _shortened(row: dict[str, Cell]) -> dict[str, Cell]:
+    """A test's own status stays where it is not the row's, so that a later review knows what was judged."""
+    if broken(cast(Status, row["status"])):
+        return row
+    kept = [*CHIEF_KEYS, *(key for key in ("auc_status", "level_status") if row[key] != row["status"])]
+    return {key: row[key] for key in kept if key in row}
 
 
 def _charts(judged: Breakdown, labels: Sequence[str]) -> list[Chart]:

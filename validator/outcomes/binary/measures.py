@@ -19,19 +19,17 @@ from validator.stats.bands import Bands
 from validator.stats.basics import logit
 from validator.stats.discrimination import Auc, aucs
 from validator.stats.sums import ClassCounts
-from validator.threads import threaded
+from validator.threads import is_large, threaded
 
 STACK_SIZE = 100_000  # groups are measured together until they hold so many scores
 
 
 def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
-    size = len(labels.levels)
-    cells = crossed(labels, classes_of(rows)).codes  # one count serves both classes
-    others, events = np.bincount(cells, rows.weight, 2 * size).astype(float).reshape(size, 2).T
+    cells = crossed(labels, classes_of(rows))  # one count serves both classes
+    others, events = cells.sums(rows.weight).reshape(-1, 2).T
     if not sampling:
         return ClassCounts(events, others, events, others)
-    squares = np.bincount(cells, variance_weights_of(rows, sampling), 2 * size).astype(float)
-    others_sq, events_sq = squares.reshape(size, 2).T
+    others_sq, events_sq = cells.sums(variance_weights_of(rows, sampling)).reshape(-1, 2).T
     return ClassCounts(events, others, events_sq, others_sq)
 
 
@@ -43,9 +41,10 @@ def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
     tallies = collector.by_level(scale)
     levels = sorted(tallies, key=natural_order)
 
+    large = is_large(len(levels), collector.size)
     bands, rankings, sketches, total_risks = [Bands.empty(0)], [], [], []
     # Each tally is popped, so that its memory goes as soon as it is measured.
-    for stack in threaded(_measure_stack, _stacks(map(tallies.pop, levels))):
+    for stack in (threaded if large else map)(_measure_stack, _stacks(map(tallies.pop, levels))):
         bands.append(stack.bands)
         rankings += stack.aucs
         sketches += stack.sketches

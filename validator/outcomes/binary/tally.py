@@ -178,5 +178,9 @@ class TallyCollector:
         return self.by_level(scale).get(WHOLE, Tally(NO_VALUES, NO_VALUES, scale))
 
     @property
+    def size(self) -> int:
+        return self.events.size + self.others.size
+
+    @property
     def bits(self) -> int:
         return min(self.events.bits, self.others.bits)

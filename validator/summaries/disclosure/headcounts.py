@@ -67,11 +67,11 @@ def size_groups(
         answers = {}
         for key, labels in labels_of(rows).items():
             size = len(labels.levels)
-            weight = np.bincount(labels.codes, rows.weight, size).astype(float)
+            weight = labels.sums(rows.weight)
             sizes = _Sizes(
-                heads=weight if heads is None else np.bincount(labels.codes, heads, size).astype(float),
+                heads=weight if heads is None else labels.sums(heads),
                 weight=weight,
-                total_risk=np.zeros(size) if risks is None else np.bincount(labels.codes, risks, size).astype(float),
+                total_risk=np.zeros(size) if risks is None else labels.sums(risks),
             )
             answers[key] = {
                 "sizes": SumsByLevel(labels.levels, sizes).where(weight > 0),

@@ -132,9 +132,8 @@ def score_volumes(gathering: Gathering, sample: str) -> Volumes | None:
     def sums(rows: Rows) -> Floats:
         assert rows.score is not None
         values = scale.probability(rows.score) if scale.has_probability else scale.turn(rows.score)
-        place = timeline.place(rows).codes
-        weighted_values = values if rows.weight is None else rows.weight * values
-        return np.array([np.bincount(place, rows.weight, size), np.bincount(place, weighted_values, size)], float)
+        place = timeline.place(rows)
+        return np.array([place.sums(rows.weight), place.sums(values if rows.weight is None else rows.weight * values)])
 
     def task(batch: Batch) -> Floats:
         return np.array([sums(batch.rows), sums(population_only(batch))])
