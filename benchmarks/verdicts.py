@@ -1,7 +1,8 @@
-"""How often the standard policy fails a sound model, and how often it names a real fault. Prints Markdown.
+"""How often the standard policy fails a sound model, and how often it names a real fault.
 
-python benchmarks/verdicts.py [--draws 100] [--only WORD ...]
+python benchmarks/verdicts.py [--draws 100] [--seed 0] [--only WORD ...] [--processes N]
 
+It prints the figures of "How often the verdict is wrong" in docs/checks.md, as they stand there.
 A design is one function from a random generator to a config and its data. The exit code is 1 if a bound is missed.
 """
 
@@ -218,18 +219,27 @@ def with_blanks(rng):
     return config, {name: blanked(rows) for name, rows in samples.items()}
 
 
-def pocket(rng):
-    """One row in twenty, marked out by two inputs together, defaults at twice its PD."""
+def understated(rng, where, excess):
+    """The rows `where` default at `excess` times their PD."""
     config, samples = plain(rng)
     rows = samples["oot"]
-    inside = ((rows["x1"] > ndtri(0.75)) & (rows["x4"] < ndtri(0.2))).to_numpy()
-    default = rng.random(len(rows)) < rows["pd"].to_numpy() * (1 + inside)
-    return config, samples | {"oot": rows.with_columns(default=default)}
+    truth = rows.select(pl.col("pd") * pl.when(where).then(excess).otherwise(1)).to_series().to_numpy()
+    return config, samples | {"oot": rows.with_columns(default=rng.random(len(rows)) < truth)}
+
+
+def pocket(rng):
+    """One row in twenty, marked out by two inputs together."""
+    return understated(rng, (pl.col("x1") > ndtri(0.75)) & (pl.col("x4") < ndtri(0.2)), 2)
+
+
+def segment_understated(rng):
+    return understated(rng, pl.col("segment") == "cards", 1.3)
 
 
 class Design(NamedTuple):
     draw: Callable
-    finding: str = ""  # for a fault, the finding that should come first
+    check: str = ""  # for a fault, the check that should find it
+    finding: str = ""  # and the finding that should come first
 
 
 SOUND = {
@@ -251,107 +261,175 @@ SOUND = {
     "A lifetime PD, 500 defaults": Design(partial(lifetimes, rows=7_500)),
 }
 FAULTS = {
-    "Defaults 40% above PD": Design(partial(plain, excess=1.4), "LEVEL"),
-    "One of four segments scored at random": Design(segment_at_random, identifier("SEG-RANK", "segment=cards")),
-    "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "DECLINE"),
-    "A feature shifted by half a deviation": Design(partial(plain, shift=0.5), identifier("DRIFT", "x3")),
-    "A reversed score": Design(reversed_score, "REVERSED"),
-    "Lifetime hazards 40% above the estimate": Design(partial(lifetimes, rows=5_600, excess=1.4), "LEVEL"),
-    "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "LEVEL"),
+    "Defaults 40% above PD": Design(partial(plain, excess=1.4), "calibration_level", "LEVEL"),
+    "One of four segments scored at random": Design(
+        segment_at_random, "segments", identifier("SEG-RANK", "segment=cards")
+    ),
+    "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "auc_change", "DECLINE"),
+    "A feature shifted by half a deviation": Design(
+        partial(plain, shift=0.5), "feature_stability", identifier("DRIFT", "x3")
+    ),
+    "A reversed score": Design(reversed_score, "auc", "REVERSED"),
+    "Lifetime hazards 40% above the estimate": Design(
+        partial(lifetimes, rows=5_600, excess=1.4), "lifetime_level", "LEVEL"
+    ),
+    "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "mean_test", "LEVEL"),
 }
-POCKET = "A pocket of 5% of rows at twice its PD"
 HALVED = "PDs halved, over 20 years of shocks"
-DESIGNS = SOUND | FAULTS
-DESIGNS |= {HALVED: Design(partial(cycle, years=20, stated=0.5), "LEVEL"), POCKET: Design(pocket, "SLICE")}
+POCKET = "A pocket of 5% of rows at twice its PD"
+A_FIFTH_MORE = "Defaults 20% above PD"
+SUBTLE_FAULTS = {
+    HALVED: Design(partial(cycle, years=20, stated=0.5), "calibration_level", "LEVEL"),
+    POCKET: Design(pocket, "weak_slices", "SLICE"),
+    A_FIFTH_MORE: Design(partial(plain, excess=1.2), "calibration_level", "LEVEL"),
+    "The same, where 200 are expected": Design(partial(plain, rate=0.01, excess=1.2), "calibration_level", "LEVEL"),
+    "Defaults 30% above PD in one of four segments": Design(
+        segment_understated, "segments", identifier("SEG-LEVEL", "segment=cards")
+    ),
+    "Gini down by 15%": Design(partial(plain, true_auc=0.755), "auc_change", "DECLINE"),
+}
+DESIGNS = SOUND | FAULTS | SUBTLE_FAULTS
+FIXED_RULES = {"ks", "hosmer_lemeshow"}  # customary thresholds, which make no allowance for the other tests
 
 
 class Review(NamedTuple):
     verdict: str
-    defaults: float
+    defaults: float  # as so many independent ones
     first_finding: str
     broken: set[str]  # the checks that warn or fail
 
 
-def review(name, draw):
-    config, data = DESIGNS[name].draw(np.random.default_rng([draw, zlib.crc32(name.encode())]))
+def review(name, seed):
+    config, data = DESIGNS[name].draw(np.random.default_rng([seed, zlib.crc32(name.encode())]))
     results = validator.validate(config, data).results
-    assert all(check.status != "error" for check in results.checks), (name, draw)
-    broken = {check.id for check in results.checks if check.decides and check.status in ("warn", "fail")}
+    assert all(check.status != "error" for check in results.checks), (name, seed)
+    deciding = {check.id: check for check in results.checks if check.decides}
+    broken = {check.id for check in deciding.values() if check.status in ("warn", "fail")}
     first_finding = results.findings[0].id if results.findings else ""
     sample = results.samples[-1]
     defaults = sample.observations if sample.events is None else sample.events  # each row of an LGD is a default
-    return Review(results.verdict, defaults, first_finding, broken)
+    design_effect = deciding["identifiers"].values["design_effect"] if "identifiers" in deciding else 1
+    return Review(results.verdict, defaults / design_effect, first_finding, broken)
+
+
+# The shares of a design's reviews
 
 
 def share(reviews, *verdicts):
-    return float(np.mean([review.verdict in verdicts for review in reviews]))
+    return np.mean([review.verdict in verdicts for review in reviews])
+
+
+def breaking(reviews, *checks):
+    return np.mean([bool(review.broken & set(checks)) for review in reviews])
+
+
+def with_another_alarm(reviews):
+    return np.mean([bool(review.broken - FIXED_RULES) for review in reviews])
 
 
 def named_first(name, reviews):
-    return float(np.mean([review.first_finding == DESIGNS[name].finding for review in reviews]))
-
-
-def with_a_weak_slice(reviews):
-    return float(np.mean(["weak_slices" in review.broken for review in reviews]))
+    return np.mean([review.first_finding == DESIGNS[name].finding for review in reviews])
 
 
 def defaults(reviews):
-    return float(np.mean([review.defaults for review in reviews]))
+    return np.mean([review.defaults for review in reviews])
 
 
-def table_line(name, reviews):
-    if name in SOUND:
-        counts = Counter(check for review in reviews for check in sorted(review.broken)).most_common(3)
-        detail = ", ".join(f"`{check}` {n / len(reviews):.0%}" for check, n in counts if n >= 0.03 * len(reviews))
-    else:
-        detail = f"named first in {named_first(name, reviews):.1%}"
-    model = "sound" if name in SOUND else "faulty"
-    verdicts = " | ".join(f"{share(reviews, verdict):.1%}" for verdict in ("pass", "warn", "fail"))
-    return f"| {name} | {model} | {defaults(reviews):,.0f} | {verdicts} | {detail} |"
+# The page
+
+SOUND_HEADING = """| A sound model | Independent defaults | Pass | Warn | Fail | KS or Hosmer-Lemeshow broken | Any other alarm | Commonest alarms |
+|---|--:|--:|--:|--:|--:|--:|---|"""  # noqa: E501
+FAULT_HEADING = """| A planted fault | Independent defaults | Warn | Fail | Its check finds it | It is the first finding |
+|---|--:|--:|--:|--:|--:|"""  # noqa: E501
+
+
+def table_line(name, reviews, shares, *words):
+    cells = [name, f"{defaults(reviews):,.0f}", *(f"{one:.0%}" for one in shares), *words]
+    return f"| {' | '.join(cells)} |"
+
+
+def sound_line(name, reviews):
+    verdicts = [share(reviews, verdict) for verdict in ("pass", "warn", "fail")]
+    alarms = [breaking(reviews, *FIXED_RULES), with_another_alarm(reviews)]
+    counts = Counter(check for review in reviews for check in sorted(review.broken)).most_common(3)
+    commonest = [f"`{check}` {n / len(reviews):.0%}" for check, n in counts if n >= 0.03 * len(reviews)]
+    return table_line(name, reviews, [*verdicts, *alarms], ", ".join(commonest))
+
+
+def fault_line(name, reviews):
+    found = [breaking(reviews, DESIGNS[name].check), named_first(name, reviews)]
+    return table_line(name, reviews, [share(reviews, "warn"), share(reviews, "fail"), *found])
+
+
+class Bound(NamedTuple):
+    words: str
+    figure: float
+    holds: bool
+
+
+def at_most(limit, words, figure):
+    return Bound(f"{words} | at most {limit:.0%}", figure, figure <= limit)
+
+
+def at_least(limit, words, figure):
+    return Bound(f"{words} | at least {limit:.0%}", figure, figure >= limit)
+
+
+def sound_bounds(runs):
+    failing = [share(reviews, "fail") for reviews in runs.values()]
+    yield at_most(0.01, "A sound model fails, over all designs", np.mean(failing))
+    yield at_most(0.02, "It fails, in the worst design", max(failing))
+    slices = [breaking(reviews, "weak_slices") for reviews in runs.values()]
+    yield at_most(0.02, "It has a weak slice, in the worst design", max(slices))
+    large = {name: reviews for name, reviews in runs.items() if defaults(reviews) >= 190}  # 200, less chance
+    if large:
+        warning = {name: share(reviews, "warn") for name, reviews in large.items()}
+        worst = max(warning, key=warning.get)
+        yield at_most(0.2, "With 200 defaults or more it warns, over all designs", np.mean([*warning.values()]))
+        yield at_most(0.2, f"The same, in the worst design: “{worst}”", warning[worst])
+        others = np.mean([with_another_alarm(reviews) for reviews in large.values()])
+        yield at_most(0.05, "Over those designs, it has an alarm other than KS or Hosmer-Lemeshow", others)
 
 
 def bounds(runs):
-    """Each bound's words, the worst figure among the designs that were run, and whether it holds."""
-    sound = [reviews for name, reviews in runs.items() if name in SOUND]
-    failing = [share(reviews, "fail") for reviews in sound]
-    warning = [share(reviews, "warn") for reviews in sound if defaults(reviews) >= 190]  # 200, less chance
-    naming = [named_first(name, reviews) for name, reviews in runs.items() if name in FAULTS]
-    if sound:
-        yield "A sound model fails in at most 1% of all draws", np.mean(failing), np.mean(failing) <= 0.01
-        yield "It fails in at most 2% of any one design", max(failing), max(failing) <= 0.02
-        slices = max(map(with_a_weak_slice, sound))
-        yield "It has a weak slice in at most 2% of any one design", slices, slices <= 0.02
-    if warning:
-        yield "With 200 defaults or more, it warns in at most 20%", max(warning), max(warning) <= 0.2
-    if naming:
-        yield "Each planted fault is named first in at least 95%", min(naming), min(naming) >= 0.95
+    """Those on the designs that were run."""
+    if sound := {name: reviews for name, reviews in runs.items() if name in SOUND}:
+        yield from sound_bounds(sound)
+    if naming := [named_first(name, reviews) for name, reviews in runs.items() if name in FAULTS]:
+        yield at_least(0.95, f"The first {len(naming)} faults are named first, in the worst design", min(naming))
     if HALVED in runs:
-        flagged = share(runs[HALVED], "warn", "fail")
-        yield "Halved PDs over 20 years are flagged in at least 90%", flagged, flagged >= 0.9
+        yield at_least(0.9, "Halved PDs are flagged", share(runs[HALVED], "warn", "fail"))
     if POCKET in runs:
-        found = with_a_weak_slice(runs[POCKET])
-        yield "The pocket is found in at least 80%", found, found >= 0.8
+        yield at_least(0.8, "The pocket is found", breaking(runs[POCKET], "weak_slices"))
+    if A_FIFTH_MORE in runs:
+        yield at_least(0.95, f"{A_FIFTH_MORE} are found", breaking(runs[A_FIFTH_MORE], "calibration_level"))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=100, help="for each design")
+    parser.add_argument("--seed", type=int, default=0, help="of the first draw")
     parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="designs whose names hold any of these")
+    parser.add_argument("--processes", type=int, help="one for each core by default")
     args = parser.parse_args()
-    names = [name for name in DESIGNS if any(word.lower() in name.lower() for word in args.only)]
+    chosen = [name for name in DESIGNS if any(word.lower() in name.lower() for word in args.only)]
     os.environ["POLARS_MAX_THREADS"] = "1"  # each core has a process of its own
-    print("| Design | Model | Defaults | Pass | Warn | Fail | Commonest alarms, or the fault's finding |")
-    print("|---|---|--:|--:|--:|--:|---|")
+    margin = 196 * np.sqrt(0.2 * 0.8 / args.draws)
+    print(f"These are {args.draws} reviews of each design, from seed {args.seed}.", end=" ")
+    print(f"One design's share near 20% is good to about {margin:.0f} points.")
+    tables = [(SOUND_HEADING, SOUND, sound_line), (FAULT_HEADING, FAULTS | SUBTLE_FAULTS, fault_line)]
     runs = {}
-    with multiprocessing.get_context("spawn").Pool() as pool:
-        for name in names:
-            runs[name] = pool.map(partial(review, name), range(args.draws))
-            print(table_line(name, runs[name]), flush=True)
-    print()
+    with multiprocessing.get_context("spawn").Pool(args.processes) as pool:
+        for heading, designs, line_of in tables:
+            print(f"\n{heading}")
+            for name in filter(chosen.__contains__, designs):
+                runs[name] = pool.map(partial(review, name), range(args.seed, args.seed + args.draws))
+                print(line_of(name, runs[name]), flush=True)
+    print("\n| How often | Bound | Measured | |\n|---|---|--:|---|")
     judged = list(bounds(runs))
     for words, figure, holds in judged:
-        print(f"- {words}: {'holds' if holds else 'MISSED'}, at {figure:.1%}.")
-    return not all(holds for *_, holds in judged)
+        print(f"| {words} | {figure:.1%} | {'holds' if holds else '**missed**'} |")
+    return not all(bound.holds for bound in judged)
 
 
 if __name__ == "__main__":

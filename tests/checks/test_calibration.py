@@ -296,7 +296,7 @@ def test_the_scores_psi(case):
             "bins": 10,
             "empty_cells": 0,
             "p_value": stats.chi2.sf(index * 1500, 9),
-            "chance_limit": stats.chi2.isf(0.05, 9) / 1500,
+            "chance_limit": stats.chi2.isf(0.005, 9) / 1500,
             "baseline": "dev",
             "since": None,
         }

@@ -150,4 +150,4 @@ def test_a_few_rows_without_an_outcome_cannot_be_found_by_subtraction():
 def test_the_table_of_groups_states_the_tolerance_that_decides():
     data = book().assign(sex=lambda rows: np.where(rows.index % 2, "m", "f"))
     (layout,) = result(review(data, fairness={"attributes": {"sex": "m"}}), "group_performance").layouts
-    assert "A row warns at a gap of 10% or more with p under 0.01. The" in layout.note
+    assert "A row warns at a gap of 10% or more with p under 0.005. The" in layout.note

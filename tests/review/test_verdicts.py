@@ -7,6 +7,8 @@ from pytest import approx
 from reviews import FULL, SAMPLES, book, causes, cells, checked, frame, from_counts, pair, result, review
 from scipy.special import expit, logit
 
+from validator.checks import catalogue
+
 COUNTS = {"events": "d", "trials": "n"}
 
 
@@ -116,6 +118,45 @@ def test_level(events, n, status):
         assert found == [under_both(status)[index]] * 4
 
 
+@pytest.mark.parametrize(
+    ("events", "whole", "part"),
+    [
+        (227, "pass", "pass"),  # twice SciPy's binomial tail is 0.051
+        (229, "pass", "pass"),  # 0.036
+        (233, "warn", "pass"),  # 0.017
+        (240, "warn", "warn"),  # 0.004
+        (250, "fail", "fail"),  # 0.0003, and a quarter too many
+    ],
+)
+def test_the_tests_share_their_chance_of_a_false_warning_unless_the_policy_is_strict(events, whole, part):
+    data = counts((0.1, events, 2000), grade="A", region="all")
+    results = review(data, target=COUNTS, grade="grade", segments="region")
+    level = result(results, "calibration_level")
+    assert [level.status, result(results, "grade_backtest").status] == [whole, part]
+    assert cells(result(results, "segments"), "segments", "level_status") == [part]
+    assert level.summary.endswith("The rule takes that for chance, as p is not under 0.02.") == (whole == "pass")
+    strict = review(data, target=COUNTS, grade="grade", policy="strict")
+    found = {result(strict, check).status for check in ("calibration_level", "grade_backtest")}
+    assert found == {"pass" if events == 227 else "fail"}
+
+
+def test_a_configs_own_p_values_decide():
+    data = counts((0.1, 127, 1000), grade="A")  # 27% too many, with p = 0.007
+
+    def status(**thresholds):
+        config = {"target": COUNTS, "grade": "grade", "thresholds": {"grade_backtest": thresholds}}
+        return checked("grade_backtest", data, **config).status
+
+    assert [status(), status(alpha=0.05), status(fail_alpha=0.05)] == ["pass", "warn", "fail"]
+
+
+def test_no_check_is_surer_of_a_warning_than_of_a_failure():
+    thresholds = {name: check.rules.defaults for name, check in catalogue().items()}
+    both = {name: own for name, own in thresholds.items() if {"alpha", "fail_alpha"} <= own.keys()}
+    assert len(both) > 15
+    assert [name for name, own in both.items() if own["fail_alpha"] > own["alpha"] / 5] == []
+
+
 def rated(factor, size=100_000):
     lines = [(p, round(factor * p * size * share), size * share) for p, share in [(0.01, 6), (0.05, 2), (0.2, 2)]]
     return counts(*lines, grade=list("ABC"))
@@ -147,6 +188,7 @@ def test_a_slight_understatement_does_not_turn_intended_conservatism_into_a_fail
         (1.21, 10**6, ("warn", "fail")),
         (0.2, 10**6, ("warn", "fail")),
         (0.6, 20, ("pass", "fail")),
+        (0.7, 100, ("pass", "fail")),  # its 95% interval leaves 1 out, but p is over 0.005
     ],
 )
 def test_slope(slope, n, expected):

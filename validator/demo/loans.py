@@ -126,7 +126,7 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
 
 def write_loans(folder: Path) -> str:
     """Writes loans.csv and scorecard.csv, and returns the config."""
-    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.4)]
+    book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.47)]
     pl.concat(book).write_csv(folder / "loans.csv")
     scorecard().write_csv(folder / "scorecard.csv")
     return CONFIG

@@ -211,6 +211,10 @@ class Difference:
     def p_value(self) -> float:
         return two_sided(self.z)
 
+    def p_against(self, expected: float) -> float:
+        """The two-sided p-value for a true value of `expected`. NaN without a variance."""
+        return two_sided(float(ratio(self.value - expected, math.sqrt(self.variance))))
+
     @property
     def interval(self) -> tuple[float, float]:
         margin = Z95 * math.sqrt(max(self.variance, 0))

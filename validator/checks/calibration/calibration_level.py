@@ -4,26 +4,27 @@ import math
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.cycle import Tested, correlation_of, cycle_note, whole_as_tested, years_spanned
 from validator.checks.shared.level import (
     BY_CONSTRUCTION,
-    LEVEL,
     LEVEL_RULE,
+    WHOLE_LEVEL,
     Levels,
     against_expected,
     against_long_run,
     direction,
     levels,
     need_probability,
+    ratio_figure,
     remedy,
     too_few_to_tell,
 )
 from validator.errors import Undefined
-from validator.results import Figure
 from validator.stats import calibration
 from validator.summaries.scores import score_tally
 from validator.summaries.years import grade_years
-from validator.text import capital, interval, or_not_significant, p_is, percent, plural
+from validator.text import capital, interval, p_is, percent, plural
 
 SHORTEST_CYCLE = 5  # years
 
@@ -41,7 +42,8 @@ SHORTEST_CYCLE = 5  # years
     The interval is Jeffreys', widened for any correlation. The intercept is the shift in log-odds that would make
     expected equal observed, with the slope held at 1.""",
     rule=LEVEL_RULE + " With under {least_events:g} {events} observed and expected, finding no miss is inconclusive.",
-    thresholds={**LEVEL, "least_events": 10},
+    thresholds=WHOLE_LEVEL,
+    strict=STRICT_ALPHA,
 )
 def calibration_level(case: Case) -> Result:
     need_probability(case)
@@ -64,18 +66,21 @@ def calibration_level(case: Case) -> Result:
         brief = f"{plural(tested.years.item(), 'year')} have {against_long_run(case, tested.bands)}"
         values |= {"long_run_rate": tested.bands.rate.item(), "long_run_pd": tested.bands.mean_probability.item()}
     summary = _summary(case, tested, level, brief)
+    is_large = abs(gap) >= case.limits["tolerance"]
     if status == "pass" and too_few_to_tell(case):
         status = "not_assessed"
         brief += ", too few to tell"
         summary += _inconclusive(case, tested, level)
-    elif status == "pass" and correlation_of(case) and abs(gap) >= case.limits["tolerance"]:
+    elif status == "pass" and correlation_of(case) and is_large:
         brief += ", which the cycle can explain"
         summary += " The cycle can explain a gap of this size."
+    else:
+        summary += chance_remark(case, status, is_large)
     return Result(
         "info" if case.own_fit else status,
         summary,
         brief="" if case.own_fit else brief,
-        figure=_figure(case, gap),
+        figure=ratio_figure(case, "Observed ÷ expected", gap),
         notes=[BY_CONSTRUCTION if case.own_fit else cycle_note(case)],
         values=values,
         limitation=_short_history(case),
@@ -121,14 +126,6 @@ def _short_history(case: Case) -> str:
         f"The {case.words.probability} is meant to hold through the cycle, but the sample {span}: "
         "too short to confirm a long-run average."
     )
-
-
-def _figure(case: Case, gap: float) -> Figure | None:
-    if not math.isfinite(gap):
-        return None
-    tolerance = case.limits["tolerance"]
-    threshold = or_not_significant(f"{1 - tolerance:g} to {1 + tolerance:g}")
-    return Figure(label="Observed ÷ expected", value=gap + 1, style="decimal2", threshold=threshold, headline=True)
 
 
 def _concern(case: Case, gap: float) -> Concern:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import WARN_ALPHA, band_or_chance, chance_remark
 from validator.checks.shared.cycle import moved_note
 from validator.checks.shared.level import BY_CONSTRUCTION, too_few_to_tell
 from validator.errors import Undefined
@@ -13,7 +14,7 @@ from validator.stats.calibration import recalibration
 from validator.stats.discrimination import Difference
 from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally
-from validator.text import capital, decimal, interval, or_not_significant
+from validator.text import capital, decimal, interval, p_is
 
 
 @check(
@@ -27,8 +28,9 @@ from validator.text import capital, decimal, interval, or_not_significant
     On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing. A good or
     bad year tilts the slope, so with an asset correlation one outside the band is fitted again, given each year's
     likeliest factor, and the slope nearer to 1 decides.""",
-    rule="Pass: the slope is {pass} or, unless the policy is strict, its 95% interval holds 1. Never fails alone.",
-    thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}, "allow_chance": True},
+    rule="""Pass: the slope is {pass} or, unless the policy is strict, the p-value for a slope of 1 is not under
+    {alpha:g}. Never fails alone.""",
+    thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}, "alpha": WARN_ALPHA, "allow_chance": True},
     strict={"allow_chance": False},
     scale=(0, 10),
 )
@@ -44,7 +46,8 @@ def calibration_slope(case: Case) -> Result:
     slope = Difference(line.slope, line.slope_variance * case.sample.effects.slope)
     standard_error = math.sqrt(slope.variance)
     low, high = slope.interval
-    excused = case.limits["allow_chance"] and low <= 1 <= high
+    p_value = slope.p_against(1)
+    excused = case.limits["allow_chance"] and p_value >= case.limits["alpha"]
     status = case.judge(line.slope in case.limits["pass"] or excused)
     if status == "pass" and too_few_to_tell(case):
         status = "not_assessed"
@@ -54,8 +57,17 @@ def calibration_slope(case: Case) -> Result:
         _summary(case, slope, line.intercept, status),
         notes=[BY_CONSTRUCTION if case.own_fit else cycle],
         brief="" if case.own_fit else f"the calibration slope is {decimal(line.slope, 2)}",
-        figure=_figure(case, line.slope),
-        values={"slope": line.slope, "intercept": line.intercept, "se": standard_error, "low": low, "high": high},
+        figure=Figure(
+            label="Calibration slope", value=line.slope, style="decimal2", threshold=band_or_chance(case), headline=True
+        ),
+        values={
+            "slope": line.slope,
+            "intercept": line.intercept,
+            "se": standard_error,
+            "low": low,
+            "high": high,
+            "p_value": p_value,
+        },
         concerns=[Concern(Cause.SLOPE, _spread(case, line.slope), action)],
     )
 
@@ -76,13 +88,7 @@ def _summary(case: Case, slope: Difference, intercept: float, status: Status) ->
         return f"{summary} With so few {case.words.events} it is inconclusive."
     if status != "pass":
         return f"{summary} {_spread(case, slope.value)}."
-    if slope.value not in band:
-        return f"{summary} It lies outside {band}, but cannot be told from 1."
-    return summary
-
-
-def _figure(case: Case, slope: float) -> Figure:
-    threshold = str(case.limits["pass"])
-    if case.limits["allow_chance"]:
-        threshold = or_not_significant(threshold)
-    return Figure(label="Calibration slope", value=slope, style="decimal2", threshold=threshold, headline=True)
+    is_outside = slope.value not in band
+    if is_outside:
+        summary += f" It lies outside {band}, with {p_is(slope.p_against(1))} for a slope of 1."
+    return summary + chance_remark(case, status, is_outside)

@@ -6,6 +6,7 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
+from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA, chance_remark
 from validator.checks.shared.yardsticks.continuous import OUR_MARKS, ContinuousYardstick
 from validator.checks.tables import series
 from validator.results import Axis, Chart, Figure
@@ -61,8 +62,9 @@ def errors(case: Case) -> Result:
     summaries=[fit_sums, means_between_cuts],
     method="""The realised {event} is regressed on its estimate by least squares, with White's standard errors (HC0).
     Sound estimates have a slope of 1 and an intercept of 0. A slope under 1 says that they are spread too widely.""",
-    rule="Pass: the slope is {pass}, or its 95% interval holds 1. Never fails. " + OUR_MARKS,
-    thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}},
+    rule="Pass: the slope is {pass}, or the p-value for a slope of 1 is not under {alpha:g}. Never fails. " + OUR_MARKS,
+    thresholds={"pass": {"at_least": 0.8, "at_most": 1.2}, "alpha": WARN_ALPHA},
+    strict=STRICT_ALPHA,
     scale=(0, 10),
 )
 def fit_line(case: Case) -> Result:
@@ -71,7 +73,9 @@ def fit_line(case: Case) -> Result:
     slope = Difference(unclustered.value, unclustered.variance * case.sample.effects.slope)
     intercept = (stick.whole.mean_actual - slope.value * stick.whole.mean_predicted).item()
     low, high = slope.interval
-    status = case.judge(slope.value in case.limits["pass"] or low <= 1 <= high)
+    p_value = slope.p_against(1)
+    is_outside = slope.value not in case.limits["pass"]
+    status = case.judge(not is_outside or p_value >= case.limits["alpha"])
     if case.sample.effective_n < stick.least_rows - 1e-9:
         status = "not_assessed"
     title = f"The estimates are spread too {'widely' if slope.value < 1 else 'narrowly'}"
@@ -80,7 +84,8 @@ def fit_line(case: Case) -> Result:
     brief = f"the fitted line has a slope of {decimal(slope.value, 2)}"
     return Result(
         status,
-        f"{capital(brief)}{interval(low, high, 2)} and an intercept of {at_zero}.",
+        f"{capital(brief)}{interval(low, high, 2)} and an intercept of {at_zero}."
+        + chance_remark(case, status, is_outside),
         brief="there are too few rows to judge the fitted line" if status == "not_assessed" else brief,
         figure=Figure(
             label="Slope", value=slope.value, style="decimal2", threshold=or_not_significant(case.limits["pass"])
@@ -91,6 +96,7 @@ def fit_line(case: Case) -> Result:
             "se": math.sqrt(slope.variance),
             "low": low,
             "high": high,
+            "p_value": p_value,
         },
         charts=[_chart(stick)],
         concerns=[Concern(Cause.SLOPE, title, action, follows=LEVELS if _is_level(stick, slope) else ())],

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from validator.checks.base import Case, Result, check
+from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
 from validator.checks.shared.yardsticks.continuous import OUR_MARKS
 from validator.checks.tables import Listing, column, series, table
@@ -103,6 +104,7 @@ def _heat_map(case: Case, cross: CrossTable) -> Chart:
     for reference.""",
     rule=FALL_RULE,
     thresholds=GAUC_FALL,
+    strict=STRICT_ALPHA,
 )
 def gauc_change(case: Case) -> Result:
     before, now = case.in_development(gauc_of), gauc_of(case.sample)
@@ -129,6 +131,7 @@ def gauc_change(case: Case) -> Result:
     gAUC on record is taken as exact, and must have been measured on the same pools or bands.""",
     rule=FALL_RULE,
     thresholds=GAUC_FALL,
+    strict=STRICT_ALPHA,
 )
 def initial_gauc(case: Case) -> Result:
     assert case.config.initial_gauc is not None
@@ -139,10 +142,12 @@ def initial_gauc(case: Case) -> Result:
 def _fall_result(case: Case, fall: GiniFall, now: Auc, source: str, label: str) -> Result:
     before = f"{fall.initial_auc:.3f} {source}"
     threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
+    status = fall_status(case, fall, now)
+    remark = chance_remark(case, status, fall.share >= case.limits["fall"])
     return Result(
-        fall_status(case, fall, now),
+        status,
         f"The gAUC went from {before} to {now.value:.3f}, which changes its lead over chance by {change(-fall.share)}. "
-        f"For a fall, {z_and_p(fall)}.",
+        f"For a fall, {z_and_p(fall)}.{remark}",
         brief=f"the gAUC is {now.value:.3f} against {before}",
         figure=Figure(label=label, value=-fall.share, style="change", threshold=threshold, headline=True),
         values={

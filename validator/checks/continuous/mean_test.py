@@ -7,11 +7,11 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
-from validator.checks.shared.level import Levels, broken, direction, remedy, worst
+from validator.checks.shared.chance import STRICT_ALPHA, WHOLE_LEVEL_ALPHAS, chance_remark
+from validator.checks.shared.level import GAP, Levels, broken, direction, ratio_figure, remedy, worst
 from validator.checks.shared.rating import grades_of
 from validator.checks.shared.yardsticks.continuous import (
     FLOOR_METHOD,
-    MEAN,
     MEAN_RULE,
     OUR_MARKS,
     ROWS_RULE,
@@ -23,7 +23,7 @@ from validator.stats.continuous.means import MeanBands
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.continuous.tables import MOST_POOLS, estimate_bands
 from validator.summaries.scores import score_tally
-from validator.text import capital, count, decimal, interval, listing, or_not_significant, p_is, plural, sentence
+from validator.text import capital, count, decimal, interval, listing, p_is, plural, sentence
 
 OUR_LIMITATION = (
     "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours, and the "
@@ -43,7 +43,8 @@ CLOSED_ONLY = " Only finished recoveries have a realised LGD, and quick cures ar
     of freedom. Its one-sided p-value is small where the estimates are too low. Each observation counts once, whatever
     its exposure.""",
     rule=f"{MEAN_RULE} Fewer than {{least_rows:g}} independent rows are not judged. {OUR_MARKS}",
-    thresholds={**MEAN, "least_rows": 30, "two_sided": False},
+    thresholds={**GAP, **WHOLE_LEVEL_ALPHAS, "least_rows": 30, "two_sided": False},
+    strict=STRICT_ALPHA,
 )
 def mean_test(case: Case) -> Result:
     stick = ContinuousYardstick(case)
@@ -69,13 +70,14 @@ def mean_test(case: Case) -> Result:
     elif status == "not_assessed":
         brief += ", on too few rows to tell"
         summary += f" With fewer than {stick.least_rows:g} independent rows, the test is inconclusive."
-    threshold = or_not_significant(f"{1 - case.limits['tolerance']:g} to {1 + case.limits['tolerance']:g}")
+    elif remark := chance_remark(case, status, abs(gap) >= case.limits["tolerance"]):
+        summary += f" Two-sided, {p_is(level.p_values.item())}.{remark}"
     title, action = capital(f"{direction(case, gap)} overall"), remedy(case, gap, "the whole book")
     return Result(
         status,
         summary,
         brief=brief,
-        figure=Figure(label=stick.level_ratio, value=1 + gap, style="decimal2", threshold=threshold, headline=True),
+        figure=ratio_figure(case, stick.level_ratio, gap),
         values={
             "n": whole.n,
             "mean_actual": whole.mean_actual,
@@ -103,7 +105,8 @@ def mean_test(case: Case) -> Result:
     method=f"""The same t-test in each pool. Without pools, or with more than {MOST_POOLS}, it is run in each band of
     the estimate, as the ECB asks. {FLOOR_METHOD}""",
     rule=f"{ROWS_RULE} {OUR_MARKS}",
-    thresholds=MEAN,
+    thresholds=GAP,
+    strict=STRICT_ALPHA,
 )
 def pool_backtest(case: Case) -> Result:
     stick = ContinuousYardstick(case)

@@ -7,6 +7,7 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.cycle import Tested, cycle_note, grades_as_tested
 from validator.checks.shared.level import (
     LEVEL,
@@ -50,6 +51,7 @@ from validator.text import capital, listing, plural
     results.json and the workbook also hold the one-sided, unadjusted Jeffreys and binomial p-values.""",
     rule="For each grade, with Holm's adjustment. " + LEVEL_RULE,
     thresholds=LEVEL,
+    strict=STRICT_ALPHA,
 )
 def grade_backtest(case: Case) -> Result:
     need_probability(case)

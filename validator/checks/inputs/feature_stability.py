@@ -7,8 +7,18 @@ import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import band_or_chance
 from validator.checks.shared.level import broken, worst
-from validator.checks.shared.shift import MOVED, SHIFT, SHIFT_RULE, Trend, compared, index_chart, judge_drifts
+from validator.checks.shared.shift import (
+    MOVED,
+    SHIFT,
+    SHIFT_RULE,
+    STRICT_SHIFT,
+    Trend,
+    compared,
+    index_chart,
+    judge_drifts,
+)
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Guide, Subject
 from validator.summaries.population.drift import Drift
@@ -59,7 +69,7 @@ class _Input:
     baseline and the periods are as for the score, and Holm's adjustment runs across the features too.""",
     rule="For each feature. " + SHIFT_RULE + " Never fails.",
     thresholds=SHIFT,
-    strict={"allow_chance": False},
+    strict=STRICT_SHIFT,
     scale=(0, 5),
 )
 def feature_stability(case: Case) -> Result:
@@ -85,7 +95,7 @@ def feature_stability(case: Case) -> Result:
         worst(trend.status for trend in trends),
         _summary(case, worst_first, len(drifted)),
         brief=_brief(drifted, len(inputs)),
-        figure=Figure(label="Largest CSI", value=largest, threshold=str(case.limits["pass"])),
+        figure=Figure(label="Largest CSI", value=largest, threshold=band_or_chance(case)),
         values={"features": len(inputs), "drifted": len(drifted), "largest": largest},
         tables=tables,
         charts=charts,
@@ -155,15 +165,20 @@ def _feature_table(case: Case, inputs: Sequence[_Input]) -> Listing:
         column("feature", "Feature", [one.name for one in inputs]),
         column("bins", "Bins", [index.bins for index in indices], "count"),
         column("csi", "Index", [index.value for index in indices], "decimal3"),
-        column(
-            "chance_limit", "Chance level", [index.chance_limit(case.limits["alpha"]) for index in indices], "decimal3"
-        ),
+        column("chance_limit", "", [index.chance_limit(case.limits["alpha"]) for index in indices]),
         column("p_value", "Adjusted p", [one.trend.whole_p for one in inputs], "p"),
         column("latest_csi", f"In {periods[-1]}" if len(periods) > 1 else "", latest, "decimal3"),
         column("note", "Note" if any(notes) else "", notes),
         column("status", "Status", [one.trend.status for one in inputs], "status"),
+        note=_rule_note(case),
         most_rows=SHOWN,
     )
+
+
+def _rule_note(case: Case) -> str:
+    limits = case.limits
+    chance = f", or with an adjusted p of {limits['alpha']:g} or more" if limits["allow_chance"] else ""
+    return f"A feature passes with an index {limits['pass']}{chance}, unless one of its periods breaks the rule."
 
 
 def _period_table(inputs: Sequence[_Input]) -> Listing:

@@ -11,8 +11,8 @@ from validator.batches.values import WHOLE
 from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
 from validator.checks.shared.breakdown import MOST_DESCRIBED, STANDS_OUT
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.cumulative import (
-    CUMULATIVE_BY_GROUP,
     CUMULATIVE_RULE,
     CumulativeRates,
     CurvePoint,
@@ -21,7 +21,7 @@ from validator.checks.shared.cumulative import (
     rate_axis,
     time_axis,
 )
-from validator.checks.shared.level import broken, direction, levels, remedy, worst
+from validator.checks.shared.level import LEVEL, broken, direction, levels, remedy, worst
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Axis, Chart, Figure, Guide, Subject
@@ -51,7 +51,8 @@ def _by_group(noun: str, area: str, order: int, need: str, method: str) -> Calla
         method=f"""{method} gets its own life table, and the whole sample's test at every horizon that enough of its
         rows have reached. No curve is carried further.""",
         rule=CUMULATIVE_RULE,
-        thresholds=CUMULATIVE_BY_GROUP,
+        thresholds=LEVEL,
+        strict=STRICT_ALPHA,
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from validator.batches.groupings import EVERYONE
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.cumulative import (
     CUMULATIVE_RULE,
     CumulativeRates,
@@ -14,15 +15,15 @@ from validator.checks.shared.cumulative import (
     time_axis,
 )
 from validator.checks.shared.cycle import correlation_in_words, correlation_of
-from validator.checks.shared.level import LEVEL, direction, remedy, worst
+from validator.checks.shared.level import WHOLE_LEVEL, direction, ratio_figure, remedy, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Chart, Figure
+from validator.results import Chart
 from validator.stats.lifetime.incidence import Exit
 from validator.stats.lifetime.measures import effective_bands
 from validator.summaries.lifetime.follow_up import follow_up
 from validator.summaries.lifetime.horizons import horizon_fits
-from validator.text import capital, interval, named, or_not_significant, p_is, percent
+from validator.text import capital, interval, named, p_is, percent
 
 SCENARIO = "A gap may come from the economic scenario behind the forecast, and not from the model."
 SAME_UNIT = "Check that target.time is in the horizons' unit."
@@ -48,7 +49,8 @@ NONE_PREPAID = (
     rule=CUMULATIVE_RULE
     + " With under {least_events:g} {events} observed and expected, no miss is inconclusive."
     + " A sample that reaches no horizon warns.",
-    thresholds={**LEVEL, "least_events": 10},
+    thresholds=WHOLE_LEVEL,
+    strict=STRICT_ALPHA,
 )
 def lifetime_level(case: Case) -> Result:
     if not any(whole.predicted for whole in case.sample[follow_up][EVERYONE].values()):
@@ -56,27 +58,26 @@ def lifetime_level(case: Case) -> Result:
     rates = cumulative_rates(case, [EVERYONE])
     bands, level, off = rates.bands, rates.level, rates.off()
     row = off[0] if off else len(bands) - 1
+    gap = bands.gap[row]
     status = worst(level.statuses)
     brief = f"the {case.words.event} rate is {rates.describe(row)}"
     summary = f"{capital(brief)}."
-    if np.isfinite(bands.gap[row]):
+    if np.isfinite(gap):
         limits = interval(level.low[row], level.high[row], 2)
-        summary += f" Observed over predicted is {bands.gap[row] + 1:.2f}{limits}, {p_is(level.p_values[row])}."
+        summary += f" Observed over predicted is {gap + 1:.2f}{limits}, {p_is(level.p_values[row])}."
     if off:
         summary += f" The rule is broken at {_when(rates, off)}."
     elif max(bands.events.max(), bands.expected.max()) < case.limits["least_events"]:
         status = "not_assessed"
         brief += f", with too few {case.words.events} to tell"
         summary += f" With so few {case.words.events} the test is inconclusive."
-    tolerance = case.limits["tolerance"]
-    threshold = or_not_significant(f"{1 - tolerance:g} to {1 + tolerance:g}")
-    ratio = bands.gap[row] + 1
+    summary += chance_remark(case, status, abs(gap) >= case.limits["tolerance"])
     return Result(
         status,
         summary,
         brief=brief,
-        figure=Figure(label="Observed ÷ predicted", value=ratio, style="decimal2", threshold=threshold, headline=True),
-        values={"horizon": rates.points[row].horizon, "ratio": ratio, "p_value": level.p_values[row]},
+        figure=ratio_figure(case, "Observed ÷ predicted", gap),
+        values={"horizon": rates.points[row].horizon, "ratio": gap + 1, "p_value": level.p_values[row]},
         tables=[table("horizons", "Cumulative rate by horizon", *rates.columns(), note=rates.note()), _steps(rates)],
         charts=[_chart(rates)],
         notes=[

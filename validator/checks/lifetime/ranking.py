@@ -7,6 +7,7 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.cumulative import horizon_column
 from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
 from validator.checks.shared.level import RANK, worst
@@ -132,6 +133,7 @@ def _chart(case: Case, aucs: Mapping[int, Auc]) -> Chart:
     {fail_fall:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval
     must be that far down.""",
     thresholds=FALL,
+    strict=STRICT_ALPHA,
 )
 def lifetime_auc_change(case: Case) -> Result:
     before, now = _aucs(case.in_development(lambda sample: sample[horizon_fits])), _aucs(case.sample[horizon_fits])
@@ -146,6 +148,7 @@ def lifetime_auc_change(case: Case) -> Result:
     fall, when = falls[row], horizons_in_words(case.config, [horizons[row]])
     ginis = f"{decimal(fall.initial_gini)} in development to {decimal(now[horizons[row]].gini)} ({change(-fall.share)})"
     threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
+    remark = chance_remark(case, statuses[row], fall.share >= case.limits["fall"])
     changes = table(
         "horizons",
         "Change in AUC by horizon",
@@ -158,7 +161,7 @@ def lifetime_auc_change(case: Case) -> Result:
     )
     return Result(
         statuses[row],
-        f"At {when}, Gini went from {ginis}. For a fall, {z_and_p(fall)}.",
+        f"At {when}, Gini went from {ginis}. For a fall, {z_and_p(fall)}.{remark}",
         brief=f"at {when}, Gini went from {ginis}",
         figure=Figure(
             label="Gini since development", value=-fall.share, style="change", threshold=threshold, headline=True

@@ -6,7 +6,8 @@ from validator.batches.groupings import PERIOD
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import broken, direction, worst
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
@@ -32,7 +33,7 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     needs=["date"],
     summaries=[score_tally, period_groups],
     thresholds=BREAKDOWN,
-    strict=STRICT_BREAKDOWN,
+    strict=STRICT_ALPHA,
     **for_every_kind(_texts),
 )
 def periods(case: Case) -> Result:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from validator.batches.groupings import Grouping
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import broken, worst
 from validator.checks.shared.yardsticks import for_every_kind, yardstick
@@ -66,7 +67,7 @@ TESTS = [
     scope="deciding",
     summaries=[score_tally, segment_groups, period_groups, segment_period_grid],
     thresholds={**BREAKDOWN, "least_events": 30},
-    strict=STRICT_BREAKDOWN,
+    strict=STRICT_ALPHA,
     **for_every_kind(lambda stick: CheckTexts(METHOD, f"{stick.breakdown.rule} A cell that would fail only warns.")),
 )
 def segment_grid(case: Case) -> Result:

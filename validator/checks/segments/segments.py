@@ -8,7 +8,8 @@ from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, STRICT_BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.level import broken, direction, worst
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
 from validator.checks.tables import Listing, column, series, table
@@ -40,8 +41,8 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     order=1,
     needs=["segments"],
     summaries=[score_tally, segment_groups],
-    thresholds={**BREAKDOWN, "alpha": 0.025},
-    strict=STRICT_BREAKDOWN,
+    thresholds=BREAKDOWN,
+    strict=STRICT_ALPHA,
     **for_every_kind(_texts),
 )
 def segments(case: Case) -> Result:

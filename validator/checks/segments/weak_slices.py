@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA
 from validator.checks.shared.level import direction
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
@@ -33,7 +34,8 @@ QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is sta
     of slices. Up to {MOST_FEATURES} features are searched. The strongest slice is shown, and up to two more that
     barely overlap it. Being picked as the worst overstates a slice's miss.""",
     rule="Warn: a slice has p under {alpha:g}, and its observed over expected is not {pass}. Never fails.",
-    thresholds={"pass": {"at_least": 0.8, "at_most": 1.25}, "alpha": 0.05},
+    thresholds={"pass": {"at_least": 0.8, "at_most": 1.25}, "alpha": WARN_ALPHA},
+    strict=STRICT_ALPHA,
     scale=(0, 100),
 )
 def weak_slices(case: Case) -> Result:

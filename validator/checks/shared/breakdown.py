@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from validator.checks.base import Case, Result
+from validator.checks.shared.chance import breach
 from validator.checks.shared.level import LEVEL, RANK, Levels, broken, direction, tolerance_note, worst
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.shared.yardsticks import Yardstick, yardstick
@@ -23,14 +24,7 @@ from validator.stats.diagnostics import Estimates
 from validator.stats.discrimination import Auc
 from validator.text import capital, interval, listing, plural, sentence, with_article
 
-BREAKDOWN = {
-    **LEVEL,
-    "alpha": 0.01,  # segments, periods and their grid share about 5% between them
-    "least_events": 10,
-    "auc_tolerance": 0.05,
-    "fail_auc_tolerance": 0.1,
-}
-STRICT_BREAKDOWN = {"alpha": LEVEL["alpha"]}
+BREAKDOWN = {**LEVEL, "least_events": 10, "auc_tolerance": 0.05, "fail_auc_tolerance": 0.1}
 STANDS_OUT = 0.01  # the significance at which a row counts as different from the others
 STANDS_OUT_Z = 2.33  # the same, as a one-sided z
 NARROW = 0.8  # a band of risk implies less than this share of the whole sample's Gini
@@ -242,7 +236,6 @@ def _given_the_year(case: Case, groups: Groups, shocks: Shocks) -> Groups:
 
 def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]]:
     """Each row's status, and whether it is short of its implied AUC."""
-    limits = case.limits
     stick = yardstick(case)
     warn_band = stick.ranking_lines["warn"]
     least_events = stick.least_to_rank[0] - 1e-9  # weighted counts are inexact
@@ -254,9 +247,8 @@ def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]
     for row, (auc, implied) in enumerate(pairs):
         if auc is None:
             continue
-        shortfall = implied - auc.value
-        short[row] = bool(shortfall >= limits["auc_tolerance"] and p_values[row] < limits["alpha"])
-        far_short = shortfall >= limits["fail_auc_tolerance"] and p_values[row] < limits["fail_alpha"]
+        is_short, far_short = breach(case, implied - auc.value, p_values[row], "auc_tolerance")
+        short[row] = bool(is_short)
         passed = not short[row] and not _shares_weakness(case, auc, implied)
         statuses[row] = case.judge(passed, failed=far_short and auc.value not in warn_band)
     return statuses, short

@@ -9,7 +9,7 @@ import numpy as np
 from validator.batches.groupings import Grouping
 from validator.checks.base import Case
 from validator.checks.shared.cycle import sample_shocks
-from validator.checks.shared.level import GAP_RULE, LEVEL, RANK, Levels, broken, levels
+from validator.checks.shared.level import GAP_RULE, RANK, Levels, broken, levels, tolerance_note
 from validator.checks.tables import Values, column, series
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
@@ -22,7 +22,6 @@ from validator.summaries.lifetime.horizons import horizon_fits
 from validator.text import capital, change, percent
 
 CUMULATIVE_RULE = "With Holm's adjustment across the table. " + GAP_RULE
-CUMULATIVE_BY_GROUP = {**LEVEL, "alpha": 0.025}
 
 
 class CurvePoint(NamedTuple):
@@ -76,7 +75,8 @@ class CumulativeRates:
     def note(self) -> str:
         return (
             "Effective is the number of fully followed rows that would tell as much, and lower and upper are the "
-            "observed rate's 95% limits. A horizon that too few rows have reached is left out."
+            "observed rate's 95% limits. A horizon that too few rows have reached is left out. "
+            + tolerance_note(self.case, "row")
         )
 
 

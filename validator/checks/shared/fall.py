@@ -4,13 +4,14 @@ import math
 
 from validator.checks.base import Case, Concern
 from validator.checks.causes import Cause
+from validator.checks.shared.chance import FAIL_ALPHA, WARN_ALPHA, breach
 from validator.errors import Undefined
 from validator.results import Status
 from validator.stats.comparisons import GiniFall
 from validator.stats.discrimination import Auc
 from validator.text import decimal, p_is
 
-FALL = {"alpha": 0.05, "fall": 0.1, "fail_alpha": 0.01, "fail_fall": 0.2, "few_events": 100}
+FALL = {"alpha": WARN_ALPHA, "fall": 0.1, "fail_alpha": FAIL_ALPHA, "fail_fall": 0.2, "few_events": 100}
 DECLINE = Concern(
     Cause.DECLINE,
     "Discrimination has fallen",
@@ -23,8 +24,7 @@ def fall_status(case: Case, fall: GiniFall, auc: Auc) -> Status:
     few_events = auc.effective_events < limits["few_events"]
     if few_events and auc.variance == 0 and auc.value != fall.initial_auc:
         raise Undefined("there is no standard error, as all pairs rank alike")
-    fallen = fall.p_value < limits["alpha"] and fall.share >= limits["fall"]
-    fallen_far = fall.p_value < limits["fail_alpha"] and fall.share >= limits["fail_fall"]
+    fallen, fallen_far = breach(case, fall.share, fall.p_value, "fall")
     in_doubt = few_events and fall.least_share < limits["fail_fall"]
     return case.judge(not fallen, fallen_far and not in_doubt)
 

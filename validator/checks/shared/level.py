@@ -7,23 +7,19 @@ import numpy as np
 
 from validator.batches.scale import NO_PROBABILITY
 from validator.checks.base import Case
+from validator.checks.shared.chance import FAIL_ALPHA, WARN_ALPHA, WHOLE_LEVEL_ALPHAS, breach
 from validator.checks.shared.cycle import sample_shocks, years_spanned
 from validator.errors import Undefined
-from validator.results import Axis, Status
+from validator.results import Axis, Figure, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats, ratio
 from validator.stats.cycle import Shocks
 from validator.stats.reliability import probability_interval, two_sided_level_p
-from validator.text import change, count, percent
+from validator.text import change, count, or_not_significant, percent
 
-LEVEL = {
-    "alpha": 0.05,
-    "tolerance": 0.1,
-    "fail_alpha": 0.0025,  # 1%, shared by the whole sample, grades, segments and periods
-    "fail_tolerance": 0.25,
-    "few_events": 100,
-    "correlation": 0.0,
-}
+GAP = {"alpha": WARN_ALPHA, "tolerance": 0.1, "fail_alpha": FAIL_ALPHA, "fail_tolerance": 0.25}
+LEVEL = {**GAP, "few_events": 100, "correlation": 0.0}
+WHOLE_LEVEL = {**LEVEL, **WHOLE_LEVEL_ALPHAS, "least_events": 10}
 GAP_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
 {fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
 interval must be that far out. An overstated {probability} only warns where the config calls it conservative."""
@@ -62,10 +58,8 @@ def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
     correlation = shocks.as_one_draw(bands.mean_probability)
     p_values = two_sided_level_p(bands, correlation)
     low, high = (ratio(limit, bands.mean_probability) for limit in probability_interval(bands, correlation))
-    miss = np.abs(bands.gap) + 1e-12  # so that a miss of exactly the tolerance counts
+    off, far_off = breach(case, size_of(bands.gap), p_values)
     far = limits["fail_tolerance"]
-    off = (p_values < limits["alpha"]) & (miss >= limits["tolerance"])
-    far_off = (p_values < limits["fail_alpha"]) & (miss >= far)
     effective_events = np.maximum(bands.events, bands.expected) / bands.inflation(np.zeros(len(bands)))
     may_be_near = (low < 1 + far) & (high > 1 - far)
     in_doubt = (effective_events < limits["few_events"]) & may_be_near
@@ -80,6 +74,18 @@ def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
         return case.judge(not off[band], far_off[band] and not in_doubt[band])
 
     return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
+
+
+def size_of(gap: Floats) -> Floats:
+    """Rounded up, so that a miss of exactly the tolerance counts."""
+    return np.abs(gap) + 1e-12
+
+
+def ratio_figure(case: Case, label: str, gap: float) -> Figure:
+    """The headline of a test of the whole sample's level."""
+    tolerance = case.limits["tolerance"]
+    threshold = or_not_significant(f"{1 - tolerance:g} to {1 + tolerance:g}")
+    return Figure(label=label, value=gap + 1, style="decimal2", threshold=threshold, headline=True)
 
 
 def tolerance_note(case: Case, noun: str, can_fail: bool = True) -> str:

@@ -7,20 +7,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from validator.checks.base import Case, NotNeeded
+from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA, band_or_chance
 from validator.checks.shared.level import broken, worst
 from validator.checks.tables import Values, column, series
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Axis, Chart, Figure, Guide, Series, Status
 from validator.stats.basics import holm
 from validator.summaries.population.drift import Drift, PeriodShift
-from validator.text import named, or_not_significant
+from validator.text import named
 
 T = TypeVar("T")
 
-SHIFT = {"pass": {"below": 0.1}, "alpha": 0.05, "period_alpha": 0.01, "allow_chance": True}
+SHIFT = {"pass": {"below": 0.1}, "alpha": WARN_ALPHA, "period_alpha": WARN_ALPHA, "allow_chance": True}
+STRICT_SHIFT = {**STRICT_ALPHA, "allow_chance": False}
 SHIFT_RULE = (
     "Pass: in the whole sample and in each period, the index is {pass} or, unless the policy is strict, within chance: "
-    "at {alpha:.0%} for the whole, and at {period_alpha:.0%} for all the periods together."
+    "p is not under {alpha:g} for the whole, nor under {period_alpha:g} for all the periods together."
 )
 SHIFT_METHOD = """Every row that has the column counts, with an outcome or without. The baseline is the development
     sample; lacking one, a monitoring sample's is the first sample, and another's the first quarter of its own
@@ -111,10 +113,7 @@ class Trend:
         alone = sum(sample.decides for sample in case.evidence.samples) == 1  # several samples share one label
         if alone and self.deciding_period is not None:
             label += f", {self.drift.periods[self.deciding_period]}"
-        threshold = str(case.limits["pass"])
-        if case.limits["allow_chance"]:
-            threshold = or_not_significant(threshold)
-        return Figure(label=label, value=self.deciding_index, threshold=threshold, headline=headline)
+        return Figure(label=label, value=self.deciding_index, threshold=band_or_chance(case), headline=headline)
 
     def columns(self, key: str, title: str) -> list[Values]:
         """For a table by period."""
@@ -158,8 +157,8 @@ def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Tr
 def _status(case: Case, index: float, p_value: float, alpha: float, may_fail: bool) -> Status:
     """A drift that has passed only warns. So does one from a sample's first periods, which no model was built on."""
     limits = case.limits
-    excused = limits["allow_chance"] and not p_value < alpha
     severe = may_fail and "warn" in limits and index not in limits["warn"] and p_value < limits["fail_alpha"]
+    excused = limits["allow_chance"] and not (p_value < alpha or severe)
     return case.judge(index in limits["pass"] or excused, severe)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from validator.checks.base import Case, Result, check
+from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
 from validator.results import Figure
 from validator.stats.comparisons import GiniFall, gini_fall
@@ -27,6 +28,7 @@ with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 9
     fall is to be expected.""",
     rule=FALL_RULE,
     thresholds=FALL,
+    strict=STRICT_ALPHA,
 )
 def auc_change(case: Case) -> Result:
     before = case.in_development(lambda sample: sample.auc)
@@ -54,6 +56,7 @@ def auc_change(case: Case) -> Result:
     grade's {probability} as the score.""",
     rule=FALL_RULE,
     thresholds=FALL,
+    strict=STRICT_ALPHA,
 )
 def initial_auc(case: Case) -> Result:
     assert case.config.initial_auc is not None
@@ -66,10 +69,12 @@ def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
     gini_change = -fall.share
     before = f"{decimal(fall.initial_gini)} {source}"
     threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
+    status = fall_status(case, fall, auc)
+    remark = chance_remark(case, status, fall.share >= case.limits["fall"])
     return Result(
-        fall_status(case, fall, auc),
+        status,
         f"Gini went from {before} to {decimal(auc.gini)} ({change(gini_change)}); "
-        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {z_and_p(fall)}.",
+        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {z_and_p(fall)}.{remark}",
         brief=f"Gini is {decimal(auc.gini)} against {before} ({change(gini_change)})",
         figure=Figure(label=label, value=gini_change, style="change", threshold=threshold, headline=True),
         values={

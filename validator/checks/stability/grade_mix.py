@@ -10,6 +10,7 @@ from validator.checks.shared.shift import (
     SHIFT,
     SHIFT_METHOD,
     SHIFT_RULE,
+    STRICT_SHIFT,
     Trend,
     by_period,
     compared,
@@ -38,7 +39,7 @@ METHOD = "The population stability index, with a bin for each {grade} and one fo
     method=METHOD.format(grade="grade") + SHIFT_METHOD,
     rule=SHIFT_RULE + " Never fails.",
     thresholds=SHIFT,
-    strict={"allow_chance": False},
+    strict=STRICT_SHIFT,
     scale=(0, 5),
 )
 def grade_stability(case: Case) -> Result:

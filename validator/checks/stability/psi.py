@@ -10,6 +10,7 @@ from validator.checks.shared.shift import (
     SHIFT,
     SHIFT_METHOD,
     SHIFT_RULE,
+    STRICT_SHIFT,
     Trend,
     by_period,
     compared,
@@ -42,7 +43,7 @@ from validator.text import Style, capital, named, plural, styled
     + SHIFT_METHOD,
     rule=SHIFT_RULE + " Fail: against another sample it is not {warn}, with p under {fail_alpha:g}, and lasts.",
     thresholds={**SHIFT, "warn": {"below": 0.25}, "fail_alpha": 0.001},
-    strict={"allow_chance": False},
+    strict=STRICT_SHIFT,
     scale=(0, 5),
 )
 def psi(case: Case) -> Result:

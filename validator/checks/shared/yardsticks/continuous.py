@@ -6,7 +6,8 @@ from typing import cast
 import numpy as np
 
 from validator.checks.base import CheckTexts
-from validator.checks.shared.level import Levels
+from validator.checks.shared.chance import breach
+from validator.checks.shared.level import Levels, size_of
 from validator.checks.shared.yardsticks.base import Yardstick
 from validator.checks.tables import Values, column
 from validator.config.thresholds import Band
@@ -18,7 +19,6 @@ from validator.stats.diagnostics import Estimates
 from validator.summaries.regression import score_scale
 from validator.text import Style, change, styled
 
-MEAN = {"alpha": 0.05, "tolerance": 0.1, "fail_alpha": 0.0025, "fail_tolerance": 0.25}
 OUR_MARKS = "The ECB sets no pass marks for this test: these are ours."
 MEAN_RULE = """Warn: the mean realised {event} differs from the estimate by {tolerance:.0%} or more, with a two-sided p
 under {alpha:g}. Fail: it is higher by {fail_tolerance:.0%} or more, with p under {fail_alpha:g}. An estimate that is
@@ -86,23 +86,21 @@ class ContinuousYardstick(Yardstick):
         return f"The level is not judged on fewer than {self.least_rows:g} independent rows."
 
     def levels(self, bands: MeanBands, shocks: Shocks | None = None, dated: bool = False) -> Levels:
-        case, limits = self.case, self.case.limits
+        case = self.case
         variance = bands.floored_variance(self.whole)
         # With no variance at all, any gap is certain.
         p_values = np.where(variance == 0, bands.gap == 0, 2 * bands.p_above(np.abs(bands.t(variance))))
         p_values = holm(np.where(bands.independent_n >= self.least_rows - 1e-9, p_values, np.nan))
-        miss = np.abs(bands.gap) + 1e-12  # so that a miss of exactly the tolerance counts
-        off = (p_values < limits["alpha"]) & (miss >= limits["tolerance"])
-        far_off = (p_values < limits["fail_alpha"]) & (miss >= limits["fail_tolerance"])
+        off, far_off = breach(case, size_of(bands.gap), p_values)
         may_fail = (bands.gap > 0) | case.limits_of("mean_test")["two_sided"]
         intended = (bands.gap < 0) & case.config.conservative
 
         def status_of(band: int) -> Status:
             if np.isnan(p_values[band]):
                 return "not_assessed"
-            return (
-                "warn" if off[band] and intended[band] else case.judge(not off[band], far_off[band] and may_fail[band])
-            )
+            if off[band] and intended[band]:
+                return "warn"
+            return case.judge(not off[band], far_off[band] and may_fail[band])
 
         margin = ratio(bands.margin(variance), np.abs(bands.mean_predicted))
         statuses = [status_of(band) for band in range(len(bands))]
