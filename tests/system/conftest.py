@@ -1,24 +1,11 @@
-"""veraPDF, and one Spark session for all tests: two executor processes and a Connect server, on loopback."""
+"""One Spark session for all tests: two executor processes and a Connect server, on loopback."""
 
-import os
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from system.engines import QUICK_START
-
-
-@pytest.fixture
-def assert_conforms():
-    def check(flavour, *files):
-        command = ["verapdf", "--flavour", flavour, "--format", "text", "--verbose", *files]
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"JAVA_OPTS": QUICK_START})
-        verdicts = [line.split()[0] for line in done.stdout.splitlines()]
-        assert verdicts == ["PASS"] * len(files), done.stdout + done.stderr
-
-    return check
 
 
 def free_port():
