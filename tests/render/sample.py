@@ -1,6 +1,7 @@
 """Synthetic `Results` with every kind of block. `label` goes wherever a user's text can."""
 
 from validator.inventory import Inventory
+from validator.render.charts.draw import chart_svg
 from validator.render.edition import Edition
 from validator.render.html import render_html
 from validator.render.pdf import render_pdf
@@ -34,14 +35,25 @@ from validator.results import (
 )
 
 MONTHS = [f"{year}-{month:02}" for year in (2025, 2026) for month in range(1, 13)]
+DRAWN = {}
+
+
+class SharedCharts(Edition):
+    """Most tests have the same few charts, so each is drawn once for all of them."""
+
+    def elements(self, figure):
+        key = repr(figure), self.templates
+        if key not in DRAWN:
+            DRAWN[key] = chart_svg(figure, self.fonts.regular)
+        return DRAWN[key]
 
 
 def html(results, templates=None):
-    return render_html(Edition(results, templates))
+    return render_html(SharedCharts(results, templates))
 
 
 def pdf(results, attachments=None, templates=None):
-    return render_pdf(Edition(results, templates), attachments or {})
+    return render_pdf(SharedCharts(results, templates), attachments or {})
 
 
 def chart(**changes):

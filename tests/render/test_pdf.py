@@ -18,6 +18,7 @@ from weasyprint.css.properties import INITIAL_VALUES
 from validator.errors import OutputError
 from validator.pack.manifest import Origin
 from validator.render.pdf import _anchor_at_start
+from validator.render.xlsx import render_workbook
 from validator.report import PartialPack, Report
 
 ATTACHMENTS = {"results.json": b"{}", "config.yaml": b"score: pd"}
@@ -132,14 +133,15 @@ def test_without_pango_the_error_says_how_to_install_it(monkeypatch, capsys):
 
 
 RENDER_ALL = """
-import hashlib, sys
+import sys
+from pathlib import Path
 from render import sample
 results = sample.results("\\u6771\\u4eac \\u0416")
-page = sample.html(results).encode()
+Path("html").write_bytes(sample.html(results).encode())
 assert not {"weasyprint", "xlsxwriter", "matplotlib.pyplot"} & set(sys.modules)
 from validator.render.xlsx import render_workbook
-for data in (page, sample.pdf(results, {"config.yaml": b"score: pd"}), render_workbook(results)):
-    print(hashlib.sha256(data).hexdigest())
+Path("pdf").write_bytes(sample.pdf(results, {"config.yaml": b"score: pd"}))
+Path("xlsx").write_bytes(render_workbook(results))
 """
 
 
@@ -149,16 +151,19 @@ def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_p
         "svg.fonttype: path\nsvg.id: mine\nlines.linewidth: 9\nxtick.top: True\nno.such.key: 1\n"
     )
     (home := tmp_path / "file").touch()  # nothing can be made under it, even by root
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL", "DISPLAY"))}
-    plain |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "1", "TZ": "UTC", "LC_ALL": "C"}
-    other = plain | {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "LC_ALL": "zh_CN.UTF-8", "HOME": str(home / "home")}
-    first, second = (
-        subprocess.run([sys.executable, "-c", RENDER_ALL], env=env, cwd=folder, capture_output=True, text=True)
-        for env, folder in ((plain, None), (other | {"LANGUAGE": "zh_CN", "MPLBACKEND": "absent"}, tmp_path))
-    )
-    assert (first.stderr, second.stderr) == ("", "")
-    assert len(first.stdout.split()) == 3
-    assert first.stdout == second.stdout
+    other = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL", "DISPLAY"))}
+    other |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "2", "HOME": str(home / "home")}
+    other |= {"TZ": "Asia/Tokyo", "LC_ALL": "zh_CN.UTF-8", "LANGUAGE": "zh_CN", "MPLBACKEND": "absent"}
+    done = subprocess.run([sys.executable, "-c", RENDER_ALL], env=other, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+    results = sample.results("東京 Ж")
+    here = {
+        "html": sample.html(results).encode(),
+        "pdf": sample.pdf(results, {"config.yaml": b"score: pd"}),
+        "xlsx": render_workbook(results),
+    }
+    assert [name for name, content in here.items() if content != (tmp_path / name).read_bytes()] == []
 
 
 def test_many_findings_fill_one_summary_page_and_a_long_response_runs_over_pages():
