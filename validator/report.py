@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 import yaml
 
-from validator.errors import ConfigError, InputError, OutputError
-from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS
+from validator.errors import InputError, OutputError
+from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS, parse_formats
 from validator.pack.manifest import Manifest, Origin, sha256
 from validator.pack.store import open_pack, write_pack
 from validator.results import CheckResult, Results, Status
@@ -184,10 +184,3 @@ class Report:
             templates=templates,
             outputs={name: sha256(files[name]) for name in sorted(files)},
         )
-
-
-def parse_formats(formats: str | Iterable[str]) -> set[str]:
-    wanted = {name.strip().lower() for name in (formats.split(",") if isinstance(formats, str) else formats)}
-    if unknown := sorted(wanted - FORMATS.keys()):
-        raise ConfigError(f"There is no format {unknown[0]!r}. Choose from {', '.join(FORMATS)}.")
-    return wanted

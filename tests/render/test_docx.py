@@ -148,11 +148,11 @@ def test_a_tables_rows_are_held_together_all_or_none(report):
 
 
 def test_merged_cells_and_a_row_too_tall_for_a_page():
-    first = (nodes.GridCell(("a",), row_span=2), nodes.GridCell(("b",)), nodes.GridCell(("c",)))
-    second = (nodes.GridCell(("long " * 2000,), column_span=2),)
+    first = (nodes.GridCell(("a",)), nodes.GridCell(("b",)), nodes.GridCell(("c",)))
+    second = (nodes.GridCell(("d",)), nodes.GridCell(("long " * 2000,), column_span=2))
     report = with_body(nodes.TextGrid((), (nodes.RowGroup((first, second)),)))
     (table,) = docx.Document(io.BytesIO(report)).tables
-    assert [[cell.text[:4] for cell in row.cells] for row in table.rows] == [["a", "b", "c"], ["a", "long", "long"]]
+    assert [[cell.text[:4] for cell in row.cells] for row in table.rows] == [["a", "b", "c"], ["d", "long", "long"]]
     assert [text(row) for row in find(report, "//w:tr[w:trPr/w:cantSplit]")] == ["abc"]
 
 

@@ -31,6 +31,13 @@ def figures(section):
     return [figure for gallery in blocks(section, Gallery) for figure in gallery.figures]
 
 
+def register(parts):
+    """The appendix of every check: its titles, then its rows."""
+    (table,) = blocks(parts["checks"], TextGrid)
+    rows = [[words(cell) for cell in row] for group in table.groups for row in group.rows]
+    return [[column.title for column in table.columns], *rows]
+
+
 def with_checks(*checks, **changes):
     areas = [Area(id="calibration", title="Calibration", status="pass", brief="Brief.", conclusion="Concluded.")]
     return sample.results(checks=list(checks), areas=areas, findings=[], changes=None, **changes)
@@ -59,6 +66,19 @@ def test_a_background_table_of_statuses_is_shown_only_if_a_row_breaks_a_rule(sta
     else:
         assert note == "Appendix B adds: “By period”."
         assert [table.title for table in blocks(parts["support"], NumberedTable)] == ["By period (oot)"]
+
+
+def test_every_check_has_one_row_with_a_column_for_each_sample():
+    def ratio(sample_name, value, status):
+        figure = Figure(label="Ratio", value=value, style="decimal2", threshold="below 2")
+        return sample.check("level", "calibration", sample_name, status, title="Level", figure=figure)
+
+    parts = sections(with_checks(ratio("dev", 2.5, "warn"), ratio("oot", 1.25, "pass")))
+    assert register(parts) == [
+        ["Check", "Measure", "dev", "oot", "Rule", "Status"],
+        ["Level", "Ratio", "▲ 2.50 †", "1.25", "below 2", "● Pass"],
+    ]
+    assert "† Development result" in words(parts["checks"].content[0])
 
 
 def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():
@@ -175,7 +195,10 @@ def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
     assert own.title == "ROC curve (s3)"
     assert [table.title for table in blocks(area, NumberedTable)] == ["Groups (s3)"]
     assert "Of 50 samples, it fails in s3; warns in s5; passes in 48." in words(area)
-    assert "50 samplesRatio1.00 to1.49" in words(found["checks"])
+    assert register(found) == [
+        ["Check", "Measure", "50 samples", "Rule", "Status"],
+        ["Level", "Ratio", "1.00 to1.49", "–", "■ Fail in 1▲ Warn in 1● Pass in 48"],
+    ]
 
 
 def test_a_further_sample_adds_two_rows_and_no_exhibit():

@@ -69,4 +69,4 @@ def test_libreoffice_counts_as_the_document_does(folder):
 
 
 def test_a_long_table_repeats_its_header(folder):
-    assert sum("Check Sample Measure Value Rule Status" in page for page in pages(folder, "house")) >= 2
+    assert sum("Check Measure dev oot Rule Status" in page for page in pages(folder, "house")) >= 2

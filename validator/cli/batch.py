@@ -18,11 +18,11 @@ from validator.cli.process import collect_rarely
 from validator.cli.run import run_one
 from validator.errors import ConfigError, DataError, OutputError
 from validator.inventory import Entry, Inventory
+from validator.pack import parse_formats
 from validator.pack.carry import carry, drop_carried, latest_packs
 from validator.pack.inventory import after_last_review, entry, replaceable_index, write_inventory
 from validator.pack.store import open_pack
 from validator.pack.swap import locked
-from validator.report import parse_formats
 from validator.review.run import created
 from validator.text import without_folders
 from validator.threads import usable_cores
@@ -101,6 +101,7 @@ def _with_last_review(model: Entry, pack: Path, moment: str) -> Entry:
 def _runs(options: Namespace, previous: dict[str, Path]) -> Iterator[BatchRun]:
     """Each worker is a pool of one, since a death breaks a whole pool."""
     waiting = options.configs[::-1]
+    not_ours = set(multiprocessing.active_children())  # a Python caller's
     idle = [_worker() for _ in range(min(options.jobs or usable_cores(), len(waiting)))]
     busy: dict[Future[BatchRun], tuple[ProcessPoolExecutor, Path]] = {}
     try:
@@ -121,8 +122,9 @@ def _runs(options: Namespace, previous: dict[str, Path]) -> Iterator[BatchRun]:
                 except BrokenProcessPool:
                     yield BatchRun(Entry(config=config.stem, exit_code=BROKEN, error=KILLED), [KILLED])
     finally:
-        for process in multiprocessing.active_children() if busy else []:
-            process.kill()
+        if busy:
+            for process in set(multiprocessing.active_children()) - not_ours:
+                process.kill()
         for worker in idle:
             worker.shutdown()
 

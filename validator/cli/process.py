@@ -21,6 +21,7 @@ def take_over() -> None:
     _open_streams()
     collect_rarely()
     _keep_freed_memory()
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin, on a core that is needed
     atexit.register(gc.freeze)  # there is no point in collecting at exit
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
         signal.signal(signal.SIGINT, _interrupt)

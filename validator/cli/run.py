@@ -7,9 +7,9 @@ from pathlib import Path
 from validator.api import Progress, validate
 from validator.cli.exits import ACCEPTED, BROKEN, DONE, FLAGGED, failure
 from validator.cli.process import stop_if_interrupted
-from validator.pack import FORMATS
+from validator.pack import FORMATS, parse_formats
 from validator.pack.store import check_folder
-from validator.report import PartialPack, parse_formats
+from validator.report import PartialPack
 from validator.results import Results
 from validator.text import listing
 from validator.worker import Worker

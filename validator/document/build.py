@@ -12,6 +12,7 @@ from validator.document.sections import appendices, brief
 from validator.document.sections.areas import SUPPORT, area_section, needs_support, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
+from validator.document.sections.every_check import every_check
 from validator.document.sections.extract import summary_extract
 from validator.document.sections.findings import findings_section
 from validator.document.sections.own import own_section
@@ -79,7 +80,7 @@ def _main_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
 
 
 def _appendices(results: Results) -> list[PlannedSection]:
-    plan = [PlannedSection("checks", "Every check", appendices.every_check)]
+    plan = [PlannedSection("checks", "Every check", every_check)]
     if needs_support(results):
         plan.append(PlannedSection(SUPPORT, "Supporting results", support_section))
     plan += _area_sections(results, background=True)

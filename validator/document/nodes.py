@@ -159,7 +159,6 @@ class GridCell:
     tone: Status | Severity | Literal["", "beside"] = ""  # a colour; or small, and close to the figure to its left
     names_row: bool = False
     column_span: int = 1
-    row_span: int = 1  # the rows below leave the cell out
 
 
 GridRow = tuple[GridCell, ...]

@@ -1,9 +1,9 @@
 """How a check's result is shown, the same in the summary, its section and the appendix."""
 
 from validator.document.compose import quiet, strong
-from validator.document.nodes import Blocks, GridCell, Inline, LineBreak, Panel, Paragraph, Runs, Standing, StatusMark
+from validator.document.nodes import Blocks, Inline, LineBreak, Panel, Paragraph, Runs, Standing, StatusMark
 from validator.results import CheckResult
-from validator.text import BLANK, sentence, styled
+from validator.text import sentence, styled
 
 COMPARED = "† Development result, given for comparison. It does not count toward the verdict."
 
@@ -29,8 +29,3 @@ def override_note(check: CheckResult) -> Blocks:
     if not check.override:
         return ()
     return (Panel("override", (Paragraph(override_words(check)),), source=check),)
-
-
-def figure_cell(check: CheckResult | None) -> GridCell:
-    value = styled(check.figure.value, check.figure.style) if check and check.figure else BLANK
-    return GridCell((value,), align="right")

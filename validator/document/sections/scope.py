@@ -35,14 +35,14 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
 def _samples(manuscript: Manuscript) -> NumberedTable:
     results = manuscript.results
     columns = [
-        Column(key="name", title="Sample", style="text"),
+        *([Column(key="name", title="Sample", style="text")] if manuscript.several_samples else []),
         Column(key="role", title="Role", style="text"),
         *size_columns(results),
         Column(key="rows_read", title="Rows read", style="count"),
         Column(key="rows_used", title="Rows used", style="count"),
     ]
     rows = [sample.model_dump() | size_row([sample]) for sample in results.samples]
-    return numbered_table(manuscript, "Samples", columns, rows)
+    return numbered_table(manuscript, "Samples" if manuscript.several_samples else "The sample", columns, rows)
 
 
 def _input_note(source: InputRecord, manuscript: Manuscript) -> Paragraph:

@@ -28,7 +28,7 @@ from validator.document.sections.findings import remarks
 from validator.document.sections.opinion import condition_list, opinion_box
 from validator.document.sections.samples import COMPARISON, book_rows, size_columns
 from validator.document.selection import by_check
-from validator.document.standing import COMPARED, figure_cell, standing
+from validator.document.standing import COMPARED, standing
 from validator.document.style import PAGE_WIDTH
 from validator.results import Column
 from validator.text import BLANK, plural, styled
@@ -39,9 +39,7 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
     if extract.overrides:
         content.append(_overrides(extract.overrides, manuscript))
     if extract.changes:
-        content.append(
-            paragraph(strong("Changes"), " (", manuscript.see("changes"), "). ", *_overdue(manuscript), extract.changes)
-        )
+        content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(manuscript), extract.changes))
     content += comment(extract.comment, manuscript)
     if extract.long_comment:
         content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
@@ -66,10 +64,17 @@ def _lead(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
 
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
     results = manuscript.results
-    runs: list[Inline] = [strong(f"{plural(count, 'result')} overridden"), " (", manuscript.see("checks"), "). "]
+    runs = _opening(f"{plural(count, 'result')} overridden", "checks", manuscript)
     if results.verdict == results.computed_verdict:
         return paragraph(*runs, "The verdict is the same without overrides.")
     return paragraph(*runs, "Overrides changed the verdict from ", StatusMark(results.computed_verdict), ".")
+
+
+def _opening(words: str, anchor: str, manuscript: Manuscript) -> Runs:
+    """A paragraph's first words in bold, and the section that says more, if this document has it."""
+    if manuscript.brief:
+        return strong(f"{words}."), " "
+    return strong(words), " (", manuscript.see(anchor), "). "
 
 
 def _overdue(manuscript: Manuscript) -> Runs:
@@ -133,7 +138,8 @@ def _headline_row(row: HeadlineRow) -> GridRow:
     cells = [row_name(row.label)]
     for check in row.results:
         status = (standing(check),) if check and (check.figure or check.status == "error") else ()
-        cells += [figure_cell(check), GridCell(status, tone="beside")]
+        value = styled(check.figure.value, check.figure.style) if check and check.figure else BLANK
+        cells += [GridCell((value,), align="right"), GridCell(status, tone="beside")]
     return *cells, cell(row.threshold or BLANK)
 
 

@@ -102,22 +102,15 @@ def _shares(grid: TextGrid) -> list[float]:
 
 def _rows(rows: Sequence[GridRow], widths: Sequence[float], write_cell: CellWriter) -> list[Element]:
     edges = [0, *accumulate(widths)]
-    covered: dict[tuple[int, int], GridCell] = {}  # by row and column: an empty cell, where one above reaches down
     written = []
-    for index, row in enumerate(rows):
+    for row in rows:
         waiting = iter(row)
         cells, column, tall = [], 0, False
         while column < len(widths):
-            continues = (index, column) in covered
-            cell = covered[index, column] if continues else next(waiting, GridCell())
-            for below in range(1, cell.row_span):
-                covered[index + below, column] = GridCell(column_span=cell.column_span)
-            merge = "continue" if continues else "restart" if cell.row_span > 1 else None
+            cell = next(waiting, GridCell())
             span = cell.column_span if cell.column_span > 1 else None
             width = edges[column + cell.column_span] - edges[column]
-            cells.append(
-                table_cell(width, write_cell(cell, width), setting("gridSpan", span), setting("vMerge", merge))
-            )
+            cells.append(table_cell(width, write_cell(cell, width), setting("gridSpan", span)))
             tall = tall or is_tall(cells[-1], width)
             column += cell.column_span
         written.append(table_row(cells, unbroken=not tall))
