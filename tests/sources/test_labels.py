@@ -143,3 +143,35 @@ def test_however_many_rows_they_have_where_the_column_is_called_as_an_identifier
     data = pd.concat([MONTHS] * 6).rename(columns={"name": column})
     samples, _ = loaded(data, segments=column)
     assert len(set(texts(samples["validation"], lambda rows: rows.segments[column]))) == values
+
+
+def history(values, borrowers_each=1, drift=0.5, months=30):
+    """A panel with no `id`, in which each borrower's score moves about a level of their own."""
+    rng = np.random.default_rng(0)
+    borrower = np.repeat(np.arange(values * borrowers_each), months)
+    risk = 1 / (1 + np.exp(3 - rng.normal(size=len(borrower))[borrower] + rng.normal(0, drift, len(borrower))))
+    month = [f"{2020 + k % months // 12}-{k % months % 12 + 1:02}" for k in range(len(borrower))]
+    return pd.DataFrame({"y": rng.binomial(1, risk), "pd": risk, "month": month, "party": borrower % values})
+
+
+def as_text(data, pattern="P{}"):
+    return data.assign(party=data.party.map(pattern.format))
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "shown"),
+    [
+        (as_text(history(60)), {}, 1),
+        (as_text(history(60, drift=0)).assign(y=lambda rows: rows.party.str.endswith("7") * 1), {}, 1),
+        (as_text(history(60, 8), "Roe {} Ltd."), {}, 1),
+        (as_text(history(12), "Roe {} S.A."), {}, 1),
+        (as_text(history(20)), {"date": "month"}, 1),
+        (as_text(history(60, 8)), {}, 60),  # branches
+        (as_text(history(6, 20), "Bank {} Ltd"), {}, 6),  # a group's legal entities
+        (as_text(history(60, drift=0)), {}, 60),  # pools with one PD each
+        (as_text(history(60).assign(party=lambda rows: (rows.pd.rank().astype(int) - 1) // 30)), {}, 60),  # bands of it
+    ],
+)
+def test_borrowers_with_many_rows_are_told_from_groups_by_their_scores_outcomes_and_names(data, settings, shown):
+    samples, _ = loaded(data, segments="party", **settings)
+    assert len(set(texts(samples["validation"], lambda rows: rows.segments["party"]))) == shown

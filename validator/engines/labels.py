@@ -10,7 +10,8 @@ from validator.config.roles import ROLES
 from validator.config.spelling import quoted
 from validator.engines.passes import Engine, Summary, merge
 from validator.results import InputRecord
-from validator.sources.identifiers import IdentifierSearch, possible_borrowers
+from validator.sources.borrower_labels import BorrowerSearch
+from validator.sources.identifiers import IdentifierSearch
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
 from validator.sources.summary_rows import refuse_lone_totals
 from validator.text import listing
@@ -42,10 +43,14 @@ class LabelEngine:
         refuse_lone_totals(config, counts)
         search = IdentifierSearch.of(config, counts)
         if search.values:
-            search.refuse(reduce(merge, (self.run(search.measure, sample) for sample in config.samples)))
-        pooled = possible_borrowers(config, counts)
+            search.refuse(self._run_on_all(search.measure))
+        borrowers = BorrowerSearch.of(config, counts)
+        pooled = borrowers.pooled(self._run_on_all(borrowers.measure) if borrowers.doubtful else {})
         self._spellings = spellings.followed_by(pooled)
         return [_noted(record, spellings, by_sample, list(pooled)) for record in records]
+
+    def _run_on_all(self, task: Callable[[Batch], Summary]) -> Summary:
+        return reduce(merge, (self.run(task, sample) for sample in self._config.samples))
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         spellings = self._spellings  # a task travels to executors, and must not take the engine with it

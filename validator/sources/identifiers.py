@@ -1,6 +1,5 @@
 """Tells a column of names or account numbers from a column of groups, whose values a report would print."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,22 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.batches.reshape import population, positions
-from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES, ReadAs
 from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.sources.columns import label_fields
-from validator.sources.proposal.columns import words_of
 from validator.sources.spellings import LabelCounts
 
 FEW_VALUES = 50  # so many can be a column's groups, however few rows each has
 MOST_ROWS = 0.8  # the share of rows, in values that are one borrower's each, that marks an identifier
 MOST_REPEATS = 24  # without `id`, up to so many rows that are all alike are taken for one borrower's
-OF_BORROWERS = re.compile(  # a column's whole name
-    r"((account|acct|applicant|borrower|client|counterparty|customer|cust|loan|member|obligor|full|last) ?)?"
-    r"(name|id|key|no|nr|num|number|ref)?|surname|e ?mail"
-)
 ENOUGH_MEETINGS = 20  # so many pairs of a value's rows must be expected to share a period, for their absence to tell
 
 
@@ -64,7 +58,7 @@ class IdentifierSearch:
         periods = sorted(counts.get(config.date.column, ())) if config.date else []
         values = {}
         may_be_panel = set()
-        for column in counts.keys() & _group_columns(config).keys():
+        for column in counts.keys() & group_columns(config).keys():
             found = sorted(counts[column].keys() - {MISSING})
             if len(found) > FEW_VALUES:
                 values[column] = found
@@ -96,7 +90,7 @@ class IdentifierSearch:
         return found
 
     def refuse(self, measured: dict[str, dict]) -> None:
-        for column, key in _group_columns(self.config).items():
+        for column, key in group_columns(self.config).items():
             if column in measured and _is_identifier(measured[column]):
                 raise DataError(
                     f"Column {quoted(column)} has a different value for nearly every borrower, so it cannot be used "
@@ -104,31 +98,7 @@ class IdentifierSearch:
                 )
 
 
-def possible_borrowers(config: Config, counts: LabelCounts) -> dict[str, dict[str, str]]:
-    """The values to pool, by column, where nothing tells whether a value's few rows are a group's or one borrower's.
-
-    Only a value with so many rows that it must have enough borrowers keeps its name, and none in a column that is
-    called as borrowers' names and numbers are.
-    """
-    least = config.privacy.least_rows
-    counts_people = config.is_table_of_counts or (config.weight and config.weight.kind == "frequency")
-    if config.id or counts_people or least == 1:
-        return {}
-    on_a_scale = {config.grade.column, config.grade.previous} if config.grade else set()
-    pooled = {}
-    for column in counts.keys() & _group_columns(config).keys() - on_a_scale:
-        sizes = {value: rows for value, rows in counts[column].items() if value != MISSING and rows}
-        in_few_rows = sum(rows for rows in sizes.values() if rows <= MOST_REPEATS)
-        if len(sizes) <= FEW_VALUES:
-            continue
-        if OF_BORROWERS.fullmatch(words_of(column)):
-            pooled[column] = dict.fromkeys(sizes, OTHER)
-        elif in_few_rows > MOST_ROWS * sum(sizes.values()):
-            pooled[column] = {value: OTHER for value, rows in sizes.items() if rows <= (least - 1) * MOST_REPEATS}
-    return pooled
-
-
-def _group_columns(config: Config) -> dict[str, str]:
+def group_columns(config: Config) -> dict[str, str]:
     """The columns whose values may be printed, each with the key that names it."""
     roles = [role for role in ROLES if role.limit and role.read_as != ReadAs.PERIOD]
     return {column: role.key for role in roles for column in role.settings(config)}
