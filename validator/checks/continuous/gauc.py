@@ -1,13 +1,12 @@
 """The ECB's generalised AUC, and its fall since development or since the initial validation."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
-from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
+from validator.checks.shared.chance import STRICT_ALPHA
+from validator.checks.shared.fall import FALL, fall_result, with_ecb_form
 from validator.checks.shared.yardsticks.continuous import OUR_MARKS
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure
@@ -16,7 +15,7 @@ from validator.stats.continuous.ranks import generalised_auc
 from validator.stats.discrimination import Auc
 from validator.summaries.continuous.tables import MOST_POOLS, CrossTable, gauc_table
 from validator.summaries.evidence import SampleSummaries
-from validator.text import change, interval, or_not_significant, percent, plural
+from validator.text import change, interval, percent, plural
 
 CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
 WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a cell away."
@@ -108,14 +107,9 @@ def _heat_map(case: Case, cross: CrossTable) -> Chart:
 )
 def gauc_change(case: Case) -> Result:
     before, now = case.in_development(gauc_of), gauc_of(case.sample)
-    ecb = gini_fall(before.value, now)
     fall = gini_fall(before.value, now, before.variance)
     result = _fall_result(case, fall, now, source="in development", label="gAUC since development")
-    return replace(
-        result,
-        values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
-        notes=[f"In the ECB's form, which takes the development gAUC as exact, {z_and_p(ecb)}."],
-    )
+    return with_ecb_form(result, "gAUC", before, now)
 
 
 @check(
@@ -141,21 +135,13 @@ def initial_gauc(case: Case) -> Result:
 
 def _fall_result(case: Case, fall: GiniFall, now: Auc, source: str, label: str) -> Result:
     before = f"{fall.initial_auc:.3f} {source}"
-    threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
-    status = fall_status(case, fall, now)
-    remark = chance_remark(case, status, fall.share >= case.limits["fall"])
-    return Result(
-        status,
-        f"The gAUC went from {before} to {now.value:.3f}, which changes its lead over chance by {change(-fall.share)}. "
-        f"For a fall, {z_and_p(fall)}.{remark}",
+    return fall_result(
+        case,
+        fall,
+        now,
+        label=label,
+        opening=f"The gAUC went from {before} to {now.value:.3f}, "
+        f"which changes its lead over chance by {change(-fall.share)}.",
         brief=f"the gAUC is {now.value:.3f} against {before}",
-        figure=Figure(label=label, value=-fall.share, style="change", threshold=threshold, headline=True),
-        values={
-            "initial_gauc": fall.initial_auc,
-            "gauc": now.value,
-            "change": -fall.share,
-            "z": fall.z,
-            "p_value": fall.p_value,
-        },
-        concerns=[DECLINE],
+        values={"initial_gauc": fall.initial_auc, "gauc": now.value, "change": -fall.share},
     )

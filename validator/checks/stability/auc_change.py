@@ -1,14 +1,11 @@
 """The fall in discrimination: against a development sample, and against an AUC on record."""
 
-from dataclasses import replace
-
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
-from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
-from validator.results import Figure
+from validator.checks.shared.chance import STRICT_ALPHA
+from validator.checks.shared.fall import FALL, fall_result, with_ecb_form
 from validator.stats.comparisons import GiniFall, gini_fall
 from validator.summaries.scores import score_tally
-from validator.text import change, decimal, or_not_significant
+from validator.text import change, decimal
 
 FALL_RULE = """Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by {fail_fall:.0%} or more,
 with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval must be that far down."""
@@ -33,13 +30,8 @@ with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 9
 def auc_change(case: Case) -> Result:
     before = case.in_development(lambda sample: sample.auc)
     fall = gini_fall(before.value, case.sample.auc, before.variance)
-    ecb = gini_fall(before.value, case.sample.auc)
     result = _result(case, fall, source="in development", label="Gini since development")
-    return replace(
-        result,
-        values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
-        notes=[f"In the ECB's form, which takes the development AUC as exact, {z_and_p(ecb)}."],
-    )
+    return with_ecb_form(result, "AUC", before, case.sample.auc)
 
 
 @check(
@@ -68,21 +60,13 @@ def _result(case: Case, fall: GiniFall, source: str, label: str) -> Result:
     auc = case.sample.auc
     gini_change = -fall.share
     before = f"{decimal(fall.initial_gini)} {source}"
-    threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
-    status = fall_status(case, fall, auc)
-    remark = chance_remark(case, status, fall.share >= case.limits["fall"])
-    return Result(
-        status,
-        f"Gini went from {before} to {decimal(auc.gini)} ({change(gini_change)}); "
-        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}. For a fall, {z_and_p(fall)}.{remark}",
+    return fall_result(
+        case,
+        fall,
+        auc,
+        label=label,
+        opening=f"Gini went from {before} to {decimal(auc.gini)} ({change(gini_change)}); "
+        f"AUC from {fall.initial_auc:.3f} to {auc.value:.3f}.",
         brief=f"Gini is {decimal(auc.gini)} against {before} ({change(gini_change)})",
-        figure=Figure(label=label, value=gini_change, style="change", threshold=threshold, headline=True),
-        values={
-            "initial_auc": fall.initial_auc,
-            "auc": auc.value,
-            "gini_change": gini_change,
-            "z": fall.z,
-            "p_value": fall.p_value,
-        },
-        concerns=[DECLINE],
+        values={"initial_auc": fall.initial_auc, "auc": auc.value, "gini_change": gini_change},
     )
