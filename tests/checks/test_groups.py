@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from pytest import approx
-from reviews import book, causes, keyed, result, review, sentences
+from reviews import book, causes, checked, keyed, result, review, sentences
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.contingency_tables import Table2x2
@@ -151,3 +151,12 @@ def test_the_table_of_groups_states_the_tolerance_that_decides():
     data = book().assign(sex=lambda rows: np.where(rows.index % 2, "m", "f"))
     (layout,) = result(review(data, fairness={"attributes": {"sex": "m"}}), "group_performance").layouts
     assert "A row warns at a gap of 10% or more with p under 0.005. The" in layout.note
+
+
+@pytest.mark.parametrize("target", ["y", None])
+def test_the_cut_off_may_be_a_share(target):
+    data = book(1000)
+    fairness = {"cutoff": "top 13%", "attributes": {"housing": "own"}}
+    found = checked("adverse_impact", data, target=target, fairness=fairness)
+    expected = (data.pd.rank() <= 870).groupby(data.housing).mean().to_dict()
+    assert {row["group"]: row["approval_rate"] for row in found.tables["groups"]} == pytest.approx(expected)

@@ -118,7 +118,7 @@ def _cutoffs(config: Config) -> Iterator[Fault]:
     for index, cutoff in enumerate(config.cutoffs):
         if not isinstance(cutoff, str) and not 0 <= cutoff <= ceiling:
             yield ("cutoffs", index), f"{cutoff:g} is outside the score's scale of 0 to {ceiling}."
-    if config.fairness and not 0 <= (config.fairness.cutoff or 0) <= ceiling:
+    if config.fairness and isinstance(config.fairness.cutoff, float) and not 0 <= config.fairness.cutoff <= ceiling:
         yield ("fairness", "cutoff"), f"is outside the score's scale of 0 to {ceiling}."
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from validator.batches.groupings import GRADE, Grouping
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.batches.values import WeightedValues
+from validator.batches.values import NO_VALUES, WeightedValues
 from validator.config.model import Config
 from validator.config.score import share_of
 from validator.engines.passes import Passes
@@ -74,12 +74,13 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     scores = tally.pooled
     levels = gathering.need(published_levels, sample)[sample]
     grades_first = sorted(levels.sizes, key=lambda grouping: grouping != GRADE)
+    declining = gathering.config.fairness.cutoff if gathering.config.fairness else None
     wanted = [
         *(floor for grouping in grades_first for floor in band_floors(levels, grouping, scores)),  # which cannot move
         *gathering.kind.floors,
         *certainty_cuts(tally.scale),
         *given_cutoffs(gathering.config, tally.scale, scores),
-        *tally.scale.turn(gathering.config.cutoff_scores),
+        *([] if declining is None else [risk_of(declining, tally.scale, scores)]),
         *scores.floors_above(scores.quantiles(10)[1:-1]),
         *scores.decile_floors(),
         *(risk for risk in _best_cutoffs(gathering, tally) if _is_shared(gathering, sample, scores, risk)),
@@ -91,14 +92,13 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
 def given_cutoffs(config: Config, scale: ScoreScale, scores: WeightedValues | None) -> list[float]:
     """The config's cut-offs as risks, or else even odds. One given as a share needs the sample's `scores`."""
     if config.cutoffs:
-        risks = []
-        for cutoff in config.cutoffs:
-            if not isinstance(cutoff, str):
-                risks.append(float(scale.turn(cutoff)))
-            elif scores is not None:
-                risks.append(_flagging(scores, share_of(cutoff)))
-        return risks
+        known = [cutoff for cutoff in config.cutoffs if scores is not None or not isinstance(cutoff, str)]
+        return [risk_of(cutoff, scale, NO_VALUES if scores is None else scores) for cutoff in known]
     return [scale.risk_at(0.5)] if scale.has_probability else []
+
+
+def risk_of(cutoff: float | str, scale: ScoreScale, scores: WeightedValues) -> float:
+    return _flagging(scores, share_of(cutoff)) if isinstance(cutoff, str) else float(scale.turn(cutoff))
 
 
 def _flagging(scores: WeightedValues, share: float) -> float:

@@ -11,7 +11,7 @@ from validator.errors import DataError
 from validator.stats.basics import ratio
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.disclosure.cuts import risk_of, score_cuts
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
 from validator.summaries.disclosure.rules import cells_to_withhold, is_small
 from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
@@ -22,6 +22,7 @@ from validator.summaries.population.people import (
     population_census,
     scored,
 )
+from validator.summaries.population.score import scores_without_outcome
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
 
@@ -64,8 +65,9 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
         return None
     known = {attribute.column: attribute for attribute in gathering.need(grouped_attributes, sample)}
     has_outcomes = bool(gathering.need(sample_totals, sample).counts.n)
-    given = None if fairness.cutoff is None else float(score_scale(gathering.config).turn(fairness.cutoff))
-    cutoff = gathering.need(score_cuts, sample).moved(given) if given is not None and has_outcomes else given
+    given = cutoff = _given_cutoff(gathering, sample, fairness.cutoff)
+    if given is not None and has_outcomes:
+        cutoff = gathering.need(score_cuts, sample).moved(given)
     sums = _sum_by_group(gathering, sample, known, cutoff, _telling_cells(gathering, sample, known, cutoff))
     census = gathering.need(population_census, sample).get(sample)
     rows_each = census.rows / census.borrowers if census and census.borrowers else 1  # a borrower keeps their group
@@ -83,16 +85,30 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     return Treatments(cutoff, cutoff != given, float(np.sqrt(np.maximum(variance, 0))), attributes)
 
 
+def _given_cutoff(gathering: Gathering, sample: str, cutoff: float | str | None) -> float | None:
+    """As a risk. A share is of the rows with an outcome, as in `cutoffs`, or where there are none, of all."""
+    if cutoff is None:
+        return None
+    if gathering.need(sample_totals, sample).counts.n:
+        scores = gathering.need(score_cuts, sample).scores
+    else:
+        scores = gathering.need(scores_without_outcome, sample)
+    return risk_of(cutoff, score_scale(gathering.config), scores)
+
+
 def _estimated_groups(settings: Attribute) -> list[str]:
     return [settings.reference, *(group for group in settings.probabilities if group != settings.reference)]
 
 
+def _declined(rows: Rows, cutoff: float | None) -> np.ndarray:
+    assert rows.score is not None
+    return rows.score >= (np.inf if cutoff is None else cutoff)
+
+
 def _decision_cells(rows: Rows, attribute: GroupedAttribute, cutoff: float | None) -> Labels:
     """Two cells for each group: its approved rows, then its declined."""
-    assert rows.score is not None
     groups = positions(attribute.labels(rows), attribute.groups).astype(np.uint16)
-    declined = rows.score >= (np.inf if cutoff is None else cutoff)
-    return Labels.numbered(2 * groups + declined, 2 * len(attribute.groups))
+    return Labels.numbered(2 * groups + _declined(rows, cutoff), 2 * len(attribute.groups))
 
 
 def _telling_cells(
@@ -128,10 +144,10 @@ def _sum_by_group(
 
     def task(batch: Batch) -> dict[str, GroupSums]:
         rows = scored(population(batch))
-        lacks_outcome = np.arange(len(rows)) >= len(scored(batch.rows))
+        lacks_outcome = np.arange(len(rows)) >= len(batch.rows)  # which come first, and all have a score
         assert rows.score is not None
         weights = weights_of(rows)
-        approved = rows.score < (np.inf if cutoff is None else cutoff)
+        approved = ~_declined(rows, cutoff)
         squares = variance_weights_of(rows, sampling)
         each_row = GroupSums(weights, squares, weights * approved, weights * rows.score, weights * rows.score**2)
         sums = {"": each_row.each(lambda values: np.array([values.sum()]))}
