@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from reviews import EXACT, GRADES, book, cells, keyed, result, review
 
+from validator.errors import DataError
 from validator.summaries.disclosure import overlaps
 from validator.summaries.disclosure.rules import Headcount
 from validator.summaries.disclosure.thin_links import blocks_of, small_cuts
@@ -107,3 +108,35 @@ def test_columns_that_are_unrelated_nested_or_blank_together_are_not_counted_in_
     data.loc[:99, ["region", "branch", "housing"]] = None
     results = review(data, segments=["region", "branch"], features=["housing", "x1"], date="month", **GRADED)
     assert "(other)" not in levels(results, "branch")
+
+
+def between(*ranges):
+    return {f"s{start}-{stop}": {"where": {"row": {"from": start, "to": stop}}} for start, stop in ranges}
+
+
+@pytest.mark.parametrize("copies", [1, 6])
+@pytest.mark.parametrize(
+    "samples", [between((0, 299), (0, 297)), between((0, 298), (1, 299)), between((0, 299), (0, 99), (102, 299))]
+)
+def test_samples_that_differ_by_a_few_borrowers_are_refused(samples, copies):
+    with pytest.raises(DataError, match="has the same rows as .* but for a few"):
+        review(pd.concat([book(300).assign(row=range(300))] * copies), samples=samples, id="id" if copies > 1 else None)
+
+
+@pytest.mark.parametrize(
+    "samples", [between((0, 299), (0, 294)), between((0, 149), (150, 299)), between((0, 299), (0, 99), (100, 299))]
+)
+def test_and_others_are_not(samples):
+    assert len(review(book(300).assign(row=range(300)), samples=samples).samples) == len(samples)
+
+
+def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():
+    moves = {"AA": 300, "AB": 98, "AC": 2, "BA": 150, "BB": 400, "BC": 50, "CA": 20, "CB": 80, "CC": 200}
+    ends = np.repeat(list(moves), list(moves.values()))
+    data = book(len(ends)).assign(previous=[end[0] for end in ends], grade=[end[1] for end in ends])
+    found = result(
+        review(data, grade={"column": "grade", "order": [*"ABC"], "previous": "previous"}), "grade_migration"
+    )
+    (chart,) = found.charts
+    assert chart.series[0].shares[:3] == [0.75, 0.25, None]
+    assert "from A to B" in chart.note and found.tables["migration"][0]["to B"] is None

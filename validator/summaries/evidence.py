@@ -8,7 +8,6 @@ import numpy as np
 
 from validator.config.model import Config
 from validator.engines.passes import Engine
-from validator.errors import DataError
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.groups import Groups
 from validator.stats import discrimination
@@ -22,6 +21,7 @@ from validator.summaries.continuous.values import within_bounds
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
+from validator.summaries.disclosure.samples import refuse_telling_samples
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
 from validator.summaries.migration import Migration, grade_moves
@@ -29,7 +29,6 @@ from validator.summaries.population.open_periods import open_periods, without_op
 from validator.summaries.regression import fitted_regression
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded, Totals, sample_totals
-from validator.text import plural
 
 T = TypeVar("T")
 
@@ -221,21 +220,5 @@ def gather_evidence(
     for sample in evidence.samples:
         if not sample.has_outcomes:
             gathering.gathered.rule_out(summaries, sample.name, "there are no outcomes")
-    if len(evidence.samples) > 1:
-        for sample in evidence.samples:
-            _refuse_if_small(sample, config.privacy.least_rows)
+    refuse_telling_samples(gathering)
     return evidence
-
-
-def _refuse_if_small(sample: SampleSummaries, least: int) -> None:
-    """A sample is a group like any other, but has no neighbour to join."""
-    observed = sample.totals.observed
-    census = sample.census if sample.has_outcomes else None
-    people = census.borrowers if census else float(observed.n) or sample.totals.population_only
-    if 0 < people < least:
-        held = plural(people, "borrower" if census else "usable row")
-        secret = "outcomes" if sample.has_outcomes else "values"
-        raise DataError(
-            f"Sample {sample.name!r} has {held}, whose {secret} the report would give away. "
-            f"Join it to another sample, or leave it out. The least is privacy.least_rows, now {least}."
-        )
