@@ -2,6 +2,7 @@ import io
 
 import openpyxl
 import pytest
+from losses import recoveries, review_lgd
 from render import sample
 
 from validator.render.xlsx import render_workbook
@@ -59,3 +60,11 @@ def test_earlier_reviews_and_changed_thresholds_are_in_the_workbook():
     )
     values = [past.figure.value for review in results.changes.reviews for past in review.figures]
     assert [row[4] for row in rows(sheets["Reviews"])[1:]] == values != []
+
+
+def test_an_lgd_s_workbook_names_no_auc_or_brier_score():
+    results = review_lgd(recoveries(300), segments="region", challenger="rival")
+    book = openpyxl.load_workbook(io.BytesIO(render_workbook(results)))
+    texts = {cell for sheet in book for row in sheet.values for cell in row if isinstance(cell, str)}
+    assert {"concordance_status", "challenger_concordance", "mse_difference"} <= texts
+    assert not [text for text in texts if {"auc", "brier"} & set(text.split("_"))]

@@ -10,6 +10,7 @@ from validator.render.sheets import FIRST_ROW, SheetBook, SheetCell, open_book, 
 from validator.results import Changes, CheckResult, Column, Finding, Results
 
 LONGEST_TAB = 31  # Excel's limit, in characters
+CONTINUOUS_WORDS = {"auc": "concordance", "brier": "mse"}
 
 
 def render_workbook(results: Results) -> bytes:
@@ -120,9 +121,16 @@ def _check(check: CheckResult) -> list[SheetCell]:
     return row
 
 
+def _named(results: Results, key: str) -> str:
+    """Every type of model has a PD's keys in the checks that they share, which would mislead as headings."""
+    if results.model.type not in ("lgd", "ccf", "amount"):
+        return key
+    return "_".join(CONTINUOUS_WORDS.get(word, word) for word in key.split("_"))
+
+
 def _values(book: SheetBook, results: Results) -> None:
     rows = [
-        texts(check.title, check.id, check.sample, name, value)
+        texts(check.title, check.id, check.sample, _named(results, name), value)
         for check in results.checks
         for name, value in check.values.items()
     ]
@@ -148,7 +156,7 @@ def _tables(book: SheetBook, results: Results) -> None:
         for name, rows in check.tables.items():
             if rows:
                 by_table[check.id, name].append(check)
-    tables = [_table(number, name, checks) for number, ((_, name), checks) in enumerate(by_table.items(), 1)]
+    tables = [_table(results, number, name, checks) for number, ((_, name), checks) in enumerate(by_table.items(), 1)]
 
     listed = [[*texts(table.tab, table.check, table.title), (len(table.rows), "count")] for table in tables]
     index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
@@ -157,12 +165,12 @@ def _tables(book: SheetBook, results: Results) -> None:
         book.sheet(table.tab, table.title, table.heads, table.rows, table.note, sortable=True)
 
 
-def _table(number: int, name: str, checks: list[CheckResult]) -> TableSheet:
+def _table(results: Results, number: int, name: str, checks: list[CheckResult]) -> TableSheet:
     """The columns that the document shows come first, and the others follow under their keys."""
     layouts = [layout for check in checks for layout in check.layouts if layout.name == name]
     columns = {column.key: column for layout in layouts for column in layout.columns}
     for key in dict.fromkeys(key for check in checks for row in check.tables[name] for key in row):
-        columns.setdefault(key, Column(key=key, title=key))
+        columns.setdefault(key, Column(key=key, title=_named(results, key)))
     words = " ".join(dict.fromkeys([str(number), checks[0].id, name]))
     return TableSheet(
         tab=re.sub(r"[\W_]+", " ", words)[:LONGEST_TAB].strip(),
