@@ -157,6 +157,6 @@ def test_the_table_of_groups_states_the_tolerance_that_decides():
 def test_the_cut_off_may_be_a_share(target):
     data = book(1000)
     fairness = {"cutoff": "top 13%", "attributes": {"housing": "own"}}
-    found = checked("adverse_impact", data, target=target, fairness=fairness)
+    found = checked("adverse_impact", data, target=target, date="month", fairness=fairness)
     expected = (data.pd.rank() <= 870).groupby(data.housing).mean().to_dict()
     assert {row["group"]: row["approval_rate"] for row in found.tables["groups"]} == pytest.approx(expected)

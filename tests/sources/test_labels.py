@@ -130,17 +130,17 @@ def test_many_small_groups_are_not_taken_for_names(data, settings):
 
 
 def test_without_id_values_that_could_each_be_one_borrower_s_are_pooled():
-    data = pd.concat([MONTHS, book(100, 2).assign(name="Head office")], ignore_index=True)
+    data = pd.concat([MONTHS, book(2500, 2).assign(name="Head office")], ignore_index=True)
     data.loc[0, "name"] = "ROE 0"
     results = review(data.rename(columns={"name": "payer"}), segments="payer", features=["payer", "x1"])
     assert not [text for text in sentences(results) if "roe" in text.lower()]
-    assert sorted(cells(result(results, "segments"), "segments", "n")) == [100, 720]
+    assert sorted(cells(result(results, "segments"), "segments", "n")) == [720, 2500]
     assert mentions(results.inputs[0].notes[-1], "'payer'", "pooled", "id")
 
 
 @pytest.mark.parametrize(("column", "values"), [("name", 1), ("CustomerID", 1), ("dealer_name", 120)])
 def test_however_many_rows_they_have_where_the_column_is_called_as_an_identifier(column, values):
-    data = pd.concat([MONTHS] * 6).rename(columns={"name": column})
+    data = book(4320).assign(**{column: [*NAMED.name] * 36})
     samples, _ = loaded(data, segments=column)
     assert len(set(texts(samples["validation"], lambda rows: rows.segments[column]))) == values
 
@@ -166,6 +166,7 @@ def as_text(data, pattern="P{}"):
         (as_text(history(60, 8), "Roe {} Ltd."), {}, 1),
         (as_text(history(12), "Roe {} S.A."), {}, 1),
         (as_text(history(20)), {"date": "month"}, 1),
+        (DEALERS.rename(columns={"name": "party"}), {}, 1),  # each has few enough rows to be one borrower
         (as_text(history(60, 8)), {}, 60),  # branches
         (as_text(history(6, 20), "Bank {} Ltd"), {}, 6),  # a group's legal entities
         (as_text(history(60, drift=0)), {}, 60),  # pools with one PD each

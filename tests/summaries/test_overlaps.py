@@ -119,7 +119,7 @@ def between(*ranges):
     "samples", [between((0, 299), (0, 297)), between((0, 298), (1, 299)), between((0, 299), (0, 99), (102, 299))]
 )
 def test_samples_that_differ_by_a_few_borrowers_are_refused(samples, copies):
-    with pytest.raises(DataError, match="has the same rows as .* but for a few"):
+    with pytest.raises(DataError, match=r"has the same rows as .* but for a few"):
         review(pd.concat([book(300).assign(row=range(300))] * copies), samples=samples, id="id" if copies > 1 else None)
 
 

@@ -175,9 +175,7 @@ class Attribute(Settings):
 
 class Fairness(Settings):
     attributes: dict[Name, Attribute] = key(..., "Each column with its reference group.", min_length=1, max_length=20)
-    cutoff: Cutoff | None = key(
-        None, "A score, or a share such as top 2%, to decline. Approval and error rates need it."
-    )
+    cutoff: Cutoff | None = key(None, "The score or share (top 2%) declined. Approval and error rates need it.")
 
     @property
     def label_columns(self) -> list[str]:

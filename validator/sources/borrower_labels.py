@@ -98,7 +98,7 @@ class BorrowerSearch:
     def measure(self, batch: Batch) -> dict[tuple[str, str], Floats]:
         """The moments of the scores, and of the outcomes, for each doubtful value."""
         score = self.config.score
-        found = {}
+        found: dict[tuple[str, str], Floats] = {}
         everyone = population(batch)
         if score and everyone.score is not None:
             found |= self._moments("scores", everyone, _spread_evenly(everyone.score, score.ceiling))
@@ -116,9 +116,8 @@ class BorrowerSearch:
         for _, column, labels in label_fields(self.config, rows):
             if values := self.doubtful.get(column):
                 codes = positions(labels, values).astype(np.intp)
-                found[trait, column] = np.array(
-                    [np.bincount(codes, term, len(values) + 1)[:-1] for term in terms], float
-                )
+                sums = [np.bincount(codes, term, len(values) + 1) for term in terms]
+                found[trait, column] = np.array(sums, float)[:, :-1]
         return found
 
     def pooled(self, measured: dict[tuple[str, str], Floats]) -> dict[str, dict[str, str]]:

@@ -19,8 +19,8 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, binned, finest_bins
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.categories import published_categories
-from validator.summaries.disclosure.levels import input_divisions, published_levels
-from validator.summaries.disclosure.overlaps import Division, kept_apart
+from validator.summaries.disclosure.levels import input_partitions, published_levels
+from validator.summaries.disclosure.overlaps import Partition, kept_apart
 from validator.summaries.disclosure.pooling import Pooling
 from validator.text import number
 
@@ -45,26 +45,26 @@ class BinnedFeature:
 def publishable_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | CategoryProfile]:
     """The finest bins, where a number's are also joined if a column of labels cuts the rows a few rows away."""
     finest = gathering.need(finest_bins, sample)
-    settled = input_divisions(gathering, sample)
+    settled = input_partitions(gathering, sample)
     with suppress(Undefined):  # there are no segments to subtract if the model cannot be fitted
-        divisions = gathering.need(published_levels, sample)[sample].divisions
+        partitions = gathering.need(published_levels, sample)[sample].partitions
         # A grade comes from all the inputs, so no reader can tell that it meets one input's bins.
-        settled += [division for grouping, division in divisions.items() if grouping != GRADE]
+        settled += [partition for grouping, partition in partitions.items() if grouping != GRADE]
     numbers = {name: bins for name, bins in finest.items() if isinstance(bins, NumericBins)}
-    free = [_division(name, bins) for name, bins in numbers.items()]
-    for division in kept_apart(gathering, sample, settled, free, from_each_other=False):
-        names = list(map(division.pooling.name, division.order))
+    free = [_partition(name, bins) for name, bins in numbers.items()]
+    for partition in kept_apart(gathering, sample, settled, free, from_each_other=False):
+        names = list(map(partition.pooling.name, partition.order))
         starts = [place for place, name in enumerate(names) if not place or name != names[place - 1]]
-        numbers[division.column] = replace(numbers[division.column], starts=starts)
+        numbers[partition.column] = replace(numbers[partition.column], starts=starts)
     return finest | numbers
 
 
-def _division(name: str, bins: NumericBins) -> Division:
+def _partition(name: str, bins: NumericBins) -> Partition:
     order = [str(place) for place in range(len(bins.outcomes))]
     weights = {place: weight for place, weight in zip(order, bins.outcomes.n.tolist(), strict=True) if weight}
     firsts = [order[bins.starts[place]] for place in rules.places_of(bins.starts, len(order))]
     pooling = Pooling(dict(zip(order, firsts, strict=True)))
-    return Division(name, lambda rows: binned(rows.features[name], bins.edges), weights, pooling, order)  # type: ignore[arg-type]
+    return Partition(name, lambda rows: binned(rows.features[name], bins.edges), weights, pooling, order)  # type: ignore[arg-type]
 
 
 @summary()

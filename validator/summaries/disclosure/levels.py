@@ -14,10 +14,10 @@ from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.models.inputs import NumericProfile
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.categories import attribute_divisions, category_divisions
+from validator.summaries.disclosure.categories import attribute_partitions, category_partitions
 from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.overlaps import Division, kept_apart
+from validator.summaries.disclosure.overlaps import Partition, kept_apart
 from validator.summaries.disclosure.pooling import (
     Pooling,
     Sized,
@@ -34,14 +34,14 @@ from validator.summaries.regression import scored_passes
 class PublishedLevels:
     """One sample's."""
 
-    divisions: Mapping[Grouping, Division]
+    partitions: Mapping[Grouping, Partition]
     sizes: Mapping[Grouping, Sized]  # before pooling
     scale: list[str]  # every grade before pooling, safest first
     nameable: list[str]  # those on the config's scale, or else those that are large in some sample
 
     @cached_property
     def poolings(self) -> dict[Grouping, Pooling]:
-        return {grouping: division.pooling for grouping, division in self.divisions.items()}
+        return {grouping: partition.pooling for grouping, partition in self.partitions.items()}
 
     def published_scale(self) -> list[str]:
         """The scale under this sample's names, empty grades included."""
@@ -70,12 +70,12 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     summands_of = summands_of_means(gathering)
     sizes = {sample: size_groups(gathering, passes, sample, groupings, summands_of=summands_of) for sample in samples}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
-    divisions: dict[str, dict[Grouping, Division]] = {sample: {} for sample in samples}
+    partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
         by_sample = [sizes[sample][grouping] for sample in samples]
-        for sample, division in zip(samples, _divide(gathering, grouping, by_sample, scale), strict=True):
-            divisions[sample][grouping] = division
-    divisions = {sample: _kept_apart(gathering, sample, own) for sample, own in divisions.items()}
+        for sample, partition in zip(samples, _divide(gathering, grouping, by_sample, scale), strict=True):
+            partitions[sample][grouping] = partition
+    partitions = {sample: _kept_apart(gathering, sample, own) for sample, own in partitions.items()}
     nameable = scale
     if config.grade and not config.grade.order:
         least = config.privacy.least_rows
@@ -83,15 +83,15 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
             grade for sized in sizes.values() for grade, size in sized[GRADE].items() if size.headcount.size >= least
         }
         nameable = [grade for grade in scale if grade in large]
-    return {sample: PublishedLevels(divisions[sample], sizes[sample], scale, nameable) for sample in samples}
+    return {sample: PublishedLevels(partitions[sample], sizes[sample], scale, nameable) for sample in samples}
 
 
 def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> PublishedLevels:
     """The same pooling for rows that are compared with no other sample's."""
     config = gathering.config
     scale = grade_scale(config, [sizes[GRADE]]) if config.grade else []
-    divisions = {grouping: _divide(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
-    return PublishedLevels(divisions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
+    partitions = {grouping: _divide(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
+    return PublishedLevels(partitions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
 
 
 def published_passes(gathering: Gathering) -> Passes:
@@ -104,20 +104,20 @@ def published_passes(gathering: Gathering) -> Passes:
     return ChangedPasses(scored_passes(gathering), relabel_batch, lambda rows, sample: levels[sample].relabel(rows))
 
 
-def input_divisions(gathering: Gathering, sample: str) -> list[Division]:
+def input_partitions(gathering: Gathering, sample: str) -> list[Partition]:
     """Those that segments, periods and grades give way to."""
-    return [*gathering.need(attribute_divisions, sample)[sample], *gathering.need(category_divisions, sample)[sample]]
+    return [*gathering.need(attribute_partitions, sample)[sample], *gathering.need(category_partitions, sample)[sample]]
 
 
-def _kept_apart(gathering: Gathering, sample: str, divisions: dict[Grouping, Division]) -> dict[Grouping, Division]:
+def _kept_apart(gathering: Gathering, sample: str, partitions: dict[Grouping, Partition]) -> dict[Grouping, Partition]:
     """Of two segment columns the finer gives way, as it loses less."""
     roles = ["stage", "period", "grade", "segment"]
-    turns = sorted(divisions, key=lambda grouping: (roles.index(grouping.role), len(divisions[grouping].published)))
-    apart = kept_apart(gathering, sample, input_divisions(gathering, sample), [divisions[one] for one in turns])
-    return divisions | dict(zip(turns, apart, strict=True))
+    turns = sorted(partitions, key=lambda grouping: (roles.index(grouping.role), len(partitions[grouping].published)))
+    apart = kept_apart(gathering, sample, input_partitions(gathering, sample), [partitions[one] for one in turns])
+    return partitions | dict(zip(turns, apart, strict=True))
 
 
-def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], scale: list[str]) -> list[Division]:
+def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized], scale: list[str]) -> list[Partition]:
     """A column with two roles is pooled alike in both, or the one table less the other would show the small level."""
     config = gathering.config
     least = config.privacy.least_rows
@@ -125,21 +125,21 @@ def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized]
     stage = config.stage or ""
     column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column)
 
-    def division(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Division:
-        return Division(column, lambda rows: groupings(rows)[grouping], total_weights([sized]), pooling, order)
+    def partition(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Partition:
+        return Partition(column, lambda rows: groupings(rows)[grouping], total_weights([sized]), pooling, order)
 
-    def in_order(sized: Sized, order: list[str], name_small: bool = True) -> Division:
-        return division(sized, join_ordered(sized, order, least, name_small), [*order, MISSING])
+    def in_order(sized: Sized, order: list[str], name_small: bool = True) -> Partition:
+        return partition(sized, join_ordered(sized, order, least, name_small), [*order, MISSING])
 
     if config.grade and name_key(column) == name_key(grade):
         return [in_order(sized, scale, name_small=bool(config.grade.order)) for sized in by_sample]
     if grouping == PERIOD or name_key(column) == name_key(stage):
         return [in_order(sized, in_natural_order(sized)) for sized in by_sample]
     weights = total_weights(by_sample)
-    divisions = [division(sized, pool_unordered(sized, weights, least)) for sized in by_sample]
-    if any(one.pooling.names for one in divisions) and _is_numeric_feature(gathering, column):
+    partitions = [partition(sized, pool_unordered(sized, weights, least)) for sized in by_sample]
+    if any(one.pooling.names for one in partitions) and _is_numeric_feature(gathering, column):
         return [in_order(sized, in_natural_order(sized), name_small=False) for sized in by_sample]
-    return divisions
+    return partitions
 
 
 def _is_numeric_feature(gathering: Gathering, column: str) -> bool:

@@ -25,7 +25,7 @@ USUAL_CHANCE = 0.01  # only a column with a rarer level is read in every row
 
 
 @dataclass(frozen=True)
-class Division:
+class Partition:
     """How one column divides a sample's rows."""
 
     column: str
@@ -49,14 +49,14 @@ class Division:
 def kept_apart(
     gathering: Gathering,
     sample: str,
-    settled: Sequence[Division],
-    free: Sequence[Division],
+    settled: Sequence[Partition],
+    free: Sequence[Partition],
     from_each_other: bool = True,
-) -> list[Division]:
+) -> list[Partition]:
     """The `free` columns, once each has given way to those that are `settled` and to the free ones before it."""
     least = gathering.config.privacy.least_rows
     before = [*settled, *free]
-    names = [name_key(division.column) for division in before]
+    names = [name_key(partition.column) for partition in before]
     pairs = [
         (earlier, later)
         for later in range(len(settled), len(before))
@@ -70,16 +70,16 @@ def kept_apart(
     return after[len(settled) :]
 
 
-def _doubtful(gathering: Gathering, sample: str, divisions: list[Division], pairs: list[Pair]) -> list[Pair]:
+def _doubtful(gathering: Gathering, sample: str, partitions: list[Partition], pairs: list[Pair]) -> list[Pair]:
     """Spares nearly every pair a count of all its rows, as more rows only strengthen the links that a few show.
 
     A pair is cleared if its levels form one block, or blocks in which both columns hold just the same rows.
     """
     least = gathering.config.privacy.least_rows
-    places, drawn = _some_rows(gathering, sample, divisions)
+    places, drawn = _some_rows(gathering, sample, partitions)
     parted = {}
     for first, second in pairs:
-        sizes = len(divisions[first].published), len(divisions[second].published)
+        sizes = len(partitions[first].published), len(partitions[second].published)
         rows = np.flatnonzero(drawn[first] | drawn[second])
         blocks = blocks_of(places[first].take(rows), places[second].take(rows), sizes, least)
         if len(blocks) > 1 or not blocks[0][1].all():
@@ -91,7 +91,7 @@ def _doubtful(gathering: Gathering, sample: str, divisions: list[Division], pair
         """Each level's sum of a mark drawn for each row. Whole numbers, so that the sums are exact."""
         marks = np.random.default_rng().integers(2**24, size=len(batch.rows)).astype(float)
         return {
-            number: np.bincount(divisions[number].places(batch.rows), marks, len(divisions[number].published) + 1)
+            number: np.bincount(partitions[number].places(batch.rows), marks, len(partitions[number].published) + 1)
             for number in set().union(*parted)
         }
 
@@ -103,23 +103,23 @@ def _doubtful(gathering: Gathering, sample: str, divisions: list[Division], pair
     ]
 
 
-def _some_rows(gathering: Gathering, sample: str, divisions: list[Division]) -> tuple[np.ndarray, np.ndarray]:
+def _some_rows(gathering: Gathering, sample: str, partitions: list[Partition]) -> tuple[np.ndarray, np.ndarray]:
     """Some dozens of people from each level. For each column: their levels, and which were drawn for that column."""
     config = gathering.config
-    level_counts = np.array([len(division.published) for division in divisions])
+    level_counts = np.array([len(partition.published) for partition in partitions])
     wanted = config.privacy.least_rows * (8 + min(32, level_counts.max()))
     rows_in_all = gathering.passes.run(lambda batch: len(batch.rows), sample)
-    weights = [np.array([*division.published.values()]) for division in divisions]
+    weights = [np.array([*partition.published.values()]) for partition in partitions]
     chances = [np.r_[wanted / rows_in_all * own.sum() / own, 0] for own in weights]
 
     def task(batch: Batch) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         lots = np.random.default_rng(0).random(len(batch.rows))
         likely = lots < USUAL_CHANCE
-        for division, chance in zip(divisions, chances, strict=True):
+        for partition, chance in zip(partitions, chances, strict=True):
             if chance.max() > USUAL_CHANCE:
-                likely |= lots < chance.take(division.places(batch.rows))
+                likely |= lots < chance.take(partition.places(batch.rows))
         rows, lots = take(batch.rows, likely), lots[likely]
-        places = np.array([division.places(rows) for division in divisions])
+        places = np.array([partition.places(rows) for partition in partitions])
         drawn = np.array([lots < chance.take(own) for chance, own in zip(chances, places, strict=True)])
         kept = drawn.any(axis=0) & (level_counts > places.T).all(axis=1)
         borrowers = np.zeros(len(rows)) if rows.borrower is None else rows.borrower
@@ -133,13 +133,13 @@ def _some_rows(gathering: Gathering, sample: str, divisions: list[Division]) -> 
 
 
 def _cross_tables(
-    gathering: Gathering, sample: str, divisions: list[Division], pairs: list[Pair]
+    gathering: Gathering, sample: str, partitions: list[Partition], pairs: list[Pair]
 ) -> dict[Pair, dict[Cell, Headcount]]:
     """The people in each pair of published levels. Each goes by one of its members, to be traced if it is joined."""
-    members = [[*{one.pooling.name(level): level for level in sorted(one.weights)}.values()] for one in divisions]
+    members = [[*{one.pooling.name(level): level for level in sorted(one.weights)}.values()] for one in partitions]
 
     def cells_of(rows: Rows) -> dict[Pair, Labels]:
-        places = {number: divisions[number].places(rows) for number in set().union(*pairs)}
+        places = {number: partitions[number].places(rows) for number in set().union(*pairs)}
         labels = {}
         for first, second in pairs:
             cells = places[first].astype(np.uint32) * (len(members[second]) + 1) + places[second]
@@ -157,7 +157,7 @@ def _cross_tables(
     return tables
 
 
-def _given_way(earlier: Division, later: Division, cells: Mapping[Cell, Headcount], least: int) -> Division:
+def _given_way(earlier: Partition, later: Partition, cells: Mapping[Cell, Headcount], least: int) -> Partition:
     while True:
         table: dict[Cell, Headcount] = defaultdict(Headcount)
         for (first, second), headcount in cells.items():
@@ -168,7 +168,7 @@ def _given_way(earlier: Division, later: Division, cells: Mapping[Cell, Headcoun
         later = replace(later, pooling=later.pooling.with_joined(joins, later.order))
 
 
-def _levels_to_join(table: Mapping[Cell, Headcount], side: set[Node], later: Division) -> tuple[str, str] | None:
+def _levels_to_join(table: Mapping[Cell, Headcount], side: set[Node], later: Partition) -> tuple[str, str] | None:
     """A level of the later column that holds some of the few rows, and the nearest or least one across the cut."""
     first, stray = next(cell for cell in table if ((0, cell[0]) in side) != ((1, cell[1]) in side))
     across = [level for own, level in table if own == first and ((1, level) in side) != ((1, stray) in side)]

@@ -12,7 +12,7 @@ from validator.config.spelling import label_key, quoted, suggestion
 from validator.engines.passes import Passes
 from validator.errors import DataError, Undefined
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.categories import attribute_divisions
+from validator.summaries.disclosure.categories import attribute_partitions
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.pooling import Pooling, Sized, pool_unordered, total_weights
 from validator.summaries.groups.labels import attribute_labels, band_names
@@ -48,8 +48,8 @@ def grouped_attributes(gathering: Gathering, sample: str) -> list[GroupedAttribu
     if fairness is None:
         return []
     attributes = [
-        GroupedAttribute(division.column, fairness.attributes[division.column], poolings=(division.pooling,))
-        for division in gathering.need(attribute_divisions, sample)[sample]
+        GroupedAttribute(partition.column, fairness.attributes[partition.column], poolings=(partition.pooling,))
+        for partition in gathering.need(attribute_partitions, sample)[sample]
     ]
     least = gathering.config.privacy.least_rows
     everyone = _sizes(gathering, applicants(gathering), sample, attributes)
