@@ -159,7 +159,7 @@ def test_other_objectives_and_damaged_boosters_are_refused(data, tmp_path):
 
 def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
-    with pytest.raises(ConfigError, match=r"model-validator\[xgboost\]"):
+    with pytest.raises(ConfigError, match=r"\.\[xgboost\]"):
         opened(saved(tmp_path, '{"learner": {}}', "model.json"))
 
 
