@@ -36,7 +36,7 @@ def test_a_notebooks_chart_backend_is_not_needed(tmp_path):
 def test_ctrl_c_stops_the_run_though_a_library_catches_it(tmp_path, reaction):
     script = f"""if True:
         import signal, sys
-        from validator import Report
+        import validator.render.pdf
         from validator.cli import main
         def render(*arguments):
             try:
@@ -44,7 +44,7 @@ def test_ctrl_c_stops_the_run_though_a_library_catches_it(tmp_path, reaction):
             except BaseException:
                 {reaction}
             return b"a PDF that lacks a chart"
-        Report._pdf = render
+        validator.render.pdf.render_pdf = render
         signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.exit(main())
     """
