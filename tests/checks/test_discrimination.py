@@ -137,6 +137,12 @@ def test_with_no_cutoff_a_half_and_the_ks_peak_are_shown():
     assert cells(found, "cutoffs", "precision") == [None, 1]
 
 
+def test_with_no_cutoff_the_summary_is_of_the_ks_peak_though_a_half_flags_somebody():
+    found = checked("classification", frame(y=[0, 0, 1, 1], pd=[0.1, 0.2, 0.3, 0.6]), **EXACT)
+    assert cells(found, "cutoffs", "sensitivity") == [0.5, 1]
+    assert found.summary.startswith("At a cut-off of 0.3 (the KS peak), 2 of 2 defaults are flagged")
+
+
 def test_the_decile_table():
     data = book(1000).sort_values("pd", ascending=False)
     y, found = data.y.to_numpy().reshape(10, 100), checked("rank_order", data, **EXACT)

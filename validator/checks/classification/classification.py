@@ -23,6 +23,7 @@ RATES = {
     "precision": "Precision",
     "f1": "F1",
 }
+KS_PEAK = "KS peak"
 MOVED = " A cut-off is moved where, beside the other tables, it would tell of fewer rows than may be published."
 CHOSEN_HERE = "A cut-off chosen on this sample looks better here than it will on new data."
 
@@ -51,9 +52,11 @@ def classification(case: Case) -> Result:
     risks = np.array(list(origins))
     cutoffs = case.sample.tally.scale.turn(risks)
     confusion = _confusion(case.sample, risks)
-    quoted = _quoted(confusion)
+    quoted = _quoted(list(origins.values()), confusion)
     rates = {name: values[quoted] for name, values in confusion.rates().items()}
     at_cutoff = f"at a cut-off of {number(cutoffs[quoted])}"
+    if origins[risks[quoted]] == KS_PEAK:
+        at_cutoff += " (the KS peak)"
     sensitivity = percent(rates["sensitivity"])
     specificity = percent(rates["specificity"])
     events = f"{count(confusion.tp[quoted])} of {case.events(case.sample.events)}"
@@ -95,7 +98,7 @@ def _origins(case: Case) -> dict[float, str]:
             origins.setdefault(sample.cuts.moved(risk), f"moved from {given}")
     peak = sample.published_peak.score
     if not case.config.cutoffs and not math.isnan(peak):
-        origins[peak] = "KS peak"
+        origins[peak] = KS_PEAK
     if not origins:
         raise Undefined("no cut-off is given, and the KS curve has no peak to take one from")
     return origins
@@ -114,8 +117,10 @@ def _is_a_decision(case: Case) -> bool:
     return bool(case.config.cutoffs or case.config.costs)
 
 
-def _quoted(confusion: Confusion) -> int:
-    """Which cut-off the sentences quote: the first that flags somebody, as 0.5 may not."""
+def _quoted(origins: list[str], confusion: Confusion) -> int:
+    """Which cut-off the sentences quote: the first that flags somebody or, with none given, the KS peak."""
+    if KS_PEAK in origins:
+        return origins.index(KS_PEAK)
     return int(np.argmax(confusion.tp + confusion.fp > 0))
 
 
@@ -184,6 +189,7 @@ def _confusion_table(case: Case, cutoffs: Floats, confusion: Confusion) -> Listi
 
 
 def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> Listing:
+    is_moved = any(origin.startswith("moved") for origin in origins)
     return table(
         "cutoffs",
         "Rates at each cut-off",
@@ -195,7 +201,7 @@ def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> L
         column("fn", "", confusion.fn),
         *(column(name, RATES[name], values, "percent") for name, values in confusion.rates().items()),
         *(column(name, "", values) for name, values in confusion.ratios().items()),
-        note="Sensitivity is also called recall." + MOVED * any(origin.startswith("moved") for origin in origins),
+        note="Sensitivity is also called recall." + (MOVED if is_moved else ""),
     )
 
 
