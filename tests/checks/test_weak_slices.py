@@ -125,6 +125,17 @@ def test_a_pocket_is_a_finding_of_its_own_beside_the_misfit_that_it_causes(plant
     assert "SLICE" in causes(results)
 
 
+@pytest.mark.parametrize("features", [["x1", "housing"], ["x1", "housing", "region"]])
+def test_a_segment_accounts_only_for_a_slice_that_is_drawn_on_its_column(features):
+    data = book(20_000, base=-3)
+    in_pocket = (data.housing == "own") & (data.x1 < data.x1.quantile(0.4))
+    data = with_pocket(data, in_pocket | (data.region == "east"), np.where(in_pocket, 5, 1.6))
+    skipped = [name for name in ALONE["skip"] if name != "segments"]
+    segment, *_, pocket = review(data, features=features, segments="region", skip=skipped).findings
+    assert (segment.title.endswith("region = east"), "weak_slices" in segment.checks) == (True, "region" in features)
+    assert (pocket.id, "housing is own" in pocket.title, "region is east" in pocket.evidence) == ("SLICE", True, False)
+
+
 def test_two_slices_do_not_leave_one_row_of_a_published_level():
     """The owners, less those in the north and those in the south, would be the one in the east."""
     data = book(30_000)

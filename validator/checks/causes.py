@@ -59,6 +59,11 @@ class Cause(StrEnum):
     STAGING = "STAGING"
 
 
+def own_cause(check: str) -> str:
+    """For a check, such as a plug-in, that names none of these."""
+    return check.upper().replace("_", "-")
+
+
 Causes = tuple[Cause, ...]
 MISREAD: Causes = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
 RANKING: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)

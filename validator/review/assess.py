@@ -2,8 +2,10 @@
 
 import base64
 import mimetypes
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
+from validator.checks import Check
 from validator.config.model import Config, Job
 from validator.config.public import public
 from validator.engines.blas import one_blas_thread
@@ -14,9 +16,10 @@ from validator.labels import without_marks
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.exposure import total_exposure, with_exposure
-from validator.review.findings import findings
+from validator.review.findings import findings_of
 from validator.review.run import identify
 from validator.review.runner import omissions, run_checks, select_checks
+from validator.summaries.base import Summary
 from validator.summaries.cycle import cycle_summaries
 from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
@@ -26,36 +29,33 @@ from validator.text import capital, named
 
 
 def assess(job: Job, stored: StoringEngine) -> Results:
-    config, review = job.config, job.config.review
+    config = job.config
+    review = config.review
     engine = LabelEngine(PanelEngine(stored, config) if config.is_panel else stored, config)
-    inputs, resolved = engine.load(), public(job)
+    inputs = engine.load()
+    resolved = public(job)
     if config.model.opened:
         inputs = [*inputs, config.model.opened.record]
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
-    wanted = [*cycle_summaries(job), *(summary for check in checks if check.outcomes for summary in check.summaries)]
-    if config.model_type.outcome == "continuous":
-        wanted.append(score_tally)  # for each sample's means
-    of_population = [summary for check in checks if not check.outcomes for summary in check.summaries]
-    if config.exposure:
-        of_population.append(exposure_amounts)
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
-        evidence = gather_evidence(config, engine, wanted, [doubt_about_weights, *of_population])
+        evidence = gather_evidence(config, engine, _with_outcomes(job, checks), _of_population(config, checks))
         engine.progress("Running the checks")
-        outcomes, not_needed = run_checks(checks, job, evidence)
-    verdict, found = conclusions.verdict(outcomes), findings(outcomes, review.findings)
-    judged = [sample for sample in evidence.samples if sample.decides]
-    records = [_record(config, sample) for sample in judged]
+        assessments, not_needed = run_checks(checks, job, evidence)
+    verdict = conclusions.verdict(assessments)
+    findings = findings_of(assessments, review.findings)
+    deciding = [sample for sample in evidence.samples if sample.decides]
+    records = [_record(config, sample) for sample in deciding]
     name = config.model.name or config.model.id
     results = Results(
         verdict=verdict,
-        computed_verdict=conclusions.verdict(outcomes, overridden=False),
+        computed_verdict=conclusions.verdict(assessments, overridden=False),
         outcome=conclusions.outcome(verdict, records),
-        conclusion=conclusions.conclusion(name or "The model", records, outcomes, config.words),
+        conclusion=conclusions.conclusion(name or "The model", records, assessments, config.words),
         model=ModelRecord(
             **config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}
         ),
-        period=review.period or scope.period(judged),
+        period=review.period or scope.period(deciding),
         prepared_by=review.prepared_by,
         run=run,
         samples=[_record(config, sample) for sample in evidence.samples],
@@ -65,13 +65,13 @@ def assess(job: Job, stored: StoringEngine) -> Results:
             *scope.without_outcomes(config, evidence),
             *omissions(left_out),
             *omissions(not_needed),
-            *scope.unused(config, outcomes),
+            *scope.unused(config, assessments),
         ],
-        limitations=list(scope.limitations(config, evidence, outcomes)),
-        areas=conclusions.areas(outcomes, found),
-        findings=with_exposure(found, config, evidence),
-        checks=[outcome.record for outcome in outcomes],
-        methods=list({outcome.record.id: outcome.method for outcome in outcomes}.values()),
+        limitations=list(scope.limitations(config, evidence, assessments)),
+        areas=conclusions.areas(assessments, findings),
+        findings=with_exposure(findings, config, evidence),
+        checks=[assessment.record for assessment in assessments],
+        methods=list({one.record.id: one.method for one in assessments}.values()),
         policy=resolved["policy"],
         thresholds=job.thresholds,
         skipped=list(config.skip),
@@ -80,6 +80,18 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         config=resolved,
     )
     return without_marks(results, keep_places=bool(config.labels))
+
+
+def _with_outcomes(job: Job, checks: Sequence[Check]) -> list[Summary]:
+    """The summaries of the rows that have an outcome. A sample's own record reads the tally."""
+    of_checks = [summary for check in checks if check.outcomes for summary in check.summaries]
+    return [score_tally, *cycle_summaries(job), *of_checks]
+
+
+def _of_population(config: Config, checks: Sequence[Check]) -> list[Summary]:
+    """The summaries that need no outcome."""
+    of_checks = [summary for check in checks if not check.outcomes for summary in check.summaries]
+    return [doubt_about_weights, *of_checks, *([exposure_amounts] if config.exposure else [])]
 
 
 def _unnamed(job: Job) -> str:
@@ -92,16 +104,18 @@ def _unnamed(job: Job) -> str:
     return f"Logistic model of “{named(str(target.column or target.events or target.in_default))}”"
 
 
+def _role(config: Config, sample: SampleSummaries) -> Literal["development", "validation", "monitoring"]:
+    if sample.development:
+        return "development"
+    return "validation" if config.reads_outcomes(sample.name) else "monitoring"
+
+
 def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
     observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
     means: Any = sample.tally.bands() if sample.n and not sample.has_events else None
     return SampleRecord(
         name=sample.name,
-        role="development"
-        if sample.development
-        else "validation"
-        if config.reads_outcomes(sample.name)
-        else "monitoring",
+        role=_role(config, sample),
         rows_read=sample.rows_read,
         rows_used=sample.rows_used,
         observations=float(observed.n),

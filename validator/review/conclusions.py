@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from validator.checks.shared.level import RANK, worst
+from validator.checks.statuses import RANK, is_judged, worst
 from validator.config.target import Words
 from validator.results import AREAS, Area, Finding, SampleRecord, Status
 from validator.review.runner import Assessment, needs_finding, several_samples
@@ -30,7 +30,7 @@ VERBS: dict[Status, str] = {
     "fail": "fails",
     "not_assessed": "could not be judged",
 }
-JUDGED: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}  # with what one such rule does
+RULE_VERBS: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}  # of one rule
 
 
 def verdict(assessments: Iterable[Assessment], overridden: bool = True) -> Status:
@@ -89,7 +89,7 @@ def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Findi
 def _tally(assessments: Sequence[Assessment]) -> str:
     """As computed, each rule at its worst: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
     counts = Counter(assessment.record.status for assessment in _gravest_of_each_check(assessments))
-    total = sum(counts[status] for status in JUDGED)
+    total = sum(counts[status] for status in RULE_VERBS)
     if total < 2:
         return ""
     all_rules = "Both rules" if total == 2 else f"All {total} rules"
@@ -98,7 +98,7 @@ def _tally(assessments: Sequence[Assessment]) -> str:
     if counts["fail"] == total:
         return f"{all_rules} fail"
     parts = []
-    for status, singular in JUDGED.items():
+    for status, singular in RULE_VERBS.items():
         if counts[status]:
             verb = singular if counts[status] == 1 else status
             parts.append(f"{counts[status]} {verb}")
@@ -196,10 +196,12 @@ def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:
 
     Stability has one where it fails, or is all there is.
     """
-    judged = [assessment for assessment in assessments if assessment.record.status in JUDGED]
+    judged = [assessment for assessment in assessments if is_judged(assessment.record.status)]
     unstable = any(assessment.record.status == "fail" for assessment in _in_area(judged, "stability"))
-    with_stability = unstable or not _in_area(assessments, "discrimination")
-    for area in ("discrimination", "calibration", "stability")[: 2 + with_stability]:
+    leading_areas = ["discrimination", "calibration"]
+    if unstable or not _in_area(assessments, "discrimination"):
+        leading_areas.append("stability")
+    for area in leading_areas:
         own = _in_area(judged, area)
         failing = [assessment for assessment in own if assessment.record.status == "fail"]
         if own:

@@ -45,9 +45,9 @@ def is_own(name: str, entry: FindingEntry, checks: Collection[str]) -> bool:
 
 
 def _is_computed(name: str, checks: Collection[str]) -> bool:
-    from validator.checks.causes import CAUSES  # which loads the numerical libraries
+    from validator.checks.causes import CAUSES, own_cause  # which loads the numerical libraries
 
-    causes = {*CAUSES, *(check.upper().replace("_", "-") for check in checks)}
+    causes = {*CAUSES, *map(own_cause, checks)}
     return name in causes or PLACE.sub("", name) in causes
 
 

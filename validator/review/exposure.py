@@ -38,8 +38,8 @@ def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
     amounts: dict[Grouping, float] = defaultdict(float)
     for subject in dict.fromkeys(finding.subjects):
         grouping, level = _place(subject)
-        found = [book.breakdowns[grouping][level] for book in books if level in book.breakdowns.get(grouping, ())]
-        amounts[grouping] += sum(float(one.exposure) for one in found) if found else math.nan
+        parts = [book.breakdowns[grouping][level] for book in books if level in book.breakdowns.get(grouping, ())]
+        amounts[grouping] += sum(float(part.exposure) for part in parts) if parts else math.nan
     total = sum(float(book.whole.exposure) for book in books)
     if not amounts or not total > 0 or any(map(math.isnan, amounts.values())):
         return finding

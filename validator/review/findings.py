@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from validator.checks.base import Concern
 from validator.checks.causes import CAUSES, same_kind
-from validator.checks.shared.level import worst
+from validator.checks.statuses import worst
 from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
 from validator.review.runner import Assessment, several_samples
 from validator.text import listing, named, unmarked
@@ -53,7 +53,7 @@ def identifier(cause: str, where: str) -> str:
     return f"{cause}-{digest[:4].upper()}"
 
 
-def findings(assessments: Sequence[Assessment], responses: Collection[str]) -> list[Finding]:
+def findings_of(assessments: Sequence[Assessment], responses: Collection[str]) -> list[Finding]:
     """Gravest first. `responses` are the identifiers that the config has an entry for."""
     deciding = [
         assessment for assessment in assessments if assessment.record.decides or assessment.record.status == "error"
@@ -95,8 +95,17 @@ def _accounts_for(leader: _Raised, follower: _Raised) -> bool:
     concern = follower.concern
     if leader.result.sample != follower.result.sample or cause == concern.cause:
         return False
+    if _are_about_other_columns(leader.concern, concern):
+        return False
     follows = cause in CAUSES.get(concern.cause, ()) or cause in concern.follows
     return follows and (leader.concern.leads or concern.nested)
+
+
+def _are_about_other_columns(leader: Concern, follower: Concern) -> bool:
+    """A fault in a segment accounts for one in some inputs only if the segment's column is among them."""
+    segment_columns = {subject.name for subject in leader.subjects if subject.kind == "segment"}
+    inputs = {subject.name for subject in follower.subjects if subject.kind == "feature"}
+    return bool(segment_columns and inputs) and segment_columns.isdisjoint(inputs)
 
 
 def _may_hold(leader: _Raised, follower: _Raised, severity: Severity) -> bool:

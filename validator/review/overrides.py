@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from validator.checks.base import Concern
-from validator.checks.shared.level import RANK, broken, worst
+from validator.checks.causes import own_cause
+from validator.checks.statuses import RANK, broken, is_judged, worst
 from validator.config.review import OverrideEntry
 from validator.config.spelling import name_key
 from validator.results import Cell, CheckResult, Column, Override, PartOverride, Status, Subject, Table
@@ -50,7 +51,7 @@ def apply_overrides(entries: Sequence[OverrideEntry], record: CheckResult, conce
 
 def _last_to_change(status: Status, entries: Sequence[OverrideEntry]) -> OverrideEntry | None:
     """What was never assessed cannot be declared passed."""
-    if status != "pass" and not broken(status):
+    if not is_judged(status):
         return None
     return next((entry for entry in reversed(entries) if entry.status != status), None)
 
@@ -92,7 +93,7 @@ def _override_rows(entries: Sequence[OverrideEntry], record: CheckResult, concer
     """In the first table that has a status for each segment, grade or period, which is the one that decides."""
     tables = (name for name, rows in record.tables.items() if rows and "status" in rows[0] and _place_of_row(rows[0]))
     name = next(tables, None)
-    if not entries or name is None or not (record.status == "pass" or broken(record.status)):
+    if not entries or name is None or not is_judged(record.status):
         return Overridden(record, concerns)
     rows = [_judged(row, entries) for row in record.tables[name]]
     changed = [row for row in rows if row.entry]
@@ -163,7 +164,7 @@ def _new_concern(record: CheckResult, row: _JudgedRow) -> Concern:
     """For a row that passed, and that the validator holds to be at fault."""
     (part,) = _parts([row])
     return Concern(
-        record.id.upper().replace("_", "-"),
+        own_cause(record.id),
         f"{record.title} is overridden for {part.part}",
         "Mend what the override's reason names.",
         where=part.part,

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
-from validator.checks.causes import Cause
+from validator.checks.causes import Cause, own_cause
 from validator.checks.needs import NEEDS, regression_decides
-from validator.checks.shared.level import broken
+from validator.checks.statuses import broken, is_judged
 from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
@@ -147,7 +147,7 @@ def _for_information(check: Check, result: Result) -> Result:
         rows = [row | {"status": "info"} if "status" in row else row for row in table.rows]
         return Listing(table.layout.model_copy(update={"columns": columns}), rows)
 
-    judged = result.status == "pass" or broken(result.status)
+    judged = is_judged(result.status)
     return replace(
         result,
         status="info" if judged else result.status,
@@ -228,5 +228,4 @@ def _concerns(check: Check, result: Result) -> Sequence[Concern]:
         return ()
     if result.concerns:
         return result.concerns
-    cause = check.id.upper().replace("_", "-")
-    return [Concern(cause, f"{check.title} breaks its rule", "Find the cause, and mend or justify it.")]
+    return [Concern(own_cause(check.id), f"{check.title} breaks its rule", "Find the cause, and mend or justify it.")]

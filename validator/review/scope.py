@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from validator.checks.needs import regression_decides
+from validator.checks.statuses import is_judged
 from validator.config.model import Config
 from validator.config.roles import wanted_columns
 from validator.config.score import ESTIMATES, Score
@@ -135,18 +136,24 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         yield f"The config switches off {listing(config.skip, 8)}, and the verdict takes no account of {them}."
     yield from _not_assessed(deciding)
     if evidence.development is None:
-        if any(assessment.record.id == "psi" for assessment in deciding):
-            yield "With no development sample, drift is measured from earlier rows, and not from the model's own."
-        else:
-            yield "With no development sample, drift in the population and its inputs is not tested."
+        yield _without_development(evidence, deciding)
     if not (config.review.conceptual_soundness or config.review.sections):
         tests = "tests of outcomes" if any(sample.has_outcomes for sample in evidence.samples) else "tests"
         unreviewed = f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
         yield REPLICATED if any(map(_compares_scores, deciding)) else unreviewed
 
 
+def _without_development(evidence: Evidence, assessments: Sequence[Assessment]) -> str:
+    text = "With no development sample, drift in the population and its inputs is not tested."
+    if any(assessment.record.id == "psi" for assessment in assessments):
+        text = "With no development sample, drift is measured from earlier rows, and not from the model's own."
+    if any(sample.has_outcomes for sample in evidence.samples):
+        text += " The model is taken not to have been built on these rows: if it was, the results are optimistic."
+    return text
+
+
 def _compares_scores(assessment: Assessment) -> bool:
-    return assessment.record.id == "replication" and assessment.record.status in ("pass", "warn", "fail")
+    return assessment.record.id == "replication" and is_judged(assessment.record.status)
 
 
 def _of_checks(assessments: Sequence[Assessment]) -> Iterator[str]:

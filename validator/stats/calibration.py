@@ -138,14 +138,14 @@ def _squared_influence_on_slope(forecasts: Forecasts, fit: Fit) -> float:
     return forecasts.total(squared_influence, squared=True)
 
 
-def spiegelhalter_z(classes: Classes, weight1: float = 1.0, weight0: float = 1.0) -> float:
+def spiegelhalter_z(classes: Classes, event_weight: float = 1.0, other_weight: float = 1.0) -> float:
     """z = Σ (y - p) (1 - 2p) / √(Σ (1 - 2p)² p (1 - p)), as in rms.
 
-    `weight1` and `weight0` inflate the variance among events and non-events: a row's by (1 - p) weight1 + p weight0.
+    The weights inflate the variance among events and non-events: a row's by (1 - p) event_weight + p other_weight.
     """
 
     def row_variance(p: Floats) -> Floats:
-        return (1 - 2 * p) ** 2 * p * (1 - p) * (weight1 + (weight0 - weight1) * p)
+        return (1 - 2 * p) ** 2 * p * (1 - p) * (event_weight + (other_weight - event_weight) * p)
 
     events, others = classes
     excess = events.total(lambda p: (1 - p) * (1 - 2 * p)) - others.total(lambda p: p * (1 - 2 * p))

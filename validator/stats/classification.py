@@ -18,8 +18,8 @@ class Confusion:
     fp: Floats
     fn: Floats
     tn: Floats
-    weight1: float = 1.0  # how much sampling weights and clustering inflate the variance among events
-    weight0: float = 1.0  # and among non-events
+    event_weight: float = 1.0  # how much sampling weights and clustering inflate the variance among events
+    other_weight: float = 1.0  # and among non-events
 
     def rates(self) -> dict[str, Floats]:
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
@@ -42,9 +42,10 @@ class Confusion:
         events = tp + fn
         others = fp + tn
         odds_ratio = ratio(tp * tn, fp * fn)
-        odds_variance = self.weight1 * (ratio(1, tp) + ratio(1, fn)) + self.weight0 * (ratio(1, fp) + ratio(1, tn))
+        odds_variance = self.event_weight * (ratio(1, tp) + ratio(1, fn))
+        odds_variance += self.other_weight * (ratio(1, fp) + ratio(1, tn))
         risk_ratio = ratio(tp * others, fp * events)
-        risk_variance = self.weight1 * ratio(fn, tp * events) + self.weight0 * ratio(tn, fp * others)
+        risk_variance = self.event_weight * ratio(fn, tp * events) + self.other_weight * ratio(tn, fp * others)
         return {
             **_with_limits("odds_ratio", odds_ratio, odds_variance),
             **_with_limits("risk_ratio", risk_ratio, risk_variance),

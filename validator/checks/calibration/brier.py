@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
-from validator.checks.causes import Cause
+from validator.checks.base import Case, Result, check
 from validator.checks.shared.cycle import moved_note
-from validator.checks.shared.level import probability_axis
+from validator.checks.shared.level import no_skill, probability_axis
 from validator.checks.tables import series
 from validator.results import Chart, Figure, Status
 from validator.stats import calibration
@@ -66,7 +65,7 @@ def brier(case: Case) -> Result:
             "p_value": p_value,
         },
         charts=[_reliability_chart(case)],
-        concerns=[_concern(case)],
+        concerns=[no_skill(case)],
     )
 
 
@@ -89,12 +88,6 @@ def _summary(scored: calibration.Brier, parts: BrierDecomposition) -> str:
         f"and discrimination takes off {number(parts.discrimination)}. "
         f"Log loss is {decimal(scored.log_loss, 4)}."
     )
-
-
-def _concern(case: Case) -> Concern:
-    title = f"The {case.words.probability} forecasts no better than a constant"
-    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
-    return Concern(Cause.BRIER, title, action, minor=True)
 
 
 def _reliability_chart(case: Case) -> Chart:

@@ -40,8 +40,7 @@ REGROUPED = (
     sparse groups are merged until each expects five {events}, and the statistic is referred to the non-central
     chi-square that a uniform relative error of the tolerance would give. With an asset correlation, a miss is
     tested again on the {events} expected given each year's likeliest factor, and the better fit decides. The level
-    is then left to the test
-    of observed against expected.""",
+    is then left to the test of observed against expected.""",
     rule="""Pass: p {pass}. Fail: the miss is also larger than a {tolerance:.0%} error would cause, with p under
     {fail_alpha:g}. Otherwise it warns.""",
     thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
@@ -53,13 +52,12 @@ def hosmer_lemeshow(case: Case) -> Result:
     regrouped = shown_groups is not groups
     test = independent = HosmerLemeshow(groups, fitted=case.sample.development)
     moved = case.sample[moved_scores]
-    if (
-        moved
-        and test.p_value not in limits["pass"]
-        and HosmerLemeshow(moved.applied(groups), test.fitted).statistic < test.statistic
-    ):
-        groups, shown_groups = moved.applied(groups), moved.applied(shown_groups)
-        test = HosmerLemeshow(groups, test.fitted)
+    if moved and test.p_value not in limits["pass"]:
+        given_years = HosmerLemeshow(moved.applied(groups), test.fitted)
+        if given_years.statistic < test.statistic:
+            test = given_years
+            groups = test.groups
+            shown_groups = moved.applied(shown_groups)
     cycle = "" if test is independent else f"{moved_note(case)} Without that, {p_is(independent.p_value)}."
     shown = HosmerLemeshow(shown_groups, fitted=case.sample.development)
     if test.df < 1:

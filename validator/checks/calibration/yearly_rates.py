@@ -10,8 +10,9 @@ from validator.batches.values import WHOLE
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.cycle import correlation_in_words, correlation_of, loadings_of, long_run, shocks_from
-from validator.checks.shared.level import Levels, against_long_run, broken, levels, need_probability, worst
+from validator.checks.shared.level import Levels, against_long_run, levels, need_probability
 from validator.checks.shared.rating import grades_of
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
 from validator.stats.bands import Bands, jeffreys_p

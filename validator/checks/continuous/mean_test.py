@@ -8,7 +8,7 @@ import numpy as np
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
 from validator.checks.shared.chance import STRICT_ALPHA, WHOLE_LEVEL_ALPHAS, chance_remark
-from validator.checks.shared.level import GAP, Levels, broken, direction, ratio_figure, remedy, worst
+from validator.checks.shared.level import GAP, Levels, direction, ratio_figure, remedy
 from validator.checks.shared.rating import grades_of
 from validator.checks.shared.yardsticks.continuous import (
     FLOOR_METHOD,
@@ -17,6 +17,7 @@ from validator.checks.shared.yardsticks.continuous import (
     ROWS_RULE,
     ContinuousYardstick,
 )
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
 from validator.stats.continuous.means import MeanBands

@@ -1,5 +1,6 @@
 """How a monthly panel became a cohort, and whether its accounts can be followed to the end of their windows."""
 
+import math
 from collections.abc import Iterator
 
 from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS
@@ -55,12 +56,11 @@ def cohort(case: Case) -> Result:
             f" The mean of the {len(by_period)} periods' {case.words.event} rates is {percent(mean_rate)}, "
             f"and the pooled rate {percent(float(ends.rate))}."
         )
+    passed = share in rule
     return Result(
-        case.judge(share in rule),
+        case.judge(passed),
         summary,
-        brief=f"{percent(share)} of the cohort vanished"
-        if share not in rule
-        else f"the panel gives a cohort of {size}",
+        brief=f"the panel gives a cohort of {size}" if passed else f"{percent(share)} of the cohort vanished",
         figure=Figure(label="Vanished accounts", value=share, style="percent", threshold=f"{rule:%}"),
         values={"closed": ends.closed, "vanished": ends.vanished, "vanished_share": share, "mean_rate": mean_rate},
         tables=[_steps_table(case), _ends_table(case, by_period)],
@@ -82,7 +82,7 @@ def _action(case: Case) -> str:
 def _notes(case: Case) -> Iterator[str]:
     target = case.config.target
     assert target and target.window
-    if (overlaps := -(-target.window * len(target.snapshot_months) // 12)) > 1:
+    if (overlaps := math.ceil(target.window * len(target.snapshot_months) / 12)) > 1:
         yield (
             f"Windows overlap, so one {case.words.event} can count at up to {overlaps} snapshots, and one near either "
             "end of the panel at fewer. Errors are clustered by account."

@@ -119,10 +119,9 @@ def _summary(case: Case, rarer_class: float) -> str:
         summary += f" They {hold} {_classes(case)}."
     if reasons := [f"{rows:,} for {reason}" for reason, (rows, _) in sample.excluded.items() if reason != OPEN_WINDOW]:
         summary += f" Excluded are {listing(reasons)}."
-    counted, name = (
-        (min(sample.events, sample.non_events), "the rarer class") if sample.has_events else (sample.n, "them")
-    )
+    counted = min(sample.events, sample.non_events) if sample.has_events else sample.n
     if rarer_class < 0.9 * counted:
+        name = "the rarer class" if sample.has_events else "them"
         summary += f" Weights and repeats leave {name} worth {count(rarer_class)} independent rows."
     return summary
 

@@ -68,7 +68,7 @@ def _concerns(case: Case, risks: WeightedValues) -> Iterator[Concern]:
     elif scale.is_share:
         lowest, highest = scale.probability(risks.values[[0, -1]])
         zero_is_new = lowest == 0 and scale.probability(reference.values[:1]).all()
-        if ends := ["0"] * bool(zero_is_new) + ["1"] * bool(highest == 1):
+        if ends := [end for end, is_seen in {"0": zero_is_new, "1": highest == 1}.items() if is_seen]:
             one = with_article(case.words.probability)
             yield certainties(case, f"Some observations without an outcome have {one} of exactly {' or '.join(ends)}.")
     elif case.config.score and case.config.score.kind in ("points", "log_odds"):

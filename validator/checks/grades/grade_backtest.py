@@ -15,7 +15,6 @@ from validator.checks.shared.level import (
     Levels,
     against_expected,
     against_long_run,
-    broken,
     direction,
     levels,
     need_probability,
@@ -23,9 +22,9 @@ from validator.checks.shared.level import (
     remedy,
     tolerance_note,
     too_few_to_tell,
-    worst,
 )
 from validator.checks.shared.rating import grades_of
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure, Subject

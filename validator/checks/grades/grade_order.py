@@ -6,9 +6,9 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.level import broken, worst
 from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
 from validator.checks.shared.rating import grades_of
+from validator.checks.statuses import broken, worst
 from validator.errors import Undefined
 from validator.results import Figure, Subject
 from validator.stats.bands import Bands

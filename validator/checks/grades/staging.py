@@ -13,7 +13,7 @@ from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure, Status
 from validator.stats.bands import rate_above_p
-from validator.stats.basics import ratio
+from validator.stats.basics import Floats, ratio
 from validator.summaries.breakdowns import stage_groups
 from validator.summaries.exposure.amounts import Amounts, exposure_amounts
 from validator.summaries.scores import score_tally
@@ -45,7 +45,8 @@ def staging(case: Case) -> Result:
     first, second = _performing(case)
     bands = stages.select([first, second]).bands
     words = case.words
-    share, caught = ratio(bands.n, bands.n.sum())[1], ratio(bands.events, bands.events.sum())[1]
+    share = _share_in_stage_2(bands.n)
+    caught = _share_in_stage_2(bands.events)
     p_value = rate_above_p(bands[[1]], bands[[0]]).item() if bands.n.all() else np.nan
     values = {"stage_2_share": share, "caught": caught, "stage_1_rate": bands.rate[0], "stage_2_rate": bands.rate[1]}
     brief = f"stage 2 holds {percent(share)} of the performing book"
@@ -57,9 +58,10 @@ def staging(case: Case) -> Result:
     amounts = _amounts(case, stages)
     if amounts is not None and bands.n.all():
         pair = amounts[[list(stages.levels).index(stage) for stage in (first, second)]]
-        by_exposure = ratio(pair.exposure, pair.exposure.sum()), ratio(pair.event_exposure, pair.event_exposure.sum())
-        values |= {"stage_2_exposure_share": by_exposure[0][1], "caught_exposure": by_exposure[1][1]}
-        sentences += _by_exposure(by_exposure[0][1], by_exposure[1][1], words.events)
+        exposure_share = _share_in_stage_2(pair.exposure)
+        exposure_caught = _share_in_stage_2(pair.event_exposure)
+        values |= {"stage_2_exposure_share": exposure_share, "caught_exposure": exposure_caught}
+        sentences += _by_exposure(exposure_share, exposure_caught, words.events)
     status: Status = case.judge(p_value < case.limits["alpha"])
     if status != "pass" and bands.effective_events.sum() < case.limits["least_events"]:
         status = "not_assessed"
@@ -88,6 +90,10 @@ def _performing(case: Case) -> tuple[str, str]:
     if not sizes or any(size.size < case.config.privacy.least_rows for size in sizes):
         raise Undefined("too few rows are in stage 1 or in stage 2")
     return levels.poolings[STAGE].name("1"), levels.poolings[STAGE].name("2")
+
+
+def _share_in_stage_2(of_both: Floats) -> float:
+    return float(ratio(of_both[1], of_both.sum()))
 
 
 def _without_a_stage(stages: Groups) -> str:

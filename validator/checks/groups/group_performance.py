@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown
-from validator.checks.shared.level import broken, direction
+from validator.checks.shared.level import direction
+from validator.checks.statuses import broken
 from validator.checks.tables import column, table
 from validator.outcomes.groups import Groups
 from validator.summaries.groups.performance import attribute_groups

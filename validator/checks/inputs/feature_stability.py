@@ -8,7 +8,6 @@ import numpy as np
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.chance import band_or_chance
-from validator.checks.shared.level import broken, worst
 from validator.checks.shared.shift import (
     MOVED,
     SHIFT,
@@ -19,6 +18,7 @@ from validator.checks.shared.shift import (
     index_chart,
     judge_drifts,
 )
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Guide, Subject
 from validator.summaries.population.drift import Drift

@@ -21,7 +21,8 @@ from validator.checks.shared.cumulative import (
     rate_axis,
     time_axis,
 )
-from validator.checks.shared.level import LEVEL, broken, direction, levels, remedy, worst
+from validator.checks.shared.level import LEVEL, direction, levels, remedy
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Axis, Chart, Figure, Guide, Subject
@@ -173,10 +174,11 @@ class _Judged:
         if first.grouping.column:
             where = f"{named(first.grouping.column)}={first.level}"
             subjects = [Subject(kind="segment", name=first.grouping.column, level=first.level)]
+        these = f"these {self.noun}s" if len(rows) > 1 else f"this {self.noun}"
         return Concern(
             cause,
             capital(self.fault(rows)),
-            remedy(case, gap, f"{'these' if len(rows) > 1 else 'this'} {self.noun}{'s' if len(rows) > 1 else ''}"),
+            remedy(case, gap, these),
             where=where,
             evidence=f"By {self.noun}, {self.details(rows[:MOST_DESCRIBED])}.",
             status=self.rates.level.statuses[rows[0]],

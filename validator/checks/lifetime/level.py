@@ -15,7 +15,8 @@ from validator.checks.shared.cumulative import (
     time_axis,
 )
 from validator.checks.shared.cycle import correlation_in_words, correlation_of
-from validator.checks.shared.level import WHOLE_LEVEL, direction, ratio_figure, remedy, worst
+from validator.checks.shared.level import WHOLE_LEVEL, direction, ratio_figure, remedy
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Chart

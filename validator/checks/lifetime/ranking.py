@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
-from validator.checks.causes import Cause
+from validator.checks.base import Case, Result, check
 from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
 from validator.checks.shared.cumulative import horizon_column
 from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
-from validator.checks.shared.level import RANK, worst
+from validator.checks.shared.level import no_skill
 from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, graded, leading, places, rounding_note, weak_ranking
+from validator.checks.statuses import RANK, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
@@ -58,9 +58,7 @@ def lifetime_auc(case: Case) -> Result:
         summary += f" At {horizons_in_words(case.config, [longest])} it is {aucs[longest].value:.3f}."
     summary += f" The Brier score at {when} has a skill of {percent(first.brier.skill)}."
     ranking, skill = graded(case, area.value, area.interval[1]), _skill_status(case, first)
-    title = f"The {case.words.probability} forecasts no better than a constant"
-    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
-    concerns = [(ranking, weak_ranking(case)), (skill, Concern(Cause.BRIER, title, action, minor=True))]
+    concerns = [(ranking, weak_ranking(case)), (skill, no_skill(case))]
     return Result(
         worst([ranking, skill]),
         summary,

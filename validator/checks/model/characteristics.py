@@ -53,10 +53,9 @@ def characteristics(case: Case) -> Result:
             f"The lowest weight is {decimal(lowest.value, 2)}, for {named(lowest.feature)}."
         )
     if unproven:
-        summary += (
-            f" There are too few {case.words.events} to show what {listing(named(one.feature) for one in unproven)} add"
-        )
-        summary += "s." if len(unproven) == 1 else "."
+        names = listing(named(weight.feature) for weight in unproven)
+        verb = "adds" if len(unproven) == 1 else "add"
+        summary += f" There are too few {case.words.events} to show what {names} {verb}."
     left_out = [named(name) for name in model_of(case.config).names if name not in case.sample[point_slopes].names]
     return Result(
         faded[0].status if faded else "pass",

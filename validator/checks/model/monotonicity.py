@@ -54,10 +54,10 @@ def monotonicity(case: Case) -> Result:
     basis = "By the scorecard's points" if model_of(case.config).card else on_rows(case)
     summary = f"{basis}, risk moves as declared with {listing(named(one.feature) for one in directions)}."
     if against:
-        summary = f"{basis}, {len(against)} of {plural(len(directions), 'declared direction')} "
-        summary += f"{'is' if len(against) == 1 else 'are'} broken. " + " ".join(
-            _evidence(case, one) for one in against[:3]
-        )
+        declared_directions = plural(len(directions), "declared direction")
+        verb = "is" if len(against) == 1 else "are"
+        evidence = " ".join(_evidence(case, one) for one in against[:3])
+        summary = f"{basis}, {len(against)} of {declared_directions} {verb} broken. {evidence}"
     untested = [named(name) for name in declared if name not in (one.feature for one in directions)]
     return Result(
         directions[0].status,
@@ -78,14 +78,13 @@ def _directions(case: Case, declared: Mapping[str, str]) -> Iterator[_Direction]
         if curve is None or len(curve.values) < 2 or np.isnan(curve.means).any():
             continue
         reversal, start, end = largest_reversal(curve.means if direction == "rises" else -curve.means)
-        ends = [
-            value if isinstance(value, str) else number(value) for value in (curve.values[start], curve.values[end])
-        ]
         is_slight = reversal in case.limits["pass"] if model_of(case.config).scale.has_probability else reversal < 1e-9
-        between = (
-            "from “{}” to “{}”".format(*ends) if isinstance(curve.values[0], str) else "from {} to {}".format(*ends)
-        )
+        between = f"from {_quoted(curve.values[start])} to {_quoted(curve.values[end])}"
         yield _Direction(name, direction, curve, reversal, between if reversal > 1e-9 else "", case.judge(is_slight))
+
+
+def _quoted(value: str | float) -> str:
+    return f"“{value}”" if isinstance(value, str) else number(value)
 
 
 def _ordered_curve(case: Case, name: str) -> Curve | None:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Result, check
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import Listing, Values, column, series, table
 from validator.results import Axis, Chart
 from validator.stats.basics import ratio
 from validator.summaries.model.card_bins import CardBins, card_bins
 from validator.summaries.model.points import mean_points
-from validator.text import capital, decimal, named, plural
+from validator.text import Style, capital, decimal, named, plural
 
 SHOWN = 12
 
@@ -71,23 +71,21 @@ def scorecard_bins(case: Case) -> Result:
 
 
 def _bin_table(case: Case, bins: Mapping[str, CardBins]) -> Listing:
-    def figures(key: str, title: str, field: str, style: str) -> tuple:
+    def figures(key: str, title: str, field: str, style: Style) -> Values:
         """A column with no figure at all stays out of the document."""
         values = np.concatenate([getattr(one, field) for one in bins.values()])
-        return key, "" if np.isnan(values).all() else title, values, style
+        return column(key, "" if np.isnan(values).all() else title, values, style)
 
     return table(
         "bins",
         "The scorecard, bin by bin",
         column("feature", "Characteristic", [named(name) for name, one in bins.items() for _ in one.names]),
         column("bin", "Bin", [name for one in bins.values() for name in one.names]),
-        column(*figures("points", "Points", "points", "number")),
-        column(
-            *figures("baseline_share", f"Share in {named(case.evidence.reference.name)}", "baseline_shares", "percent")
-        ),
-        column(*figures("share", "Share", "shares", "percent")),
-        column(*figures("psi", "Part in PSI", "drift", "decimal3")),
-        column(*figures("rate", f"{capital(case.words.event)} rate", "rates", "percent")),
+        figures("points", "Points", "points", "number"),
+        figures("baseline_share", f"Share in {named(case.evidence.reference.name)}", "baseline_shares", "percent"),
+        figures("share", "Share", "shares", "percent"),
+        figures("psi", "Part in PSI", "drift", "decimal3"),
+        figures("rate", f"{capital(case.words.event)} rate", "rates", "percent"),
         most_rows=150,
         appendix=True,
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from validator.checks.base import NO_OUTCOME, Case, Result, check
 from validator.checks.model.probing import HOW_CHOSEN, on_rows
-from validator.checks.tables import Listing, column, table
+from validator.checks.tables import Listing, Values, column, table
 from validator.errors import Undefined
 from validator.models.given.model import model_of
 from validator.stats.basics import ratio
@@ -90,12 +90,12 @@ def _grid(case: Case, by_input: Mapping[str, Mapping[str, ShockEffect]]) -> List
     )
 
 
-def _figures(case: Case, effects: list[ShockEffect]) -> list:
+def _figures(case: Case, effects: list[ShockEffect]) -> list[Values]:
     what, style = _what_moves(case)
     has_grades = any(not math.isnan(effect.regraded) for effect in effects)
     return [
         column("change", f"Change in {what}", [_move(case, effect) for effect in effects], style),
-        column("regraded", "Change grade" * has_grades, [effect.regraded for effect in effects], "percent"),
+        column("regraded", "Change grade" if has_grades else "", [effect.regraded for effect in effects], "percent"),
         column("unscored", "Lose their score", [effect.unscored for effect in effects], "percent"),
     ]
 

@@ -9,8 +9,9 @@ from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc
 from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
-from validator.checks.shared.level import broken, direction, worst
+from validator.checks.shared.level import direction
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Subject
 from validator.summaries.breakdowns import period_groups

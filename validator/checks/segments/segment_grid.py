@@ -9,8 +9,8 @@ from validator.checks.causes import Cause
 from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown
 from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
-from validator.checks.shared.level import broken, worst
 from validator.checks.shared.yardsticks import for_every_kind, yardstick
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Status, Subject

@@ -40,7 +40,7 @@ QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is sta
 )
 def weak_slices(case: Case) -> Result:
     search = case.sample[slice_search]
-    weak = [found for found in search.slices if _is_weak(case, found)]
+    weak = [pocket for pocket in search.slices if _is_weak(case, pocket)]
     least_visible = _least_visible(case, search)
     if math.isnan(least_visible) and not weak:
         raise Undefined("there are too few {events} for a search of slices to see anything")
@@ -58,12 +58,12 @@ def weak_slices(case: Case) -> Result:
         figure=Figure(label="Weak slices", value=len(weak), style="count", threshold="0"),
         values={"searched": search.searched, "weak": len(weak), "least_visible_ratio": least_visible},
         tables=[_table(case, weak)],
-        concerns=[_concern(case, weak)] if weak else [],
+        concerns=[_concern(case, pocket) for pocket in weak],
     )
 
 
-def _is_weak(case: Case, found: Slice) -> bool:
-    return found.p_value < case.limits["alpha"] and found.events / found.expected not in case.limits["pass"]
+def _is_weak(case: Case, pocket: Slice) -> bool:
+    return pocket.p_value < case.limits["alpha"] and pocket.events / pocket.expected not in case.limits["pass"]
 
 
 def _least_visible(case: Case, search: SliceSearch) -> float:
@@ -79,21 +79,20 @@ def _reach(case: Case, least_visible: float) -> str:
     return f"In {typical}, the search would usually see {ratio:.2f} times the expected {case.words.events}, or more."
 
 
-def _described(case: Case, found: Slice) -> str:
-    counts = f"{case.events(found.events)} against {count(found.expected)} expected"
-    gap = f"{change(found.events / found.expected - 1)}, {p_is(found.p_value)}"
-    return f"where {found.words}: {percent(found.n / case.sample.n)} of observations, with {counts} ({gap})"
+def _described(case: Case, pocket: Slice) -> str:
+    counts = f"{case.events(pocket.events)} against {count(pocket.expected)} expected"
+    gap = f"{change(pocket.events / pocket.expected - 1)}, {p_is(pocket.p_value)}"
+    return f"where {pocket.words}: {percent(pocket.n / case.sample.n)} of observations, with {counts} ({gap})"
 
 
-def _concern(case: Case, weak: Sequence[Slice]) -> Concern:
-    """One finding, whose identifier holds although the search may draw the slice a little differently next time."""
-    strongest = weak[0]
+def _concern(case: Case, pocket: Slice) -> Concern:
+    """It names no place, so the finding keeps its identifier if the next search draws the slice differently."""
     return Concern(
         Cause.SLICE,
-        capital(f"{direction(case, strongest.events - strongest.expected)} where {strongest.words}"),
+        capital(f"{direction(case, pocket.events - pocket.expected)} where {pocket.words}"),
         "Confirm it on another period, as it was found by a search. If it holds, add the missing term to the model.",
-        evidence=" ".join(f"{capital(_described(case, found))}." for found in weak),
-        subjects=[Subject(kind="feature", name=name) for name in strongest.features],
+        evidence=f"{capital(_described(case, pocket))}.",
+        subjects=[Subject(kind="feature", name=name) for name in pocket.features],
     )
 
 
@@ -101,12 +100,12 @@ def _table(case: Case, weak: Sequence[Slice]) -> Listing:
     return table(
         "slices",
         "Weak slices, strongest first",
-        column("slice", "Slice", [found.words for found in weak]),
-        column("n", "Count", [found.n for found in weak], "count"),
-        column("events", capital(case.words.events), [found.events for found in weak], "count"),
-        column("expected", "Expected", [found.expected for found in weak], "decimal1"),
-        column("ratio", "Observed ÷ expected", [found.events / found.expected for found in weak], "decimal2"),
-        column("z", "", [found.z for found in weak]),
-        column("p_value", "Adjusted p", [found.p_value for found in weak], "p"),
+        column("slice", "Slice", [pocket.words for pocket in weak]),
+        column("n", "Count", [pocket.n for pocket in weak], "count"),
+        column("events", capital(case.words.events), [pocket.events for pocket in weak], "count"),
+        column("expected", "Expected", [pocket.expected for pocket in weak], "decimal1"),
+        column("ratio", "Observed ÷ expected", [pocket.events / pocket.expected for pocket in weak], "decimal2"),
+        column("z", "", [pocket.z for pocket in weak]),
+        column("p_value", "Adjusted p", [pocket.p_value for pocket in weak], "p"),
         note="Expected is after refitting the whole sample's level and slope.",
     )

@@ -10,9 +10,10 @@ import numpy as np
 
 from validator.checks.base import Case, Result
 from validator.checks.shared.chance import breach
-from validator.checks.shared.level import LEVEL, RANK, Levels, broken, direction, tolerance_note, worst
+from validator.checks.shared.level import LEVEL, Levels, direction, tolerance_note
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.shared.yardsticks import Yardstick, yardstick
+from validator.checks.statuses import RANK, broken, is_judged, worst
 from validator.checks.tables import Values, column, series
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
@@ -112,7 +113,7 @@ class Breakdown:
             least, counted = self.stick.least_to_rank
             note += f" {capital(name)} is not judged with fewer than {least:g} {counted}"
             note += ", nor shown where it would tell how a few rows rank."
-        if any(status == "pass" or broken(status) for status in self.level.statuses):
+        if any(map(is_judged, self.level.statuses)):
             note += f" {tolerance_note(self.case, 'row', can_fail)}"
         return note
 
@@ -151,7 +152,7 @@ class Breakdown:
 
     @property
     def _judged(self) -> int:
-        return sum(status not in ("not_assessed", "info") for status in self.statuses)
+        return sum(map(is_judged, self.statuses))
 
     def _all_clear(self, noun: str) -> str:
         if not self._judged:

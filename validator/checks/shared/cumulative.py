@@ -9,7 +9,8 @@ import numpy as np
 from validator.batches.groupings import Grouping
 from validator.checks.base import Case
 from validator.checks.shared.cycle import sample_shocks
-from validator.checks.shared.level import GAP_RULE, RANK, Levels, broken, levels, tolerance_note
+from validator.checks.shared.level import GAP_RULE, Levels, levels, tolerance_note
+from validator.checks.statuses import RANK, broken
 from validator.checks.tables import Values, column, series
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words

@@ -1,12 +1,12 @@
 """The rule for observed against expected events, shared by the whole sample, grades, segments and periods."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.batches.scale import NO_PROBABILITY
-from validator.checks.base import Case
+from validator.checks.base import Case, Concern
+from validator.checks.causes import Cause
 from validator.checks.shared.chance import FAIL_ALPHA, WARN_ALPHA, WHOLE_LEVEL_ALPHAS, breach
 from validator.checks.shared.cycle import sample_shocks, years_spanned
 from validator.errors import Undefined
@@ -27,15 +27,6 @@ CYCLE_RULE = """ Any asset correlation is allowed for, with each year a draw of 
 alone cannot fail."""
 LEVEL_RULE = GAP_RULE + CYCLE_RULE
 BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
-RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
-
-
-def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=RANK.__getitem__, default="not_assessed")
-
-
-def broken(status: Status) -> bool:
-    return status in ("warn", "fail")
 
 
 def need_probability(case: Case) -> None:
@@ -142,6 +133,12 @@ def remedy(case: Case, gap: float, where: str) -> str:
         f"Check that no {case.words.events} are missing from the data, and then lower the {probability} for {where}. "
         "If the caution is intended, set conservative: true."
     )
+
+
+def no_skill(case: Case) -> Concern:
+    title = f"The {case.words.probability} forecasts no better than a constant"
+    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
+    return Concern(Cause.BRIER, title, action, minor=True)
 
 
 def direction(case: Case, gap: float) -> str:

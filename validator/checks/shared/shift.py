@@ -8,7 +8,7 @@ import numpy as np
 
 from validator.checks.base import Case, NotNeeded
 from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA, band_or_chance
-from validator.checks.shared.level import broken, worst
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Values, column, series
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Axis, Chart, Figure, Guide, Series, Status

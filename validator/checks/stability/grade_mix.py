@@ -23,6 +23,7 @@ from validator.results import Axis, Chart
 from validator.summaries.population.grades import GradeMix, grade_mix
 from validator.text import capital, named
 
+WITHHELD = "A dash withholds a cell of few rows, or one that would give it away."
 METHOD = "The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
 
 
@@ -105,7 +106,7 @@ def _period_table(case: Case, mix: GradeMix, trend: Trend) -> Listing:
         order=latest_first(periods),
         most_rows=PERIODS_SHOWN,
         appendix=case.sample.has_outcomes,
-        note="A dash withholds a cell of few rows, or one that would give it away." * bool(np.isnan(mix.shares).any()),
+        note=WITHHELD if np.isnan(mix.shares).any() else "",
     )
 
 
