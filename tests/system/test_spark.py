@@ -399,3 +399,13 @@ def test_a_continuous_outcome_agrees(spark, tmp_path):
     found = results(config, engine="spark")
     assert_agree(found, results(config))
     assert {"gauc", "mean_test", "segments"} <= {check["id"] for check in found["checks"] if check["values"]}
+
+
+def test_losses_weighted_by_exposure_agree(spark, tmp_path):
+    recoveries(1500).to_csv(tmp_path / "recoveries.csv", index=False)
+    config = {"model": {"type": "lgd"}, "dataset": str(tmp_path / "recoveries.csv"), "target": "y", "score": "p"}
+    config |= {"exposure": "ead", "segments": ["region"]}
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    assert found["samples"][0]["exposure"]
+    assert next(check for check in found["checks"] if check["id"] == "errors")["values"]["loss_shortfall"]

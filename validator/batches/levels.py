@@ -51,6 +51,11 @@ class SumsByLevel(Mapping[Level, S], Generic[Level, S]):
         return type(self)([self.levels[place] for place in kept], self.sums[kept])
 
 
+def commonest(sizes: Mapping[str, float], most: int) -> list[str]:
+    """The largest levels, in alphabetical order. Among equals the earlier in that order is taken."""
+    return sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:most])
+
+
 def natural_order(level: str) -> tuple[int, float, str, str]:
     """A key that sorts numbers by size, then words, then the blank level."""
     if level.removeprefix("-").replace(".", "", 1).isdecimal():

@@ -32,6 +32,11 @@ def take(rows: Rows, index: np.ndarray) -> Rows:
     return _combine([rows], pick, int(size))
 
 
+def no_rows(rows: Rows) -> Rows:
+    """The same columns, empty."""
+    return take(rows, np.arange(0))
+
+
 def concat(parts: Sequence[Rows]) -> Rows:
     def join(columns: list[Any]) -> Any:
         if not isinstance(columns[0], Labels):
@@ -50,12 +55,12 @@ def population(batch: Batch) -> Rows:
 
 def population_only(batch: Batch) -> Rows:
     """With no rows where the batch has none."""
-    return batch.population_only or replace(take(batch.rows, np.arange(0)), outcome=None)
+    return batch.population_only or replace(no_rows(batch.rows), outcome=None)
 
 
 def emptied(batch: Batch) -> Batch:
     """With its counts and the rest of its population, and no `rows`."""
-    return replace(batch, rows=take(batch.rows, np.arange(0)))
+    return replace(batch, rows=no_rows(batch.rows))
 
 
 def by_borrower(rows: Rows) -> Rows:

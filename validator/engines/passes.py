@@ -1,8 +1,8 @@
 """What every engine offers, and how the answers of its batches merge."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self, TypeVar
 
 from validator.batches.rows import Batch, Rows
 from validator.results import InputRecord
@@ -46,6 +46,11 @@ class ChangedPasses:
     passes: Passes
     change_batch: Callable[[Batch, str], Batch]
     change_rows: Callable[[Rows, str], Rows]
+
+    @classmethod
+    def of_rows(cls, passes: Passes, change: Callable[[Rows, str], Rows]) -> Self:
+        """Where a batch changes only in its `rows`."""
+        return cls(passes, lambda batch, sample: replace(batch, rows=change(batch.rows, sample)), change)
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         change = self.change_batch  # a task travels to executors, and must not take the engine with it

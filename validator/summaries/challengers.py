@@ -87,9 +87,28 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
                 curves.append(
                     Tally(tally.events.lowered_to(own.risks), tally.others.lowered_to(own.risks), tally.scale)
                 )
-    n = aucs[0].n
     # The whole sample's squared errors, less those of the common rows, would be the few others' own.
     briers = np.array(errors) if may_cut else np.full(len(errors), np.nan)
+    merged = _covariances(gathering, sample, scales, influences, briers, aucs[0].n)
+    return ModelComparison(
+        scales,
+        aucs,
+        cuts,
+        curves,
+        PairedMeasure(np.array([auc.value for auc in aucs]), merged["auc"]),
+        PairedMeasure(briers, merged["brier"]),
+    )
+
+
+def _covariances(
+    gathering: Gathering,
+    sample: str,
+    scales: Sequence[ScoreScale],
+    influences: Sequence[RankingInfluence],
+    briers: Floats,
+    n: float,
+) -> dict[str, Covariances]:
+    """Of the models' AUCs and of their squared errors, from each row's share in the error of each."""
     sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
 
     def task(rows: Rows) -> dict[str, Covariances]:
@@ -112,15 +131,7 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
 
         return {"auc": covariances(auc_shares), "brier": covariances(brier_shares)}
 
-    merged = over_rows(measured_passes(gathering), sample, task, clustered)
-    return ModelComparison(
-        scales,
-        aucs,
-        cuts,
-        curves,
-        PairedMeasure(np.array([auc.value for auc in aucs]), merged["auc"]),
-        PairedMeasure(briers, merged["brier"]),
-    )
+    return over_rows(measured_passes(gathering), sample, task, clustered)
 
 
 def _tallies(gathering: Gathering, sample: str, scales: Sequence[ScoreScale]) -> Iterator[ScoreTally]:
@@ -151,11 +162,7 @@ def _tells_of_few(gathering: Gathering, sample: str, tally: ScoreTally) -> bool:
 def _cuts(gathering: Gathering, sample: str, model: int, tally: ScoreTally) -> ScoreCuts:
     """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
     grid = gathering.need(score_cuts, sample)
-    common = ChangedPasses(
-        measured_passes(gathering),
-        lambda batch, _: replace(batch, rows=_common_rows(batch.rows)[0]),
-        lambda rows, _: rows,
-    )
+    common = ChangedPasses.of_rows(measured_passes(gathering), lambda rows, _: _common_rows(rows)[0])
     shares_below = grid.passed(grid.risks) / grid.scores.total
     scores = tally.pooled
     wanted = scores.ranked(np.round(shares_below * scores.total / scores.unit))

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from validator.batches.groupings import GRADE
-from validator.batches.levels import SumsByLevel
+from validator.batches.levels import SumsByLevel, commonest
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
 from validator.errors import Undefined
@@ -129,10 +129,10 @@ class CategoryBins(NamedTuple):
     def of(cls, reference: CategoryProfile, order: Sequence[str]) -> Self:
         large = reference.where(reference.sums.effective_n >= LEAST_LEVEL_ROWS)
         sizes = {level: size for level, size in zip(large.levels, large.sums.n, strict=True) if level != MISSING}
-        commonest = sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:MOST_LEVELS])
-        commonest.sort(key=lambda level: order.index(level) if level in order else len(order))
+        own_bins = commonest(sizes, MOST_LEVELS)
+        own_bins.sort(key=lambda level: order.index(level) if level in order else len(order))
         known = frozenset(reference.levels) - {MISSING}
-        labels = list(dict.fromkeys([*commonest, OTHER, UNSEEN, MISSING]))
+        labels = list(dict.fromkeys([*own_bins, OTHER, UNSEEN, MISSING]))
         return cls(labels, None if len(known) > MOST_LEVELS else known)
 
     def bin_of(self, level: str) -> str:

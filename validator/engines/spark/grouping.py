@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from validator.batches.reshape import by_borrower, concat, emptied, population, take
+from validator.batches.reshape import by_borrower, concat, emptied, no_rows, population, take
 from validator.batches.rows import Batch, Rows
 from validator.engines.spark.folding import CHECKSUM_KEY, TOTALS_KEY, merged
 from validator.engines.spark.objects import (
@@ -46,9 +46,8 @@ def group_by_borrower(
         if group == CHECKSUM_KEY:
             return CHECKSUM_KEY, merged(shares)
         rows_by_sample = _concat_by_sample(shares)
-        any_rows = next(iter(rows_by_sample.values()))
-        no_rows = take(any_rows, np.arange(0))
-        return group, {sample: by_borrower(rows_by_sample.get(sample, no_rows)) for sample in samples}
+        empty = no_rows(next(iter(rows_by_sample.values())))
+        return group, {sample: by_borrower(rows_by_sample.get(sample, empty)) for sample in samples}
 
     shares = map_partitions(batches.where(f"key != {TOTALS_KEY}"), scatter)
     return combine_by_key(shares, groups, gather)

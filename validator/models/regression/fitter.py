@@ -13,7 +13,7 @@ from validator.engines.passes import Passes, merge, over_rows
 from validator.errors import Undefined
 from validator.models.regression.design import ColumnNumbers, Design
 from validator.stats.basics import expit
-from validator.stats.logistic import Derivatives, Fit, derivatives, fit_many
+from validator.stats.logistic import Derivatives, Fit, Moments, derivatives, fit_many
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,24 @@ class Fitter:
     def derivatives_at(self, columns: ColumnNumbers, beta: Floats) -> Derivatives:
         return self.evaluate({0: (columns, beta)})[0]
 
+    def moments(self) -> Moments:
+        """Of every column. Raises Undefined where nothing can be fitted."""
+        width = len(self.design.names)
+        moments = Moments.at_zero(self.derivatives_at(range(width), np.zeros(width)))
+        if min(moments.events, moments.n - moments.events) < 1e-9 * moments.n:
+            raise Undefined("the rows hold one class only")
+        return moments
+
     def fit(self, models: Sequence[tuple[ColumnNumbers, Floats]]) -> list[Fit]:
         """Fit each set of columns from its start."""
         return fit_many(
             lambda betas: self.evaluate({key: (models[key][0], beta) for key, beta in betas.items()}),
             [start for _, start in models],
         )
+
+    def covariance(self, columns: ColumnNumbers, fit: Fit) -> Floats:
+        plain = fit.covariance
+        return plain @ self.gradient_products(columns, fit.beta) @ plain if self.robust else plain
 
     def gradient_products(self, columns: ColumnNumbers, beta: Floats) -> Floats:
         """The middle of the sandwich: products of each borrower's, or each row's, share of the gradient."""

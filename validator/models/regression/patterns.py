@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from validator.batches.hashes import row_hashes
 from validator.batches.reshape import weights_of
 from validator.batches.rows import Batch, Floats
 from validator.engines.passes import Passes
@@ -40,22 +41,12 @@ class Patterns:
         )
 
 
-def _hash(x: Floats) -> np.ndarray:
-    keys = np.zeros(x.shape[1], dtype=np.uint64)
-    for column in x[1:] + 0.0:  # adding zero turns -0.0 into 0.0
-        keys ^= column.view(np.uint64)
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            keys ^= keys >> 31
-            keys *= np.uint64(multiplier)
-    return keys
-
-
 def count_patterns(passes: Passes, sample: str, design: Design, columns: Sequence[int], beta: Floats) -> Patterns:
     def task(batch: Batch) -> Patterns | None:
         rows = batch.rows
         if not len(rows):
             return None
-        parts = [(_hash(x), expit(beta.dot(x))) for _, x in design.matrices(rows, columns)]
+        parts = [(row_hashes(x[1:], x.shape[1]), expit(beta.dot(x))) for _, x in design.matrices(rows, columns)]
         keys, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         weight = weights_of(rows)
         return Patterns.grouped(keys, p, weight * rows.outcome, weight)

@@ -49,10 +49,7 @@ class Refit:
 def fit_regression(fitter: Fitter, features: Profile, settings: Regression) -> Refit:
     """Raises Undefined where the fit as a whole means nothing. Separation within a few levels leaves the rest sound."""
     design = fitter.design
-    every_column = range(len(design.names))
-    moments = Moments.at_zero(fitter.derivatives_at(every_column, np.zeros(len(every_column))))
-    if min(moments.events, moments.n - moments.events) < 1e-9 * moments.n:
-        raise Undefined("the rows hold one class only")
+    moments = fitter.moments()
     aliased = moments.aliased()
     terms = {term.feature: [column for column in term.columns if column not in aliased] for term in design.terms}
     terms = {feature: columns for feature, columns in terms.items() if columns}
@@ -64,16 +61,14 @@ def fit_regression(fitter: Fitter, features: Profile, settings: Regression) -> R
         terms = {feature: columns for feature, columns in terms.items() if feature in selection.chosen}
         columns, fit, steps = selection.columns(selection.chosen), selection.fit, selection.steps
     else:
-        columns = [column for column in every_column if column not in aliased]
+        columns = [column for column in range(len(design.names)) if column not in aliased]
         (fit,) = fitter.fit([(columns, moments.start(columns))])
     if fit.ending != "converged" and fit.correct >= moments.n * (1 - 1e-12):
         raise Undefined(f"there is complete separation: {listing(terms)} can tell the outcome of every row")
     if fit.ending == "non-convergence":
         raise Undefined("the regression ends in non-convergence")
 
-    covariance = fit.covariance
-    if fitter.robust:
-        covariance = covariance @ fitter.gradient_products(columns, fit.beta) @ covariance
+    covariance = fitter.covariance(columns, fit)
     patterns = None
     if moments.n <= MOST_PATTERNS or not any(_is_continuous(features[feature]) for feature in terms):
         counted = count_patterns(fitter.passes, fitter.sample, design, columns, fit.beta)

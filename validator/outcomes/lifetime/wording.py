@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from validator.config.model import Config
+from validator.outcomes.binary.wording import events_in_words, values_in_words
 from validator.text import listing, named, plural
 
 
@@ -18,8 +19,8 @@ def horizons_in_words(config: Config, horizons: Sequence[int]) -> str:
 def describe_lifetime(config: Config) -> Iterator[str]:
     target, score, words = config.target, config.score, config.words
     assert target is not None and score is not None
-    events = listing(f"“{value}”" for value in target.event) or "1 or true"
-    prepaid = listing(f"“{value}”" for value in target.prepaid)
+    events = events_in_words(target)
+    prepaid = values_in_words(target.prepaid)
     meanings = f"{events} for {words.events}" + (f" and {prepaid} for repayment" if prepaid else "")
     horizons = list(score.horizons)
     yield (

@@ -23,7 +23,7 @@ def within_bounds(gathering: Gathering) -> Passes:
     def bounded(rows: Rows, _: str) -> Rows:
         return rows if rows.outcome is None else replace(rows, outcome=np.clip(rows.outcome, floor, cap))
 
-    return ChangedPasses(gathering.as_read, lambda batch, name: replace(batch, rows=bounded(batch.rows, name)), bounded)
+    return ChangedPasses.of_rows(gathering.as_read, bounded)
 
 
 @summary()

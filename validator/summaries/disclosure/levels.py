@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.rows import MISSING, Batch, Floats, Rows
+from validator.batches.rows import MISSING, Floats, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
@@ -97,11 +97,7 @@ def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> Pu
 def published_passes(gathering: Gathering) -> Passes:
     """Scored passes in which no segment, period or grade is small."""
     levels = gathering.need(published_levels, gathering.gathered.reference)
-
-    def relabel_batch(batch: Batch, sample: str) -> Batch:
-        return replace(batch, rows=levels[sample].relabel(batch.rows))
-
-    return ChangedPasses(scored_passes(gathering), relabel_batch, lambda rows, sample: levels[sample].relabel(rows))
+    return ChangedPasses.of_rows(scored_passes(gathering), lambda rows, sample: levels[sample].relabel(rows))
 
 
 def input_partitions(gathering: Gathering, sample: str) -> list[Partition]:

@@ -73,7 +73,7 @@ def _summed_risks(rows: Rows) -> dict[Grouping, dict[str, Floats]]:
     risks = rows.term_structure.T if rows.weight is None else rows.term_structure.T * rows.weight
     summed = {}
     for grouping, labels in with_everyone(rows).items():
-        sums = np.column_stack([np.bincount(labels.codes, risk, len(labels.levels)) for risk in risks]).astype(float)
+        sums = np.column_stack([labels.sums(risk) for risk in risks])
         summed[grouping] = dict(zip(labels.levels, sums, strict=True))
     return summed
 

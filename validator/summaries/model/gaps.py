@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from validator.batches.reshape import take
+from validator.batches.reshape import no_rows
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import Passes
 from validator.errors import Undefined
@@ -68,7 +68,7 @@ def line_passes(gathering: Gathering) -> Passes:
 
     def every_line(batch: Batch) -> Rows:
         """A batch of a panel's cohort has none, as its lines stay in the batches that they were read in."""
-        return take(batch.rows, np.arange(0)) if batch.every_line is None else batch.every_line
+        return no_rows(batch.rows) if batch.every_line is None else batch.every_line
 
     return passes_over(gathering.passes, every_line)
 

@@ -1,6 +1,6 @@
 """A scorecard's points by characteristic: their mean in each sample, and how much each still tells of the outcome."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from validator.models.given.model import model_of
 from validator.models.regression.design import Design, Term
 from validator.models.regression.fitter import Fitter
 from validator.models.scorecard.card import Scorecard
-from validator.stats.logistic import Moments
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
 from validator.summaries.features import feature_bins
@@ -67,22 +66,15 @@ def point_slopes(gathering: Gathering, sample: str) -> PointSlopes:
             len(rows), rows.outcome, weight=rows.weight, borrower=rows.borrower, features=card.points(rows.inputs)
         )
 
-    passes = ChangedPasses(
-        gathering.passes, lambda batch, _: replace(batch, rows=with_points(batch.rows, _)), with_points
-    )
+    passes = ChangedPasses.of_rows(gathering.passes, with_points)
     fitter = Fitter(passes, sample, Design(terms, {}), gathering.sampling, has_repeats(gathering, sample))
-    every_column = range(len(terms) + 1)
-    moments = Moments.at_zero(fitter.derivatives_at(every_column, np.zeros(len(every_column))))
-    if min(moments.events, moments.n - moments.events) < 1e-9 * moments.n:
-        raise Undefined("the rows that the scorecard scores hold one class only")
+    moments = fitter.moments()
     aliased = moments.aliased()
-    columns = [column for column in every_column if column not in aliased]
+    columns = [column for column in range(len(terms) + 1) if column not in aliased]
     (fit,) = fitter.fit([(columns, moments.start(columns))])
     if fit.ending != "converged" or len(columns) < 3:
         raise Undefined("the characteristics' parts in the outcome cannot be told apart")
-    covariance = fit.covariance
-    if fitter.robust:
-        covariance = covariance @ fitter.gradient_products(columns, fit.beta) @ covariance
+    covariance = fitter.covariance(columns, fit)
     kept = [terms[column - 1] for column in columns[1:]]
     scales = np.abs([term.scale for term in kept])
     return PointSlopes(

@@ -5,22 +5,19 @@ missed nor overcounted, this is priority sampling: a first pass weighs buckets o
 chosen is in proportion to its bucket's weight, and it then stands for its own weight over that chance.
 """
 
-import hashlib
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from validator.batches.hashes import Hashes, row_hashes
 from validator.batches.reshape import concat, population, take, weights_of
-from validator.batches.rows import Batch, Floats, Labels, Rows
+from validator.batches.rows import Batch, Floats, Rows
 from validator.summaries.base import Gathering
 from validator.summaries.disclosure.headcounts import heads_in_each_row
 
 ROWS_OF_A_CLASS = 1000  # events are chosen apart from non-events, since they are few
 BUCKETS = 1 << 15
-
-Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ def choose_probe_rows(gathering: Gathering, sample: str) -> ProbeRows:
         scored = ~np.isnan(held.model_score)
         is_event = held.outcome if has_outcomes else np.zeros(len(held), bool)
         parts = {event: take(rows, np.flatnonzero(scored & (is_event == event))) for event in (False, True)}
-        return {event: (part, _hashes(part)) for event, part in parts.items()}
+        return {event: (part, row_hashes(part.inputs.values(), len(part))) for event, part in parts.items()}
 
     def weigh(batch: Batch) -> dict[bool, Floats]:
         return {
@@ -101,19 +98,3 @@ def choose_probe_rows(gathering: Gathering, sample: str) -> ProbeRows:
 
 def _buckets(hashes: Hashes) -> np.ndarray:
     return (hashes & np.uint64(BUCKETS - 1)).view(np.int64)
-
-
-def _hashes(rows: Rows) -> Hashes:
-    """The same on any machine. Each column is stirred in with the mixing steps of SplitMix64."""
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in rows.inputs.values():
-        if isinstance(column, Labels):
-            digests = (hashlib.blake2b(level.encode(), digest_size=8).digest() for level in column.levels)
-            bits = np.array([int.from_bytes(digest) for digest in digests], np.uint64).take(column.codes)
-        else:
-            bits = np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)  # one NaN, and one zero
-        hashes += bits + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            hashes ^= hashes >> np.uint64(shift)
-            hashes *= np.uint64(factor)
-    return hashes

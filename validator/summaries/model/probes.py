@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.levels import commonest
 from validator.batches.reshape import weights_of
 from validator.batches.rows import MISSING, Floats, Labels
 from validator.errors import DataError, Undefined
@@ -144,13 +145,13 @@ class _Prober:
 
     def _levels(self, column: Labels) -> list[str]:
         """The commonest."""
-        weights, heads = (np.bincount(column.codes, part, len(column.levels)) for part in (self.weights, self.heads))
+        weights, heads = column.sums(self.weights), column.sums(self.heads)
         sizes = {
             level: float(f"{weight:.9g}")
             for level, weight, count in zip(column.levels, weights, heads, strict=True)
             if count >= self.enough and level != MISSING
         }
-        return sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:POINTS])
+        return commonest(sizes, POINTS)
 
     def _grid(self, column: Floats) -> list[float]:
         """Round numbers at the 5th, 15th, ... 95th percentiles, or each value where there are few."""

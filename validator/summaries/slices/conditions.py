@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from validator.batches.levels import commonest
 from validator.batches.reshape import positions
 from validator.batches.rows import MISSING, Floats, Labels
 from validator.models.inputs import CategoryProfile
@@ -96,7 +97,7 @@ def _category(name: str, levels: CategoryProfile, pooling: Pooling) -> SlicedFea
     sizes = {
         level: size for level, size in zip(levels.levels, levels.sums.n, strict=True) if level not in pooling.names
     }
-    commonest = sorted(sorted(sizes, key=lambda level: (-sizes[level], level))[:MOST_LEVELS])
-    conditions = [f"{named(name)} is {'missing' if level == MISSING else level}" for level in commonest]
-    covers = np.eye(len(commonest), len(commonest) + 1, dtype=bool)
-    return SlicedFeature(name, conditions, covers, levels=tuple(commonest))
+    searched = commonest(sizes, MOST_LEVELS)
+    conditions = [f"{named(name)} is {'missing' if level == MISSING else level}" for level in searched]
+    covers = np.eye(len(searched), len(searched) + 1, dtype=bool)
+    return SlicedFeature(name, conditions, covers, levels=tuple(searched))
