@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import EXACT, GRADES, book, cells, keyed, result, review
+from reviews import EXACT, GRADES, SAMPLES, book, cells, keyed, result, review
 
 from validator.errors import DataError
 from validator.summaries.disclosure import overlaps
@@ -128,6 +128,11 @@ def test_samples_that_differ_by_a_few_borrowers_are_refused(samples, copies):
 )
 def test_and_others_are_not(samples):
     assert len(review(book(300).assign(row=range(300)), samples=samples).samples) == len(samples)
+
+
+def test_nor_are_the_halves_of_a_stratified_split():
+    data = book(601).sort_values(["housing", "y"]).assign(sample=["dev", "oot"] * 300 + ["dev"])
+    assert len(review(data, score=None, features=["housing"], samples=SAMPLES).samples) == 2
 
 
 def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():

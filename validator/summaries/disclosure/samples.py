@@ -1,13 +1,16 @@
 """A sample is a group like any other, but has no neighbour to join. So one that would tell of a few is refused."""
 
+import zlib
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from validator.batches.rows import Batch, Floats, Rows
+from validator.batches.groupings import groupings
+from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.errors import DataError
+from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
 from validator.summaries.disclosure.headcounts import heads_in_each_row, most_rows_of_a_borrower
@@ -15,6 +18,7 @@ from validator.summaries.totals import sample_totals
 from validator.text import listing, plural
 
 BUCKETS = 2**14
+LEAST_KINDS = 20  # of rows. With fewer, the halves of a stratified split look like the same rows.
 ODD = np.uint64(0x9E3779B97F4A7C15)  # a product with it spreads a number over all 64 bits
 
 
@@ -46,8 +50,12 @@ def _refuse_if_small(gathering: Gathering, sample: str, least: int) -> None:
 
 def _nearly_the_same(gathering: Gathering, least: int) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each sample is compared with every other, every two others and all the others, where their sizes are close."""
-    sizes = {name: float(gathering.need(sample_totals, name).observed.n) for name in gathering.gathered.samples}
-    sizes = {name: size for name, size in sizes.items() if size}
+    counts = {name: gathering.need(sample_totals, name).observed for name in gathering.gathered.samples}
+    sizes = {
+        name: np.array([own.events, own.others] if isinstance(own, ClassCounts) else [own.n])
+        for name, own in counts.items()
+        if own.n
+    }
     most_rows = max((most_rows_of_a_borrower(gathering, name) for name in sizes), default=1)
     sampling = gathering.sampling
 
@@ -61,19 +69,26 @@ def _nearly_the_same(gathering: Gathering, least: int) -> Iterator[tuple[str, tu
     for whole, size in sizes.items():
         others = tuple(name for name in sizes if name != whole)
         for parts in dict.fromkeys([*combinations(others, 1), *combinations(others, 2), others]):
-            if parts and abs(size - sum(map(sizes.__getitem__, parts))) < least * most_rows:
-                heads, marks = fingerprint(whole) - sum(map(fingerprint, parts))
-                if 0 < np.maximum(np.abs(heads), marks != 0).sum() < least:
-                    yield whole, parts
+            if not parts or np.abs(size - sum(map(sizes.__getitem__, parts))).sum() >= least * most_rows:
+                continue
+            heads, marks = fingerprint(whole) - sum(map(fingerprint, parts))
+            differing = np.maximum(np.abs(heads), marks != 0).sum()
+            if 0 < differing < least and np.count_nonzero(fingerprint(whole)[1]) >= LEAST_KINDS:
+                yield whole, parts
+
+
+def _bits(column: np.ndarray | Labels) -> np.ndarray:
+    if isinstance(column, Labels):
+        return np.array([zlib.crc32(level.encode()) for level in column.levels], np.uint64).take(column.codes)
+    return column.astype(float).view(np.uint64)
 
 
 def _fingerprint(rows: Rows, heads: Floats | None) -> Floats:
     """People, and a sum that their rows' contents give, in buckets. A borrower's rows all fall in one."""
     hashes = np.zeros(len(rows), np.uint64)
-    # Where there is no score, the inputs that give it tell rows apart.
-    for column in [rows.outcome, *(rows.features.values() if rows.score is None else [rows.score])]:
-        if isinstance(column, np.ndarray):
-            hashes = (hashes ^ column.astype(float).view(np.uint64)) * ODD
+    for column in [rows.outcome, rows.score, *rows.features.values(), *groupings(rows).values()]:
+        if column is not None:
+            hashes = (hashes ^ _bits(column)) * ODD
             hashes ^= hashes >> np.uint64(32)
     keys = hashes if rows.borrower is None else np.where(rows.borrower == 0, hashes, rows.borrower)
     buckets = (keys * ODD >> np.uint64(40)).astype(np.intp) % BUCKETS
