@@ -117,7 +117,7 @@ NEEDS = {
         ["pd"],
     ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
-    "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure),
+    "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, TYPES.keys() - {"amount"}),
     "stage": Need("`stage`", "", lambda config: config.stage, ["pd"]),
     "panel": Need("`target.in_default`", "", lambda config: config.is_panel),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),

@@ -48,7 +48,8 @@ def errors(case: Case) -> Result:
         }
         summary += f" By exposure, {case.words.events} are {count(by_exposure.realised)} "
         summary += f"against {count(by_exposure.estimated)} estimated"
-        shortfall = f", a shortfall of {percent(by_exposure.shortfall)}" if math.isfinite(by_exposure.shortfall) else ""
+        miss = f"{'an excess' if by_exposure.shortfall < 0 else 'a shortfall'} of {percent(abs(by_exposure.shortfall))}"
+        shortfall = f", {miss}" if math.isfinite(by_exposure.shortfall) else ""
         summary += f"{shortfall}, and the mean absolute error is {size(by_exposure.mad)}."
     return Result("info", summary, figure=Figure(label="R²", value=fit.r2), values=values)
 
@@ -71,7 +72,8 @@ def fit_line(case: Case) -> Result:
     stick = ContinuousYardstick(case)
     unclustered = case.sample[fit_sums].slope
     slope = Difference(unclustered.value, unclustered.variance * case.sample.effects.slope)
-    intercept = (stick.whole.mean_actual - slope.value * stick.whole.mean_predicted).item()
+    mean = stick.whole.mean_actual.item()
+    intercept = mean - slope.value * stick.whole.mean_predicted.item()
     low, high = slope.interval
     p_value = slope.p_against(1)
     is_outside = slope.value not in case.limits["pass"]
@@ -80,7 +82,7 @@ def fit_line(case: Case) -> Result:
         status = "not_assessed"
     title = f"The estimates are spread too {'widely' if slope.value < 1 else 'narrowly'}"
     action = "Recalibrate the estimates along the fitted line, and confirm it on a later sample."
-    at_zero = percent(intercept, 1) if stick.is_rate else number(intercept)
+    at_zero = percent(intercept, 1) if stick.is_rate else number(round(intercept) if abs(mean) >= 100 else intercept)
     brief = f"the fitted line has a slope of {decimal(slope.value, 2)}"
     return Result(
         status,

@@ -15,7 +15,7 @@ from validator.stats.continuous.ranks import generalised_auc
 from validator.stats.discrimination import Auc
 from validator.summaries.continuous.tables import MOST_POOLS, CrossTable, gauc_table
 from validator.summaries.evidence import SampleSummaries
-from validator.text import change, interval, percent, plural
+from validator.text import change, interval, percent
 
 CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
 WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a cell away."
@@ -43,8 +43,7 @@ def gauc_of(sample: SampleSummaries) -> Auc:
 )
 def gauc(case: Case) -> Result:
     cross, measured = case.sample[gauc_table], gauc_of(case.sample)
-    sizes = cross.exact.counts.sum(1)
-    basis = plural(len(sizes[sizes > 0]), "pool" if cross.on_pools else "occupied band")
+    basis = "the pools" if cross.on_pools else "bands of the estimate"
     fullest = cross.row_totals.max() / cross.row_totals.sum()
     crowded = f"One row of the table holds {percent(fullest)} of the estimates, which makes the gAUC unsteady."
     return Result(

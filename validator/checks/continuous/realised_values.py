@@ -1,6 +1,7 @@
 """Where the realised values and the estimates lie."""
 
 import math
+from collections.abc import Iterator
 
 from validator.checks.base import Case, Result, check
 from validator.checks.continuous.doubts import doubts
@@ -8,14 +9,13 @@ from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.continuous.tables import Distributions, band_table
 from validator.summaries.continuous.values import is_outweighed, unusual_values
-from validator.text import capital, count, listing, percent, sentence
+from validator.text import capital, listing, percent, plural
 
 UNUSUAL = {
-    "below_zero": "the realised {event} is below zero",
-    "above_one": "the realised {event} is above 100%",
-    "estimates_outside": "the estimate is outside 0 to 100%",
-    "floored": "the floor applies",
-    "capped": "the cap applies",
+    "below_zero": "below zero",
+    "above_one": "above 100%",
+    "floored": "raised to the floor",
+    "capped": "lowered to the cap",
 }
 OUTWEIGHED = (
     "One borrower's value outweighs all the others, so segments, periods and pools are shown as one, lest they say "
@@ -44,8 +44,6 @@ def realised_values(case: Case) -> Result:
     distributions = case.sample[band_table].distributions
     fullest = distributions.realised.argmax()
     share = percent(distributions.realised[fullest] / case.sample.n)
-    clauses = [_clause(case, kind, weight) for kind, weight in unusual.items() if weight != 0]
-    outside = listing(clauses) or ("no value is outside 0 to 100%" if "above_one" in unusual else "none is below zero")
     summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
     concerns = list(doubts(case))
     title = concerns[0].title if concerns else ""
@@ -54,7 +52,7 @@ def realised_values(case: Case) -> Result:
         limitations.append(OUTWEIGHED)
     return Result(
         case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
-        " ".join([*(concern.evidence for concern in concerns), summary, sentence(outside)]),
+        " ".join([*(concern.evidence for concern in concerns), summary, *_unusual_sentences(case, unusual)]),
         brief=title[:1].lower() + title[1:],
         limitation=" ".join(limitations),
         concerns=concerns,
@@ -64,11 +62,19 @@ def realised_values(case: Case) -> Result:
     )
 
 
-def _clause(case: Case, kind: str, weight: float) -> str:
-    what = UNUSUAL[kind].format(event=case.words.event)
-    if math.isnan(weight):
-        return f"{what} in some rows (a count would tell of a few)"
-    return f"{what} in {count(weight)} ({percent(weight / case.sample.n)})"
+def _unusual_sentences(case: Case, unusual: dict[str, float]) -> Iterator[str]:
+    def rows(kind: str) -> str:
+        weight = unusual[kind]
+        if math.isnan(weight):
+            return "in some rows (a count would tell of a few)"
+        return f"in {plural(weight, 'row')} ({percent(weight / case.sample.n)})"
+
+    if clauses := [f"{what} {rows(kind)}" for kind, what in UNUSUAL.items() if unusual.get(kind)]:
+        yield f"The realised {case.words.event} is {listing(clauses)}."
+    if unusual.get("estimates_outside"):
+        yield f"The estimate is outside 0 to 100% {rows('estimates_outside')}."
+    if not any(unusual.values()):
+        yield "No value is outside 0 to 100%." if "above_one" in unusual else "None is below zero."
 
 
 def _table(distributions: Distributions) -> Listing:
