@@ -144,4 +144,5 @@ def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():
     )
     (chart,) = found.charts
     assert chart.series[0].shares[:3] == [0.75, 0.25, None]
+    assert chart.series[0].shares[4] == pytest.approx(400 / 600, abs=0.01)
     assert "from A to B" in chart.note and found.tables["migration"][0]["to B"] is None

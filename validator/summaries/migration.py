@@ -20,7 +20,7 @@ from validator.summaries.regression import scored_passes
 
 DEFAULT, EXIT = "(default)", "(exit)"  # columns beyond the grades, where the data tells who went there
 
-POOLING_MARGIN = 0.02  # of a row
+MARGIN = 0.02  # of its row, by which a cell that is drawn from the totals may be out
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Migration:
     counts: Floats
     squared_weights: float  # in all the cells
     withheld: np.ndarray
-    pooled: Floats  # for a large withheld cell, a count that is a little higher and may be shown; NaN elsewhere
+    near: Floats  # for a large withheld cell, a count close to its own that may be shown; NaN elsewhere
     unjoined: Floats  # the counts on the whole scale, for measures of the whole matrix only
 
     @property
@@ -115,19 +115,25 @@ def moves_between(
     withheld = np.zeros(shape, bool)
     withheld[:, secret] = rules.cells_to_withhold(table, counts[:, secret], least)
     squared_weights = float(joined.n_sq.sum())
-    pooled = _pooled_with_the_few(counts, withheld, few=least * squared_weights / counts.sum())
-    return Migration(grades, beyond, counts, squared_weights, withheld, pooled, moves.n.reshape(height, width)[:-1])
+    near = _near_from_totals(counts, withheld, few=least * squared_weights / counts.sum())
+    return Migration(grades, beyond, counts, squared_weights, withheld, near, moves.n.reshape(height, width)[:-1])
 
 
-def _pooled_with_the_few(counts: Floats, withheld: np.ndarray, few: float) -> Floats:
-    """A cell that is nearly all that its row or its column withholds can be shown as that sum, which the totals give.
+def _near_from_totals(counts: Floats, withheld: np.ndarray, few: float) -> Floats:
+    """A cell that is nearly all that its row or its column leaves unshown can be shown as that, which the totals give.
 
     The margin is wide enough to say nothing of the small cells, whose weight is under `few`.
     """
     hidden = np.where(withheld, counts, 0)
-    sums = np.minimum(hidden.sum(axis=1, keepdims=True), hidden.sum(axis=0))
-    margin = np.maximum(2 * few, POOLING_MARGIN * counts.sum(axis=1, keepdims=True))
-    return np.where((hidden > 2 * margin) & (sums - hidden <= margin), sums, np.nan)
+    margin = np.maximum(2 * few, MARGIN * counts.sum(axis=1, keepdims=True))
+    near = np.full(counts.shape, np.nan)
+    while True:
+        left = hidden - np.nan_to_num(near)
+        sums = np.minimum(left.sum(axis=1, keepdims=True), left.sum(axis=0))
+        found = np.isnan(near) & (hidden > 2 * margin) & (np.abs(sums - hidden) <= margin)
+        if not found.any():
+            return near
+        near[found] = sums[found]
 
 
 def _joined_grades(

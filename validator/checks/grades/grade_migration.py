@@ -145,11 +145,11 @@ def _migration_table(case: Case, moves: Migration) -> Listing:
 def _heat_map(case: Case, moves: Migration) -> Chart:
     titles, by_column = zip(*_destinations(case, moves).values(), strict=True)
     shares = np.transpose(by_column)
-    pooled = np.argwhere(np.isfinite(moves.pooled[:, : len(titles)]))
-    for start, end in pooled:
-        shares[start, end] = moves.pooled[start, end] / moves.totals[start]
-    cells = listing((f"from {moves.grades[start]} to {titles[end]}" for start, end in pooled), 6)
-    pooled_note = f" A few withheld observations are counted in the moves {cells}." if cells else ""
+    near = np.argwhere(np.isfinite(moves.near[:, : len(titles)]))
+    for start, end in near:
+        shares[start, end] = moves.near[start, end] / moves.totals[start]
+    cells = listing((f"from {moves.grades[start]} to {titles[end]}" for start, end in near), 6)
+    approximate = f" Some of those are given approximately, from the totals: {cells}." if cells else ""
     down, across = np.nonzero((shares != 0) & (moves.totals[:, None] > 0))
     drawn = [None if np.isnan(share) else share for share in shares[down, across].round(6)]
     return Chart(
@@ -161,7 +161,7 @@ def _heat_map(case: Case, moves: Migration) -> Chart:
         rows=moves.grades,
         series=[series(across, down, kind="cells", shares=drawn)],
         wide=True,
-        note=WITHHELD + pooled_note if moves.withheld.any() else "",
+        note=WITHHELD + approximate if moves.withheld.any() else "",
     )
 
 
