@@ -102,15 +102,19 @@ class Report:
     def render(self, formats: str | Iterable[str], worker: Worker | None = None) -> RenderedPack:
         """A worker prints the PDF while the other formats are made here. With no PDF, it makes the HTML."""
         wanted = parse_formats(formats)
-        if worker:
-            worker.start(MAKE_PDF if "pdf" in wanted else MAKE_HTML, self.results, self.templates)
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
+        config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
+        attachments = {RESULTS: results_json, "config.yaml": config}
+        if worker and "pdf" in wanted:
+            worker.start(MAKE_PDF, self.results, self.templates, attachments)
+        elif worker:
+            worker.start(MAKE_HTML, self.results, self.templates)
         files: dict[str, bytes] = {}
         if "xlsx" in wanted:
             from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
-        documents, pdf_error = self._documents(wanted, results_json, worker) if wanted & DOCUMENTS else ({}, None)
+        documents, pdf_error = self._documents(wanted, attachments, worker) if wanted & DOCUMENTS else ({}, None)
         files |= documents
         files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
         files[MANIFEST] = self._manifest(files).to_bytes()
@@ -129,20 +133,18 @@ class Report:
         return f'<iframe title="Validation report" style="{style}" srcdoc="{page}"></iframe>'
 
     def _documents(
-        self, wanted: set[str], results_json: bytes, worker: Worker | None
+        self, wanted: set[str], attachments: dict[str, bytes], worker: Worker | None
     ) -> tuple[dict[str, bytes], Exception | None]:
         """The files by name, and whatever stopped the PDF, since the rest is written all the same."""
         from validator.render.edition import Edition
         from validator.render.html import render_html
-        from validator.render.pdf import enclosures, render_pdf
+        from validator.render.pdf import pdf_charts, render_pdf
 
         edition = Edition(self.results, self.templates)
-        config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
-        attachments = {RESULTS: results_json, "config.yaml": config}
         files = {}
         if worker and "pdf" in wanted:
             try:
-                worker.send(enclosures(edition, attachments))
+                worker.send(pdf_charts(edition))
             except Exception:  # printing here meets it again, and reports it
                 worker.close()
         if "docx" in wanted:

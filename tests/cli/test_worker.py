@@ -56,7 +56,7 @@ def test_a_failure_gives_no_result_and_prints_nothing(call, capfd):
 
 
 def test_the_worker_prints_the_same_bytes(report, alone, monkeypatch):
-    monkeypatch.setattr("weasyprint.HTML", None)  # so this process cannot
+    monkeypatch.setattr("validator.render.pdf.print_page", None)  # so this process cannot
     with closing(Worker(PREPARE_PDF)) as worker:
         assert report.render("html,pdf", worker).files == alone
 

@@ -17,9 +17,11 @@ from weasyprint.css.properties import INITIAL_VALUES
 
 from validator.errors import OutputError
 from validator.pack.manifest import Origin
+from validator.render.edition import Edition
 from validator.render.pdf import _anchor_at_start
 from validator.render.xlsx import render_workbook
 from validator.report import PartialPack, Report
+from validator.results import Branding
 
 ATTACHMENTS = {"results.json": b"{}", "config.yaml": b"score: pd"}
 
@@ -32,6 +34,14 @@ def texts(pdf):
     return [" ".join(page.extract_text().split()) for page in pdf.pages]
 
 
+def operations(page):
+    return [(operands, operator) for operands, operator in page.get_contents().operations if len(operands) == 1]
+
+
+def fonts(form):
+    return [font.get_object() for font in form["/Resources"]["/Font"].values()]
+
+
 @pytest.fixture(scope="module")
 def pdf():
     return read(sample.results())
@@ -42,6 +52,25 @@ def test_attachments_metadata_and_tags(pdf):
     assert pdf.metadata.title == "Model validation report: Retail PD Brokers"
     assert pdf.metadata.creation_date.isoformat() == "2027-01-15T23:30:00+00:00"
     assert "/StructTreeRoot" in pdf.root_object
+
+
+def test_each_chart_stands_on_its_captions_page_with_its_labels_as_text(pdf):
+    figures = Edition(sample.results()).figures
+    assert len({figure.chart.y.label for figure in figures}) > 1
+    for page, text in zip(pdf.pages, texts(pdf), strict=True):
+        named = [figure for figure in figures if f"{figure.label.name}. " in text]
+        drawn = [name for (name,), operator in operations(page) if operator == b"Do"]
+        forms = [page["/Resources"]["/XObject"][name] for name in drawn]
+        assert [form["/Subtype"] for form in forms] == ["/Form"] * len(named)
+        for form, figure in zip(forms, named, strict=True):
+            assert "".join(figure.chart.y.label.split()) in "".join(page.extract_xform_text(form).split())
+            assert all(font["/BaseFont"].startswith("/CHARTS+") for font in fonts(form))
+
+
+def test_a_chart_that_finds_no_place_is_an_error(monkeypatch):
+    monkeypatch.setattr("validator.render.graft._url_in", lambda part: "")
+    with pytest.raises(OutputError, match="chart:figure-1 would be blank"):
+        sample.pdf(sample.results(branding=Branding(length="brief")))
 
 
 def test_every_page_has_the_mark_and_all_but_the_cover_a_number(pdf):

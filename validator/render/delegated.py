@@ -5,8 +5,8 @@ from pathlib import Path
 
 from validator.render.edition import Edition
 from validator.render.html import render_html
-from validator.render.pdf import printed_page
-from validator.render.printing import Printout, print_page, print_trial
+from validator.render.pdf import print_report
+from validator.render.printing import Printout, print_trial
 from validator.render.templating import compile_templates
 from validator.results import Results
 from validator.worker import receive
@@ -26,6 +26,6 @@ def prepare_pdf() -> None:
     print_trial()
 
 
-def pdf(results: Results, templates: Path | None) -> Printout:
-    """The first process draws the charts during the layout, and sends them."""
-    return print_page(printed_page(Edition(results, templates)), receive)
+def pdf(results: Results, templates: Path | None, attachments: dict[str, bytes]) -> Printout:
+    """The first process prints the charts meanwhile, and sends them."""
+    return print_report(Edition(results, templates), attachments, receive)

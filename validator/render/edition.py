@@ -1,7 +1,7 @@
 """One writing of a report. Its formats share the document and the drawn charts, each made when first needed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from validator.results import Results
 class Edition:
     results: Results
     templates: Path | None = None  # a bank's own folder
-    missing_glyphs: Sequence[str] = ()  # code points that stand in for characters which no font has
+    code_points: Mapping[int, str] = field(default_factory=dict)  # stand in for characters that no font has
 
     @cached_property
     def fonts(self) -> Fonts:
@@ -31,7 +31,7 @@ class Edition:
 
     @cached_property
     def document(self) -> ReportDocument:
-        return build_document(self.labelled, self.fonts, self.missing_glyphs)
+        return build_document(self.labelled, self.fonts, list(self.code_points.values()))
 
     @cached_property
     def figures(self) -> list[NumberedFigure]:

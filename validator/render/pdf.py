@@ -1,48 +1,52 @@
-"""The report as PDF/A-3a and PDF/UA-1, with its results and config attached.
+"""The report as PDF/A-3a and PDF/UA-1, with its results and config attached."""
 
-The printed page holds only links to its charts, so a worker can lay it out while they are drawn.
-"""
-
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from xml.etree import ElementTree
 
 from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
 from validator.document.style import CHART_TEXT_SIZE, FONT, printable
 from validator.render.edition import Edition
-from validator.render.printing import Enclosures, Printout, print_page
+from validator.render.graft import PrintedCharts
+from validator.render.printing import Printout, print_charts, print_page
 from validator.render.templating import fill
 from validator.render.variables import template_variables
 from validator.results import Results
 
+STRETCHED = 'preserveAspectRatio="none"'
 BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}  # as a share of the text
 
 
 def render_pdf(edition: Edition, attachments: Mapping[str, bytes], printout: Printout | None = None) -> bytes:
     """`printout` is a worker's, if one has printed the edition already."""
-    printout = printout or print_page(printed_page(edition), lambda: enclosures(edition, attachments))
-    return _with_code_points(edition, attachments, printout.missing) if printout.missing else printout.pdf
+    if printout is None:
+        charts = pdf_charts(edition)
+        printout = print_report(edition, attachments, lambda: charts)
+    if not printout.missing:
+        return printout.pdf
+    again = _with_code_points(edition, printout.missing)
+    charts = pdf_charts(again)
+    return print_report(again, attachments, lambda: charts).pdf
 
 
-def printed_page(edition: Edition) -> str:
+def print_report(
+    edition: Edition, attachments: Mapping[str, bytes], wait_for_charts: Callable[[], PrintedCharts]
+) -> Printout:
     variables = template_variables(edition.document, edition.labelled, _link)
-    return fill("report.html", variables | {"medium": "pdf"}, edition.templates)
+    page = fill("report.html", variables | {"medium": "pdf"}, edition.templates)
+    return print_page(page.translate(edition.code_points), attachments, edition.results.run.created, wait_for_charts)
 
 
-def enclosures(edition: Edition, attachments: Mapping[str, bytes]) -> Enclosures:
-    charts = {_url(figure): _svg_file(figure, edition) for figure in edition.figures}
-    return Enclosures(charts, attachments, edition.results.run.created)
+def pdf_charts(edition: Edition) -> PrintedCharts:
+    files = {_url(figure): _svg_file(figure, edition).translate(edition.code_points) for figure in edition.figures}
+    return print_charts(files, edition.fonts.regular.path.read_bytes())
 
 
-def _with_code_points(edition: Edition, attachments: Mapping[str, bytes], missing: set[str]) -> bytes:
+def _with_code_points(edition: Edition, missing: set[str]) -> Edition:
     """Each missing character is spelled out: in the results first, so that charts and tables make room."""
     codes = {ord(letter): f"[U+{ord(letter):04X}]" for letter in sorted(missing)}
     results = Results.model_validate_json(edition.results.model_dump_json().translate(codes))
-    again = Edition(results, edition.templates, list(codes.values()))
-    enclosed = enclosures(again, attachments)
-    charts = {url: svg.translate(codes) for url, svg in enclosed.charts.items()}
-    return print_page(printed_page(again).translate(codes), lambda: replace(enclosed, charts=charts)).pdf
+    return Edition(results, edition.templates, codes)
 
 
 def _url(figure: NumberedFigure) -> str:
@@ -50,14 +54,14 @@ def _url(figure: NumberedFigure) -> str:
 
 
 def _link(figure: NumberedFigure) -> str:
-    return f'<image href="{_url(figure)}" width="{figure.width}" height="{figure.height}"/>'
+    return f'<image href="{_url(figure)}" width="{figure.width}" height="{figure.height}" {STRETCHED}/>'
 
 
 def _svg_file(figure: NumberedFigure, edition: Edition) -> str:
     """A file inherits nothing from the page, so it repeats what `parts.figure` gives the elements there."""
     svg = ElementTree.fromstring(
-        f'<svg width="{figure.width}" height="{figure.height}" font-family="{FONT}" font-size="{CHART_TEXT_SIZE}" '
-        f'stroke-linejoin="round">{printable(edition.elements(figure))}</svg>'
+        f'<svg viewBox="0 0 {figure.width} {figure.height}" {STRETCHED} font-family="{FONT}" '
+        f'font-size="{CHART_TEXT_SIZE}" stroke-linejoin="round">{printable(edition.elements(figure))}</svg>'
     )
     for text in svg.iter("text"):
         _anchor_at_start(text, edition.fonts.regular)

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,6 +21,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from validator.errors import OutputError
 from validator.render.conformance import conform
+from validator.render.graft import PrintedCharts, blank_picture, chart_sheets, graft, printed_charts
 
 VARIANT = "pdf/a-3a"
 LEAST_PANGO = 14400  # 1.44, as Pango numbers it
@@ -35,18 +36,9 @@ PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # PDF/A bars t
 EMBEDDED_FONT = re.compile(r'(?<=url\(")data:font/\w+;base64,([^"]*)')
 SPACE_BETWEEN_CELLS = re.compile(r"(</?t(?:[dhr]|body|head)>)\s+(?=</?t(?:[dhr]|body|head|able)\b)")
 # Enough to make WeasyPrint load what it otherwise would on first use.
-TRIAL_PAGE = '<html lang="en"><title>A</title><h1>A</h1><table><td>a</table><svg><text>a</text><path d="M0 0H1"/></svg>'
+TRIAL_PAGE = '<html lang="en"><title>A</title><h1>A</h1><table><td>a</table><svg></svg>'
 
 _turn = threading.Lock()  # printing borrows settings that the whole process shares
-
-
-@dataclass(frozen=True)
-class Enclosures:
-    """What a page can be laid out without."""
-
-    charts: Mapping[str, str]  # SVG files, by the URLs that the page's <image> elements give
-    attachments: Mapping[str, bytes]
-    created: str
 
 
 @dataclass(frozen=True)
@@ -57,23 +49,50 @@ class Printout:
 
 def print_trial() -> None:
     Image.init()
-    print_page(TRIAL_PAGE, lambda: Enclosures({}, {}, "2000-01-01"))
+    print_page(TRIAL_PAGE, {}, "2000-01-01", lambda: PrintedCharts([], {}, set()))
 
 
-def print_page(page: str, enclose: Callable[[], Enclosures]) -> Printout:
-    """`enclose` is called only after the layout, so that another process can draw the charts meanwhile."""
-    try:
-        with _turn, _collector_paused():
-            weasyprint = _weasyprint()
-            with _in_english(weasyprint), _log_watched() as missing:
-                pdf, charts = _write(weasyprint, page, enclose)
-        return Printout(pdf, missing.union(*map(PRIVATE_USE.findall, [page, *charts.values()])))
-    except OSError as error:  # the only files written are copies of the fonts
-        folder = tempfile.tempdir or "TMPDIR"
-        raise OutputError(
-            f"The PDF could not be made: {error.strerror or error}. It needs some room in the temporary folder "
-            f"({folder}). Free some, or set TMPDIR to another."
-        ) from error
+def print_charts(charts: Mapping[str, str], font: bytes) -> PrintedCharts:
+    """From SVG files, by the URLs that the report's page gives them."""
+    files = {"font:regular": font} | {url: svg.encode() for url, svg in charts.items()}
+    printed = []
+    with _printer(charts.values()) as (weasyprint, missing):
+
+        def keep(document: object, pdf: Any) -> None:
+            _compress(pdf)
+            printed.append(printed_charts(list(charts), pdf, missing))
+
+        sheets = chart_sheets(list(charts), "font:regular")
+        weasyprint.HTML(string=sheets, url_fetcher=_fetcher(weasyprint, files.get)).write_pdf(finisher=keep)
+    return printed[0]
+
+
+def print_page(
+    page: str, attachments: Mapping[str, bytes], created: str, wait_for_charts: Callable[[], PrintedCharts]
+) -> Printout:
+    """The charts are asked for last, so that another process can print them meanwhile."""
+    page, fonts = _for_paper(page)
+    asked_for: set[str] = set()
+
+    def own_file(url: str) -> bytes | None:
+        if not url.startswith("chart:"):
+            return fonts.get(url)
+        asked_for.add(url)
+        return blank_picture(url)
+
+    with _printer([page]) as (weasyprint, missing):
+
+        def finish(document: object, pdf: Any) -> None:
+            charts = wait_for_charts()
+            missing.update(charts.missing)
+            if blank := asked_for - graft(charts, pdf):
+                raise OutputError(f"The PDF could not be made: {min(blank)} would be blank.")
+            conform(pdf)
+            _compress(pdf)
+
+        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, own_file))
+        attached = _attached(weasyprint, attachments, datetime.fromisoformat(created))
+        return Printout(html.write_pdf(pdf_variant=VARIANT, attachments=attached, finisher=finish), missing)
 
 
 def _weasyprint() -> ModuleType:
@@ -92,38 +111,46 @@ def _weasyprint() -> ModuleType:
     return weasyprint
 
 
-def _write(weasyprint: ModuleType, page: str, enclose: Callable[[], Enclosures]) -> tuple[bytes, Mapping[str, str]]:
-    """The PDF, and the charts that it was given."""
-    page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
-    page = SPACE_BETWEEN_CELLS.sub(r"\1", page)  # each would get a box and a style, only to be dropped
-    files: dict[str, bytes] = {}
-
-    def linked(font: re.Match[str]) -> str:
-        """Left in the page, it would be parsed a letter at a time, as HTML and again as CSS."""
-        url = f"font:{len(files)}"
-        files[url] = base64.b64decode(font[1])
-        return url
-
-    page = EMBEDDED_FONT.sub(linked, page)
+@contextmanager
+def _printer(texts: Iterable[str]) -> Iterator[tuple[ModuleType, set[str]]]:
+    """WeasyPrint, and a set that gathers those characters of the texts that cannot be printed."""
     try:
-        html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, files))
-        document = html.render(pdf_variant=VARIANT)
-        enclosures = enclose()
-        # A picture inside an <svg> is fetched only when it is painted.
-        files.update({url: svg.encode() for url, svg in enclosures.charts.items()})
-        attachments = _attached(weasyprint, enclosures)
-        return document.write_pdf(pdf_variant=VARIANT, attachments=attachments, finisher=_finish), enclosures.charts
-    except weasyprint.urls.FatalURLFetchingError as error:
+        with _turn, _collector_paused():
+            weasyprint = _weasyprint()
+            try:
+                with _in_english(weasyprint), _log_watched() as missing:
+                    missing.update(*map(PRIVATE_USE.findall, texts))
+                    yield weasyprint, missing
+            except weasyprint.urls.FatalURLFetchingError as error:
+                raise OutputError(
+                    f"{error}: the report loads nothing from outside. "
+                    "Put the file in the templates folder and embed it with asset('NAME')."
+                ) from error
+    except OSError as error:  # the only files written are copies of the fonts
+        folder = tempfile.tempdir or "TMPDIR"
         raise OutputError(
-            f"{error}: the report loads nothing from outside. "
-            "Put the file in the templates folder and embed it with asset('NAME')."
+            f"The PDF could not be made: {error.strerror or error}. It needs some room in the temporary folder "
+            f"({folder}). Free some, or set TMPDIR to another."
         ) from error
 
 
-def _finish(document: object, pdf: Any) -> None:
-    """WeasyPrint calls this with the file's objects, before it writes them."""
-    conform(pdf)
-    # Left to the library, each stream would be compressed twice, at the slowest level.
+def _for_paper(page: str) -> tuple[str, dict[str, bytes]]:
+    """The page as WeasyPrint should have it, and the fonts that it now links to."""
+    page = P_VALUE.sub("p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", page)
+    page = SPACE_BETWEEN_CELLS.sub(r"\1", page)  # each would get a box and a style, only to be dropped
+    fonts: dict[str, bytes] = {}
+
+    def linked(font: re.Match[str]) -> str:
+        """Left in the page, it would be parsed a letter at a time, as HTML and again as CSS."""
+        url = f"font:{len(fonts)}"
+        fonts[url] = base64.b64decode(font[1])
+        return url
+
+    return EMBEDDED_FONT.sub(linked, page), fonts
+
+
+def _compress(pdf: Any) -> None:
+    """Left to the library, each stream would be compressed twice, at the slowest level."""
     for part in pdf.objects:
         if getattr(part, "compress", False):
             part.compress = False
@@ -132,23 +159,22 @@ def _finish(document: object, pdf: Any) -> None:
             part.extra["Filter"] = "/FlateDecode"
 
 
-def _attached(weasyprint: ModuleType, enclosures: Enclosures) -> list[Any]:
-    created = datetime.fromisoformat(enclosures.created)
+def _attached(weasyprint: ModuleType, attachments: Mapping[str, bytes], created: datetime) -> list[Any]:
     return [
         weasyprint.Attachment(
             file_obj=io.BytesIO(data), name=name, created=created, modified=created, relationship="Data"
         )
-        for name, data in enclosures.attachments.items()
+        for name, data in attachments.items()
     ]
 
 
-def _fetcher(weasyprint: Any, files: Mapping[str, bytes]) -> Any:
+def _fetcher(weasyprint: Any, own_file: Callable[[str], bytes | None]) -> Any:
     class EmbeddedFiles(weasyprint.URLFetcher):
-        """Reads `files` and data: URLs only. Every picture passes through here, even one inside an SVG."""
+        """Reads our own files and data: URLs only. Every picture passes through here, even one inside an SVG."""
 
         def fetch(self, url: str, headers: Any = None) -> Any:
-            if url in files:
-                return weasyprint.urls.URLFetcherResponse(url, files[url])
+            if content := own_file(url):
+                return weasyprint.urls.URLFetcherResponse(url, content)
             response = super().fetch(url, headers)
             return weasyprint.urls.URLFetcherResponse(response.url, _without_cmyk(response.read()), response.headers)
 

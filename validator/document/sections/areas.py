@@ -20,8 +20,8 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.prose import comment
-from validator.document.sections.division import Division, Groups, divided
 from validator.document.sections.exhibits import arranged_figures, check_tables, drawings, shown_layouts
+from validator.document.sections.placement import Groups, Placement, placed
 from validator.document.selection import TROUBLE, leading_results, told_in_full
 from validator.document.standing import COMPARED, override_note, standing
 from validator.results import Area, CheckResult, Results, Status
@@ -61,41 +61,41 @@ def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
     own_words = manuscript.results.narrative.comments.get(area.id, "")
     content: list[Block] = [paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead")]
     content += comment(own_words, manuscript)
-    division = divided(area, manuscript.results)
-    blocks, entry = _evidence(area, division.body, list(division.body), manuscript, own_words)
-    content += [*blocks, *_where_the_rest_is(division, manuscript)]
+    placement = placed(area, manuscript.results)
+    blocks, entry = _evidence(area, placement.body, list(placement.body), manuscript, own_words)
+    content += [*blocks, *_where_the_rest_is(placement, manuscript)]
     return manuscript.section(area_anchor(area.id), content, source=entry)
 
 
 def needs_support(results: Results) -> bool:
-    return any(divided(area, results).appendix for area in results.areas)
+    return any(placed(area, results).appendix for area in results.areas)
 
 
 def support_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [paragraph("These results give background. None changes the verdict.", style="introduction")]
     for area in manuscript.results.areas:
-        division = divided(area, manuscript.results)
-        if division.appendix:
-            untold = [check_id for check_id in division.appendix if check_id not in division.body]
-            blocks, _ = _evidence(area, division.appendix, untold, manuscript)
+        placement = placed(area, manuscript.results)
+        if placement.appendix:
+            untold = [check_id for check_id in placement.appendix if check_id not in placement.body]
+            blocks, _ = _evidence(area, placement.appendix, untold, manuscript)
             content += [heading(area.title), *blocks]
     return manuscript.section(SUPPORT, content)
 
 
-def _where_the_rest_is(division: Division, manuscript: Manuscript) -> list[Block]:
+def _where_the_rest_is(placement: Placement, manuscript: Manuscript) -> list[Block]:
     runs: list[Inline] = []
-    if division.appendix:
-        runs += [manuscript.see(SUPPORT, capital=True), f" adds: {_quoted(_appendix_titles(division))}. "]
-    if division.clean_tables:
-        titles = _quoted(division.clean_tables)
+    if placement.appendix:
+        runs += [manuscript.see(SUPPORT, capital=True), f" adds: {_quoted(_appendix_titles(placement))}. "]
+    if placement.clean_tables:
+        titles = _quoted(placement.clean_tables)
         runs.append(f"results.json and the workbook add {titles}, in which no row breaks a rule.")
     return [paragraph(*runs, style="note")] if runs else []
 
 
-def _appendix_titles(division: Division) -> list[str]:
+def _appendix_titles(placement: Placement) -> list[str]:
     titles = []
-    for check_id, group in division.appendix.items():
-        if check_id in division.body:
+    for check_id, group in placement.appendix.items():
+        if check_id in placement.body:
             titles += [drawing.chart.title for drawing in drawings(group)]
             titles += [layout.title for _, layout in shown_layouts(group)]
         else:

@@ -10,7 +10,7 @@ Groups = dict[str, list[CheckResult]]  # each check's results, by its id
 
 
 @dataclass(frozen=True)
-class Division:
+class Placement:
     """Each result holds only the charts and tables for its place."""
 
     body: Groups = field(default_factory=dict)
@@ -18,21 +18,23 @@ class Division:
     clean_tables: list[str] = field(default_factory=list)  # the titles of those that are left to the workbook
 
 
-def divided(area: Area, results: Results) -> Division:
+def placed(area: Area, results: Results) -> Placement:
     groups = by_check([check for check in results.checks if check.area == area.id])
-    division = Division()
+    placement = Placement()
     for check_id, group in groups.items():
         if is_troubled(group):
-            division.body[check_id] = group
+            placement.body[check_id] = group
         elif is_background(group):  # the background of background is left to the workbook
-            division.appendix[check_id] = [_with_exhibits(check, appendix=False) for check in group]
+            placement.appendix[check_id] = [_with_exhibits(check, appendix=False) for check in group]
         else:
-            division.body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
-            _add_background(division, [_with_exhibits(check, appendix=True) for check in group])
-    if division.body and not is_background_area(area.id, results):
-        return division
+            placement.body[check_id] = [_with_exhibits(check, appendix=False) for check in group]
+            _add_background(placement, [_with_exhibits(check, appendix=True) for check in group])
+    if placement.body and not is_background_area(area.id, results):
+        return placement
     # The section would have nothing else, or is an appendix itself.
-    return Division(body={check_id: division.body.get(check_id) or division.appendix[check_id] for check_id in groups})
+    return Placement(
+        body={check_id: placement.body.get(check_id) or placement.appendix[check_id] for check_id in groups}
+    )
 
 
 def _with_exhibits(check: CheckResult, appendix: bool) -> CheckResult:
@@ -41,17 +43,17 @@ def _with_exhibits(check: CheckResult, appendix: bool) -> CheckResult:
     return check.model_copy(update={"charts": charts, "layouts": layouts})
 
 
-def _add_background(division: Division, group: list[CheckResult]) -> None:
+def _add_background(placement: Placement, group: list[CheckResult]) -> None:
     """A table of statuses with no trouble in it says no more than its check's sentence and charts."""
     shown = shown_layouts(group)
     needed = {layout.name for check, layout in shown if not _is_clean(check, layout)}
-    division.clean_tables.extend(layout.title for _, layout in shown if layout.name not in needed)
+    placement.clean_tables.extend(layout.title for _, layout in shown if layout.name not in needed)
     kept = [
         check.model_copy(update={"layouts": [layout for layout in check.layouts if layout.name in needed]})
         for check in group
     ]
     if needed or drawings(kept):
-        division.appendix[group[0].id] = kept
+        placement.appendix[group[0].id] = kept
 
 
 def _is_clean(check: CheckResult, layout: Table) -> bool:
