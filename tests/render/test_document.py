@@ -10,6 +10,7 @@ import matplotlib
 import pytest
 from render import sample
 
+from validator.checks import catalogue
 from validator.document import nodes
 from validator.document.prose import markdown_blocks
 from validator.errors import OutputError
@@ -83,3 +84,10 @@ def test_a_damaged_font_is_named(tmp_path):
     (tmp_path / "fonts/bold.ttf").write_text("not a font")
     with pytest.raises(OutputError, match=r"bold\.ttf.*cannot be read"):
         sample.html(sample.results(), tmp_path)
+
+
+def test_the_reports_own_font_has_every_character_of_the_checks_methods():
+    """Another would make the PDF depend on the machine's fonts, and slower to print."""
+    texts = [text for check in catalogue().values() for text in (check.title, check.method, check.rule)]
+    assert len(texts) > 150
+    assert load_fonts(None).regular.lacks(" ".join(" ".join(texts).split())) == set()

@@ -26,7 +26,7 @@ FEW_CELLS = 20  # with no more, all are drawn
     method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
     it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
     {probability} gives the reliability curve, and splits the score exactly into miscalibration − discrimination +
-    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 10⁻¹². With an
+    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 1e-12. With an
     asset correlation, a skill that breaks the rule is measured again, given each year's likeliest factor and against
     each year's own rate.""",
     rule="""Pass: skill is {pass}. Fail: the score is worse than the constant forecast, with p under {fail_alpha:g}
