@@ -115,7 +115,7 @@ def moves_between(
     withheld = np.zeros(shape, bool)
     withheld[:, secret] = rules.cells_to_withhold(table, counts[:, secret], least)
     squared_weights = float(joined.n_sq.sum())
-    near = _near_from_totals(counts, withheld, few=least * squared_weights / counts.sum())
+    near = _near_from_totals(counts, withheld, few=least * squared_weights / (counts.sum() or 1))
     return Migration(grades, beyond, counts, squared_weights, withheld, near, moves.n.reshape(height, width)[:-1])
 
 
