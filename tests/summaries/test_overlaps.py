@@ -146,3 +146,13 @@ def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():
     assert chart.series[0].shares[:3] == [0.75, 0.25, None]
     assert chart.series[0].shares[4] == pytest.approx(400 / 600, abs=0.01)
     assert "from A to B" in chart.note and found.tables["migration"][0]["to B"] is None
+
+
+@pytest.mark.parametrize("strays", [0, 4])
+def test_in_a_sparse_table_a_block_reaches_all_the_levels_that_no_small_cut_parts(strays):
+    """Two halves of 300 levels by 300, in which no cell has five rows."""
+    first, second = np.random.default_rng(0).integers(300, size=(2, 24_000)) + 300 * (np.arange(24_000) >= 12_000)
+    second[:strays] += 300
+    (ours, theirs), *_ = blocks_of(first, second, (600, 600), 5)
+    assert ours.tolist() == theirs.tolist()
+    assert ours.tolist() in ([True] * 300 + [False] * 300, [False] * 300 + [True] * 300)

@@ -17,11 +17,12 @@ from validator.summaries.base import Gathering
 from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, size_groups
 from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.disclosure.rules import Headcount
-from validator.summaries.disclosure.thin_links import MOST_BLOCKS, Cell, Node, blocks_of, small_cuts
+from validator.summaries.disclosure.thin_links import MOST_BLOCKS, Cell, Node, blocks_of, is_one_block, small_cuts
 
 Pair = tuple[int, int]  # the numbers of an earlier column and a later one
 
 USUAL_CHANCE = 0.01  # only a column with a rarer level is read in every row
+FIRST_LOOK = 6  # rows to a level, as a multiple of the least size
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,17 @@ def _doubtful(gathering: Gathering, sample: str, partitions: list[Partition], pa
     """
     least = gathering.config.privacy.least_rows
     places, drawn = _some_rows(gathering, sample, partitions)
+    # A few rows to a level clear most pairs, and there may be a thousand pairs.
+    step = places.shape[1] // (FIRST_LOOK * least * max(len(partition.published) for partition in partitions))
+    few = np.ascontiguousarray(places[:, :: max(1, step)])
     parted = {}
     for first, second in pairs:
         sizes = len(partitions[first].published), len(partitions[second].published)
+        if step > 1 and is_one_block(blocks_of(few[first], few[second], sizes, least, most=1)):
+            continue
         rows = np.flatnonzero(drawn[first] | drawn[second])
         blocks = blocks_of(places[first].take(rows), places[second].take(rows), sizes, least)
-        if len(blocks) > 1 or not blocks[0][1].all():
+        if not is_one_block(blocks):
             parted[first, second] = blocks
     if not parted:
         return []

@@ -16,24 +16,53 @@ Links = dict[Node, dict[Node, Headcount]]
 Block = tuple[np.ndarray, np.ndarray]  # a mask of each column's levels
 
 MOST_BLOCKS = 32
+MANY_LEVELS = 100
+CORE_ROWS = 3  # to a level, with which a random table's levels nearly all hang together
 
 
-def blocks_of(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int) -> list[Block]:
+def blocks_of(
+    first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int, most: int = MOST_BLOCKS
+) -> list[Block]:
     """Sets of levels that no small cut can part, as each is reached by steps that rest on enough rows.
 
-    `first` and `second` number each row's levels. Beyond `MOST_BLOCKS`, some levels are in none.
+    `first` and `second` number each row's levels. Beyond `most` blocks, some levels are in none.
     """
     blocks: list[Block] = []
     left = np.ones(sizes[0], bool)
-    while left.any() and len(blocks) < MOST_BLOCKS:
+    while left.any() and len(blocks) < most:
         ours, reached = np.zeros(sizes[0], bool), np.arange(sizes[0]) == left.argmax()
+        if not blocks and max(sizes) > MANY_LEVELS and len(first) < least * sizes[0] * sizes[1]:
+            core = _core(first, second, sizes, least)  # as no one step is likely to rest on enough rows
+            reached = core if core.any() else reached
         while (reached != ours).any():
             ours = reached
             theirs = np.bincount(second[ours.take(first)], minlength=sizes[1]) >= least
-            reached = ours | (np.bincount(first[theirs.take(second)], minlength=sizes[0]) >= least)
+            if not ours.all():
+                reached = ours | (np.bincount(first[theirs.take(second)], minlength=sizes[0]) >= least)
         blocks.append((ours, theirs))
         left &= ~ours
     return blocks
+
+
+def _core(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int) -> np.ndarray:
+    """Levels of the first column that hang together in each of `least` separate sets of rows.
+
+    A cut between two of them goes through a row of each set, and so is not small.
+    """
+    from scipy.sparse import coo_array, csgraph
+
+    step = max(1, len(first) // (least * CORE_ROWS * max(sizes)))
+    first, second = first[::step], second[::step]
+    nodes = sum(sizes)  # in each set's copy of the graph
+    copy = np.arange(len(first)) % least * nodes
+    links = coo_array((np.ones(len(first)), (copy + first, copy + sizes[0] + second)), shape=(least * nodes,) * 2)
+    _, components = csgraph.connected_components(links, directed=False)
+    by_set = components.reshape(least, nodes)[:, : sizes[0]]
+    return np.all([own == np.bincount(own).argmax() for own in by_set], axis=0)
+
+
+def is_one_block(blocks: list[Block]) -> bool:
+    return all(levels.all() for levels in blocks[0])
 
 
 def small_cuts(table: Mapping[Cell, Headcount], least: int) -> list[set[Node]]:
