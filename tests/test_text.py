@@ -23,6 +23,9 @@ def test_a_figure_as_it_is_printed(value, style, shown):
 
 
 def test_a_column_of_percentages_shares_its_decimals_but_hides_nothing():
+    assert text.aligned([787.7, 782.0, 1379.2, None], "number") == ["788", "782", "1,379", "–"]
+    assert text.aligned([612.5, 640.0], "number") == ["612.5", "640.0"]
+    assert text.aligned([0.0012, 450.0], "number") == ["0.0012", "450"]
     assert text.aligned([0.105, 0.0981], "percent") == ["10.5%", "9.8%"]
     assert text.aligned([0.218, 0.0083, 0.00002, None], "percent") == ["21.80%", "0.83%", "0.0020%", "–"]
 

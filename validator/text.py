@@ -108,6 +108,8 @@ def styled(value: object, style: Style) -> str:
 
 def aligned(values: Sequence[object], style: Style, beside: Sequence[object] = ()) -> list[str]:
     """A column of cells. Percentages share their decimals with those `beside`, but for any too small to show in two."""
+    if style == "number":
+        return _aligned_numbers(values)
     shares = [value for value in (*values, *beside) if isinstance(value, int | float)] if style == "percent" else []
     if not shares:
         return [styled(value, style) for value in values]
@@ -116,6 +118,18 @@ def aligned(values: Sequence[object], style: Style, beside: Sequence[object] = (
         percent(value, places) if isinstance(value, int | float) and not 0 < abs(value) < 1e-4 else styled(value, style)
         for value in values
     ]
+
+
+def _aligned_numbers(values: Sequence[object]) -> list[str]:
+    """All with the decimals of the one that has most, unless they differ widely in size."""
+    texts = [styled(value, "number") for value in values]
+    numbers = {row: value for row, value in enumerate(values) if isinstance(value, float)}
+    sizes = [abs(value) for value in numbers.values() if value]
+    if not sizes or max(sizes) > 100 * min(sizes) or any("e" in texts[row] for row in numbers):
+        return texts
+    are_large = min(sizes) >= 100 and max(sizes) >= 1000
+    places = 0 if are_large else max(len(texts[row].partition(".")[2]) for row in numbers)
+    return [decimal(numbers[row], places) if row in numbers else text for row, text in enumerate(texts)]
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

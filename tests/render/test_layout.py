@@ -10,7 +10,7 @@ from reviews import FULL, book, pair, review
 
 from validator.document.nodes import Contents, Gallery, NumberedTable, TextGrid
 from validator.render.edition import Edition
-from validator.results import Area, Branding, Column, Figure, Narrative, Series, Signatory, Table
+from validator.results import Area, Branding, Column, Figure, Method, Narrative, Series, Signatory, Table
 
 COUNTS = [Column(key="n", title="Count", style="count")]
 
@@ -79,6 +79,15 @@ def test_every_check_has_one_row_with_a_column_for_each_sample():
         ["Level", "Ratio", "▲ 2.50 †", "1.25", "below 2", "● Pass"],
     ]
     assert "† Development result" in words(parts["checks"].content[0])
+
+
+def test_a_long_rule_stands_once_in_the_methods():
+    rules = {"Segments": "Long. " * 30, "Periods": "Long. " * 30, "Slope": "Short.", "Line": "Short."}
+    methods = [Method(id=title, title=title, method="How.", rule=rule) for title, rule in rules.items()]
+    segments, periods, _, line = map(words, sections(sample.results(methods=methods))["methods"].content)
+    assert segments.count("Long.") == 30
+    assert periods == "Periods. How.The rule is the same as for “Segments”."
+    assert line == "Line. How.Short."
 
 
 def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():

@@ -12,6 +12,7 @@ from validator.document.nodes import (
 from validator.results import InputRecord
 from validator.text import listing, plural, sentence
 
+LONG_RULE = 130  # characters: about a line
 WHAT_A_HASH_PROVES = paragraph(
     "A matching hash shows that a file is, byte for byte, the one that this run read or wrote. It does not show that "
     "the data is complete or correct, who made it, or when. Anyone who can change a file can also change the hash "
@@ -27,8 +28,12 @@ WHAT_A_HASH_PROVES = paragraph(
 
 def methods(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = []
+    first_with: dict[str, str] = {}  # each rule's first check
     for method in manuscript.results.methods:
-        rule = (LineBreak(), quiet(method.rule)) if method.rule else ()
+        first = first_with.setdefault(method.rule, method.title)
+        is_repeated = first != method.title and len(method.rule) > LONG_RULE
+        words = f"The rule is the same as for “{first}”." if is_repeated else method.rule
+        rule = (LineBreak(), quiet(words)) if words else ()
         content.append(paragraph(strong(sentence(method.title)), f" {method.method}", *rule, style="small"))
     return manuscript.section("methods", content)
 

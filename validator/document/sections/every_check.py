@@ -22,7 +22,7 @@ from validator.results import CheckResult
 from validator.text import BLANK, listing, styled
 
 SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title
-FIGURE_WIDTH = 9  # percent of the page
+TITLE_ROOM = 6.2  # ems, for a sample's name
 
 
 def every_check(manuscript: Manuscript) -> DocumentSection:
@@ -36,9 +36,9 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
     )
     samples = _sample_columns(manuscript)
     columns = (
-        GridColumn("Check", 23),
-        GridColumn("Measure", 18),
-        *(GridColumn(title, FIGURE_WIDTH, "right") for title in samples.values()),
+        GridColumn("Check", 22),
+        GridColumn("Measure", 17),
+        *(GridColumn(title, _width(title, manuscript), "right") for title in samples.values()),
         GridColumn("Rule", apart=True),
         GridColumn("Status", 13),
     )
@@ -63,10 +63,17 @@ def _sample_columns(manuscript: Manuscript) -> SampleColumns:
     columns: SampleColumns = {}
     for sample in samples:
         if sample.role == "development" or not manuscript.many_samples:
-            columns[sample.name,] = manuscript.fonts.bold.abridge(sample.name, 12)
+            columns[sample.name,] = manuscript.fonts.bold.abridge(
+                sample.name, TITLE_ROOM * (2 if " " in sample.name else 1)
+            )
         else:
             columns[others] = f"{len(others)} samples"
     return columns
+
+
+def _width(title: str, manuscript: Manuscript) -> float:
+    """Of a column of figures, in percent of the page."""
+    return 9 if manuscript.fonts.bold.width(title) < 4.8 else 11.5
 
 
 def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscript) -> RowGroup:
