@@ -80,6 +80,8 @@ def _nearly_the_same(gathering: Gathering, least: int) -> Iterator[tuple[str, tu
 def _bits(column: np.ndarray | Labels) -> np.ndarray:
     if isinstance(column, Labels):
         return np.array([zlib.crc32(level.encode()) for level in column.levels], np.uint64).take(column.codes)
+    if column.dtype.names:  # a lifetime's outcome, which is a time and how it ended
+        return np.sum([_bits(column[name]) >> np.uint64(place) for place, name in enumerate(column.dtype.names)], 0)
     return column.astype(float).view(np.uint64)
 
 
