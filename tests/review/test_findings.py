@@ -75,6 +75,13 @@ def test_a_reversed_score_or_event_is_the_first_finding_at_any_default_rate(base
     assert (results.verdict, causes(results)) == ("fail", ["REVERSED"])
 
 
+def test_an_areas_line_does_not_repeat_a_segment_for_its_cells():
+    results = review(understated("region == 'north'"), segments="region", date="month")
+    (area,) = [area for area in results.areas if area.id == "segments"]
+    assert result(results, "segment_grid").status == "warn"
+    assert "region = north" in area.brief and "north in 2025" not in area.conclusion
+
+
 def test_weak_ranking_is_one_finding_for_auc_somers_d_and_ks():
     (finding,) = [one for one in review(scrambled(sound(), np.arange(20_000) % 2 == 0)).findings if "auc" in one.checks]
     assert (finding.id, {"somers_d", "ks"} <= set(finding.checks)) == ("WEAK", True)

@@ -14,6 +14,11 @@ class Need(NamedTuple):
     types: Collection[str] = tuple(TYPES)  # of model, in whose config it can be met
     subject: str = ""  # stands for the titles of all the checks that lack it, where those are many
 
+    def unmet_in_words(self, config: Config) -> tuple[str, str]:
+        """The subject and the lack, with this type of model's word for a grade."""
+        grade = config.model_type.grade
+        return self.subject.format(grade=grade), self.lack.format(grade=grade)
+
 
 def _has_development_and_another(config: Config) -> bool:
     has_development = config.score is None or any(sample.role == "development" for sample in config.samples.values())
@@ -101,7 +106,7 @@ NEEDS = {
         "stepwise selection is not asked for",
         lambda config: config.regression.selection == "forward_lr",
     ),
-    "grade": Need("`grade`", "no grade is given", lambda config: config.grade, subject="Every test of the grades"),
+    "grade": Need("`grade`", "no {grade} is given", lambda config: config.grade, subject="Every test of the {grade}s"),
     "previous_grade": Need(
         "`grade.previous` or a panel",
         "no previous grade is given",

@@ -69,7 +69,8 @@ def _in_area(assessments: Sequence[Assessment], area: str) -> list[Assessment]:
 
 
 def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
-    sentences = ["; ".join(_briefs(assessments, 3)), _tally(assessments)]
+    speaking = [assessment for assessment in assessments if not _is_said_already(assessment, assessments, findings)]
+    sentences = ["; ".join(_briefs(speaking, 3)), _tally(assessments)]
     overridden = [assessment for assessment in assessments if assessment.record.override]
     sentences += dict.fromkeys(f"{one.record.title} is overridden to {one.status}" for one in overridden)
     checks = {assessment.record.id for assessment in assessments}
@@ -81,9 +82,17 @@ def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Findi
         id=area,
         title=AREAS[area],
         status=worst(assessment.status for assessment in assessments),
-        brief=capital("; ".join(_briefs(assessments, 2))),
+        brief=capital("; ".join(_briefs(speaking, 2))),
         conclusion=" ".join(sentence(text) for text in sentences if text),
     )
+
+
+def _is_said_already(assessment: Assessment, in_area: Sequence[Assessment], findings: Sequence[Finding]) -> bool:
+    """Whether its rows lie within those that another check of the area reports, as a cell does within its segment."""
+    check = assessment.record.id
+    leaders = {finding.checks[0] for finding in findings if check in finding.checks}
+    others = {other.record.id for other in in_area} - {check}
+    return leaders <= others and any(concern.nested for concern in assessment.concerns)
 
 
 def _tally(assessments: Sequence[Assessment]) -> str:

@@ -81,7 +81,8 @@ def _why_left_out(check: Check, config: Config) -> tuple[str, str]:
         return check.title, f"switched off in the config: {given}" if given else "switched off in the config"
     for need in check.needs:
         if not NEEDS[need].met(config):
-            return NEEDS[need].subject or check.title, NEEDS[need].lack
+            subject, lack = NEEDS[need].unmet_in_words(config)
+            return subject or check.title, lack
     return check.title, ""
 
 
