@@ -29,11 +29,10 @@ def blocks_of(
     """
     blocks: list[Block] = []
     left = np.ones(sizes[0], bool)
+    is_sparse = max(sizes) > MANY_LEVELS and len(first) < least * sizes[0] * sizes[1]  # no one step may be enough
+    cores = _cores(first, second, sizes, least) if is_sparse else np.arange(sizes[0])
     while left.any() and len(blocks) < most:
-        ours, reached = np.zeros(sizes[0], bool), np.arange(sizes[0]) == left.argmax()
-        if not blocks and max(sizes) > MANY_LEVELS and len(first) < least * sizes[0] * sizes[1]:
-            core = _core(first, second, sizes, least)  # as no one step is likely to rest on enough rows
-            reached = core if core.any() else reached
+        ours, reached = np.zeros(sizes[0], bool), cores == np.bincount(cores[left]).argmax()
         while (reached != ours).any():
             ours = reached
             theirs = np.bincount(second[ours.take(first)], minlength=sizes[1]) >= least
@@ -44,8 +43,8 @@ def blocks_of(
     return blocks
 
 
-def _core(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int) -> np.ndarray:
-    """Levels of the first column that hang together in each of `least` separate sets of rows.
+def _cores(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: int) -> np.ndarray:
+    """Numbers the first column's levels, alike where they hang together in each of `least` separate sets of rows.
 
     A cut between two of them goes through a row of each set, and so is not small.
     """
@@ -57,8 +56,10 @@ def _core(first: np.ndarray, second: np.ndarray, sizes: tuple[int, int], least: 
     copy = np.arange(len(first)) % least * nodes
     links = coo_array((np.ones(len(first)), (copy + first, copy + sizes[0] + second)), shape=(least * nodes,) * 2)
     _, components = csgraph.connected_components(links, directed=False)
-    by_set = components.reshape(least, nodes)[:, : sizes[0]]
-    return np.all([own == np.bincount(own).argmax() for own in by_set], axis=0)
+    cores = np.zeros(sizes[0], np.intp)
+    for in_one_set in components.reshape(least, nodes)[:, : sizes[0]]:
+        _, cores = np.unique(cores * len(components) + in_one_set, return_inverse=True)
+    return cores
 
 
 def is_one_block(blocks: list[Block]) -> bool:
