@@ -176,3 +176,30 @@ def as_text(data, pattern="P{}"):
 def test_borrowers_with_many_rows_are_told_from_groups_by_their_scores_outcomes_and_names(data, settings, shown):
     samples, _ = loaded(data, segments="party", **settings)
     assert len(set(texts(samples["validation"], lambda rows: rows.segments["party"]))) == shown
+
+
+def groups(values, rows_each):
+    """Of unrelated borrowers, with much the same PD in each group, as where the model takes it as an input."""
+    return as_text(history(values, months=rows_each)).assign(
+        month=lambda rows: "2025-0" + (rows.index % 6 + 1).astype(str)
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "column", "settings"),
+    [
+        (groups(60, 200), "party", {}),
+        (groups(60, 30), "party", {"date": "month"}),
+        (groups(60, 30), "IndustryCode", {}),
+        (as_text(history(60), "Motors {} Ltd"), "dealer_name", {}),
+        (as_text(history(6, months=700), "Bank {} AG"), "party", {}),
+        (
+            groups(7, 40).assign(month=lambda rows: 2005 + rows.index % 20),
+            "party",
+            {"date": {"column": "month", "period": "year"}},
+        ),
+    ],
+)
+def test_groups_that_explain_the_scores_are_kept_by_their_sizes_or_their_heading(data, column, settings):
+    samples, _ = loaded(data.rename(columns={"party": column}), segments=column, **settings)
+    assert set(texts(samples["validation"], lambda rows: rows.segments[column])) == set(data.party)

@@ -5,6 +5,7 @@ They are pooled and never refused, as none of the signs is a proof.
 
 import re
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ OF_BORROWERS = re.compile(  # a column's whole name
     r"((account|acct|applicant|borrower|client|counterparty|customer|cust|loan|member|obligor|full|last) ?)?"
     r"(name|id|key|no|nr|num|number|ref)?|surname|e ?mail"
 )
+OF_GROUPS = re.compile(  # a word in a column's name
+    r"\b(band|bin|branch|broker|bucket|channel|city|class|cohort|collateral|country|county|dealer|district|grade|industry"
+    r"|introducer|merchant|nace|naics|office|pool|product|province|purpose|rating|region|score|sector|sic|state|store"
+    r"|type|vintage)\b"
+)
 A_NAME = re.compile(  # of a firm or a person, or an address for mail
     r"\w.*[ ,](ltd|limited|plc|llp|llc|lp|inc|corp|co|gmbh|ag|kg|sa|sas|sarl|srl|spa|sl|bv|nv|ab|as|oy|pty|pte)"
     r"|(mr|mrs|ms|miss|dr|herr|frau|mme) .+|\S+@\S+",
@@ -28,6 +34,8 @@ A_NAME = re.compile(  # of a firm or a person, or an address for mail
 )
 LEAST_VALUES = 5
 MOST_OF_A_BORROWER = 2400  # rows: twenty facilities for ten years of months
+USUAL_FACILITIES, USUAL_MONTHS = 3, 60  # the median borrower has no more. The months are for data without dates.
+NAMED_FACILITIES = 10  # where the values read as names, which is a sign in itself
 MONTHS = {"month": 1, "quarter": 3, "year": 12}
 # The share of the variance that lies between values. Among groups of five borrowers it is near a fifth of a borrower's.
 SCORES_ALIKE, OUTCOMES_ALIKE = 0.5, 0.25
@@ -77,23 +85,32 @@ class BorrowerSearch:
         if config.id or counts_people or least == 1:
             return search
         on_a_scale = {config.grade.column, config.grade.previous} if config.grade else set()
-        months = len(counts.get(config.date.column, ())) * MONTHS[config.date.period] if config.date else 0
+        periods = len(counts.get(config.date.column, ())) if config.date else 0
+        months = periods * MONTHS[config.date.period] if config.date else 0
         for column in sorted(counts.keys() & group_columns(config).keys() - on_a_scale):
             sizes = {value: rows for value, rows in sorted(counts[column].items()) if value != MISSING and rows}
-            is_called_so = OF_BORROWERS.fullmatch(words_of(column))
-            names = [value for value in sizes if is_called_so or A_NAME.fullmatch(value.replace(".", ""))]
-            in_few_rows = sum(rows for rows in sizes.values() if rows <= MOST_REPEATS)
-            plain = names if len(names) > FEW_VALUES else []
-            if len(sizes) > FEW_VALUES and in_few_rows > MOST_ROWS * sum(sizes.values()):
-                plain = plain + [value for value, rows in sizes.items() if rows <= (least - 1) * MOST_REPEATS]
-            search.plain[column] = plain
-            possible = [value for value, rows in sizes.items() if rows <= MOST_OF_A_BORROWER]
-            if len(names) >= LEAST_VALUES:
-                search.named.add(column)
-            once_a_month = max(sizes.values(), default=0) <= months
-            if len(possible) > FEW_VALUES or column in search.named or once_a_month:
-                search.doubtful[column] = possible
+            search.plain[column] = _with_few_rows(sizes, least)
+            if len(sizes) >= LEAST_VALUES and not OF_GROUPS.search(words_of(column)):
+                search._weigh(column, sizes, periods, months)
         return search
+
+    def _weigh(self, column: str, sizes: dict[str, int], periods: int, months: int) -> None:
+        """Industries and products explain scores as well as borrowers do, so the sizes must be borrowers' too."""
+        is_called_so = OF_BORROWERS.fullmatch(words_of(column))
+        names = [value for value in sizes if is_called_so or A_NAME.fullmatch(value.replace(".", ""))]
+        is_named = len(names) >= LEAST_VALUES
+        usual, largest = median(sizes.values()), max(sizes.values())
+        facilities = NAMED_FACILITIES if is_named else USUAL_FACILITIES
+        if usual > facilities * (months or USUAL_MONTHS) and not is_called_so:
+            return
+        if len(names) > FEW_VALUES:
+            self.plain[column] += names
+        if is_named:
+            self.named.add(column)
+        possible = [value for value, rows in sizes.items() if rows <= MOST_OF_A_BORROWER]
+        is_panel = any(largest <= length <= 2 * usual for length in (periods, months))
+        if len(possible) > FEW_VALUES or is_named or is_panel:
+            self.doubtful[column] = possible
 
     def measure(self, batch: Batch) -> dict[tuple[str, str], Floats]:
         """The moments of the scores, and of the outcomes, for each doubtful value."""
@@ -132,6 +149,14 @@ class BorrowerSearch:
             if alike:
                 values[column] = values[column] + self.doubtful[column]
         return {column: dict.fromkeys(own, OTHER) for column, own in values.items() if own}
+
+
+def _with_few_rows(sizes: dict[str, int], least: int) -> list[str]:
+    """Where most rows are in values that one borrower could fill, those that too few borrowers could."""
+    in_few_rows = sum(rows for rows in sizes.values() if rows <= MOST_REPEATS)
+    if len(sizes) <= FEW_VALUES or in_few_rows <= MOST_ROWS * sum(sizes.values()):
+        return []
+    return [value for value, rows in sizes.items() if rows <= (least - 1) * MOST_REPEATS]
 
 
 def _spread_evenly(risks: Floats, ceiling: float | None) -> Floats:
