@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from validator.batches.values import ValueCollector, WeightedValues
+from validator.batches.collector import ValueCollector
+from validator.batches.rows import Labels
+from validator.batches.values import WeightedValues
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -22,3 +24,14 @@ def test_shrinking_along_the_way_ends_where_shrinking_once_does():
     first, second = whole.sorted_by_level()[""], stepwise.sorted_by_level()[""]
     assert (len(first) <= 1000, first.total) == (True, 20_000)
     assert (first.values.tolist(), first.weights.tolist()) == (second.values.tolist(), second.weights.tolist())
+
+
+def test_batches_that_were_split_by_level_join_those_that_waited():
+    values = np.random.default_rng(0).normal(size=1010)
+    codes = (np.arange(1010) % 2).astype(np.uint8)
+    collector = ValueCollector.of_scores(WeightedValues(values[:1000]), Labels(codes[:1000], ("a", "b")))
+    collector += ValueCollector.of_scores(WeightedValues(values[1000:1004]), Labels(codes[:4], ("b", "c")))
+    collector += ValueCollector.of_scores(WeightedValues(values[1004:]), Labels(codes[:6], ("c", "a")))
+    levels = np.array(["a", "b"] * 500 + ["b", "c"] * 2 + ["c", "a"] * 3)
+    found = {level: own.values.tolist() for level, own in collector.sorted_by_level().items()}
+    assert found == {level: sorted(values[levels == level]) for level in "abc"}

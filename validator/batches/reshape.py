@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -39,12 +40,14 @@ def no_rows(rows: Rows) -> Rows:
 
 def concat(parts: Sequence[Rows]) -> Rows:
     def join(columns: list[Any]) -> Any:
-        if not isinstance(columns[0], Labels):
-            return np.concatenate(columns)
-        levels = tuple(dict.fromkeys(level for column in columns for level in column.levels))
-        return Labels(np.concatenate([positions(column, levels) for column in columns]), levels)
+        return concat_labels(columns) if isinstance(columns[0], Labels) else np.concatenate(columns)
 
     return _combine(parts, join, sum(map(len, parts)))
+
+
+def concat_labels(columns: Sequence[Labels]) -> Labels:
+    levels = tuple(dict.fromkeys(level for column in columns for level in column.levels))
+    return Labels(np.concatenate([positions(column, levels) for column in columns]), levels)
 
 
 def population(batch: Batch) -> Rows:
@@ -69,9 +72,9 @@ def by_borrower(rows: Rows) -> Rows:
 
 def positions(labels: Labels, levels: Sequence[str]) -> np.ndarray:
     """Each row's place among `levels`, or len(levels) where its label is not one of them."""
-    place = {level: index for index, level in enumerate(levels)}
-    lookup = [place.get(level, len(levels)) for level in labels.levels]
-    return np.array(lookup, dtype=np.min_scalar_type(len(levels))).take(labels.codes)
+    place = dict(zip(levels, range(len(levels)), strict=True))
+    lookup = map(place.get, labels.levels, repeat(len(levels)))
+    return np.fromiter(lookup, np.min_scalar_type(len(levels))).take(labels.codes)
 
 
 def placed(labels: Labels, levels: Sequence[str]) -> Labels:

@@ -1,23 +1,20 @@
-"""Weighted values in order, and the collector in which they gather across batches."""
+"""Weighted values in order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.batches.rows import Labels
 from validator.stats.basics import Floats
 from validator.stats.sums import Spans
-from validator.threads import threaded_if_large
 
 EXACT = 52  # mantissa bits
 PRECISIONS = (EXACT, 32, 24, 16, 12, 8, 4, 0)
 WHOLE = ""  # the one level of values that are not split
-EXACT_SCORES = 10_000_000  # distinct scores that one collector keeps unrounded
 
 
 @dataclass(frozen=True)
@@ -183,6 +180,8 @@ def sort_together(pieces: Sequence[WeightedValues], in_order: bool = False) -> W
 
     For a few pieces that are each `in_order`, the stable sort is the faster, as it merges such runs in one sweep.
     """
+    if len(pieces) == 1 and pieces[0].weights is None:  # spares each of many small levels the steps below
+        return WeightedValues(np.sort(pieces[0].values))
     bare = np.concatenate([piece.values for piece in pieces if piece.weights is None] or [np.empty(0)])
     bare.sort(kind="stable" if in_order else None)
     weighted = [piece for piece in pieces if piece.weights is not None]
@@ -192,55 +191,3 @@ def sort_together(pieces: Sequence[WeightedValues], in_order: bool = False) -> W
     del bare
     joined = chain(weighted)
     return joined[np.argsort(joined.values, kind="stable" if in_order else None)]
-
-
-@dataclass
-class ValueCollector:
-    """Values by level, exact up to `limit` distinct pairs of level and value and truncated beyond that.
-
-    The final precision is the highest at which the whole fits, so it depends on the data and not on its order.
-    """
-
-    limit: int
-    pieces: dict[str, list[WeightedValues]] = field(default_factory=dict)
-    size: int = 0
-    bits: int = EXACT
-    size_when_shrunk: int = 0
-
-    @classmethod
-    def of_scores(cls, scores: WeightedValues, by: Labels | None = None) -> Self:
-        """One batch's scores, split by a column or else under the level WHOLE."""
-        if by is None:
-            return cls.of_levels([WHOLE], [scores])
-        return cls.of_levels(by.levels, scores.split(by.codes, len(by.levels)))
-
-    @classmethod
-    def of_levels(cls, levels: Sequence[str], scores: Sequence[WeightedValues]) -> Self:
-        pieces = {level: [own] for level, own in zip(levels, scores, strict=True) if len(own.values)}
-        return cls(EXACT_SCORES, pieces, sum(len(own.values) for own in scores))
-
-    def __iadd__(self, other: Self) -> Self:
-        for level, pieces in other.pieces.items():
-            self.pieces.setdefault(level, []).extend(pieces)
-        self.size += other.size
-        self.bits = min(self.bits, other.bits)
-        if self.size > max(self.limit, 2 * self.size_when_shrunk, 1 << 18):
-            self.sorted_by_level()
-        return self
-
-    def sorted_by_level(self) -> dict[str, WeightedValues]:
-        """Sort what has gathered, and shrink it to the limit."""
-        names = sorted(self.pieces)
-        in_order = threaded_if_large(lambda level: sort_together(self.pieces.pop(level)), names, self.size)
-        levels = dict(zip(names, in_order, strict=True))
-        if self.size > self.limit or self.bits < EXACT:
-            distinct = sum((values.distinct_by_precision() for values in levels.values()), np.zeros(len(PRECISIONS)))
-            fitting = (bits for bits, count in zip(PRECISIONS, distinct, strict=True) if count <= self.limit)
-            self.bits = min(self.bits, next(fitting, 0))
-            levels = {level: values.truncated(self.bits).collapsed() for level, values in levels.items()}
-            self.size = self.size_when_shrunk = sum(map(len, levels.values()))
-        self.pieces = {level: [values] for level, values in levels.items()}
-        return levels
-
-    def sorted_whole(self) -> WeightedValues:
-        return self.sorted_by_level().get(WHOLE, NO_VALUES)

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from validator.batches.collector import ValueCollector
 from validator.batches.levels import SumsByLevel
 from validator.batches.reshape import weighted, weights_by_label
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import EXACT, WHOLE, ValueCollector
+from validator.batches.values import EXACT, WHOLE
 from validator.engines.passes import Passes
 from validator.errors import Undefined
 from validator.models.inputs import CategoryProfile, NumericProfile, Profile

@@ -1,7 +1,7 @@
 """Discrimination and calibration level by level, as segments, periods and their grid are judged."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from validator.checks.shared.ranking import rounding_note
 from validator.checks.shared.yardsticks import Yardstick, yardstick
 from validator.checks.statuses import RANK, broken, is_judged, worst
 from validator.checks.tables import Values, column, series
+from validator.config.thresholds import Band
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Figure, Series, Status
@@ -119,9 +120,8 @@ class Breakdown:
 
     def gravest(self, statuses: Sequence[Status] = ()) -> list[int]:
         """The rows, failing ones first and then by size. `statuses` are those of one test, or else of both."""
-        gravity = [max(RANK[status], RANK["pass"]) for status in statuses or self.statuses]
-        sizes = self.groups.bands.n
-        return sorted(range(len(gravity)), key=lambda row: (-gravity[row], -sizes[row]))
+        gravity = np.maximum([RANK[status] for status in statuses or self.statuses], RANK["pass"])
+        return np.lexsort((-self.groups.bands.n, -gravity)).tolist()
 
     def off(self, statuses: Sequence[Status] = ()) -> list[int]:
         """The rows that break a rule, gravest first."""
@@ -238,7 +238,7 @@ def _given_the_year(case: Case, groups: Groups, shocks: Shocks) -> Groups:
 def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]]:
     """Each row's status, and whether it is short of its implied AUC."""
     stick = yardstick(case)
-    warn_band = stick.ranking_lines["warn"]
+    lines = stick.ranking_lines
     least_events = stick.least_to_rank[0] - 1e-9  # weighted counts are inexact
     judged = [auc if auc and auc.effective_events >= least_events else None for auc in groups.aucs]
     pairs = list(zip(judged, groups.implied_aucs.tolist(), strict=True))
@@ -250,14 +250,13 @@ def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]
             continue
         is_short, far_short = breach(case, implied - auc.value, p_values[row], "auc_tolerance")
         short[row] = bool(is_short)
-        passed = not short[row] and not _shares_weakness(case, auc, implied)
-        statuses[row] = case.judge(passed, failed=far_short and auc.value not in warn_band)
+        passed = not short[row] and not _shares_weakness(case, lines, auc, implied)
+        statuses[row] = case.judge(passed, failed=far_short and auc.value not in lines["warn"])
     return statuses, short
 
 
-def _shares_weakness(case: Case, auc: Auc, implied: float) -> bool:
+def _shares_weakness(case: Case, lines: Mapping[str, Band], auc: Auc, implied: float) -> bool:
     """Where the whole sample is weak the implied AUC is too, and to match it earns no pass."""
-    lines = yardstick(case).ranking_lines
     whole = case.sample.auc.value
     if whole in lines["pass"] or auc.value in lines["pass"]:
         return False

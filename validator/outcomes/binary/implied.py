@@ -27,6 +27,7 @@ POINTS = 128  # that stand for one class of one group
 SLICE_EDGES = np.r_[0, [NormalDist().cdf(z) for z in np.linspace(-4, 4, POINTS - 1)], 1]
 SLICE_MIDDLES = (SLICE_EDGES[:-1] + SLICE_EDGES[1:]) / 2
 SLICE_SHARES = np.diff(SLICE_EDGES)
+MANY_POINTS, ROUGH_STEP = 50_000, 17  # with more, a fit to every so many saves half of the steps
 
 
 @dataclass(frozen=True)
@@ -98,14 +99,19 @@ def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
     design = np.array([np.ones(len(reading)), centred / (spread or 1)])
     start = np.array([logit(np.average(is_event, weights=weights)), 0.0])
 
-    def at(beta: Floats) -> Derivatives:
-        def in_block(part: slice) -> Derivatives:
-            x = np.ascontiguousarray(design[:, part])
-            return derivatives(x, beta.dot(x), is_event[part], weights[part])
+    def fitted(points: slice, start: Floats) -> Fit:
+        x, outcomes, sizes = design[:, points], is_event[points], weights[points]
 
-        return reduce(add, map(in_block, blocks(len(reading))))
+        def in_block(beta: Floats, part: slice) -> Derivatives:
+            block = np.ascontiguousarray(x[:, part])
+            return derivatives(block, beta.dot(block), outcomes[part], sizes[part])
 
-    return fit_one(at, start), design
+        return fit_one(lambda beta: reduce(add, (in_block(beta, part) for part in blocks(len(sizes)))), start)
+
+    if len(reading) > MANY_POINTS:
+        rough = fitted(slice(None, None, ROUGH_STEP), start)
+        start = rough.beta if rough.ending == "converged" else start
+    return fitted(slice(None), start), design
 
 
 def _expected_aucs(everyone: ScoreSketch, groups: Spans, p: Floats) -> Floats:

@@ -12,7 +12,7 @@ from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.outcomes.binary.implied import ScoreSketch, implied_aucs
 from validator.outcomes.binary.stacked import StackedScores, runs_of
-from validator.outcomes.binary.tally import Tally, TallyCollector, bands_between, classes_of
+from validator.outcomes.binary.tally import Tally, TallyCollector, bands_between
 from validator.outcomes.groups import Groups
 from validator.outcomes.kind import ErrorShares, GroupPass
 from validator.stats.bands import Bands
@@ -25,7 +25,8 @@ STACK_SIZE = 100_000  # groups are measured together until they hold so many sco
 
 
 def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
-    cells = crossed(labels, classes_of(rows))  # one count serves both classes
+    classes = Labels.numbered(rows.outcome.view(np.uint8), 2)
+    cells = crossed(labels, classes)  # one count serves both classes
     others, events = cells.sums(rows.weight).reshape(-1, 2).T
     if not sampling:
         return ClassCounts(events, others, events, others)

@@ -8,20 +8,16 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.batches.reshape import crossed, weighted
+from validator.batches.collector import ValueCollector
+from validator.batches.reshape import weighted
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.batches.values import EXACT, NO_VALUES, WHOLE, ValueCollector, WeightedValues, sort_together, truncate
+from validator.batches.values import EXACT, NO_VALUES, WHOLE, WeightedValues, sort_together, truncate
 from validator.outcomes.binary.stacked import StackedScores, runs_of
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats, blocks
 from validator.stats.calibration import Classes, Forecasts, Recalibration, brier_score, recalibration
 from validator.stats.discrimination import Auc, Runs, auc, bessel
-
-
-def classes_of(rows: Rows) -> Labels:
-    """0 for a non-event and 1 for an event."""
-    return Labels.numbered(rows.outcome.view(np.uint8), 2)
 
 
 @dataclass(frozen=True)
@@ -152,12 +148,12 @@ class TallyCollector:
     def of(cls, rows: Rows, by: Labels | None, sampling: bool) -> Self:
         assert rows.score is not None
         scores = weighted(rows.score, rows, sampling)
-        if by is None:
-            return cls(ValueCollector.of_scores(scores[rows.outcome]), ValueCollector.of_scores(scores[~rows.outcome]))
-        cells = crossed(by, classes_of(rows))
-        by_cell = scores.split(cells.codes, len(cells.levels))
-        others, events = by_cell[0::2], by_cell[1::2]
-        return cls(ValueCollector.of_levels(by.levels, events), ValueCollector.of_levels(by.levels, others))
+
+        def collect(in_class: np.ndarray) -> ValueCollector:
+            chosen = np.flatnonzero(in_class)
+            return ValueCollector.of_scores(scores[chosen], by and Labels(by.codes.take(chosen), by.levels))
+
+        return cls(collect(rows.outcome), collect(~rows.outcome))
 
     def __iadd__(self, other: Self) -> Self:
         self.events += other.events

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from validator.batches.collector import ValueCollector
 from validator.batches.reshape import weighted, weights_by_label
 from validator.batches.rows import Rows
-from validator.batches.values import ValueCollector
 from validator.config.target import Target, Words
 from validator.outcomes.continuous import measures
 from validator.outcomes.continuous.bands import RATE_BANDS, Banding, amount_bands

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validator.batches.collector import ValueCollector
 from validator.batches.reshape import one_group, weighted, weights_of
 from validator.batches.rows import Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together
+from validator.batches.values import NO_VALUES, WeightedValues, sort_together
 from validator.outcomes.continuous.bands import Banding, cell_floors, cells_of
 from validator.stats.continuous.means import MeanBands
 from validator.stats.continuous.ranks import RankTable, concordance, concordance_influence

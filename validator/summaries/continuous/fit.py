@@ -5,9 +5,10 @@ from typing import Self, cast
 
 import numpy as np
 
+from validator.batches.collector import ValueCollector
 from validator.batches.reshape import variance_weights_of, weighted, weights_of
 from validator.batches.rows import Batch, Floats
-from validator.batches.values import ValueCollector, WeightedValues
+from validator.batches.values import WeightedValues
 from validator.outcomes.continuous.bands import cell_floors, cells_of
 from validator.outcomes.continuous.tally import EXACT_RANKS, EstimateTally
 from validator.stats.continuous.fit import FitSums, RankSums

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from validator.batches.collector import ValueCollector
 from validator.batches.reshape import population_only, weighted
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together
+from validator.batches.values import NO_VALUES, WeightedValues, sort_together
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.stats.basics import ratio
