@@ -209,3 +209,8 @@ def test_pds_in_per_cent_and_prepayment_without_a_value_are_explained():
     assert any("target.prepaid names no value" in text for text in sentences(results))
     with pytest.raises(DataError, match="add `kind: percent` to score"):
         lifetime(data.assign(**{name: 100 * data[name] for name in SCORE["horizons"].values()}))
+
+
+def test_two_samples_of_one_size_are_not_taken_for_the_same_rows():
+    results = lifetime({"first": loans(500), "second": loans(500, seed=2)})
+    assert [sample.rows_used for sample in results.samples] == [500, 500]

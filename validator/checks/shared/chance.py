@@ -1,7 +1,7 @@
 """When a miss is taken for more than chance.
 
 A review has about a dozen tests that chance alone can break. At 5% each, they would warn of a sound model one time in
-five. Under the standard policy they share about 5% instead, and the strict policy gives each the whole of it.
+seven. Under the standard policy they share about 5% instead, and the strict policy gives each the whole of it.
 """
 
 from typing import Any, NamedTuple
