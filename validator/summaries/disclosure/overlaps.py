@@ -96,10 +96,11 @@ def _doubtful(gathering: Gathering, sample: str, partitions: list[Partition], pa
     def task(batch: Batch) -> dict[int, np.ndarray]:
         """Each level's sum of a mark drawn for each row. Whole numbers, so that the sums are exact."""
         marks = np.random.default_rng().integers(2**24, size=len(batch.rows)).astype(float)
-        return {
-            number: np.bincount(partitions[number].places(batch.rows), marks, len(partitions[number].published) + 1)
-            for number in set().union(*parted)
-        }
+
+        def sums_in(partition: Partition) -> np.ndarray:
+            return np.bincount(partition.places(batch.rows), marks, len(partition.published) + 1).astype(float)
+
+        return {number: sums_in(partitions[number]) for number in set().union(*parted)}
 
     marks = {number: sums[:-1] for number, sums in gathering.passes.run(task, sample).items()}
     return [
