@@ -59,7 +59,7 @@ def test_the_regression_is_fitted_for_one_of_its_checks_or_to_stand_in_for_the_s
 
 
 def test_a_summary_that_was_not_named_cannot_be_read(monkeypatch):
-    forgetful = checks.check("auc", "AUC", method="", summaries=[])(lambda case: case.sample.tally)
+    forgetful = checks.check("auc", "AUC", method="", summaries=[])(lambda case: case.sample.cuts)
     monkeypatch.setattr(runner, "catalogue", lambda: {"auc": forgetful})
     assert "List it in the check's `summaries`" in result(run(DATA), "auc").summary
 
