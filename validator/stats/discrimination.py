@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from validator.errors import Undefined
-from validator.stats.basics import Z95, Floats, expit, logit, normal_above, ratio, two_sided
+from validator.stats.basics import CLIP, Z95, Floats, expit, normal_above, ratio, two_sided
 from validator.stats.sums import Spans
 
 FEW_PLACEMENTS = 20  # of the rarer class: fewer may lie close together by chance, and so understate the variance
@@ -20,6 +20,12 @@ def effective_size(total: float, squares: float) -> float:
 def bessel(size: float) -> float:
     """n / (n - 1), which makes a variance about a sample's own mean unbiased."""
     return size / (size - 1) if size > 1 + 1e-9 else math.nan
+
+
+def _log_odds(share: float) -> float:
+    """`logit` of one number, which is many times quicker for each of 100,000 segments."""
+    inside = min(max(share, CLIP), 1 - CLIP)
+    return math.log(inside / (1 - inside))
 
 
 def need_both_classes(events: float, others: float) -> None:
@@ -135,9 +141,9 @@ class Auc:
 
         With few of a class, they are at least as wide as Wilson's limits for a share of `_trials`.
         """
-        centre = logit(self.value)
+        centre = _log_odds(self.value)
         margin = Z95 * self._logit_se
-        low, high = float(expit(centre - margin)), float(expit(centre + margin))
+        low, high = expit([centre - margin, centre + margin]).tolist()
         if self.effective_events >= FEW_PLACEMENTS:
             return low, high
         pull = Z95**2 / self._trials
@@ -150,7 +156,7 @@ class Auc:
 
         With few of a class, it is at least that of the test behind Wilson's limits.
         """
-        shortfall = float(logit(line) - logit(self.value))
+        shortfall = _log_odds(line) - _log_odds(self.value)
         p_value = float(self.value >= line) if self.variance == 0 else normal_above(shortfall / self._logit_se)
         if self.effective_events >= FEW_PLACEMENTS or not 0 < line < 1:
             return p_value

@@ -244,14 +244,13 @@ def _judge_ranking(case: Case, groups: Groups) -> tuple[list[Status], list[bool]
     pairs = list(zip(judged, groups.implied_aucs.tolist(), strict=True))
     p_values = 2 * holm([auc.p_below(implied) if auc else np.nan for auc, implied in pairs])  # as for two sides
     statuses: list[Status] = ["not_assessed"] * len(pairs)
-    short = [False] * len(pairs)
+    shortfalls = groups.implied_aucs - [auc.value if auc else np.nan for auc in judged]
+    short, far_short = (flags.tolist() for flags in breach(case, shortfalls, p_values, "auc_tolerance"))
     for row, (auc, implied) in enumerate(pairs):
         if auc is None:
             continue
-        is_short, far_short = breach(case, implied - auc.value, p_values[row], "auc_tolerance")
-        short[row] = bool(is_short)
         passed = not short[row] and not _shares_weakness(case, lines, auc, implied)
-        statuses[row] = case.judge(passed, failed=far_short and auc.value not in lines["warn"])
+        statuses[row] = case.judge(passed, failed=far_short[row] and auc.value not in lines["warn"])
     return statuses, short
 
 

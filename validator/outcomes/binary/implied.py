@@ -49,7 +49,7 @@ class ScoreSketch:
 
 def _points(scores: WeightedValues) -> tuple[Floats, Floats]:
     """Each distinct score with its weight or, where there are many, the middle of each slice of them."""
-    if scores.distinct() <= POINTS:
+    if len(scores) <= POINTS or scores.distinct() <= POINTS:
         bounds = scores.distinct_bounds()
         return scores.values[bounds[:-1]], scores.between(bounds)
     total = scores.total

@@ -83,7 +83,7 @@ def _measure_stack(tallies: list[Tally]) -> _MeasuredStack:
         bands=bands_between(events.scores, events.groups.bounds, others.scores, others.groups.bounds, tallies[0].scale),
         aucs=aucs(*runs_of(events, others)),
         sketches=list(map(ScoreSketch.of, tallies)),
-        total_risks=[tally.events.weighted_sum + tally.others.weighted_sum for tally in tallies],
+        total_risks=(events.weighted_sums() + others.weighted_sums()).tolist(),
     )
 
 

@@ -25,6 +25,10 @@ class StackedScores:
         bounds = self.scores.distinct_bounds(breaks=self.groups.bounds)
         return StackedScores(self.scores.merged_between(bounds), self.groups.among(bounds))
 
+    def weighted_sums(self) -> np.ndarray:
+        scores = self.scores
+        return self.groups.sums(scores.values if scores.weights is None else scores.values * scores.weights)
+
     def first_reaching(self, floors: np.ndarray, floor_groups: Spans) -> np.ndarray:
         """For each floor, the position of the first score of its own group that is not under it."""
         pairs = zip(self.groups.slices(), floor_groups.slices(), strict=True)

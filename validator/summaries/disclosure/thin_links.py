@@ -17,7 +17,7 @@ Block = tuple[np.ndarray, np.ndarray]  # a mask of each column's levels
 
 MOST_BLOCKS = 32
 MANY_LEVELS = 100
-CORE_ROWS = 3  # to a level, with which a random table's levels nearly all hang together
+CORE_ROWS = 2  # to a level, with which most of a random table's levels hang together
 
 
 def blocks_of(
