@@ -66,7 +66,7 @@ class Series(Record):
     kind: Literal["line", "step", "points", "bars", "reference", "cells"] = "line"  # reference: thin, grey and dashed
     x: list[float]
     y: list[float | None]
-    low: list[float | None] = []  # an interval: a band round a line, whiskers on points and bars
+    low: list[float | None] = []  # an interval: a band round a line, whiskers on points and bars, ≈ in a cell
     high: list[float | None] = []
     shares: list[float | None] = []  # of cells, which stand at x and y in a heat map; a null one is withheld
 

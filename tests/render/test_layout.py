@@ -10,7 +10,7 @@ from reviews import FULL, book, pair, review
 
 from validator.document.nodes import Contents, Gallery, NumberedTable, TextGrid
 from validator.render.edition import Edition
-from validator.results import Area, Branding, Column, Figure, Method, Narrative, Series, Signatory, Table
+from validator.results import Area, Branding, Column, Figure, Method, Narrative, Override, Series, Signatory, Table
 
 COUNTS = [Column(key="n", title="Count", style="count")]
 
@@ -79,6 +79,15 @@ def test_every_check_has_one_row_with_a_column_for_each_sample():
         ["Level", "Ratio", "▲ 2.50 †", "1.25", "below 2", "● Pass"],
     ]
     assert "† Development result" in words(parts["checks"].content[0])
+
+
+def test_every_check_says_in_which_sample_a_result_is_overridden():
+    override = Override(status="pass", reason="Adequate", approver="The committee")
+    checks = [sample.check("level", "calibration", name, "warn") for name in ("a", "b")]
+    checks.append(sample.check("level", "calibration", "oot", "warn", override=override))
+    _, row, below = register(sections(with_checks(*checks)))
+    assert row[-1] == "▲ Warn in 31 overridden"  # on two lines
+    assert below == ["In oot", "Overridden from warn to pass. Adequate. Approved by The committee."]
 
 
 def test_a_long_rule_stands_once_in_the_methods():
@@ -206,7 +215,7 @@ def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
     assert "Of 50 samples, it fails in s3; warns in s5; passes in 48." in words(area)
     assert register(found) == [
         ["Check", "Measure", "50 samples", "Rule", "Status"],
-        ["Level", "Ratio", "1.00 to1.49", "–", "■ Fail in 1▲ Warn in 1● Pass in 48"],
+        ["Level", "Ratio", "1.00 to 1.49", "–", "■ Fail in 1▲ Warn in 1● Pass in 48"],
     ]
 
 

@@ -73,6 +73,7 @@ def test_a_segment_gives_way_to_a_grade_and_to_a_category():
     data = book(900).assign(rating=lambda data: but_for(data.grade), tenure=lambda data: but_for(data.housing))
     results = review(data, segments=["rating", "tenure"], features=["housing"], **GRADED)
     assert cells(result(results, "grade_backtest"), "grades", "grade") == GRADES
+    assert not any("joined too" in line for line in results.scope)
     assert list(bins(results, "housing")) == ["free", "own", "rent"]
     assert (list(levels(results, "rating")), list(levels(results, "tenure"))) == (
         ["(other)", *"CDEF"],
@@ -86,6 +87,7 @@ def test_a_grade_joins_its_neighbour_and_an_input_gives_way_to_an_attribute():
     data["tenure"] = but_for(data.housing)
     results = review(data, stage="stage", features=["tenure"], fairness={"attributes": {"housing": "own"}}, **GRADED)
     assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABC", "D to E", "F"]
+    assert any("are joined too: D to E. " in line for line in results.scope)
     assert list(keyed(result(results, "group_performance"), "groups", "group")) == ["own", "free", "rent"]
     assert list(bins(results, "tenure")) == ["rent", "(other)"]
 
@@ -145,7 +147,8 @@ def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():
     (chart,) = found.charts
     assert chart.series[0].shares[:3] == [0.75, 0.25, None]
     assert chart.series[0].shares[4] == pytest.approx(400 / 600, abs=0.01)
-    assert "from A to B" in chart.note and found.tables["migration"][0]["to B"] is None
+    assert (chart.series[0].low[:3], chart.series[0].high[1]) == ([None, 0.225, None], 0.275)  # ten rows either way
+    assert "≈" in chart.note and found.tables["migration"][0]["to B"] is None
 
 
 @pytest.mark.parametrize("strays", [0, 4])

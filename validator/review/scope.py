@@ -1,6 +1,7 @@
 """What the review covers, how its columns were read, and what limits its conclusion."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from validator.checks.needs import regression_decides
 from validator.checks.statuses import is_judged
@@ -8,6 +9,7 @@ from validator.config.model import Config
 from validator.config.roles import wanted_columns
 from validator.config.score import ESTIMATES, Score
 from validator.config.target import Target
+from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.kinds import kind_of
 from validator.results import Omission
@@ -97,8 +99,21 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if (least := config.privacy.least_rows) > 1:
         people = "borrowers" if config.id else "rows"
         yield f"Groups of fewer than {least} {people} are pooled with others or withheld, and still count."
+        yield from _larger_groups(evidence, least)
     if len(evidence.samples) > 1:
         yield _basis_of_verdict(config, evidence)
+
+
+def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
+    joined: list[str] = []
+    for sample in evidence.samples:
+        with suppress(LookupError, Undefined):  # no check has divided its rows
+            joined += sample.published_levels.joined_though_large(least)
+    if joined:
+        yield (
+            f"Some larger grades or periods are joined too: {listing(dict.fromkeys(joined), 6)}. Apart, they would "
+            "tell of a borrower who outweighs the rest, or of the few by whom they differ from another column's groups."
+        )
 
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:

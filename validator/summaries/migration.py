@@ -36,6 +36,7 @@ class Migration:
     squared_weights: float  # in all the cells
     withheld: np.ndarray
     near: Floats  # for a large withheld cell, a count close to its own that may be shown; NaN elsewhere
+    margin: Floats  # by row, how far that count may be out
     unjoined: Floats  # the counts on the whole scale, for measures of the whole matrix only
 
     @property
@@ -115,17 +116,19 @@ def moves_between(
     withheld = np.zeros(shape, bool)
     withheld[:, secret] = rules.cells_to_withhold(table, counts[:, secret], least)
     squared_weights = float(joined.n_sq.sum())
-    near = _near_from_totals(counts, withheld, few=least * squared_weights / (counts.sum() or 1))
-    return Migration(grades, beyond, counts, squared_weights, withheld, near, moves.n.reshape(height, width)[:-1])
+    few = least * squared_weights / (counts.sum() or 1)  # the weight of a small cell
+    margin = np.maximum(2 * few, MARGIN * counts.sum(axis=1))
+    near = _near_from_totals(counts, withheld, margin[:, None])
+    unjoined = moves.n.reshape(height, width)[:-1]
+    return Migration(grades, beyond, counts, squared_weights, withheld, near, margin, unjoined)
 
 
-def _near_from_totals(counts: Floats, withheld: np.ndarray, few: float) -> Floats:
+def _near_from_totals(counts: Floats, withheld: np.ndarray, margin: Floats) -> Floats:
     """A cell that is nearly all that its row or its column leaves unshown can be shown as that, which the totals give.
 
-    The margin is wide enough to say nothing of the small cells, whose weight is under `few`.
+    The margin is wide enough to say nothing of the small cells.
     """
     hidden = np.where(withheld, counts, 0)
-    margin = np.maximum(2 * few, MARGIN * counts.sum(axis=1, keepdims=True))
     near = np.full(counts.shape, np.nan)
     while True:
         left = hidden - np.nan_to_num(near)

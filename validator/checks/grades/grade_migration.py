@@ -14,11 +14,12 @@ from validator.stats.basics import Floats, normal_above, ratio
 from validator.stats.breakdowns import MigrationShares, migration_shares
 from validator.stats.grades import bandwidths, migration_z
 from validator.summaries.migration import DEFAULT, EXIT, Migration, grade_moves
-from validator.text import capital, count, listing, percent, plural, styled
+from validator.text import capital, count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page as a table
 MOST_DRAWN = 30  # and as a heat map
 WITHHELD = "A dash withholds a small cell, or one that would give it away."
+APPROXIMATE = "A large one is marked ≈, and is what the totals leave for it and the withheld cells beside it."
 
 
 @dataclass(frozen=True)
@@ -144,14 +145,13 @@ def _migration_table(case: Case, moves: Migration) -> Listing:
 
 def _heat_map(case: Case, moves: Migration) -> Chart:
     titles, by_column = zip(*_destinations(case, moves).values(), strict=True)
-    shares = np.transpose(by_column)
-    near = np.argwhere(np.isfinite(moves.near[:, : len(titles)]))
-    for start, end in near:
-        shares[start, end] = moves.near[start, end] / moves.totals[start]
-    cells = listing((f"from {moves.grades[start]} to {titles[end]}" for start, end in near), 6)
-    approximate = f" Some of those are given approximately, from the totals: {cells}." if cells else ""
+    near = ratio(moves.near[:, : len(titles)], moves.totals[:, None])
+    shares = np.where(np.isfinite(near), near, np.transpose(by_column))
     down, across = np.nonzero((shares != 0) & (moves.totals[:, None] > 0))
     drawn = [None if np.isnan(share) else share for share in shares[down, across].round(6)]
+    margins = ratio(moves.margin, moves.totals)[down]
+    low, high = (np.clip(near[down, across] + side * margins, 0, 1) for side in (-1, 1))
+    note = f"{WITHHELD} {APPROXIMATE}" if np.isfinite(near).any() else WITHHELD
     return Chart(
         name="migration",
         title="Migration between grades, in per cent of each row",
@@ -159,9 +159,9 @@ def _heat_map(case: Case, moves: Migration) -> Chart:
         y=Axis(label="From"),
         categories=list(titles),
         rows=moves.grades,
-        series=[series(across, down, kind="cells", shares=drawn)],
+        series=[series(across, down, low, high, kind="cells", shares=drawn)],
         wide=True,
-        note=WITHHELD + approximate if moves.withheld.any() else "",
+        note=note if moves.withheld.any() else "",
     )
 
 

@@ -1,8 +1,8 @@
 """The appendix of every check: a row for each, with its figure on each sample, its rule and its status."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
-from validator.document.compose import cell, paragraph, row_name
+from validator.document.compose import cell, paragraph, quiet, row_name
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
     DocumentSection,
@@ -35,10 +35,11 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
         style="introduction",
     )
     samples = _sample_columns(manuscript)
+    crowded = len(samples) > 2
     columns = (
-        GridColumn("Check", 22),
-        GridColumn("Measure", 17),
-        *(GridColumn(title, _width(title, manuscript), "right") for title in samples.values()),
+        GridColumn("Check", 19 if crowded else 22),
+        GridColumn("Measure", 15 if crowded else 17),
+        *(GridColumn(title, _width(names, title, manuscript), "right") for names, title in samples.items()),
         GridColumn("Rule", apart=True),
         GridColumn("Status", 13),
     )
@@ -71,8 +72,10 @@ def _sample_columns(manuscript: Manuscript) -> SampleColumns:
     return columns
 
 
-def _width(title: str, manuscript: Manuscript) -> float:
+def _width(samples: tuple[str, ...], title: str, manuscript: Manuscript) -> float:
     """Of a column of figures, in percent of the page."""
+    if len(samples) > 1:
+        return 15  # for a range
     return 9 if manuscript.fonts.bold.width(title) < 4.8 else 11.5
 
 
@@ -86,9 +89,14 @@ def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscri
         GridCell((_rule(group, manuscript),), apart=True),
         cell(*_statuses(leading_results(group), manuscript)),
     )
+    overridden: dict[tuple, list[CheckResult]] = defaultdict(list)
+    for check in group:
+        if check.override:
+            overridden[check.status, check.override].append(check)
     rows: list[GridRow] = [row]
-    overridden = {(check.status, check.override): check for check in group if check.override}
-    rows += [(cell(), GridCell(below=override_note(check), column_span=len(row) - 1)) for check in overridden.values()]
+    for checks in overridden.values():
+        where = f"In {listing((check.sample for check in checks), 4)}" if manuscript.several_samples else ""
+        rows.append((cell(quiet(where)), GridCell(below=override_note(checks[0]), column_span=len(row) - 1)))
     return RowGroup(tuple(rows))
 
 
@@ -97,7 +105,7 @@ def _figures(checks: list[CheckResult]) -> GridCell:
     figures = sorted((check.figure for check in checks if check.figure), key=lambda figure: figure.value)
     ends = list(dict.fromkeys(styled(figure.value, figure.style) for figure in figures[:1] + figures[-1:])) or [BLANK]
     if len(ends) > 1:
-        return GridCell((f"{ends[0]} to", LineBreak(), ends[1]), align="right")
+        return GridCell((" to ".join(ends),), align="right")
     for check in checks:
         if not check.decides and check.status in TROUBLE:
             marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}†"
@@ -117,6 +125,8 @@ def _statuses(checks: list[CheckResult], manuscript: Manuscript) -> list[Inline]
         counts = Counter(check.status for check in checks)
         for status in sorted(counts, key=lambda status: -GRAVITY[status]):
             runs += [LineBreak(), StatusMark(status), f" in {counts[status]}"]
+        if overridden := sum(bool(check.override) for check in checks):
+            runs += [LineBreak(), f"{overridden} overridden"]
     return runs[1:]
 
 

@@ -1,7 +1,7 @@
 """Segments, periods and grades as each sample publishes them. Passes by group see the rows under those names only."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -42,6 +42,13 @@ class PublishedLevels:
     @cached_property
     def poolings(self) -> dict[Grouping, Pooling]:
         return {grouping: partition.pooling for grouping, partition in self.partitions.items()}
+
+    def joined_though_large(self, least: int) -> Iterator[str]:
+        """The published grades and periods that hold two or more with enough people of their own."""
+        for grouping in (GRADE, PERIOD):
+            large = [level for level, size in self.sizes.get(grouping, {}).items() if size.headcount.size >= least]
+            members = Counter(self.poolings[grouping].name(level) for level in large)
+            yield from sorted(name for name, count in members.items() if count > 1)
 
     def published_scale(self) -> list[str]:
         """The scale under this sample's names, empty grades included."""
