@@ -64,6 +64,12 @@ def test_of_branches_that_add_up_to_regions_only_two_are_pooled():
     assert (len(levels(results, "region")), len(levels(results, "branch"))) == (4, 19)
 
 
+def test_of_two_category_features_the_finer_gives_way():
+    data = book(1200).assign(branch=lambda data: data.region + (data.index % 3).astype(str))
+    results = review(data.assign(region=but_for(data.region, 1)), features=["branch", "region"])
+    assert (len(bins(results, "region")), len(bins(results, "branch"))) == (4, 11)
+
+
 def test_one_borrower_s_many_rows_are_few():
     data = book(300).assign(area=lambda data: but_for(data.region, 1))
     assert "(other)" in levels(review(pd.concat([data] * 6), segments=["region", "area"], id="id"), "area")
@@ -96,6 +102,9 @@ def test_a_number_s_bins_give_way_to_a_segment():
     data = book(1000).assign(half=lambda data: np.where(data.x1.rank() > 502, "high", "low"))
     private, exact = (review(data, segments="half", features=["x1"], **more) for more in ({}, EXACT))
     assert (sorted(bins(private, "x1").values()), len(bins(exact, "x1"))) == ([100] * 8 + [200], 10)
+    for check in ("information_value", "leakage"):
+        assert result(private, check).values == pytest.approx(result(exact, check).values)
+    assert "Bins of x1 are shown joined" in result(private, "information_value").notes[0]
 
 
 def test_a_segment_that_is_a_band_of_the_score_is_among_its_cuts():

@@ -35,6 +35,10 @@ class BinnedFeature:
     outcomes: ClassCounts  # in each bin
     reference: ClassCounts  # the reference sample's, in the same bins
     levels: Mapping[str, ClassCounts]  # every level of a category that can be published, however rare
+    # Where bins were joined for another column's sake: the feature before that, for measures of the whole only,
+    # and the bin in which each of those falls.
+    unjoined: "BinnedFeature | None" = None
+    places: Sequence[int] = ()
 
     @property
     def counts(self) -> Floats:
@@ -73,11 +77,12 @@ def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
         return {}
     pair = gathering.gathered.reference, sample
     before, now = (gathering.need(publishable_bins, name) for name in pair)
+    finest = [gathering.need(finest_bins, name) for name in pair]
     features = {}
     for name, bins in now.items():
         reference = before[name]
         if isinstance(bins, NumericBins) and isinstance(reference, NumericBins):
-            features[name] = _numeric(reference, bins)
+            features[name] = _numeric(reference, bins, _common_starts(*(own[name] for own in finest)))  # type: ignore[arg-type]
         elif isinstance(bins, SumsByLevel) and isinstance(reference, SumsByLevel):
             poolings = gathering.need(published_categories, sample)
             features[name] = _category(
@@ -86,8 +91,20 @@ def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
     return features
 
 
-def _numeric(reference: NumericBins, bins: NumericBins) -> BinnedFeature:
-    starts = sorted(set(reference.starts) & set(bins.starts))
+def _common_starts(reference: NumericBins, bins: NumericBins) -> list[int]:
+    return sorted(set(reference.starts) & set(bins.starts))
+
+
+def _numeric(reference: NumericBins, bins: NumericBins, finest_starts: list[int]) -> BinnedFeature:
+    starts = _common_starts(reference, bins)
+    feature = _in_bins(reference, bins, starts)
+    if starts == finest_starts:
+        return feature
+    places = rules.places_of(starts, len(bins.outcomes))[finest_starts].tolist()
+    return replace(feature, unjoined=_in_bins(reference, bins, finest_starts), places=places)
+
+
+def _in_bins(reference: NumericBins, bins: NumericBins, starts: list[int]) -> BinnedFeature:
     places = rules.places_of(starts, len(bins.outcomes))
     return BinnedFeature(
         labels=[interval_label(bins.edges, start, stop) for start, stop in pairwise([*starts, len(places)])],

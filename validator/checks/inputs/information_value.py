@@ -58,6 +58,7 @@ def information_value(case: Case) -> Result:
         brief=f"the strongest input is {named(ranked[0])} (information value {largest:.2f})",
         figure=Figure(label="Largest information value", value=largest),
         values={"largest": largest},
+        notes=[_joined_note(case)],
         tables=[_feature_table(ranked, before, now), _bin_table(case, before, now), _level_table(case)],
         charts=[_value_chart(ranked[:SHOWN], drawn), _weight_chart(case, ranked[0], drawn)],
         appendix=True,
@@ -71,6 +72,16 @@ def _information(sample: SampleSummaries) -> _Information:
 def _reference_information(sample: SampleSummaries, reference: SampleSummaries) -> _Information:
     features = {name: reference_evidence_of(sample, reference, name) for name in sample.features}
     return _Information(named(reference.name), features)
+
+
+def _joined_note(case: Case) -> str:
+    joined = listing((named(name) for name, feature in case.sample.features.items() if feature.unjoined), 4)
+    if not joined:
+        return ""
+    return (
+        f"Bins of {joined} are shown joined, as they differ from another column's groups by only a few rows. "
+        "The information value is that of the bins apart."
+    )
 
 
 def _occupied_bins(case: Case, feature: str) -> list[int]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.weight_of_evidence import evidence_of
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Figure, Subject
 from validator.stats.breakdowns import auc_of_bins
+from validator.stats.stability import divergence
 from validator.summaries.features import feature_bins
 from validator.text import named
 
@@ -61,8 +61,10 @@ def leakage(case: Case) -> Result:
 
 def _alone(case: Case, name: str) -> _FeatureAuc:
     """The feature's AUC with its bins ranked by their weight of evidence in this sample."""
-    weights = evidence_of(case.sample, name).log_ratio
-    alone = auc_of_bins(case.sample.features[name].outcomes, weights).inflated(case.sample.effects.auc)
+    feature = case.sample.features[name]
+    bins = (feature.unjoined or feature).outcomes
+    weights = divergence(bins.events, bins.others, case.sample.effective_classes).log_ratio
+    alone = auc_of_bins(bins, weights).inflated(case.sample.effects.auc)
     low, _ = alone.interval
     return _FeatureAuc(name, alone.value, np.fmin(low, alone.value))
 

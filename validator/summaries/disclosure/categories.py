@@ -31,6 +31,8 @@ def category_partitions(gathering: Gathering, reference: str) -> Partitions:
         return {sample: [] for sample in gathering.gathered.samples}
     attributes = gathering.need(attribute_partitions, reference)
     partitions = _partitions(gathering, _categories)
+    for own in partitions.values():
+        own.sort(key=lambda partition: len(partition.published))  # the finer gives way, as it loses less
     return {sample: kept_apart(gathering, sample, attributes[sample], own) for sample, own in partitions.items()}
 
 
