@@ -90,14 +90,14 @@ def in_parts(config):
 
 
 def with_own_text(config):
-    """An opinion, and a finding and a section for each 20,000 rows."""
+    """An opinion, a finding for each 20,000 rows, and a section for each five findings."""
     text = "The model was built on booked loans only, so its **scope** is narrow.[^1]\n\n[^1]: The book is synthetic."
     numbers = range(1, 1 + rows_of(config) // 20_000)
     finding = {"severity": "medium", "evidence": "The model was built on booked loans.", "action": "Widen the data."}
     own = {
         "opinion": {"rating": "Approved with conditions", "conditions": ["Recalibrate by June"]},
         "findings": {f"MV-{k:03d}": {"title": f"Finding {k}"} | finding for k in numbers},
-        "sections": [{"title": f"Section {k}", "text": text} for k in numbers],
+        "sections": [{"title": f"Section {k}", "text": text} for k in numbers[::5]],
     }
     amend(config, review=own, labels={"oot": "Out of time", "pd": "Probability of default"})
     return review(config, "html,docx")
@@ -112,7 +112,7 @@ def with_history(config):
 
 
 def verify(config, *options):
-    timed(review(config, "html,xlsx"))
+    timed(review(config, "xlsx"))
     return [VALIDATOR, "verify", config.with_name("out"), *options]
 
 
@@ -241,7 +241,6 @@ def with_onnx(config):
 MANY = [*FEATURES, *(f"z{k}" for k in range(192))]
 FORMATS = {
     "CSV": case(),
-    "Target and score only": case(grade=None, segments=None, date=None, features=None),
     "CSV, gzipped": case(suffix="csv.gz"),
     "CSV, zipped": case(suffix="zip"),
     "CSV, quoted, with decimal commas": case(suffix="txt"),
@@ -257,9 +256,6 @@ FORMATS = {
     "Sampling weights": case(
         columns=lambda rng, n: {"w": rng.uniform(1, 9, n).round(2)}, weight={"column": "w", "kind": "sampling"}
     ),
-    "A challenger": case(
-        columns=lambda rng, n: {"new": (pl.col("pd") * rng.uniform(0.5, 1, n)).round(8)}, challenger="new"
-    ),
     "`id`, six rows a borrower": case(columns=lambda rng, n: {"id": rng.integers(0, n // 6, n)}, id="id"),
     "Stepwise selection": case(regression={"selection": "forward_lr"}),
     "200 features": case(columns=partial(noise, count=192), features=MANY),
@@ -268,13 +264,7 @@ FORMATS = {
     ),
     "Eight more features, of text": case(columns=words, features=[*FEATURES, *(f"t{k}" for k in range(8))]),
     "500 segment levels": case(columns=lambda rng, n: {"segment": pick(rng, [f"branch {k}" for k in range(500)], n)}),
-    "120 periods": case(columns=lambda rng, n: {"month": pick(rng, MONTHS, n)}),
-    "Integer points": case(
-        columns=lambda rng, n: {"points": (500 + 30 * (1 / pl.col("pd") - 1).log()).round().cast(int)},
-        score={"column": "points", "kind": "points", "higher": "safer"},
-        cutoffs=[560],
-    ),
-    "With the workbook": case(command=partial(review, formats="html,xlsx")),
+    "With the workbook": case(command=partial(review, formats="xlsx")),
     "`verify`": case(command=verify),
     "`verify --rerun`": case(command=lambda config: verify(config, "--rerun", config)),
     "`init`": case(command=lambda config: [VALIDATOR, "init", config.with_name("dev.csv")]),
@@ -300,7 +290,7 @@ FEATURES_OF_A_REVIEW = {
     "`model.file`, XGBoost": case(command=with_xgboost, score=None, model={"file": "booster.json"}),
     "`model.file`, LightGBM": case(command=with_lightgbm, score=None, model={"file": "booster.txt"}),
     "`model.file`, ONNX": case(command=with_onnx, model={"file": "graph.onnx"}),
-    "Cut-offs by share, and a swap set": case(
+    "A challenger, with cut-offs by share and swap sets": case(
         columns=partial(challengers, count=1), challenger="c0", cutoffs=["top 2%", "top 10%"]
     ),
     "Fairness": case(
@@ -322,7 +312,7 @@ FEATURES_OF_A_REVIEW = {
     ),
     "Small groups to pool: 10 or 100": case(columns=rare_segments),
     "Samples: 5 or 50": case(columns=lambda rng, n: {"part": rng.integers(0, n // 10_000, n)}, command=in_parts),
-    "Own findings and sections: 5 or 50, in Word": case(command=with_own_text),
+    "The validator's findings: 5 or 50, in Word": case(command=with_own_text),
     "After an earlier review": case(command=with_history),
     "With the PDF": case(command=partial(review, formats="html,pdf")),
     "The brief, with its PDF": case(command=partial(review, formats="html,pdf"), report={"length": "brief"}),

@@ -16,10 +16,13 @@ QUIET = {"MPLBACKEND": "Agg", "DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY"
 # The system keeps the peak of each process alone, so the sum over the command and its workers is sampled as well.
 LAUNCHER = """
 import os, subprocess, sys, threading, time
-def kilobytes(pid):
+def kilobytes(pid, parents=None):
     try:
-        own = int(open(f"/proc/{pid}/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 1024
-        return own + sum(map(kilobytes, open(f"/proc/{pid}/task/{pid}/children").read().split()))
+        pages = open(f"/proc/{pid}/statm").read().split()[1]
+        if pages == parents:  # a child that is only just starting still shows its parent's memory
+            return 0
+        children = open(f"/proc/{pid}/task/{pid}/children").read().split()
+        return int(pages) * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(kilobytes(child, pages) for child in children)
     except OSError:
         return 0
 def watch():

@@ -2,6 +2,7 @@
 
     python benchmarks/wide.py [--small] [--runs 1] [WORDS OF A CASE ...]
 
+The first is timed to results.json, and the others to HTML unless a case names its format.
 With words, only the cases whose names hold them are run.
 """
 
@@ -41,6 +42,10 @@ def through_python(command):
     return [sys.executable, "-c", FROM_PYTHON, *config_and_options]
 
 
+def without_document(command):
+    return ["json" if part == "html" else part for part in command]
+
+
 def at_both_sizes(prepare, rows, args, ways):
     cells = [f"{rows // 10:,}"]
     for size in [rows // 10] if args.small else [rows // 10, rows]:
@@ -50,7 +55,7 @@ def at_both_sizes(prepare, rows, args, ways):
 
 
 def of_format(prepare, rows, args):
-    return at_both_sizes(prepare, rows, args, [list])
+    return at_both_sizes(prepare, rows, args, [without_document])
 
 
 def of_feature(prepare, rows, args):
@@ -74,7 +79,7 @@ def processor_time():
 
 
 TABLES = [
-    (["Case", "Rows", "Time, memory", "Ten times the rows"], FORMATS, of_format),
+    (["Case", "Rows", "Time to `results.json`, memory", "Ten times the rows"], FORMATS, of_format),
     (
         ["Feature", "Rows", "The command", "Python", "The command, ten times the rows", "Python, ten times the rows"],
         FEATURES_OF_A_REVIEW,
