@@ -205,7 +205,8 @@ def test_no_table_tells_of_a_few_rows(rows, config):
     data.loc[0, ["y", "p", "pool"]] = 7.654321, 0.987654, "P9"
     results = review_lgd(data, **config)
     table = pd.DataFrame(result(results, "gauc").tables["table"]).set_index("estimated").astype(float)
-    counts = [*table.to_numpy().ravel(), *cells(result(results, "pool_backtest"), "pools", "n")]
+    pools = result(results, "pool_backtest").tables.get("pools", [])  # none, where the one row outweighs them all
+    counts = [*table.to_numpy().ravel(), *(pool["n"] for pool in pools)]
     counts += [
         row[side] for row in result(results, "realised_values").tables["bands"] for side in ("estimated", "realised")
     ]

@@ -32,8 +32,10 @@ def test_no_group_says_where_a_borrower_is_who_outweighs_the_sample(type, data, 
     data = data.copy()
     data.loc[: copies - 1, ["y", "id"]] = value, "large"
     results = review_lgd(data, type, id="id", challenger="rival", **BY_GROUP)
-    for check, table in [("segments", "segments"), ("periods", "periods"), ("pool_backtest", "pools")]:
-        assert cells(result(results, check), table, "n") == [1200]
+    for check in ("segments", "periods", "segment_grid", "pool_backtest"):
+        found = result(results, check)
+        assert (found.status, found.tables) == ("not_assessed", {}) and "outweighs" in found.summary
+    assert not [line for line in results.scope if "(missing)" in line or "and others" in line]
     assert len(result(results, "fit_line").charts[0].series[0].x) == 1
     assert result(results, "concordance").charts == []
     assert any("One borrower's" in limitation for limitation in results.limitations)

@@ -93,7 +93,7 @@ def test_a_grade_joins_its_neighbour_and_an_input_gives_way_to_an_attribute():
     data["tenure"] = but_for(data.housing)
     results = review(data, stage="stage", features=["tenure"], fairness={"attributes": {"housing": "own"}}, **GRADED)
     assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABC", "D to E", "F"]
-    assert any("are joined too: D to E. " in line for line in results.scope)
+    assert any("are joined too: “D to E”. " in line for line in results.scope)
     assert list(keyed(result(results, "group_performance"), "groups", "group")) == ["own", "free", "rent"]
     assert list(bins(results, "tenure")) == ["rent", "(other)"]
 

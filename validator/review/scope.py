@@ -109,9 +109,9 @@ def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
     for sample in evidence.samples:
         with suppress(LookupError, Undefined):  # no check has divided its rows
             joined += sample.published_levels.joined_though_large(least)
-    if joined:
+    if names := listing(dict.fromkeys(f"“{name}”" for name in joined), 6):
         yield (
-            f"Some larger grades or periods are joined too: {listing(dict.fromkeys(joined), 6)}. Apart, they would "
+            f"Some larger grades or periods are joined too: {names}. Apart, they would "
             "tell of a borrower who outweighs the rest, or of the few by whom they differ from another column's groups."
         )
 

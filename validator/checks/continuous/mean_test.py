@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from validator.batches.groupings import GRADE
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
+from validator.checks.shared.breakdown import need_groups_apart
 from validator.checks.shared.chance import STRICT_ALPHA, WHOLE_LEVEL_ALPHAS, chance_remark
 from validator.checks.shared.level import GAP, Levels, direction, ratio_figure, remedy
 from validator.checks.shared.rating import grades_of
@@ -116,6 +118,8 @@ def pool_backtest(case: Case) -> Result:
     stick = ContinuousYardstick(case)
     by_band = case.sample[estimate_bands]
     noun = "band" if by_band else "pool"
+    if not by_band:
+        need_groups_apart(case, GRADE)
     names, bands = by_band or _pools(case)
     level = stick.levels(bands)
     off = [row for row, status in enumerate(level.statuses) if broken(status)]

@@ -6,7 +6,7 @@ from validator.batches.groupings import PERIOD
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc, need_groups_apart
 from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.level import direction
@@ -38,6 +38,7 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     **for_every_kind(_texts),
 )
 def periods(case: Case) -> Result:
+    need_groups_apart(case, PERIOD)
     judged = breakdown(case, periods_of(case), yardstick(case).shocks(PERIOD, periods_of(case)), dated=True)
     return judged.result(
         "period",

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from validator.batches.groupings import Grouping
+from validator.batches.groupings import PERIOD, Grouping
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, need_groups_apart
 from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.dated import periods_of
 from validator.checks.shared.yardsticks import for_every_kind, yardstick
@@ -71,6 +71,7 @@ TESTS = [
     **for_every_kind(lambda stick: CheckTexts(METHOD, f"{stick.breakdown.rule} A cell that would fail only warns.")),
 )
 def segment_grid(case: Case) -> Result:
+    need_groups_apart(case, PERIOD)
     grid = case.sample.grid
     if grid is None or not grid.periods:
         raise Undefined("no row has a date")

@@ -8,7 +8,7 @@ from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc
+from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc, need_groups_apart
 from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.level import direction
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
@@ -48,6 +48,7 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
 )
 def segments(case: Case) -> Result:
     by_column = case.sample.segments
+    need_groups_apart(case, *(Grouping("segment", name) for name in by_column))
     shocks = [yardstick(case).shocks(Grouping("segment", name), groups) for name, groups in by_column.items()]
     known = [one for one in shocks if one is not None]
     judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(known) if known else None)

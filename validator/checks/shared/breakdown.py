@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from validator.batches.groupings import Grouping
 from validator.checks.base import Case, Result
 from validator.checks.shared.chance import breach
 from validator.checks.shared.level import LEVEL, Levels, direction, tolerance_note
@@ -218,6 +219,12 @@ class Breakdown:
         if not rest:
             return False
         return self.stick.levels(self.groups.bands[rest].joined()).statuses == ["pass"]
+
+
+def need_groups_apart(case: Case, *groupings: Grouping) -> None:
+    """One group of all the rows would repeat the whole sample's tests, and pass for a test of its parts."""
+    if all(map(case.sample.published_levels.is_pooled_into_one, groupings)):
+        raise Undefined("its groups cannot be shown apart, as one borrower's value outweighs all the others")
 
 
 def breakdown(case: Case, groups: Groups, shocks: Shocks | None = None, dated: bool = False) -> Breakdown:

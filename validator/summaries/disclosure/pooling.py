@@ -72,8 +72,9 @@ def join_ordered(sized: Sized, order: Sequence[str], least: int, name_small: boo
         if not any(rules.is_small([headcount], least) for headcount in headcounts[start:stop]):
             continue
         large = [level for level in joined if level in sized and sized[level].headcount.size >= least]
+        members = [level for level in joined if level != MISSING or level in sized]
         unnamed = f"{rules.range_label(large)} and others" if large else f"(other {number})"
-        names |= dict.fromkeys(joined, rules.range_label(joined) if name_small else unnamed)
+        names |= dict.fromkeys(joined, rules.range_label(members) if name_small or members == large else unnamed)
     return Pooling(names)
 
 
