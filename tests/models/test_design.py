@@ -3,7 +3,7 @@ from pytest import approx
 
 from validator.batches.rows import Labels, Rows
 from validator.models.regression.design import Design, Term
-from validator.stats.logistic import derivatives
+from validator.stats.logistic import WIDE, derivatives, solve
 
 
 def test_the_sparse_matrix_is_the_dense_one():
@@ -20,3 +20,12 @@ def test_the_sparse_matrix_is_the_dense_one():
     expected, found = (derivatives(x, beta @ x, rows.outcome, weight) for x in (dense, sparse))
     assert found.gradient == approx(expected.gradient)
     assert found.information == approx(expected.information)
+
+
+def test_a_wide_newton_step_solves_its_equations_even_where_columns_repeat():
+    x = np.random.default_rng(0).normal(size=(WIDE, 2 * WIDE))
+    for columns in (x, np.vstack([x, x[:1]])):
+        information = columns @ columns.T
+        gradient = information.sum(axis=1)
+        assert information @ solve(information, gradient) == approx(gradient)
+    assert solve(x @ x.T, x @ x[0]) == approx(np.eye(WIDE)[0], abs=1e-9)

@@ -14,6 +14,7 @@ Ending = Literal["converged", "separation", "non-convergence"]
 INTERCEPT = 0  # its column in a design matrix
 MOST_STEPS = 80
 STILL_MOVING = 0.01  # a step this long in a coefficient of unit scale
+WIDE = 200  # columns, from which an inverse takes longer than loading scipy.linalg does
 WELL_CONDITIONED = 1e10  # a condition number under which a matrix is far from singular
 
 
@@ -69,6 +70,22 @@ def inverse(information: Floats) -> Floats:
     return np.linalg.pinv(scaled, rcond=1e-15, hermitian=True) / scales
 
 
+def solve(information: Floats, gradient: Floats) -> Floats:
+    """information⁻¹ gradient. For a wide matrix that is far from singular, Cholesky's factor is much the quicker."""
+    if len(gradient) >= WIDE:
+        from scipy.linalg import lapack
+
+        scale = np.sqrt(np.maximum(np.diag(information), 1e-300))
+        scaled = information / np.outer(scale, scale)
+        with suppress(np.linalg.LinAlgError):
+            factor = np.linalg.cholesky(scaled).T
+            inverse_condition, _ = lapack.dpocon(factor, np.linalg.norm(scaled, 1))
+            if inverse_condition > 1 / WELL_CONDITIONED:
+                solution, _ = lapack.dpotrs(factor, gradient / scale)
+                return solution / scale
+    return inverse(information) @ gradient
+
+
 @dataclass(frozen=True)
 class Fit:
     beta: Floats
@@ -103,7 +120,7 @@ class _Search:
             return None
 
         self.best_loglik = at.loglik
-        newton_step = inverse(at.information) @ at.gradient
+        newton_step = solve(at.information, at.gradient)
         length = np.abs(newton_step).max()
         gain = float(at.gradient @ newton_step) / 2  # in log-likelihood, were it quadratic
         longest_allowed = max(10, np.abs(self.beta).max())

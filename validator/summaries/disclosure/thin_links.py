@@ -16,7 +16,7 @@ Links = dict[Node, dict[Node, Headcount]]
 Block = tuple[np.ndarray, np.ndarray]  # a mask of each column's levels
 
 MOST_BLOCKS = 32
-MANY_LEVELS = 100
+MANY_CELLS = 500
 CORE_ROWS = 2  # to a level, with which most of a random table's levels hang together
 
 
@@ -29,7 +29,8 @@ def blocks_of(
     """
     blocks: list[Block] = []
     left = np.ones(sizes[0], bool)
-    is_sparse = max(sizes) > MANY_LEVELS and len(first) < least * sizes[0] * sizes[1]  # no one step may be enough
+    cells = sizes[0] * sizes[1]
+    is_sparse = cells > MANY_CELLS and len(first) < least * cells  # so that no one step may rest on enough rows
     cores = _cores(first, second, sizes, least) if is_sparse else np.arange(sizes[0])
     while left.any() and len(blocks) < most:
         ours, reached = np.zeros(sizes[0], bool), cores == np.bincount(cores[left]).argmax()
