@@ -24,13 +24,13 @@ def _combine(parts: Sequence[Rows], join: Callable[[list[Any]], Any], size: int)
 
 def take(rows: Rows, index: np.ndarray) -> Rows:
     """The rows at these positions, or where this mask is true."""
+    index = np.flatnonzero(index) if index.dtype == bool else index  # once, and not for each column
 
     def pick(columns: list[Any]) -> Any:
         (column,) = columns
         return Labels(column.codes[index], column.levels) if isinstance(column, Labels) else column[index]
 
-    size = np.count_nonzero(index) if index.dtype == bool else len(index)
-    return _combine([rows], pick, int(size))
+    return _combine([rows], pick, len(index))
 
 
 def no_rows(rows: Rows) -> Rows:
