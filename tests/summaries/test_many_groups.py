@@ -11,6 +11,7 @@ from validator.batches.scale import FITTED
 from validator.checks.segments import segments
 from validator.outcomes.binary import measures
 from validator.outcomes.binary.tally import TallyCollector
+from validator.summaries import challengers
 
 
 @pytest.mark.parametrize("stack_size", [1, 100, 100_000])
@@ -48,3 +49,10 @@ def test_in_a_very_long_table_only_rows_that_break_no_rule_are_shortened(monkeyp
     chief = ["column", "level", "n", "events", "expected", "auc", "status"]
     assert [row["status"] for row in full] == ["fail", "pass", "pass", "fail"]
     assert short == [full[0], *({key: row[key] for key in chief} for row in full[1:3]), full[3]]
+
+
+def test_challengers_are_paired_alike_in_blocks_of_rows(monkeypatch):
+    (whole,) = checked("challenger", book(), challenger="rival").tables["models"][1:]
+    monkeypatch.setattr(challengers, "SHARES_AT_ONCE", 1000)
+    (in_blocks,) = checked("challenger", book(), challenger="rival").tables["models"][1:]
+    assert in_blocks == approx(whole)

@@ -10,7 +10,7 @@ from validator.batches.borrowers import first_rows
 from validator.batches.reshape import take, variance_weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.engines.passes import ChangedPasses, over_rows
+from validator.engines.passes import ChangedPasses, merge, over_rows
 from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.kind import RankingInfluence, ScoreTally
@@ -25,7 +25,8 @@ from validator.summaries.disclosure.rules import is_small
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
-SCORES_AT_ONCE = 8_000_000  # of all the models that one pass tallies
+SCORES_AT_ONCE = 4_000_000  # of all the models that one pass tallies
+SHARES_AT_ONCE = 1_000_000  # of all the models, in one block of rows
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _covariances(
     """Of the models' AUCs and of their squared errors, from each row's share in the error of each."""
     sampling, clustered = gathering.sampling, has_repeats(gathering, sample)
 
-    def task(rows: Rows) -> dict[str, Covariances]:
+    def of_block(rows: Rows) -> dict[str, Covariances]:
         rows, scores = _common_rows(rows)
         auc_shares, brier_shares = np.zeros((2, len(scores), len(rows)))
         for model, score in enumerate(scores):
@@ -130,6 +131,12 @@ def _covariances(
             return Covariances(by_row, of_borrowers @ of_borrowers.T)
 
         return {"auc": covariances(auc_shares), "brier": covariances(brier_shares)}
+
+    def task(rows: Rows) -> dict[str, Covariances]:
+        count = 1 + len(rows) * len(scales) // SHARES_AT_ONCE
+        if clustered or count == 1:  # a borrower's rows must stay together
+            return of_block(rows)
+        return reduce(merge, (of_block(take(rows, block)) for block in np.array_split(np.arange(len(rows)), count)))
 
     return over_rows(measured_passes(gathering), sample, task, clustered)
 
