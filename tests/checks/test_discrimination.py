@@ -261,6 +261,13 @@ def test_the_change_in_auc_unpaired_and_against_a_constant():
     assert result(results, "initial_auc").values["z"] == approx((0.83 - now) / v2**0.5)
 
 
+@pytest.mark.parametrize(("defaults", "status"), [(3, "warn"), (25, "fail")])
+def test_a_fall_on_a_handful_of_defaults_only_warns(defaults, status):
+    oot = book(1000, seed=2).sort_values("pd").assign(y=0)
+    oot.iloc[300 : 300 + defaults, oot.columns.get_loc("y")] = 1  # side by side, so that DeLong's variance is tiny
+    assert checked("auc_change", pair(book(), oot), samples=SAMPLES).status == status
+
+
 def test_a_development_sample_without_events_is_the_one_blamed():
     found = checked("auc_change", pair(book(300).assign(y=0), book(300)), samples=SAMPLES)
     assert found.status == "not_assessed"

@@ -38,8 +38,17 @@ def test_no_group_says_where_a_borrower_is_who_outweighs_the_sample(type, data, 
     assert not [line for line in results.scope if "(missing)" in line or "and others" in line]
     assert len(result(results, "fit_line").charts[0].series[0].x) == 1
     assert result(results, "concordance").charts == []
-    assert any("One borrower's" in limitation for limitation in results.limitations)
+    assert any("outweighs all the others" in limitation for limitation in results.limitations)
     assert result(results, "mean_test").values["mean_actual"] == pytest.approx(data.y.mean())
+
+
+def test_a_review_whose_groups_go_untested_is_no_clean_pass():
+    data = amounts()
+    assert result(review_lgd(data, "amount", **BY_GROUP), "realised_values").status == "pass"
+    data.loc[0, ["y", "p"]] = 1e9
+    results = review_lgd(data, "amount", **BY_GROUP)
+    assert result(results, "realised_values").status == "warn"
+    assert "One borrower's value outweighs all the others" in [finding.title for finding in results.findings]
 
 
 def test_one_full_loss_among_cures_pools_nothing():

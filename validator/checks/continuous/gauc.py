@@ -22,7 +22,7 @@ WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a
 GAUC_FALL = {**FALL, "few_events": 500}  # its lead over chance is small, so chance moves it by a large share
 FALL_RULE = f"""Warn: 2 × gAUC − 1 has fallen by {{fall:.0%}} or more, with p under {{alpha:g}}. Fail: by
 {{fail_fall:.0%}} or more, with p under {{fail_alpha:g}}; with fewer than {{few_events:g}} rows outside the fullest pool
-or band, the whole 95% interval must be that far down. {OUR_MARKS}"""
+or band, the whole 95% interval must be that far down, and with fewer than 20 it only warns. {OUR_MARKS}"""
 
 
 def gauc_of(sample: SampleSummaries) -> Auc:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from validator.checks.base import Case, Result, check
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
 from validator.checks.continuous.doubts import doubts
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
@@ -18,8 +19,14 @@ UNUSUAL = {
     "capped": "lowered to the cap",
 }
 OUTWEIGHED = (
-    "One borrower's value outweighs all the others, so segments, periods and pools are shown as one, lest they say "
-    "whose it is. To see them apart, set target.floor and target.cap, or review that borrower separately."
+    "Segments, periods and pools are not tested, lest they say where the borrower is who outweighs all the others. "
+    "To test them, set target.floor and target.cap, or review that borrower separately."
+)
+ONE_BORROWER = Concern(
+    Cause.EXTREMES,
+    "One borrower's value outweighs all the others",
+    "Trace it. Set target.floor and target.cap, or review that borrower separately, and run again.",
+    evidence="One borrower holds about nine tenths of the realised values, the estimates or the squared errors.",
 )
 
 
@@ -35,8 +42,9 @@ OUTWEIGHED = (
     to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
     edge. No minimum or maximum is given, as each is one row's own value.""",
     rule="""Pass: no sign of misread values. Warn: a rate's errors have a standard deviation above 100 percentage
-    points, and leave the t-test unable to see a gap of its tolerance. Fail: the two means differ by a factor of
-    {units_factor:g}, as in different units; or the realised values are all zero, or all equal to their estimates.""",
+    points, and leave the t-test unable to see a gap of its tolerance; or one borrower outweighs all the others. Fail:
+    the two means differ by a factor of {units_factor:g}, as in different units; or the realised values are all zero,
+    or all equal to their estimates.""",
     thresholds={"units_factor": 25},
 )
 def realised_values(case: Case) -> Result:
@@ -46,6 +54,8 @@ def realised_values(case: Case) -> Result:
     share = percent(distributions.realised[fullest] / case.sample.n)
     summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
     concerns = list(doubts(case))
+    if case.sample[is_outweighed] and not concerns:  # the tests that it stops might have found something
+        concerns.append(ONE_BORROWER)
     title = concerns[0].title if concerns else ""
     limitations = [f"{title}, so the figures may not describe the model."] if title else []
     if case.sample[is_outweighed]:

@@ -9,7 +9,7 @@ from validator.checks.shared.chance import FAIL_ALPHA, WARN_ALPHA, breach, chanc
 from validator.errors import Undefined
 from validator.results import Cell, Figure, Status
 from validator.stats.comparisons import GiniFall, gini_fall
-from validator.stats.discrimination import Auc
+from validator.stats.discrimination import FEW_PLACEMENTS, Auc
 from validator.text import decimal, or_not_significant, p_is
 
 FALL = {"alpha": WARN_ALPHA, "fall": 0.1, "fail_alpha": FAIL_ALPHA, "fail_fall": 0.2, "few_events": 100}
@@ -52,7 +52,8 @@ def fall_status(case: Case, fall: GiniFall, auc: Auc) -> Status:
     if few_events and auc.variance == 0 and auc.value != fall.initial_auc:
         raise Undefined("there is no standard error, as all pairs rank alike")
     fallen, fallen_far = breach(case, fall.share, fall.p_value, "fall")
-    in_doubt = few_events and fall.least_share < limits["fail_fall"]
+    variance_is_unsure = auc.effective_events < FEW_PLACEMENTS
+    in_doubt = few_events and (variance_is_unsure or fall.least_share < limits["fail_fall"])
     return case.judge(not fallen, fallen_far and not in_doubt)
 
 

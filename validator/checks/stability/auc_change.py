@@ -8,7 +8,8 @@ from validator.summaries.scores import score_tally
 from validator.text import change, decimal
 
 FALL_RULE = """Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by {fail_fall:.0%} or more,
-with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval must be that far down."""
+with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval must be that far down,
+and with fewer than 20 it only warns."""
 
 
 @check(
