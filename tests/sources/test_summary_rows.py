@@ -41,3 +41,13 @@ def test_a_closing_row_of_averages_is_no_loan(small_parts, places):
     summary = pl.DataFrame({"y": [1], "pd": [scores.mean().round(places)]})
     assert read(loans).rows_read == 13
     assert "mean of the other 13" in refusal(read, pl.concat([loans, summary]))
+
+
+def test_in_a_large_sample_a_last_loan_may_have_the_mean_score_to_five_places():
+    scores = np.random.default_rng(1).uniform(0, 0.2, 5000).round(5)
+
+    def ending_in(score):
+        return pl.DataFrame({"y": np.arange(5001) % 2, "pd": np.append(scores, score)})
+
+    assert read(ending_in(scores.mean().round(5))).rows_read == 5001
+    assert "mean of the other 5,000" in refusal(read, ending_in(scores.mean()))

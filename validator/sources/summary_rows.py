@@ -19,7 +19,8 @@ from validator.sources.spellings import LabelCounts
 
 LARGE_SUBTOTAL = 100  # observations; smaller counts add up to their neighbour's by chance
 SUBTOTAL_BY_CHANCE = 0.02  # how likely it may be that a line which adds up has its neighbours' mean score too
-AVERAGE_BY_CHANCE = 0.001  # how likely it may be that a loan has the whole sample's mean score
+# How likely it may be that a loan has the whole sample's mean score: least in a large one, which a row hardly moves.
+AVERAGE_BY_CHANCE = 1e-6, 0.001
 MOST_DECIMALS = 9
 LABELS = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE)
 
@@ -132,9 +133,10 @@ class ScoreTotals:
     def faults(self) -> Iterator[str]:
         mean = self.total / self.lines
         deviation = max(self.squares / self.lines - mean * mean, 0) ** 0.5
+        chance = np.clip(0.02 / self.lines, *AVERAGE_BY_CHANCE)
         for score in self.last_scores:
             rounding = last_place(np.array([score]))
-            telling = len(self.last_scores) * rounding <= AVERAGE_BY_CHANCE * deviation
+            telling = len(self.last_scores) * rounding <= chance * deviation
             if telling and self.lines > 10 and abs(score - mean) <= rounding / 2:
                 yield (
                     f"the score in the last row is the mean of the other {self.lines - 1:,}. "
