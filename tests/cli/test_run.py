@@ -79,7 +79,7 @@ def test_whatever_stops_the_pdf_the_rest_is_written(config, tmp_path, monkeypatc
     def full(*arguments):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(validator.Report, "_pdf", full)
+    monkeypatch.setattr("validator.render.pdf.render_pdf", full)
     assert run(config, tmp_path / "out", formats="pdf,xlsx") == 3
     assert "No space left on device" in capsys.readouterr().err
     assert names(tmp_path / "out") == ["evidence.xlsx", "manifest.json", "results.json"]
