@@ -40,6 +40,28 @@ def test_each_group_has_its_own_auc_and_variance(monkeypatch, stack_size, weight
     assert groups.implied_aucs[27:] == approx(0.5)
 
 
+@pytest.mark.parametrize("later_level", ["2023", "2025"])
+def test_a_level_that_first_appears_after_the_scores_have_shrunk_is_measured_alike(later_level):
+    rng = np.random.default_rng(0)
+    scores = {level: rng.integers(1, 5, 300) / 10 for level in ("2024", later_level)}
+    events = {level: rng.random(300) < score for level, score in scores.items()}
+    collector, later = (
+        TallyCollector.of(Rows(300, events[level], score), Labels(np.zeros(300, np.uint8), (level,)), False)
+        for level, score in scores.items()
+    )
+    collector.others.limit = 200
+    assert len(collector.others.sorted_by_level()["2024"]) == 4
+    collector.others.limit = 1000
+    collector += later
+    groups = measures.measure_groups(collector, FITTED)
+
+    assert groups.bands.n.tolist() == [300, 300]
+    assert groups.bands.expected == approx([scores[level].sum() for level in groups.levels])
+    assert [auc.value for auc in groups.aucs] == approx(
+        [roc_auc_score(events[one], scores[one]) for one in groups.levels]
+    )
+
+
 def test_in_a_very_long_table_only_rows_that_break_no_rule_are_shortened(monkeypatch):
     data = book()
     data.loc[data.region.isin(["east", "west"]), "pd"] /= 3

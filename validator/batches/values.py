@@ -162,15 +162,17 @@ def truncate(values: Floats, bits: int) -> Floats:
 
 
 def chain(pieces: Sequence[WeightedValues]) -> WeightedValues:
-    """End to end. All that are not empty have weights, or none has."""
+    """End to end. Some may be bare and others not, as a level may first appear after a collector has shrunk."""
     filled = [piece for piece in pieces if len(piece)]
     if len(filled) < 2:
         return filled[0] if filled else NO_VALUES
-    weights = [piece.weights for piece in filled if piece.weights is not None]
+    values = np.concatenate([piece.values for piece in filled])
+    if all(piece.weights is None for piece in filled):
+        return WeightedValues(values)
     squares = [piece.squares for piece in filled if piece.squares is not None]
     return WeightedValues(
-        np.concatenate([piece.values for piece in filled]),
-        np.concatenate(weights) if weights else None,
+        values,
+        np.concatenate([np.ones(len(piece)) if piece.weights is None else piece.weights for piece in filled]),
         np.concatenate(squares) if squares else None,
     )
 
