@@ -129,7 +129,7 @@ def _chart(case: Case, aucs: Mapping[int, Auc]) -> Chart:
     model was built on is optimistic, so some fall is to be expected.""",
     rule="""At each horizon. Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by
     {fail_fall:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval
-    must be that far down.""",
+    must be that far down, and with fewer than 20 it only warns.""",
     thresholds=FALL,
     strict=STRICT_ALPHA,
 )
