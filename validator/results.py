@@ -193,7 +193,7 @@ class Subject(Record):
 
     kind: Literal["segment", "feature", "period", "grade", "check"]
     name: str  # the segment's column, the feature, the period, the grade or the check's id
-    level: str = ""  # of a segment
+    level: str = ""  # of a segment, or of a category in a weak slice
 
 
 class Finding(Record):

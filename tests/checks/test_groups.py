@@ -147,10 +147,11 @@ def test_a_few_rows_without_an_outcome_cannot_be_found_by_subtraction():
     assert row["approval_rate"] == approx(((female & ~declined).sum() - 1) / (female.sum() - 1))
 
 
-def test_the_table_of_groups_states_the_tolerance_that_decides():
+@pytest.mark.parametrize(("policy", "alpha"), [("standard", "0.005"), ("strict", "0.05")])
+def test_the_table_of_groups_states_the_tolerance_that_decides(policy, alpha):
     data = book().assign(sex=lambda rows: np.where(rows.index % 2, "m", "f"))
-    (layout,) = result(review(data, fairness={"attributes": {"sex": "m"}}), "group_performance").layouts
-    assert "A row warns at a gap of 10% or more with p under 0.005. The" in layout.note
+    (layout,) = result(review(data, fairness={"attributes": {"sex": "m"}}, policy=policy), "group_performance").layouts
+    assert f"A row warns at a gap of 10% or more with p under {alpha}. The" in layout.note
 
 
 @pytest.mark.parametrize("target", ["y", None])

@@ -136,6 +136,19 @@ def test_a_segment_accounts_only_for_a_slice_that_is_drawn_on_its_column(feature
     assert (pocket.id, "housing is own" in pocket.title, "region is east" in pocket.evidence) == ("SLICE", True, False)
 
 
+def test_a_segment_does_not_account_for_the_same_miss_in_a_slice_of_another():
+    data = book(40_000, base=-3)
+    in_pocket = (data.region == "west") & (data.x1 < data.x1.quantile(0.2))
+    data = with_pocket(data, in_pocket | (data.region == "east"), np.where(in_pocket, 5, 1.6))
+    skipped = [name for name in ALONE["skip"] if name != "segments"]
+    findings = review(data, features=["x1", "region"], segments="region", skip=skipped).findings
+    by_title = {finding.title: finding for finding in findings}
+    assert "weak_slices" in by_title["PD understates defaults for region = east"].checks
+    (pocket,) = [finding for finding in findings if finding.id == "SLICE"]
+    assert pocket.title.startswith("PD understates defaults where x1 is up to −0.84")
+    assert pocket.title.endswith("and region is west")
+
+
 def test_two_slices_do_not_leave_one_row_of_a_published_level():
     """The owners, less those in the north and those in the south, would be the one in the east."""
     data = book(30_000)

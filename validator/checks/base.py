@@ -43,6 +43,7 @@ class Concern:
     minor: bool = False  # as a warning, of low severity
     subjects: Sequence[Subject] = ()  # the segments, features, periods or grades that it is about
     nested: bool = False  # its rows are among those of the causes that it follows, which then need not lead
+    understated: bool | None = None  # which way a miss of level goes
     remarks: Sequence[str] = ()  # sentences that its finding must carry, however many concerns it has
 
 

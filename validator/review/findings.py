@@ -95,7 +95,7 @@ def _accounts_for(leader: _Raised, follower: _Raised) -> bool:
     concern = follower.concern
     if leader.result.sample != follower.result.sample or cause == concern.cause:
         return False
-    if _are_about_other_columns(leader.concern, concern):
+    if _are_about_other_columns(leader.concern, concern) or _miss_apart(leader.concern, concern):
         return False
     follows = cause in CAUSES.get(concern.cause, ()) or cause in concern.follows
     return follows and (leader.concern.leads or concern.nested)
@@ -106,6 +106,16 @@ def _are_about_other_columns(leader: Concern, follower: Concern) -> bool:
     segment_columns = {subject.name for subject in leader.subjects if subject.kind == "segment"}
     inputs = {subject.name for subject in follower.subjects if subject.kind == "feature"}
     return bool(segment_columns and inputs) and segment_columns.isdisjoint(inputs)
+
+
+def _miss_apart(leader: Concern, follower: Concern) -> bool:
+    """A segment's miss shows in its own slices and, as slices are set against the whole, reversed in the others'."""
+    if leader.understated is None or follower.understated is None:
+        return False
+    segments = {subject.name: subject.level for subject in leader.subjects}
+    same_way = leader.understated == follower.understated
+    levels = [subject for subject in follower.subjects if subject.level and subject.name in segments]
+    return any((subject.level == segments[subject.name]) != same_way for subject in levels)
 
 
 def _may_hold(leader: _Raised, follower: _Raised, severity: Severity) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown
+from validator.checks.shared.chance import STRICT_ALPHA
 from validator.checks.shared.level import direction
 from validator.checks.statuses import broken
 from validator.checks.tables import column, table
@@ -29,6 +30,7 @@ from validator.text import capital, named
     rule="""Warn: a group's {events} differ from those expected by {tolerance:.0%} or more, or its AUC is clearly under
     the one that its scores imply, with a Holm-adjusted p under {alpha:g}. Never fails.""",
     thresholds=BREAKDOWN,
+    strict=STRICT_ALPHA,
 )
 def group_performance(case: Case) -> Result:
     by_attribute = case.sample[attribute_groups]

@@ -38,7 +38,7 @@ class _Weight(NamedTuple):
     worth the same whichever characteristic gives it, so each slope is divided by their common value. A weight of 1 is
     as built, 0 adds nothing to the others, and less than 0 misleads. The test that a weight is under 1 is one-sided,
     with Holm's adjustment across characteristics.""",
-    rule="Pass: every weight is {pass}, or is not under 1 at {alpha:.0%}. Never fails.",
+    rule="Pass: every weight is {pass}, or is not shown to be under 1 with p under {alpha:g}. Never fails.",
     thresholds={"pass": {"at_least": 0.5}, "alpha": 0.01},
 )
 def characteristics(case: Case) -> Result:

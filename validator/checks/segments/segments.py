@@ -211,4 +211,5 @@ def _level_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> 
         follows=() if stands_out else LEVELS,
         leads=stands_out and judged.misses_as_the_whole_does(row) and judged.rest_is_level(same_column),
         subjects=[segment],
+        understated=bool(gap > 0),
     )

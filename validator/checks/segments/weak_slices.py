@@ -92,7 +92,8 @@ def _concern(case: Case, pocket: Slice) -> Concern:
         capital(f"{direction(case, pocket.events - pocket.expected)} where {pocket.words}"),
         "Confirm it on another period, as it was found by a search. If it holds, add the missing term to the model.",
         evidence=f"{capital(_described(case, pocket))}.",
-        subjects=[Subject(kind="feature", name=name) for name in pocket.features],
+        subjects=[Subject(kind="feature", name=name, level=level) for name, level in pocket.levels.items()],
+        understated=pocket.events > pocket.expected,
     )
 
 

@@ -35,6 +35,9 @@ class SlicedFeature:
     def bins(self) -> int:
         return self.covers.shape[1]
 
+    def level(self, condition: int) -> str:
+        return self.levels[condition] if self.levels else ""
+
     def codes(self, column: Floats | Labels) -> np.ndarray:
         if isinstance(column, Labels):
             return positions(column, self.levels)

@@ -31,7 +31,7 @@ Terms = tuple[tuple[int, int], ...]  # a slice, as the position of each feature 
 @dataclass(frozen=True)
 class Slice:
     words: str
-    features: list[str]
+    levels: dict[str, str]  # of each feature: the level of a category, or "" for a number
     n: float
     events: float
     expected: float
@@ -77,9 +77,9 @@ def slice_search(gathering: Gathering, sample: str) -> SliceSearch:
         place = strongest[rank]
         own_terms, own = terms[searched[place]], sums[place]
         words = " and ".join(features[feature].conditions[condition] for feature, condition in own_terms)
-        names = [features[feature].name for feature, _ in own_terms]
+        levels = {features[feature].name: features[feature].level(condition) for feature, condition in own_terms}
         slices.append(
-            Slice(words, names, float(own.n), float(own.events), float(own.expected), z[place], p_values[place])
+            Slice(words, levels, float(own.n), float(own.events), float(own.expected), z[place], p_values[place])
         )
     scale = usual_weight * design_effect
     return SliceSearch(
