@@ -4,9 +4,10 @@ import json
 from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from validator.config.load import load
 from validator.config.model import Job
@@ -20,6 +21,9 @@ from validator.review.complete import complete, reminders
 from validator.review.entries import check_entries
 from validator.review.history import Past, past_before, past_of, replacement_notes
 from validator.text import without_folders
+
+if TYPE_CHECKING:
+    from validator.engines.passes import StoringEngine
 
 Progress = Callable[[str], None]
 DEVELOPMENT = ("dev", "development", "train")
@@ -155,7 +159,7 @@ def _other_model(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
     return "" if before == now else f"its {section}.{key} is {before!r}, and the config's is {now!r}"
 
 
-def _engine(name: str, job: Job, data: Any, progress: Progress) -> Any:
+def _engine(name: str, job: Job, data: Any, progress: Progress) -> "AbstractContextManager[StoringEngine]":
     if name not in ("local", "spark"):
         raise ConfigError(f"There is no engine {name!r}. Choose local or spark.")
     frames = data.values() if isinstance(data, Mapping) else [data]
