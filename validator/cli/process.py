@@ -22,6 +22,7 @@ def take_over() -> None:
     collect_rarely()
     _keep_freed_memory()
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin, on a core that is needed
+    os.environ.setdefault("POLARS_THP", "1")  # huge pages, where the system has them, halve the page faults
     atexit.register(gc.freeze)  # there is no point in collecting at exit
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
         signal.signal(signal.SIGINT, _interrupt)
