@@ -69,6 +69,7 @@ class Rows:
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
+    membership: Labels | None = None  # the samples that share the row; see `membership_of`
 
     def __len__(self) -> int:
         return self.size

@@ -112,7 +112,8 @@ def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
     if names := listing(dict.fromkeys(f"“{name}”" for name in joined), 6):
         yield (
             f"Some larger grades or periods are joined too: {names}. Apart, they would "
-            "tell of a borrower who outweighs the rest, or of the few by whom they differ from another column's groups."
+            "tell of a borrower who outweighs the rest, or of the few by whom they differ from another column's "
+            "or sample's groups."
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from validator.batches.cohorts import history_name
+from validator.batches.membership import membership_of
 from validator.batches.reshape import concat, take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
@@ -27,12 +28,13 @@ def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
     lines = RawLines.of(raw, plan)
     masks = sample_masks(lines)
+    shared = Rows(len(lines), membership=membership_of(masks))
     if plan.config.is_panel and any(map(plan.config.reads_outcomes, masks)):
-        return _panel_batches(lines, masks)
-    return {name: _batch(lines.only(mask), name) for name, mask in masks.items()}
+        return _panel_batches(lines, masks, shared)
+    return {name: _batch(lines.only(mask), name, take(shared, mask).membership) for name, mask in masks.items()}
 
 
-def _panel_batches(lines: RawLines, masks: Mapping[str, Mask]) -> dict[str, Batch]:
+def _panel_batches(lines: RawLines, masks: Mapping[str, Mask], shared: Rows) -> dict[str, Batch]:
     """The lines that can start a window, and every account-month. The other lines' scores and inputs are not read."""
     config = lines.plan.config
     assert config.target is not None
@@ -42,7 +44,7 @@ def _panel_batches(lines: RawLines, masks: Mapping[str, Mask]) -> dict[str, Batc
         own = lines.only(mask)
         reasons = outside_cohort(take(history, mask), config.target, snapshots_only=config.reads_outcomes(name))
         starts, left_out, weights = _exclude(len(own), reasons, _weights(replace(own, lenient=True)))
-        batch = _batch(own.only(starts), name)
+        batch = _batch(own.only(starts), name, take(take(shared, mask), starts).membership)
         batches[name] = replace(
             batch,
             rows_read=len(own),
@@ -52,7 +54,7 @@ def _panel_batches(lines: RawLines, masks: Mapping[str, Mask]) -> dict[str, Batc
     return batches
 
 
-def _batch(lines: RawLines, sample: str) -> Batch:
+def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     config = lines.plan.config
     decoder = lines.plan.decoder
     windows = windows_of(lines) if config.reads_outcomes(sample) else None
@@ -88,6 +90,7 @@ def _batch(lines: RawLines, sample: str) -> Batch:
         "score": score,
         "term_structure": term_structure,
         "weight": decoded.weight,
+        "membership": membership,
     }
     every_line = None
     if scored is not None:

@@ -1,7 +1,7 @@
 """Counts the people behind groups of rows: borrowers where `id` is known, and otherwise the rows really drawn."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +14,8 @@ from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
 from validator.summaries.disclosure.dominance import Dominance, SummandsOf
-from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.disclosure.remainders import ELSEWHERE, sample_remainders
+from validator.summaries.disclosure.rules import NOBODY, Headcount, is_small
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -33,7 +34,9 @@ class _Sizes(Sums):
 
 
 def rows_are_heads(gathering: Gathering, sample: str) -> bool:
-    """Whether each row is one person with a weight of one, so that any count of rows is a headcount."""
+    """Whether each row is one person with a weight of one, so that any count of rows is a whole headcount."""
+    if gathering.need(sample_remainders, sample)[sample]:
+        return False
     weighted = gathering.config.weight or gathering.config.is_table_of_counts
     return not weighted and most_rows_of_a_borrower(gathering, sample) == 1
 
@@ -56,6 +59,45 @@ def size_groups(
     `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
     With `summands_of`, a level is also small if one borrower makes up nearly all of such a sum.
     """
+    remainders = gathering.need(sample_remainders, sample)[sample]
+    least = gathering.config.privacy.least_rows
+
+    def with_remainders(rows: Rows) -> dict[tuple[Key, int], Labels]:
+        """Part 0 is all the rows."""
+        parts = {}
+        for key, labels in labels_of(rows).items():
+            parts[key, 0] = labels
+            for number, remainder in enumerate(remainders if rows.membership else (), 1):
+                parts[key, number] = remainder.of(labels, rows)
+        return parts
+
+    parts = _sizes(gathering, passes, sample, with_remainders, most_rows, summands_of)
+    sized = {key: sizes for (key, number), sizes in parts.items() if number == 0}
+    for (key, number), sizes in parts.items():
+        if number:
+            sized[key] = _with_remainder(sized[key], sizes, least)
+    return sized
+
+
+def _with_remainder(whole: dict[str, GroupSize], part: dict[str, GroupSize], least: int) -> dict[str, GroupSize]:
+    left = {level: size.headcount for level, size in part.items() if level != ELSEWHERE}
+    if is_small(left.values(), least):  # no pooling could mend that
+        left = {}
+    sized = {}
+    for level, size in whole.items():
+        remainders = (*size.headcount.remainders, left.get(level, NOBODY))
+        sized[level] = size._replace(headcount=replace(size.headcount, remainders=remainders))
+    return sized
+
+
+def _sizes(
+    gathering: Gathering,
+    passes: Passes,
+    sample: str,
+    labels_of: Callable[[Rows], Mapping[Key, Labels]],
+    most_rows: int,
+    summands_of: SummandsOf | None,
+) -> dict[Key, dict[str, GroupSize]]:
     least, sampling = gathering.config.privacy.least_rows, gathering.sampling
     most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
 

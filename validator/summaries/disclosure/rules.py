@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -20,11 +21,15 @@ class Headcount:
     counted: float = 0
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
     dominance: Dominance | None = None  # of the amounts that are published for the group, if any are
+    remainders: tuple["Headcount", ...] = ()  # its people who are not in a narrower sample, for each such sample
 
     def __add__(self, other: Self) -> Self:
         ours, theirs = self.dominance, other.dominance
         dominance = ours + theirs if ours and theirs else ours or theirs
-        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance)
+        remainders = self.remainders or other.remainders
+        if self.remainders and other.remainders:
+            remainders = tuple(map(add, self.remainders, other.remainders))
+        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance, remainders)
 
     @property
     def size(self) -> float:
@@ -39,13 +44,16 @@ NOBODY = Headcount()
 
 
 def is_small(groups: Iterable[Headcount], least: int) -> bool:
-    """Whether these groups together hold somebody but too few to publish, or one who outweighs the rest."""
+    """Whether these groups together hold somebody but too few to publish, or one who outweighs the rest.
+
+    They are small too if that is so of what is left without a narrower sample's rows.
+    """
     together = NOBODY
     for group in groups:
         together += group
-        if together.size >= least and together.dominance is None:
+        if together.size >= least and together.dominance is None and not together.remainders:
             return False
-    return 0 < together.size < least or together.is_dominated
+    return any(0 < one.size < least or one.is_dominated for one in (together, *together.remainders))
 
 
 def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, float], least: int) -> list[str]:

@@ -1,0 +1,59 @@
+"""Where one sample lies within another, a table of the wider less that of the narrower tells of the rows left."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from validator.batches.membership import samples_in
+from validator.batches.rows import Batch, Labels, Rows
+from validator.summaries.base import Gathering, summary
+
+ELSEWHERE = "\0"  # the level of the rows that are not in a remainder
+
+
+class Remainder(NamedTuple):
+    """A sample's rows that are in none of these samples."""
+
+    without: frozenset[str]
+
+    def of(self, labels: Labels, rows: Rows) -> Labels:
+        """The same levels for its rows, and one more for all the others."""
+        assert rows.membership is not None
+        is_left = np.array([self.without.isdisjoint(samples_in(level)) for level in rows.membership.levels])
+        elsewhere = np.array(len(labels.levels), np.min_scalar_type(len(labels.levels)))
+        return Labels(
+            np.where(is_left.take(rows.membership.codes), labels.codes, elsewhere), (*labels.levels, ELSEWHERE)
+        )
+
+
+@summary("once")
+def sample_remainders(gathering: Gathering, _: str) -> dict[str, list[Remainder]]:
+    """For each sample, what is left without each sample that lies within it, and without them all."""
+    samples, least = gathering.gathered.samples, gathering.config.privacy.least_rows
+    if len(samples) == 1 or least == 1:
+        return {sample: [] for sample in samples}
+    counts = {sample: gathering.passes.run(_rows_by_membership, sample) for sample in samples}
+
+    def rows_outside(sample: str, others: Iterable[str]) -> float:
+        return sum(rows for level, rows in counts[sample].items() if samples_in(level).isdisjoint(others))
+
+    def lies_within(narrow: str, wide: str) -> bool:
+        strays = rows_outside(narrow, [wide])
+        return narrow != wide and strays < least and strays < sum(counts[narrow].values())
+
+    remainders = {}
+    for wide in samples:
+        within = [narrow for narrow in samples if lies_within(narrow, wide)]
+        choices = dict.fromkeys([*(frozenset([narrow]) for narrow in within), frozenset(within)])
+        remainders[wide] = [Remainder(without) for without in choices if without and rows_outside(wide, without)]
+    return remainders
+
+
+def _rows_by_membership(batch: Batch) -> dict[str, float]:
+    counts: dict[str, float] = {}
+    for rows in (batch.rows, batch.population_only):
+        if rows and rows.membership:
+            for level, size in zip(rows.membership.levels, rows.membership.sums().tolist(), strict=True):
+                counts[level] = counts.get(level, 0) + size
+    return counts
