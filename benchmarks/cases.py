@@ -20,7 +20,7 @@ import sys, pandas, validator, yaml
 folder = sys.argv[1]
 config = yaml.safe_load(open(f"{folder}/config.yaml"))
 data = {name: pandas.read_parquet(f"{folder}/{sample.pop('dataset')}") for name, sample in config["samples"].items()}
-validator.validate(config, data).write(f"{folder}/out", "html")
+validator.validate(config, data).write(f"{folder}/out", "json")
 """
 
 

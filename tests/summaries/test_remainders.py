@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from reviews import EXACT, FULL, GRADES, book, result, review
 
-from validator.batches.membership import membership_of, samples_in
+from validator.sources.filters import membership_of
+from validator.summaries.disclosure.remainders import samples_in
 
 SAMPLES = {"all": {}, "late": {"where": {"part": "late"}}}
 GRADED = {"grade": {"column": "grade", "order": GRADES}}

@@ -16,6 +16,7 @@ MISSING = "(missing)"
 OTHER = "(other)"  # the levels that are too small or too rare to stand alone
 # Where a panel's account can be at the end of its window, other than in a grade.
 DEFAULTED, CLOSED, VANISHED = "(default)", "(closed)", "(vanished)"
+BETWEEN_SAMPLES = "\x1f"  # in a level of `Rows.membership`
 
 
 @lru_cache
@@ -69,7 +70,7 @@ class Rows:
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
-    membership: Labels | None = None  # the samples that share the row; see `membership_of`
+    membership: Labels | None = None  # all the samples that the row is in; it may be "" where that is only one
 
     def __len__(self) -> int:
         return self.size

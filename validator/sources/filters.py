@@ -1,12 +1,13 @@
 """Which lines belong to each sample, and which of those have had their whole outcome window."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from validator.batches.rows import BETWEEN_SAMPLES, Labels
 from validator.config.book import Range
 from validator.outcomes.decoding import Mask
 from validator.sources.lines import RawLines
@@ -31,6 +32,18 @@ def sample_masks(lines: RawLines) -> dict[str, Mask]:
             mask[mask.copy()] = _within(lines.only(mask), column, ends)
         masks[name] = mask
     return masks
+
+
+def membership_of(masks: Mapping[str, Mask]) -> Labels | None:
+    """Which samples each line is in. None where the data set feeds only one."""
+    if len(masks) == 1:
+        return None
+    in_any = np.logical_or.reduce([*masks.values()])
+    if sum(map(np.count_nonzero, masks.values())) == np.count_nonzero(in_any):  # no line is in two
+        return Labels(np.zeros(len(in_any), np.uint8), ("",))
+    _, firsts, codes = np.unique(pl.DataFrame(masks).hash_rows().to_numpy(), return_index=True, return_inverse=True)
+    levels = tuple(BETWEEN_SAMPLES.join(name for name, mask in masks.items() if mask[line]) for line in firsts)
+    return Labels(codes.astype(np.min_scalar_type(len(levels))), levels)
 
 
 def _within(lines: RawLines, column: str, ends: Range) -> Mask:

@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 
 from validator.batches.cohorts import history_name
-from validator.batches.membership import membership_of
 from validator.batches.reshape import concat, take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
 from validator.sources.columns import merged_labels, read_column, read_scores, read_term_structure
-from validator.sources.filters import sample_masks, windows_of
+from validator.sources.filters import membership_of, sample_masks, windows_of
 from validator.sources.lines import RawLines
 from validator.sources.model_inputs import score_lines, without_notes
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validator.batches.membership import samples_in
-from validator.batches.rows import Batch, Labels, Rows
+from validator.batches.rows import BETWEEN_SAMPLES, Batch, Labels, Rows
 from validator.summaries.base import Gathering, summary
 
 ELSEWHERE = "\0"  # the level of the rows that are not in a remainder
+
+
+def samples_in(level: str) -> set[str]:
+    return set(level.split(BETWEEN_SAMPLES))
 
 
 class Remainder(NamedTuple):
