@@ -116,9 +116,9 @@ def bands_of_risk(rng):
     return config | {"segments": ["grade", "segment"]}, samples
 
 
-def cycle(rng, years, stated=1.0):
+def cycle(rng, years, stated=1.0, cells=("grade",)):
     """A rating system whose years each draw one shock for all 4,000 borrowers. Its PDs are `stated` times the truth."""
-    book = loans(rng, 4_000, 0.02, 2000).group_by("grade").agg(pl.col("pd").mean(), n=pl.len()).sort("grade")
+    book = loans(rng, 4_000, 0.02, 2000).group_by(cells).agg(pl.col("pd").mean(), n=pl.len()).sort(cells)
     pd = book["pd"].to_numpy()
     tables = []
     for year in range(2025 - years, 2025):
@@ -133,6 +133,12 @@ def cycle(rng, years, stated=1.0):
         "calibration": {"philosophy": "through_the_cycle", "correlation": CORRELATION},
     }
     return config, pl.concat(tables)
+
+
+def cycle_in_segments(rng, stated_for_cards=1.0):
+    config, rows = cycle(rng, years=5, cells=("grade", "segment"))
+    stated = pl.when(pl.col("segment") == "cards").then(stated_for_cards).otherwise(1)
+    return config | {"segments": ["grade", "segment"]}, rows.with_columns(pd=pl.col("pd") * stated)
 
 
 def open_quarter(rng):
@@ -253,6 +259,7 @@ SOUND = {
     "Segments that follow the score": Design(bands_of_risk),
     "A yearly shock, 1 year": Design(partial(cycle, years=1)),
     "A yearly shock, 5 years": Design(partial(cycle, years=5)),
+    "A yearly shock, 5 years, with segments": Design(cycle_in_segments),
     "A yearly shock, 20 years": Design(partial(cycle, years=20)),
     "The last quarter still open": Design(open_quarter),
     "A monthly panel": Design(panel),
@@ -285,6 +292,9 @@ SUBTLE_FAULTS = {
     "The same, where 200 are expected": Design(partial(plain, rate=0.01, excess=1.2), "calibration_level", "LEVEL"),
     "Defaults 30% above PD in one of four segments": Design(
         segment_understated, "segments", identifier("SEG-LEVEL", "segment=cards")
+    ),
+    "PDs halved in one of four segments, over 5 years of shocks": Design(
+        partial(cycle_in_segments, stated_for_cards=0.5), "segments", identifier("SEG-LEVEL", "segment=cards")
     ),
     "Gini down by 15%": Design(partial(plain, true_auc=0.755), "auc_change", "DECLINE"),
 }

@@ -40,6 +40,25 @@ def test_long_run_pds_hold_through_the_cycle(sound):
     assert set(cells(result(sound, "periods"), "periods", "level_status")) == {"info"}
 
 
+def by_channel(factors, excess):
+    """Four channels with the same grades and years. Brokers' loans default `excess` times as often as the others'."""
+    rows = history(np.array(factors)).merge(frame(channel=["branch", "broker", "online", "phone"]), how="cross")
+    rows["d"] = (rows.d * np.where(rows.channel == "broker", excess, 1)).round()
+    return review(rows, **RATED, calibration={"correlation": 0.12}, segments=["channel", "grade"])
+
+
+@pytest.mark.parametrize("factors", [[0], [-1.2], [-2, 0.5, 1]])
+def test_a_bad_year_excuses_every_segment_but_not_one_alone(factors):
+    assert result(by_channel(factors, 1), "segments").status == "pass"
+    results = by_channel(factors, 1.4)
+    found = result(results, "segments")
+    off = {row["level"]: row for row in found.tables["segments"] if row["level_status"] != "pass"}
+    assert (list(off), found.status) == (["broker"], "warn")
+    assert off["broker"]["p_value"] < 0.005
+    assert results.findings[0].title == "PD understates defaults for channel = broker"
+    assert any("moves all segments together" in note for note in found.notes)
+
+
 def test_the_long_run_average_is_the_plain_mean_of_yearly_rates(sound):
     rows = history()
     level = result(sound, "calibration_level").values

@@ -44,8 +44,8 @@ class Bands(ClassCounts, LevelSums):
             p_cubed=self.p_cubed * factor**3,
         )
 
-    def expecting(self, rate: float) -> Self:
-        """As if every row had this probability."""
+    def expecting(self, rate: float | Floats) -> Self:
+        """As if every row had this probability, or its band's."""
         return replace(self, expected=self.n * rate, p_squared=self.n * rate**2, p_cubed=self.n * rate**3)
 
     @property

@@ -76,6 +76,7 @@ class MovedScores:
     year: np.ndarray
     score_bin: np.ndarray
     p: Floats  # as moved
+    factors: Floats  # each year's
 
     def applied(self, groups: Bands) -> Bands:
         """Bands that divide the whole sample by score, safest first, with the events expected in such years."""
@@ -129,4 +130,27 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
     events = np.bincount(year, cells.events).astype(float)
     inflation = whole.inflation(whole.mean_probability).item()
     factors = likeliest_factors(year, cells.n, cells.mean_probability, correlations, events, inflation)
-    return MovedScores(cells, year, score_bin, given_factor(cells.mean_probability, correlations, factors[year]))
+    return MovedScores(
+        cells, year, score_bin, given_factor(cells.mean_probability, correlations, factors[year]), factors
+    )
+
+
+@summary()
+def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, float]] | None:
+    """By column and level, the events expected in the state that each year seems to have been in."""
+    correlation = gathering.config.calibration.assumed_correlation
+    if gathering.kind.name != "binary" or not correlation or not (moved := gathering.need(moved_scores, sample)):
+        return None
+    scale, factors = score_scale(gathering.config), moved.factors
+    years = years_in(gathering, sample)
+    levels = gathering.need(published_levels, sample)[sample]
+
+    def task(batch: Batch) -> dict[str, dict[str, float]]:
+        rows = levels.relabel(batch.rows)
+        assert rows.score is not None
+        correlations = _root_correlations(batch.rows, correlation) ** 2
+        p = given_factor(scale.probability(rows.score), correlations, factors[year_places(rows, years).codes])
+        expected = weights_of(rows) * p
+        return {name: dict(zip(held.levels, held.sums(expected), strict=True)) for name, held in rows.segments.items()}
+
+    return scored_passes(gathering).run(task, sample)

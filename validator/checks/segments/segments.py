@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
+
 from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
 from validator.checks.base import Case, CheckTexts, Concern, Result, check
 from validator.checks.causes import LEVELS, RANKING, Cause
 from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc, need_groups_apart
 from validator.checks.shared.chance import STRICT_ALPHA
-from validator.checks.shared.level import direction
+from validator.checks.shared.level import direction, with_those_apart
 from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
+from validator.checks.shared.yardsticks.binary import BinaryYardstick
 from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Cell, Chart, Guide, Status, Subject
 from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
+from validator.summaries.cycle import moved_segments
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, named, plural
 
@@ -26,13 +30,19 @@ DRAWN = 14
 IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
 CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
 SHORT_ROWS = f" Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
+APART_RULE = """ A row that the correlation excuses still warns if it misses both as it stands and given each year's
+likeliest factor."""
+APART = (
+    "A good or bad year moves all segments together. So one that still misses, given the year that the whole sample "
+    "had, warns, with the p-value of that miss. The intervals drawn leave the cycle out."
+)
 MOST_TRACED = 40  # segments with one kind of fault that are each compared with the rest
 
 
 def _texts(stick: type[Yardstick]) -> CheckTexts:
     method = f"Each level of each segment column gets {stick.breakdown.method} Blanks form a level. "
     method += "Errors in opposite directions can cancel in the total and show only here."
-    return CheckTexts(method, stick.breakdown.rule)
+    return CheckTexts(method, stick.breakdown.rule + (APART_RULE if stick is BinaryYardstick else ""))
 
 
 @check(
@@ -41,7 +51,7 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     area="segments",
     order=1,
     needs=["segments"],
-    summaries=[score_tally, segment_groups],
+    summaries=[score_tally, segment_groups, moved_segments],
     thresholds=BREAKDOWN,
     strict=STRICT_ALPHA,
     **for_every_kind(_texts),
@@ -52,6 +62,7 @@ def segments(case: Case) -> Result:
     shocks = [yardstick(case).shocks(Grouping("segment", name), groups) for name, groups in by_column.items()]
     known = [one for one in shocks if one is not None]
     judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(known) if known else None)
+    judged = _with_those_apart_from_the_cycle(judged)
     subjects = [
         Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
     ]
@@ -62,8 +73,17 @@ def segments(case: Case) -> Result:
         tables=[_table(judged, subjects)],
         charts=_charts(judged, names if len(by_column) > 1 else judged.groups.levels),
         concerns=list(_concerns(judged, subjects)),
-        more_notes=[_other_note(case, name) for name in by_column],
+        more_notes=[APART if judged.level.apart else "", *(_other_note(case, name) for name in by_column)],
     )
+
+
+def _with_those_apart_from_the_cycle(judged: Breakdown) -> Breakdown:
+    sample = judged.case.sample
+    moved = sample[moved_segments]
+    if moved is None:
+        return judged
+    expected = np.array([moved[column][level] for column, groups in sample.segments.items() for level in groups.levels])
+    return replace(judged, level=with_those_apart(judged.case, judged.groups.bands, judged.level, expected))
 
 
 def _other_note(case: Case, column: str) -> str:
@@ -123,6 +143,7 @@ def _auc_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Cha
         categories=categories,
         series=[judged.auc_series(rows, kind="points"), judged.implied_series(rows, kind="points")],
         horizontal=True,
+        headline=any(map(broken, judged.ranking)),
     )
 
 
@@ -137,6 +158,7 @@ def _level_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> C
         series=[series(range(len(rows)), ratios, judged.level.low[rows], judged.level.high[rows], kind="points")],
         guides=[Guide(axis="y", value=1, label="As expected")],
         horizontal=True,
+        headline=any(map(broken, judged.level.statuses)),
     )
 
 

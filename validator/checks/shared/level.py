@@ -40,6 +40,7 @@ class Levels:
     low: Floats  # 95% limits of observed over expected
     high: Floats
     statuses: list[Status]
+    apart: bool = False  # whether any band misses only by `with_those_apart`
 
 
 def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
@@ -65,6 +66,21 @@ def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
         return case.judge(not off[band], far_off[band] and not in_doubt[band])
 
     return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
+
+
+def with_those_apart(case: Case, bands: Bands, tested: Levels, moved: Floats) -> Levels:
+    """A band that the cycle excuses still warns if it misses the same way against the events `moved` to its years."""
+    independent = np.zeros(len(bands))
+    given_years = bands.expecting(ratio(moved, bands.n))
+    p_values = two_sided_level_p(given_years, independent)
+    lesser_miss = np.minimum(size_of(bands.gap), size_of(given_years.gap))
+    same_way = np.sign(bands.gap) == np.sign(given_years.gap)
+    apart = breach(case, lesser_miss, p_values).off & same_way & (np.array(tested.statuses) == "pass")
+    if not apart.any():
+        return tested
+    low, high = (ratio(limit, bands.mean_probability) for limit in probability_interval(bands, independent))
+    statuses = [case.judge(False) if off else status for off, status in zip(apart, tested.statuses, strict=True)]
+    return Levels(np.where(apart, p_values, tested.p_values), low, high, statuses, apart=True)
 
 
 def size_of(gap: Floats) -> Floats:
