@@ -136,7 +136,7 @@ initial_auc: 0.8                      # from the initial validation, to test aga
 conservative: false                   # true if over-stated PDs are intended, so that they only warn
 calibration:
   philosophy: point_in_time           # or through_the_cycle: the long-run average decides, and single years get lights
-  correlation: 0.03                   # the asset correlation, or one for each grade: {A: 0.2, B: 0.12}
+  # correlation: 0.03                 # the asset correlation, or one for each grade: {A: 0.2, B: 0.12}
 
 policy: standard                      # or strict, or a YAML file of thresholds shared between models
 thresholds:                           # changes the policy key by key; `validator explain CHECK` lists the keys

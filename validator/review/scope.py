@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from validator.checks import catalogue
 from validator.checks.needs import regression_decides
 from validator.checks.statuses import is_judged
 from validator.config.model import Config
@@ -149,7 +150,8 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
-        yield f"The config switches off {listing(config.skip, 8)}, and the verdict takes no account of {them}."
+        titles = listing((f"“{catalogue()[name].title}”" for name in config.skip), 8)
+        yield f"The config switches off {titles}, and the verdict takes no account of {them}."
     yield from _not_assessed(deciding)
     if evidence.development is None:
         yield _without_development(evidence, deciding)

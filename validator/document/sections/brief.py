@@ -82,7 +82,7 @@ def brief_evidence(manuscript: Manuscript) -> DocumentSection:
     """The charts of the gravest results, less the one on the summary page."""
     results = manuscript.results
     groups = by_check(results.checks)
-    on_summary = summary_drawing(groups)
+    on_summary = summary_drawing(results)
     candidates = [drawing for drawing in key_drawings(groups) if drawing != on_summary]
     compact = [drawing for drawing in candidates if _is_compact(drawing.chart)]
     shown = compact[: 2 if manuscript.many_samples else 4]

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import FigureSize, NumberedFigure, NumberedTable
-from validator.document.selection import GRAVITY, is_troubled, leading_results, told_in_full
+from validator.document.selection import GRAVITY, by_check, is_troubled, leading_results, told_in_full
 from validator.document.tables import numbered_table, rows_shown
 from validator.document.traces import among_many, sample_looks
-from validator.results import Chart, CheckResult, Column, Table
+from validator.results import Chart, CheckResult, Column, Results, Table
 
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
+FEW_CATEGORIES = 8  # a chart with no more can be stood upright
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 LONE_SAMPLE = "Observed"  # in a legend
 
@@ -82,14 +83,28 @@ def briefly_captioned(figure: NumberedFigure, manuscript: Manuscript) -> Numbere
     return replace(figure, note="", caption=manuscript.fonts.bold.shorten(figure.caption, 48))
 
 
-def summary_drawing(groups: Mapping[str, list[CheckResult]]) -> Drawing | None:
+def summary_drawing(results: Results) -> Drawing | None:
     """The chart for the summary page, which is low and wide: a headline one, of the gravest result."""
-    upright = [drawing for drawing in key_drawings(groups) if not drawing.chart.horizontal]
-    headline = [drawing for drawing in upright if drawing.chart.headline]
+    fitting = [drawing for drawing in key_drawings(by_check(results.checks)) if _fits_summary(drawing.chart)]
+    headline = [drawing for drawing in fitting if drawing.chart.headline]
     if not headline:
-        return upright[0] if upright else None
+        return fitting[0] if fitting else None
+    of_first_finding = [check for finding in results.findings[:1] for check in finding.checks[:1]]
+
+    def weight(drawing: Drawing) -> tuple[int, bool]:
+        return GRAVITY[drawing.result.status], drawing.result.id in of_first_finding
+
     # Of equals the last: an area that comes later shows more, such as the level of each grade or period.
-    return max(reversed(headline), key=lambda drawing: GRAVITY[drawing.result.status])
+    return max(reversed(headline), key=weight)
+
+
+def _fits_summary(chart: Chart) -> bool:
+    return not chart.horizontal or (chart.headline and len(chart.categories) <= FEW_CATEGORIES)
+
+
+def upright(drawing: Drawing) -> Drawing:
+    charts = {sample: chart.model_copy(update={"horizontal": False}) for sample, chart in drawing.charts.items()}
+    return drawing._replace(charts=charts)
 
 
 def _rows(charts: list[Chart]) -> list[tuple[FigureSize, tuple[int, ...]]]:

@@ -22,12 +22,11 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing
+from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing, upright
 from validator.document.sections.extract import TEXT, HeadlineRow, SummaryExtract
 from validator.document.sections.findings import remarks
 from validator.document.sections.opinion import condition_list, opinion_box
 from validator.document.sections.samples import COMPARISON, book_rows, size_columns
-from validator.document.selection import by_check
 from validator.document.standing import COMPARED, standing
 from validator.document.style import PAGE_WIDTH
 from validator.results import Column
@@ -44,9 +43,9 @@ def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> Document
     if extract.long_comment:
         content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
     content.append(_book(manuscript))
-    drawing = summary_drawing(by_check(manuscript.results.checks))
+    drawing = summary_drawing(manuscript.results)
     if drawing and extract.chart:
-        content.append(Gallery((briefly_captioned(drawn_figure(drawing, "low", manuscript), manuscript),)))
+        content.append(Gallery((briefly_captioned(drawn_figure(upright(drawing), "low", manuscript), manuscript),)))
     content += _findings(extract, manuscript)
     content += _areas(extract, manuscript)
     content += _headline_figures(extract, manuscript)
