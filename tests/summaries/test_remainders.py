@@ -68,6 +68,41 @@ def test_a_sample_less_two_others():
     assert "east" not in counts(results, "segments", "segments", "level")
 
 
+def test_a_sample_that_overlaps_those_two_changes_nothing():
+    data = book(2000).assign(part=["first", "late"] * 1000)
+    data.loc[data.groupby("region").head(12).index, "part"] = "neither"
+    data.loc[data[(data.part == "neither") & (data.region == "east")].index[1:], "part"] = "late"
+    samples = {"owners": {"where": {"housing": "own"}}, "first": {"where": {"part": "first"}}} | SAMPLES
+    assert "east" not in counts(review(data, samples=samples, segments="region"), "segments", "segments", "level")
+
+
+@pytest.fixture(scope="module")
+def all_but_twelve():
+    """The cut-off declines two of the twelve."""
+    data = book(5000).assign(part=["early"] * 12 + ["late"] * 4988)
+    fairness = {"cutoff": round(data.pd[:12].nlargest(3)[1:].mean(), 3), "attributes": {"housing": "own"}}
+    return review(data, samples=SAMPLES, fairness=fairness, segments="month", challenger="rival", cutoffs=[0.1])
+
+
+def test_a_thin_remainder_is_a_limitation(all_but_twelve):
+    assert any("all has only 12 rows besides those of late" in line for line in all_but_twelve.limitations)
+
+
+def test_groups_are_not_compared_at_a_cut_off_far_from_the_config_s(all_but_twelve):
+    wide, narrow = (result(all_but_twelve, "adverse_impact", sample) for sample in SAMPLES)
+    assert (wide.status, narrow.status) == ("not_assessed", "pass")
+    assert "exceeds another" in wide.summary
+
+
+def test_one_large_value_does_not_lift_the_protection_of_the_others():
+    data = parted("region", "east", 1)
+    data["pd"] = 1000 * data.pd
+    data["y"] = data.pd * np.random.default_rng(0).uniform(0.5, 1.5, len(data))
+    data.loc[data[(data.part == "early") & (data.region == "north")].index[0], ["y", "pd"]] = 1e5
+    found = result(review(data, samples=SAMPLES, segments="region", model={"type": "amount"}), "segments", "all")
+    assert "east" not in [row["level"] for row in found.tables.get("segments", [])]
+
+
 def test_samples_that_share_no_rows_leave_each_other_alone():
     data = parted("region", "east", 6)
     samples = {"early": {"where": {"part": "early"}}, "late": SAMPLES["late"]}

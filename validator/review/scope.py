@@ -20,6 +20,7 @@ from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, named, number, plural
 
+THIN_REMAINDER = 40  # times the least size: with fewer rows, even a sample's deciles may have to be joined
 MOST_ALIKE = 2  # limitations from one check
 KINDS = {
     "probability": "a probability",
@@ -118,6 +119,20 @@ def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
         )
 
 
+def _of_nested_samples(config: Config, evidence: Evidence) -> Iterator[str]:
+    least = config.privacy.least_rows
+    for sample in evidence.samples:
+        for remainder in sample.remainders:
+            if least <= remainder.rows < min(THIN_REMAINDER * least, sample.rows_read / 5):
+                others = listing(map(named, sorted(remainder.without)), 4)
+                rows = plural(remainder.rows, "row")
+                yield (
+                    f"The sample {named(sample.name)} has only {rows} besides those of {others}. "
+                    "Lest they be found by subtraction, its groups and cut-offs are coarse, which can hide a fault."
+                )
+                break
+
+
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
     basis = listing(named(sample.name) for sample in evidence.samples if sample.decides)
     if config.features and config.regression.selection != "none" and regression_decides(config):
@@ -147,6 +162,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only their stability."
+    yield from _of_nested_samples(config, evidence)
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"

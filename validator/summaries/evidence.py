@@ -21,6 +21,7 @@ from validator.summaries.continuous.values import within_bounds
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
+from validator.summaries.disclosure.remainders import Remainder, sample_remainders
 from validator.summaries.disclosure.samples import refuse_telling_samples
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
@@ -33,7 +34,7 @@ from validator.summaries.totals import Excluded, Totals, sample_totals
 T = TypeVar("T")
 
 # Every review has the first. A check that names no summaries is given them all.
-ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects]
+ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects, sample_remainders]
 USUAL: list[Summary] = [
     score_tally,
     score_cuts,
@@ -91,6 +92,11 @@ class SampleSummaries:
     def published_levels(self) -> PublishedLevels:
         """It is gathered with any summary by segment, period or grade."""
         return self[published_levels][self.name]
+
+    @property
+    def remainders(self) -> list[Remainder]:
+        """What is left of it without the samples that lie within it."""
+        return self[sample_remainders][self.name]
 
     @property
     def segments(self) -> Mapping[str, Groups]:

@@ -34,7 +34,7 @@ def swap_set(case: Case) -> Result:
     swaps = case.sample[swap_sets]
     shown = {name: counts for name, counts in swaps.counts.items() if counts is not None}
     if not shown:
-        raise Undefined("the models decide so few rows differently that a swap set would tell them apart")
+        raise Undefined("a swap set would tell apart a few of the rows that the models decide differently")
     withheld = [named(name) for name in swaps.counts if name not in shown]
     best = min(shown, key=lambda name: shown[name].events[SWAPPED_IN] - shown[name].events[SWAPPED_OUT])
     cutoff = float(score_scale(case.config).turn(swaps.cutoff))

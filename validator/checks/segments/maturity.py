@@ -59,7 +59,7 @@ def maturity(case: Case) -> Result:
     periods = dated(case)
     case.sample.need_both_classes()
     if len(periods.levels) < 3:
-        raise Undefined("it needs at least three periods")
+        raise Undefined("it needs at least three periods that can be shown apart")
     runs = _latest_runs(case, periods)
     short = _falling_short(case, runs)
     run = min(short, key=lambda run: run.z, default=runs[0])

@@ -77,7 +77,7 @@ def segment_grid(case: Case) -> Result:
         raise Undefined("no row has a date")
     filled = [place for place, rows in enumerate(grid.cells.bands.effective_n) if rows >= LEAST_ROWS]
     if not filled:
-        raise Undefined(f"no cell of segment and period has {LEAST_ROWS} rows")
+        raise Undefined(f"no cell of segment and period can be shown with {LEAST_ROWS} rows or more")
     every_cell = [_GridCell(segment, period) for segment in grid.segments for period in grid.periods]
     cells = [every_cell[place] for place in filled]
     their_segments = case.sample.segments[grid.column].select([cell.segment for cell in cells])

@@ -158,6 +158,8 @@ class Breakdown:
     def _all_clear(self, noun: str) -> str:
         if not self._judged:
             return f"no {noun} has enough data to be judged"
+        if self._judged < len(self.statuses):
+            return f"no rule is broken in the {self._judged:,} of {plural(len(self.statuses), noun)} that can be judged"
         return f"no rule is broken in {plural(self._judged, noun)}"
 
     def _faults(self, noun: str, names: Sequence[str]) -> Iterator[str]:
@@ -224,6 +226,8 @@ class Breakdown:
 def need_groups_apart(case: Case, *groupings: Grouping) -> None:
     """One group of all the rows would repeat the whole sample's tests, and pass for a test of its parts."""
     if all(map(case.sample.published_levels.is_pooled_into_one, groupings)):
+        if case.sample.remainders:
+            raise Undefined("its groups would tell of the few rows by which this sample exceeds another")
         raise Undefined("its groups cannot be shown apart, as one borrower's value outweighs all the others")
 
 

@@ -15,7 +15,7 @@ from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
 from validator.summaries.disclosure.dominance import Dominance, SummandsOf
 from validator.summaries.disclosure.remainders import ELSEWHERE, sample_remainders
-from validator.summaries.disclosure.rules import NOBODY, Headcount, is_small
+from validator.summaries.disclosure.rules import NOBODY, Headcount
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -81,7 +81,7 @@ def size_groups(
 
 def _with_remainder(whole: dict[str, GroupSize], part: dict[str, GroupSize], least: int) -> dict[str, GroupSize]:
     left = {level: size.headcount for level, size in part.items() if level != ELSEWHERE}
-    if is_small(left.values(), least):  # no pooling could mend that
+    if sum(left.values(), NOBODY).size < least:  # no pooling could mend that
         left = {}
     sized = {}
     for level, size in whole.items():

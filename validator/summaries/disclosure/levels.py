@@ -44,9 +44,9 @@ class PublishedLevels:
         return {grouping: partition.pooling for grouping, partition in self.partitions.items()}
 
     def is_pooled_into_one(self, grouping: Grouping) -> bool:
-        """Whether one borrower's amounts have made the whole sample a single group."""
-        dominated = any(size.headcount.is_dominated for size in self.sizes[grouping].values())
-        return dominated and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
+        """Whether one borrower's amounts, or a sample within this one, have made the whole sample a single group."""
+        forced = any(size.headcount.is_dominated or size.headcount.remainders for size in self.sizes[grouping].values())
+        return forced and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
 
     def joined_though_large(self, least: int) -> Iterator[str]:
         """The published grades and periods that hold two or more with enough people of their own."""

@@ -19,6 +19,7 @@ class Remainder(NamedTuple):
     """A sample's rows that are in none of these samples."""
 
     without: frozenset[str]
+    rows: float
 
     def of(self, labels: Labels, rows: Rows) -> Labels:
         """The same levels for its rows, and one more for all the others."""
@@ -32,7 +33,7 @@ class Remainder(NamedTuple):
 
 @summary("once")
 def sample_remainders(gathering: Gathering, _: str) -> dict[str, list[Remainder]]:
-    """For each sample, what is left without each sample that lies within it, and without them all."""
+    """What is left of each sample without one that lies within it, or without several such that are disjoint."""
     samples, least = gathering.gathered.samples, gathering.config.privacy.least_rows
     if len(samples) == 1 or least == 1:
         return {sample: [] for sample in samples}
@@ -45,11 +46,23 @@ def sample_remainders(gathering: Gathering, _: str) -> dict[str, list[Remainder]
         strays = rows_outside(narrow, [wide])
         return narrow != wide and strays < least and strays < sum(counts[narrow].values())
 
+    def are_disjoint(one: str, others: Iterable[str]) -> bool:
+        return rows_outside(one, others) == sum(counts[one].values())
+
+    def with_disjoint(first: str, candidates: list[str]) -> frozenset[str]:
+        chosen = {first}
+        for sample in candidates:
+            if sample not in chosen and are_disjoint(sample, chosen):
+                chosen.add(sample)
+        return frozenset(chosen)
+
     remainders = {}
     for wide in samples:
         within = [narrow for narrow in samples if lies_within(narrow, wide)]
-        choices = dict.fromkeys([*(frozenset([narrow]) for narrow in within), frozenset(within)])
-        remainders[wide] = [Remainder(without) for without in choices if without and rows_outside(wide, without)]
+        alone = [frozenset([narrow]) for narrow in within]
+        together = [with_disjoint(narrow, within) for narrow in within]
+        left = {without: rows_outside(wide, without) for without in [*alone, *together]}
+        remainders[wide] = [Remainder(without, rows) for without, rows in left.items() if rows]
     return remainders
 
 

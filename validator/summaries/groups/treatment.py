@@ -7,12 +7,13 @@ import numpy as np
 from validator.batches.reshape import population, population_only, positions, variance_weights_of, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.score import Attribute
-from validator.errors import DataError
+from validator.errors import DataError, Undefined
 from validator.stats.basics import ratio
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.cuts import risk_of, score_cuts
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
+from validator.summaries.disclosure.remainders import sample_remainders
 from validator.summaries.disclosure.rules import cells_to_withhold, is_small
 from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
 from validator.summaries.population.people import (
@@ -25,6 +26,8 @@ from validator.summaries.population.people import (
 from validator.summaries.population.score import scores_without_outcome
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
+
+MOST_MOVED = 0.01  # of the rows, for the cut-off still to stand for the config's
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     has_outcomes = bool(gathering.need(sample_totals, sample).counts.n)
     given = cutoff = _given_cutoff(gathering, sample, fairness.cutoff)
     if given is not None and has_outcomes:
-        cutoff = gathering.need(score_cuts, sample).moved(given)
+        cutoff = _published_cutoff(gathering, sample, given)
     sums = _sum_by_group(gathering, sample, known, cutoff, _telling_cells(gathering, sample, known, cutoff))
     census = gathering.need(population_census, sample).get(sample)
     rows_each = census.rows / census.borrowers if census and census.borrowers else 1  # a borrower keeps their group
@@ -83,6 +86,15 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     rows = whole.n**2 / whole.n_sq
     variance = (whole.risk_sq / whole.n - (whole.risk / whole.n) ** 2) * ratio(rows, rows - 1)
     return Treatments(cutoff, cutoff != given, float(np.sqrt(np.maximum(variance, 0))), attributes)
+
+
+def _published_cutoff(gathering: Gathering, sample: str, given: float) -> float:
+    cuts = gathering.need(score_cuts, sample)
+    moved = cuts.moved(given)
+    before, after = cuts.passed(np.array([given, moved])) / cuts.scores.total
+    if abs(after - before) > MOST_MOVED and gathering.need(sample_remainders, sample)[sample]:
+        raise Undefined("the cut-off would tell of the few rows by which this sample exceeds another")
+    return moved
 
 
 def _given_cutoff(gathering: Gathering, sample: str, cutoff: float | str | None) -> float | None:
