@@ -102,13 +102,14 @@ def _reliability_chart(case: Case) -> Chart:
     probabilities = tally.scale.probability(cells.score[drawn])
     steps = np.searchsorted(starts, drawn, side="right") - 1
     ends = probabilities[[0, -1]]
+    is_scale = tally.pooled.distinct() <= FEW_CELLS  # no row lies between its scores, where a step would mislead
     return Chart(
         name="reliability",
         title="Isotonic reliability curve",
         x=probability_axis(capital(case.words.probability), typical),
         y=probability_axis(f"Observed {case.words.event} rate", typical),
         series=[
-            series(probabilities, rates[steps], kind="step"),
+            series(probabilities, rates[steps], kind="line" if is_scale else "step"),
             series(ends, ends, label="Perfect", kind="reference"),
         ],
         note="The outermost scores are not drawn." if len(drawn) < len(cells.score) else "",

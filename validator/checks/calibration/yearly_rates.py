@@ -45,7 +45,7 @@ def yearly_rates(case: Case) -> Result:
     need_probability(case)
     by_grade = case.sample[grade_years]
     if by_grade is None:
-        raise NotNeeded("the dates do not span several years")
+        raise NotNeeded("the rows with an outcome do not span several years")
     overall = by_grade.overall()
     dated = np.flatnonzero(overall.is_year)
     years = [overall.years[place] for place in dated]

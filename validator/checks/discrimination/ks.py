@@ -80,8 +80,11 @@ def _where(case: Case, peak: Ks, decile: int | None) -> str:
         return f"it peaks in decile {decile}"
     score = number(case.sample.tally.scale.turn(published.score))
     flagged = f"{percent(published.depth)} of observations flagged"
+    in_table = f"it peaks in decile {decile} of the table"
+    if len(case.sample.tally.pooled.decile_floors()) < 10:
+        in_table = f"it peaks in a band of the table whose middle is in decile {decile}"
     where = "at" if published.score == peak.score else "near"
-    return f"it peaks in decile {decile} of the table. The exact peak is {where} a score of {score}, with {flagged}"
+    return f"{in_table}. The exact peak is {where} a score of {score}, with {flagged}"
 
 
 def _concern(case: Case, peak: Ks) -> Concern:

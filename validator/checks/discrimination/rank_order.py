@@ -64,7 +64,7 @@ def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains, invers
     low, high = bands.rate_interval()
     note = f"The gap is the cumulative share of {words.events} less that of {words.non_events}, in points."
     if noun == "band":
-        note += f" Equal scores are kept together and small bands are joined, which leaves {len(bands)} bands."
+        note += f" Deciles that share a score, or are too small to show, are joined into {len(bands)} bands."
     return table(
         "deciles",
         f"{capital(noun)}s of the score, riskiest first",

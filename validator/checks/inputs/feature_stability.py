@@ -214,7 +214,7 @@ def _index_chart(case: Case, inputs: Sequence[_Input]) -> Chart:
     limit = case.limits["pass"].high
     return Chart(
         name="csi",
-        title="Stability index by feature",
+        title="Stability index by feature, over the whole sample",
         x=Axis(label=""),
         y=Axis(label="Characteristic stability index", low=0),
         categories=[one.name for one in inputs],
@@ -228,6 +228,7 @@ def _index_chart(case: Case, inputs: Sequence[_Input]) -> Chart:
 def _distribution_chart(case: Case, one: _Input) -> Chart:
     bins = one.occupied_bins
     before, now = zip(*map(one.shares, bins), strict=True)
+    is_of_a_period = one.trend.deciding_period is not None
     return Chart(
         name="drift",
         title=f"Distribution of {one.name}",
@@ -239,6 +240,7 @@ def _distribution_chart(case: Case, one: _Input) -> Chart:
             series(range(len(bins)), now, label=named(case.sample.name), kind="bars"),
         ],
         horizontal=True,
+        note="It is of the whole sample, in which one period's shift is diluted." if is_of_a_period else "",
     )
 
 
