@@ -18,11 +18,12 @@ LAUNCHER = """
 import os, subprocess, sys, threading, time
 def kilobytes(pid, parents=None):
     try:
-        pages = open(f"/proc/{pid}/statm").read().split()[1]
-        if pages == parents:  # a child that is only just starting still shows its parent's memory
+        command = open(f"/proc/{pid}/cmdline").read()
+        if command == parents:  # a child that is only just starting still shows its parent's command and memory
             return 0
+        pages = open(f"/proc/{pid}/statm").read().split()[1]
         children = open(f"/proc/{pid}/task/{pid}/children").read().split()
-        return int(pages) * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(kilobytes(child, pages) for child in children)
+        return int(pages) * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(kilobytes(child, command) for child in children)
     except OSError:
         return 0
 def watch():
