@@ -40,6 +40,17 @@ def test_long_run_pds_hold_through_the_cycle(sound):
     assert set(cells(result(sound, "periods"), "periods", "level_status")) == {"info"}
 
 
+def test_a_rating_scale_s_reliability_curve_joins_its_grades(sound):
+    sums = history().groupby("grade")[["d", "n"]].sum()
+    curve = result(sound, "brier").charts[0].series[0]
+    assert (curve.kind, curve.x) == ("line", approx(list(PDS.values())))
+    assert curve.y == approx(list(sums.d / sums.n), rel=1e-3)
+
+
+def test_with_few_scores_the_ks_peak_is_placed_in_a_band(sound):
+    assert "it peaks in a band of the table whose middle is in decile 2." in result(sound, "ks").summary
+
+
 def by_channel(factors, excess):
     """Four channels with the same grades and years. Brokers' loans default `excess` times as often as the others'."""
     rows = history(np.array(factors)).merge(frame(channel=["branch", "broker", "online", "phone"]), how="cross")

@@ -176,10 +176,10 @@ def test_the_summary_gives_the_books_size_and_the_headline_chart_of_the_gravest_
     assert [words(cell) for cell in blocks(summary, TextGrid)[0].groups[0].rows[0]] == ["oot", "9,990", "410", "4.10%"]
 
 
-@pytest.mark.parametrize(("levels", "drawn"), [(4, True), (9, False)])
-def test_the_summary_draws_the_first_finding_s_segments_where_they_fit(levels, drawn):
-    data = book(9000).assign(channel=lambda rows: rows.index % levels)
-    data["pd"] = data.pd.where(data.channel > 0, data.pd / 2)
+@pytest.mark.parametrize(("name", "drawn"), [("office ", True), ("commercial real estate, region ", False)])
+def test_the_summary_draws_the_first_finding_s_segments_where_they_fit(name, drawn):
+    data = book(9000).assign(channel=lambda rows: name + (rows.index % 4).astype(str))
+    data["pd"] = data.pd.where(data.index % 4 > 0, data.pd / 2)
     (figure,) = figures(sections(review(data, segments="channel", date="month"))["summary"])
     assert (figure.chart.name == "segment_level", figure.chart.horizontal) == (drawn, False)
 

@@ -13,7 +13,7 @@ from validator.document.traces import among_many, sample_looks
 from validator.results import Chart, CheckResult, Column, Results, Table
 
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
-FEW_CATEGORIES = 8  # a chart with no more can be stood upright
+LETTERS_ACROSS = 90  # of labels side by side, along the foot of a wide chart
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 LONE_SAMPLE = "Observed"  # in a legend
 
@@ -99,7 +99,10 @@ def summary_drawing(results: Results) -> Drawing | None:
 
 
 def _fits_summary(chart: Chart) -> bool:
-    return not chart.horizontal or (chart.headline and len(chart.categories) <= FEW_CATEGORIES)
+    if not chart.horizontal:
+        return True
+    widest = max(map(len, chart.categories), default=0)
+    return chart.headline and widest * len(chart.categories) <= LETTERS_ACROSS
 
 
 def upright(drawing: Drawing) -> Drawing:
