@@ -134,8 +134,8 @@ def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverl
     assert_agree(results(config, frames), results(config, book))
 
 
-def test_years_and_correlations_by_grade_agree(spark, book, tmp_path):
-    dated = book.select("default", "pd", "grade", year=2020 + pl.int_range(pl.len()) % 4)
+def test_years_correlations_by_grade_and_a_sample_within_another_agree(spark, book, tmp_path):
+    dated = book.select("default", "pd", "grade", "channel", year=2020 + pl.int_range(pl.len()) % 4)
     dated.write_parquet(tmp_path / "dated.parquet")
     scale = sorted(dated["grade"].drop_nulls().unique())
     correlations = {grade: 0.05 + place / 100 for place, grade in enumerate(scale)}
@@ -143,6 +143,8 @@ def test_years_and_correlations_by_grade_agree(spark, book, tmp_path):
         "grade": {"column": "grade", "order": scale},
         "date": {"column": "year", "period": "year"},
         "calibration": {"philosophy": "through_the_cycle", "correlation": correlations},
+        "segments": "channel",
+        "samples": {"all": {}, "later": {"where": {"year": [2021, 2022, 2023]}}},
     }
     spread = spark.read.parquet(str(tmp_path / "dated.parquet")).repartition(3)
     assert_agree(results(config, spread), results(config, dated))
