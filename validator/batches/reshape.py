@@ -28,7 +28,7 @@ def take(rows: Rows, index: np.ndarray) -> Rows:
 
     def pick(columns: list[Any]) -> Any:
         (column,) = columns
-        return Labels(column.codes[index], column.levels) if isinstance(column, Labels) else column[index]
+        return column.at(index) if isinstance(column, Labels) else column[index]
 
     return _combine([rows], pick, len(index))
 

@@ -36,6 +36,10 @@ class Labels:
         """Bins or cells, which are known by their number."""
         return cls(codes, _numerals(size))
 
+    def at(self, index: np.ndarray) -> "Labels":
+        """The rows at these positions, or where this mask is true."""
+        return Labels(self.codes[index], self.levels)
+
     def sums(self, values: Floats | None = None) -> Floats:
         """For each level, the sum of its rows' values, or else the number of its rows."""
         # `bincount` would widen the codes itself, but keeps other threads waiting meanwhile.

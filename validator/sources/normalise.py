@@ -27,13 +27,13 @@ def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
     lines = RawLines.of(raw, plan)
     masks = sample_masks(lines)
-    shared = Rows(len(lines), membership=membership_of(masks))
+    membership = membership_of(masks)
     if plan.config.is_panel and any(map(plan.config.reads_outcomes, masks)):
-        return _panel_batches(lines, masks, shared)
-    return {name: _batch(lines.only(mask), name, take(shared, mask).membership) for name, mask in masks.items()}
+        return _panel_batches(lines, masks, membership)
+    return {name: _batch(lines.only(mask), name, membership and membership.at(mask)) for name, mask in masks.items()}
 
 
-def _panel_batches(lines: RawLines, masks: Mapping[str, Mask], shared: Rows) -> dict[str, Batch]:
+def _panel_batches(lines: RawLines, masks: Mapping[str, Mask], membership: Labels | None) -> dict[str, Batch]:
     """The lines that can start a window, and every account-month. The other lines' scores and inputs are not read."""
     config = lines.plan.config
     assert config.target is not None
@@ -43,7 +43,7 @@ def _panel_batches(lines: RawLines, masks: Mapping[str, Mask], shared: Rows) -> 
         own = lines.only(mask)
         reasons = outside_cohort(take(history, mask), config.target, snapshots_only=config.reads_outcomes(name))
         starts, left_out, weights = _exclude(len(own), reasons, _weights(replace(own, lenient=True)))
-        batch = _batch(own.only(starts), name, take(take(shared, mask), starts).membership)
+        batch = _batch(own.only(starts), name, membership and membership.at(mask).at(starts))
         batches[name] = replace(
             batch,
             rows_read=len(own),

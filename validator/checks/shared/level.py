@@ -49,7 +49,7 @@ def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
     shocks = shocks or sample_shocks(case)
     correlation = shocks.as_one_draw(bands.mean_probability)
     p_values = two_sided_level_p(bands, correlation)
-    low, high = (ratio(limit, bands.mean_probability) for limit in probability_interval(bands, correlation))
+    low, high = _ratio_limits(bands, correlation)
     off, far_off = breach(case, size_of(bands.gap), p_values)
     far = limits["fail_tolerance"]
     effective_events = np.maximum(bands.events, bands.expected) / bands.inflation(np.zeros(len(bands)))
@@ -78,9 +78,15 @@ def with_those_apart(case: Case, bands: Bands, tested: Levels, moved: Floats) ->
     apart = breach(case, lesser_miss, p_values).off & same_way & (np.array(tested.statuses) == "pass")
     if not apart.any():
         return tested
-    low, high = (ratio(limit, bands.mean_probability) for limit in probability_interval(bands, independent))
+    low, high = _ratio_limits(bands, independent)
     statuses = [case.judge(False) if off else status for off, status in zip(apart, tested.statuses, strict=True)]
     return Levels(np.where(apart, p_values, tested.p_values), low, high, statuses, apart=True)
+
+
+def _ratio_limits(bands: Bands, correlation: Floats) -> tuple[Floats, Floats]:
+    """95% limits of observed over expected."""
+    low, high = probability_interval(bands, correlation)
+    return ratio(low, bands.mean_probability), ratio(high, bands.mean_probability)
 
 
 def size_of(gap: Floats) -> Floats:

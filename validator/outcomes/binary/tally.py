@@ -151,7 +151,7 @@ class TallyCollector:
 
         def collect(in_class: np.ndarray) -> ValueCollector:
             chosen = np.flatnonzero(in_class)
-            return ValueCollector.of_scores(scores[chosen], by and Labels(by.codes.take(chosen), by.levels))
+            return ValueCollector.of_scores(scores[chosen], by and by.at(chosen))
 
         return cls(collect(rows.outcome), collect(~rows.outcome))
 

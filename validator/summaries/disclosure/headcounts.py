@@ -14,7 +14,7 @@ from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
 from validator.summaries.disclosure.dominance import Dominance, SummandsOf
-from validator.summaries.disclosure.remainders import ELSEWHERE, sample_remainders
+from validator.summaries.disclosure.remainders import ELSEWHERE, only_where, sample_remainders
 from validator.summaries.disclosure.rules import NOBODY, Headcount
 
 Key = TypeVar("Key", bound=Hashable)
@@ -64,11 +64,12 @@ def size_groups(
 
     def with_remainders(rows: Rows) -> dict[tuple[Key, int], Labels]:
         """Part 0 is all the rows."""
+        masks = [remainder.holds(rows.membership) for remainder in remainders] if rows.membership else []
         parts = {}
         for key, labels in labels_of(rows).items():
             parts[key, 0] = labels
-            for number, remainder in enumerate(remainders if rows.membership else (), 1):
-                parts[key, number] = remainder.of(labels, rows)
+            for number, held in enumerate(masks, 1):
+                parts[key, number] = only_where(held, labels)
         return parts
 
     parts = _sizes(gathering, passes, sample, with_remainders, most_rows, summands_of)

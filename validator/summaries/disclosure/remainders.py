@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validator.batches.rows import BETWEEN_SAMPLES, Batch, Labels, Rows
+from validator.batches.rows import BETWEEN_SAMPLES, Batch, Labels
+from validator.engines.passes import merge
 from validator.summaries.base import Gathering, summary
 
 ELSEWHERE = "\0"  # the level of the rows that are not in a remainder
@@ -21,14 +22,16 @@ class Remainder(NamedTuple):
     without: frozenset[str]
     rows: float
 
-    def of(self, labels: Labels, rows: Rows) -> Labels:
-        """The same levels for its rows, and one more for all the others."""
-        assert rows.membership is not None
-        is_left = np.array([self.without.isdisjoint(samples_in(level)) for level in rows.membership.levels])
-        elsewhere = np.array(len(labels.levels), np.min_scalar_type(len(labels.levels)))
-        return Labels(
-            np.where(is_left.take(rows.membership.codes), labels.codes, elsewhere), (*labels.levels, ELSEWHERE)
-        )
+    def holds(self, membership: Labels) -> np.ndarray:
+        """Whether each row is in it."""
+        by_level = np.array([self.without.isdisjoint(samples_in(level)) for level in membership.levels])
+        return by_level.take(membership.codes)
+
+
+def only_where(held: np.ndarray, labels: Labels) -> Labels:
+    """The same levels for the rows that are held, and ELSEWHERE for the others."""
+    elsewhere = np.array(len(labels.levels), np.min_scalar_type(len(labels.levels)))
+    return Labels(np.where(held, labels.codes, elsewhere), (*labels.levels, ELSEWHERE))
 
 
 @summary("once")
@@ -70,6 +73,5 @@ def _rows_by_membership(batch: Batch) -> dict[str, float]:
     counts: dict[str, float] = {}
     for rows in (batch.rows, batch.population_only):
         if rows and rows.membership:
-            for level, size in zip(rows.membership.levels, rows.membership.sums().tolist(), strict=True):
-                counts[level] = counts.get(level, 0) + size
+            merge(counts, dict(zip(rows.membership.levels, rows.membership.sums().tolist(), strict=True)))
     return counts

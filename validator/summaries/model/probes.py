@@ -127,7 +127,7 @@ class _Prober:
         aucs, moves = [], []
         for _ in range(SHUFFLES if len(self.inputs) <= MANY_INPUTS else 1):
             donors = np.searchsorted(shares[:-1], draws.random_sample(len(shares)))
-            shuffled = Labels(column.codes[donors], column.levels) if isinstance(column, Labels) else column[donors]
+            shuffled = column.at(donors) if isinstance(column, Labels) else column[donors]
             risks = self.with_changed({name: shuffled})
             aucs.append(self.auc(risks))
             moves.append(weighted_mean(np.abs(self.log_odds(risks) - self.log_odds(self.risks)), self.weights))
