@@ -30,8 +30,8 @@ DRAWN = 14
 IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
 CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
 SHORT_ROWS = f" Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
-APART_RULE = """ A row that the correlation excuses still warns if it misses both as it stands and given each year's
-likeliest factor."""
+APART_METHOD = """ A row that an asset correlation excuses still warns if it misses both as it stands and given each
+year's likeliest factor."""
 APART = (
     "A good or bad year moves all segments together. So one that still misses, given the year that the whole sample "
     "had, warns, with the p-value of that miss. The intervals drawn leave the cycle out."
@@ -42,7 +42,9 @@ MOST_TRACED = 40  # segments with one kind of fault that are each compared with 
 def _texts(stick: type[Yardstick]) -> CheckTexts:
     method = f"Each level of each segment column gets {stick.breakdown.method} Blanks form a level. "
     method += "Errors in opposite directions can cancel in the total and show only here."
-    return CheckTexts(method, stick.breakdown.rule + (APART_RULE if stick is BinaryYardstick else ""))
+    if stick is BinaryYardstick:
+        method += APART_METHOD
+    return CheckTexts(method, stick.breakdown.rule)
 
 
 @check(
