@@ -8,7 +8,7 @@ from validator.text import Style
 
 SCHEMA_VERSION = 2  # a new field needs a default, so that stored packs open; see also pack/migration.py
 
-Status = Literal["pass", "warn", "fail", "info", "not_assessed", "error"]
+Status = Literal["pass", "inconclusive", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
 FindingStatus = Literal["open", "disputed", "accepted", "closed"]
 SectionPlace = Literal["before_results", "after_results", "appendix"]
@@ -135,6 +135,7 @@ class CheckResult(Record):
     title: str
     area: str
     decides: bool  # whether it counts toward the verdict
+    decided_by: str = ""  # the clause of its rule that gave the status
     figure: Figure | None = None
     values: dict[str, Cell] = {}
     tables: dict[str, list[dict[str, Cell]]] = {}
@@ -151,6 +152,7 @@ class Method(Record):
     title: str
     method: str
     rule: str  # with this run's thresholds; empty where no rule applies
+    settings: dict[str, str] = {}  # all that the rule reads, by keys such as "policy" and "auc.pass.at_least"
 
 
 class SampleRecord(Record):
@@ -191,9 +193,9 @@ class Area(Record):
 class Subject(Record):
     """A part of the book or of the model that a finding is about."""
 
-    kind: Literal["segment", "feature", "period", "grade", "check"]
-    name: str  # the segment's column, the feature, the period, the grade or the check's id
-    level: str = ""  # of a segment, or of a category in a weak slice
+    kind: Literal["segment", "group", "feature", "period", "grade", "horizon", "challenger", "check"]
+    name: str  # a segment's or group's column, a check's id, or else the thing itself
+    level: str = ""  # of a segment or group, or of a category in a weak slice
 
 
 class Finding(Record):
