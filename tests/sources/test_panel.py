@@ -119,7 +119,8 @@ def test_a_sample_with_no_ended_window_is_population_only(data, role, months):
     results = review(data, target=target(snapshots="quarter"), **config)
     performing = data[data.m.isin(months) & (data.down == 0) & (data.closed == 0)]
     new = results.samples[1]
-    assert (new.observations, new.population_only, new.exposure) == (0, len(performing), performing.balance.sum())
+    assert (new.observations, new.population_only) == (0, len(performing))
+    assert new.exposure == approx(performing.groupby("m").balance.sum().mean())
     assert {result(results, check, "new").status for check in ("psi", "data_quality", "identifiers")} == {"pass"}
 
 
@@ -199,11 +200,8 @@ def test_init_recognises_a_panel_and_not_ready_made_flags(data, tmp_path, flag, 
     if is_panel:
         expected = cohort_by_loop(data, every=12)
         results = validator.validate(config).results
-        assert (*counted(results), results.samples[0].exposure) == (
-            len(expected),
-            expected.y.sum(),
-            expected.balance.sum(),
-        )
+        assert counted(results) == (len(expected), expected.y.sum())
+        assert results.samples[0].exposure == approx(expected.groupby("m").balance.sum().mean())
 
 
 def test_init_offers_a_panel_where_the_first_rows_leave_it_open(data, tmp_path):

@@ -35,12 +35,14 @@ def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
     """Levels of one column add up. Those of several overlap, so the largest column's amount is a floor."""
     if len({subject.kind for subject in finding.subjects}) > 1:  # cells of segment by period, which have no amounts
         return finding
+    dates = max(1, len({snapshot for book in books for snapshot in book.snapshots}))  # samples may be cut by date
     amounts: dict[Grouping, float] = defaultdict(float)
     for subject in dict.fromkeys(finding.subjects):
         grouping, level = _place(subject)
-        parts = [book.breakdowns[grouping][level] for book in books if level in book.breakdowns.get(grouping, ())]
-        amounts[grouping] += sum(float(part.exposure) for part in parts) if parts else math.nan
-    total = sum(float(book.whole.exposure) for book in books)
+        holding = [book for book in books if level in book.breakdowns.get(grouping, ())]
+        parts = [float(book.breakdowns[grouping][level].exposure) * book.dates / dates for book in holding]
+        amounts[grouping] += sum(parts) if parts else math.nan
+    total = sum(float(book.whole.exposure) * book.dates / dates for book in books)
     if not amounts or not total > 0 or any(map(math.isnan, amounts.values())):
         return finding
     amount = max(amounts.values())

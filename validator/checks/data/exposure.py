@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.batches.groupings import GRADE, Grouping
+from validator.batches.groupings import GRADE, PERIOD, Grouping
 from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Result, check
 from validator.checks.shared.yardsticks import yardstick
 from validator.checks.tables import Listing, column, series, table
@@ -17,7 +17,8 @@ from validator.text import capital, count, named, percent, plural, styled
 
 WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
 SUMMED = """Amounts are summed over the observations that are used, each times its weight. A missing or negative amount
-counts as zero, and its row stays in every count. """
+counts as zero, and its row stays in every count. Where the rows are snapshots of one book, amounts are the mean over
+the snapshots. """
 # What the keys of a PD's figures are called for a continuous outcome.
 CONTINUOUS_KEYS = {
     "rate": "mean_actual",
@@ -70,7 +71,7 @@ def exposure(case: Case) -> Result:
     }
     if _has_rates(case):
         values |= {"event_exposure": whole.event_exposure, "rate": whole.rate, "weighted_rate": whole.weighted_rate}
-    sentences = [*_rate_sentences(case, whole)]
+    sentences = [*_rate_sentences(case, book)]
     charts = []
     if np.count_nonzero(book.by_grade) and len(book.by_grade) > 1:
         by_exposure = concentration(book.by_grade)
@@ -96,15 +97,17 @@ def _has_rates(case: Case) -> bool:
     return case.sample.has_outcomes and not case.config.horizons
 
 
-def _rate_sentences(case: Case, whole: Amounts) -> Iterator[str]:
-    words, stick = case.words, yardstick(case)
+def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:
+    words, stick, whole = case.words, yardstick(case), book.whole
 
     def both_ways(by_exposure: Floats, by_count: Floats) -> str:
         return (
             f"{styled(float(by_exposure), stick.style)} by exposure and {styled(float(by_count), stick.style)} by count"
         )
 
-    yield f"Exposure is {count(float(whole.exposure))}, or {count(float(whole.exposure / whole.n))} an observation."
+    mean = f" on average over {book.dates} snapshots" if book.dates > 1 else ""
+    each = count(float(whole.exposure * book.dates / whole.n))
+    yield f"Exposure is {count(float(whole.exposure))}{mean}, or {each} an observation."
     if _has_rates(case) and np.isnan(whole.event_exposure):
         yield f"The {stick.observed} by exposure is withheld, as it would tell what a few borrowers owe."
     elif _has_rates(case):
@@ -121,13 +124,16 @@ def _notes(case: Case, book: Exposure) -> Iterator[str]:
             yield f"The exposure is {kind} in {observations}, and counts as zero there."
     if case.config.is_table_of_counts:
         yield "A line's exposure is shared equally among its observations."
-    if book.repeats:
+    if book.repeats and not book.snapshots:
         yield "A borrower with several rows adds the exposure of each, so the sum is not the book at any one date."
 
 
 def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     levels = book.breakdowns[grouping]
     amounts = levels.sums
+    at_one_date = np.ones(len(levels))
+    if grouping == PERIOD:  # a period shows the book at its own snapshots
+        at_one_date = book.dates / np.array([max(1, book.snapshots_by_period[period]) for period in levels])
     by = named(grouping.column) if grouping.column else grouping.role
     shown_by = case.config.model_type.grade if grouping == GRADE else by
     rate, probability = ("Rate", case.words.probability) if case.sample.has_events else ("Realised", "Estimated")
@@ -137,14 +143,14 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     rates = [
         column(_key(case, "rate"), f"{rate} by count", amounts.rate, style),
         column(_key(case, "weighted_rate"), f"{rate} by exposure", amounts.weighted_rate, style),
-        column(_key(case, "event_exposure"), "", amounts.event_exposure, "count"),
+        column(_key(case, "event_exposure"), "", amounts.event_exposure * at_one_date, "count"),
     ]
     return table(
         f"segment {grouping.column}" if grouping.column else f"{by}s",
         f"Exposure by {shown_by}",
         column("level", capital(shown_by), levels),
         *(counted if _has_rates(case) else ()),
-        column("exposure", "Exposure", amounts.exposure, "count"),
+        column("exposure", "Exposure", amounts.exposure * at_one_date, "count"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
         *(rates if _has_rates(case) else ()),
         column(

@@ -52,6 +52,7 @@ def size_row(samples: Sequence[SampleRecord]) -> dict[str, Cell]:
     with_outcomes = [sample for sample in samples if sample.observations or not sample.population_only]
     events = [sample.events for sample in with_outcomes if sample.events is not None]
     exposures = [sample.exposure for sample in samples if sample.exposure is not None]
+    same_period = len({sample.period for sample in samples}) == 1  # or they may be one book at several dates
     ends = sorted({end for sample in samples for end in sample.period.split(" to ") if end})
     return {
         "period": " to ".join(dict.fromkeys(ends[:1] + ends[-1:])) or None,
@@ -61,7 +62,7 @@ def size_row(samples: Sequence[SampleRecord]) -> dict[str, Cell]:
         "mean_actual": _mean(samples, "mean_actual"),
         "mean_predicted": _mean(samples, "mean_predicted"),
         "population_only": sum(sample.population_only for sample in samples) or None,
-        "exposure": sum(exposures) if exposures else None,
+        "exposure": sum(exposures) if exposures and same_period else None,
     }
 
 

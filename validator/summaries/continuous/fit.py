@@ -86,10 +86,14 @@ class ExposureErrors:
 @summary()
 def exposure_errors(gathering: Gathering, sample: str) -> ExposureErrors | None:
     """None without exposures, or where their sum or that of the losses is withheld."""
-    whole = gathering.need(exposure_amounts, sample).whole if gathering.config.exposure else None
-    if whole is None or not whole.exposure > 0 or np.isnan(whole.event_exposure):
+    if not gathering.config.exposure:
+        return None
+    book = gathering.need(exposure_amounts, sample)
+    whole = book.whole
+    if not whole.exposure > 0 or np.isnan(whole.event_exposure):
         return None
     absolute = gathering.passes.run(
         lambda batch: float(owed(batch.rows) @ np.abs(batch.rows.outcome - batch.rows.score)), sample
     )
-    return ExposureErrors(float(whole.event_exposure), float(whole.expected_exposure), float(absolute / whole.exposure))
+    mad = absolute / book.dates / whole.exposure
+    return ExposureErrors(float(whole.event_exposure), float(whole.expected_exposure), float(mad))

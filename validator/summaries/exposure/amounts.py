@@ -1,12 +1,13 @@
 """A sample's exposure, as a whole and by segment, period and grade: of its rows with an outcome, if it has any."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, Grouping, groupings
+from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, groupings
 from validator.batches.levels import SumsByLevel, natural_order
 from validator.batches.reshape import one_group, population_only, positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
@@ -21,6 +22,7 @@ from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, s
 from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
 from validator.summaries.disclosure.pooling import Sized
 from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
@@ -62,13 +64,20 @@ Debtors = list[list[Headcount]]  # for each level, its non-events and its events
 
 @dataclass(frozen=True)
 class Exposure:
-    """An amount that would tell what a few borrowers owe is NaN."""
+    """An amount that would tell what a few borrowers owe is NaN. Over several snapshots, each is their mean."""
 
     whole: Amounts
     breakdowns: Mapping[Grouping, AmountsByLevel]
     repeats: bool  # some borrower has several rows
     by_grade: Floats  # in every grade before pooling, for a measure of the whole scale
     counts_by_grade: Floats
+    snapshots: set[Snapshot]
+    snapshots_by_period: Counter[str]  # under the periods' published names
+
+    @property
+    def dates(self) -> int:
+        """What the rows' amounts have been divided by."""
+        return max(1, len(self.snapshots))
 
 
 @summary()
@@ -76,9 +85,11 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
     scale, least = score_scale(gathering.config), gathering.config.privacy.least_rows
     unpooled, levels, most_rows = _book(gathering, sample)
     passes = passes_over(unpooled, lambda batch: levels.relabel(batch.rows))
+    snapshots = snapshots_of(gathering, unpooled, sample, repeats=most_rows > 1)
+    dates = max(1, len(snapshots))
 
     def task(batch: Batch) -> dict[Grouping, AmountsByLevel]:
-        each = _amounts_of_rows(batch.rows, scale)
+        each = _amounts_of_rows(batch.rows, scale, dates)
         return {
             grouping: SumsByLevel(labels.levels, each.regrouped(labels.codes, len(labels.levels)))
             for grouping, labels in _with_everyone(batch.rows).items()
@@ -100,7 +111,8 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
     by_grade = counts_by_grade = np.empty(0)
     if levels.scale:
         by_grade, counts_by_grade = unpooled.run(partial(_by_grade, levels.scale), sample), levels.grade_counts()
-    return Exposure(whole, breakdowns, most_rows > 1, by_grade, counts_by_grade)
+    by_period = Counter(levels.poolings[PERIOD].name(snapshot.period) for snapshot in snapshots)
+    return Exposure(whole, breakdowns, most_rows > 1, by_grade, counts_by_grade, snapshots, by_period)
 
 
 def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, int]:
@@ -142,10 +154,10 @@ def _losses(rows: Rows) -> list[Summand]:
     return [Summand(_balances(rows) * np.abs(rows.outcome))]
 
 
-def _amounts_of_rows(rows: Rows, scale: ScoreScale) -> Amounts:
+def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
-    amounts = owed(rows)
+    amounts = owed(rows) / dates
     probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
     return Amounts(
         n=weights,
