@@ -130,7 +130,7 @@ def test_a_monitoring_sample_needs_no_target_column():
         {"target": None, "where": "oot"},
         {"samples": WATCHED},
         {"samples": SAMPLES, "target": WINDOW | {"as_of": "2025-12"}},
-        {"samples": SAMPLES, "target": WINDOW | {"as_of": "2023-12"}},
+        {"samples": SAMPLES, "target": WINDOW | {"as_of": "2025-12", "window": 36}},
     ],
 )
 def test_stability_alone_is_never_fit_for_continued_use(config):

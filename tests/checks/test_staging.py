@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reviews import causes, cells, checked, result, review, sentences
+from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportions_ztest
 
 from validator import DataError
@@ -12,7 +13,7 @@ from validator import DataError
 def staged(*stages):
     """Rows from (stage, defaults, accounts, balance of each)."""
     rows = [
-        {"stage": stage, "y": int(k < defaults), "pd": (defaults + 1) / (n + 2), "balance": balance}
+        {"stage": stage and str(stage), "y": int(k < defaults), "pd": (defaults + 1) / (n + 2), "balance": balance}
         for stage, defaults, n, balance in stages
         for k in range(n)
     ]
@@ -36,16 +37,37 @@ def test_the_share_in_stage_2_and_the_defaults_that_it_caught():
             "p_value": proportions_ztest([22, 18], [100, 900], alternative="larger")[1],
         }
     )
-    assert cells(one, "stages", "rate") == pytest.approx([0.02, 0.22, 0.75])
-    assert cells(one, "stages", "exposure") == [90_000, 30_000, 1000]
+    assert cells(one, "stages", "rate") == pytest.approx([0.02, 0.22])
+    assert cells(one, "stages", "exposure") == [90_000, 30_000]
     assert one.summary.startswith("Stage 2 holds 10.0% of the performing book and caught 55.0% of its defaults.")
 
 
+def test_stage_3_is_left_out_and_counted_whatever_its_other_cells_hold():
+    performing = BOOK[BOOK.stage != "3"].assign(grade="A")
+    impaired = pd.DataFrame(
+        {"stage": "Stage 3", "y": [1, None] * 200, "pd": [0.99, 100] * 200, "grade": "D", "balance": 7}
+    )
+    grade = {"column": "grade", "order": ["A"]}
+    results = review(pd.concat([performing, impaired]), stage="stage", grade=grade, exposure="balance")
+    assert result(results, "auc").values["auc"] == pytest.approx(roc_auc_score(performing.y, performing.pd))
+    quality = result(results, "data_quality")
+    steps = {row["reason"]: row["rows"] for row in quality.tables["waterfall"]}
+    assert steps == {"read": 1400, "stage 3 at the start": 400, "used": 1000}
+    assert (quality.status, results.samples[0].population_only, results.samples[0].exposure) == ("pass", 0, 120_000)
+
+
+def test_stage_3_is_left_out_of_a_table_of_counts():
+    table = pd.DataFrame({"stage": [1, 2, 3], "d": [18, 22, 50], "n": [900, 100, 50], "pd": [0.02, 0.2, 0.99]})
+    results = review(table, target={"events": "d", "trials": "n"}, stage="stage")
+    assert (results.samples[0].observations, results.samples[0].events) == (1000, 40)
+    assert cells(result(results, "data_quality"), "exclusions", "weight") == [50]
+
+
 def test_stages_are_read_however_they_are_written():
-    written = BOOK.assign(stage=np.where(BOOK.index % 2, "Stage ", "s") + BOOK.stage.astype(str))
+    written = BOOK.assign(stage=np.where(BOOK.index % 2, "Stage ", "s") + BOOK.stage)
     assert checked("staging", written, stage="stage").tables == checked("staging", BOOK, stage="stage").tables
     with pytest.raises(DataError, match="is not a stage"):
-        review(BOOK.assign(stage=BOOK.stage + 1), stage="stage")
+        review(BOOK.assign(stage=BOOK.stage.replace("3", "4")), stage="stage")
 
 
 @pytest.mark.parametrize("stages", [[(1, 90, 900, 1), (2, 9, 100, 1)], [(1, 90, 900, 1)]])
@@ -60,13 +82,13 @@ def test_few_defaults_are_inconclusive():
 
 
 def test_a_small_stage_is_not_told_apart_even_as_a_segment():
-    results = review(staged((1, 18, 900, 1), (2, 22, 100, 1), (3, 2, 3, 1)), stage="stage", segments=["stage"])
+    results = review(staged((1, 18, 900, 1), (2, 22, 100, 1), ("POCI", 2, 3, 1)), stage="stage", segments=["stage"])
     assert cells(result(results, "staging"), "stages", "n") == [900, 103]
     assert cells(result(results, "segments"), "segments", "n") == [900, 103]
     lone = checked("staging", staged((1, 18, 900, 1), (2, 2, 3, 1)), stage="stage")
     assert (lone.status, lone.tables) == ("not_assessed", {})
-    beside_stage_3 = checked("staging", staged((1, 18, 900, 1), (2, 1, 3, 1), (3, 40, 50, 1)), stage="stage")
-    assert "stage_2_rate" not in beside_stage_3.values
+    beside_poci = checked("staging", staged((1, 18, 900, 1), (2, 1, 3, 1), ("POCI", 40, 50, 1)), stage="stage")
+    assert "stage_2_rate" not in beside_poci.values
 
 
 def test_rows_without_a_stage_are_a_limitation():

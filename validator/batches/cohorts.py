@@ -14,7 +14,8 @@ from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Labels,
 BETWEEN_SNAPSHOTS = "month between snapshots"
 ALREADY_IN_DEFAULT = "default at the snapshot"
 ALREADY_CLOSED = "closure by the snapshot"
-OUTSIDE_COHORT = (BETWEEN_SNAPSHOTS, ALREADY_IN_DEFAULT, ALREADY_CLOSED)
+IMPAIRED = "stage 3 at the start"  # in a panel or not
+OUTSIDE_COHORT = (BETWEEN_SNAPSHOTS, ALREADY_IN_DEFAULT, ALREADY_CLOSED, IMPAIRED)
 
 MONTHS_APART = 1 << 20  # on the line of all accounts' months, so that no window reaches the next account
 

@@ -69,7 +69,7 @@ class Rows:
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None
-    stage: Labels | None = None  # "1", "2", "3" or "POCI"
+    stage: Labels | None = None  # "1", "2" or "POCI"
     month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
@@ -95,6 +95,7 @@ class Batch:
     population_only: Rows | None = None
     every_line: Rows | None = None  # with a given model: each line's two scores, inputs and borrower, used or not
     blank_outcomes: Rows | None = None  # the period and weight of each line whose outcome is missing, if dated
+    past_as_of: int = 0  # lines dated after target.as_of; in a panel, snapshots whose windows it alone keeps open
 
 
 class Source(Protocol):

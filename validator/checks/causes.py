@@ -14,6 +14,7 @@ class Cause(StrEnum):
     CLASSES = "SCORE-CLASSES"
     UNUSABLE = "DATA-LOST"
     EXTREMES = "DATA-EXTREME"
+    STALE = "DATA-STALE"
     VANISHED = "VANISHED"
     UNFITTED = "NO-FIT"
     LEAKAGE = "LEAKAGE"
@@ -99,6 +100,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CLASSES: (),
     Cause.UNUSABLE: (),
     Cause.EXTREMES: (),
+    Cause.STALE: (),
     Cause.VANISHED: (),
     Cause.UNFITTED: (),
     Cause.LEAKAGE: (),

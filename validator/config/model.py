@@ -98,7 +98,7 @@ class Config(Settings):
     )
     weight: Weight | None = key(None, "Row weights.")
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and changes no count or verdict.")
-    stage: Name | None = key(None, "The column of IFRS 9 stages at the start of each outcome window.")
+    stage: Name | None = key(None, "The column of IFRS 9 stages at each window's start. Stage 3 is left out.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
     cutoffs: Many[Cutoff] = key(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import InputRecord
 from validator.text import listing, plural
 
+THIN = 0.1  # of the rows of the last full month
+
 
 @dataclass(frozen=True)
 class PanelSource:
@@ -24,7 +27,8 @@ class PanelSource:
 
     history: str  # the name of its account-months
     samples: list[str]  # those that read outcomes
-    last_snapshot: int  # the last month whose window is closed
+    complete: list[int]  # the months from which the data covers a whole window
+    end: int  # the last month whose outcomes count
 
 
 class PanelEngine:
@@ -47,10 +51,12 @@ class PanelEngine:
             history = history_name(record.samples[0])
             if samples := list(filter(self._config.reads_outcomes, record.samples)):
                 _refuse_repeats(record.name, months[history]["repeats"])
-                known = sorted(months[history]["rows"])
-                end = min(known[-1], month_number(target.as_of)) if target.as_of else known[-1]
-                panels.append(PanelSource(history, samples, end - target.window))
-                record = record.model_copy(update={"notes": [*record.notes, *_notes(known)]})
+                rows = months[history]["rows"]
+                snapshots = [month for name in samples if name in months for month in months[name]["rows"]]
+                _refuse_stray_start(record.name, rows, snapshots)
+                end = _end(record.name, rows, month_number(target.as_of) if target.as_of else None)
+                panels.append(PanelSource(history, samples, _with_whole_windows(rows, end, target.window), end))
+                record = record.model_copy(update={"notes": [*record.notes, *_notes(sorted(rows))]})
             noted.append(record)
         _refuse_if_all_open(panels, months, target.window)
         self._engine.replace_rows(partial(_cohorts, panels, target.window))
@@ -89,13 +95,69 @@ def _refuse_repeats(source: str, repeats: Mapping[int, int]) -> None:
         )
 
 
+def _full_months(rows: Mapping[int, int]) -> list[int]:
+    """In order. A book may grow or run off, but a month with a fraction of its neighbour's rows is not the book."""
+    largest = max(sorted(rows), key=rows.__getitem__)
+    full = {largest}
+    for outwards in (range(largest, max(rows) + 1), range(largest, min(rows) - 1, -1)):
+        size = rows[largest]
+        for month in outwards:
+            if rows.get(month, 0) >= THIN * size:
+                size = rows[month]
+                full.add(month)
+    return sorted(full)
+
+
+def _end(source: str, rows: Mapping[int, int], as_of: int | None) -> int:
+    """A few late dates would close windows that are still open, so only `as_of` can end a panel in a thin month."""
+    last_full = _full_months(rows)[-1]
+    if as_of is not None and (as_of <= last_full or as_of in rows):
+        return as_of
+    if late := sorted(month for month in rows if month > last_full and (as_of is None or month < as_of)):
+        raise DataError(
+            f"{source} has {plural(rows[last_full], 'row')} in {month_label(last_full)}, and after that only "
+            f"{sum(rows[month] for month in late):,}, in {listing(map(month_label, late), 6)}. If those dates are "
+            "mistyped, correct them. Or set target.as_of to the last month that the panel holds in full."
+        )
+    return last_full
+
+
+def _refuse_stray_start(source: str, rows: Mapping[int, int], snapshots: list[int]) -> None:
+    """A book may start small, but then its months follow one another as closely as the later ones do."""
+    full = _full_months(rows)
+    widest_step = max(np.diff(full), default=1)
+    start = full[0]
+    for month in sorted(rows, reverse=True):
+        if 0 < start - month <= widest_step:
+            start = month
+    if early := sorted({month for month in snapshots if month < start}):
+        raise DataError(
+            f"{source} starts in {month_label(start)}, but for {plural(sum(rows[month] for month in early), 'row')} "
+            f"in {listing(map(month_label, early), 6)}. If those dates are mistyped, correct them. Or remove the rows."
+        )
+
+
+def _with_whole_windows(rows: Mapping[int, int], end: int, window: int) -> list[int]:
+    """The months whose windows run neither past the data, nor into a gap in it that is longer than a window."""
+    last = max(end, _full_months(rows)[-1])
+    months = sorted(month for month in rows if month <= last)
+    stops = [month for month, following in pairwise(months) if following - month > window] + [last]
+    return [month for month in months if month + window <= min(stop for stop in stops if stop >= month)]
+
+
 def _refuse_if_all_open(panels: list[PanelSource], months: Mapping[str, dict], window: int) -> None:
-    starts = [(min(months[name]["rows"]), panel) for panel in panels for name in panel.samples if name in months]
-    if starts and all(first > panel.last_snapshot for first, panel in starts):
+    starts = [
+        (month, panel)
+        for panel in panels
+        for name in panel.samples
+        if name in months
+        for month in sorted(months[name]["rows"])
+    ]
+    if starts and not any(month in panel.complete and month + window <= panel.end for month, panel in starts):
         first, panel = starts[0]
         raise DataError(
             f"No snapshot has had its {plural(window, 'month')}: the first is {month_label(first)}, and outcomes end "
-            f"in {month_label(panel.last_snapshot + window)}. Give more months, or set target.snapshots to quarter "
+            f"in {month_label(panel.end)}. Give more months, or set target.snapshots to quarter "
             "or month, or target.year_end to an earlier month."
         )
 
@@ -111,14 +173,15 @@ def _cohorts(panels: list[PanelSource], window: int, group: dict[str, Rows]) -> 
     for panel in panels:
         if samples := [name for name in panel.samples if len(group[name])]:
             histories = AccountHistories(group[panel.history])
-            batches |= {name: _cohort(group[name], histories, window, panel.last_snapshot) for name in samples}
+            batches |= {name: _cohort(group[name], histories, window, panel) for name in samples}
     return batches
 
 
-def _cohort(rows: Rows, histories: AccountHistories, window: int, last_snapshot: int) -> Batch:
+def _cohort(rows: Rows, histories: AccountHistories, window: int, panel: PanelSource) -> Batch:
     """An open window gives no outcome even where a default is already seen, or the rate would be too high."""
     assert rows.month is not None
-    is_open = rows.month > last_snapshot
+    is_complete = np.isin(rows.month, panel.complete)
+    is_open = ~is_complete | (rows.month + window > panel.end)
     cohort = histories.followed(take(rows, ~is_open), window)
     if not is_open.any():
         return Batch(cohort, rows_read=0)
@@ -129,4 +192,5 @@ def _cohort(rows: Rows, histories: AccountHistories, window: int, last_snapshot:
         excluded_rows=Counter({OPEN_WINDOW: len(waiting)}),
         excluded_weight={OPEN_WINDOW: float(weights_of(waiting).sum())},
         population_only=waiting,
+        past_as_of=int(np.count_nonzero(is_open & is_complete)),
     )

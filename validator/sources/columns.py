@@ -88,6 +88,12 @@ def read_term_structure(lines: RawLines, score: Score, shortest: Floats) -> Floa
     return np.column_stack(columns)
 
 
+def is_in_stage_3(lines: RawLines, column: str) -> Mask:
+    codes, texts = encode(lines.frame[column])
+    stages = lines.labelled(column, codes, texts, lambda text: _stage(lines.plan.shown(column, text)))
+    return np.array([stage == "3" for stage in stages], bool).take(codes)
+
+
 def _stage(text: str) -> str:
     if not text or text == MISSING:
         return MISSING

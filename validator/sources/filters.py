@@ -63,11 +63,12 @@ def _within(lines: RawLines, column: str, ends: Range) -> Mask:
 
 
 class Windows(NamedTuple):
-    """Each line is in one of these."""
+    """Each line is in one of the three masks."""
 
     closed: Mask
     open: Mask
     undated: Mask
+    past_as_of: int  # lines
 
 
 def windows_of(lines: RawLines) -> Windows | None:
@@ -75,6 +76,7 @@ def windows_of(lines: RawLines) -> Windows | None:
     config = lines.plan.config
     if not (config.target and config.target.last_closed_day and config.date):
         return None
-    _, last = lines.days(config.date.column)
+    first, last = lines.days(config.date.column)
     limit = np.datetime64(config.target.last_closed_day)
-    return Windows(last <= limit, last > limit, np.isnat(last))
+    past_as_of = int(np.count_nonzero(first > np.datetime64(config.target.as_of)))
+    return Windows(last <= limit, last > limit, np.isnat(last), past_as_of)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from validator.batches.cohorts import history_name
+from validator.batches.cohorts import IMPAIRED, history_name
 from validator.batches.reshape import concat, take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
-from validator.sources.columns import merged_labels, read_column, read_scores, read_term_structure
+from validator.sources.columns import is_in_stage_3, merged_labels, read_column, read_scores, read_term_structure
 from validator.sources.filters import membership_of, sample_masks, windows_of
 from validator.sources.lines import RawLines
 from validator.sources.model_inputs import score_lines, without_notes
@@ -28,29 +28,37 @@ def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     lines = RawLines.of(raw, plan)
     masks = sample_masks(lines)
     membership = membership_of(masks)
+    batches = {}
+    history = None
     if plan.config.is_panel and any(map(plan.config.reads_outcomes, masks)):
-        return _panel_batches(lines, masks, membership)
-    return {name: _batch(lines.only(mask), name, membership and membership.at(mask)) for name, mask in masks.items()}
-
-
-def _panel_batches(lines: RawLines, masks: Mapping[str, Mask], membership: Labels | None) -> dict[str, Batch]:
-    """The lines that can start a window, and every account-month. The other lines' scores and inputs are not read."""
-    config = lines.plan.config
-    assert config.target is not None
-    history = account_months(lines, _any(len(lines), masks))
-    batches = {history_name(lines.plan.samples[0]): Batch(take(history, is_placed(history)), rows_read=0)}
+        history = account_months(lines, _any(len(lines), masks))
+        batches[history_name(plan.samples[0])] = Batch(take(history, is_placed(history)), rows_read=0)
     for name, mask in masks.items():
-        own = lines.only(mask)
-        reasons = outside_cohort(take(history, mask), config.target, snapshots_only=config.reads_outcomes(name))
-        starts, left_out, weights = _exclude(len(own), reasons, _weights(replace(own, lenient=True)))
-        batch = _batch(own.only(starts), name, membership and membership.at(mask).at(starts))
-        batches[name] = replace(
-            batch,
-            rows_read=len(own),
-            excluded_rows=left_out + batch.excluded_rows,
-            excluded_weight={**weights, **batch.excluded_weight},
+        batches[name] = _cohort(
+            lines.only(mask), name, membership and membership.at(mask), history and take(history, mask)
         )
     return batches
+
+
+def _cohort(lines: RawLines, sample: str, membership: Labels | None, history: Rows | None) -> Batch:
+    """The lines that can start an outcome window. The others are counted, and their scores and inputs are not read."""
+    config = lines.plan.config
+    lenient = replace(lines, lenient=True)
+    reasons = {}
+    if history and config.target:
+        reasons = outside_cohort(history, config.target, snapshots_only=config.reads_outcomes(sample))
+    if config.stage:
+        reasons[IMPAIRED] = is_in_stage_3(lenient, config.stage)
+    if not reasons:
+        return _batch(lines, sample, membership)
+    starts, left_out, weights = _exclude(len(lines), reasons, lines.plan.decoder.sizes(lenient, _weights(lenient)))
+    batch = _batch(lines.only(starts), sample, membership and membership.at(starts))
+    return replace(
+        batch,
+        rows_read=len(lines),
+        excluded_rows=left_out + batch.excluded_rows,
+        excluded_weight={**weights, **batch.excluded_weight},
+    )
 
 
 def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
@@ -96,7 +104,10 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
         already_read |= {"inputs": scored.inputs, "model_score": scored.model_score}
         every_line = without_notes(scored)
     rows = _rows(lines, usable, already_read)
-    batch = Batch(decoder.expand(rows), len(lines), excluded_rows, excluded_weight, every_line=every_line)
+    past_as_of = windows.past_as_of if windows else 0
+    batch = Batch(
+        decoder.expand(rows), len(lines), excluded_rows, excluded_weight, every_line=every_line, past_as_of=past_as_of
+    )
     if usable.all():
         return batch
 

@@ -28,6 +28,7 @@ class Totals:
     periods: list[str]  # those that have rows, in order
     has_outcomes: bool  # false for a monitoring sample, and where every window is still open
     population_only: float  # the observations that lack an outcome or a score, counted as `observed` are
+    past_as_of: int  # as in `Batch`
 
     @property
     def observed(self) -> ClassCounts:
@@ -44,6 +45,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         unweighted = Rows(len(rows), rows.outcome)
         return {
             "rows_read": batch.rows_read,
+            "past_as_of": batch.past_as_of,
             "excluded_rows": dict(batch.excluded_rows),
             "excluded_weight": dict(batch.excluded_rows) | dict(batch.excluded_weight),
             "counts": sum_by_label(rows, one_group(rows), sampling),
@@ -66,6 +68,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         periods=sorted(period for period, rows in merged["rows_by_period"].items() if rows and period != MISSING),
         has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
         population_only=merged["population_only"],
+        past_as_of=merged["past_as_of"],
     )
 
 

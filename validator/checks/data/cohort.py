@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS
+from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS, IMPAIRED
 from validator.batches.levels import SumsByLevel
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
@@ -18,6 +18,7 @@ STEPS = {
     BETWEEN_SNAPSHOTS: "Between snapshots",
     ALREADY_IN_DEFAULT: "In default at the snapshot",
     ALREADY_CLOSED: "Closed by the snapshot",
+    IMPAIRED: "In stage 3 at the snapshot",
     OPEN_WINDOW: "Window still open",
 }
 

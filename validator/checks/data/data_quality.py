@@ -28,8 +28,9 @@ INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT
     outcomes=NO_OUTCOME,
     summaries=[score_tally],
     method="""Every row read is either used or excluded for one stated reason. A missing outcome is never taken as a
-    {non_event}. Rows with an indeterminate outcome, an open outcome window or a weight of zero are excluded by intent
-    and do not count as unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
+    {non_event}. Rows in stage 3, or with an indeterminate outcome, an open outcome window or a weight of zero, are
+    excluded by intent and do not count as unusable. The unusable share is taken by rows or, if that is larger, by
+    weight. Data that goes on after the date up to which outcomes are counted is a warning.""",
     rule="""Pass: the unusable share is {pass:%}, with at least {least_events:g} {events} and as many {non_events}.
     Fail: it is not {warn:%}, or there is one class only. No {events} only warns where fewer than
     {least_events:g} were expected, or chance can explain it.""",
@@ -53,6 +54,9 @@ def data_quality(case: Case) -> Result:
     concerns = []
     if unusable not in limits["pass"]:
         concerns.append(_unusable_concern(case, unusable))
+    if sample.totals.past_as_of:
+        brief = "the data goes on after the date up to which outcomes are counted"
+        concerns.append(_stale_concern(case))
     least = limits["least_events"]
     if sample.has_outcomes and (not rarer_class or rarer_class < least - 1e-9):
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
@@ -144,6 +148,23 @@ def _unusable_concern(case: Case, unusable: float) -> Concern:
         action += " If their outcomes are only not yet known, give date, target.window and target.as_of."
     status = case.judge(passed=False, failed=unusable not in case.limits["warn"])
     return Concern(Cause.UNUSABLE, title, action, status=status)
+
+
+def _stale_concern(case: Case) -> Concern:
+    assert case.config.target is not None
+    rows = plural(case.sample.totals.past_as_of, "row")
+    later = (
+        f"the panel's later months would give {rows} more an outcome"
+        if case.config.is_panel
+        else f"the data has {rows} dated later"
+    )
+    return Concern(
+        Cause.STALE,
+        "The figures may be those of an earlier review",
+        "If target.as_of is left from an earlier review, move it on. If it is right, correct or remove the later rows.",
+        evidence=f"Outcomes are counted up to {case.config.target.as_of}, yet {later}.",
+        status=case.judge(passed=False),
+    )
 
 
 def _thin_concern(case: Case, rarer_class: float) -> Concern:

@@ -1,7 +1,5 @@
 """Whether stage 2 holds the accounts that go on to default."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from validator.batches.groupings import STAGE
@@ -32,7 +30,7 @@ BACKSTOP = (
     needs=["stage"],
     summaries=[score_tally, stage_groups],
     method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
-    {events} that it caught, are of stages 1 and 2 together, since stage 3 is impaired already. The two stages' rates
+    {events} that it caught, are of stages 1 and 2 together. Stage 3 is left out of every check. The two stages' rates
     are compared by a one-sided pooled z test, or by Fisher's exact test where counts are small. Figures by exposure are
     not tested.""",
     rule="""Pass: stage 2's {event} rate is above stage 1's, with p under {alpha:g}. Otherwise it warns, or is
@@ -77,7 +75,7 @@ def staging(case: Case) -> Result:
         values={**values, "p_value": p_value},
         tables=[_table(case, stages, amounts)],
         charts=[_chart(case, stages)],
-        notes=list(_notes(case, stages)),
+        notes=[BACKSTOP.format(event=words.event)],
         limitation=_without_a_stage(stages),
         concerns=[Concern(Cause.STAGING, title, action)],
     )
@@ -114,15 +112,6 @@ def _by_exposure(share: float, caught: float, events: str) -> list[str]:
         return []
     rest = f" and caught {percent(caught)} of the {events}" if np.isfinite(caught) else ""
     return [f"By exposure it holds {percent(share)}{rest}."]
-
-
-def _notes(case: Case, stages: Groups) -> Iterator[str]:
-    yield BACKSTOP.format(event=case.words.event)
-    if any(name.startswith("3") for name in stages.levels):
-        yield (
-            f"Rows in stage 3 are impaired already, yet count in every other check. To test the "
-            f"{case.words.probability} on the performing book alone, leave them out of the sample."
-        )
 
 
 def _table(case: Case, stages: Groups, amounts: Amounts | None) -> Listing:
