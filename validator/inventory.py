@@ -5,7 +5,7 @@ from pydantic import Field
 from validator.results import SEVERITIES, FindingStatus, Opinion, Record, Severity, Status
 from validator.text import Style
 
-GRAVEST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "not_assessed", "info", "pass")
+GRAVEST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "inconclusive", "not_assessed", "info", "pass")
 
 
 class Headline(Record):

@@ -17,6 +17,15 @@ Cell = bool | int | float | str | None
 NamedTexts = dict[str, list[str]]
 
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
+GRAVITY: dict[Status, int] = {
+    "not_assessed": 0,
+    "info": 1,
+    "pass": 2,
+    "inconclusive": 3,
+    "warn": 4,
+    "error": 5,
+    "fail": 6,
+}
 
 # The document's sections, in order. Every check belongs to one.
 AREAS = {

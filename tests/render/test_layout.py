@@ -261,3 +261,17 @@ def test_a_brief_links_only_to_what_it_holds():
     targets = {link.partition('"')[0] for link in page.split('href="#')[1:]}
     assert all(f'id="{target}"' in page for target in targets)
     assert results.findings[0].title in words(sections(results)["findings"])
+
+
+def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_clause():
+    clause = "the limit does not rule out a quarter more"
+    checks = [
+        sample.check("level", "calibration", name, status, title="Level", decided_by=clause)
+        for name, status in {"a": "pass", "b": "inconclusive", "c": "pass"}.items()
+    ]
+    parts = sections(with_checks(*checks))
+    told = words(parts["area-calibration"])
+    assert "△ Inconclusive" in told and "Decided by: The limit does not rule out a quarter more." in told
+    assert "Of 3 samples, it is inconclusive in 1; passes in 2." in told
+    checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
+    assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1△ Inconclusive in 1● Pass in 2"

@@ -13,7 +13,7 @@ from validator.cli.process import stop_if_interrupted
 from validator.errors import OutputError
 from validator.text import styled
 
-COLOURS = {"pass": "green", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
+COLOURS = {"pass": "green", "inconclusive": "blue", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
 NO_READER = (errno.EPIPE, errno.EBADF, errno.EIO)  # a closed pipe, file or terminal
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 
-from validator.results import CheckResult, Figure, InputRecord, Results, Status
+from validator.results import GRAVITY, CheckResult, Figure, InputRecord, Results, Status
 
 MOST_TOLD = 2  # with more samples that decide, each check is told for its gravest alone
-GRAVITY: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
 TROUBLE: tuple[Status, ...] = ("fail", "error", "warn")
+NO_PASS: tuple[Status, ...] = (*TROUBLE, "inconclusive")
 
 
 def by_check(checks: Sequence[CheckResult]) -> dict[str, list[CheckResult]]:

@@ -12,9 +12,18 @@ INK = "#1c2128"
 GREY = "#5b636e"
 RULE = "#c5cad1"
 
-SHAPES: dict[Status, str] = {"pass": "●", "warn": "▲", "fail": "■", "info": "○", "not_assessed": "□", "error": "◆"}
+SHAPES: dict[Status, str] = {
+    "pass": "●",
+    "inconclusive": "△",
+    "warn": "▲",
+    "fail": "■",
+    "info": "○",
+    "not_assessed": "□",
+    "error": "◆",
+}
 STATUS_COLOURS: dict[Status, str] = {
     "pass": "#1d6b3f",
+    "inconclusive": "#2b6390",
     "warn": "#975a00",
     "fail": "#b3261e",
     "info": GREY,

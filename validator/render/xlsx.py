@@ -101,7 +101,7 @@ def _reviews(book: SheetBook, changes: Changes) -> None:
 
 
 def _checks(book: SheetBook, results: Results) -> None:
-    heads = ["Check", "Sample", "Decides", "Status", "Figure", "Value", "Threshold", "Summary"]
+    heads = ["Check", "Sample", "Decides", "Status", "Figure", "Value", "Threshold", "Summary", "Decided by"]
     if any(check.override for check in results.checks):
         heads += ["Overridden to", "Reason", "Approver"]
     book.sheet("Checks", "Every check", heads, [_check(check) for check in results.checks])
@@ -113,7 +113,7 @@ def _check(check: CheckResult) -> list[SheetCell]:
         row += [(figure.label, "text"), (figure.value, figure.style), (figure.threshold, "text")]
     else:
         row += texts(None, None, None)
-    row += texts(check.summary)
+    row += texts(check.summary, check.decided_by)
     if override := check.override:
         row += [(override.status, "status"), *texts(override.reason, override.approver)]
     else:

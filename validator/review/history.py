@@ -12,6 +12,7 @@ from typing import Any
 
 from validator.errors import ConfigError
 from validator.results import (
+    GRAVITY,
     Baseline,
     Changes,
     Finding,
@@ -25,7 +26,6 @@ from validator.review.retest import Fate, untested_subjects
 from validator.text import listing, named, plural, sentence, styled
 
 UNSET = "not set"
-GRAVITY = {"pass": 1, "warn": 2, "fail": 3}
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def headlines(results: Results) -> list[PastFigure]:
         if not (check.decides and check.figure and check.figure.headline):
             continue
         gravest = figures.get(check.id)
-        if gravest is None or GRAVITY.get(check.status, 0) >= GRAVITY.get(gravest.status, 0):
+        if gravest is None or GRAVITY[check.status] >= GRAVITY[gravest.status]:
             figures[check.id] = PastFigure(check=check.id, figure=check.figure, status=check.status)
     return list(figures.values())
 

@@ -22,7 +22,7 @@ from validator.document.nodes import (
 from validator.document.prose import comment
 from validator.document.sections.exhibits import arranged_figures, check_tables, drawings, shown_layouts
 from validator.document.sections.placement import Groups, Placement, placed
-from validator.document.selection import TROUBLE, leading_results, told_in_full
+from validator.document.selection import NO_PASS, TROUBLE, leading_results, told_in_full
 from validator.document.standing import COMPARED, override_note, standing
 from validator.results import Area, CheckResult, Results, Status
 from validator.text import count, listing, sentence
@@ -32,6 +32,7 @@ OUTCOMES: dict[Status, str] = {
     "fail": "fails",
     "error": "crashed",
     "warn": "warns",
+    "inconclusive": "is inconclusive",
     "pass": "passes",
     "not_assessed": "is not assessed",
 }
@@ -171,6 +172,8 @@ def _across_samples(checks: Sequence[CheckResult]) -> str:
 
 def _account(check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...]) -> GridCell:
     runs: list[Inline] = [check.summary]
+    if check.decided_by and check.status in NO_PASS:
+        runs += [" ", quiet(f"Decided by: {sentence(check.decided_by)}")]
     if exhibits:
         references = joined((label.reference for label in exhibits), ", ")
         runs += [" ", quiet("(", *references, ")")]

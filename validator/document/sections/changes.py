@@ -65,7 +65,7 @@ def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:
     if not changes.lapsed_overrides:
         return []
     now = {(check.id, check.sample): check.status for check in results.checks}
-    titles = {"Check": 23, "Sample": 14, "Computed": 12, "Set to": 12, "Approver": 23, "Check now": 16}
+    titles = {"Check": 23, "Sample": 14, "Computed": 15, "Set to": 11, "Approver": 22, "Check now": 15}
     rows = [
         (
             cell(override.name),

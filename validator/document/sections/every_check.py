@@ -15,10 +15,10 @@ from validator.document.nodes import (
     StatusMark,
     TextGrid,
 )
-from validator.document.selection import GRAVITY, MOST_TOLD, TROUBLE, by_check, leading_results
+from validator.document.selection import MOST_TOLD, TROUBLE, by_check, leading_results
 from validator.document.standing import COMPARED, override_note, standing
 from validator.document.style import SHAPES
-from validator.results import CheckResult
+from validator.results import GRAVITY, CheckResult
 from validator.text import BLANK, listing, styled
 
 SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from validator.document.figures import numbered_figure
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import FigureSize, NumberedFigure, NumberedTable
-from validator.document.selection import GRAVITY, by_check, is_troubled, leading_results, told_in_full
+from validator.document.selection import by_check, is_troubled, leading_results, told_in_full
 from validator.document.tables import numbered_table, rows_shown
 from validator.document.traces import among_many, sample_looks
-from validator.results import Chart, CheckResult, Column, Results, Table
+from validator.results import GRAVITY, Chart, CheckResult, Column, Results, Table
 
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
 LETTERS_ACROSS = 90  # of labels side by side, along the foot of a wide chart

@@ -7,7 +7,7 @@ from validator.document.fonts import Fonts, Typeface
 from validator.document.sections.findings import as_plain_text, remarks
 from validator.document.sections.opinion import main_conditions
 from validator.document.sections.samples import book_rows, gravest_samples
-from validator.document.selection import TROUBLE, headline_checks, headline_figure, is_background_area
+from validator.document.selection import NO_PASS, headline_checks, headline_figure, is_background_area
 from validator.document.style import PAGE_WIDTH
 from validator.results import Area, CheckResult, Finding, Results
 
@@ -211,11 +211,11 @@ class _TrialPage:
 
 
 def _weightiest(groups: list[dict[str, CheckResult]], most: int) -> list[dict[str, CheckResult]]:
-    """In their own order: the figures that break a rule, then the first of each area, then the second, and so on."""
+    """In their own order: the figures that are no pass, then the first of each area, then the second, and so on."""
     areas = [next(iter(group.values())).area for group in groups]
 
     def rank(place: int) -> tuple[bool, int, int]:
-        broken = any(check.decides and check.status in TROUBLE for check in groups[place].values())
+        broken = any(check.decides and check.status in NO_PASS for check in groups[place].values())
         return not broken, areas[:place].count(areas[place]), -place
 
     return [groups[place] for place in sorted(sorted(range(len(groups)), key=rank)[:most])]

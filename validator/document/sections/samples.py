@@ -9,7 +9,7 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, NumberedFigure, NumberedTable, StatusMark
 from validator.document.sections.exhibits import MANY_CATEGORIES
 from validator.document.selection import (
-    GRAVITY,
+    NO_PASS,
     TROUBLE,
     gravest,
     has_many_samples,
@@ -19,7 +19,7 @@ from validator.document.selection import (
 )
 from validator.document.tables import numbered_table
 from validator.document.traces import Look
-from validator.results import Axis, Cell, Chart, CheckResult, Column, Results, SampleRecord, Series, Status
+from validator.results import GRAVITY, Axis, Cell, Chart, CheckResult, Column, Results, SampleRecord, Series, Status
 from validator.text import Style, capital, listing
 
 COMPARISON = "samples"  # the section's anchor
@@ -136,7 +136,7 @@ def comparison_table(manuscript: Manuscript, samples: Sequence[str]) -> Numbered
         own = {str(place): group[name] for place, group in enumerate(groups) if name in group}
         figures = {key: check.figure.value for key, check in own.items() if check.figure}
         rows.append({"sample": manuscript.fonts.regular.abridge(name, 10), **figures, "status": statuses.get(name)})
-        marks.append({key: check.status for key, check in own.items() if check.decides and check.status in TROUBLE})
+        marks.append({key: check.status for key, check in own.items() if check.decides and check.status in NO_PASS})
     more = len(results.samples) - len(samples)
     return numbered_table(manuscript, "Headline figures of each sample", columns, rows, more=more, marks=marks)
 

@@ -138,7 +138,10 @@ def _headline_row(row: HeadlineRow) -> GridRow:
     for check in row.results:
         status = (standing(check),) if check and (check.figure or check.status == "error") else ()
         value = styled(check.figure.value, check.figure.style) if check and check.figure else BLANK
-        cells += [GridCell((value,), align="right"), GridCell(status, tone="beside")]
+        if check and check.status == "inconclusive":  # too long a word for half of the sample's width
+            cells.append(GridCell((value, " ", TextSpan("small", status)), align="centre", column_span=2))
+        else:
+            cells += [GridCell((value,), align="right"), GridCell(status, tone="beside")]
     return *cells, cell(row.threshold or BLANK)
 
 
