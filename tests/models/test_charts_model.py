@@ -65,8 +65,17 @@ def test_shift_chart(card_review):
     shifts = points_of(OOT).mean() - points_of(DEV).mean()
     (chart,) = found.charts
     assert dict(zip(chart.categories, chart.series[0].y, strict=True)) == pytest.approx(shifts.to_dict(), rel=1e-5)
-    assert keyed(found, "shifts", "feature")["age"]["share"] == pytest.approx(shifts.age / shifts.sum())
+    assert keyed(found, "shifts", "feature")["age"]["share"] == pytest.approx(shifts.age / shifts.abs().sum())
     assert f"{shifts.sum():.2f} points higher than in dev. The largest part is that of age: 5.2" in found.summary
+
+
+def test_shifts_that_cancel_share_the_movement(tmp_path):
+    before = applicants(400).assign(age=25, home="own")
+    after = before.assign(age=np.where(before.index < 201, 50, 25), home=np.where(before.index < 350, "rent", "own"))
+    found = checked("scorecard_bins", pair(before, after), score=None, model=saved(tmp_path), samples=SAMPLES)
+    up, down = 201 * 35, 350 * 20
+    shares = {row["feature"]: row["share"] for row in found.tables["shifts"]}
+    assert shares == pytest.approx({"age": up / (up + down), "home": down / (up + down), "ratio": 0})
 
 
 def test_a_small_bin_is_pooled_as_the_segments_and_features_pool_it(tmp_path):

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 import xgboost
 from given_models import applicants, opened, saved
-from reviews import checked, result
+from reviews import checked, result, review
+from scipy import sparse
 from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -84,6 +85,19 @@ def test_the_usual_mistakes_with_a_booster_are_named(data, tmp_path):
     }
     for words, scores in mistakes.items():
         assert words in replicated(data, scores, file).summary
+
+
+@pytest.mark.parametrize(("code", "words"), [(-999, "takes -999 as"), (99999, "takes 99999 as"), (0, "takes zero as")])
+def test_a_code_for_missing_is_named_and_can_be_declared(data, tmp_path, code, words):
+    coded = data.assign(ratio=data.ratio.fillna(code).mask((data.y == 1) & (data.index % 2 == 0), code))
+    x = coded[["age", "ratio"]].to_numpy()
+    matrix = xgboost.DMatrix(x, data.y, missing=code) if code else xgboost.DMatrix(sparse.csr_matrix(x), data.y)
+    booster = xgboost.train({"objective": "binary:logistic", "nthread": 1}, matrix, 10)
+    file = saved(tmp_path, bytes(booster.save_raw("ubj")), "model.ubj", inputs=["age", "ratio"])
+    results = review(coded.assign(pd=booster.predict(matrix)), model=file)
+    assert words in result(results, "replication").summary
+    assert f"model.missing to {code}." in results.model_dump_json()
+    assert replicated(coded, booster.predict(matrix), file | {"missing": code}).status == "pass"
 
 
 def test_xgboost_without_the_names_of_its_levels(data, tmp_path):

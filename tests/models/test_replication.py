@@ -43,8 +43,9 @@ def test_every_line_counts_whatever_its_outcome_or_weight(tmp_path, wrong, statu
         (DATA.points - 7 * (DATA.age >= 45), "one bin: they have age in “45 and over”, and the score is lower by 7"),
         (DATA.points - 5 * DATA.ratio.isna(), "missing values: ratio is missing in them"),
         (rescored(ratio=DATA.ratio.fillna(0)), "fills missing numbers with zero"),
-        (rescored(age=DATA.age - 0.5), "closes its bins on the other side"),
-        (rescored(ratio=DATA.ratio + 0.0045), "rounded bin edges"),
+        (rescored(age=DATA.age - 0.5), "closes its bins on the other side: they lie on an edge, of age."),
+        (rescored(ratio=DATA.ratio + 0.0045), "rounded bin edges: they lie within rounding of an edge, of ratio."),
+        (rescored(age=DATA.age - 0.4, ratio=DATA.ratio + 0.0045), "of an edge, most often of age."),
         (DATA.points.clip(upper=570), "a floor, a cap or a fallback: they all score 570"),
         (DATA.points + 25 * SOME, "an adjustment after scoring: in all of them the score is higher by 25"),
         (-DATA.points, "sign reversed"),
@@ -70,6 +71,28 @@ def test_the_likely_cause_of_a_gap_in_points(tmp_path, points, words):
 )
 def test_the_likely_cause_of_a_gap_in_probability(tmp_path, scores, words):
     assert words in with_pd(tmp_path, scores).summary
+
+
+def test_one_rounded_edge_names_its_characteristic(tmp_path):
+    data = DATA.assign(ratio=DATA.ratio.round(2))
+    true_edge = rescored(ratio=data.ratio.mask(data.ratio.between(0.25, 0.254), 0))
+    summary = with_points(tmp_path, true_edge, data).summary
+    assert "rounded bin edges" in summary and summary.endswith("on an edge, of ratio.")
+
+
+def test_a_coefficient_for_a_level_that_no_row_has_is_a_finding(tmp_path):
+    model = saved(tmp_path, "term,coefficient\nIntercept,-2\nhome[T.own],-1\nhome[T.Rent],0.5\n")
+    results = review(DATA, score=None, model=model)
+    assert result(results, "replication").status == "warn"
+    assert "REPLICATION" in causes(results)
+    assert "no row has: home (“Rent”)" in result(results, "replication").summary
+    retired = pair(DATA.replace({"home": {"rent": "Rent"}}), DATA[DATA.home != "rent"])
+    assert checked("replication", retired, score=None, model=model, samples=SAMPLES).status == "info"
+
+
+def test_a_characteristic_whose_levels_all_fall_to_else_is_a_finding(tmp_path):
+    card = CARD.replace("home,own", "home,OWN").replace('"rent, free"', "else")
+    assert checked("replication", DATA, score=None, model=saved(tmp_path, card)).status == "warn"
 
 
 def test_the_tolerance_is_half_the_last_digit(tmp_path):

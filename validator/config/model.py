@@ -44,6 +44,7 @@ class Model(Settings):
     no_bin: Literal["unscored", "missing", "zero", "lowest"] | None = key(
         None, "What a value that fits no bin or level is given. Without it, the row is unscored."
     )
+    missing: float | None = key(None, "The code that a booster took as missing, such as -999, or 0 after a sparse fit.")
     missing_text: str | None = key(None, "What an ONNX model takes for missing text, if not the empty string.")
     kind: Literal["probability", "percent", "log_odds", "points"] | None = key(
         None, "What a function or an ONNX model gives, if not the usual."

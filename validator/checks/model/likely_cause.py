@@ -41,9 +41,9 @@ def likely_cause(case: Case) -> LikelyCause:
         return LikelyCause("", "They are too few to name a cause without telling of them.", _trace(model))
     for mistake, reproduced in clues.reproduced.items():
         if reproduced >= NEARLY_ALL * gaps.apart:
-            return LikelyCause(
-                "mistake", f"The likely cause is that production {mistake}: doing so gives their scores."
-            )
+            sentence = f"The likely cause is that production {mistake.habit}: doing so gives their scores."
+            declare = f"If the model was fitted that way, set {mistake.setting}. If not, correct production."
+            return LikelyCause("mistake", sentence, declare if mistake.setting else RESCORE)
     pocket = _tightest_pocket(clues, gaps)
     if pocket and clues.shared_score is None:
         return _confined(model, pocket, clues)
@@ -70,17 +70,8 @@ def _tightest_pocket(clues: GapClues, gaps: ScoreGaps) -> Pocket | None:
 
 def _confined(model: GivenModel, pocket: Pocket, clues: GapClues) -> LikelyCause:
     amount = "" if clues.shift is None else f", and the score is {_shift(model, clues.shift)}"
-    if not pocket.input and pocket.level == ON_AN_EDGE:
-        return LikelyCause(
-            "edges", "The likely cause is that production closes its bins on the other side: they lie on an edge."
-        )
-    if not pocket.input and pocket.level == NEAR_AN_EDGE:
-        return LikelyCause(
-            "edges",
-            "The likely cause is rounded bin edges: they lie within rounding of an edge.",
-            "Export the scorecard with its edges in full, and compare again. If the rounded edges are those approved, "
-            "correct production.",
-        )
+    if pocket.level in (ON_AN_EDGE, NEAR_AN_EDGE):
+        return _edges(pocket, clues)
     if pocket.level in (MISSING, ANY_MISSING):
         where = f"{named(pocket.input)} is" if pocket.input else "an input is"
         return LikelyCause(
@@ -93,6 +84,25 @@ def _confined(model: GivenModel, pocket: Pocket, clues: GapClues) -> LikelyCause
             " The rest of that bin agrees, as it would with a moved edge, or special codes not in model.special."
         )
     return LikelyCause("bin", sentence)
+
+
+def _edges(pocket: Pocket, clues: GapClues) -> LikelyCause:
+    """Where the data has no more digits than the card, a rounded edge looks just like one closed on the other side."""
+    whose = f", of {named(pocket.input)}" if pocket.input else ""
+    parts = [part for part in clues.pockets if part.input and part.level == pocket.level]
+    if parts and not pocket.input:
+        whose = f", most often of {named(max(parts, key=lambda part: part.apart).input)}"
+    sentence = f"The likely cause is rounded bin edges: they lie within rounding of an edge{whose}."
+    if pocket.level == ON_AN_EDGE:
+        sentence = (
+            "The likely cause is rounded bin edges, or that production closes its bins on the other side: "
+            f"they lie on an edge{whose}."
+        )
+    action = (
+        "Export the scorecard with its edges in full (show_digits in OptBinning), and compare again. "
+        "If the edges given here are those approved, correct production."
+    )
+    return LikelyCause("edges", sentence, action)
 
 
 def _widespread(model: GivenModel, clues: GapClues, gaps: ScoreGaps) -> LikelyCause:

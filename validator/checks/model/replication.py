@@ -1,6 +1,7 @@
 """Whether the data's scores are those that the model gives."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,10 +31,44 @@ from validator.text import count, listing, named, percent, plural, sentence
     score. The tolerance allows for single precision, for half the last digit that the scores are written to, and for
     points that were rounded when the scorecard was saved. A row that only one side scores differs. A value that fits
     no bin is counted, and leaves its row unscored unless the config gives a rule.""",
-    rule="Pass: no row differs. Warn: the share that differs is {warn:%}. Otherwise it fails.",
+    rule="""Pass: no row differs. Warn: the share that differs is {warn:%}, or no row has a level that has a
+    coefficient, or any of an input's levels. Otherwise it fails.""",
     thresholds={"warn": {"at_most": 0.001}},
 )
 def replication(case: Case) -> Result:
+    result = _comparison(case)
+    unmatched = list(_unmatched_levels(case))
+    if not unmatched:
+        return result
+    evidence = f"The model has levels that no row has: {listing(unmatched, 8)}."
+    concern = Concern(
+        Cause.REPLICATION,
+        "Part of the model applies to no row",
+        "Check that the model and the data spell each level the same way, with the same capitals.",
+        evidence=evidence,
+    )
+    return replace(
+        result,
+        status=case.judge(passed=False, failed=result.status == "fail"),
+        summary=f"{result.summary} {evidence}",
+        brief=result.brief if result.concerns else "part of the model applies to no row",
+        concerns=result.concerns or [concern],
+    )
+
+
+def _unmatched_levels(case: Case) -> Iterator[str]:
+    """Those that no sample has. A misspelt level of a regression passes for its reference level, so each one counts."""
+    evaluator = model_of(case.config).evaluator
+    for one in evaluator.inputs:
+        if not one.levels:
+            continue
+        taken = np.any([sample[unknown_values].taken[one.name] for sample in case.evidence.samples], axis=0)
+        absent = [f"“{level}”" for level, is_taken in zip(one.levels, taken, strict=True) if not is_taken]
+        if absent and (isinstance(evaluator, CoefficientModel) or not taken.any()):
+            yield f"{named(one.name)} ({listing(absent)})"
+
+
+def _comparison(case: Case) -> Result:
     model = model_of(case.config)
     notes = [*map(sentence, model.evaluator.notes), *_unknown_notes(case)]
     if model.gives_the_score:

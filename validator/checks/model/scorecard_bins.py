@@ -26,7 +26,8 @@ SHOWN = 12
     summaries=[card_bins, mean_points],
     method="""Each bin's points, share of the rows, {event} rate and part in its characteristic's stability index. As
     the score is a sum, the shift in its mean since the reference sample is exactly the sum of the shifts in each
-    characteristic's mean points. Blanks are shown apart, with the points of the bin that takes them.""",
+    characteristic's mean points. A share of all movement counts those shifts without their signs. Blanks are shown
+    apart, with the points of the bin that takes them.""",
 )
 def scorecard_bins(case: Case) -> Result:
     bins = case.sample[card_bins]
@@ -39,6 +40,7 @@ def scorecard_bins(case: Case) -> Result:
     shifts = {name: round(now[name] - before[name], 9) for name in now}
     total = sum(shifts.values())
     ranked = sorted(shifts, key=lambda name: -abs(shifts[name]))
+    movements = np.abs([shifts[name] for name in ranked])  # shifts may cancel, so their sum is no base for a share
     summary = f"The scorecard has {size}. Its mean is as in {named(reference.name)}."
     if round(total, 2):
         summary = (
@@ -53,7 +55,7 @@ def scorecard_bins(case: Case) -> Result:
         column("before", f"Mean in {named(reference.name)}", [before[name] for name in ranked], "decimal2"),
         column("now", "Mean points", [now[name] for name in ranked], "decimal2"),
         column("shift", "Shift", [shifts[name] for name in ranked], "decimal2"),
-        column("share", "Share of the shift", ratio([shifts[name] for name in ranked], total), "percent"),
+        column("share", "Share of all movement", ratio(movements, movements.sum()), "percent"),
         appendix=True,
     )
     chart = Chart(

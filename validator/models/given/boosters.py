@@ -16,6 +16,7 @@ from validator.config.spelling import name_key, quoted, suggestion
 from validator.models.given.evaluator import (
     Evaluator,
     Inputs,
+    Mistake,
     ModelFault,
     ModelInput,
     Units,
@@ -32,11 +33,17 @@ XGBOOST_OBJECTIVES: dict[str, Units] = {
     "binary:logitraw": "log_odds",
 }
 LIGHTGBM_OBJECTIVES = ("binary", "cross_entropy")
+# The usual codes for a missing number, which are tried as the cause of a gap: 0, ±9, ±99 and so on, -1, -11, -888.
+MISSING_CODES = [
+    0,
+    *(int(digits + digits[-1] * more) for digits in ("-9", "9", "-1", "-7", "-8") for more in range(10)),
+]
 
 
 class Booster(Evaluator):
     precision: type[np.floating]
     unknown_is_missing: bool
+    missing: float | None  # the code for a missing value, which no file holds
 
     @abstractmethod
     def predict(self, matrix: np.ndarray) -> Floats: ...
@@ -58,21 +65,28 @@ class Booster(Evaluator):
                 codes = level_codes(column, sorted(one.levels) if sort_levels else one.levels)
                 column = np.where(codes < 0, np.nan, codes)
             matrix[:, place] = column
+        if self.missing is not None:
+            matrix[matrix == self.missing] = np.nan
         return matrix
 
-    def mistakes(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+    def mistakes(self, inputs: Inputs) -> Iterator[tuple[Mistake, Floats]]:
         if any(one.levels for one in self.inputs):
-            mistake = "codes categories in sorted order, not in the order that the model was fitted with"
+            mistake = Mistake("codes categories in sorted order, not in the order that the model was fitted with")
             yield mistake, self.predict(self.matrix(inputs, sort_levels=True))
+        matrix = self.matrix(inputs)
+        for code in MISSING_CODES:
+            if (coded := matrix == code).any():
+                habit = f"takes {code} as missing" if code else "takes zero as missing, as a sparse matrix does"
+                yield Mistake(habit, f"model.missing to {code}"), self.predict(np.where(coded, np.nan, matrix))
 
 
 class XGBoostModel(Booster):
     format = "XGBoost"
     precision = np.float32
 
-    def __init__(self, content: bytes, config: Config, missing: float = np.nan) -> None:
+    def __init__(self, content: bytes, config: Config) -> None:
         self.content = content
-        self.missing = missing
+        self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin == "missing"
         self.library = f"xgboost {import_extra('xgboost', 'xgboost').__version__}"
         learner = json.loads(self.loaded.save_raw("json"))["learner"]
@@ -106,15 +120,12 @@ class XGBoostModel(Booster):
     def predict(self, matrix: np.ndarray, rounds: int = 0) -> Floats:
         used = (0, rounds or self.rounds)
         by_row = np.ascontiguousarray(matrix)
-        scores = self.loaded.inplace_predict(
-            by_row, iteration_range=used, missing=self.missing, validate_features=False
-        )
-        return scores.astype(float)
+        return self.loaded.inplace_predict(by_row, iteration_range=used, validate_features=False).astype(float)
 
-    def mistakes(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+    def mistakes(self, inputs: Inputs) -> Iterator[tuple[Mistake, Floats]]:
         yield from super().mistakes(inputs)
         if self.rounds < self.all_rounds:
-            mistake = f"uses all {self.all_rounds} rounds, and not the {self.rounds} that early stopping chose"
+            mistake = Mistake(f"uses all {self.all_rounds} rounds, and not the {self.rounds} that early stopping chose")
             yield mistake, self.predict(self.matrix(inputs), self.all_rounds)
 
 
@@ -137,6 +148,7 @@ class LightGBMModel(Booster):
             raise ModelFault("it is cut short. Save the model again.")
         # Given the trees' sizes, LightGBM ends the whole process at a damaged tree. Without them, it raises an error.
         self.text = re.sub(r"(?m)^tree_sizes=.*\n", "", text.replace("\r\n", "\n"))
+        self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin != "unscored"  # the library's own rule
         self.library = f"lightgbm {import_extra('lightgbm', 'lightgbm').__version__}"
         objective = self._field("objective=").partition(" ")[0] or "custom"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,13 @@ class ModelInput:
     levels: tuple[str, ...] = ()  # those that the model knows
 
 
+class Mistake(NamedTuple):
+    """A usual reason for a gap between production and the model."""
+
+    habit: str  # what production does
+    setting: str = ""  # what to set, where production may be the one that is right
+
+
 class Evaluator(ABC):
     """Scores rows. It is used by many threads at once, and is sent to Spark's executors."""
 
@@ -56,8 +63,8 @@ class Evaluator(ABC):
         """For each input that can have them, the rows whose value fits no bin or level."""
         return {one.name: level_codes(inputs[one.name], one.levels) == UNKNOWN for one in self.inputs if one.levels}
 
-    def mistakes(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
-        """The usual ways to implement this format wrongly: what production does, and the scores that it would get."""
+    def mistakes(self, inputs: Inputs) -> Iterator[tuple[Mistake, Floats]]:
+        """The usual ways to implement this format wrongly, and the scores that each would give."""
         yield from ()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from validator.batches.rows import Floats, Labels
 from validator.batches.scale import ScoreScale
 from validator.config.model import Config
 from validator.errors import DataError
-from validator.models.given.evaluator import Evaluator, Inputs, length
+from validator.models.given.evaluator import Evaluator, Inputs, Mistake, length
 from validator.models.scorecard.card import Scorecard
 from validator.results import InputRecord
 
@@ -52,10 +52,10 @@ class GivenModel:
             return self.scale.turn(output)
         return self.scale.risks_at(self.own_scale.probability(self.own_scale.turn(output)))
 
-    def mistaken_risks(self, inputs: Inputs) -> Iterator[tuple[str, Floats]]:
+    def mistaken_risks(self, inputs: Inputs) -> Iterator[tuple[Mistake, Floats]]:
         """What production may be doing wrongly, and the risks that it would then give."""
         zeroed = {name: held if isinstance(held, Labels) else np.nan_to_num(held) for name, held in inputs.items()}
-        yield "fills missing numbers with zero", self.risks(zeroed)
+        yield Mistake("fills missing numbers with zero"), self.risks(zeroed)
         for mistake, output in self.evaluator.mistakes(inputs):
             yield mistake, self.as_risks(output)
 

@@ -60,8 +60,8 @@ def _from_python(model: Any, config: Config) -> tuple[Evaluator, bytes | None]:
     if content is None:
         return PythonModel(model, config), None
     evaluator = read_model(content, "", config)
-    if isinstance(evaluator, XGBoostModel):  # its file does not hold the code for a missing value
-        evaluator.missing = getattr(model, "missing", evaluator.missing)
+    if isinstance(evaluator, XGBoostModel) and evaluator.missing is None:
+        evaluator.missing = getattr(model, "missing", None)
     return evaluator, content
 
 
@@ -99,6 +99,7 @@ def _refuse_misfits(evaluator: Evaluator, config: Config) -> None:
         "special": is_card,
         "base_points": is_card,
         "levels": is_booster,
+        "missing": is_booster,
         "no_bin": is_card or (is_booster and settings.no_bin in ("unscored", "missing")),
         "missing_text": evaluator.format == "ONNX",
     }

@@ -8,13 +8,13 @@ import numpy as np
 from validator.batches.reshape import take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.errors import Undefined
-from validator.models.given.evaluator import Mask, is_blank
+from validator.models.given.evaluator import Mask, Mistake, is_blank
 from validator.models.given.model import GivenModel, model_of
 from validator.stats.basics import expit, logit
 from validator.summaries.base import Gathering, summary
 from validator.summaries.model.gaps import Extremes, gaps_of, grade_of, line_passes, only, score_gaps, size_line_groups
 
-# Groups of lines that are no one input's.
+# Groups of lines that are no bin or level.
 ANY_MISSING = "any input missing"
 ON_AN_EDGE = "on an edge"
 NEAR_AN_EDGE = "near an edge"
@@ -24,8 +24,8 @@ NEAR_AN_EDGE = "near an edge"
 class Pocket:
     """A group of lines, such as one bin, that holds some of those that are apart."""
 
-    input: str  # empty for one of the groups above
-    level: str
+    input: str  # empty for a group over all the inputs
+    level: str  # or one of the groups above
     lines: int
     apart: int
 
@@ -34,7 +34,7 @@ class Pocket:
 class GapClues:
     """Of the lines that both sides score, and that are apart."""
 
-    reproduced: Mapping[str, int]  # how many of them each usual mistake would give
+    reproduced: Mapping[Mistake, int]  # how many of them each usual mistake would give
     shift: float | None  # the one amount by which all differ: in log-odds for a probability, else in the score's units
     factor: float | None  # the one multiple of the model's probability that all of them are
     shared_score: float | None  # the one score that the data gives them all
@@ -62,7 +62,7 @@ def gap_clues(gathering: Gathering, sample: str) -> GapClues:
     if sizes.pop(("", "", True))["yes"].headcount.size < least:
         raise Undefined("too few lines are apart")
     pockets = [
-        Pocket(name, level if name else group, int(sizes[name, group, False][level].weight), int(size.weight))
+        Pocket(name, group or level, int(sizes[name, group, False][level].weight), int(size.weight))
         for (name, group, apart), sized in sizes.items()
         for level, size in sorted(sized.items())
         if apart and level and size.headcount.size >= least
@@ -102,11 +102,13 @@ def _groups(model: GivenModel, lines: Rows) -> Iterator[tuple[tuple[str, str], L
     yield ("", ANY_MISSING), _flagged("", np.logical_or.reduce(blanks))
     if card:
         for group in (ON_AN_EDGE, NEAR_AN_EDGE):
-            near = np.zeros(len(lines), bool)
+            near_any = np.zeros(len(lines), bool)
             for name, column in lines.inputs.items():
                 if not isinstance(column, Labels):
-                    near |= card.characteristics[name].near_an_edge(column, exactly=group == ON_AN_EDGE)
-            yield ("", group), _flagged("", near)
+                    near = card.characteristics[name].near_an_edge(column, exactly=group == ON_AN_EDGE)
+                    near_any |= near
+                    yield (name, group), _flagged("", near)
+            yield ("", group), _flagged("", near_any)
 
 
 def _measure(model: GivenModel, lines: Rows, tolerance: float) -> dict:
@@ -128,16 +130,22 @@ def _measure(model: GivenModel, lines: Rows, tolerance: float) -> dict:
     return measured
 
 
-def _mistakes_of_units(model: GivenModel, own: Floats) -> Iterator[tuple[str, Floats]]:
+def _mistakes_of_units(model: GivenModel, own: Floats) -> Iterator[tuple[Mistake, Floats]]:
     ceiling = model.scale.score.ceiling
     if ceiling:
-        yield "gives one minus the model's probability, which is that of the other class", ceiling - own
-        yield "applies the logistic function to the model's output, as if it were a margin", ceiling * expit(own)
-        yield "gives the probability in other units than score.kind says", own / 100 if ceiling == 100 else own * 100
+        habit = "gives one minus the model's probability, which is that of the other class"
+        yield (
+            Mistake(habit, "model.higher to safer" if model.own_scale.score.kind == "probability" else ""),
+            ceiling - own,
+        )
+        mistake = Mistake("applies the logistic function to the model's output, as if it were a margin")
+        yield mistake, ceiling * expit(own)
+        mistake = Mistake("gives the probability in other units than score.kind says")
+        yield mistake, own / 100 if ceiling == 100 else own * 100
     elif model.scale.score.kind == "log_odds":
-        yield "gives the probability, and not the margin that score.kind says", expit(own)
+        yield Mistake("gives the probability, and not the margin that score.kind says"), expit(own)
     if not ceiling:
-        yield "gives the model's score with its sign reversed", -own
+        yield Mistake("gives the model's score with its sign reversed"), -own
 
 
 def _common(least: Extremes, most: Extremes) -> float | None:

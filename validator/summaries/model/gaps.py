@@ -12,7 +12,7 @@ from validator.batches.reshape import no_rows
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import Passes
 from validator.errors import Undefined
-from validator.models.given.evaluator import Mask
+from validator.models.given.evaluator import Mask, level_codes
 from validator.models.given.model import GivenModel, model_of
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.cuts import grade_floors
@@ -61,6 +61,7 @@ class UnknownValues:
     unscored: int  # lines that the model cannot score
     lines: Mapping[str, int]  # by input: those whose value fits no bin or level
     levels: Mapping[str, list[str]]  # by input: those of its unknown levels that are common enough to name
+    taken: Mapping[str, Mask]  # by input: whether any line has each of the model's own levels
 
 
 def line_passes(gathering: Gathering) -> Passes:
@@ -154,7 +155,13 @@ def unknown_values(gathering: Gathering, sample: str) -> UnknownValues:
     def task(batch: Batch) -> dict:
         assert batch.rows.model_score is not None
         unscored = int(np.isnan(batch.rows.model_score).sum())
-        return {"unscored": unscored, "lines": _counts(evaluator.unknown(batch.rows.inputs))}
+        inputs = batch.rows.inputs
+        taken = {
+            one.name: np.isin(range(len(one.levels)), level_codes(inputs[one.name], one.levels))
+            for one in evaluator.inputs
+            if one.levels
+        }
+        return {"unscored": unscored, "lines": _counts(evaluator.unknown(inputs)), "taken": taken}
 
     merged = line_passes(gathering).run(task, sample)
     lines = {name: count for name, count in Counter(merged["lines"]).most_common() if count}
@@ -172,7 +179,7 @@ def unknown_values(gathering: Gathering, sample: str) -> UnknownValues:
         )
         for name, sized in sizes.items()
     }
-    return UnknownValues(merged["unscored"], lines, levels)
+    return UnknownValues(merged["unscored"], lines, levels, merged["taken"])
 
 
 def only(labels: Labels, keep: Mask) -> Labels:
