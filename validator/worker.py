@@ -71,7 +71,9 @@ def receive() -> Any:
 def serve(warm_up: str) -> None:
     """The worker's whole life."""
     gc.disable()  # it is short
+    requests = os.fdopen(os.dup(0), "rb")
     answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, loading a library waits for any read of standard input
     os.dup2(2, 1)  # what a library prints must not pass for an answer
     tempfile.tempdir = scratch = tempfile.mkdtemp(prefix="validator-")
 
@@ -82,7 +84,7 @@ def serve(warm_up: str) -> None:
     def listen() -> None:
         try:
             while True:
-                _inbox.put(pickle.load(sys.stdin.buffer))
+                _inbox.put(pickle.load(requests))
         finally:
             end()
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from render import sample
@@ -45,6 +46,13 @@ def test_a_call_is_made_elsewhere_and_can_wait_for_more():
         second.send({"rows": 3})
         assert first.result() not in (None, os.getpid())
         assert second.result() == {"rows": 3}
+
+
+def test_nothing_waits_on_the_workers_standard_input():
+    """On Windows, loading a library would hang behind such a read."""
+    with closing(Worker(AT_ONCE)) as worker:
+        worker.start("os:fstat", 0)
+        assert os.path.samestat(worker.result(), Path(os.devnull).stat())
 
 
 @pytest.mark.parametrize("call", [("builtins:int", "x"), ("os:_exit", 9), ("builtins:print", "not an answer")])
