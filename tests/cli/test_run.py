@@ -85,6 +85,14 @@ def test_whatever_stops_the_pdf_the_rest_is_written(config, tmp_path, monkeypatc
     assert names(tmp_path / "out") == ["evidence.xlsx", "manifest.json", "results.json"]
 
 
+@pytest.mark.parametrize("command", ["run", "batch"])
+def test_a_pdf_leaves_no_temporary_file(config, tmp_path, command):
+    (scratch := tmp_path / "scratch").mkdir()
+    process(command, config, "--format", "pdf", "--set", "report.length=brief", cwd=tmp_path, TMPDIR=str(scratch))
+    assert len(list(tmp_path.rglob("report.pdf"))) == 1
+    assert names(scratch) == []
+
+
 def test_without_pango_the_rest_is_written(config, tmp_path):
     (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
     done = process("run", config, cwd=tmp_path, PYTHONPATH=str(tmp_path))

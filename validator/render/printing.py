@@ -56,14 +56,15 @@ def print_charts(charts: Mapping[str, str], font: bytes) -> PrintedCharts:
     """From SVG files, by the URLs that the report's page gives them."""
     files = {"font:regular": font} | {url: svg.encode() for url, svg in charts.items()}
     printed = []
-    with _printer(charts.values()) as (weasyprint, missing):
+    with _printer(charts.values()) as (weasyprint, font_config, missing):
 
         def keep(document: object, pdf: Any) -> None:
             _compress(pdf)
             printed.append(printed_charts(list(charts), pdf, missing))
 
         sheets = chart_sheets(list(charts), "font:regular")
-        weasyprint.HTML(string=sheets, url_fetcher=_fetcher(weasyprint, files.get)).write_pdf(finisher=keep)
+        html = weasyprint.HTML(string=sheets, url_fetcher=_fetcher(weasyprint, files.get))
+        html.write_pdf(font_config=font_config, finisher=keep)
     return printed[0]
 
 
@@ -80,7 +81,7 @@ def print_page(
         asked_for.add(url)
         return blank_picture(url)
 
-    with _printer([page]) as (weasyprint, missing):
+    with _printer([page]) as (weasyprint, font_config, missing):
 
         def finish(document: object, pdf: Any) -> None:
             charts = wait_for_charts()
@@ -92,7 +93,8 @@ def print_page(
 
         html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, own_file))
         attached = _attached(weasyprint, attachments, datetime.fromisoformat(created))
-        return Printout(html.write_pdf(pdf_variant=VARIANT, attachments=attached, finisher=finish), missing)
+        pdf = html.write_pdf(font_config=font_config, pdf_variant=VARIANT, attachments=attached, finisher=finish)
+        return Printout(pdf, missing)
 
 
 def _weasyprint() -> ModuleType:
@@ -112,20 +114,23 @@ def _weasyprint() -> ModuleType:
 
 
 @contextmanager
-def _printer(texts: Iterable[str]) -> Iterator[tuple[ModuleType, set[str]]]:
-    """WeasyPrint, and a set that gathers those characters of the texts that cannot be printed."""
+def _printer(texts: Iterable[str]) -> Iterator[tuple[ModuleType, Any, set[str]]]:
+    """WeasyPrint, its fonts, and a set that gathers those characters of the texts that cannot be printed."""
     try:
         with _turn, _collector_paused():
             weasyprint = _weasyprint()
+            font_config = weasyprint.text.fonts.FontConfiguration()
             try:
                 with _in_english(weasyprint), _log_watched() as missing:
                     missing.update(*map(PRIVATE_USE.findall, texts))
-                    yield weasyprint, missing
+                    yield weasyprint, font_config, missing
             except weasyprint.urls.FatalURLFetchingError as error:
                 raise OutputError(
                     f"{error}: the report loads nothing from outside. "
                     "Put the file in the templates folder and embed it with asset('NAME')."
                 ) from error
+            finally:
+                font_config.__del__()  # removes its temporary folder, which would wait for the collector
     except OSError as error:  # the only files written are copies of the fonts
         folder = tempfile.tempdir or "TMPDIR"
         raise OutputError(
