@@ -20,6 +20,15 @@ def inventory(out):
     return {model["config"]: model for model in stored(out, "index.json")["models"]}
 
 
+def test_a_pattern_that_no_shell_expanded(tmp_path):
+    folder = tmp_path / "models [2026]"
+    for name in ("loans", "cards"):
+        portfolio(folder, name)
+    assert batch([folder / "*.yaml", folder / "old-?.yaml"], tmp_path / "out", "--jobs", 1) == 2
+    codes = [(name, model["exit_code"]) for name, model in inventory(tmp_path / "out").items()]
+    assert codes == [("cards", 0), ("loans", 0), ("old-?", 2)]
+
+
 def test_bad_configs_and_data_spare_the_other_models(tmp_path, capsys):
     out = tmp_path / "out"
     configs = [

@@ -80,6 +80,19 @@ def test_a_file_that_is_no_config(fault, tmp_path, rules):
             load(tmp_path / name, rules)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-8"])
+def test_files_as_powershell_saves_them(tmp_path, rules, encoding):
+    texts = {
+        "a.yaml": "dataset: Süd.csv\ntarget: y\nscore: pd\npolicy: bank.yaml\nreview: {purpose: aim.md}\n",
+        "bank.yaml": "policy: strict\n",
+        "aim.md": "Für 東京.\nZweite Zeile.",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text("\ufeff" + text, encoding=encoding, newline="\r\n")
+    job = load(tmp_path / "a.yaml", rules)
+    assert (job.config.dataset.path, job.strict, job.config.review.purpose) == ("Süd.csv", True, texts["aim.md"])
+
+
 TEXTS = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), max_size=8).filter(lambda text: text != "<<")
 
 

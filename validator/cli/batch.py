@@ -1,5 +1,6 @@
 """Many validations in parallel, each in a worker process that can die without harm to the others."""
 
+import glob
 import multiprocessing
 import os
 import signal
@@ -39,6 +40,7 @@ class BatchRun:
 
 
 def run_batch(options: Namespace, progress: Progress) -> list[Entry]:
+    options.configs = [config for pattern in options.configs for config in _matches(pattern)]
     _check(options)
     started = created()
     previous = _previous(options)
@@ -58,6 +60,12 @@ def run_batch(options: Namespace, progress: Progress) -> list[Entry]:
     models = [done[config.stem] for config in options.configs]
     write_inventory(options.out, Inventory(created=started, models=models))
     return models
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """Windows' shells leave * and ? to the program. Brackets are part of a name, and no match leaves it as it is."""
+    names = glob.glob(str(pattern).replace("[", "[[]"))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    return sorted(map(Path, names)) or [pattern]
 
 
 def _check(options: Namespace) -> None:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -76,7 +77,7 @@ class Files:
                 content = file.read(MOST_BYTES + 1)
             if len(content) > MOST_BYTES:
                 raise ConfigError(f"{name} is larger than {MOST_BYTES:,} bytes, which is the limit. Is it the data?")
-            text = content.decode("utf-8-sig")
+            text = content.decode(json.detect_encoding(content))  # UTF-8, or UTF-16 as PowerShell writes it
         except OSError as error:
             raise ConfigError(f"cannot read {self.folder / path}: {error.strerror}.") from None
         except UnicodeDecodeError as error:
