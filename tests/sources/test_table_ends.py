@@ -47,6 +47,11 @@ def all_columns(path, **options):
         ["Average", 0, 0.32, "", 20_136],
         ["", 1, 0.32, "Portfolio mean", 20_136],
         ["Total (40 loans)", 1, 0.32, "-", 20_136],
+        ["Max", 1, 0.625, "", ""],
+        ["max", 1, 0.625, "Good", 20_273],
+        ["Highest PD", 1, 0.625, "", 20_273],
+        ["Höchstwert", 1, 0.625, "Good", 20_273],
+        ["", 0, 0.18, "Std. dev.", 82],
     ],
 )
 def test_a_summary_row_is_refused_at_either_end(save, summary):
@@ -55,13 +60,27 @@ def test_a_summary_row_is_refused_at_either_end(save, summary):
     assert mentions(refusal(read, dataset=save([NAMES, summary, *LOANS])), " 2", "total or an average")
 
 
+@pytest.mark.parametrize("label", ["Min", "MAX:", "Count", "Std", "StDev", "Standard deviation", "Variance"])
+@pytest.mark.parametrize("first_cell", [lambda n: f"L-{n}", lambda n: "AB"[n % 2], lambda n: f"2025-01-{n % 28 + 1}"])
+def test_a_statistic_is_no_loan_whatever_the_first_column_holds(save, label, first_cell):
+    loans = [[first_cell(n), *loan[1:3]] for n, loan in enumerate(LOANS)]
+    assert mentions(refusal(read, dataset=save([NAMES[:3], *loans, [label, 1, 0.5]])), " 42", "summary")
+
+
+def test_a_block_of_statistics_is_refused(save):
+    labels = ["count", "mean", "std", "min", "25%", "50%", "75%", "max"]  # as pandas describes a table
+    assert "summary" in refusal(read, dataset=save([NAMES, *LOANS, *([label, 1, 0.5, "", 9] for label in labels)]))
+
+
 def test_a_sparse_row_is_a_summary_only_below_the_table(save):
     sparse = [40, 1, 0.32, "", ""]
     assert "total or an average" in refusal(read, dataset=save([NAMES, *LOANS, sparse]))
     assert read(dataset=save([NAMES, sparse, *LOANS])).rows_read == 41
 
 
-@pytest.mark.parametrize("loan", [[1041, 1, 0.5, "", ""], [1041, 1, 0.5, "Average", ""], ["", 1, 0.5, "Good", 9]])
+@pytest.mark.parametrize(
+    "loan", [[1041, 1, 0.5, "", ""], [1041, 1, 0.5, "Average", ""], ["", 1, 0.5, "Good", 9], ["NA", 1, 0.5, "Good", 9]]
+)
 def test_a_loan_with_blank_cells_is_no_summary(save, loan):
     assert read(dataset=save([NAMES, loan, *LOANS, loan])).rows_read == 42
 

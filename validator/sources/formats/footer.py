@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from validator.config.spelling import name_key, quoted
 from validator.errors import DataError
+from validator.sources.cells.numbers import NO_NUMBER
 from validator.sources.formats.table import Row
 
 MOST_NOTES = 20  # more than a footer has
@@ -17,7 +18,8 @@ LEAST_NEIGHBOURS = 10  # to tell which columns are always filled
 _TOTAL = re.compile(r"(.+ |sub-?)?totals?:?|(sum|summe|gesamt(summe|ergebnis)?|totaal|totale|total général):?")
 _OTHER_SUMMARY = re.compile(
     r"(totals?|sum|average|avg)\b.*|(.+ )?(average|mean|count):?"
-    r"|(all|overall|median|minimum|maximum|mittelwert|durchschnitt|moyenne|gemiddelde|promedio):?"
+    r"|(all|overall|median|min(imum)?|max(imum)?|std|sd|(std?\.?|standard) ?dev\w*|var(iance)?)[.:]?"
+    r"|(mittelwert|durchschnitt|moyenne|gemiddelde|promedio):?"
 )
 _ROW_COUNT = re.compile(r"\(\d+ rows?\)")  # as psql ends a table
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?[%)]?")
@@ -63,8 +65,8 @@ def refuse_summary(row: Row, neighbours: Sequence[Row], place: str, *, last: boo
     neighbours = [other for other in neighbours if len(other) == len(row)]
     if len(neighbours) >= LEAST_NEIGHBOURS and any(map(is_figure, cells)) and _is_summary(cells, neighbours, last):
         raise DataError(
-            f"{place}: the row looks like a total or an average of the others, and would count as data. "
-            "Delete it. If it is data, fill in the cells that every other row has."
+            f"{place}: the row looks like a total or an average, or a like summary, and would count as data. "
+            "Delete it. If it is data, move it among the others."
         )
 
 
@@ -84,8 +86,21 @@ def _is_summary(cells: Row, neighbours: Sequence[Row], last: bool) -> bool:
             return False  # a borrower of whom little is known
         return last and len(lacking) >= max(2, len(always_filled) / 3)  # a first row lacks its lagged columns
     label, column = cells[words[0]], columns[words[0]]
-    if len(words) > 1 or label in column or not (is_total(label) or _OTHER_SUMMARY.fullmatch(name_key(label))):
+    if label in column or label.lower() in NO_NUMBER:
         return False
-    # "Average" may be a grade, but not where the other rows have a number or an identifier.
+    if words[0] == 0 and _is_numbered(column) and not any(map(str.isdigit, label)):
+        return bool(lacking) or has_identifier or _names_a_summary(label)  # a word, where a loan has a number or date
+    if len(words) > 1 or not _names_a_summary(label):
+        return False
+    # "Average" may be a grade, but not where the other rows have a number, or a row's label would stand.
     among_figures = sum(map(is_figure, column)) > len(column) / 2
-    return bool(lacking) or among_figures or (has_identifier and words[0] == 0)
+    return bool(lacking) or among_figures or (words[0] == 0 and (last or has_identifier))
+
+
+def _names_a_summary(label: str) -> bool:
+    return is_total(label) or bool(_OTHER_SUMMARY.fullmatch(name_key(label)))
+
+
+def _is_numbered(column: Sequence[str]) -> bool:
+    """Whether every cell has a digit, but for those of further summaries."""
+    return all(any(map(str.isdigit, cell)) or _names_a_summary(cell) for cell in column)
