@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from panels import PANEL, cohort_by_loop, dated, panel, target
+import yaml
+from panels import PANEL, SCALE, cohort_by_loop, dated, panel, target
 from pytest import approx
 from reviews import EXACT, book, causes, cells, result, review
 
-from validator.errors import DataError
+import validator
+from validator.errors import ConfigError, DataError
+from validator.sources.propose import propose
 
 
 @pytest.fixture(scope="module")
@@ -135,3 +138,71 @@ def test_a_finding_touches_the_book_once_over_snapshots_and_samples():
 def test_loans_of_borrowers_who_come_back_add_up():
     loans = book().assign(id=np.arange(3000) % 1500, owed=100)
     assert review(loans, exposure="owed", **PANEL).samples[0].exposure == 300_000
+
+
+def test_a_rating_or_a_stage_can_hold_the_default_state(data):
+    rating = target(in_default="grade", event="D", non_event=SCALE)
+    results = review(data, target=rating, grade={"column": "grade", "order": SCALE}, **PANEL)
+    assert counted(results) == expected_of(data)
+    assert cells(result(results, "grade_migration"), "migration", "previous") == SCALE
+    staged = data.assign(stage=data.grade.map({"A": 1, "B": 1, "C": 2, "D": 3}))
+    stage = target(in_default="stage", event=3, non_event=[1, 2])
+    assert counted(review(staged, target=stage, stage="stage", **PANEL)) == expected_of(data)
+    with pytest.raises(ConfigError, match="is the target"):
+        review(data, target="grade", grade="grade")
+
+
+def test_a_rating_that_holds_the_state_still_tells_letter_cases_apart(data):
+    scale = ["AA", "Aa", "B"]
+    rated = data.assign(grade=data.grade.replace(SCALE, scale))
+    rating = target(in_default="grade", event="D", non_event=scale)
+    results = review(rated, target=rating, grade={"column": "grade", "order": scale}, **PANEL)
+    assert counted(results) == expected_of(data)
+    assert cells(result(results, "grade_migration"), "migration", "previous") == scale
+
+
+def statuses(data, months):
+    """As a warehouse gives them: in order of date, with the state in words and a date of opening."""
+    rows = data[(data.m % 12 + 1).isin(months)].sort_values("m")
+    status = np.select([rows.down == 1, rows.closed == 1], ["Default", "Repaid"], "Performing")
+    columns = {"account": rows.id, "opened": "2019-03-01", "date": rows.month, "status": status, "pd": rows.pd}
+    return rows, pd.DataFrame(columns)
+
+
+@pytest.mark.parametrize(
+    ("months", "written"),
+    [
+        ([3, 6, 9, 12], lambda month: month),
+        ([3, 6, 9, 12], lambda month: f"{month[:4]}Q{int(month[5:]) // 3}"),
+        ([6, 12], lambda month: f"28/{month[5:]}/{month[:4]}"),
+        ([12], lambda month: month[:4]),
+        ([3], lambda month: f"{month}-31"),
+    ],
+)
+def test_init_sees_a_panel_of_quarters_half_years_or_years(data, tmp_path, months, written):
+    rows, table = statuses(data, months)
+    table.assign(date=table.date.map(written)).to_csv(tmp_path / "book.csv", index=False)
+    config = yaml.safe_load(propose(tmp_path / "book.csv"))
+    cohort = cohort_by_loop(rows)
+    cohort = cohort[cohort.m % 12 + 1 == months[-1]]
+    assert (config["id"], config["date"]["column"]) == ("account", "date")
+    assert counted(validator.validate(config).results) == (len(cohort), cohort.y.sum())
+
+
+def test_init_sees_a_panel_whose_first_rows_are_all_of_one_date(tmp_path):
+    accounts = np.arange(25_000)
+    quarters = ["2023-12", "2024-03", "2024-06", "2024-09", "2024-12"]
+    parts = [
+        pd.DataFrame({"loan": accounts, "month": month, "npl": (accounts < 200 * k) * 1, "pd": 0.03})
+        for k, month in enumerate(quarters)
+    ]
+    pd.concat(parts).to_csv(tmp_path / "book.csv", index=False)
+    config = yaml.safe_load(propose(tmp_path / "book.csv"))
+    assert counted(validator.validate(config).results) == (25_000, 800)
+
+
+def test_init_leaves_the_choice_where_a_flag_may_be_a_state_or_an_outcome(data, tmp_path):
+    data[["id", "month", "pd"]].assign(default=data.down).to_csv(tmp_path / "book.csv", index=False)
+    text = propose(tmp_path / "book.csv")
+    assert yaml.safe_load(text)["target"] == "COLUMN"
+    assert "\n# target: {in_default: default, window: 12" in text and "\n# target: default " in text

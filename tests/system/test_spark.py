@@ -166,6 +166,32 @@ def test_a_monthly_panel_with_exposure_agrees(spark, tmp_path):
     assert_agree(results(config, rows, "spark"), results(config, data))
 
 
+def test_a_panel_s_slips_agree(spark, tmp_path):
+    """A stray date, a stale as_of, stage 3, and a rating that holds the default state."""
+    data = panels.panel()
+    data = data.assign(month=data.month.mask(data.index == 0, "2052-04"), stage=data.index % 3 + 1)
+    data.to_parquet(tmp_path / "panel.parquet")
+    rows = spark.read.parquet(str(tmp_path / "panel.parquet")).repartition(2, "m")
+    target = panels.target(in_default="grade", event="D", non_event=panels.SCALE)
+    config = {"target": target, "score": "pd", "grade": "grade", "stage": "stage", **panels.PANEL}
+    assert refusal(config, rows) == refusal(config, data, "local")
+    config["target"] = target | {"as_of": "2024-12"}
+    found = results(config, rows, "spark")
+    assert_agree(found, results(config, data))
+    assert "DATA-STALE" in [finding["id"] for finding in found["findings"]]
+
+
+def test_stacked_snapshots_and_a_stale_as_of_agree(spark, tmp_path):
+    cohort = panels.cohort_by_loop(panels.panel(), every=3)
+    cohort.to_parquet(tmp_path / "cohort.parquet")
+    config = {"dataset": str(tmp_path / "cohort.parquet"), "score": "pd", "exposure": "balance", **panels.PANEL}
+    config["target"] = {"column": "y", "window": 3, "as_of": "2023-12"}
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    books = cohort[cohort.month <= "2023-09"].groupby("month").balance.sum()
+    assert found["samples"][0]["exposure"] == pytest.approx(books.mean())
+
+
 def test_many_partitions_send_the_driver_one_summary(loans, book, monkeypatch):
     sizes = []
 
@@ -256,8 +282,14 @@ def test_a_csv_as_people_save_it_is_read_as_it_is_locally(spark, tmp_path, text,
 
 @pytest.mark.parametrize(
     "text",
-    [f'{HEADER}0,0.5,"a\n{ROWS[-3000:].partition(chr(10))[2]}1,0.5,b"\n{ROWS}', f"{HEADER}{ROWS}1", ROWS, ""],
-    ids=["stray quotes", "cut off", "no header", "empty"],
+    [
+        f'{HEADER}0,0.5,"a\n{ROWS[-3000:].partition(chr(10))[2]}1,0.5,b"\n{ROWS}',
+        f"{HEADER}{ROWS}1",
+        f"{HEADER}{ROWS}Max,0.9,\n",
+        ROWS,
+        "",
+    ],
+    ids=["stray quotes", "cut off", "summary", "no header", "empty"],
 )
 def test_a_csv_that_would_lose_rows_is_refused_as_it_is_locally(spark, tmp_path, text):
     (tmp_path / "loans.csv").write_text(text)

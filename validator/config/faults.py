@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from validator.config.document import Fault, Key
 from validator.config.model import SCORING, Config
 from validator.config.model_types.misfits import misfits
-from validator.config.roles import ROLES, ReadAs, case_sensitive_columns, columns_read_as
+from validator.config.roles import MAY_HOLD_STATE, ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
 from validator.results import AREAS
@@ -206,7 +206,7 @@ def _columns(config: Config) -> Iterator[Fault]:
         for index, (name, _) in enumerate(role.listed(config)):
             path: Key = tuple(role.key.split("."))
             key = (*path, index) if role.many and not role.listed_by else path
-            if name_key(name) in outcomes:
+            if name_key(name) in outcomes and not (config.is_panel and role.read_as in MAY_HOLD_STATE):
                 yield key, f"{quoted(name)} is the target, so it cannot be used here too."
             elif name_key(name) in seen:
                 yield key, f"{quoted(name)} is listed twice."

@@ -25,6 +25,7 @@ class ReadAs(Enum):
 
 NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
 AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.STAGE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
+MAY_HOLD_STATE = (ReadAs.GRADE, ReadAs.STAGE, ReadAs.LABEL)  # as D or stage 3 says that a panel's account is in default
 
 
 @dataclass(frozen=True)
@@ -102,12 +103,11 @@ def case_sensitive_columns(config: Config) -> set[str]:
     listed = set(map(name_key, config.case_sensitive))
     labels = label_columns(config, config.samples) | columns_read_as(config, ReadAs.FEATURE)
     columns = {column for column in labels if name_key(column) in listed}
-    if config.grade:
-        grades = columns_read_as(config, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE).keys()
-        order = config.grade.order
-        if columns & grades or len(set(map(label_key, order))) < len(order):
-            columns |= grades
-    return columns - columns_read_as(config, ReadAs.OUTCOME).keys()
+    grades = columns_read_as(config, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE).keys()
+    order = config.grade.order if config.grade else []
+    scale_has_both = columns & grades or len(set(map(label_key, order))) < len(order)
+    columns -= columns_read_as(config, ReadAs.OUTCOME).keys()
+    return columns | grades if scale_has_both else columns
 
 
 def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:

@@ -25,8 +25,8 @@ class Target(Settings):
     window: int | None = key(None, "The outcome window, in months from each row's date.", ge=1, le=600)
     as_of: str | None = key(None, "The day up to which outcomes are known. A window that ends later is still open.")
 
-    in_default: Name | None = key(None, "For a monthly panel: the column that says whether the account is in default.")
-    closed: Name | None = key(None, "For a monthly panel: the column that says whether the account is closed.")
+    in_default: Name | None = key(None, "For a panel: the column that says whether the account is in default.")
+    closed: Name | None = key(None, "For a panel: the column that says whether the account is closed.")
     closed_when: Many[str] = key([], "The values that mean closed. Not needed for 0/1, true/false or yes/no.")
     snapshots: Literal["year", "quarter", "month"] = key("year", "How often a panel's outcome windows start.")
     year_end: int = key(12, "The month of a panel's yearly snapshot. Quarters end in step with it.", ge=1, le=12)
@@ -85,9 +85,9 @@ class Target(Settings):
     def _whole_panel(self) -> Self:
         if not self.in_default:
             if self.closed or self.closed_when or self.snapshot_months != [12]:
-                raise ValueError("closed, snapshots and year_end are for a monthly panel, which needs in_default")
+                raise ValueError("closed, snapshots and year_end are for a panel, which needs in_default")
         elif self.column or self.events or self.trials or self.indeterminate:
-            raise ValueError("a monthly panel takes in_default in place of column, counts and indeterminate")
+            raise ValueError("a panel takes in_default in place of column, counts and indeterminate")
         elif not self.window:
             raise ValueError("in_default needs window too: the months for which each account is followed, such as 12")
         elif self.closed_when and not self.closed:

@@ -156,9 +156,9 @@ def _refuse_if_all_open(panels: list[PanelSource], months: Mapping[str, dict], w
     if starts and not any(month in panel.complete and month + window <= panel.end for month, panel in starts):
         first, panel = starts[0]
         raise DataError(
-            f"No snapshot has had its {plural(window, 'month')}: the first is {month_label(first)}, and outcomes end "
-            f"in {month_label(panel.end)}. Give more months, or set target.snapshots to quarter "
-            "or month, or target.year_end to an earlier month."
+            f"No snapshot is followed by the {plural(window, 'month')} of target.window: the first is "
+            f"{month_label(first)}, and outcomes end in {month_label(panel.end)}. Give more months, or set "
+            "target.snapshots to quarter or month, or target.year_end to an earlier month."
         )
 
 

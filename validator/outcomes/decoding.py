@@ -1,7 +1,7 @@
 """How a kind of outcome is read from a data set's lines. The readers know outcomes only through a `Decoder`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.batches.rows import Floats, Rows
+from validator.config.spelling import label_key
 
 Mask = NDArray[np.bool_]
 MISSING_OUTCOME = "missing outcome"
@@ -23,6 +24,10 @@ class CellValue:
     shown: str  # its value label, or else the text
     keys: frozenset[str]  # the `label_key` of each name that a config may call it by
     is_missing: bool  # blank, or a word such as NA
+
+    def is_among(self, labels: Iterable[str]) -> bool:
+        """In any letter case, even where the column is also a scale that tells Aa from AA."""
+        return not set(map(label_key, self.keys)).isdisjoint(map(label_key, labels))
 
 
 class Cells(Protocol):

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS, AccountState, month_number
-from validator.batches.rows import MISSING, Rows
+from validator.batches.rows import Rows
+from validator.config.days import days_of
 from validator.config.roles import ROLES, ReadAs
-from validator.config.spelling import label_key
 from validator.config.target import Target
 from validator.outcomes.decoding import MISSING_OUTCOME, Mask
 from validator.sources.columns import read_borrowers, read_column
@@ -19,10 +19,12 @@ NO_MONTH = -1
 
 
 def months_of(lines: RawLines) -> np.ndarray:
+    """A quarter or a year stands for its last month."""
     date = lines.plan.config.date
     assert date is not None
-    codes, months = lines.periods(date.column, "month")
-    return np.array([NO_MONTH if month == MISSING else month_number(month) for month in months], np.int32).take(codes)
+    codes, periods = lines.periods(date.column, None)
+    months = [month_number(str(days[1])) if days else NO_MONTH for days in map(days_of, periods)]
+    return np.array(months, np.int32).take(codes)
 
 
 def account_months(lines: RawLines, in_a_sample: Mask) -> Rows:
@@ -72,8 +74,7 @@ def _closed(lines: RawLines, target: Target) -> Mask:
         return np.zeros(len(lines), bool)
     codes, values = lines.values(target.closed)
     if not target.closed_when:
-        unclear = np.array([not (value.is_missing or value.keys & (YES | NO)) for value in values], bool)
+        unclear = np.array([not (value.is_missing or value.is_among(YES | NO)) for value in values], bool)
         fix = "List the values that mean closed under target.closed_when."
         lines.refuse(target.closed, unclear.take(codes), f"is not 0, 1, yes or no. {fix}")
-    meaning_closed = set(map(label_key, target.closed_when)) or YES
-    return np.array([bool(value.keys & meaning_closed) for value in values], bool).take(codes)
+    return np.array([value.is_among(target.closed_when or YES) for value in values], bool).take(codes)

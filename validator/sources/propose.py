@@ -1,7 +1,7 @@
 """Proposes a commented config from a data set's first rows. Whatever is a guess is marked for the user to confirm."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +15,9 @@ from validator.sources.formats.readers import open_table
 from validator.sources.formats.table import RawTable
 from validator.sources.proposal.columns import ColumnPreview
 from validator.sources.proposal.draft import ConfigDraft
+from validator.sources.proposal.panel import is_panel, possible_keys
 from validator.sources.proposal.quoting import yaml_list, yaml_text
+from validator.sources.survey import MOST_PARTS
 
 PREVIEW_ROWS = 20_000
 
@@ -32,13 +34,20 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
         raise DataError(f"{table.name} has no rows of data to propose a config from.")
     head = first.head(PREVIEW_ROWS)
     columns = _previews(head, table)
+    # A panel is often sorted by date, so its first rows show no account twice, and perhaps no default.
+    candidates = possible_keys(list(columns.values()))
+    parts = [first, *islice(frames, MOST_PARTS if candidates else 0)]
+    panel = next((keys for keys in candidates if is_panel(_as_texts(parts, keys))), None)
+    if panel:
+        share = min(1, PREVIEW_ROWS / sum(map(len, parts)))
+        head = _as_texts((part.sample(fraction=share, seed=0) for part in parts), list(columns))
+        columns = _previews(head, table)
     # A file is often sorted by sample, and a config that missed the later ones would pool them with the first.
     if names := [name for name, column in columns.items() if column.may_name_samples]:
-        texts = (_as_texts(frame, names) for frame in chain([first], frames))
-        columns |= _previews(pl.concat(texts), table)
-    draft = ConfigDraft(list(columns.values()), path.stem)
+        columns |= _previews(_as_texts(chain(parts, frames), names), table)
+    draft = ConfigDraft(list(columns.values()), path.stem, panel)
     lines = [
-        f"# Proposed from the first {head.height:,} rows. Check each line marked CONFIRM.",
+        f"# Proposed from {head.height:,} of the first rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
         _model_line(path, draft),
@@ -53,8 +62,8 @@ def _previews(frame: pl.DataFrame, table: RawTable) -> dict[str, ColumnPreview]:
     return {preview.name: preview for preview in previews if preview}
 
 
-def _as_texts(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame({name: as_text(simplified(frame[name])) for name in names})
+def _as_texts(parts: Iterable[pl.DataFrame], names: Sequence[str]) -> pl.DataFrame:
+    return pl.concat(pl.DataFrame({name: as_text(simplified(part[name])) for name in names}) for part in parts)
 
 
 def _model_line(path: Path, draft: ConfigDraft) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from validator.batches.reshape import take
 from validator.batches.rows import Floats, Rows
-from validator.config.spelling import label_key, quoted
+from validator.config.spelling import quoted
 from validator.config.target import Target
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, CellValue, DecodedLines, Decoder
 from validator.text import listing, plural
@@ -56,7 +56,7 @@ class EventDecoder(Decoder):
             (neither, target.indeterminate),
         ]
         for meaning, labels in listed:
-            if value.keys & set(map(label_key, labels)):
+            if value.is_among(labels):
                 return meaning
         if value.keys & self.inferred_non_event:
             return Meaning.NON_EVENT
@@ -109,9 +109,10 @@ class EventDecoder(Decoder):
             return f"is not 0 or 1. {holds} Say which is the event: `target: {{{key}: {self.column}, event: ...}}`."
         if event and Meaning.EVENT not in meanings.values():
             holds += f" The event {quoted(event[0])} is not among them: is it misspelt?"
+        others = " or target.non_event" if self.target.in_default else ", target.non_event or target.indeterminate"
         return (
             f"is neither the event nor the non-event. {holds} Correct the cell, "
-            "or list each value under target.event, target.non_event or target.indeterminate."
+            f"or list each value under target.event{others}."
         )
 
     def totals(self, rows: Rows) -> int:

@@ -35,7 +35,7 @@ def describe_outcome(target: Target, words: Words) -> Iterator[str]:
 def _describe_panel(target: Target, words: Words) -> Iterator[str]:
     months = listing(calendar.month_name[month] for month in target.snapshot_months)
     yield (
-        f"The data is a monthly panel, with a snapshot every {'month' if target.snapshots == 'month' else months}. "
+        f"The data is a panel, with a snapshot every {'month' if target.snapshots == 'month' else months}. "
         f"An account that performs then is {with_article(words.event)} if the column "
         f"{named(str(target.in_default))} is {events_in_words(target)} in any of the next {target.window} months."
     )

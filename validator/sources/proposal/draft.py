@@ -6,7 +6,7 @@ from validator.sources.cells import dates
 from validator.sources.proposal.columns import ColumnPreview, has_word
 from validator.sources.proposal.continuous import propose_estimate
 from validator.sources.proposal.lifetime import propose_lifetime
-from validator.sources.proposal.panel import panel_hint, propose_panel
+from validator.sources.proposal.panel import PanelKeys, panel_hint, propose_panel
 from validator.sources.proposal.quoting import yaml_list, yaml_text
 from validator.sources.proposal.target import propose_target
 
@@ -16,8 +16,9 @@ DEVELOPMENT = ("dev", "development", "train", "training", "build")
 
 
 class ConfigDraft:
-    def __init__(self, columns: list[ColumnPreview], file_name: str = "") -> None:
+    def __init__(self, columns: list[ColumnPreview], file_name: str = "", panel: PanelKeys | None = None) -> None:
         self.free = columns
+        self.panel = panel
         self.lifetime = propose_lifetime(columns)
         self.estimate = None if self.lifetime else propose_estimate(columns, file_name)
         self.has_score = bool(self.estimate or self.lifetime)
@@ -33,7 +34,9 @@ class ConfigDraft:
         return found
 
     def lines(self) -> Iterator[str]:
-        identifier = self.take(lambda c: c.named("id") and len(c.values) > FEW)
+        account, date = self.panel or (None, None)
+        identifier = self.take(lambda c: c.name == account, lambda c: c.named("id") and len(c.values) > FEW)
+        panel_date = self.take(lambda c: c.name == date)
         sample = self.take(_divides_samples)
         yield ""
         if self.estimate:
@@ -43,22 +46,23 @@ class ConfigDraft:
             self.use(self.lifetime.columns)
             yield from self.lifetime.lines
         else:
-            yield from self._event_and_score(identifier)
+            yield from self._event_and_score(identifier, panel_date)
         if sample:
             yield from _samples(sample)
         yield ""
-        yield from self._optional(identifier)
+        yield from self._optional(identifier, panel_date)
         yield from self._features(needed=not self.has_score)
 
-    def _event_and_score(self, identifier: ColumnPreview | None) -> Iterator[str]:
-        panel = propose_panel(self.free, identifier)
-        target = panel or propose_target(self.free)
+    def _event_and_score(self, identifier: ColumnPreview | None, panel_date: ColumnPreview | None) -> Iterator[str]:
+        target = propose_target(self.free)
+        if panel_date:
+            target = propose_panel(self.free, panel_date, target)
         self.use(target.columns)
         score = self.take(
             lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
         )
         yield from target.lines
-        if identifier and not panel:
+        if identifier and not panel_date:
             yield from panel_hint(target)
         self.has_score = score is not None
         yield from _score(score) if score else self._no_score()
@@ -69,7 +73,7 @@ class ConfigDraft:
         yield "# To validate your own model's probabilities instead, name their column:"
         yield f"# score: {yaml_text(example)}"
 
-    def _optional(self, identifier: ColumnPreview | None) -> Iterator[str]:
+    def _optional(self, identifier: ColumnPreview | None, panel_date: ColumnPreview | None) -> Iterator[str]:
         if self.estimate:
             if other := self.take(lambda c: has_word(c.name, "challenger") and c.numbers is not None):
                 yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's estimate"
@@ -85,7 +89,7 @@ class ConfigDraft:
             yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
             self.free.append(amount)  # it may be an input too
         yield from self._grade()
-        if date := self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
+        if date := panel_date or self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
             reading = next(iter(dates.readings(commonest).values()))
             finest = [length for length in reading if length != "day"][-1]
