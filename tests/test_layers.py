@@ -9,12 +9,13 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "markdown", "results", "labels", "inventory", "threads", "worker", "version"}
+BASE = {"errors", "text", "markdown", "pictures", "results", "labels", "inventory", "threads", "worker", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
     "text": set(),
     "markdown": set(),
+    "pictures": {"errors"},
     "threads": set(),
     "worker": set(),
     "results": {"text"},

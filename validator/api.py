@@ -66,11 +66,16 @@ def validate(
     job = _load(config, data, settings, has_model=model is not None)
     earlier = None if previous is None else _previous(Path(previous), job)
     look = job.config.report
+    templates = (job.folder / look.templates).absolute() if look.templates else None
+    if templates:
+        from validator.render.proofing import check_templates
+
+        check_templates(templates)
     word_template = None
     if look.word_template:
-        from validator.render.docx.template import WordTemplate
+        from validator.render.docx.write import read_template
 
-        word_template = WordTemplate.read(job.folder / look.word_template)
+        word_template = read_template(job.folder / look.word_template)
     signer = None
     if job.config.signature:
         from validator.pack.signature import load_signer
@@ -85,7 +90,6 @@ def validate(
         files=job.files,
         settings=[text if without_folders(text) == text else text.partition("=")[0] for text in settings],
     )
-    templates = (job.folder / look.templates).absolute() if look.templates else None
     return Report(results, origin, templates, signer, notes, word_template)
 
 

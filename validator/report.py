@@ -13,6 +13,7 @@ from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS, parse_fo
 from validator.pack.manifest import Manifest, Origin, sha256
 from validator.pack.store import open_pack, write_pack
 from validator.results import CheckResult, Results, Status
+from validator.text import listing
 from validator.worker import Worker
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ MAKE_HTML = "validator.render.delegated:html"
 
 
 class PartialPack(OutputError):
-    """The pack was written, but without its PDF."""
+    """The pack was written, but without a document that could not be made."""
 
     files: list[Path]
 
@@ -37,18 +38,23 @@ class RenderedPack:
     """A pack's files in memory, by name."""
 
     files: dict[str, bytes]
-    pdf_error: Exception | None
+    failures: dict[str, Exception]  # what stopped each of the others
 
     def write(self, folder: Path, overwrite: bool) -> list[Path]:
         write_pack(folder, self.files, overwrite)
         written = [folder / name for name in self.files]
-        if error := self.pdf_error:
-            known = isinstance(error, OutputError | InputError)
-            cause = str(error) if known else f"The PDF could not be made ({type(error).__name__}: {error})."
-            partial = PartialPack(f"{cause}\nThe pack was written without report.pdf.")
+        if self.failures:
+            causes = dict.fromkeys(_cause(name, error) for name, error in self.failures.items())
+            partial = PartialPack("\n".join([*causes, f"The pack was written without {listing(self.failures)}."]))
             partial.files = written
-            raise partial from error
+            raise partial from next(iter(self.failures.values()))
         return written
+
+
+def _cause(name: str, error: Exception) -> str:
+    if isinstance(error, OutputError | InputError):
+        return str(error)
+    return f"{name} could not be made ({type(error).__name__}: {error})."
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,7 +101,7 @@ class Report:
     ) -> list[Path]:
         """Write the pack, in place of any earlier one, and return its files.
 
-        Where the PDF cannot be made, the rest is written before OutputError is raised.
+        Where a document cannot be made, the rest is written before OutputError is raised.
         """
         return self.render(formats).write(Path(folder), overwrite)
 
@@ -114,11 +120,11 @@ class Report:
             from validator.render.xlsx import render_workbook
 
             files[FORMATS["xlsx"]] = render_workbook(self.results)
-        documents, pdf_error = self._documents(wanted, attachments, worker) if wanted & DOCUMENTS else ({}, None)
+        documents, failures = self._documents(wanted, attachments, worker) if wanted & DOCUMENTS else ({}, {})
         files |= documents
         files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
         files[MANIFEST] = self._manifest(files).to_bytes()
-        return RenderedPack(files, pdf_error)
+        return RenderedPack(files, failures)
 
     def __repr__(self) -> str:
         return f"<Report on {self.results.model.name!r}: {self.verdict}, {len(self.results.findings)} findings>"
@@ -134,33 +140,40 @@ class Report:
 
     def _documents(
         self, wanted: set[str], attachments: dict[str, bytes], worker: Worker | None
-    ) -> tuple[dict[str, bytes], Exception | None]:
-        """The files by name, and whatever stopped the PDF, since the rest is written all the same."""
+    ) -> tuple[dict[str, bytes], dict[str, Exception]]:
+        """The files by name, and whatever stopped any other, since the rest is written all the same."""
         from validator.render.edition import Edition
         from validator.render.html import render_html
         from validator.render.pdf import pdf_charts, render_pdf
 
         edition = Edition(self.results, self.templates)
-        files = {}
         if worker and "pdf" in wanted:
             try:
                 worker.send(pdf_charts(edition))
             except Exception:  # printing here meets it again, and reports it
                 worker.close()
-        if "docx" in wanted:
+
+        def word() -> bytes:
             from validator.render.docx.write import render_docx
 
-            files[FORMATS["docx"]] = render_docx(edition, self.word_template)
-        if "html" in wanted:
-            page = worker.result() if worker and "pdf" not in wanted else None
-            files[FORMATS["html"]] = (page or render_html(edition)).encode()
-        if "pdf" in wanted:
+            return render_docx(edition, self.word_template)
+
+        def page() -> bytes:
+            made = worker.result() if worker and "pdf" not in wanted else None
+            return (made or render_html(edition)).encode()
+
+        def pdf() -> bytes:
+            printout = worker.result() if worker else None
+            return self._signed(render_pdf(edition, attachments, printout))
+
+        files, failures = {}, {}
+        for name, make in (("docx", word), ("html", page), ("pdf", pdf)):
             try:
-                printout = worker.result() if worker else None
-                files[FORMATS["pdf"]] = self._signed(render_pdf(edition, attachments, printout))
+                if name in wanted:
+                    files[FORMATS[name]] = make()
             except Exception as error:
-                return files, error
-        return files, None
+                failures[FORMATS[name]] = error
+        return files, failures
 
     def _signed(self, pdf: bytes) -> bytes:
         if self.signer is None:

@@ -14,7 +14,6 @@ from render import sample, word
 from render.word import NAMESPACES, find, lines, text
 
 from validator.document import nodes
-from validator.errors import OutputError
 from validator.render.docx import blocks, inlines, tables
 from validator.render.docx.write import render_docx
 from validator.render.edition import Edition
@@ -233,11 +232,6 @@ def test_a_logo_keeps_its_colour_and_shape(url):
     (content,) = (content for name, content in word.files(report).items() if "media" in name)
     assert Image.open(io.BytesIO(content)).convert("RGB").getpixel((9, 9)) == pytest.approx((0, 128, 128), abs=3)
     assert find(report, "//wp:extent/@*") == [str(75 * 12700), str(50 * 12700)]
-
-
-def test_a_damaged_svg_logo_is_named():
-    with pytest.raises(OutputError, match="SVG logo cannot be drawn"):
-        with_body(nodes.Logo(svg("<svg"), "Logo", low=False))
 
 
 def test_a_list_leaves_room_below_its_last_item():

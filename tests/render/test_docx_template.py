@@ -8,6 +8,7 @@ import shutil
 
 import docx
 import pytest
+from docx.enum.text import WD_BREAK
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -17,10 +18,11 @@ from render.word import find, lines
 
 from validator import Report, validate
 from validator.errors import ConfigError
-from validator.render.docx import template
-from validator.render.docx.template import WordTemplate
+from validator.pictures import content_of
 
 FEW = sample.results(checks=[], areas=[], changes=None)  # no charts to draw
+TRANSITIONAL = b"schemas.openxmlformats.org/officeDocument/2006"
+STRICT = b"purl.oclc.org/ooxml/officeDocument"
 
 
 def document(*texts):
@@ -103,6 +105,71 @@ def test_the_path_to_a_templates_own_template_is_left_out(tmp_path):
     assert [name for name, content in word.files(report).items() if b"attachedTemplate" in content] == []
 
 
+def in_a_control(paragraph):
+    control, content = OxmlElement("w:sdt"), OxmlElement("w:sdtContent")
+    paragraph.addprevious(control)
+    control.append(content)
+    content.append(paragraph)
+
+
+def headed():
+    made = document()
+    made.sections[0].header.paragraphs[0].text = "Example Bank"
+    return made
+
+
+@pytest.mark.parametrize(("left", "twips"), [("1133.8582677165355", 1134), ("1.1338E3", 1134), ("2cm", 1134)])
+def test_measures_as_other_programs_write_them(tmp_path, left, twips):
+    changes = {'w:left="1800"': f'w:left="{left}"', '"12240"': '"11905.511"', "<w:cols ": '<w:cols w:num="1.0" '}
+    path = word.save(document(), tmp_path / "t.docx", *((old.encode(), new.encode()) for old, new in changes.items()))
+    widths = find(word.write(FEW, path), "//w:tblW/@w:w")
+    assert max(map(int, widths)) == pytest.approx(11906 - twips - 1800, abs=5)
+
+
+@pytest.mark.parametrize("ends_page", [False, True])
+def test_the_report_follows_a_closing_content_control_on_a_new_page(tmp_path, ends_page):
+    made = document("Cover")
+    if ends_page:
+        made.paragraphs[0].add_run().add_break(WD_BREAK.PAGE)
+    in_a_control(made.element.body[0])
+    report = word.write(FEW, word.save(made, tmp_path / "t.docx"))
+    assert find(report, "//w:sdt//w:t/text()") == ["Cover"]
+    assert bool(find(report, "//w:p[w:pPr/w:pStyle/@w:val='ReportLogo']//w:pageBreakBefore")) != ends_page
+
+
+def test_a_marker_in_a_content_control_takes_the_control_with_it(tmp_path):
+    made = document("{{ report }}", "End")
+    in_a_control(made.element.body[0])
+    report = word.write(FEW, word.save(made, tmp_path / "t.docx"))
+    assert (find(report, "//w:sdt"), lines(report)[-1]) == ([], "End")
+
+
+def test_a_section_that_ends_in_a_content_control_is_marked_too(tmp_path):
+    made = headed()
+    made.add_section().header.is_linked_to_previous = False
+    in_a_control(made.element.body[0])
+    headers = word.margins(word.write(FEW, word.save(made, tmp_path / "t.docx")), "header")
+    assert [header.endswith("Internal") for header in headers] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("target", "shown", "kept"),
+    [
+        ("NULL", False, []),
+        ("../NULL", True, ["../NULL External"]),
+        ("Media/IMAGE%31.png", True, ["media/image1.png "]),
+    ],
+)
+def test_a_dangling_or_misspelt_link(tmp_path, target, shown, kept):
+    made = document()
+    made.add_picture(io.BytesIO(content_of(word.picture())))
+    if not shown:
+        del made.element.body[0]
+    path = word.save(made, tmp_path / "t.docx", (b'"media/image1.png"', f'"{target}"'.encode()))
+    links = find(word.write(FEW, path), "*[contains(@Type, '/image')]", "word/_rels/document.xml.rels")
+    assert [f"{link.get('Target')} {link.get('TargetMode', '')}" for link in links] == kept
+
+
 def in_a_table():
     made = document()
     made.add_table(1, 1).cell(0, 0).text = "{{ report }}"
@@ -120,6 +187,11 @@ def in_a_table():
         (lambda path: word.save(document("{{report}}", "{{ Report }}"), path), "has {{ report }} 2 times"),
         (lambda path: word.save(document("See {{ report }}"), path), "must have {{ report }} alone"),
         (lambda path: word.save(in_a_table(), path), "must have {{ report }} alone"),
+        (lambda path: word.save(document(), path, (TRANSITIONAL, STRICT)), "is in Strict Open XML"),
+        (lambda path: word.save(document(), path, (b'w:left="1800"', b'w:left="auto"')), "cannot be read.*'auto'"),
+        (lambda path: word.save(document(), path, (b'w:left="1800"', b'w:left="9500"')), "leaves the report less"),
+        (lambda path: word.save(document(), path, (b'w:numId="1"', b'w:numId="a"')), "cannot be read as a Word file"),
+        (lambda path: word.save(headed(), path, (b'"header1.xml"', b'"gone.xml"')), "is damaged.*word/gone.xml"),
     ],
 )
 def test_an_unfit_template_is_refused_before_the_data_is_read(tmp_path, make, message):
@@ -127,12 +199,6 @@ def test_an_unfit_template_is_refused_before_the_data_is_read(tmp_path, make, me
     config = {"target": "y", "score": "pd", "report": {"word_template": str(tmp_path / "t.docx")}}
     with pytest.raises(ConfigError, match=f"report.word_template: t.docx {message}"):
         validate(config, data="never read")
-
-
-def test_a_template_that_unpacks_to_too_much_is_refused(monkeypatch):
-    monkeypatch.setattr(template, "MOST_MEGABYTES", 0.001)
-    with pytest.raises(ConfigError, match="unpacks to more than"):
-        WordTemplate.read(word.HOUSE)
 
 
 def test_the_file_and_its_template_are_in_the_manifest(tmp_path):

@@ -1,13 +1,17 @@
 import hashlib
 import re
+import shutil
 from html import unescape
 from pathlib import Path
 
 import pytest
+from cli.helpers import cli, names, portfolio, run
 from render import sample
 
-from validator.errors import OutputError
+from validator import validate
+from validator.errors import ConfigError, OutputError
 from validator.render.html import template_hashes
+from validator.render.proofing import check_templates
 from validator.render.templating import BUILT_IN
 
 EXTENDS = '{% extends "builtin/report.html" %}\n'
@@ -73,7 +77,8 @@ def test_an_override_written_for_the_first_release_has_every_block_and_field(tmp
         reads = [f"{name}.{field}" for name, fields in FIELDS.get(block, {}).items() for field in fields.split()]
         probe = "".join(f"{{% set _ = {read}|string %}}" for read in reads)  # an unknown field is an error
         template += f"{{% block {block} %}}{probe}[{block}: {USES.get(block, '')}]{{{{ super() }}}}{{% endblock %}}"
-    page = sample.html(sample.results(changes=None), bank(tmp_path, template))
+    check_templates(bank(tmp_path, template))
+    page = sample.html(sample.results(changes=None), tmp_path)
     assert [block for block in names.split() if f"[{block}: " not in page] == []
     assert (
         "[cover: 0.812 15 January 2027 #1f3a5f html 3 Scope and limitations dev and oot <p><em>a</em></p> "
@@ -98,7 +103,8 @@ def test_a_copy_of_the_first_releases_parts_still_sets_every_part(tmp_path):
 def test_the_manuals_example_works(tmp_path):
     example = re.search(r"```jinja\n(.*?)```", MANUAL, re.DOTALL)[1]
     (tmp_path / "seal.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
-    page = sample.html(sample.results(), bank(tmp_path, example))
+    check_templates(bank(tmp_path, example))
+    page = sample.html(sample.results(), tmp_path)
     assert "Record SEG-1 in the issue register" in page
     assert 'src="data:image/svg+xml;base64,' in page
 
@@ -123,6 +129,56 @@ def test_a_bad_template_is_named_with_its_line(tmp_path, fault, cause):
     with pytest.raises(OutputError, match=rf"report\.html, line 3: .*{cause}") as caught:
         sample.html(sample.results(), folder)
     assert str(tmp_path) not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("{% if %}", "line 3: Expected an expression"),
+        ("{{ nothing }}", "line 3: 'nothing' is undefined"),
+        ("{{ results.modle }}", "line 3: results.modle is undefined"),
+        ("{% if results.changes %}{{ results.model.nmae }}{% endif %}", "line 3: results.model.nmae is"),
+        ("{{ accent|shout }}", "line 3: .*[Nn]o filter named 'shout'"),
+        ("{% block cover %}{% endblock %}", "line 3: block 'cover' defined twice"),
+        ("{% include 'absent.html' %}", "line 3: .*no template named"),
+        ("{% include 'broken.html' %}", "broken.html, line 1"),
+        ("{% include 'ansi.css' %}", "ansi.css is not UTF-8"),
+        ("{{ asset('absent.png') }}", "line 3: .*no font or image"),
+        ("{{ asset('cut.png') }}", "cut.png is not a whole PNG"),
+        ("{{ asset('cut.ttf') }}", "cut.ttf.*cannot be read"),
+        ('<img alt="Seal" src="seal.png">', "Embed seal.png with asset"),
+        ("<style>@import 'house.css';</style>", "Embed house.css with asset"),
+    ],
+)
+def test_a_bad_template_is_refused_before_the_data_is_read(tmp_path, fault, cause):
+    others = {"broken.html": b"{{", "ansi.css": b"/* S\xfcd */", "cut.png": b"\x89PNG", "cut.ttf": b"OTTO"}
+    for name, content in others.items():
+        (tmp_path / name).write_bytes(content)
+    bank(tmp_path, f"{EXTENDS}{{% block cover %}}\n{fault}\n{{% endblock %}}")
+    with pytest.raises(ConfigError, match=f"report.templates: .*{cause}"):
+        validate({"target": "y", "score": "pd", "report": {"templates": str(tmp_path)}}, data="never read")
+
+
+def test_sound_templates_are_not_refused(tmp_path):
+    folder = shutil.copytree(BUILT_IN, tmp_path / "bank")
+    (folder / "unused.html").write_text("{{")
+    (folder / "unit.html").write_text("[{{ unit }} {{ results.get('tier', 1) }} {{ results.tier|default(2) }}]")
+    cover = """{% set unit = "Retail" %}{% include "unit.html" %}{% include "absent.html" ignore missing %}
+        {% if extra is defined %}{{ extra }}{% endif %}<!-- <img src="old.png"> --><a href="https://example.com">A</a>
+        {% for results in [{"own": 1}] %}{{ results.own }}{% endfor %}"""
+    check_templates(bank(folder, f"\ufeff{EXTENDS}{{% block cover %}}{cover}{{% endblock %}}"))
+    page = sample.html(sample.results(), folder)
+    assert page.lstrip().startswith("<!DOCTYPE") and "[Retail 1 2]" in page
+
+
+def test_a_fault_that_only_the_results_show_costs_only_its_document(tmp_path, capsys):
+    (folder := tmp_path / "bank").mkdir()
+    bank(folder, EXTENDS + "{% block cover %}{{ results.samples[5].name }}{% endblock %}")
+    config = portfolio(tmp_path, report={"templates": "bank", "length": "brief"})
+    assert run(config, tmp_path / "out", formats="html,docx,xlsx") == 3
+    assert "report.html, line 2" in capsys.readouterr().err
+    assert names(tmp_path / "out") == ["evidence.xlsx", "manifest.json", "report.docx", "results.json"]
+    assert cli("verify", tmp_path / "out") == 0
 
 
 def test_a_missing_folder_is_not_passed_over(tmp_path):

@@ -12,8 +12,7 @@ from lxml import etree
 from PIL import Image
 from render import sample
 
-from validator.render.docx.template import WordTemplate
-from validator.render.docx.write import render_docx
+from validator.render.docx.write import read_template, render_docx
 from validator.render.edition import Edition
 from validator.results import Branding, Narrative
 
@@ -61,7 +60,7 @@ def rich(label="Brokers"):
 
 
 def write(results, template=None):
-    return render_docx(Edition(results), template and WordTemplate.read(template))
+    return render_docx(Edition(results), template and read_template(template))
 
 
 def files(content):

@@ -1,8 +1,6 @@
 """The files that a config is, or names: where they are, their text and their hashes."""
 
-import base64
 import hashlib
-import io
 import json
 import os
 import re
@@ -13,14 +11,15 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import urlsplit
 
+from PIL import Image
+
 from validator.config.document import MOST_BYTES, Fault, Key
 from validator.errors import ConfigError
 from validator.markdown import picture_names
+from validator.pictures import data_url, is_svg, read_picture
 
 CLUSTER_PATH = re.compile(r"(abfss?|gs|hdfs|s3a?|viewfs|wasbs?)://")  # storage that only Spark reads
-MOST_PICTURE_BYTES = 10_000_000
 MOST_BYTES_OF_PICTURES = 100_000_000
-MOST_PIXELS = 50_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Keys that hold a path, and keys that hold Markdown. A * stands for any name.
 DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
@@ -110,29 +109,11 @@ class PictureFiles:
         path = folder / name.replace("\\", "/")
         if not (self.files.folder / path).is_file():
             raise ConfigError(f"shows a picture, and there is no file {self.files.folder / path}.")
-        with (self.files.folder / path).open("rb") as file:
-            content = file.read(MOST_PICTURE_BYTES + 1)
-        if len(content) > MOST_PICTURE_BYTES:
-            raise ConfigError(f"{name} is larger than {MOST_PICTURE_BYTES:,} bytes, which is the limit for a picture.")
-        kind = _picture_kind(name, content)
+        if is_svg(path):
+            raise ConfigError(f"shows {name}, and only the logo may be an SVG. Save it as a PNG or JPEG.")
+        content = read_picture(self.files.folder / path)
         self.files.hashes[public_name(path.as_posix())] = hashlib.sha256(content).hexdigest()
-        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _picture_kind(name: str, content: bytes) -> str:
-    from PIL import Image
-
-    too_large = ConfigError(f"{name} has more than {MOST_PIXELS:,} pixels, which is the limit. Save it smaller.")
-    try:
-        with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise too_large
-            image.load()
-            return "png" if image.format == "PNG" else "jpeg"
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError):
-        raise ConfigError(f"{name} is not a whole PNG or JPEG picture. Save it as one of those.") from None
+        return data_url(content)
 
 
 def texts_at(node: Any, pattern: Key, key: Key = ()) -> Iterator[tuple[dict[str, Any], Key]]:
@@ -186,9 +167,8 @@ def _logo(folder: Path, path: str) -> str:
     kind = Path(_existing_file(folder, path)).suffix.lower()
     if kind not in (".png", ".jpg", ".jpeg", ".svg"):
         raise ConfigError("must be a PNG, JPEG or SVG file.")
+    read_picture(folder / path)
     if kind != ".svg":
-        from PIL import Image
-
         with Image.open(folder / path) as image:
             if image.mode == "CMYK":
                 raise ConfigError("is in CMYK, which the archival PDF cannot hold. Save it as RGB.")

@@ -88,7 +88,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
 
     built_in = jinja2.PrefixLoader({"builtin": jinja2.FileSystemLoader(BUILT_IN)})
     sandbox = ImmutableSandboxedEnvironment(
-        loader=jinja2.ChoiceLoader([built_in, jinja2.FileSystemLoader(folders)]),
+        loader=jinja2.ChoiceLoader([built_in, jinja2.FileSystemLoader(folders, "utf-8-sig")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

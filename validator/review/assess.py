@@ -1,7 +1,5 @@
 """From a job and an engine to the computed results, which `complete` then finishes."""
 
-import base64
-import mimetypes
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -13,6 +11,7 @@ from validator.engines.labels import LabelEngine
 from validator.engines.panel import PanelEngine
 from validator.engines.passes import StoringEngine
 from validator.labels import without_marks
+from validator.pictures import data_url
 from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.exposure import total_exposure, with_exposure
@@ -129,8 +128,6 @@ def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
 
 
 def _branding(job: Job) -> Branding:
-    look, logo = job.config.report, ""
-    if look.logo:
-        content = base64.b64encode((job.folder / look.logo).read_bytes()).decode()
-        logo = f"data:{mimetypes.guess_type(look.logo)[0]};base64,{content}"
+    look = job.config.report
+    logo = data_url((job.folder / look.logo).read_bytes()) if look.logo else ""
     return Branding(logo=logo, **look.model_dump(include=set(Branding.model_fields) - {"logo"}))

@@ -12,12 +12,13 @@ from docx.shared import Pt
 from validator.document import nodes
 from validator.document.fonts import Typeface
 from validator.document.style import STATUS_COLOURS
+from validator.pictures import content_of
 from validator.render.charts.draw import chart_png
 from validator.render.docx import markup, tables
 from validator.render.docx.inlines import InlineWriter, emphasised
 from validator.render.docx.markup import PLAIN, Element, Lettering, keep_with_next, text_runs, w
 from validator.render.docx.numbering import NO_NUMBER, WordNumbering, number
-from validator.render.docx.pictures import PictureWriter, picture_bytes
+from validator.render.docx.pictures import PictureWriter
 from validator.render.docx.styles import BODY, GAP, TABLE, WordStyles
 
 PARAGRAPH_STYLES = {
@@ -99,7 +100,7 @@ class BlockWriter:
             case nodes.NumberedTable():
                 return self._numbered_table(block, surround)
             case nodes.NumberedPicture():
-                return self._exhibit(block, picture_bytes(block.url), block.caption, surround.width)
+                return self._exhibit(block, content_of(block.url), block.caption, surround.width)
             case nodes.Gallery():
                 return self._gallery(block, surround.width)
             case nodes.Panel():

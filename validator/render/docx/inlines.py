@@ -126,7 +126,7 @@ class InlineWriter:
         outer, self._part = self._part, _footnotes_part(self._word)
         own_number = w("r", raised.properties(), w("footnoteRef"))
         text = paragraph(self._styles.id("footnote text"), own_number, *self.runs((" ", *footnote.runs)))
-        key = max(int(note.get(qn("w:id"))) for note in self._part.element) + 1
+        key = max(int(note.get(qn("w:id"))) for note in self._part.element.iter(qn("w:footnote"))) + 1
         self._part.element.append(w("footnote", text, id=key))
         self._part = outer
         return self.bookmarks.around(anchor, w("r", raised.properties(), w("footnoteReference", id=key)))

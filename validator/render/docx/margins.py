@@ -9,11 +9,13 @@ from docx.shared import Emu
 
 from validator.document.nodes import ReportDocument
 from validator.document.style import INK
+from validator.errors import ConfigError
 from validator.render.docx.markup import (
     Element,
     Lettering,
     field,
     is_blank,
+    page_setups,
     paragraph,
     tab,
     text_of,
@@ -23,20 +25,24 @@ from validator.render.docx.markup import (
 )
 
 COLUMN_GAP = 36  # points; Word's default
+LEAST_WIDTH = 72  # points
 
 
 def text_width(section: Element) -> float:
     """In points: between the margins, or of one column if the section has several."""
     columns = section.find(qn("w:cols"))
-    count = 1 if columns is None else int(columns.get(qn("w:num"), 1))
-    return (_between_margins(section) - COLUMN_GAP * (count - 1)) / count
+    count = 1 if columns is None else max(int(columns.get(qn("w:num"), 1)), 1)
+    width = (_between_margins(section) - COLUMN_GAP * (count - 1)) / count
+    if width < LEAST_WIDTH:
+        raise ConfigError("leaves the report less than an inch of the page's width. Check its margins and columns.")
+    return width
 
 
 def write_margins(word: Document, document: ReportDocument, style_id: str) -> None:
     done: set[Element] = set()  # sections may share a header or a footer
-    for index, section in enumerate(word.sections):
-        width = _between_margins(word.element.sectPr_lst[index])
-        for header, footer, first_page in _stories(word, section):
+    for index, section in enumerate(page_setups(word)):
+        width = _between_margins(section)
+        for header, footer, first_page in _stories(word, Section(section, word.part)):
             on_cover = first_page and index == 0
             if header not in done:
                 title = document.header if is_blank(header) and not on_cover else ""

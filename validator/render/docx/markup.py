@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from docx.document import Document
 from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import oxml_parser
 
@@ -41,6 +42,11 @@ def border(side: str, colour: str, points: float, space: int = 0) -> Element:
 def text_of(element: Element) -> str:
     """Joined, since Word splits a text into runs wherever it was edited."""
     return "".join(piece.text or "" for piece in element.iter(qn("w:t")))
+
+
+def page_setups(word: Document) -> list[Element]:
+    """Of every section. python-docx passes over one that ends in a content control, as a cover page may."""
+    return list(word.element.body.iter(qn("w:sectPr")))
 
 
 def is_blank(element: Element) -> bool:

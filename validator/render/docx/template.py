@@ -2,10 +2,7 @@
 
 import io
 import re
-import zipfile
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import docx
 from docx.document import Document
@@ -14,12 +11,13 @@ from docx.oxml.ns import qn
 
 from validator.document.style import INK
 from validator.errors import ConfigError
-from validator.render.docx.markup import Element, Lettering, is_blank, text_of, twips, w
-from validator.render.docx.package import PARTS, drop_related, empty_document, unzipped, xml_part, zipped
+from validator.render.docx.markup import Element, Lettering, is_blank, page_setups, text_of, twips, w
+from validator.render.docx.package import drop_related, empty_document, mend_links, unzipped, xml_part, zipped
 
 MARKER = re.compile(r"\{\{\s*report\s*\}\}", re.IGNORECASE)
 CONTENT_TYPES = "[Content_Types].xml"
-MOST_MEGABYTES = 200  # of a template, unpacked
+STRICT = b"purl.oclc.org/ooxml"  # in the namespaces of Strict Open XML
+FRACTION = re.compile(r"-?\d*\.\d+(E-?\d+)?", re.IGNORECASE)
 PAPER = {"A4": (595.3, 841.9), "Letter": (612, 792)}  # in points
 FONT = "Calibri"  # comes with Word, and is no wider than the face that the columns were measured in
 
@@ -29,31 +27,13 @@ class WordTemplate:
     name: str
     content: bytes
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        """Raises ConfigError for a file that the report could not go into."""
-        try:
-            template = cls(path.name, path.read_bytes())
-            word = template.open()
-            _marker(word)
-            for name in PARTS:
-                xml_part(word, name)
-        except ConfigError as error:
-            raise ConfigError(f"report.word_template: {path.name} {error}") from None
-        except Exception as error:  # a damaged file fails in many ways
-            raise ConfigError(
-                f"report.word_template: {path.name} cannot be read as a Word file ({type(error).__name__}: {error}). "
-                "Open it in Word, and save it as a .docx or .dotx with no password."
-            ) from error
-        return template
-
     def open(self) -> Document:
-        with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MOST_MEGABYTES * 1e6:
-                raise ConfigError(f"unpacks to more than {MOST_MEGABYTES} MB. Compress its pictures in Word.")
         files = unzipped(self.content)
         if b"macroEnabled" in files[CONTENT_TYPES]:
             raise ConfigError("can hold macros, which a report must not. Save it as a .docx or .dotx.")
+        if STRICT in files["_rels/.rels"]:
+            raise ConfigError("is in Strict Open XML. In Word, save it with the type Word Document or Word Template.")
+        mend_links(files)
         # A .dotx differs from a .docx in this alone.
         files[CONTENT_TYPES] = files[CONTENT_TYPES].replace(b".template.main+xml", b".document.main+xml")
         word = docx.Document(io.BytesIO(zipped(files)))
@@ -65,7 +45,7 @@ def _forget_origin(word: Document) -> None:
     """A path to the template's own template would name its author's folders, and Word would try to fetch it."""
     settings = xml_part(word, "settings")
     for attached in settings.element.findall(qn("w:attachedTemplate")):
-        del settings.rels[attached.get(qn("r:id"))]
+        settings.rels.pop(attached.get(qn("r:id")), None)
         settings.element.remove(attached)
     drop_related(word.part.package, RELATIONSHIP_TYPE.THUMBNAIL)
 
@@ -83,11 +63,16 @@ def blank_document() -> Document:
 
 
 def complete_page_setup(word: Document, page_size: str) -> None:
-    """The PDF's paper and margins, for any section that states none."""
+    """The PDF's paper and margins, for any section that states none. Measures become whole, as the schema asks."""
     word.element.body.get_or_add_sectPr()
     width, height = map(twips, PAPER[page_size])
     margins = {"top": 66, "right": 56.5, "bottom": 60, "left": 56.5, "header": 30, "footer": 28, "gutter": 0}
-    for section in word.element.sectPr_lst:
+    for earlier in word.element.xpath("//w:sectPrChange"):  # the setup before a tracked change
+        earlier.getparent().remove(earlier)
+    for section in page_setups(word):
+        for measure in section.xpath(".//@w:*"):
+            if FRACTION.fullmatch(measure):  # as Google Docs writes them
+                measure.getparent().set(measure.attrname, str(round(float(measure))))
         for element, defaults in (
             (section.get_or_add_pgSz(), {"w": width, "h": height}),
             (section.get_or_add_pgMar(), {side: twips(points) for side, points in margins.items()}),
@@ -125,13 +110,17 @@ def find_opening(word: Document) -> Opening:
     """The paragraph {{ report }}, or else a new page at the end."""
     marker = _marker(word)
     if marker is not None:
+        for control in marker.xpath("ancestor::w:sdt"):  # Word would take the whole report for the control's value
+            for element in list(control.find(qn("w:sdtContent"))):
+                control.addprevious(element)
+            control.getparent().remove(control)
         return Opening(marker, new_page=bool(marker.xpath(".//w:br[@w:type='page'] | .//w:pageBreakBefore")))
     body = word.element.body
     content = body.xpath("w:p | w:tbl | w:sdt")
     while content and is_blank(content[-1]):
         body.remove(content.pop())
-    page_is_used = bool(content) and not content[-1].xpath("self::w:p[.//w:sectPr or .//w:br[@w:type='page']]")
-    return Opening(body.add_p(), new_page=page_is_used)
+    ends_page = body.xpath("(.//w:p[not(ancestor::w:p)])[last()][.//w:sectPr or .//w:br[@w:type='page']]")
+    return Opening(body.add_p(), new_page=bool(content) and not ends_page)
 
 
 def _marker(word: Document) -> Element | None:
