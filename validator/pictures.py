@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from validator.errors import ConfigError
 
@@ -27,6 +27,8 @@ def read_picture(path: Path) -> bytes:
     """Raises ConfigError for a file that a document could not show."""
     with path.open("rb") as file:
         content = file.read(MOST_BYTES + 1)
+    lenient = ImageFile.LOAD_TRUNCATED_IMAGES  # as WeasyPrint leaves it
+    ImageFile.LOAD_TRUNCATED_IMAGES = False
     try:
         if len(content) > MOST_BYTES:
             raise ConfigError(f"is larger than {MOST_BYTES:,} bytes, which is the limit for a picture.")
@@ -36,6 +38,8 @@ def read_picture(path: Path) -> bytes:
     except Exception as error:  # a damaged file fails in many ways
         kind = "SVG" if is_svg(path) else "PNG or JPEG"
         raise ConfigError(f"{path.name} is not a whole {kind} picture. Save it again as one.") from error
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = lenient
     return content
 
 

@@ -46,7 +46,8 @@ def turned():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_logo_is_refused_before_the_data_is_read(tmp_path, name, content, message):
+def test_a_bad_logo_is_refused_before_the_data_is_read(tmp_path, monkeypatch, name, content, message):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as after a PDF
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ConfigError, match=f"report.logo: {name} {message}"):
         validate({"target": "y", "score": "pd", "report": {"logo": str(tmp_path / name)}}, data="never read")

@@ -70,8 +70,9 @@ def _fault(node: nodes.Node, known: set[str], trees: Container[str], paths: dict
             return f"there is no filter named '{name}'."
         case nodes.Include(ignore_missing=True):
             pass
-        case nodes.Node(template=nodes.Const(value=str(name))):  # an extends, include or import
-            return "" if name in trees else f"there is no template named '{name}'."
+        case nodes.Extends() | nodes.Include() | nodes.Import() | nodes.FromImport():
+            if isinstance(node.template, nodes.Const) and node.template.value not in trees:
+                return f"there is no template named '{node.template.value}'."
         case nodes.Call(node=nodes.Name(name="asset"), args=[nodes.Const(value=str(name))]):
             if name not in paths:
                 return f"the templates folder has no font or image named '{name}'."
