@@ -111,7 +111,7 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
     if model is not None or job.config.model.file:
         from validator.models.given.opening import with_model
 
-        job = with_model(job, model)
+        job = with_model(job, model, data)
     with _engine(engine, job, data, progress) as running:
         from validator.review.assess import assess
 

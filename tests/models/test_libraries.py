@@ -15,10 +15,12 @@ from given_models import applicants, opened, saved
 from reviews import checked, result, review
 from scipy import sparse
 from skl2onnx import to_onnx
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -138,11 +140,99 @@ def test_lightgbm_with_an_ordered_category_and_a_space_in_a_name(data, tmp_path)
     x = data[INPUTS].assign(home=pd.Categorical(data.home, ORDER, ordered=True)).rename(columns={"age": "the age"})
     model = fitted_lightgbm(x, data.y)
     file = saved(tmp_path, model.booster_.model_to_string(), "model.txt")
-    with pytest.raises(ConfigError, match="kind: category"):
+    with pytest.raises(ConfigError, match=r"levels 'rent', 'own' and 'free'.*model\.levels"):
         opened(file)
     features = ["the age", {"column": "home", "kind": "category"}]
     renamed = data.rename(columns={"age": "the age"})
     assert replicated(renamed, model.predict_proba(x)[:, 1], file, features=features).status == "pass"
+
+
+@pytest.mark.parametrize("order", [["native", "ordered"], ["ordered", "native"]])
+def test_lightgbm_with_ordered_levels_beside_a_column_of_codes(data, tmp_path, order):
+    book = data.assign(native=data.home.map(ORDER.index), ordered=np.select([data.age < 30, data.age < 45], [3, 2], 1))
+    x = book[order].assign(ordered=pd.Categorical(book.ordered, [3, 2, 1], ordered=True))
+    model = lightgbm.LGBMClassifier(n_estimators=10, n_jobs=1, verbose=-1).fit(
+        x, data.y, categorical_feature=["native"]
+    )
+    file = saved(tmp_path, model.booster_.model_to_string(), "model.txt")
+    with pytest.raises(ConfigError, match=r"which input has the levels '3', '2' and '1'.*model\.levels"):
+        opened(file)
+    assert replicated(book, model.predict_proba(x)[:, 1], file | {"levels": {"ordered": [3, 2, 1]}}).status == "pass"
+
+
+def test_lightgbm_with_ordered_words_beside_a_column_of_codes(data, tmp_path):
+    book = data.assign(band=data.age // 25)
+    x = book[["band"]].assign(home=pd.Categorical(data.home, ORDER, ordered=True))
+    model = lightgbm.LGBMClassifier(n_estimators=10, n_jobs=1, verbose=-1).fit(x, data.y, categorical_feature=["band"])
+    file = saved(tmp_path, model.booster_.model_to_string(), "model.txt")
+    with pytest.raises(DataError, match=r"'home'.*model\.levels"):
+        replicated(book, model.predict_proba(x)[:, 1], file)
+    assert replicated(book, model.predict_proba(x)[:, 1], file | {"levels": {"home": ORDER}}).status == "pass"
+
+
+def test_names_that_a_library_changed(data, tmp_path):
+    book = data.rename(columns={"age": "the age", "ratio": "12m debt/income"}).fillna(0)
+    x = book[["the age", "12m debt/income"]].astype(np.float32)
+    booster = fitted_lightgbm(x.astype(float), data.y)
+    linear = make_pipeline(make_column_transformer(("passthrough", list(x))), LogisticRegression()).fit(x, data.y)
+    files = {booster: booster.booster_.model_to_string(), linear: to_onnx(linear, x[:1]).SerializeToString()}
+    for model, content in files.items():
+        file, scores = saved(tmp_path, content, "model"), model.predict_proba(book[list(x)])[:, 1]
+        with pytest.raises(DataError, match=r"(?s)no column 'the_age'.*model\.inputs") as refusal:
+            replicated(book, scores, file)
+        assert "features" not in str(refusal.value)
+        assert replicated(book, scores, file | {"inputs": list(x)[::-1]}).status == "pass"
+
+
+def test_true_and_false_in_a_text_file(data, tmp_path):
+    x = pd.get_dummies(data[["age", "home"]])
+    booster, linear = fitted_xgboost(x, data.y), LogisticRegression(max_iter=500).fit(x, data.y)
+    booster.save_model(tmp_path / "model.json")
+    scores = {"boosted": booster.predict_proba(x)[:, 1], "linear": linear.predict_proba(x)[:, 1]}
+    x.assign(y=data.y, **scores).to_csv(tmp_path / "loans.csv", index=False)
+    config = {"dataset": str(tmp_path / "loans.csv"), "target": "y"}
+    by_file = validator.validate(config | {"score": "boosted", "model": {"file": str(tmp_path / "model.json")}})
+    by_object = validator.validate(config | {"score": "linear"}, model=linear)
+    assert [result(one.results, "replication").status for one in (by_file, by_object)] == ["pass", "pass"]
+
+
+@pytest.mark.parametrize("form", ["json", "ubj"])
+def test_a_file_from_a_newer_xgboost_is_refused(data, tmp_path, monkeypatch, form):
+    content = bytes(fitted_xgboost(typed(data), data.y).get_booster().save_raw(form))
+    monkeypatch.setattr(xgboost, "__version__", "2.1.4")
+    with pytest.raises(ConfigError, match=r"saved it, and 2\.1\.4, which is installed, may score it wrongly"):
+        opened(saved(tmp_path, content, "model"))
+
+
+@pytest.mark.parametrize(("bad", "good"), [("bad", "good"), ("default", "current"), (1, 2)])
+def test_the_events_class_is_scored(data, tmp_path, bad, good):
+    book = data.assign(y=data.y.map({1: bad, 0: good})).fillna(0)
+    x = book[["age", "ratio"]].to_numpy(np.float32)
+    config = {"target": {"column": "y", "event": bad}}
+    event = sorted([bad, good]).index(bad)
+    for model, zipmap in ((LogisticRegression(), False), (GaussianNB(), False), (LogisticRegression(), "columns")):
+        graph = to_onnx(model.fit(x, book.y), x[:1], options={"zipmap": zipmap}).SerializeToString()
+        file = saved(tmp_path, graph, "model.onnx", inputs=["age", "ratio"], tolerance=1e-5)
+        assert replicated(book, model.predict_proba(x)[:, event], file, **config).status == "pass"
+    booster = lightgbm.LGBMClassifier(n_estimators=5, n_jobs=1, verbose=-1).fit(book[["age", "ratio"]], book.y)
+    scores = booster.predict_proba(book[["age", "ratio"]])[:, event]
+    assert result(in_python(book.assign(pd=scores), booster, score="pd", **config), "replication").status == "pass"
+    file = saved(tmp_path, booster.booster_.model_to_string(), "model.txt", higher="riskier" if event else "safer")
+    assert replicated(book, scores, file, **config).status == "pass"
+
+
+def test_a_calibrated_lightgbm_keeps_its_categories(data):
+    x = typed(data).assign(band=pd.Categorical(data.age // 10))
+    booster = lightgbm.LGBMClassifier(n_estimators=10, min_data_per_group=10, n_jobs=1, verbose=-1)
+    model = CalibratedClassifierCV(booster, cv=2).fit(x, data.y)
+    book = x.assign(y=data.y, pd=model.predict_proba(x)[:, 1])
+    assert result(in_python(book, model, score="pd"), "replication").status == "pass"
+
+    as_text = book.astype({"home": str, "band": int})
+    with pytest.raises(DataError, match=r"model\.levels"):
+        in_python(as_text, model, score="pd")
+    config = {"target": "y", "score": "pd", "model": {"levels": {"home": ORDER, "band": [1, 2, 3, 4, 5, 6]}}}
+    assert result(validator.validate(config, as_text, model=model).results, "replication").status == "pass"
 
 
 def test_a_model_without_names_needs_their_order(data, tmp_path):
@@ -174,7 +264,7 @@ def test_other_objectives_and_damaged_boosters_are_refused(data, tmp_path):
 def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(ConfigError, match=r"\.\[xgboost\]"):
-        opened(saved(tmp_path, '{"learner": {}}', "model.json"))
+        opened(saved(tmp_path, '{"learner": {}, "version": [1, 0, 0]}', "model.json"))
 
 
 @pytest.mark.parametrize("filler", ["", "unknown"])

@@ -68,7 +68,9 @@ def test_levels_however_they_are_written(tmp_path, labels):
         ({"Own, outright": 1, "Own, mortgage": 2}, ["Own, outright", "Own"], {}, [1, NAN]),
         ({"0": 1, "1": 2, "2+": 3}, [0, 1, 5, 0.5, NAN], {}, [1, 2, 3, NAN, NAN]),
         ({"<1,000": 1, "1,000-1,999": 2, ">=2,000": 3}, [999, 1000, 1999.5], {}, [1, 2, NAN]),
-        ({"(-inf, 5.00)": 1, "[5.00, 5.00)": 7, "[5.00, inf)": 2, "Special": 9}, [-9, 5], {}, [1, 2]),
+        ({"(-inf, 5.00)": 1, "[5.00, inf)": 2, "Special": 9}, [-9, 5], {}, [1, 2]),
+        ({"<5": 1, "5+": 2}, [NAN, 3], {"no_bin": "last"}, [2, 1]),
+        ({"['parents'', 'rock 'n' roll']": 1, "['a''b']": 2}, ["parents'", "rock 'n' roll", "a"], {}, [1, 1, NAN]),
         ({"(-inf, 5.00)": 1, "[5.00, inf)": 2, "Special": 9}, [-9, -8], {"special": {"x": [-9]}}, [9, 1]),
         ({"(-inf, 5)": 1, "[5, inf)": 2, "no file": 9}, [-9], {"special": {"x": {"no file": [-9]}}}, [9]),
         ({"a": 5, "b": 3, "missing": 4}, ["z"], {"no_bin": "missing"}, [4]),
@@ -89,6 +91,7 @@ def test_special_values_and_those_with_no_bin(tmp_path, lines, values, settings,
         ({"a%,%b": 1, "b": 2}, "two bins take 'b'"),
         ({"['a' 'b' ... 'z']": 1}, "cut short"),
         ({"<10": 1, "ten or so": 2}, "neither a range nor a number"),
+        ({"['parents', own', 'rent']": 1}, "do not pair"),
         ({"<10": "ten"}, "must be a number"),
     ],
 )
@@ -105,6 +108,26 @@ def test_random_ranges_agree_with_a_search(tmp_path):
         lines = {form.format(*bounds[k : k + 2]): k for k in rng.permutation(len(edges) + 1)}
         values = np.r_[edges, rng.normal(size=500)]
         assert scores(tmp_path, lines, values).tolist() == np.searchsorted(edges, values, side).tolist()
+
+
+@pytest.mark.parametrize(
+    "header", ["Features,Bins,Score", "Variables,Attributes,Scores", "characteristics,ranges,points"]
+)
+@pytest.mark.parametrize("constant", ["Intercept,Intercept,500", "Intercept,0,500", ",Intercept,500", "const,,500"])
+def test_plural_headers_and_a_line_for_the_intercept(tmp_path, header, constant):
+    card = "\n".join([header, *CARD.splitlines()[2:], constant])
+    assert checked("replication", applicants(300), score=POINTS, model=saved(tmp_path, card)).status == "pass"
+
+
+def test_blank_base_points_may_be_given_in_the_config(tmp_path):
+    model = saved(tmp_path, CARD.replace(",,500", ",,"), base_points=500)
+    assert checked("replication", applicants(300), score=POINTS, model=model).status == "pass"
+
+
+@pytest.mark.parametrize("term", ["home.L", "homeown:age", "factor(home)own:age", "poly(age; 2)1"])
+def test_rs_contrasts_and_interactions_are_refused(tmp_path, term):
+    with pytest.raises(ConfigError, match="is a transform or an interaction"):
+        opened(saved(tmp_path, f"term,estimate\n(Intercept),1\n{term},2\n", inputs=["home", "age"]))
 
 
 def test_a_card_as_people_save_it(tmp_path):
@@ -173,6 +196,9 @@ def test_no_formula_is_evaluated(tmp_path, term):
         ("term,coef\ny,1\n", "model.csv", "is the config's `target`"),
         pytest.param("1,2\n" * 5_000_000, "data.csv", "Is it the data", id="data"),
         pytest.param("term,coef\n" + "".join(f"x{k},1\n" for k in range(2001)), "m.csv", "2,001 inputs", id="wide"),
+        ("coefficient\n-1.1\n0.5\n", "model.csv", "columns term and coefficient"),
+        ("feature,map,coef,Points\nage,<30,-1.1,3\nage,30+,-1.1,9\n", "card.csv", "variable, bin and points"),
+        ("variable,bin,points\nBase points,,\nage,<30,1\n", "card.csv", "'Base points' has no points"),
         ("term,coef\nconst,1\n", "model.csv", "has no inputs"),
     ],
 )

@@ -35,13 +35,13 @@ class Model(Settings):
     purpose: str = key("", "What it is used for, in a few words.")
 
     file: Name | None = key(None, "The model itself: a points or coefficient table, XGBoost, LightGBM or ONNX.")
-    inputs: Many[Name] | None = key(None, "Its input columns in order, where the model does not name them.")
+    inputs: Many[Name] | None = key(None, "Its columns: in order if it does not name them, or as the data spells them.")
     levels: dict[Name, list[str]] | None = key(
-        None, "Each category's levels in code order, where a booster lacks them."
+        None, "Each category's levels in code order, where the model lacks them."
     )
     special: dict[Name, SpecialCodes] | None = key(None, "The values of a scorecard's special bins, by characteristic.")
     base_points: float | None = key(None, "A constant that the scorecard's table leaves out.")
-    no_bin: Literal["unscored", "missing", "zero", "lowest"] | None = key(
+    no_bin: Literal["unscored", "missing", "zero", "lowest", "last"] | None = key(
         None, "What a value that fits no bin or level is given. Without it, the row is unscored."
     )
     missing: float | None = key(None, "The code that a booster took as missing, such as -999, or 0 after a sparse fit.")

@@ -23,6 +23,7 @@ class ReadAs(Enum):
     IDENTIFIER = auto()
 
 
+MODEL_INPUT = "model"  # what is said to name a given model's inputs, which the config need not list
 NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
 AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.STAGE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
 MAY_HOLD_STATE = (ReadAs.GRADE, ReadAs.STAGE, ReadAs.LABEL)  # as D or stage 3 says that a panel's account is in default
@@ -117,6 +118,8 @@ def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:
         wanted = {column: key for column, key in wanted.items() if key == "target.trials"}
     wanted |= {column: f"samples.{name}.where" for name in samples for column in config.samples[name].ranges}
     wanted |= columns_read_as(config, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
+    if config.model.opened:
+        wanted |= {name: MODEL_INPUT for name in config.model.opened.names if wanted.get(name) == "features"}
     for column in wanted:
         if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
             raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, assert_never
 
 import numpy as np
@@ -19,6 +20,7 @@ from validator.sources.cells import numbers
 from validator.sources.cells.labels import Codes, as_text, encode, split
 from validator.sources.lines import CellError, RawLines
 
+TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 LOST_DIGITS = "is an identifier so long that, saved as a number, it lost its last digits. Export the column as text."
 
 
@@ -49,7 +51,12 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
 
 
 def read_numeric_feature(lines: RawLines, column: str) -> Floats:
-    return lines.numbers(column, other_fix=f", or list the feature as `{{column: {column}, kind: category}}`")
+    """True and False are 1 and 0, in a text file as in a typed one."""
+    if (cells := lines.frame[column]).dtype == pl.String:
+        lines = replace(lines, frame=lines.frame.with_columns(cells.replace(TRUTH_VALUES)))
+    model = lines.plan.config.model.opened
+    other_fix = f", or list the feature as `{{column: {column}, kind: category}}`"
+    return lines.numbers(column, other_fix=model.fix_for_words(column, other_fix) if model else other_fix)
 
 
 def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:

@@ -31,8 +31,8 @@ from validator.text import count, listing, named, percent, plural, sentence
     score. The tolerance allows for single precision, for half the last digit that the scores are written to, and for
     points that were rounded when the scorecard was saved. A row that only one side scores differs. A value that fits
     no bin is counted, and leaves its row unscored unless the config gives a rule.""",
-    rule="""Pass: no row differs. Warn: the share that differs is {warn:%}, or no row has a level that has a
-    coefficient, or any of an input's levels. Otherwise it fails.""",
+    rule="""Pass: no row differs. Warn: the share that differs is {warn:%}, or part of the model applies to
+    no row. Otherwise it fails.""",
     thresholds={"warn": {"at_most": 0.001}},
 )
 def replication(case: Case) -> Result:
@@ -163,7 +163,12 @@ def _unknown_notes(case: Case) -> Iterator[str]:
         yield f"Levels with no term take zero, as only the reference level should: {listing(places, 8)}."
         return
     rule = "missing" if isinstance(evaluator, Booster) and evaluator.unknown_is_missing else case.config.model.no_bin
-    fates = {"missing": "are scored as missing", "zero": "get no points", "lowest": "get the lowest points"}
+    fates = {
+        "missing": "are scored as missing",
+        "zero": "get no points",
+        "lowest": "get the lowest points",
+        "last": "get the last bin's points",
+    }
     fate = fates.get(rule or "", "leave their rows unscored")
     yield f"Values that fit no bin or level of the model {fate}: {listing(places, 8)}."
 

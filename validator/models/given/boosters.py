@@ -3,16 +3,19 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from validator.batches.rows import Floats, Labels
 from validator.config.model import Config
-from validator.config.spelling import name_key, quoted, suggestion
+from validator.config.spelling import name_key, quoted
+from validator.models.given import ubjson
+from validator.models.given.damage import check_lightgbm, check_xgboost
 from validator.models.given.evaluator import (
     Evaluator,
     Inputs,
@@ -21,11 +24,15 @@ from validator.models.given.evaluator import (
     ModelInput,
     Units,
     explaining,
+    given_levels,
     import_extra,
     input_names,
     length,
     level_codes,
+    respelled,
 )
+from validator.models.given.tables import written_number
+from validator.text import listing
 
 XGBOOST_OBJECTIVES: dict[str, Units] = {
     "binary:logistic": "probability",
@@ -88,14 +95,18 @@ class XGBoostModel(Booster):
         self.content = content
         self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin == "missing"
-        self.library = f"xgboost {import_extra('xgboost', 'xgboost').__version__}"
-        learner = json.loads(self.loaded.save_raw("json"))["learner"]
+        saved = ubjson.loads(content) if content.startswith(b"{L") else json.loads(content)
+        self.version = [int(part) for part in saved["version"]]
+        self.library = f"xgboost {self._runtime().__version__}"
+        learner = saved["learner"]
         objective = learner["objective"]["name"]
         if objective not in XGBOOST_OBJECTIVES or int(learner["learner_model_param"].get("num_target", 1)) > 1:
             raise _not_binary(objective)
         if learner["gradient_booster"]["name"] == "gblinear":
             raise ModelFault("it is a linear booster. Give its coefficients as a table.")
         self.gives = XGBOOST_OBJECTIVES[objective]
+        forest = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
+        check_xgboost(learner, forest)
 
         self.all_rounds = self.loaded.num_boosted_rounds()
         self.rounds = int(learner["attributes"].get("best_iteration", self.all_rounds - 1)) + 1
@@ -105,15 +116,25 @@ class XGBoostModel(Booster):
             ]
 
         names = input_names(learner.get("feature_names", []), self.loaded.num_features(), config)
-        trees = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]
-        stored = dict(zip(names, map(_xgboost_levels, trees.get("cats", {}).get("enc", [])), strict=False))
+        stored = dict(zip(names, map(_xgboost_levels, forest.get("cats", {}).get("enc", [])), strict=False))
         kinds = dict(zip(names, learner.get("feature_types", []), strict=False))
         levels = {name: stored.get(name, []) for name in names if kinds.get(name) == "c"}
         self.inputs = _inputs(names, levels, config)
 
+    def _runtime(self) -> ModuleType:
+        """An older XGBoost than the file's passes over what it does not know, such as the base score, in silence."""
+        xgboost = import_extra("xgboost", "xgboost")
+        major, minor, *_ = self.version
+        if [major, minor] > [int(part) for part in xgboost.__version__.split(".")[:2]]:
+            raise ModelFault(
+                f"XGBoost {major}.{minor} saved it, and {xgboost.__version__}, which is installed, may score it "
+                f"wrongly. Install XGBoost {major}.{minor} or later, which may need a newer Python."
+            )
+        return xgboost
+
     @cached_property
     def loaded(self) -> Any:
-        booster = import_extra("xgboost", "xgboost").Booster(model_file=bytearray(self.content))
+        booster = self._runtime().Booster(model_file=bytearray(self.content))
         booster.set_param({"nthread": 1, "device": "cpu"})  # the batches have threads of their own
         return booster
 
@@ -142,24 +163,25 @@ def _xgboost_levels(stored: Mapping[str, list[int]]) -> list[str]:
 class LightGBMModel(Booster):
     format = "LightGBM"
     precision = np.float64
+    event = 1  # which of its two classes. The file does not hold their names
 
     def __init__(self, text: str, config: Config) -> None:
         if "\nend of trees" not in text:
             raise ModelFault("it is cut short. Save the model again.")
+        text = text.replace("\r\n", "\n")
         # Given the trees' sizes, LightGBM ends the whole process at a damaged tree. Without them, it raises an error.
-        self.text = re.sub(r"(?m)^tree_sizes=.*\n", "", text.replace("\r\n", "\n"))
+        self.text = re.sub(r"(?m)^tree_sizes=.*\n", "", text)
         self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin != "unscored"  # the library's own rule
         self.library = f"lightgbm {import_extra('lightgbm', 'lightgbm').__version__}"
         objective = self._field("objective=").partition(" ")[0] or "custom"
         if objective not in LIGHTGBM_OBJECTIVES:
             raise _not_binary(objective)
+        check_lightgbm(text)
 
         own = self.loaded.feature_name()
         unnamed = own == [f"Column_{place}" for place in range(len(own))]
-        spaced = {name_key(feature.column.replace(" ", "_")): feature.column for feature in config.features}
-        spaced |= {name_key(name.replace(" ", "_")): name for name in config.model.inputs or ()}
-        own = [spaced.get(name_key(name), name) for name in own]  # LightGBM writes a space as _
+        own = respelled(own, [feature.column for feature in config.features])
         names = input_names([] if unnamed else own, len(own), config)
         self.inputs = _inputs(names, self._levels(names, config), config)
 
@@ -168,32 +190,58 @@ class LightGBMModel(Booster):
         return match[1] if match else ""
 
     def _levels(self, names: Sequence[str], config: Config) -> dict[str, list[str]]:
-        """The file lists each pandas category's levels, in the inputs' order, but not which inputs those are."""
-        lists = self.loaded.pandas_categorical
-        if not lists:
-            return {}
-        places = {int(place) for place in re.findall(r"\d+", self._field("[categorical_feature: "))}
-        ranges = self._field("feature_infos=").split()
-        places |= {place for place, seen in enumerate(ranges) if seen != "none" and not seen.startswith("[")}
-        declared = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
-        categories = [name for place, name in enumerate(names) if place in places]
-        if len(categories) != len(lists):  # an ordered category is fitted as a number
-            categories = [name for place, name in enumerate(names) if place in places or name_key(name) in declared]
-        if len(categories) == len(lists):
-            return {name: list(map(str, levels)) for name, levels in zip(categories, lists, strict=True)}
-        if config.model.levels:
-            return {}
-        raise ModelFault(
-            f"it holds the levels of {len(lists)} categories, but does not say which inputs they all are. "
-            "List each ordered one under features with `kind: category`, or give all their levels under model.levels."
-        )
+        """The file lists each pandas category's levels, in the inputs' order, but not which inputs those are.
+        An ordered category is fitted as a number, and a column of codes can be a category without any list."""
+        lists = [list(map(str, levels)) for levels in self.loaded.pandas_categorical or []]
+        seen = dict(zip(names, self._field("feature_infos=").split(), strict=True))  # [0:4], or codes, or none
+        categories = {names[int(place)] for place in re.findall(r"\d+", self._field("[categorical_feature: "))}
+        categories |= {name for name in names if seen[name] != "none" and not seen[name].startswith("[")}
+        if len(categories) < len(lists):
+            declared = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
+            categories |= {name for name in names if name_key(name) in declared}
+        given = {name_key(name): levels for name, levels in (config.model.levels or {}).items()}
+
+        def may_have(name: str, levels: list[str]) -> bool:
+            if given.get(name_key(name)) == levels:
+                return True
+            if name in categories:
+                return all(int(code) < len(levels) for code in re.findall(r"(?<![-\d])\d+", seen[name]))
+            return seen[name] == f"[0:{len(levels) - 1}]" and _pass_for_codes(levels)
+
+        # An input has a list for certain if it takes it whether they are matched from the first or from the last.
+        from_first = _matched(lists, names, may_have)
+        from_last = _matched(lists[::-1], names[::-1], may_have)[::-1]
+        found, unclaimed = {}, list(given.values())
+        for levels, first, last in zip(lists, from_first, from_last, strict=True):
+            if first == last and first in categories:
+                found[first] = levels
+            elif levels in unclaimed:
+                unclaimed.remove(levels)
+            else:
+                raise ModelFault(
+                    f"it does not say which input has the levels {listing(map(quoted, levels))}. "
+                    "List them in that order under model.levels, by that input's name."
+                )
+        return found
 
     @cached_property
     def loaded(self) -> Any:
         return import_extra("lightgbm", "lightgbm").Booster(model_str=self.text)
 
     def predict(self, matrix: np.ndarray) -> Floats:
-        return self.loaded.predict(matrix, num_threads=1, verbosity=-1)
+        scores = self.loaded.predict(matrix, num_threads=1, verbosity=-1)
+        return scores if self.event else 1 - scores
+
+
+def _pass_for_codes(levels: list[str]) -> bool:
+    """Whether the model would take these levels for other codes. Words in their place are refused as no numbers."""
+    return None not in map(written_number, levels) and levels != [str(code) for code in range(len(levels))]
+
+
+def _matched(lists: list[list[str]], names: Sequence[str], may_have: Callable[[str, list[str]], bool]) -> list[str]:
+    """For each list in turn, the next input that may have it, or "" if none is left."""
+    left = iter(names)
+    return [next((name for name in left if may_have(name, levels)), "") for levels in lists]
 
 
 def _not_binary(objective: str) -> ModelFault:
@@ -202,12 +250,7 @@ def _not_binary(objective: str) -> ModelFault:
 
 def _inputs(names: Sequence[str], stored: Mapping[str, list[str]], config: Config) -> list[ModelInput]:
     """`stored` has the inputs known to be categories, with such levels as the file holds."""
-    levels = dict(stored)
-    by_key = {name_key(name): name for name in names}
-    for name, given in (config.model.levels or {}).items():
-        if name_key(name) not in by_key:
-            raise ModelFault(f"model.levels names {quoted(name)}, which is not an input. {suggestion(name, names)}")
-        levels[by_key[name_key(name)]] = given
+    levels = {**stored, **given_levels(names, config)}
     for name, known in levels.items():
         if not known:
             raise ModelFault(

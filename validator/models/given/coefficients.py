@@ -1,10 +1,12 @@
 """A logistic regression given as a table of terms and coefficients."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from validator.batches.rows import Floats
+from validator.config.model import Config
 from validator.config.spelling import name_key, quoted
 from validator.models.given.evaluator import (
     BLANK,
@@ -15,18 +17,21 @@ from validator.models.given.evaluator import (
     ModelInput,
     length,
     level_codes,
+    respelled,
 )
 from validator.models.given.tables import ModelTable, finite_number
 from validator.stats.basics import expit
 
-COEFFICIENT = ("coef.", "coef", "coefficient", "coefficients", "estimate", "beta", "b", "params")
+COEFFICIENT = ("coef.", "coef", "coefficient", "estimate", "beta", "b", "params")
 TERM = ("term", "variable", "feature", "parameter", "predictor", "name")
-LEVEL = ("level", "category", "classval0")
+LEVEL = ("level", "category", "categories", "classval0")
 INTERCEPTS = ("intercept", "(intercept)", "const", "constant", "_cons")
 
 WITH_LEVEL = re.compile(r"([^\[\]]+)\[(?:T\.)?((?:(?!\]:).)*)\]")  # x[T.level], but no interaction of two
 CATEGORY = re.compile(r"C\((Q\(.+?\)|[^,()]+)(?:,\s*Treatment(?:\([^()]*\))?)?\)")
 QUOTED = re.compile(r"""Q\((['"])(.+)\1\)""")
+R_FACTOR = re.compile(r"(?:(?:as\.)?factor\(`?([^()`,]+)`?\)|`([^`]+)`)(.*)")  # factor(x)level, or `x y`level
+R_CONTRAST = re.compile(r"\.[LQC]")  # of an ordered factor
 TRANSFORM = re.compile(r"^[\w.]+\(|[:*^]")
 
 
@@ -62,7 +67,7 @@ class CoefficientModel(Evaluator):
         return expit(log_odds)
 
 
-def read_coefficients(table: ModelTable) -> CoefficientModel | None:
+def read_coefficients(table: ModelTable, config: Config) -> CoefficientModel | None:
     """None if the table is of another kind."""
     lines = _lines(table)
     if lines is None:
@@ -70,9 +75,12 @@ def read_coefficients(table: ModelTable) -> CoefficientModel | None:
     decimal_comma = any("," in coefficient for _, _, coefficient in lines)  # no coefficient runs to thousands
     terms: dict[tuple[str, str | None], float] = {}
     for term, level, coefficient in lines:
-        key = (term, level) if level else _parse_term(term)
+        key = (term, level) if level else _parse_term(term, config.model.inputs or [])
         if key in terms:
-            raise ModelFault(f"the term {quoted(term)} stands twice.")
+            raise ModelFault(
+                f"the term {quoted(term)} stands twice. A regression's levels need a column headed `level`, "
+                "and a scorecard needs the columns variable, bin and points."
+            )
         terms[key] = float(finite_number(coefficient, f"the coefficient of {quoted(term)}", decimal_comma))
     return CoefficientModel(terms)
 
@@ -80,20 +88,24 @@ def read_coefficients(table: ModelTable) -> CoefficientModel | None:
 def _lines(table: ModelTable) -> list[list[str]] | None:
     """Each line's term, level and coefficient."""
     nowhere = max(map(len, table.rows), default=0)
-    if table.rows[:1] == [["", "0"]]:  # as pandas saves a fit's params
+    if table.rows[:1] in ([["", "0"]], [["", "x"]]):  # as pandas saves a fit's params, and R its coef
         return table.below(0, [0, nowhere, 1])
     found = table.find_header(COEFFICIENT)
     if found is None:
         return None
     header, (coefficient,) = found
     term = table.column(header, TERM) or 0  # statsmodels and R leave its heading blank
+    if term == coefficient:
+        return None
     level = table.column(header, LEVEL)
     return table.below(header, [term, nowhere if level in (None, term) else level, coefficient])
 
 
-def _parse_term(term: str) -> tuple[str, str | None]:
+def _parse_term(term: str, columns: Sequence[str]) -> tuple[str, str | None]:
     if name_key(term) in INTERCEPTS:
         return "", None
+    if parts := _as_r_writes_it(term, columns):
+        return parts
     name, level = term, None
     if match := WITH_LEVEL.fullmatch(term):
         name, level = match[1], match[2]
@@ -102,8 +114,27 @@ def _parse_term(term: str) -> tuple[str, str | None]:
     if match := QUOTED.fullmatch(name):
         return match[2], level
     if not name or TRANSFORM.search(name):
-        raise ModelFault(
-            f"the term {quoted(term)} is a transform or an interaction, and no formula is evaluated. "
-            "Add its values to the data as a column, and give the term that column's name."
-        )
-    return name, level
+        raise _formula(term)
+    return respelled([name], columns)[0], level
+
+
+def _as_r_writes_it(term: str, columns: Sequence[str]) -> tuple[str, str | None] | None:
+    """R joins a level to its column's name, as in homeown. Only the known `columns` show where one ends."""
+    if match := R_FACTOR.fullmatch(term):
+        name, level = match[1] or match[2], match[3]
+    else:
+        starts = ((respelled([term[: len(column)]], [column])[0], column) for column in columns)
+        name = max((column for start, column in starts if name_key(start) == name_key(column)), key=len, default="")
+        level = term[len(name) :]
+    if not name or WITH_LEVEL.fullmatch(term):
+        return None
+    if R_CONTRAST.fullmatch(level) or ":" in level:
+        raise _formula(term)
+    return name, level or None
+
+
+def _formula(term: str) -> ModelFault:
+    return ModelFault(
+        f"the term {quoted(term)} is a transform or an interaction, and no formula is evaluated. "
+        "Add its values to the data as a column, and give the term that column's name."
+    )

@@ -1,6 +1,7 @@
 """What every format of model provides, and the rules that the formats share."""
 
 import importlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from validator.batches.rows import MISSING, Floats, Labels
 from validator.config.model import Config
-from validator.config.spelling import name_key, tidy
+from validator.config.spelling import name_key, quoted, suggestion, tidy
 from validator.config.target import Target
 from validator.errors import ConfigError, DataError, InputError
 
@@ -95,14 +96,37 @@ def level_codes(column: Column, levels: Sequence[str]) -> NDArray[np.int32]:
 
 def input_names(own: Sequence[str], count: int, config: Config) -> list[str]:
     """The columns for a model's `count` inputs. `own` are the names that it holds, if any."""
-    given = config.model.inputs
-    if own and (not given or set(map(name_key, given)) == set(map(name_key, own))):
-        return list(own)
+    given = config.model.inputs or []
+    own = respelled(own, given)
+    if own and set(map(name_key, given)) <= set(map(name_key, own)):
+        return own
     if not given and config.score:  # a wrong order then shows as a gap from the score
         given = [feature.column for feature in config.features]
     if not given or len(given) != count:
         raise ModelFault(f"it takes {count} inputs by position. List their columns, in order, under model.inputs.")
     return list(given)
+
+
+def respelled(own: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """A model's names as these columns spell them: `net inc` is net_inc to LightGBM and skl2onnx, and net.inc to R."""
+
+    def loose(name: str) -> str:
+        return re.sub(r"[\W_]", "_", name_key(name)).lstrip("_")
+
+    taken = set(map(name_key, own))
+    unchanged = taken.intersection(map(name_key, columns))
+    changed = {loose(column): column for column in columns if name_key(column) not in taken}
+    return [name if name_key(name) in unchanged else changed.get(loose(name), name) for name in own]
+
+
+def given_levels(names: Sequence[str], config: Config) -> dict[str, list[str]]:
+    """model.levels, by the inputs' own names."""
+    by_key = {name_key(name): name for name in names}
+    levels = config.model.levels or {}
+    for name in levels:
+        if name_key(name) not in by_key:
+            raise ModelFault(f"model.levels names {quoted(name)}, which is not an input. {suggestion(name, names)}")
+    return {by_key[name_key(name)]: known for name, known in levels.items()}
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -9,7 +9,8 @@ from validator.batches.rows import Floats, Labels
 from validator.batches.scale import ScoreScale
 from validator.config.model import Config
 from validator.errors import DataError
-from validator.models.given.evaluator import Evaluator, Inputs, Mistake, length
+from validator.models.given.boosters import Booster
+from validator.models.given.evaluator import Evaluator, Inputs, Mistake, ModelInput, length
 from validator.models.scorecard.card import Scorecard
 from validator.results import InputRecord
 
@@ -34,6 +35,14 @@ class GivenModel:
     def gives_the_score(self) -> bool:
         """Whether the data has no score of its own."""
         return not self.scale.score.column
+
+    def fix_for_words(self, column: str, usual: str) -> str:
+        """The advice for a column that holds words where numbers were expected."""
+        if self.card or ModelInput(column, "numeric") not in self.evaluator.inputs:
+            return usual
+        if isinstance(self.evaluator, Booster):
+            return ", or list its levels in the order of their codes under model.levels"
+        return ": the model takes this input as a number"
 
     def risks(self, inputs: Inputs) -> Floats:
         """In the score's units, and higher where riskier. NaN for a row that the model cannot score."""

@@ -22,6 +22,7 @@ from validator.models.given.evaluator import (
     import_extra,
     input_names,
     length,
+    respelled,
 )
 
 TYPES: dict[str, Any] = {
@@ -70,8 +71,12 @@ class OnnxModel(Evaluator):
         outputs = [one.name for one in self.loaded.get_outputs() if one.type in FLOATS or "map(" in one.type]
         if not outputs:
             raise ModelFault("it gives only a predicted class. Export it with its probabilities.")
-        self.output = next((name for name in outputs if "prob" in name.lower()), outputs[-1])
-        self.target = config.target
+        self.classes = _classes(content)
+        self.event = event_class(self.classes, config.target)
+        event = self.classes[self.event]
+        # With zipmap="columns", each class has an output, such as sbad or i1.
+        likely = (name for name in outputs if "prob" in name.lower() or name in (f"s{event}", f"i{event}"))
+        self.output = next(likely, outputs[-1])
 
     @cached_property
     def loaded(self) -> Any:
@@ -106,13 +111,25 @@ class OnnxModel(Evaluator):
 
     def _scores(self, output: Any, size: int) -> Floats:
         if isinstance(output, list):  # for each row, a mapping of class to probability
-            classes = list(output[0])
-            event = classes[event_class(classes, self.target)]
-            return np.array([row[event] for row in output], float)
+            return np.array([row[self.classes[self.event]] for row in output], float)
         by_class = output.reshape(size, -1).astype(float)
-        if by_class.shape[1] == 1:
-            return by_class[:, 0]
-        return by_class[:, event_class(range(by_class.shape[1]), self.target)]
+        if by_class.shape[1] > 2:
+            raise ModelFault(f"The model gives {by_class.shape[1]} classes, and only a model of two is validated.")
+        return by_class[:, self.event if by_class.shape[1] == 2 else 0]
+
+
+def _classes(content: bytes) -> list[Any]:
+    """In the order of their probabilities, from the last node that names them. A graph that names none has 0 and 1."""
+    onnx = import_extra("onnx", "onnx")
+    graph = onnx.load_model_from_string(content).graph
+    constants = {tensor.name: tensor for tensor in graph.initializer if tensor.dims == [2] and not tensor.external_data}
+    for node in reversed(graph.node):
+        for attribute in node.attribute:
+            if attribute.name.startswith("classlabels_"):
+                return [label.decode() for label in attribute.strings] or list(attribute.ints)
+        if node.op_type == "ArrayFeatureExtractor" and node.input[0] in constants:  # it looks up the predicted class
+            return onnx.numpy_helper.to_array(constants[node.input[0]]).tolist()
+    return [0, 1]
 
 
 def _tensors(declared: list[Any], config: Config) -> list[_Tensor]:
@@ -123,6 +140,7 @@ def _tensors(declared: list[Any], config: Config) -> list[_Tensor]:
             raise ModelFault(f"its input {one.name!r} is not a table of numbers or text.")
         widths.append(width if isinstance(width, int) else len(config.model.inputs or config.features))
     own = [one.name for one in declared] if set(widths) == {1} else []
+    own = respelled(own, [feature.column for feature in config.features])
     names = iter(input_names(own, sum(widths), config))
     return [
         _Tensor(one.name, TYPES[one.type], [next(names) for _ in range(width)], flat=len(one.shape) < 2)

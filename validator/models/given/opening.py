@@ -10,25 +10,23 @@ from validator.config.roles import ReadAs, columns_read_as
 from validator.config.score import Feature, Regression, Score
 from validator.config.spelling import name_key, quoted
 from validator.errors import ConfigError
-from validator.models.given.boosters import Booster, XGBoostModel
-from validator.models.given.evaluator import Evaluator, ModelFault, explaining
-from validator.models.given.formats import read_model, saved_booster
+from validator.models.given.boosters import Booster, LightGBMModel, XGBoostModel
+from validator.models.given.evaluator import Evaluator, ModelFault, event_class, explaining
+from validator.models.given.formats import HEAD_BYTES, read_model, refuse_oversized, saved_booster
 from validator.models.given.model import GivenModel
 from validator.models.given.python_object import PythonModel
 from validator.models.given.shocks import scenarios_of
 from validator.models.scorecard.card import Scorecard
 from validator.results import InputRecord
 
-MOST_BYTES = 1 << 30
 
-
-def with_model(job: Job, python_model: Any = None) -> Job:
-    """`python_model` takes the place of model.file. Raises ConfigError."""
+def with_model(job: Job, python_model: Any = None, data: Any = None) -> Job:
+    """`python_model` takes the place of model.file, and `data` that of the dataset. Raises ConfigError."""
     config = job.config
     name = "The model" if python_model is not None else public_name(config.model.file or "")
     try:
         with explaining("it cannot be read as a model", ModelFault):
-            evaluator, content = _from_file(job) if python_model is None else _from_python(python_model, config)
+            evaluator, content = _from_file(job) if python_model is None else _from_python(python_model, config, data)
         _refuse_misfits(evaluator, config)
         own, score = _scores(evaluator, config)
     except ModelFault as fault:
@@ -49,19 +47,22 @@ def with_model(job: Job, python_model: Any = None) -> Job:
 
 def _from_file(job: Job) -> tuple[Evaluator, bytes]:
     path = job.folder / (job.config.model.file or "")
-    if path.stat().st_size > MOST_BYTES:
-        raise ModelFault("it is larger than 1 GiB, which is the limit. Is it the data?")
+    with path.open("rb") as file:
+        refuse_oversized(file.read(HEAD_BYTES), path.stat().st_size)
     content = path.read_bytes()
     return read_model(content, path.suffix.lower(), job.config), content
 
 
-def _from_python(model: Any, config: Config) -> tuple[Evaluator, bytes | None]:
+def _from_python(model: Any, config: Config, data: Any) -> tuple[Evaluator, bytes | None]:
     content = saved_booster(model)
     if content is None:
-        return PythonModel(model, config), None
+        return PythonModel(model, config, data), None
+    # A booster's file holds neither its code for a missing value nor its classes.
     evaluator = read_model(content, "", config)
     if isinstance(evaluator, XGBoostModel) and evaluator.missing is None:
         evaluator.missing = getattr(model, "missing", None)
+    if isinstance(evaluator, LightGBMModel):
+        evaluator.event = event_class(getattr(model, "classes_", [0, 1]), config.target)
     return evaluator, content
 
 
@@ -98,7 +99,7 @@ def _refuse_misfits(evaluator: Evaluator, config: Config) -> None:
     applies = {
         "special": is_card,
         "base_points": is_card,
-        "levels": is_booster,
+        "levels": is_booster or isinstance(evaluator, PythonModel),
         "missing": is_booster,
         "no_bin": is_card or (is_booster and settings.no_bin in ("unscored", "missing")),
         "missing_text": evaluator.format == "ONNX",

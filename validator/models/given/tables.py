@@ -3,15 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import reduce
 
 from validator.config.spelling import name_key, quoted
 from validator.models.given.evaluator import ModelFault
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows, as a title may stand above it
+MOST_CELLS = 500_000  # in the rows that are not empty
+MOST_SPANNED_CELLS = 4_000_000  # of a sheet, whose empty cells take memory too
+MOST_UNPACKED_BYTES = 1 << 27
+TOO_LARGE = "it holds far more than a model's table does. Is it the data, or is there a stray cell far from the table?"
+FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 DECIMAL_COMMA = re.compile(r"[+−-]?(\d+,\d{1,2}|\d+,\d{4,}|0,\d+)([eE][+-]?\d+)?")
 
 
@@ -19,7 +26,7 @@ DECIMAL_COMMA = re.compile(r"[+−-]?(\d+,\d{1,2}|\d+,\d{4,}|0,\d+)([eE][+-]?\d+
 class ModelTable:
     """One reading of a file. Every cell is text, so that a level called NA stays one."""
 
-    rows: list[list[str]]
+    rows: list[list[str]]  # of a large one, only the first
     decimal_comma: bool
 
     def find_header(self, *headings: Sequence[str]) -> tuple[int, list[int]] | None:
@@ -31,12 +38,15 @@ class ModelTable:
         return None
 
     def column(self, header: int, names: Sequence[str]) -> int | None:
-        """The column under the first of these headings that the row has."""
+        """The column under the first of these headings that the row has, in the singular or else the plural."""
         cells = [name_key(cell.replace("_", " ")) for cell in self.rows[header]]
-        return next((cells.index(name) for name in names if name in cells), None)
+        headings = [*names, *(f"{name}s" for name in names)]
+        return next((cells.index(heading) for heading in headings if heading in cells), None)
 
     def below(self, header: int, columns: Sequence[int]) -> list[list[str]]:
         """These columns of each row under the header. Empty rows, and the header repeated, are passed over."""
+        if sum(map(len, self.rows)) > MOST_CELLS:
+            raise ModelFault(TOO_LARGE)
         picked = ([row[column] if column < len(row) else "" for column in columns] for row in self.rows[header:])
         heading = next(picked)
         return [cells for cells in picked if any(cells) and cells != heading]
@@ -47,11 +57,24 @@ def text_tables(text: str) -> Iterator[ModelTable]:
     for separator in SEPARATORS:
         try:
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-            rows = [[cell.strip() for cell in row] for row in reader]
+            rows = _first_rows(reader)
         except csv.Error:
             continue
         # In a file with commas between its cells, "1,2" is a list of two levels.
         yield ModelTable(rows, decimal_comma=separator != "," and _has_decimal_commas(rows))
+
+
+def _first_rows(rows: Iterable[Sequence[object]]) -> list[list[str]]:
+    """Those that are not empty, until they hold too many cells for a model."""
+    kept = []
+    cells = 0
+    for row in rows:
+        if row.count("") < len(row):
+            kept.append([_cell_text(cell) for cell in row])
+            cells += len(row)
+        if cells > MOST_CELLS:
+            break
+    return kept
 
 
 def _has_decimal_commas(rows: list[list[str]]) -> bool:
@@ -64,10 +87,27 @@ def _has_decimal_commas(rows: list[list[str]]) -> bool:
 def sheet_tables(content: bytes) -> Iterator[ModelTable]:
     from python_calamine import CalamineWorkbook
 
+    if content.startswith(b"PK"):
+        _refuse_large_sheets(zipfile.ZipFile(io.BytesIO(content)))
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
-        yield ModelTable([[_cell_text(cell) for cell in row] for row in rows], decimal_comma=False)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height * sheet.width > MOST_SPANNED_CELLS:
+            raise ModelFault(TOO_LARGE)
+        yield ModelTable(_first_rows(sheet.iter_rows() if sheet.height else []), decimal_comma=False)
+
+
+def _refuse_large_sheets(archive: zipfile.ZipFile) -> None:
+    """Before the library sets memory aside for every cell up to the furthest one."""
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise ModelFault(TOO_LARGE)
+    for member in (name for name in archive.namelist() if "worksheets/" in name):
+        height = width = 0
+        for cell in FILLED_CELL.finditer(archive.read(member)):
+            height = max(height, int(cell[2]))
+            width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, cell[1], 0))
+            if height * width > MOST_SPANNED_CELLS:
+                raise ModelFault(f"a sheet reaches cell {(cell[1] + cell[2]).decode()}, so {TOO_LARGE}")
 
 
 def _cell_text(cell: object) -> str:

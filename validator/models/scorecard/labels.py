@@ -35,7 +35,8 @@ _FORMS: list[tuple[str, bool | None, bool | None]] = [
     (rf"{_LOW} ?(?:\+|- ?high|(?:or|and) (?:more|over|above))", True, False),
 ]
 _INCLUDING = ("[", "]", "<=", ">=")
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
+# pandas does not escape the quote in 'parent's', so one closes an item only before the next item or the end.
+_QUOTED = re.compile(r"""(?<![^\s,(])(['"])(.*?)(?<!\\)\1(?=\)?\s*(?:,|$)|\s+(?:['"]|\.\.\.|nan))""")
 _ARRAY = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:\s*(?:Length|Categories)\b.*)?", re.DOTALL)
 
 
@@ -142,5 +143,7 @@ def _array_items(inside: str, label: str) -> tuple[str, ...]:
             f"the bin {quoted(label)} was cut short with ... when it was saved. "
             "Turn each bin into a list before saving the table."
         )
-    texts = [re.sub(r"\\(['\"\\])", r"\1", single or double) for single, double in _QUOTED.findall(inside)]
+    texts = [re.sub(r"\\(['\"\\])", r"\1", text) for _, text in _QUOTED.findall(inside)]
+    if texts and re.search("['\"]", _QUOTED.sub("", inside)):
+        raise ModelFault(f"the quotes in the bin {quoted(label)} do not pair. Write its levels as a%,%b.")
     return tuple(texts or [item.removesuffix(".") for item in re.split(r"[\s,]+", inside.strip()) if item])

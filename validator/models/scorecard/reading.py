@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -17,8 +18,10 @@ from validator.text import listing
 
 VARIABLE = ("variable", "characteristic", "feature", "name")
 BIN = ("bin", "attribute", "value", "range", "band")
-POINTS = ("points", "score", "scorecard points")
-BASE = ("basepoints", "base points", "base", "base score", "intercept", "(intercept)", "constant")
+POINTS = ("points", "score", "scorecard points", "point")
+CONSTANT = ("basepoints", "base points", "base score", "intercept", "(intercept)")
+BASE = (*CONSTANT, "base", "constant", "const")  # these could be levels too
+TOAD_BLANK = -1.0  # what toad fills a blank number with, where it has no bin for blanks
 
 Line = tuple[str, float]  # a bin's label and its points
 
@@ -42,24 +45,23 @@ def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, conf
     lines: dict[str, list[Line]] = {}
     base = config.model.base_points or 0.0
     digit = 1.0
-    spellings: dict[str, str] = {}  # the first of each variable's
-    name = ""
-    for variable, label, written in cells:
-        if variable:  # a spreadsheet names it on its first line only
-            name = spellings.setdefault(name_key(variable), variable)
-        if not label and not written:
-            continue
-        points = finite_number(written, f"the points of {quoted(name)}, bin {quoted(label)},", decimal_comma)
-        digit = min(digit, last_digit(points.normalize()))
-        if name_key(name.replace("_", " ")) in BASE and label.strip("-–") in ("", "NA", "nan"):
-            base += float(points)
-        elif name and label:
-            lines.setdefault(name, []).append((label, float(points)))
-        else:
-            raise ModelFault(
-                f"the line {quoted(f'{name}, {label}, {written}')} lacks its variable or its bin. "
-                "Call a constant `base points`, and the bin for blanks `missing`."
-            )
+    for name, written in _by_variable(cells).items():
+        if _key(name) in BASE and len(written) <= 1:  # whatever stands in place of its bin
+            if not written and config.model.base_points is None:
+                raise ModelFault(f"its line {quoted(name)} has no points. Fill them in, or set model.base_points.")
+            written = [("", points) for _, points in written]
+        for label, text in written:
+            points = finite_number(text, f"the points of {quoted(name)}, bin {quoted(label)},", decimal_comma)
+            digit = min(digit, last_digit(points.normalize()))
+            if _key(name) in BASE and label.strip("-–") in ("", "NA", "nan"):
+                base += float(points)
+            elif name and label:
+                lines.setdefault(name, []).append((label, float(points)))
+            else:
+                raise ModelFault(
+                    f"the line {quoted(f'{name}, {label}, {text}')} lacks its variable or its bin. "
+                    "Call a constant `base points`, and the bin for blanks `missing`."
+                )
 
     special = {name_key(name): codes for name, codes in (config.model.special or {}).items()}
     if strangers := special.keys() - set(map(name_key, lines)):
@@ -70,10 +72,46 @@ def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, conf
     for name, own in lines.items():
         try:
             contents = _contents(own, decimal_comma, name_key(name) in categories, special.get(name_key(name), {}))
+            if from_toad and config.model.no_bin in (None, "lowest"):
+                contents = _with_toads_blanks(contents)
             characteristics[name] = _characteristic(own, contents, decimal_comma, config.model.no_bin)
         except ModelFault as fault:
             raise ModelFault(f"in {quoted(name)}, {fault}") from None
     return Scorecard(characteristics, base, digit, rounded_on_export=from_toad)
+
+
+def _key(cell: str) -> str:
+    return name_key(cell.replace("_", " "))
+
+
+def _by_variable(cells: Iterable[list[str]]) -> dict[str, list[tuple[str, str]]]:
+    """Each variable's bins and points as written, under its first spelling."""
+    written: dict[str, list[tuple[str, str]]] = {}
+    spellings: dict[str, str] = {}
+    name = ""
+    for variable, label, points in cells:
+        if not variable and _key(label) in CONSTANT:
+            written.setdefault(label, []).append(("", points))
+            continue
+        if variable:  # a spreadsheet names it on its first line only
+            name = spellings.setdefault(name_key(variable), variable)
+        own = written.setdefault(name, [])
+        if label or points:
+            own.append((label, points))
+    return written
+
+
+def _with_toads_blanks(contents: list[BinContent]) -> list[BinContent]:
+    """Where toad has no bin called nan, a blank number is -1 to it, and blank text is the word None or <NA>."""
+
+    def takes_blanks(content: BinContent) -> bool:
+        if content.interval:
+            return content.interval.start <= TOAD_BLANK < content.interval.stop
+        return not {"None", "<NA>"}.isdisjoint(content.pieces or content.values)
+
+    if any(content.missing for content in contents):
+        return contents
+    return [replace(content, missing=takes_blanks(content)) for content in contents]
 
 
 def _contents(
@@ -115,14 +153,14 @@ def _characteristic(
     lines: Sequence[Line], contents: Sequence[BinContent], decimal_comma: bool, no_bin: str | None
 ) -> Characteristic:
     is_numeric = any(content.interval for content in contents)
-    # Rounding can leave a bin with two equal edges.
-    kept = [
-        (line, content)
-        for line, content in zip(lines, contents, strict=True)
-        if not content.interval or content.interval.start < content.interval.stop
-    ]
-    bins = [CardBin(_name(label, content, is_numeric), points, content.interval) for (label, points), content in kept]
-    contents = [content for _, content in kept]
+    bins = []
+    for (label, points), content in zip(lines, contents, strict=True):
+        if content.interval and content.interval.start >= content.interval.stop:
+            raise ModelFault(
+                f"no value can fall in the bin {quoted(label)}, so the edges were rounded. "
+                "Export them in full: in OptBinning, fit the scorecard with show_digits=8."
+            )
+        bins.append(CardBin(_name(label, content, is_numeric), points, content.interval))
 
     levels: dict[str, int] = {}
     numbers: dict[float, int] = {}
@@ -141,8 +179,8 @@ def _characteristic(
     missing = rest if missing is None else missing
     _owners([[one.name] for one in bins])  # which refuses two bins of one name
 
-    points = [one.points for one in bins]
-    rules = {"zero": 0.0, "lowest": min(points), "missing": [*points, math.nan][missing]}
+    by_bin = [one.points for one in bins]
+    rules = {"zero": 0.0, "lowest": min(by_bin), "last": by_bin[-1], "missing": [*by_bin, math.nan][missing]}
     return Characteristic(bins, levels, numbers, missing, rest, rules.get(no_bin or "", math.nan))
 
 
