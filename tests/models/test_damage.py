@@ -3,12 +3,14 @@
 import json
 import re
 import tracemalloc
+from pathlib import Path
 
 import lightgbm
 import openpyxl
 import pandas as pd
 import pytest
 import xgboost
+import xlwt
 from given_models import CARD, applicants, opened, saved
 from reviews import checked
 
@@ -111,6 +113,12 @@ def test_a_damaged_lightgbm_tree(tmp_path, pattern, value):
         opened(saved(tmp_path, text, "model.txt"))
 
 
+def test_lightgbm_is_not_given_its_damaged_parameters(tmp_path):
+    booster = lightgbm_of()
+    file = saved(tmp_path, booster.model_to_string().replace("[num_leaves: 31]", "[num"), "model.txt")
+    assert checked("replication", DATA.assign(pd=booster.predict(X)), model=file).status == "pass"
+
+
 def card_with_a_cell_at(folder, place):
     book = openpyxl.Workbook()
     for line in CARD.replace(", ", "; ").replace('"', "").splitlines():
@@ -122,8 +130,17 @@ def card_with_a_cell_at(folder, place):
 
 def test_a_sheet_with_one_far_cell(tmp_path):
     assert opened(card_with_a_cell_at(tmp_path, "Z5000")).names == ["age", "ratio", "home"]
-    with pytest.raises(ConfigError, match="reaches cell XFD1048576"):
+    with pytest.raises(ConfigError, match="reaches row 1,048,576 and column 16,384"):
         opened(card_with_a_cell_at(tmp_path, "XFD1048576"))
+
+
+def test_a_far_cell_in_the_other_kinds_of_workbook(tmp_path):
+    book = xlwt.Workbook()
+    book.add_sheet("card").write(59_999, 199, "checked")
+    book.save(tmp_path / "card.xls")
+    for file in (tmp_path / "card.xls", Path(__file__).parent / "fixtures" / "far_cell.ods"):
+        with pytest.raises(ConfigError, match="reaches row 60,000 and column 200"):
+            opened({"file": file})
 
 
 @pytest.mark.parametrize("name", ["loans.txt", "loans.json", "loans.onnx", "loans.parquet"])

@@ -100,7 +100,7 @@ class XGBoostModel(Booster):
         self.library = f"xgboost {self._runtime().__version__}"
         learner = saved["learner"]
         objective = learner["objective"]["name"]
-        if objective not in XGBOOST_OBJECTIVES or int(learner["learner_model_param"].get("num_target", 1)) > 1:
+        if objective not in XGBOOST_OBJECTIVES or int(learner["learner_model_param"].get("num_target", 1)) != 1:
             raise _not_binary(objective)
         if learner["gradient_booster"]["name"] == "gblinear":
             raise ModelFault("it is a linear booster. Give its coefficients as a table.")
@@ -166,18 +166,14 @@ class LightGBMModel(Booster):
     event = 1  # which of its two classes. The file does not hold their names
 
     def __init__(self, text: str, config: Config) -> None:
-        if "\nend of trees" not in text:
-            raise ModelFault("it is cut short. Save the model again.")
-        text = text.replace("\r\n", "\n")
-        # Given the trees' sizes, LightGBM ends the whole process at a damaged tree. Without them, it raises an error.
-        self.text = re.sub(r"(?m)^tree_sizes=.*\n", "", text)
+        self.text = text.replace("\r\n", "\n")
         self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin != "unscored"  # the library's own rule
         self.library = f"lightgbm {import_extra('lightgbm', 'lightgbm').__version__}"
         objective = self._field("objective=").partition(" ")[0] or "custom"
         if objective not in LIGHTGBM_OBJECTIVES:
             raise _not_binary(objective)
-        check_lightgbm(text)
+        check_lightgbm(self.text)
 
         own = self.loaded.feature_name()
         unnamed = own == [f"Column_{place}" for place in range(len(own))]
@@ -192,7 +188,7 @@ class LightGBMModel(Booster):
     def _levels(self, names: Sequence[str], config: Config) -> dict[str, list[str]]:
         """The file lists each pandas category's levels, in the inputs' order, but not which inputs those are.
         An ordered category is fitted as a number, and a column of codes can be a category without any list."""
-        lists = [list(map(str, levels)) for levels in self.loaded.pandas_categorical or []]
+        lists = [list(map(str, levels)) for levels in json.loads(self._field("pandas_categorical:") or "[]") or []]
         seen = dict(zip(names, self._field("feature_infos=").split(), strict=True))  # [0:4], or codes, or none
         categories = {names[int(place)] for place in re.findall(r"\d+", self._field("[categorical_feature: "))}
         categories |= {name for name in names if seen[name] != "none" and not seen[name].startswith("[")}
@@ -226,7 +222,9 @@ class LightGBMModel(Booster):
 
     @cached_property
     def loaded(self) -> Any:
-        return import_extra("lightgbm", "lightgbm").Booster(model_str=self.text)
+        # A fault in the trees' sizes, or in the parameters below the trees, would end the process. It needs neither.
+        trees, end, _ = self.text.partition("\nend of trees\n")
+        return import_extra("lightgbm", "lightgbm").Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", trees) + end)
 
     def predict(self, matrix: np.ndarray) -> Floats:
         scores = self.loaded.predict(matrix, num_threads=1, verbosity=-1)

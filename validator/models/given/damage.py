@@ -27,7 +27,7 @@ def check_xgboost(learner: Mapping[str, Any], forest: Mapping[str, Any]) -> None
         forest["tree_info"] == [0] * len(trees),
         ends_of_rounds == sorted({0, *ends_of_rounds}) and ends_of_rounds[-1] == len(trees),
         len(learner["gradient_booster"].get("weight_drop", trees)) == len(trees),
-        int(learner["learner_model_param"]["num_class"]) <= 1,
+        int(learner["learner_model_param"]["num_class"]) in (0, 1),
     )
     for number, tree in enumerate(trees):
         nodes = int(tree["tree_param"]["num_nodes"])
@@ -42,7 +42,7 @@ def check_xgboost(learner: Mapping[str, Any], forest: Mapping[str, Any]) -> None
             all(tree["right_children"][node] == tree["left_children"][node] + 1 for node in splits),
             tree["parents"][0] in (NO_PARENT, -1) and _within(tree["parents"][1:], 0, nodes),
             _within((tree["split_indices"][node] for node in splits), 0, inputs),
-            int(tree["tree_param"]["size_leaf_vector"]) <= 1,
+            int(tree["tree_param"]["size_leaf_vector"]) in (0, 1),
             len(tree.get("split_type", tree["parents"])) == nodes,
             tree.get("categories_nodes", []) == [node for node, kind in enumerate(tree.get("split_type", [])) if kind],
             len(starts) == len(sizes) == len(tree.get("categories_nodes", [])),
@@ -52,6 +52,8 @@ def check_xgboost(learner: Mapping[str, Any], forest: Mapping[str, Any]) -> None
 
 
 def check_lightgbm(text: str) -> None:
+    if "\nend of trees" not in text or ("\nparameters:" in text and "\nend of parameters" not in text):
+        raise ModelFault("it is cut short. Save the model again.")
     head, *trees = map(_fields, re.split(r"\nTree=\d+\n", text.partition("\nend of trees")[0]))
     inputs = len(head["feature_names"])
     _require(
@@ -74,7 +76,8 @@ def check_lightgbm(text: str) -> None:
             whole["num_cat"] == [len(bounds) - 1],
             bounds == sorted({0, *bounds}) and bounds[-1] == len(tree.get("cat_threshold", [])),
             _within((float(threshold) for threshold, kind in kinds if kind & 1), 0, len(bounds) - 1),
-            _within(whole["num_features"], 0, inputs + 1) and sum(whole["num_features"]) == len(whole["leaf_features"]),
+            _within(whole["num_features"], 0, inputs + 1),
+            sum(whole["num_features"]) == len(whole["leaf_features"]) == len(tree.get("leaf_coeff", [])),
         )
 
 

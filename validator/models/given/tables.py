@@ -3,22 +3,19 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import reduce
 
 from validator.config.spelling import name_key, quoted
 from validator.models.given.evaluator import ModelFault
+from validator.models.given.extents import extents
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows, as a title may stand above it
 MOST_CELLS = 500_000  # in the rows that are not empty
 MOST_SPANNED_CELLS = 4_000_000  # of a sheet, whose empty cells take memory too
-MOST_UNPACKED_BYTES = 1 << 27
 TOO_LARGE = "it holds far more than a model's table does. Is it the data, or is there a stray cell far from the table?"
-FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 DECIMAL_COMMA = re.compile(r"[+−-]?(\d+,\d{1,2}|\d+,\d{4,}|0,\d+)([eE][+-]?\d+)?")
 
 
@@ -87,27 +84,13 @@ def _has_decimal_commas(rows: list[list[str]]) -> bool:
 def sheet_tables(content: bytes) -> Iterator[ModelTable]:
     from python_calamine import CalamineWorkbook
 
-    if content.startswith(b"PK"):
-        _refuse_large_sheets(zipfile.ZipFile(io.BytesIO(content)))
+    for rows, columns in extents(content):
+        if rows * columns > MOST_SPANNED_CELLS:
+            raise ModelFault(f"a sheet reaches row {rows:,} and column {columns:,}, so {TOO_LARGE}")
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height * sheet.width > MOST_SPANNED_CELLS:
-            raise ModelFault(TOO_LARGE)
         yield ModelTable(_first_rows(sheet.iter_rows() if sheet.height else []), decimal_comma=False)
-
-
-def _refuse_large_sheets(archive: zipfile.ZipFile) -> None:
-    """Before the library sets memory aside for every cell up to the furthest one."""
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise ModelFault(TOO_LARGE)
-    for member in (name for name in archive.namelist() if "worksheets/" in name):
-        height = width = 0
-        for cell in FILLED_CELL.finditer(archive.read(member)):
-            height = max(height, int(cell[2]))
-            width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, cell[1], 0))
-            if height * width > MOST_SPANNED_CELLS:
-                raise ModelFault(f"a sheet reaches cell {(cell[1] + cell[2]).decode()}, so {TOO_LARGE}")
 
 
 def _cell_text(cell: object) -> str:
