@@ -14,7 +14,7 @@ from validator.errors import OutputError
 from validator.text import styled
 
 COLOURS = {"pass": "green", "inconclusive": "blue", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
-NO_READER = (errno.EPIPE, errno.EBADF, errno.EIO)  # a closed pipe, file or terminal
+NO_READER = (errno.EPIPE, errno.EBADF, errno.EIO, errno.EINVAL)  # a closed pipe, file or terminal; Windows' pipe
 
 
 def say(text: str = "") -> None:

@@ -20,6 +20,7 @@ LOCK = ".validator-lock"
 WORK = ".validator-work"
 CURRENT = Path(WORK, "current")
 ASIDE = Path(WORK, "aside")
+SHARING_VIOLATION = 32  # Windows moves no file that is open
 
 
 @contextmanager
@@ -36,6 +37,8 @@ def locked(folder: Path) -> Iterator[None]:
                 if os.name == "posix":  # a waiter sees that its file has gone, and starts again
                     (folder / LOCK).unlink()
     except OSError as error:
+        if getattr(error, "winerror", None) == SHARING_VIOLATION:
+            raise OutputError(f"{error.filename} is open in another program. Close it, and run again.") from error
         raise OutputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
