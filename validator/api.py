@@ -13,13 +13,15 @@ from validator.config.load import load
 from validator.config.model import Job
 from validator.config.thresholds import Rules
 from validator.errors import ConfigError, DataError
-from validator.pack.manifest import Origin
+from validator.pack import MANIFEST
+from validator.pack.manifest import Origin, file_sha256, sha256
+from validator.pack.migration import with_thresholds_of
 from validator.pack.store import open_pack
 from validator.report import Report
 from validator.results import Results
-from validator.review.complete import complete, reminders
+from validator.review.complete import complete, complete_after, reminders
 from validator.review.entries import check_entries
-from validator.review.history import Past, past_before, past_of, replacement_notes
+from validator.review.history import past_before, replacement_notes
 from validator.text import without_folders
 
 if TYPE_CHECKING:
@@ -67,23 +69,27 @@ def validate(
     earlier = None if previous is None else _previous(Path(previous), job)
     look = job.config.report
     templates = (job.folder / look.templates).absolute() if look.templates else None
+    hashes = {}
     if templates:
         from validator.render.proofing import check_templates
 
-        check_templates(templates)
+        paths = check_templates(templates).items()  # among which may be the report of a pack that lies in the folder
+        hashes = {f"custom/{name}": file_sha256(path) for name, path in paths if not (path.parent / MANIFEST).exists()}
     word_template = None
     if look.word_template:
         from validator.render.docx.write import read_template
 
         word_template = read_template(job.folder / look.word_template)
+        hashes["word"] = sha256(word_template.content)
     signer = None
     if job.config.signature:
         from validator.pack.signature import load_signer
 
         signer = load_signer(job.config.signature, job.folder)
     computed = _compute(job, data, engine, progress, preload, model)
-    past = past_of(computed, earlier) if earlier else Past()
-    results = complete(computed, job.config.review, job.pictures, past)
+    branding = computed.branding.model_copy(update={"template_hashes": hashes})
+    computed = computed.model_copy(update={"branding": branding})
+    results = complete_after(earlier, computed, job.config.review, job.pictures)
     notes = [*(replacement_notes(earlier, results) if earlier else []), *reminders(results)]
     origin = Origin(
         name="" if isinstance(config, Mapping) else Path(config).name,
@@ -96,7 +102,10 @@ def validate(
 def redo(stored: Results, config: Path | None, engine: str, settings: Sequence[str], progress: Progress) -> Report:
     """A stored review once more, after the same earlier reviews. Without a config, it is the one that it records."""
     pictures = {} if config else _pictures(stored)
-    job = load(config or stored.config, _RulesOnDemand(), settings, stored_pictures=pictures)
+    rules = _RulesOnDemand()
+    job = load(config or stored.config, with_thresholds_of(stored, rules), settings, stored_pictures=pictures)
+    still_read = {check: {key: job.thresholds[check][key] for key in rule.defaults} for check, rule in rules.items()}
+    job = job.model_copy(update={"thresholds": still_read})
     computed = _compute(job, None, engine, progress, preload=False)
     results = complete(computed, job.config.review, job.pictures, past_before(stored))
     return Report(results, Origin(name=config.name if config else "", files=job.files, settings=[]))

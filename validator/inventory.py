@@ -22,7 +22,7 @@ class OpenFinding(Record):
     title: str
     owner: str
     due: str
-    retested: bool = True  # false for an earlier review's finding, which this one did not test
+    retested: bool = True  # false for an earlier review's finding, which this one neither raises nor closes
     severity_name: str = ""  # the bank's
     regraded_from: str = ""  # the name of the computed severity, if it differs
     source: str = "checks"

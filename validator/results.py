@@ -6,12 +6,13 @@ from pydantic import BaseModel, ConfigDict
 
 from validator.text import Style
 
-SCHEMA_VERSION = 2  # a new field needs a default, so that stored packs open; see also pack/migration.py
+SCHEMA_VERSION = 3  # a new field needs a default, so that stored packs open; see also pack/migration.py
 
 Status = Literal["pass", "inconclusive", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
 FindingStatus = Literal["open", "disputed", "accepted", "closed"]
 SectionPlace = Literal["before_results", "after_results", "appendix"]
+SubjectKind = Literal["segment", "group", "feature", "period", "grade", "horizon", "challenger", "check"]
 Cell = bool | int | float | str | None
 # With `labels`: each text that names a column or sample, by its path, in pieces of which every second is a name.
 NamedTexts = dict[str, list[str]]
@@ -202,9 +203,24 @@ class Area(Record):
 class Subject(Record):
     """A part of the book or of the model that a finding is about."""
 
-    kind: Literal["segment", "group", "feature", "period", "grade", "horizon", "challenger", "check"]
+    kind: SubjectKind
     name: str  # a segment's or group's column, a check's id, or else the thing itself
     level: str = ""  # of a segment or group, or of a category in a weak slice
+
+
+class Trigger(Record):
+    """The rows of one result that raised a finding, and the circumstances in which they last did."""
+
+    check: str
+    sample: str
+    test: str = "status"  # the cell that has the status, as a row may hold two tests
+    places: list[list[Subject]]  # one for each row; an empty one stands for the check's own status
+    related: bool = False  # of another cause, which the finding's accounts for
+    crashed: bool = False  # so the check needs only to run
+    settings: dict[str, str] = {}  # as in `Method`
+    release: str = ""
+    data: list[str] = []  # hashes by which the sample would be known again
+    beside: list[str] = []  # the samples and periods that there were, none of which can succeed one that has gone
 
 
 class Finding(Record):
@@ -220,6 +236,9 @@ class Finding(Record):
     exposure_share: float | None = None  # of all the exposure in its samples
     related: list[str] = []  # other results that the same cause accounts for
     action: str
+    hint: str = ""  # the setting that may mend it, for whoever wrote the config
+    raised_by: list[Trigger] = []
+    why_open: str = ""  # for an earlier review's finding, which this one neither raises nor closes
     owner: str = ""
     due: str = ""
     response: str = ""
@@ -299,6 +318,7 @@ class Branding(Record):
     classification: str = ""
     page_size: Literal["A4", "Letter"] = "A4"
     length: Literal["full", "brief"] = "full"
+    template_hashes: dict[str, str] = {}  # of the bank's own templates, which a sign-off covers
 
 
 class ModelRecord(Record):
@@ -365,8 +385,7 @@ class Baseline(Record):
 
     release: str = ""
     rules: dict[str, str] = {}  # by the key of a `ThresholdChange`
-    findings: list[Finding] = []  # all that were open
-    samples: dict[str, list[str]] = {}  # by finding: all samples of the last review that raised it
+    findings: list[Finding] = []  # all that were open, and any that the validator closed whose rows have not passed
     closed: list[str] = []  # identifiers of all findings that were ever closed
     overrides: list[PastOverride] = []
 
@@ -380,7 +399,7 @@ class Changes(Record):
     recurring: list[str]
     closed: list[Finding]  # tested again and gone, or closed by the validator
     merged: list[Finding] = []  # the fault remains, as part of another finding
-    untested: list[Finding]  # gone only because a check, sample, segment or feature was not judged
+    untested: list[Finding]  # not raised, but the rows that raised it have not passed under the same settings
     thresholds: list[ThresholdChange]
     lapsed_overrides: list[PastOverride] = []  # those of the last review that this one does not apply
     baseline: Baseline = Baseline()  # from the review before this one
@@ -423,7 +442,7 @@ class Results(Record):
 
     @property
     def open_findings(self) -> list[Finding]:
-        """With those of earlier reviews that were not tested again, or that someone answers for within another."""
+        """With those of earlier reviews that stay open, or that someone answers for within another."""
         findings = list(self.findings)
         if self.changes:
             findings += self.changes.untested

@@ -1,7 +1,11 @@
 import pandas as pd
 import pytest
-from cli.helpers import FAILS, INPUTS, contents, drifting, portfolio, run, stored
+from cli.helpers import FAILS, INPUTS, contents, drifting, portfolio, run, signed_off, stored
 from reviews import book
+
+# A line that the portfolio's AUC is under, and that of the mended one is over.
+LINE = ["--set", "thresholds.auc.pass.at_least=0.825", "--set", "thresholds.auc.warn.at_least=0.825"]
+MENDED = {"seed": 15}
 
 
 @pytest.fixture
@@ -34,12 +38,12 @@ def thresholds(changes):
 
 def test_a_finding_is_followed_through_a_chain_of_reviews(review):
     assert review("Q1") is None
-    (finding,) = review("Q2", *FAILS)["new"]
-    assert findings(review("Q3", *FAILS)) == {"recurring": [finding]}
+    (finding,) = review("Q2", *LINE)["new"]
+    assert findings(review("Q3", *LINE)) == {"recurring": [finding]}
     assert findings(review("Q4", skip={"auc": "Not wanted"})) == {"untested": [finding]}
     assert findings(review("Q5", skip={"auc": "Not wanted"})) == {"untested": [finding]}
-    assert findings(review("Q6", *FAILS)) == {"recurring": [finding]}
-    changes = review("Q7")
+    assert findings(review("Q6", *LINE)) == {"recurring": [finding]}
+    changes = review("Q7", *LINE, **MENDED)
     assert findings(changes) == {"closed": [finding]}
     assert [past["period"] for past in changes["reviews"]] == [f"Q{n}" for n in range(1, 8)]
     statuses = [
@@ -47,31 +51,41 @@ def test_a_finding_is_followed_through_a_chain_of_reviews(review):
     ]
     assert statuses == ["pass", "fail", "fail", "fail", "pass"]
     assert "from fail in the last review (Q6) to pass" in changes["summary"]
-    assert "auc.pass.at_least" in changes["summary"]
+
+
+def test_a_moved_line_closes_nothing_until_it_is_moved_back(review):
+    review("Q1", *LINE)
+    for period in ("Q2", "Q3"):
+        (weak,) = review(period, **MENDED)["untested"]
+        assert "under a changed rule: auc.pass.at_least from 0.825 to 0.7" in weak["why_open"]
+    (weak,) = review("Q4", *LINE, **MENDED)["closed"]
+    assert (weak["id"], weak["why_open"]) == ("WEAK", "")
 
 
 def test_a_finding_is_not_closed_by_dropping_its_segment(review, tmp_path):
     loans = pd.read_csv(portfolio(tmp_path).with_suffix(".csv"))
     loans["channel"] = loans["product"]
+    loans.to_csv(tmp_path / "no-brokers.csv")
+    loans.loc[loans.index % 3 == 0, "channel"] = "broker"
     loans.to_csv(tmp_path / "mended.csv")
-    loans.loc[loans.index % 7 == 0, "channel"] = "broker"
     loans.loc[loans.channel == "broker", "pd"] = loans.pd[loans.channel == "broker"].to_numpy()[::-1]
     loans.to_csv(tmp_path / "broken.csv")
     review("Q0")
     (finding,) = review("Q1", dataset="broken.csv", segments=["product", "channel"])["new"]
     for period in ("Q2", "Q3"):
         assert findings(review(period, segments=["product"])) == {"untested": [finding]}
-    assert findings(review("Q4", dataset="mended.csv", segments=["channel"])) == {"closed": [finding]}
+    assert findings(review("Q4", dataset="no-brokers.csv", segments=["channel"])) == {"untested": [finding]}
+    assert findings(review("Q5", dataset="mended.csv", segments=["channel"])) == {"closed": [finding]}
 
 
 def test_a_finding_that_another_takes_over_is_not_closed(review):
     low_ks = {"ks": {"pass": {"at_least": 69}}}
     review("Q0")
     assert review("Q1", thresholds=low_ks)["new"] == ["KS"]
-    changes = review("Q2", *FAILS, thresholds=low_ks)
+    changes = review("Q2", *LINE, thresholds=low_ks)
     assert findings(changes) == {"new": ["WEAK"], "merged": ["KS"]}
     assert "now part of another (KS)" in changes["summary"]
-    assert findings(review("Q3", skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
+    assert findings(review("Q3", *LINE, **MENDED, skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
 
 
 def test_every_moved_line_is_listed(review):
@@ -84,6 +98,8 @@ def test_every_moved_line_is_listed(review):
         "ks": ("switched on", "switched off"),
     }
     assert thresholds(review("Q4", policy="strict"))["policy"] == ("standard", "strict")
+    review("Q5", initial_auc=0.8)
+    assert thresholds(review("Q6", segments=["product"])) == {"initial_auc": ("0.8", "not set")}
 
 
 def test_a_retried_job_does_not_follow_itself(review, monkeypatch):
@@ -141,12 +157,12 @@ def test_a_retry_or_an_edit_of_a_first_review_has_no_history(review, capsys):
 
 
 def test_an_edit_is_compared_with_the_review_before_and_not_with_its_own_draft(review):
-    review("Q1", *FAILS)
-    first = review("Q2")
+    review("Q1", *LINE)
+    first = review("Q2", *LINE, **MENDED)
     assert findings(first) == {"closed": ["WEAK"]}
-    edited = review("Q2", *FAILS, "--set", "review.findings.WEAK.owner=Retail risk")
+    edited = review("Q2", *LINE, "--set", "review.findings.WEAK.owner=Retail risk")
     assert findings(edited) == {"recurring": ["WEAK"]} and thresholds(edited) == {}
-    again = review("Q2")
+    again = review("Q2", *LINE, **MENDED)
     assert [past["period"] for past in again["reviews"]] == ["Q1", "Q2"]
     assert (again["summary"], again["closed"], again["thresholds"]) == (
         first["summary"],
@@ -179,13 +195,12 @@ def test_a_finding_is_not_closed_by_dropping_its_sample_but_by_its_successor(rev
     loans = pd.read_csv(portfolio(tmp_path).with_suffix(".csv"))
     loans.assign(pd=loans.pd / 3).to_csv(tmp_path / "low.csv")
     portfolio(tmp_path, "mended", seed=5)
-    sound = {"dataset": "retail.csv"}
-    assert review("Q0", samples={"north": sound, "south": {"dataset": "low.csv"}}) is None
+    sound, mended = {"dataset": "retail.csv"}, {"dataset": "mended.csv"}
+    assert review("Q0", samples={"north": sound, "south 2025": {"dataset": "low.csv"}}) is None
     for period in ("Q1", "Q2"):
         assert findings(review(period, samples={"north": sound})) == {"untested": ["LEVEL"]}
-    assert findings(review("Q3", samples={"north": sound, "south-east": {"dataset": "mended.csv"}})) == {
-        "closed": ["LEVEL"]
-    }
+    assert findings(review("Q3", samples={"north": sound, "east 2026": mended})) == {"untested": ["LEVEL"]}
+    assert findings(review("Q4", samples={"north": sound, "south 2026": mended})) == {"closed": ["LEVEL"]}
 
 
 @pytest.fixture
@@ -210,10 +225,12 @@ def test_dropping_drifted_inputs_closes_nothing(drift):
     assert drift("Q3", drifted=[]) == {"closed": INPUTS[5:]}
 
 
-def test_an_input_dropped_from_a_finding_that_recurs_keeps_it_open(drift):
+def test_an_input_dropped_from_a_finding_that_recurs_keeps_it_open(drift, tmp_path):
     drift("Q1")
     assert drift("Q2", features=INPUTS[:7]) == {}
-    assert drift("Q3", drifted=INPUTS[:5], features=INPUTS[:7]) == {"untested": INPUTS[5:]}
+    assert drift("Q3", drifted=INPUTS[:5], features=INPUTS[:7]) == {"untested": INPUTS[5:7]}
+    (more,) = stored(tmp_path / "out")["changes"]["untested"]
+    assert more["why_open"] == "For f7, there is no result: it was left out, or is too small to show."
 
 
 def test_an_input_that_gets_a_finding_of_its_own_is_not_closed(drift):
@@ -221,13 +238,28 @@ def test_an_input_that_gets_a_finding_of_its_own_is_not_closed(drift):
     assert drift("Q2", drifted=INPUTS[5:]) == {"closed": INPUTS[:5], "merged": INPUTS[5:]}
 
 
-def test_a_segment_too_small_to_judge_closes_nothing(drift):
-    drift("Q1", features=[])
-    assert drift("Q2", features=[], thresholds={"segments": {"least_events": 200}}) == {"untested": ["channel"]}
-
-
-def test_an_idle_input_is_mended_by_dropping_it_from_the_regression(review, tmp_path):
+def test_an_input_that_left_the_regression_closes_nothing(review, tmp_path):
     book(2000).assign(noise=[0, 0, 1, 1] * 500).to_csv(tmp_path / "book.csv")
     fitted = {"dataset": "book.csv", "target": "y", "score": None, "skip": ["ks"]}
     review("Q1", features=["x1", "x2", "noise"], **fitted)
-    assert findings(review("Q2", features=["x1", "x2"], **fitted))["closed"] == ["IDLE-INPUT"]
+    (idle,) = review("Q2", features=["x1", "x2"], **fitted)["untested"]
+    assert idle["id"] == "IDLE-INPUT" and idle["why_open"].startswith("For noise, there is no result: it was left out")
+
+
+@pytest.mark.parametrize(("now", "others"), [({}, []), ({"seed": 4}, []), ({}, ["Approver"])])
+def test_a_signed_review_is_followed_and_never_replaced(tmp_path, capsys, now, others):
+    own = {"MV-1": {"title": "No reject inference", "severity": "high"}}
+    config = portfolio(tmp_path, review={"period": "Q1", "findings": own})
+    signed = signed_off(config, tmp_path / "signed")
+    entries = signed["config"]["review"]["sign_off"] + others  # with others, only one of two has signed
+    config = portfolio(tmp_path, review={"period": "Q1", "findings": own, "sign_off": entries})
+    run(config, tmp_path / "retry", "--previous", tmp_path / "signed")
+    assert (stored(tmp_path / "retry")["digest"], stored(tmp_path / "retry")["changes"]) == (signed["digest"], None)
+
+    config, out = portfolio(tmp_path, review={"period": "Q1"}, **now), tmp_path / "out"
+    for previous in (tmp_path / "retry", out):  # and the draft that follows it can be redone
+        run(config, out, "--previous", previous)
+        changes = stored(out)["changes"]
+        assert [past["digest"] for past in changes["reviews"]] == [signed["digest"], ""]
+        assert "MV-1" in changes["recurring"]
+    assert capsys.readouterr().out.count("and was signed. It stays in the history") == 1

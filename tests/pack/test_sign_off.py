@@ -1,9 +1,10 @@
 import json
 
+import docx
 import numpy as np
 import pytest
 import yaml
-from cli.helpers import FAILS, drifting, portfolio, run, signed_off, stored
+from cli.helpers import FAILS, cli, drifting, portfolio, run, signed_off, stored
 
 import validator
 from validator.results import Results
@@ -67,10 +68,35 @@ def test_the_digest_is_the_same_wherever_the_data_lies_and_however_the_report_lo
     config = portfolio(tmp_path)
     digest = results_of(config).digest
     moved = (tmp_path / "retail.csv").rename(tmp_path / "copy.csv")
-    assert (
-        results_of(config, f"dataset={moved}", "report.page_size=Letter", f"report.templates={tmp_path}").digest
-        == digest
-    )
+    assert results_of(config, f"dataset={moved}", "report.page_size=Letter", "report.length=brief").digest == digest
+
+
+def test_the_digest_covers_the_classification_and_the_content_of_every_template(tmp_path):
+    config, house = portfolio(tmp_path), tmp_path / "house"
+    digests = [results_of(config).digest, results_of(config, "report.classification=Public").digest]
+    house.mkdir()
+    page = '{% extends "builtin/report.html" %}{% block summary %}{% include "summary.txt" %}{% endblock %}'
+    (house / "report.html").write_text(page)
+    for summary in ("Rejected.", "Approved."):
+        (house / "summary.txt").write_text(summary)
+        digests.append(results_of(config, "report.templates=house").digest)
+        word = docx.Document()
+        word.add_paragraph(summary)
+        word.add_paragraph("{{ report }}")
+        word.save(tmp_path / "house.docx")
+        digests.append(results_of(config, "report.word_template=house.docx").digest)
+    assert len(set(digests)) == 6
+    house.rename(tmp_path / "moved")
+    run(config, tmp_path / "moved/pack", formats="html")
+    assert results_of(config, "report.templates=moved").digest == digests[-2]
+
+
+def test_a_signed_pack_with_templates_is_rerun_without_them(tmp_path):
+    (tmp_path / "house").mkdir()
+    (tmp_path / "house/screen.css").write_text("p { color: navy }")
+    config = portfolio(tmp_path, report={"templates": "house", "classification": "Internal"})
+    assert signed_off(config, tmp_path / "out")["signed_off"]
+    assert cli("verify", tmp_path / "out", "--rerun") == 0
 
 
 def test_the_digest_covers_the_data_the_rules_and_what_people_wrote(tmp_path):

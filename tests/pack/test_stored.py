@@ -6,6 +6,7 @@ import pytest
 from cli.helpers import INPUTS, cli, drifting, portfolio, run, stored
 
 from validator import Report
+from validator.checks import rules
 from validator.results import SCHEMA_VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -31,7 +32,28 @@ def test_a_stored_pack_can_be_the_previous_review(pack, tmp_path):
     assert run(portfolio(tmp_path, review={"period": "Q3"}), tmp_path / "out", "--previous", pack) == 0
     changes = stored(tmp_path / "out")["changes"]
     assert [review["period"] for review in changes["reviews"]] == ["Q1", "Q2", "Q3"]
-    assert [finding["id"] for finding in changes["closed"]] == ["WEAK"]
+    (weak,) = changes["untested"]
+    assert weak["id"] == "WEAK" and "auc.pass.at_least from 0.99 to 0.7" in weak["why_open"]
+    keys = {change["key"] for change in changes["thresholds"]}
+    assert keys >= {"auc.pass.at_least", "auc.warn.at_least"} and len(keys) <= 5 and "initial_auc" not in keys
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("from_file", [True, False])
+def test_an_old_pack_is_rerun_whatever_thresholds_it_names(version, from_file, tmp_path, monkeypatch, capsys):
+    report = Report.open(FIXTURES / f"version-{version}")
+    for thresholds in (report.results.thresholds, report.results.config["thresholds"]):
+        thresholds["auc"]["long_gone"] = 7
+        thresholds["a_check_long_gone"] = {"pass": {"below": 40}}
+    report.results.checks[[check.id for check in report.checks].index("auc")].values["auc"] = 0.5
+    report.write(tmp_path / "pack", "json")
+    config = portfolio(tmp_path, thresholds=report.results.config["thresholds"])
+    if not from_file:
+        config.unlink()
+    monkeypatch.chdir(tmp_path)
+    assert cli("verify", "pack", "--rerun") == 1
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if "auc was 0.5" in line]
+    assert from_file or (line.startswith("rule changed") and "thresholds changed" in line)
 
 
 def holds(new, old):
@@ -49,7 +71,11 @@ def holds(new, old):
 def test_a_stored_pack_opens_whole_and_stays_signed_off(folder, tmp_path):
     report = Report.open(folder)
     report.write(tmp_path, "json")
-    assert holds(stored(tmp_path), stored(folder) | {"schema_version": SCHEMA_VERSION})
+    old = stored(folder) | {"schema_version": SCHEMA_VERSION}
+    samples = old["changes"].get("baseline", {}).pop("samples", {})  # now on each finding
+    assert holds(stored(tmp_path), old)
+    for finding in report.results.changes.baseline.findings:
+        assert finding.id not in samples or finding.raised_by[0].beside == samples[finding.id]
     assert stored(tmp_path, "manifest.json")["signed_off"] is True
     assert Report.open(tmp_path).results == report.results
 
@@ -65,17 +91,29 @@ def test_version_1_findings_get_the_subjects_that_they_would_have_now(tmp_path):
     assert subjects["DRIFT-865A"] == [("f0", "")]  # which none of its tables has
 
 
-def test_a_version_1_finding_is_closed_only_by_a_retest(tmp_path):
-    run(drifting(tmp_path, "Q3", drifted=[], features=INPUTS[1:7]), tmp_path / "out", "--previous", SIGNED)
+def test_a_version_1_finding_is_closed_only_by_a_retest_on_other_data(tmp_path):
+    then = stored(SIGNED)["thresholds"]["feature_stability"]
+    unmoved = {"feature_stability": {key: then[key] for key in then if key in rules()["feature_stability"].defaults}}
+    config = drifting(tmp_path, "Q3", drifted=[], features=INPUTS[1:7], thresholds=unmoved)
+    run(config, tmp_path / "same", "--previous", SIGNED)
+    changes = stored(tmp_path / "same")["changes"]
+    assert changes["closed"] == []
+    assert "same data, under a new release" in changes["untested"][0]["why_open"]
+
+    data = tmp_path / "drifting.csv"
+    data.write_text("".join(data.read_text().splitlines(keepends=True)[:-40]))
+    run(config, tmp_path / "out", "--previous", SIGNED)
     changes = stored(tmp_path / "out")["changes"]
     assert [finding["id"] for finding in changes["untested"]] == ["DRIFT-MORE", "DRIFT-865A"]
     assert len(changes["closed"]) == 5
     assert "made by release 1.0.0" in changes["summary"]
 
 
-def test_a_version_1_review_can_be_redone_in_its_place(tmp_path):
+def test_a_version_1_draft_can_be_redone_in_its_place(tmp_path):
+    report = Report.open(SIGNED)
+    Report(report.results.model_copy(update={"signed_off": False}), report.origin).write(tmp_path / "draft", "json")
     config = drifting(tmp_path, "Q2", features=INPUTS[1:], thresholds={"auc": {"pass": {"at_least": 0.65}}})
-    run(config, tmp_path / "out", "--previous", SIGNED)
+    run(config, tmp_path / "out", "--previous", tmp_path / "draft")
     changes, before = stored(tmp_path / "out")["changes"], stored(SIGNED)["changes"]
     assert [review["period"] for review in changes["reviews"]] == ["Q1", "Q2"]
     assert [name for name in changes["new"] if name.startswith("DRIFT")] == before["new"]

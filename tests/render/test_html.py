@@ -74,7 +74,7 @@ def test_a_crash_on_a_development_sample_is_shown_in_its_section():
 
 def test_changes_name_thresholds_and_the_fate_of_each_finding(page):
     text = words(page, 'id="changes"', "</section>")
-    for expected in ("auc.pass.at_least 0.75 0.7", "New SEG-1", "Closed PSI-1", "Not retested VIF-1", "Pass 0.810"):
+    for expected in ("auc.pass.at_least 0.75 0.7", "New SEG-1", "Closed PSI-1", "Still open VIF-1", "Pass 0.810"):
         assert expected in text
 
 

@@ -264,14 +264,14 @@ def test_a_brief_links_only_to_what_it_holds():
 
 
 def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_clause():
-    clause = "the limit does not rule out a quarter more"
+    clause = "Otherwise inconclusive."
     checks = [
         sample.check("level", "calibration", name, status, title="Level", decided_by=clause)
         for name, status in {"a": "pass", "b": "inconclusive", "c": "pass"}.items()
     ]
     parts = sections(with_checks(*checks))
     told = words(parts["area-calibration"])
-    assert "△ Inconclusive" in told and "Decided by: The limit does not rule out a quarter more." in told
+    assert "△ Inconclusive" in told and f"By the clause “{clause}”" in told
     assert "Of 3 samples, it is inconclusive in 1; passes in 2." in told
     checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
     assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1△ Inconclusive in 1● Pass in 2"

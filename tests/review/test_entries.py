@@ -14,8 +14,7 @@ from reviews import book
 
 import validator
 from validator.config.days import readings
-from validator.results import Baseline, Branding, Opinion
-from validator.review.retest import gone_findings
+from validator.results import Branding, Opinion
 
 FIXTURES = Path(__file__).parents[1] / "pack/fixtures"
 UNDERSTATED, SOUND = book(6000, risk=1.7), book(6000)
@@ -114,7 +113,7 @@ def test_a_finding_that_was_not_retested_keeps_its_owner_and_can_be_closed(on):
     on("2026-01-10", findings={"LEVEL": {"owner": "Finance", "due": "June 2026"}})
     skipped = on("2027-01-10", SOUND, skip=["calibration_level"])
     assert [(one.id, one.overdue) for one in skipped.results.open_findings] == [("LEVEL", True)]
-    assert "Finance · Due June 2026 · Overdue" in text(skipped)
+    assert "the check was left out. Finance · Due June 2026 · Overdue" in text(skipped)
     closing = {"LEVEL": {"status": "closed", "reason": "The PD is no longer used."}}
     closed = on("2028-01-10", SOUND, skip=["calibration_level"], findings=closing).results
     assert closed.open_findings == [] and closed.changes.closed[0].reason == "The PD is no longer used."
@@ -123,7 +122,22 @@ def test_a_finding_that_was_not_retested_keeps_its_owner_and_can_be_closed(on):
 def test_to_close_a_finding_that_the_checks_raise_hides_nothing(on):
     report = on("2026-01-10", findings={"LEVEL": {"status": "closed", "reason": "Replaced since."}})
     assert report.verdict == "fail" and "Closed by the validator, though the checks still raise it" in text(report)
-    assert "LEVEL" in on("2027-01-10").results.changes.new
+
+
+def test_a_finding_that_the_validator_closed_stays_so_until_it_is_graver_or_has_been_mended(on):
+    mild, closing = book(30000, risk=1.17), {"LEVEL": {"status": "closed", "reason": "An overlay covers it."}}
+    on("2026-01-10", mild, findings=closing)
+    on("2027-01-10", mild, skip=["calibration_level"])
+    again = on("2028-01-10", mild)
+    assert (found(again)["LEVEL"].status, found(again)["LEVEL"].reason) == ("closed", "An overlay covers it.")
+    changes = again.results.changes
+    assert "LEVEL" not in [*changes.new, *changes.recurring, *(one.id for one in changes.closed)]
+    graver = on("2029-01-10")
+    assert (found(graver)["LEVEL"].status, found(graver)["LEVEL"].raised) == ("open", "2026-01-10")
+    assert "LEVEL" in graver.results.changes.recurring
+    assert "LEVEL" in [one.id for one in on("2030-01-10", findings=closing).results.changes.closed]
+    assert "LEVEL" not in [one.id for one in on("2031-01-10", SOUND).results.changes.closed]
+    assert "LEVEL" in on("2032-01-10").results.changes.new
 
 
 def test_a_lapsed_override_is_named(on):
@@ -197,22 +211,15 @@ def test_a_month_or_a_quarter_is_its_last_day():
 
 def test_a_version_1_pack_hands_on_its_response_and_names_its_override(tmp_path):
     old = stored(FIXTURES / "version-1")
-    config = portfolio(tmp_path, review={"period": "Q3"}, thresholds=old["config"]["thresholds"])
+    config = portfolio(
+        tmp_path, review={"period": "Q3"}, thresholds={"auc": {"pass": old["thresholds"]["auc"]["pass"]}}
+    )
     run(config, tmp_path / "out", "--previous", FIXTURES / "version-1")
     results = stored(tmp_path / "out")
     (weak,) = results["findings"]
     assert weak["response"] == old["findings"][0]["response"] != "" and weak["raised"] <= old["run"]["created"]
     assert [one["check"] for one in results["changes"]["lapsed_overrides"]] == ["auc"]
     assert cli("verify", tmp_path / "out", "--rerun", config) == 0
-
-
-def test_a_finding_is_closed_when_a_release_makes_its_check_information():
-
-    results = sample.results(checks=[sample.check("vif", "inputs", "oot", "info")])
-    finding = sample.finding("COLLINEAR", "Collinear").model_copy(update={"checks": ["vif"]})
-    for release, fate in (("0.9", "closed"), (results.run.release, "untested")):
-        gone = gone_findings(Baseline(release=release, findings=[finding]), results, [], lambda same: same)
-        assert [state for state, findings in gone.items() if findings] == [fate]
 
 
 def test_the_opinion_leads_the_cover_and_the_summary_beside_the_computed_verdict(on):

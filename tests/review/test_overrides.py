@@ -64,6 +64,25 @@ def test_another_segment_that_fails_still_fails():
     assert not [one for one in results.omissions if one.what.startswith("Override")]
 
 
+def test_an_override_is_told_only_on_the_finding_of_its_own_row():
+    entries = [
+        {"check": "segments", "segment": {"region": "west"}, "status": "warn"},
+        {"check": "segments", "segment": {"region": "east"}, "status": "warn", "approver": "The board"},
+    ]
+    results = overridden(understated("region in ['west', 'east']"), *entries, segments="region")
+    assert result(results, "segments").override.status == "warn"
+    told = {one.subjects[0].level: one.evidence for one in results.findings}
+    assert "Model Risk Committee" in told["west"] and "The board" not in told["west"]
+    assert "The board" in told["east"] and "Model Risk Committee" not in told["east"]
+
+
+def test_an_override_of_the_whole_check_is_told_on_each_of_its_findings():
+    entry = {"check": "segments", "status": "warn"}
+    results = overridden(understated("region in ['west', 'east']"), entry, segments="region")
+    remark = "Performance by segment is overridden from fail to warn by Model Risk Committee."
+    assert [one.evidence.count(remark) for one in results.findings] == [1, 1]
+
+
 def test_a_row_that_passed_can_be_held_at_fault():
     entry = {"check": "segments", "segment": {"shop": 2}, "status": "fail"}
     results = overridden(book(3000).assign(shop=np.arange(3000) % 3), entry, segments="shop")

@@ -64,7 +64,7 @@ def type_in_words(model: Entry) -> str:
 
 def finding_status(finding: OpenFinding) -> str:
     untested = not finding.retested and finding.source == "checks"
-    return STATUSES[finding.status] + (", not retested" if untested else "")
+    return STATUSES[finding.status] + (", not shown to be mended" if untested else "")
 
 
 def _is_worse(model: Entry) -> bool:

@@ -56,9 +56,9 @@ def _changed_inputs(stored: Results, fresh: Results) -> list[RerunDifference]:
 
 
 def _beyond_the_figures(stored: Results, fresh: Results) -> list[RerunDifference]:
-    """Sentences, charts and all else that a sign-off covers. The config was compared by its files' hashes."""
+    """Sentences, charts and all else that a sign-off covers. A rerun has the config's hashes, and no templates."""
     before, after = covered(stored), covered(fresh)
-    unequal = [key for key in before if key != "config" and before[key] != after[key]]
+    unequal = [key for key in before if key not in ("config", "branding") and before[key] != after[key]]
     return [RerunDifference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
 
 

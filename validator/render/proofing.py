@@ -17,7 +17,8 @@ SET_BY_JINJA = {"super", "self", "loop", "caller", "varargs", "kwargs"}
 GUARDS = {"defined", "undefined", "default", "d"}  # with these, a template allows for a name that is not there
 
 
-def check_templates(folder: Path) -> None:
+def check_templates(folder: Path) -> dict[str, Path]:
+    """Returns the files of the folder that a report may be made from, by name."""
     sandbox = environment(folder)
     paths = files(BUILT_IN) | files(folder)
     try:
@@ -32,6 +33,7 @@ def check_templates(folder: Path) -> None:
                     raise ConfigError(f"{name}, line {node.lineno}: {fault}")
     except (ConfigError, OutputError, OSError) as error:
         raise ConfigError(f"report.templates: {error}") from None
+    return files(folder) | {name: folder / name for name in trees if (folder / name).is_file()}
 
 
 def _in_use(sandbox: jinja2.Environment) -> dict[str, nodes.Template]:

@@ -8,19 +8,30 @@ from validator.labels import marked, without_marks
 from validator.markdown import picture_names
 from validator.results import SEVERITIES, Finding, Narrative, Omission, Opinion, Results
 from validator.review.entries import FindingEditor, is_own
-from validator.review.history import Past, with_changes
-from validator.review.retest import gone_findings
+from validator.review.history import Past, is_same_review, past_after, past_before, with_changes
+from validator.review.retest import as_raised, gone_findings
 from validator.review.sign_off import sign_off
 from validator.text import listing, plural, sentence
 
 UNUSED = "This review has no finding with that identifier."
 
 
+def complete_after(previous: Results | None, computed: Results, review: Review, pictures: Mapping[str, str]) -> Results:
+    """A run of the same review takes its place. But what somebody has signed gives way only to the same result."""
+    if previous is None:
+        return complete(computed, review, pictures, Past())
+    if is_same_review(computed, previous):
+        results = complete(computed, review, pictures, past_before(previous))
+        is_signed = previous.signed_off or any(person.digest for person in previous.signatories)
+        if not is_signed or results.digest == previous.digest:
+            return results
+    return complete(computed, review, pictures, past_after(previous, computed))
+
+
 def complete(computed: Results, review: Review, pictures: Mapping[str, str], past: Past) -> Results:
     today = date.fromisoformat(computed.run.created[:10])
     editor = FindingEditor(review, pictures, today)
     findings = _findings(computed, editor, past)
-    gone = gone_findings(past.baseline, computed, findings, editor.amended)
     known = {finding.id for finding in [*findings, *past.baseline.findings]} | set(past.baseline.closed)
     unused = [Omission(what=f"Response to {name}", reason=UNUSED) for name in sorted(review.findings.keys() - known)]
     results = computed.model_copy(
@@ -35,7 +46,7 @@ def complete(computed: Results, review: Review, pictures: Mapping[str, str], pas
     conclusion = f"{marked(results, 'conclusion')} {sentence(_findings_in_words(results))}"
     results = results.model_copy(update={"conclusion": conclusion})
     if past.reviews:
-        results = with_changes(results, past, gone)
+        results = with_changes(results, past, gone_findings(past.baseline.findings, results, editor.amended))
     has_labels = bool(results.config.get("labels"))
     if has_labels or results.changes:  # the conclusion, reworded findings and the changes quote names, with their marks
         results = without_marks(results, keep_places=has_labels)
@@ -44,6 +55,7 @@ def complete(computed: Results, review: Review, pictures: Mapping[str, str], pas
 
 def reminders(results: Results) -> Iterator[str]:
     """What whoever ran the review should hear of at once."""
+    yield from (f"{finding.id}: {finding.hint}" for finding in results.findings if finding.hint)
     if results.opinion and results.opinion.expired(results.run.created):
         yield f"The opinion was valid until {results.opinion.valid_until}, which has passed."
     if overdue := [finding.id for finding in results.open_findings if finding.overdue]:
@@ -58,7 +70,8 @@ def reminders(results: Results) -> Iterator[str]:
 def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Finding]:
     """The gravest first, and any that is closed last."""
     earlier = {finding.id: finding for finding in past.baseline.findings}
-    findings = [editor.computed(finding, earlier.get(finding.id)) for finding in computed.findings]
+    findings = [as_raised(finding, earlier.get(finding.id), computed) for finding in computed.findings]
+    findings = [editor.computed(finding, earlier.get(finding.id)) for finding in findings]
     carried = [editor.amended(finding) for finding in earlier.values() if finding.source == "validator"]
     findings += [finding for finding in carried if finding.status != "closed"]
     taken = {finding.id for finding in findings} | earlier.keys()

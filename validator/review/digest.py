@@ -32,8 +32,8 @@ LEFT_OUT = (
     "changes.reviews.*.run_id",
     "changes.reviews.*.digest",
     *(f"{findings}.*.{key}" for findings in FINDINGS for key in ("raised", "age_days", "overdue")),
-    # The look of the documents.
-    "branding",
+    # The look of the documents. Their classification and the hashes of the bank's templates count.
+    *(f"branding.{key}" for key in ("logo", "colour", "page_size", "length")),
     "config.report",
     "named_texts",
     "findings.*.named_texts",
@@ -46,6 +46,7 @@ LEFT_OUT = (
     "inputs.*.notes",
     # What is kept only for the history's own use.
     "changes.baseline",
+    *(f"{findings}.*.raised_by" for findings in FINDINGS),
 )
 # What people typed counts exactly, to its last digit.
 TYPED = ("config", "thresholds", "narrative", "opinion")

@@ -108,11 +108,12 @@ class FindingEditor:
 
 
 def _carried(finding: Finding, earlier: Finding) -> Finding:
-    """A dispute or an acceptance holds until the fault grows graver."""
+    """A dispute, an acceptance or a closing holds until the fault grows graver or spreads."""
     kept = [*FOLLOW_UP, "response_review", "pictures", "raised"]
     graver = SEVERITIES.index(finding.severity) < SEVERITIES.index(earlier.computed_severity or earlier.severity)
-    if earlier.status != "open" and not graver:
-        kept += ["status"] if earlier.amended else ["status", "reason"]
+    spread = bool(earlier.subjects) and any(one.kind != "period" for one in {*finding.subjects} - {*earlier.subjects})
+    if earlier.status != "open" and not (graver or spread):
+        kept += ["status"] if earlier.amended and earlier.status != "closed" else ["status", "reason"]
     return finding.model_copy(update={key: getattr(earlier, key) for key in kept})
 
 

@@ -9,6 +9,7 @@ from validator.checks.base import Concern
 from validator.checks.causes import CAUSES, same_kind
 from validator.checks.statuses import worst
 from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
+from validator.review.retest import trigger_of
 from validator.review.runner import Assessment, several_samples
 from validator.text import listing, named, unmarked
 
@@ -31,7 +32,7 @@ class _Raised:
 
     @property
     def severity(self) -> Severity:
-        if self.status == "pass":  # by an override of its rows, and it stays on record
+        if self.status in ("pass", "inconclusive"):  # a pass is by an override of its rows, and stays on record
             return "low"
         if self.status != "warn":
             return "high"
@@ -154,13 +155,17 @@ def _finding(name: str, members: Sequence[_Raised], name_samples: bool) -> Findi
         samples=list(dict.fromkeys(result.sample for result in results)),
         checks=list(dict.fromkeys(result.id for result in results)),
         subjects=subjects,
-        evidence=" ".join(_evidence(own, results, name_samples)),
+        evidence=" ".join(_evidence(own, members, name_samples)),
         related=_related([result for result in results if result.id != lead.result.id], members, name_samples),
         action=lead.concern.action,
+        raised_by=[
+            trigger_of(raised.result, raised.concern.cause, raised.concern.subjects, related=raised not in same_cause)
+            for raised in members
+        ],
     )
 
 
-def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_samples: bool) -> Iterator[str]:
+def _evidence(own: Sequence[_Raised], members: Sequence[_Raised], name_samples: bool) -> Iterator[str]:
     for raised in own[:MOST_QUOTED]:
         yield f"In {named(raised.result.sample)}: {raised.evidence}" if name_samples else raised.evidence
     further = dict.fromkeys(
@@ -169,12 +174,7 @@ def _evidence(own: Sequence[_Raised], results: Sequence[CheckResult], name_sampl
     )
     if further:
         yield f"Likewise {listing(further, 10)}."
-    yield from dict.fromkeys(remark for raised in own for remark in raised.concern.remarks)
-    yield from dict.fromkeys(
-        f"{result.title} is overridden from {result.status} to {override.status} by {override.approver}."
-        for result in results
-        if (override := result.override)
-    )
+    yield from dict.fromkeys(remark for raised in members for remark in raised.concern.remarks)
 
 
 def _related(results: Sequence[CheckResult], members: Sequence[_Raised], name_samples: bool) -> list[str]:

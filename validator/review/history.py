@@ -22,10 +22,8 @@ from validator.results import (
     Results,
     ThresholdChange,
 )
-from validator.review.retest import Fate, untested_subjects
+from validator.review.retest import Fate, changed_settings, obstacles
 from validator.text import listing, named, plural, sentence, styled
-
-UNSET = "not set"
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,14 @@ class Past:
     raised: dict[str, str] = field(default_factory=dict)  # by finding: its date in the pack that this review replaces
 
 
-def past_of(results: Results, previous: Results) -> Past:
-    """As the review after `previous`, or else in its place."""
-    if review_key(previous) == review_key(results):
-        return past_before(previous)
+def is_same_review(results: Results, previous: Results) -> bool:
+    return review_key(previous) == review_key(results)
+
+
+def past_after(previous: Results, results: Results) -> Past:
     reviews = [*_earlier_reviews(previous), past_review(previous).model_copy(update={"digest": previous.digest})]
     for review in reviews:
-        if review.key == review_key(results):
+        if review.key == review_key(results) != review_key(previous):
             raise ConfigError(
                 f"This review ({review.name}) is in the previous pack's history, and {reviews[-1].name} came after it. "
                 "To redo it, give its own pack as the previous one. If it is a new review, set a new review.period."
@@ -58,10 +57,13 @@ def past_before(replaced: Results) -> Past:
 
 
 def replacement_notes(previous: Results, results: Results) -> list[str]:
-    """A period that was left as it was would otherwise drop a review from the history without a word."""
-    if review_key(previous) != review_key(results):
+    """A period that was left as it was would otherwise change the history without a word."""
+    if not is_same_review(results, previous):
         return []
-    notes = [f"The previous pack is of this same review ({past_review(previous).name}), so this run takes its place."]
+    opening = f"The previous pack is of this same review ({past_review(previous).name})"
+    notes = [f"{opening}, so this run takes its place."]
+    if len(_earlier_reviews(results)) > len(_earlier_reviews(previous)):
+        notes = [f"{opening}, and was signed. It stays in the history with its findings, and this run follows it."]
     if _input_hashes(previous) != _input_hashes(results):
         notes.append("Its data was different. If this is a new review, give it a new review.period.")
     return notes
@@ -110,25 +112,24 @@ def headlines(results: Results) -> list[PastFigure]:
 
 def rules(results: Results) -> dict[str, str]:
     """Every setting that moves the line between pass and fail, in words."""
-    settings = {"policy": results.policy}
-    settings.update(_flat("conservative", results.config.get("conservative", False)))
-    settings.update(_flat("initial_auc", results.config.get("initial_auc")))
-    for check in [*results.thresholds, *results.skipped]:
-        settings[check] = "switched off" if check in results.skipped else "switched on"
-        settings.update(_flat(check, results.thresholds.get(check)))
-    return settings
+    switches = dict.fromkeys(results.thresholds, "switched on") | dict.fromkeys(results.skipped, "switched off")
+    read = {key: value for method in results.methods for key, value in method.settings.items()}
+    return flat_settings({"skip": switches}) | read
+
+
+def flat_settings(tree: Mapping[str, Any]) -> dict[str, str]:
+    """In words, by keys such as "auc.pass.at_least". One that is not set is left out."""
+    flat: dict[str, str] = {}
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            flat |= flat_settings({f"{key}.{name}": inner for name, inner in value.items()})
+        elif value is not None:
+            flat[key] = styled(value, "text").removesuffix(".0")
+    return flat
 
 
 def _input_hashes(results: Results) -> list[str]:
     return sorted(record.sha256 or "" for record in results.inputs)
-
-
-def _flat(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, Mapping):
-        for name, inner in value.items():
-            yield from _flat(f"{key}.{name}", inner)
-    elif value is not None:
-        yield key, styled(value, "text").removesuffix(".0")
 
 
 def _earlier_reviews(results: Results) -> list[PastReview]:
@@ -136,21 +137,23 @@ def _earlier_reviews(results: Results) -> list[PastReview]:
 
 
 def _baseline_after(results: Results) -> Baseline:
-    """A finding stays open until it is tested again and gone, or the validator closes it."""
-    findings = [finding for finding in results.findings if finding.status != "closed"]
-    closed = {finding.id for finding in results.findings if finding.status == "closed"}
-    samples = {finding.id: [sample.name for sample in results.samples] for finding in findings}
-    if changes := results.changes:
-        findings = [_with_untested_subjects(finding, changes.baseline, results) for finding in findings]
-        findings += [*changes.merged, *changes.untested]
-        samples = changes.baseline.samples | samples
-        closed |= {*changes.baseline.closed, *(finding.id for finding in changes.closed)}
+    """One that the validator closed is remembered until its rows pass, so that it does not return as new."""
+    changes = results.changes
+    findings = results.findings
+    closed = set()
+    if changes:
+        dismissed = [finding for finding in changes.baseline.findings if finding.status == "closed"]
+        findings = [*findings, *changes.merged, *changes.untested, *changes.closed, *dismissed]
+        closed = set(changes.baseline.closed)
+    latest: dict[str, Finding] = {}
+    for finding in findings:
+        latest.setdefault(finding.id, finding)
+    kept = [finding for finding in latest.values() if finding.status != "closed" or any(obstacles(finding, results))]
     return Baseline(
         release=results.run.release,
         rules=rules(results),
-        findings=findings,
-        samples={finding.id: samples.get(finding.id, []) for finding in findings},
-        closed=sorted(closed - {finding.id for finding in findings}),
+        findings=kept,
+        closed=sorted({*closed, *latest} - {finding.id for finding in kept}),
         overrides=_overrides(results),
     )
 
@@ -182,16 +185,6 @@ def _lapsed_overrides(baseline: Baseline, results: Results) -> list[PastOverride
     ]
 
 
-def _with_untested_subjects(finding: Finding, baseline: Baseline, results: Results) -> Finding:
-    """A finding that recurs for some of its subjects still answers for those that were left out."""
-    for earlier in baseline.findings:
-        if earlier.id == finding.id and earlier.source == "checks":
-            untested = untested_subjects(earlier, baseline.samples.get(earlier.id, []), results)
-            subjects = list(dict.fromkeys([*finding.subjects, *untested]))
-            return finding.model_copy(update={"subjects": subjects})
-    return finding
-
-
 def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]]) -> Results:
     baseline = past.baseline
     before = {finding.id for finding in baseline.findings}
@@ -204,7 +197,7 @@ def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]
         closed=gone["closed"],
         merged=gone["merged"],
         untested=gone["untested"],
-        thresholds=_threshold_changes(baseline.rules, rules(results)),
+        thresholds=_threshold_changes(baseline, results),
         lapsed_overrides=_lapsed_overrides(baseline, results),
         baseline=baseline,
     )
@@ -216,14 +209,18 @@ def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]
     return results.model_copy(update={"changes": changes})
 
 
-def _threshold_changes(before: dict[str, str], after: dict[str, str]) -> list[ThresholdChange]:
-    # A check that a release or a plug-in has added had no line that could move.
-    added = {key for key, value in after.items() if value == "switched on" and key not in before}
-    return [
-        ThresholdChange(key=key, before=before.get(key, UNSET), after=after.get(key, UNSET))
-        for key in before | after
-        if before.get(key) != after.get(key) and key.partition(".")[0] not in added
-    ]
+def _threshold_changes(baseline: Baseline, results: Results) -> list[ThresholdChange]:
+    """A check that only one of the two reviews ran had no line that could move, unless it was switched off."""
+    before, after = baseline.rules, rules(results)
+    sections = [{key.partition(".")[0] for key in settings if "." in key} for settings in (before, after)]
+    in_one = tuple(f"{name}." for name in sections[0] ^ sections[1] if f"skip.{name}" in before | after)
+    changes = []
+    for change in changed_settings(before, after, same_release=baseline.release == results.run.release):
+        if "switched off" in (change.before, change.after):
+            changes.append(change.model_copy(update={"key": change.key.removeprefix("skip.")}))
+        elif not change.key.startswith(("skip.", *in_one)):
+            changes.append(change)
+    return changes
 
 
 def _verdict_sentence(changes: Changes) -> str:
@@ -258,7 +255,7 @@ def _findings_sentence(changes: Changes) -> str:
         "recurring": len(changes.recurring),
         "closed": len(changes.closed),
         f"now part of another ({listing(finding.id for finding in changes.merged)})": len(changes.merged),
-        "not tested again": len(changes.untested),
+        "not shown to be mended": len(changes.untested),
     }
     parts = [f"{count} {state}" for state, count in counts.items() if count]
     return f"Findings: {listing(parts)}." if parts else "Neither has a finding."

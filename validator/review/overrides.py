@@ -6,13 +6,12 @@ from typing import cast
 
 from validator.checks.base import Concern
 from validator.checks.causes import own_cause
-from validator.checks.statuses import RANK, broken, is_judged, worst
+from validator.checks.statuses import broken, is_judged, worst
 from validator.config.review import OverrideEntry
-from validator.config.spelling import name_key
-from validator.results import Cell, CheckResult, Column, Override, PartOverride, Status, Subject, Table
-from validator.text import listing, named, sentence, unmarked
+from validator.results import GRAVITY, CheckResult, Column, Override, PartOverride, Status, Subject, Table
+from validator.review.rows import Place, Row, is_about, place_in_words, place_of_row, within
+from validator.text import listing, sentence
 
-Row = dict[str, Cell]
 OVERRIDDEN = Column(key="override", title="Overridden to", style="status")
 
 
@@ -27,7 +26,7 @@ class Overridden:
 
 @dataclass(frozen=True)
 class _JudgedRow:
-    place: list[Subject]
+    place: Place
     computed: Status
     entry: OverrideEntry | None
 
@@ -46,7 +45,9 @@ def apply_overrides(entries: Sequence[OverrideEntry], record: CheckResult, conce
     if whole is None:
         return after
     override = Override(status=whole.status, reason=whole.reason, approver=whole.approver)
-    return Overridden(after.record.model_copy(update={"override": override}), after.concerns, [*after.entries, whole])
+    remark = f"{record.title} is overridden from {record.status} to {whole.status} by {whole.approver}."
+    told = [replace(concern, remarks=[*concern.remarks, remark]) for concern in after.concerns]
+    return Overridden(after.record.model_copy(update={"override": override}), told, [*after.entries, whole])
 
 
 def _last_to_change(status: Status, entries: Sequence[OverrideEntry]) -> OverrideEntry | None:
@@ -56,49 +57,22 @@ def _last_to_change(status: Status, entries: Sequence[OverrideEntry]) -> Overrid
     return next((entry for entry in reversed(entries) if entry.status != status), None)
 
 
-def place_of_entry(entry: OverrideEntry) -> list[Subject]:
+def place_of_entry(entry: OverrideEntry) -> Place:
     """Empty for an override of the whole check."""
     place = [Subject(kind="segment", name=column, level=level) for column, level in entry.segment.items()]
-    return place + _grade_and_period(entry.grade, entry.period)
-
-
-def _place_of_row(row: Row) -> list[Subject]:
-    place = []
-    if "column" in row and "level" in row:
-        place.append(Subject(kind="segment", name=unmarked(str(row["column"])), level=str(row["level"])))
-    return place + _grade_and_period(row.get("grade"), row.get("period"))
-
-
-def _grade_and_period(grade: Cell, period: Cell) -> list[Subject]:
-    place = [] if grade is None else [Subject(kind="grade", name=str(grade))]
-    return place if period is None else [*place, Subject(kind="period", name=str(period))]
-
-
-def place_in_words(place: Sequence[Subject]) -> str:
-    return " in ".join(
-        f"{named(part.name)} = {part.level}" if part.kind == "segment" else f"{part.kind} {part.name}" for part in place
-    )
-
-
-def _within(place: Sequence[Subject], wider: Sequence[Subject]) -> bool:
-    """Whether each part of `place` is among those of `wider`. A column's name may be spelt either way."""
-
-    def spelt_alike(parts: Sequence[Subject]) -> set[tuple[str, str, str]]:
-        return {(part.kind, name_key(part.name) if part.kind == "segment" else part.name, part.level) for part in parts}
-
-    return spelt_alike(place) <= spelt_alike(wider)
+    return place + place_of_row({"grade": entry.grade, "period": entry.period})
 
 
 def _override_rows(entries: Sequence[OverrideEntry], record: CheckResult, concerns: Sequence[Concern]) -> Overridden:
-    """In the first table that has a status for each segment, grade or period, which is the one that decides."""
-    tables = (name for name, rows in record.tables.items() if rows and "status" in rows[0] and _place_of_row(rows[0]))
-    name = next(tables, None)
-    if not entries or name is None or not is_judged(record.status):
+    """In the first table that has a row which they change."""
+    if not entries or not is_judged(record.status):
         return Overridden(record, concerns)
-    rows = [_judged(row, entries) for row in record.tables[name]]
+    tables = {name: [_judged(row, entries) for row in rows if "status" in row] for name, rows in record.tables.items()}
+    name = next((name for name, rows in tables.items() if any(row.entry for row in rows)), None)
+    if name is None:
+        return Overridden(record, concerns)
+    rows = tables[name]
     changed = [row for row in rows if row.entry]
-    if not changed:
-        return Overridden(record, concerns)
     parts = list(_parts(changed))
     marked = [
         cells | {OVERRIDDEN.key: row.status if row.entry else None}
@@ -112,15 +86,15 @@ def _override_rows(entries: Sequence[OverrideEntry], record: CheckResult, concer
         "layouts": [_with_override_column(layout) if layout.name == name else layout for layout in record.layouts],
     }
     regraded = [_regraded(concern, record.status, rows) for concern in concerns]
-    raised = [_new_concern(record, row) for row in changed if row.computed == "pass"]
+    raised = [_new_concern(record, row) for row in changed if broken(row.status) and not broken(row.computed)]
     applied = [row.entry for row in changed if row.entry]
     return Overridden(record.model_copy(update=update), [*regraded, *raised], applied)
 
 
 def _judged(row: Row, entries: Sequence[OverrideEntry]) -> _JudgedRow:
-    place = _place_of_row(row)
+    place = place_of_row(row)
     computed = cast(Status, row["status"])
-    matching = [entry for entry in entries if _within(place_of_entry(entry), place)]
+    matching = [entry for entry in entries if within(place_of_entry(entry), place)]
     return _JudgedRow(place, computed, _last_to_change(computed, matching))
 
 
@@ -150,18 +124,18 @@ def _check_override(computed: Status, rows: Sequence[_JudgedRow], parts: Sequenc
 
 def _regraded(concern: Concern, check_status: Status, rows: Sequence[_JudgedRow]) -> Concern:
     """With the status that its rows now have."""
-    own = [row for row in rows if broken(row.computed) and _within(row.place, concern.subjects)]
+    own = [row for row in rows if broken(row.computed) and is_about(row.place, concern.subjects)]
     if not any(row.entry for row in own):
         return concern
     computed = concern.status or check_status
     # A row's status may come from its other test, which is not this concern's.
-    statuses = [row.status if row.entry else min(row.status, computed, key=RANK.__getitem__) for row in own]
+    statuses = [row.status if row.entry else min(row.status, computed, key=GRAVITY.__getitem__) for row in own]
     remarks = [_remark(part) for part in _parts(own)]
     return replace(concern, status=worst(statuses), remarks=remarks)
 
 
 def _new_concern(record: CheckResult, row: _JudgedRow) -> Concern:
-    """For a row that passed, and that the validator holds to be at fault."""
+    """For a row that broke no rule, and that the validator holds to be at fault."""
     (part,) = _parts([row])
     return Concern(
         own_cause(record.id),

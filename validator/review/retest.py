@@ -1,123 +1,223 @@
-"""What a review shows of a finding that an earlier review raised."""
+"""A finding closes only when the rows that raised it pass, under the same settings. Otherwise it says why not."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Literal
+import calendar
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from validator.results import Baseline, Cell, CheckResult, Finding, Results, Subject
+from validator.results import Cell, CheckResult, Finding, Results, Subject, ThresholdChange, Trigger
+from validator.review.rows import (
+    BROKEN,
+    Place,
+    is_about,
+    judged_rows,
+    place_in_words,
+    place_of_row,
+    status_cell,
+    status_of,
+    within,
+)
+from validator.text import listing, named, sentence
 
-Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold such findings
+Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold earlier findings
 
 RETESTED = "Tested again, and the fault is gone."
-JUDGED = ("pass", "warn", "fail")
-BROKEN = ("warn", "fail")
-POOL = "(other)"  # the level that holds a column's smallest segments
-# A segment's row has a status for each of its two tests, and a finding is about one of them.
-STATUS_COLUMNS = {"SEG-RANK": "auc_status", "SEG-LEVEL": "level_status"}
+UNSET = "not set"
+STILL_BROKEN = "the rule is still broken"
+LEFT_OUT = "there is no result: it was left out, or is too small to show"
+MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
+PERIOD = re.compile(rf"(?<![a-z])({MONTHS}|q|h|fy)(?![a-z])|[\d\W_]", re.IGNORECASE)  # what dates a sample's name
+
+
+class Obstacle(NamedTuple):
+    """What keeps one of a finding's rows from closing it."""
+
+    trigger: Trigger
+    place: Place
+    reason: str
+
+
+def trigger_of(check: CheckResult, cause: str, subjects: Sequence[Subject], related: bool) -> Trigger:
+    """The broken rows among those that the subjects name. With no such row, the check's own status raised it."""
+    test = status_cell(cause)
+    rows = [row for row in judged_rows(check) if is_about(place_of_row(row), subjects)]
+    rows = [row for row in rows if status_of(row, test) in BROKEN] or rows
+    places = [place_of_row(row) for row in rows] or [[]]
+    crashed = check.status == "error"
+    return Trigger(check=check.id, sample=check.sample, test=test, places=places, related=related, crashed=crashed)
+
+
+def as_raised(finding: Finding, earlier: Finding | None, results: Results) -> Finding:
+    """With the circumstances of this review. One that recurs still answers for rows that could not be judged now."""
+    triggers = list(finding.raised_by)
+    for trigger in earlier.raised_by if earlier else []:
+        own = [one for one in finding.raised_by if (one.check, one.sample) == (trigger.check, trigger.sample)]
+        others = [place for place in trigger.places if not any(place in one.places for one in own)]
+        unjudged = [place for place in others if _reason(trigger, place, results) not in ("", STILL_BROKEN)]
+        if unjudged and not trigger.related:
+            triggers.append(trigger.model_copy(update={"places": unjudged}))
+    return finding.model_copy(update={"raised_by": [_in_review(trigger, results) for trigger in triggers]})
+
+
+def _in_review(trigger: Trigger, results: Results) -> Trigger:
+    rows = [row for check in results.checks if check.id == trigger.check for row in judged_rows(check)]
+    periods = {str(row["period"]) for row in rows if row.get("period")}
+    circumstances = {
+        "settings": _settings(trigger.check, results) or trigger.settings,
+        "release": results.run.release,
+        "data": _data_marks(trigger.sample, results) or trigger.data,
+        "beside": sorted({*trigger.beside, *periods, *(sample.name for sample in results.samples)}),
+    }
+    return trigger.model_copy(update=circumstances)
 
 
 def gone_findings(
-    baseline: Baseline, results: Results, findings: Sequence[Finding], amended: Callable[[Finding], Finding]
+    earlier_findings: Sequence[Finding], results: Results, amended: Callable[[Finding], Finding]
 ) -> dict[Fate, list[Finding]]:
-    """Those that were open and are not among this review's open `findings`. `amended` adds the validator's word."""
-    now = {finding.id: finding for finding in findings}
+    """Those that were open and are not among this review's open findings. `amended` adds the validator's word."""
+    now = {finding.id: finding for finding in results.findings}
     gone: dict[Fate, list[Finding]] = {"closed": [], "merged": [], "untested": []}
-    for earlier in baseline.findings:
-        finding = now.get(earlier.id) or amended(earlier)
+    for earlier in earlier_findings:
+        finding = now.get(earlier.id) or amended(earlier.model_copy(update={"why_open": ""}))
         if finding.status == "closed":
-            gone["closed"].append(finding)
-        elif finding.id in now:
-            continue
-        elif baseline.release != results.run.release and _is_information(finding, results):
-            gone["closed"].append(_closed(finding, f"Its check is for information in release {results.run.release}."))
-        else:
-            state = fate(earlier, baseline.samples.get(earlier.id, []), results)
-            gone[state].append(_closed(finding, RETESTED) if state == "closed" else finding)
+            gone["closed"] += [] if earlier.status == "closed" else [finding]
+        elif finding.id not in now:
+            fate, finding = _retested(finding, results)
+            gone[fate].append(finding)
     return gone
 
 
-def _is_information(finding: Finding, results: Results) -> bool:
-    """No later review could test it again."""
-    statuses = {check.status for check in results.checks if check.id == finding.checks[0]}
-    return "info" in statuses and not statuses & set(JUDGED)
+def _retested(finding: Finding, results: Results) -> tuple[Fate, Finding]:
+    found = list(obstacles(finding, results))
+    if not found:
+        return "closed", finding.model_copy(update={"status": "closed", "reason": RETESTED, "overdue": False})
+    fate: Fate = "merged" if all(one.reason == STILL_BROKEN for one in found) else "untested"
+    triggers = [_with_data_seen(trigger, results) for trigger in finding.raised_by]
+    return fate, finding.model_copy(update={"why_open": _in_words(found, results), "raised_by": triggers})
 
 
-def _closed(finding: Finding, reason: str) -> Finding:
-    return finding.model_copy(update={"status": "closed", "reason": reason, "overdue": False})
+def _with_data_seen(trigger: Trigger, results: Results) -> Trigger:
+    """Data that did not close it under the release that raised it will not under another."""
+    if trigger.release != results.run.release:
+        return trigger
+    marks = [mark for check in _retests(trigger, results) for mark in _data_marks(check.sample, results)]
+    return trigger.model_copy(update={"data": sorted({*trigger.data, *marks})})
 
 
-def fate(finding: Finding, samples_then: Collection[str], results: Results) -> Fate:
-    """For a finding that `results` does not raise. `samples_then` are those of the last review that did."""
-    if not retests(finding, samples_then, results) or untested_subjects(finding, samples_then, results):
-        return "untested"
-    return "merged" if _still_broken(finding, samples_then, results) else "closed"
+def obstacles(finding: Finding, results: Results) -> Iterator[Obstacle]:
+    for trigger in finding.raised_by:
+        for place in trigger.places:
+            reason = _reason(trigger, place, results) or _changed_circumstance(trigger, results)
+            if reason == STILL_BROKEN or (reason and not trigger.related):
+                yield Obstacle(trigger, place, reason)
+        if trigger.places == [[]] and not trigger.related:
+            yield from (Obstacle(trigger, [dropped], LEFT_OUT) for dropped in _dropped_inputs(finding, results))
 
 
-def retests(finding: Finding, samples_then: Collection[str], results: Results) -> list[CheckResult]:
-    """The results that test the finding again: none unless each of its samples, or a successor, was judged."""
-    attempts = {check.sample: check for check in results.checks if check.id == finding.checks[0]}
-    if any(subject.kind == "check" for subject in finding.subjects):  # it crashed, and needs only to run
-        return list(attempts.values())
-    attempts = {sample: check for sample, check in attempts.items() if check.decides}
-    chosen = [attempts[sample] for sample in finding.samples if sample in attempts]
-    if any(check.status not in JUDGED for check in chosen):
+def _dropped_inputs(finding: Finding, results: Results) -> list[Subject]:
+    """A weak slice has no row of its own, and is no longer searched for once its input is gone."""
+    columns = [*(one["column"] for one in results.config.get("features", [])), *results.config.get("segments", [])]
+    return [subject for subject in finding.subjects if subject.kind == "feature" and subject.name not in columns]
+
+
+def _reason(trigger: Trigger, place: Place, results: Results) -> str:
+    """Why the row does not pass now. Empty if it does."""
+    checks = _retests(trigger, results)
+    if not checks:
+        is_run = any(check.id == trigger.check for check in results.checks)
+        return f"the sample {named(trigger.sample)} was left out" if is_run else "the check was left out"
+    if trigger.crashed:
+        return STILL_BROKEN if any(check.status == "error" for check in checks) else ""
+    statuses = [status for check in checks for status in _statuses(trigger, place, check)]
+    if any(status in BROKEN for status in statuses):
+        return STILL_BROKEN
+    if "pass" in statuses:
+        return ""
+    if "inconclusive" in statuses:
+        return "the result is inconclusive"
+    if not any(check.status in ("pass", "inconclusive", *BROKEN) for check in checks):
+        return "the check gave no verdict"
+    if any(part.kind == "horizon" for part in place):
+        return "the horizon was not reached, or was left out"
+    return "there is too little data to judge" if "not_assessed" in statuses else LEFT_OUT
+
+
+def _retests(trigger: Trigger, results: Results) -> list[CheckResult]:
+    """The check on the same sample or, where that has gone, on new ones whose names differ only in their period."""
+    checks = [check for check in results.checks if check.id == trigger.check and (check.decides or trigger.crashed)]
+    if same := [check for check in checks if check.sample == trigger.sample]:
+        return same
+    undated = PERIOD.sub("", trigger.sample)
+    return [one for one in checks if one.sample not in trigger.beside and PERIOD.sub("", one.sample) == undated]
+
+
+def _statuses(trigger: Trigger, place: Place, check: CheckResult) -> list[Cell]:
+    """Of the row at this place or, where its period has gone, of those in new and later periods."""
+    if not place:
+        return [check.status]
+    rows = [(place_of_row(row), status_of(row, trigger.test)) for row in judged_rows(check)]
+    exact = [status for at, status in rows if at == place]
+    if same := exact or [status for at, status in rows if within(place, at)]:
+        return same
+    periods = [part.name for part in place if part.kind == "period"]
+    rest = [part for part in place if part.kind != "period"]
+
+    def is_later(part: Subject) -> bool:
+        return part.kind == "period" and part.name > periods[0] and part.name not in trigger.beside
+
+    return [status for at, status in rows if periods and within(rest, at) and any(map(is_later, at))]
+
+
+def _changed_circumstance(trigger: Trigger, results: Results) -> str:
+    """What makes a pass no evidence that the fault was mended."""
+    same_release = trigger.release == results.run.release
+    changes = changed_settings(trigger.settings, _settings(trigger.check, results), same_release)
+    if changes:
+        moved = listing((f"{one.key} from {one.before} to {one.after}" for one in changes), 3)
+        return f"the pass is under a changed rule: {moved}"
+    marks = {mark for check in _retests(trigger, results) for mark in _data_marks(check.sample, results)}
+    if not same_release and marks & set(trigger.data):
+        return "the pass is on the same data, under a new release"
+    return ""
+
+
+def changed_settings(before: Mapping[str, str], after: Mapping[str, str], same_release: bool) -> list[ThresholdChange]:
+    """A setting that only one of two releases has was changed by nobody. The bounds of a band are one setting."""
+
+    def setting(key: str) -> str:
+        return ".".join(key.split(".")[:2])
+
+    shared = set(map(setting, before)) & set(map(setting, after))
+    return [
+        ThresholdChange(key=key, before=before.get(key, UNSET), after=after.get(key, UNSET))
+        for key in {**before, **after}
+        if before.get(key, UNSET) != after.get(key, UNSET) and (same_release or setting(key) in shared)
+    ]
+
+
+def _settings(check: str, results: Results) -> dict[str, str]:
+    return next((method.settings for method in results.methods if method.id == check), {})
+
+
+def _data_marks(name: str, results: Results) -> list[str]:
+    """Either shows a sample to be one seen before: where it was read from, or its outcomes in any file."""
+    sample = next((sample for sample in results.samples if sample.name == name), None)
+    if sample is None:
         return []
-    if len(chosen) == len(finding.samples):
-        return chosen
-    # Samples are often named for their period, so a new one stands for one that has gone.
-    successors = [check for sample, check in attempts.items() if sample not in samples_then and check.status in JUDGED]
-    return chosen + successors if successors else []
+    given = results.config.get("samples", {}).get(name, {})
+    sheet = (given.get("dataset") or results.config.get("dataset", {})).get("sheet")
+    marks: list[object] = [[[one.sha256 for one in results.inputs if name in one.samples], sheet, given.get("where")]]
+    if outcomes := sample.events or sample.mean_actual:
+        marks.append([sample.rows_used, f"{outcomes:.6g}"])
+    return [hashlib.sha256(json.dumps(mark, sort_keys=True).encode()).hexdigest()[:12] for mark in marks]
 
 
-def untested_subjects(finding: Finding, samples_then: Collection[str], results: Results) -> list[Subject]:
-    """The finding's segments and features that were left out, or were too small to judge."""
-    checks = retests(finding, samples_then, results)
-    return [subject for subject in finding.subjects if not _tested(subject, finding, checks, results)]
-
-
-def _tested(subject: Subject, finding: Finding, checks: list[CheckResult], results: Results) -> bool:
-    if statuses := _statuses(subject, finding, checks):
-        return any(status in JUDGED for status in statuses)
-    if subject.kind == "feature":  # not every check has a row for each
-        listed = any(feature["column"] == subject.name for feature in results.config.get("features", []))
-        # To drop it from the regression is to mend the regression.
-        return listed or finding.area == "diagnostics" or finding.checks[0] == "vif"
-    if subject.kind == "segment":  # one that has left the book is no fault now, unless it may hide in the pool
-        rows = [row for check in checks for row in rows_with_status(check)]
-        first = next(iter(results.config.get("segments", [])), None)  # the grid by period has no other column
-        levels = [row["level"] for row in rows if "level" in row and row.get("column", first) == subject.name]
-        return bool(levels) and POOL not in levels
-    return True
-
-
-def rows_with_status(check: CheckResult) -> list[dict[str, Cell]]:
-    return [row for rows in check.tables.values() for row in rows if "status" in row]
-
-
-def status_in(row: dict[str, Cell], finding: Finding) -> Cell:
-    """What a row says of the test that the finding is about."""
-    cause = finding.id.rpartition("-")[0]
-    return row.get(STATUS_COLUMNS.get(cause, "status"), row["status"])
-
-
-def subject_of(row: dict[str, Cell]) -> Subject | None:
-    if "feature" in row:
-        return Subject(kind="feature", name=str(row["feature"]))
-    if "column" in row and "level" in row:
-        return Subject(kind="segment", name=str(row["column"]), level=str(row["level"]))
-    return None
-
-
-def _statuses(subject: Subject, finding: Finding, checks: list[CheckResult]) -> list[Cell]:
-    rows = [row for check in checks for row in rows_with_status(check)]
-    return [status_in(row, finding) for row in rows if subject_of(row) == subject]
-
-
-def _still_broken(finding: Finding, samples_then: Collection[str], results: Results) -> bool:
-    """Whether the fault remains, filed under another finding."""
-    checks = retests(finding, samples_then, results)
-    statuses = [status for subject in finding.subjects for status in _statuses(subject, finding, checks)]
-    if statuses:
-        return any(status in BROKEN for status in statuses)
-    # A finding's first check is its cause, and the others are those that the cause accounts for.
-    accounted = {check for other in results.findings for check in other.checks[1:]}
-    return finding.checks[0] in accounted
+def _in_words(found: Sequence[Obstacle], results: Results) -> str:
+    """A sentence for each reason, with the rows that it holds for."""
+    titles = {check.id: check.title for check in results.checks}
+    rows: dict[str, list[str]] = {}
+    for trigger, place, reason in found:
+        rows.setdefault(reason, []).append(place_in_words(place) or titles.get(trigger.check, trigger.check))
+    return " ".join(sentence(f"for {listing(dict.fromkeys(names), 4)}, {reason}") for reason, names in rows.items())

@@ -18,6 +18,7 @@ from validator.errors import Undefined
 from validator.outcomes.kinds import kind_of
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Chart, CheckResult, Method, Omission, Status, Subject, Table
+from validator.review.history import flat_settings
 from validator.review.overrides import apply_overrides
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
@@ -198,8 +199,17 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:
         result = _at_shortest_horizon(check, case, result)
     method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
+    method = method.model_copy(update={"settings": _settings(check, case.job)})
     after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
     return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)
+
+
+def _settings(check: Check, job: Job) -> dict[str, str]:
+    """All that a check's rule may read."""
+    given = job.config.model_dump(include={"conservative", "initial_auc", "initial_gauc", "calibration"})
+    given["fairness"] = {"cutoff": job.config.fairness and job.config.fairness.cutoff}
+    given |= {"policy": "strict" if job.strict else "standard", check.id: job.thresholds[check.id]}
+    return flat_settings(given)
 
 
 def _record(check: Check, case: Case, result: Result) -> CheckResult:

@@ -66,7 +66,7 @@ def _why_unsigned(entry: SignOffEntry, digest: str, results: Results) -> str:
             return f"{opening}: its digest is that of an earlier review ({review.name})."
     return (
         f"{opening}: it signs the result {entry.digest}, and this is {digest}. "
-        "The data, the config, the previous review or the release differs from the one that was signed."
+        "The data, the config, a template, the previous review or the release differs from the one that was signed."
     )
 
 

@@ -100,7 +100,7 @@ def _findings(changes: Changes, results: Results) -> list[Block]:
         "Recurring": [finding for finding in results.findings if finding.id in changes.recurring],
         "Closed": changes.closed,
         "Part of another": changes.merged,
-        "Not retested": changes.untested,
+        "Still open": changes.untested,
     }
     if not any(states.values()):
         return []
@@ -117,24 +117,18 @@ def _findings(changes: Changes, results: Results) -> list[Block]:
         for finding in findings
     ]
     columns = [GridColumn(title, width) for title, width in titles.items()]
-    content: list[Block] = [heading("Findings since the last review"), grid(columns, rows, least=36)]
-    if changes.untested:
-        note = (
-            "A finding that was not retested is absent only because a check, sample, segment or feature was not "
-            "judged. It is not closed."
-        )
-        content.append(paragraph(note, style="note"))
-    return content
+    return [heading("Findings since the last review"), grid(columns, rows, least=36)]
 
 
 def _follow_up(finding: Finding, results: Results) -> Runs:
-    """Why it is closed, or who answers for one that has no entry among this review's findings."""
+    """Why it is closed or stays open, and who answers for one that has no entry among this review's findings."""
     if finding.status == "closed":
         return (LineBreak(), quiet(sentence(finding.reason))) if finding.reason else ()
+    why: Runs = (LineBreak(), quiet(finding.why_open)) if finding.why_open else ()
     if finding in results.findings or not (finding.owner or finding.due):
-        return (" · ", OVERDUE) if finding.overdue else ()
+        return (" · ", OVERDUE, *why) if finding.overdue else why
     particulars = [finding.owner, finding.due and f"Due {due_in_words(finding)}"]
-    return LineBreak(), quiet(" · ".join(filter(None, particulars))), " · ", *status_runs(finding)
+    return *why, LineBreak(), quiet(" · ".join(filter(None, particulars))), " · ", *status_runs(finding)
 
 
 def _trend_table(reviews: list[PastReview], manuscript: Manuscript) -> NumberedTable:

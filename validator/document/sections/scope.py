@@ -25,6 +25,8 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
         content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness, manuscript)]
     if results.limitations or narrative.limitations:
         content += [heading("Limitations"), bullets(results.limitations), *prose(narrative.limitations, manuscript)]
+    if hints := [f"{finding.id}: {finding.hint}" for finding in results.findings if finding.hint]:
+        content += [heading("Settings that bear on the findings"), bullets(hints)]
     if results.omissions:
         rows = [(cell(omission.what), cell(sentence(omission.reason))) for omission in results.omissions]
         omitted = grid([GridColumn("Subject", 55), GridColumn("Reason", 45)], rows)
