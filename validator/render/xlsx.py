@@ -80,7 +80,7 @@ def _finding(finding: Finding, results: Results) -> list[SheetCell]:
         *texts(finding.id, results.severity_name(finding.severity), finding.title, ", ".join(finding.samples)),
         *texts(finding.evidence, "\n".join(finding.related), finding.action),
         *texts(finding.owner, finding.due, finding.response),
-        *texts(computed, status, finding.reason, finding.raised, finding.age_days, finding.overdue),
+        *texts(computed, status, finding.why_open or finding.reason, finding.raised, finding.age_days, finding.overdue),
     ]
 
 

@@ -9,7 +9,7 @@ from validator.checks.causes import own_cause
 from validator.checks.statuses import broken, is_judged, worst
 from validator.config.review import OverrideEntry
 from validator.results import GRAVITY, CheckResult, Column, Override, PartOverride, Status, Subject, Table
-from validator.review.rows import Place, Row, is_about, place_in_words, place_of_row, within
+from validator.review.rows import Place, Row, named_by, place_in_words, place_of_row, within
 from validator.text import listing, sentence
 
 OVERRIDDEN = Column(key="override", title="Overridden to", style="status")
@@ -124,7 +124,8 @@ def _check_override(computed: Status, rows: Sequence[_JudgedRow], parts: Sequenc
 
 def _regraded(concern: Concern, check_status: Status, rows: Sequence[_JudgedRow]) -> Concern:
     """With the status that its rows now have."""
-    own = [row for row in rows if broken(row.computed) and is_about(row.place, concern.subjects)]
+    is_own = named_by(concern.subjects)
+    own = [row for row in rows if broken(row.computed) and is_own(row.place)]
     if not any(row.entry for row in own):
         return concern
     computed = concern.status or check_status

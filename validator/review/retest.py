@@ -4,6 +4,7 @@ import calendar
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -11,8 +12,8 @@ from validator.results import Cell, CheckResult, Finding, Results, Subject, Thre
 from validator.review.rows import (
     BROKEN,
     Place,
-    is_about,
     judged_rows,
+    named_by,
     place_in_words,
     place_of_row,
     status_cell,
@@ -22,6 +23,7 @@ from validator.review.rows import (
 from validator.text import listing, named, sentence
 
 Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold earlier findings
+Statuses = dict[tuple[Subject, ...], list[Cell]]  # by place, of the row in each sample
 
 RETESTED = "Tested again, and the fault is gone."
 UNSET = "not set"
@@ -42,7 +44,8 @@ class Obstacle(NamedTuple):
 def trigger_of(check: CheckResult, cause: str, subjects: Sequence[Subject], related: bool) -> Trigger:
     """The broken rows among those that the subjects name. With no such row, the check's own status raised it."""
     test = status_cell(cause)
-    rows = [row for row in judged_rows(check) if is_about(place_of_row(row), subjects)]
+    is_named = named_by(subjects)
+    rows = [row for row in judged_rows(check) if is_named(place_of_row(row))]
     rows = [row for row in rows if status_of(row, test) in BROKEN] or rows
     places = [place_of_row(row) for row in rows] or [[]]
     crashed = check.status == "error"
@@ -54,8 +57,8 @@ def as_raised(finding: Finding, earlier: Finding | None, results: Results) -> Fi
     triggers = list(finding.raised_by)
     for trigger in earlier.raised_by if earlier else []:
         own = [one for one in finding.raised_by if (one.check, one.sample) == (trigger.check, trigger.sample)]
-        others = [place for place in trigger.places if not any(place in one.places for one in own)]
-        unjudged = [place for place in others if _reason(trigger, place, results) not in ("", STILL_BROKEN)]
+        unjudged = [place for place, reason in _reasons(trigger, results) if reason not in ("", STILL_BROKEN)]
+        unjudged = [place for place in unjudged if not any(place in one.places for one in own)]
         if unjudged and not trigger.related:
             triggers.append(trigger.model_copy(update={"places": unjudged}))
     return finding.model_copy(update={"raised_by": [_in_review(trigger, results) for trigger in triggers]})
@@ -108,11 +111,13 @@ def _with_data_seen(trigger: Trigger, results: Results) -> Trigger:
 
 def obstacles(finding: Finding, results: Results) -> Iterator[Obstacle]:
     for trigger in finding.raised_by:
-        for place in trigger.places:
-            reason = _reason(trigger, place, results) or _changed_circumstance(trigger, results)
-            if reason == STILL_BROKEN or (reason and not trigger.related):
-                yield Obstacle(trigger, place, reason)
-        if trigger.places == [[]] and not trigger.related:
+        reasons = _reasons(trigger, results)
+        if trigger.related:
+            yield from (Obstacle(trigger, place, reason) for place, reason in reasons if reason == STILL_BROKEN)
+            continue
+        changed = _changed_circumstance(trigger, results)
+        yield from (Obstacle(trigger, place, reason or changed) for place, reason in reasons if reason or changed)
+        if trigger.places == [[]]:
             yield from (Obstacle(trigger, [dropped], LEFT_OUT) for dropped in _dropped_inputs(finding, results))
 
 
@@ -122,23 +127,29 @@ def _dropped_inputs(finding: Finding, results: Results) -> list[Subject]:
     return [subject for subject in finding.subjects if subject.kind == "feature" and subject.name not in columns]
 
 
-def _reason(trigger: Trigger, place: Place, results: Results) -> str:
-    """Why the row does not pass now. Empty if it does."""
+def _reasons(trigger: Trigger, results: Results) -> list[tuple[Place, str]]:
+    """Why each of its rows does not pass now. Empty for one that does."""
     checks = _retests(trigger, results)
     if not checks:
         is_run = any(check.id == trigger.check for check in results.checks)
-        return f"the sample {named(trigger.sample)} was left out" if is_run else "the check was left out"
-    if trigger.crashed:
-        return STILL_BROKEN if any(check.status == "error" for check in checks) else ""
-    statuses = [status for check in checks for status in _statuses(trigger, place, check)]
+        reason = f"the sample {named(trigger.sample)} was left out" if is_run else "the check was left out"
+    elif trigger.crashed:
+        reason = STILL_BROKEN if any(check.status == "error" for check in checks) else ""
+    elif not any(check.status in ("pass", "inconclusive", *BROKEN) for check in checks):
+        reason = "the check gave no verdict"
+    else:
+        statuses = _statuses_by_place(checks, trigger.test)
+        return [(place, _reason(place, _statuses_at(place, statuses, trigger))) for place in trigger.places]
+    return [(place, reason) for place in trigger.places]
+
+
+def _reason(place: Place, statuses: list[Cell]) -> str:
     if any(status in BROKEN for status in statuses):
         return STILL_BROKEN
     if "pass" in statuses:
         return ""
     if "inconclusive" in statuses:
         return "the result is inconclusive"
-    if not any(check.status in ("pass", "inconclusive", *BROKEN) for check in checks):
-        return "the check gave no verdict"
     if any(part.kind == "horizon" for part in place):
         return "the horizon was not reached, or was left out"
     return "there is too little data to judge" if "not_assessed" in statuses else LEFT_OUT
@@ -153,13 +164,17 @@ def _retests(trigger: Trigger, results: Results) -> list[CheckResult]:
     return [one for one in checks if one.sample not in trigger.beside and PERIOD.sub("", one.sample) == undated]
 
 
-def _statuses(trigger: Trigger, place: Place, check: CheckResult) -> list[Cell]:
-    """Of the row at this place or, where its period has gone, of those in new and later periods."""
-    if not place:
-        return [check.status]
-    rows = [(place_of_row(row), status_of(row, trigger.test)) for row in judged_rows(check)]
-    exact = [status for at, status in rows if at == place]
-    if same := exact or [status for at, status in rows if within(place, at)]:
+def _statuses_by_place(checks: Sequence[CheckResult], test: str) -> Statuses:
+    statuses: Statuses = defaultdict(list, {(): [check.status for check in checks]})
+    for row in (row for check in checks for row in judged_rows(check)):
+        if place := place_of_row(row):
+            statuses[tuple(place)].append(status_of(row, test))
+    return statuses
+
+
+def _statuses_at(place: Place, statuses: Statuses, trigger: Trigger) -> list[Cell]:
+    """Of the row at this place, or of those within it or, where its period has gone, in new and later periods."""
+    if same := statuses.get(tuple(place)) or [one for at in statuses if within(place, at) for one in statuses[at]]:
         return same
     periods = [part.name for part in place if part.kind == "period"]
     rest = [part for part in place if part.kind != "period"]
@@ -167,7 +182,7 @@ def _statuses(trigger: Trigger, place: Place, check: CheckResult) -> list[Cell]:
     def is_later(part: Subject) -> bool:
         return part.kind == "period" and part.name > periods[0] and part.name not in trigger.beside
 
-    return [status for at, status in rows if periods and within(rest, at) and any(map(is_later, at))]
+    return [one for at in statuses if periods and any(map(is_later, at)) and within(rest, at) for one in statuses[at]]
 
 
 def _changed_circumstance(trigger: Trigger, results: Results) -> str:

@@ -1,6 +1,6 @@
 """The rows of a check's tables that have a status, and the place in the book or the model that each is about."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from validator.config.spelling import name_key
 from validator.results import Cell, CheckResult, Subject, SubjectKind
@@ -55,11 +55,15 @@ def within(place: Sequence[Subject], wider: Sequence[Subject]) -> bool:
     return set(map(_key, place)) <= set(map(_key, wider))
 
 
-def is_about(place: Place, subjects: Collection[Subject]) -> bool:
-    """Whether a row is one of those that the subjects name. A grade names its row at every horizon."""
-    kinds = {subject.kind for subject in subjects}
-    shared = [part for part in place if part.kind in kinds]
-    return bool(shared) and within(shared, list(subjects))
+def named_by(subjects: Collection[Subject]) -> Callable[[Place], bool]:
+    """Tells whether a row is one of those that the subjects name. A grade names its row at every horizon."""
+    kinds, keys = {subject.kind for subject in subjects}, set(map(_key, subjects))
+
+    def is_named(place: Place) -> bool:
+        shared = {_key(part) for part in place if part.kind in kinds}
+        return bool(shared) and shared <= keys
+
+    return is_named
 
 
 def _key(part: Subject) -> tuple[str, str, str]:
