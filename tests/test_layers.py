@@ -9,7 +9,7 @@ import pytest
 from validator.checks.causes import CAUSES, Cause
 
 PACKAGE = Path(__file__).parents[1] / "validator"
-BASE = {"errors", "text", "markdown", "pictures", "results", "labels", "inventory", "threads", "worker", "version"}
+BASE = {"errors", "model_types", "text", "markdown", "pictures", "results", "labels", "inventory", "threads", "worker", "version"}
 MAY_IMPORT = {
     "errors": set(),
     "version": set(),
@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "pictures": {"errors"},
     "threads": set(),
     "worker": set(),
+    "model_types": {"text"},
     "results": {"text"},
     "labels": {"text", "results"},
     "inventory": {"text", "results"},

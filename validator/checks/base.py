@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 
 from validator.checks.needs import NEEDS
+from validator.checks.rule import Rule
 from validator.checks.tables import Listing
 from validator.config.model import Config, Job
-from validator.config.model_types import TYPES
 from validator.config.target import Words
 from validator.config.thresholds import Band, Rules
 from validator.errors import Undefined
+from validator.model_types import TYPES, ModelType
 from validator.models.regression.refit import Refit
 from validator.results import AREAS, Chart, Figure, Status, Subject
 from validator.summaries.base import Summary
@@ -21,6 +22,8 @@ from validator.text import article, named, plural
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
+TYPE_WORDS = ("grade", "observed", "predicted", "counted", "rarer", "level_test", "ranking", "error", "paired_test")
+EVERY_OUTCOME = ("binary", "continuous", "lifetime")
 NO_OUTCOME: Sequence[str] = ()  # as a check's `outcomes`: it needs none, and so serves every kind and every sample
 
 
@@ -41,7 +44,8 @@ class Concern:
     follows: Sequence[str] = ()  # causes that account for this one here, beyond those in the table of causes
     leads: bool = True  # whether this one can account for others
     minor: bool = False  # as a warning, of low severity
-    subjects: Sequence[Subject] = ()  # the segments, features, periods or grades that it is about
+    subjects: Sequence[Subject] = ()  # the rows of its check's tables that it is about
+    hint: str = ""  # the setting that may mend it, for whoever wrote the config
     nested: bool = False  # its rows are among those of the causes that it follows, which then need not lead
     understated: bool | None = None  # which way a miss of level goes
     remarks: Sequence[str] = ()  # sentences that its finding must carry, however many concerns it has
@@ -58,7 +62,7 @@ class Result:
     charts: Sequence[Chart] = ()
     notes: Sequence[str] = ()  # empty ones are dropped
     limitation: str = ""
-    concerns: Sequence[Concern] = ()  # heeded only when the status is warn or fail
+    concerns: Sequence[Concern] = ()  # heeded when the status is warn or fail, or is the concern's own
     appendix: bool = False  # background, which the document keeps out of its body unless it breaks a rule
 
 
@@ -70,6 +74,7 @@ class Case:
     sample: SampleSummaries
     evidence: Evidence
     job: Job
+    never_fails: bool = False  # as its check declares
 
     @property
     def config(self) -> Config:
@@ -78,6 +83,13 @@ class Case:
     @property
     def words(self) -> Words:
         return self.job.config.words
+
+    @property
+    def type(self) -> ModelType:
+        return self.job.config.model_type
+
+    def in_words(self, text: str) -> str:
+        return in_words(text, self.config)
 
     @property
     def limits(self) -> dict[str, Any]:
@@ -116,16 +128,10 @@ class Case:
 
     def judge(self, passed: object, failed: object = False) -> Status:
         """A broken rule warns, unless it is broken badly or the policy is strict."""
-        return "pass" if passed else "fail" if failed or self.job.strict else "warn"
+        return "pass" if passed else "fail" if (failed or self.job.strict) and not self.never_fails else "warn"
 
     def events(self, n: float) -> str:
         return plural(n, self.words.event, self.words.events)
-
-
-class CheckTexts(NamedTuple):
-    method: str
-    rule: str = ""  # this and the title only where they differ
-    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -135,36 +141,42 @@ class Check:
     area: str
     order: int
     method: str
-    rule: str
+    rule: str | Sequence[Rule]
     needs: Sequence[str]
     summaries: Sequence[Summary]
     outcomes: Sequence[str]
     scope: Scope
     rules: Rules
     run: Callable[[Case], Result]
-    by_kind: Mapping[str, CheckTexts]
     never_fails: bool = False  # not even under the strict policy
 
     def serves(self, model_type: str) -> bool:
-        if any(model_type not in NEEDS[need].types for need in self.needs):
+        takes = TYPES[model_type].settings
+        if any(NEEDS[need].setting not in ("", *takes) for need in self.needs):
             return False
         return not self.outcomes or TYPES[model_type].outcome in self.outcomes
 
-    def for_kind(self, kind: str) -> "Check":
-        """With its method and rule in the terms of this kind of outcome."""
-        if kind not in self.by_kind:
-            return self
-        method, rule, title = (" ".join(text.split()) for text in self.by_kind[kind])
-        return replace(self, method=method, rule=rule or self.rule, title=title or self.title)
+    def worded(self, config: Config) -> "Check":
+        return replace(self, title=in_words(self.title, config), method=in_words(self.method, config))
 
-    def rule_text(self, thresholds: Mapping[str, Any], words: Words, strict: bool = False) -> str:
+    def rule_text(self, case: Case) -> str:
+        if not isinstance(self.rule, str):
+            return " ".join(rule.text(case) for rule in self.rule if rule.only(case))
         try:
-            text = _with_articles(self.rule, words).format_map(with_bands(thresholds) | words.model_dump())
+            text = _with_articles(self.rule, case.words.model_dump()).format_map(case.limits | case.words.model_dump())
         except KeyError as name:
             raise ValueError(f"its rule quotes {name}, which is neither a threshold nor a word") from None
-        if strict and text and not text.startswith("No verdict"):
-            text += " The policy here is strict, so what would only warn fails."
-        return text
+        return (
+            f"{text} The policy here is strict, so what would only warn fails."
+            if text and case.judge(False) == "fail"
+            else text
+        )
+
+    def settings(self, job: Job) -> dict[str, Any]:
+        """All that its rule reads, by key."""
+        keys = [] if isinstance(self.rule, str) else [key for rule in self.rule for key in rule.reads]
+        given = {key: _setting(job.config, key) for key in keys}
+        return {"policy": "strict" if job.strict else "standard", **given, self.id: job.thresholds[self.id]}
 
 
 def check(
@@ -174,7 +186,7 @@ def check(
     method: str,
     area: str = "other",
     order: int = 100,
-    rule: str = "",
+    rule: str | Rule | Sequence[Rule] = "",
     needs: Sequence[str] = (),
     summaries: Sequence[Summary] = USUAL,
     outcomes: Sequence[str] = ("binary",),
@@ -183,39 +195,48 @@ def check(
     thresholds: Mapping[str, Any] | None = None,
     strict: Mapping[str, Any] | None = None,
     scale: tuple[float, float] = (0, 1),
-    by_kind: Mapping[str, CheckTexts] | None = None,
 ) -> Callable[[Callable[[Case], Result]], Check]:
     """Declare a check.
 
     `needs` are what the config must have, `summaries` what the check reads, and `outcomes` the kinds that it serves.
-    `rule` may quote thresholds as {name}; it and `method` may use the config's words, such as {events}.
-    `by_kind` has the method and rule for the kinds of outcome in which they read otherwise.
+    A `Rule` brings its thresholds. One that is given as text may quote them as {name}, and is applied by `case.judge`.
+    Texts may use the config's words, such as {events}, and those of the model's type, such as {ranking}.
     """
     if area not in AREAS or not set(needs) <= NEEDS.keys():
         raise ValueError(f"check {id}: `area` is one of {list(AREAS)} and `needs` are among {list(NEEDS)}")
-    texts = by_kind or {}
+    rule = " ".join(rule.split()) if isinstance(rule, str) else [rule] if isinstance(rule, Rule) else rule
+    for one in [] if isinstance(rule, str) else rule:
+        thresholds = {**one.thresholds, **(thresholds or {})}
+        strict = {**one.strict, **(strict or {})}
     rules = Rules(thresholds or {}, strict or {}, scale)
-    method = " ".join(method.split())
-    rule = " ".join(rule.split())
     return lambda run: Check(
-        id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run, texts, never_fails
+        id, title, area, order, method, rule, needs, summaries, outcomes, scope, rules, run, never_fails
     )
+
+
+def _setting(holder: Any, key: str) -> Any:
+    for name in key.split("."):
+        holder = getattr(holder, name, None)
+    return holder
 
 
 def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:
     return {key: Band(value) if key in ("pass", "warn") else value for key, value in thresholds.items()}
 
 
-def in_words(text: str, words: Words) -> str:
-    text = _with_articles(text, words)
-    for name, word in words.model_dump().items():
-        text = text.replace(f"{{{name}}}", word)
-    return text
+def in_words(text: str, config: Config) -> str:
+    """With the words of the model's type, which may hold the config's own."""
+    of_type = {name: word for name, word in config.model_type._asdict().items() if name in TYPE_WORDS}
+    for words in (of_type, config.words.model_dump()):
+        text = _with_articles(text, words)
+        for name, word in words.items():
+            text = text.replace(f"{{{name}}}", word)
+    return " ".join(text.split())
 
 
-def _with_articles(text: str, words: Words) -> str:
-    """'a {event}' becomes 'an {event}' where the config's word calls for it."""
-    for name, word in words.model_dump().items():
-        if article(word) == "an":
+def _with_articles(text: str, words: Mapping[str, str]) -> str:
+    """'a {event}' becomes 'an {event}' where the word calls for it."""
+    for name, word in words.items():
+        if f"{{{name}}}" in text and article(word) == "an":
             text = re.sub(rf"\b([Aa]) (?={{{name}}})", r"\1n ", text)
     return text

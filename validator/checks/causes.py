@@ -41,6 +41,7 @@ class Cause(StrEnum):
     INVERSION = "INVERSION"
     CERTAINTY = "CERTAINTY"
     CHALLENGER = "CHALLENGER"
+    UNCONFIRMED = "UNCONFIRMED"
     THIN = "DATA-THIN"
     BRIER = "BRIER"
     SLICE = "SLICE"
@@ -70,6 +71,14 @@ MISREAD: Causes = (Cause.UNITS, Cause.REVERSED, Cause.CLASSES)
 RANKING: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.WEAK)
 LEVELS: Causes = (*MISREAD, Cause.IMMATURE, Cause.LEVEL, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)
 SHAPE: Causes = (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SLOPE)
+OF_PARTS: Causes = (
+    Cause.SEGMENT_RANKING,
+    Cause.SEGMENT_LEVEL,
+    Cause.PERIOD_RANKING,
+    Cause.PERIOD_LEVEL,
+    Cause.GRADE,
+    Cause.POOL,
+)
 OF_RANKING: Causes = (
     Cause.LEAKAGE,
     Cause.SEGMENT_RANKING,
@@ -109,7 +118,7 @@ CAUSES: dict[str, Causes] = {
     Cause.WEAK: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
     Cause.CYCLE: MISREAD,
     Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
-    Cause.LEVEL: (*MISREAD, Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL),
+    Cause.LEVEL: MISREAD,
     Cause.DRIFT: (),
     Cause.SEGMENT_LEVEL: MISREAD,
     Cause.PERIOD_RANKING: MISREAD,
@@ -127,6 +136,7 @@ CAUSES: dict[str, Causes] = {
     Cause.INVERSION: RANKING,
     Cause.CERTAINTY: (),
     Cause.CHALLENGER: MISREAD,
+    Cause.UNCONFIRMED: MISREAD,
     Cause.THIN: (),
     Cause.BRIER: (*SHAPE, *LEVELS, Cause.WEAK, Cause.FIT),
     Cause.SLICE: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE, Cause.SEGMENT_LEVEL),

@@ -9,9 +9,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from validator.checks.base import Check
-from validator.config.model_types import TYPES
 from validator.config.thresholds import Rules
 from validator.errors import ConfigError
+from validator.model_types import TYPES
 from validator.results import AREAS
 
 

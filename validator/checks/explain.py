@@ -3,17 +3,17 @@
 import difflib
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
-from validator.checks import catalogue
-from validator.checks.base import Check, in_words
+from validator.checks import catalogue, rules
+from validator.checks.base import Case, Check
 from validator.checks.needs import NEEDS
-from validator.config.model import Config
-from validator.config.model_types import TYPES
-from validator.config.target import Words
+from validator.config.model import Config, Job
+from validator.config.policy import resolve
 from validator.errors import ConfigError
+from validator.model_types import TYPES
 from validator.results import AREAS
 from validator.text import listing
 
@@ -34,7 +34,7 @@ def _overview(checks: Mapping[str, Check]) -> str:
     lines = []
     for area, title in AREAS.items():
         rows = [
-            f"  {check.id:<22}{check.title:<46}{', '.join(_types(check))}"
+            f"  {check.id:<22}{_title(check):<46}{', '.join(_types(check))}"
             for check in checks.values()
             if check.area == area
         ]
@@ -48,23 +48,32 @@ def _types(check: Check) -> list[str]:
     return [name for name in TYPES if check.serves(name)]
 
 
-def _wordings(check: Check) -> Iterator[tuple[str, Check, Words]]:
-    """The check as it reads for each kind of outcome in which it differs, with the words that lead in to that."""
-    types_by_kind: dict[str, list[str]] = {}
-    for name in _types(check):
-        types_by_kind.setdefault(TYPES[name].outcome, []).append(name)
-    for place, (kind, names) in enumerate(types_by_kind.items()):
-        if not place or kind in check.by_kind:
-            words = Config.model_validate({"model": {"type": names[0]}}).words
-            yield f"For {listing(names)}: " if place else "", check.for_kind(kind), words
+def _wordings(check: Check) -> Iterator[str]:
+    """Its method and rule as they read for the first type of each kind of outcome, where they differ."""
+    first_types = {TYPES[name].outcome: name for name in reversed(_types(check))}
+    said: set[tuple[str, str]] = set()
+    for name in reversed(first_types.values()):
+        config = Config.model_validate({"model": {"type": name}})
+        job = Job.model_construct(config=config, strict=False, thresholds=resolve(rules(), False, {}))
+        rule = check.rule_text(Case(check.id, cast(Any, None), cast(Any, None), job, check.never_fails))
+        texts = check.worded(config).method, rule or "No rule applies: the result is for information."
+        if texts not in said:
+            yield f"For {name}: {texts[0]}" if said else texts[0]
+            yield texts[1]
+        said.add(texts)
+
+
+def _title(check: Check) -> str:
+    return check.worded(Config.model_validate({"model": {"type": _types(check)[0]}})).title
 
 
 def _description(check: Check) -> str:
     needs = ["a target and a score" if check.outcomes else "a score", *(NEEDS[need].what for need in check.needs)]
-    paragraphs = [f"{check.title} ({check.id})", f"Types of model: {listing(_types(check))}. Needs: {listing(needs)}."]
-    for lead_in, worded, words in _wordings(check):
-        rule = worded.rule_text(check.rules.defaults, words) or "No rule applies: the result is for information."
-        paragraphs += [lead_in + in_words(worded.method, words), rule]
+    paragraphs = [
+        f"{_title(check)} ({check.id})",
+        f"Types of model: {listing(_types(check))}. Needs: {listing(needs)}.",
+    ]
+    paragraphs += _wordings(check)
     blocks = [textwrap.fill(paragraph, 100) for paragraph in paragraphs]
     if check.rules.defaults:
         blocks.append(_as_config("The defaults", check, check.rules.defaults))

@@ -1,23 +1,17 @@
 """What a check can ask of the config. One that lacks it is left out, and listed under scope."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import NamedTuple
 
 from validator.config.model import Config
-from validator.config.model_types import TYPES
 
 
 class Need(NamedTuple):
     what: str  # as `validator explain` lists it
     lack: str  # the reason given where it is not met; with none, the check is not listed
     met: Callable[[Config], object]
-    types: Collection[str] = tuple(TYPES)  # of model, in whose config it can be met
+    setting: str = ""  # where only some types of model take the one that meets it
     subject: str = ""  # stands for the titles of all the checks that lack it, where those are many
-
-    def unmet_in_words(self, config: Config) -> tuple[str, str]:
-        """The subject and the lack, with this type of model's word for a grade."""
-        grade = config.model_type.grade
-        return self.subject.format(grade=grade), self.lack.format(grade=grade)
 
 
 def _has_development_and_another(config: Config) -> bool:
@@ -92,10 +86,10 @@ NEEDS = {
         "`model.file`",
         "no model file is given",
         lambda config: config.model.opened,
-        ["pd"],
+        "model.file",
         "Replication of the scores, and probes of the model",
     ),
-    "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, ["pd"]),
+    "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, "model.file"),
     "directions": Need(
         "`risk` on a feature",
         "no feature declares how risk should move with it",
@@ -113,17 +107,18 @@ NEEDS = {
         lambda config: config.grade and (config.grade.previous or config.is_panel),
     ),
     "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
+    "parts": Need("`segments` or `exposure`", "no segments are given", lambda config: config.segment_columns),
     "date": Need("`date`", "no date is given", lambda config: config.date),
     "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs),
     "groups": Need(
         "`fairness`",
         "no groups to compare, such as by sex or age, are declared",
         lambda config: config.fairness,
-        ["pd"],
+        "fairness",
     ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
-    "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, TYPES.keys() - {"amount"}),
-    "stage": Need("`stage`", "", lambda config: config.stage, ["pd"]),
+    "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, "exposure"),
+    "stage": Need("`stage`", "", lambda config: config.stage, "stage"),
     "panel": Need("`target.in_default`", "", lambda config: config.is_panel),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),
 }

@@ -1,14 +1,17 @@
 """How one status compares with another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from validator.results import Status
-
-RANK: dict[Status, int] = {"not_assessed": 0, "info": 1, "pass": 2, "warn": 3, "error": 4, "fail": 5}
+from validator.results import GRAVITY, Status
 
 
 def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=RANK.__getitem__, default="not_assessed")
+    return max(statuses, key=GRAVITY.__getitem__, default="not_assessed")
+
+
+def of_table(rows: Sequence[Status]) -> Status:
+    """A table takes its worst row, and is inconclusive only if no row passes."""
+    return worst(status for status in rows if status != "inconclusive" or "pass" not in rows)
 
 
 def broken(status: Status) -> bool:
@@ -17,4 +20,4 @@ def broken(status: Status) -> bool:
 
 def is_judged(status: Status) -> bool:
     """Whether a rule was applied."""
-    return status == "pass" or broken(status)
+    return status in ("pass", "inconclusive") or broken(status)

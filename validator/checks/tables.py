@@ -16,7 +16,7 @@ def plain(value: Any) -> Cell:
     if isinstance(value, (np.generic, np.ndarray)):
         value = value.item()
     if not isinstance(value, float):
-        return value
+        return str(value) if isinstance(value, str) else value
     if not math.isfinite(value):
         return None
     is_whole = value.is_integer() and abs(value) < 1e15

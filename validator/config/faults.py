@@ -6,8 +6,8 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from validator.config.document import Fault, Key
+from validator.config.misfits import misfits
 from validator.config.model import SCORING, Config
-from validator.config.model_types.misfits import misfits
 from validator.config.roles import MAY_HOLD_STATE, ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
@@ -103,7 +103,7 @@ def contradictions(
 
 
 def _without_a_score(config: Config) -> Iterator[Fault]:
-    if config.model.type != "pd":
+    if "regression" not in config.model_type.settings:
         yield ("score",), "is required: the column with the model's estimates."
     elif not config.features:
         yield ("score",), "is required: the column with the model's output. Or give model.file, or features to fit."
@@ -137,8 +137,8 @@ def _overrides(config: Config, checks: Collection[str], broken: set[str]) -> Ite
         elif override.check in config.skip:
             yield (*key, "check"), f"{override.check} is listed under skip, so it has no result to override."
         for column in override.segment:
-            if name_key(column) not in map(name_key, config.segments) and "segments" not in broken:
-                hint = suggestion(column, config.segments)
+            if name_key(column) not in map(name_key, config.segment_columns) and "segments" not in broken:
+                hint = suggestion(column, config.segment_columns)
                 yield (*key, "segment"), f"{quoted(column)} is not listed under segments. {hint}"
         if override.sample is not None and override.sample not in config.samples and "samples" not in broken:
             hint = suggestion(override.sample, config.samples)

@@ -8,11 +8,11 @@ from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validat
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
-from validator.config.model_types import TYPES, ModelType, TypeName
 from validator.config.review import Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
+from validator.model_types import TYPES, ModelType, TypeName
 
 MOST_FEATURES = 2000
 MOST_SAMPLES = 50
@@ -98,7 +98,7 @@ class Config(Settings):
         {"validation": Sample.model_construct()}, "The samples, by name.", min_length=1, max_length=MOST_SAMPLES
     )
     weight: Weight | None = key(None, "Row weights.")
-    exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and changes no count or verdict.")
+    exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and tests the largest loans.")
     stage: Name | None = key(None, "The column of IFRS 9 stages at each window's start. Stage 3 is left out.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
@@ -140,6 +140,15 @@ class Config(Settings):
         return list(self.score.horizons) if self.score else []
 
     @property
+    def size_segment(self) -> str:
+        """With `exposure`, the name of the segment column that sets the largest loans apart."""
+        return f"size of {self.exposure}" if self.exposure else ""
+
+    @property
+    def segment_columns(self) -> list[str]:
+        return [*self.segments, self.size_segment] if self.exposure else self.segments
+
+    @property
     def is_panel(self) -> bool:
         return bool(self.target and self.target.in_default)
 
@@ -164,10 +173,10 @@ class Config(Settings):
     def _in_the_types_words(cls, words: object, info: ValidationInfo) -> object:
         model_type = _type_so_far(info)
         given = {"event": words} if isinstance(words, str) else words
-        if not (model_type.word and isinstance(given, dict)):
+        if not (model_type.event and isinstance(given, dict)):
             return words
-        word = given.get("event", model_type.word)
-        return {"event": word, "events": model_type.understated, "probability": f"estimated {word}"} | given
+        word = given.get("event", model_type.event)
+        return {"event": word, "events": model_type.events, "probability": f"estimated {word}"} | given
 
     @field_validator("labels")
     @classmethod

@@ -37,6 +37,9 @@ def resolve(rules: Mapping[str, Rules], strict: bool, changes: Mapping[str, Any]
         for band in BANDS:
             if isinstance(values.get(band), dict):
                 values[band] = {bound: value for bound, value in values[band].items() if value is not None}
+        for size in ("tolerance", "fall"):  # nothing fails that would not warn
+            if size in values and f"fail_{size}" in values:
+                values[f"fail_{size}"] = max(values[size], values[f"fail_{size}"])
         resolved[check] = values
     return resolved
 
@@ -98,7 +101,7 @@ def read_changes(tree: object, rules: Mapping[str, Rules], faults: list[Fault]) 
 def _value(text: object, default: object, key: Key, rule: Rules) -> object:
     if text is None and default is None:
         return None
-    kind: type = float if default is None or key[-2] == "bands" else type(default)
+    kind: type = float if default is None else type(default)
     wanted = WANTED.get(kind, "like its default")
     try:
         value: Any = TypeAdapter(kind).validate_python(text)
@@ -109,7 +112,7 @@ def _value(text: object, default: object, key: Key, rule: Rules) -> object:
         return value
     if not math.isfinite(value):
         raise ValueError(f"must be {wanted}, not {quoted(text)}.")
-    if key[-2] in (*BANDS, "bands"):
+    if key[-2] in BANDS:
         _require_on_scale(value, rule)
     else:
         _require_in_range(str(key[-1]), value, default)
@@ -129,7 +132,7 @@ def _require_on_scale(bound: float, rule: Rules) -> None:
 def _require_in_range(name: str, value: float, default: object) -> None:
     """A threshold's name says what kind of number it is."""
     is_share = name.endswith(("tolerance", "fall")) and isinstance(default, float) and default >= 0.01
-    if name.endswith(("alpha", "confidence")) and not 0 < value < 1:
+    if name.endswith("alpha") and not 0 < value < 1:
         raise ValueError(f"must be above 0 and below 1, not {value:g}.")
     if name.endswith("correlation") and not 0 <= value < 1:
         raise ValueError(f"must be at least 0 and below 1, not {value:g}.")

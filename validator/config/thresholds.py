@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 BOUNDS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}
+OPPOSITE = {"at_least": "below", "above": "at_most", "at_most": "above", "below": "at_least"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Band:
     @property
     def high(self) -> float | None:
         return self.bounds.get("at_most", self.bounds.get("below"))
+
+    def opposite(self, style: str = "") -> str:
+        """What lies outside it, in words."""
+        return " or ".join(format(Band({OPPOSITE[name]: bound}), style) for name, bound in self.bounds.items())
 
     def __str__(self) -> str:
         return format(self)

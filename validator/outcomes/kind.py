@@ -67,7 +67,6 @@ RowsPass = Callable[[Callable[[Rows], Any]], Any]  # runs a task on one sample's
 class OutcomeKind:
     """The functions run on executors too. Each `bool` says whether the weights are sampling weights."""
 
-    name: str
     # The type of `Rows.outcome`.
     dtype: DTypeLike
     # A new decoder, for one data set's outcomes.

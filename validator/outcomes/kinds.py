@@ -11,26 +11,26 @@ from validator.outcomes.lifetime.decoding import FOLLOW_UP, LifetimeDecoder
 from validator.outcomes.lifetime.measures import events_seen
 from validator.outcomes.lifetime.wording import describe_lifetime
 
-BINARY = OutcomeKind(
-    name="binary",
-    dtype=bool,
-    decoder=decoding.binary_decoder,
-    sum_by_label=measures.class_counts,
-    collect=tally.TallyCollector.of,
-    tally=tally.TallyCollector.whole,
-    group_pass=measures.group_pass,
-    error_shares=measures.error_shares,
-    describe=wording.describe_outcome,
-)
+
+def _binary(config: Config) -> OutcomeKind:
+    return OutcomeKind(
+        dtype=bool,
+        decoder=decoding.binary_decoder,
+        sum_by_label=measures.class_counts,
+        collect=tally.TallyCollector.of,
+        tally=tally.TallyCollector.whole,
+        group_pass=measures.group_pass,
+        error_shares=measures.error_shares,
+        describe=wording.describe_outcome,
+    )
 
 
 def _lifetime(config: Config) -> OutcomeKind:
-    """Summaries measure it as a binary outcome, through a `HorizonView` of its rows."""
+    """Its level is tested on life tables. To be ranked, its rows are seen at one horizon, as events and non-events."""
     assert config.score is not None
     longest_horizon, allows_for_prepayment = config.horizons[-1], config.score.prepayment == "allowed_for"
     return replace(
-        BINARY,
-        name="lifetime",
+        _binary(config),
         dtype=FOLLOW_UP,
         decoder=lambda target: LifetimeDecoder(target, longest_horizon, allows_for_prepayment),
         sum_by_label=events_seen,
@@ -38,12 +38,12 @@ def _lifetime(config: Config) -> OutcomeKind:
     )
 
 
+def _continuous(config: Config) -> OutcomeKind:
+    return RATE if config.model_type.score_kind == "rate" else AMOUNT
+
+
 def kind_of(config: Config) -> OutcomeKind:
-    if config.model_type.outcome == "continuous":
-        return RATE if config.model_type.score_kind == "rate" else AMOUNT
-    if config.horizons:
-        return _lifetime(config)
-    return BINARY
+    return {"binary": _binary, "lifetime": _lifetime, "continuous": _continuous}[config.model_type.outcome](config)
 
 
 def decoder_of(config: Config) -> Decoder:

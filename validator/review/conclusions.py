@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from validator.checks.statuses import RANK, is_judged, worst
+from validator.checks.causes import OF_PARTS
+from validator.checks.statuses import is_judged, worst
 from validator.config.target import Words
-from validator.results import AREAS, Area, Finding, SampleRecord, Status
+from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status
 from validator.review.runner import Assessment, needs_finding, several_samples
 from validator.text import capital, count, listing, named, plural, sentence
 
@@ -30,23 +31,39 @@ VERBS: dict[Status, str] = {
     "fail": "fails",
     "not_assessed": "could not be judged",
 }
-RULE_VERBS: dict[Status, str] = {"pass": "passes", "warn": "warns", "fail": "fails"}  # of one rule
+RULE_VERBS: dict[Status, tuple[str, str]] = {  # of one rule, and of several
+    "pass": ("passes", "pass"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "warn": ("warns", "warn"),
+    "fail": ("fails", "fail"),
+}
 
 
 def verdict(assessments: Iterable[Assessment], overridden: bool = True) -> Status:
-    """The worst deciding status. A crashed check rules out a clean pass, and sound data alone earns none."""
+    """The worst deciding status. A crash or an unconfirmed level rules out a pass, and sound data earns none."""
     statuses: list[Status] = []
     for assessment in assessments:
         record = assessment.record
         status = assessment.status if overridden else record.status
         sound_data = (record.area == "data" or record.id == "missing_values") and status == "pass"
-        if record.decides and status != "info" and not sound_data:
-            statuses.append("warn" if status == "error" else status)
+        if status == "error" or (status == "inconclusive" and assessment.concerns):
+            status = "warn"
+        if record.decides and status not in ("info", "inconclusive") and not sound_data:
+            statuses.append(status)
     return worst(statuses)
 
 
-def outcome(status: Status, samples: Sequence[SampleRecord]) -> str:
+def fails_in_part(assessments: Sequence[Assessment]) -> bool:
+    """Whether all that fails is the performance of some segments, periods or grades."""
+    failing = [one for one in assessments if one.record.decides and one.status == "fail"]
+    return bool(failing) and all(one.concerns and {c.cause for c in one.concerns} <= set(OF_PARTS) for one in failing)
+
+
+def outcome(assessments: Sequence[Assessment], samples: Sequence[SampleRecord]) -> str:
     """What the tool proposes, given the samples that decide."""
+    status = verdict(assessments)
+    if fails_in_part(assessments):
+        return "Fails in part of the book, to be mended or restricted there"
     if status in WITHOUT_OUTCOMES and all(map(_lacks_outcomes, samples)):
         return WITHOUT_OUTCOMES[status]
     if samples[0].role == "development" and status in IN_SAMPLE:
@@ -106,11 +123,7 @@ def _tally(assessments: Sequence[Assessment]) -> str:
         return f"{all_rules} are met"
     if counts["fail"] == total:
         return f"{all_rules} fail"
-    parts = []
-    for status, singular in RULE_VERBS.items():
-        if counts[status]:
-            verb = singular if counts[status] == 1 else status
-            parts.append(f"{counts[status]} {verb}")
+    parts = [plural(counts[status], *verbs) for status, verbs in RULE_VERBS.items() if counts[status]]
     return f"Of {total} rules, {listing(parts)}"
 
 
@@ -119,9 +132,10 @@ def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
     several = several_samples(assessments)
     gravest = _gravest_of_each_check(assessments)
     wrong = [assessment for assessment in gravest if needs_finding(assessment.record.status)]
+    wrong = wrong or [assessment for assessment in gravest if assessment.record.status == "inconclusive"]
     assessed = [assessment for assessment in gravest if assessment.brief and assessment.record.status != "not_assessed"]
     if wrong:
-        chosen = sorted(wrong, key=lambda assessment: -RANK[assessment.record.status])
+        chosen = sorted(wrong, key=lambda assessment: -GRAVITY[assessment.record.status])
     else:
         in_body = [assessment for assessment in assessed if not assessment.record.appendix]
         chosen = (in_body or assessed or gravest[:1])[: max(1, most - 1)]
@@ -137,7 +151,7 @@ def _gravest_of_each_check(assessments: Sequence[Assessment]) -> list[Assessment
     by_check: dict[str, Assessment] = {}
     for assessment in assessments:
         record = assessment.record
-        if record.id not in by_check or RANK[record.status] >= RANK[by_check[record.id].record.status]:
+        if record.id not in by_check or GRAVITY[record.status] >= GRAVITY[by_check[record.id].record.status]:
             by_check[record.id] = assessment
     return list(by_check.values())
 
@@ -163,7 +177,8 @@ def conclusion(
     computed = verdict(assessments, overridden=False)
     verdicts = {sample.name: verdict(_in_sample(assessments, sample)) for sample in samples}
     telling = [sample for sample in samples if verdicts[sample.name] == status] or samples
-    opening = f"{name} {VERBS[status]} on {_data_in_words(telling, words)}."
+    verb = "fails in part of the book," if fails_in_part(assessments) else VERBS[status]
+    opening = f"{name} {verb} on {_data_in_words(telling, words)}."
 
     sentences = []
     others: dict[Status, list[str]] = {}

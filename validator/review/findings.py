@@ -158,6 +158,7 @@ def _finding(name: str, members: Sequence[_Raised], name_samples: bool) -> Findi
         evidence=" ".join(_evidence(own, members, name_samples)),
         related=_related([result for result in results if result.id != lead.result.id], members, name_samples),
         action=lead.concern.action,
+        hint=lead.concern.hint,
         raised_by=[
             trigger_of(raised.result, raised.concern.cause, raised.concern.subjects, related=raised not in same_cause)
             for raised in members

@@ -6,7 +6,7 @@ from typing import cast
 
 from validator.checks.base import Concern
 from validator.checks.causes import own_cause
-from validator.checks.statuses import broken, is_judged, worst
+from validator.checks.statuses import broken, is_judged, of_table, worst
 from validator.config.review import OverrideEntry
 from validator.results import GRAVITY, CheckResult, Column, Override, PartOverride, Status, Subject, Table
 from validator.review.rows import Place, Row, named_by, place_in_words, place_of_row, within
@@ -113,8 +113,8 @@ def _with_override_column(layout: Table) -> Table:
 
 def _check_override(computed: Status, rows: Sequence[_JudgedRow], parts: Sequence[PartOverride]) -> Override | None:
     """The check's status follows its rows', unless something other than a row set it."""
-    status = worst(row.status for row in rows)
-    if computed != worst(row.computed for row in rows):
+    status = of_table([row.status for row in rows])
+    if computed != of_table([row.computed for row in rows]):
         status = worst([computed, *(part.status for part in parts)])
     if status == computed:
         return None

@@ -15,7 +15,6 @@ from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
 from validator.errors import Undefined
-from validator.outcomes.kinds import kind_of
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Chart, CheckResult, Method, Omission, Status, Subject, Table
 from validator.review.history import flat_settings
@@ -62,7 +61,7 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
     selected: list[Check] = []
     left_out: Reasons = {}
     has_outcomes = any(map(config.reads_outcomes, config.samples))
-    for check in (check.for_kind(kind_of(config).name) for check in catalogue().values()):
+    for check in (check.worded(config) for check in catalogue().values()):
         if not check.serves(config.model.type) or (check.outcomes and not has_outcomes):
             continue
         if any(not (NEEDS[need].lack or NEEDS[need].met(config)) for need in check.needs):
@@ -82,15 +81,14 @@ def _why_left_out(check: Check, config: Config) -> tuple[str, str]:
         return check.title, f"switched off in the config: {given}" if given else "switched off in the config"
     for need in check.needs:
         if not NEEDS[need].met(config):
-            subject, lack = NEEDS[need].unmet_in_words(config)
-            return subject or check.title, lack
+            return in_words(NEEDS[need].subject, config) or check.title, in_words(NEEDS[need].lack, config)
     return check.title, ""
 
 
 def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
     """The assessments in the checks' order, and the checks that had nothing to add."""
     cases = [
-        (check, Case(check.id, sample, evidence, _job_for(check, job)))
+        (check, Case(check.id, sample, evidence, job, check.never_fails))
         for check in checks
         for sample in _samples(check, evidence)
     ]
@@ -116,10 +114,6 @@ def omissions(reasons: Reasons) -> list[Omission]:
     ]
 
 
-def _job_for(check: Check, job: Job) -> Job:
-    return job.model_copy(update={"strict": False}) if check.never_fails else job
-
-
 def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
     samples = [evidence.reference] if check.scope == "reference" else evidence.samples
     served = [sample for sample in samples if sample.has_outcomes or not check.outcomes]
@@ -129,12 +123,12 @@ def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
 def _run(check: Check, case: Case) -> Assessment | NotNeeded:
     rule = ""
     try:
-        rule = check.rule_text(case.job.thresholds[check.id], case.words, case.job.strict)
+        rule = check.rule_text(case)
         return _assessment(check, case, rule, check.run(case))
     except NotNeeded as reason:
         return reason
     except Undefined as undefined:
-        reason_in_words = in_words(str(undefined), case.words)
+        reason_in_words = case.in_words(str(undefined))
         return _assessment(check, case, rule, Result("not_assessed", sentence(reason_in_words), brief=reason_in_words))
     except Exception as error:
         logging.getLogger("validator").debug("The check %s crashed on %s", check.id, case.sample.name, exc_info=error)
@@ -198,18 +192,11 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
         rule, result = REFIT_RULE, _for_information(check, result)
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:
         result = _at_shortest_horizon(check, case, result)
-    method = Method(id=check.id, title=check.title, method=in_words(check.method, case.words), rule=rule)
-    method = method.model_copy(update={"settings": _settings(check, case.job)})
+    method = Method(
+        id=check.id, title=check.title, method=check.method, rule=rule, settings=flat_settings(check.settings(case.job))
+    )
     after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
     return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)
-
-
-def _settings(check: Check, job: Job) -> dict[str, str]:
-    """All that a check's rule may read."""
-    given = job.config.model_dump(include={"conservative", "initial_auc", "initial_gauc", "calibration"})
-    given["fairness"] = {"cutoff": job.config.fairness and job.config.fairness.cutoff}
-    given |= {"policy": "strict" if job.strict else "standard", check.id: job.thresholds[check.id]}
-    return flat_settings(given)
 
 
 def _record(check: Check, case: Case, result: Result) -> CheckResult:
@@ -223,6 +210,7 @@ def _record(check: Check, case: Case, result: Result) -> CheckResult:
         title=check.title,
         area=check.area,
         decides=decides,
+        decided_by=getattr(result.status, "clause", ""),
         figure=result.figure if has_figure else None,
         values={name: plain(value) for name, value in result.values.items()},
         tables={table.layout.name: table.rows for table in result.tables},
@@ -236,7 +224,7 @@ def _record(check: Check, case: Case, result: Result) -> CheckResult:
 def _concerns(check: Check, result: Result) -> Sequence[Concern]:
     """A check that breaks its rule and names no concern is given one, under its own id."""
     if not needs_finding(result.status):
-        return ()
+        return [concern for concern in result.concerns if concern.status == result.status == "inconclusive"]
     if result.concerns:
         return result.concerns
     return [Concern(own_cause(check.id), f"{check.title} breaks its rule", "Find the cause, and mend or justify it.")]

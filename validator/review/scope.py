@@ -95,7 +95,7 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if weight := config.weight:
         yield f"Rows carry {weight.kind} weights from the column {named(weight.column)}, and counts are weighted."
     if config.exposure:
-        yield f"Exposure is the column {named(config.exposure)}. It changes no count and no verdict."
+        yield f"Exposure is the column {named(config.exposure)}. The largest loans, with half of it, are a segment."
     if config.conservative:
         yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
     if (least := config.privacy.least_rows) > 1:
@@ -166,7 +166,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
-        titles = listing((f"“{catalogue()[name].title}”" for name in config.skip), 8)
+        titles = listing((f"“{catalogue()[name].worded(config).title}”" for name in config.skip), 8)
         yield f"The config switches off {titles}, and the verdict takes no account of {them}."
     yield from _not_assessed(deciding)
     if evidence.development is None:

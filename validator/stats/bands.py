@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from validator.stats.basics import Floats, jeffreys_interval, normal_above, ratio
-from validator.stats.cycle import correlated_tail
-from validator.stats.sums import ClassCounts, LevelSums
+from validator.stats.basics import Z90, Floats, jeffreys_interval, normal_above, ratio
+from validator.stats.cycle import correlated_tail, widened_limits
+from validator.stats.sums import ClassCounts, LevelSums, LevelTest
 
 
 @dataclass(frozen=True)
@@ -99,16 +99,45 @@ class Bands(ClassCounts, LevelSums):
         low, high = jeffreys_interval(self.events / scale, self.n / scale)
         return np.where(self.n > 0, low, np.nan), np.where(self.n > 0, high, np.nan)
 
-    def level_tests(self, correlation: ArrayLike = 0.0) -> tuple[Floats, Floats]:
-        """One-sided p-values for too many and for too few events.
-
-        These are exact binomial tails on the counts whose variance equals that of the band's own rows.
-        """
+    def _as_binomial(self) -> tuple[Floats, Floats]:
+        """The events and trials of a binomial whose variance equals that of the band's own rows."""
         p = self.mean_probability
         scale = ratio(self.null_variance, self.n * p * (1 - p))
         scale = np.where(scale > 0, scale, 1)
-        n, events = self.n / scale, self.events / scale
+        return self.events / scale, self.n / scale
+
+    def tails(self, correlation: ArrayLike = 0.0) -> tuple[Floats, Floats]:
+        """Exact one-sided p-values for too many and for too few events."""
+        events, n = self._as_binomial()
+        p = self.mean_probability
         return binomial_p(events, n, p, correlation), binomial_p(n - events, n, 1 - p, correlation)
+
+    def level_test(self, whole: Self, correlation: Floats) -> LevelTest:
+        """The interval is Jeffreys', and the upper limit Clopper and Pearson's. A correlation widens both.
+
+        With no events the interval ends at the exact 1 - 0.025^(1 / n), as Jeffreys' rules out what the test allows.
+        """
+        low, high = self.rate_interval()
+        scale = self.inflation(self.rate)
+        high = np.where(self.events > 0, high, 1 - 0.025 ** ratio(scale, self.n))
+        events, n = self._as_binomial()
+        ceiling = np.where(events < n, scipy.special.betaincinv(events + 1, n - events, 0.95), 1)
+        if correlation.any():
+            median = scipy.special.betaincinv(self.events / scale + 0.5, self.others / scale + 0.5, 0.5)
+            low, high = widened_limits(low, median, high, correlation)
+            _, ceiling = widened_limits(low, median, ceiling, correlation, Z90)
+        event_weight, _ = self.class_weights()
+        return LevelTest(
+            observed=self.rate,
+            predicted=self.mean_probability,
+            gap=self.gap,
+            p_value=np.minimum(1, 2 * np.minimum(*self.tails(correlation))),
+            low=low,
+            high=high,
+            ceiling=ceiling,
+            events=self.events / event_weight,
+            size=np.maximum(self.events, self.expected) / event_weight / self.design_effect,
+        )
 
 
 def binomial_p(events: Floats, n: Floats, p: Floats, correlation: ArrayLike = 0.0) -> Floats:

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Z95 = 1.959963984540054
+Z90 = 1.6448536269514722  # for a one-sided 95% limit
+SIZE_CELLS = 1 << 14
 CLIP = 1e-12  # probabilities of exactly 0 or 1 move in by this much, for logarithms only
 
 
@@ -79,3 +81,8 @@ def jeffreys_interval(events: Floats, n: Floats) -> tuple[Floats, Floats]:
 def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
     """Slices whose temporaries stay in the processor's cache."""
     return (slice(start, start + size) for start in range(0, length, size))
+
+
+def size_cells(values: Floats) -> np.ndarray:
+    """One of SIZE_CELLS ascending cells for each value of zero or more, about 1% wide. Their counts add up."""
+    return (np.abs(values).astype(np.float32).view(np.uint32) >> 17).astype(np.intp)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats
 from validator.stats.discrimination import Auc, Runs, auc
@@ -17,24 +16,18 @@ class MeanAuc:
     value: float
     variance: float
 
-    def shortfall_z(self, other: "MeanAuc") -> float:
-        """How far this lies under the AUC of other rows: (other - own) / √(the sum of their variances)."""
-        variance = self.variance + other.variance
-        return (other.value - self.value) / math.sqrt(variance or 1e-30)
 
-
-def mean_auc(aucs: Sequence[Auc | None], less: ArrayLike = 0.0) -> MeanAuc:
+def mean_auc(aucs: Sequence[Auc | None]) -> MeanAuc:
     """With s each group's share of the events: Σ s AUC, whose variance is Σ s² Var(AUC).
 
-    `less` is first taken from each AUC. A group with no AUC or no variance is left out. With none left, both
-    are NaN.
+    A group with no AUC or no variance is left out. With none left, both are NaN.
     """
-    known = {place: group for place, group in enumerate(aucs) if group and group.variance >= 0}
+    known = [group for group in aucs if group and group.variance >= 0]
     if not known:
         return MeanAuc(math.nan, math.nan)
-    events = np.array([group.effective_events for group in known.values()])
-    values = np.array([group.value for group in known.values()]) - np.broadcast_to(less, len(aucs))[list(known)]
-    variances = np.array([group.variance for group in known.values()])
+    events = np.array([group.effective_events for group in known])
+    values = np.array([group.value for group in known])
+    variances = np.array([group.variance for group in known])
     shares = events / events.sum()
     return MeanAuc(float(shares @ values), float(shares**2 @ variances))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.stats.bands import two_rates_p
-from validator.stats.basics import Z95, Floats, ratio
+from validator.stats.basics import Z90, Z95, Floats, ratio
 from validator.stats.discrimination import Runs, beyond, first_maximum
 
 
@@ -95,6 +95,10 @@ class RateRatio:
     high: float
     p_value: float
 
+    def limit(self, end: float) -> float:
+        """The one-sided 95% limit on the side of `low` or of `high`. Where a rate is zero, it is that end itself."""
+        return self.value * (end / self.value) ** (Z90 / Z95) if 0 < self.value < math.inf else end
+
 
 def rate_ratio(rate: float, n: float, reference_rate: float, reference_n: float) -> RateRatio:
     """One rate over another, with 95% limits ln ratio ± 1.96 √((1 - a) / (n a) + (1 - a₀) / (n₀ a₀)).
@@ -104,8 +108,9 @@ def rate_ratio(rate: float, n: float, reference_rate: float, reference_n: float)
     higher = two_rates_p(rate * n, n, reference_rate * reference_n, reference_n)
     lower = two_rates_p(reference_rate * reference_n, reference_n, rate * n, n)
     p_value = min(1.0, 2 * min(higher, lower))
-    if not (rate and reference_rate):
-        return RateRatio(float(ratio(rate, reference_rate)), math.nan, math.nan, p_value)
-    value = rate / reference_rate
+    value = float(ratio(rate, reference_rate)) if reference_rate or not rate else math.inf
+    if not (rate and reference_rate):  # limits need some of each, so each side is given half a row
+        rate, reference_rate = (rate * n + 0.5) / (n + 0.5), (reference_rate * reference_n + 0.5) / (reference_n + 0.5)
     margin = Z95 * math.sqrt(max(0, (1 - rate) / (n * rate) + (1 - reference_rate) / (reference_n * reference_rate)))
-    return RateRatio(value, value * math.exp(-margin), value * math.exp(margin), p_value)
+    centre = rate / reference_rate
+    return RateRatio(value, centre * math.exp(-margin) if value else 0, max(centre * math.exp(margin), value), p_value)

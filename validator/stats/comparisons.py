@@ -16,7 +16,7 @@ class GiniFall:
     initial_auc: float
     initial_gini: float
     share: float  # of the initial Gini that is lost
-    least_share: float  # the lower 95% limit of that
+    most_share: float  # the one-sided 95% upper limit of that
     z: float
     p_value: float
 
@@ -30,13 +30,12 @@ def gini_fall(initial_auc: float, now: Auc, initial_variance: float = 0.0) -> Gi
     if initial_auc <= 0.5:
         raise Undefined("the initial AUC is no better than chance, so there is nothing to fall from")
     drop = Difference(initial_auc - now.value, initial_variance + now.variance)
-    least_drop, _ = drop.interval
     above_chance = initial_auc - 0.5
     return GiniFall(
         initial_auc=initial_auc,
         initial_gini=2 * initial_auc - 1,
         share=drop.value / above_chance,
-        least_share=least_drop / above_chance,
+        most_share=(drop.value + drop.one_sided_margin) / above_chance,
         z=drop.z,
         p_value=normal_above(drop.z),
     )

@@ -125,13 +125,15 @@ def correlated_tail(a: Floats, b: Floats, p: Floats, correlation: Floats) -> Flo
     return (tails * scipy.special.softmax(log_density, axis=1)).sum(axis=1)
 
 
-def widened_limits(low: Floats, middle: Floats, high: Floats, correlation: Floats) -> tuple[Floats, Floats]:
-    """95% limits of the probability behind a rate, from the limits and the median that independence gives.
+def widened_limits(
+    low: Floats, middle: Floats, high: Floats, correlation: Floats, z: float = Z95
+) -> tuple[Floats, Floats]:
+    """Limits of the probability behind a rate, from the limits and the median that independence gives.
 
     Φ⁻¹(p) = √(1 - ρ) Φ⁻¹(rate) + √ρ z, and on each side the margins of the two terms are added in squares.
     """
     lowest, centre, highest = (np.sqrt(1 - correlation) * probit(rate) for rate in (low, middle, high))
-    shock = Z95 * np.sqrt(correlation)
+    shock = z * np.sqrt(correlation)
     wider_low = scipy.special.ndtr(centre - np.hypot(centre - lowest, shock))
     wider_high = scipy.special.ndtr(centre + np.hypot(highest - centre, shock))
     return np.where(low == 0, 0, wider_low), np.where(high == 1, 1, wider_high)

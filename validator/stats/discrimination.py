@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from validator.errors import Undefined
-from validator.stats.basics import CLIP, Z95, Floats, expit, normal_above, ratio, two_sided
+from validator.stats.basics import CLIP, Z90, Z95, Floats, expit, normal_above, ratio, two_sided
 from validator.stats.sums import Spans
 
 FEW_PLACEMENTS = 20  # of the rarer class: fewer may lie close together by chance, and so understate the variance
@@ -225,6 +225,11 @@ class Difference:
     def interval(self) -> tuple[float, float]:
         margin = Z95 * math.sqrt(max(self.variance, 0))
         return self.value - margin, self.value + margin
+
+    @property
+    def one_sided_margin(self) -> float:
+        """From the value to a one-sided 95% limit."""
+        return Z90 * math.sqrt(max(self.variance, 0))
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
-"""Whether probabilities can be relied on: the parts of the Brier score, and the tests of bands' expected events."""
+"""Whether probabilities can be relied on: the parts of the Brier score, and Hosmer and Lemeshow's test."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats, chi2_above, holm, normal_above, ratio
+from validator.stats.basics import Floats, chi2_above, normal_above
 from validator.stats.calibration import Brier, isotonic_starts
-from validator.stats.cycle import widened_limits
 from validator.stats.discrimination import Runs
 from validator.stats.goodness import hosmer_lemeshow_terms
 
@@ -46,26 +44,6 @@ def worse_than_constant_p(brier: Brier, design_effect: float) -> float:
     if not standard_error:
         return float(brier.skill >= 0)
     return normal_above((brier.score - brier.uncertainty) / standard_error)
-
-
-def two_sided_level_p(bands: Bands, correlation: Floats) -> Floats:
-    """Twice the smaller binomial tail of each band's events, with Holm's adjustment across the bands."""
-    too_many, too_few = bands.level_tests(correlation)
-    return holm(np.minimum(1, 2 * np.minimum(too_many, too_few)))
-
-
-def probability_interval(bands: Bands, correlation: Floats) -> tuple[Floats, Floats]:
-    """95% limits of the probability behind each band's rate: Jeffreys', widened for any asset correlation.
-
-    With no events the upper limit is the exact 1 - 0.025^(1 / n), as Jeffreys' would rule out what the test allows.
-    """
-    low, high = bands.rate_interval()
-    scale = bands.inflation(bands.rate)
-    high = np.where(bands.events > 0, high, 1 - 0.025 ** ratio(scale, bands.n))
-    if not correlation.any():
-        return low, high
-    median = scipy.special.betaincinv(bands.events / scale + 0.5, bands.others / scale + 0.5, 0.5)
-    return widened_limits(low, median, high, correlation)
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,25 @@ class Sums:
         return cls(*map(np.hstack, by_field))
 
 
+@dataclass(frozen=True)
+class LevelTest:
+    """Each band's mean outcome against its mean estimate, in the same terms for every kind of outcome."""
+
+    observed: Floats
+    predicted: Floats
+    gap: Floats  # observed less predicted, as a share of predicted
+    p_value: Floats  # two-sided
+    low: Floats  # 95% limits of the true mean
+    high: Floats
+    ceiling: Floats  # its one-sided 95% upper limit
+    events: Floats  # as they were counted. For a continuous outcome, the rows.
+    size: Floats  # the independent events, observed or else expected if those are more
+
+    def over_predicted(self, mean: Floats) -> Floats:
+        """As a gap."""
+        return ratio(mean - self.predicted, np.abs(self.predicted))
+
+
 class LevelSums(Sums):
     """What was observed and expected in bands of rows, for any kind of outcome. A subclass is a dataclass."""
 

@@ -14,7 +14,7 @@ from validator.summaries.scores import score_tally
 
 @summary()
 def segment_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
-    columns = gathering.config.segments
+    columns = gathering.config.segment_columns
     measured = _measure(gathering, sample, [Grouping("segment", column) for column in columns])
     return dict(zip(columns, measured, strict=True))
 

@@ -139,7 +139,7 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
 def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, float]] | None:
     """By column and level, the events expected in the state that each year seems to have been in."""
     correlation = gathering.config.calibration.assumed_correlation
-    if gathering.kind.name != "binary" or not correlation or not (moved := gathering.need(moved_scores, sample)):
+    if gathering.config.horizons or not correlation or not (moved := gathering.need(moved_scores, sample)):
         return None
     scale, factors = score_scale(gathering.config), moved.factors
     years = years_in(gathering, sample)

@@ -23,6 +23,7 @@ from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.disclosure.remainders import Remainder, sample_remainders
 from validator.summaries.disclosure.samples import refuse_telling_samples
+from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
 from validator.summaries.migration import Migration, grade_moves
@@ -217,6 +218,7 @@ def gather_evidence(
     gathering = Gathering(config, engine)
     gathering.as_read = without_open_periods(gathering)
     gathering.passes = within_bounds(gathering)
+    gathering.passes = with_largest_loans(gathering)
     gathering.settle_kind()
     for number, name in enumerate(config.samples, 1):
         engine.progress(f"Summarising {name}, sample {number} of {len(config.samples)}")

@@ -1,20 +1,24 @@
-"""The Brier score against a constant forecast, its parts, and the reliability curve."""
+"""The Brier score against a constant forecast, its parts, the reliability curve, and Spiegelhalter's test of it."""
 
 import numpy as np
 
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.cycle import moved_note
-from validator.checks.shared.level import no_skill, probability_axis
+from validator.checks.shared.level import probability_axis
+from validator.checks.shared.ranking import no_skill, skill_rule, skill_status
 from validator.checks.tables import series
-from validator.results import Chart, Figure, Status
+from validator.results import Chart, Figure
 from validator.stats import calibration
+from validator.stats.basics import two_sided
+from validator.stats.calibration import spiegelhalter_z
 from validator.stats.reliability import BrierDecomposition, decompose_brier, isotonic_steps, worse_than_constant_p
 from validator.summaries.cycle import moved_scores
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
-from validator.text import capital, decimal, number, percent
+from validator.text import capital, decimal, number, p_is, percent
 
 FEW_CELLS = 20  # with no more, all are drawn
+RULE = skill_rule("pass", "fail_alpha")
 
 
 @check(
@@ -29,9 +33,8 @@ FEW_CELLS = 20  # with no more, all are drawn
     uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 1e-12. With an
     asset correlation, a skill that breaks the rule is measured again, given each year's likeliest factor and against
     each year's own rate.""",
-    rule="""Pass: skill is {pass}. Fail: the score is worse than the constant forecast, with p under {fail_alpha:g}
-    and at least {few_events:g} {events}.""",
-    thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01, "few_events": 100},
+    rule=RULE,
+    thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01},
     scale=(-1, 1),
 )
 def brier(case: Case) -> Result:
@@ -52,7 +55,7 @@ def brier(case: Case) -> Result:
         skill = max(skill, values["skill_given_years"])
         summary += f" {moved_note(case)} The skill is then {percent(values['skill_given_years'])}."
     return Result(
-        _status(case, skill, p_value),
+        skill_status(RULE, case, skill, p_value, min(sample.effective_classes)),
         summary,
         brief=f"Brier skill is {percent(skill)}",
         figure=Figure(label="Brier skill", value=skill, style="percent", threshold=threshold, headline=True),
@@ -67,17 +70,6 @@ def brier(case: Case) -> Result:
         charts=[_reliability_chart(case)],
         concerns=[no_skill(case)],
     )
-
-
-def _status(case: Case, skill: float, p_value: float) -> Status:
-    sample = case.sample
-    limits = case.limits
-    enough_events = min(sample.effective_classes) >= limits["few_events"]
-    status = case.judge(skill in limits["pass"], enough_events and p_value < limits["fail_alpha"])
-    overstated_by_intent = case.config.conservative and sample.whole.gap.item() < 0
-    if status == "fail" and overstated_by_intent and sample.auc.value > 0.5:
-        return "warn"
-    return status
 
 
 def _summary(scored: calibration.Brier, parts: BrierDecomposition) -> str:
@@ -113,4 +105,27 @@ def _reliability_chart(case: Case) -> Chart:
             series(ends, ends, label="Perfect", kind="reference"),
         ],
         note="The outermost scores are not drawn." if len(drawn) < len(cells.score) else "",
+    )
+
+
+@check(
+    "spiegelhalter",
+    "Spiegelhalter's test",
+    area="calibration",
+    order=4,
+    summaries=[score_tally],
+    method="""Compares the Brier score with the one expected if every {probability} were right, row by row and without
+    grouping. The test is two-sided. With small probabilities it nearly repeats the test of observed against expected,
+    and opposite errors cancel, so it carries no verdict. It assumes independence, whatever the asset correlation.""",
+)
+def spiegelhalter(case: Case) -> Result:
+    sample = case.sample
+    event_weight, other_weight = (weight.item() * sample.effects.level for weight in sample.whole.class_weights())
+    z = spiegelhalter_z(sample.tally.forecasts, event_weight, other_weight)
+    p_value = two_sided(z)
+    return Result(
+        "info",
+        f"z is {decimal(z, 2)}, {p_is(p_value)}.",
+        figure=Figure(label="z", value=z, style="decimal2"),
+        values={"z": z, "p_value": p_value},
     )

@@ -6,8 +6,15 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
+from validator.checks.rule import EVENTS, FEW_EVENTS, Measure, P, Rule, conservative, fails, inconclusive, passes, warns
 from validator.checks.shared.cycle import moved_note
-from validator.checks.shared.level import against_expected, need_probability, probability_axis, too_few_to_tell
+from validator.checks.shared.level import (
+    CAUTION,
+    against_expected,
+    independent_events,
+    need_probability,
+    probability_axis,
+)
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Chart, Figure, Status
@@ -25,6 +32,18 @@ REGROUPED = (
     "The groups shown differ from those tested, so that no table tells a few rows apart. "
     "Their terms need not add up to the statistic."
 )
+RULE = Rule(
+    [
+        passes(P.within("pass"), EVENTS.at_least(FEW_EVENTS)),
+        inconclusive(P.within("pass")),
+        fails(Measure("tolerance_p", "misses beyond the tolerance at p {}").under("fail_alpha")),
+        warns(),
+    ],
+    caps=[warns(EVENTS.under(FEW_EVENTS))],
+    declared_caps=[warns(CAUTION, only=conservative)],
+    thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
+    reads=["conservative", "calibration.philosophy", "calibration.correlation"],
+)
 
 
 @check(
@@ -41,9 +60,7 @@ REGROUPED = (
     chi-square that a uniform relative error of the tolerance would give. With an asset correlation, a miss is
     tested again on the {events} expected given each year's likeliest factor, and the better fit decides. The level
     is then left to the test of observed against expected.""",
-    rule="""Pass: p {pass}. Fail: the miss is also larger than a {tolerance:.0%} error would cause, with p under
-    {fail_alpha:g}. Otherwise it warns.""",
-    thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
+    rule=RULE,
 )
 def hosmer_lemeshow(case: Case) -> Result:
     need_probability(case)
@@ -64,7 +81,13 @@ def hosmer_lemeshow(case: Case) -> Result:
         raise Undefined(f"ties leave {plural(len(groups), 'group')}, and a development sample needs three")
     beyond_tolerance_p = tolerance_p(groups, limits["tolerance"], test.parameters)
     large_miss = beyond_tolerance_p < limits["fail_alpha"]
-    status = _status(case, test, large_miss)
+    status = RULE.status(
+        case,
+        p=test.p_value,
+        tolerance_p=beyond_tolerance_p,
+        events=independent_events(case),
+        cautious=conservative(case) and _errs_on_the_safe_side(case, groups),
+    )
     threshold = str(limits["pass"])
     return Result(
         status,
@@ -102,15 +125,6 @@ def _groups(sample: SampleSummaries) -> tuple[Bands, Bands]:
     return tested, sample.bands(sample.cuts.floors_near(floors)[1:], closed="left")
 
 
-def _status(case: Case, test: HosmerLemeshow, large_miss: bool) -> Status:
-    status = case.judge(test.p_value in case.limits["pass"], large_miss and not too_few_to_tell(case))
-    if status == "pass" and too_few_to_tell(case):
-        return "not_assessed"
-    if status != "pass" and case.config.conservative and _errs_on_the_safe_side(case, test.groups):
-        return "warn"
-    return status
-
-
 def _errs_on_the_safe_side(case: Case, groups: Bands) -> bool:
     """Whether the groups that understate the risk, if there are any, do so within the tolerance."""
     merged = merge_sparse(groups)
@@ -125,21 +139,21 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
     opening = f"The Hosmer-Lemeshow statistic is {decimal(test.statistic, 2)} on {freedom}, {p_is(test.p_value)}"
     if status == "pass":
         return f"{opening}: the test finds no evidence of miscalibration."
-    if status == "not_assessed":
+    if status == "inconclusive":
         return f"{opening}. With so few {case.words.events} the test is inconclusive."
     worst = int(shown.terms.argmax())
     counts = against_expected(case, shown.groups[[worst]])
-    exceed = "exceed" if large_miss else "are not shown to exceed"
+    size = "exceeds" if large_miss else "is significant, and may be under"
     return (
         f"{opening}. The largest miss is in group {worst + 1} of {len(shown.groups)}, with {counts}. "
-        f"The misses {exceed} what a uniform error of {case.limits['tolerance']:.0%} would cause."
+        f"The miscalibration {size} the tolerance of {case.limits['tolerance']:.0%}."
     )
 
 
 def _finding(case: Case, status: Status, large_miss: bool) -> str:
     if status == "pass":
         return "no miscalibration is found by band"
-    if status == "not_assessed":
+    if status == "inconclusive":
         return f"there are too few {case.words.events} to test by band"
     if status == "fail" and large_miss:
         return f"the {case.words.probability} is badly calibrated"

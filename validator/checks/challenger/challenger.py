@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.base import Case, CheckTexts, Concern, Result, check
+from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, inconclusive, passes, warns
 from validator.checks.shared.ranking import roc, roc_chart
-from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
+from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Cell, Chart, Figure
+from validator.model_types import ModelType
+from validator.results import Axis, Cell, Chart, Figure, Status, Subject
 from validator.stats.basics import Floats
 from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
 from validator.stats.discrimination import Auc
@@ -26,10 +28,20 @@ from validator.text import (
     or_not_significant,
     p_is,
     sentence,
+    unmarked,
     with_article,
 )
 
 DRAWN_CHALLENGERS = 3
+MARGIN = 0.01
+RULE = Rule(
+    [
+        warns(Measure("gain", "a challenger's gain in {ranking} of {}").at_least(MARGIN), ADJUSTED_P.under("alpha")),
+        passes(Measure("limit", "its one-sided 95% limit {}").under(0.025)),
+        inconclusive(),
+    ],
+    thresholds={"alpha": 0.05},
+)
 REVIEWED = 0  # the position of the model under review
 
 
@@ -37,7 +49,7 @@ REVIEWED = 0  # the position of the model under review
 class RankedModels:
     """A model is known by its position in each list."""
 
-    stick: Yardstick
+    terms: ModelType
     names: list[str]
     aucs: list[Auc]
     briers: Floats
@@ -54,22 +66,17 @@ class RankedModels:
         return [model for model in self.ranking if model != REVIEWED]
 
 
-def _texts(stick: type[Yardstick]) -> CheckTexts:
-    method = f"""All models are compared on the rows that have every score. {stick.comparison} With several
-    challengers, Holm's adjustment applies. The best model counts as really better only when it beats every other
-    significantly."""
-    rule = "is higher by {margin:g} or more, with p under {alpha:g}. Never fails."
-    return CheckTexts(method, f"Warn: a challenger's {stick.ranking} {rule}")
-
-
 @check(
     "challenger",
     "Challenger models",
     area="challenger",
     needs=["challenger"],
+    outcomes=EVERY_OUTCOME,
     summaries=[model_comparison],
-    thresholds={"alpha": 0.05, "margin": 0.01},
-    **for_every_kind(_texts),
+    method="""All models are compared on the rows that have every score: on their {ranking} by {paired_test},
+    two-sided, and on their {error} by its paired difference. With several challengers, Holm's adjustment applies. The
+    best model counts as really better only when it beats every other significantly.""",
+    rule=RULE,
 )
 def challenger(case: Case) -> Result:
     comparison = case.sample[model_comparison]
@@ -78,29 +85,33 @@ def challenger(case: Case) -> Result:
     strongest = models.challengers[0]
     best = models.names[models.ranking[0]]
     level = level_with_best(models.ranking, comparison.auc.difference, case.limits["alpha"])
-    better = [models.names[model] for model, test in models.tests.items() if _is_better(case, test)]
+    statuses = [_status(case, test) for test in models.tests.values()]
+    better = [models.names[model] for model, status in zip(models.tests, statuses, strict=True) if broken(status)]
+    subjects = [Subject(kind="challenger", name=unmarked(name)) for name in better]
     brief = _who_ranks_best(best, [models.names[model] for model in level])
     action = "Weigh replacing the model, taking stability, explainability and the cost of change into account."
     return Result(
-        case.judge(not better),
+        worst(statuses),
         f"{_against(models, strongest)} {sentence(brief)}",
         brief=brief,
         figure=Figure(
-            label=f"{capital(models.stick.ranking)} less the best challenger's",
+            label=f"{capital(models.terms.ranking)} less the best challenger's",
             value=models.tests[strongest].auc.value,
-            threshold=or_not_significant(f"above −{case.limits['margin']:g}"),
+            threshold=or_not_significant(f"above −{MARGIN}"),
         ),
         values={**_values(models, strongest), "best": best, "best_is_better": not level},
         notes=_reversed_notes(models),
-        tables=[_table(models)],
+        tables=[_table(models, statuses)],
         charts=[*_roc_charts(case, models), _auc_chart(models)],
-        concerns=[Concern(Cause.CHALLENGER, f"A challenger ranks better: {listing(better, 2)}", action)],
+        concerns=[
+            Concern(Cause.CHALLENGER, f"A challenger ranks better: {listing(better, 2)}", action, subjects=subjects)
+        ],
     )
 
 
 def _ranked_models(case: Case, comparison: ModelComparison) -> RankedModels:
     return RankedModels(
-        stick=yardstick(case),
+        terms=case.type,
         names=[named(scale.score.column or "the model") for scale in comparison.scales],
         aucs=[auc.inflated(case.sample.effects.auc) for auc in comparison.aucs],
         briers=comparison.brier.values,
@@ -108,9 +119,9 @@ def _ranked_models(case: Case, comparison: ModelComparison) -> RankedModels:
     )
 
 
-def _is_better(case: Case, test: PairedTest) -> bool:
+def _status(case: Case, test: PairedTest) -> Status:
     gain = -test.auc.value
-    return gain >= case.limits["margin"] and test.adjusted_p < case.limits["alpha"]
+    return RULE.status(case, gain=gain, p=test.adjusted_p, limit=gain + test.auc.one_sided_margin)
 
 
 def _who_ranks_best(best: str, level: list[str]) -> str:
@@ -124,13 +135,13 @@ def _against(models: RankedModels, rival: int) -> str:
     own = models.aucs[REVIEWED]
     text = (
         f"On {count(own.n)} observations, {models.names[REVIEWED]} "
-        f"has {with_article(models.stick.ranking)} of {own.value:.3f} "
+        f"has {with_article(models.terms.ranking)} of {own.value:.3f} "
         f"and {models.names[rival]} {models.aucs[rival].value:.3f}: "
         f"a difference of {decimal(test.auc.value)}{interval(*test.auc.interval)}, {p_is(test.adjusted_p)}."
     )
     if test.has_brier:
         scores = f"{number(models.briers[REVIEWED])} and {number(models.briers[rival])}"
-        text += f" Their {models.stick.error}s are {scores}, {p_is(test.brier_p)}."
+        text += f" Their {models.terms.error}s are {scores}, {p_is(test.brier_p)}."
     return text
 
 
@@ -154,17 +165,17 @@ def _values(models: RankedModels, rival: int) -> dict[str, Cell]:
 
 def _reversed_notes(models: RankedModels) -> list[str]:
     return [
-        f"The challenger {models.names[model]} has {with_article(models.stick.ranking)} under 0.5: "
+        f"The challenger {models.names[model]} has {with_article(models.terms.ranking)} under 0.5: "
         "its direction may be declared wrongly."
         for model in models.tests
         if models.aucs[model].value < 0.5
     ]
 
 
-def _table(models: RankedModels) -> Listing:
+def _table(models: RankedModels, statuses: list[Status]) -> Listing:
     tests = models.tests.values()
-    ranking, error = models.stick.ranking, models.stick.error_short
-    error_style: Style = "decimal4" if models.stick.style == "percent" else "number"
+    ranking, error = models.terms.ranking, models.terms.short_error
+    error_style: Style = "decimal4" if models.terms.style == "percent" else "number"
     return table(
         "models",
         f"Models ranked by {ranking}",
@@ -178,6 +189,8 @@ def _table(models: RankedModels) -> Listing:
         column("brier", error, models.briers, error_style),
         column("brier_difference", f"{error} gain", [None, *(test.brier.value for test in tests)], error_style),
         column("brier_p", "p", [None, *(test.brier_p for test in tests)], "p"),
+        column("challenger", "", [None, *models.names[1:]]),
+        column("status", "", [None, *statuses]),
         order=models.ranking,
         note="A gain is the challenger's advantage over the model under review.",
     )
@@ -197,9 +210,9 @@ def _auc_chart(models: RankedModels) -> Chart:
     low, high = zip(*(area.interval for area in aucs), strict=True)
     return Chart(
         name="challenger_auc",
-        title=f"{capital(models.stick.ranking)} of each model, with 95% intervals",
+        title=f"{capital(models.terms.ranking)} of each model, with 95% intervals",
         x=Axis(label=""),
-        y=Axis(label=capital(models.stick.ranking)),
+        y=Axis(label=capital(models.terms.ranking)),
         categories=[models.names[model] for model in models.ranking],
         series=[series(range(len(aucs)), [area.value for area in aucs], low, high, kind="points")],
         horizontal=True,

@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import cast
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.continuous.doubts import doubts
+from validator.checks.shared.backtest import Part, backtest
+from validator.checks.shared.level import WHOLE_RULE
+from validator.checks.shared.misread import UNITS_FACTOR, confused_estimates, misread_result, misread_rule
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
+from validator.stats.continuous.means import LEAST_ROWS, MeanBands
 from validator.summaries.continuous.tables import Distributions, band_table
 from validator.summaries.continuous.values import is_outweighed, unusual_values
-from validator.text import capital, listing, percent, plural
+from validator.text import capital, decimal, listing, percent, plural, sentence
 
 UNUSUAL = {
     "below_zero": "below zero",
@@ -22,11 +27,18 @@ OUTWEIGHED = (
     "Segments, periods and pools are not tested, lest they say where the borrower is who outweighs all the others. "
     "To test them, set target.floor and target.cap, or review that borrower separately."
 )
+BOUNDS_HINT = "See target.floor and target.cap."
 ONE_BORROWER = Concern(
     Cause.EXTREMES,
     "One borrower's value outweighs all the others",
-    "Trace it. Set target.floor and target.cap, or review that borrower separately, and run again.",
+    "Trace it. Give the values a floor and a cap, or review that borrower separately, and run again.",
+    hint=BOUNDS_HINT,
     evidence="One borrower holds about nine tenths of the realised values, the estimates or the squared errors.",
+)
+LEAST_TOTAL = 10  # rates that add up to less can be all zero, or far from their estimates, by chance
+RULE = misread_rule(
+    f"means {UNITS_FACTOR}-fold apart, or realised values that are all zero or all equal to their estimates",
+    "extreme values that swamp the t-test, or one borrower who outweighs all the others",
 )
 
 
@@ -41,11 +53,7 @@ ONE_BORROWER = Concern(
     are, unless the config gives a floor or a cap. Rates are put in the ECB's 12 bands, cut at 5%, 10%, 20% and so on
     to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
     edge. No minimum or maximum is given, as each is one row's own value.""",
-    rule="""Pass: no sign of misread values. Warn: a rate's errors have a standard deviation above 100 percentage
-    points, and leave the t-test unable to see a gap of its tolerance; or one borrower outweighs all the others. Fail:
-    the two means differ by a factor of {units_factor:g}, as in different units; or the realised values are all zero,
-    or all equal to their estimates.""",
-    thresholds={"units_factor": 25},
+    rule=RULE,
 )
 def realised_values(case: Case) -> Result:
     unusual = case.sample[unusual_values]
@@ -53,23 +61,67 @@ def realised_values(case: Case) -> Result:
     fullest = distributions.realised.argmax()
     share = percent(distributions.realised[fullest] / case.sample.n)
     summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
-    concerns = list(doubts(case))
+    concerns = list(_doubts(case))
     if case.sample[is_outweighed] and not concerns:  # the tests that it stops might have found something
         concerns.append(ONE_BORROWER)
-    title = concerns[0].title if concerns else ""
-    limitations = [f"{title}, so the figures may not describe the model."] if title else []
-    if case.sample[is_outweighed]:
-        limitations.append(OUTWEIGHED)
-    return Result(
-        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
-        " ".join([*(concern.evidence for concern in concerns), summary, *_unusual_sentences(case, unusual)]),
-        brief=title[:1].lower() + title[1:],
-        limitation=" ".join(limitations),
-        concerns=concerns,
-        values=unusual,
+    result = misread_result(RULE, case, concerns, "", unusual)
+    return replace(
+        result,
+        summary=" ".join(filter(None, [result.summary, summary, *_unusual_sentences(case, unusual)])),
+        figure=None,
+        limitation=f"{result.limitation} {OUTWEIGHED * case.sample[is_outweighed]}".strip(),
         tables=[_table(distributions)],
         charts=[_chart(case, distributions)],
     )
+
+
+def _doubts(case: Case) -> Iterator[Concern]:
+    """Signs that realised values or estimates are not what they seem."""
+    if case.sample.effective_n < LEAST_ROWS - 1e-9:
+        return
+    whole, is_rate = cast(MeanBands, case.sample.whole), case.type.style == "percent"
+    means = sentence(backtest(replace(case, check="mean_test"), WHOLE_RULE, [Part()], whole).describe_level([0], "is"))
+    larger_total = max(whole.mean_actual.item(), whole.mean_predicted.item()) * case.sample.effective_n
+    is_telling = larger_total >= LEAST_TOTAL or not is_rate
+    if is_telling and whole.actual.item() == 0 < whole.expected.item():
+        action = "Check that the column is filled, and that no blank was turned into a zero."
+        title = f"There are no {case.words.events} where many were expected"
+        yield Concern(Cause.UNUSABLE, title, action, evidence=means, status="fail")
+    elif is_telling and _units_differ(case, whole, is_rate):
+        yield confused_estimates(means)
+    elif is_rate and _is_swamped(case, whole):
+        yield Concern(
+            Cause.EXTREMES,
+            "A few extreme values swamp the tests of the level",
+            "Trace them. Blank any codes for no value, give the rest a floor and a cap, and run again.",
+            evidence=f"The errors have a standard deviation of {decimal(100 * whole.variance.item() ** 0.5, 0)} "
+            "percentage points, which values within 0 to 100% cannot give. A real gap could go unseen.",
+            hint=BOUNDS_HINT,
+        )
+    elif whole.squared_errors.item() == 0 and case.sample.tally.pooled.distinct() > 2:
+        yield Concern(
+            Cause.LEAKAGE,
+            "The estimates are the realised values",
+            "Supply the estimates as they stood before the outcome was known.",
+            evidence=f"In every row the realised {case.words.event} equals its estimate.",
+            status="fail",
+        )
+
+
+def _units_differ(case: Case, whole: MeanBands, is_rate: bool) -> bool:
+    realised, estimated = whole.actual.item(), whole.expected.item()
+    if min(realised, estimated) <= 0:
+        return False
+    # A well secured book can lose far less than its estimates, but some of its rows still lose much.
+    all_are_low = not case.sample[band_table].table.exact.counts[:, 1:].any()
+    return realised > UNITS_FACTOR * estimated or (estimated > UNITS_FACTOR * realised and (all_are_low or not is_rate))
+
+
+def _is_swamped(case: Case, whole: MeanBands) -> bool:
+    """Whether rates far outside 0 to 1 leave the t-test blind to a gap that matters."""
+    least_gap = case.limits_of("mean_test")["tolerance"] * abs(whole.mean_predicted)
+    is_wide = whole.variance * (1 - 1 / whole.effective_n) > 1
+    return bool((is_wide & (whole.margin(whole.variance) > least_gap)).item())
 
 
 def _unusual_sentences(case: Case, unusual: dict[str, float]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEE
 from validator.batches.levels import SumsByLevel
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import limit_rule
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
@@ -21,6 +22,7 @@ STEPS = {
     IMPAIRED: "In stage 3 at the snapshot",
     OPEN_WINDOW: "Window still open",
 }
+RULE = limit_rule("a share that vanishes {}", {"at_most": 0.01}, "%")
 
 
 @check(
@@ -34,8 +36,7 @@ STEPS = {
     once, if it is in default in any month of the window, cured or not. One that closes first stays in the cohort as
     a {non_event}. So does one that vanishes: it is neither closed nor seen at the window's end or later. Windows are
     counted in calendar months, across gaps. The long-run rate is the plain mean of the periods' rates.""",
-    rule="Pass: the share of the cohort that vanishes is {pass:%}. Never fails.",
-    thresholds={"pass": {"at_most": 0.01}},
+    rule=RULE,
 )
 def cohort(case: Case) -> Result:
     by_period = case.sample[window_ends]
@@ -59,7 +60,7 @@ def cohort(case: Case) -> Result:
         )
     passed = share in rule
     return Result(
-        case.judge(passed),
+        RULE.status(case, value=share),
         summary,
         brief=f"the panel gives a cohort of {size}" if passed else f"{percent(share)} of the cohort vanished",
         figure=Figure(label="Vanished accounts", value=share, style="percent", threshold=f"{rule:%}"),

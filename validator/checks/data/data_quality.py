@@ -5,12 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from validator.batches.cohorts import OUTSIDE_COHORT
-from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.no_events import no_events_concern
+from validator.checks.rule import FEW_EVENTS, Measure, Rule, fails, passes, seen, warns
+from validator.checks.shared.cycle import sample_shocks
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW
-from validator.results import Figure
+from validator.results import Figure, Status
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded
@@ -18,6 +21,20 @@ from validator.text import capital, count, listing, named, percent, plural, with
 
 # Left out by the config's choice, not for a fault.
 INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT)
+UNUSABLE = Measure("unusable", "an unusable share {}", "%")
+RULE = Rule(
+    [
+        passes(
+            UNUSABLE.within("pass"),
+            Measure("rarer", "{} {rarer}").at_least(FEW_EVENTS),
+            seen("is_current", "no data dated too late"),
+        ),
+        fails(UNUSABLE.outside("warn")),
+        fails(seen("is_empty", "an outcome that is always the same, beyond chance")),
+        warns(),
+    ],
+    thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}},
+)
 
 
 @check(
@@ -27,22 +44,11 @@ INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT
     order=1,
     outcomes=NO_OUTCOME,
     summaries=[score_tally],
-    method="""Every row read is either used or excluded for one stated reason. A missing outcome is never taken as a
-    {non_event}. Rows in stage 3, or with an indeterminate outcome, an open outcome window or a weight of zero, are
+    method="""Every row read is either used or excluded for one stated reason. A missing outcome is never filled
+    in. Rows in stage 3, or with an indeterminate outcome, an open outcome window or a weight of zero, are
     excluded by intent and do not count as unusable. The unusable share is taken by rows or, if that is larger, by
     weight. Data that goes on after the date up to which outcomes are counted is a warning.""",
-    rule="""Pass: the unusable share is {pass:%}, with at least {least_events:g} {events} and as many {non_events}.
-    Fail: it is not {warn:%}, or there is one class only. No {events} only warns where fewer than
-    {least_events:g} were expected, or chance can explain it.""",
-    thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}, "least_events": 20},
-    by_kind={
-        "continuous": CheckTexts(
-            """Every row read is either used or excluded for one stated reason. A missing realised {event} is never
-            taken as zero. Rows with an open outcome window or a weight of zero are excluded by intent and do not count
-            as unusable. The unusable share is taken by rows or, if that is larger, by weight.""",
-            "Pass: the unusable share is {pass:%}, with at least {least_events:g} rows. Fail: it is not {warn:%}.",
-        )
-    },
+    rule=RULE,
 )
 def data_quality(case: Case) -> Result:
     sample = case.sample
@@ -57,14 +63,13 @@ def data_quality(case: Case) -> Result:
     if sample.totals.past_as_of:
         brief = "the data goes on after the date up to which outcomes are counted"
         concerns.append(_stale_concern(case))
-    least = limits["least_events"]
-    if sample.has_outcomes and (not rarer_class or rarer_class < least - 1e-9):
+    if sample.has_outcomes and rarer_class < FEW_EVENTS - 1e-9:
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
         label = "Rarer class" if sample.has_events else "Independent rows"
-        figure = Figure(label=label, value=rarer_class, style="count", threshold=f"at least {least:g}")
+        figure = Figure(label=label, value=rarer_class, style="count", threshold=f"at least {FEW_EVENTS}")
         concerns.append(_thin_concern(case, rarer_class))
     return Result(
-        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
+        worst([_status(case), *(concern.status for concern in concerns if concern.status)]),
         _summary(case, rarer_class),
         brief=brief,
         figure=figure,
@@ -76,6 +81,11 @@ def data_quality(case: Case) -> Result:
         limitation=_limitation(case, rarer_class),
         concerns=concerns,
     )
+
+
+def _status(case: Case, **fault: float) -> Status:
+    """Of data that is sound, but for any one fault."""
+    return RULE.status(case, **{"unusable": 0, "rarer": np.inf, "is_current": True, "is_empty": False, **fault})
 
 
 def _unusable_share(sample: SampleSummaries) -> float:
@@ -144,10 +154,10 @@ def _limitation(case: Case, rarer_class: float) -> str:
 def _unusable_concern(case: Case, unusable: float) -> Concern:
     title = f"{percent(unusable)} of the data cannot be used"
     action = "Trace the excluded rows to their source. If they differ from the rest, every figure here is biased."
+    hint = ""
     if MISSING_OUTCOME in case.sample.excluded and not (case.config.target and case.config.target.window):
-        action += " If their outcomes are only not yet known, give date, target.window and target.as_of."
-    status = case.judge(passed=False, failed=unusable not in case.limits["warn"])
-    return Concern(Cause.UNUSABLE, title, action, status=status)
+        hint = "If their outcomes are only not yet known, give date, target.window and target.as_of."
+    return Concern(Cause.UNUSABLE, title, action, status=_status(case, unusable=unusable), hint=hint)
 
 
 def _stale_concern(case: Case) -> Concern:
@@ -161,22 +171,56 @@ def _stale_concern(case: Case) -> Concern:
     return Concern(
         Cause.STALE,
         "The figures may be those of an earlier review",
-        "If target.as_of is left from an earlier review, move it on. If it is right, correct or remove the later rows.",
+        "If that date is left from an earlier review, move it on. If it is right, correct or remove the later rows.",
+        hint="The date is target.as_of.",
         evidence=f"Outcomes are counted up to {case.config.target.as_of}, yet {later}.",
-        status=case.judge(passed=False),
+        status=_status(case, is_current=False),
     )
 
 
 def _thin_concern(case: Case, rarer_class: float) -> Concern:
-    least = case.limits["least_events"]
     each = "of each class" if case.sample.has_events else "rows"
-    action = f"Widen the period or pool portfolios to reach {least:g} {each}, and check the target."
-    if case.sample.has_events and not case.sample.events and (concern := no_events_concern(case, least)):
+    action = f"Widen the period or pool portfolios to reach {FEW_EVENTS} {each}, and check the target."
+    if case.sample.has_events and not case.sample.events and (concern := _no_events_concern(case)):
         return concern
     if not rarer_class:
-        return Concern(Cause.UNUSABLE, "The sample holds one class only", action, status="fail")
+        return Concern(
+            Cause.UNUSABLE, "The sample holds one class only", action, status=_status(case, rarer=0, is_empty=True)
+        )
     title = "The sample is too small to support firm conclusions"
-    return Concern(Cause.THIN, title, action, status=case.judge(passed=False))
+    return Concern(Cause.THIN, title, action, status=_status(case, rarer=rarer_class))
+
+
+def _no_events_concern(case: Case) -> Concern | None:
+    """None where nothing says how many to expect. It is a fault where many were, and chance cannot explain it."""
+    words = case.words
+    try:
+        whole = case.sample.whole
+    except Undefined:
+        return None
+    has_probability = case.sample.tally.scale.has_probability
+    if not (has_probability or case.config.grade):  # a rating scale alone may be that of a low-default book
+        return None
+    test = whole.level_test(whole, sample_shocks(case).as_one_draw(whole.mean_probability))
+    evidence = f"There are no {words.events} in {count(case.sample.n)} observations"
+    if has_probability:
+        evidence += f", against {count(whole.expected.item())} expected"
+    if test.size.item() >= FEW_EVENTS and test.p_value.item() < 0.001:
+        return Concern(
+            Cause.UNUSABLE,
+            f"There are no {words.events} where many were expected",
+            "Check that the outcomes were loaded, and read rightly.",
+            hint=f"target.event names the {words.event}.",
+            evidence=f"{evidence}.",
+            status=_status(case, rarer=0, is_empty=True),
+        )
+    return Concern(
+        Cause.THIN,
+        f"With no {words.events}, the review is inconclusive",
+        "Widen the period or pool portfolios. Until then, rely on upper bounds and on expert review.",
+        evidence=f"{evidence}. That is too few to tell: the true rate may be as high as {percent(test.high.item())}.",
+        status=_status(case, rarer=0),
+    )
 
 
 def _waterfall(sample: SampleSummaries, shown: bool) -> Listing:

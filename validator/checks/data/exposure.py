@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, Grouping
-from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Result, check
-from validator.checks.shared.yardsticks import yardstick
+from validator.checks.base import NO_OUTCOME, Case, Result, check
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
@@ -16,9 +15,6 @@ from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposu
 from validator.text import capital, count, named, percent, plural, styled
 
 WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
-SUMMED = """Amounts are summed over the observations that are used, each times its weight. A missing or negative amount
-counts as zero, and its row stays in every count. Where the rows are snapshots of one book, amounts are the mean over
-the snapshots. """
 # What the keys of a PD's figures are called for a continuous outcome.
 CONTINUOUS_KEYS = {
     "rate": "mean_actual",
@@ -41,21 +37,11 @@ def _key(case: Case, key: str) -> str:
     needs=["exposure"],
     outcomes=NO_OUTCOME,
     summaries=[exposure_amounts],
-    method=SUMMED
-    + """A weighted {event} rate is the exposure of the {events}
-    over all exposure, and the weighted {probability} is the mean {probability} by exposure. A few large amounts can
-    move either, so neither is tested. Concentration is the index of the check on grades, with shares of exposure.""",
-    by_kind={
-        "lifetime": CheckTexts(
-            SUMMED + "The mean {probability} is that at the shortest horizon. No {event} rate is given by exposure."
-        ),
-        "continuous": CheckTexts(
-            SUMMED
-            + """The realised and the {probability} are averaged by count, as the ECB's tests are, and by
-            exposure. A few large amounts can move the second, so it is not tested. With K pools, and H the sum of their
-            squared shares, the concentration index is 1 + ln H ÷ ln K."""
-        ),
-    },
+    method="""Amounts are summed over the observations that are used, each times its weight. A missing or negative
+    amount counts as zero, and its row stays in every count. Where the rows are snapshots of one book, amounts are the
+    mean over the snapshots. A few large amounts can move a mean by exposure, so it is not tested: the largest loans
+    are tested as a segment. With K {grade}s, and H the sum of their squared shares, the concentration index is 1 +
+    ln H ÷ ln K.""",
 )
 def exposure(case: Case) -> Result:
     book = case.sample[exposure_amounts]
@@ -98,20 +84,19 @@ def _has_rates(case: Case) -> bool:
 
 
 def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:
-    words, stick, whole = case.words, yardstick(case), book.whole
+    words, whole, style = case.words, book.whole, case.type.style
+    observed = case.in_words(case.type.observed)
 
     def both_ways(by_exposure: Floats, by_count: Floats) -> str:
-        return (
-            f"{styled(float(by_exposure), stick.style)} by exposure and {styled(float(by_count), stick.style)} by count"
-        )
+        return f"{styled(float(by_exposure), style)} by exposure and {styled(float(by_count), style)} by count"
 
     mean = f" on average over {book.dates} snapshots" if book.dates > 1 else ""
     each = count(float(whole.exposure * book.dates / whole.n))
     yield f"Exposure is {count(float(whole.exposure))}{mean}, or {each} an observation."
     if _has_rates(case) and np.isnan(whole.event_exposure):
-        yield f"The {stick.observed} by exposure is withheld, as it would tell what a few borrowers owe."
+        yield f"The {observed} by exposure is withheld, as it would tell what a few borrowers owe."
     elif _has_rates(case):
-        yield f"The {stick.observed} is {both_ways(whole.weighted_rate, whole.rate)}."
+        yield f"The {observed} is {both_ways(whole.weighted_rate, whole.rate)}."
     if np.isfinite(whole.expected):
         yield f"The mean {words.probability} is {both_ways(whole.weighted_probability, whole.mean_probability)}."
 
@@ -138,7 +123,7 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     shown_by = case.config.model_type.grade if grouping == GRADE else by
     rate, probability = ("Rate", case.words.probability) if case.sample.has_events else ("Realised", "Estimated")
     probability = probability if np.isfinite(book.whole.expected) else ""
-    style = yardstick(case).style
+    style = case.type.style
     counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts
     rates = [
         column(_key(case, "rate"), f"{rate} by count", amounts.rate, style),

@@ -2,11 +2,20 @@
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.yardsticks import yardstick
+from validator.checks.rule import Rule, passes, seen, warns
 from validator.results import Figure
 from validator.summaries.census import Census
 from validator.summaries.population.people import population_census
 from validator.text import percent, plural
+
+MOST_OVERLAP = 0.05
+RULE = Rule(
+    [
+        warns(seen("duplicates", "a duplicate row")),
+        warns(seen("overlap", f"over {MOST_OVERLAP:.0%} overlap with development, unless a panel is cut by date")),
+        passes(),
+    ]
+)
 
 
 @check(
@@ -21,17 +30,14 @@ from validator.text import percent, plural
     is the share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of
     a statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
     effect, so repeats add no false certainty.""",
-    rule="""Pass: the share of duplicate rows is at most {duplicates:g}, and overlap at most {overlap:g} unless a panel
-    is cut by date. Never fails.""",
-    thresholds={"duplicates": 0.0, "overlap": 0.05},
+    rule=RULE,
 )
 def identifiers(case: Case) -> Result:
     sample = case.sample
     census = sample[population_census][sample.name]
-    most_duplicates = case.limits["duplicates"] * census.rows
     summary = _duplicates_sentence(case, census)
     concerns = []
-    if census.duplicates > most_duplicates:
+    if census.duplicates:
         action = "Remove true duplicates at the source. If the rows are snapshots, give a date whose periods part them."
         concerns.append(Concern(Cause.DUPLICATES, "Identifiers are duplicated", action, evidence=summary, minor=True))
     if case.evidence.development and not sample.development:
@@ -39,15 +45,14 @@ def identifiers(case: Case) -> Result:
         summary += f" {_overlap_sentence(census, overlap)}"
         if case.config.is_panel and set(sample.totals.periods).isdisjoint(case.development.totals.periods):
             summary += " That is expected of a panel that is cut by date."
-        elif overlap > case.limits["overlap"] and sample.has_outcomes:  # it flatters only performance
+        elif overlap > MOST_OVERLAP and sample.has_outcomes:  # it flatters only performance
             action = "Confirm the results on accounts that the model was not built on."
             concerns.append(Concern(Cause.OVERLAP, "The sample overlaps with development", action, minor=True))
-    threshold = f"at most {most_duplicates:,.0f}"
     return Result(
-        case.judge(not concerns),
+        RULE.status(case, duplicates=census.duplicates, overlap=any(one.cause == Cause.OVERLAP for one in concerns)),
         summary,
         brief=concerns[0].title.lower() if concerns else "",
-        figure=Figure(label="Duplicate rows", value=census.duplicates, style="count", threshold=threshold),
+        figure=Figure(label="Duplicate rows", value=census.duplicates, style="count", threshold="0"),
         values={
             "identifiers": census.borrowers,
             "blank": census.blank,
@@ -83,7 +88,7 @@ def _notes(case: Case, census: Census) -> list[str]:
         notes.append(
             "Errors are clustered by identifier, "
             f"which multiplies the variance of the {level} by {effects.level:.2f} "
-            f"and that of the {yardstick(case).ranking} by {effects.auc:.2f}."
+            f"and that of the {case.type.ranking} by {effects.auc:.2f}."
         )
     if census.blank:
         notes.append(f"{plural(census.blank, 'row')} without an identifier count as one each.")

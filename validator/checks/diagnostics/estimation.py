@@ -5,12 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
+from validator.checks.rule import Rule, fails, passes, seen, warns
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
 from validator.models.regression.scorer import UNSCORED
 from validator.results import Figure, Subject
 from validator.summaries.regression import fitted_regression
 from validator.text import count, listing, named, plural, sentence
+
+RULE = Rule(
+    [
+        passes(seen("is_sound", "a fit with no separation or collinearity")),
+        fails(seen("is_unfitted", "no fit, and no other score to validate")),
+        warns(),
+    ]
+)
 
 
 @check(
@@ -27,10 +36,7 @@ from validator.text import count, listing, named, plural, sentence
     column for each level but the first, with blanks as a level. A column that earlier ones determine is dropped and
     named. Where the likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not
     printed. With sampling weights or repeated identifiers, errors are sandwich estimates.""",
-    rule=(
-        "Pass: the fit converges with no separation or collinearity. Fail: "
-        "there is no fit and no other score to validate."
-    ),
+    rule=RULE,
 )
 def estimation(case: Case) -> Result:
     try:
@@ -44,7 +50,7 @@ def estimation(case: Case) -> Result:
     if concerns:
         brief = concerns[0].title.lower()
     return Result(
-        case.judge(not concerns),
+        RULE.status(case, is_sound=not concerns, is_unfitted=False),
         _summary(case, concerns),
         brief=brief,
         values={
@@ -63,7 +69,7 @@ def _unfitted(case: Case, reason: Undefined) -> Result:
     brief = f"no model can be estimated, as {reason}"
     action = "Look for a feature that leaks the outcome, remove or merge sparse features, and fit again."
     return Result(
-        case.judge(passed=False, failed=case.config.score is None),
+        RULE.status(case, is_sound=False, is_unfitted=case.config.score is None),
         sentence(brief),
         brief=brief,
         values={"converged": False},

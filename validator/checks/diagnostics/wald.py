@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
+from validator.checks.rule import limit_rule
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
@@ -14,6 +17,7 @@ from validator.summaries.regression import fitted_regression
 from validator.text import listing, named, p_is, plural
 
 SHOWN = 40  # coefficients
+RULE = limit_rule("each feature's p {}", {"below": 0.05})
 
 
 @check(
@@ -27,8 +31,7 @@ SHOWN = 40  # coefficients
     method="""Each coefficient's Wald statistic is its squared ratio to its standard error, and its odds ratio is its
     exponential, for one unit of a number or against a category's first level. A feature is tested with all its levels
     together. After stepwise selection these p-values are too small.""",
-    rule="Pass: every feature of the regression has p {pass}. Never fails.",
-    thresholds={"pass": {"below": 0.05}},
+    rule=RULE,
 )
 def wald(case: Case) -> Result:
     refit = case.refit
@@ -39,12 +42,12 @@ def wald(case: Case) -> Result:
         raise Undefined(f"no feature has a coefficient to test{after}")
     idle = [name for name, test in tests.items() if test.p_value not in case.limits["pass"]]
     return Result(
-        case.judge(not idle),
+        RULE.status(case, value=np.max([test.p_value for test in tests.values()])),
         _summary(case, tests, idle),
         brief=f"the {case.model} finds no significant effect of {listing(map(named, idle), 3)}" if idle else "",
         figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="0"),
         values={"features": len(tests), "not_significant": len(idle)},
-        tables=[_coefficient_table(case, coefficients), _feature_table(refit, tests)],
+        tables=[_coefficient_table(case, coefficients), _feature_table(case, tests)],
         concerns=[_concern(case, idle)],
     )
 
@@ -102,10 +105,10 @@ def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
     )
 
 
-def _feature_table(refit: Refit, tests: Mapping[str, ChiSquareTest]) -> Listing:
+def _feature_table(case: Case, tests: Mapping[str, ChiSquareTest]) -> Listing:
     """Printed only where it says more than the table of coefficients."""
     names = _strongest_first(tests)
-    says_more = len(refit.columns) > SHOWN or any(test.df > 1 for test in tests.values())
+    says_more = len(case.refit.columns) > SHOWN or any(test.df > 1 for test in tests.values())
     return table(
         "features",
         "Wald tests by feature, strongest first",
@@ -113,6 +116,7 @@ def _feature_table(refit: Refit, tests: Mapping[str, ChiSquareTest]) -> Listing:
         column("wald_chi2", "Wald", [tests[name].chi2 for name in names], "decimal2"),
         column("df", "df", [tests[name].df for name in names], "count"),
         column("p_value", "p", [tests[name].p_value for name in names], "p"),
+        column("status", "", RULE.statuses(case, value=[tests[name].p_value for name in names])),
         most_rows=25 if says_more else 0,
         appendix=True,
     )

@@ -4,14 +4,18 @@ import math
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import RANKING, Cause
-from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, curve, graded, leading, places, share_axis
+from validator.checks.rule import Measure
+from validator.checks.shared.ranking import band_rule, curve, graded, leading, places, share_axis
 from validator.checks.tables import series
-from validator.results import Chart, Guide, Status
+from validator.results import Chart, Guide
 from validator.stats.discrimination import Ks, first_maximum
 from validator.stats.gains import gains
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
+
+PEAK = Measure("decile", "a peak {} deciles deep")
+RULE = band_rule("KS", {"at_least": 40, "at_most": 70}, {"at_least": 20}, PEAK.at_most("top_deciles"))
 
 
 @check(
@@ -24,15 +28,14 @@ from validator.text import capital, decimal, number, percent
     {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
     sign, so a reversed score gives about 0. The peak's decile is the row of the decile table with the largest gap,
     as validators read it. Where tied scores leave fewer than ten rows, it is the decile of that row's middle.""",
-    rule="Pass: KS {pass}, with its peak in the riskiest {top_deciles:g} deciles. Warn: {warn}. Otherwise it fails."
-    + FEW_RULE,
-    thresholds={"pass": {"at_least": 40, "at_most": 70}, "warn": {"at_least": 20}, "top_deciles": 3, **FEW_EVENTS},
+    rule=RULE,
+    thresholds={"top_deciles": 3},
     scale=(0, 100),
 )
 def ks(case: Case) -> Result:
     peak = case.sample.ks
     decile = _peak_decile(case) if peak.value else None
-    status = _status(case, peak, decile)
+    status = graded(RULE, case, peak.value, peak.value + peak.margin, decile=decile or math.nan)
     published = case.sample.published_peak
     cutoff = case.sample.tally.scale.turn(published.score)
     rule = f"{case.limits['pass']}, in deciles 1 to {case.limits['top_deciles']:g}"
@@ -63,13 +66,6 @@ def _peak_decile(case: Case) -> int:
         return row + 1
     middle = (deciles.n[:row].sum() + deciles.n[row] / 2) / sample.n
     return max(1, math.ceil(10 * middle - 1e-9))
-
-
-def _status(case: Case, peak: Ks, decile: int | None) -> Status:
-    status = graded(case, peak.value, peak.value + peak.margin)
-    if status != "pass":
-        return status
-    return case.judge(decile is not None and decile <= case.limits["top_deciles"])
 
 
 def _where(case: Case, peak: Ks, decile: int | None) -> str:

@@ -1,16 +1,20 @@
 """Whether the event rate falls from each decile of the score to the next."""
 
+from dataclasses import replace
+
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
+from validator.checks.shared.ranking import order_result, order_rule
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
-from validator.results import Axis, Chart, Figure
+from validator.results import Axis, Chart
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.gains import Gains, gains
+from validator.stats.gains import Gains, gains, inversions
 from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
+
+RULE = order_rule()
 
 
 @check(
@@ -23,9 +27,7 @@ from validator.text import capital, percent
     give fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair
     is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment,
     and so is the safer half of the bands against the riskier.""",
-    rule=ORDER_RULE,
-    thresholds=ORDER,
-    strict={"any_inversion": True},
+    rule=RULE,
 )
 def rank_order(case: Case) -> Result:
     sample = case.sample
@@ -34,18 +36,15 @@ def rank_order(case: Case) -> Result:
     bands = sample.bands(floors[1:], closed="left", expected=False)[::-1]
     if len(bands) < 2:
         raise Undefined("there is a single band of scores, as they are tied or few")
-    ordering = order(case, bands, _names(bands), _noun(bands))
+    result = order_result(RULE, case, bands, _names(bands), _noun(bands))
     gained = gains(bands, sample.events, sample.n)
     riskiest = f"The riskiest {_noun(bands)} holds {percent(gained.capture[0])} of {case.words.events}"
-    return Result(
-        ordering.status,
-        f"{ordering.summary} {riskiest}, a lift of {gained.lift[0]:.1f}.",
-        brief=ordering.brief,
-        figure=Figure(label="Significant inversions", value=ordering.significant, style="count", threshold="0"),
-        values={"bands": len(bands), "inversions": ordering.inversions, "significant": ordering.significant},
-        tables=[_gains_table(case, bands, floors[::-1], gained, ordering.p_values)],
+    return replace(
+        result,
+        summary=f"{result.summary} {riskiest}, a lift of {gained.lift[0]:.1f}.",
+        values={"bands": len(bands), **result.values},
+        tables=[_gains_table(case, bands, floors[::-1], gained)],
         charts=[_chart(case, bands)],
-        concerns=[ordering.concern],
     )
 
 
@@ -57,7 +56,7 @@ def _names(bands: Bands) -> list[str]:
     return [str(number) for number in range(1, len(bands) + 1)]
 
 
-def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains, inversion_p: Floats) -> Listing:
+def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains) -> Listing:
     words = case.words
     scale = case.sample.tally.scale
     noun = _noun(bands)
@@ -79,7 +78,7 @@ def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains, invers
         column("lift", "Lift", gained.lift, "decimal2"),
         column("cumulative_lift", "Cum. lift", gained.cumulative_lift, "decimal2"),
         column("gap", "Cum. gap", gained.gap, "decimal1"),
-        column("inversion_p", "", [*inversion_p, None]),
+        column("inversion_p", "", [*inversions(bands).p_values, None]),
         note=note,
     )
 

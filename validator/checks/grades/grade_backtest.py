@@ -1,39 +1,25 @@
-"""Each grade's events against those that its probability implies."""
-
-from collections.abc import Sequence
-from dataclasses import replace
+"""Outcomes against estimates in each grade, or in each pool."""
 
 import numpy as np
 
-from validator.checks.base import Case, Concern, Result, check
-from validator.checks.causes import LEVELS, Cause
-from validator.checks.shared.chance import STRICT_ALPHA
-from validator.checks.shared.cycle import Tested, cycle_note, grades_as_tested
-from validator.checks.shared.level import (
-    LEVEL,
-    LEVEL_RULE,
-    Levels,
-    against_expected,
-    against_long_run,
-    direction,
-    levels,
-    need_probability,
-    probability_axis,
-    remedy,
-    tolerance_note,
-    too_few_to_tell,
-)
-from validator.checks.shared.rating import grades_of
-from validator.checks.statuses import broken, worst
-from validator.checks.tables import Listing, column, series, table
-from validator.outcomes.groups import Groups
-from validator.results import Axis, Chart, Figure, Subject
+from validator.batches.groupings import GRADE
+from validator.checks.base import Case, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.backtest import PARTS_METHOD, Part, backtest, long_run_backtest, need_groups_apart
+from validator.checks.shared.cycle import cycle_note, grades_of, long_run_table, shocks_of
+from validator.checks.shared.level import CORRELATION, PART_RULE, need_probability, probability_axis
+from validator.checks.shared.presenter import BY_GRADE, By, Presenter
+from validator.checks.tables import column
+from validator.results import Axis, Chart
 from validator.stats.bands import binomial_p, jeffreys_p
-from validator.stats.reliability import probability_interval
+from validator.stats.continuous.means import MeanBands
 from validator.summaries.breakdowns import grade_groups
+from validator.summaries.continuous.tables import MOST_POOLS, estimate_bands
 from validator.summaries.scores import score_tally
 from validator.summaries.years import grade_years
-from validator.text import capital, listing, plural
+from validator.text import capital
+
+BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)
 
 
 @check(
@@ -43,132 +29,89 @@ from validator.text import capital, listing, plural
     order=1,
     needs=["grade"],
     summaries=[score_tally, grade_groups, grade_years],
-    method="""Each grade's {events} are set against its mean {probability}; through the cycle, the plain mean of its
-    yearly rates is. The status rests on the two-sided exact test with Holm's adjustment across grades, so a grade
-    with no {events} can never count as understated. An asset correlation widens the test as it does for the whole
-    sample. With sampling weights or repeated identifiers, the counts are scaled to their effective size.
+    method=f"""Each grade's {{events}} are set against its mean {{probability}}; through the cycle, the plain mean of
+    its yearly rates is. {PARTS_METHOD} An asset correlation widens the test as it does for the whole sample.
     results.json and the workbook also hold the one-sided, unadjusted Jeffreys and binomial p-values.""",
-    rule="For each grade, with Holm's adjustment. " + LEVEL_RULE,
-    thresholds=LEVEL,
-    strict=STRICT_ALPHA,
+    rule=PART_RULE,
+    thresholds=CORRELATION,
 )
 def grade_backtest(case: Case) -> Result:
     need_probability(case)
     grades = grades_of(case, ungraded=True)
-    tested = grades_as_tested(case, grades)
-    tests = levels(case, tested.bands, tested.shocks)
-    off = [row for row, status in enumerate(tests.statuses) if broken(status)]
-    brief = _brief(case, grades, len(off))
-    if not off and too_few_to_tell(case):
-        tests = replace(tests, statuses=["not_assessed"] * len(grades.levels))
-        brief = f"the back-test is inconclusive, with {against_expected(case, grades.bands)}"
-    return Result(
-        worst(tests.statuses),
-        f"{capital(brief)}. {_details(case, grades, tested, tests, off)}",
-        brief=brief,
-        figure=Figure(label="Grades off", value=len(off), style="count", threshold="0"),
-        values={
-            "grades": len(grades.bands),
-            "off": len(off),
-            "portfolio_jeffreys_p": jeffreys_p(*case.sample.whole.effective_counts())[0],
-        },
-        notes=[cycle_note(case)],
-        tables=[_table(case, grades, tested, tests)],
-        charts=[_chart(case, grades, tested)],
-        concerns=[_concern(case, grades, tested, off)] if off else [],
-    )
-
-
-def _brief(case: Case, grades: Groups, missing: int) -> str:
-    tested = plural(int(np.count_nonzero(grades.bands.n)), "grade")
-    if not missing:
-        return f"no material miss is found in {tested}"
-    miss = "misses its" if missing == 1 else "miss their"
-    return f"{missing} of {tested} {miss} {case.words.probability}"
-
-
-def _details(case: Case, grades: Groups, tested: Tested, tests: Levels, off: Sequence[int]) -> str:
-    """The grades that are off, clearest first, or else the one that comes nearest."""
-    against = against_expected if tested.years is None else against_long_run
-
-    def describe(row: int) -> str:
-        return f"{grades.levels[row]} has {against(case, tested.bands[[row]])}"
-
-    if off:
-        clearest_first = sorted(off, key=lambda row: tests.p_values[row])
-        return f"Grade {listing(map(describe, clearest_first), 4)}."
-    too_many_p, too_few_p = tested.bands.level_tests(tested.correlation)
-    clearest = int(np.nanargmin(np.minimum(too_many_p, too_few_p)))
-    return f"The clearest gap is within the rule: grade {describe(clearest)}."
-
-
-def _table(case: Case, grades: Groups, tested: Tested, tests: Levels) -> Listing:
-    bands = grades.bands
-    mean = f"Mean {case.words.probability}"
-    counted = tested.years is None
-    long_run = []
-    if tested.years is not None:
-        long_run = [
-            column("years", "Years", tested.years, "count"),
-            column("long_run_rate", "Long-run rate", tested.bands.rate, "percent"),
-            column("long_run_pd", mean, tested.bands.mean_probability, "percent"),
+    parts, bands = list(map(Part, grades.levels)), grades.bands
+    own = [column("jeffreys_p", "", jeffreys_p(*bands.effective_counts()))]
+    if years := long_run_table(case):
+        tested = long_run_backtest(case, PART_RULE, parts, years, bands)
+        own += [
+            column("long_run_rate", "Long-run rate", tested.test.observed, "percent"),
+            column("years", "Years", ((years.n > 0) & years.is_year).sum(axis=1), "count"),
+            column("events", capital(case.words.events), bands.events, "count"),
+            column("expected", "", bands.expected),
+            column("rate", "", bands.rate),
+            column("mean_pd", "", bands.mean_probability),
         ]
-    return table(
-        "grades",
-        "Back-test by grade, safest first",
-        column("grade", "Grade", grades.levels),
-        column("n", "Count", bands.n, "count"),
-        column("events", capital(case.words.events), bands.events, "count"),
-        column("expected", "Expected" if counted else "", bands.expected, "decimal1"),
-        column("rate", "Rate" if counted else "", bands.rate, "percent"),
-        column("mean_pd", mean if counted else "", bands.mean_probability, "percent"),
-        *long_run,
-        column("gap", "Gap", tested.bands.gap, "change"),
-        column("jeffreys_p", "", jeffreys_p(*bands.effective_counts())),
-        column("binomial_p", "", binomial_p(*tested.bands.effective_counts(), tested.correlation)),
-        column("p_value", "Adjusted p", tests.p_values, "p"),
-        column("status", "Status", tests.statuses, "status"),
-        note=tolerance_note(case, "grade"),
-        most_rows=30,
+    else:
+        tested = backtest(case, PART_RULE, parts, bands, shocks_of(case, GRADE, grades.levels, bands))
+    events, n, p = tested.sums.effective_counts()
+    own.append(column("binomial_p", "", binomial_p(events, n, p, tested.correlation)))
+    shown = Presenter(tested, BY_GRADE)
+    rate = capital(case.in_words(tested.terms.observed))
+    return shown.result(
+        values={"portfolio_jeffreys_p": jeffreys_p(*case.sample.whole.effective_counts())},
+        notes=[cycle_note(case)],
+        tables=[shown.table("grades", "Back-test by grade", *own, most_rows=30)],
+        charts=[_chart(shown, "grades", "Grade, safest first", probability_axis(rate, tested.test.predicted))],
     )
 
 
-def _chart(case: Case, grades: Groups, tested: Tested) -> Chart:
-    bands = tested.bands
-    positions = range(len(bands))
-    rate = f"{case.words.event} rate"
-    rate_label = capital(rate if tested.years is None else f"long-run {rate}")
+@check(
+    "pool_backtest",
+    "Back-test by pool",
+    area="calibration",
+    order=2,
+    outcomes=["continuous"],
+    summaries=[grade_groups, estimate_bands],
+    method=f"""Each pool's realised {{event}} is set against its estimate. Without pools, or with more than
+    {MOST_POOLS}, each band of the estimate's is, as the ECB asks. {PARTS_METHOD} The ECB's plain, one-sided t-test
+    is given for reference.""",
+    rule=PART_RULE,
+)
+def pool_backtest(case: Case) -> Result:
+    by_band = case.sample[estimate_bands]
+    names, sums = by_band or _pools(case)
+    shown = Presenter(
+        backtest(case, PART_RULE, list(map(Part, names)), sums), BY_POOL._replace(noun="band") if by_band else BY_POOL
+    )
+    t = sums.t(sums.variance)
+    own = [
+        column("t", "t", t, "decimal2"),
+        column("p_understated", "ECB p", sums.p_above(t), "p"),
+        column("grade", "", names),
+    ]
+    axis = Axis(label=capital(case.words.event), percent=case.type.style == "percent")
+    return shown.result(
+        values={"pools": len(names)},
+        tables=[shown.table("pools", f"Realised against {case.words.probability} by {shown.by.noun}", *own)],
+        charts=[_chart(shown, "pools", "Band of the estimate" if by_band else "Pool", axis, wide=True)],
+    )
+
+
+def _pools(case: Case) -> tuple[list[str], MeanBands]:
+    need_groups_apart(case, GRADE)
+    pools = grades_of(case, ungraded=True)
+    occupied = np.flatnonzero(pools.bands.n).tolist()
+    return [pools.levels[row] for row in occupied], pools.bands[occupied]
+
+
+def _chart(shown: Presenter, name: str, label: str, axis: Axis, wide: bool = False) -> Chart:
+    rows = range(len(shown.tested.parts))
     return Chart(
-        name="grades",
+        name=name,
+        title=f"{capital(shown.case.in_words(shown.tested.terms.observed))} by {shown.by.noun}, with 95% intervals",
+        x=Axis(label=label),
+        y=axis,
+        categories=list(map(shown.name, rows)),
+        series=shown.mean_series(rows, label="Observed", kind="points"),
+        wide=wide,
         headline=True,
-        title=f"{rate_label} by grade, with 95% intervals",
-        x=Axis(label="Grade, safest first"),
-        y=probability_axis(rate_label, bands.mean_probability),
-        categories=list(grades.levels),
-        series=[
-            series(
-                positions, bands.rate, *probability_interval(bands, tested.correlation), label="Observed", kind="points"
-            ),
-            series(positions, bands.mean_probability, label=f"Mean {case.words.probability}", kind="reference"),
-        ],
-    )
-
-
-def _concern(case: Case, grades: Groups, tested: Tested, off: Sequence[int]) -> Concern:
-    gaps = tested.bands.gap
-
-    def named(rows: Sequence[int]) -> str:
-        noun = "grades" if len(rows) > 1 else "grade"
-        return f"{noun} {listing(grades.levels[row] for row in rows)}"
-
-    sides = [rows for sign in (1, -1) if (rows := [row for row in off if sign * gaps[row] > 0])]
-    fault = direction(case, gaps[off[0]]) if len(sides) == 1 else f"{case.words.probability} is off"
-    remedies = [remedy(case, gaps[rows[0]], named(rows)) for rows in sides]
-    mended_by_level = "fail" not in levels(case, tested.bands.levelled(), tested.shocks).statuses
-    return Concern(
-        Cause.GRADE,
-        f"The {fault} in {named(off)}",
-        " ".join([*remedies, "Review any overrides of the rating there."]),
-        follows=LEVELS if mended_by_level else (),
-        subjects=[Subject(kind="grade", name=grades.levels[row]) for row in off],
     )

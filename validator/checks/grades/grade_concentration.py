@@ -2,7 +2,8 @@
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.rating import grades_of
+from validator.checks.rule import limit_rule
+from validator.checks.shared.cycle import grades_of
 from validator.checks.tables import series
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure
@@ -17,6 +18,7 @@ CROWDED = Concern(
     "Split the crowded grades, so that the scale tells their risks apart.",
     minor=True,
 )
+RULE = limit_rule("an index {}", {"at_most": 0.3})
 
 
 @check(
@@ -30,8 +32,7 @@ CROWDED = Concern(
     method="""With K grades, empty ones included, and H the sum of their squared shares by count, the index is 1 + ln
     H ÷ ln K: 0 for even shares and 1 for a single grade. The ECB's test for a rise since development is given for
     reference only, as it can hardly reject and ignores the sample's size.""",
-    rule="Pass: the index is {pass}. Never fails.",
-    thresholds={"pass": {"at_most": 0.3}},
+    rule=RULE,
 )
 def grade_concentration(case: Case) -> Result:
     grades = grades_of(case)
@@ -48,7 +49,7 @@ def grade_concentration(case: Case) -> Result:
         rise = f" ({p_is(p_value)} for a rise)" if present.cv else ""
         summary += f" In development the index was {initial.index:.3f}{rise}."
     return Result(
-        case.judge(present.index in rule),
+        RULE.status(case, value=present.index),
         summary,
         brief=largest,
         figure=Figure(label="Concentration index", value=present.index, threshold=str(rule)),

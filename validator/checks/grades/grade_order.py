@@ -1,20 +1,23 @@
 """Whether the event rate falls from each grade to the next safer one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.ranking import ORDER, ORDER_RULE, order
-from validator.checks.shared.rating import grades_of
-from validator.checks.statuses import broken, worst
+from validator.checks.rule import seen, warns
+from validator.checks.shared.cycle import grades_of
+from validator.checks.shared.ranking import order_result, order_rule
 from validator.errors import Undefined
-from validator.results import Figure, Subject
+from validator.results import Subject
 from validator.stats.bands import Bands
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
 from validator.text import listing, percent
+
+RULE = order_rule(warns(seen("falling", "a grade with a lower mean {probability} than a safer one")))
 
 
 @check(
@@ -28,9 +31,7 @@ from validator.text import listing, percent
     method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are
     tested as deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their
     mean score.""",
-    rule=ORDER_RULE + " It also warns where a grade has a lower mean {probability} than the safer one before it.",
-    thresholds=ORDER,
-    strict={"any_inversion": True},
+    rule=RULE,
 )
 def grade_order(case: Case) -> Result:
     grades = grades_of(case)
@@ -42,21 +43,15 @@ def grade_order(case: Case) -> Result:
     falling = _falling_scale(case, bands, names)
     if not falling:
         case.sample.need_both_classes()
-    ordering = order(case, bands, names, "grade")
-    concerns = [ordering.concern] if broken(ordering.status) else []
-    status, summary, brief = ordering.status, ordering.summary, ordering.brief
-    if falling:
-        concerns.append(falling)
-        status = worst([status, case.judge(passed=False)])
-        summary = f"{falling.evidence} {summary}"
-        brief = f"the {case.words.probability} does not rise along the scale"
-    return Result(
-        status,
-        summary,
-        brief=brief,
-        figure=Figure(label="Significant inversions", value=ordering.significant, style="count", threshold="0"),
-        values={"inversions": ordering.inversions, "significant": ordering.significant},
-        concerns=concerns,
+    result = order_result(RULE, case, bands, names, "grade", falling=False)
+    if not falling:
+        return result
+    return replace(
+        result,
+        status=order_result(RULE, case, bands, names, "grade", falling=True).status,
+        summary=f"{falling.evidence} {result.summary}",
+        brief=f"the {case.words.probability} does not rise along the scale",
+        concerns=[*result.concerns, falling],
     )
 
 
@@ -77,7 +72,8 @@ def _falling_scale(case: Case, bands: Bands, names: Sequence[str]) -> Concern | 
     return Concern(
         Cause.SCALE,
         f"The {probability} falls from one grade to the next riskier one",
-        f"Check that grade.order has the safest first. If so, merge these grades or reset their {probability}.",
+        f"Check the order of the scale. If it is right, merge these grades or reset their {probability}.",
+        hint="grade.order has the safest grade first.",
         evidence=f"The mean {probability} falls {steps}.",
         status=case.judge(passed=False),
         subjects=[Subject(kind="grade", name=names[row]) for row in falls],

@@ -4,8 +4,9 @@ import numpy as np
 
 from validator.batches.groupings import GRADE
 from validator.checks.base import Case, NotNeeded, Result, check
-from validator.checks.shared.cycle import correlation_in_words, correlation_of, loadings_of
-from validator.checks.shared.rating import grades_of
+from validator.checks.rule import FEW_EVENTS
+from validator.checks.shared.cycle import correlation_in_words, correlation_of, grades_of, loadings_of
+from validator.checks.shared.ranking import MANY_EVENTS
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
@@ -15,6 +16,8 @@ from validator.stats.cycle import Shocks, sensitivity
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
+
+CONFIDENCE = 0.9
 
 
 @check(
@@ -26,33 +29,29 @@ from validator.text import capital, percent
     scope="deciding",
     summaries=[score_tally, grade_groups],
     method="""Pluto and Tasche's most prudent estimate pools each grade with all riskier ones, and takes the highest
-    {probability} that the pooled {events} allow at the stated confidence. Any asset correlation is allowed for,
+    {probability} that the pooled {events} allow at 90% confidence. Any asset correlation is allowed for,
     with each year a draw of its own. It is a cautious estimate,
-    not a test: a {probability} under the bound is not thereby wrong. Where {events} are many, the pooled
+    not a test: a {probability} under the bound is not thereby wrong. From 100 {events}, the pooled
     bound says nothing about a safe grade, and the back-test serves instead.""",
-    rule="No verdict. Shown at {confidence:.0%} confidence for a sample with fewer than {few_events:g} {events}.",
-    thresholds={"confidence": 0.9, "few_events": 100},
 )
 def pluto_tasche(case: Case) -> Result:
     grades = grades_of(case)
     whole = grades.bands.joined()
     if not whole.n[0]:
         raise Undefined("no row has a grade")
-    few_events = case.limits["few_events"]
-    if whole.effective_events[0] >= few_events:
-        raise NotNeeded(f"there are {few_events:g} {case.words.events} or more, enough for a back-test")
-    confidence = case.limits["confidence"]
+    if whole.effective_events[0] >= MANY_EVENTS:
+        raise NotNeeded(f"there are {MANY_EVENTS} {case.words.events} or more, enough for a back-test")
     inflation = whole.inflation(whole.rate)
     shocks = _pooled_shocks(case, grades) if correlation_of(case) else None
-    bounds = measures.pluto_tasche(grades.bands.events / inflation, grades.bands.n / inflation, confidence, shocks)
+    bounds = measures.pluto_tasche(grades.bands.events / inflation, grades.bands.n / inflation, CONFIDENCE, shocks)
     events = f"only {case.events(whole.events[0])}" if whole.events[0] else f"no {case.words.events}"
     power = f"With {events}, a back-test has little power."
     return Result(
         "info",
         f"{power} {_bounds_sentence(case, grades, bounds)}",
-        values={"confidence": confidence},
+        values={"confidence": CONFIDENCE},
         notes=[f"The bounds allow for {correlation_in_words(case)}." if shocks else ""],
-        appendix=whole.effective_events[0] >= case.limits_of("data_quality")["least_events"],
+        appendix=whole.effective_events[0] >= FEW_EVENTS,
         tables=[_table(case, grades, bounds)],
     )
 
@@ -66,10 +65,9 @@ def _pooled_shocks(case: Case, grades: Groups) -> Shocks:
 
 
 def _bounds_sentence(case: Case, grades: Groups, bounds: Floats) -> str:
-    confidence = case.limits["confidence"]
     occupied = np.flatnonzero(grades.bands.n)
     safest, riskiest = (f"{percent(bounds[row])} in grade {grades.levels[row]}" for row in occupied[[0, -1]])
-    return f"At {confidence:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}."
+    return f"At {CONFIDENCE:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}."
 
 
 def _table(case: Case, grades: Groups, bounds: Floats) -> Listing:

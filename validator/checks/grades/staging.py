@@ -6,10 +6,11 @@ from validator.batches.groupings import STAGE
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import EVENTS, FEW_EVENTS, Measure, Rule, inconclusive, passes, warns
 from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
-from validator.results import Axis, Chart, Figure, Status
+from validator.results import Axis, Chart, Figure
 from validator.stats.bands import rate_above_p
 from validator.stats.basics import Floats, ratio
 from validator.summaries.breakdowns import stage_groups
@@ -20,6 +21,14 @@ from validator.text import capital, p_is, percent
 BACKSTOP = (
     "These figures are evidence only if the stage is that at the start of the outcome window. In the last month, "
     "arrears alone put nearly every {event} in stage 2."
+)
+RULE = Rule(
+    [
+        passes(Measure("p", "stage 2's {event} rate above stage 1's at p {}").under("alpha")),
+        inconclusive(EVENTS.under(FEW_EVENTS)),
+        warns(),
+    ],
+    thresholds={"alpha": 0.05},
 )
 
 
@@ -32,10 +41,8 @@ BACKSTOP = (
     method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
     {events} that it caught, are of stages 1 and 2 together. Stage 3 is left out of every check. The two stages' rates
     are compared by a one-sided pooled z test, or by Fisher's exact test where counts are small. Figures by exposure are
-    not tested.""",
-    rule="""Pass: stage 2's {event} rate is above stage 1's, with p under {alpha:g}. Otherwise it warns, or is
-    inconclusive with fewer than {least_events:g} {events}. No regulator sets a pass mark, and this one is ours.""",
-    thresholds={"alpha": 0.05, "least_events": 10},
+    not tested. No regulator sets a pass mark, and this one is ours.""",
+    rule=RULE,
     never_fails=True,
 )
 def staging(case: Case) -> Result:
@@ -60,9 +67,8 @@ def staging(case: Case) -> Result:
         exposure_caught = _share_in_stage_2(pair.event_exposure)
         values |= {"stage_2_exposure_share": exposure_share, "caught_exposure": exposure_caught}
         sentences += _by_exposure(exposure_share, exposure_caught, words.events)
-    status: Status = case.judge(p_value < case.limits["alpha"])
-    if status != "pass" and bands.effective_events.sum() < case.limits["least_events"]:
-        status = "not_assessed"
+    status = RULE.status(case, p=p_value, events=bands.effective_events.sum())
+    if status == "inconclusive":
         brief += f", but there are too few {words.events} to tell"
         sentences.append(f"With so few {words.events} the test is inconclusive.")
     title = "Stage 2 is not clearly riskier than stage 1" if bands.n[1] else "No account is in stage 2"

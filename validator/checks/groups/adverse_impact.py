@@ -6,18 +6,35 @@ from dataclasses import dataclass
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, inconclusive, passes, warns
+from validator.checks.statuses import of_table
 from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Chart, Figure, Guide, Status
+from validator.results import Axis, Chart, Figure, Guide, Status, Subject
 from validator.stats.basics import holm, ratio
 from validator.stats.classification import RateRatio, rate_ratio
 from validator.summaries.groups.treatment import Treatment, Treatments, group_treatments
 from validator.summaries.regression import score_scale
-from validator.text import capital, decimal, interval, listing, named, number, or_not_significant, percent, plural
+from validator.text import capital, decimal, interval, listing, named, number, percent, plural
 
 NO_RATIO = RateRatio(math.nan, math.nan, math.nan, math.nan)
 MOST_DRAWN = 14
 ONLY_BOOKED = (
     "Approval rates here are of rows that have an outcome. If those are booked loans, the declined are absent."
+)
+LEAST_ROWS = 30  # of a group that is judged, and of its reference group
+TWICE = 2
+RULE = Rule(
+    [
+        warns(Measure("air", "a ratio of approval rates {}").outside("pass"), ADJUSTED_P.under("alpha")),
+        warns(Measure("flagged", "a ratio of flagged rates of {}").at_least(TWICE), ADJUSTED_P.under("alpha")),
+        passes(
+            Measure("air_limit", "the first ratio's lower limit {}").within("pass"),
+            Measure("flagged_limit", "the second's upper limit {}").under(TWICE),
+        ),
+        inconclusive(),
+    ],
+    thresholds={"pass": {"at_least": 0.8}, "alpha": 0.05},
+    reads=["fairness.cutoff"],
 )
 
 
@@ -27,6 +44,7 @@ class _Group:
     place: int
     approval_rate: float
     air: RateRatio
+    flagged: RateRatio  # the same of the rows that are not approved
     smd: float
     judged: bool
 
@@ -46,13 +64,12 @@ class _Group:
     scope="deciding",
     never_fails=True,
     method="""A row is approved when its score is on the safe side of the cut-off. The adverse impact ratio is a
-    group's approval rate over the reference group's, on every row that has a score. Its limits are formed on the log
+    group's approval rate over the reference group's, on every row that has a score. Where few rows are
+    flagged it cannot fall far, so the ratio of the rates flagged is judged too. The limits are formed on the log
     scale, and its test is the pooled z test, or Fisher's for small counts, with Holm's adjustment across groups. The
     standardised mean difference is the gap in mean score over the standard deviation of all rows; positive is riskier.
     Gaps alone do not show a faulty model, nor does their absence show a lawful one.""",
-    rule="""Warn: a group of {least_rows:g} rows or more has a ratio that is not {pass}, with p under {alpha:g}. Never
-    fails.""",
-    thresholds={"pass": {"at_least": 0.8}, "alpha": 0.05, "least_rows": 30},
+    rule=RULE,
     scale=(0, 10),
 )
 def adverse_impact(case: Case) -> Result:
@@ -69,17 +86,17 @@ def adverse_impact(case: Case) -> Result:
             "not_assessed", _why_unjudged(case, treatments, groups), tables=tables, notes=_notes(case, treatments)
         )
     lowest = min(adverse, key=lambda group: group.air.value, default=judged[0])
-    brief = f"approval rates are low for {listing((group.name for group in adverse), 3)}" if adverse else ""
+    brief = "; ".join(_fault(case, group) for group in adverse[:3])
     opening = capital(brief) if adverse else f"No ratio breaks the rule in {plural(len(judged), 'group')}"
     return Result(
-        "warn" if adverse else "pass",
+        of_table([status for status in statuses if status]),
         f"{opening}. {_described(case, treatments, lowest)}",
         brief=brief or f"the lowest ratio of approval rates is {lowest.air.value:.2f}",
         figure=Figure(
             label="Lowest adverse impact ratio",
             value=judged[0].air.value,
             style="decimal2",
-            threshold=or_not_significant(case.limits["pass"]),
+            threshold=str(case.limits["pass"]),
         ),
         values={"lowest_air": judged[0].air.value, "adverse": len(adverse)},
         tables=tables,
@@ -93,28 +110,35 @@ def _groups(case: Case, treatments: Treatments, treatment: Treatment) -> Iterato
     sums, sizes = treatment.sums, treatment.effective_n
     rates = ratio(sums.approved, sums.n).clip(0, 1)
     means = ratio(sums.risk, sums.n)
-    large = sizes >= case.limits["least_rows"]
+    large = sizes >= LEAST_ROWS
     for place in range(len(treatment.groups)):
         if treatment.estimated and min(sizes[place], sizes[0]) < case.config.privacy.least_rows:
             continue
         decided = treatments.cutoff is not None
         compared = decided and place > 0
         air = rate_ratio(rates[place], sizes[place], rates[0], sizes[0]) if compared else NO_RATIO
+        flagged = rate_ratio(1 - rates[place], sizes[place], 1 - rates[0], sizes[0]) if compared else NO_RATIO
         smd = float(ratio(means[place] - means[0], treatments.risk_deviation)) if place else math.nan
         judged = bool(large[place] and large[0]) and math.isfinite(air.value)
-        yield _Group(treatment, place, rates[place] if decided else math.nan, air, smd, judged)
+        yield _Group(treatment, place, rates[place] if decided else math.nan, air, flagged, smd, judged)
 
 
 def _status(case: Case, group: _Group, p_value: float) -> Status | None:
     if not group.judged:
         return "not_assessed" if group.place else None
-    return "warn" if group.air.value not in case.limits["pass"] and p_value < case.limits["alpha"] else "pass"
+    air, flagged = group.air, group.flagged
+    return RULE.status(
+        case,
+        air=air.value,
+        flagged=flagged.value,
+        p=p_value,
+        air_limit=air.limit(air.low),
+        flagged_limit=flagged.limit(flagged.high),
+    )
 
 
 def _why_unjudged(case: Case, treatments: Treatments, groups: Sequence[_Group]) -> str:
-    reason = (
-        f"No group can be compared with a reference group of {case.limits['least_rows']:g} rows that has approvals."
-    )
+    reason = f"No group can be compared with a reference group of {LEAST_ROWS} rows that has approvals."
     if treatments.cutoff is None:
         reason = "No cut-off is declared for the groups, so there are no approval rates."
     compared = [group for group in groups if math.isfinite(group.smd)]
@@ -130,10 +154,17 @@ def _described(case: Case, treatments: Treatments, group: _Group) -> str:
     sums, air = group.treatment.sums, group.air
     reference = f"{percent(sums.approved[0] / sums.n[0])} for {group.treatment.groups[0]}"
     rate = f"{'an estimated ' if group.treatment.estimated else ''}{percent(group.approval_rate)}"
+    flagged = f"{percent(1 - group.approval_rate)} are flagged, against {percent(1 - sums.approved[0] / sums.n[0])}."
     return (
         f"At a cut-off of {cutoff}, the approval rate for {group.name} is {rate} against {reference}: "
-        f"a ratio of {decimal(air.value, 2)}{interval(air.low, air.high, 2)}."
+        f"a ratio of {decimal(air.value, 2)}{interval(air.low, air.high, 2)}. So {flagged}"
     )
+
+
+def _fault(case: Case, group: _Group) -> str:
+    if group.air.value in case.limits["pass"]:
+        return f"rows are flagged at least twice as often for {group.name}"
+    return f"the approval rate is low for {group.name}"
 
 
 def _notes(case: Case, treatments: Treatments) -> list[str]:
@@ -149,10 +180,11 @@ def _notes(case: Case, treatments: Treatments) -> list[str]:
 def _concern(case: Case, treatments: Treatments, group: _Group) -> Concern:
     return Concern(
         Cause.IMPACT,
-        f"The approval rate is low for {group.name}",
+        capital(_fault(case, group)),
         "Find which inputs make the gap, record why the business needs them, and look for a model with a smaller one.",
         where=f"{group.treatment.attribute}={group.treatment.groups[group.place]}",
         evidence=_described(case, treatments, group),
+        subjects=[Subject(kind="group", name=group.treatment.attribute, level=group.treatment.groups[group.place])],
     )
 
 
@@ -167,6 +199,7 @@ def _approval_table(groups: Sequence[_Group], p_values: Sequence[float], statuse
         column("air", "Ratio", [group.air.value for group in groups], "decimal2"),
         column("air_low", "Lower", [group.air.low for group in groups], "decimal2"),
         column("air_high", "Upper", [group.air.high for group in groups], "decimal2"),
+        column("flagged_ratio", "Flagged, ratio", [group.flagged.value for group in groups], "decimal2"),
         column("p_value", "Adjusted p", p_values, "p"),
         column("smd", "", [group.smd for group in groups]),
         column("fpr", "", [group.treatment.non_events_declined[group.place] for group in groups]),

@@ -7,18 +7,8 @@ import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.chance import band_or_chance
-from validator.checks.shared.shift import (
-    MOVED,
-    SHIFT,
-    SHIFT_RULE,
-    STRICT_SHIFT,
-    Trend,
-    compared,
-    index_chart,
-    judge_drifts,
-)
-from validator.checks.statuses import broken, worst
+from validator.checks.shared.shift import MOVED, SHIFT_RULE, Trend, compared, index_chart, judge_drifts
+from validator.checks.statuses import broken, of_table
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Guide, Subject
 from validator.summaries.population.drift import Drift
@@ -67,14 +57,12 @@ class _Input:
     each value if it has ten or fewer, and the twenty commonest levels of a category. Missing values, rarer levels and
     levels unseen in development have bins of their own. Every row counts, with an outcome or a score or without. The
     baseline and the periods are as for the score, and Holm's adjustment runs across the features too.""",
-    rule="For each feature. " + SHIFT_RULE + " Never fails.",
-    thresholds=SHIFT,
-    strict=STRICT_SHIFT,
+    rule=SHIFT_RULE,
     scale=(0, 5),
 )
 def feature_stability(case: Case) -> Result:
     drifts = compared(case.sample[input_drifts])
-    trends = judge_drifts(case, [one.drift for one in drifts.values()])
+    trends = judge_drifts(SHIFT_RULE, case, [one.drift for one in drifts.values()])
     inputs = [_Input(name, one.labels, trend) for (name, one), trend in zip(drifts.items(), trends, strict=True)]
     worst_first = sorted(inputs, key=lambda one: (not broken(one.trend.status), -round(one.trend.deciding_index, 12)))
     drifted = [one for one in worst_first if broken(one.trend.status)]
@@ -92,10 +80,10 @@ def feature_stability(case: Case) -> Result:
         charts.append(_distribution_chart(case, leading))
     largest = max(one.trend.deciding_index for one in inputs)
     return Result(
-        worst(trend.status for trend in trends),
+        of_table([trend.status for trend in trends]),
         _summary(case, worst_first, len(drifted)),
         brief=_brief(drifted, len(inputs)),
-        figure=Figure(label="Largest CSI", value=largest, threshold=band_or_chance(case)),
+        figure=Figure(label="Largest CSI", value=largest, threshold=str(case.limits["pass"])),
         values={"features": len(inputs), "drifted": len(drifted), "largest": largest},
         tables=tables,
         charts=charts,
@@ -170,15 +158,9 @@ def _feature_table(case: Case, inputs: Sequence[_Input]) -> Listing:
         column("latest_csi", f"In {periods[-1]}" if len(periods) > 1 else "", latest, "decimal3"),
         column("note", "Note" if any(notes) else "", notes),
         column("status", "Status", [one.trend.status for one in inputs], "status"),
-        note=_rule_note(case),
+        note="A feature also breaks the rule if one of its periods does.",
         most_rows=SHOWN,
     )
-
-
-def _rule_note(case: Case) -> str:
-    limits = case.limits
-    chance = f", or with an adjusted p of {limits['alpha']:g} or more" if limits["allow_chance"] else ""
-    return f"A feature passes with an index {limits['pass']}{chance}, unless one of its periods breaks the rule."
 
 
 def _period_table(inputs: Sequence[_Input]) -> Listing:

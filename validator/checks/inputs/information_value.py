@@ -1,23 +1,29 @@
-"""How much each feature alone says about the outcome."""
+"""How much each feature alone says about the outcome, and whether it says so much that it may leak it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.base import Case, Result, check
-from validator.checks.shared.weight_of_evidence import evidence_of, reference_evidence_of
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.rule import limit_rule
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Chart, Figure
-from validator.stats.stability import Divergence
+from validator.errors import Undefined
+from validator.results import Axis, Chart, Figure, Status, Subject
+from validator.stats.breakdowns import auc_of_bins
+from validator.stats.stability import Divergence, divergence
 from validator.stats.sums import ClassCounts
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.features import feature_bins
+from validator.summaries.features import BinnedFeature, feature_bins
 from validator.text import capital, listing, named, plural
 
 SHOWN = 12
 NEGLIGIBLE = 0.02
 STRENGTHS = {0.5: "very strong", 0.3: "strong", 0.1: "medium", NEGLIGIBLE: "weak", 0.0: "negligible"}
+LEAST_EVENTS = 10
+LEAKAGE_RULE = limit_rule("for each feature alone, a lower limit of the AUC {}", {"below": 0.88})
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,11 @@ def information_value(case: Case) -> Result:
 
 
 def _information(sample: SampleSummaries) -> _Information:
-    return _Information(named(sample.name), {name: evidence_of(sample, name) for name in sample.features})
+    return _Information(named(sample.name), {name: _evidence(sample, name) for name in sample.features})
 
 
 def _reference_information(sample: SampleSummaries, reference: SampleSummaries) -> _Information:
-    features = {name: reference_evidence_of(sample, reference, name) for name in sample.features}
+    features = {name: _reference_evidence(sample, reference, name) for name in sample.features}
     return _Information(named(reference.name), features)
 
 
@@ -186,3 +192,102 @@ def _weight_chart(case: Case, name: str, drawn: Sequence[_Information]) -> Chart
         ],
         horizontal=True,
     )
+
+
+@dataclass(frozen=True)
+class _FeatureAuc:
+    name: str
+    value: float
+    low: float  # the lower 95% limit, or the value where it has no interval
+
+
+@check(
+    "leakage",
+    "Likely leakage",
+    area="inputs",
+    order=4,
+    needs=["features"],
+    scope="deciding",
+    summaries=[feature_bins],
+    method="""An input known before the outcome seldom predicts it almost alone. Each feature's AUC is taken with its
+    bins, the missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events}
+    are few, so the lower end of its 95% interval is what is judged.""",
+    rule=LEAKAGE_RULE,
+)
+def leakage(case: Case) -> Result:
+    case.sample.need_both_classes()
+    if min(case.sample.effective_classes) < LEAST_EVENTS:
+        raise Undefined(f"with fewer than {LEAST_EVENTS} of a class, noise looks like leakage")
+    rule = case.limits["pass"]
+    features = [_alone(case, name) for name in case.sample.features]
+    features.sort(key=lambda feature: -round(feature.value, 12))
+    suspects = [feature for feature in features if feature.low not in rule]
+    statuses = LEAKAGE_RULE.statuses(case, value=[feature.low for feature in features])
+    strongest = (suspects or features)[0]
+    best_limit = max(feature.low for feature in features)
+    return Result(
+        worst(statuses),
+        _leakage_summary(strongest, suspect=bool(suspects)),
+        brief=f"the input {named(strongest.name)} may leak the outcome" if suspects else "",
+        figure=Figure(label="Best lower limit of AUC alone", value=best_limit, threshold=str(rule)),
+        values={"largest": strongest.value, "suspects": len(suspects)},
+        tables=[_auc_table(features, statuses)],
+        concerns=[_leak(feature) for feature in suspects],
+    )
+
+
+def _alone(case: Case, name: str) -> _FeatureAuc:
+    """The feature's AUC with its bins ranked by their weight of evidence in this sample."""
+    feature = case.sample.features[name]
+    bins = (feature.unjoined or feature).outcomes
+    weights = divergence(bins.events, bins.others, case.sample.effective_classes).log_ratio
+    alone = auc_of_bins(bins, weights).inflated(case.sample.effects.auc)
+    low, _ = alone.interval
+    return _FeatureAuc(name, alone.value, np.fmin(low, alone.value))
+
+
+def _leakage_summary(strongest: _FeatureAuc, suspect: bool) -> str:
+    strength = f"an AUC of {strongest.value:.3f} alone (lower limit {strongest.low:.3f})"
+    verdict = "so high that it may leak the outcome" if suspect else "no sign that it leaks the outcome"
+    return f"The strongest single feature is {named(strongest.name)}, with {strength}: {verdict}."
+
+
+def _auc_table(features: Sequence[_FeatureAuc], statuses: Sequence[Status]) -> Listing:
+    return table(
+        "features",
+        "AUC of each feature alone",
+        column("feature", "Feature", [feature.name for feature in features]),
+        column("auc", "AUC", [feature.value for feature in features], "decimal3"),
+        column("auc_low", "Lower limit", [feature.low for feature in features], "decimal3"),
+        column("status", "", statuses),
+        most_rows=0,
+    )
+
+
+def _leak(feature: _FeatureAuc) -> Concern:
+    return Concern(
+        Cause.LEAKAGE,
+        f"The input {named(feature.name)} may leak the outcome",
+        "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it.",
+        where=named(feature.name),
+        evidence=f"Alone, {named(feature.name)} has an AUC of {feature.value:.3f}.",
+        subjects=[Subject(kind="feature", name=feature.name)],
+    )
+
+
+def _evidence(sample: SampleSummaries, name: str) -> Divergence:
+    """Its log ratio is the weight of evidence, and its value the information value."""
+    feature = sample.features[name]
+    bins = (feature.unjoined or feature).outcomes
+    return _as_published(divergence(bins.events, bins.others, sample.effective_classes), feature)
+
+
+def _reference_evidence(sample: SampleSummaries, reference: SampleSummaries, name: str) -> Divergence:
+    """The same for the reference sample, on this sample's bins."""
+    feature = sample.features[name]
+    bins = (feature.unjoined or feature).reference
+    return _as_published(divergence(bins.events, bins.others, reference.effective_classes), feature)
+
+
+def _as_published(evidence: Divergence, feature: BinnedFeature) -> Divergence:
+    return evidence.regrouped(feature.places, len(feature.labels)) if feature.unjoined else evidence

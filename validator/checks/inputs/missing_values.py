@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import limit_rule
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, table
-from validator.results import Figure, Subject
+from validator.results import Figure, Status, Subject
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.population.inputs import missing_shares
 from validator.text import listing, named, percent, plural
+
+RULE = limit_rule("each feature's missing share {}", {"below": 0.25}, "%")
 
 
 @check(
@@ -21,21 +25,21 @@ from validator.text import listing, named, percent, plural
     summaries=[missing_shares],
     method="""The share of all observations, with an outcome or without, in which each feature is blank or holds a mark
     for a missing number.""",
-    rule="Pass: every feature's missing share is {pass:%}. Never fails.",
-    thresholds={"pass": {"below": 0.25}},
+    rule=RULE,
 )
 def missing_values(case: Case) -> Result:
     rule = case.limits["pass"]
     shares = _missing_shares(case.sample)
     often_missing = [name for name, share in shares.items() if share not in rule]
     largest = max(shares.values())
+    statuses = RULE.statuses(case, value=list(shares.values()))
     return Result(
-        case.judge(not often_missing),
+        worst(statuses),
         _summary(shares, often_missing),
         brief=f"values are often missing in {listing(_with_shares(often_missing, shares), 2)}" if often_missing else "",
         figure=Figure(label="Largest missing share", value=largest, style="percent", threshold=f"{rule:%}"),
         values={"largest": largest},
-        tables=[_table(case, shares)],
+        tables=[_table(case, shares, statuses)],
         concerns=[_concern(often_missing)],
     )
 
@@ -59,7 +63,7 @@ def _summary(shares: Mapping[str, float], often_missing: Sequence[str]) -> str:
     return f"Values are missing in {len(incomplete)} of {features}, most often in {most}."
 
 
-def _table(case: Case, shares: Mapping[str, float]) -> Listing:
+def _table(case: Case, shares: Mapping[str, float], statuses: Sequence[Status]) -> Listing:
     reference = case.evidence.reference
     reference_shares = _missing_shares(reference)
     reference_title = "" if reference is case.sample else f"Missing in {named(reference.name)}"
@@ -70,6 +74,7 @@ def _table(case: Case, shares: Mapping[str, float]) -> Listing:
         column("feature", "Feature", map(named, shares)),
         column("reference_missing", reference_title, [reference_shares[name] for name in shares], "percent"),
         column("missing", f"Missing in {named(case.sample.name)}", shares.values(), "percent"),
+        column("status", "", statuses),
         most_rows=min(10, incomplete) if incomplete > 1 else 0,
     )
 

@@ -8,12 +8,19 @@ import numpy as np
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION, regression_decides
+from validator.checks.rule import Measure, Rule, fails, passes, warns
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
 from validator.results import Figure, Status, Subject
 from validator.summaries.regression import fitted_regression
 from validator.text import listing, named
+
+FACTOR = Measure("factor", "each feature's factor {}")
+RULE = Rule(
+    [passes(FACTOR.within("pass")), warns(FACTOR.within("warn")), fails()],
+    thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +42,7 @@ class _Factor:
     columns. A category's columns depend on which level is left out, so a category is judged on its generalised
     factor, taken to the power of one over its number of columns. For a number the two are the same, and the
     column that marks its missing values is not judged.""",
-    rule="Pass: every feature's factor is {pass}. Warn: {warn}. Otherwise it fails.",
-    thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
+    rule=RULE,
     scale=(1, 1e6),
 )
 def vif(case: Case) -> Result:
@@ -59,16 +65,12 @@ def vif(case: Case) -> Result:
 def _factors(case: Case) -> list[_Factor]:
     """One for each feature, largest first."""
     refit = case.refit
-    limits = case.limits
     slopes = refit.columns[1:]
     # Features from one source are often missing together, which says nothing of their values.
     terms = {name: sorted(set(columns) - refit.design.missing_columns) for name, columns in refit.terms.items()}
     terms = {name: columns for name, columns in terms.items() if columns}
     values = refit.moments.inflation(slopes, list(terms.values())) if terms else np.empty(0)
-    factors = [
-        _Factor(feature, value, case.judge(value in limits["pass"], failed=value not in limits["warn"]))
-        for feature, value in zip(terms, values, strict=True)
-    ]
+    factors = map(_Factor, terms, values, RULE.statuses(case, factor=values))
     return sorted(factors, key=lambda factor: -round(factor.value, 9))
 
 

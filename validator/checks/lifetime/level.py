@@ -1,30 +1,40 @@
-"""Observed against predicted cumulative default in the whole sample, horizon by horizon."""
+"""Observed against predicted cumulative default at each horizon: in the whole sample, and in each group."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE
-from validator.checks.base import Case, Concern, Result, check
+from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
+from validator.batches.rows import MISSING
+from validator.batches.values import WHOLE
+from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
-from validator.checks.shared.cumulative import (
-    CUMULATIVE_RULE,
-    CumulativeRates,
-    cumulative_rates,
-    horizon_column,
-    rate_axis,
-    time_axis,
+from validator.checks.rule import Measure, Rule, warns
+from validator.checks.shared.backtest import Backtest, Part, backtest
+from validator.checks.shared.cycle import correlation_in_words, correlation_of, sample_shocks
+from validator.checks.shared.level import CORRELATION, FAR_ABOVE, GAP, PART_RULE, gap_rule, with_gap
+from validator.checks.shared.presenter import (
+    BY_GRADE,
+    BY_SEGMENT,
+    By,
+    Presenter,
+    backtest_columns,
+    backtest_note,
+    whole_result,
 )
-from validator.checks.shared.cycle import correlation_in_words, correlation_of
-from validator.checks.shared.level import WHOLE_LEVEL, direction, ratio_figure, remedy
-from validator.checks.statuses import worst
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.statuses import of_table, worst
+from validator.checks.tables import Listing, Values, column, series, table
+from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Chart
-from validator.stats.lifetime.incidence import Exit
+from validator.results import Axis, Chart, Guide, Series, Status, Subject
+from validator.stats.basics import Floats
+from validator.stats.lifetime.incidence import Exit, LifeTable
 from validator.stats.lifetime.measures import effective_bands
-from validator.summaries.lifetime.follow_up import follow_up
+from validator.summaries.lifetime.follow_up import FollowUp, follow_up
 from validator.summaries.lifetime.horizons import horizon_fits
-from validator.text import capital, interval, named, p_is, percent
+from validator.text import capital, named, percent, sentence
 
 SCENARIO = "A gap may come from the economic scenario behind the forecast, and not from the model."
 SAME_UNIT = "Check that target.time is in the horizons' unit."
@@ -33,6 +43,57 @@ NONE_PREPAID = (
     "The prediction allows for prepayment, yet target.prepaid names no value. If repaid rows are among the censored, "
     "the observed rates are too high."
 )
+BY_RISK = "“By risk” is the observed rate within bands of the {probability}, which is the one that is tested."
+MOST_STEPS = 12  # finer ones would each have too few events to show a miss
+MOST_CURVES = 6
+MOST_HORIZONS_DRAWN = 3
+MOST_SEGMENTS_DRAWN = 14
+RULE = gap_rule(
+    warns(GAP.at_least("tolerance"), Measure("whole_p", "p {} at a horizon").under("alpha")),
+    warns(GAP.at_least("tolerance"), Measure("step_p", "adjusted p {} in a step").under(0.01)),
+    FAR_ABOVE,
+    of_parts=False,
+)
+Point = tuple[Part, Grouping, FollowUp]
+
+
+def _backtest(case: Case, rule: Rule, points: Sequence[Point], starts: Sequence[int] = ()) -> Backtest:
+    """Of each group's rate by its part's horizon or, with `starts`, in the step from an earlier one."""
+    rates, predicted = [], []
+    for (part, _, group), start in zip(points, starts or [0] * len(points), strict=True):
+        rates.append(group.banded.incidence(part.horizon, start))
+        predicted.append(group.predicted[part.horizon] - group.predicted.get(start, 0))
+    sizes = np.array([rate.effective_n for rate in rates]) / _design_effects(case, points)
+    sums = effective_bands(np.array([rate.value for rate in rates]), np.array(predicted), sizes)
+    # Vintages live through the same years, so with an asset correlation they are one draw.
+    shocks = sample_shocks(case).in_one_year()
+    tested = backtest(case, rule, [part for part, _, _ in points], sums, shocks, are_steps=bool(starts))
+    return replace(tested, terms=case.type._replace(shows_counts=False, keys=("observed_by_risk", "predicted")))
+
+
+def _design_effects(case: Case, points: Sequence[Point]) -> Floats:
+    fits = case.sample[horizon_fits]
+    return np.array(
+        [
+            fits[part.horizon].effects.of_level(grouping, part.level or WHOLE) if part.horizon in fits else 1.0
+            for part, grouping, _ in points
+        ]
+    )
+
+
+def _own_columns(tested: Backtest, points: Sequence[Point]) -> list[Values]:
+    plain = [group.table.incidence(part.horizon) for part, _, group in points]
+    variances = np.array([rate.variance for rate in plain]) * _design_effects(tested.case, points)
+    return [
+        column("n", "Count", [group.table.n for _, _, group in points], "count"),
+        column("observed_by_risk", "By risk", tested.test.observed, "percent"),
+        column("predicted", "Predicted", tested.test.predicted, "percent"),
+        column("observed", "Observed", [rate.value for rate in plain], "percent"),
+        column("se", "", np.sqrt(variances)),
+        column("effective_n", "", tested.sums.n.round()),
+        column("low", "", tested.test.low),
+        column("high", "", tested.test.high),
+    ]
 
 
 @check(
@@ -42,140 +103,235 @@ NONE_PREPAID = (
     order=1,
     outcomes=["lifetime"],
     summaries=[follow_up, horizon_fits],
-    method="""The observed rate is the Aalen-Johansen estimate, in which a censored row counts for as long as it was
-    followed and a repaid row can no longer be a {event}. Where prepayment is ignored, repaid rows are censored and it
-    is the Kaplan-Meier estimate. Both assume that censoring says nothing about risk. The prediction is the mean
-    {probability} of all the rows. The test is two-sided and binomial, on as many fully followed rows as would give the
-    estimate's variance, with weights and repeats allowed for. With no censoring it is the exact binomial test.""",
-    rule=CUMULATIVE_RULE
-    + " With under {least_events:g} {events} observed and expected, no miss is inconclusive."
-    + " A sample that reaches no horizon warns.",
-    thresholds=WHOLE_LEVEL,
-    strict=STRICT_ALPHA,
+    method=f"""The observed rate is the Aalen-Johansen estimate, in which a censored row counts for as long as it was
+    followed and a repaid row can no longer be a {{event}}. Where prepayment is ignored, repaid rows are censored and it
+    is the Kaplan-Meier estimate. Young or repaid loans differ in risk from those still followed, so the rate that is
+    tested is taken within ten bands of the {{probability}} and averaged by their sizes. The test is two-sided and
+    binomial, on as many fully followed rows as would give its variance, with weights and repeats allowed for. Each
+    horizon is judged by itself. So is each step between up to {MOST_STEPS} of them, with Holm's adjustment.""",
+    rule=RULE,
+    thresholds=CORRELATION,
 )
 def lifetime_level(case: Case) -> Result:
-    if not any(whole.predicted for whole in case.sample[follow_up][EVERYONE].values()):
+    whole = case.sample[follow_up][EVERYONE].get(WHOLE)
+    if not (whole and whole.predicted):
         return _too_young(case)
-    rates = cumulative_rates(case, [EVERYONE])
-    bands, level, off = rates.bands, rates.level, rates.off()
-    row = off[0] if off else len(bands) - 1
-    gap = bands.gap[row]
-    status = worst(level.statuses)
-    brief = f"the {case.words.event} rate is {rates.describe(row)}"
-    summary = f"{capital(brief)}."
-    if np.isfinite(gap):
-        limits = interval(level.low[row], level.high[row], 2)
-        summary += f" Observed over predicted is {gap + 1:.2f}{limits}, {p_is(level.p_values[row])}."
-    if off:
-        summary += f" The rule is broken at {_when(rates, off)}."
-    elif max(bands.events.max(), bands.expected.max()) < case.limits["least_events"]:
-        status = "not_assessed"
-        brief += f", with too few {case.words.events} to tell"
-        summary += f" With so few {case.words.events} the test is inconclusive."
-    summary += chance_remark(case, status, abs(gap) >= case.limits["tolerance"])
-    return Result(
-        status,
-        summary,
-        brief=brief,
-        figure=ratio_figure(case, "Observed ÷ predicted", gap),
-        values={"horizon": rates.points[row].horizon, "ratio": gap + 1, "p_value": level.p_values[row]},
-        tables=[table("horizons", "Cumulative rate by horizon", *rates.columns(), note=rates.note()), _steps(rates)],
-        charts=[_chart(rates)],
+    points = [(Part(horizon=horizon), EVERYONE, whole) for horizon in whole.predicted]
+    tested = _backtest(case, RULE, points)
+    ends = _spread(points, MOST_STEPS)
+    starts = [0, *(part.horizon for part, _, _ in ends[:-1])]
+    steps = _backtest(case, RULE, ends, starts)
+    off = tested.off()
+    status = of_table(tested.level)
+    row = off[0] if off else max(row for row, own in enumerate(tested.level) if own == status)
+    when = horizons_in_words(case.config, [points[row][0].horizon for row in sorted(off)]) if off else ""
+    note = f"{case.in_words(BY_RISK)} {backtest_note(tested)}"
+    result = whole_result(
+        tested,
+        row,
+        more=f" The rule is broken at {when}." if off else _unconfirmed_horizons(tested, status),
+        where="overall" if len(off) == len(points) else f"at {when}",
+        values={"horizon": points[row][0].horizon},
+        tables=[
+            table(
+                "horizons",
+                "Cumulative rate by horizon",
+                *backtest_columns(tested, *_own_columns(tested, points)),
+                note=note,
+            ),
+            _step_table(steps, starts, whole.table),
+        ],
+        charts=[_term_structure(case, whole)],
         notes=[
             SCENARIO if off else "",
             f"The test allows for {correlation_in_words(case)}, as one draw." if correlation_of(case) else "",
         ],
-        limitation=_limitation(rates),
-        concerns=[_concern(rates, off)] if off else [],
+        limitation=_limitation(case, whole),
     )
+    return _with_shape(result, tested, steps, starts) if off or steps.off() else result
 
 
 def _too_young(case: Case) -> Result:
     """A stable population alone must not earn a clean pass."""
     brief = f"too few rows are followed to {horizons_in_words(case.config, case.config.horizons[:1])}"
     action = "Test it on older vintages, or give a shorter horizon. Until then, this is no evidence that it predicts."
-    action = f"{SAME_UNIT} {action}"
-    concern = Concern(Cause.IMMATURE, f"The {case.words.probability} cannot be tested at any horizon yet", action)
-    return Result(case.judge(passed=False), f"{capital(brief)}.", brief=brief, concerns=[concern])
+    title = f"The {case.words.probability} cannot be tested at any horizon yet"
+    concern = Concern(Cause.UNCONFIRMED, title, action, hint=SAME_UNIT, status="inconclusive")
+    return Result("inconclusive", sentence(brief), brief=brief, concerns=[concern])
 
 
-def _when(rates: CumulativeRates, rows: list[int]) -> str:
-    return horizons_in_words(rates.case.config, [rates.points[row].horizon for row in sorted(rows)])
+def _unconfirmed_horizons(tested: Backtest, status: Status) -> str:
+    horizons = [part.horizon for part, own in zip(tested.parts, tested.level, strict=True) if own == "inconclusive"]
+    if status != "pass" or not horizons:
+        return ""
+    return f" The data is too thin to confirm the rate at {horizons_in_words(tested.case.config, horizons)}."
 
 
-def _steps(rates: CumulativeRates) -> Listing:
+def _with_shape(result: Result, tested: Backtest, steps: Backtest, starts: Sequence[int]) -> Result:
+    """Horizons and steps share their events, so all that break the rule make one finding."""
+    case, off, off_steps = tested.case, tested.off(), steps.off()
+    (concern,) = result.concerns
+    gaps = np.r_[tested.test.gap[off], steps.test.gap[off_steps]]
+    if not off or gaps.min() < 0 < gaps.max():
+        title = f"The {case.words.probability}'s term structure has the wrong shape"
+        concern = Concern(Cause.LEVEL, title, f"Re-estimate how {case.words.events} are spread over time.")
+    elif not (1 / FAR_OFF < 1 + gaps[0] < FAR_OFF):
+        concern = replace(concern, hint=SAME_UNIT)
+    horizons = {tested.parts[row].horizon for row in off} | {steps.parts[row].horizon for row in off_steps}
+    subjects = [Subject(kind="horizon", name=str(horizon)) for horizon in sorted(horizons)]
+    result = replace(result, concerns=[replace(concern, subjects=subjects)])
+    if later := [row for row in off_steps if starts[row]]:
+        row = later[0]
+        span = f"from {starts[row]} to {horizons_in_words(case.config, [steps.parts[row].horizon])}"
+        rates = f"{percent(steps.test.observed[row])} against {percent(steps.test.predicted[row])} predicted"
+        clause = f"{span}, the {case.words.event} rate is {with_gap(rates, steps.test.gap[row])}"
+        result = replace(result, summary=f"{result.summary} {sentence(clause)}", brief=result.brief if off else clause)
+    return replace(result, status=worst([result.status, *(steps.level[row] for row in off_steps)]))
+
+
+def _step_table(steps: Backtest, starts: Sequence[int], life: LifeTable) -> Listing:
     """Whether a miss lies early or late in the term structure."""
-    horizons = [point.horizon for point in rates.points]
-    life = rates.points[0].group.table
-    predicted, observed = (np.diff(values, prepend=0) for values in (rates.bands.mean_probability, rates.bands.rate))
-    steps = effective_bands(observed, predicted, np.ones(len(horizons)))
-    has_prepaid = life.exits[:, Exit.PREPAID].any()
-    return table(
-        "steps",
-        "The rate added since the horizon before, and the rows that it rests on",
-        horizon_column(rates.case, horizons),
-        column("predicted", "Predicted", predicted, "percent"),
-        column("observed", "Observed", observed, "percent"),
-        column("gap", "Gap", steps.gap, "change"),
+    horizons = [part.horizon for part in steps.parts]
+    own = [
+        column("n", "", steps.sums.n.round()),
+        column("observed", "Observed", steps.test.observed, "percent"),
+        column("observed_by_risk", "", steps.test.observed),
+        column("predicted", "Predicted", steps.test.predicted, "percent"),
         column("followed", "Still followed", map(life.followed_to, horizons), "count"),
         column("censored", "Censored before", map(life.censored_before, horizons), "count"),
+    ]
+    return table(
+        "steps",
+        "The rate added in each step, by risk, and the rows that it rests on",
+        column("start", "From", starts, "count"),
+        *backtest_columns(steps, *own),
         appendix=True,
-        note="Repaid rows are in neither count." if has_prepaid else "",
+        note="Repaid rows are in neither count." if life.exits[:, Exit.PREPAID].any() else "",
     )
 
 
-def _chart(rates: CumulativeRates) -> Chart:
-    case, whole = rates.case, rates.points[0].group
-    observed = [whole.table.incidence(time) for time in whole.curve_times]
-    values = np.array([one.value for one in observed])
+def _over_time(case: Case, name: str, title: str, lines: list[Series], **options: Any) -> Chart:
+    assert case.config.target is not None
+    x = Axis(label=f"{capital(case.config.target.time_unit or 'time')} since the prediction", low=0)
+    y = Axis(label=f"Cumulative {case.words.event} rate", percent=True, low=0)
+    return Chart(name=name, title=title, x=x, y=y, series=lines, **options)
+
+
+def _term_structure(case: Case, whole: FollowUp) -> Chart:
+    rates = [whole.banded.incidence(time) for time in whole.curve_times]
+    values = np.array([rate.value for rate in rates])
     effect = max(fit.effects.level for fit in case.sample[horizon_fits].values())
-    low, high = effective_bands(
-        values, values, np.array([one.effective_n for one in observed]) / effect
-    ).rate_interval()
-    return Chart(
-        name="term_structure",
-        title="Term structure: observed, with 95% band, against predicted",
-        x=time_axis(case),
-        y=rate_axis(case),
-        series=[
-            series([0, *whole.curve_times], [0, *values], [0, *low], [0, *high], label="Observed"),
-            series(whole.predicted, whole.predicted.values(), label="Predicted", kind="points"),
-        ],
-        headline=True,
-        wide=True,
-    )
+    low, high = effective_bands(values, values, np.array([rate.effective_n for rate in rates]) / effect).rate_interval()
+    lines = [
+        series([0, *whole.curve_times], [0, *values], [0, *low], [0, *high], label="Observed"),
+        series(whole.predicted, whole.predicted.values(), label="Predicted", kind="points"),
+    ]
+    title = "Term structure: observed by risk, with 95% band, against predicted"
+    return _over_time(case, "term_structure", title, lines, headline=True, wide=True)
 
 
-def _limitation(rates: CumulativeRates) -> str:
-    case, last = rates.case, rates.points[-1]
+def _limitation(case: Case, whole: FollowUp) -> str:
     where = f" in {named(case.sample.name)}" if len(case.evidence.samples) > 1 else ""
     score, target = case.config.score, case.config.target
     assert score is not None and target is not None
     sentences = [NONE_PREPAID] if score.prepayment == "allowed_for" and not target.prepaid else []
-    if beyond := case.config.horizons[len(rates.points) :]:
+    if beyond := case.config.horizons[len(whole.predicted) :]:
         when = horizons_in_words(case.config, beyond)
         sentences.append(f"The {case.words.probability} at {when} is not tested{where}: too few rows are so old.")
-    if censored := last.group.table.censored_before(last.horizon) / last.group.table.n:
-        when = horizons_in_words(case.config, [last.horizon])
+    last = max(whole.predicted)
+    if censored := whole.table.censored_before(last) / whole.table.n:
         sentences.append(
-            f"Before {when}, {percent(censored)} of the rows{where} are censored. They are assumed to go on as the "
-            "others did, which fails if young and old vintages differ in quality."
+            f"Before {horizons_in_words(case.config, [last])}, {percent(censored)} of the rows{where} are censored. "
+            f"They are assumed to go on as others with the same {case.words.probability} did."
         )
     return " ".join(sentences)
 
 
-def _concern(rates: CumulativeRates, off: list[int]) -> Concern:
-    """Horizons share their events, so there is one."""
-    case, gaps = rates.case, rates.bands.gap
-    gap = gaps[off[0]]
-    if (gaps[off] * gap < 0).any():
-        title = f"The {case.words.probability}'s term structure has the wrong shape"
-        return Concern(Cause.LEVEL, title, f"Re-estimate how {case.words.events} are spread over time.")
-    where = "overall" if len(off) == len(gaps) else f"at {_when(rates, off)}"
-    part = "the whole book" if len(off) == len(gaps) else _when(rates, off)
-    action = f"Compare the economy with the scenario that the forecast assumed. {remedy(case, gap, part)}"
-    first = rates.points[0]
-    if not (1 / FAR_OFF < 1 + gap < FAR_OFF and first.group.table.followed_to(first.horizon)):
-        action = f"{SAME_UNIT} {action}"
-    title = capital(f"{direction(case, gap)} {where}")
-    return Concern(Cause.LEVEL, title, action, minor=bool(case.config.conservative and gap < 0))
+def _by_group(noun: str, area: str, order: int, need: str, method: str) -> Callable[[Callable[[Case], Result]], Check]:
+    return check(
+        f"lifetime_{noun}s",
+        f"Cumulative rate by {noun}",
+        area=area,
+        order=order,
+        needs=[need],
+        outcomes=["lifetime"],
+        summaries=[follow_up, horizon_fits],
+        method=f"""{method} gets its own life table, and the whole sample's test at every horizon that enough of its
+        rows have reached, with Holm's adjustment across the table. No curve is carried further.""",
+        rule=PART_RULE,
+        thresholds=CORRELATION,
+    )
+
+
+@_by_group("grade", "grades", 1, "grade", "Each grade")
+def lifetime_grades(case: Case) -> Result:
+    return _group_result(case, BY_GRADE._replace(by_direction=True), [GRADE])
+
+
+@_by_group("vintage", "segments", 0, "date", "A vintage is the rows that are dated in one period. Each")
+def lifetime_vintages(case: Case) -> Result:
+    return _group_result(case, By("vintage", "period", ("period",), Cause.PERIOD_LEVEL, by_direction=True), [PERIOD])
+
+
+@_by_group("segment", "segments", 0, "parts", "Each level of each segment column")
+def lifetime_segments(case: Case) -> Result:
+    return _group_result(case, BY_SEGMENT, [Grouping("segment", name) for name in case.config.segment_columns])
+
+
+def _group_result(case: Case, by: By, groupings: Sequence[Grouping]) -> Result:
+    points = [
+        (Part(level, grouping.column, horizon=horizon), grouping, group)
+        for grouping in groupings
+        for level, group in case.sample[follow_up][grouping].items()
+        for horizon in group.predicted
+    ]
+    if not points:
+        raise Undefined("no group has enough rows that reach a horizon")
+    shown = Presenter(_backtest(case, PART_RULE, points), by)
+    title = f"Cumulative rate by {by.noun} and horizon"
+    own = _own_columns(shown.tested, points)
+    return shown.result(
+        tables=[shown.table(f"{by.noun}s", title, *own, appendix=by.kind != "grade", note=case.in_words(BY_RISK))],
+        charts=[*([] if by.kind == "segment" else [_curves(case, by.noun, groupings[0])]), _ratios(shown)],
+    )
+
+
+def _spread(items: list, most: int) -> list:
+    """Evenly from the first to the last."""
+    return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int)) if items]
+
+
+def _curves(case: Case, noun: str, grouping: Grouping) -> Chart:
+    groups = case.sample[follow_up][grouping]
+    drawable = [level for level, group in groups.items() if group.curve_times and level != MISSING]
+    lines = []
+    for level in _spread(drawable, MOST_CURVES):
+        times = groups[level].curve_times
+        lines.append(
+            series([0, *times], [0, *(groups[level].banded.incidence(time).value for time in times)], label=level)
+        )
+    note = f"Of {len(drawable)} {noun}s, {len(lines)} are drawn." if len(lines) < len(drawable) else ""
+    return _over_time(case, f"{noun}_curves", f"Observed curves by {noun}", lines, note=note)
+
+
+def _ratios(shown: Presenter) -> Chart:
+    tested, noun = shown.tested, shown.by.noun
+    is_segment = shown.by.kind == "segment"
+    rows = sorted(shown.once_each(tested.gravest())[: MOST_SEGMENTS_DRAWN if is_segment else None])
+    places = {shown.name(row): place for place, row in enumerate(rows)}
+    lines = []
+    for horizon in _spread(sorted({part.horizon for part in tested.parts}), MOST_HORIZONS_DRAWN):
+        own = [row for row, part in enumerate(tested.parts) if part.horizon == horizon and shown.name(row) in places]
+        label = capital(horizons_in_words(shown.case.config, [horizon]))
+        x = [places[shown.name(row)] for row in own]
+        lines.append(series(x, 1 + tested.test.gap[own], label=label, kind="points" if is_segment else "line"))
+    return Chart(
+        name=f"{noun}_ratios",
+        title=f"Observed ÷ predicted by {noun} and horizon",
+        x=Axis(label="" if is_segment else capital(noun)),
+        y=Axis(label="Observed ÷ predicted"),
+        categories=list(places),
+        series=lines,
+        guides=[Guide(axis="y", value=1, label="As predicted")],
+        horizontal=is_segment,
+    )

@@ -1,4 +1,4 @@
-"""The AUC and the Brier score at each horizon, and the AUC's change since development."""
+"""The AUC and the Brier score at each horizon."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,25 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from validator.checks.base import Case, Result, check
-from validator.checks.shared.chance import STRICT_ALPHA, chance_remark
-from validator.checks.shared.cumulative import horizon_column
-from validator.checks.shared.fall import DECLINE, FALL, fall_status, z_and_p
-from validator.checks.shared.level import no_skill
-from validator.checks.shared.ranking import FEW_EVENTS, FEW_RULE, graded, leading, places, rounding_note, weak_ranking
-from validator.checks.statuses import RANK, worst
+from validator.checks.shared.presenter import horizon_column
+from validator.checks.shared.ranking import (
+    AUC_RULE,
+    aucs_by_horizon,
+    graded,
+    leading,
+    no_skill,
+    places,
+    rounding_note,
+    skill_rule,
+    skill_status,
+    weak_ranking,
+)
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, series, table
+from validator.config.thresholds import Band
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Axis, Chart, Figure, Status
-from validator.stats.basics import holm
-from validator.stats.comparisons import gini_fall
+from validator.results import Axis, Chart
 from validator.stats.discrimination import Auc
 from validator.stats.reliability import worse_than_constant_p
 from validator.summaries.lifetime.horizons import HorizonFit, horizon_fits
 from validator.summaries.scores import score_tally
-from validator.text import change, decimal, interval, or_not_significant, percent
+from validator.text import decimal, interval, percent
 
-BRIER_FAIL_ALPHA = 0.01
+SKILL_RULE = skill_rule(Band({"above": 0.0}), 0.01)
 
 
 @check(
@@ -39,14 +46,11 @@ BRIER_FAIL_ALPHA = 0.01
     being censored. The standard error takes those weights as known. The Brier score is the weighted mean squared gap
     between outcome and {probability}, and skill is the share by which it beats a constant forecast. The usual lines
     for an AUC are those of a one-year model, so only the shortest horizon is held to them.""",
-    rule="At the shortest horizon. Pass: AUC {pass}. Warn: {warn}. Otherwise it fails."
-    + FEW_RULE
-    + " It also warns where the Brier score has no skill, and fails where it is worse than that with p under 0.01.",
-    thresholds={"pass": {"at_least": 0.7}, "warn": {"at_least": 0.6}, **FEW_EVENTS},
+    rule=[AUC_RULE, SKILL_RULE],
 )
 def lifetime_auc(case: Case) -> Result:
     fits = case.sample[horizon_fits]
-    aucs = _aucs(fits)
+    aucs = aucs_by_horizon(case.sample)
     shortest = min(fits)
     when = horizons_in_words(case.config, [shortest])
     if shortest not in aucs:
@@ -57,7 +61,9 @@ def lifetime_auc(case: Case) -> Result:
     if (longest := max(aucs)) > shortest:
         summary += f" At {horizons_in_words(case.config, [longest])} it is {aucs[longest].value:.3f}."
     summary += f" The Brier score at {when} has a skill of {percent(first.brier.skill)}."
-    ranking, skill = graded(case, area.value, area.interval[1]), _skill_status(case, first)
+    ranking = graded(AUC_RULE, case, area.value, area.interval[1])
+    p_value = worse_than_constant_p(first.brier, first.effects.level)
+    skill = skill_status(SKILL_RULE, case, first.brier.skill, p_value, area.effective_events)
     concerns = [(ranking, weak_ranking(case)), (skill, no_skill(case))]
     return Result(
         worst([ranking, skill]),
@@ -70,18 +76,6 @@ def lifetime_auc(case: Case) -> Result:
         notes=[rounding_note(min(fit.bits for fit in fits.values()), area.rounding_bound)],
         concerns=[replace(concern, status=status) for status, concern in concerns if status != "pass"],
     )
-
-
-def _aucs(fits: Mapping[int, HorizonFit]) -> dict[int, Auc]:
-    return {horizon: fit.auc for horizon, fit in fits.items() if fit.auc}
-
-
-def _skill_status(case: Case, fit: HorizonFit) -> Status:
-    assert fit.auc is not None
-    is_worse = worse_than_constant_p(fit.brier, fit.effects.level) < BRIER_FAIL_ALPHA
-    enough_events = fit.auc.effective_events >= case.limits["few_events"]
-    overstated_by_intent = case.config.conservative and case.sample.whole.gap.item() < 0
-    return case.judge(fit.brier.skill > 0, is_worse and enough_events and not overstated_by_intent)
 
 
 def _table(case: Case, fits: Mapping[int, HorizonFit], aucs: Mapping[int, Auc]) -> Listing:
@@ -112,59 +106,4 @@ def _chart(case: Case, aucs: Mapping[int, Auc]) -> Chart:
         categories=list(map(str, aucs)),
         series=[series(range(len(aucs)), [area.value for area in aucs.values()], low, high)],
         overlay=True,
-    )
-
-
-@check(
-    "lifetime_auc_change",
-    "Change in AUC since development, by horizon",
-    area="stability",
-    order=1,
-    needs=["development"],
-    scope="deciding",
-    outcomes=["lifetime"],
-    summaries=[horizon_fits],
-    method="""At each horizon that both samples reach, the development AUC less this sample's, over the root of their
-    summed variances, tested one-sidedly with Holm's adjustment across the horizons. An AUC measured on the rows that a
-    model was built on is optimistic, so some fall is to be expected.""",
-    rule="""At each horizon. Warn: Gini has fallen by {fall:.0%} or more, with p under {alpha:g}. Fail: by
-    {fail_fall:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95% interval
-    must be that far down, and with fewer than 20 it only warns.""",
-    thresholds=FALL,
-    strict=STRICT_ALPHA,
-)
-def lifetime_auc_change(case: Case) -> Result:
-    before, now = _aucs(case.in_development(lambda sample: sample[horizon_fits])), _aucs(case.sample[horizon_fits])
-    horizons = [horizon for horizon in now if horizon in before]
-    if not horizons:
-        raise Undefined("there is no horizon at which both samples have an AUC")
-    falls = [gini_fall(before[horizon].value, now[horizon], before[horizon].variance) for horizon in horizons]
-    adjusted = holm([fall.p_value for fall in falls])
-    falls = [replace(fall, p_value=p_value) for fall, p_value in zip(falls, adjusted.tolist(), strict=True)]
-    statuses = [fall_status(case, fall, now[horizon]) for horizon, fall in zip(horizons, falls, strict=True)]
-    row = max(range(len(falls)), key=lambda row: (RANK[statuses[row]], falls[row].share))
-    fall, when = falls[row], horizons_in_words(case.config, [horizons[row]])
-    ginis = f"{decimal(fall.initial_gini)} in development to {decimal(now[horizons[row]].gini)} ({change(-fall.share)})"
-    threshold = or_not_significant(f"a fall under {case.limits['fall']:.0%}")
-    remark = chance_remark(case, statuses[row], fall.share >= case.limits["fall"])
-    changes = table(
-        "horizons",
-        "Change in AUC by horizon",
-        horizon_column(case, horizons),
-        column("initial_auc", "Development", [fall.initial_auc for fall in falls], "decimal3"),
-        column("auc", "This sample", [now[horizon].value for horizon in horizons], "decimal3"),
-        column("gini_change", "Change in Gini", [-fall.share for fall in falls], "change"),
-        column("p_value", "Adjusted p", adjusted, "p"),
-        column("status", "Status", statuses, "status"),
-    )
-    return Result(
-        statuses[row],
-        f"At {when}, Gini went from {ginis}. For a fall, {z_and_p(fall)}.{remark}",
-        brief=f"at {when}, Gini went from {ginis}",
-        figure=Figure(
-            label="Gini since development", value=-fall.share, style="change", threshold=threshold, headline=True
-        ),
-        values={"horizon": horizons[row], "gini_change": -fall.share, "z": fall.z, "p_value": fall.p_value},
-        tables=[changes],
-        concerns=[DECLINE],
     )

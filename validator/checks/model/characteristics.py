@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, inconclusive, passes, warns
+from validator.checks.statuses import broken, of_table
 from validator.checks.tables import Listing, column, series, table
 from validator.models.given.model import model_of
 from validator.results import Axis, Chart, Guide, Status, Subject
@@ -14,6 +16,11 @@ from validator.summaries.model.points import point_slopes
 from validator.text import decimal, interval, listing, named, plural
 
 SHOWN = 12
+WEIGHT = Measure("weight", "a weight {}")
+RULE = Rule(
+    [passes(WEIGHT.within("pass")), warns(ADJUSTED_P.under("alpha")), inconclusive()],
+    thresholds={"pass": {"at_least": 0.5}, "alpha": 0.01},
+)
 
 
 class _Weight(NamedTuple):
@@ -38,13 +45,12 @@ class _Weight(NamedTuple):
     worth the same whichever characteristic gives it, so each slope is divided by their common value. A weight of 1 is
     as built, 0 adds nothing to the others, and less than 0 misleads. The test that a weight is under 1 is one-sided,
     with Holm's adjustment across characteristics.""",
-    rule="Pass: every weight is {pass}, or is not shown to be under 1 with p under {alpha:g}. Never fails.",
-    thresholds={"pass": {"at_least": 0.5}, "alpha": 0.01},
+    rule=RULE,
 )
 def characteristics(case: Case) -> Result:
     weights = _weights(case)
-    faded = [weight for weight in weights if weight.status != "pass"]
-    unproven = [weight for weight in weights if weight.status == "pass" and not weight.adds]
+    faded = [weight for weight in weights if broken(weight.status)]
+    unproven = [weight for weight in weights if not broken(weight.status) and not weight.adds]
     summary = " ".join(map(_evidence, faded[:3]))
     if not faded:
         lowest = weights[0]
@@ -58,7 +64,7 @@ def characteristics(case: Case) -> Result:
         summary += f" There are too few {case.words.events} to show what {names} {verb}."
     left_out = [named(name) for name in model_of(case.config).names if name not in case.sample[point_slopes].names]
     return Result(
-        faded[0].status if faded else "pass",
+        of_table([weight.status for weight in weights]),
         summary,
         brief=f"{named(faded[0].feature)} no longer earns its points" if faded else "",
         values={"lowest": weights[0].value, "faded": len(faded)},
@@ -77,7 +83,7 @@ def _weights(case: Case) -> list[_Weight]:
     weights = []
     for place, name in enumerate(fitted.names):
         value, margin = relative.values[place], Z95 * relative.errors[place]
-        status = case.judge(value in case.limits["pass"] or adjusted[place] >= case.limits["alpha"])
+        status = RULE.status(case, weight=value, p=adjusted[place])
         weights.append(_Weight(name, value, value - margin, value + margin, adjusted[place], value > margin, status))
     return sorted(weights, key=lambda weight: round(weight.value, 6))
 

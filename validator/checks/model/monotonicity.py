@@ -8,6 +8,7 @@ import numpy as np
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.model.probing import HOW_CHOSEN, curve_chart, on_rows, risk_units
+from validator.checks.rule import Measure, Rule, passes, seen, warns
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.given.model import model_of
@@ -18,6 +19,14 @@ from validator.summaries.model.probes import Curve, model_probes
 from validator.text import capital, decimal, listing, named, number, plural
 
 DRAWN = 4
+RULE = Rule(
+    [
+        warns(seen("is_unscaled", "any reversal of points that have no scaling")),
+        passes(Measure("reversal", "a reversal {}").within("pass")),
+        warns(),
+    ],
+    thresholds={"pass": {"at_most": 0.1}},
+)
 
 
 class _Direction(NamedTuple):
@@ -41,8 +50,7 @@ class _Direction(NamedTuple):
     method=f"""The largest move in log-odds against the declared direction, from any point of an input's partial
     dependence to a later one. {HOW_CHOSEN} A scorecard is judged on its own points, without its missing and special
     bins.""",
-    rule="Pass: every reversal is {pass}. Where points have no scaling, any reversal warns. Never fails.",
-    thresholds={"pass": {"at_most": 0.1}},
+    rule=RULE,
     scale=(0, 100),
 )
 def monotonicity(case: Case) -> Result:
@@ -78,9 +86,10 @@ def _directions(case: Case, declared: Mapping[str, str]) -> Iterator[_Direction]
         if curve is None or len(curve.values) < 2 or np.isnan(curve.means).any():
             continue
         reversal, start, end = largest_reversal(curve.means if direction == "rises" else -curve.means)
-        is_slight = reversal in case.limits["pass"] if model_of(case.config).scale.has_probability else reversal < 1e-9
+        is_unscaled = reversal > 1e-9 and not model_of(case.config).scale.has_probability
+        status = RULE.status(case, reversal=reversal, is_unscaled=is_unscaled)
         between = f"from {_quoted(curve.values[start])} to {_quoted(curve.values[end])}"
-        yield _Direction(name, direction, curve, reversal, between if reversal > 1e-9 else "", case.judge(is_slight))
+        yield _Direction(name, direction, curve, reversal, between if reversal > 1e-9 else "", status)
 
 
 def _quoted(value: str | float) -> str:

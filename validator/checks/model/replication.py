@@ -8,6 +8,8 @@ import numpy as np
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.model.likely_cause import likely_cause
+from validator.checks.rule import Measure, Rule, fails, passes, seen, warns
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.given.boosters import Booster
@@ -17,6 +19,16 @@ from validator.results import Figure
 from validator.summaries.model.clues import changed_decisions, gap_clues
 from validator.summaries.model.gaps import ScoreGaps, score_gaps, unknown_values
 from validator.text import count, listing, named, percent, plural, sentence
+
+RULE = Rule(
+    [
+        passes(seen("is_exact", "no row that differs, and no part of the model that applies to no row")),
+        warns(Measure("share", "a share of rows that differ {}", "%").within("warn")),
+        fails(),
+    ],
+    thresholds={"warn": {"at_most": 0.001}},
+    reads=["model.tolerance"],
+)
 
 
 @check(
@@ -31,9 +43,7 @@ from validator.text import count, listing, named, percent, plural, sentence
     score. The tolerance allows for single precision, for half the last digit that the scores are written to, and for
     points that were rounded when the scorecard was saved. A row that only one side scores differs. A value that fits
     no bin is counted, and leaves its row unscored unless the config gives a rule.""",
-    rule="""Pass: no row differs. Warn: the share that differs is {warn:%}, or part of the model applies to
-    no row. Otherwise it fails.""",
-    thresholds={"warn": {"at_most": 0.001}},
+    rule=RULE,
 )
 def replication(case: Case) -> Result:
     result = _comparison(case)
@@ -49,7 +59,7 @@ def replication(case: Case) -> Result:
     )
     return replace(
         result,
-        status=case.judge(passed=False, failed=result.status == "fail"),
+        status=worst([result.status, RULE.status(case, is_exact=False, share=0)]),
         summary=f"{result.summary} {evidence}",
         brief=result.brief if result.concerns else "part of the model applies to no row",
         concerns=result.concerns or [concern],
@@ -77,6 +87,7 @@ def _comparison(case: Case) -> Result:
     if not gaps.compared:
         raise Undefined("no row has a score")
     share = gaps.differing / gaps.compared
+    status = RULE.status(case, is_exact=not gaps.differing, share=share)
     notes += _development_notes(case)
     figure = Figure(label="Rows that differ from the model", value=gaps.differing, style="count", threshold="0")
     values = {
@@ -93,13 +104,13 @@ def _comparison(case: Case) -> Result:
             f"The model gives the data's score on all {plural(gaps.compared, 'row')}, to within {_tolerance(gaps)}."
         )
         brief = f"all {plural(gaps.compared, 'score')} replicate"
-        return Result("pass", summary, brief, figure, values, tables, notes=notes)
+        return Result(status, summary, brief, figure, values, tables, notes=notes)
 
     cause = likely_cause(case)
     summary = " ".join([*_differences(case, gaps, share), cause.sentence])
     concern = Concern(Cause.REPLICATION, "The scores are not those that the model gives", cause.action)
     return Result(
-        case.judge(passed=False, failed=share not in case.limits["warn"]),
+        status,
         summary,
         brief=f"{count(gaps.differing)} of {plural(gaps.compared, 'score')} are not the model's",
         figure=figure,

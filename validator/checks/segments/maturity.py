@@ -8,8 +8,9 @@ import numpy as np
 from validator.batches.groupings import PERIOD
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.cycle import correlation_of, loadings_of
-from validator.checks.shared.dated import dated
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, passes, seen, warns
+from validator.checks.shared.cycle import correlation_of, dated, loadings_of
+from validator.checks.statuses import broken, worst
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.groups import Groups
@@ -21,7 +22,20 @@ from validator.summaries.population.open_periods import open_periods
 from validator.summaries.scores import score_tally
 from validator.text import change, or_not_significant, percent, plural
 
+HINT = "target.window and target.as_of say exactly whose outcome window is still open."
 MOST_PERIODS = {"month": 24, "quarter": 8, "year": 2}  # a longer shortfall is the economy's, not a window's
+SHORTFALL = 0.3
+RULE = Rule(
+    [
+        warns(
+            Measure("shortfall", "a shortfall of {} that is no recovery", "%").at_least(SHORTFALL),
+            ADJUSTED_P.under("alpha"),
+        ),
+        warns(seen("is_blank", "blank outcomes in the latest periods")),
+        passes(),
+    ],
+    thresholds={"alpha": 0.01},
+)
 
 
 @dataclass(frozen=True)
@@ -47,11 +61,7 @@ class _LatestRun:
     on the rate where there is no {probability}, with Bonferroni's adjustment. A run that only returns to the expected
     level, or to a low that was seen before, is a recovery. Blank outcomes that are confined to the latest periods are
     taken as not yet known. With an asset correlation, a good year is allowed for.""",
-    rule=(
-        "Warn: the latest periods fall short of the earlier ones by {shortfall:.0%} or more, with p under {alpha:g}, "
-        "and it is no recovery; or their outcomes are blank. Never fails."
-    ),
-    thresholds={"shortfall": 0.3, "alpha": 0.01},
+    rule=RULE,
 )
 def maturity(case: Case) -> Result:
     if case.sample.open_since:
@@ -61,16 +71,19 @@ def maturity(case: Case) -> Result:
     if len(periods.levels) < 3:
         raise Undefined("it needs at least three periods that can be shown apart")
     runs = _latest_runs(case, periods)
-    short = _falling_short(case, runs)
+    shortfalls = [0 if run.is_recovery else -run.gap for run in runs]
+    p_values = [normal_above(-run.z) * len(runs) for run in runs]  # Bonferroni
+    statuses = RULE.statuses(case, shortfall=shortfalls, p=p_values, is_blank=False)
+    short = [run for run, status in zip(runs, statuses, strict=True) if broken(status)]
     run = min(short, key=lambda run: run.z, default=runs[0])
     if np.isnan(run.gap):
         raise Undefined(f"the earlier periods have no {case.words.events}")
     first = periods.levels[-run.length]
     when = f"from {first} on" if run.length > 1 else f"in {first}"
     verdict = "outcomes there may be incomplete" if short else "no sign of immature outcomes"
-    threshold = or_not_significant(f"short by under {case.limits['shortfall']:.0%}")
+    threshold = or_not_significant(f"short by under {SHORTFALL:.0%}")
     return Result(
-        case.judge(not short),
+        worst(statuses),
         f"The {case.words.event} rate {when} is {_rates(case, periods, run)}: {verdict}.",
         brief=f"outcomes {when} look immature" if short else "",
         figure=Figure(label="Latest periods against earlier", value=run.gap, style="change", threshold=threshold),
@@ -95,21 +108,16 @@ def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     for length in range(1, min(len(bands) // 2, MOST_PERIODS[case.config.date.period]) + 1):
         latest = np.arange(len(bands)) >= len(bands) - length
         gap, z = gap_against_rest(bands, latest, loadings)
-        runs.append(_LatestRun(length, gap, z, _is_recovery(usual, length, case.limits["shortfall"])))
+        runs.append(_LatestRun(length, gap, z, _is_recovery(usual, length)))
     return runs
 
 
-def _is_recovery(bands: Bands, length: int, shortfall: float) -> bool:
+def _is_recovery(bands: Bands, length: int) -> bool:
     """Whether the latest periods are near their expected level, or no lower than an earlier run as long."""
     events, expected = (np.convolve(sums, np.ones(length), "valid") for sums in (bands.events, bands.expected))
     ratios = ratio(events, expected)
     earlier = ratios[:-length][expected[:-length] >= expected[-1] / 2]  # a small run is low by chance
-    return bool(ratios[-1] > 1 - shortfall or (earlier <= ratios[-1]).any())
-
-
-def _falling_short(case: Case, runs: Sequence[_LatestRun]) -> list[_LatestRun]:
-    material = [run for run in runs if run.gap <= -case.limits["shortfall"] and not run.is_recovery]
-    return [run for run in material if normal_above(-run.z) * len(runs) < case.limits["alpha"]]  # Bonferroni
+    return bool(ratios[-1] > 1 - SHORTFALL or (earlier <= ratios[-1]).any())
 
 
 def _rates(case: Case, periods: Groups, run: _LatestRun) -> str:
@@ -127,7 +135,8 @@ def _concern(when: str, periods: Sequence[str]) -> Concern:
     return Concern(
         Cause.IMMATURE,
         f"Outcomes {when} look immature",
-        "Confirm that these accounts have had their full outcome window. Set target.window and as_of, and run again.",
+        "Confirm that these accounts have had their full outcome window, and run again without any that have not.",
+        hint=HINT,
         subjects=_subjects(periods),
     )
 
@@ -135,14 +144,14 @@ def _concern(when: str, periods: Sequence[str]) -> Concern:
 def _blank_latest_periods(case: Case) -> Result:
     when = f"from {case.sample.open_since} on"
     rows = plural(case.sample.excluded[OPEN_WINDOW].rows, "row")
-    action = "Set target.window and target.as_of, which say exactly whose outcome window is still open, and run again."
+    action = "State the outcome window and the date up to which outcomes are known, and run again."
     title = f"Outcomes {when} are not yet known"
     subjects = _subjects(case.sample[open_periods][case.sample.name].blank)
     return Result(
-        case.judge(passed=False),
+        RULE.status(case, shortfall=0, p=1, is_blank=True),
         f"Blank outcomes are confined to the periods {when}, so their windows look still open. {rows} count toward "
         f"stability only. Where most are blank, that includes the few known outcomes, which came early.",
         brief=f"outcomes {when} are not yet known",
         values={"first": case.sample.open_since},
-        concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, subjects=subjects)],
+        concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, hint=HINT, subjects=subjects)],
     )

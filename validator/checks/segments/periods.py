@@ -1,29 +1,49 @@
-"""Discrimination and calibration in each period."""
+"""Discrimination and calibration in each period, and in each cell of segment and period."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from validator.batches.groupings import PERIOD
+import numpy as np
+
+from validator.batches.groupings import PERIOD, Grouping
 from validator.batches.rows import MISSING
-from validator.checks.base import Case, CheckTexts, Concern, Result, check
-from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc, need_groups_apart
-from validator.checks.shared.chance import STRICT_ALPHA
-from validator.checks.shared.dated import periods_of
-from validator.checks.shared.level import direction
-from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
-from validator.checks.statuses import broken, worst
-from validator.checks.tables import Listing, column, series, table
-from validator.results import Axis, Chart, Subject
-from validator.summaries.breakdowns import period_groups
+from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.backtest import (
+    LEVEL_RULE,
+    PARTS_METHOD,
+    PERIOD_RULE,
+    RANKING_METHOD,
+    RANKING_RULE,
+    Backtest,
+    Part,
+    backtest,
+    need_groups_apart,
+    with_ranking,
+    within_years,
+)
+from validator.checks.shared.cycle import cycle_note, shocks_of
+from validator.checks.shared.level import CORRELATION, through_the_cycle
+from validator.checks.shared.presenter import BY_SEGMENT, By, Presenter
+from validator.checks.shared.shift import by_period
+from validator.checks.tables import Listing, column, table
+from validator.errors import Undefined
+from validator.results import Axis, Chart, Series
+from validator.summaries.breakdowns import period_groups, segment_groups
+from validator.summaries.grid import GRID_PERIODS, GRID_SEGMENTS, Grid, segment_period_grid
 from validator.summaries.scores import score_tally
-from validator.text import capital, listing
+from validator.text import capital, named
 
-SHOWN = 24
-
-
-def _texts(stick: type[Yardstick]) -> CheckTexts:
-    method = f"Rows are grouped by the month, quarter or year of their date. Each period gets {stick.breakdown.method}"
-    return CheckTexts(method, stick.breakdown.rule)
+BY_PERIOD = By(
+    "period",
+    "period",
+    ("period",),
+    Cause.PERIOD_LEVEL,
+    "Find what changed at that time, and recalibrate if the gap is still open.",
+    Cause.PERIOD_RANKING,
+    "Check for a change in the data feed, the product or the lending policy at that time.",
+    by_direction=True,
+)
+LEAST_ROWS = 5  # of a cell that is judged
 
 
 @check(
@@ -32,136 +52,117 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     area="segments",
     order=2,
     needs=["date"],
+    outcomes=EVERY_OUTCOME,
     summaries=[score_tally, period_groups],
-    thresholds=BREAKDOWN,
-    strict=STRICT_ALPHA,
-    **for_every_kind(_texts),
+    method=f"Each month, quarter or year is tested by itself. {PARTS_METHOD} {RANKING_METHOD}",
+    rule=[PERIOD_RULE, RANKING_RULE],
+    thresholds=CORRELATION,
 )
 def periods(case: Case) -> Result:
     need_groups_apart(case, PERIOD)
-    judged = breakdown(case, periods_of(case), yardstick(case).shocks(PERIOD, periods_of(case)), dated=True)
-    return judged.result(
-        "period",
-        judged.groups.levels,
-        tables=[_table(judged)],
-        charts=_charts(judged),
-        concerns=list(_concerns(judged)),
+    shown = Presenter(_by_period(case), BY_PERIOD)
+    unjudged = f"Through the cycle, one period's {case.words.events} are not judged: the status is its AUC's."
+    return shown.result(
+        tables=[shown.table("periods", "Performance by period", appendix=True)],
+        charts=_charts(shown),
+        notes=[unjudged if through_the_cycle(case) else cycle_note(case)],
     )
 
 
-def _table(judged: Breakdown) -> Listing:
-    names = judged.groups.levels
-    too_long = len(names) > SHOWN
-    return table(
-        "periods",
-        "Performance by period, latest first" if too_long else "Performance by period",
-        column("period", "Period", names),
-        *judged.columns(),
-        order=reversed(range(len(names))) if too_long else None,
-        most_rows=SHOWN,
-        appendix=True,
-        note=judged.note(),
-    )
+def _by_period(case: Case) -> Backtest:
+    groups = case.sample.periods
+    assert groups is not None
+    shocks = shocks_of(case, PERIOD, groups.levels, groups.bands)
+    return within_years(case, PERIOD_RULE, list(map(Part, groups.levels)), groups, shocks)
 
 
-def _charts(judged: Breakdown) -> list[Chart]:
-    rows = [row for row, name in enumerate(judged.groups.levels) if name != MISSING]
+def _charts(shown: Presenter) -> list[Chart]:
+    rows = [row for row, part in enumerate(shown.tested.parts) if part.level != MISSING]
     if len(rows) < 2:
         return []
-    return [_auc_chart(judged, rows), _rate_chart(judged, rows)]
+    terms = shown.tested.terms
+    lowest = None if (shown.tested.test.observed < 0).any() else 0
+    mean = Axis(label=capital(shown.case.in_words(terms.observed)), percent=terms.style == "percent", low=lowest)
+
+    def chart(name: str, y: Axis, lines: list[Series], headline: bool) -> Chart:
+        title = f"{y.label} by period, with 95% band"
+        return by_period(name, title, list(map(shown.name, rows)), y, lines, overlay=True, headline=headline)
+
+    return [
+        chart("period_auc", Axis(label=capital(terms.ranking)), shown.auc_series(rows, "line", "reference"), False),
+        chart("period_rate", mean, shown.mean_series(rows), True),
+    ]
 
 
-def _auc_chart(judged: Breakdown, rows: list[int]) -> Chart:
-    return Chart(
-        name="period_auc",
-        title=f"{capital(judged.stick.ranking)} by period, with 95% band",
-        x=Axis(label="Period"),
-        y=Axis(label=capital(judged.stick.ranking)),
-        categories=_names(judged, rows),
-        series=[judged.auc_series(rows), judged.implied_series(rows, kind="reference")],
-        overlay=True,
+@check(
+    "segment_grid",
+    "Segment by period",
+    area="segments",
+    order=5,
+    needs=["segments", "date"],
+    scope="deciding",
+    outcomes=EVERY_OUTCOME,
+    summaries=[score_tally, segment_groups, period_groups, segment_period_grid],
+    never_fails=True,
+    method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and
+    the latest {GRID_PERIODS} periods, and each cell of {LEAST_ROWS} rows or more is tested as a period is. The grid
+    shows where and since when. Its cells are small and many, so on its own it only warns.""",
+    rule=[PERIOD_RULE, RANKING_RULE],
+    thresholds=CORRELATION,
+)
+def segment_grid(case: Case) -> Result:
+    need_groups_apart(case, PERIOD)
+    grid = case.sample.grid
+    if grid is None or not grid.periods:
+        raise Undefined("no row has a date")
+    filled = np.flatnonzero(grid.cells.bands.effective_n >= LEAST_ROWS).tolist()
+    if not filled:
+        raise Undefined(f"no cell of segment and period can be shown with {LEAST_ROWS} rows or more")
+    every_cell = [Part(segment, grid.column, period) for segment in grid.segments for period in grid.periods]
+    cells = [every_cell[place] for place in filled]
+    segments = case.sample.segments[grid.column].select([cell.level for cell in cells])
+    shocks = shocks_of(case, Grouping("segment", grid.column), segments.levels, segments.bands)
+    groups = grid.cells.select([grid.cells.levels[place] for place in filled])
+    shown = Presenter(within_years(case, PERIOD_RULE, cells, groups, shocks), BY_SEGMENT._replace(noun="cell"))
+    return shown.result(
+        tables=[
+            _status_table(grid, shown.tested),
+            shown.table("cells", "Performance by segment and period", most_rows=0),
+        ],
+        concerns=_cell_concerns(grid, shown),
     )
 
 
-def _rate_chart(judged: Breakdown, rows: list[int]) -> Chart:
-    stick = judged.stick
-    observed, predicted = stick.means(judged.groups.bands[rows])
-    positions = range(len(rows))
-    lines = [series(positions, observed.value, observed.low, observed.high)]
-    if stick.has_level:
-        lines.append(series(positions, predicted, label=f"Mean {judged.case.words.probability}", kind="reference"))
-    rate_label = capital(stick.observed)
-    return Chart(
-        name="period_rate",
-        headline=True,
-        title=f"{rate_label} by period, with 95% band",
-        x=Axis(label="Period"),
-        y=Axis(label=rate_label, percent=stick.style == "percent", low=None if (observed.value < 0).any() else 0),
-        categories=_names(judged, rows),
-        series=lines,
-        overlay=True,
-    )
+def _status_table(grid: Grid, tested: Backtest) -> Listing:
+    statuses = dict(zip(tested.parts, tested.statuses, strict=True))
+    columns = [column("level", named(grid.column), grid.segments)]
+    for period in grid.periods:
+        in_period = [statuses.get(Part(segment, grid.column, period), "not_assessed") for segment in grid.segments]
+        columns.append(column(period, period, in_period, "status"))
+    return table("grid", f"Status by {named(grid.column)} and period", *columns, appendix=True)
 
 
-def _concerns(judged: Breakdown) -> Iterator[Concern]:
-    # Periods that fall short of their own scores are named apart from any that only share the model's weakness.
-    poorly_ranked = [row for row, short in enumerate(judged.short) if short] or sorted(judged.off(judged.ranking))
-    if poorly_ranked:
-        yield _ranking_concern(judged, poorly_ranked)
-    gaps = judged.groups.bands.gap
-    off_level = [row for row, status in enumerate(judged.level.statuses) if broken(status)]
-    for sign in (1, -1):
-        rows = [row for row in off_level if sign * gaps[row] > 0]
-        if rows:
-            yield _level_concern(judged, rows, sign)
-
-
-def _ranking_concern(judged: Breakdown, rows: Sequence[int]) -> Concern:
-    every_row = range(len(judged.groups.levels))
-    stands_out = judged.ranking_stands_out(rows, every_row)
-    faults = [f"{judged.groups.levels[row]} has {judged.describe_ranking(row)}" for row in rows]
-    return Concern(
-        Cause.PERIOD_RANKING,
-        f"The score ranks poorly {_when(judged, rows)}",
-        "Check for a change in the data feed, the product or the lending policy at that time.",
-        evidence=f"By period, {listing(faults, 3)}.",
-        status=worst(judged.ranking),
-        follows=() if stands_out else RANKING,
-        subjects=[Subject(kind="period", name=name) for name in _names(judged, rows)],
-        leads=stands_out and judged.rest_ranks_well(rows, every_row, development_auc(judged.case)),
-    )
-
-
-def _level_concern(judged: Breakdown, rows: Sequence[int], sign: int) -> Concern:
-    """`sign` is 1 for periods with too many events, and -1 for those with too few."""
-    every_row = range(len(judged.groups.levels))
-    stands_out = judged.level_stands_out(rows, every_row)
-    follows = () if stands_out else LEVELS
-    if sign < 0:
-        follows = (*follows, Cause.IMMATURE)
-    names = _names(judged, rows)
-    figures = judged.stick.against_expected(judged.groups.bands[rows])
-    return Concern(
-        Cause.PERIOD_LEVEL,
-        capital(f"{direction(judged.case, sign)} {_when(judged, rows)}"),
-        "Find what changed at that time, and recalibrate if the gap is still open.",
-        where="understated" if sign > 0 else "overstated",
-        evidence=f"In {listing(names)} {judged.stick.there_is} {figures}.",
-        status=worst(judged.level.statuses[row] for row in rows),
-        follows=follows,
-        subjects=[Subject(kind="period", name=name) for name in names],
-        leads=stands_out and judged.misses_as_the_whole_does(rows[0]) and judged.rest_is_level(every_row),
-    )
-
-
-def _names(judged: Breakdown, rows: Sequence[int]) -> list[str]:
-    return [judged.groups.levels[row] for row in rows]
-
-
-def _when(judged: Breakdown, rows: Sequence[int]) -> str:
-    """'since 2025-07' for a run that reaches the latest period, or else the periods themselves."""
-    names = _names(judged, rows)
-    latest = max((row for row, name in enumerate(judged.groups.levels) if name != MISSING), default=0)
-    reaches_latest = len(rows) > 1 and rows[-1] == latest
-    nearly_unbroken = len(rows) >= 0.75 * (latest - rows[0] + 1)
-    return f"since {names[0]}" if reaches_latest and nearly_unbroken else f"in {listing(names, 3)}"
+def _cell_concerns(grid: Grid, shown: Presenter) -> Iterator[Concern]:
+    """Cells are filed under a miss of the whole sample, or of their own segment or period."""
+    case, tested = shown.case, shown.tested
+    segments = case.sample.segments[grid.column]
+    parts = [Part(level, grid.column) for level in segments.levels]
+    margins = [with_ranking(backtest(case, LEVEL_RULE, parts, segments.bands), segments), _by_period(case)]
+    causes = {
+        "ranking": ((Cause.DECLINE, Cause.WEAK), (Cause.SEGMENT_RANKING, Cause.PERIOD_RANKING)),
+        "level": ((Cause.IMMATURE, Cause.LEVEL), (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL)),
+    }
+    for test, (of_whole, of_margins) in causes.items():
+        if off := tested.off(getattr(tested, test)):
+            off_margins = {margin.parts[row].level for margin in margins for row in margin.off(getattr(margin, test))}
+            in_margins = all(off_margins & {tested.parts[row].level, tested.parts[row].period} for row in off)
+            yield Concern(
+                Cause.CELL,
+                "Performance is off for a segment in some periods",
+                "Look into these accounts, and watch whether the next periods repeat it.",
+                evidence=f"By segment and period, {shown.details(off, tested.describe)}.",
+                follows=[*of_whole, *(of_margins if in_margins else ())],
+                nested=True,
+                subjects=shown.subjects(off),
+                minor=True,
+            )

@@ -1,50 +1,58 @@
 """Discrimination and calibration in each segment."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
-from validator.checks.base import Case, CheckTexts, Concern, Result, check
-from validator.checks.causes import LEVELS, RANKING, Cause
-from validator.checks.shared.breakdown import BREAKDOWN, Breakdown, breakdown, development_auc, need_groups_apart
-from validator.checks.shared.chance import STRICT_ALPHA
-from validator.checks.shared.level import direction, with_those_apart
-from validator.checks.shared.yardsticks import Yardstick, for_every_kind, yardstick
-from validator.checks.shared.yardsticks.binary import BinaryYardstick
-from validator.checks.statuses import broken, worst
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.rule import Measure, warns
+from validator.checks.shared.backtest import (
+    LEVEL_RULE,
+    PARTS_METHOD,
+    RANKING_METHOD,
+    RANKING_RULE,
+    Backtest,
+    Part,
+    backtest,
+    need_groups_apart,
+    with_ranking,
+)
+from validator.checks.shared.cycle import cycle_note, shocks_of
+from validator.checks.shared.level import CORRELATION, PART_IS_OFF, gap_rule
+from validator.checks.shared.presenter import BY_SEGMENT, Presenter
+from validator.checks.statuses import broken
+from validator.checks.tables import column, series
+from validator.config.thresholds import Band
+from validator.errors import Undefined
 from validator.outcomes.groups import Groups
-from validator.results import Axis, Cell, Chart, Guide, Status, Subject
+from validator.results import Axis, Cell, Chart, Guide, Status
+from validator.stats.bands import Bands
+from validator.stats.basics import Z95, holm, ratio
+from validator.stats.breakdowns import mean_auc
 from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.cycle import moved_segments
 from validator.summaries.scores import score_tally
-from validator.text import capital, listing, named, plural
+from validator.text import capital, listing, named
 
-SHOWN = 25
 DRAWN = 14
 IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
 CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
-SHORT_ROWS = f" Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
-APART_METHOD = """ A row that an asset correlation excuses still warns if it misses both as it stands and given each
-year's likeliest factor."""
-APART = (
-    "A good or bad year moves all segments together. So one that still misses, given the year that the whole sample "
-    "had, warns, with the p-value of that miss. The intervals drawn leave the cycle out."
+SHORT_ROWS = f"Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
+# A good or bad year moves all segments together, and so excuses no segment's own miss.
+OFF_GIVEN_THE_YEAR = warns(
+    Measure("own_gap", "gap of {} given the year's economy", "%").at_least("tolerance"),
+    Measure("own_p", "adjusted p {}").under("alpha"),
+    only=lambda case: case.config.calibration.assumed_correlation,
 )
-MOST_TRACED = 40  # segments with one kind of fault that are each compared with the rest
-
-
-def _texts(stick: type[Yardstick]) -> CheckTexts:
-    method = f"Each level of each segment column gets {stick.breakdown.method} Blanks form a level. "
-    method += "Errors in opposite directions can cancel in the total and show only here."
-    if stick is BinaryYardstick:
-        method += APART_METHOD
-    return CheckTexts(method, stick.breakdown.rule)
+RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, of_parts=True).clauses)
 
 
 @check(
@@ -52,40 +60,42 @@ def _texts(stick: type[Yardstick]) -> CheckTexts:
     "Performance by segment",
     area="segments",
     order=1,
-    needs=["segments"],
+    needs=["parts"],
+    outcomes=EVERY_OUTCOME,
     summaries=[score_tally, segment_groups, moved_segments],
-    thresholds=BREAKDOWN,
-    strict=STRICT_ALPHA,
-    **for_every_kind(_texts),
+    method=f"""Each level of each segment column is tested by itself, as errors in opposite directions can cancel in the
+    total. Blanks form a level. With exposures, so do the largest loans that hold half of them. {PARTS_METHOD}
+    {RANKING_METHOD}""",
+    rule=[RULE, RANKING_RULE],
+    thresholds=CORRELATION,
 )
 def segments(case: Case) -> Result:
     by_column = case.sample.segments
     need_groups_apart(case, *(Grouping("segment", name) for name in by_column))
-    shocks = [yardstick(case).shocks(Grouping("segment", name), groups) for name, groups in by_column.items()]
-    known = [one for one in shocks if one is not None]
-    judged = breakdown(case, Groups.chain(list(by_column.values())), Shocks.chain(known) if known else None)
-    judged = _with_those_apart_from_the_cycle(judged)
-    subjects = [
-        Subject(kind="segment", name=name, level=level) for name, groups in by_column.items() for level in groups.levels
-    ]
-    names = [_name(segment) for segment in subjects]
-    return judged.result(
-        "segment",
-        names,
-        tables=[_table(judged, subjects)],
-        charts=_charts(judged, names if len(by_column) > 1 else judged.groups.levels),
-        concerns=list(_concerns(judged, subjects)),
-        more_notes=[APART if judged.level.apart else "", *(_other_note(case, name) for name in by_column)],
+    groups = Groups.chain(list(by_column.values()))
+    parts = [Part(level, name) for name, own in by_column.items() for level in own.levels]
+    shocks = [shocks_of(case, Grouping("segment", name), own.levels, own.bands) for name, own in by_column.items()]
+    given_year = _given_the_year(case, parts, groups.bands)
+    tested = with_ranking(backtest(case, RULE, parts, groups.bands, Shocks.chain(shocks), **given_year), groups)
+    shown = Presenter(tested, BY_SEGMENT)
+    own = [column("p_given_year", "Given the year", given_year["own_p"], "p")] if case.sample[moved_segments] else []
+    full = shown.table("segments", "Performance by segment", *own, most_rows=25)
+    return shown.result(
+        tables=[replace(full, rows=[*full.rows[:IN_FULL], *map(_shortened, full.rows[IN_FULL:])])],
+        charts=list(_charts(shown)),
+        concerns=[_placed(tested, concern) for concern in shown.concerns()],
+        notes=[cycle_note(case), *(_other_note(case, name) for name in by_column), SHORT_ROWS * (len(parts) > IN_FULL)],
     )
 
 
-def _with_those_apart_from_the_cycle(judged: Breakdown) -> Breakdown:
-    sample = judged.case.sample
-    moved = sample[moved_segments]
+def _given_the_year(case: Case, parts: Sequence[Part], bands: Bands) -> dict[str, Any]:
+    """The test again, with each PD moved to its year's likeliest economy. A gap counts as far as both tests show it."""
+    moved = case.sample[moved_segments]
     if moved is None:
-        return judged
-    expected = np.array([moved[column][level] for column, groups in sample.segments.items() for level in groups.levels])
-    return replace(judged, level=with_those_apart(judged.case, judged.groups.bands, judged.level, expected))
+        return {"own_gap": np.nan, "own_p": np.nan}
+    expected = [moved[part.column][part.level] for part in parts]
+    test = bands.expecting(ratio(expected, bands.n)).level_test(case.sample.whole, np.zeros(len(bands)))
+    return {"own_gap": np.minimum(np.abs(bands.gap), test.gap * np.sign(bands.gap)), "own_p": holm(test.p_value)}
 
 
 def _other_note(case: Case, column: str) -> str:
@@ -99,26 +109,6 @@ def _other_note(case: Case, column: str) -> str:
     return f"For {named(column)}, {OTHER} holds {f'{held} together with {small}' if held else small}."
 
 
-def _name(segment: Subject) -> str:
-    return f"{named(segment.name)} = {segment.level}"
-
-
-def _table(judged: Breakdown, subjects: Sequence[Subject]) -> Listing:
-    too_long = len(subjects) > SHOWN
-    several_columns = len(judged.case.sample.segments) > 1
-    full = table(
-        "segments",
-        "Performance by segment, worst first" if too_long else "Performance by segment",
-        column("column", "Column" if several_columns else "", [named(segment.name) for segment in subjects]),
-        column("level", "Level" if several_columns else named(subjects[0].name), judged.groups.levels),
-        *judged.columns(),
-        order=judged.gravest() if too_long else None,
-        most_rows=SHOWN,
-        note=judged.note() + (SHORT_ROWS if len(subjects) > IN_FULL else ""),
-    )
-    return replace(full, rows=[*full.rows[:IN_FULL], *map(_shortened, full.rows[IN_FULL:])])
-
-
 def _shortened(row: dict[str, Cell]) -> dict[str, Cell]:
     """A test's own status stays where it is not the row's, so that a later review knows what was judged."""
     if broken(cast(Status, row["status"])):
@@ -127,113 +117,55 @@ def _shortened(row: dict[str, Cell]) -> dict[str, Cell]:
     return {key: row[key] for key in kept if key in row}
 
 
-def _charts(judged: Breakdown, labels: Sequence[str]) -> list[Chart]:
-    rows = sorted(judged.gravest()[:DRAWN])
-    categories = [labels[row] for row in rows]
-    charts = [_auc_chart(judged, rows, categories)]
-    if judged.stick.has_level:
-        charts.append(_level_chart(judged, rows, categories))
-    return charts
+def _charts(shown: Presenter) -> Iterator[Chart]:
+    tested, test = shown.tested, shown.tested.test
+    rows = sorted(tested.gravest()[:DRAWN])
+    several_columns = len(shown.case.sample.segments) > 1
+    categories = [shown.name(row) if several_columns else tested.parts[row].level for row in rows]
 
+    def chart(name: str, label: str, statuses: Sequence[Status], **content: Any) -> Chart:
+        return Chart(
+            name=name,
+            title=f"{label} by segment, with 95% intervals",
+            x=Axis(label=""),
+            y=Axis(label=label),
+            categories=categories,
+            horizontal=True,
+            headline=any(map(broken, statuses)),
+            **content,
+        )
 
-def _auc_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Chart:
-    return Chart(
-        name="segment_auc",
-        title=f"{capital(judged.stick.ranking)} by segment, with 95% intervals",
-        x=Axis(label=""),
-        y=Axis(label=capital(judged.stick.ranking)),
-        categories=categories,
-        series=[judged.auc_series(rows, kind="points"), judged.implied_series(rows, kind="points")],
-        horizontal=True,
-        headline=any(map(broken, judged.ranking)),
+    yield chart(
+        "segment_auc", capital(tested.terms.ranking), tested.ranking, series=shown.auc_series(rows, "points", "points")
     )
+    if np.isfinite(test.predicted).any():
+        ratios = (1 + test.over_predicted(mean)[rows] for mean in (test.observed, test.low, test.high))
+        points = series(range(len(rows)), *ratios, kind="points")
+        guide = Guide(axis="y", value=1, label="As expected")
+        yield chart("segment_level", tested.terms.ratio, tested.level, series=[points], guides=[guide])
 
 
-def _level_chart(judged: Breakdown, rows: list[int], categories: list[str]) -> Chart:
-    ratios = 1 + judged.groups.bands.gap[rows]
-    return Chart(
-        name="segment_level",
-        title=f"{judged.stick.level_ratio} by segment, with 95% intervals",
-        x=Axis(label=""),
-        y=Axis(label=judged.stick.level_ratio),
-        categories=categories,
-        series=[series(range(len(rows)), ratios, judged.level.low[rows], judged.level.high[rows], kind="points")],
-        guides=[Guide(axis="y", value=1, label="As expected")],
-        horizontal=True,
-        headline=any(map(broken, judged.level.statuses)),
-    )
+def _placed(tested: Backtest, concern: Concern) -> Concern:
+    """A pool says what it holds. Poor ranking accounts for the whole sample's only if the other segments rank well."""
+    segment = concern.subjects[0]
+    if segment.level == OTHER:
+        concern = replace(concern, evidence=f"{concern.evidence} {_other_note(tested.case, segment.name)}")
+    if concern.cause == Cause.SEGMENT_RANKING:
+        return replace(concern, leads=_rest_ranks_well(tested, segment.name))
+    return concern
 
 
-def _concerns(judged: Breakdown, subjects: Sequence[Subject]) -> Iterator[Concern]:
-    """A segment that is off in both ranking and level gives one of each."""
-    tests = [
-        (judged.ranking, _ranking_concern, "The score ranks poorly"),
-        (judged.level.statuses, _level_concern, f"The {judged.case.words.probability} is off"),
-    ]
-    for statuses, concern_of, fault in tests:
-        off = judged.off(statuses)
-        yield from (concern_of(judged, subjects, row) for row in off[:MOST_TRACED])
-        if further := off[MOST_TRACED:]:
-            yield replace(
-                concern_of(judged, subjects, further[0]),
-                title=f"{fault} in {plural(len(further), 'further segment')}",
-                where=plural(len(further), "further segment"),
-                status=worst(statuses[row] for row in further),
-                subjects=[subjects[row] for row in further],
-                leads=False,
-            )
-
-
-def _same_column(subjects: Sequence[Subject], row: int) -> list[int]:
-    return [other for other, subject in enumerate(subjects) if subject.name == subjects[row].name]
-
-
-def _place(segment: Subject) -> str:
-    return f"{named(segment.name)}={segment.level}"
-
-
-def _evidence(case: Case, segment: Subject, fault: str) -> str:
-    pool = _other_note(case, segment.name) if segment.level == OTHER else ""
-    return f"The segment {_name(segment)} has {fault}. {pool}".strip()
-
-
-def _ranking_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
-    segment = subjects[row]
-    same_column = _same_column(subjects, row)
-    at_fault = {row, *(other for other in same_column if judged.short[other])}
-    development = judged.case.evidence.development
-    sound_levels = [judged.groups.levels[other] for other in same_column if other not in at_fault]
-    sound_in_development = development.segments[segment.name].select(sound_levels) if development else None
-    auc_before = development_auc(judged.case, sound_in_development)
-    stands_out = judged.ranking_stands_out([row], same_column)
-    return Concern(
-        Cause.SEGMENT_RANKING,
-        f"The score ranks poorly for {_name(segment)}",
-        "Check the inputs for this segment. Restrict the model's use there, or build it a model of its own.",
-        where=_place(segment),
-        evidence=_evidence(judged.case, segment, judged.describe_ranking(row)),
-        status=judged.ranking[row],
-        follows=() if stands_out else RANKING,
-        leads=stands_out and judged.rest_ranks_well(at_fault, same_column, auc_before),
-        subjects=[segment],
-    )
-
-
-def _level_concern(judged: Breakdown, subjects: Sequence[Subject], row: int) -> Concern:
-    segment = subjects[row]
-    same_column = _same_column(subjects, row)
-    gap = judged.groups.bands.gap[row]
-    stands_out = judged.level_stands_out([row], same_column)
-    remedy = "recalibrate it or add a margin" if gap > 0 else "recalibrate it or record the overstatement as intended"
-    return Concern(
-        Cause.SEGMENT_LEVEL,
-        capital(f"{direction(judged.case, gap)} for {_name(segment)}"),
-        f"Put the segment under watch, and {remedy} if the gap persists.",
-        where=_place(segment),
-        evidence=_evidence(judged.case, segment, judged.describe_level(row)),
-        status=judged.level.statuses[row],
-        follows=() if stands_out else LEVELS,
-        leads=stands_out and judged.misses_as_the_whole_does(row) and judged.rest_is_level(same_column),
-        subjects=[segment],
-        understated=bool(gap > 0),
-    )
+def _rest_ranks_well(tested: Backtest, column: str) -> bool:
+    """Whether the column's other segments meet the whole sample's line, and have kept their AUC of development."""
+    case, development = tested.case, tested.case.evidence.development
+    statuses = zip(tested.parts, tested.ranking, strict=True)
+    sound = [part.level for part, status in statuses if part.column == column and not broken(status)]
+    now = mean_auc(case.sample.segments[column].select(sound).aucs)
+    line = case.limits_of(case.type.ranking_check).get("pass", Band({"above": 0.5}))
+    before = math.nan
+    if development:
+        with suppress(Undefined):
+            before = mean_auc(development.segments[column].select(sound).aucs).value
+    fall = before - now.value
+    has_fallen = fall > 0.1 * (before - 0.5) and fall > Z95 * math.sqrt(now.variance)
+    return now.value in line and not has_fallen

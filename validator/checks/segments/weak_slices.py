@@ -5,17 +5,26 @@ from collections.abc import Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, passes, warns
 from validator.checks.shared.level import direction
+from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.results import Figure, Subject
+from validator.results import Figure, Status, Subject
 from validator.stats.slices import least_visible_ratio
 from validator.summaries.slices.conditions import MOST_FEATURES
 from validator.summaries.slices.search import Slice, SliceSearch, slice_search
 from validator.text import capital, change, count, p_is, percent, plural, with_article
 
 QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is stated
+RULE = Rule(
+    [
+        warns(Measure("ratio", "a slice's observed over expected {}").outside("pass"), ADJUSTED_P.under("alpha")),
+        passes(),
+    ],
+    thresholds={"pass": {"at_least": 0.8, "at_most": 1.25}, "alpha": 0.01},
+    strict={"alpha": 0.05},
+)
 
 
 @check(
@@ -33,14 +42,12 @@ QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is sta
     {{events}}. Each is tested by the signed root of its binomial deviance, and its p-value is multiplied by the number
     of slices. Up to {MOST_FEATURES} features are searched. The strongest slice is shown, and up to two more that
     barely overlap it. Being picked as the worst overstates a slice's miss.""",
-    rule="Warn: a slice has p under {alpha:g}, and its observed over expected is not {pass}. Never fails.",
-    thresholds={"pass": {"at_least": 0.8, "at_most": 1.25}, "alpha": WARN_ALPHA},
-    strict=STRICT_ALPHA,
+    rule=RULE,
     scale=(0, 100),
 )
 def weak_slices(case: Case) -> Result:
     search = case.sample[slice_search]
-    weak = [pocket for pocket in search.slices if _is_weak(case, pocket)]
+    weak = [pocket for pocket in search.slices if broken(_status(case, pocket))]
     least_visible = _least_visible(case, search)
     if math.isnan(least_visible) and not weak:
         raise Undefined("there are too few {events} for a search of slices to see anything")
@@ -52,7 +59,7 @@ def weak_slices(case: Case) -> Result:
         summary = f"None of {searched} has {with_article(case.words.probability)} that is clearly wrong."
         brief = ""
     return Result(
-        case.judge(not weak),
+        _status(case, weak[0]) if weak else RULE.status(case, ratio=1, p=1),
         f"{summary} {_reach(case, least_visible)}",
         brief=brief,
         figure=Figure(label="Weak slices", value=len(weak), style="count", threshold="0"),
@@ -62,8 +69,8 @@ def weak_slices(case: Case) -> Result:
     )
 
 
-def _is_weak(case: Case, pocket: Slice) -> bool:
-    return pocket.p_value < case.limits["alpha"] and pocket.events / pocket.expected not in case.limits["pass"]
+def _status(case: Case, pocket: Slice) -> Status:
+    return RULE.status(case, ratio=pocket.events / pocket.expected, p=pocket.p_value)
 
 
 def _least_visible(case: Case, search: SliceSearch) -> float:

@@ -1,13 +1,15 @@
-"""The credit cycle as the checks see it: the correlation, each band's years, and long-run averages."""
+"""A sample's grades, periods and years, and the correlation through which a year moves them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, Grouping
+from validator.batches.groupings import EVERYONE, Grouping
+from validator.batches.rows import MISSING
 from validator.batches.values import WHOLE
 from validator.checks.base import Case
+from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
@@ -17,8 +19,27 @@ from validator.summaries.years import YearTable, grade_years, year_of
 from validator.text import plural
 
 
+def grades_of(case: Case, ungraded: bool = False) -> Groups:
+    """The sample on the whole scale, empty grades included. With `ungraded`, any rows that have no grade come last."""
+    grades = case.sample.grades
+    assert grades is not None
+    if list(grades.levels) == [MISSING]:
+        raise Undefined("no row has a grade")
+    blank = [MISSING] if ungraded and MISSING in grades.levels else []
+    return grades.select([*case.sample.published_levels.published_scale(), *blank])
+
+
+def dated(case: Case) -> Groups:
+    """Without the rows that have no date."""
+    periods = case.sample.periods
+    assert periods is not None
+    return periods.select([period for period in periods.levels if period != MISSING])
+
+
 def correlation_of(case: Case) -> float | dict[str, float]:
     """The config's, or else the check's own threshold."""
+    if "calibration.correlation" not in case.type.settings:
+        return 0.0
     assumed = case.config.calibration.assumed_correlation
     return case.limits.get("correlation", 0.0) if assumed is None else assumed
 
@@ -37,7 +58,7 @@ def years_spanned(case: Case) -> int:
 
 def cycle_note(case: Case) -> str:
     """Empty where no correlation is allowed for."""
-    if not correlation_of(case):
+    if not (correlation_of(case) and case.sample.tally.scale.has_probability):
         return ""
     years = years_spanned(case)
     draws = f"each of {plural(years, 'year')} a draw of its own" if years > 1 else "the sample as one draw"
@@ -66,9 +87,7 @@ def shocks_from(loadings: Floats, bands: Bands) -> Shocks:
     return Shocks.of(loadings, bands.n * sensitivity(bands.mean_probability))
 
 
-def _shocks_of(
-    case: Case, grouping: Grouping, levels: Sequence[str], bands: Bands, weights: Floats | int = 1
-) -> Shocks:
+def shocks_of(case: Case, grouping: Grouping, levels: Sequence[str], bands: Any, weights: Floats | int = 1) -> Shocks:
     """For these levels of a breakdown, whose bands are given, with any `weights` on their years."""
     if not correlation_of(case):
         return Shocks(np.zeros(len(bands)), np.ones(len(bands)))
@@ -77,51 +96,11 @@ def _shocks_of(
     return shocks_from(loadings_of(case, grouping, levels) * weights, bands)
 
 
-def group_shocks(case: Case, grouping: Grouping, groups: Groups) -> Shocks:
-    return _shocks_of(case, grouping, groups.levels, groups.bands)
-
-
 def sample_shocks(case: Case) -> Shocks:
-    return _shocks_of(case, EVERYONE, [WHOLE], case.sample.whole)
+    return shocks_of(case, EVERYONE, [WHOLE], case.sample.whole)
 
 
-@dataclass(frozen=True)
-class Tested:
-    """Bands as the level rule tests them. Through the cycle, their rates and probabilities are long-run averages."""
-
-    bands: Bands
-    shocks: Shocks
-    years: np.ndarray | None = None  # how many each average is of; None where the bands are plain counts
-
-    @property
-    def correlation(self) -> Floats:
-        """Of the one draw that stands for each band's years."""
-        return self.shocks.as_one_draw(self.bands.mean_probability)
-
-
-def whole_as_tested(case: Case) -> Tested:
-    table = _long_run_table(case)
-    if table is None:
-        return Tested(case.sample.whole, sample_shocks(case))
-    return long_run(case, EVERYONE, table.overall(), case.sample.whole)
-
-
-def grades_as_tested(case: Case, grades: Groups) -> Tested:
-    """`grades` include the rows that have none."""
-    table = _long_run_table(case)
-    if table is None:
-        return Tested(grades.bands, group_shocks(case, GRADE, grades))
-    return long_run(case, GRADE, table, grades.bands)
-
-
-def _long_run_table(case: Case) -> YearTable | None:
+def long_run_table(case: Case) -> YearTable | None:
+    """Where long-run averages decide: through the cycle, with several years."""
     table = case.sample[grade_years] if case.config.calibration.through_the_cycle else None
     return table if table and table.is_year.sum() > 1 else None
-
-
-def long_run(case: Case, grouping: Grouping, table: YearTable, counted: Bands) -> Tested:
-    """`counted` has the table's levels over all years, with their design effects."""
-    weights = table.weights
-    bands = table.cells.weighted_rows(weights, counted.design_effect)
-    years = ((table.n > 0) & table.is_year).sum(axis=1)
-    return Tested(bands, _shocks_of(case, grouping, table.levels, bands, weights), years)

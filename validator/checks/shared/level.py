@@ -1,32 +1,73 @@
-"""The rule for observed against expected events, shared by the whole sample, grades, segments and periods."""
-
-from dataclasses import dataclass, replace
+"""The one rule for a gap between outcomes and estimates, and the words for a miss."""
 
 import numpy as np
 
 from validator.batches.scale import NO_PROBABILITY
-from validator.checks.base import Case, Concern
-from validator.checks.causes import Cause
-from validator.checks.shared.chance import FAIL_ALPHA, WARN_ALPHA, WHOLE_LEVEL_ALPHAS, breach
-from validator.checks.shared.cycle import sample_shocks, years_spanned
+from validator.checks.base import Case
+from validator.checks.rule import (
+    ADJUSTED_P,
+    EVENTS,
+    FEW_EVENTS,
+    Clause,
+    Measure,
+    P,
+    Rule,
+    conservative,
+    fails,
+    inconclusive,
+    passes,
+    seen,
+    warns,
+)
 from validator.errors import Undefined
-from validator.results import Axis, Figure, Status
+from validator.results import Axis
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats, ratio
-from validator.stats.cycle import Shocks
-from validator.stats.reliability import probability_interval, two_sided_level_p
-from validator.text import change, count, or_not_significant, percent
+from validator.stats.basics import Floats
+from validator.text import change, count
 
-GAP = {"alpha": WARN_ALPHA, "tolerance": 0.1, "fail_alpha": FAIL_ALPHA, "fail_tolerance": 0.25}
-LEVEL = {**GAP, "few_events": 100, "correlation": 0.0}
-WHOLE_LEVEL = {**LEVEL, **WHOLE_LEVEL_ALPHAS, "least_events": 10}
-GAP_RULE = """Warn: {events} differ from those expected by {tolerance:.0%} or more, with p under {alpha:g}. Fail: by
-{fail_tolerance:.0%} or more, with p under {fail_alpha:g}; with fewer than {few_events:g} {events} the whole 95%
-interval must be that far out. An overstated {probability} only warns where the config calls it conservative."""
-CYCLE_RULE = """ Any asset correlation is allowed for, with each year a draw of its own. Through the cycle, one year
-alone cannot fail."""
-LEVEL_RULE = GAP_RULE + CYCLE_RULE
+GAP = Measure("gap", "gap of {}", "%")
+EXCESS = Measure("excess", "excess of {}", "%")
+LIMIT = Measure("limit", "upper limit {}", "%")
+FEW = Measure("size", "{} {counted}").under(FEW_EVENTS)
+CAUTION = seen("cautious", "overstated risk")
+ONE_YEAR = seen("one_year", "a sample of one year")
+CORRELATION = {"correlation": 0.0}  # the threshold of a check that can allow for one
 BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
+
+
+def through_the_cycle(case: Case) -> bool:
+    return case.config.calibration.through_the_cycle
+
+
+def _is_one_sided(case: Case) -> bool:
+    return not (case.type.is_continuous and case.limits_of("mean_test")["two_sided"])
+
+
+def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
+    """For the whole sample, or for the rows of a table, with any further clauses that warn."""
+    p = ADJUSTED_P if of_parts else P
+    return Rule(
+        [
+            fails(GAP.at_least("fail_tolerance"), p.under("fail_alpha")),
+            *warnings,
+            passes(LIMIT.under("fail_tolerance")),
+            inconclusive(),
+        ],
+        caps=[
+            warns(FEW),
+            warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.is_continuous)),
+        ],
+        declared_caps=[warns(CAUTION, only=conservative), warns(ONE_YEAR, only=through_the_cycle)],
+        thresholds={"tolerance": 0.1, "alpha": 0.01 if of_parts else 0.05, "fail_tolerance": 0.25, "fail_alpha": 0.001},
+        strict={"alpha": 0.05} if of_parts else {},
+        reads=["conservative", "calibration.philosophy", "calibration.correlation", "target.floor", "target.cap"],
+    )
+
+
+PART_IS_OFF = warns(GAP.at_least("tolerance"), ADJUSTED_P.under("alpha"))
+FAR_ABOVE = warns(EXCESS.at_least("fail_tolerance"), EVENTS.at_least(FEW_EVENTS))
+WHOLE_RULE = gap_rule(warns(GAP.at_least("tolerance"), P.under("alpha")), FAR_ABOVE, of_parts=False)
+PART_RULE = gap_rule(PART_IS_OFF, of_parts=True)
 
 
 def need_probability(case: Case) -> None:
@@ -34,138 +75,40 @@ def need_probability(case: Case) -> None:
         raise Undefined(NO_PROBABILITY)
 
 
-@dataclass(frozen=True)
-class Levels:
-    p_values: Floats  # two-sided, with Holm's adjustment across the bands
-    low: Floats  # 95% limits of observed over expected
-    high: Floats
-    statuses: list[Status]
-    apart: bool = False  # whether any band misses only by `with_those_apart`
-
-
-def levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
-    """Each band judged by LEVEL_RULE. Without their own `shocks`, the bands meet the cycle as the whole sample does."""
-    limits = case.limits
-    shocks = shocks or sample_shocks(case)
-    correlation = shocks.as_one_draw(bands.mean_probability)
-    p_values = two_sided_level_p(bands, correlation)
-    low, high = _ratio_limits(bands, correlation)
-    off, far_off = breach(case, size_of(bands.gap), p_values)
-    far = limits["fail_tolerance"]
-    effective_events = np.maximum(bands.events, bands.expected) / bands.inflation(np.zeros(len(bands)))
-    may_be_near = (low < 1 + far) & (high > 1 - far)
-    in_doubt = (effective_events < limits["few_events"]) & may_be_near
-    intended = (bands.gap < 0) & case.config.conservative
-    only_warns = intended | (case.config.calibration.through_the_cycle and years_spanned(case) < 2)
-
-    def status_of(band: int) -> Status:
-        if np.isnan(p_values[band]):
-            return "not_assessed"
-        if off[band] and only_warns[band]:
-            return "warn"
-        return case.judge(not off[band], far_off[band] and not in_doubt[band])
-
-    return Levels(p_values, low, high, [status_of(band) for band in range(len(bands))])
-
-
-def with_those_apart(case: Case, bands: Bands, tested: Levels, moved: Floats) -> Levels:
-    """A band that the cycle excuses still warns if it misses the same way against the events `moved` to its years."""
-    independent = np.zeros(len(bands))
-    given_years = bands.expecting(ratio(moved, bands.n))
-    p_values = two_sided_level_p(given_years, independent)
-    lesser_miss = np.minimum(size_of(bands.gap), size_of(given_years.gap))
-    same_way = np.sign(bands.gap) == np.sign(given_years.gap)
-    apart = breach(case, lesser_miss, p_values).off & same_way & (np.array(tested.statuses) == "pass")
-    if not apart.any():
-        return tested
-    low, high = _ratio_limits(bands, independent)
-    statuses = [case.judge(False) if off else status for off, status in zip(apart, tested.statuses, strict=True)]
-    return Levels(np.where(apart, p_values, tested.p_values), low, high, statuses, apart=True)
-
-
-def _ratio_limits(bands: Bands, correlation: Floats) -> tuple[Floats, Floats]:
-    """95% limits of observed over expected."""
-    low, high = probability_interval(bands, correlation)
-    return ratio(low, bands.mean_probability), ratio(high, bands.mean_probability)
-
-
-def size_of(gap: Floats) -> Floats:
-    """Rounded up, so that a miss of exactly the tolerance counts."""
-    return np.abs(gap) + 1e-12
-
-
-def ratio_figure(case: Case, label: str, gap: float) -> Figure:
-    """The headline of a test of the whole sample's level."""
-    tolerance = case.limits["tolerance"]
-    threshold = or_not_significant(f"{1 - tolerance:g} to {1 + tolerance:g}")
-    return Figure(label=label, value=gap + 1, style="decimal2", threshold=threshold, headline=True)
-
-
-def tolerance_note(case: Case, noun: str, can_fail: bool = True) -> str:
-    limits = case.limits
-    warns = f"a gap of {limits['tolerance']:.0%} or more with p under {limits['alpha']:g}"
-    fails = f"{limits['fail_tolerance']:.0%} or more with p under {limits['fail_alpha']:g}"
-    rule = f"A {noun} {'fails' if case.job.strict else 'warns'} at {warns}"
-    if can_fail and not case.job.strict:
-        rule += f", and can fail at {fails}"
-    return f"{rule}. The p-value is two-sided, with Holm's adjustment."
-
-
-def period_levels(case: Case, bands: Bands, shocks: Shocks | None = None) -> Levels:
-    """For bands that each lie within one year. Through the cycle, they are shown and not judged."""
-    tests = levels(case, bands, (shocks or sample_shocks(case)).in_one_year())
-    if not case.config.calibration.through_the_cycle:
-        return tests
-    return replace(tests, statuses=[status if status == "not_assessed" else "info" for status in tests.statuses])
-
-
-def too_few_to_tell(case: Case) -> bool:
-    """Whether the sample has and expects so few events that finding no miss says nothing."""
+def independent_events(case: Case) -> float:
+    """The sample's, observed or else expected if those are more."""
     whole = case.sample.whole
-    events, _, _ = whole.effective_counts()
-    expected = whole.expected / whole.inflation(whole.mean_probability)
-    return max(events.item(), expected.item()) < case.limits_of("calibration_level")["least_events"]
+    return whole.level_test(whole, np.zeros(1)).size.item()
+
+
+def with_gap(words: str, gap: float) -> str:
+    return f"{words} ({change(gap)})" if np.isfinite(gap) else words
 
 
 def against_expected(case: Case, bands: Bands) -> str:
     """'875 defaults against 665 expected (+32%)', for the bands taken together."""
     together = bands.joined()
     counts = f"{case.events(together.events.item())} against {count(together.expected.item())} expected"
-    gap = together.gap.item()
-    return f"{counts} ({change(gap)})" if np.isfinite(gap) else counts
-
-
-def against_long_run(case: Case, average: Bands) -> str:
-    """'a long-run default rate of 1.57% against a mean PD of 1.60% (−2%)', for one band of long-run averages."""
-    words = case.words
-    rate = f"a long-run {words.event} rate of {percent(average.rate.item())}"
-    rates = f"{rate} against a mean {words.probability} of {percent(average.mean_probability.item())}"
-    gap = average.gap.item()
-    return f"{rates} ({change(gap)})" if np.isfinite(gap) else rates
-
-
-def remedy(case: Case, gap: float, where: str) -> str:
-    """The action for a miss in this direction. `where` is a place such as "the segment"."""
-    probability = case.words.probability
-    if gap > 0:
-        return f"Raise the {probability} for {where}, and add a margin to figures that rest on it until then."
-    if case.config.conservative:
-        return f"Confirm that the margin for {where} is no wider than the conservatism intended."
-    return (
-        f"Check that no {case.words.events} are missing from the data, and then lower the {probability} for {where}. "
-        "If the caution is intended, set conservative: true."
-    )
-
-
-def no_skill(case: Case) -> Concern:
-    title = f"The {case.words.probability} forecasts no better than a constant"
-    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
-    return Concern(Cause.BRIER, title, action, minor=True)
+    return with_gap(counts, together.gap.item())
 
 
 def direction(case: Case, gap: float) -> str:
     verb = "understates" if gap > 0 else "overstates"
     return f"{case.words.probability} {verb} {case.words.events}"
+
+
+def remedy(case: Case, gap: float, where: str) -> str:
+    """The action for a miss in this direction. `where` is a place such as "for the whole book"."""
+    probability = case.words.probability
+    if gap > 0:
+        return f"Raise the {probability} {where}, and add a margin to figures that rest on it until then."
+    if case.config.conservative:
+        return f"Confirm that the margin {where} is no wider than the conservatism intended."
+    return f"Check that no {case.words.events} are missing from the data, and then lower the {probability} {where}."
+
+
+def caution_hint(case: Case, gap: float) -> str:
+    return "If the caution is intended, set conservative: true." if gap < 0 and not case.config.conservative else ""
 
 
 def probability_axis(label: str, probabilities: Floats) -> Axis:

@@ -8,16 +8,23 @@ from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
 from validator.checks.base import Case, Concern, Result
 from validator.checks.causes import Cause
+from validator.checks.rule import Rule, fails, passes, seen, warns
 from validator.results import Figure
 from validator.stats.sentinels import sentinels
 from validator.text import listing, percent, plural
 
+UNITS_FACTOR = 25  # between two means that cannot be in the same units
 
-def misread_result(case: Case, concerns: Sequence[Concern], sound: str, values: dict[str, float]) -> Result:
+
+def misread_rule(gross: str, doubtful: str = "any other of these signs") -> Rule:
+    return Rule([fails(seen("gross", gross)), warns(seen("doubtful", doubtful)), passes()])
+
+
+def misread_result(rule: Rule, case: Case, concerns: Sequence[Concern], sound: str, values: dict[str, float]) -> Result:
     """`sound` is the summary where there is no concern."""
     title = concerns[0].title if concerns else ""
     return Result(
-        case.judge(not concerns, any(concern.status == "fail" for concern in concerns)),
+        rule.status(case, gross=any(concern.status == "fail" for concern in concerns), doubtful=bool(concerns)),
         " ".join(concern.evidence for concern in concerns) or sound,
         brief=title[:1].lower() + title[1:],
         figure=Figure(label="Signs of a misread score", value=len(concerns), style="count", threshold="0"),

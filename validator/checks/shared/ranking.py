@@ -2,25 +2,47 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from validator.batches.values import EXACT
-from validator.checks.base import Case, Concern
+from validator.checks.base import Case, Concern, Result
 from validator.checks.causes import Cause
+from validator.checks.rule import (
+    EVENTS,
+    FEW_EVENTS,
+    Clause,
+    Condition,
+    Measure,
+    Rule,
+    conservative,
+    fails,
+    inconclusive,
+    passes,
+    seen,
+    strictly,
+    warns,
+)
+from validator.checks.shared.level import CAUTION
+from validator.checks.statuses import broken
 from validator.checks.tables import series
+from validator.config.thresholds import Band
 from validator.outcomes.binary.tally import Tally
 from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
+from validator.stats.continuous.ranks import generalised_auc
+from validator.stats.discrimination import Auc
 from validator.stats.gains import Inversions, inversions
+from validator.summaries.continuous.tables import gauc_table
 from validator.summaries.disclosure.cuts import ScoreCuts
+from validator.summaries.evidence import SampleSummaries
+from validator.summaries.lifetime.horizons import horizon_fits
 from validator.text import Style, capital, listing, p_is, percent, plural
 
-FEW_EVENTS = {"few_events": 100}
-FEW_RULE = " With fewer than {few_events:g} {events}, it warns instead while its 95% interval reaches the warn band."
+MANY_EVENTS = 100
+OUTSTANDING = 0.9  # an AUC that is rare in practice
 MOST_DECIMALS = 9
 DIAGONAL = series([0, 1], [0, 1], label="Random", kind="reference")
 
@@ -68,13 +90,57 @@ def rounding_note(bits: int, bound: float) -> str:
     )
 
 
-def graded(case: Case, value: float, upper: float) -> Status:
-    """A figure against its pass and warn bands, with `upper` the top of its interval."""
-    limits = case.limits
+def band_rule(figure: str, to_pass: dict[str, float], to_warn: dict[str, float], *further: Condition) -> Rule:
+    """The customary thresholds of a whole sample's ranking."""
+    value = Measure("value", f"{figure} {{}}")
+    return Rule(
+        [passes(value.within("pass"), *further), warns(value.within("warn")), fails()],
+        caps=[warns(EVENTS.under(MANY_EVENTS), seen("may_warn", "a 95% interval that reaches the warn band"))],
+        thresholds={"pass": to_pass, "warn": to_warn},
+    )
+
+
+def graded(rule: Rule, case: Case, value: float, upper: float, **figures: float) -> Status:
+    """By a `band_rule`, with `upper` the top of the figure's interval."""
     auc = case.sample.auc
-    may_reach_warn = upper in limits["warn"] or math.isnan(auc.variance)
-    in_doubt = auc.effective_events < limits["few_events"] and may_reach_warn
-    return case.judge(value in limits["pass"], value not in limits["warn"] and not in_doubt)
+    may_warn = upper in case.limits["warn"] or math.isnan(auc.variance)
+    return rule.status(case, value=value, events=auc.effective_events, may_warn=may_warn, **figures)
+
+
+AUC_RULE = band_rule("AUC", {"at_least": 0.7}, {"at_least": 0.6})
+
+
+def skill_rule(band: str | Band, alpha: str | float) -> Rule:
+    """For a Brier score against that of a constant forecast."""
+    is_worse = Measure("p", "worse than a constant at p {}").under(alpha)
+    return Rule(
+        [
+            passes(Measure("skill", "Brier skill {}", "%").within(band)),
+            fails(is_worse, EVENTS.at_least(MANY_EVENTS)),
+            warns(),
+        ],
+        declared_caps=[warns(CAUTION, only=conservative)],
+        reads=["conservative", "calibration.correlation"],
+    )
+
+
+def skill_status(rule: Rule, case: Case, skill: float, p_value: float, events: float) -> Status:
+    is_cautious = case.sample.whole.gap.item() < 0 and case.sample.auc.value > 0.5
+    return rule.status(case, skill=skill, p=p_value, events=events, cautious=is_cautious)
+
+
+def no_skill(case: Case) -> Concern:
+    title = f"The {case.words.probability} forecasts no better than a constant"
+    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
+    return Concern(Cause.BRIER, title, action, minor=True)
+
+
+def gauc_of(sample: SampleSummaries) -> Auc:
+    return generalised_auc(sample[gauc_table].exact).inflated(sample.effects.auc)
+
+
+def aucs_by_horizon(sample: SampleSummaries) -> dict[int, Auc]:
+    return {horizon: fit.auc for horizon, fit in sample[horizon_fits].items() if fit.auc}
 
 
 def places(case: Case, value: float, usual: int) -> int:
@@ -98,9 +164,12 @@ def weak_ranking(case: Case) -> Concern:
     """AUC and Somers' D are one fact, and so one finding."""
     auc = case.sample.auc
     if auc.p_below(0.5) < 0.025:
-        action = "Check score.higher and target.event against the model's documentation, then run again."
-        return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action)
-    if auc.value >= case.limits_of("auc")["bands"]["outstanding"]:
+        action = "Check the score's direction and the event against the model's documentation, then run again."
+        hint = (
+            f"See {'model' if case.config.score and not case.config.score.column else 'score'}.higher and target.event."
+        )
+        return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action, hint=hint)
+    if auc.value >= OUTSTANDING:
         return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Look for inputs that leak the outcome.")
     return Concern(
         Cause.WEAK,
@@ -109,43 +178,44 @@ def weak_ranking(case: Case) -> Concern:
     )
 
 
-ORDER = {"alpha": 0.05, "fail_alpha": 0.01, "any_inversion": False}
-ORDER_RULE = """Pass: no inversion has a Holm-adjusted p under {alpha:g} (under the strict policy: there is no
-inversion). Fail: one has it under {fail_alpha:g}."""
+def order_rule(*warnings: Clause) -> Rule:
+    inversion = Measure("p", "an inversion with adjusted p {}")
+    return Rule(
+        [
+            fails(inversion.under("fail_alpha")),
+            warns(inversion.under("alpha")),
+            warns(seen("inverted", "any inversion"), only=strictly),
+            *warnings,
+            passes(EVENTS.at_least(FEW_EVENTS)),
+            inconclusive(),
+        ],
+        thresholds={"alpha": 0.05, "fail_alpha": 0.01},
+    )
 
 
-@dataclass(frozen=True)
-class Order:
-    status: Status
-    summary: str
-    brief: str
-    inversions: int
-    significant: int
-    p_values: Floats  # for each band but the last, against the next safer one
-    concern: Concern
-
-
-def order(case: Case, bands: Bands, names: Sequence[str], noun: str) -> Order:
+def order_result(rule: Rule, case: Case, bands: Bands, names: Sequence[str], noun: str, **figures: bool) -> Result:
     """Whether the event rate falls from each band to the next, given riskiest first."""
-    limits = case.limits
     inverted = inversions(bands)
-    significant = inverted.significant(limits["alpha"])
-    counted = inverted.steps if limits["any_inversion"] else significant
-    halves_inverted = inverted.halves_p < limits["alpha"]
-    passed = not counted and not halves_inverted
+    significant = inverted.significant(case.limits["alpha"])
+    events = min(case.sample.effective_classes)
+    status = rule.status(case, p=inverted.least_p, inverted=bool(inverted.steps), events=events, **figures)
     summary = _order_sentence(case, bands.rate, inverted, names, noun)
-    if halves_inverted:
+    if inverted.halves_p < case.limits["alpha"]:
         rates = f"{percent(inverted.safer_half_rate)} against {percent(inverted.riskier_half_rate)}"
         summary += f" The safer half has the higher rate: {rates}."
+    brief = f"no {noun} is {'significantly ' if inverted.steps else ''}out of order"
+    if broken(status):
+        brief = f"risk is out of order between {plural(len(significant or inverted.steps), 'pair')} of {noun}s"
     action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."
-    return Order(
-        status=case.judge(passed, inverted.least_p < limits["fail_alpha"]),
-        summary=summary,
-        brief=_order_brief(passed, len(significant or inverted.steps), noun),
-        inversions=len(inverted.steps),
-        significant=len(significant),
-        p_values=inverted.p_values,
-        concern=Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action),
+    return Result(
+        status,
+        summary,
+        brief=brief,
+        figure=Figure(label="Significant inversions", value=len(significant), style="count", threshold="0"),
+        values={"inversions": len(inverted.steps), "significant": len(significant)},
+        concerns=[Concern(Cause.INVERSION, f"Risk is out of order across {noun}s", action, status=status)]
+        if broken(status)
+        else [],
     )
 
 
@@ -165,11 +235,3 @@ def _order_sentence(case: Case, rates: Floats, inverted: Inversions, names: Sequ
         pairs = listing(f"{names[step]}–{names[step + 1]}" for step in inverted.steps)
         return f"{opening}. It is out of order at {noun}s {pairs}, though at no one step significantly."
     return f"{opening}, and never rises on the way."
-
-
-def _order_brief(passed: bool, inverted_pairs: int, noun: str) -> str:
-    if not passed:
-        return f"risk is out of order between {plural(inverted_pairs, 'pair')} of {noun}s"
-    if inverted_pairs:
-        return f"no {noun} is significantly out of order"
-    return f"no {noun} is out of order"

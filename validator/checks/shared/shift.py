@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from validator.checks.base import Case, NotNeeded
-from validator.checks.shared.chance import STRICT_ALPHA, WARN_ALPHA, band_or_chance
+from validator.checks.rule import Clause, Measure, Rule, inconclusive, passes, strictly, warns
 from validator.checks.statuses import broken, worst
 from validator.checks.tables import Values, column, series
 from validator.outcomes.decoding import OPEN_WINDOW
@@ -18,12 +18,26 @@ from validator.text import named
 
 T = TypeVar("T")
 
-SHIFT = {"pass": {"below": 0.1}, "alpha": WARN_ALPHA, "period_alpha": WARN_ALPHA, "allow_chance": True}
-STRICT_SHIFT = {**STRICT_ALPHA, "allow_chance": False}
-SHIFT_RULE = (
-    "Pass: in the whole sample and in each period, the index is {pass} or, unless the policy is strict, within chance: "
-    "p is not under {alpha:g} for the whole, nor under {period_alpha:g} for all the periods together."
-)
+INDEX = Measure("index", "an index {}")
+
+
+def shift_rule(*failures: Clause) -> Rule:
+    """For the whole sample and for each period."""
+    return Rule(
+        [
+            passes(INDEX.within("pass")),
+            *failures,
+            warns(only=strictly),
+            warns(Measure("whole_p", "p {} for the whole sample").under("alpha")),
+            warns(Measure("period_p", "adjusted p {} for a period").under("period_alpha")),
+            inconclusive(),
+        ],
+        thresholds={"pass": {"below": 0.1}, "alpha": 0.01, "period_alpha": 0.01},
+        reads=["date.period"],
+    )
+
+
+SHIFT_RULE = shift_rule()
 SHIFT_METHOD = """Every row that has the column counts, with an outcome or without. The baseline is the development
     sample; lacking one, a monitoring sample's is the first sample, and another's the first quarter of its own
     periods. Each period is compared with it too, by the larger p-value of this test and the likelihood-ratio test,
@@ -113,7 +127,7 @@ class Trend:
         alone = sum(sample.decides for sample in case.evidence.samples) == 1  # several samples share one label
         if alone and self.deciding_period is not None:
             label += f", {self.drift.periods[self.deciding_period]}"
-        return Figure(label=label, value=self.deciding_index, threshold=band_or_chance(case), headline=headline)
+        return Figure(label=label, value=self.deciding_index, threshold=str(case.limits["pass"]), headline=headline)
 
     def columns(self, key: str, title: str) -> list[Values]:
         """For a table by period."""
@@ -124,16 +138,16 @@ class Trend:
         ]
 
 
-def judge_drifts(case: Case, drifts: Sequence[Drift]) -> list[Trend]:
+def judge_drifts(rule: Rule, case: Case, drifts: Sequence[Drift]) -> list[Trend]:
     """Chance is allowed for across them all."""
     whole = holm([drift.index.p_value for drift in drifts])
     tested = [[*drift.shifts[drift.baseline.periods :], drift.latest_quarter] for drift in drifts]
     raw = np.array([[shift.p_value if shift else np.nan for shift in shifts] for shifts in tested])
     by_period = holm(raw.ravel()).reshape(raw.shape)
-    return [_trend(case, *parts) for parts in zip(drifts, whole, by_period, strict=True)]
+    return [_trend(rule, case, *parts) for parts in zip(drifts, whole, by_period, strict=True)]
 
 
-def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Trend:
+def _trend(rule: Rule, case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Trend:
     limits = case.limits
     first = drift.baseline.periods
     p_values = np.r_[np.full(first, np.nan), adjusted[:-1]]
@@ -145,21 +159,18 @@ def _trend(case: Case, drift: Drift, whole_p: float, adjusted: np.ndarray) -> Tr
     def status(place: int, shift: PeriodShift | None) -> Status:
         if shift is None or place < first:
             return "info" if shift else "not_assessed"
-        may_fail = not first and place > last_within
-        return _status(case, shift.value, p_values[place], limits["period_alpha"], may_fail)
+        lasts = not first and place > last_within
+        p_value = p_values[place]
+        return rule.status(
+            case, index=shift.value, p=p_value, whole_p=np.nan, period_p=p_value, lasts=lasts, awaits=shift.awaits
+        )
 
     statuses = [status(place, shift) for place, shift in enumerate(drift.shifts)]
     since = next((place for place in range(last_within + 1, len(statuses)) if broken(statuses[place])), None)
-    whole = _status(case, drift.index.value, whole_p, limits["alpha"], may_fail=not first)
+    whole = rule.status(
+        case, index=drift.index.value, p=whole_p, whole_p=whole_p, period_p=np.nan, lasts=not first, awaits=drift.awaits
+    )
     return Trend(drift, whole, whole_p, statuses, p_values.tolist(), since)
-
-
-def _status(case: Case, index: float, p_value: float, alpha: float, may_fail: bool) -> Status:
-    """A drift that has passed only warns. So does one from a sample's first periods, which no model was built on."""
-    limits = case.limits
-    severe = may_fail and "warn" in limits and index not in limits["warn"] and p_value < limits["fail_alpha"]
-    excused = limits["allow_chance"] and not (p_value < alpha or severe)
-    return case.judge(index in limits["pass"] or excused, severe)
 
 
 def is_monitored(case: Case) -> bool:

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from validator.checks.base import NO_OUTCOME, Case, CheckTexts, Concern, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.shift import (
     MOVED,
     PERIODS_SHOWN,
-    SHIFT,
     SHIFT_METHOD,
     SHIFT_RULE,
-    STRICT_SHIFT,
     Trend,
     by_period,
     compared,
@@ -24,30 +22,27 @@ from validator.summaries.population.grades import GradeMix, grade_mix
 from validator.text import capital, named
 
 WITHHELD = "A dash withholds a cell of few rows, or one that would give it away."
-METHOD = "The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
 
 
 @check(
     "grade_stability",
-    "Stability of the grade mix",
+    "Stability of the {grade} mix",
     area="stability",
     order=4,
     needs=["grade", "baseline"],
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[grade_mix],
-    by_kind={"continuous": CheckTexts(METHOD.format(grade="pool") + SHIFT_METHOD, title="Stability of the pool mix")},
-    method=METHOD.format(grade="grade") + SHIFT_METHOD,
-    rule=SHIFT_RULE + " Never fails.",
-    thresholds=SHIFT,
-    strict=STRICT_SHIFT,
+    method="The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
+    + SHIFT_METHOD,
+    rule=SHIFT_RULE,
     scale=(0, 5),
 )
 def grade_stability(case: Case) -> Result:
     grade = case.config.model_type.grade
     mix = compared(case.sample[grade_mix])
     drift = mix.drift
-    (trend,) = judge_drifts(case, [drift])
+    (trend,) = judge_drifts(SHIFT_RULE, case, [drift])
     tables = [] if drift.baseline.periods else [_grade_table(case, mix)]
     charts = []
     if len(drift.periods) > 1:

@@ -4,13 +4,12 @@ import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import P, fails, seen
 from validator.checks.shared.shift import (
+    INDEX,
     MOVED,
     PERIODS_SHOWN,
-    SHIFT,
     SHIFT_METHOD,
-    SHIFT_RULE,
-    STRICT_SHIFT,
     Trend,
     by_period,
     compared,
@@ -18,14 +17,24 @@ from validator.checks.shared.shift import (
     is_monitored,
     judge_drifts,
     latest_first,
+    shift_rule,
 )
-from validator.checks.shared.yardsticks import yardstick
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.drift import Drift
 from validator.summaries.population.score import ScoreDrift, Volumes, approval_rates, score_drift, score_volumes
 from validator.summaries.regression import score_scale
 from validator.text import Style, capital, named, plural, styled
+
+# Where the drifted rows have outcomes, their performance decides.
+RULE = shift_rule(
+    fails(
+        INDEX.outside("warn"),
+        P.under("fail_alpha"),
+        seen("lasts", "a lasting drift from another sample"),
+        seen("awaits", "no outcomes yet in most of the drifted rows"),
+    )
+)
 
 
 @check(
@@ -41,15 +50,14 @@ from validator.text import Style, capital, named, plural, styled
     index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given half an
     observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level. """
     + SHIFT_METHOD,
-    rule=SHIFT_RULE + " Fail: against another sample it is not {warn}, with p under {fail_alpha:g}, and lasts.",
-    thresholds={**SHIFT, "warn": {"below": 0.25}, "fail_alpha": 0.001},
-    strict=STRICT_SHIFT,
+    rule=RULE,
+    thresholds={"warn": {"below": 0.25}, "fail_alpha": 0.001},
     scale=(0, 5),
 )
 def psi(case: Case) -> Result:
     scores = compared(case.sample[score_drift])
     drift = scores.drift
-    (trend,) = judge_drifts(case, [drift])
+    (trend,) = judge_drifts(RULE, case, [drift])
     volumes = case.sample[score_volumes]
     tables, charts = [], []
     if volumes and drift.periods:
@@ -100,7 +108,7 @@ def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
 
 def _mean_name(case: Case) -> tuple[str, Style]:
     if score_scale(case.config).has_prediction:
-        return f"mean {case.words.probability}", yardstick(case).style
+        return f"mean {case.words.probability}", case.type.style
     return "mean score", "number"
 
 

@@ -26,7 +26,6 @@ def _describe(target: Target, words: Words) -> Iterator[str]:
 
 def _kind(banding: Banding, decoder: Callable[[Target], Decoder]) -> OutcomeKind:
     return OutcomeKind(
-        name="continuous",
         dtype=float,
         decoder=decoder,
         sum_by_label=weights_by_label,

@@ -10,7 +10,7 @@ from validator.batches.reshape import one_group, positions, take, variance_weigh
 from validator.batches.rows import Floats, Labels, Rows
 from validator.outcomes.binary.measures import class_counts
 from validator.outcomes.lifetime.decoding import TICKS
-from validator.stats.lifetime.incidence import Exit, LifeTable
+from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
 from validator.stats.sums import ClassCounts
 
 MOST_COUNTED = 2**20  # larger keys are sorted, not counted in an array
@@ -25,12 +25,12 @@ def events_seen(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
     return class_counts(replace(rows, outcome=rows.outcome["exit"] == Exit.EVENT), labels, sampling)
 
 
-def life_tables(rows: Rows, sampling: bool) -> dict[Grouping, dict[str, LifeTable]]:
+def life_tables(rows: Rows, risk_bands: np.ndarray, sampling: bool) -> dict[Grouping, dict[str, BandedTable]]:
     """For the whole, and for each level of each breakdown that has rows."""
-    ticks, time_of_row = _distinct(rows.outcome["ticks"])
+    keys, key_of_row = _distinct(rows.outcome["ticks"].astype(np.intp) * RISK_BANDS + risk_bands)
 
-    def by_level(labels: Labels) -> dict[str, LifeTable]:
-        pairs, pair_of_row = _distinct(labels.codes.astype(np.intp) * len(ticks) + time_of_row)
+    def by_level(labels: Labels) -> dict[str, BandedTable]:
+        pairs, pair_of_row = _distinct(labels.codes.astype(np.intp) * len(keys) + key_of_row)
         cells = pair_of_row * len(Exit) + rows.outcome["exit"]
 
         def summed(weights: Floats | None) -> Floats:
@@ -38,10 +38,10 @@ def life_tables(rows: Rows, sampling: bool) -> dict[Grouping, dict[str, LifeTabl
 
         exits = summed(rows.weight)
         squares = summed(variance_weights_of(rows, sampling)) if sampling else exits
-        bounds = np.searchsorted(pairs, np.arange(len(labels.levels) + 1) * len(ticks))
+        bounds = np.searchsorted(pairs, np.arange(len(labels.levels) + 1) * len(keys))
         parts = zip(labels.levels, map(slice, bounds, bounds[1:]), strict=True)
         return {
-            level: LifeTable(ticks[pairs[part] % len(ticks)] / TICKS, exits[part], squares[part])
+            level: BandedTable(keys[pairs[part] % len(keys)], exits[part], squares[part], TICKS)
             for level, part in parts
             if len(pairs[part])
         }

@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike
 
 from validator.stats.basics import Floats, ratio
-from validator.stats.sums import LevelSums, Weights
+from validator.stats.sums import LevelSums, LevelTest, Weights
 
+LEAST_ROWS = 30  # with fewer, skewed values make a t limit too sure
 NOISE = 1e-12  # a variance so small a part of the squares that it comes from is their rounding
 
 
@@ -86,9 +86,26 @@ class MeanBands(Weights, LevelSums):
         """The upper tail of Student's t on n − 1 degrees of freedom."""
         return scipy.special.stdtr(self.independent_n - 1, -t)
 
-    def margin(self, variance: Floats) -> Floats:
-        """Half the width of the mean error's 95% interval."""
-        return scipy.special.stdtrit(self.independent_n - 1, 0.975) * self.standard_error(variance)
+    def margin(self, variance: Floats, tail: float = 0.025) -> Floats:
+        """From the mean error to one of its limits: by default, half the width of its 95% interval."""
+        return scipy.special.stdtrit(self.independent_n - 1, 1 - tail) * self.standard_error(variance)
+
+    def level_test(self, whole: Self, correlation: Floats) -> LevelTest:
+        """On the floored variance. With none at all, any gap is certain."""
+        variance = self.floored_variance(whole)
+        mean, margin = self.mean_actual, self.margin(variance)
+        is_large = self.independent_n >= LEAST_ROWS - 1e-9
+        return LevelTest(
+            observed=mean,
+            predicted=self.mean_predicted,
+            gap=self.gap,
+            p_value=np.where(variance == 0, self.gap == 0, 2 * self.p_above(np.abs(self.t(variance)))),
+            low=mean - margin,
+            high=mean + margin,
+            ceiling=np.where(is_large, mean + self.margin(variance, 0.05), np.nan),
+            events=self.effective_n,
+            size=self.independent_n,
+        )
 
 
 def rate_spread(estimates: Floats) -> Floats:
@@ -100,12 +117,3 @@ def rate_spread(estimates: Floats) -> Floats:
 def amount_spread(estimates: Floats) -> Floats:
     """The error of an amount grows in proportion to it."""
     return estimates**2
-
-
-def mean_gap_against_rest(bands: MeanBands, chosen: ArrayLike, whole: MeanBands) -> tuple[float, float]:
-    """The chosen bands' ratio of realised to estimated over that of the others, less one, and its z."""
-    mask = np.asarray(chosen, dtype=bool)
-    sides = bands.regrouped(~mask, 2).with_design_effect(bands.design_effect.max())
-    own, rest = ratio(sides.actual, sides.expected)
-    errors = ratio(sides.standard_error(sides.floored_variance(whole)), sides.mean_predicted)
-    return float(ratio(own, rest) - 1), float(ratio(own - rest, np.hypot(*errors)))

@@ -14,6 +14,9 @@ from validator.errors import Undefined
 from validator.stats.basics import Floats, ratio
 from validator.stats.discrimination import effective_size
 
+RISK_BANDS = 10
+LEAST_FOLLOWED = 20  # in a band, beyond the last censoring. A few rows that stood for many would make it jump.
+
 
 class Exit(IntEnum):
     """How a row's follow-up ends."""
@@ -38,28 +41,9 @@ class LifeTable:
     exits: Floats  # a row for each time and a column for each `Exit`
     squares: Floats  # the same in squared sampling weights; for counts, the counts
 
-    def __add__(self, other: "LifeTable") -> "LifeTable":
-        times = np.union1d(self.times, other.times)
-        exits, squares = np.zeros((2, len(times), len(Exit)))
-        for table in (self, other):
-            places = np.searchsorted(times, table.times)
-            exits[places] += table.exits
-            squares[places] += table.squares
-        return LifeTable(times, exits, squares)
-
     @property
     def n(self) -> float:
         return float(self.exits.sum())
-
-    @cached_property
-    def at_risk(self) -> Floats:
-        """At each time, those that leave then or later."""
-        return self.exits.sum(axis=1)[::-1].cumsum()[::-1]
-
-    @cached_property
-    def _staying(self) -> Floats:
-        """Those at risk, less that time's events and prepayments."""
-        return np.append(self.at_risk[1:], 0) + self.exits[:, Exit.CENSORED]
 
     def followed_to(self, time: float) -> float:
         return float(self.exits[self.times >= time].sum())
@@ -68,44 +52,119 @@ class LifeTable:
         return float(self.exits[self.times < time, Exit.CENSORED].sum())
 
     def incidence(self, horizon: float) -> Incidence:
-        """Aalen-Johansen: F = Σ S₋ d / r up to the horizon, where S₋ is the share with no event or prepayment so far.
-
-        With no prepayments it is Kaplan-Meier. The variance sums each row's squared influence on F. For counts that
-        is the delta method's, or Greenwood's, and it serves sampling weights as well.
-        """
+        """The plain estimate, from all the rows together."""
         if self.times[-1] < horizon and self.exits[-1, Exit.CENSORED]:
             raise Undefined("no row is followed so far")
-        within = self.times <= horizon
-        event_hazard = self.exits[:, Exit.EVENT] / self.at_risk * within
-        prepaid_hazard = self.exits[:, Exit.PREPAID] / self.at_risk * within
-        survival = self._staying / self.at_risk
-        survived_before = np.append(1, survival.cumprod()[:-1])
-        curve = (survived_before * event_hazard).cumsum()
-        value = min(float(curve[-1]), 1.0)
-
-        # How F moves with each time's two hazards: whoever leaves is not there for the events still to come.
-        by_prepaid = -np.nan_to_num(ratio(curve[-1] - curve, survival))
-        by_event = (survived_before + by_prepaid) * within
-        of_being_at_risk = -((by_event * event_hazard + by_prepaid * prepaid_hazard) / self.at_risk).cumsum()
-        influence = np.tile(of_being_at_risk[:, None], len(Exit))
-        influence[:, Exit.EVENT] += by_event / self.at_risk
-        influence[:, Exit.PREPAID] += by_prepaid / self.at_risk
-        variance = float((self.squares * influence**2).sum())
-        return Incidence(value, variance, self._effective_n(horizon, value, variance))
-
-    def _effective_n(self, horizon: float, value: float, variance: float) -> float:
-        """F (1 - F) / variance, up to the rows there are. With no variance, the rows whose outcome is known."""
-        if 0 < value < 1 - 1e-12 and variance > 0:
-            return min(effective_size(self.n, float(self.squares.sum())), value * (1 - value) / variance)
-        known = np.ones(self.exits.shape, bool)
-        known[self.times < horizon, Exit.CENSORED] = False
-        return effective_size(float(self.exits[known].sum()), float(self.squares[known].sum()))
+        return _incidence(self.times, self.exits[:, None], self.squares[:, None], 0, horizon)
 
     def censoring_weights(self, times: Floats) -> Floats:
         """1 / G₋ at each time, where G₋ is the Kaplan-Meier share that has not been censored before it.
 
         With these weights, the rows whose outcome is known stand for those that were censored.
         """
-        censored_share = np.nan_to_num(ratio(self.exits[:, Exit.CENSORED], self._staying))
+        censored_share = np.nan_to_num(ratio(self.exits[:, Exit.CENSORED], _staying(self.exits)))
         uncensored = np.append(1, (1 - censored_share).cumprod())
         return ratio(np.ones(len(times)), uncensored[np.searchsorted(self.times, times)])
+
+
+@dataclass(frozen=True)
+class BandedTable:
+    """A life table for each band of predicted risk. It has a line only for a time and band that some row has."""
+
+    keys: np.ndarray  # distinct and ascending: the time in ticks, times RISK_BANDS, plus the band
+    exits: Floats
+    squares: Floats
+    ticks: int  # to a unit of time
+
+    def __add__(self, other: "BandedTable") -> "BandedTable":
+        keys = np.union1d(self.keys, other.keys)
+        exits, squares = np.zeros((2, len(keys), len(Exit)))
+        for table in (self, other):
+            places = np.searchsorted(keys, table.keys)
+            exits[places] += table.exits
+            squares[places] += table.squares
+        return BandedTable(keys, exits, squares, self.ticks)
+
+    @cached_property
+    def pooled(self) -> LifeTable:
+        ticks, starts = np.unique(self.keys // RISK_BANDS, return_index=True)
+        return LifeTable(ticks / self.ticks, np.add.reduceat(self.exits, starts), np.add.reduceat(self.squares, starts))
+
+    def incidence(self, horizon: float, start: float = 0) -> Incidence:
+        """From `start` to the horizon, within each band, averaged by the bands' sizes.
+
+        Young or repaid loans differ in risk from those still followed, so the plain estimate is that of another mix.
+        """
+        times = self.pooled.times
+        ticks, band = np.divmod(self.keys, RISK_BANDS)
+        time = np.searchsorted(times, ticks / self.ticks)
+        censored = np.flatnonzero((times < horizon) & (self.pooled.exits[:, Exit.CENSORED] > 0))
+        followed = time > censored.max(initial=-1)
+        sizes = (np.bincount(band, sums.sum(axis=1) * followed, RISK_BANDS) for sums in (self.exits, self.squares))
+        joined = _joined_bands(*sizes)[band]
+        exits, squares = np.zeros((2, len(times), joined.max() + 1, len(Exit)))
+        np.add.at(exits, (time, joined), self.exits)
+        np.add.at(squares, (time, joined), self.squares)
+        return _incidence(times, exits, squares, start, horizon)
+
+
+def _joined_bands(followed: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """Each band's place, once those with too few rows to stand for their censored ones have joined a neighbour."""
+    places = np.zeros(RISK_BANDS, np.intp)
+    place = first = 0
+    for band in range(RISK_BANDS):
+        places[band] = place
+        if effective_size(followed[first : band + 1].sum(), squares[first : band + 1].sum()) >= LEAST_FOLLOWED:
+            place, first = place + 1, band + 1
+    return np.minimum(places, max(place - 1, 0))
+
+
+def _staying(exits: Floats) -> Floats:
+    """At each time, those at risk less that time's events and prepayments."""
+    at_risk = exits.sum(axis=-1)[::-1].cumsum(axis=0)[::-1]
+    return np.concatenate([at_risk[1:], np.zeros_like(at_risk[:1])]) + exits[..., Exit.CENSORED]
+
+
+def _incidence(times: Floats, exits: Floats, squares: Floats, start: float, horizon: float) -> Incidence:
+    """`exits` are by time, band and `Exit`. The variance sums each row's squared influence.
+
+    For counts that is the delta method's, or Greenwood's, and it serves sampling weights as well.
+    """
+    by_band, influence = _aalen_johansen(exits, times <= horizon)
+    if start:
+        earlier, earlier_influence = _aalen_johansen(exits, times <= start)
+        by_band, influence = by_band - earlier, influence - earlier_influence
+    shares = exits.sum(axis=(0, 2)) / exits.sum()
+    value = min(float(shares @ by_band), 1.0)
+    variance = float(shares**2 @ (squares * influence**2).sum(axis=(0, 2)))
+    # F (1 - F) / variance, up to the rows there are. With no variance, the rows whose outcome is known.
+    if 0 < value < 1 - 1e-12 and variance > 0:
+        return Incidence(
+            value, variance, min(effective_size(exits.sum(), squares.sum()), value * (1 - value) / variance)
+        )
+    known = np.ones(exits.shape, bool)
+    known[times < horizon, :, Exit.CENSORED] = False
+    return Incidence(value, variance, effective_size(exits[known].sum(), squares[known].sum()))
+
+
+def _aalen_johansen(exits: Floats, is_within: np.ndarray) -> tuple[Floats, Floats]:
+    """Each band's F = Σ S₋ d / r over the times within a horizon, and the influence on it of a row in each cell.
+
+    S₋ is the share with no event or prepayment so far. With no prepayments it is Kaplan-Meier.
+    """
+    within = is_within[:, None]
+    staying = _staying(exits)
+    per_row = np.nan_to_num(ratio(1, staying + exits[..., Exit.EVENT] + exits[..., Exit.PREPAID]))
+    event_hazard = exits[..., Exit.EVENT] * per_row * within
+    prepaid_hazard = exits[..., Exit.PREPAID] * per_row * within
+    survival = staying * per_row
+    survived_before = np.concatenate([np.ones_like(survival[:1]), survival.cumprod(axis=0)[:-1]])
+    curve = (survived_before * event_hazard).cumsum(axis=0)
+    # How F moves with each time's two hazards: whoever leaves is not there for the events still to come.
+    by_prepaid = -np.nan_to_num(ratio(curve[-1] - curve, survival))
+    by_event = (survived_before + by_prepaid) * within
+    of_being_at_risk = -((by_event * event_hazard + by_prepaid * prepaid_hazard) * per_row).cumsum(axis=0)
+    influence = np.repeat(of_being_at_risk[..., None], len(Exit), axis=-1)
+    influence[..., Exit.EVENT] += by_event * per_row
+    influence[..., Exit.PREPAID] += by_prepaid * per_row
+    return curve[-1], influence

@@ -60,7 +60,7 @@ class Dominance(Sums):
 
 def summands_of_means(gathering: Gathering) -> SummandsOf | None:
     """What a group's means and t-test are made of. None where outcomes are events, of which no row has more."""
-    if gathering.kind.name != "continuous":
+    if not gathering.config.model_type.is_continuous:
         return None
     usual = USUAL_RATE if gathering.config.model_type.score_kind == "rate" else 0
 

@@ -76,7 +76,7 @@ class PublishedLevels:
 @summary("once")
 def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]:
     config, samples = gathering.config, gathering.gathered.samples
-    if not (config.segments or config.date or config.grade or config.stage):
+    if not (config.segment_columns or config.date or config.grade or config.stage):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes = scored_passes(gathering)
     summands_of = summands_of_means(gathering)
@@ -121,6 +121,9 @@ def _kept_apart(gathering: Gathering, sample: str, partitions: dict[Grouping, Pa
     """Of two segment columns the finer gives way, as it loses less."""
     roles = ["stage", "period", "grade", "segment"]
     turns = sorted(partitions, key=lambda grouping: (roles.index(grouping.role), len(partitions[grouping].published)))
+    turns.sort(
+        key=lambda grouping: grouping == Grouping("segment", gathering.config.size_segment)
+    )  # nobody asked for it
     apart = kept_apart(gathering, sample, input_partitions(gathering, sample), [partitions[one] for one in turns])
     return partitions | dict(zip(turns, apart, strict=True))
 

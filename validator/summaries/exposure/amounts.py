@@ -22,6 +22,7 @@ from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, s
 from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
 from validator.summaries.disclosure.pooling import Sized
 from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import score_scale, scored_passes
@@ -97,7 +98,7 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
 
     summed = passes.run(task, sample)
     debtors = losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _exposures)
-    if gathering.kind.name == "continuous":
+    if gathering.config.model_type.is_continuous:
         losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _losses)
     breakdowns = {}
     for grouping, amounts in summed.items():
@@ -137,21 +138,16 @@ def _with_everyone(rows: Rows) -> dict[Grouping, Labels]:
     return {EVERYONE: one_group(rows), **groupings(rows)}
 
 
-def _balances(rows: Rows) -> Floats:
-    assert rows.exposure is not None
-    return np.where(rows.exposure > 0, rows.exposure, 0)
-
-
 def owed(rows: Rows) -> Floats:
-    return _balances(rows) * weights_of(rows)
+    return balances_of(rows) * weights_of(rows)
 
 
 def _exposures(rows: Rows) -> list[Summand]:
-    return [Summand(_balances(rows))]
+    return [Summand(balances_of(rows))]
 
 
 def _losses(rows: Rows) -> list[Summand]:
-    return [Summand(_balances(rows) * np.abs(rows.outcome))]
+    return [Summand(balances_of(rows) * np.abs(rows.outcome))]
 
 
 def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:

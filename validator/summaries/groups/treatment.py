@@ -1,6 +1,7 @@
 """How each group is scored and decided: on all applicants, and for error rates on those with an outcome."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,19 +12,21 @@ from validator.errors import DataError, Undefined
 from validator.stats.basics import ratio
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
+from validator.summaries.design_effects import errors_by_level
 from validator.summaries.disclosure.cuts import risk_of, score_cuts
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
 from validator.summaries.disclosure.remainders import sample_remainders
 from validator.summaries.disclosure.rules import cells_to_withhold, is_small
 from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
 from validator.summaries.population.people import (
+    any_has_others,
     has_others,
     most_rows_in_population,
     passes_over,
-    population_census,
     scored,
 )
 from validator.summaries.population.score import scores_without_outcome
+from validator.summaries.population.timeline import repeat_effects
 from validator.summaries.regression import score_scale, scored_passes
 from validator.summaries.totals import sample_totals
 
@@ -72,20 +75,42 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     if given is not None and has_outcomes:
         cutoff = _published_cutoff(gathering, sample, given)
     sums = _sum_by_group(gathering, sample, known, cutoff, _telling_cells(gathering, sample, known, cutoff))
-    census = gathering.need(population_census, sample).get(sample)
-    rows_each = census.rows / census.borrowers if census and census.borrowers else 1  # a borrower keeps their group
+    repeats = _repeat_effects(gathering, sample, known)
     attributes = []
     for name, settings in fairness.attributes.items():
         groups = list(known[name].groups if name in known else _estimated_groups(settings))
         declined = approved = np.full(len(groups), np.nan)
         if name in known and cutoff is not None and has_outcomes:
             declined, approved = _error_rates(gathering, sample, known[name], cutoff)
-        effective_n = np.nan_to_num(ratio(sums[name].n ** 2, sums[name].n_sq)) / rows_each
+        effective_n = np.nan_to_num(ratio(sums[name].n ** 2, sums[name].n_sq)) / repeats.get(name, repeats[""])
         attributes.append(Treatment(name, groups, name not in known, sums[name], effective_n, declined, approved))
     whole = sums[""].total()
     rows = whole.n**2 / whole.n_sq
     variance = (whole.risk_sq / whole.n - (whole.risk / whole.n) ** 2) * ratio(rows, rows - 1)
     return Treatments(cutoff, cutoff != given, float(np.sqrt(np.maximum(variance, 0))), attributes)
+
+
+def _repeat_effects(gathering: Gathering, sample: str, known: dict[str, GroupedAttribute]) -> dict[str, Any]:
+    """Σk² ÷ Σk for borrowers of k rows, so that a group is worth (Σk)² ÷ Σk² rows. Under "" it is that of everyone."""
+    of_everyone = {"": gathering.need(repeat_effects, sample)[-1]}
+    if most_rows_in_population(gathering, sample) == 1:
+        return of_everyone
+    sampling = gathering.sampling
+
+    def task(samples: dict[str, Rows]) -> dict | None:
+        rows = samples[sample]
+        if not len(rows):
+            return None
+        shares = {"size": np.sqrt(variance_weights_of(rows, sampling))}
+        return {
+            name: errors_by_level(rows, attribute.labels(rows), shares)["size"] for name, attribute in known.items()
+        }
+
+    errors = gathering.engine.run_by_borrower(task, everyone=any_has_others(gathering)) or {}
+    return of_everyone | {
+        name: np.array([by_group[group].design_effect if group in by_group else 1 for group in known[name].groups])
+        for name, by_group in errors.items()
+    }
 
 
 def _published_cutoff(gathering: Gathering, sample: str, given: float) -> float:

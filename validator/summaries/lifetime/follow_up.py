@@ -9,7 +9,7 @@ import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, Grouping
 from validator.batches.levels import natural_order
-from validator.batches.reshape import positions
+from validator.batches.reshape import positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE
 from validator.engines.passes import ChangedPasses, Passes
@@ -17,7 +17,8 @@ from validator.errors import Undefined
 from validator.outcomes.lifetime.decoding import TICKS
 from validator.outcomes.lifetime.measures import HorizonView, life_tables, with_everyone
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.stats.lifetime.incidence import Exit, LifeTable
+from validator.stats.basics import SIZE_CELLS, size_cells
+from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_levels, published_passes
@@ -33,9 +34,13 @@ CELLS = (2, 2)
 class FollowUp:
     """One group's. The table holds single rows' times: read it only at `curve_times`."""
 
-    table: LifeTable
+    banded: BandedTable
     predicted: dict[int, float]  # the mean over all its rows, at each horizon that enough of them reach
     curve_times: list[float]  # those horizons, and times between them
+
+    @property
+    def table(self) -> LifeTable:
+        return self.banded.pooled
 
 
 @summary()
@@ -43,19 +48,23 @@ def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, Fol
     """For the whole and for each breakdown, with the levels in order."""
     horizons, scale, sampling = gathering.config.horizons, score_scale(gathering.config), gathering.sampling
 
+    band_of_cell = _risk_bands(gathering, sample)
+
     def task(batch: Batch) -> dict[str, Any]:
-        return {"tables": life_tables(batch.rows, sampling), "risks": _summed_risks(batch.rows)}
+        bands = band_of_cell[_risk_cells(batch.rows)]
+        return {"tables": life_tables(batch.rows, bands, sampling), "risks": _summed_risks(batch.rows)}
 
     merged = published_passes(gathering).run(task, sample)
     grid = _grid(horizons)
     headcounts = _headcounts(gathering, sample, merged["tables"], grid)
 
     def of_level(grouping: Grouping, level: str) -> FollowUp:
-        table = merged["tables"][grouping][level]
+        banded = merged["tables"][grouping][level]
+        table = banded.pooled
         times = _curve_times(table, headcounts[grouping][level], grid, horizons, gathering.config.privacy.least_rows)
         means = scale.probability(merged["risks"][grouping][level] / table.n)
         predicted = {horizon: float(mean) for horizon, mean in zip(horizons, means, strict=True) if horizon in times}
-        return FollowUp(table, predicted, times)
+        return FollowUp(banded, predicted, times)
 
     def in_order(grouping: Grouping) -> list[str]:
         levels = merged["tables"][grouping]
@@ -65,6 +74,22 @@ def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, Fol
         return [grade for grade in dict.fromkeys([*scale, MISSING]) if grade in levels]
 
     return {grouping: {level: of_level(grouping, level) for level in in_order(grouping)} for grouping in headcounts}
+
+
+def _risk_cells(rows: Rows) -> np.ndarray:
+    """By the prediction at the longest horizon."""
+    assert rows.term_structure is not None
+    return size_cells(rows.term_structure[:, -1])
+
+
+def _risk_bands(gathering: Gathering, sample: str) -> np.ndarray:
+    """For each of those cells, the tenth of the sample that it lies in."""
+    passes = scored_passes(gathering)
+    weights = passes.run(
+        lambda batch: np.bincount(_risk_cells(batch.rows), weights_of(batch.rows), SIZE_CELLS).astype(float), sample
+    )
+    depths = (weights.cumsum() - weights / 2) / (weights.sum() or 1)
+    return np.minimum((depths * RISK_BANDS).astype(np.intp), RISK_BANDS - 1)
 
 
 def _summed_risks(rows: Rows) -> dict[Grouping, dict[str, Floats]]:
@@ -90,13 +115,14 @@ def _cells(grid: Floats, times: Floats, is_event: Any) -> np.ndarray:
 
 
 def _headcounts(
-    gathering: Gathering, sample: str, tables: Mapping[Grouping, Mapping[str, LifeTable]], grid: Floats
+    gathering: Gathering, sample: str, tables: Mapping[Grouping, Mapping[str, BandedTable]], grid: Floats
 ) -> dict[Grouping, dict[str, np.ndarray]]:
     """For each level, an array of `Headcount`s with `CELLS` for each time of the grid."""
     size = len(grid) * int(np.prod(CELLS))
     levels = {grouping: list(by_level) for grouping, by_level in tables.items()}
 
-    def counts_in(table: LifeTable) -> Floats:
+    def counts_in(banded: BandedTable) -> Floats:
+        table = banded.pooled
         cells = _cells(grid, table.times[:, None], np.arange(len(Exit)) == Exit.EVENT)
         return np.bincount(cells.ravel(), table.exits.ravel(), size).astype(float)
 

@@ -29,6 +29,7 @@ class PopulationCounts:
     """Matrices have a column for each cell, and a row for each entry of the timeline."""
 
     exact: Weights
+    with_outcome: Floats  # the rows of each entry that have one
     effects: Floats  # see `repeat_effects`
     places: np.ndarray  # the published group of each cell
     shown: Floats  # it has a single row, unless it was counted for a table by period
@@ -38,6 +39,9 @@ class PopulationCounts:
     def is_shown_exactly(self) -> bool:
         shown, exact = (np.bincount(self.places, counts.sum(0)) for counts in (self.shown, self.exact.n))
         return np.allclose(shown, exact, rtol=1e-12)
+
+    def mostly_lack_outcomes(self, periods: slice) -> bool:
+        return bool(self.with_outcome[periods].sum() < self.exact.n[periods].sum() / 2)
 
     def within(self, periods: slice = slice(None)) -> tuple[Floats, float]:
         """The exact counts in these periods together, and the number of independent rows that they are worth."""
@@ -97,7 +101,9 @@ def count_population(
         places = grouper(name, *margins) if grouper else rules.places_in_population(*margins, least)
         shown, heads = _shown(counts, others[name], own_heads[name], other_heads[name], places, least)
         exact = merged["own"][name] + merged["others"][name]
-        counted[name] = PopulationCounts(exact, gathering.need(repeat_effects, sample), places, shown, heads)
+        counted[name] = PopulationCounts(
+            exact, merged["own"][name].n.sum(1), gathering.need(repeat_effects, sample), places, shown, heads
+        )
     return counted
 
 

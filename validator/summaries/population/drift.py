@@ -43,6 +43,7 @@ class PeriodShift(NamedTuple):
     p_value: float  # the larger of two tests', as either alone can be rash with few rows
     leading_bin: int  # the published one that adds most to the index
     grew: bool  # whether that bin did
+    awaits: bool  # whether most of the rows have no outcome
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Drift:
     terms: Floats  # each bin's part in the index of those counts
     is_shown_exactly: bool
     index: Divergence  # exact, and so not for print but for its value and chance
+    awaits: bool  # as in a period
     periods: Sequence[str]
     shifts: Sequence[PeriodShift | None]  # None where no row of the period has the column
     latest_quarter: PeriodShift | None  # the last three months together, where periods are months
@@ -74,7 +76,9 @@ def drift_of(gathering: Gathering, sample: str, before: PopulationCounts, now: P
         index = divergence(expected, counts, (expected_size, size)).regrouped(places, bins)
         p_value = np.maximum(index.p_value, homogeneity_p(expected, counts, (expected_size, size)))
         leading = int(index.terms.argmax())
-        return PeriodShift(index.value, float(p_value), leading, bool(index.log_ratio[leading] > 0))
+        return PeriodShift(
+            index.value, float(p_value), leading, bool(index.log_ratio[leading] > 0), now.mostly_lack_outcomes(span)
+        )
 
     counts, size = now.within(slice(baseline.periods, len(periods)) if baseline.periods else slice(None))
     sizes = expected_size, size
@@ -91,6 +95,7 @@ def drift_of(gathering: Gathering, sample: str, before: PopulationCounts, now: P
         terms=index.terms if is_exact else divergence(shown_before, shown_now, sizes).terms,
         is_shown_exactly=is_exact,
         index=index,
+        awaits=now.mostly_lack_outcomes(slice(None)),
         periods=periods,
         shifts=[shift_in(slice(place, place + 1)) for place in range(len(periods))],
         latest_quarter=shift_in(slice(len(periods) - 3, len(periods))) if has_quarter else None,

@@ -1,4 +1,4 @@
-"""What each approval rate costs: the event rate among those who would be approved."""
+"""What each cut-off would do, as curves: approvals against risk, and precision against recall."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,11 @@ from validator.checks.tables import Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import Floats
+from validator.stats.classification import average_precision
 from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
-from validator.text import capital, number, percent
+from validator.text import capital, decimal, number, percent
 
 MOST_MARKED = 3  # cut-offs on the chart
 
@@ -56,7 +57,7 @@ def approval_curve(case: Case) -> Result:
         figure=Figure(label="Approval rate", value=given.shares[0], style="percent"),
         values={"approval_rate": given.shares[0], "event_rate": given.event_rates[0]},
         tables=[_table(case, _approved(sample, np.union1d(deciles, risks)[::-1]))],
-        charts=[_chart(case, given)],
+        charts=[_approval_chart(case, given)],
         appendix=bool(given.shares.min() == 1),
     )
 
@@ -85,7 +86,7 @@ def _table(case: Case, approved: _Approved) -> Listing:
     )
 
 
-def _chart(case: Case, given: _Approved) -> Chart:
+def _approval_chart(case: Case, given: _Approved) -> Chart:
     sample = case.sample
     curve = _approved(sample, np.append(sample.cuts.risks, np.inf))
     marked = list(zip(given.cutoffs, given.shares, strict=True))[:MOST_MARKED]
@@ -96,4 +97,45 @@ def _chart(case: Case, given: _Approved) -> Chart:
         y=Axis(label=f"{capital(case.words.event)} rate", percent=True, low=0),
         series=[series(curve.shares, curve.event_rates)],
         guides=[Guide(axis="x", value=share, label=number(cutoff)) for cutoff, share in marked],
+    )
+
+
+@check(
+    "precision_recall",
+    "Precision and recall",
+    area="classification",
+    order=120,
+    summaries=[score_tally, score_cuts],
+    scope="deciding",
+    method="""Precision is the share of flagged observations that are {events}, and recall the share of {events} that
+    are flagged. Average precision sums each rise in recall times the precision there, over every distinct score. A
+    score that says nothing has the {event} rate as its average precision, so it cannot be compared across samples with
+    different rates, and carries no verdict.""",
+)
+def precision_recall(case: Case) -> Result:
+    sample = case.sample
+    precision = average_precision(sample.tally.runs)
+    rate = sample.events / sample.n
+    return Result(
+        "info",
+        f"Average precision is {decimal(precision)}, which is {precision / rate:,.1f} times the {percent(rate)} that "
+        "flagging at random would give.",
+        figure=Figure(label="Average precision", value=precision),
+        values={"average_precision": precision, "event_rate": rate},
+        charts=[_precision_chart(case, rate)],
+        appendix=all(isinstance(cutoff, float) for cutoff in case.config.cutoffs),  # a share marks a list of alerts
+    )
+
+
+def _precision_chart(case: Case, rate: float) -> Chart:
+    events, others = case.sample.tally.beyond(case.sample.cuts.risks[::-1])
+    return Chart(
+        name="precision_recall",
+        title="Precision against recall",
+        x=share_axis("Recall"),
+        y=Axis(label="Precision", percent=True, low=0),
+        series=[
+            series(events / events[-1], events / (events + others)),
+            series([0, 1], [rate, rate], label="Random", kind="reference"),
+        ],
     )

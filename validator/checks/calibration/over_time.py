@@ -1,4 +1,4 @@
-"""Each year's event rate against its mean probability: traffic lights, and the sign of an undeclared cycle."""
+"""The event rate against its probability over time: each year's light, an undeclared cycle, and the normal test."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,20 +9,40 @@ from validator.batches.groupings import EVERYONE
 from validator.batches.values import WHOLE
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.cycle import correlation_in_words, correlation_of, loadings_of, long_run, shocks_from
-from validator.checks.shared.level import Levels, against_long_run, levels, need_probability
-from validator.checks.shared.rating import grades_of
-from validator.checks.statuses import broken, worst
+from validator.checks.rule import Rule, fails, informs, seen, warns
+from validator.checks.shared.backtest import Backtest, Part, backtest, long_run_backtest
+from validator.checks.shared.cycle import (
+    correlation_in_words,
+    correlation_of,
+    dated,
+    grades_of,
+    loadings_of,
+    shocks_from,
+)
+from validator.checks.shared.level import PART_RULE, WHOLE_RULE, need_probability
+from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
+from validator.stats import goodness
 from validator.stats.bands import Bands, jeffreys_p
 from validator.stats.cycle import Shocks, usual_range
-from validator.summaries.breakdowns import grade_groups
+from validator.summaries.breakdowns import grade_groups, period_groups
 from validator.summaries.scores import score_tally
 from validator.summaries.years import YearTable, grade_years
-from validator.text import capital, listing, percent, plural
+from validator.text import capital, decimal, listing, p_is, percent, plural
 
 MOST_YEARS = 40  # shown in the document
+AMBER, RED = 0.05, 0.01  # the p-values under which a light has these colours
+LIGHTS_NOTE = (
+    f"Lights look for understated risk: amber at a Jeffreys p under {AMBER}, red under {RED}. "
+    "They assume independence, and decide nothing."
+)
+BOTH_SIDES = seen("both_sides", "years that break the rule for periods on both sides")
+RULE = Rule(
+    [fails(BOTH_SIDES, seen("one_fails", "one that fails it")), warns(BOTH_SIDES), informs()],
+    only=lambda case: not case.config.calibration.philosophy,
+    reads=PART_RULE.reads,
+)
 
 
 @check(
@@ -35,11 +55,10 @@ MOST_YEARS = 40  # shown in the document
     summaries=[score_tally, grade_groups, grade_years],
     method="""Each calendar year, and each grade in it, gets a traffic light from the one-sided Jeffreys test for
     understated risk. The lights are unadjusted and assume independence, so a downturn turns them red even where the
-    {probability} is right for the long run. They show when and where, and decide nothing. The long-run average is
+    {probability} is right for the long run. They show when and where, and decide nothing. A light is amber with p
+    under 0.05 and red under 0.01; with no {events} it is green. The long-run average is
     the plain mean of the yearly rates.""",
-    rule="""A light is amber with p under {amber_alpha:g} and red under {red_alpha:g}; with no {events} it is green.
-    There is a verdict only where no philosophy is declared and years break the rule for periods on both sides.""",
-    thresholds={"amber_alpha": 0.05, "red_alpha": 0.01},
+    rule=RULE,
 )
 def yearly_rates(case: Case) -> Result:
     need_probability(case)
@@ -52,25 +71,27 @@ def yearly_rates(case: Case) -> Result:
     bands = overall.cells[dated].with_design_effect(case.sample.effects.level)
     as_periods = replace(case, check="periods")
     shocks = _shocks(as_periods, bands, dated)
-    tests = levels(as_periods, bands, shocks)
-    average = long_run(case, EVERYONE, overall, case.sample.whole).bands
-    lights = _lights(case, bands)
+    tested = backtest(as_periods, PART_RULE, list(map(Part, years)), bands, shocks)
+    average = long_run_backtest(as_periods, WHOLE_RULE, [Part()], overall, case.sample.whole)
+    in_all = f"The {plural(len(years), 'year')} have {average.describe_level([0])}."
+    lights = _lights(bands)
     red = [year for year, light in zip(years, lights, strict=True) if light == "red"]
-    concerns = _undeclared_cycle(case, years, bands, tests, average)
+    both_sides = len(set(np.sign(bands.gap[tested.off()]))) > 1
+    status = RULE.status(case, both_sides=both_sides, one_fails="fail" in tested.level)
     return Result(
-        worst(tests.statuses) if concerns else "info",
-        _summary(case, years, bands, average, red),
-        brief=f"years miss the {case.words.probability} on both sides" if concerns else "",
+        status,
+        _summary(case, years, bands, in_all, red),
+        brief=f"years miss the {case.words.probability} on both sides" if broken(status) else "",
         figure=Figure(label="Red years", value=len(red), style="count"),
         values={
             "years": len(years),
-            "long_run_rate": average.rate.item(),
-            "long_run_pd": average.mean_probability.item(),
+            "long_run_rate": average.test.observed,
+            "long_run_pd": average.test.predicted,
             "red_years": len(red),
         },
         tables=[_year_table(case, years, bands), *(_grade_tables(case, by_grade, lights) if case.config.grade else ())],
         charts=[_chart(as_periods, years, bands, shocks)] if len(years) > 1 else [],
-        concerns=concerns,
+        concerns=[_undeclared_cycle(tested, in_all)],
     )
 
 
@@ -80,15 +101,14 @@ def _shocks(case: Case, bands: Bands, dated: np.ndarray) -> Shocks | None:
     return shocks_from(loadings_of(case, EVERYONE, [WHOLE]).T[dated], bands)
 
 
-def _lights(case: Case, bands: Bands) -> list[str | None]:
+def _lights(bands: Bands) -> list[str | None]:
     """None for an empty band."""
     p_values = np.where(bands.events > 0, jeffreys_p(*bands.effective_counts()), 1)
-    limits = case.limits
-    lights = np.select([p_values < limits["red_alpha"], p_values < limits["amber_alpha"]], ["red", "amber"], "green")
+    lights = np.select([p_values < RED, p_values < AMBER], ["red", "amber"], "green")
     return [light if n else None for light, n in zip(lights.tolist(), bands.n, strict=True)]
 
 
-def _summary(case: Case, years: Sequence[str], bands: Bands, average: Bands, red: Sequence[str]) -> str:
+def _summary(case: Case, years: Sequence[str], bands: Bands, in_all: str, red: Sequence[str]) -> str:
     words = case.words
 
     def rate_in(year: int) -> str:
@@ -96,32 +116,27 @@ def _summary(case: Case, years: Sequence[str], bands: Bands, average: Bands, red
 
     if len(years) == 1:
         against = f"a mean {words.probability} of {percent(bands.mean_probability[0])}"
-        return f"The {words.event} rate is {rate_in(0)}, against {against}. Its light is {_lights(case, bands)[0]}."
+        return f"The {words.event} rate is {rate_in(0)}, against {against}. Its light is {_lights(bands)[0]}."
     best, worst_year = int(bands.rate.argmin()), int(bands.rate.argmax())
     spread = f"The {words.event} rate runs from {rate_in(best)} to {rate_in(worst_year)}."
     lit = f"The light is red in {listing(red, 6)}." if red else "No year has a red light."
-    return f"{spread} The {plural(len(years), 'year')} have {against_long_run(case, average)}. {lit}"
+    return f"{spread} {in_all} {lit}"
 
 
-def _undeclared_cycle(case: Case, years: Sequence[str], bands: Bands, tests: Levels, average: Bands) -> list[Concern]:
-    off = [place for place, status in enumerate(tests.statuses) if broken(status)]
-    too_many = [years[place] for place in off if bands.gap[place] > 0]
-    too_few = [years[place] for place in off if bands.gap[place] < 0]
-    if case.config.calibration.philosophy or not (too_many and too_few):
-        return []
-    words = case.words
-    evidence = (
-        f"There are too many {words.events} in {listing(too_many)}, and too few in {listing(too_few)}. "
-        f"The {plural(len(years), 'year')} have {against_long_run(case, average)}."
+def _undeclared_cycle(tested: Backtest, in_all: str) -> Concern:
+    words, off = tested.case.words, sorted(tested.off())
+    too_many, too_few = (
+        listing(tested.parts[row].level for row in off if sign * tested.test.gap[row] > 0) for sign in (1, -1)
     )
-    action = (
-        f"If the {words.probability} is meant as a long-run average, set calibration.philosophy to through_the_cycle, "
-        "with the book's calibration.correlation, and run again. If it is meant to follow the economy, it does not: "
-        "set point_in_time, and give the model inputs that do."
+    return Concern(
+        Cause.CYCLE,
+        f"The {words.probability} does not follow the cycle: years miss on both sides",
+        f"If the {words.probability} is meant as a long-run average, review it as one. "
+        "If it is meant to follow the economy, give the model inputs that do.",
+        evidence=f"There are too many {words.events} in {too_many}, and too few in {too_few}. {in_all}",
+        hint="Set calibration.philosophy to point_in_time, or to through_the_cycle with calibration.correlation.",
+        subjects=[Subject(kind="period", name=tested.parts[row].level) for row in off],
     )
-    title = f"The {words.probability} does not follow the cycle: years miss on both sides"
-    subjects = [Subject(kind="period", name=years[place]) for place in off]
-    return [Concern(Cause.CYCLE, title, action, evidence=evidence, subjects=subjects)]
 
 
 def _year_table(case: Case, years: Sequence[str], bands: Bands) -> Listing:
@@ -135,18 +150,10 @@ def _year_table(case: Case, years: Sequence[str], bands: Bands) -> Listing:
         column("rate", "Rate", bands.rate, "percent"),
         column("mean_pd", f"Mean {case.words.probability}", bands.mean_probability, "percent"),
         column("jeffreys_p", "Jeffreys p", jeffreys_p(*bands.effective_counts()), "p"),
-        column("light", "Light", _lights(case, bands), "light"),
-        note=_lights_note(case),
+        column("light", "Light", _lights(bands), "light"),
+        note=LIGHTS_NOTE,
         appendix=case.config.grade is not None,  # the grid by grade has these lights too
         most_rows=MOST_YEARS,
-    )
-
-
-def _lights_note(case: Case) -> str:
-    limits = case.limits
-    return (
-        f"Lights look for understated risk: amber at a Jeffreys p under {limits['amber_alpha']:g}, "
-        f"red under {limits['red_alpha']:g}. They assume independence, and decide nothing."
     )
 
 
@@ -155,7 +162,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: list[str | None]) ->
     effects = grades_of(case, ungraded=True).bands.design_effect
     cells = by_grade.cells.with_design_effect(np.repeat(effects, len(by_grade.years)))
     shown = (by_grade.n > 0) & ~by_grade.withheld & by_grade.is_year
-    lights = np.where(shown.ravel(), np.array(_lights(case, cells), object), np.array(None))
+    lights = np.where(shown.ravel(), np.array(_lights(cells), object), np.array(None))
     in_grades = [
         column(f"grade {grade}", grade, row, "light")
         for grade, row, counts in zip(by_grade.levels, lights.reshape(shown.shape), by_grade.n, strict=True)
@@ -169,7 +176,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: list[str | None]) ->
         *in_grades,
         column("all", "All", [*overall, None][: len(by_grade.years)], "light"),  # rows with no date come last
         order=np.flatnonzero(by_grade.is_year).tolist(),
-        note=_lights_note(case) + ("" if shown[by_grade.n.any(axis=1)][:, by_grade.is_year].all() else dash),
+        note=LIGHTS_NOTE + ("" if shown[by_grade.n.any(axis=1)][:, by_grade.is_year].all() else dash),
         most_rows=MOST_YEARS,
     )
     figures = table(
@@ -208,4 +215,34 @@ def _chart(case: Case, years: list[str], bands: Bands, shocks: Shocks | None) ->
         wide=True,
         headline=case.config.calibration.through_the_cycle,
         note=note if shocks else "",
+    )
+
+
+@check(
+    "normal_test",
+    "Multi-period normal test",
+    area="segments",
+    order=3,
+    needs=["date"],
+    scope="deciding",
+    summaries=[score_tally, period_groups],
+    method="""Each period's error is its {event} rate less its mean {probability}. The statistic is their sum over √T
+    times their standard deviation, and a small p means understated risk. It allows for shocks common to a period, but
+    not for errors that carry over from one to the next, as they do when outcome windows overlap; so it carries no
+    verdict. With few periods the Student p-value holds its size better than the normal one.""",
+)
+def normal_test(case: Case) -> Result:
+    need_probability(case)
+    words = case.words
+    bands = dated(case).bands
+    errors = bands.rate - bands.mean_probability
+    z, p_normal, p_student = goodness.normal_test(errors)
+    how_often = f"{(errors > 0).sum()} of {plural(len(errors), 'period')}"
+    p_values = f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's"
+    return Result(
+        "info",
+        f"The {words.event} rate is above the mean {words.probability} in {how_often}. "
+        f"For understated risk, z is {decimal(z, 2)}: {p_values}.",
+        figure=Figure(label="p", value=p_student, style="p"),
+        values={"z": z, "p_value": p_normal, "student_p": p_student, "periods": len(errors)},
     )

@@ -1,76 +1,71 @@
 """Settings that do not fit the type of model, each with the reason."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from validator.config.document import Fault, Key
 from validator.config.model import Config
 from validator.config.score import ESTIMATES, Score
 from validator.config.target import Target
+from validator.model_types import TYPES
 from validator.text import listing
 
-CONTINUOUS = ("lgd", "ccf", "amount")
-OF_DEFAULT = ("pd", "lifetime_pd")
-
-
-class TypeBound(NamedTuple):
-    keys: tuple[str, ...]  # dotted
-    types: tuple[str, ...]  # that they are for
-    reason: str
-
-
-TYPE_BOUND = (
-    TypeBound(
-        ("target.event", "target.non_event", "target.indeterminate"),
-        OF_DEFAULT,
-        "it says which rows are events, and here the outcome is a number. Give only the column of realised values",
+# Why the other types of model do not take these settings.
+REASONS = {
+    ("target.event", "target.non_event", "target.indeterminate"): (
+        "it says which rows are events, and here the outcome is a number. Give only the column of realised values"
     ),
-    TypeBound(("target.events", "target.in_default"), ("pd",), "here each row is one loan, with its own outcome"),
-    TypeBound(("target.window",), ("pd", *CONTINUOUS), "target.time says how long each row has been followed"),
-    TypeBound(
-        ("target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"),
-        ("lifetime_pd",),
-        "it is about the time to an event",
+    ("target.events", "target.in_default"): "here each row is one loan, with its own outcome",
+    ("target.window",): "target.time says how long each row has been followed",
+    ("target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"): (
+        "it is about the time to an event"
     ),
-    TypeBound(("stage",), ("pd",), "staging is tested against the defaults in one outcome window"),
-    TypeBound(("calibration.philosophy",), ("pd",), "a long-run average is one of yearly default rates"),
-    TypeBound(("cutoffs", "costs", "fairness"), ("pd",), "it is about a cut-off that predicts an event"),
-    TypeBound(("regression",), ("pd",), "the regression is logistic. Features are still tested for stability"),
-    TypeBound(("initial_auc",), OF_DEFAULT, "an AUC needs two classes. Give initial_gauc"),
-    TypeBound(("calibration.correlation",), OF_DEFAULT, "the asset correlation is about default rates"),
-    TypeBound(("grade.previous",), OF_DEFAULT, "migration is between rating grades, and here `grade` names the pools"),
-    TypeBound(("target.floor", "target.cap"), CONTINUOUS, "it bounds a realised value"),
-    TypeBound(("target.percent",), ("lgd", "ccf"), "it gives the units of a realised rate"),
-    TypeBound(("exposure",), (*OF_DEFAULT, "lgd", "ccf"), "an amount is not weighted by another amount"),
-    TypeBound(("initial_gauc",), CONTINUOUS, "the generalised AUC is for a continuous outcome. Give initial_auc"),
-)
+    ("stage",): "staging is tested against the defaults in one outcome window",
+    ("calibration.philosophy",): "a long-run average is one of yearly default rates",
+    ("cutoffs", "costs", "fairness"): "it is about a cut-off that predicts an event",
+    ("regression",): "the regression is logistic. Features are still tested for stability",
+    ("initial_auc",): "an AUC needs two classes. Give initial_gauc",
+    ("calibration.correlation",): "the asset correlation is about default rates",
+    ("grade.previous",): "migration is between rating grades, and here `grade` names the pools",
+    ("target.floor", "target.cap"): "it bounds a realised value",
+    ("target.percent",): "it gives the units of a realised rate",
+    ("exposure",): "an amount is not weighted by another amount",
+    ("initial_gauc",): "the generalised AUC is for a continuous outcome. Give initial_auc",
+}
 
 
 def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
-    name = config.model.type
-    if has_model and name != "pd":
-        yield (
-            ("model", "type"),
-            f"is {name}, and only a model of type pd can be run from its file. Give its estimates as `score`.",
-        )
-    for bound in TYPE_BOUND:
-        for key in (tuple(key.split(".")) for key in bound.keys):
-            if name not in bound.types and _is_changed(config, key):
-                types = listing(bound.types).replace(" and ", " or ")
-                yield key, f"is for a model of type {types}, and model.type is {name}: {bound.reason}."
-    if name != "pd":
-        for index, feature in enumerate(config.features):
-            if feature.risk:
-                reason = "the direction of risk is tested against an event or a model's file"
-                yield ("features", index, "risk"), f"is for a model of type pd, and model.type is {name}: {reason}."
-    if name in ("lgd", "ccf") and config.target:
+    name, takes = config.model.type, config.model_type.settings
+    if has_model and "model.file" not in takes:
+        problem = f"only a model of type {_types_with('model.file')} can be run from its file"
+        yield ("model", "type"), f"is {name}, and {problem}. Give its estimates as `score`."
+    for settings, reason in REASONS.items():
+        for setting in settings:
+            key = tuple(setting.split("."))
+            if setting not in takes and _is_changed(config, key):
+                yield key, _misfit(setting, name, reason)
+    for index, feature in enumerate(config.features):
+        if feature.risk and "features.risk" not in takes:
+            reason = "the direction of risk is tested against an event or a model's file"
+            yield ("features", index, "risk"), _misfit("features.risk", name, reason)
+    if config.model_type.score_kind == "rate" and config.target:
         yield from _bounds_in_per_cent(config.target, name)
-    if name == "lifetime_pd":
+    if "score.horizons" in takes:
         yield from _lifetime(config)
     scores: list[tuple[Key, Score]] = [(("challenger", index), one) for index, one in enumerate(config.challenger)]
     for place, score in [(("score",), config.score), *scores]:
         if score:
             yield from _score(config, place, score)
+
+
+def _types_with(setting: str) -> str:
+    return listing(name for name, model_type in TYPES.items() if setting in model_type.settings).replace(
+        " and ", " or "
+    )
+
+
+def _misfit(setting: str, name: str, reason: str) -> str:
+    return f"is for a model of type {_types_with(setting)}, and model.type is {name}: {reason}."
 
 
 def _bounds_in_per_cent(target: Target, name: str) -> Iterator[Fault]:

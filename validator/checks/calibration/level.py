@@ -1,0 +1,109 @@
+"""Outcomes against estimates in the whole sample: for a probability, and for a rate or an amount."""
+
+import math
+from dataclasses import replace
+from typing import cast
+
+from validator.checks.base import Case, Result, check
+from validator.checks.shared.backtest import Part, backtest, long_run_backtest
+from validator.checks.shared.cycle import cycle_note, long_run_table, years_spanned
+from validator.checks.shared.level import BY_CONSTRUCTION, CORRELATION, WHOLE_RULE, need_probability, through_the_cycle
+from validator.checks.shared.presenter import whole_result
+from validator.checks.statuses import broken
+from validator.errors import Undefined
+from validator.stats import calibration
+from validator.stats.continuous.means import MeanBands
+from validator.summaries.scores import score_tally
+from validator.summaries.years import grade_years
+from validator.text import count, decimal, p_is, percent, plural
+
+SHORTEST_CYCLE = 5  # years
+
+
+@check(
+    "calibration_level",
+    "Observed against expected",
+    area="calibration",
+    order=1,
+    summaries=[score_tally, grade_years],
+    method="""Expected {events} are the sum of the probabilities. {level_test} The interval is Jeffreys', and the upper
+    limit is exact and one-sided, at 95%. With an asset correlation, the tail is averaged over a normal factor, at the
+    correlation that gives one draw the variance of all the sample's years, and the limits widen. Through the cycle,
+    the plain mean of the yearly rates is tested against that of the yearly probabilities. The intercept is the shift
+    in log-odds that would make expected equal observed, with the slope held at 1.""",
+    rule=WHOLE_RULE,
+    thresholds=CORRELATION,
+)
+def calibration_level(case: Case) -> Result:
+    need_probability(case)
+    whole = case.sample.whole
+    values = {"observed": whole.events, "expected": whole.expected, "intercept": _intercept(case)}
+    if years := long_run_table(case):
+        tested = long_run_backtest(case, WHOLE_RULE, [Part()], years.overall(), whole)
+        values |= {"long_run_rate": tested.test.observed, "long_run_pd": tested.test.predicted}
+        more = f" The averages are of {plural(years.is_year.sum(), 'year')}."
+    else:
+        tested = backtest(case, WHOLE_RULE, [Part()], whole)
+        mean = f"mean {case.words.probability} of {percent(whole.mean_probability.item())}"
+        more = f" The {case.words.event} rate is {percent(whole.rate.item())}, against a {mean}."
+    result = whole_result(tested, more=more, values=values, notes=[cycle_note(case)], limitation=_short_history(case))
+    if case.own_fit:
+        return replace(result, status="info", brief="", notes=[BY_CONSTRUCTION])
+    if through_the_cycle(case) and not years and broken(result.status):
+        action = "One year says little of a long-run average. Test it on a whole cycle before recalibrating."
+        return replace(result, concerns=[replace(concern, action=action) for concern in result.concerns])
+    return result
+
+
+def _intercept(case: Case) -> float:
+    """The level is judged even where the intercept has no estimate."""
+    try:
+        return calibration.intercept(case.sample.tally.forecasts)
+    except Undefined:
+        return math.nan
+
+
+def _short_history(case: Case) -> str:
+    years = years_spanned(case)
+    if not through_the_cycle(case) or years >= SHORTEST_CYCLE:
+        return ""
+    span = f"spans {plural(years, 'year')}" if years else "has no dates and counts as one year"
+    return (
+        f"The {case.words.probability} is meant to hold through the cycle, but the sample {span}: "
+        "too short to confirm a long-run average."
+    )
+
+
+@check(
+    "mean_test",
+    "Realised against estimated",
+    area="calibration",
+    order=1,
+    outcomes=["continuous"],
+    summaries=[score_tally],
+    method="""The ECB's t-test. With d the realised {event} less its estimate, T is √n × mean(d) ÷ s, on n − 1 degrees
+    of freedom. The ECB's p-value is one-sided, and small where the estimates are too low; the one that decides is
+    two-sided. The upper limit is one-sided, at 95%, and needs 30 independent rows. Each observation counts once: with
+    exposures, the largest are a segment of their own. The ECB sets no pass marks, and these are ours.""",
+    rule=WHOLE_RULE,
+    thresholds={"two_sided": False},
+)
+def mean_test(case: Case) -> Result:
+    whole = cast(MeanBands, case.sample.whole)
+    t = whole.t(whole.variance)
+    p_understated = whole.p_above(t).item()
+    more = ""
+    if math.isfinite(p_understated):
+        more += f" The ECB's test for too low an estimate gives t = {decimal(t.item(), 2)}, {p_is(p_understated)}."
+    if case.type.score_kind == "amount":
+        more += f" In all, {count(whole.actual.item())} is realised and {count(whole.expected.item())} estimated."
+    values = {
+        "n": whole.n,
+        "mean_actual": whole.mean_actual,
+        "mean_predicted": whole.mean_predicted,
+        "variance": whole.variance,
+        "t": t,
+        "p_understated": p_understated,
+    }
+    tested = backtest(case, WHOLE_RULE, [Part()], whole)
+    return whole_result(tested, more=more, values=values, limitation=case.type.limitation)

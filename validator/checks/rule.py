@@ -1,0 +1,234 @@
+"""A rule is data. One evaluator gives its status, its printed text, the clause that decided and the settings it reads.
+
+The first clause whose conditions all hold gives the status. A cap then turns a failure into a warning.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from validator.checks.statuses import broken
+from validator.config.thresholds import Band
+from validator.results import Status
+from validator.text import capital, listing, styled
+
+if TYPE_CHECKING:
+    from validator.checks.base import Case
+
+SLACK = 1e-10  # so that a figure which is exactly on a line in decimals is on it in binary too
+FEW_EVENTS = 20
+Test = Literal["at_least", "at_most", "under", "within", "outside", "is"]
+
+
+class Condition(NamedTuple):
+    """Made by a `Measure`, or by `seen`."""
+
+    name: str  # of the figure that the check gives
+    words: str  # with {} for what is asked of it
+    test: Test
+    limit: Any = None  # a threshold's name, or else the number or band itself
+    style: str = ""  # "%" for a share
+
+    def holds(self, figure: ArrayLike) -> np.ndarray:
+        """NaN is on neither side of a line, and outside every band."""
+        match self.test:
+            case "at_least":
+                return np.greater_equal(figure, self.limit * (1 - SLACK))
+            case "at_most":
+                return np.less_equal(figure, self.limit * (1 + SLACK))
+            case "under":
+                return np.less(figure, self.limit * (1 - SLACK))
+            case "within" | "outside":
+                return np.vectorize(self.limit.__contains__, [bool])(figure) == (self.test == "within")
+        return np.asarray(figure, bool)
+
+    def implies(self, other: "Condition") -> bool:
+        is_alike = (self.name, self.test) == (other.name, other.test) and self.test in ("at_least", "under")
+        return self == other or (is_alike and bool(other.holds(self.limit)))
+
+    def __str__(self) -> str:
+        match self.test:
+            case "at_least":
+                return self.words.replace("{}", f"{self._number} or more")
+            case "at_most":
+                return self.words.replace("{}", f"at most {self._number}")
+            case "under":
+                return self.words.replace("{}", f"under {self._number}")
+            case "within":
+                return self.words.replace("{}", format(self.limit, self.style))
+            case "outside":
+                return self.words.replace("{}", self.limit.opposite(self.style))
+        return self.words
+
+    @property
+    def _number(self) -> str:
+        return f"{100 * self.limit:g}%" if self.style else f"{self.limit:g}"
+
+
+class Measure(NamedTuple):
+    """A figure that a rule reads: `Measure("gap", "gap of {}", "%")`."""
+
+    name: str
+    words: str
+    style: str = ""
+
+    def at_least(self, limit: str | float) -> Condition:
+        return Condition(self.name, self.words, "at_least", limit, self.style)
+
+    def at_most(self, limit: str | float) -> Condition:
+        return Condition(self.name, self.words, "at_most", limit, self.style)
+
+    def under(self, limit: str | float) -> Condition:
+        return Condition(self.name, self.words, "under", limit, self.style)
+
+    def within(self, band: str | Band) -> Condition:
+        return Condition(self.name, self.words, "within", band, self.style)
+
+    def outside(self, band: str | Band) -> Condition:
+        return Condition(self.name, self.words, "outside", band, self.style)
+
+
+def seen(name: str, words: str) -> Condition:
+    """Something that is so, or is not."""
+    return Condition(name, words, "is")
+
+
+P = Measure("p", "p {}")
+ADJUSTED_P = Measure("p", "adjusted p {}")
+EVENTS = Measure("events", "{} {counted}")
+
+
+class Clause(NamedTuple):
+    status: Status
+    conditions: tuple[Condition, ...]  # with none, it takes all that the clauses before it leave
+    only: Callable[["Case"], object] | None = None  # the settings under which it is in force
+
+    def __str__(self) -> str:
+        first, *others = map(str, self.conditions or ["otherwise"])
+        return f"{first}, with {listing(others)}" if others else first
+
+
+def _clause(status: Status, *conditions: Condition, only: Callable[["Case"], object] | None = None) -> Clause:
+    return Clause(status, conditions, only)
+
+
+passes, warns, fails = partial(_clause, "pass"), partial(_clause, "warn"), partial(_clause, "fail")
+inconclusive, informs = partial(_clause, "inconclusive"), partial(_clause, "info")
+
+
+def strictly(case: "Case") -> bool:
+    return case.job.strict
+
+
+def conservative(case: "Case") -> bool:
+    return case.config.conservative
+
+
+class Ruling(str):
+    """A status that knows which clause gave it."""
+
+    clause = ""
+
+
+OTHERWISE = {"pass": "it passes", "warn": "it warns", "fail": "it fails", "info": "no verdict"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    clauses: Sequence[Clause]  # the last has no conditions
+    caps: Sequence[Clause] = ()  # where one holds, what would fail only warns. The strict policy lifts them,
+    declared_caps: Sequence[Clause] = ()  # but not these, which follow from what the config says of the model.
+    thresholds: Mapping[str, Any] = field(default_factory=dict)  # the defaults of those that its conditions name
+    strict: Mapping[str, Any] = field(default_factory=dict)  # what the strict policy changes in them
+    reads: Sequence[str] = ()  # the config's keys that move its line
+    name: str = ""  # where a check has several
+    only: Callable[["Case"], object] = lambda case: True  # the settings under which it applies at all
+
+    def status(self, case: "Case", **figures: Any) -> Status:
+        (status,) = self.statuses(case, **figures)
+        return status
+
+    def statuses(self, case: "Case", **figures: Any) -> list[Status]:
+        """Each figure is one value, or one for each row of a table."""
+        clauses, caps = self._in_force(case)
+        rows = np.broadcast(*map(np.atleast_1d, figures.values())).shape
+
+        def first_to_hold(candidates: Sequence[Clause]) -> np.ndarray:
+            holding = np.ones((len(candidates) + 1, *rows), bool)
+            for place, clause in enumerate(candidates):
+                for condition in clause.conditions:
+                    holding[place] &= condition.holds(figures[condition.name])
+            return holding.argmax(axis=0)
+
+        deciding, capping = first_to_hold(clauses), first_to_hold(caps)
+        is_failure = np.array([clause.status == "fail" for clause in clauses])[deciding]
+        deciding = np.where(is_failure & (capping < len(caps)), len(clauses) + capping, deciding)
+        rulings = [self._ruling(case, clause.status, _sentence([clause])) for clause in clauses]
+        rulings += [self._ruling(case, "warn", f"Cannot fail with {cap}.") for cap in caps]
+        return [rulings[place] for place in deciding.tolist()]
+
+    def text(self, case: "Case") -> str:
+        clauses, caps = self._in_force(case)
+        runs = groupby(clauses, key=lambda clause: clause.status)
+        sentences = [_sentence(list(run)) for _, run in runs]
+        if caps:
+            sentences.append(f"Cannot fail with {', or '.join(map(str, caps))}.")
+        return self._worded(case, " ".join(sentences))
+
+    def _ruling(self, case: "Case", status: Status, clause: str) -> Status:
+        ruling = Ruling(status)
+        ruling.clause = self._worded(case, clause)
+        return cast(Status, ruling)
+
+    def _worded(self, case: "Case", text: str) -> str:
+        return capital(case.in_words(f"{self.name}. {text}" if self.name else text))
+
+    def _in_force(self, case: "Case") -> tuple[list[Clause], list[Clause]]:
+        """The clauses and caps that these settings leave, with the thresholds' values in them."""
+        clauses: list[Clause] = []
+        for clause in _bound(self.clauses if self.only(case) else [informs()], case):
+            if broken(clause.status):
+                clause = clause._replace(status=case.judge(passed=False, failed=clause.status == "fail"))
+            while clauses and _takes_in(clause, clauses[-1]):
+                clauses.pop()
+            clauses.append(clause)
+            if not clause.conditions:
+                break
+        caps = _bound([*self.declared_caps, *([] if case.job.strict else self.caps)], case)
+        can_fail = any(clause.status == "fail" for clause in clauses)
+        return clauses, list({str(cap): cap for cap in caps}.values()) if can_fail else []
+
+
+def _bound(clauses: Sequence[Clause], case: "Case") -> Iterator[Clause]:
+    limits = case.limits
+    for clause in clauses:
+        conditions = [
+            one._replace(limit=limits[one.limit]) if isinstance(one.limit, str) else one for one in clause.conditions
+        ]
+        can_hold = all(one.limit.bounds for one in conditions if one.test == "outside")
+        if can_hold and (clause.only is None or clause.only(case)):
+            yield Clause(clause.status, tuple(conditions))
+
+
+def _takes_in(later: Clause, earlier: Clause) -> bool:
+    """Whether the later clause would give the same status wherever the earlier one holds."""
+    is_wider = all(any(own.implies(one) for own in earlier.conditions) for one in later.conditions)
+    return later.status == earlier.status and is_wider
+
+
+def _sentence(clauses: Sequence[Clause]) -> str:
+    """For clauses that give one status."""
+    status = clauses[0].status
+    if not clauses[0].conditions:
+        return f"Otherwise {OTHERWISE.get(status, status)}."
+    return f"{styled(status, 'status')}: {'; or '.join(map(str, clauses))}."
+
+
+def limit_rule(words: str, band: Mapping[str, float], style: str = "") -> Rule:
+    """The commonest rule: its one `value` passes within a band, and otherwise warns."""
+    return Rule([passes(Measure("value", words, style).within("pass")), warns()], thresholds={"pass": band})

@@ -1,0 +1,107 @@
+"""The types of model. All that differs between them is in one record each, and in its folder of `outcomes/`."""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from validator.text import Style
+
+TypeName = Literal["pd", "lgd", "ccf", "amount", "lifetime_pd"]
+
+
+class ModelType(NamedTuple):
+    """The defaults are a PD's. A text may use the config's words, such as {event}."""
+
+    name: str  # as a heading has it
+    outcome: str  # its folder in `outcomes/`, and what a check names to serve it
+    settings: Collection[str]  # of those that only some types take
+    score_kind: str = "probability"  # unless the config gives one
+    event: str = ""  # where the outcome is a number: what is estimated,
+    events: str = ""  # and what too low an estimate understates
+    grade: str = "grade"  # what the `grade` column holds
+    lowest: str = "safest"  # the end at which grades and bins start
+    # A back-test compares counts of events, or else two means.
+    shows_counts: bool = True
+    keys: tuple[str, str] = ("rate", "mean_pd")  # of those means in results.json
+    style: Style = "percent"
+    observed: str = "{event} rate"
+    predicted: str = "mean {probability}"
+    ratio: str = "Observed ÷ expected"
+    counted: str = "{events}"  # what a test needs enough of
+    rarer: str = "of each class"  # and a sample
+    level_test: str = """The test is two-sided and exact binomial, on counts scaled to the variance that the rows' own
+    probabilities, weights and repeats imply."""
+    # How well it ranks, and how large its errors are.
+    ranking: str = "AUC"
+    ranking_check: str = "auc"  # the one that judges the whole sample's
+    error: str = "Brier score"
+    short_error: str = "Brier"
+    paired_test: str = "DeLong's paired test"
+    limitation: str = ""  # of every review
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.outcome == "continuous"
+
+
+_OF_DEFAULT = {
+    "target.event",
+    "target.non_event",
+    "target.indeterminate",
+    "calibration.correlation",
+    "grade.previous",
+    "initial_auc",
+    "exposure",
+}
+_OF_ONE_WINDOW = {
+    "target.events",
+    "target.in_default",
+    "target.window",
+    "calibration.philosophy",
+    "model.file",
+    "features.risk",
+    "regression",
+    "stage",
+    "cutoffs",
+    "costs",
+    "fairness",
+}
+_OF_TIME = {"target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"}
+_OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc"}
+_OUR_MARKS = "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours."
+_FINISHED = "Only finished recoveries have a realised LGD, and quick cures are over-represented among them."
+
+_CCF = ModelType(
+    name="CCF",
+    outcome="continuous",
+    settings={*_OF_A_NUMBER, "target.percent", "exposure"},
+    score_kind="rate",
+    event="CCF",
+    events="drawdowns",
+    grade="pool",
+    lowest="lowest",
+    shows_counts=False,
+    keys=("mean_actual", "mean_predicted"),
+    observed="mean realised {event}",
+    predicted="estimate",
+    ratio="Realised ÷ estimated",
+    counted="rows",
+    rarer="rows",
+    level_test="""The test is a two-sided t-test of realised less estimated {event}. A small group's variance can
+    collapse by chance, so it is at least the whole sample's, scaled to the group's estimates. Under 30 independent
+    rows give no upper limit.""",
+    ranking="concordance",
+    ranking_check="concordance",
+    error="mean squared error",
+    short_error="MSE",
+    paired_test="a test that pairs each row's share in them",
+    limitation=_OUR_MARKS,
+)
+TYPES: dict[str, ModelType] = {
+    "pd": ModelType("PD", "binary", _OF_DEFAULT | _OF_ONE_WINDOW),
+    "lgd": _CCF._replace(name="LGD", event="LGD", events="losses", limitation=f"{_OUR_MARKS} {_FINISHED}"),
+    "ccf": _CCF,
+    "amount": _CCF._replace(
+        name="Amount", settings=_OF_A_NUMBER, score_kind="amount", event="amount", events="outcomes", style="number"
+    ),
+    "lifetime_pd": ModelType("Lifetime PD", "lifetime", _OF_DEFAULT | _OF_TIME, ranking_check="lifetime_auc"),
+}

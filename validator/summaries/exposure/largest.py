@@ -1,0 +1,41 @@
+"""The largest loans, which hold half of a sample's exposure, as a segment like any other."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from validator.batches.reshape import weights_of
+from validator.batches.rows import Batch, Labels, Rows
+from validator.engines.passes import ChangedPasses, Passes
+from validator.stats.basics import SIZE_CELLS, Floats, size_cells
+from validator.summaries.base import Gathering
+
+SIZES = ("largest", "the rest")
+
+
+def with_largest_loans(gathering: Gathering) -> Passes:
+    """The passes, with that segment column in the rows. The amount at which it starts is never published."""
+    name = gathering.config.size_segment
+    if not name:
+        return gathering.passes
+    least_cell = {sample: _least_cell(gathering.passes, sample) for sample in gathering.gathered.samples}
+
+    def with_segment(rows: Rows, sample: str) -> Rows:
+        is_smaller = size_cells(balances_of(rows)) < least_cell[sample]
+        return replace(rows, segments={**rows.segments, name: Labels(is_smaller.view(np.uint8), SIZES)})
+
+    return ChangedPasses.of_rows(gathering.passes, with_segment)
+
+
+def balances_of(rows: Rows) -> Floats:
+    assert rows.exposure is not None
+    return np.where(rows.exposure > 0, rows.exposure, 0)
+
+
+def _least_cell(passes: Passes, sample: str) -> int:
+    def task(batch: Batch) -> Floats:
+        balances = balances_of(batch.rows)
+        return np.bincount(size_cells(balances), balances * weights_of(batch.rows), SIZE_CELLS).astype(float)
+
+    from_largest = passes.run(task, sample)[::-1].cumsum()
+    return SIZE_CELLS - 1 - int(np.searchsorted(from_largest, from_largest[-1] / 2 * (1 - 1e-9)))
