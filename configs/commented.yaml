@@ -146,7 +146,7 @@ skip:                                 # checks to switch off, which the report l
   pluto_tasche: Not a low-default portfolio
 
 # stage: ifrs9_stage                  # 1, 2, 3 or POCI at the start of the window: tests what stage 2 catches
-# exposure: balance                   # amounts by grade, segment and period; it changes no count or verdict
+# exposure: balance                   # amounts by grade, segment and period; the largest loans are judged as a segment
 
 privacy: {least_rows: 5}              # no output tells apart fewer rows, or borrowers where `id` is given
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from validator.model_types import TypeName
 from validator.text import Style
 
 SCHEMA_VERSION = 3  # a new field needs a default, so that stored packs open; see also pack/migration.py
@@ -323,7 +324,7 @@ class Branding(Record):
 
 class ModelRecord(Record):
     name: str
-    type: str = "pd"
+    type: TypeName = "pd"
     id: str = ""
     version: str = ""
     owner: str = ""

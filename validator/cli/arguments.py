@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from validator.cli.exits import ACCEPTED
+from validator.model_types import TYPES
 from validator.pack import DEFAULT_FORMATS, FORMATS
 from validator.version import VERSION
 
@@ -32,9 +33,7 @@ def parser() -> ArgumentParser:
     _run_options(run, "report", "the last review's pack, to report what has changed since")
 
     demo = command("demo", "validate a synthetic portfolio, leaving its config and data to copy from")
-    demo.add_argument(
-        "--type", choices=["pd", "lgd", "ccf", "amount", "lifetime_pd"], default="pd", help="of model (default: pd)"
-    )
+    demo.add_argument("--type", choices=list(TYPES), default="pd", help="of model (default: pd)")
     _run_options(demo, None, "an earlier demo's pack, to report what has changed since")
 
     init = command("init", "print a config proposed from a data file's columns")

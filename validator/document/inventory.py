@@ -19,6 +19,7 @@ from validator.document.nodes import (
 )
 from validator.document.sections.findings import OVERDUE, STATUSES
 from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
+from validator.model_types import TYPES
 from validator.text import BLANK, age, plural, styled
 
 TITLE = "Model inventory"
@@ -58,8 +59,8 @@ def change(model: Entry) -> str:
 
 
 def type_in_words(model: Entry) -> str:
-    """'lgd' as 'LGD', and 'lifetime_pd' as 'Lifetime PD'."""
-    return " ".join(word.upper() if len(word) <= 3 else word.capitalize() for word in model.type.split("_"))
+    """Empty for a config that could not be run."""
+    return TYPES[model.type].name if model.type else ""
 
 
 def finding_status(finding: OpenFinding) -> str:

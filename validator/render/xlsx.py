@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from validator.document.sections.findings import STATUSES
 from validator.document.sections.opinion import validity
+from validator.model_types import TYPES
 from validator.render.sheets import FIRST_ROW, SheetBook, SheetCell, open_book, texts
 from validator.results import Changes, CheckResult, Column, Finding, Results
 
@@ -123,7 +124,7 @@ def _check(check: CheckResult) -> list[SheetCell]:
 
 def _named(results: Results, key: str) -> str:
     """Every type of model has a PD's keys in the checks that they share, which would mislead as headings."""
-    if results.model.type not in ("lgd", "ccf", "amount"):
+    if not TYPES[results.model.type].is_continuous:
         return key
     return "_".join(CONTINUOUS_WORDS.get(word, word) for word in key.split("_"))
 

@@ -67,18 +67,18 @@ def cohort(case: Case) -> Result:
         values={"closed": ends.closed, "vanished": ends.vanished, "vanished_share": share, "mean_rate": mean_rate},
         tables=[_steps_table(case), _ends_table(case, by_period)],
         notes=list(_notes(case)),
-        concerns=[Concern(Cause.VANISHED, "Accounts vanish from the panel", _action(case), evidence=evidence)],
+        concerns=[_concern(case, evidence)],
     )
 
 
-def _action(case: Case) -> str:
+def _concern(case: Case, evidence: str) -> Concern:
     assert case.config.target is not None
+    action = "Trace these accounts: any that left with a loss is a missed default."
+    hint = "If the panel's last months are incomplete, set target.as_of to the last complete one."
     if not case.config.target.closed:
-        return "Mark closures in a column, and name it as target.closed. Mark a closure with a loss as a default."
-    return (
-        "Trace these accounts: any that left with a loss is a missed default. "
-        "If the panel's last months are incomplete, set target.as_of to the last complete one."
-    )
+        action = "Mark closures in a column, and a closure with a loss as a default."
+        hint = "target.closed names the column that marks closures."
+    return Concern(Cause.VANISHED, "Accounts vanish from the panel", action, hint=hint, evidence=evidence)
 
 
 def _notes(case: Case) -> Iterator[str]:

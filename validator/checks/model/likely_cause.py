@@ -19,6 +19,7 @@ class LikelyCause(NamedTuple):
     code: str
     sentence: str
     action: str = RESCORE
+    hint: str = ""
 
 
 def likely_cause(case: Case) -> LikelyCause:
@@ -27,7 +28,8 @@ def likely_cause(case: Case) -> LikelyCause:
         return LikelyCause(
             "no_bin",
             "The likely cause is a value that is missing or fits no bin, which production scores by a rule of its own.",
-            "Find how production scores such values, and have that rule approved. Then declare it as model.no_bin.",
+            "Find how production scores such values, and have that rule approved.",
+            "model.no_bin declares how values that fit no bin are scored.",
         )
     if gaps.only_by_model > gaps.apart:
         return LikelyCause(
@@ -42,8 +44,8 @@ def likely_cause(case: Case) -> LikelyCause:
     for mistake, reproduced in clues.reproduced.items():
         if reproduced >= NEARLY_ALL * gaps.apart:
             sentence = f"The likely cause is that production {mistake.habit}: doing so gives their scores."
-            declare = f"If the model was fitted that way, set {mistake.setting}. If not, correct production."
-            return LikelyCause("mistake", sentence, declare if mistake.setting else RESCORE)
+            hint = mistake.setting and f"If the model was fitted that way, set {mistake.setting}."
+            return LikelyCause("mistake", sentence, hint=hint)
     pocket = _tightest_pocket(clues, gaps)
     if pocket and clues.shared_score is None:
         return _confined(model, pocket, clues)
@@ -80,9 +82,8 @@ def _confined(model: GivenModel, pocket: Pocket, clues: GapClues) -> LikelyCause
     kind = "bin" if model.card else "level"
     sentence = f"The likely cause is one {kind}: they have {named(pocket.input)} in “{pocket.level}”{amount}."
     if model.card and pocket.apart < NEARLY_ALL * pocket.lines:
-        sentence += (
-            " The rest of that bin agrees, as it would with a moved edge, or special codes not in model.special."
-        )
+        sentence += " The rest of that bin agrees, as it would with a moved edge, or undeclared special codes."
+        return LikelyCause("bin", sentence, hint="model.special lists an input's special codes.")
     return LikelyCause("bin", sentence)
 
 
@@ -112,10 +113,9 @@ def _widespread(model: GivenModel, clues: GapClues, gaps: ScoreGaps) -> LikelyCa
         return LikelyCause("fixed_score", f"The likely cause is a floor, a cap or a fallback: they all score {score}.")
     if clues.shift is not None and is_general:
         constant = "the base points" if model.card else "the intercept or base margin"
-        advice = " If the table leaves a constant out, give it as model.base_points." if model.card else ""
-        return LikelyCause(
-            "constant", f"The likely cause is {constant}: the score is {_shift(model, clues.shift)}.", RESCORE + advice
-        )
+        sentence = f"The likely cause is {constant}: the score is {_shift(model, clues.shift)}."
+        hint = "If the table leaves a constant out, give it as model.base_points." if model.card else ""
+        return LikelyCause("constant", sentence, hint=hint)
     if clues.shift is not None or clues.factor is not None:
         amount = _shift(model, clues.shift) if clues.shift is not None else f"{clues.factor:.3g} times the model's"
         return LikelyCause(
@@ -127,7 +127,8 @@ def _widespread(model: GivenModel, clues: GapClues, gaps: ScoreGaps) -> LikelyCa
         return LikelyCause(
             "rounding",
             "The likely cause is rounded points or coefficients: the gaps are small and everywhere.",
-            "Export the model with all its digits. If the rounding is approved, allow for it with model.tolerance.",
+            "Export the model with all its digits, or have the rounding approved.",
+            "model.tolerance allows for approved rounding.",
         )
     return LikelyCause("", "No one bin, constant or usual mistake accounts for them.", _trace(model))
 

@@ -108,7 +108,7 @@ def _comparison(case: Case) -> Result:
 
     cause = likely_cause(case)
     summary = " ".join([*_differences(case, gaps, share), cause.sentence])
-    concern = Concern(Cause.REPLICATION, "The scores are not those that the model gives", cause.action)
+    concern = Concern(Cause.REPLICATION, "The scores are not those that the model gives", cause.action, hint=cause.hint)
     return Result(
         status,
         summary,

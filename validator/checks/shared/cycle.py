@@ -64,7 +64,7 @@ def cycle_note(case: Case) -> str:
     draws = f"each of {plural(years, 'year')} a draw of its own" if years > 1 else "the sample as one draw"
     note = f"The test allows for {correlation_in_words(case)}, with {draws}."
     if case.config.calibration.through_the_cycle and case.config.calibration.correlation is None:
-        note += " That value is assumed, as calibration.correlation is not set."
+        note += " That value is assumed, as none is declared."
     return note
 
 

@@ -14,6 +14,7 @@ from validator.stats.sentinels import sentinels
 from validator.text import listing, percent, plural
 
 UNITS_FACTOR = 25  # between two means that cannot be in the same units
+CODES_HINT = "Codes listed in score.missing are excluded and counted."
 
 
 def misread_rule(gross: str, doubtful: str = "any other of these signs") -> Rule:
@@ -38,22 +39,28 @@ def confused_units(evidence: str) -> Concern:
     return Concern(
         Cause.UNITS,
         "Per cent and probability may be confused in the score",
-        "Confirm the score's units, and set score.kind to match. Check that it is the probability of the event.",
+        "Confirm the score's units, and that it is the probability of the event.",
+        hint="score.kind gives the score's units.",
         evidence=evidence,
         status="fail",
     )
 
 
 def confused_estimates(evidence: str) -> Concern:
-    action = "Confirm each column's units in each sample. For a rate, `percent: true` says that 45 means 45%."
-    return Concern(Cause.UNITS, "The values are not all in the same units", action, evidence=evidence, status="fail")
+    return Concern(
+        Cause.UNITS,
+        "The values are not all in the same units",
+        "Confirm each column's units in each sample.",
+        hint="For a rate, percent: true says that 45 means 45%.",
+        evidence=evidence,
+        status="fail",
+    )
 
 
 def certainties(case: Case, evidence: str) -> Concern:
-    action = "Exclude accounts whose outcome was already known. If these are codes, list them in score.missing."
-    return Concern(
-        Cause.CERTAINTY, f"Some {case.words.probability} values are exactly 0 or 1", action, evidence=evidence
-    )
+    title = f"Some {case.words.probability} values are exactly 0 or 1"
+    action = "Exclude accounts whose outcome was already known, and any for which these are codes for no score."
+    return Concern(Cause.CERTAINTY, title, action, hint=CODES_HINT, evidence=evidence)
 
 
 def predicted_classes(distinct: int) -> Concern:
@@ -79,6 +86,7 @@ def no_score_codes(case: Case, risks: WeightedValues, scale: ScoreScale) -> Iter
         yield Concern(
             Cause.SENTINEL,
             f"Scores of {named} look like codes for no score",
-            "If they mean no score, list them in score.missing, and they are excluded and counted.",
+            "If they mean no score, exclude these rows and run the review again.",
+            hint=CODES_HINT,
             evidence=evidence,
         )

@@ -19,8 +19,9 @@ from validator.document.selection import (
 )
 from validator.document.tables import numbered_table
 from validator.document.traces import Look
+from validator.model_types import TYPES
 from validator.results import GRAVITY, Axis, Cell, Chart, CheckResult, Column, Results, SampleRecord, Series, Status
-from validator.text import Style, capital, listing
+from validator.text import capital, listing
 
 COMPARISON = "samples"  # the section's anchor
 MOST_CHARTS = 2
@@ -29,18 +30,18 @@ MOST_CHARTS = 2
 def size_columns(results: Results) -> list[Column]:
     """How large a sample is. The keys are those of `size_row`."""
     words = results.config.get("words", {})
-    means: Style = "number" if results.model.type == "amount" else "percent"
+    model_type = TYPES[results.model.type]
     columns = [
         Column(key="period", title="Period", style="text"),
         Column(key="observations", title="Observations", style="count"),
         Column(key="events", title=capital(words.get("events", "events")), style="count"),
         Column(key="rate", title=capital(f"{words.get('event', 'event')} rate"), style="percent"),
-        Column(key="mean_actual", title=f"Realised {words.get('event')}", style=means),
-        Column(key="mean_predicted", title=capital(words.get("probability", "")), style=means),
+        Column(key="mean_actual", title=f"Realised {words.get('event')}", style=model_type.style),
+        Column(key="mean_predicted", title=capital(words.get("probability", "")), style=model_type.style),
         Column(key="population_only", title="For stability only", style="count"),
         Column(key="exposure", title="Exposure", style="count"),
     ]
-    if results.model.type == "lifetime_pd":  # rows are followed for different times, so they share no one rate
+    if model_type.outcome == "lifetime":  # rows are followed for different times, so they share no one rate
         columns[2:4] = [Column(key="events", title=f"{columns[2].title} so far", style="count")]
     rows = [size_row([sample]) for sample in results.samples]
     return [column for column in columns if any(row[column.key] is not None for row in rows)]
