@@ -63,7 +63,7 @@ def test_a_moved_line_closes_nothing_until_it_is_moved_back(review):
 
 
 def test_a_finding_is_not_closed_by_dropping_its_segment(review, tmp_path):
-    loans = pd.read_csv(portfolio(tmp_path).with_suffix(".csv"))
+    loans = book(12_000).assign(default=lambda loans: loans.y, product=["card", "loan"] * 6000)
     loans["channel"] = loans["product"]
     loans.to_csv(tmp_path / "no-brokers.csv")
     loans.loc[loans.index % 3 == 0, "channel"] = "broker"
@@ -86,6 +86,12 @@ def test_a_finding_that_another_takes_over_is_not_closed(review):
     assert findings(changes) == {"new": ["WEAK"], "merged": ["KS"]}
     assert "now part of another (KS)" in changes["summary"]
     assert findings(review("Q3", *LINE, **MENDED, skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
+
+
+def test_a_lower_initial_auc_closes_nothing(review):
+    review("Q1", initial_auc=0.95)
+    (decline,) = review("Q2", initial_auc=0.75)["untested"]
+    assert decline["id"] == "DECLINE" and "initial_auc from 0.95 to 0.75" in decline["why_open"]
 
 
 def test_every_moved_line_is_listed(review):

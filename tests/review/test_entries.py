@@ -163,6 +163,13 @@ def test_the_digest_outlasts_a_due_date_and_an_edit_keeps_the_date_raised(on):
     assert not on("2026-01-20", **review | {"opinion": "Rejected"}, sign_off=[entry]).results.signed_off
 
 
+def test_a_hint_is_on_the_console_and_in_the_scope_and_not_on_the_finding(on):
+    report = on("2026-01-10", book(6000, risk=0.5))
+    hint = found(report)["LEVEL"].hint
+    assert "conservative" in hint and f"LEVEL: {hint}" in report.notes
+    assert text(report).count(hint) == 1 and hint in words(sample.html(report.results), 'id="scope"', "</section>")
+
+
 def test_a_bank_names_its_severities(on):
     names = {"high": "Critical", "medium": "High", "low": "Minor"}
     report = on("2026-01-10", severities=names, findings={"MV-1": OWN | {"severity": "High"}})

@@ -83,6 +83,14 @@ def test_an_override_of_the_whole_check_is_told_on_each_of_its_findings():
     assert [one.evidence.count(remark) for one in results.findings] == [1, 1]
 
 
+def test_an_inconclusive_row_can_be_overridden_either_way():
+    data = book(3000).assign(shop=(np.arange(3000) < 150).astype(int))
+    for status, severities in (("pass", []), ("warn", ["medium"])):
+        results = overridden(data, {"check": "segments", "segment": {"shop": 1}, "status": status}, segments="shop")
+        assert [one.computed for one in result(results, "segments").part_overrides] == ["inconclusive"]
+        assert [one.severity for one in results.findings] == severities
+
+
 def test_a_row_that_passed_can_be_held_at_fault():
     entry = {"check": "segments", "segment": {"shop": 2}, "status": "fail"}
     results = overridden(book(3000).assign(shop=np.arange(3000) % 3), entry, segments="shop")

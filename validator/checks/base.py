@@ -176,7 +176,8 @@ class Check:
         """All that its rule reads, by key."""
         keys = [] if isinstance(self.rule, str) else [key for rule in self.rule for key in rule.reads]
         given = {key: _setting(job.config, key) for key in keys}
-        return {"policy": "strict" if job.strict else "standard", **given, self.id: job.thresholds[self.id]}
+        own = {f"{self.id}.{name}": value for name, value in job.thresholds[self.id].items()}
+        return {"policy": "strict" if job.strict else "standard", **given, **own}
 
 
 def check(

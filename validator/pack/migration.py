@@ -26,8 +26,12 @@ READ = (
     "calibration.philosophy",
     "calibration.correlation",
     "fairness.cutoff",
+    "date.period",
+    "model.tolerance",
+    "target.floor",
+    "target.cap",
 )
-WHOLE = ("CRASH", "IMMATURE", "INVERSION", "NO-FIT", "SEPARATION", "SLICE")  # causes whose subjects have no rows
+WHOLE = ("CRASH", "CYCLE", "IMMATURE", "INVERSION", "NO-FIT", "SEPARATION", "SLICE")  # whose subjects have no rows
 
 
 def read_results(content: bytes) -> Results:

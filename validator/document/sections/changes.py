@@ -52,9 +52,12 @@ def _thresholds(changes: Changes) -> list[Block]:
     if not changes.thresholds:
         return []
     columns = [GridColumn("Setting", 50), GridColumn("Last review", 25), GridColumn("This review", 25)]
-    rows = [(cell(change.key), cell(change.before), cell(strong(change.after))) for change in changes.thresholds]
+    alike: dict[tuple[str, str], list[str]] = {}  # a release may move one default in many checks
+    for change in changes.thresholds:
+        alike.setdefault((change.before, change.after), []).append(change.key)
+    rows = [(cell(", ".join(keys)), cell(before), cell(strong(after))) for (before, after), keys in alike.items()]
     content = (
-        heading(f"{plural(len(rows), 'threshold')} changed since the last review"),
+        heading(f"{plural(len(changes.thresholds), 'threshold')} changed since the last review"),
         paragraph("A status under a changed threshold is not comparable with the earlier one.", style="small"),
         grid(columns, rows),
     )
