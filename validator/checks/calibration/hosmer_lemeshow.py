@@ -6,10 +6,11 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
-from validator.checks.rule import EVENTS, FEW_EVENTS, Measure, P, Rule, conservative, fails, inconclusive, passes, warns
+from validator.checks.rule import Measure, P, Rule, conservative, fails, inconclusive, passes, warns
 from validator.checks.shared.cycle import moved_note
 from validator.checks.shared.level import (
     CAUTION,
+    FEW,
     against_expected,
     independent_events,
     need_probability,
@@ -34,12 +35,12 @@ REGROUPED = (
 )
 RULE = Rule(
     [
-        passes(P.within("pass"), EVENTS.at_least(FEW_EVENTS)),
-        inconclusive(P.within("pass")),
+        inconclusive(P.within("pass"), FEW),
+        passes(P.within("pass")),
         fails(Measure("tolerance_p", "misses beyond the tolerance at p {}").under("fail_alpha")),
         warns(),
     ],
-    caps=[warns(EVENTS.under(FEW_EVENTS))],
+    caps=[warns(FEW)],
     declared_caps=[warns(CAUTION, only=conservative)],
     thresholds={"pass": {"above": 0.05}, "tolerance": 0.25, "fail_alpha": 0.01},
     reads=["conservative", "calibration.philosophy", "calibration.correlation"],
@@ -85,7 +86,7 @@ def hosmer_lemeshow(case: Case) -> Result:
         case,
         p=test.p_value,
         tolerance_p=beyond_tolerance_p,
-        events=independent_events(case),
+        size=independent_events(case),
         cautious=conservative(case) and _errs_on_the_safe_side(case, groups),
     )
     threshold = str(limits["pass"])

@@ -88,6 +88,8 @@ def adverse_impact(case: Case) -> Result:
     lowest = min(adverse, key=lambda group: group.air.value, default=judged[0])
     brief = "; ".join(_fault(case, group) for group in adverse[:3])
     opening = capital(brief) if adverse else f"No ratio breaks the rule in {plural(len(judged), 'group')}"
+    if unsure := [group.name for group, status in zip(groups, statuses, strict=True) if status == "inconclusive"]:
+        opening += f". The data cannot rule out an adverse impact for {listing(unsure, 3)}"
     return Result(
         of_table([status for status in statuses if status]),
         f"{opening}. {_described(case, treatments, lowest)}",

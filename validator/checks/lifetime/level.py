@@ -175,7 +175,7 @@ def _with_shape(result: Result, tested: Backtest, steps: Backtest, starts: Seque
     if not off or gaps.min() < 0 < gaps.max():
         title = f"The {case.words.probability}'s term structure has the wrong shape"
         concern = Concern(Cause.LEVEL, title, f"Re-estimate how {case.words.events} are spread over time.")
-    elif not (1 / FAR_OFF < 1 + gaps[0] < FAR_OFF):
+    if 1 + gaps.min() <= 1 / FAR_OFF or 1 + gaps.max() >= FAR_OFF:
         concern = replace(concern, hint=SAME_UNIT)
     horizons = {tested.parts[row].horizon for row in off} | {steps.parts[row].horizon for row in off_steps}
     subjects = [Subject(kind="horizon", name=str(horizon)) for horizon in sorted(horizons)]
@@ -257,7 +257,7 @@ def _by_group(noun: str, area: str, order: int, need: str, method: str) -> Calla
         outcomes=["lifetime"],
         summaries=[follow_up, horizon_fits],
         method=f"""{method} gets its own life table, and the whole sample's test at every horizon that enough of its
-        rows have reached, with Holm's adjustment across the table. No curve is carried further.""",
+        rows have reached, with Holm's adjustment across the groups at each. No curve is carried further.""",
         rule=PART_RULE,
         thresholds=CORRELATION,
     )

@@ -46,10 +46,12 @@ DRAWN = 14
 IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
 CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
 SHORT_ROWS = f"Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
-# A good or bad year moves all segments together, and so excuses no segment's own miss.
+GIVEN_THE_YEAR = (
+    "A good or bad year moves all segments together, so each is also tested given the year's likeliest economy."
+)
 OFF_GIVEN_THE_YEAR = warns(
     Measure("own_gap", "gap of {} given the year's economy", "%").at_least("tolerance"),
-    Measure("own_p", "adjusted p {}").under("alpha"),
+    Measure("own_p", "its adjusted p {}").under("alpha"),
     only=lambda case: case.config.calibration.assumed_correlation,
 )
 RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, of_parts=True).clauses)
@@ -79,7 +81,7 @@ def segments(case: Case) -> Result:
     tested = with_ranking(backtest(case, RULE, parts, groups.bands, Shocks.chain(shocks), **given_year), groups)
     shown = Presenter(tested, BY_SEGMENT)
     own = [column("p_given_year", "Given the year", given_year["own_p"], "p")] if case.sample[moved_segments] else []
-    full = shown.table("segments", "Performance by segment", *own, most_rows=25)
+    full = shown.table("segments", "Performance by segment", *own, most_rows=25, note=GIVEN_THE_YEAR if own else "")
     return shown.result(
         tables=[replace(full, rows=[*full.rows[:IN_FULL], *map(_shortened, full.rows[IN_FULL:])])],
         charts=list(_charts(shown)),

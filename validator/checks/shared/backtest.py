@@ -158,7 +158,8 @@ def backtest(
 ) -> Backtest:
     """Without their own `shocks`, the parts meet any cycle as the whole sample does. `figures` are for the rule.
 
-    The whole sample has a row for each horizon, or for each step between them. Steps and parts share their chance.
+    The whole sample has a row for each horizon, or for each step between them. Steps share their chance, and so do
+    the parts at one horizon: more horizons must not soften a miss.
     """
     if not case.sample.tally.scale.has_prediction:
         sums = sums.expecting(np.nan)
@@ -167,11 +168,15 @@ def backtest(
         correlation = (shocks or sample_shocks(case)).as_one_draw(sums.mean_probability)
     test = sums.level_test(case.sample.whole, correlation)
     is_whole = not (are_steps or any(part.level for part in parts))
+    families = np.array([0 if are_steps else part.horizon for part in parts])
+    adjusted = np.empty(len(parts))
+    for family in np.unique(families):
+        adjusted[families == family] = holm(test.p_value[families == family])
     figures = {
         "gap": np.abs(test.gap),
-        "p": test.p_value if is_whole else holm(test.p_value),
+        "p": adjusted,
         "whole_p": test.p_value if is_whole else np.nan,
-        "step_p": holm(test.p_value) if are_steps else np.nan,
+        "step_p": adjusted if are_steps else np.nan,
         "excess": test.gap if is_whole else np.nan,
         "limit": test.over_predicted(test.ceiling),
         "events": test.events,

@@ -28,7 +28,8 @@ from validator.text import change, count
 GAP = Measure("gap", "gap of {}", "%")
 EXCESS = Measure("excess", "excess of {}", "%")
 LIMIT = Measure("limit", "upper limit {}", "%")
-FEW = Measure("size", "{} {counted}").under(FEW_EVENTS)
+FEW = Measure("size", "{} {counted} (observed and expected)").under(FEW_EVENTS)
+FEW_ROWS = Measure("size", "{} independent rows").under(FEW_EVENTS)
 CAUTION = seen("cautious", "overstated risk")
 ONE_YEAR = seen("one_year", "a sample of one year")
 CORRELATION = {"correlation": 0.0}  # the threshold of a check that can allow for one
@@ -54,7 +55,8 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
             inconclusive(),
         ],
         caps=[
-            warns(FEW),
+            warns(FEW, only=lambda case: not case.type.is_continuous),
+            warns(FEW_ROWS, only=lambda case: case.type.is_continuous),
             warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.is_continuous)),
         ],
         declared_caps=[warns(CAUTION, only=conservative), warns(ONE_YEAR, only=through_the_cycle)],

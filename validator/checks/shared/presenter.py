@@ -68,6 +68,8 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
         brief += ", which does not confirm the level"
         summary += f" The data cannot rule out {case.words.events} {limits['fail_tolerance']:.0%} above the estimate."
         concern = _unconfirmed(case, tested.limit[row])
+    elif status == "pass" and tested.p_values[row] < limits["alpha"]:
+        summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}."
     threshold = f"no clear {limits['tolerance']:.0%} gap; surely under {1 + limits['fail_tolerance']:g}"
     values = {"ratio": 1 + gap, "ratio_low": low, "ratio_high": high, "ratio_limit": 1 + tested.limit[row]}
     return Result(
@@ -275,7 +277,8 @@ class Presenter:
 
     def _evidence(self, rows: Sequence[int], describe: Callable[[int], str]) -> str:
         if len(rows) == 1:
-            return f"The {self.by.noun} {self.name(rows[0])} has {describe(rows[0])}."
+            noun = f"the {self.by.noun}" if self.tested.parts[0].column else self.by.noun
+            return sentence(f"{noun} {self.name(rows[0])} has {describe(rows[0])}")
         return f"By {self.by.noun}, {self.details(rows, describe)}."
 
     def _ranking_concern(self, rows: Sequence[int]) -> Concern:
@@ -297,11 +300,15 @@ class Presenter:
         if self.by.noun == "period" and len(rows) > 1:
             evidence = f"The periods {listing(map(self.name, sorted(rows)))} have {tested.describe_level(rows)}."
         side = "understated" if gap > 0 else "overstated"
+        place = side if self.by.by_direction else self._place(rows)
+        remedies = remedy(case, gap, self.where(rows))
+        if not place and (opposite := [row for row in tested.off(tested.level) if gap * tested.test.gap[row] < 0]):
+            remedies += f" {remedy(case, -gap, self.where(opposite))}"  # they share one finding, and so one action
         return Concern(
             self.by.level_cause,
             capital(f"{direction(case, gap)} {self.where(rows)}"),
-            self.by.level_action.replace("{remedy}", remedy(case, gap, self.where(rows))),
-            where=side if self.by.by_direction else self._place(rows),
+            self.by.level_action.replace("{remedy}", remedies),
+            where=place,
             evidence=evidence,
             status=worst(tested.level[row] for row in rows),
             hint=caution_hint(case, gap),
