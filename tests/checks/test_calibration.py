@@ -192,7 +192,9 @@ def test_a_table_of_counts_by_grade(correlation):
     assert list(rows.p_value) == approx(multipletests(two_sided, method="holm")[1], rel=1e-4)
     # Jeffreys' test rejects the first grade, which has no defaults at all.
     assert rows.jeffreys_p[0] < 0.05
-    assert list(rows.status) == ["pass", "pass", "pass" if correlation else "fail", "pass"]
+    # No grade rules out 1.25 times its PD, even with independent rows. Only B, at 45 against 20, proves a miss.
+    assert (stats.beta.ppf(0.95, data.d + 1, data.n - data.d) > 1.25 * data.pd).all()
+    assert list(rows.status) == ["inconclusive"] * 2 + ["inconclusive" if correlation else "fail", "inconclusive"]
     assert found.values["portfolio_jeffreys_p"] == approx(stats.beta.cdf(data.pd @ data.n / 1590, 82.5, 1508.5))
     expanded = from_counts(zip(data.pd, data.d, data.n, strict=True))
     assert result(results, "auc").values["auc"] == approx(metrics.roc_auc_score(expanded.y, expanded.pd))
@@ -275,12 +277,12 @@ def test_the_normal_test_over_periods(case):
     )
 
 
-@pytest.mark.parametrize(("y", "note"), [(0, "no defaults"), (1, "no non-defaults")])
-def test_a_segment_of_one_class_has_no_auc_and_blanks_are_a_segment(y, note):
+@pytest.mark.parametrize("y", [0, 1])
+def test_a_segment_of_one_class_has_no_auc_and_blanks_are_a_segment(y):
     data = book(1000)
     data.loc[:2, ["region", "y"]] = [None, y]
     rows = keyed(checked("segments", data, segments=["region"], **EXACT), "segments", "level")
-    assert [rows["(missing)"][key] for key in ("n", "auc", "note")] == [3, None, note]
+    assert [rows["(missing)"][key] for key in ("n", "auc", "auc_status")] == [3, None, "not_assessed"]
     assert rows["east"]["auc"] > 0.7
 
 
@@ -296,7 +298,7 @@ def test_the_scores_psi(case):
             "bins": 10,
             "empty_cells": 0,
             "p_value": stats.chi2.sf(index * 1500, 9),
-            "chance_limit": stats.chi2.isf(0.005, 9) / 1500,
+            "chance_limit": stats.chi2.isf(0.01, 9) / 1500,
             "baseline": "dev",
             "since": None,
         }
@@ -314,4 +316,4 @@ def test_indeterminate_outcomes_stay_in_the_psi():
 @pytest.mark.parametrize("moved", [0.01, 0.9])
 def test_a_score_that_was_constant_and_has_moved_is_seen(moved):
     found = checked("psi", pair(book(200).assign(pd=0.1), book(200).assign(pd=moved)), samples=SAMPLES)
-    assert (found.status, found.values["empty_cells"]) == ("fail", 2)
+    assert (found.status, found.values["empty_cells"]) == ("warn", 2)

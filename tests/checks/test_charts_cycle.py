@@ -35,9 +35,17 @@ def sound():
     return review(history(), **RATED, **CYCLE, segments=["grade"])
 
 
-def test_long_run_pds_hold_through_the_cycle(sound):
-    assert (sound.verdict, causes(sound)) == ("pass", [])
+def test_long_run_pds_raise_no_alarm_through_the_cycle_and_need_many_years_to_pass(sound):
+    """A year's rate varies by about 60% of its mean, so the upper limit is near exp(1.645 × 0.6 ÷ √years)."""
+    assert set(causes(sound)) <= {"UNCONFIRMED"}
     assert set(cells(result(sound, "periods"), "periods", "level_status")) == {"info"}
+    for years, verdict, found in [(10, "warn", ["UNCONFIRMED"]), (30, "pass", [])]:
+        factors = np.random.default_rng(0).permutation(stats.norm.ppf((np.arange(years) + 0.5) / years))
+        rows = history(factors)
+        results = review(rows, **RATED, **CYCLE)
+        assert (results.verdict, causes(results)) == (verdict, found)
+        level, rates = result(results, "calibration_level").values, yearly(rows).rate
+        assert level["ratio_limit"] == approx(level["ratio"] * np.exp(1.645 * rates.sem() / rates.mean()), rel=0.03)
 
 
 def test_a_rating_scale_s_reliability_curve_joins_its_grades(sound):
@@ -60,14 +68,15 @@ def by_channel(factors, excess):
 
 @pytest.mark.parametrize("factors", [[0], [-1.2], [-2, 0.5, 1]])
 def test_a_bad_year_excuses_every_segment_but_not_one_alone(factors):
-    assert result(by_channel(factors, 1), "segments").status == "pass"
+    assert result(by_channel(factors, 1), "segments").status == "inconclusive"
     results = by_channel(factors, 1.4)
     found = result(results, "segments")
-    off = {row["level"]: row for row in found.tables["segments"] if row["level_status"] != "pass"}
+    off = {row["level"]: row for row in found.tables["segments"] if row["level_status"] != "inconclusive"}
     assert (list(off), found.status) == (["broker"], "warn")
-    assert off["broker"]["p_value"] < 0.005
-    assert results.findings[0].title == "PD understates defaults for channel = broker"
-    assert any("moves all segments together" in note for note in found.notes)
+    assert off["broker"]["p_given_year"] < 0.01
+    titles = [finding.title for finding in results.findings if finding.id.startswith("SEG")]
+    assert titles == ["PD understates defaults for channel = broker"]
+    assert "moves all segments together" in found.layouts[0].note
 
 
 def test_the_long_run_average_is_the_plain_mean_of_yearly_rates(sound):
@@ -110,24 +119,25 @@ def test_yearly_rates_chart(sound):
 )
 def test_twenty_years_are_not_one_draw(config):
     halved = history().assign(pd=lambda rows: rows.pd / 2)
-    for data, status in ((halved, "fail"), (halved.assign(year=2000), "pass")):
+    # One year at twice the PD proves nothing. The whole book still warns, as it is over 25% short.
+    for data, whole, part in ((halved, "fail", "fail"), (halved.assign(year=2000), "warn", "inconclusive")):
         results = review(data, **RATED, **config, segments=["grade"])
-        assert {result(results, check).status for check in ("calibration_level", "grade_backtest")} == {status}
-        assert keyed(result(results, "segments"), "segments", "level")["D"]["level_status"] == status
+        assert [result(results, check).status for check in ("calibration_level", "grade_backtest")] == [whole, part]
+        assert keyed(result(results, "segments"), "segments", "level")["D"]["level_status"] == part
 
 
 def test_a_grade_s_own_correlation_is_used():
     rows = history([-1.5])
     results = review(rows, **RATED, calibration={"correlation": {"A": 0.12, "B": 0.12, "C": 0.12, "D": 0}})
-    assert cells(result(results, "grade_backtest"), "grades", "status") == ["pass", "pass", "pass", "fail"]
+    assert cells(result(results, "grade_backtest"), "grades", "status") == ["inconclusive"] * 3 + ["fail"]
 
 
-@pytest.mark.parametrize("factor", [-1.8, 1.8])
-def test_no_test_takes_a_good_or_bad_year_for_a_fault(factor):
+@pytest.mark.parametrize(("factor", "verdict", "found"), [(-1.8, "warn", ["LEVEL"]), (1.8, "pass", [])])
+def test_a_good_or_bad_year_fails_no_test_and_a_bad_one_is_no_pass(factor, verdict, found):
     rows = history([factor], n=100_000)
     assert result(review(rows, **RATED), "hosmer_lemeshow").status == "fail"
     allowed = review(rows, **RATED, calibration={"correlation": 0.12})
-    assert allowed.verdict == "pass"
+    assert (allowed.verdict, causes(allowed)) == (verdict, found)
     assert result(allowed, "hosmer_lemeshow").values["p_value_independent"] < 0.001
 
 
@@ -145,7 +155,7 @@ def test_one_year_cannot_fail_a_long_run_pd():
 
 def test_an_undeclared_cycle_is_one_finding_that_names_the_setting():
     (finding,) = review(history(), **RATED).findings
-    assert (finding.id, finding.severity, "through_the_cycle" in finding.action) == ("CYCLE", "high", True)
+    assert (finding.id, finding.severity, "through_the_cycle" in finding.hint) == ("CYCLE", "high", True)
     assert "CYCLE" not in causes(review(history(), **RATED, calibration="point_in_time"))
 
 
@@ -194,9 +204,11 @@ def test_no_defaults_where_few_were_expected_is_inconclusive():
     assert results.verdict == "warn"
     assert causes(results) == ["DATA-THIN", "CROWDED"]
     assert f"as high as {1 - 0.025 ** (1 / 2300):.2%}" in results.findings[0].evidence
-    for check in ("calibration_level", "hosmer_lemeshow", "grade_backtest"):
-        found = result(results, check)
-        assert (found.status, "inconclusive" in found.summary) == ("not_assessed", True)
+    assert {result(results, check).status for check in ("hosmer_lemeshow", "grade_backtest")} == {"inconclusive"}
+    # No defaults rule out a mean of three, which is under 1.25 times the 2.87 expected, and over 1.25 times 2.
+    assert result(results, "calibration_level").status == "pass"
+    fewer = review(frame(grade=["A", "B"], pd=[0.0005, 0.0025], n=[1000, 600], d=0), **COUNTS)
+    assert result(fewer, "calibration_level").status == "inconclusive"
     assert cells(result(results, "pluto_tasche"), "bounds", "bound")[2:] == [None, None]
     assert result(results, "grade_backtest").charts[0].series[0].high[2:] == [None, None]
 
@@ -223,8 +235,9 @@ def test_a_scale_whose_pds_fall_does_not_pass():
 def test_each_grade_s_action_fits_its_direction():
     rows = frame(grade=list(PDS), pd=list(PDS.values()), n=20_000, d=[40, 300, 700, 3000])
     (finding,) = review(rows, **COUNTS, skip=["hosmer_lemeshow"]).findings
-    assert finding.action.startswith("Raise the PD for grade B,")
-    assert "lower the PD for grade C." in finding.action
+    assert finding.action.startswith("Raise the PD in grade B,")
+    assert "lower the PD in grade C." in finding.action
+    assert finding.evidence.startswith("Grade B has 300 defaults against 200 expected (+50%). Grade C has 700")
 
 
 def test_migration_chart():

@@ -1,4 +1,4 @@
-"""Exposure adds amounts beside the counts, and changes none of them."""
+"""Exposure adds amounts beside the counts, and makes the largest loans a segment."""
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,15 @@ def test_a_hand_calculation_with_a_missing_and_a_negative_amount():
     assert found.notes[1] == "The exposure is negative in 1 observation (20.0%), and counts as zero there."
 
 
-def test_it_changes_no_other_result():
+def test_it_changes_no_result_but_those_of_segments():
     data = pair(owing(800), owing(800, seed=2))
     data.loc[::7, "balance"] = np.nan
     plain, owed = review(data, **FULL), review(data, **FULL, exposure="balance")
-    assert [check for check in owed.checks if check.id != "exposure"] == plain.checks
+    before, after = (
+        [check for check in results.checks if check.id not in ("exposure", "segments", "segment_grid")]
+        for results in (plain, owed)
+    )
+    assert before == after
     assert (owed.verdict, plain.samples[0].exposure) == (plain.verdict, None)
 
 

@@ -51,7 +51,7 @@ def test_five_rows_by_hand():
         ("fit_line", "slope"): 1.25,
     }
     assert {key: figures(results)[key] for key in expected} == pytest.approx(expected, abs=1e-6)
-    assert {result(results, check).status for check in ("mean_test", "concordance", "fit_line")} == {"not_assessed"}
+    assert {result(results, check).status for check in ("mean_test", "concordance", "fit_line")} == {"inconclusive"}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -177,8 +177,11 @@ def test_faults_of_ranking_and_of_one_segment_are_named():
     assert causes(review_lgd(data.assign(p=0.7 - data.p)))[0] == "REVERSED"
     assert "WEAK" in causes(review_lgd(data.assign(p=data.y.mean())))
     east = data.region == "east"
-    (finding,) = review_lgd(data.assign(p=data.p.mask(east, data.p * 0.7)), segments="region").findings
-    assert finding.title == "Estimated LGD understates losses for region = east"
+    # A third of the book at 0.7 leaves the whole 1 ÷ 0.9 − 1 = 11% short, and that miss leads.
+    findings = review_lgd(data.assign(p=data.p.mask(east, data.p * 0.7)), segments="region").findings
+    assert [finding.title for finding in findings] == [
+        f"Estimated LGD understates losses {where}" for where in ("overall", "for region = east")
+    ]
     later = recoveries(4000, seed=2).assign(p=lambda rows: rows.rival)
     assert causes(review_lgd(pair(data, later), samples=SAMPLES))[0] == "DECLINE"
 
@@ -187,7 +190,7 @@ def test_a_small_pool_whose_variance_collapses_is_not_failed_by_it():
     cured = frame(y=[0.0] * 30, p=np.linspace(0.02, 0.021, 30), pool="P0")
     results = review_lgd(pd.concat([recoveries()[["y", "p", "pool"]], cured]), grade="pool")
     row = keyed(result(results, "pool_backtest"), "pools", "pool")["P0"]
-    assert row["t"] < -100 and row["status"] == "pass"
+    assert row["t"] < -100 and row["status"] == "inconclusive"
 
 
 def test_a_pool_can_be_overridden():
@@ -218,13 +221,13 @@ def test_no_table_tells_of_a_few_rows(rows, config):
 
 
 @pytest.mark.parametrize("type", ["lgd", "amount"])
-@pytest.mark.parametrize(("y", "p"), [(0.0, 0.0), (0.3, 0.3), (1.0, 0.0), (-0.2, -0.1)])
-def test_constant_columns_crash_nothing(type, y, p):
+@pytest.mark.parametrize(
+    ("y", "p", "status"), [(0.0, 0.0, "inconclusive"), (0.3, 0.3, "pass"), (1.0, 0.0, "fail"), (-0.2, -0.1, "warn")]
+)
+def test_constant_columns_crash_nothing(type, y, p, status):
     data = pair(recoveries(100), recoveries(100, seed=2)).assign(y=y, p=p)
     config = FULL_LGD | ({"exposure": None} if type == "amount" else {})
-    assert result(review_lgd(data, type=type, **config), "mean_test").status == (
-        "pass" if y == p else "fail" if y > p else "warn"
-    )
+    assert result(review_lgd(data, type=type, **config), "mean_test").status == status
 
 
 def test_a_monitoring_sample_and_open_windows_count_toward_stability():

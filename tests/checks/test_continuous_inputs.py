@@ -8,12 +8,13 @@ from reviews import causes, result
 from validator import ConfigError, validate
 
 
-@pytest.mark.parametrize("extreme", [300, -300])
-def test_one_extreme_value_does_not_turn_a_miss_into_a_pass(extreme):
+@pytest.mark.parametrize(("extreme", "status"), [(300, "warn"), (-300, "inconclusive")])
+def test_one_extreme_value_does_not_turn_a_miss_into_a_pass(extreme, status):
+    """It swamps the t-test, and moves a gap of 40% by 300 ÷ 700: to over 25%, or to about none."""
     data = recoveries(loss=1.4)
     data.loc[0, "y"] = extreme
     results = review_lgd(data, type="ccf")
-    assert result(results, "mean_test").status == "not_assessed"
+    assert result(results, "mean_test").status == status
     assert "DATA-EXTREME" in causes(results)
     assert causes(review_lgd(data, type="ccf", target={"column": "y", "floor": 0, "cap": 1})) == ["LEVEL"]
 

@@ -75,10 +75,12 @@ def test_probabilities_are_spread_too_widely_or_too_narrowly(stretch, right, wro
 @pytest.mark.parametrize(("risk", "right", "wrong"), RISKS)
 def test_the_pd_understates_or_overstates_overall(risk, right, wrong):
     results = only("calibration_level", exact(risk))
-    assert summary(results, "calibration_level").startswith(
-        f"There are {240 * risk:.0f} defaults against 240 expected ({'+' if risk > 1 else '−'}50%): "
-        f"a rate of {24 * risk:.1f}% against a mean PD of 24.0%. Observed over expected is {risk:.2f}"
+    said = summary(results, "calibration_level")
+    assert said.startswith(
+        f"There are {240 * risk:.0f} defaults against 240 expected ({'+' if risk > 1 else '−'}50%). "
+        f"Observed ÷ expected is {risk:.2f}"
     )
+    assert said.endswith(f"The default rate is {24 * risk:.1f}%, against a mean PD of 24.0%.")
     assert finding(results, "calibration_level").title == f"PD {right} defaults overall"
     assert not says(results, wrong)
 
@@ -113,7 +115,7 @@ def test_the_pd_understates_or_overstates_in_or_since_a_period(risk, right, wron
 @pytest.mark.parametrize(("defaults", "gap", "one_sided"), [(150, "+50%", 0), (50, "−50%", 1)])
 def test_a_grade_has_more_or_fewer_defaults_than_expected(defaults, gap, one_sided):
     one = result(review(graded(50, defaults, 200), grade=GRADE), "grade_backtest")
-    assert f"Grade B has {defaults} defaults against 100 expected ({gap})" in one.summary
+    assert f"grade B has {defaults} defaults against 100 expected ({gap})" in one.summary
     row = keyed(one, "grades", "grade")["B"]
     assert [row["jeffreys_p"], row["binomial_p"]] == pytest.approx([one_sided] * 2, abs=1e-4)  # small: understated
 
@@ -122,8 +124,8 @@ def test_a_grade_has_more_or_fewer_defaults_than_expected(defaults, gap, one_sid
     ("risk", "words", "conclusion"),
     [
         (1.0, "the test finds no evidence of miscalibration", "no miscalibration is found"),
-        (1.2, "The misses are not shown to exceed what a uniform error of 25% would cause", "appears off"),
-        (1.8, "The misses exceed what a uniform error of 25% would cause", "is badly calibrated"),
+        (1.2, "is significant, and may be under the tolerance of 25%", "appears off"),
+        (1.8, "The miscalibration exceeds the tolerance of 25%", "is badly calibrated"),
     ],
 )
 def test_misses_exceed_the_tolerance_or_not(risk, words, conclusion):

@@ -147,11 +147,13 @@ def test_a_few_rows_without_an_outcome_cannot_be_found_by_subtraction():
     assert row["approval_rate"] == approx(((female & ~declined).sum() - 1) / (female.sum() - 1))
 
 
-@pytest.mark.parametrize(("policy", "alpha"), [("standard", "0.005"), ("strict", "0.05")])
-def test_the_table_of_groups_states_the_tolerance_that_decides(policy, alpha):
+@pytest.mark.parametrize(("policy", "alpha"), [("standard", "0.01"), ("strict", "0.05")])
+def test_the_rule_for_groups_states_the_tolerance_that_decides_and_no_failure(policy, alpha):
     data = book().assign(sex=lambda rows: np.where(rows.index % 2, "m", "f"))
-    (layout,) = result(review(data, fairness={"attributes": {"sex": "m"}}, policy=policy), "group_performance").layouts
-    assert f"A row warns at a gap of 10% or more with p under {alpha}. The" in layout.note
+    methods = review(data, fairness={"attributes": {"sex": "m"}}, policy=policy).methods
+    (rule,) = [method.rule for method in methods if method.id == "group_performance"]
+    assert rule.startswith(f"Level. Warn: gap of 10% or more, with adjusted p under {alpha}. Pass:")
+    assert "fail" not in rule.lower()
 
 
 @pytest.mark.parametrize("target", ["y", None])

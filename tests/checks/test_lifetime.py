@@ -88,7 +88,10 @@ def test_hazards_above_the_estimate_are_one_finding():
 
 def test_a_miss_in_one_segments_later_years_is_named():
     data = pd.concat([loans(9000, 2018), loans(3000, 2018, seed=2, late_excess=2.2).assign(channel="dealer")])
-    assert lifetime(data, segments=["channel"]).findings[0].title == "PD understates defaults for channel = dealer"
+    findings = lifetime(data, segments=["channel"]).findings
+    assert [finding.title for finding in findings if finding.id != "LEVEL"] == [
+        "PD understates defaults for channel = dealer"
+    ]
 
 
 def test_a_fall_in_the_auc_at_a_long_horizon_is_found():
@@ -106,7 +109,7 @@ def test_a_sample_too_young_for_any_horizon_is_still_tested_for_stability():
     results = lifetime({"dev": loans(year=2018), "oot": young}, samples=samples, challenger="pd_challenger", **GROUPS)
     assert result(results, "lifetime_level").summary == "Too few rows are followed to 12 months."
     assert result(results, "psi").status == "pass"
-    assert (results.verdict, causes(results)) == ("warn", ["IMMATURE"])
+    assert (results.verdict, causes(results)) == ("warn", ["UNCONFIRMED"])
 
 
 def test_no_curve_steps_at_one_loans_default_or_rests_on_a_few():
@@ -199,8 +202,8 @@ def test_init_puts_horizons_in_years_into_the_unit_of_the_time(tmp_path):
 @pytest.mark.parametrize("factor", [30, 1 / 12])
 def test_a_time_in_another_unit_is_suspected(factor):
     data = loans(1000)
-    actions = [finding.action for finding in lifetime(data.assign(months=data.months * factor)).findings]
-    assert any("in the horizons' unit" in action for action in actions)
+    hints = [finding.hint for finding in lifetime(data.assign(months=data.months * factor)).findings]
+    assert any("in the horizons' unit" in hint for hint in hints)
 
 
 def test_pds_in_per_cent_and_prepayment_without_a_value_are_explained():

@@ -177,7 +177,7 @@ def test_blank_latest_outcomes_lead_to_the_window_and_early_defaults_are_not_cou
     late = data.month > "2025-10"
     results = review(data.assign(y=data.y.where(~late | (data.y == 1))), date=QUARTERS, id="id")
     assert (results.verdict, causes(results)) == ("warn", ["IMMATURE"])
-    assert "target.window" in results.findings[0].action
+    assert "target.window" in results.findings[0].hint
     assert (results.samples[0].observations, results.samples[0].events) == (4500, data.y[~late].sum())
     assert cells(result(results, "psi"), "periods", "n") == [1500] * 4
 

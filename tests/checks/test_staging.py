@@ -78,7 +78,7 @@ def test_a_stage_2_that_is_no_riskier_or_is_empty_warns_even_under_strict(stages
 
 
 def test_few_defaults_are_inconclusive():
-    assert checked("staging", staged((1, 3, 900, 1), (2, 1, 100, 1)), stage="stage").status == "not_assessed"
+    assert checked("staging", staged((1, 3, 900, 1), (2, 1, 100, 1)), stage="stage").status == "inconclusive"
 
 
 def test_a_small_stage_is_not_told_apart_even_as_a_segment():

@@ -33,7 +33,7 @@ def test_jeffreys_and_binomial_p_values():
 
 @pytest.mark.parametrize(("d", "n", "p"), [(0, 50, 0.1), (1, 1, 0.3), (50, 50, 0.9), (7, 400, 1e-4), (400, 1000, 0.1)])
 def test_exact_tails_and_intervals_agree_with_scipy(d, n, p):
-    above, below = bands((d, n, p)).level_tests()
+    above, below = bands((d, n, p)).tails()
     assert (above[0], below[0]) == approx((stats.binom.sf(d - 1, n, p), stats.binom.cdf(d, n, p)), rel=1e-8, abs=0)
     low, high = proportion_confint(d, n, method="jeffreys")
     assert np.ravel(jeffreys_interval(floats(d), floats(n))) == approx([low * (d > 0), high if d < n else 1])
