@@ -19,7 +19,7 @@ from validator.checks.shared.cycle import (
     loadings_of,
     shocks_from,
 )
-from validator.checks.shared.level import PART_RULE, WHOLE_RULE, need_probability
+from validator.checks.shared.level import PART_RULE, need_probability
 from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
@@ -72,7 +72,7 @@ def yearly_rates(case: Case) -> Result:
     as_periods = replace(case, check="periods")
     shocks = _shocks(as_periods, bands, dated)
     tested = backtest(as_periods, PART_RULE, list(map(Part, years)), bands, shocks)
-    average = long_run_backtest(as_periods, WHOLE_RULE, [Part()], overall, case.sample.whole)
+    average = long_run_backtest(as_periods, PART_RULE, [Part()], overall, case.sample.whole)
     in_all = f"The {plural(len(years), 'year')} have {average.describe_level([0])}."
     lights = _lights(bands)
     red = [year for year, light in zip(years, lights, strict=True) if light == "red"]

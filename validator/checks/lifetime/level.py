@@ -44,7 +44,7 @@ NONE_PREPAID = (
     "the observed rates are too high."
 )
 BY_RISK = "“By risk” is the observed rate within bands of the {probability}, which is the one that is tested."
-MOST_STEPS = 12  # finer ones would each have too few events to show a miss
+YEAR = {"days": 366, "months": 12, "quarters": 4, "years": 1}  # at most
 MOST_CURVES = 6
 MOST_HORIZONS_DRAWN = 3
 MOST_SEGMENTS_DRAWN = 14
@@ -103,12 +103,12 @@ def _own_columns(tested: Backtest, points: Sequence[Point]) -> list[Values]:
     order=1,
     outcomes=["lifetime"],
     summaries=[follow_up, horizon_fits],
-    method=f"""The observed rate is the Aalen-Johansen estimate, in which a censored row counts for as long as it was
-    followed and a repaid row can no longer be a {{event}}. Where prepayment is ignored, repaid rows are censored and it
+    method="""The observed rate is the Aalen-Johansen estimate, in which a censored row counts for as long as it was
+    followed and a repaid row can no longer be a {event}. Where prepayment is ignored, repaid rows are censored and it
     is the Kaplan-Meier estimate. Young or repaid loans differ in risk from those still followed, so the rate that is
-    tested is taken within ten bands of the {{probability}} and averaged by their sizes. The test is two-sided and
+    tested is taken within ten bands of the {probability} and averaged by their sizes. The test is two-sided and
     binomial, on as many fully followed rows as would give its variance, with weights and repeats allowed for. Each
-    horizon is judged by itself. So is each step between up to {MOST_STEPS} of them, with Holm's adjustment.""",
+    horizon is judged by itself. So is the step from each year's last horizon to the next, with Holm's adjustment.""",
     rule=RULE,
     thresholds=CORRELATION,
 )
@@ -118,7 +118,7 @@ def lifetime_level(case: Case) -> Result:
         return _too_young(case)
     points = [(Part(horizon=horizon), EVERYONE, whole) for horizon in whole.predicted]
     tested = _backtest(case, RULE, points)
-    ends = _spread(points, MOST_STEPS)
+    ends = _year_ends(case, points)
     starts = [0, *(part.horizon for part, _, _ in ends[:-1])]
     steps = _backtest(case, RULE, ends, starts)
     off = tested.off()
@@ -149,6 +149,13 @@ def lifetime_level(case: Case) -> Result:
         limitation=_limitation(case, whole),
     )
     return _with_shape(result, tested, steps, starts) if off or steps.off() else result
+
+
+def _year_ends(case: Case, points: Sequence[Point]) -> list[Point]:
+    """Finer steps would each have too few events to show a miss. With no unit, the longest horizon is three years."""
+    assert case.config.target is not None
+    year = YEAR.get(case.config.target.time_unit or "", case.config.horizons[-1] / 3)
+    return list({np.ceil(point[0].horizon / year): point for point in points}.values())
 
 
 def _too_young(case: Case) -> Result:
