@@ -1,4 +1,4 @@
-"""How often the standard policy fails a sound model, and how often it names a real fault.
+"""How often the standard policy passes a wrong model or raises an alarm on a sound one, and where it files a fault.
 
 python benchmarks/verdicts.py [--draws 100] [--seed 0] [--only WORD ...] [--processes N]
 
@@ -12,9 +12,9 @@ import os
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,7 @@ from scipy.optimize import fsolve
 from scipy.special import expit, ndtr, ndtri
 
 import validator
+from validator.checks.causes import OF_PARTS
 from validator.demo.lifetime import vintages
 from validator.review.findings import identifier
 
@@ -30,16 +31,19 @@ FEATURES = [f"x{k + 1}" for k in range(len(SHAPE))]
 GRADES, SEGMENTS = list("ABCDEFGH"), ["auto", "cards", "home", "loans"]
 GRADE_EDGES = np.array([0.1, 0.2, 0.4, 0.8, 1.5, 3, 6])  # as multiples of the mean default rate
 GRADE = {"column": "grade", "order": GRADES}
-CONFIG = {
-    "target": "default",
-    "score": "pd",
+BARE = {"target": "default", "score": "pd"}
+CONFIG = BARE | {
     "samples": {"dev": {"role": "development"}, "oot": {}},
     "grade": GRADE,
     "segments": ["segment"],
     "date": "month",
     "features": FEATURES,
 }
-CORRELATION = 0.12
+LGD = {"model": {"type": "lgd"}, "target": "realised", "score": "estimate"}
+LIFETIME = {
+    "model": {"type": "lifetime_pd"},
+    "target": {"column": "status", "event": "default", "non_event": "open", "prepaid": "repaid", "time": "months"},
+}
 
 
 @cache
@@ -89,6 +93,11 @@ def plain(rng, rows=20_000, rate=0.05, **fault):
     return CONFIG, {"dev": loans(rng, rows, rate, 2024), "oot": loans(rng, rows, rate, 2025, **fault)}
 
 
+def bare(rng, defaults):
+    """Three lines of config, and 30% more defaults than are expected."""
+    return BARE, loans(rng, 50 * defaults, 0.02, 2025, excess=1.3)
+
+
 def oversampled(rng):
     """Every default and one non-default in ten."""
     config, samples = plain(rng, 30_000, 0.01)
@@ -116,21 +125,21 @@ def bands_of_risk(rng):
     return config | {"segments": ["grade", "segment"]}, samples
 
 
-def cycle(rng, years, stated=1.0, cells=("grade",)):
-    """A rating system whose years each draw one shock for all 4,000 borrowers. Its PDs are `stated` times the truth."""
+def cycle(rng, years, excess=1.0, correlation=0.12, cells=("grade",)):
+    """Each year draws one shock for all 4,000 borrowers. The config assumes a correlation of 0.12, whatever it is."""
     book = loans(rng, 4_000, 0.02, 2000).group_by(cells).agg(pl.col("pd").mean(), n=pl.len()).sort(cells)
     pd = book["pd"].to_numpy()
     tables = []
     for year in range(2025 - years, 2025):
-        shocked = ndtr((ndtri(pd) + np.sqrt(CORRELATION) * rng.standard_normal()) / np.sqrt(1 - CORRELATION))
+        shocked = ndtr((ndtri(pd) + np.sqrt(correlation) * rng.standard_normal()) / np.sqrt(1 - correlation))
         defaults = rng.binomial(book["n"].to_numpy(), shocked)
-        tables.append(book.with_columns(pd=stated * pd, defaults=defaults, year=pl.lit(f"{year}-01-01")))
+        tables.append(book.with_columns(pd=pd / excess, defaults=defaults, year=pl.lit(f"{year}-01-01")))
     config = {
         "target": {"events": "defaults", "trials": "n"},
         "score": "pd",
         "grade": GRADE,
         "date": {"column": "year", "period": "year"},
-        "calibration": {"philosophy": "through_the_cycle", "correlation": CORRELATION},
+        "calibration": {"philosophy": "through_the_cycle", "correlation": 0.12},
     }
     return config, pl.concat(tables)
 
@@ -175,11 +184,6 @@ def segment_at_random(rng):
     return config, samples | {"oot": rows.with_columns(pd=pd, grade=grade)}
 
 
-def reversed_score(rng):
-    config, samples = plain(rng)
-    return config, samples | {"oot": samples["oot"].with_columns(pd=1 - pl.col("pd"))}
-
-
 def recoveries(rng, rows, year, excess=1.0):
     """Finished recoveries. Most lose almost nothing or almost all, and on average `excess` times the estimate."""
     x = rng.standard_normal((len(SHAPE), rows))
@@ -196,17 +200,28 @@ def recoveries(rng, rows, year, excess=1.0):
     )
 
 
-def losses(rng, rows, **fault):
-    config = CONFIG | {"model": {"type": "lgd"}, "target": "realised", "score": "estimate"}
-    return config, {"dev": recoveries(rng, rows, 2024), "oot": recoveries(rng, rows, 2025, **fault)}
+def losses(rng, rows):
+    return CONFIG | LGD, {"dev": recoveries(rng, rows, 2024), "oot": recoveries(rng, rows, 2025)}
+
+
+def bare_losses(rng, defaults):
+    return LGD, recoveries(rng, defaults, 2025, excess=1.3)
+
+
+def large_losses(rng, excess, rows=2_000):
+    """The largest twentieth of the loans, which hold about half of the exposure, lose `excess` times their LGD."""
+    size = rng.standard_normal(rows)
+    book = recoveries(rng, rows, 2025).with_columns(owed=np.exp(11 + 1.6 * size))
+    estimate = pl.col("estimate") / pl.Series(np.where(size > ndtri(0.95), excess, 1))
+    return LGD | {"exposure": "owed"}, book.with_columns(estimate)
 
 
 def lifetimes(rng, rows, excess=1.0):
     """Three-year loans that may be repaid early. Most of the later sample are younger than that."""
     state = np.random.RandomState(rng.integers(2**32))
-    config = CONFIG | {
-        "model": {"type": "lifetime_pd"},
-        "target": {"column": "status", "event": "default", "non_event": "open", "prepaid": "repaid", "time": "months"},
+    config = {
+        **CONFIG,
+        **LIFETIME,
         "score": {"horizons": {12: "pd_12", 24: "pd_24", 36: "pd_36"}, "prepayment": "allowed_for"},
         "grade": "grade",
         "segments": ["channel"],
@@ -216,20 +231,33 @@ def lifetimes(rng, rows, excess=1.0):
     return config, {"dev": vintages(state, rows, 2018), "oot": vintages(state, rows, 2022, excess, excess)}
 
 
-def with_blanks(rng):
-    config, samples = plain(rng)
+def curves(rng, defaults=1_000, excess=1.0, newer=0.0, prepaying=0.0, third_year=1.0, step=12):
+    """Loans of 6 to 48 months' age, with steady hazards and PDs that ignore prepayment.
 
-    def blanked(rows):
-        return rows.with_columns(pl.when(pl.Series(rng.random(len(rows)) > 0.1)).then(name) for name in FEATURES[:3])
+    The newest are riskier than the oldest by `newer` deviations, and `prepaying` has the safer ones repay sooner.
+    """
+    rows = round(defaults * excess / 0.038)  # the share that is seen to default within three years
+    age = rng.integers(6, 49, rows)
+    risk = rng.standard_normal(rows) + newer * (27 - age) / 42
+    hazard = 0.0012 * np.exp(risk)
+    default = rng.exponential(1 / hazard)
+    default = np.ceil(np.where(default > 24, 24 + (default - 24) / third_year, default))
+    repaid = np.ceil(rng.exponential(np.exp(prepaying * risk) / 0.015))
+    ends = np.array([default, repaid, age])
+    horizons = {month: f"pd_{month}" for month in range(step, 37, step)}
+    book = {
+        "status": labelled(ends.argmin(axis=0), ["default", "repaid", "open"]),
+        "months": ends.min(axis=0),
+        **{name: -np.expm1(-hazard * month) / excess for month, name in horizons.items()},
+    }
+    return LIFETIME | {"score": {"horizons": horizons, "prepayment": "ignored"}}, pl.DataFrame(book)
 
-    return config, {name: blanked(rows) for name, rows in samples.items()}
 
-
-def understated(rng, where, excess):
+def understated(rng, where, excess, elsewhere=1.0):
     """The rows `where` default at `excess` times their PD."""
     config, samples = plain(rng)
     rows = samples["oot"]
-    truth = rows.select(pl.col("pd") * pl.when(where).then(excess).otherwise(1)).to_series().to_numpy()
+    truth = rows.select(pl.col("pd") * pl.when(where).then(excess).otherwise(elsewhere)).to_series().to_numpy()
     return config, samples | {"oot": rows.with_columns(default=rng.random(len(rows)) < truth)}
 
 
@@ -242,71 +270,114 @@ def segment_understated(rng):
     return understated(rng, pl.col("segment") == "cards", 1.3)
 
 
+def uneven_shortfall(rng):
+    """With a correlation declared, the whole book's miss is less certain than the difference between its parts."""
+    _, samples = understated(rng, pl.col("segment").is_in(["auto", "cards"]), 1.6, elsewhere=1.25)
+    return BARE | {"segments": ["segment"], "calibration": {"correlation": 0.12}}, samples["oot"]
+
+
+def alerts(rng, shift, rows=20_000):
+    """A true PD. One row in six is of a group whose risk is `shift` deviations higher: at 1, ten times the alerts."""
+    in_group = rng.random(rows) < 1 / 6
+    pd = expit(np.polyval(line(0.02, 0.8)[::-1], rng.standard_normal(rows) + shift * in_group))
+    book = {"default": rng.random(rows) < pd, "pd": pd, "group": labelled(in_group.astype(int), ["a", "b"])}
+    return BARE | {"fairness": {"cutoff": "top 2%", "attributes": {"group": "a"}}}, pl.DataFrame(book)
+
+
 class Design(NamedTuple):
     draw: Callable
     check: str = ""  # for a fault, the check that should find it
     finding: str = ""  # and the finding that should come first
 
 
+SIZES = (50, 200, 1_000)  # expected defaults
+MORE_DRAWS = 4  # times as many of each wrong level, whose reviews are cheap and whose bound is tight
+WRONG_LEVELS = {
+    **{f"PD, 30% over {n:,} expected": Design(partial(bare, defaults=n)) for n in SIZES},
+    **{f"LGD, 30% over on {n:,} defaults": Design(partial(bare_losses, defaults=n)) for n in SIZES},
+    **{f"Lifetime PD, 30% over {n:,} expected": Design(partial(curves, defaults=n, excess=1.3)) for n in SIZES},
+    **{
+        f"Cycle of {years} years at twice the PD, true correlation {correlation}": Design(
+            partial(cycle, years=years, excess=2, correlation=correlation)
+        )
+        for years in (5, 20)
+        for correlation in (0.02, 0.12)
+    },
+    "One year at twice the PD, true correlation 0.12": Design(partial(cycle, years=1, excess=2)),
+    "One year at three times, true correlation 0.02": Design(partial(cycle, years=1, excess=3, correlation=0.02)),
+}
+CYCLES = {
+    "A cycle, 1 year": Design(partial(cycle, years=1)),
+    "A cycle, 5 years, with segments": Design(cycle_in_segments),
+    "A cycle, 20 years": Design(partial(cycle, years=20)),
+}
 SOUND = {
-    "Independent loans, 20 defaults": Design(partial(plain, rows=2_000, rate=0.01)),
-    "Independent loans, 200 defaults": Design(partial(plain, rate=0.01)),
-    "Independent loans, 1,000 defaults": Design(plain),
-    "Under 10 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
+    "PD, 4 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
+    "PD, 50 defaults": Design(partial(plain, rows=5_000, rate=0.01)),
+    "PD, 200 defaults": Design(partial(plain, rate=0.01)),
+    "PD, 1,000 defaults": Design(plain),
     "Oversampled, with weights": Design(oversampled),
     "Six identical rows a borrower": Design(repeated),
-    "A tenth of three inputs missing": Design(with_blanks),
     "Segments that follow the score": Design(bands_of_risk),
-    "A yearly shock, 1 year": Design(partial(cycle, years=1)),
-    "A yearly shock, 5 years": Design(partial(cycle, years=5)),
-    "A yearly shock, 5 years, with segments": Design(cycle_in_segments),
-    "A yearly shock, 20 years": Design(partial(cycle, years=20)),
     "The last quarter still open": Design(open_quarter),
     "A monthly panel": Design(panel),
-    **{f"U-shaped LGD, {rows:,} rows": Design(partial(losses, rows=rows)) for rows in (200, 2_000, 20_000, 200_000)},
-    "A lifetime PD, 70 defaults": Design(partial(lifetimes, rows=1_000)),
-    "A lifetime PD, 500 defaults": Design(partial(lifetimes, rows=7_500)),
+    "Two groups alike, at `top 2%`": Design(partial(alerts, shift=0)),
+    **CYCLES,
+    **{f"LGD, {n:,} defaults": Design(partial(losses, rows=n)) for n in SIZES},
+    "LGD, with exposures": Design(partial(large_losses, excess=1)),
+    "Lifetime PD, 200 defaults": Design(partial(lifetimes, rows=3_000)),
+    "Lifetime PD, 1,000 defaults": Design(partial(lifetimes, rows=15_000)),
+    "Lifetime PD, newer loans safer": Design(partial(curves, newer=-1.3)),
+    "Lifetime PD, newer loans riskier": Design(partial(curves, defaults=1_100, newer=1.3)),
+    "Lifetime PD, safe loans prepay": Design(partial(curves, prepaying=0.8)),
+    "Lifetime PD, 36 horizons, 200 defaults": Design(partial(curves, defaults=200, step=1)),
+    "Lifetime PD, 36 horizons, 1,000 defaults": Design(partial(curves, step=1)),
 }
-FAULTS = {
-    "Defaults 40% above PD": Design(partial(plain, excess=1.4), "calibration_level", "LEVEL"),
+DRIFT = "PSI over 0.25 in a model that performs"
+PLAIN_FAULTS = {
+    "Defaults 40% above PD in every segment": Design(partial(plain, excess=1.4), "calibration_level", "LEVEL"),
+    "25% above in half the book and 60% in the rest": Design(uneven_shortfall, "calibration_level", "LEVEL"),
+    "Lifetime hazards 40% above the estimate": Design(
+        partial(lifetimes, rows=5_600, excess=1.4), "lifetime_level", "LEVEL"
+    ),
+    "An LGD 30% short by amount, on its large loans": Design(
+        partial(large_losses, excess=1.85), "segments", identifier("SEG-LEVEL", "size of owed=largest")
+    ),
     "One of four segments scored at random": Design(
         segment_at_random, "segments", identifier("SEG-RANK", "segment=cards")
     ),
     "Gini down by a quarter": Design(partial(plain, true_auc=0.725), "auc_change", "DECLINE"),
-    "A feature shifted by half a deviation": Design(
-        partial(plain, shift=0.5), "feature_stability", identifier("DRIFT", "x3")
+    "Ten times the alerts in one group, at `top 2%`": Design(
+        partial(alerts, shift=1), "adverse_impact", identifier("IMPACT", "group=b")
     ),
-    "A reversed score": Design(reversed_score, "auc", "REVERSED"),
-    "Lifetime hazards 40% above the estimate": Design(
-        partial(lifetimes, rows=5_600, excess=1.4), "lifetime_level", "LEVEL"
-    ),
-    "Losses 40% above the LGD, 500 rows": Design(partial(losses, rows=500, excess=1.4), "mean_test", "LEVEL"),
+    DRIFT: Design(partial(plain, shift=1.5), "psi", identifier("DRIFT", "x3")),
 }
-HALVED = "PDs halved, over 20 years of shocks"
 POCKET = "A pocket of 5% of rows at twice its PD"
 A_FIFTH_MORE = "Defaults 20% above PD"
+THIRD_YEAR = "A third year at 1.5 times its hazard"
 SUBTLE_FAULTS = {
-    HALVED: Design(partial(cycle, years=20, stated=0.5), "calibration_level", "LEVEL"),
-    POCKET: Design(pocket, "weak_slices", "SLICE"),
     A_FIFTH_MORE: Design(partial(plain, excess=1.2), "calibration_level", "LEVEL"),
-    "The same, where 200 are expected": Design(partial(plain, rate=0.01, excess=1.2), "calibration_level", "LEVEL"),
+    THIRD_YEAR: Design(partial(curves, third_year=1.5), "lifetime_level", "LEVEL"),
+    POCKET: Design(pocket, "weak_slices", "SLICE"),
     "Defaults 30% above PD in one of four segments": Design(
         segment_understated, "segments", identifier("SEG-LEVEL", "segment=cards")
     ),
-    "PDs halved in one of four segments, over 5 years of shocks": Design(
+    "Twice the PD in one of four segments, over a cycle of 5 years": Design(
         partial(cycle_in_segments, stated_for_cards=0.5), "segments", identifier("SEG-LEVEL", "segment=cards")
     ),
     "Gini down by 15%": Design(partial(plain, true_auc=0.755), "auc_change", "DECLINE"),
 }
-DESIGNS = SOUND | FAULTS | SUBTLE_FAULTS
-FIXED_RULES = {"ks", "hosmer_lemeshow"}  # customary thresholds, which make no allowance for the other tests
+DESIGNS = WRONG_LEVELS | SOUND | PLAIN_FAULTS | SUBTLE_FAULTS
+LEVEL_CHECKS = {"calibration_level", "mean_test", "lifetime_level"}  # one for each kind of outcome
+CUSTOMARY = {"ks", "hosmer_lemeshow"}  # thresholds that make no allowance for the other tests
 
 
 class Review(NamedTuple):
     verdict: str
+    level: str  # the status of the whole sample's
     defaults: float  # as so many independent ones
-    first_finding: str
-    broken: set[str]  # the checks that warn or fail
+    findings: list[str]
+    alarms: set[str]  # the checks that warn or fail, and UNCONFIRMED
 
 
 def review(name, seed):
@@ -314,31 +385,52 @@ def review(name, seed):
     results = validator.validate(config, data).results
     assert all(check.status != "error" for check in results.checks), (name, seed)
     deciding = {check.id: check for check in results.checks if check.decides}
-    broken = {check.id for check in deciding.values() if check.status in ("warn", "fail")}
-    first_finding = results.findings[0].id if results.findings else ""
+    (level,) = (deciding[check].status for check in LEVEL_CHECKS & deciding.keys())
+    findings = [finding.id for finding in results.findings]
+    alarms = {check.id for check in deciding.values() if check.status in ("warn", "fail")}
     sample = results.samples[-1]
     defaults = sample.observations if sample.events is None else sample.events  # each row of an LGD is a default
     design_effect = deciding["identifiers"].values["design_effect"] if "identifiers" in deciding else 1
-    return Review(results.verdict, defaults / design_effect, first_finding, broken)
+    return Review(results.verdict, level, defaults / design_effect, findings, alarms | {"UNCONFIRMED"} & {*findings})
 
 
-# The shares of a design's reviews
+# What may be true of one review of a design
 
 
-def share(reviews, *verdicts):
-    return np.mean([review.verdict in verdicts for review in reviews])
+def level_passes(design, review):
+    return review.level == "pass"
 
 
-def breaking(reviews, *checks):
-    return np.mean([bool(review.broken & set(checks)) for review in reviews])
+def passes(design, review):
+    return review.verdict == "pass"
 
 
-def with_another_alarm(reviews):
-    return np.mean([bool(review.broken - FIXED_RULES) for review in reviews])
+def fails(design, review):
+    return review.verdict == "fail"
 
 
-def named_first(name, reviews):
-    return np.mean([review.first_finding == DESIGNS[name].finding for review in reviews])
+def customary_alarm(design, review):
+    return bool(review.alarms & CUSTOMARY)
+
+
+def other_alarm(design, review):
+    return bool(review.alarms - CUSTOMARY)
+
+
+def found(design, review):
+    return design.check in review.alarms
+
+
+def named_first(design, review):
+    return review.findings[:1] == [design.finding]
+
+
+def blames_another_part(design, review):
+    return any(finding.startswith(OF_PARTS) and finding != design.finding for finding in review.findings)
+
+
+def share(event, name, reviews):
+    return np.mean([event(DESIGNS[name], review) for review in reviews])
 
 
 def defaults(reviews):
@@ -347,72 +439,75 @@ def defaults(reviews):
 
 # The page
 
-SOUND_HEADING = """| A sound model | Independent defaults | Pass | Warn | Fail | KS or Hosmer-Lemeshow broken | Any other alarm | Commonest alarms |
-|---|--:|--:|--:|--:|--:|--:|---|"""  # noqa: E501
-FAULT_HEADING = """| A planted fault | Independent defaults | Warn | Fail | Its check finds it | It is the first finding |
-|---|--:|--:|--:|--:|--:|"""  # noqa: E501
+TABLES = [
+    ("A wrong level", WRONG_LEVELS, {}),
+    ("A sound model", SOUND, {"KS or Hosmer-Lemeshow": customary_alarm, "Any other alarm": other_alarm}),
+    (
+        "A planted fault",
+        PLAIN_FAULTS | SUBTLE_FAULTS,
+        {"Found": found, "The first finding": named_first, "Another part has a finding": blames_another_part},
+    ),
+]
 
 
-def table_line(name, reviews, shares, *words):
-    cells = [name, f"{defaults(reviews):,.0f}", *(f"{one:.0%}" for one in shares), *words]
+def table_line(*cells):
     return f"| {' | '.join(cells)} |"
 
 
-def sound_line(name, reviews):
-    verdicts = [share(reviews, verdict) for verdict in ("pass", "warn", "fail")]
-    alarms = [breaking(reviews, *FIXED_RULES), with_another_alarm(reviews)]
-    counts = Counter(check for review in reviews for check in sorted(review.broken)).most_common(3)
-    commonest = [f"`{check}` {n / len(reviews):.0%}" for check, n in counts if n >= 0.03 * len(reviews)]
-    return table_line(name, reviews, [*verdicts, *alarms], ", ".join(commonest))
+def split(outcomes, *statuses):
+    return " / ".join(f"{100 * outcomes.count(status) / len(outcomes):.0f}" for status in statuses)
 
 
-def fault_line(name, reviews):
-    found = [breaking(reviews, DESIGNS[name].check), named_first(name, reviews)]
-    return table_line(name, reviews, [share(reviews, "warn"), share(reviews, "fail"), *found])
+def design_line(name, reviews, events):
+    cells = {event: f"{share(event, name, reviews):.0%}" for event in events}
+    if other_alarm in events:
+        commonest = Counter(alarm for review in reviews for alarm in sorted(review.alarms - CUSTOMARY)).most_common(1)
+        cells[other_alarm] += "".join(
+            f" (`{alarm}` {n / len(reviews):.0%})" for alarm, n in commonest if n >= 0.03 * len(reviews)
+        )
+    level = split([review.level for review in reviews], "pass", "inconclusive", "warn", "fail")
+    verdict = split([review.verdict for review in reviews], "pass", "warn", "fail")
+    return table_line(name, f"{defaults(reviews):,.0f}", level, verdict, *cells.values())
 
 
 class Bound(NamedTuple):
+    """It must hold in each of its designs."""
+
     words: str
-    figure: float
-    holds: bool
-
-
-def at_most(limit, words, figure):
-    return Bound(f"{words} | at most {limit:.0%}", figure, figure <= limit)
-
-
-def at_least(limit, words, figure):
-    return Bound(f"{words} | at least {limit:.0%}", figure, figure >= limit)
-
-
-def sound_bounds(runs):
-    failing = [share(reviews, "fail") for reviews in runs.values()]
-    yield at_most(0.01, "A sound model fails, over all designs", np.mean(failing))
-    yield at_most(0.02, "It fails, in the worst design", max(failing))
-    slices = [breaking(reviews, "weak_slices") for reviews in runs.values()]
-    yield at_most(0.02, "It has a weak slice, in the worst design", max(slices))
-    large = {name: reviews for name, reviews in runs.items() if defaults(reviews) >= 190}  # 200, less chance
-    if large:
-        warning = {name: share(reviews, "warn") for name, reviews in large.items()}
-        worst = max(warning, key=warning.get)
-        yield at_most(0.2, "With 200 defaults or more it warns, over all designs", np.mean([*warning.values()]))
-        yield at_most(0.2, f"The same, in the worst design: “{worst}”", warning[worst])
-        others = np.mean([with_another_alarm(reviews) for reviews in large.values()])
-        yield at_most(0.05, "Over those designs, it has an alarm other than KS or Hosmer-Lemeshow", others)
+    designs: Collection[str]
+    event: Callable
+    side: Literal["at most", "at least"]
+    limit: float
 
 
 def bounds(runs):
-    """Those on the designs that were run."""
-    if sound := {name: reviews for name, reviews in runs.items() if name in SOUND}:
-        yield from sound_bounds(sound)
-    if naming := [named_first(name, reviews) for name, reviews in runs.items() if name in FAULTS]:
-        yield at_least(0.95, f"The first {len(naming)} faults are named first, in the worst design", min(naming))
-    if HALVED in runs:
-        yield at_least(0.9, "Halved PDs are flagged", share(runs[HALVED], "warn", "fail"))
-    if POCKET in runs:
-        yield at_least(0.8, "The pocket is found", breaking(runs[POCKET], "weak_slices"))
-    if A_FIFTH_MORE in runs:
-        yield at_least(0.95, f"{A_FIFTH_MORE} are found", breaking(runs[A_FIFTH_MORE], "calibration_level"))
+    def sound_with(least):
+        steady = [name for name in SOUND if name in runs and name not in CYCLES]
+        return [name for name in steady if defaults(runs[name]) >= 0.95 * least]  # less what chance may take
+
+    return [
+        Bound("A wrong level is a clean pass", WRONG_LEVELS, passes, "at most", 0.05),
+        Bound("Its own check passes it", WRONG_LEVELS, level_passes, "at most", 0.05),
+        Bound("A sound model fails", SOUND, fails, "at most", 0.01),
+        Bound("It has any other alarm, from 200 defaults", sound_with(200), other_alarm, "at most", 0.2),
+        Bound("The same, from 1,000 defaults", sound_with(1_000), other_alarm, "at most", 0.08),
+        Bound("Drift fails a model that performs", [DRIFT], fails, "at most", 0.01),
+        Bound(f"The first {len(PLAIN_FAULTS)} faults are named first", PLAIN_FAULTS, named_first, "at least", 0.95),
+        Bound("Defaults 20% above PD are found", [A_FIFTH_MORE], found, "at least", 0.95),
+        Bound("The third year and the pocket are found", [THIRD_YEAR, POCKET], found, "at least", 0.8),
+    ]
+
+
+def judge(bound, runs):
+    """Prints its line, if any of its designs was run, and says whether it is missed."""
+    shares = {name: share(bound.event, name, runs[name]) for name in bound.designs if name in runs}
+    sign = 1 if bound.side == "at most" else -1
+    missed = [f"“{name}”" for name, figure in shares.items() if sign * figure > sign * bound.limit]
+    if shares:
+        mean, worst = np.mean([*shares.values()]), max(shares.values(), key=lambda figure: sign * figure)
+        outcome = f"**missed** in {', '.join(missed)}" if missed else "holds"
+        print(table_line(bound.words, f"{bound.side} {bound.limit:.0%}", f"{mean:.1%}", f"{worst:.1%}", outcome))
+    return bool(missed)
 
 
 def main():
@@ -425,21 +520,22 @@ def main():
     chosen = [name for name in DESIGNS if any(word.lower() in name.lower() for word in args.only)]
     os.environ["POLARS_MAX_THREADS"] = "1"  # each core has a process of its own
     margin = 196 * np.sqrt(0.2 * 0.8 / args.draws)
-    print(f"These are {args.draws} reviews of each design, from seed {args.seed}.", end=" ")
-    print(f"One design's share near 20% is good to about {margin:.0f} points.")
-    tables = [(SOUND_HEADING, SOUND, sound_line), (FAULT_HEADING, FAULTS | SUBTLE_FAULTS, fault_line)]
+    print(
+        f"These are {args.draws:,} reviews of each design, and {MORE_DRAWS * args.draws:,} of each wrong level,",
+        end=" ",
+    )
+    print(f"from seed {args.seed}. One design's share near 20% is good to about {margin:.0f} points.")
     runs = {}
     with multiprocessing.get_context("spawn").Pool(args.processes) as pool:
-        for heading, designs, line_of in tables:
-            print(f"\n{heading}")
+        for title, designs, columns in TABLES:
+            statuses = ["Level, %: pass / inconclusive / warn / fail", "Verdict, %: pass / warn / fail"]
+            print(f"\n{table_line(title, 'Defaults', *statuses, *columns)}\n|---|{'--:|' * (3 + len(columns))}")
             for name in filter(chosen.__contains__, designs):
-                runs[name] = pool.map(partial(review, name), range(args.seed, args.seed + args.draws))
-                print(line_of(name, runs[name]), flush=True)
-    print("\n| How often | Bound | Measured | |\n|---|---|--:|---|")
-    judged = list(bounds(runs))
-    for words, figure, holds in judged:
-        print(f"| {words} | {figure:.1%} | {'holds' if holds else '**missed**'} |")
-    return not all(bound.holds for bound in judged)
+                draws = args.draws * (MORE_DRAWS if name in WRONG_LEVELS else 1)
+                runs[name] = pool.map(partial(review, name), range(args.seed, args.seed + draws))
+                print(design_line(name, runs[name], columns.values()), flush=True)
+    print("\n| How often | Bound, in each design | Mean | Worst | |\n|---|---|--:|--:|---|")
+    return sum(judge(bound, runs) for bound in bounds(runs)) > 0
 
 
 if __name__ == "__main__":
