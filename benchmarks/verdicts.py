@@ -296,15 +296,16 @@ WRONG_LEVELS = {
     **{f"PD, 30% over {n:,} expected": Design(partial(bare, defaults=n)) for n in SIZES},
     **{f"LGD, 30% over on {n:,} defaults": Design(partial(bare_losses, defaults=n)) for n in SIZES},
     **{f"Lifetime PD, 30% over {n:,} expected": Design(partial(curves, defaults=n, excess=1.3)) for n in SIZES},
+    "Lifetime PD, 36 horizons, 30% over 50": Design(partial(curves, defaults=50, excess=1.3, step=1)),
     **{
-        f"Cycle of {years} years at twice the PD, true correlation {correlation}": Design(
+        f"{years} years at twice the PD, correlation {correlation}": Design(
             partial(cycle, years=years, excess=2, correlation=correlation)
         )
         for years in (5, 20)
         for correlation in (0.02, 0.12)
     },
-    "One year at twice the PD, true correlation 0.12": Design(partial(cycle, years=1, excess=2)),
-    "One year at three times, true correlation 0.02": Design(partial(cycle, years=1, excess=3, correlation=0.02)),
+    "1 year at twice the PD, correlation 0.12": Design(partial(cycle, years=1, excess=2)),
+    "1 year at three times, correlation 0.02": Design(partial(cycle, years=1, excess=3, correlation=0.02)),
 }
 CYCLES = {
     "A cycle, 1 year": Design(partial(cycle, years=1)),
@@ -455,7 +456,7 @@ def table_line(*cells):
 
 
 def split(outcomes, *statuses):
-    return " / ".join(f"{100 * outcomes.count(status) / len(outcomes):.0f}" for status in statuses)
+    return "/".join(f"{100 * outcomes.count(status) / len(outcomes):.0f}" for status in statuses)
 
 
 def design_line(name, reviews, events):
@@ -528,7 +529,7 @@ def main():
     runs = {}
     with multiprocessing.get_context("spawn").Pool(args.processes) as pool:
         for title, designs, columns in TABLES:
-            statuses = ["Level, %: pass / inconclusive / warn / fail", "Verdict, %: pass / warn / fail"]
+            statuses = ["Level, %: pass/inconclusive/warn/fail", "Verdict, %: pass/warn/fail"]
             print(f"\n{table_line(title, 'Defaults', *statuses, *columns)}\n|---|{'--:|' * (3 + len(columns))}")
             for name in filter(chosen.__contains__, designs):
                 draws = args.draws * (MORE_DRAWS if name in WRONG_LEVELS else 1)
