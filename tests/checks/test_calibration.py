@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from alone import alone
 from pytest import approx
 from reviews import EXACT, FULL, GRADES, SAMPLES, book, cells, checked, frame, from_counts, keyed, pair, result, review
 from scipy import stats
@@ -46,7 +47,7 @@ def test_level(case):
 @pytest.mark.parametrize(("n", "stretch"), [(500, 1), (500, 3), (500, -1), (60_000, 0.5)])
 def test_slope(n, stretch):
     data = book(n).assign(pd=lambda data: expit(stretch * logit(data.pd)))
-    fit, values = recalibrated(data).fit(tol=1e-12), checked("calibration_slope", data).values
+    fit, values = recalibrated(data).fit(tol=1e-12), alone("calibration_slope", data).values
     assert [values[key] for key in ("intercept", "slope", "se", "low", "high")] == approx(
         [*fit.params, fit.bse.iloc[1], *fit.conf_int().iloc[1]], rel=1e-5
     )
@@ -92,7 +93,7 @@ def test_spiegelhalter_and_the_brier_decomposition(case):
 def test_hosmer_lemeshow(n, places, role, spent):
     data = book(n).assign(pd=lambda data: data.pd.round(places).clip(0.005, 0.995))
     found, (size, observed, expected, terms) = (
-        checked("hosmer_lemeshow", data, samples={"all": {"role": role}}),
+        alone("hosmer_lemeshow", data, samples={"all": {"role": role}}),
         hosmer_lemeshow(data),
     )
     for key, column in {"n": size, "observed": observed, "expected": expected, "chi2": terms}.items():
@@ -110,7 +111,7 @@ def test_hosmer_lemeshow(n, places, role, spent):
 )
 def test_hosmer_lemeshow_groups_under_ties(blocks, groups):
     data = from_counts((0.05 * (k + 1), 1, n) for k, n in enumerate(blocks))
-    assert cells(checked("hosmer_lemeshow", data, **EXACT), "groups", "n") == groups
+    assert cells(alone("hosmer_lemeshow", data, **EXACT), "groups", "n") == groups
 
 
 def test_an_oversampled_book_has_the_variance_of_its_rows():
@@ -129,7 +130,7 @@ def test_an_oversampled_book_has_the_variance_of_its_rows():
 def test_the_slope_of_a_panel_has_nearly_the_cluster_robust_error():
     data = book(1500).sample(5000, replace=True, random_state=1, ignore_index=True)
     fit = recalibrated(data).fit(cov_type="cluster", cov_kwds={"groups": data.id.factorize()[0]})
-    assert checked("calibration_slope", data, id="id").values["se"] == approx(fit.bse.iloc[1], rel=0.1)
+    assert alone("calibration_slope", data, id="id").values["se"] == approx(fit.bse.iloc[1], rel=0.1)
 
 
 SCALING = {"base_score": 600, "base_odds": 50, "pdo": 20}
@@ -212,7 +213,7 @@ def test_bounds_are_given_where_defaults_are_few_and_grades_are_not_sorted_as_te
 def test_concentration_counts_empty_grades():
     data = book(500)
     squares = (data.grade.value_counts(normalize=True) ** 2).sum()
-    values = checked("grade_concentration", data, grade={"column": "grade", "order": [*GRADES, "G", "H"]}).values
+    values = alone("grade_concentration", data, grade={"column": "grade", "order": [*GRADES, "G", "H"]}).values
     assert [values[key] for key in ("herfindahl", "index", "cv")] == approx(
         [squares, 1 + np.log(squares) / np.log(8), (8 * squares - 1) ** 0.5]
     )

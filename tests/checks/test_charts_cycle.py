@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from alone import only
 from pytest import approx
 from reviews import book, causes, cells, frame, keyed, result, review
 from scipy import stats
@@ -121,7 +122,9 @@ def test_twenty_years_are_not_one_draw(config):
     halved = history().assign(pd=lambda rows: rows.pd / 2)
     # One year at twice the PD proves nothing. The whole book still warns, as it is over 25% short.
     for data, whole, part in ((halved, "fail", "fail"), (halved.assign(year=2000), "warn", "inconclusive")):
-        results = review(data, **RATED, **config, segments=["grade"])
+        results = review(
+            data, **RATED, **config, segments=["grade"], **only("calibration_level", "grade_backtest", "segments")
+        )
         assert [result(results, check).status for check in ("calibration_level", "grade_backtest")] == [whole, part]
         assert keyed(result(results, "segments"), "segments", "level")["D"]["level_status"] == part
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from alone import alone
 from pytest import approx
 from reviews import EXACT, FULL, GRADES, book, cells, checked, frame, keyed, pair, result, review
 
@@ -42,7 +43,7 @@ def test_it_changes_no_result_but_those_of_segments():
 def test_amounts_by_level_match_pandas(table, by):
     data = owing().assign(w=lambda rows: 1 + rows.index % 3, month=lambda rows: rows.month.str[:7])
     weight = {"column": "w", "kind": "sampling"}
-    found = checked("exposure", data, segments="region", date="month", weight=weight, **GRADED, **EXACT)
+    found = alone("exposure", data, segments="region", date="month", weight=weight, **GRADED, **EXACT)
     for level, rows in data.groupby(by):
         row, amounts = keyed(found, table, "level")[level], rows.balance * rows.w
         assert row["exposure"] == approx(amounts.sum())
@@ -53,7 +54,7 @@ def test_amounts_by_level_match_pandas(table, by):
 
 def test_exposure_chart_and_concentration():
     data = owing().assign(balance=lambda rows: rows.balance * np.where(rows.grade == "B", 9, 1))
-    found = checked("exposure", data, **GRADED)
+    found = alone("exposure", data, **GRADED)
     shares = (data.groupby("grade").balance.sum() / data.balance.sum()).to_numpy()
     assert found.values["concentration_index"] == approx(1 + np.log((shares**2).sum()) / np.log(6))
     (chart,) = found.charts
@@ -103,7 +104,7 @@ def test_one_default_s_amount_is_neither_shown_nor_left_as_a_remainder():
     data = owing()
     data.loc[data.region == "east", "y"] = 0
     data.loc[data.index[data.region == "east"][0], "y"] = 1
-    found = checked("exposure", data, segments="region", exposure="balance")
+    found = alone("exposure", data, segments="region", exposure="balance")
     rows = keyed(found, "segment region", "level")
     assert (rows["east"]["weighted_rate"], rows["east"]["event_exposure"]) == (None, None)
     assert cells(found, "segment region", "weighted_rate").count(None) == 2
@@ -113,7 +114,7 @@ def test_one_default_s_amount_is_neither_shown_nor_left_as_a_remainder():
 def test_rows_that_owe_nothing_hide_nobody():
     data = owing()
     data.loc[data.index[data.region == "east"][1:], "balance"] = 0
-    found = checked("exposure", data, segments="region", exposure="balance")
+    found = alone("exposure", data, segments="region", exposure="balance")
     assert keyed(found, "segment region", "level")["east"]["exposure"] is None
     assert cells(found, "segment region", "exposure").count(None) == 2
 
@@ -144,7 +145,7 @@ def test_huge_whole_weights_are_questioned_and_those_of_a_short_table_are_not():
 def test_a_sum_that_is_nearly_all_one_borrower_s_is_withheld(balance, withheld):
     data = owing().assign(balance=1e3)
     data.loc[data.query("region == 'east' and y == 1").index[0], "balance"] = balance
-    rows = keyed(checked("exposure", data, exposure="balance", segments="region"), "segment region", "level")
+    rows = keyed(alone("exposure", data, exposure="balance", segments="region"), "segment region", "level")
     assert {key for key in ("exposure", "event_exposure") if rows["east"][key] is None} == withheld
     for key in withheld:  # and one more, or the whole less the others would give it
         assert sum(row[key] is None for row in rows.values()) >= 2

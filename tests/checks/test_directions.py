@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from alone import alone
 from reviews import SAMPLES, book, from_counts, keyed, pair, result, review, sentences
 from scipy.special import expit, logit
 
@@ -327,7 +328,7 @@ def test_a_longer_move_is_commoner_than_a_shorter_or_not(near, far, cases):
 @pytest.mark.parametrize(("before", "now", "drifted"), [(10, 40, True), (40, 10, True), (10, 11, False)])
 def test_a_bin_grows_or_shrinks(before, now, drifted):
     dev, oot = (book(600).assign(kind=np.repeat(["new", "old"], [6 * k, 600 - 6 * k])) for k in (before, now))
-    said = summary(review(pair(dev, oot), samples=SAMPLES, features=["kind"]), "feature_stability")
+    said = alone("feature_stability", pair(dev, oot), samples=SAMPLES, features=["kind"]).summary
     assert said.startswith("1 of 1 feature has drifted" if drifted else "None of 1 feature has drifted")
     assert f"“new” went from {before}.0% of dev to {now}.0% of oot" in said
 

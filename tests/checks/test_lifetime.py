@@ -69,15 +69,15 @@ def test_with_no_censoring_a_horizon_is_a_plain_pd():
 
 def test_weights_and_repeated_borrowers():
     data = loans(1500)
-    once = lifetime(data)
     thrice = pd.concat([data] * 3)
+    reviews = [lifetime(data), lifetime(thrice), lifetime(thrice, id="loan_id")]
+    reviews += [lifetime(data.assign(w=3), weight={"column": "w", "kind": kind}) for kind in ("frequency", "sampling")]
     for check in ("lifetime_level", "lifetime_auc"):
-        errors = [row["se"] for row in horizons(once, check)]
-        counted = horizons(lifetime(data.assign(w=3), weight={"column": "w", "kind": "frequency"}), check)
-        assert counted == [pytest.approx(row) for row in horizons(lifetime(thrice), check)]
-        sampled = horizons(lifetime(data.assign(w=3), weight={"column": "w", "kind": "sampling"}), check)
+        once, copied, repeated, counted, sampled = (horizons(results, check) for results in reviews)
+        errors = [row["se"] for row in once]
+        assert counted == [pytest.approx(row) for row in copied]
         assert [row["se"] for row in sampled] == pytest.approx(errors)
-        assert [row["se"] for row in horizons(lifetime(thrice, id="loan_id"), check)] == pytest.approx(errors, rel=1e-3)
+        assert [row["se"] for row in repeated] == pytest.approx(errors, rel=1e-3)
 
 
 def test_hazards_above_the_estimate_are_one_finding():

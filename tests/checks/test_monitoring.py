@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from alone import only
 from reviews import EXACT, GRADES, SAMPLES, book, causes, cells, keyed, pair, result, review
 
 import validator
@@ -193,7 +194,12 @@ def test_blanks_in_every_period_are_lost_data():
 )
 def test_a_recovery_is_not_immature(risks, status):
     years = [book(4000, k, base=-3, risk=risk).assign(month=str(2010 + k)) for k, risk in enumerate(risks)]
-    assert result(review(pd.concat(years), date={"column": "month", "period": "year"}), "maturity").status == status
+    assert (
+        result(
+            review(pd.concat(years), date={"column": "month", "period": "year"}, **only("maturity")), "maturity"
+        ).status
+        == status
+    )
 
 
 def test_the_window_closes_by_the_day_and_an_open_row_may_hold_anything():
@@ -233,9 +239,9 @@ def test_a_range_holds_both_its_ends(where, rows):
     day, k = pd.date_range("2025-01-01", periods=400), np.arange(400)
     tenths = {"comma": [f"{n / 10}".replace(".", ",") for n in k], "single": (k / 10).astype("float32")}
     data = book(400).assign(day=day, text=day.strftime("%d.%m.%Y"), k=k, **tenths)
-    results = review(data, samples={"part": {"where": where}})
+    results = review(data, samples={"part": {"where": where}}, **only("data_quality"))
     assert results.samples[0].rows_read == rows
-    assert review(data, samples=results.config["samples"]).samples[0].rows_read == rows
+    assert review(data, samples=results.config["samples"], **only("data_quality")).samples[0].rows_read == rows
 
 
 @pytest.mark.parametrize(

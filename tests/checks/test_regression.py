@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from alone import only
 from pytest import approx
 from reviews import EXACT, SAMPLES, book, causes, cells, checked, keyed, pair, result, review
 from scipy import stats
@@ -311,7 +312,7 @@ def test_separation_is_reported_exactly_where_a_linear_programme_finds_it():
         signed = smf.logit(FORMULA, data).exog * (2 * data.y.to_numpy()[:, None] - 1)
         complete = linprog(0 * signed[0], -signed, -np.ones(25), bounds=(None, None)).success
         partial = linprog(-signed.sum(axis=0), -signed, np.zeros(25), bounds=(-1, 1)).fun < -1e-6
-        found = causes(review(data, features=FEATURES, **EXACT, **JUDGED))
+        found = causes(review(data, features=FEATURES, **EXACT, **JUDGED, **only("estimation")))
         assert ("NO-FIT" in found, "SEPARATION" in found) == (complete, partial and not complete), seed
         kinds.add((complete, partial))
     assert len(kinds) == 3

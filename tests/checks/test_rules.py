@@ -106,7 +106,7 @@ def reader_of(rule, case, text):
     return Reader(text.split(". ", 1)[1] if rule.name else text, phrases)
 
 
-def drawn(rule, reader, rng, size=250):
+def drawn(rule, reader, rng, size=150):
     """Figures on each printed line, on either side of it and far from it. Some that lie on a line are missing."""
     figures = {}
     for condition in conditions(rule):
