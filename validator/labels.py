@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from validator.results import Finding, Record, Results
-from validator.text import name_pieces, named
+from validator.text import name_pieces, named, size_segment
 
 Worded = TypeVar("Worded", Results, Finding)
 Rewrite = Callable[[str, str], str]  # from a text's path, such as "checks.3.summary", and the text
@@ -44,6 +44,8 @@ def with_labels(results: Results) -> Results:
     labels = results.config.get("labels")
     if not labels:
         return results
+    if (exposure := results.config.get("exposure", "")) in labels:
+        labels = {size_segment(exposure): size_segment(labels[exposure])} | labels
     samples = [sample.model_copy(update={"name": labels.get(sample.name, sample.name)}) for sample in results.samples]
     return _labelled(results, labels).model_copy(update={"samples": samples})
 

@@ -176,6 +176,11 @@ def named(name: str) -> str:
     return f"{NAME_START}{name}{NAME_END}"
 
 
+def size_segment(exposure: str) -> str:
+    """The name of the segment column that sets the largest loans apart."""
+    return f"size of {exposure}"
+
+
 def name_pieces(text: str) -> list[str]:
     """The text cut at its marks. Every second piece is a name."""
     return _MARKED_NAME.split(text)

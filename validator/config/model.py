@@ -13,6 +13,7 @@ from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 from validator.model_types import TYPES, ModelType, TypeName
+from validator.text import size_segment
 
 MOST_FEATURES = 2000
 MOST_SAMPLES = 50
@@ -142,7 +143,7 @@ class Config(Settings):
     @property
     def size_segment(self) -> str:
         """With `exposure`, the name of the segment column that sets the largest loans apart."""
-        return f"size of {self.exposure}" if self.exposure else ""
+        return size_segment(self.exposure) if self.exposure else ""
 
     @property
     def segment_columns(self) -> list[str]:

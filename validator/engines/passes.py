@@ -52,6 +52,16 @@ class ChangedPasses:
         """Where a batch changes only in its `rows`."""
         return cls(passes, lambda batch, sample: replace(batch, rows=change(batch.rows, sample)), change)
 
+    @classmethod
+    def of_population(cls, passes: Passes, change: Callable[[Rows, str], Rows]) -> Self:
+        """Where the rows without an outcome change too."""
+
+        def change_batch(batch: Batch, sample: str) -> Batch:
+            others = None if batch.population_only is None else change(batch.population_only, sample)
+            return replace(batch, rows=change(batch.rows, sample), population_only=others)
+
+        return cls(passes, change_batch, change)
+
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
         change = self.change_batch  # a task travels to executors, and must not take the engine with it
         return self.passes.run(lambda batch: task(change(batch, sample)), sample)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from validator.batches.levels import SumsByLevel
-from validator.batches.rows import Batch, Labels, Rows
+from validator.batches.rows import Labels, Rows
 from validator.batches.scale import FITTED, ScoreScale
 from validator.config.model import Config
 from validator.engines.passes import ChangedPasses, Passes
@@ -70,11 +70,7 @@ def _with_pooled_categories(gathering: Gathering) -> Passes:
         pooled = {name: poolings[name].apply(held) for name, held in rows.features.items() if isinstance(held, Labels)}
         return replace(rows, features={**rows.features, **pooled})
 
-    def pool_batch(batch: Batch, sample: str) -> Batch:
-        population_only = None if batch.population_only is None else pool_rows(batch.population_only, sample)
-        return replace(batch, rows=pool_rows(batch.rows, sample), population_only=population_only)
-
-    return ChangedPasses(gathering.passes, pool_batch, pool_rows)
+    return ChangedPasses.of_population(gathering.passes, pool_rows)
 
 
 def score_scale(config: Config) -> ScoreScale:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from validator.batches.reshape import weights_of
-from validator.batches.rows import Batch, Labels, Rows
+from validator.batches.reshape import population_only, weights_of
+from validator.batches.rows import Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.stats.basics import SIZE_CELLS, Floats, size_cells
 from validator.summaries.base import Gathering
@@ -24,7 +24,7 @@ def with_largest_loans(gathering: Gathering) -> Passes:
         is_smaller = size_cells(balances_of(rows)) < least_cell[sample]
         return replace(rows, segments={**rows.segments, name: Labels(is_smaller.view(np.uint8), SIZES)})
 
-    return ChangedPasses.of_rows(gathering.passes, with_segment)
+    return ChangedPasses.of_population(gathering.passes, with_segment)
 
 
 def balances_of(rows: Rows) -> Floats:
@@ -33,9 +33,12 @@ def balances_of(rows: Rows) -> Floats:
 
 
 def _least_cell(passes: Passes, sample: str) -> int:
-    def task(batch: Batch) -> Floats:
-        balances = balances_of(batch.rows)
-        return np.bincount(size_cells(balances), balances * weights_of(batch.rows), SIZE_CELLS).astype(float)
+    """Of the rows that have an outcome, unless none has."""
 
-    from_largest = passes.run(task, sample)[::-1].cumsum()
+    def by_cell(rows: Rows) -> Floats:
+        balances = balances_of(rows)
+        return np.bincount(size_cells(balances), balances * weights_of(rows), SIZE_CELLS).astype(float)
+
+    own, others = passes.run(lambda batch: np.array([by_cell(batch.rows), by_cell(population_only(batch))]), sample)
+    from_largest = (own if own.any() else others)[::-1].cumsum()
     return SIZE_CELLS - 1 - int(np.searchsorted(from_largest, from_largest[-1] / 2 * (1 - 1e-9)))
