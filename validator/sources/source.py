@@ -19,7 +19,7 @@ from validator.results import InputRecord
 from validator.sources.cells.dates import ORDERS
 from validator.sources.formats.frames import FrameTable
 from validator.sources.formats.readers import open_table
-from validator.sources.formats.table import Part, RawTable
+from validator.sources.formats.table import RawPart, RawTable
 from validator.sources.lines import CellError
 from validator.sources.normalise import normalise
 from validator.sources.plan import Plan
@@ -67,7 +67,7 @@ class TableSource:
     def __init__(self, table: RawTable, dataset: Dataset, config: Config, samples: list[str]) -> None:
         self.table = table
         self.unread = table.parts()
-        self.surveyed: deque[Part] = deque()
+        self.surveyed: deque[RawPart] = deque()
         decoder = decoder_of(config)
         declared = Plan(config, tuple(samples), decoder, dataset.date_format, table.value_labels)
         self.survey = Survey(declared, dataset.decimal, table)
@@ -88,7 +88,7 @@ class TableSource:
         for part in self.unread:
             yield partial(self._batches, part)
 
-    def _batches(self, part: Part) -> dict[str, Batch]:
+    def _batches(self, part: RawPart) -> dict[str, Batch]:
         with self._placing(part):
             raw = part.read(self.plain_numbers)
             batches = normalise(raw, self.plan)
@@ -96,7 +96,7 @@ class TableSource:
         return batches
 
     @contextmanager
-    def _placing(self, part: Part) -> Iterator[None]:
+    def _placing(self, part: RawPart) -> Iterator[None]:
         try:
             yield
         except CellError as error:

@@ -14,7 +14,7 @@ from validator.engines.spark.objects import partition_id
 from validator.engines.spark.tables import SparkTable
 from validator.sources.formats.delimited import DelimitedTable
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted
-from validator.sources.formats.table import Identity, Part
+from validator.sources.formats.table import Identity, RawPart
 
 
 class SparkCsvTable(SparkTable, DelimitedTable):
@@ -38,7 +38,7 @@ class SparkCsvTable(SparkTable, DelimitedTable):
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
         return text.select(line.alias("line"), sql.xxhash64("value").alias("hash"))
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         self.blocks = self._blocks()
         if self.surveying or partition_id() == 0:
             self._find_header(self.dataset, self.wanted)

@@ -17,7 +17,7 @@ from validator.engines.spark.folding import RowChecksum
 from validator.engines.spark.objects import ArrowBatches, in_chunks
 from validator.sources.formats.arrow import from_arrow
 from validator.sources.formats.fingerprint import Fingerprint
-from validator.sources.formats.table import Identity, Part, RawTable, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, part_rows
 
 ROW_ID_BITS = 33  # of Spark's monotonically_increasing_id. The bits above them are the partition
 
@@ -83,13 +83,13 @@ class SparkFrameTable(SparkTable):
     def _hashed_columns(self) -> list[Column]:
         return [sql.col(column) for column in self.columns.values()]
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         for chunk in in_chunks(self.batches, len, part_rows(len(self.columns))):
             yield self._part(pa.Table.from_batches(chunk))
 
-    def _part(self, rows: pa.Table) -> Part:
+    def _part(self, rows: pa.Table) -> RawPart:
         frame = pl.DataFrame(self._cells(rows))
-        return Part(lambda _: frame, lambda row: self._place(rows["place"][row].as_py()))
+        return RawPart(lambda _: frame, lambda row: self._place(rows["place"][row].as_py()))
 
     def _cells(self, rows: pa.Table) -> dict[str, pl.Series]:
         cells = {}

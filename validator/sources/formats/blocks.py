@@ -16,7 +16,7 @@ import polars as pl
 from validator.errors import DataError
 from validator.sources.formats.footer import is_figure
 from validator.sources.formats.layout import Layout, decode
-from validator.sources.formats.table import Part, Row
+from validator.sources.formats.table import RawPart, Row
 from validator.text import plural
 
 NEWLINE, RETURN, QUOTE = b'\n\r"'
@@ -40,8 +40,8 @@ class TextBlock:
     first_line: int
     layout: Layout
 
-    def part(self) -> Part:
-        return Part(self._read, self._place)
+    def part(self) -> RawPart:
+        return RawPart(self._read, self._place)
 
     def _place(self, row: int) -> str:
         line, _ = next(islice(self._checked_rows(), row, None))

@@ -18,7 +18,7 @@ from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 from validator.errors import ConfigError, DataError, InputError
 from validator.sources.cells.labels import as_text, from_values
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, joinable, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, joinable, part_rows
 
 FETCHED_ROWS = 1 << 12  # more would not fit the processor's cache as Python objects, and fewer cost round trips
 MYSQL = ("mysql", "mariadb")
@@ -56,7 +56,7 @@ class QueryTable(RawTable):
         self.url = _url(url_env)
         self.sums_of_hashes: dict[int, int] = {}  # of each part, by its first row
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         connection = self._connect()
         with self._querying(), connection:
             for statement in SESSION_SETUP.get(connection.dialect.name, []):
@@ -71,7 +71,7 @@ class QueryTable(RawTable):
                     if connection.invalidated and hasattr(pymysql_result, "unbuffered_active"):
                         pymysql_result.unbuffered_active = False  # or PyMySQL reads on, and prints tracebacks
 
-    def _fetch(self, result: sqlalchemy.CursorResult[Any], is_mysql: bool) -> Iterator[Part]:
+    def _fetch(self, result: sqlalchemy.CursorResult[Any], is_mysql: bool) -> Iterator[RawPart]:
         header = list(result.keys())
         positions = locate(header, self.wanted, f"The {self.name}")
         bits = [n for n, column in enumerate(result.cursor.description) if column[1] == MYSQL_BIT] if is_mysql else []
@@ -86,7 +86,7 @@ class QueryTable(RawTable):
         rows_before = 0
         for frames in joinable(fetched, lambda frame: frame, half_a_part):
             frame = pl.concat(frames, rechunk=True)
-            yield Part.of(frame, rows_before).hashed(_sum_of_hashes, self.sums_of_hashes, rows_before)
+            yield RawPart.of(frame, rows_before).hashed(_sum_of_hashes, self.sums_of_hashes, rows_before)
             rows_before += frame.height
 
     def _connect(self) -> sqlalchemy.Connection:

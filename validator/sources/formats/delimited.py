@@ -17,7 +17,7 @@ from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted
 from validator.sources.formats.layout import ENCODING_FIX, SEPARATORS, TextRecord, find_layout, loose_records
-from validator.sources.formats.table import Identity, Part, RawTable
+from validator.sources.formats.table import Identity, RawPart, RawTable
 from validator.text import plural
 
 FIRST_BYTES = 1 << 20
@@ -38,7 +38,7 @@ class DelimitedTable(RawTable):
         self.blocks = self._blocks()
         self._find_header(dataset, wanted)
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         block = self.first
         for following in self.blocks:
             if len(following) < FIRST_BYTES:  # the last, which alone may be too short to judge a footer by
@@ -57,7 +57,7 @@ class DelimitedTable(RawTable):
         self._refuse_cut(self.lines)
         return self.fingerprint.identity()
 
-    def _part(self, block: bytes) -> Part:
+    def _part(self, block: bytes) -> RawPart:
         part = TextBlock(block, self.lines + 1, self.layout).part()
         self.lines += count(block, "\n")
         return part

@@ -10,7 +10,7 @@ from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.sources.cells.labels import MIXED, as_text, from_pandas, simplified
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, part_rows
 
 
 class FrameTable(RawTable):
@@ -21,10 +21,10 @@ class FrameTable(RawTable):
         self.frame = pl.DataFrame({name: self._series(name, columns[position]) for name, position in positions.items()})
         self.digests: dict[int, bytes] = {}  # of each part, by its first row
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         size = part_rows(self.frame.width)
         for start in range(0, self.frame.height, size):
-            yield Part.of(self.frame.slice(start, size), start).hashed(_digest, self.digests, start)
+            yield RawPart.of(self.frame.slice(start, size), start).hashed(_digest, self.digests, start)
 
     def identity(self) -> Identity:
         digest = hashlib.sha256(b"".join(self.digests[start] for start in sorted(self.digests)))

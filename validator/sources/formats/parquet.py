@@ -16,7 +16,7 @@ from validator.errors import DataError
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.folders import data_files, refuse_lake
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, joinable, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, joinable, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -46,14 +46,14 @@ class ParquetTable(RawTable):
         locate(header, self.wanted, name)
         self.fingerprint = Fingerprint(path, name, self.files)
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         half_a_part = part_rows(len(self.wanted)) // 2
         return map(self._joined, joinable(self._runs(), lambda run: run.frame, half_a_part))
 
     def identity(self) -> Identity:
         return self.fingerprint.identity()
 
-    def _joined(self, runs: Sequence[FileRows]) -> Part:
+    def _joined(self, runs: Sequence[FileRows]) -> RawPart:
         frame = pl.concat([run.frame for run in runs], rechunk=len(runs) > 1)
         starts = [0, *accumulate(run.frame.height for run in runs)]
         origins = [(run.file, run.rows_before) for run in runs]
@@ -64,7 +64,7 @@ class ParquetTable(RawTable):
             within = "" if file == self.root else f"{file.relative_to(self.root).as_posix()}, "
             return f"{within}row {rows_before + row - starts[index] + 1}"
 
-        return Part(lambda _: frame, place)
+        return RawPart(lambda _: frame, place)
 
     def _runs(self) -> Iterator[FileRows]:
         for file in self.files:

@@ -17,7 +17,7 @@ from validator.errors import DataError
 from validator.sources.formats.date_styles import sas_dates, spss_dates, stata_dates, style_name
 from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Identity, Part, RawTable, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, part_rows
 
 
 class StatisticalFormat(NamedTuple):
@@ -64,13 +64,13 @@ class StatisticalTable(RawTable):
                 }
         self.fingerprint = Fingerprint(path, name)
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         size = part_rows(len(self.variables))
         step = size * PARTS_AT_ONCE
         for start in count(0, step):
             frame = self._read(start, step)
             for offset in range(0, frame.height, size):
-                yield Part.of(frame.slice(offset, size), start + offset)
+                yield RawPart.of(frame.slice(offset, size), start + offset)
             rows_read = start + frame.height
             if frame.height < step and rows_read < self.declared_rows:
                 raise DataError(

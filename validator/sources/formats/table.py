@@ -36,17 +36,17 @@ def joinable(pieces: Iterable[T], frame_of: Callable[[T], pl.DataFrame], rows: i
 
 
 @dataclass(frozen=True)
-class Part:
+class RawPart:
     # The raw cells, under the config's column names. It is given the columns that look like plain numbers,
     # which a text reader can then parse in the same step.
     read: Callable[[Collection[str]], pl.DataFrame]
     place: Callable[[int], str]  # where one of its rows stands, as the user counts: "line 22"
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, rows_before: int) -> "Part":
+    def of(cls, frame: pl.DataFrame, rows_before: int) -> "RawPart":
         return cls(lambda _: frame, lambda row: f"row {rows_before + row + 1}")
 
-    def hashed(self, digest: Callable[[pl.DataFrame], T], digests: dict[int, T], number: int) -> "Part":
+    def hashed(self, digest: Callable[[pl.DataFrame], T], digests: dict[int, T], number: int) -> "RawPart":
         """The same part, which on first being read notes its digest. So the readers' threads share that work."""
 
         def read(plain_numbers: Collection[str]) -> pl.DataFrame:
@@ -55,7 +55,7 @@ class Part:
                 digests[number] = digest(frame)
             return frame
 
-        return Part(read, self.place)
+        return RawPart(read, self.place)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class RawTable(ABC):
         self.value_labels: dict[str, dict[str, str]] = {}  # by column, then by code
 
     @abstractmethod
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         """The rows in order, once."""
 
     @abstractmethod

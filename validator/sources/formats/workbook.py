@@ -27,7 +27,7 @@ from validator.sources.formats.fingerprint import Fingerprint
 from validator.sources.formats.footer import NEIGHBOURS, count_notes, refuse_summary
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted, find_header, fitness, locate
 from validator.sources.formats.sheet_xml import Cell, MergedRange, SheetDetails, ods_details, xlsx_details
-from validator.sources.formats.table import Identity, Part, RawTable, Row, part_rows
+from validator.sources.formats.table import Identity, RawPart, RawTable, Row, part_rows
 from validator.text import listing, plural
 
 MOST_UNPACKED_BYTES = 2_000_000_000
@@ -62,7 +62,7 @@ class SheetTable(RawTable):
         self._refuse_formulas()
         self._refuse_merged()
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RawPart]:
         rows = (row for row in _filled_rows(self.sheet) if row.number > self.rows_above)
         size = part_rows(self.sheet.width) // 4
         chunk = list(islice(rows, size))
@@ -189,7 +189,7 @@ class SheetTable(RawTable):
     def _refuse_summary(self, row: SheetRow, neighbours: Sequence[SheetRow], *, last: bool) -> None:
         refuse_summary(row.texts, [other.texts for other in neighbours], f"{self.title}, row {row.number}", last=last)
 
-    def _part(self, rows: list[SheetRow]) -> Part:
+    def _part(self, rows: list[SheetRow]) -> RawPart:
         numbers = [row.number for row in rows]
         columns = {}
         for name, position in self.positions.items():
@@ -200,7 +200,7 @@ class SheetTable(RawTable):
                 values = [value.value if isinstance(value, CellError) else value for value in values]
             columns[name] = from_values(values)
         frame = pl.DataFrame(columns)
-        return Part(lambda _: frame, lambda row: f"sheet {quoted(self.sheet.name)}, row {numbers[row]}")
+        return RawPart(lambda _: frame, lambda row: f"sheet {quoted(self.sheet.name)}, row {numbers[row]}")
 
 
 def _filled_rows(sheet: CalamineSheet) -> Iterator[SheetRow]:
