@@ -10,7 +10,7 @@ BASE = "dataset: loans.csv\ntarget: default\nscore: pd\n"
 @pytest.fixture
 def rules():
     return {
-        "auc": Rules({"pass": {"at_least": 0.7}, "warn": {"at_least": 0.6}, "bands": {"excellent": 0.8}}),
+        "auc": Rules({"pass": {"at_least": 0.7}, "warn": {"at_least": 0.6}}),
         "ks": Rules({"pass": {"at_least": 40, "at_most": 70}, "top_deciles": 3}, scale=(0, 100)),
         "grades": Rules(
             {"alpha": 0.05, "correlation": None, "tolerance": 0.25, "literal": False},

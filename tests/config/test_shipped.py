@@ -54,7 +54,7 @@ def test_every_key_is_in_the_commented_config_and_the_reference():
 def test_the_commented_config_runs_on_the_demos_data(tmp_path):
     data = write_demo(tmp_path).with_name("loans.csv")
     report = validate(COMMENTED, settings=[f"dataset.path={data}"])
-    assert report.verdict in ("pass", "warn")
+    assert "broker" in report.results.findings[0].title
     assert "error" not in {check.status for check in report.checks}
 
 

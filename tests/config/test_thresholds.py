@@ -29,7 +29,6 @@ def test_a_bound_replaces_the_one_on_its_side(job, change, band):
     ("setting", "words"),
     [
         ("auc.pass.at_least=70", "Did you mean 0.7?"),
-        ("auc.bands.excellent=80", "Did you mean 0.8?"),
         ("ks.pass.at_least=0.4", "Did you mean 40?"),
         ("ks.pass.at_least=75", "no value can be 75 to 70"),
         ("ks.pass={above: 50, at_most: 50}", "no value can be"),

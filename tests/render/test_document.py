@@ -11,6 +11,7 @@ import pytest
 from render import sample
 
 from validator.checks import catalogue
+from validator.checks.explain import explain
 from validator.document import nodes
 from validator.document.prose import markdown_blocks
 from validator.errors import OutputError
@@ -88,6 +89,6 @@ def test_a_damaged_font_is_named(tmp_path):
 
 def test_the_reports_own_font_has_every_character_of_the_checks_methods():
     """Another would make the PDF depend on the machine's fonts, and slower to print."""
-    texts = [text for check in catalogue().values() for text in (check.title, check.method, check.rule)]
-    assert len(texts) > 150
+    texts = [explain(name) for name in catalogue()]
+    assert len(texts) > 50
     assert load_fonts(None).regular.lacks(" ".join(" ".join(texts).split())) == set()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from reviews import book, causes, cells, checked, keyed, result, review
+from reviews import SAMPLES, book, causes, cells, checked, keyed, pair, result, review
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
@@ -67,19 +67,18 @@ def test_a_band_of_risk_that_is_scored_at_random_within_itself_is_caught():
     assert cells(checked("segments", data, segments="band"), "segments", "auc_status") == ["fail", "pass"]
 
 
-def test_segments_as_weak_as_a_weak_model_do_not_pass_and_raise_nothing_of_their_own():
+def test_segments_as_weak_as_a_weak_model_raise_nothing_of_their_own():
     data = weak_book().assign(band=lambda data: np.where(data.x1 > 0, "high", "low"))
     results = review(data, segments=["region", "band"])
-    assert cells(result(results, "segments"), "segments", "auc_status") == ["warn"] * 4 + ["pass"] * 2
+    assert cells(result(results, "segments"), "segments", "auc_status") == ["pass"] * 6
     assert causes(results) == ["WEAK"]
 
 
 def test_a_miss_in_one_segment_s_level_does_not_make_weak_ranking_grave():
     data = weak_book()
-    results = review(redrawn(data, data.pd.mask(data.region == "west", data.pd / 2)), segments="region", date="month")
+    results = review(redrawn(data, data.pd.mask(data.region == "west", data.pd * 1.5)), segments="region", date="month")
     assert (finding(results, "WEAK").severity, finding(results, "SEG-LEVEL").severity) == ("medium", "high")
-    assert "Performance by segment: warn" in finding(results, "WEAK").related
-    assert "margin" not in finding(results, "SEG-LEVEL").action
+    assert "segments" not in finding(results, "WEAK").checks
 
 
 def test_a_failing_fit_is_not_filed_under_a_warning_on_ranking():
@@ -98,12 +97,15 @@ def test_a_segment_with_both_faults_gives_both_findings():
     assert "AUC" not in finding(results, "SEG-LEVEL").evidence
 
 
-def test_too_many_defaults_in_one_segment_do_not_account_for_too_few_overall():
+def test_segments_that_miss_in_opposite_ways_have_findings_beside_the_whole_book_s():
     data = book(20_000, base=-3)
     west, east = data.region == "west", data.region == "east"
     results = review(redrawn(data, data.pd.mask(west, 0.1 * data.pd).mask(east, 1.35 * data.pd)), segments="region")
     (holder,) = [one for one in results.findings if "calibration_level" in one.checks]
-    assert holder.title == "PD overstates defaults for region = west"
+    assert holder.title == "PD overstates defaults overall"
+    actions = {one.title: one.action for one in results.findings}
+    assert "margin" not in actions["PD overstates defaults for region = west"]
+    assert "margin" in actions["PD understates defaults for region = east"]
 
 
 def test_no_cell_fails_in_a_grid_that_warns():
@@ -111,7 +113,7 @@ def test_no_cell_fails_in_a_grid_that_warns():
     cell = (data.region == "west") & (data.month == "2025-03-01")
     results = review(redrawn(data, data.pd.mask(cell, 2 * data.pd)), segments="region", date="month")
     grid = result(results, "segment_grid")
-    assert (grid.status, set(cells(grid, "cells", "status"))) == ("warn", {"pass", "warn"})
+    assert (grid.status, set(cells(grid, "cells", "status"))) == ("warn", {"pass", "inconclusive", "warn"})
     assert keyed(grid, "grid", "level")["west"]["2025-03"] == "warn"
 
     alone = review(
@@ -127,3 +129,13 @@ def test_every_segment_that_is_off_is_the_subject_of_a_finding():
     assert len({subject for one in results.findings for subject in one.subjects}) == 50
     assert finding(results, "SEG-LEVEL-MORE").title.endswith("and 44 more likewise")
     assert result(results, "segments").summary.startswith("PD overstates defaults in 50 of 50 segments. The gravest")
+
+
+def test_a_sample_without_outcomes_has_its_own_largest_loans():
+    """100 loans of 900 hold as much as 900 of 100."""
+    data = book(1000).assign(owed=np.where(np.arange(1000) < 100, 900, 100))
+    samples = SAMPLES | {"oot": SAMPLES["oot"] | {"role": "monitoring"}}
+    results = review(pair(data, data), samples=samples, exposure="owed", grade="grade")
+    tables = result(results, "exposure", "oot").tables.values()
+    rows = [row for table in tables for row in table if row.get("level") in ("largest", "the rest")]
+    assert {row["level"]: row["exposure"] for row in rows} == {"largest": 90_000, "the rest": 90_000}

@@ -10,8 +10,8 @@ from validator.render.pdf import render_pdf
 
 def test_the_demo_tells_its_story_in_a_short_document(tmp_path):
     results = validator.validate(write_demo(tmp_path)).results
-    assert results.verdict == "warn"
-    drift, segment = results.findings
+    assert (results.verdict, results.outcome.startswith("Fails in part of the book")) == ("fail", True)
+    segment, drift = results.findings
     assert "utilisation" in drift.title and "broker" in segment.title
     reader = PdfReader(io.BytesIO(render_pdf(Edition(results), {})))
     pages = {mark.title: reader.get_destination_page_number(mark) for mark in reader.outline if hasattr(mark, "title")}

@@ -13,12 +13,14 @@ from validator.cli import main
 from validator.demo import write_demo
 from validator.sources.propose import propose
 
+CCF_PARTS = ["size of undrawn = largest", "product = overdraft"]  # the largest hold overdrafts, and chance adds to that
+
 
 @pytest.mark.parametrize(
     ("model_type", "titles"),
     [
         ("lgd", ["Estimated LGD understates losses for collateral = vehicle"]),
-        ("ccf", ["Estimated CCF understates drawdowns for product = overdraft"]),
+        ("ccf", [f"Estimated CCF understates drawdowns for {part}" for part in CCF_PARTS]),
         ("amount", []),
     ],
 )
@@ -73,4 +75,4 @@ def test_init_recognises_a_realised_value_and_its_estimate(tmp_path, columns, mo
 def test_explain_says_which_types_a_check_serves():
     assert "Types of model: lgd, ccf and amount." in explain("gauc")
     assert "Types of model: pd." in explain("adverse_impact")
-    assert "For lgd, ccf and amount: Each level of each segment column gets its own t-test" in explain("segments")
+    assert "t-test" in explain("segments").split("For lgd, ccf and amount: ")[1]

@@ -1,8 +1,9 @@
 """One finding for each cause, and what the validator can attach to it."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from reviews import EXACT, FULL, SAMPLES, book, causes, pair, result, review
+from reviews import EXACT, FULL, SAMPLES, book, causes, cells, pair, result, review
 
 CONFIG = FULL | {"challenger": None, "initial_auc": None}
 OVERRIDE = {"reason": "Known and provided for", "approver": "A. Approver"}
@@ -55,16 +56,60 @@ def test_a_sound_model_raises_nothing_of_weight(development):
         (one_segment_at_random, "SEG-RANK", "west"),
         (weakened, "DECLINE", "fallen"),
         (lambda: sound(shift=0.5), "DRIFT", "x1"),
-        (lambda: understated("region == 'north'"), "SEG-LEVEL", "north"),
-        (lambda: understated("month > '2025-05'"), "TIME-LEVEL", "2025-05"),
         (immature, "IMMATURE", "2025-05"),
     ],
-    ids=["understated", "overstated", "segment ranking", "decline", "drift", "segment level", "since May", "immature"],
+    ids=["understated", "overstated", "segment ranking", "decline", "drift", "immature"],
 )
 def test_one_fault_is_one_finding_that_names_it(development, make, cause, word):
     first, *others = review(pair(development, make()), **CONFIG).findings
     assert (first.id.startswith(cause), word in first.title) == (True, True), first.title
     assert [finding.id for finding in others if finding.severity != "low"] == []
+
+
+@pytest.mark.parametrize(
+    ("where", "title"),
+    [("region == 'north'", "for region = north"), ("month > '2025-05'", "since 2025-05")],
+    ids=["segment", "since May"],
+)
+def test_a_part_that_moves_the_whole_book_has_a_finding_beside_it(development, where, title):
+    """A quarter or a third of the book has 90% too many defaults, and so the whole has over 20% too many."""
+    findings = review(pair(development, understated(where)), **CONFIG).findings
+    titles = {finding.title for finding in findings if finding.severity != "low"}
+    assert titles == {"PD understates defaults overall", f"PD understates defaults {title}"}
+
+
+def by_region(**excess):
+    """A table of counts with 1,000 defaults expected in each region, and these multiples of them observed."""
+    lines = [(0.01, 20_000), (0.05, 4_000), (0.2, 3_000)]
+    rows = [(region, p, round(times * p * n), n) for region, times in excess.items() for p, n in lines]
+    return pd.DataFrame(rows, columns=["region", "pd", "d", "n"])
+
+
+def regions_reviewed(**excess):
+    return review(by_region(**excess), target={"events": "d", "trials": "n"}, segments="region", skip=["ks"])
+
+
+def test_a_miss_of_the_whole_book_leads_and_holds_the_parts_that_share_it():
+    results = regions_reviewed(east=1.35, north=1.4, south=1.4, west=1.45)
+    assert cells(result(results, "segments"), "segments", "status") == ["fail"] * 4
+    assert (causes(results), results.outcome) == (["LEVEL"], "Not fit for use as it stands")
+    assert "Performance by segment: fail" in results.findings[0].related
+
+
+def test_a_part_has_a_finding_only_for_how_it_differs_from_the_whole():
+    """The whole is at 1.6. West is 37% above that, and the others, though they fail too, are under it."""
+    results = regions_reviewed(east=1.4, north=1.4, south=1.4, west=2.2)
+    assert cells(result(results, "segments"), "segments", "status") == ["fail"] * 4
+    titles = [finding.title for finding in results.findings]
+    assert titles == ["PD understates defaults overall", "PD understates defaults for region = west"]
+
+
+def test_a_failure_in_a_part_is_worded_as_such():
+    results = regions_reviewed(east=0.95, north=0.95, south=0.95, west=1.3)
+    assert (results.verdict, result(results, "calibration_level").status) == ("fail", "pass")
+    assert [finding.title for finding in results.findings] == ["PD understates defaults for region = west"]
+    assert results.outcome.startswith("Fails in part of the book")
+    assert results.conclusion.startswith("The model fails in part of the book")
 
 
 @pytest.mark.parametrize("base", [-2, -3.7, -5])
@@ -168,7 +213,8 @@ def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():
     data = book(6000)
     data["pd"] = data.groupby("grade").pd.transform("mean")
     found = result(review(data, segments=["grade"]), "segments")
-    assert {row["auc_status"] for row in found.tables["segments"]} == {"pass"}
+    assert set(cells(found, "segments", "auc")) == set(cells(found, "segments", "implied_auc")) == {0.5}
+    assert cells(found, "segments", "auc_status") == ["inconclusive"] + ["pass"] * 5  # the safest has 14 defaults
 
 
 def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():

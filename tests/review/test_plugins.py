@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from reviews import book, causes, result, run
+from reviews import book, causes, from_counts, result, run
 
 import validator
 from validator import checks
@@ -22,6 +22,12 @@ def rate(case):
     listing = table("rates", "House table", column("rate", "Rate", [share], "percent"))
     return Result(case.judge(share in case.limits["pass"]), "The house has looked.", values={"rate": share},
                   tables=[listing])
+
+@check("house_bands", "House bands", method="Counts.", rule="Pass: the rate is {pass}. Warn: it is {warn}.",
+       thresholds={"pass": {"below": 0.1}, "warn": {"below": 0.2}})
+def bands(case):
+    share = case.sample.events / case.sample.n
+    return Result(case.judge(share in case.limits["pass"], share not in case.limits["warn"]), "The house has looked.")
 
 @check("crasher", "Crasher", method="Divides by zero.")
 def crasher(case):
@@ -82,6 +88,19 @@ def test_a_plug_in_appears_wherever_a_built_in_check_does(install, tmp_path):
     assert run(data, skip=["house_rate"]).skipped == ["house_rate"]
 
 
+@pytest.mark.parametrize(
+    ("events", "standard", "strict"), [(9, "pass", "pass"), (10, "warn", "fail"), (20, "fail", "fail")]
+)
+def test_a_plug_in_s_own_rule_holds_under_both_policies(install, events, standard, strict):
+    install("bands")
+    for policy, status in {"standard": standard, "strict": strict}.items():
+        results = run(from_counts([(0.1, events, 100)]), policy=policy)
+        (rule,) = [method.rule for method in results.methods if method.id == "house_bands"]
+        assert rule.startswith("Pass: the rate is below 0.1. Warn: it is below 0.2.")
+        assert ("strict" in rule) == (policy == "strict")
+        assert (result(results, "house_bands").status, "HOUSE-BANDS" in causes(results)) == (status, status != "pass")
+
+
 @pytest.mark.parametrize("name", ["crasher", "no_result", "odd_status", "typo"])
 def test_a_crashed_check_is_an_error_in_an_otherwise_whole_report(install, name):
     before = run(book(), skip=["ks"])
@@ -100,9 +119,9 @@ def test_a_faulty_plug_in_is_named(install, name):
 
 
 def test_every_check_explains_itself_with_its_blanks_filled():
-    for name, one in checks.catalogue().items():
+    for name in checks.catalogue():
         prose = re.sub("`[^`]*`", "", explain(name).split("\n#")[0])
-        assert (one.title in prose, "{" in prose) == (True, False), name
+        assert (prose.splitlines()[0].endswith(f" ({name})"), "{" in prose) == (True, False), name
 
 
 def test_a_crash_names_no_folder(install):

@@ -1,11 +1,14 @@
 """Each rule at its boundaries, and how the policy and the config change it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 from reviews import FULL, SAMPLES, book, causes, cells, checked, frame, from_counts, pair, result, review
 from scipy.special import expit, logit
+from scipy.stats import beta
 
 from validator.checks import catalogue
 
@@ -24,7 +27,7 @@ def statuses(check, data, **config):
 
 
 def under_both(status):
-    return status, "pass" if status == "pass" else "fail"
+    return status, "fail" if status == "warn" else status
 
 
 def two_scores(caught, alarms, events=1000, others=9000):
@@ -102,10 +105,9 @@ def test_risk_that_rises_through_every_decile_is_not_in_order():
         (12_500, 100_000, "fail"),
         (9_001, 100_000, "pass"),
         (9_000, 100_000, "warn"),
-        (7_500, 100_000, "fail"),
-        (15, 100, "pass"),  # half as many again, but within chance
+        (15, 100, "inconclusive"),  # half as many again, but within chance and on under 20 events
         (245, 2_000, "warn"),
-        (68, 480, "warn"),  # p is under 1%, but events are few and the interval reaches under 1.25
+        (68, 480, "warn"),  # 42% too many, with p between 0.001 and 0.01
         (50, 200, "fail"),
     ],
 )
@@ -121,23 +123,24 @@ def test_level(events, n, status):
 @pytest.mark.parametrize(
     ("events", "whole", "part"),
     [
-        (227, "pass", "pass"),  # twice SciPy's binomial tail is 0.051
-        (229, "pass", "pass"),  # 0.036
-        (233, "warn", "pass"),  # 0.017
+        (220, "pass", "pass"),  # SciPy's exact upper limit is 1.22 times the 200 expected
+        (227, "inconclusive", "inconclusive"),  # 1.26, and twice its binomial tail is 0.051
+        (229, "warn", "inconclusive"),  # 0.036
+        (233, "warn", "inconclusive"),  # 0.017
         (240, "warn", "warn"),  # 0.004
         (250, "fail", "fail"),  # 0.0003, and a quarter too many
     ],
 )
-def test_the_tests_share_their_chance_of_a_false_warning_unless_the_policy_is_strict(events, whole, part):
+def test_a_row_of_a_table_needs_a_smaller_p_than_the_whole_unless_the_policy_is_strict(events, whole, part):
     data = counts((0.1, events, 2000), grade="A", region="all")
     results = review(data, target=COUNTS, grade="grade", segments="region")
     level = result(results, "calibration_level")
     assert [level.status, result(results, "grade_backtest").status] == [whole, part]
     assert cells(result(results, "segments"), "segments", "level_status") == [part]
-    assert level.summary.endswith("The rule takes that for chance, as p is not under 0.02.") == (whole == "pass")
+    assert level.values["ratio_limit"] == approx(beta.ppf(0.95, events + 1, 2000 - events) / 0.1)
     strict = review(data, target=COUNTS, grade="grade", policy="strict")
     found = {result(strict, check).status for check in ("calibration_level", "grade_backtest")}
-    assert found == {"pass" if events == 227 else "fail"}
+    assert found == {under_both(whole)[1]}
 
 
 def test_a_configs_own_p_values_decide():
@@ -147,7 +150,36 @@ def test_a_configs_own_p_values_decide():
         config = {"target": COUNTS, "grade": "grade", "thresholds": {"grade_backtest": thresholds}}
         return checked("grade_backtest", data, **config).status
 
-    assert [status(), status(alpha=0.05), status(fail_alpha=0.05)] == ["pass", "warn", "fail"]
+    assert [status(alpha=0.005), status(), status(fail_alpha=0.01)] == ["inconclusive", "warn", "fail"]
+
+
+def test_too_much_caution_fails_the_whole_book_and_only_warns_in_a_part():
+    data = counts((0.1, 7_500, 100_000), grade="A", region="all")
+    config = {"grade": "grade", "segments": "region"}
+    assert statuses("calibration_level", data, **config) == ("fail", "fail")
+    assert statuses("grade_backtest", data, **config) == statuses("segments", data, **config) == ("warn", "fail")
+
+
+def test_a_level_that_is_not_confirmed_is_a_low_finding_and_rules_out_a_pass():
+    def reviewed(times):
+        """5% too many defaults, in a book that ranks well."""
+        lines = [(0.01, 8, 800), (0.1, 11, 100), (0.22, 23, 100)]
+        return review(counts(*((p, d * times, n * times) for p, d, n in lines)), target=COUNTS)
+
+    thin, ample = reviewed(1), reviewed(5)
+    (finding,) = thin.findings
+    assert (thin.verdict, finding.id, finding.severity) == ("warn", "UNCONFIRMED", "low")
+    assert result(thin, "calibration_level").status == "inconclusive"
+    margin = float(re.search(r"a margin of ([\d.]+)%", finding.action)[1])
+    assert margin == approx(100 * (beta.ppf(0.95, 43, 958) / 0.04 - 1), abs=3)  # unlike PDs vary a little less
+    assert (ample.verdict, ample.findings) == ("pass", [])
+
+
+def test_no_other_inconclusive_result_moves_the_verdict():
+    thin, ample = book(200, seed=2), book()
+    results = review(pair(thin, ample), samples=SAMPLES, skip=["ks"])
+    assert result(results, "calibration_level", "dev").status == "inconclusive"
+    assert (result(results, "auc_change").status, results.verdict, results.findings) == ("inconclusive", "pass", [])
 
 
 def test_no_check_is_surer_of_a_warning_than_of_a_failure():
@@ -187,8 +219,8 @@ def test_a_slight_understatement_does_not_turn_intended_conservatism_into_a_fail
         (0.79, 10**6, ("warn", "fail")),
         (1.21, 10**6, ("warn", "fail")),
         (0.2, 10**6, ("warn", "fail")),
-        (0.6, 20, ("pass", "fail")),
-        (0.7, 100, ("pass", "fail")),  # its 95% interval leaves 1 out, but p is over 0.005
+        (0.6, 20, ("inconclusive", "fail")),
+        (0.7, 100, ("inconclusive", "fail")),  # its 95% interval leaves 1 out, but p is over 0.01
     ],
 )
 def test_slope(slope, n, expected):
@@ -208,7 +240,7 @@ def test_brier(p, status):
         (0.45, 20_000, "warn"),
         (0.405, 20_000, "warn"),
         (0.4, 20_000, "fail"),
-        (0.4, 20, "pass"),
+        (0.4, 20, "inconclusive"),
         (0.6, 20_000, "pass"),
     ],
 )
@@ -224,8 +256,8 @@ def test_a_fall_in_gini(gap, events, status):
         (0.65, 10_000, "pass", "pass"),  # the index is 0.093
         (0.66, 10_000, "warn", "warn"),  # 0.106
         (0.73, 10_000, "warn", "warn"),  # 0.229
-        (0.74, 10_000, "fail", "warn"),  # 0.251
-        (0.75, 20, "pass", "pass"),  # 0.275, within chance
+        (0.74, 10_000, "warn", "warn"),  # 0.251, but the rows have outcomes, so performance decides
+        (0.75, 20, "inconclusive", "inconclusive"),  # 0.275, within chance
     ],
 )
 def test_stability(share, n, psi, csi):
@@ -236,6 +268,15 @@ def test_stability(share, n, psi, csi):
     strict = "pass" if share == 0.65 else "fail"
     assert statuses("psi", pair(sample(0.5), sample(share)), **config) == (psi, strict)
     assert statuses("feature_stability", pair(sample(0.5), sample(share)), **config) == (csi, strict)
+
+
+@pytest.mark.parametrize(("share", "status"), [(0.73, "warn"), (0.74, "fail")])
+def test_drift_fails_where_the_rows_have_no_outcomes(share, status):
+    def sample(low):
+        return counts((0.1, 1, round(low * 10_000)), (0.2, 1, 10_000 - round(low * 10_000)))
+
+    samples = SAMPLES | {"oot": SAMPLES["oot"] | {"role": "monitoring"}}
+    assert checked("psi", pair(sample(0.5), sample(share)), target=COUNTS, samples=samples).status == status
 
 
 @pytest.mark.parametrize(
@@ -329,8 +370,9 @@ def test_the_conclusion_carries_the_runs_figures():
     ("gap", "events", "status"),
     [
         (0.52, 2000, "pass"),  # an AUC of 0.76 where the rest have 0.8: significant, but small
-        (0.44, 20, "pass"),  # 0.72, which cannot be told from 0.8
-        (0.3, 2000, "warn"),  # 0.65
+        (0.44, 20, "inconclusive"),  # 0.72, which can be told neither from 0.8 nor from 0.7
+        (0.44, 2000, "warn"),  # 0.72 again
+        (0.3, 2000, "fail"),  # 0.65
         (0.1, 2000, "fail"),  # 0.55
         (0.1, 9, "not_assessed"),
     ],

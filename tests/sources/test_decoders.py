@@ -1,12 +1,10 @@
 """The readers know an outcome only through its kind's decoder."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sources.helpers import mentions, refusal
 
-from validator.outcomes import kinds
+from validator.outcomes.binary import decoding
 from validator.outcomes.decoding import MISSING_OUTCOME, DecodedLines, Decoder
 
 
@@ -22,7 +20,7 @@ class AmountDecoder(Decoder):
 
 @pytest.fixture
 def decode_with(monkeypatch):
-    return lambda decoder: monkeypatch.setattr(kinds, "BINARY", replace(kinds.BINARY, decoder=lambda _: decoder()))
+    return lambda decoder: monkeypatch.setattr(decoding, "binary_decoder", lambda _: decoder())
 
 
 def test_another_kind_of_outcome_needs_only_its_decoder(csv, decode_with):

@@ -442,4 +442,6 @@ def test_losses_weighted_by_exposure_agree(spark, tmp_path):
     found = results(config, engine="spark")
     assert_agree(found, results(config))
     assert found["samples"][0]["exposure"]
+    segments = next(check for check in found["checks"] if check["id"] == "segments")["tables"]["segments"]
+    assert [row["level"] for row in segments if row["column"] == "size of ead"] == ["largest", "the rest"]
     assert next(check for check in found["checks"] if check["id"] == "errors")["values"]["loss_shortfall"]

@@ -16,3 +16,5 @@ def test_a_censored_book_with_weights_and_repeated_borrowers_agrees(spark, tmp_p
     found = results(config, spark.read.parquet(str(tmp_path / "loans.parquet")).repartition(2), "spark")
     assert_agree(found, results(config, book))
     assert {"lifetime_level", "lifetime_vintages", "challenger"} <= {check["id"] for check in found["checks"]}
+    level = next(check for check in found["checks"] if check["id"] == "lifetime_level")
+    assert any(row.get("observed_by_risk") for rows in level["tables"].values() for row in rows)

@@ -3,6 +3,7 @@
 import difflib
 import textwrap
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, cast
 
 import yaml
@@ -50,15 +51,15 @@ def _types(check: Check) -> list[str]:
 
 def _wordings(check: Check) -> Iterator[str]:
     """Its method and rule as they read for the first type of each kind of outcome, where they differ."""
-    first_types = {TYPES[name].outcome: name for name in reversed(_types(check))}
     said: set[tuple[str, str]] = set()
-    for name in reversed(first_types.values()):
-        config = Config.model_validate({"model": {"type": name}})
+    for _, alike in groupby(_types(check), key=lambda name: TYPES[name].outcome):
+        names = list(alike)
+        config = Config.model_validate({"model": {"type": names[0]}})
         job = Job.model_construct(config=config, strict=False, thresholds=resolve(rules(), False, {}))
         rule = check.rule_text(Case(check.id, cast(Any, None), cast(Any, None), job, check.never_fails))
         texts = check.worded(config).method, rule or "No rule applies: the result is for information."
         if texts not in said:
-            yield f"For {name}: {texts[0]}" if said else texts[0]
+            yield f"For {listing(names)}: {texts[0]}" if said else texts[0]
             yield texts[1]
         said.add(texts)
 

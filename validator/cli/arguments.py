@@ -35,6 +35,7 @@ def parser() -> ArgumentParser:
     demo = command("demo", "validate a synthetic portfolio, leaving its config and data to copy from")
     demo.add_argument("--type", choices=list(TYPES), default="pd", help="of model (default: pd)")
     _run_options(demo, None, "an earlier demo's pack, to report what has changed since")
+    demo.set_defaults(fail_on="never")  # its faults are planted
 
     init = command("init", "print a config proposed from a data file's columns")
     init.add_argument("data", type=Path, metavar="DATA", help="the data file")
