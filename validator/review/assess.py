@@ -51,8 +51,8 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         computed_verdict=conclusions.verdict(assessments, overridden=False),
         outcome=conclusions.outcome(assessments, records),
         conclusion=conclusions.conclusion(name or "The model", records, assessments, config.words),
-        model=ModelRecord(
-            **config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}
+        model=ModelRecord.model_validate(
+            config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}
         ),
         period=review.period or scope.period(deciding),
         prepared_by=review.prepared_by,
