@@ -1,11 +1,14 @@
 """Compares the Spark engine with the local one."""
 
+from fnmatch import fnmatch
+
 import pytest
 
 from validator import DataError, validate
 from validator.config.load import load
 
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SOURCE_HASH = "/findings/*/raised_by/*/data/0"  # of the inputs that the sample was read from
 
 
 def results(config, data=None, engine="local"):
@@ -33,6 +36,7 @@ def assert_agree(found, expected):
     close = {path: pytest.approx(value, rel=1e-9, abs=1e-9) for path, value in numbers.items()}
     wanted = expected | close
     differing = [path for path in found | wanted if found.get(path, "absent") != wanted.get(path, "absent")]
+    differing = [path for path in differing if not fnmatch(path, SOURCE_HASH)]
     assert not differing, [(path, found.get(path), wanted.get(path)) for path in differing[:5]]
 
 
