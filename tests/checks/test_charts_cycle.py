@@ -261,3 +261,9 @@ def test_a_deep_downturn_lowers_the_auc_that_is_asked_of_its_year():
     worst, usual = periods.tables["periods"][-1], max(cells(periods, "periods", "implied_auc"))
     assert worst["implied_auc"] == approx(worst["auc"], abs=0.02)
     assert (worst["auc"] < usual - 0.05, periods.status) == (True, "pass")
+
+
+def test_the_yearly_rates_record_the_thresholds_that_they_borrow_from_periods():
+    results = review(history(), **RATED, thresholds={"periods": {"tolerance": 0.2}})
+    (cycle,) = [finding for finding in results.findings if finding.id == "CYCLE"]
+    assert cycle.raised_by[0].settings["periods.tolerance"] == "0.2"

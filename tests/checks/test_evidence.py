@@ -95,6 +95,27 @@ def test_a_loss_that_is_short_only_by_amount_is_found_among_the_largest_loans():
     assert [one.title for one in results.findings] == ["Estimated LGD understates losses for size of ead = largest"]
 
 
+@pytest.mark.parametrize(("column", "status"), [("size of ead", "warn"), ("book", "inconclusive")])
+def test_the_largest_loans_warn_on_evidence_that_leaves_another_segment_unproven(column, status):
+    """Forty loans lose 0.12 more than 0.4, with errors of ±0.35: t is 2.14, and p is 0.04."""
+    large = frame(book="large", ead=9000, p=0.4, y=0.52 + np.tile([-0.35, 0.35], 20))
+    small = frame(book="small", ead=100, p=0.4, y=0.4 + np.tile([-0.35, 0.35], 1000))
+    found = result(
+        review_lgd(pd.concat([large, small]), exposure="ead", segments="book", **only("segments")), "segments"
+    )
+    (row,) = [row for row in found.tables["segments"] if (row["column"], row["n"]) == (column, 40)]
+    assert (row["gap"], row["level_status"]) == (approx(0.3), status)
+
+
+def test_a_lifetime_auc_is_judged_at_one_year_and_not_in_its_first_month():
+    data = loans().assign(pd_1=lambda rows: rows.pd_12 / 12)
+    score = LIFETIME["score"] | {"horizons": {1: "pd_1", **LIFETIME["score"]["horizons"]}}
+    monthly, yearly = (
+        result(lifetime(data, **config, **only("lifetime_auc")), "lifetime_auc") for config in ({"score": score}, {})
+    )
+    assert (monthly.values, monthly.values["horizon"]) == (yearly.values, 12)
+
+
 def test_the_largest_loans_are_the_fewest_that_hold_half_the_exposure():
     data = book(3000).assign(balance=np.random.default_rng(0).lognormal(9, 1, 3000))
     rows = keyed(alone("segments", data, exposure="balance"), "segments", "level")

@@ -174,9 +174,10 @@ class Check:
 
     def settings(self, job: Job) -> dict[str, Any]:
         """All that its rule reads, by key."""
-        keys = [] if isinstance(self.rule, str) else [key for rule in self.rule for key in rule.reads]
-        given = {key: _setting(job.config, key) for key in keys}
-        own = {f"{self.id}.{name}": value for name, value in job.thresholds[self.id].items()}
+        rules = [] if isinstance(self.rule, str) else self.rule
+        given = {key: _setting(job.config, key) for rule in rules for key in rule.reads}
+        checks = [self.id, *(other for rule in rules for other in rule.borrows)]
+        own = {f"{check}.{name}": value for check in checks for name, value in job.thresholds[check].items()}
         return {"policy": "strict" if job.strict else "standard", **given, **own}
 
 

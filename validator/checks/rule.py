@@ -146,6 +146,7 @@ class Rule:
     thresholds: Mapping[str, Any] = field(default_factory=dict)  # the defaults of those that its conditions name
     strict: Mapping[str, Any] = field(default_factory=dict)  # what the strict policy changes in them
     reads: Sequence[str] = ()  # the config's keys that move its line
+    borrows: Sequence[str] = ()  # other checks, whose thresholds do too
     name: str = ""  # where a check has several
     only: Callable[["Case"], object] = lambda case: True  # the settings under which it applies at all
 

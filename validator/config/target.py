@@ -69,6 +69,11 @@ class Target(Settings):
         return self.unit or next((unit for unit in get_args(TimeUnit) if unit[:-1] in name), None)
 
     @property
+    def year(self) -> int:
+        """In the unit of time, at most. It is 0 where the unit is not known."""
+        return {"days": 366, "months": 12, "quarters": 4, "years": 1}.get(self.time_unit or "", 0)
+
+    @property
     def last_closed_day(self) -> date | None:
         """A row with a later date has no outcome yet. In a panel, the months themselves say which those are."""
         if self.in_default:

@@ -49,7 +49,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     results = Results(
         verdict=verdict,
         computed_verdict=conclusions.verdict(assessments, overridden=False),
-        outcome=conclusions.outcome(assessments, records),
+        outcome=conclusions.outcome(assessments, findings, records),
         conclusion=conclusions.conclusion(name or "The model", records, assessments, config.words),
         model=ModelRecord.model_validate(
             config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}

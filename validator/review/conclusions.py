@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from validator.checks.causes import OF_PARTS
+from validator.checks.causes import OF_PARTS, Cause
 from validator.checks.statuses import is_judged, worst
 from validator.config.target import Words
 from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status
@@ -59,10 +59,13 @@ def fails_in_part(assessments: Sequence[Assessment]) -> bool:
     return bool(failing) and all(one.concerns and {c.cause for c in one.concerns} <= set(OF_PARTS) for one in failing)
 
 
-def outcome(assessments: Sequence[Assessment], samples: Sequence[SampleRecord]) -> str:
+def outcome(assessments: Sequence[Assessment], findings: Sequence[Finding], samples: Sequence[SampleRecord]) -> str:
     """What the tool proposes, given the samples that decide."""
     status = verdict(assessments)
     if fails_in_part(assessments):
+        gravest = [finding.id for finding in findings if finding.severity == "high"]
+        if Cause.LEVEL in gravest:
+            return "Fails in part of the book, and the level is off in the whole of it"
         return "Fails in part of the book, to be mended or restricted there"
     if status in WITHOUT_OUTCOMES and all(map(_lacks_outcomes, samples)):
         return WITHOUT_OUTCOMES[status]

@@ -42,6 +42,7 @@ RULE = Rule(
     [fails(BOTH_SIDES, seen("one_fails", "one that fails it")), warns(BOTH_SIDES), informs()],
     only=lambda case: not case.config.calibration.philosophy,
     reads=PART_RULE.reads,
+    borrows=["periods"],
 )
 
 

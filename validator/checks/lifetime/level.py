@@ -44,7 +44,6 @@ NONE_PREPAID = (
     "the observed rates are too high."
 )
 BY_RISK = "“By risk” is the observed rate within bands of the {probability}, which is the one that is tested."
-YEAR = {"days": 366, "months": 12, "quarters": 4, "years": 1}  # at most
 MOST_CURVES = 6
 MOST_HORIZONS_DRAWN = 3
 MOST_SEGMENTS_DRAWN = 14
@@ -154,7 +153,7 @@ def lifetime_level(case: Case) -> Result:
 def _year_ends(case: Case, points: Sequence[Point]) -> list[Point]:
     """Finer steps would each have too few events to show a miss. With no unit, the longest horizon is three years."""
     assert case.config.target is not None
-    year = YEAR.get(case.config.target.time_unit or "", case.config.horizons[-1] / 3)
+    year = case.config.target.year or case.config.horizons[-1] / 3
     return list({np.ceil(point[0].horizon / year): point for point in points}.values())
 
 

@@ -45,20 +45,22 @@ SKILL_RULE = skill_rule(Band({"above": 0.0}), 0.01)
     that was censored earlier is left out, and the others are weighted by one over their Kaplan-Meier chance of not
     being censored. The standard error takes those weights as known. The Brier score is the weighted mean squared gap
     between outcome and {probability}, and skill is the share by which it beats a constant forecast. The usual lines
-    for an AUC are those of a one-year model, so only the shortest horizon is held to them.""",
+    for an AUC are those of a one-year model, so only the first year's last horizon is held to them, or else the
+    shortest.""",
     rule=[AUC_RULE, SKILL_RULE],
 )
 def lifetime_auc(case: Case) -> Result:
     fits = case.sample[horizon_fits]
     aucs = aucs_by_horizon(case.sample)
-    shortest = min(fits)
-    when = horizons_in_words(case.config, [shortest])
-    if shortest not in aucs:
+    assert case.config.target is not None
+    judged = max((horizon for horizon in fits if horizon <= case.config.target.year), default=min(fits))
+    when = horizons_in_words(case.config, [judged])
+    if judged not in aucs:
         raise Undefined(f"by {when} all rows have the same outcome")
-    area, first = aucs[shortest], fits[shortest]
+    area, first = aucs[judged], fits[judged]
     brief = f"AUC is {decimal(area.value, places(case, area.value, 3))} at {when}"
     summary = f"{brief}{interval(*area.interval)}; the rule asks for {case.limits['pass']}."
-    if (longest := max(aucs)) > shortest:
+    if (longest := max(aucs)) > judged:
         summary += f" At {horizons_in_words(case.config, [longest])} it is {aucs[longest].value:.3f}."
     summary += f" The Brier score at {when} has a skill of {percent(first.brier.skill)}."
     ranking = graded(AUC_RULE, case, area.value, area.interval[1])
@@ -70,7 +72,7 @@ def lifetime_auc(case: Case) -> Result:
         summary,
         brief=brief if skill == "pass" else f"{brief}, and Brier skill {percent(first.brier.skill)}",
         figure=leading(case, f"AUC at {when}", area.value, 3),
-        values={"horizon": shortest, "auc": area.value, "brier": first.brier.score, "skill": first.brier.skill},
+        values={"horizon": judged, "auc": area.value, "brier": first.brier.score, "skill": first.brier.skill},
         tables=[_table(case, fits, aucs)],
         charts=[_chart(case, aucs)] if len(aucs) > 1 else [],
         notes=[rounding_note(min(fit.bits for fit in fits.values()), area.rounding_bound)],

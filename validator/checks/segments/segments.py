@@ -39,6 +39,7 @@ from validator.stats.breakdowns import mean_auc
 from validator.stats.cycle import Shocks
 from validator.summaries.breakdowns import segment_groups
 from validator.summaries.cycle import moved_segments
+from validator.summaries.exposure.largest import LARGEST
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, named
 
@@ -54,7 +55,13 @@ OFF_GIVEN_THE_YEAR = warns(
     Measure("own_p", "its adjusted p {}").under("alpha"),
     only=lambda case: case.config.calibration.assumed_correlation,
 )
-RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, of_parts=True).clauses)
+# They hold half of the money, so their miss is the book's, and is not one chance among many.
+LARGEST_ARE_SHORT = warns(
+    Measure("largest_excess", "excess of {} in the largest loans", "%").at_least("fail_tolerance"),
+    Measure("plain_p", "unadjusted p {}").under(0.05),
+    only=lambda case: case.config.exposure,
+)
+RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, LARGEST_ARE_SHORT, of_parts=True).clauses)
 
 
 @check(
@@ -78,7 +85,9 @@ def segments(case: Case) -> Result:
     parts = [Part(level, name) for name, own in by_column.items() for level in own.levels]
     shocks = [shocks_of(case, Grouping("segment", name), own.levels, own.bands) for name, own in by_column.items()]
     given_year = _given_the_year(case, parts, groups.bands)
-    tested = with_ranking(backtest(case, RULE, parts, groups.bands, Shocks.chain(shocks), **given_year), groups)
+    are_largest = [part == Part(LARGEST, case.config.size_segment) for part in parts]
+    figures = {**given_year, "largest_excess": np.where(are_largest, groups.bands.gap, np.nan)}
+    tested = with_ranking(backtest(case, RULE, parts, groups.bands, Shocks.chain(shocks), **figures), groups)
     shown = Presenter(tested, BY_SEGMENT)
     own = [column("p_given_year", "Given the year", given_year["own_p"], "p")] if case.sample[moved_segments] else []
     full = shown.table("segments", "Performance by segment", *own, most_rows=25, note=GIVEN_THE_YEAR if own else "")

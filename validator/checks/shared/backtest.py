@@ -175,6 +175,7 @@ def backtest(
     figures = {
         "gap": np.abs(test.gap),
         "p": adjusted,
+        "plain_p": test.p_value,
         "whole_p": test.p_value if is_whole else np.nan,
         "step_p": adjusted if are_steps else np.nan,
         "excess": test.gap if is_whole else np.nan,

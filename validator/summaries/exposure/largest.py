@@ -10,7 +10,8 @@ from validator.engines.passes import ChangedPasses, Passes
 from validator.stats.basics import SIZE_CELLS, Floats, size_cells
 from validator.summaries.base import Gathering
 
-SIZES = ("largest", "the rest")
+LARGEST = "largest"
+SIZES = (LARGEST, "the rest")
 
 
 def with_largest_loans(gathering: Gathering) -> Passes:
