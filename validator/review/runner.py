@@ -19,6 +19,7 @@ from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Chart, CheckResult, Method, Omission, Status, Subject, Table
 from validator.review.history import flat_settings
 from validator.review.overrides import apply_overrides
+from validator.review.small_sample import without_amounts
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
@@ -188,6 +189,8 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 
 
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
+    if case.evidence.withholds_amounts:
+        result = without_amounts(check, result)
     if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
         rule, result = REFIT_RULE, _for_information(check, result)
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:

@@ -16,6 +16,7 @@ from validator.outcomes.kinds import kind_of
 from validator.results import Omission
 from validator.review.overrides import place_in_words, place_of_entry
 from validator.review.runner import Assessment
+from validator.review.small_sample import AMOUNTS_WITHHELD
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, named, number, plural
@@ -162,6 +163,8 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only their stability."
+    if evidence.withholds_amounts:
+        yield AMOUNTS_WITHHELD
     yield from _of_nested_samples(config, evidence)
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:

@@ -22,7 +22,7 @@ from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.disclosure.remainders import Remainder, sample_remainders
-from validator.summaries.disclosure.samples import refuse_telling_samples
+from validator.summaries.disclosure.samples import has_telling_amounts, refuse_telling_samples
 from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
@@ -35,7 +35,7 @@ from validator.summaries.totals import Excluded, Totals, sample_totals
 T = TypeVar("T")
 
 # Every review has the first. A check that names no summaries is given them all.
-ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects, sample_remainders]
+ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects, sample_remainders, has_telling_amounts]
 USUAL: list[Summary] = [
     score_tally,
     score_cuts,
@@ -209,6 +209,7 @@ class Evidence:
         self.samples = list(by_name.values())
         self.reference = by_name[gathered.reference]  # development, or else the first
         self.development = self.reference if self.reference.development else None
+        self.withholds_amounts = any(sample[has_telling_amounts] for sample in self.samples)
 
 
 def gather_evidence(

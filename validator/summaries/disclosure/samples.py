@@ -1,4 +1,7 @@
-"""A sample is a group like any other, but has no neighbour to join. So one that would tell of a few is refused."""
+"""A sample is a group like any other, but has no neighbour to join.
+
+One that would tell of a few is refused among several. Alone, it is reviewed without its amounts.
+"""
 
 import zlib
 from collections.abc import Iterator
@@ -11,15 +14,29 @@ from validator.batches.groupings import groupings
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.errors import DataError
 from validator.stats.sums import ClassCounts
-from validator.summaries.base import Gathering
+from validator.summaries.base import Gathering, summary
 from validator.summaries.census import census_by_sample
-from validator.summaries.disclosure.headcounts import heads_in_each_row, most_rows_of_a_borrower
+from validator.summaries.disclosure.headcounts import headcounts_in_cells, heads_in_each_row, most_rows_of_a_borrower
 from validator.summaries.totals import sample_totals
 from validator.text import listing, plural
 
 BUCKETS = 2**14
 LEAST_KINDS = 20  # of rows. With fewer, the halves of a stratified split look like the same rows.
 ODD = np.uint64(0x9E3779B97F4A7C15)  # a product with it spreads a number over all 64 bits
+
+
+@summary()
+def has_telling_amounts(gathering: Gathering, sample: str) -> bool:
+    """Whether its outcomes are amounts or rates of loss, and those of too few borrowers to publish."""
+    if not gathering.config.model_type.is_continuous:
+        return False
+
+    def one_cell(rows: Rows) -> dict[str, Labels]:
+        return {"all": Labels.numbered(np.zeros(len(rows), np.uint8), 1)}
+
+    n = gathering.need(sample_totals, sample).counts.n
+    (everyone,) = headcounts_in_cells(gathering, gathering.passes, sample, one_cell, {"all": np.array([n])})["all"]
+    return bool(0 < everyone.size < gathering.config.privacy.least_rows)
 
 
 def refuse_telling_samples(gathering: Gathering) -> None:

@@ -1,0 +1,32 @@
+"""A sample of a few borrowers is judged like any other, but its means and totals would be their own amounts."""
+
+from dataclasses import replace
+
+from validator.checks.base import Check, Result
+from validator.results import Results, SampleRecord
+
+# Any other check, a plug-in's included, is taken to show amounts.
+OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
+OF_RANKS = ("concordance", "gauc", "initial_gauc")
+AMOUNTS_WITHHELD = "Figures that rest on amounts are withheld, as there are too few borrowers. privacy: 1 shows them."
+
+
+def without_amounts(check: Check, result: Result) -> Result:
+    """The status, and what identifies each finding. Any sentence may quote an amount, so none is kept."""
+    if check.id in OF_COUNTS or result.status == "error":
+        return result
+    if check.id in OF_RANKS:
+        return replace(result, tables=(), charts=())  # their bands are cut near the borrowers' own values
+    title = f"The check “{check.title}” is not passed"
+    action = "Read its figures in a run that is not circulated."
+    concerns = [replace(concern, title=title, action=action, evidence="", remarks=()) for concern in result.concerns]
+    return Result(
+        result.status, AMOUNTS_WITHHELD, brief="there are too few borrowers to show amounts", concerns=concerns
+    )
+
+
+def published_samples(computed: Results) -> list[SampleRecord]:
+    """Without their means, where the review says that it withholds amounts."""
+    if AMOUNTS_WITHHELD not in computed.limitations:
+        return computed.samples
+    return [sample.model_copy(update={"mean_actual": None, "mean_predicted": None}) for sample in computed.samples]
