@@ -77,7 +77,7 @@ class Series(Record):
     kind: Literal["line", "step", "points", "bars", "reference", "cells"] = "line"  # reference: thin, grey and dashed
     x: list[float]
     y: list[float | None]
-    low: list[float | None] = []  # an interval: a band round a line, whiskers on points and bars, ≈ in a cell
+    low: list[float | None] = []  # an interval: a band round a line, or whiskers on points and bars
     high: list[float | None] = []
     shares: list[float | None] = []  # of cells, which stand at x and y in a heat map; a null one is withheld
 

@@ -241,11 +241,10 @@ def test_a_sample_is_dashed_only_among_others():
 
 
 def test_a_heat_map_puts_each_share_in_its_row_and_column_and_shades_it():
-    limits = {"low": [None, None, None, 0.032], "high": [None, None, None, 0.072]}
-    cells = Series(kind="cells", x=[0, 2, 1, 0], y=[0, 0, 1, 1], shares=[0.9, 0.0002, None, 0.052], **limits)
+    cells = Series(kind="cells", x=[0, 2, 1, 0], y=[0, 0, 1, 1], shares=[0.9, 0.0002, None, 0.052])
     axes = axes_of(series=[cells], categories=["A", "B", "Exit"], rows=["A", "B"], guides=[])
     figures = {text.get_position(): text.get_text() for text in artists(axes, "share")}
-    assert figures == {(0, 0): "90.0", (2, 0): "<0.1", (1, 1): "\N{EN DASH}", (0, 1): "≈5"}
+    assert figures == {(0, 0): "90.0", (2, 0): "<0.1", (1, 1): "\N{EN DASH}", (0, 1): "5.2"}
     assert labels(axes, "down") == ["A", "B"]
     assert axes.yaxis_inverted()
     (squares,) = artists(axes, "cells")

@@ -1,4 +1,4 @@
-"""No output tells apart fewer than five rows, and every row still counts."""
+"""No output gives the outcome of fewer than five rows, and every row still counts."""
 
 from itertools import pairwise
 
@@ -93,7 +93,8 @@ def test_no_table_has_a_small_row_or_leaves_a_small_remainder(seed):
         data.loc[rng.choice(len(data), 3), name] = None
     data.loc[rng.choice(len(data), 4), "region"] = "isle"
     results = review(data, **FULL, **PRIVATE)
-    sizes = [row["n"] for check in results.checks for table in check.tables.values() for row in table if row.get("n")]
+    tables = [table for check in results.checks if check.id != "grade_migration" for table in check.tables.values()]
+    sizes = [row["n"] for table in tables for row in table if row.get("n")]
     assert min(sizes) >= 5
     for check, table in [("segments", "segments"), ("periods", "periods"), ("grade_backtest", "grades")]:
         assert sum(cells(result(results, check), table, "n")) == 90
@@ -262,14 +263,46 @@ def test_no_withheld_cell_follows_from_all_the_margins_together(seed):
     assert all(np.linalg.matrix_rank(np.vstack([margins, cell])) > rank for cell in np.eye(len(rows)))
 
 
-def test_a_grade_in_which_one_row_starts_joins_its_neighbour_in_the_migration_matrix():
-    data = book(2000)
-    data.loc[0, "previous"] = "G"
-    config = {"grade": {"column": "grade", "order": [*GRADES, "G"], "previous": "previous"}}
-    moves, exact = (result(review(data, **config, **more), "grade_migration") for more in ({}, EXACT))
-    rows = keyed(moves, "migration", "previous")
-    assert list(rows) == [*"ABCDE", "F to G"] and rows["F to G"]["n"] == data.previous.isin(["F", "G"]).sum()
-    assert moves.values == exact.values
+def migration(moves, order=None, **config):
+    """From counts such as {"AB": 98}, of those who moved from A to B."""
+    ends = np.repeat(list(moves), list(moves.values()))
+    data = book(len(ends)).assign(previous=[end[0] for end in ends], grade=[end[1] for end in ends])
+    data["pd"] = data.grade.map({"A": 0.01, "B": 0.05, "C": 0.1, "Z": 0.3})
+    grade = {"column": "grade", "previous": "previous"} | ({"order": [*order]} if order else {})
+    return result(review(data, grade=grade, **config), "grade_migration")
+
+
+def test_a_migration_matrix_shows_every_cell_however_small():
+    found = migration({"AA": 300, "AB": 99, "AC": 1, "BA": 150, "BB": 350, "CA": 1, "CB": 7, "CC": 2}, "ABC")
+    assert found.tables["migration"] == [
+        {"previous": "A", "n": 400, "to A": 0.75, "to B": 0.2475, "to C": 0.0025},
+        {"previous": "B", "n": 500, "to A": 0.3, "to B": 0.7, "to C": 0},
+        {"previous": "C", "n": 10, "to A": 0.1, "to B": 0.7, "to C": 0.2},  # though only three end in C
+    ]
+    (chart,) = found.charts
+    assert chart.series[0].shares == [0.75, 0.2475, 0.0025, 0.3, 0.7, 0.1, 0.7, 0.2]
+    assert (chart.series[0].low, chart.note) == ([], "")
+    assert len(found.tables["cells"]) == 6
+
+
+def test_a_grade_in_which_two_rows_start_joins_its_neighbour_s_row_and_keeps_its_column():
+    moves = {"AA": 80, "AB": 20, "BA": 8, "BB": 80, "BC": 10, "CA": 1, "CC": 1}
+    found, exact = migration(moves, "ABC"), migration(moves, "ABC", **EXACT)
+    assert found.tables["migration"] == [
+        {"previous": "A", "n": 100, "to A": 0.8, "to B": 0.2, "to C": 0},
+        {"previous": "B to C", "n": 100, "to A": 0.09, "to B": 0.8, "to C": 0.11},
+    ]
+    assert set(cells(found, "cells", "previous")) == {"A"}
+    assert (found.values, found.summary) == (exact.values, exact.summary)
+    assert "privacy: 1" in found.charts[0].note and "privacy: 1" in found.layouts[0].note
+
+
+@pytest.mark.parametrize(("rare", "second_row"), [({"BZ": 2}, "B"), ({"BZ": 1, "ZZ": 1}, "B and others")])
+def test_without_an_order_a_rare_grade_is_not_named_in_the_migration_matrix(rare, second_row):
+    found = migration({"AA": 80, "AB": 20, "BB": 98, **rare})
+    assert found.tables["migration"][1:] == [
+        {"previous": second_row, "n": 100, "to A": 0, "to B": 0.98, "to (grade 3)": 0.02}
+    ]
 
 
 @pytest.mark.parametrize("rare", ["G", None])

@@ -146,20 +146,6 @@ def test_nor_are_the_halves_of_a_stratified_split():
     assert len(review(data, score=None, features=["housing"], samples=SAMPLES).samples) == 2
 
 
-def test_a_large_cell_that_hides_a_small_one_is_drawn_with_it():
-    moves = {"AA": 300, "AB": 98, "AC": 2, "BA": 150, "BB": 400, "BC": 50, "CA": 20, "CB": 80, "CC": 200}
-    ends = np.repeat(list(moves), list(moves.values()))
-    data = book(len(ends)).assign(previous=[end[0] for end in ends], grade=[end[1] for end in ends])
-    found = result(
-        review(data, grade={"column": "grade", "order": [*"ABC"], "previous": "previous"}), "grade_migration"
-    )
-    (chart,) = found.charts
-    assert chart.series[0].shares[:3] == [0.75, 0.25, None]
-    assert chart.series[0].shares[4] == pytest.approx(400 / 600, abs=0.01)
-    assert (chart.series[0].low[:3], chart.series[0].high[1]) == ([None, 0.225, None], 0.275)  # ten rows either way
-    assert "≈" in chart.note and found.tables["migration"][0]["to B"] is None
-
-
 @pytest.mark.parametrize("strays", [0, 4])
 def test_in_a_sparse_table_a_block_reaches_all_the_levels_that_no_small_cut_parts(strays):
     """Two halves of 300 levels by 300, in which no cell has five rows."""

@@ -10,6 +10,8 @@ import numpy as np
 from validator.results import Cell, Column, Series, Table
 from validator.text import Style
 
+SHOWN_WITHOUT_PRIVACY = "With privacy: 1, nothing is joined or withheld."  # ends a note on what is
+
 
 def plain(value: Any) -> Cell:
     """A value as strict JSON holds it: null for NaN and infinity."""

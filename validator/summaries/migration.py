@@ -1,7 +1,7 @@
 """Rows by previous and present grade."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,31 +13,23 @@ from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import PublishedLevels, published_levels
-from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.disclosure.headcounts import GroupSize, headcounts_in_cells
+from validator.summaries.disclosure.levels import published_levels
+from validator.summaries.disclosure.pooling import Pooling, join_ordered
 from validator.summaries.regression import scored_passes
 
 DEFAULT, EXIT = "(default)", "(exit)"  # columns beyond the grades, where the data tells who went there
 
-MARGIN = 0.02  # of its row, by which a cell that is drawn from the totals may be out
-
 
 @dataclass(frozen=True)
 class Migration:
-    """A row for each previous grade and a column for each present one, and then for each of `beyond`.
-
-    Small grades are joined, and a cell that is `withheld` must not be shown.
-    """
+    """A row for each previous grade and a column for each present one, and then for each of `beyond`."""
 
     grades: list[str]  # safest first
     beyond: list[str]  # where those with no present grade are; the last is MISSING
-    counts: Floats
+    counts: Floats  # exact. The rows of grades that are not among `starts` must not be shown.
     squared_weights: float  # in all the cells
-    withheld: np.ndarray
-    near: Floats  # for a large withheld cell, a count close to its own that may be shown; NaN elsewhere
-    margin: Floats  # by row, how far that count may be out
-    unjoined: Floats  # the counts on the whole scale, for measures of the whole matrix only
+    starts: dict[str, Floats]  # the rows as they are published, where a small grade's is joined with a neighbour's
 
     @property
     def matrix(self) -> Floats:
@@ -47,6 +39,12 @@ class Migration:
     @property
     def totals(self) -> Floats:
         return self.counts.sum(axis=1)
+
+    @property
+    def withheld(self) -> np.ndarray:
+        """For each cell of `counts`, whether its row is shown only joined with another."""
+        is_joined = np.array([grade not in self.starts for grade in self.grades])
+        return np.broadcast_to(is_joined[:, None], self.counts.shape)
 
 
 @summary()
@@ -79,6 +77,8 @@ def moves_between(
     """`ends_of` gives each row's grade at the start, and its grade or one of `beyond` at the end."""
     levels = gathering.need(published_levels, sample)[sample]
     scale, least = levels.scale, gathering.config.privacy.least_rows
+    if not scale:
+        raise Undefined("no row has a grade")
     height, width = len(scale) + 1, len(scale) + len(beyond)  # the last row is of those who start off the scale
     sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
 
@@ -92,76 +92,25 @@ def moves_between(
 
     passes = scored_passes(gathering)
     moves = passes.run(task, sample)
+    counts = moves.n.reshape(height, width)
     headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"moves": moves.n})["moves"]
-    by_start = rules.regrouped(headcounts, np.arange(height * width) // width)
-    places, grades = _joined_grades(levels, by_start[:-1], least)
-
-    # With defaults shown, the rows must be those of the table of grades, which may have joined its few blanks to one.
-    names = list(map(levels.poolings[GRADE].name, [*scale, MISSING]))
-    host = names.index(names[-1]) if DEFAULT in beyond else len(scale)
-    down = np.r_[places, len(grades)][np.r_[np.arange(len(scale)), host]]
-    across = np.r_[places, len(grades) + np.arange(len(beyond))]
-    shape = len(grades), len(grades) + len(beyond)
-    size = shape[0] * shape[1]
-    cells = np.minimum(down[:, None] * shape[1] + across, size).ravel()  # one more cell, which is dropped
-    joined = moves.regrouped(cells, size + 1)[:size]
-    counts = joined.n.reshape(shape)
-    headcounts = rules.regrouped(headcounts, cells, size + 1)
-    if rules.is_small(headcounts[:size], least):
+    by_start = rules.regrouped(headcounts, np.arange(height * width) // width)[:-1]
+    by_start = [replace(heads, remainders=()) for heads in by_start]  # a move is no secret from another sample's table
+    if rules.is_small(by_start, least):
         raise Undefined("too few rows have a previous grade on the scale")
 
-    # The table of grades gives each one's events, so that column can hide nothing and need not be hidden.
-    secret = [place for place, name in enumerate([*grades, *beyond]) if name != DEFAULT]
-    table = [[headcounts[start + place] for place in secret] for start in range(0, size, shape[1])]
-    withheld = np.zeros(shape, bool)
-    withheld[:, secret] = rules.cells_to_withhold(table, counts[:, secret], least)
-    squared_weights = float(joined.n_sq.sum())
-    few = least * squared_weights / (counts.sum() or 1)  # the weight of a small cell
-    margin = np.maximum(2 * few, MARGIN * counts.sum(axis=1))
-    near = _near_from_totals(counts, withheld, margin[:, None])
-    unjoined = moves.n.reshape(height, width)[:-1]
-    return Migration(grades, beyond, counts, squared_weights, withheld, near, margin, unjoined)
+    if DEFAULT in beyond:  # the rows are those of the table of grades, or the one less the other would give outcomes
+        pooling = levels.poolings[GRADE]
+    else:
+        sizes = {grade: GroupSize(heads, heads.size, 0) for grade, heads in zip(scale, by_start, strict=True)}
+        pooling = join_ordered(sizes, scale, least, name_small=levels.nameable == scale)
+    starts: dict[str, Floats] = {}
+    for grade, row in zip([*scale, MISSING], counts, strict=True):
+        name = pooling.name(grade)
+        if name != MISSING and (row.any() or grade in levels.nameable):
+            starts[name] = starts.get(name, 0) + row
 
-
-def _near_from_totals(counts: Floats, withheld: np.ndarray, margin: Floats) -> Floats:
-    """A cell that is nearly all that its row or its column leaves unshown can be shown as that, which the totals give.
-
-    The margin is wide enough to say nothing of the small cells.
-    """
-    hidden = np.where(withheld, counts, 0)
-    near = np.full(counts.shape, np.nan)
-    while True:
-        left = hidden - np.nan_to_num(near)
-        sums = np.minimum(left.sum(axis=1, keepdims=True), left.sum(axis=0))
-        found = np.isnan(near) & (hidden > 2 * margin) & (np.abs(sums - hidden) <= margin)
-        if not found.any():
-            return near
-        near[found] = sums[found]
-
-
-def _joined_grades(
-    levels: PublishedLevels, by_start: Sequence[rules.Headcount], least: int
-) -> tuple[np.ndarray, list[str]]:
-    """Each grade's place in the matrix, and the places' names.
-
-    Grades are joined as in the table of grades, and further where few rows start in one or it may not be named.
-    """
-    if not levels.scale:
-        raise Undefined("no row has a grade")
-    pooling = levels.poolings[GRADE]
-    published = pooling.published(levels.scale)
-    first = np.array([published.index(pooling.name(grade)) for grade in levels.scale])
-    trace = rules.Headcount(1e-6)  # which makes an empty grade small, so that it joins a neighbour
-    sizes = [
-        size if grade in levels.nameable else size + trace for grade, size in zip(levels.scale, by_start, strict=True)
-    ]
-    places = rules.places_of(rules.neighbours_to_join(rules.regrouped(sizes, first), least), len(published))[first]
-    names = []
-    for place in range(places.max() + 1):
-        members = np.array(levels.scale)[places == place].tolist()
-        named = [grade for grade in members if grade in levels.nameable]
-        if named == members:
-            names.append(rules.range_label(named))
-        else:
-            names.append(f"{rules.range_label(named)} and others" if named else f"(other {place + 1})")
-    return places, names
+    nameable = {*levels.nameable, *starts}
+    grades = [grade if grade in nameable else f"(grade {place})" for place, grade in enumerate(scale, 1)]
+    squared_weights = float(moves.n_sq[:-width].sum())
+    return Migration(grades, beyond, counts[:-1], squared_weights, starts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Result, check
-from validator.checks.tables import Listing, column, plain, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, plain, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import Floats, normal_above, ratio
@@ -18,8 +18,7 @@ from validator.text import capital, count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page as a table
 MOST_DRAWN = 30  # and as a heat map
-WITHHELD = "A dash withholds a small cell, or one that would give it away."
-APPROXIMATE = "A large one is marked ≈, and is what the totals leave for it and the withheld cells beside it."
+JOINED = f"Rows that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class _NeighbourTest:
     present: str
     n: float
     z: float
-    shown: bool
 
     @property
     def p_value(self) -> float:
@@ -56,11 +54,10 @@ def grade_migration(case: Case) -> Result:
     assert moves is not None
     if not moves.matrix.any():
         raise Undefined("no row has both a previous and a present grade on the scale")
-    on_scale = moves.unjoined[:, : len(moves.unjoined)]
-    shares = migration_shares(on_scale, moves.unjoined.sum(axis=1))
-    upper, lower = bandwidths(on_scale)
+    shares = migration_shares(moves.matrix, moves.totals)
+    upper, lower = bandwidths(moves.matrix)
     tests = _cell_tests(case, moves)
-    shown = [test for test in tests if test.shown]
+    shown = [test for test in tests if test.previous in moves.starts]
     return Result(
         "info",
         " ".join([_shares_sentence(case, moves, shares), _bandwidth_sentence(upper, lower), _tests_sentence(tests)]),
@@ -80,17 +77,12 @@ def grade_migration(case: Case) -> Result:
 def _cell_tests(case: Case, moves: Migration) -> list[_NeighbourTest]:
     inflation = moves.squared_weights / moves.totals.sum() * case.sample.effects.size
     z = migration_z(moves.matrix / inflation, moves.totals / inflation)
-    hidden = moves.withheld[:, : len(moves.grades)]
-    beside_hidden = np.zeros_like(hidden)  # a z is made of the cell and its neighbour nearer the diagonal
-    beside_hidden[:, 1:] |= np.triu(hidden, 0)[:, :-1]
-    beside_hidden[:, :-1] |= np.tril(hidden, 0)[:, 1:]
     return [
         _NeighbourTest(
             previous=moves.grades[previous],
             present=moves.grades[present],
             n=moves.matrix[previous, present],
             z=z[previous, present],
-            shown=not (hidden[previous, present] or beside_hidden[previous, present]),
         )
         for previous, present in np.argwhere(np.isfinite(z))
     ]
@@ -119,14 +111,19 @@ def _tests_sentence(tests: Sequence[_NeighbourTest]) -> str:
 
 
 def _destinations(case: Case, moves: Migration) -> dict[str, tuple[str, Floats]]:
-    """The columns that are shown, by name: each one's title, and its share of every row. NaN is withheld or empty."""
-    shares = np.where(moves.withheld, np.nan, ratio(moves.counts, moves.totals[:, None]))
+    """The columns that are shown, by name: each one's title, and its share of every row. An empty row has NaN."""
+    counts = np.array(list(moves.starts.values()))
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
     titles = {DEFAULT: capital(case.words.event), EXIT: "Exit", MISSING: "No grade"}
     return {
         name: (titles.get(name, name), shares[:, place])
         for place, name in enumerate([*moves.grades, *moves.beyond])
-        if name != MISSING or moves.counts[:, place].any()
+        if name != MISSING or counts[:, place].any()
     }
+
+
+def _note(moves: Migration) -> str:
+    return "" if moves.starts.keys() <= set(moves.grades) else JOINED
 
 
 def _migration_table(case: Case, moves: Migration) -> Listing:
@@ -134,34 +131,29 @@ def _migration_table(case: Case, moves: Migration) -> Listing:
     return table(
         "migration",
         "Migration from the previous grade, by row, to the present one",
-        column("previous", "From", moves.grades),
-        column("n", "Count", moves.totals, "count"),
+        column("previous", "From", moves.starts),
+        column("n", "Count", map(np.sum, moves.starts.values()), "count"),
         *(column(f"to {name}", title, shares, "percent") for name, (title, shares) in destinations.items()),
         most_rows=WIDEST if len(moves.grades) <= WIDEST else 0,
-        note=WITHHELD if moves.withheld.any() else "",
+        note=_note(moves),
         appendix=True,
     )
 
 
 def _heat_map(case: Case, moves: Migration) -> Chart:
     titles, by_column = zip(*_destinations(case, moves).values(), strict=True)
-    near = ratio(moves.near[:, : len(titles)], moves.totals[:, None])
-    shares = np.where(np.isfinite(near), near, np.transpose(by_column))
-    down, across = np.nonzero((shares != 0) & (moves.totals[:, None] > 0))
-    drawn = [None if np.isnan(share) else share for share in shares[down, across].round(6)]
-    margins = ratio(moves.margin, moves.totals)[down]
-    low, high = (np.clip(near[down, across] + side * margins, 0, 1) for side in (-1, 1))
-    note = f"{WITHHELD} {APPROXIMATE}" if np.isfinite(near).any() else WITHHELD
+    shares = np.transpose(by_column)
+    down, across = np.nonzero(shares > 0)
     return Chart(
         name="migration",
         title="Migration between grades, in per cent of each row",
         x=Axis(label="To"),
         y=Axis(label="From"),
         categories=list(titles),
-        rows=moves.grades,
-        series=[series(across, down, low, high, kind="cells", shares=drawn)],
+        rows=list(moves.starts),
+        series=[series(across, down, kind="cells", shares=shares[down, across].round(6).tolist())],
         wide=True,
-        note=note if moves.withheld.any() else "",
+        note=_note(moves),
     )
 
 

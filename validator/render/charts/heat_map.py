@@ -1,7 +1,6 @@
 """A series of cells as a heat map. The squares' gid is `cells`, and each figure's is `share`."""
 
 import math
-from itertools import zip_longest
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -22,12 +21,12 @@ def draw_heat_map(axes: Axes, layout: ChartLayout, trace: Trace) -> None:
     series = trace.series
     tenths = (layout.right - layout.left) / len(layout.chart.categories) >= ROOM_FOR_TENTHS
     squares, colours = [], []
-    for x, y, share, low in zip_longest(series.x, series.y, series.shares, series.low):
+    for x, y, share in zip(series.x, series.y, series.shares, strict=True):
         assert y is not None
         depth = math.sqrt(share or 0)  # so that the few who move far can be seen
         squares.append([(x - HALF, y - HALF), (x + HALF, y - HALF), (x + HALF, y + HALF), (x - HALF, y + HALF)])
         colours.append([1 - depth * (1 - channel) for channel in to_rgb(trace.look.colour)])
-        label = _per_cent(share, tenths) if low is None else f"≈{_per_cent(share, tenths=False)}"
+        label = _per_cent(share, tenths)
         ink = GREY if share is None else "white" if depth > DARK else INK
         axes.text(
             x, y, label, color=ink, ha="center", va="center_baseline", gid="share", **lettering(label, layout.face)
