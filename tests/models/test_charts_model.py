@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from given_models import CARD, POINTS, SCALING, applicants, points_of, probability_of, saved
-from reviews import SAMPLES, cells, checked, keyed, pair, result, review, sentences
+from reviews import EXACT, SAMPLES, cells, checked, keyed, pair, result, review
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -78,14 +78,48 @@ def test_shifts_that_cancel_share_the_movement(tmp_path):
     assert shares == pytest.approx({"age": up / (up + down), "home": down / (up + down), "ratio": 0})
 
 
-def test_a_small_bin_is_pooled_as_the_segments_and_features_pool_it(tmp_path):
-    data = DEV.assign(home=DEV.home.mask(DEV.index < 2, "boat"), age=DEV.age.mask(DEV.index < 3, 99))
-    card = CARD.replace("age,45+,35", "age,45-89,35\nage,90+,0") + "home,boat,0\n"
-    results = review(data, score=None, model=saved(tmp_path, card), segments=["home"])
-    rows = result(results, "scorecard_bins").tables["bins"]
-    assert min(row["share"] for row in rows) * len(data) >= 5
-    assert [row["feature"] for row in rows if row["bin"] == "(other)"] == ["age", "home"]
-    assert not any("boat" in text or "90 and over" in text for text in sentences(results))
+def bins_of(results, feature):
+    rows = [row for row in result(results, "scorecard_bins").tables["bins"] if row["feature"] == feature]
+    return [(row["bin"], row["points"], row["share"], row["rate"]) for row in rows]
+
+
+def by_age(*groups):
+    """From (age, events, rows) triples."""
+    ages = [age for age, _, n in groups for _ in range(n)]
+    return applicants(len(ages)).assign(age=ages, y=[int(k < events) for _, events, n in groups for k in range(n)])
+
+
+def test_every_bin_is_printed_and_a_small_one_s_rate_cannot_be_worked_out(tmp_path):
+    data = by_age((20, 30, 100), (40, 10, 58), (50, 4, 40), (99, 1, 2))
+    model = saved(tmp_path, CARD.replace("age,45+,35", "age,45-89,35\nage,90-119,0\nage,120+,-5"))
+    results, exact = (review(data, score=None, model=model, **more) for more in ({}, EXACT))
+    assert [row[1:] for row in bins_of(results, "age")] == [
+        (0, 0.5, 0.3),
+        (15, 0.29, pytest.approx(10 / 58)),
+        (35, 0.2, None),  # the total less this and the others would give the next
+        (0, 0.01, None),
+        (-5, 0, None),
+    ]
+    assert [row[3] for row in bins_of(exact, "age")][2:] == [0.1, 0.5, None]
+    assert "privacy: 1" in result(results, "scorecard_bins").layouts[0].note
+    assert result(exact, "scorecard_bins").layouts[0].note == ""
+
+
+def test_a_few_blanks_take_no_bin_out_of_the_scorecard(tmp_path):
+    data = applicants(100).assign(ratio=[np.nan] * 2 + [0.1] * 8 + [0.3] * 40 + [0.9] * 50, y=[0, 1] * 50)
+    assert bins_of(review(data, score=None, model=saved(tmp_path)), "ratio") == [
+        ("under 0.25", 30, 0.08, None),
+        ("0.25 to under 0.6", 10, 0.4, 0.5),
+        ("0.6 and over", -15, 0.5, 0.5),
+        ("(missing)", 5, 0.02, None),
+    ]
+
+
+def test_a_bin_has_no_rate_if_the_table_of_segments_less_it_would_leave_a_few(tmp_path):
+    data = applicants(100).assign(home=["free"] * 2 + ["boat"] * 8 + ["rent"] * 40 + ["own"] * 50, y=[0, 1] * 50)
+    results = review(data, score=None, model=saved(tmp_path, CARD + "home,boat,3\n"), segments=["home"])
+    assert cells(result(results, "segments"), "segments", "level") == ["(other)", "own", "rent"]
+    assert [row[1:] for row in bins_of(results, "home")] == [(20, 0.5, 0.5), (0, 0.42, None), (3, 0.08, None)]
 
 
 def test_weights_chart(card_review):

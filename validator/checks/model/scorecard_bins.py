@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Result, check
-from validator.checks.tables import Listing, Values, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, Values, column, series, table
 from validator.results import Axis, Chart
 from validator.stats.basics import ratio
 from validator.summaries.model.card_bins import CardBins, card_bins
@@ -13,6 +13,7 @@ from validator.summaries.model.points import mean_points
 from validator.text import Style, capital, decimal, named, plural
 
 SHOWN = 12
+WITHHELD = f"A dash withholds the rate of a small bin, or of one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(
@@ -88,6 +89,7 @@ def _bin_table(case: Case, bins: Mapping[str, CardBins]) -> Listing:
         figures("share", "Share", "shares", "percent"),
         figures("psi", "Part in PSI", "drift", "decimal3"),
         figures("rate", f"{capital(case.words.event)} rate", "rates", "percent"),
-        most_rows=150,
+        most_rows=sum(len(one.names) for one in bins.values()),
+        note=WITHHELD if any(one.withholds_rates for one in bins.values()) else "",
         appendix=True,
     )

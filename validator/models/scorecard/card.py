@@ -58,6 +58,11 @@ class Characteristic:
     def names(self) -> list[str]:
         return [*(one.name for one in self.bins), NO_BIN]
 
+    @cached_property
+    def label_names(self) -> tuple[str, ...]:
+        """Blanks stay apart whichever bin scores them, so that they can be counted."""
+        return tuple(dict.fromkeys([*self.names, MISSING]))
+
     def places(self, column: Column) -> np.ndarray:
         if not isinstance(column, Labels):
             return self._places_of_numbers(column)
@@ -84,11 +89,10 @@ class Characteristic:
         return places
 
     def labels(self, column: Column) -> Labels:
-        """Each row's bin by name. Blanks stay apart whichever bin scores them, so that they can be counted."""
+        """Each row's bin by name."""
         places = self.places(column)
-        levels = list(dict.fromkeys([*self.names, MISSING]))
-        places[is_blank(column)] = levels.index(MISSING)
-        return Labels(places, tuple(levels))
+        places[is_blank(column)] = self.label_names.index(MISSING)
+        return Labels(places, self.label_names)
 
     def in_order(self) -> dict[float, CardBin]:
         """The bins that lie along a scale, lowest first. A special code lies in or far from the intervals."""
