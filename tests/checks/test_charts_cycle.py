@@ -267,3 +267,22 @@ def test_the_yearly_rates_record_the_thresholds_that_they_borrow_from_periods():
     results = review(history(), **RATED, thresholds={"periods": {"tolerance": 0.2}})
     (cycle,) = [finding for finding in results.findings if finding.id == "CYCLE"]
     assert cycle.raised_by[0].settings["periods.tolerance"] == "0.2"
+
+
+def test_one_good_year_confirms_no_long_run_average():
+    rows = history([0.0]).assign(d=lambda rows: (rows.n * rows.pd * 0.8).round())
+    results = review(rows, **RATED, calibration={"philosophy": "through_the_cycle", "correlation": 0.02})
+    level = result(results, "calibration_level")
+    assert (level.values["ratio_limit"] < 1.25, level.status) == (True, "inconclusive")
+    assert "UNCONFIRMED" in causes(results)
+
+
+def test_a_few_stray_dates_make_no_year_of_a_long_run_average():
+    rows = history(FACTORS[:5])
+    strays = frame(year=[1990, 2030], grade="A", pd=0.002, n=6, d=0)
+    clean, slipped = (
+        result(review(one, **RATED, **CYCLE), "calibration_level") for one in (rows, pd.concat([rows, strays]))
+    )
+    assert clean.values["long_run_rate"] == approx(yearly(rows).rate.mean())
+    assert slipped.values["long_run_rate"] == approx(yearly(rows).rate.mean() * rows.n.sum() / (rows.n.sum() + 12))
+    assert "of 5 years. The few rows of 1990 and 2030 count only by their share" in slipped.summary

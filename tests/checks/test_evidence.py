@@ -7,7 +7,7 @@ from alone import alone, only
 from lifetimes import LIFETIME, lifetime, loans
 from losses import recoveries, review_lgd
 from pytest import approx
-from reviews import SAMPLES, book, causes, cells, frame, from_counts, keyed, pair, result, review
+from reviews import SAMPLES, book, causes, cells, checked, frame, from_counts, keyed, pair, result, review
 from scipy import stats
 from scipy.special import expit
 from statsmodels.duration.survfunc import SurvfuncRight
@@ -272,3 +272,21 @@ def test_a_lifetime_brier_score_worse_than_a_constant_fails_on_a_hundred_default
     found = result(results, "lifetime_auc")
     assert found.values["skill"] == approx(1 - ((event - data.pd_12) ** 2).mean() / event.var(ddof=0))
     assert (event.sum() >= 100, found.status, causes(results)) == (status == "fail", status, ["BRIER"])
+
+
+def test_only_the_longest_horizon_confirms_a_lifetime_pd():
+    """Every loan is seen for a year, and one in twenty for longer."""
+    data = loans(8000, year=2018)
+    is_cut = (data.index % 20 > 0) & (data.months > 12)
+    data = data.assign(months=data.months.mask(is_cut, 12), status=data.status.mask(is_cut, "open"))
+    results = lifetime(data, **only("lifetime_level"))
+    found = result(results, "lifetime_level")
+    assert cells(found, "horizons", "status")[::2] == ["pass", "inconclusive"]
+    assert (found.status, found.values["horizon"], causes(results)) == ("inconclusive", 36, ["UNCONFIRMED"])
+
+
+def test_a_clause_is_quoted_with_those_that_it_depends_on():
+    weak = checked("auc", book(), thresholds={"auc": {"pass": {"at_least": 0.95}}})
+    assert weak.decided_by == "Pass: AUC at least 0.95. Warn: AUC at least 0.6."
+    cautious = checked("calibration_level", book(20_000, risk=0.5), conservative=True)
+    assert cautious.decided_by == "Fail: gap of 25% or more, with p under 0.001. Cannot fail with overstated risk."

@@ -271,7 +271,7 @@ def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_
     ]
     parts = sections(with_checks(*checks))
     told = words(parts["area-calibration"])
-    assert "△ Inconclusive" in told and f"By the clause “{clause}”" in told
+    assert "△ Inconclusive" in told and f"By the rule “{clause}”" in told
     assert "Of 3 samples, it is inconclusive in 1; passes in 2." in told
     checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
     assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1△ Inconclusive in 1● Pass in 2"

@@ -134,6 +134,12 @@ class Ruling(str):
 
     clause = ""
 
+    @classmethod
+    def of(cls, status: Status, clause: str) -> Status:
+        ruling = cls(status)
+        ruling.clause = clause
+        return cast(Status, ruling)
+
 
 OTHERWISE = {"pass": "it passes", "warn": "it warns", "fail": "it fails", "info": "no verdict"}
 
@@ -166,25 +172,22 @@ class Rule:
                     holding[place] &= condition.holds(figures[condition.name])
             return holding.argmax(axis=0)
 
-        deciding, capping = first_to_hold(clauses), first_to_hold(caps)
-        is_failure = np.array([clause.status == "fail" for clause in clauses])[deciding]
-        deciding = np.where(is_failure & (capping < len(caps)), len(clauses) + capping, deciding)
-        rulings = [self._ruling(case, clause.status, _sentence([clause])) for clause in clauses]
-        rulings += [self._ruling(case, "warn", f"Cannot fail with {cap}.") for cap in caps]
-        return [rulings[place] for place in deciding.tolist()]
+        def ruling(place: int, cap: int) -> Status:
+            """A clause that follows a pass is quoted from that pass on, as it takes only what that leaves."""
+            start = next((earlier for earlier in range(place) if clauses[earlier].status == "pass"), place)
+            status, words = clauses[place].status, _sentences(clauses[start : place + 1])
+            if status == "fail" and cap < len(caps):
+                status, words = "warn", f"{words} Cannot fail with {caps[cap]}."
+            return Ruling.of(status, self._worded(case, words))
+
+        deciders = list(zip(first_to_hold(clauses).tolist(), first_to_hold(caps).tolist(), strict=True))
+        rulings = {decider: ruling(*decider) for decider in set(deciders)}
+        return [rulings[decider] for decider in deciders]
 
     def text(self, case: "Case") -> str:
         clauses, caps = self._in_force(case)
-        runs = groupby(clauses, key=lambda clause: clause.status)
-        sentences = [_sentence(list(run)) for _, run in runs]
-        if caps:
-            sentences.append(f"Cannot fail with {', or '.join(map(str, caps))}.")
-        return self._worded(case, " ".join(sentences))
-
-    def _ruling(self, case: "Case", status: Status, clause: str) -> Status:
-        ruling = Ruling(status)
-        ruling.clause = self._worded(case, clause)
-        return cast(Status, ruling)
+        capped = f" Cannot fail with {', or '.join(map(str, caps))}." if caps else ""
+        return self._worded(case, _sentences(clauses) + capped)
 
     def _worded(self, case: "Case", text: str) -> str:
         return capital(case.in_words(f"{self.name}. {text}" if self.name else text))
@@ -220,6 +223,10 @@ def _takes_in(later: Clause, earlier: Clause) -> bool:
     """Whether the later clause would give the same status wherever the earlier one holds."""
     is_wider = all(any(own.implies(one) for own in earlier.conditions) for one in later.conditions)
     return later.status == earlier.status and is_wider
+
+
+def _sentences(clauses: Sequence[Clause]) -> str:
+    return " ".join(_sentence(list(run)) for _, run in groupby(clauses, key=lambda clause: clause.status))
 
 
 def _sentence(clauses: Sequence[Clause]) -> str:

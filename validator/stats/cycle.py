@@ -164,6 +164,11 @@ def likeliest_factors(
     return solve_rising(excess, np.full(len(events), -8.0), np.full(len(events), 8.0))
 
 
+def are_full_years(sizes: Floats) -> np.ndarray:
+    """A year with under a fiftieth of the rows of a typical row's year holds stray dates, or a few days."""
+    return sizes >= ratio(sizes @ sizes, sizes.sum()) / 50
+
+
 def long_run_weights(n: Floats, is_year: np.ndarray, pooled: np.ndarray) -> Floats:
     """For a table of bands by years, the weights under which a band's rate is the plain mean of its yearly rates.
 

@@ -25,7 +25,7 @@ class Totals:
     excluded: Mapping[str, Excluded]  # by reason
     counts: ClassCounts  # a number in each field. A continuous outcome has only `n` and `effective_n`.
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
-    periods: list[str]  # those that have rows, in order
+    periods: dict[str, int]  # the rows in each that has any, in order
     has_outcomes: bool  # false for a monitoring sample, and where every window is still open
     population_only: float  # the observations that lack an outcome or a score, counted as `observed` are
     past_as_of: int  # as in `Batch`
@@ -65,7 +65,9 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         },
         counts=merged["counts"].total(),
         drawn=merged["drawn"].total() if sampling else None,
-        periods=sorted(period for period, rows in merged["rows_by_period"].items() if rows and period != MISSING),
+        periods={
+            period: rows for period, rows in sorted(merged["rows_by_period"].items()) if rows and period != MISSING
+        },
         has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
         population_only=merged["population_only"],
         past_as_of=merged["past_as_of"],

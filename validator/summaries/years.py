@@ -12,7 +12,7 @@ from validator.batches.values import WHOLE
 from validator.config.spelling import name_key
 from validator.outcomes.binary.measures import class_counts
 from validator.stats.bands import Bands
-from validator.stats.cycle import long_run_weights
+from validator.stats.cycle import are_full_years, long_run_weights
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.headcounts import headcounts_in_cells
 from validator.summaries.disclosure.levels import published_levels, published_passes
@@ -67,7 +67,9 @@ class YearTable:
 
     @property
     def is_year(self) -> np.ndarray:
-        return np.array(self.years) != MISSING
+        """Rows in a year that is not full count as undated ones do."""
+        is_dated = np.array(self.years) != MISSING
+        return is_dated & are_full_years(self.n.sum(axis=0) * is_dated)
 
     @property
     def weights(self) -> Floats:

@@ -6,7 +6,7 @@ from typing import cast
 
 from validator.checks.base import Case, Result, check
 from validator.checks.shared.backtest import Part, backtest, long_run_backtest
-from validator.checks.shared.cycle import cycle_note, long_run_table, years_spanned
+from validator.checks.shared.cycle import cycle_note, full_years, long_run_table, years_spanned
 from validator.checks.shared.level import BY_CONSTRUCTION, CORRELATION, WHOLE_RULE, need_probability, through_the_cycle
 from validator.checks.shared.presenter import whole_result
 from validator.checks.statuses import broken
@@ -15,7 +15,7 @@ from validator.stats import calibration
 from validator.stats.continuous.means import MeanBands
 from validator.summaries.scores import score_tally
 from validator.summaries.years import grade_years
-from validator.text import count, decimal, p_is, percent, plural
+from validator.text import count, decimal, listing, p_is, percent, plural
 
 SHORTEST_CYCLE = 5  # years
 
@@ -46,6 +46,8 @@ def calibration_level(case: Case) -> Result:
         tested = backtest(case, WHOLE_RULE, [Part()], whole)
         mean = f"mean {case.words.probability} of {percent(whole.mean_probability.item())}"
         more = f" The {case.words.event} rate is {percent(whole.rate.item())}, against a {mean}."
+    if through_the_cycle(case) and (thin := [year for year, is_full in full_years(case).items() if not is_full]):
+        more += f" The few rows of {listing(thin, 4)} count only by their share, and not as a year."
     result = whole_result(tested, more=more, values=values, notes=[cycle_note(case)], limitation=_short_history(case))
     if case.own_fit:
         return replace(result, status="info", brief="", notes=[BY_CONSTRUCTION])

@@ -19,7 +19,7 @@ from validator.checks.shared.cycle import (
     loadings_of,
     shocks_from,
 )
-from validator.checks.shared.level import PART_RULE, need_probability
+from validator.checks.shared.level import PART_RULE, need_probability, through_the_cycle
 from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
@@ -64,7 +64,7 @@ RULE = Rule(
 def yearly_rates(case: Case) -> Result:
     need_probability(case)
     by_grade = case.sample[grade_years]
-    if by_grade is None:
+    if by_grade is None or not (through_the_cycle(case) or by_grade.is_year.sum() > 1):
         raise NotNeeded("the rows with an outcome do not span several years")
     overall = by_grade.overall()
     dated = np.flatnonzero(overall.is_year)
@@ -75,8 +75,8 @@ def yearly_rates(case: Case) -> Result:
     tested = backtest(as_periods, PART_RULE, list(map(Part, years)), bands, shocks)
     average = long_run_backtest(as_periods, PART_RULE, [Part()], overall, case.sample.whole)
     in_all = f"The {plural(len(years), 'year')} have {average.describe_level([0])}."
-    lights = _lights(bands)
-    red = [year for year, light in zip(years, lights, strict=True) if light == "red"]
+    lights = dict(zip(years, _lights(bands), strict=True))
+    red = [year for year, light in lights.items() if light == "red"]
     both_sides = len(set(np.sign(bands.gap[tested.off()]))) > 1
     status = RULE.status(case, both_sides=both_sides, one_fails="fail" in tested.level)
     return Result(
@@ -158,7 +158,7 @@ def _year_table(case: Case, years: Sequence[str], bands: Bands) -> Listing:
     )
 
 
-def _grade_tables(case: Case, by_grade: YearTable, overall: list[str | None]) -> list[Listing]:
+def _grade_tables(case: Case, by_grade: YearTable, overall: dict[str, str | None]) -> list[Listing]:
     """The lights as a grid, and the figures behind them for the workbook."""
     effects = grades_of(case, ungraded=True).bands.design_effect
     cells = by_grade.cells.with_design_effect(np.repeat(effects, len(by_grade.years)))
@@ -175,7 +175,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: list[str | None]) ->
         "Traffic lights by year and grade",
         column("year", "Year", by_grade.years),
         *in_grades,
-        column("all", "All", [*overall, None][: len(by_grade.years)], "light"),  # rows with no date come last
+        column("all", "All", map(overall.get, by_grade.years), "light"),
         order=np.flatnonzero(by_grade.is_year).tolist(),
         note=LIGHTS_NOTE + ("" if shown[by_grade.n.any(axis=1)][:, by_grade.is_year].all() else dash),
         most_rows=MOST_YEARS,

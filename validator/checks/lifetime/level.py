@@ -24,11 +24,11 @@ from validator.checks.shared.presenter import (
     backtest_note,
     whole_result,
 )
-from validator.checks.statuses import of_table, worst
+from validator.checks.statuses import worst
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Axis, Chart, Guide, Series, Status, Subject
+from validator.results import Axis, Chart, Guide, Series, Subject
 from validator.stats.basics import Floats
 from validator.stats.lifetime.incidence import Exit, LifeTable
 from validator.stats.lifetime.measures import effective_bands
@@ -107,7 +107,8 @@ def _own_columns(tested: Backtest, points: Sequence[Point]) -> list[Values]:
     is the Kaplan-Meier estimate. Young or repaid loans differ in risk from those still followed, so the rate that is
     tested is taken within ten bands of the {probability} and averaged by their sizes. The test is two-sided and
     binomial, on as many fully followed rows as would give its variance, with weights and repeats allowed for. Each
-    horizon is judged by itself. So is the step from each year's last horizon to the next, with Holm's adjustment.""",
+    horizon is judged by itself, and a pass needs the longest that is reached to pass. Also judged is
+    the step from each year's last horizon to the next, with Holm's adjustment.""",
     rule=RULE,
     thresholds=CORRELATION,
 )
@@ -121,14 +122,13 @@ def lifetime_level(case: Case) -> Result:
     starts = [0, *(part.horizon for part, _, _ in ends[:-1])]
     steps = _backtest(case, RULE, ends, starts)
     off = tested.off()
-    status = of_table(tested.level)
-    row = off[0] if off else max(row for row, own in enumerate(tested.level) if own == status)
+    row = off[0] if off else len(points) - 1  # only the longest horizon can confirm the whole curve
     when = horizons_in_words(case.config, [points[row][0].horizon for row in sorted(off)]) if off else ""
     note = f"{case.in_words(BY_RISK)} {backtest_note(tested)}"
     result = whole_result(
         tested,
         row,
-        more=f" The rule is broken at {when}." if off else _unconfirmed_horizons(tested, status),
+        more=f" The rule is broken at {when}." if off else _unproven(tested, steps, starts),
         where="overall" if len(off) == len(points) else f"at {when}",
         values={"horizon": points[row][0].horizon},
         tables=[
@@ -166,11 +166,21 @@ def _too_young(case: Case) -> Result:
     return Result("inconclusive", sentence(brief), brief=brief, concerns=[concern])
 
 
-def _unconfirmed_horizons(tested: Backtest, status: Status) -> str:
-    horizons = [part.horizon for part, own in zip(tested.parts, tested.level, strict=True) if own == "inconclusive"]
-    if status != "pass" or not horizons:
-        return ""
-    return f" The data is too thin to confirm the rate at {horizons_in_words(tested.case.config, horizons)}."
+def _unproven(tested: Backtest, steps: Backtest, starts: Sequence[int]) -> str:
+    """The horizons before the longest that are inconclusive, and the step with the clearest unproven excess."""
+    words = ""
+    if thin := [tested.parts[row].horizon for row, own in enumerate(tested.level[:-1]) if own == "inconclusive"]:
+        words += f" The data is too thin to confirm the rate at {horizons_in_words(tested.case.config, thin)}."
+    if watched := [row for row in steps.to_watch() if starts[row]]:
+        words += f" Unproven, and to watch: {_step_in_words(steps, starts, watched[0])}."
+    return words
+
+
+def _step_in_words(steps: Backtest, starts: Sequence[int], row: int) -> str:
+    case, test = steps.case, steps.test
+    span = f"from {starts[row]} to {horizons_in_words(case.config, [steps.parts[row].horizon])}"
+    rates = f"{percent(test.observed[row])} against {percent(test.predicted[row])} predicted"
+    return f"{span}, the {case.words.event} rate is {with_gap(rates, test.gap[row])}"
 
 
 def _with_shape(result: Result, tested: Backtest, steps: Backtest, starts: Sequence[int]) -> Result:
@@ -187,10 +197,7 @@ def _with_shape(result: Result, tested: Backtest, steps: Backtest, starts: Seque
     subjects = [Subject(kind="horizon", name=str(horizon)) for horizon in sorted(horizons)]
     result = replace(result, concerns=[replace(concern, subjects=subjects)])
     if later := [row for row in off_steps if starts[row]]:
-        row = later[0]
-        span = f"from {starts[row]} to {horizons_in_words(case.config, [steps.parts[row].horizon])}"
-        rates = f"{percent(steps.test.observed[row])} against {percent(steps.test.predicted[row])} predicted"
-        clause = f"{span}, the {case.words.event} rate is {with_gap(rates, steps.test.gap[row])}"
+        clause = _step_in_words(steps, starts, later[0])
         result = replace(result, summary=f"{result.summary} {sentence(clause)}", brief=result.brief if off else clause)
     return replace(result, status=worst([result.status, *(steps.level[row] for row in off_steps)]))
 

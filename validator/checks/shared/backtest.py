@@ -104,6 +104,11 @@ class Backtest:
         statuses = statuses or self.statuses
         return [row for row in self.gravest(statuses) if broken(statuses[row])]
 
+    def to_watch(self) -> list[int]:
+        """The excesses that are neither proven nor ruled out, the clearest first."""
+        is_unproven = (np.array(self.level) == "inconclusive") & (self.test.gap >= self.case.limits["tolerance"])
+        return sorted(np.flatnonzero(is_unproven).tolist(), key=lambda row: self.test.p_value[row])
+
     def peers(self, row: int) -> list[int]:
         """The rows that divide the sample together with this one."""
         own = self.parts[row]

@@ -1,5 +1,6 @@
 """A sample's grades, periods and years, and the correlation through which a year moves them all."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.cycle import Shocks, sensitivity
+from validator.stats.cycle import Shocks, are_full_years, sensitivity
 from validator.summaries.cycle import year_loadings
 from validator.summaries.years import YearTable, grade_years, year_of
 from validator.text import plural
@@ -51,9 +52,16 @@ def correlation_in_words(case: Case) -> str:
     return f"an asset correlation of {correlation:g}"
 
 
+def full_years(case: Case) -> dict[str, bool]:
+    """For each calendar year that has rows, whether it has enough to count as a year."""
+    rows_by_year: dict[str, float] = defaultdict(float)
+    for period, rows in case.sample.totals.periods.items():
+        rows_by_year[year_of(period)] += rows
+    return dict(zip(rows_by_year, are_full_years(np.array([*rows_by_year.values()])).tolist(), strict=True))
+
+
 def years_spanned(case: Case) -> int:
-    """The calendar years that have rows."""
-    return len({year_of(period) for period in case.sample.totals.periods})
+    return sum(full_years(case).values())
 
 
 def cycle_note(case: Case) -> str:

@@ -29,6 +29,7 @@ GAP = Measure("gap", "gap of {}", "%")
 EXCESS = Measure("excess", "excess of {}", "%")
 LIMIT = Measure("limit", "upper limit {}", "%")
 FEW = Measure("size", "{} {counted} (observed and expected)").under(FEW_EVENTS)
+FEW_IN_PART = FEW._replace(words="{} {counted}")  # which can fail only with more than are expected
 FEW_ROWS = Measure("size", "{} independent rows").under(FEW_EVENTS)
 CAUTION = seen("cautious", "overstated risk")
 ONE_YEAR = seen("one_year", "a sample of one year")
@@ -51,11 +52,12 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
         [
             fails(GAP.at_least("fail_tolerance"), p.under("fail_alpha")),
             *warnings,
+            inconclusive(ONE_YEAR, only=through_the_cycle),
             passes(LIMIT.under("fail_tolerance")),
             inconclusive(),
         ],
         caps=[
-            warns(FEW, only=lambda case: not case.type.is_continuous),
+            warns(FEW_IN_PART if of_parts else FEW, only=lambda case: not case.type.is_continuous),
             warns(FEW_ROWS, only=lambda case: case.type.is_continuous),
             warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.is_continuous)),
         ],

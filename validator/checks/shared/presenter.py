@@ -157,7 +157,7 @@ class Presenter:
         if off:
             lead_in = "The gravest are these" if len(off) > MOST_DESCRIBED else "In detail"
             summary += f" {lead_in}: {self.details(off, tested.describe)}."
-        if watched := self._to_watch():
+        if watched := self.once_each(tested.to_watch()):
             summary += f" Unproven, and to watch: {self.details(watched, lambda row: tested.describe_level([row]))}."
         if tested.groups:
             bound = max((auc.rounding_bound for auc in tested.groups.aucs if auc), default=0)
@@ -198,12 +198,6 @@ class Presenter:
                 yield f"{fault} in {len(rows):,} of {plural(len(self._judged), self.by.noun)}"
             elif rows:
                 yield f"{fault} {self.where(rows)}"
-
-    def _to_watch(self) -> list[int]:
-        """The excesses that are neither proven nor ruled out, the clearest first."""
-        tested, test = self.tested, self.tested.test
-        is_unproven = (np.array(tested.level) == "inconclusive") & (test.gap >= self.case.limits["tolerance"])
-        return self.once_each(sorted(np.flatnonzero(is_unproven).tolist(), key=lambda row: test.p_value[row]))
 
     # Exhibits
 

@@ -204,6 +204,8 @@ def order_result(rule: Rule, case: Case, bands: Bands, names: Sequence[str], nou
         rates = f"{percent(inverted.safer_half_rate)} against {percent(inverted.riskier_half_rate)}"
         summary += f" The safer half has the higher rate: {rates}."
     brief = f"no {noun} is {'significantly ' if inverted.steps else ''}out of order"
+    if status == "inconclusive":
+        brief = f"there is too little data to test the order of the {noun}s"
     if broken(status):
         brief = f"risk is out of order between {plural(len(significant or inverted.steps), 'pair')} of {noun}s"
     action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."

@@ -191,6 +191,7 @@ def index_chart(case: Case, name: str, title: str, trends: dict[str, Trend], **o
     """A line for each trend, under its label."""
     periods = next(iter(trends.values())).drift.periods
     lines = [series(range(len(periods)), trend.indices, label=label) for label, trend in trends.items()]
-    limits = {"Limit": case.limits["pass"].high, "Fails": case.limits["warn"].high if "warn" in case.limits else None}
+    can_fail = "warn" in case.limits and is_monitored(case)
+    limits = {"Limit": case.limits["pass"].high, "Fails": case.limits["warn"].high if can_fail else None}
     guides = [Guide(axis="y", value=limit, label=label) for label, limit in limits.items() if limit]
     return by_period(name, title, periods, Axis(label="Stability index", low=0), lines, guides=guides, **options)

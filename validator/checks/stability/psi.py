@@ -103,7 +103,9 @@ def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
         return sentences
     name, style = _mean_name(case)
     then, before = (styled(mean, style) for mean in (volumes.means[trend.peak], _baseline_mean(case, drift)))
-    return [*sentences, f"The {name} was then {then}, against {before} in {trend.baseline}."]
+    of_whole, of_periods = sentences
+    of_periods += f" The {name} was then {then}, against {before} in {trend.baseline}."
+    return [of_whole, of_periods] if trend.deciding_period is None else [of_periods, of_whole]
 
 
 def _mean_name(case: Case) -> tuple[str, Style]:

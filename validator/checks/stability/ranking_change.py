@@ -156,10 +156,17 @@ def lifetime_auc_change(case: Case) -> Result:
         column("status", "Status", statuses, "status"),
     )
     fallen = [Subject(kind="horizon", name=str(horizons[row])) for row, status in enumerate(statuses) if broken(status)]
+    gravest = max(range(len(falls)), key=lambda row: falls[row].share)
+    unproven = ""
+    if gravest != row and statuses[gravest] == "inconclusive":
+        then = horizons_in_words(case.config, [horizons[gravest]])
+        unproven = f", and at {then} its change of {change(-falls[gravest].share)} is inconclusive"
+    assert result.figure is not None
     return replace(
         result,
         summary=f"At {when}, {result.summary}",
-        brief=f"at {when}, {result.brief}",
+        brief=f"at {when}, {result.brief}{unproven}",
+        figure=result.figure.model_copy(update={"label": f"{result.figure.label}, {when}"}),
         values={"horizon": horizons[row], **result.values},
         tables=[changes],
         concerns=[replace(DECLINE, subjects=fallen)],

@@ -173,7 +173,7 @@ def _across_samples(checks: Sequence[CheckResult]) -> str:
 def _account(check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...]) -> GridCell:
     runs: list[Inline] = [check.summary]
     if check.decided_by and check.status in NO_PASS:
-        runs += [" ", quiet(f"By the clause “{check.decided_by}”")]
+        runs += [" ", quiet(f"By the rule “{check.decided_by}”")]
     if exhibits:
         references = joined((label.reference for label in exhibits), ", ")
         runs += [" ", quiet("(", *references, ")")]

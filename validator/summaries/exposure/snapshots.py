@@ -38,7 +38,7 @@ def _rows_by_snapshot(batch: Batch) -> dict[Snapshot, int]:
 
 def _recurs(gathering: Gathering, sample: str) -> bool:
     """Whether most of a period's borrowers are in the next period too."""
-    periods = gathering.need(sample_totals, sample).periods
+    periods = list(gathering.need(sample_totals, sample).periods)
 
     def task(group: dict[str, Rows]) -> dict[str, int]:
         rows = group[sample]
