@@ -101,6 +101,20 @@ def test_no_table_has_a_small_row_or_leaves_a_small_remainder(seed):
         assert sum(cells(result(results, check), table, "events")) == data.y[150:].sum()
 
 
+def test_a_table_or_chart_with_a_pooled_group_says_so_and_how_to_show_it():
+    data = with_rows(book(), 2, region="isle", grade="G", housing="boat")
+    config = {"segments": "region", "grade": {"column": "grade", "order": [*GRADES, "G"]}, "features": ["housing"]}
+
+    def noted(**privacy):
+        checks = review(data, **config, date="month", **privacy).checks
+        exhibits = [(check.id, one) for check in checks for one in [*check.layouts, *check.charts]]
+        return {check for check, one in exhibits if "are joined. Set privacy: 1" in one.note}
+
+    assert {"segments", "grade_backtest", "information_value"} <= noted()
+    assert "periods" not in noted()
+    assert noted(**EXACT) == set()
+
+
 def test_a_lone_segment_is_pooled_with_the_smallest_which_is_named():
     data = with_rows(book(), 1, region="LONE")
     results = review(data, segments="region", **PRIVATE)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -11,12 +11,12 @@ from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_wo
 from validator.checks.causes import Cause, own_cause
 from validator.checks.needs import NEEDS, regression_decides
 from validator.checks.statuses import broken, is_judged
-from validator.checks.tables import Listing, plain
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, plain
 from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Chart, CheckResult, Method, Omission, Status, Subject, Table
+from validator.results import Cell, Chart, CheckResult, Method, Omission, Status, Subject, Table
 from validator.review.history import flat_settings
 from validator.review.overrides import apply_overrides
 from validator.review.small_sample import without_amounts
@@ -26,6 +26,7 @@ from validator.threads import threaded
 
 Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
 REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
+POOLED = f"Groups that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
 OF_NO_HORIZON = ("grade_concentration", "grade_migration")
 Exhibit = TypeVar("Exhibit", Chart, Table)
 
@@ -176,6 +177,25 @@ def _at_shortest_horizon(check: Check, case: Case, result: Result) -> Result:
     )
 
 
+def _with_pools_noted(case: Case, result: Result) -> Result:
+    """Under each table and chart that names a group which was pooled for privacy."""
+    pools = case.sample.pooled_names
+
+    def noted(exhibit: Exhibit, labels: Iterable[Cell]) -> Exhibit:
+        if pools.isdisjoint(labels) or SHOWN_WITHOUT_PRIVACY in exhibit.note:
+            return exhibit
+        return exhibit.model_copy(update={"note": f"{exhibit.note} {POOLED}".strip()})
+
+    def cells(table: Listing) -> Iterable[Cell]:
+        return (cell for row in table.rows for cell in row.values())
+
+    return replace(
+        result,
+        charts=[noted(chart, [*chart.categories, *chart.rows]) for chart in result.charts],
+        tables=[Listing(noted(table.layout, cells(table)), table.rows) for table in result.tables],
+    )
+
+
 def _crashed(check: Check, case: Case, error: Exception) -> Result:
     concern = Concern(
         Cause.CRASH,
@@ -191,6 +211,7 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
     if case.evidence.withholds_amounts:
         result = without_amounts(check, result)
+    result = _with_pools_noted(case, result)
     if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
         rule, result = REFIT_RULE, _for_information(check, result)
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from validator.checks.base import Check, Result
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY
 from validator.results import Results, SampleRecord
 
 # Any other check, a plug-in's included, is taken to show amounts.
 OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
 OF_RANKS = ("concordance", "gauc", "initial_gauc")
-AMOUNTS_WITHHELD = "Figures that rest on amounts are withheld, as there are too few borrowers. privacy: 1 shows them."
+AMOUNTS_WITHHELD = f"With so few borrowers, figures that rest on amounts are withheld. {SHOWN_WITHOUT_PRIVACY}"
 
 
 def without_amounts(check: Check, result: Result) -> Result:

@@ -1,6 +1,7 @@
 """The gathered summaries as a check reads them. This is all that a check can see."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from validator.config.model import Config
 from validator.engines.passes import Engine
+from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.groups import Groups
 from validator.stats import discrimination
@@ -19,8 +21,10 @@ from validator.summaries.breakdowns import grade_groups, period_groups, segment_
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.continuous.values import within_bounds
 from validator.summaries.design_effects import DesignEffects, design_effects
+from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
+from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.disclosure.remainders import Remainder, sample_remainders
 from validator.summaries.disclosure.samples import has_telling_amounts, refuse_telling_samples
 from validator.summaries.exposure.largest import with_largest_loans
@@ -93,6 +97,16 @@ class SampleSummaries:
     def published_levels(self) -> PublishedLevels:
         """It is gathered with any summary by segment, period or grade."""
         return self[published_levels][self.name]
+
+    @cached_property
+    def pooled_names(self) -> set[str]:
+        """Those under which its small segments, periods, grades and categories are published."""
+        poolings: list[Pooling] = []
+        with suppress(LookupError, Undefined):  # no check has divided its rows so
+            poolings += self.published_levels.poolings.values()
+        with suppress(LookupError, Undefined):
+            poolings += self[published_categories][self.name].values()
+        return {name for pooling in poolings for name in pooling.names.values()}
 
     @property
     def remainders(self) -> list[Remainder]:

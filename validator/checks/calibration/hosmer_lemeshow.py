@@ -16,7 +16,7 @@ from validator.checks.shared.level import (
     need_probability,
     probability_axis,
 )
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
@@ -31,7 +31,7 @@ from validator.text import capital, count, decimal, p_is, plural
 GROUPS = 10
 REGROUPED = (
     "The groups shown differ from those tested, so that no table tells a few rows apart. "
-    "Their terms need not add up to the statistic."
+    f"Their terms need not add up to the statistic. {SHOWN_WITHOUT_PRIVACY}"
 )
 RULE = Rule(
     [

@@ -21,7 +21,7 @@ from validator.checks.shared.cycle import (
 )
 from validator.checks.shared.level import PART_RULE, need_probability, through_the_cycle
 from validator.checks.statuses import broken
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
 from validator.stats import goodness
 from validator.stats.bands import Bands, jeffreys_p
@@ -169,7 +169,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: dict[str, str | None
         for grade, row, counts in zip(by_grade.levels, lights.reshape(shown.shape), by_grade.n, strict=True)
         if counts.any()
     ]
-    dash = " A dash is an empty cell, a small one, or one that would give a small one away."
+    dash = f" A dash is an empty cell, a small one, or one that would give a small one away. {SHOWN_WITHOUT_PRIVACY}"
     grid = table(
         "lights",
         "Traffic lights by year and grade",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from validator.checks.base import Case, Result, check
-from validator.checks.tables import Listing, column, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, table
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.regression import score_scale
@@ -44,7 +44,7 @@ def swap_set(case: Case) -> Result:
         f"At a cut-off of {number(cutoff)}, {_sentence(case, best, gained, lost)}",
         values={"cutoff": cutoff, "challenger": best, "events_saved": lost.events - gained.events},
         tables=[_table(case, shown)],
-        notes=[f"Too few rows swap to be shown for {listing(withheld)}." if withheld else ""],
+        notes=[f"Too few rows swap to be shown for {listing(withheld)}. {SHOWN_WITHOUT_PRIVACY}" if withheld else ""],
     )
 
 

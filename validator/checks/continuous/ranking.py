@@ -8,7 +8,7 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import EVENTS, Measure, Rule, fails, inconclusive, passes, warns
 from validator.checks.shared.ranking import DIAGONAL, gauc_of, share_axis
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import normal_above
 from validator.stats.continuous.means import LEAST_ROWS
@@ -28,7 +28,7 @@ RULE = Rule(
     thresholds={"alpha": 0.05, "fail_alpha": 0.01},
 )
 CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
-WITHHELD = "A dash withholds a cell of a few rows, or one that would give such a cell away."
+WITHHELD = f"A dash withholds a cell of a few rows, or one that would give such a cell away. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(

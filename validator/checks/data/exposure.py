@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, Grouping
 from validator.checks.base import NO_OUTCOME, Case, Result, check
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import Floats
@@ -14,7 +14,7 @@ from validator.stats.grades import concentration
 from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposure, exposure_amounts
 from validator.text import capital, count, named, percent, plural, styled
 
-WITHHELD = "A dash withholds a figure that rests on a few borrowers' amounts, or that would give such a one away."
+WITHHELD = f"A dash withholds a few borrowers' amount, or one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
 # What the keys of a PD's figures are called for a continuous outcome.
 CONTINUOUS_KEYS = {
     "rate": "mean_actual",

@@ -9,7 +9,7 @@ from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import limit_rule
 from validator.checks.statuses import worst
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Status, Subject
 from validator.stats.breakdowns import auc_of_bins
@@ -86,7 +86,7 @@ def _joined_note(case: Case) -> str:
         return ""
     return (
         f"Bins of {joined} are shown joined, as they differ from another column's groups by only a few rows. "
-        "The information value is that of the bins apart."
+        f"The information value is that of the bins apart. {SHOWN_WITHOUT_PRIVACY}"
     )
 
 

@@ -16,12 +16,12 @@ from validator.checks.shared.shift import (
     judge_drifts,
     latest_first,
 )
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.grades import GradeMix, grade_mix
 from validator.text import capital, named
 
-WITHHELD = "A dash withholds a cell of few rows, or one that would give it away."
+WITHHELD = f"A dash withholds a cell of few rows, or one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(

@@ -19,7 +19,7 @@ from validator.checks.shared.shift import (
     latest_first,
     shift_rule,
 )
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.drift import Drift
 from validator.summaries.population.score import ScoreDrift, Volumes, approval_rates, score_drift, score_volumes
@@ -211,7 +211,9 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
         column("psi", "Contribution", drift.terms, "decimal4"),
         order=np.flatnonzero(occupied),
         appendix=True,
-        note="Bins with few rows are shown together." if occupied.sum() < drift.index.bins else "",
+        note=f"Bins with few rows are shown together. {SHOWN_WITHOUT_PRIVACY}"
+        if occupied.sum() < drift.index.bins
+        else "",
     )
 
 
