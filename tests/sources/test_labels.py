@@ -168,7 +168,7 @@ def as_text(data, pattern="P{}"):
         (as_text(history(20)), {"date": "month"}, 1),
         (DEALERS.rename(columns={"name": "party"}), {}, 1),  # each has few enough rows to be one borrower
         (as_text(history(60, 8)), {}, 60),  # branches
-        (as_text(history(6, 20), "Bank {} Ltd"), {}, 6),  # a group's legal entities
+        (as_text(history(6, 20), "Bank {} Ltd"), {}, 1),
         (as_text(history(60, drift=0)), {}, 60),  # pools with one PD each
         (as_text(history(60).assign(party=lambda rows: (rows.pd.rank().astype(int) - 1) // 30)), {}, 60),  # bands of it
     ],
@@ -176,6 +176,39 @@ def as_text(data, pattern="P{}"):
 def test_borrowers_with_many_rows_are_told_from_groups_by_their_scores_outcomes_and_names(data, settings, shown):
     samples, _ = loaded(data, segments="party", **settings)
     assert len(set(texts(samples["validation"], lambda rows: rows.segments["party"]))) == shown
+
+
+def shown_of(values, column="party", **settings):
+    """Twelve rows to each value, and a borrower to each row."""
+    data = pd.DataFrame({column: np.repeat(values, 12)})
+    data = data.assign(y=data.index % 2, pd=0.1 + data.index % 12 / 100, key=data.index, w=2)
+    samples, _ = loaded(data, segments=column, **settings)
+    return set(texts(samples["validation"], lambda rows: rows.segments[column]))
+
+
+@pytest.mark.parametrize("name", ["Roe Ltd", "Roe, Inc.", "Roe GmbH", "Mrs Roe", "roe@example.com"])
+def test_a_single_value_that_reads_as_a_name_is_not_printed(name):
+    assert shown_of([name, "retail", "corporate"]) == {"(other)", "retail", "corporate"}
+
+
+def test_names_are_pooled_under_a_heading_of_names_and_where_rows_are_counted():
+    assert shown_of(["Ann Roe", "Bo Doe"], "CustomerName") == {"(other)"}
+    assert shown_of(["Roe Ltd", "retail"], weight={"column": "w", "kind": "frequency"}) == {"(other)", "retail"}
+
+
+@pytest.mark.parametrize(
+    ("values", "column", "settings"),
+    [
+        (["Roe Ltd", "Doe plc"], "party", {"id": "key"}),
+        (["Roe Ltd", "Doe plc"], "party", {"privacy": 1}),
+        (["Private limited", "Sole trader"], "legal_form", {}),
+        (["Denver, CO", "Calgary AB"], "city", {}),
+        (["new", "existing"], "customer", {}),
+        (["gold", "silver"], "card_name", {}),
+    ],
+)
+def test_values_that_are_no_borrower_s_name_are_printed(values, column, settings):
+    assert shown_of(values, column, **settings) == set(values)
 
 
 def groups(values, rows_each):
@@ -192,7 +225,7 @@ def groups(values, rows_each):
         (groups(60, 30), "party", {"date": "month"}),
         (groups(60, 30), "IndustryCode", {}),
         (as_text(history(60), "Motors {} Ltd"), "dealer_name", {}),
-        (as_text(history(6, months=700), "Bank {} AG"), "party", {}),
+        (as_text(history(6, months=700)), "party", {}),
         (
             groups(7, 40).assign(month=lambda rows: 2005 + rows.index % 20),
             "party",

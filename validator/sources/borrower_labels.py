@@ -19,13 +19,13 @@ from validator.sources.proposal.columns import words_of
 from validator.sources.spellings import LabelCounts
 
 OF_BORROWERS = re.compile(  # a column's whole name
-    r"((account|acct|applicant|borrower|client|counterparty|customer|cust|loan|member|obligor|full|last) ?)?"
+    r"((account|acct|applicant|borrower|client|counterparty|customer|cust|loan|member|obligor|first|full|last) ?)?"
     r"(name|id|key|no|nr|num|number|ref)?|surname|e ?mail"
 )
 OF_GROUPS = re.compile(  # a word in a column's name
-    r"\b(band|bin|branch|broker|bucket|channel|city|class|cohort|collateral|country|county|dealer|district|grade|industry"
-    r"|introducer|merchant|nace|naics|office|pool|product|province|purpose|rating|region|score|sector|sic|state|store"
-    r"|type|vintage)\b"
+    r"\b(band|bin|branch|broker|bucket|channel|city|class|cohort|collateral|country|county|dealer|district|form|grade"
+    r"|industry|introducer|merchant|nace|naics|office|pool|product|province|purpose|rating|region|score|sector|sic"
+    r"|state|store|type|vintage)\b"
 )
 A_NAME = re.compile(  # of a firm or a person, or an address for mail
     r"\w.*[ ,](ltd|limited|plc|llp|llc|lp|inc|corp|co|gmbh|ag|kg|sa|sas|sarl|srl|spa|sl|bv|nv|ab|as|oy|pty|pte)"
@@ -82,22 +82,28 @@ class BorrowerSearch:
     def of(cls, config: Config, counts: LabelCounts) -> "BorrowerSearch":
         search, least = cls(config, {}, {}, set()), config.privacy.least_rows
         counts_people = config.is_table_of_counts or (config.weight and config.weight.kind == "frequency")
-        if config.id or counts_people or least == 1:
+        if config.id or least == 1:
             return search
         on_a_scale = {config.grade.column, config.grade.previous} if config.grade else set()
         periods = len(counts.get(config.date.column, ())) if config.date else 0
         months = periods * MONTHS[config.date.period] if config.date else 0
         for column in sorted(counts.keys() & group_columns(config).keys() - on_a_scale):
             sizes = {value: rows for value, rows in sorted(counts[column].items()) if value != MISSING and rows}
-            search.plain[column] = _with_few_rows(sizes, least)
-            if len(sizes) >= LEAST_VALUES and not OF_GROUPS.search(words_of(column)):
+            is_of_groups = OF_GROUPS.search(words_of(column))
+            search.plain[column] = [] if is_of_groups else list(filter(_reads_as_name, sizes))
+            if counts_people:  # a value then stands for as many people as its count says
+                continue
+            if _is_heading_of_names(column):
+                search.plain[column] += list(sizes)
+            search.plain[column] += _with_few_rows(sizes, least)
+            if len(sizes) >= LEAST_VALUES and not is_of_groups:
                 search._weigh(column, sizes, periods, months)
         return search
 
     def _weigh(self, column: str, sizes: dict[str, int], periods: int, months: int) -> None:
         """Industries and products explain scores as well as borrowers do, so the sizes must be borrowers' too."""
         is_called_so = OF_BORROWERS.fullmatch(words_of(column))
-        names = [value for value in sizes if is_called_so or A_NAME.fullmatch(value.replace(".", ""))]
+        names = [value for value in sizes if is_called_so or _reads_as_name(value)]
         is_named = len(names) >= LEAST_VALUES
         usual, largest = median(sizes.values()), max(sizes.values())
         facilities = NAMED_FACILITIES if is_named else USUAL_FACILITIES
@@ -149,6 +155,16 @@ class BorrowerSearch:
             if alike:
                 values[column] = values[column] + self.doubtful[column]
         return {column: dict.fromkeys(own, OTHER) for column, own in values.items() if own}
+
+
+def _reads_as_name(value: str) -> bool:
+    return bool(A_NAME.fullmatch(value.replace(".", "")))
+
+
+def _is_heading_of_names(column: str) -> bool:
+    """As `customer_name` is. `customer` may hold kinds of customer, and `card_name` products."""
+    heading = words_of(column)
+    return bool(OF_BORROWERS.fullmatch(heading)) and heading.endswith(("name", "mail"))
 
 
 def _with_few_rows(sizes: dict[str, int], least: int) -> list[str]:
