@@ -240,6 +240,12 @@ def test_a_sample_is_dashed_only_among_others():
     assert dashes("dev", "oot") == LOOKS["dev"].dashes != ()
 
 
+def test_an_old_pack_s_approximate_share_is_drawn_as_withheld():
+    cells = Series(kind="cells", x=[0, 1], y=[0, 0], shares=[0.2, 0.8], low=[None, 0.78], high=[None, 0.82])
+    axes = axes_of(series=[cells], categories=["A", "B"], rows=["A"], guides=[])
+    assert [text.get_text() for text in artists(axes, "share")] == ["20.0", "\N{EN DASH}"]
+
+
 def test_a_heat_map_puts_each_share_in_its_row_and_column_and_shades_it():
     cells = Series(kind="cells", x=[0, 2, 1, 0], y=[0, 0, 1, 1], shares=[0.9, 0.0002, None, 0.052])
     axes = axes_of(series=[cells], categories=["A", "B", "Exit"], rows=["A", "B"], guides=[])

@@ -1,6 +1,7 @@
 """A series of cells as a heat map. The squares' gid is `cells`, and each figure's is `share`."""
 
 import math
+from itertools import zip_longest
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -21,8 +22,10 @@ def draw_heat_map(axes: Axes, layout: ChartLayout, trace: Trace) -> None:
     series = trace.series
     tenths = (layout.right - layout.left) / len(layout.chart.categories) >= ROOM_FOR_TENTHS
     squares, colours = [], []
-    for x, y, share in zip(series.x, series.y, series.shares, strict=True):
+    for x, y, share, low in zip_longest(series.x, series.y, series.shares, series.low):
         assert y is not None
+        if low is not None:  # an approximate share, from a pack of version 2, must not pass for an exact one
+            share = None
         depth = math.sqrt(share or 0)  # so that the few who move far can be seen
         squares.append([(x - HALF, y - HALF), (x + HALF, y - HALF), (x + HALF, y + HALF), (x - HALF, y + HALF)])
         colours.append([1 - depth * (1 - channel) for channel in to_rgb(trace.look.colour)])
