@@ -167,7 +167,7 @@ FEW_ROWS = "under 20 independent rows"
         ("calibration_level", "pd", FEW, ""),
         ("calibration_level", "conservative", f"overstated risk, or {FEW}", "overstated risk"),
         ("calibration_level", "through the cycle", f"a sample of one year, or {FEW}", "a sample of one year"),
-        ("grade_backtest", "pd", f"{FEW}, or overstated risk", ""),
+        ("grade_backtest", "pd", "under 20 defaults, or overstated risk", ""),
         ("mean_test", "lgd", f"{FEW_ROWS}, or overstated risk", ""),
         ("mean_test", "two-sided", FEW_ROWS, ""),
     ],

@@ -25,7 +25,7 @@ class Totals:
     excluded: Mapping[str, Excluded]  # by reason
     counts: ClassCounts  # a number in each field. A continuous outcome has only `n` and `effective_n`.
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
-    periods: dict[str, int]  # the rows in each that has any, in order
+    periods: dict[str, float]  # the observations in each that has any, in order
     has_outcomes: bool  # false for a monitoring sample, and where every window is still open
     population_only: float  # the observations that lack an outcome or a score, counted as `observed` are
     past_as_of: int  # as in `Batch`
@@ -50,7 +50,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
             "excluded_weight": dict(batch.excluded_rows) | dict(batch.excluded_weight),
             "counts": sum_by_label(rows, one_group(rows), sampling),
             "drawn": sum_by_label(unweighted, one_group(rows), False) if sampling else None,
-            "rows_by_period": merge(rows_by_period(rows), rows_by_period(others)),
+            "weight_by_period": merge(_weight_by_period(rows), _weight_by_period(others)),
             "population_only": len(others) if sampling else float(weights_of(others).sum()),
         }
 
@@ -66,7 +66,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         counts=merged["counts"].total(),
         drawn=merged["drawn"].total() if sampling else None,
         periods={
-            period: rows for period, rows in sorted(merged["rows_by_period"].items()) if rows and period != MISSING
+            period: rows for period, rows in sorted(merged["weight_by_period"].items()) if rows and period != MISSING
         },
         has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
         population_only=merged["population_only"],
@@ -86,3 +86,9 @@ def rows_by_period(rows: Rows) -> dict[str, int]:
     if rows.period is None:
         return {}
     return dict(zip(rows.period.levels, rows.period.sums().astype(int).tolist(), strict=True))
+
+
+def _weight_by_period(rows: Rows) -> dict[str, float]:
+    if rows.period is None:
+        return {}
+    return dict(zip(rows.period.levels, rows.period.sums(rows.weight).tolist(), strict=True))
