@@ -164,6 +164,7 @@ class Method(Record):
     method: str
     rule: str  # with this run's thresholds; empty where no rule applies
     settings: dict[str, str] = {}  # all that the rule reads, by keys such as "policy" and "auc.pass.at_least"
+    needs: list[str] = []  # what the check asks of the config, such as "baseline", and "outcomes" if it reads them
 
 
 class SampleRecord(Record):
@@ -209,16 +210,27 @@ class Subject(Record):
     level: str = ""  # of a segment or group, or of a category in a weak slice
 
 
+class Basis(Record):
+    """The evidence on which one row raised a finding."""
+
+    place: list[Subject]
+    observations: float
+    gap: float | None = None  # of outcomes over estimates, so that an overstatement is under 0
+
+
 class Trigger(Record):
     """The rows of one result that raised a finding, and the circumstances in which they last did."""
 
     check: str
+    title: str = ""  # of the check, which a later review may not run
     sample: str
     test: str = "status"  # the cell that has the status, as a row may hold two tests
     places: list[list[Subject]]  # one for each row; an empty one stands for the check's own status
     related: bool = False  # of another cause, which the finding's accounts for
     crashed: bool = False  # so the check needs only to run
     settings: dict[str, str] = {}  # as in `Method`
+    measured: dict[str, str] = {}  # the outcome, rows and baseline, by keys such as "target.column" and "where"
+    bases: list[Basis] = []  # for those of its rows that broke the rule
     release: str = ""
     data: list[str] = []  # hashes by which the sample would be known again
     beside: list[str] = []  # the samples and periods that there were, none of which can succeed one that has gone
@@ -284,6 +296,7 @@ class Omission(Record):
 
     what: str
     reason: str
+    checks: list[str] = []  # ids of those that it kept from running
 
 
 class Signatory(Record):
@@ -449,6 +462,13 @@ class Results(Record):
             findings += self.changes.untested
             findings += [finding for finding in self.changes.merged if finding.owner or finding.due]
         return [finding for finding in findings if finding.status != "closed"]
+
+    @property
+    def carried_findings(self) -> list[Finding]:
+        """The open findings that only an earlier review raised, the gravest first."""
+        raised_now = {finding.id for finding in self.findings}
+        carried = [finding for finding in self.open_findings if finding.id not in raised_now]
+        return sorted(carried, key=lambda finding: SEVERITIES.index(finding.severity))
 
     def severity_name(self, severity: Severity) -> str:
         return self.severity_names.get(severity, severity.capitalize())

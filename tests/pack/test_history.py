@@ -88,6 +88,30 @@ def test_a_finding_that_another_takes_over_is_not_closed(review):
     assert findings(review("Q3", *LINE, **MENDED, skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
 
 
+@pytest.mark.parametrize(("length", "times"), [("full", 3), ("brief", 2)])
+def test_a_finding_that_is_still_open_is_named_with_its_severity(review, tmp_path, capsys, length, times):
+    review("Q1", *LINE)
+    (weak,) = review("Q2", "--format", "html", skip={"auc": "Not wanted"}, report={"length": length})["untested"]
+    assert (
+        weak["why_open"] == "For “Area under the ROC curve”, no test was run. Switched off in the config: Not wanted."
+    )
+    shown = capsys.readouterr().out
+    assert "(0 findings, and 1 still open from earlier reviews)" in shown
+    assert f"Still open: WEAK (High): {weak['title']}" in shown
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "raised no findings" not in page
+    assert "Still open from earlier reviews: WEAK (High), “" in page
+    assert page.count(weak["title"]) == times  # in the summary, the findings and, unless brief, the changes
+    assert stored(tmp_path / "out")["verdict"] == "pass"
+
+
+def test_a_finding_is_not_closed_by_filtering_its_rows_out(review):
+    review("Q1", *LINE)
+    cards = {"validation": {"where": {"product": ["card", "loan"]}}}
+    (weak,) = review("Q2", *LINE, **MENDED, samples=cards)["untested"]
+    assert "measures something else: where from not set to (product: card, loan)" in weak["why_open"]
+
+
 def test_a_lower_initial_auc_closes_nothing(review):
     review("Q1", initial_auc=0.95)
     (decline,) = review("Q2", initial_auc=0.75)["untested"]

@@ -113,7 +113,7 @@ def test_a_finding_that_was_not_retested_keeps_its_owner_and_can_be_closed(on):
     on("2026-01-10", findings={"LEVEL": {"owner": "Finance", "due": "June 2026"}})
     skipped = on("2027-01-10", SOUND, skip=["calibration_level"])
     assert [(one.id, one.overdue) for one in skipped.results.open_findings] == [("LEVEL", True)]
-    assert "the check was left out. Finance · Due June 2026 · Overdue" in text(skipped)
+    assert "Switched off in the config. Finance · Due June 2026 · Overdue" in text(skipped)
     closing = {"LEVEL": {"status": "closed", "reason": "The PD is no longer used."}}
     closed = on("2028-01-10", SOUND, skip=["calibration_level"], findings=closing).results
     assert closed.open_findings == [] and closed.changes.closed[0].reason == "The PD is no longer used."

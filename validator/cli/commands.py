@@ -130,6 +130,8 @@ def _rerun(options: Namespace) -> int:
 
 def _summarise(results: "Results", notes: list[str]) -> None:
     findings = plural(len(results.findings), "finding")
+    if results.carried_findings:
+        findings += f", and {len(results.carried_findings)} still open from earlier reviews"
     console.say(" ".join(f"{results.model.name} {results.period}".split()))
     console.table(
         [
@@ -141,6 +143,8 @@ def _summarise(results: "Results", notes: list[str]) -> None:
         console.say(f"The validator's opinion: {results.opinion.rating}")
     if results.changes:
         console.say(results.changes.summary)
+    for finding in results.carried_findings:
+        console.say(f"Still open: {finding.id} ({results.severity_name(finding.severity)}): {finding.title}")
     for note in notes:
         console.say(note)
     if results.signed_off:

@@ -14,7 +14,8 @@ from validator.config.thresholds import Rules
 from validator.results import SCHEMA_VERSION, Baseline, Changes, Finding, Results, Subject, Trigger
 from validator.review.entries import PLACE, dated
 from validator.review.history import flat_settings, past_review, period_key, review_key, rules
-from validator.review.retest import UNSET, as_raised
+from validator.review.measured import UNSET
+from validator.review.retest import as_raised
 from validator.review.rows import BROKEN, judged_rows, place_of_row, status_cell, status_of
 from validator.version import VERSION
 

@@ -46,6 +46,8 @@ LEFT_OUT = (
     "inputs.*.notes",
     # What is kept only for the history's own use.
     "changes.baseline",
+    "methods.*.needs",
+    "omissions.*.checks",
     *(f"{findings}.*.raised_by" for findings in FINDINGS),
 )
 # What people typed counts exactly, to its last digit.

@@ -1,6 +1,5 @@
-"""A finding closes only when the rows that raised it pass, under the same settings. Otherwise it says why not."""
+"""A finding closes only when the rows that raised it pass the same test, on enough data. Otherwise it says why not."""
 
-import calendar
 import hashlib
 import json
 import re
@@ -8,7 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from validator.results import Cell, CheckResult, Finding, Results, Subject, ThresholdChange, Trigger
+from validator.config.target import Target
+from validator.model_types import TYPES
+from validator.results import Basis, CheckResult, Finding, Results, Subject, ThresholdChange, Trigger
+from validator.review.measured import MONTHS, UNSET, changed_measures, measured
 from validator.review.rows import (
     BROKEN,
     Place,
@@ -20,16 +22,15 @@ from validator.review.rows import (
     status_of,
     within,
 )
+from validator.review.strength import Reading, observations, weakness, whole_reading
 from validator.text import listing, named, sentence
 
 Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold earlier findings
-Statuses = dict[tuple[Subject, ...], list[Cell]]  # by place, of the row in each sample
+Readings = dict[tuple[Subject, ...], list[Reading]]  # by place, of the row in each sample
 
 RETESTED = "Tested again, and the fault is gone."
-UNSET = "not set"
 STILL_BROKEN = "the rule is still broken"
 LEFT_OUT = "there is no result: it was left out, or is too small to show"
-MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
 PERIOD = re.compile(rf"(?<![a-z])({MONTHS}|q|h|fy)(?![a-z])|[\d\W_]", re.IGNORECASE)  # what dates a sample's name
 
 
@@ -54,7 +55,7 @@ def trigger_of(check: CheckResult, cause: str, subjects: Sequence[Subject], rela
 
 def as_raised(finding: Finding, earlier: Finding | None, results: Results) -> Finding:
     """With the circumstances of this review. One that recurs still answers for rows that could not be judged now."""
-    triggers = list(finding.raised_by)
+    triggers = [_with_evidence(trigger, results) for trigger in finding.raised_by]
     for trigger in earlier.raised_by if earlier else []:
         own = [one for one in finding.raised_by if (one.check, one.sample) == (trigger.check, trigger.sample)]
         unjudged = [place for place, reason in _reasons(trigger, results) if reason not in ("", STILL_BROKEN)]
@@ -62,6 +63,20 @@ def as_raised(finding: Finding, earlier: Finding | None, results: Results) -> Fi
         if unjudged and not trigger.related:
             triggers.append(trigger.model_copy(update={"places": unjudged}))
     return finding.model_copy(update={"raised_by": [_in_review(trigger, results) for trigger in triggers]})
+
+
+def _with_evidence(trigger: Trigger, results: Results) -> Trigger:
+    """With what was measured, and what each broken row rested on. A later pass is held against both."""
+    checks = [check for check in results.checks if (check.id, check.sample) == (trigger.check, trigger.sample)]
+    readings = _readings_by_place(checks, trigger.test)
+    bases = []
+    for place in trigger.places:
+        broken = [one for one in _readings_at(place, readings, trigger) if one.status in BROKEN]
+        if broken:
+            gap = None if trigger.test == "auc_status" else broken[0].figure("gap")
+            bases.append(Basis(place=place, observations=observations(broken[0], results), gap=gap))
+    title = checks[0].title if checks else ""
+    return trigger.model_copy(update={"title": title, "measured": measured(trigger.sample, results), "bases": bases})
 
 
 def _in_review(trigger: Trigger, results: Results) -> Trigger:
@@ -131,23 +146,36 @@ def _reasons(trigger: Trigger, results: Results) -> list[tuple[Place, str]]:
     """Why each of its rows does not pass now. Empty for one that does."""
     checks = _retests(trigger, results)
     if not checks:
-        is_run = any(check.id == trigger.check for check in results.checks)
-        reason = f"the sample {named(trigger.sample)} was left out" if is_run else "the check was left out"
+        reason = _why_not_run(trigger, results)
     elif trigger.crashed:
         reason = STILL_BROKEN if any(check.status == "error" for check in checks) else ""
     elif not any(check.status in ("pass", "inconclusive", *BROKEN) for check in checks):
         reason = "the check gave no verdict"
     else:
-        statuses = _statuses_by_place(checks, trigger.test)
-        return [(place, _reason(place, _statuses_at(place, statuses, trigger))) for place in trigger.places]
+        readings = _readings_by_place(checks, trigger.test)
+        found = [(place, _readings_at(place, readings, trigger)) for place in trigger.places]
+        return [(place, _reason(place, at_place, trigger, results)) for place, at_place in found]
     return [(place, reason) for place in trigger.places]
 
 
-def _reason(place: Place, statuses: list[Cell]) -> str:
+def _why_not_run(trigger: Trigger, results: Results) -> str:
+    """As the scope gives it, unless the check still runs and only its sample has gone."""
+    is_run = any(check.id == trigger.check and check.decides for check in results.checks)
+    has_sample = any(sample.name == trigger.sample for sample in results.samples)
+    in_scope = [omission.reason for omission in results.omissions if trigger.check in omission.checks]
+    if not has_sample and (is_run or not in_scope):
+        return f"the sample {named(trigger.sample)} was left out"
+    return " ".join(["no test was run.", *in_scope[:1]])
+
+
+def _reason(place: Place, readings: list[Reading], trigger: Trigger, results: Results) -> str:
+    statuses = [reading.status for reading in readings]
     if any(status in BROKEN for status in statuses):
         return STILL_BROKEN
     if "pass" in statuses:
-        return ""
+        basis = next((one for one in trigger.bases if one.place == place), None)
+        doubts = [weakness(one, basis, results) if basis else "" for one in readings if one.status == "pass"]
+        return doubts[-1] if all(doubts) else ""
     if "inconclusive" in statuses:
         return "the result is inconclusive"
     if any(part.kind == "horizon" for part in place):
@@ -164,17 +192,18 @@ def _retests(trigger: Trigger, results: Results) -> list[CheckResult]:
     return [one for one in checks if one.sample not in trigger.beside and PERIOD.sub("", one.sample) == undated]
 
 
-def _statuses_by_place(checks: Sequence[CheckResult], test: str) -> Statuses:
-    statuses: Statuses = defaultdict(list, {(): [check.status for check in checks]})
-    for row in (row for check in checks for row in judged_rows(check)):
-        if place := place_of_row(row):
-            statuses[tuple(place)].append(status_of(row, test))
-    return statuses
+def _readings_by_place(checks: Sequence[CheckResult], test: str) -> Readings:
+    readings: Readings = defaultdict(list, {(): [whole_reading(check) for check in checks]})
+    for check in checks:
+        for row in judged_rows(check):
+            if place := place_of_row(row):
+                readings[tuple(place)].append(Reading(check, row, test))
+    return readings
 
 
-def _statuses_at(place: Place, statuses: Statuses, trigger: Trigger) -> list[Cell]:
+def _readings_at(place: Place, readings: Readings, trigger: Trigger) -> list[Reading]:
     """Of the row at this place, or of those within it or, where its period has gone, in new and later periods."""
-    if same := statuses.get(tuple(place)) or [one for at in statuses if within(place, at) for one in statuses[at]]:
+    if same := readings.get(tuple(place)) or [one for at in readings if within(place, at) for one in readings[at]]:
         return same
     periods = [part.name for part in place if part.kind == "period"]
     rest = [part for part in place if part.kind != "period"]
@@ -182,7 +211,7 @@ def _statuses_at(place: Place, statuses: Statuses, trigger: Trigger) -> list[Cel
     def is_later(part: Subject) -> bool:
         return part.kind == "period" and part.name > periods[0] and part.name not in trigger.beside
 
-    return [one for at in statuses if periods and any(map(is_later, at)) and within(rest, at) for one in statuses[at]]
+    return [one for at in readings if periods and any(map(is_later, at)) and within(rest, at) for one in readings[at]]
 
 
 def _changed_circumstance(trigger: Trigger, results: Results) -> str:
@@ -190,12 +219,19 @@ def _changed_circumstance(trigger: Trigger, results: Results) -> str:
     same_release = trigger.release == results.run.release
     changes = changed_settings(trigger.settings, _settings(trigger.check, results), same_release)
     if changes:
-        moved = listing((f"{one.key} from {one.before} to {one.after}" for one in changes), 3)
-        return f"the pass is under a changed rule: {moved}"
-    marks = {mark for check in _retests(trigger, results) for mark in _data_marks(check.sample, results)}
+        return f"the pass is under a changed rule: {_moves(changes)}"
+    retests = _retests(trigger, results)
+    for check in retests:
+        if changes := changed_measures(trigger.measured, check, results):
+            return f"the pass measures something else: {_moves(changes)}"
+    marks = {mark for check in retests for mark in _data_marks(check.sample, results)}
     if not same_release and marks & set(trigger.data):
         return "the pass is on the same data, under a new release"
     return ""
+
+
+def _moves(changes: Sequence[ThresholdChange]) -> str:
+    return listing((f"{one.key} from {one.before} to {one.after}" for one in changes), 3)
 
 
 def changed_settings(before: Mapping[str, str], after: Mapping[str, str], same_release: bool) -> list[ThresholdChange]:
@@ -231,8 +267,18 @@ def _data_marks(name: str, results: Results) -> list[str]:
 
 def _in_words(found: Sequence[Obstacle], results: Results) -> str:
     """A sentence for each reason, with the rows that it holds for."""
-    titles = {check.id: check.title for check in results.checks}
+    grade = _word_for_grade(results)
+    unit = Target.model_construct(**results.config.get("target", {})).time_unit
     rows: dict[str, list[str]] = {}
     for trigger, place, reason in found:
-        rows.setdefault(reason, []).append(place_in_words(place) or titles.get(trigger.check, trigger.check))
+        name = place_in_words(place, grade, unit) or f"“{trigger.title or trigger.check}”"
+        rows.setdefault(reason, []).append(name)
     return " ".join(sentence(f"for {listing(dict.fromkeys(names), 4)}, {reason}") for reason, names in rows.items())
+
+
+def _word_for_grade(results: Results) -> str:
+    """A loss model with no pools is tested in bands of its estimate."""
+    model = TYPES[results.model.type]
+    if model.is_continuous and "grade" not in results.config:
+        return f"the {model.event} band"
+    return model.grade

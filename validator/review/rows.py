@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from validator.config.spelling import name_key
 from validator.results import Cell, CheckResult, Subject, SubjectKind
-from validator.text import named, unmarked
+from validator.text import named, plural, unmarked
 
 Row = dict[str, Cell]
 Place = list[Subject]  # such as a segment and a period. An empty one is the whole of a check's result
@@ -72,16 +72,26 @@ def _key(part: Subject) -> tuple[str, str, str]:
     return part.kind, name, "" if part.kind == "horizon" else part.level
 
 
-def place_in_words(place: Sequence[Subject]) -> str:
-    return " in ".join(map(_part_in_words, place))
+def place_in_words(place: Sequence[Subject], grade: str = "grade", unit: str | None = None) -> str:
+    """'grade G4 at 12 months'. `grade` is the model's word for one, and `unit` that of its horizons."""
+    where = " in ".join(_part_in_words(part, grade) for part in place if part.kind != "horizon")
+    horizon = next((part for part in place if part.kind == "horizon"), None)
+    if horizon is None:
+        return where
+    length = plural(float(horizon.name), unit.removesuffix("s")) if unit else horizon.name
+    if horizon.level:
+        step = f"the step from {horizon.level} to {length}"
+        return f"{where} in {step}" if where else step
+    when = length if unit else f"horizon {length}"
+    return f"{where or 'the whole sample'} at {when}"
 
 
-def _part_in_words(part: Subject) -> str:
+def _part_in_words(part: Subject, grade: str) -> str:
     match part.kind:
         case "segment" | "group":
             return f"{named(part.name)} = {part.level}"
         case "feature" | "challenger":
             return named(part.name)
-        case "horizon" if part.level:
-            return f"the step from {part.level} to {part.name}"
+        case "grade":
+            return f"{grade} {part.name}"
     return f"{part.kind} {part.name}"

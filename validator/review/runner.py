@@ -24,7 +24,7 @@ from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
 
-Reasons = dict[str, list[str]]  # for each reason why checks did not run, their titles
+Reasons = dict[str, dict[str, str]]  # for each reason why checks did not run, their titles by their ids
 REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
 POOLED = f"Groups that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
 OF_NO_HORIZON = ("grade_concentration", "grade_migration")
@@ -70,7 +70,7 @@ def select_checks(config: Config) -> tuple[list[Check], Reasons]:
             continue
         subject, reason = _why_left_out(check, config)
         if reason:
-            left_out.setdefault(reason, []).append(subject)
+            left_out.setdefault(reason, {})[check.id] = subject
         else:
             selected.append(check)
     return selected, left_out
@@ -96,23 +96,24 @@ def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[l
     ]
     answers = threaded(lambda pair: _run(*pair), cases, len(cases))
     assessments = []
-    passed_over: dict[tuple[str, str], list[str]] = {}  # by reason and check, the samples
+    passed_over: dict[tuple[str, str, str], list[str]] = {}  # by reason and check, the samples
     for (check, case), answer in zip(cases, answers, strict=True):
         if isinstance(answer, NotNeeded):
-            passed_over.setdefault((str(answer), check.title), []).append(named(case.sample.name))
+            passed_over.setdefault((str(answer), check.id, check.title), []).append(named(case.sample.name))
         else:
             assessments.append(answer)
     runs = Counter(check.title for check, _ in cases)
     not_needed: Reasons = {}
-    for (reason, title), samples in passed_over.items():
+    for (reason, check_id, title), samples in passed_over.items():
         where = f" ({listing(samples)})" if len(samples) < runs[title] else ""
-        not_needed.setdefault(reason, []).append(title + where)
+        not_needed.setdefault(reason, {})[check_id] = title + where
     return assessments, not_needed
 
 
 def omissions(reasons: Reasons) -> list[Omission]:
     return [
-        Omission(what="; ".join(dict.fromkeys(titles)), reason=sentence(reason)) for reason, titles in reasons.items()
+        Omission(what="; ".join(dict.fromkeys(titles.values())), reason=sentence(reason), checks=list(titles))
+        for reason, titles in reasons.items()
     ]
 
 
@@ -216,9 +217,9 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
         rule, result = REFIT_RULE, _for_information(check, result)
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:
         result = _at_shortest_horizon(check, case, result)
-    method = Method(
-        id=check.id, title=check.title, method=check.method, rule=rule, settings=flat_settings(check.settings(case.job))
-    )
+    settings = flat_settings(check.settings(case.job))
+    needs = [*check.needs, "outcomes"] if check.outcomes else list(check.needs)
+    method = Method(id=check.id, title=check.title, method=check.method, rule=rule, settings=settings, needs=needs)
     after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
     return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)
 

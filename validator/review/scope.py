@@ -80,7 +80,8 @@ def without_outcomes(config: Config, evidence: Evidence) -> Iterator[Omission]:
     reason = "A monitoring sample has no outcomes." if config.target else "No target is given."
     if any(map(config.reads_outcomes, samples)):
         reason = "The outcomes are not yet known."
-    yield Omission(what=what, reason=reason)
+    checks = [check.id for check in catalogue().values() if check.outcomes and check.serves(config.model.type)]
+    yield Omission(what=what, reason=reason, checks=checks)
 
 
 def scope(config: Config, evidence: Evidence) -> Iterator[str]:

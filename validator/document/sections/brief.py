@@ -11,13 +11,13 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, Gallery, GridColumn, GridRow, Inline, LineBreak
 from validator.document.sections.exhibits import arranged_figures, briefly_captioned, key_drawings, summary_drawing
 from validator.document.sections.extract import LINE, SMALL
-from validator.document.sections.findings import as_plain_text, remarks
+from validator.document.sections.findings import CARRIED, as_plain_text, remarks
 from validator.document.sections.samples import comparison_table, gravest_samples
 from validator.document.sections.sign_off import COLUMNS as SIGN_OFF_COLUMNS
 from validator.document.selection import by_check
 from validator.document.style import PAGE_WIDTH
 from validator.document.tables import rows_shown
-from validator.results import Chart, Finding
+from validator.results import SEVERITIES, Chart, Finding
 from validator.text import listing, plural, sentence
 
 FINDING_COLUMNS = [
@@ -33,7 +33,10 @@ MOST_SAMPLES, MOST_LIMITATIONS, MOST_SIGNATORIES = 10, 4, 6
 
 
 def brief_findings(manuscript: Manuscript) -> DocumentSection:
-    findings = manuscript.results.findings
+    results = manuscript.results
+    carried = [_as_carried(finding) for finding in results.carried_findings]
+    findings = [*results.findings, *carried]
+    findings.sort(key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
     if not findings:
         return manuscript.section("findings", [paragraph("The checks raised no findings.")])
     for detail in DETAIL:
@@ -45,6 +48,12 @@ def brief_findings(manuscript: Manuscript) -> DocumentSection:
     if more := len(findings) - len(rows):
         content.append(paragraph(f"results.json and the workbook hold {plural(more, 'more finding')}.", style="note"))
     return manuscript.section("findings", content)
+
+
+def _as_carried(finding: Finding) -> Finding:
+    """Its evidence is an earlier review's, so the reason why it stays open takes that place."""
+    title = f"{CARRIED}: {finding.title}"
+    return finding.model_copy(update={"title": title, "evidence": finding.why_open, "computed_evidence": ""})
 
 
 def _fitting_rows(findings: Sequence[Finding], detail: tuple[int, int], manuscript: Manuscript) -> list[GridRow]:

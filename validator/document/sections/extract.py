@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from validator.document.fonts import Fonts, Typeface
-from validator.document.sections.findings import as_plain_text, remarks
+from validator.document.sections.findings import CARRIED, as_plain_text, remarks
 from validator.document.sections.opinion import main_conditions
 from validator.document.sections.samples import book_rows, gravest_samples
 from validator.document.selection import NO_PASS, headline_checks, headline_figure, is_background_area
 from validator.document.style import PAGE_WIDTH
 from validator.results import Area, CheckResult, Finding, Results
+from validator.text import listing
 
 # Measures of the page in points, as report.css and print.css set it.
 HEIGHTS = {"A4": 714, "Letter": 664}
 HEADING, LINE, ROW = 25, 11.5, 3
 BOOK, CHART = 36, 134  # the table of the book's size, less its rows; the chart with its caption
 TEXT, SMALL = 9.5, 8.5
+MOST_CARRIED, CARRIED_TITLE = 3, 32  # earlier findings named, and the room for the title of each
 MOST_SAMPLES = 2  # beside development
 SHARES = [(0, 0), (0.34, 0.4), (0.27, 0.31), (0.22, 0.27)]  # of measure and threshold, by samples shown
 
@@ -76,6 +78,7 @@ class SummaryExtract:
     compared: bool  # a development result is among the figures
     more_figures: bool
     findings: tuple[Finding, ...]
+    carried: str  # names the findings of earlier reviews that are still open
     limitations: tuple[str, ...]
     chart: bool  # there is room for one
 
@@ -132,6 +135,7 @@ class _TrialPage:
             compared=any(not check.decides for row in figures for check in row.results if check),
             more_figures=len(figures) < len(headline) or len(samples) < len(having),
             findings=self._findings(),
+            carried=self._carried(),
             limitations=self._limitations(),
             chart=limits.chart,
         )
@@ -190,7 +194,7 @@ class _TrialPage:
         )
 
     def _findings(self) -> tuple[Finding, ...]:
-        self.height += HEADING if self.results.findings else HEADING + LINE
+        self.height += HEADING if self.results.findings or self.results.carried_findings else HEADING + LINE
         shown = []
         for rank, finding in enumerate(self.results.findings[: self.limits.findings]):
             title = self._cut(finding.title, 0.66, self.limits.brief, after=ROW, face=self.fonts.bold)
@@ -199,6 +203,15 @@ class _TrialPage:
             self.height += LINE if remarks(finding, self.results) else 0
             shown.append(finding.model_copy(update={"title": title, "evidence": evidence}))
         return tuple(shown)
+
+    def _carried(self) -> str:
+        names = [
+            f"{finding.id} ({self.results.severity_name(finding.severity)}), "
+            f"“{self.fonts.regular.shorten(finding.title, CARRIED_TITLE)}”"
+            for finding in self.results.carried_findings
+        ]
+        text = f"{CARRIED}: {listing(names, MOST_CARRIED)}." if names else ""
+        return self._cut(text, 1, MOST_CARRIED + 1, after=6)
 
     def _limitations(self) -> tuple[str, ...]:
         own = self.results.narrative.limitations

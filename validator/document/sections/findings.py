@@ -31,6 +31,7 @@ from validator.markdown import opening_words
 from validator.results import Finding, Results
 from validator.text import BLANK, age, listing, sentence
 
+CARRIED = "Still open from earlier reviews"
 OVERDUE = TextSpan("high", ("Overdue",))
 STATUSES = {"open": "Open", "disputed": "Disputed", "accepted": "Risk accepted", "closed": "Closed"}
 
@@ -43,7 +44,9 @@ def findings_section(summary_comment: str, manuscript: Manuscript) -> DocumentSe
     if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
         content.append(_register(results))
     content += [_finding(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
-    if not results.findings:
+    if results.carried_findings:
+        content += [heading(CARRIED), _carried(results)]
+    elif not results.findings:
         scope = manuscript.see("scope")
         content.append(paragraph("The checks raised no findings. What they did not cover is in ", scope, "."))
     return manuscript.section("findings", content)
@@ -100,6 +103,17 @@ def _register(results: Results) -> TextGrid:
         for rank, finding in enumerate(results.findings, 1)
     ]
     return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=44)
+
+
+def _carried(results: Results) -> TextGrid:
+    """Their evidence is in the report that raised them."""
+    titles = {"Finding": 18, "Severity": 11, "Title, and why it stays open": 71}
+    rows = []
+    for finding in results.carried_findings:
+        why: Runs = (LineBreak(), quiet(finding.why_open)) if finding.why_open else ()
+        account = cell(finding.title, *remarks(finding, results), *why)
+        rows.append((row_name(finding.id), severity_cell(finding.severity, results), account))
+    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=36)
 
 
 def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:

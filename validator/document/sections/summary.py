@@ -148,8 +148,9 @@ def _headline_row(row: HeadlineRow) -> GridRow:
 def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     total = len(manuscript.results.findings)
     title = _selection_heading("Main findings", len(extract.findings), total, manuscript.see("findings"))
+    carried = [paragraph(extract.carried, style="small")] if extract.carried else []
     if not extract.findings:
-        return [title, paragraph("The checks raised no findings.", style="small")]
+        return [title, *(carried or [paragraph("The checks raised no findings.", style="small")])]
     rows = []
     for rank, finding in enumerate(extract.findings, 1):
         link = _linked(finding_anchor(rank), manuscript.fonts.bold.abridge(finding.id, 10), manuscript)
@@ -161,7 +162,7 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
                 cell(strong(finding.title), *remarks(finding, manuscript.results), *evidence),
             )
         )
-    return [title, grid([], rows, "areas")]
+    return [title, grid([], rows, "areas"), *carried]
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
