@@ -86,7 +86,7 @@ def test_a_small_stage_is_not_told_apart_even_as_a_segment():
     assert cells(result(results, "staging"), "stages", "n") == [900, 103]
     assert cells(result(results, "segments"), "segments", "n") == [900, 103]
     lone = checked("staging", staged((1, 18, 900, 1), (2, 2, 3, 1)), stage="stage")
-    assert (lone.status, lone.tables) == ("not_assessed", {})
+    assert (lone.status, lone.tables) == ("pass", {})  # two of three against 2% is no chance
     beside_poci = checked("staging", staged((1, 18, 900, 1), (2, 1, 3, 1), ("POCI", 40, 50, 1)), stage="stage")
     assert "stage_2_rate" not in beside_poci.values
 

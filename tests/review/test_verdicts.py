@@ -362,7 +362,8 @@ def test_the_conclusion_carries_the_runs_figures():
     assert result(results, "calibration_level").values["ratio"] == approx(1.4)
     assert all(text in results.conclusion for text in ("10,000", "784 frauds", "560", "+40%"))
     assert "default" not in review(pair(book(), book(seed=2)), **FULL, words="fraud").model_dump_json(
-        include={"checks": {"__all__": {"summary", "notes", "layouts"}}, "findings": True, "areas": True}
+        include={"checks": {"__all__": {"summary", "notes", "layouts"}}, "findings": True, "areas": True},
+        exclude={"findings": {"__all__": {"raised_by"}}},  # which has the settings' names
     )
 
 

@@ -34,7 +34,7 @@ def test_no_group_says_where_a_borrower_is_who_outweighs_the_sample(type, data, 
     results = review_lgd(data, type, id="id", challenger="rival", **BY_GROUP)
     for check in ("segments", "periods", "segment_grid", "pool_backtest"):
         found = result(results, check)
-        assert (found.status, found.tables) == ("not_assessed", {}) and "outweighs" in found.summary
+        assert (found.tables, found.charts) == ({}, []) and "outweighs" in found.summary
     assert not [line for line in results.scope if "(missing)" in line or "and others" in line]
     assert len(result(results, "fit_line").charts[0].series[0].x) == 1
     assert result(results, "concordance").charts == []

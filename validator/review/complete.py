@@ -11,7 +11,6 @@ from validator.review.entries import FindingEditor, is_own
 from validator.review.history import Past, is_same_review, past_after, past_before, with_changes
 from validator.review.retest import as_raised, gone_findings
 from validator.review.sign_off import sign_off
-from validator.review.small_sample import published_samples
 from validator.text import listing, plural, sentence
 
 UNUSED = "This review has no finding with that identifier."
@@ -39,7 +38,6 @@ def complete(computed: Results, review: Review, pictures: Mapping[str, str], pas
         update={
             "opinion": Opinion(**review.opinion.model_dump(exclude_none=True)) if review.opinion else None,
             "severity_names": review.severities.model_dump(exclude_none=True),
-            "samples": published_samples(computed),
             "findings": findings,
             "omissions": [*computed.omissions, *unused],
             "narrative": _narrative(review, pictures),

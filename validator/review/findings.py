@@ -10,6 +10,7 @@ from validator.checks.causes import CAUSES, same_kind
 from validator.checks.statuses import worst
 from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
 from validator.review.retest import trigger_of
+from validator.review.rows import place_in_words
 from validator.review.runner import Assessment, several_samples
 from validator.text import listing, named, unmarked
 
@@ -41,6 +42,12 @@ class _Raised:
     @property
     def rank(self) -> int:
         return ORDER.get(self.concern.cause, len(ORDER))
+
+    @property
+    def place(self) -> str:
+        """Its `where` may hold the name of a group that is too small to name. Its subjects never do."""
+        subjects = self.concern.subjects
+        return place_in_words(subjects) if len(subjects) == 1 else self.concern.where
 
     @property
     def evidence(self) -> str:
@@ -170,7 +177,7 @@ def _evidence(own: Sequence[_Raised], members: Sequence[_Raised], name_samples: 
     for raised in own[:MOST_QUOTED]:
         yield f"In {named(raised.result.sample)}: {raised.evidence}" if name_samples else raised.evidence
     further = dict.fromkeys(
-        named(raised.result.sample) if raised.concern.where == own[0].concern.where else raised.concern.where
+        named(raised.result.sample) if raised.concern.where == own[0].concern.where else raised.place
         for raised in own[MOST_QUOTED:]
     )
     if further:

@@ -9,7 +9,7 @@ from validator.checks.causes import own_cause
 from validator.checks.statuses import broken, is_judged, of_table, worst
 from validator.config.review import OverrideEntry
 from validator.results import GRAVITY, CheckResult, Column, Override, PartOverride, Status, Subject, Table
-from validator.review.rows import Place, Row, named_by, place_in_words, place_of_row, within
+from validator.review.rows import NOT_SHOWN, Place, Row, named_by, place_in_words, place_of_row, within
 from validator.text import listing, sentence
 
 OVERRIDDEN = Column(key="override", title="Overridden to", style="status")
@@ -64,31 +64,33 @@ def place_of_entry(entry: OverrideEntry) -> Place:
 
 
 def _override_rows(entries: Sequence[OverrideEntry], record: CheckResult, concerns: Sequence[Concern]) -> Overridden:
-    """In the first table that has a row which they change."""
+    """In the first table that has a row which they change. The rows that it does not show count as its own."""
     if not entries or not is_judged(record.status):
         return Overridden(record, concerns)
     tables = {name: [_judged(row, entries) for row in rows if "status" in row] for name, rows in record.tables.items()}
-    name = next((name for name, rows in tables.items() if any(row.entry for row in rows)), None)
-    if name is None:
+    first = next((name for name, rows in tables.items() if any(row.entry for row in rows)), None)
+    if first is None:
         return Overridden(record, concerns)
-    rows = tables[name]
+    names = [name for name in tables if tables[name] and (name in (first, NOT_SHOWN) or first == NOT_SHOWN)]
+    rows = [row for name in names for row in tables[name]]
     changed = [row for row in rows if row.entry]
     parts = list(_parts(changed))
-    marked = [
-        cells | {OVERRIDDEN.key: row.status if row.entry else None}
-        for cells, row in zip(record.tables[name], rows, strict=True)
-    ]
+    marked = {name: _marked(record.tables[name], tables[name]) for name in names}
     update = {
         "override": _check_override(record.status, rows, parts),
         "part_overrides": parts,
         "notes": [*(f"{_remark(part)} {sentence(part.reason)}" for part in parts), *record.notes],
-        "tables": record.tables | {name: marked},
-        "layouts": [_with_override_column(layout) if layout.name == name else layout for layout in record.layouts],
+        "tables": record.tables | marked,
+        "layouts": [_with_override_column(layout) if layout.name in names else layout for layout in record.layouts],
     }
     regraded = [_regraded(concern, record.status, rows) for concern in concerns]
     raised = [_new_concern(record, row) for row in changed if broken(row.status) and not broken(row.computed)]
     applied = [row.entry for row in changed if row.entry]
     return Overridden(record.model_copy(update=update), [*regraded, *raised], applied)
+
+
+def _marked(table: Sequence[Row], rows: Sequence[_JudgedRow]) -> list[Row]:
+    return [cells | {OVERRIDDEN.key: row.status if row.entry else None} for cells, row in zip(table, rows, strict=True)]
 
 
 def _judged(row: Row, entries: Sequence[OverrideEntry]) -> _JudgedRow:

@@ -9,6 +9,7 @@ from validator.text import named, plural, unmarked
 Row = dict[str, Cell]
 Place = list[Subject]  # such as a segment and a period. An empty one is the whole of a check's result
 
+NOT_SHOWN = "not_shown"  # the table that continues a check's own, with the groups that have only a status
 BROKEN = ("warn", "fail")
 # For each kind of subject, the cells that hold its name and its level. A step between horizons has its start as level.
 CELLS: dict[SubjectKind, tuple[str, str]] = {

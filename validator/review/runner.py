@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -17,9 +18,11 @@ from validator.config.review import OverrideEntry
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.results import Cell, Chart, CheckResult, Method, Omission, Status, Subject, Table
+from validator.review.as_judged import as_judged, case_of_real_groups
 from validator.review.history import flat_settings
 from validator.review.overrides import apply_overrides
 from validator.review.small_sample import without_amounts
+from validator.summaries.disclosure.real_groups import RealGroups
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
@@ -87,14 +90,16 @@ def _why_left_out(check: Check, config: Config) -> tuple[str, str]:
     return check.title, ""
 
 
-def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
+def run_checks(
+    checks: Sequence[Check], job: Job, evidence: Evidence, real: RealGroups
+) -> tuple[list[Assessment], Reasons]:
     """The assessments in the checks' order, and the checks that had nothing to add."""
     cases = [
         (check, Case(check.id, sample, evidence, job, check.never_fails))
         for check in checks
         for sample in _samples(check, evidence)
     ]
-    answers = threaded(lambda pair: _run(*pair), cases, len(cases))
+    answers = threaded(lambda pair: _run(*pair, real), cases, len(cases))
     assessments = []
     passed_over: dict[tuple[str, str, str], list[str]] = {}  # by reason and check, the samples
     for (check, case), answer in zip(cases, answers, strict=True):
@@ -123,19 +128,28 @@ def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
     return [sample for sample in served if check.scope != "deciding" or sample.decides]
 
 
-def _run(check: Check, case: Case) -> Assessment | NotNeeded:
+def _run(check: Check, case: Case, real: RealGroups) -> Assessment | NotNeeded:
     rule = ""
     try:
         rule = check.rule_text(case)
-        return _assessment(check, case, rule, check.run(case))
+        result = _result(check, case)
+        if real_case := case_of_real_groups(check, case, real):
+            with suppress(NotNeeded):
+                result = as_judged(result, _result(check, real_case), real)
+        return _assessment(check, case, rule, result)
     except NotNeeded as reason:
         return reason
-    except Undefined as undefined:
-        reason_in_words = case.in_words(str(undefined))
-        return _assessment(check, case, rule, Result("not_assessed", sentence(reason_in_words), brief=reason_in_words))
     except Exception as error:
         logging.getLogger("validator").debug("The check %s crashed on %s", check.id, case.sample.name, exc_info=error)
         return _assessment(check, case, rule, _crashed(check, case, error))
+
+
+def _result(check: Check, case: Case) -> Result:
+    try:
+        return check.run(case)
+    except Undefined as undefined:
+        reason = case.in_words(str(undefined))
+        return Result("not_assessed", sentence(reason), brief=reason)
 
 
 def _for_information(check: Check, result: Result) -> Result:

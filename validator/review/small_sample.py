@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from validator.checks.base import Check, Result
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY
-from validator.results import Results, SampleRecord
 
 # Any other check, a plug-in's included, is taken to show amounts.
 OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
@@ -24,10 +23,3 @@ def without_amounts(check: Check, result: Result) -> Result:
     return Result(
         result.status, AMOUNTS_WITHHELD, brief="there are too few borrowers to show amounts", concerns=concerns
     )
-
-
-def published_samples(computed: Results) -> list[SampleRecord]:
-    """Without their means, where the review says that it withholds amounts."""
-    if AMOUNTS_WITHHELD not in computed.limitations:
-        return computed.samples
-    return [sample.model_copy(update={"mean_actual": None, "mean_predicted": None}) for sample in computed.samples]

@@ -1,5 +1,6 @@
 """How a summary is declared, gathered once, and read."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ SummaryScope = Literal["every", "deciding", "once"]
 class Summary(Generic[T]):
     gather: Callable[["Gathering", str], T]
     scope: SummaryScope
+
+
+Key = tuple[Summary, str]  # with the sample's name
 
 
 def summary(scope: SummaryScope = "every") -> Callable[[Callable[["Gathering", str], T]], Summary[T]]:
@@ -44,13 +48,13 @@ class Gathered:
         self.reference = declared or first  # where the regression is fitted and bins are frozen
         # With no score, the model is fitted on the reference sample, whatever its role is called.
         self.development = declared if config.score else self.reference
-        self.values: dict[tuple[Summary, str], Any] = {}
+        self.values: dict[Key, Any] = {}  # each after those that it was made from
 
     def decides(self, sample: str) -> bool:
         """Development results decide only when there is nothing else."""
         return sample != self.development or len(self.samples) == 1
 
-    def key(self, summary: Summary, sample: str) -> tuple[Summary, str]:
+    def key(self, summary: Summary, sample: str) -> Key:
         return summary, self.reference if summary.scope == "once" else sample
 
     def rule_out(self, summaries: Iterable[Summary], sample: str, reason: str) -> None:
@@ -83,6 +87,8 @@ class Gathering:
         self.kind = kind_of(config)
         self.sampling = config.weight is not None and config.weight.kind == "sampling"
         self.gathered = Gathered(config)
+        self.needs: dict[Key, set[Key]] = defaultdict(set)  # for each summary, those that it was made from
+        self._under_way: list[Key] = []
 
     def settle_kind(self) -> None:
         """Lets the kind of outcome freeze what it must on the reference sample."""
@@ -96,11 +102,15 @@ class Gathering:
     def need(self, summary: Summary[T], sample: str) -> T:
         """The summary, gathered now if this is its first use."""
         key = _, sample = self.gathered.key(summary, sample)
+        if self._under_way:
+            self.needs[self._under_way[-1]].add(key)
         if key not in self.gathered.values:
+            self._under_way.append(key)
             try:
                 self.gathered.values[key] = summary.gather(self, sample)
             except Undefined as reason:
                 self.gathered.values[key] = Unavailable(str(reason))
+            self._under_way.pop()
         return self.gathered.read(summary, sample)
 
     def gather(self, summaries: Iterable[Summary], sample: str) -> None:

@@ -25,6 +25,7 @@ from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.disclosure.real_groups import RealGroups, real_groups
 from validator.summaries.disclosure.remainders import Remainder, sample_remainders
 from validator.summaries.disclosure.samples import has_telling_amounts, refuse_telling_samples
 from validator.summaries.exposure.largest import with_largest_loans
@@ -228,7 +229,7 @@ class Evidence:
 
 def gather_evidence(
     config: Config, engine: Engine, summaries: Sequence[Summary], of_population: Sequence[Summary] = ()
-) -> Evidence:
+) -> tuple[Evidence, RealGroups]:
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
     gathering = Gathering(config, engine)
     gathering.as_read = without_open_periods(gathering)
@@ -244,4 +245,4 @@ def gather_evidence(
         if not sample.has_outcomes:
             gathering.gathered.rule_out(summaries, sample.name, "there are no outcomes")
     refuse_telling_samples(gathering)
-    return evidence
+    return evidence, real_groups(gathering)

@@ -28,6 +28,7 @@ class Grid:
     segments: Sequence[str]
     periods: Sequence[str]
     cells: Groups  # segment by segment, and within each, period by period. A withheld one is empty.
+    has_withheld: bool
 
 
 @summary("deciding")
@@ -63,4 +64,4 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
     cells = cells.select([str(number) for number in inside.ravel()])
     # A cell lies within one period, whose design effect it takes.
     cells = gathering.need(design_effects, sample).applied(cells, PERIOD, periods * len(segments))
-    return Grid(column, segments, periods, cells.without_telling_aucs(least))
+    return Grid(column, segments, periods, cells.without_telling_aucs(least), bool(withheld[:-1, :-1].any()))

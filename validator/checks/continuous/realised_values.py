@@ -24,8 +24,8 @@ UNUSUAL = {
     "capped": "lowered to the cap",
 }
 OUTWEIGHED = (
-    "Segments, periods and pools are not tested, lest they say where the borrower is who outweighs all the others. "
-    "To test them, set target.floor and target.cap, or review that borrower separately."
+    "Segments, periods and pools are shown without figures, lest they say where the borrower is who outweighs "
+    "all the others."
 )
 BOUNDS_HINT = "See target.floor and target.cap."
 ONE_BORROWER = Concern(
@@ -62,7 +62,7 @@ def realised_values(case: Case) -> Result:
     share = percent(distributions.realised[fullest] / case.sample.n)
     summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
     concerns = list(_doubts(case))
-    if case.sample[is_outweighed] and not concerns:  # the tests that it stops might have found something
+    if case.sample[is_outweighed] and not concerns:  # which can swamp any other miss
         concerns.append(ONE_BORROWER)
     result = misread_result(RULE, case, concerns, "", unusual)
     return replace(

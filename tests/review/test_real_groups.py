@@ -1,0 +1,113 @@
+"""Privacy changes what is shown, and never what is judged."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from alone import only
+from lifetimes import GROUPS, LIFETIME, loans
+from losses import FULL_LGD, recoveries
+from reviews import FULL, book, keyed, pair, result, review
+
+from validator.checks import Result, check
+from validator.review.runner import catalogue
+
+COUNTS = {"target": {"events": "d", "trials": "n"}, "segments": "line", **only("segments")}
+SMALL_NAMES = ("qqone", "qqtwo")
+
+
+def lines(**defaults_and_rows):
+    """Each line of business has a PD of 2%."""
+    return pd.DataFrame([{"line": line, "pd": 0.02, "d": d, "n": n} for line, (d, n) in defaults_and_rows.items()])
+
+
+def judgement(results):
+    statuses = {(one.id, one.sample): one.status for one in results.checks}
+    return results.verdict, statuses, [(one.id, one.severity) for one in results.findings]
+
+
+def test_a_small_segment_is_judged_and_neither_named_nor_counted():
+    data = lines(auto=(200, 10_000), home=(100, 5_000), shipping=(3, 4))
+    hidden, shown = (review(data, **COUNTS, privacy=least) for least in (5, 1))
+    found = result(hidden, "segments")
+    assert judgement(hidden) == judgement(shown)
+    assert [one.title for one in hidden.findings] == ["PD understates defaults for line = (small group 1)"]
+    assert "shipping" not in hidden.model_dump_json()
+    assert {row["level"]: (row["n"], row["status"]) for row in found.tables["segments"]} == {
+        "auto": (10_000, "pass"),
+        "(other)": (5_004, "info"),
+    }
+    assert [(row["part"], row["status"]) for row in found.tables["not_shown"]] == [
+        ("line = (small group 1)", "warn"),
+        ("line = home", "pass"),
+    ]
+    assert all(isinstance(cell, str) for row in found.tables["not_shown"] for cell in row.values())
+
+
+def test_a_mistyped_row_renames_no_finding_and_does_not_give_its_figures_away():
+    clean = lines(auto=(200, 10_000), home=(300, 15_000), sme=(171, 5_000))
+    before, after = (review(data, **COUNTS) for data in (clean, pd.concat([clean, lines(hmoe=(1, 1))])))
+    (finding,) = after.findings
+    assert (finding.id, finding.title) == (before.findings[0].id, "PD understates defaults for line = sme")
+    assert keyed(result(after, "segments"), "segments", "level")["(other)"]["events"] == 172
+    assert "171" in before.findings[0].evidence and "171" not in result(after, "segments").summary + finding.evidence
+
+
+@pytest.mark.parametrize(("overridden", "status"), [(["sme"], "fail"), (["auto"], "fail"), (["auto", "sme"], "pass")])
+def test_an_override_reaches_a_segment_that_is_not_shown(overridden, status):
+    data = lines(auto=(340, 10_000), home=(300, 15_000), sme=(171, 5_000), hmoe=(0, 1))
+    entry = {"check": "segments", "status": "pass", "reason": "Sold since.", "approver": "Committee"}
+    overrides = [entry | {"segment": {"line": line}} for line in overridden]
+    found = result(review(data, **COUNTS, review={"overrides": overrides}), "segments")
+    assert (found.override.status if found.override else found.status) == status
+    assert len(found.part_overrides) == len(overridden)
+
+
+def test_a_plug_in_sees_only_the_groups_that_are_shown(monkeypatch):
+    seen = []
+
+    @check("house", "House rule", method="Looks.", rule="Pass: always.")
+    def house(case):
+        seen.extend(case.sample.segments["line"].levels)
+        return Result("pass", "Seen.")
+
+    own = catalogue() | {"house": house}
+    for module in ("validator.review.runner", "validator.checks.discovery"):
+        monkeypatch.setattr(f"{module}.catalogue", lambda: own)
+    review(lines(auto=(200, 10_000), home=(100, 5_000), shipping=(3, 4)), **COUNTS)
+    assert sorted(seen) == ["(other)", "auto"]
+
+
+def with_strays(rng, data, column, levels, most):
+    data = data.astype({column: object})
+    for level in levels:
+        data.loc[rng.choice(data.index, rng.integers(1, most + 1), replace=False), column] = level
+    return data
+
+
+def random_review(seed):
+    """Of each type of model in turn, with small segments, a thin period and a few blank grades."""
+    rng = np.random.default_rng(seed)
+    rows, risk = int(rng.integers(400, 2000)), rng.choice([1, 1.6])
+    if seed % 3 == 0:
+        data = pair(book(rows, seed), book(rows, seed + 99, risk=risk))
+        config, columns = FULL | {"exposure": "owed"}, ("region", "month", "grade")
+        data["owed"] = rng.lognormal(9, 1, len(data))
+    elif seed % 3 == 1:
+        data = pair(recoveries(rows, seed), recoveries(rows, seed + 99, loss=risk))
+        config, columns = FULL_LGD | {"model": {"type": "lgd"}, "score": "p"}, ("region", "month", "pool")
+    else:
+        data = loans(rows, seed=seed, early_excess=risk).astype({"opened": str})
+        config, columns = LIFETIME | GROUPS, ("channel", "opened", "grade")
+    segment, date, grade = columns
+    data = with_strays(rng, data, date, ["2026-02-01"], 12)
+    data = with_strays(rng, data, grade, [None], 12)
+    data = with_strays(rng, data, segment, ["niche"], 19)
+    return with_strays(rng, data, segment, SMALL_NAMES, 4), config
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_judgement_is_the_same_at_any_least_size(seed):
+    data, config = random_review(seed)
+    exact, usual, raised = (review(data, **config, privacy=least) for least in (1, 5, 20))
+    assert judgement(exact) == judgement(usual) == judgement(raised)
+    assert not any(name in results.model_dump_json() for name in SMALL_NAMES for results in (usual, raised))

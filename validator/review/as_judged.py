@@ -1,0 +1,129 @@
+"""A result with the figures of the groups that may be shown, and the judgement of the real ones.
+
+Only statuses and what names a finding cross over from the real groups. No figure does.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from validator.checks.base import Case, Check, Concern, Result
+from validator.checks.statuses import broken
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing
+from validator.results import Column, Status, Subject, Table
+from validator.review.rows import CELLS, NOT_SHOWN, Row, place_in_words, place_of_row
+from validator.summaries.disclosure.real_groups import RealGroups
+from validator.summaries.evidence import Evidence
+from validator.text import listing, sentence
+
+STATUS_CELLS = ("status", "level_status", "auc_status")
+PLACE_CELLS = [cell for cells in CELLS.values() for cell in cells if cell]
+APART = "Each group is judged by itself, though some can be shown only together."
+RowsByPlace = dict[tuple[Subject, ...], Row]
+
+
+def case_of_real_groups(check: Check, case: Case, real: RealGroups) -> Case | None:
+    """None where they are those shown. A plug-in sees only what may be shown, as its titles could hold figures."""
+    is_built_in = str(check.run.__module__).startswith("validator.checks.")
+    reads_groups = any(real.gathered.key(summary, case.sample.name) in real.again for summary in check.summaries)
+    if not (is_built_in and check.rule and reads_groups):
+        return None
+    evidence = Evidence(real.gathered)
+    sample = evidence.samples[case.evidence.samples.index(case.sample)]
+    return replace(case, sample=sample, evidence=evidence, job=case.job.model_copy(update={"config": real.config}))
+
+
+def as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
+    real_rows = {table.layout.name: _by_place(table) for table in judged.tables}
+    tables = [_with_statuses(table, real_rows.get(table.layout.name, {})) for table in shown.tables]
+    tables += _not_shown(shown, real_rows, real)
+    if _judgement(shown) == _judgement(judged):
+        return replace(shown, tables=tables)
+    concerns = [_with_evidence_shown(concern, shown, real) for concern in _heeded(judged)]
+    brief = "; ".join(dict.fromkeys(map(_clause, concerns[:3]))) or _without_concerns(judged.status)
+    agrees = shown.status == "not_assessed" or (broken(shown.status) and broken(judged.status))
+    together = f" As shown: {shown.summary}" if agrees else ""
+    is_a_count = judged.figure is not None and judged.figure.style == "count"  # of the rows that break the rule
+    return replace(
+        shown,
+        status=judged.status,
+        summary=f"{sentence(brief)} {APART}{together}",
+        brief=brief,
+        figure=judged.figure if is_a_count else shown.figure,
+        values={**shown.values, **{key: judged.values[key] for key in ("off", "adverse") if key in judged.values}},
+        tables=tables,
+        concerns=concerns,
+    )
+
+
+def _heeded(result: Result) -> Sequence[Concern]:
+    return [one for one in result.concerns if broken(result.status) or one.status == result.status == "inconclusive"]
+
+
+def _judgement(result: Result) -> tuple[Status, list[Concern]]:
+    return result.status, [replace(concern, evidence="") for concern in _heeded(result)]
+
+
+def _clause(concern: Concern) -> str:
+    """Its title, to follow other words. Initials such as PD keep their capitals."""
+    return concern.title if concern.title[:2].isupper() else concern.title[0].lower() + concern.title[1:]
+
+
+def _without_concerns(status: Status) -> str:
+    if broken(status):
+        return "the rule is broken"
+    return "no group breaks the rule" if status == "pass" else "the groups give no verdict"
+
+
+def _with_evidence_shown(concern: Concern, shown: Result, real: RealGroups) -> Concern:
+    """That of the same concern among the groups shown, if they raise it. Its identifier is made from the real name."""
+    same = (one for one in _heeded(shown) if (one.cause, one.where) == (concern.cause, concern.where))
+    places = listing(place_in_words([subject]) for subject in concern.subjects) or "the sample"
+    withheld = f"The figures for {places} cannot be shown apart, as they would tell of a few borrowers."
+    evidence = next((one.evidence or shown.summary for one in same), withheld)
+    column, equals, level = concern.where.rpartition("=")
+    return replace(concern, evidence=evidence, where=column + equals + real.aliases.get(level, level))
+
+
+def _by_place(table: Listing) -> RowsByPlace:
+    return {tuple(place_of_row(row)): row for row in table.rows if "status" in row and place_of_row(row)}
+
+
+def _with_statuses(table: Listing, real_rows: RowsByPlace) -> Listing:
+    """A row that joins several groups has no verdict of its own."""
+
+    def judged(row: Row) -> Row:
+        real_row = real_rows.get(tuple(place_of_row(row)), {"status": "info"})
+        return row | {cell: real_row.get(cell, real_row["status"]) for cell in STATUS_CELLS if cell in row}
+
+    return Listing(table.layout, list(map(judged, table.rows))) if real_rows else table
+
+
+def _not_shown(shown: Result, real_rows: dict[str, RowsByPlace], real: RealGroups) -> list[Listing]:
+    """The groups without a row that break the rule or, if they can be named beside others' figures, that pass it."""
+    places = {place for table in shown.tables for place in _by_place(table)}
+
+    def is_listed(place: tuple[Subject, ...], status: Status) -> bool:
+        has_alias = any(part.name in real.aliases or part.level in real.aliases for part in place)
+        return place not in places and (broken(status) or (status == "pass" and bool(places) and not has_alias))
+
+    listed = [row for rows in real_rows.values() for place, row in rows.items() if is_listed(place, _status(row))]
+    if not listed:
+        return []
+    rows = [
+        {"part": place_in_words(place_of_row(row))}
+        | {key: row[key] for key in (*PLACE_CELLS, *STATUS_CELLS) if key in row}
+        for row in sorted(listed, key=lambda row: not broken(_status(row)))
+    ]
+    layout = Table(
+        name=NOT_SHOWN,
+        title="Groups that are judged apart, and shown only with others",
+        columns=[Column(key="part", title="Group", style="text"), Column(key="status", title="Status", style="status")],
+        note=SHOWN_WITHOUT_PRIVACY,
+        most_rows=10 if broken(_status(rows[0])) else 0,
+    )
+    return [Listing(layout, rows)]
+
+
+def _status(row: Row) -> Status:
+    return cast(Status, row["status"])
