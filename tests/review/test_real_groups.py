@@ -49,6 +49,7 @@ def test_a_mistyped_row_renames_no_finding_and_does_not_give_its_figures_away():
     (finding,) = after.findings
     assert (finding.id, finding.title) == (before.findings[0].id, "PD understates defaults for line = sme")
     assert keyed(result(after, "segments"), "segments", "level")["(other)"]["events"] == 172
+    assert "(other) has 172 defaults against 100 expected" in finding.evidence and "holds sme" in finding.evidence
     assert "171" in before.findings[0].evidence and "171" not in result(after, "segments").summary + finding.evidence
 
 

@@ -39,7 +39,9 @@ def as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
     tables += _not_shown(shown, real_rows, real)
     if _judgement(shown) == _judgement(judged):
         return replace(shown, tables=tables)
-    concerns = [_with_evidence_shown(concern, shown, real) for concern in _heeded(judged)]
+    concerns = [
+        replace(one, evidence=_evidence(one, shown, judged), where=_real_place(one, real)) for one in _heeded(judged)
+    ]
     brief = "; ".join(dict.fromkeys(map(_clause, concerns[:3]))) or _without_concerns(judged.status)
     agrees = shown.status == "not_assessed" or (broken(shown.status) and broken(judged.status))
     together = f" As shown: {shown.summary}" if agrees else ""
@@ -75,14 +77,28 @@ def _without_concerns(status: Status) -> str:
     return "no group breaks the rule" if status == "pass" else "the groups give no verdict"
 
 
-def _with_evidence_shown(concern: Concern, shown: Result, real: RealGroups) -> Concern:
-    """That of the same concern among the groups shown, if they raise it. Its identifier is made from the real name."""
-    same = (one for one in _heeded(shown) if (one.cause, one.where) == (concern.cause, concern.where))
+def _evidence(concern: Concern, shown: Result, judged: Result) -> str:
+    """That of the same concern among the groups shown, or else that of its column's pool."""
+    real_places = {one.where for one in judged.concerns}
+    alike = [one for one in _heeded(shown) if one.cause == concern.cause]
+    for one in alike:
+        if one.where == concern.where:
+            return one.evidence or shown.summary
+    for one in alike:
+        if one.where not in real_places and _column(one) == _column(concern):
+            return f"It can be shown only with others. {one.evidence}"
     places = listing(place_in_words([subject]) for subject in concern.subjects) or "the sample"
-    withheld = f"The figures for {places} cannot be shown apart, as they would tell of a few borrowers."
-    evidence = next((one.evidence or shown.summary for one in same), withheld)
+    return f"The figures for {places} cannot be shown apart, as they would tell of a few borrowers."
+
+
+def _column(concern: Concern) -> str:
+    return concern.where.partition("=")[0]
+
+
+def _real_place(concern: Concern, real: RealGroups) -> str:
+    """A finding's identifier is a hash of the real name, which is never printed."""
     column, equals, level = concern.where.rpartition("=")
-    return replace(concern, evidence=evidence, where=column + equals + real.aliases.get(level, level))
+    return column + equals + real.aliases.get(level, level)
 
 
 def _by_place(table: Listing) -> RowsByPlace:
