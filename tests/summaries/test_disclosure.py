@@ -9,7 +9,6 @@ import pytest
 from pytest import approx
 from reviews import EXACT, FULL, GRADES, SAMPLES, book, cells, keyed, pair, result, review
 
-from validator.errors import DataError
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.rules import Headcount
 
@@ -224,9 +223,9 @@ def test_a_challenger_that_lacks_two_scores_has_no_curve_to_subtract():
     ]
 
 
-def test_a_tiny_sample_among_others_is_refused():
-    with pytest.raises(DataError, match=r"Sample 'oot' has 3 usable rows.*least_rows, now 5"):
-        review(pair(book(300), book(3)), samples=SAMPLES, **PRIVATE)
+def test_a_tiny_sample_among_others_is_reviewed():
+    results = review(pair(book(300), book(3)), samples=SAMPLES, **PRIVATE)
+    assert [sample.rows_read for sample in results.samples] == [300, 3]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -5,9 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import EXACT, GRADES, SAMPLES, book, cells, keyed, result, review
+from reviews import EXACT, GRADES, book, cells, keyed, result, review
 
-from validator.errors import DataError
 from validator.summaries.disclosure import overlaps
 from validator.summaries.disclosure.rules import Headcount
 from validator.summaries.disclosure.thin_links import blocks_of, small_cuts
@@ -129,21 +128,27 @@ def between(*ranges):
 @pytest.mark.parametrize(
     "samples", [between((0, 299), (0, 297)), between((0, 298), (1, 299)), between((0, 299), (0, 99), (102, 299))]
 )
-def test_samples_that_differ_by_a_few_borrowers_are_refused(samples, copies):
-    with pytest.raises(DataError, match=r"has the same rows as .* but for a few"):
-        review(pd.concat([book(300).assign(row=range(300))] * copies), samples=samples, id="id" if copies > 1 else None)
+def test_of_samples_that_differ_by_a_few_borrowers_one_joins_all_its_grades(samples, copies):
+    data = pd.concat([book(300).assign(row=range(300))] * copies)
+    results = review(data, samples=samples, id="id" if copies > 1 else None, **GRADED)
+    shown = [cells(result(results, "grade_backtest", name), "grades", "grade") for name in samples]
+    assert (shown.count(["A to F"]), shown.count(GRADES)) == (1, len(samples) - 1)
 
 
 @pytest.mark.parametrize(
-    "samples", [between((0, 299), (0, 294)), between((0, 149), (150, 299)), between((0, 299), (0, 99), (100, 299))]
+    "samples", [between((0, 299), (0, 199)), between((0, 149), (150, 299)), between((0, 299), (0, 99), (100, 299))]
 )
-def test_and_others_are_not(samples):
-    assert len(review(book(300).assign(row=range(300)), samples=samples).samples) == len(samples)
+def test_and_others_join_none(samples):
+    results = review(book(300).assign(row=range(300)), samples=samples, **GRADED)
+    assert all(cells(result(results, "grade_backtest", name), "grades", "grade") == GRADES for name in samples)
 
 
-def test_nor_are_the_halves_of_a_stratified_split():
+def test_the_halves_of_a_stratified_split_are_not_the_same_rows():
     data = book(601).sort_values(["housing", "y"]).assign(sample=["dev", "oot"] * 300 + ["dev"])
-    assert len(review(data, score=None, features=["housing"], samples=SAMPLES).samples) == 2
+    results = review(
+        dict(iter(data.groupby("sample"))), features=["housing"], score=None, samples={"dev": {}, "oot": {}}
+    )
+    assert [line for line in results.limitations if "shares rows" in line] == []
 
 
 @pytest.mark.parametrize("strays", [0, 4])

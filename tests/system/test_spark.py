@@ -134,6 +134,15 @@ def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverl
     assert_agree(results(config, frames), results(config, book))
 
 
+def test_dataframes_that_share_rows_agree(spark, book, tmp_path):
+    frames = {"dev": book[40:].select("default", "pd", "grade"), "val": book.select("default", "pd", "grade")}
+    for name, frame in frames.items():
+        frame.write_parquet(tmp_path / f"{name}.parquet")
+    spread = {name: spark.read.parquet(str(tmp_path / f"{name}.parquet")).repartition(2) for name in frames}
+    config = PLAIN | {"grade": "grade", "samples": {"dev": {"role": "development"}, "val": {}}}
+    assert_agree(results(config, spread), results(config, frames))
+
+
 def test_years_correlations_by_grade_and_a_sample_within_another_agree(spark, book, tmp_path):
     dated = book.select("default", "pd", "grade", "channel", year=2020 + pl.int_range(pl.len()) % 4)
     dated.write_parquet(tmp_path / "dated.parquet")

@@ -74,7 +74,7 @@ class Rows:
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
-    membership: Labels | None = None  # all the samples that the row is in; it may be "" where that is only one
+    membership: Labels | None = None  # all the samples that the row is in, where its data set feeds several
 
     def __len__(self) -> int:
         return self.size

@@ -73,6 +73,15 @@ class ChangedPasses:
         )
 
 
+def changed_as(sample: str, passes: Passes, *kept: Passes) -> Passes:
+    """Passes that change any sample's rows as they do this one's, but for the changes that are made in `kept`."""
+    if not isinstance(passes, ChangedPasses) or any(passes is one for one in kept):
+        return passes
+    change = passes.change_batch
+    inner = changed_as(sample, passes.passes, *kept)
+    return replace(passes, passes=inner, change_batch=lambda batch, _: change(batch, sample))
+
+
 def merge(total: Any, part: Any) -> Any:
     """Summaries are numbers, arrays, objects that add, or dicts of these. `total` is reused."""
     if total is None or part is None:

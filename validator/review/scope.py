@@ -21,7 +21,6 @@ from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, named, number, plural
 
-THIN_REMAINDER = 40  # times the least size: with fewer rows, even a sample's deciles may have to be joined
 MOST_ALIKE = 2  # limitations from one check
 KINDS = {
     "probability": "a probability",
@@ -121,18 +120,16 @@ def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
         )
 
 
-def _of_nested_samples(config: Config, evidence: Evidence) -> Iterator[str]:
-    least = config.privacy.least_rows
+def _of_overlapping_samples(evidence: Evidence) -> Iterator[str]:
+    """Those that have had to give up even their deciles."""
     for sample in evidence.samples:
-        for remainder in sample.remainders:
-            if least <= remainder.rows < min(THIN_REMAINDER * least, sample.rows_read / 5):
-                others = listing(map(named, sorted(remainder.without)), 4)
-                rows = plural(remainder.rows, "row")
+        with suppress(LookupError, Undefined):  # no check has cut its scores
+            if sample.gives_way_to and len(sample.cuts.risks) < min(10, sample.cuts.scores.distinct()):
+                others = listing(map(named, sorted(frozenset().union(*sample.gives_way_to))), 4)
                 yield (
-                    f"The sample {named(sample.name)} has only {rows} besides those of {others}. "
-                    "Lest they be found by subtraction, its groups and cut-offs are coarse, which can hide a fault."
+                    f"The sample {named(sample.name)} shares rows with {others}. Lest those that differ be found by "
+                    "subtraction, its groups and cut-offs are coarse, which can hide a fault."
                 )
-                break
 
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
@@ -166,7 +163,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only their stability."
     if evidence.withholds_amounts:
         yield AMOUNTS_WITHHELD
-    yield from _of_nested_samples(config, evidence)
+    yield from _of_overlapping_samples(evidence)
     yield from dict.fromkeys(_of_checks(deciding))
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"

@@ -1,4 +1,4 @@
-"""A sample of a few borrowers is judged like any other, but its means and totals would be their own amounts."""
+"""A sample that holds a few borrowers, or differs from another by a few, is judged as usual but shows no amounts."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from validator.checks.tables import SHOWN_WITHOUT_PRIVACY
 # Any other check, a plug-in's included, is taken to show amounts.
 OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
 OF_RANKS = ("concordance", "gauc", "initial_gauc")
-AMOUNTS_WITHHELD = f"With so few borrowers, figures that rest on amounts are withheld. {SHOWN_WITHOUT_PRIVACY}"
+AMOUNTS_WITHHELD = f"To protect a few borrowers, figures that rest on amounts are withheld. {SHOWN_WITHOUT_PRIVACY}"
 
 
 def without_amounts(check: Check, result: Result) -> Result:
@@ -20,6 +20,4 @@ def without_amounts(check: Check, result: Result) -> Result:
     title = f"The check “{check.title}” is not passed"
     action = "Read its figures in a run that is not circulated."
     concerns = [replace(concern, title=title, action=action, evidence="", remarks=()) for concern in result.concerns]
-    return Result(
-        result.status, AMOUNTS_WITHHELD, brief="there are too few borrowers to show amounts", concerns=concerns
-    )
+    return Result(result.status, AMOUNTS_WITHHELD, brief="amounts would tell of a few borrowers", concerns=concerns)

@@ -40,7 +40,7 @@ def membership_of(masks: Mapping[str, Mask]) -> Labels | None:
         return None
     in_any = np.logical_or.reduce([*masks.values()])
     if sum(map(np.count_nonzero, masks.values())) == np.count_nonzero(in_any):  # no line is in two
-        return Labels(np.zeros(len(in_any), np.uint8), ("",))
+        return Labels(np.argmax([*masks.values()], axis=0).astype(np.uint8), tuple(masks))
     _, firsts, codes = np.unique(pl.DataFrame(masks).hash_rows().to_numpy(), return_index=True, return_inverse=True)
     levels = tuple(BETWEEN_SAMPLES.join(name for name, mask in masks.items() if mask[line]) for line in firsts)
     return Labels(codes.astype(np.min_scalar_type(len(levels))), levels)

@@ -1,6 +1,6 @@
 """Each feature's outcomes in the finest bins, which are frozen on the reference sample. Checks read `features`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,12 +18,13 @@ class NumericBins:
     edges: Floats  # of right-closed bins
     outcomes: ClassCounts  # in each bin, and last among the blanks
     starts: list[int]  # where each group of bins that is large enough to publish begins
+    fitted_starts: list[int]  # the same with no regard to other samples, for the regression
 
     @property
     def varies(self) -> bool:
         """Whether the feature tells at least two such groups apart."""
         filled = np.r_[self.outcomes.n[:-1], 0]
-        return int(np.count_nonzero(np.add.reduceat(filled, self.starts))) > 1
+        return int(np.count_nonzero(np.add.reduceat(filled, self.fitted_starts))) > 1
 
 
 @summary()
@@ -32,7 +33,7 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
     if not profile:
         return {}
     edges = {name: bin_edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
-    kind, sampling = gathering.kind, gathering.sampling
+    kind, sampling, least = gathering.kind, gathering.sampling, gathering.config.privacy.least_rows
 
     def bins_of(rows: Rows) -> dict[str, Labels]:
         return {name: binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
@@ -49,8 +50,9 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
     merged: dict = gathering.passes.run(task, sample)
     counts = {name: merged[name].n for name in edges}
     for name, headcounts in headcounts_in_cells(gathering, gathering.passes, sample, bins_of, counts).items():
-        starts = rules.neighbours_to_join_before_blanks(headcounts, gathering.config.privacy.least_rows)
-        merged[name] = NumericBins(edges[name], merged[name], starts)
+        alone = [replace(headcount, differences=None) for headcount in headcounts]
+        starts, fitted_starts = (rules.neighbours_to_join_before_blanks(own, least) for own in (headcounts, alone))
+        merged[name] = NumericBins(edges[name], merged[name], starts, fitted_starts)
     return merged
 
 

@@ -18,7 +18,7 @@ from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
-from validator.summaries.disclosure.cuts import FEW_SCORES, ScoreCuts, choose_cuts, score_cuts
+from validator.summaries.disclosure.cuts import ScoreCuts, choose_cuts, score_cuts
 from validator.summaries.disclosure.dominance import summands_of_means
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.rules import is_small
@@ -170,12 +170,7 @@ def _cuts(gathering: Gathering, sample: str, model: int, tally: ScoreTally) -> S
     """Every model is cut at the depths of the sample's own grid, as a challenger may rank just as the score does."""
     grid = gathering.need(score_cuts, sample)
     scores = tally.pooled
-    may_share_cuts = scores.distinct() <= FEW_SCORES  # with another sample, whose curve could then be subtracted
-
-    def counted(rows: Rows, _: str) -> Rows:
-        return _common_rows(rows if may_share_cuts else replace(rows, membership=None))[0]
-
-    common = ChangedPasses.of_rows(measured_passes(gathering), counted)
+    common = ChangedPasses.of_rows(measured_passes(gathering), lambda rows, _: _common_rows(rows)[0])
     shares_below = grid.passed(grid.risks) / grid.scores.total
     wanted = scores.ranked(np.round(shares_below * scores.total / scores.unit))
     return choose_cuts(gathering, common, sample, scores, wanted.tolist(), lambda rows: _scores(rows)[model])

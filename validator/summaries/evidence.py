@@ -19,15 +19,14 @@ from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.census import Census, census_by_sample
-from validator.summaries.continuous.values import within_bounds
+from validator.summaries.continuous.values import has_telling_amounts, within_bounds
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.categories import published_categories
 from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
 from validator.summaries.disclosure.levels import PublishedLevels, published_levels
 from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.disclosure.real_groups import RealGroups, real_groups
-from validator.summaries.disclosure.remainders import Remainder, sample_remainders
-from validator.summaries.disclosure.samples import has_telling_amounts, refuse_telling_samples
+from validator.summaries.disclosure.shared_rows import gives_way_to
 from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
@@ -40,7 +39,7 @@ from validator.summaries.totals import Excluded, Totals, sample_totals
 T = TypeVar("T")
 
 # Every review has the first. A check that names no summaries is given them all.
-ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects, sample_remainders, has_telling_amounts]
+ALWAYS: list[Summary] = [sample_totals, open_periods, design_effects, gives_way_to, has_telling_amounts]
 USUAL: list[Summary] = [
     score_tally,
     score_cuts,
@@ -110,9 +109,9 @@ class SampleSummaries:
         return {name for pooling in poolings for name in pooling.names.values()}
 
     @property
-    def remainders(self) -> list[Remainder]:
-        """What is left of it without the samples that lie within it."""
-        return self[sample_remainders][self.name]
+    def gives_way_to(self) -> list[frozenset[str]]:
+        """The samples, alone or together, whose tables could be subtracted from its own."""
+        return self[gives_way_to][self.name]
 
     @property
     def segments(self) -> Mapping[str, Groups]:
@@ -244,5 +243,4 @@ def gather_evidence(
     for sample in evidence.samples:
         if not sample.has_outcomes:
             gathering.gathered.rule_out(summaries, sample.name, "there are no outcomes")
-    refuse_telling_samples(gathering)
     return evidence, real_groups(gathering)

@@ -95,7 +95,7 @@ def moves_between(
     counts = moves.n.reshape(height, width)
     headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"moves": moves.n})["moves"]
     by_start = rules.regrouped(headcounts, np.arange(height * width) // width)[:-1]
-    by_start = [replace(heads, remainders=()) for heads in by_start]  # a move is no secret from another sample's table
+    by_start = [replace(heads, differences=None) for heads in by_start]  # a move is no secret between samples
     if rules.is_small(by_start, least):
         raise Undefined("too few rows have a previous grade on the scale")
 

@@ -16,7 +16,7 @@ from validator.models.regression.scorer import RegressionScorer
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, finest_bins
 from validator.summaries.census import has_repeats
-from validator.summaries.disclosure.categories import published_categories
+from validator.summaries.disclosure.categories import fitted_categories
 from validator.summaries.profile import feature_profile
 
 
@@ -45,7 +45,7 @@ def scored_passes(gathering: Gathering) -> Passes:
 
 def _published_profile(gathering: Gathering, reference: str) -> tuple[Profile, dict[str, str]]:
     """A coefficient tells of the rows behind it, so no term may rest on a few. Also gives the features left out."""
-    poolings = gathering.need(published_categories, reference)[reference]
+    poolings = gathering.need(fitted_categories, reference)
     bins = gathering.need(finest_bins, reference)
     profile, left_out = {}, {}
     for name, feature in gathering.need(feature_profile, reference).items():
@@ -55,7 +55,7 @@ def _published_profile(gathering: Gathering, reference: str) -> tuple[Profile, d
         elif isinstance(own_bins, NumericBins) and feature.values.distinct() > 1 and not own_bins.varies:
             left_out[name] = "it varies in too few rows"
             continue
-        elif isinstance(own_bins, NumericBins) and own_bins.starts[-1] != len(own_bins.outcomes.n) - 1:
+        elif isinstance(own_bins, NumericBins) and own_bins.fitted_starts[-1] != len(own_bins.outcomes.n) - 1:
             feature = replace(feature, has_missing=False)  # too few blanks for a bin of their own, or so for a term
         profile[name] = feature
     return profile, left_out
@@ -64,7 +64,7 @@ def _published_profile(gathering: Gathering, reference: str) -> tuple[Profile, d
 def _with_pooled_categories(gathering: Gathering) -> Passes:
     """Every sample's levels are pooled as the reference sample's are, which the regression was fitted to."""
     reference = gathering.gathered.reference
-    poolings = gathering.need(published_categories, reference)[reference]
+    poolings = gathering.need(fitted_categories, reference)
 
     def pool_rows(rows: Rows, _: str) -> Rows:
         pooled = {name: poolings[name].apply(held) for name, held in rows.features.items() if isinstance(held, Labels)}

@@ -235,6 +235,6 @@ def long_run_backtest(case: Case, rule: Rule, parts: Sequence[Part], table: Year
 def need_groups_apart(case: Case, *groupings: Grouping) -> None:
     """One group of all the rows would repeat the whole sample's tests, and pass for a test of its parts."""
     if all(map(case.sample.published_levels.is_pooled_into_one, groupings)):
-        if case.sample.remainders:
-            raise Undefined("its groups would tell of the few rows by which this sample exceeds another")
+        if case.sample.gives_way_to:
+            raise Undefined("its groups would tell of the few rows by which this sample differs from another")
         raise Undefined("its groups cannot be shown apart, as one borrower's value outweighs all the others")

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from validator.batches.reshape import one_group
 from validator.batches.rows import Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
 from validator.summaries.disclosure.rules import is_small
+from validator.summaries.totals import sample_totals
 
 
 def within_bounds(gathering: Gathering) -> Passes:
@@ -53,8 +53,21 @@ def unusual_values(gathering: Gathering, sample: str) -> dict[str, float]:
 
 
 @summary()
+def has_telling_amounts(gathering: Gathering, sample: str) -> bool:
+    """Whether its outcomes are amounts or rates of loss, and it holds, or differs from another by, a few borrowers."""
+    if not gathering.config.model_type.is_continuous:
+        return False
+    counts = {"": np.array([gathering.need(sample_totals, sample).counts.n])}
+    everyone = headcounts_in_cells(gathering, gathering.passes, sample, _one_cell, counts)[""]
+    return is_small(everyone, gathering.config.privacy.least_rows)
+
+
+def _one_cell(rows: Rows) -> dict[str, Labels]:
+    return {"": Labels.numbered(np.zeros(len(rows), np.uint8), 1)}
+
+
+@summary()
 def is_outweighed(gathering: Gathering, sample: str) -> bool:
     """Whether one borrower outweighs the whole sample, and so any part of it that could be published."""
-    summands_of = summands_of_means(gathering)
-    sizes = size_groups(gathering, gathering.passes, sample, lambda rows: {"": one_group(rows)}, 0, summands_of)
+    sizes = size_groups(gathering, gathering.passes, sample, _one_cell, summands_of=summands_of_means(gathering))
     return any(size.headcount.is_dominated for size in sizes[""].values())

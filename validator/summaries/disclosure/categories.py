@@ -1,12 +1,14 @@
 """Attributes and category features as each sample publishes them. They are settled before any score is fitted."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from validator.batches.rows import Labels, Rows
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.headcounts import size_groups
 from validator.summaries.disclosure.overlaps import Partition, kept_apart
 from validator.summaries.disclosure.pooling import Pooling, pool_unordered, total_weights
+from validator.summaries.disclosure.shared_rows import gives_way_to
 from validator.summaries.groups.labels import attribute_labels
 
 Partitions = dict[str, list[Partition]]  # by sample
@@ -43,6 +45,20 @@ def published_categories(gathering: Gathering, reference: str) -> dict[str, dict
     return {sample: {one.column: one.pooling for one in own} for sample, own in partitions.items()}
 
 
+@summary("once")
+def fitted_categories(gathering: Gathering, reference: str) -> dict[str, Pooling]:
+    """The regression's pools. No other sample has a fit to subtract from it, so it gives way to none."""
+    if not gathering.need(gives_way_to, reference)[reference]:
+        return gathering.need(published_categories, reference)[reference]
+    poolings = {}
+    for name, sized in size_groups(gathering, gathering.passes, reference, _categories).items():
+        alone = {
+            level: one._replace(headcount=replace(one.headcount, differences=None)) for level, one in sized.items()
+        }
+        poolings[name] = pool_unordered(alone, total_weights([sized]), gathering.config.privacy.least_rows)
+    return poolings
+
+
 def _categories(rows: Rows) -> dict[str, Labels]:
     return {name: column for name, column in rows.features.items() if isinstance(column, Labels)}
 
@@ -50,7 +66,7 @@ def _categories(rows: Rows) -> dict[str, Labels]:
 def _partitions(gathering: Gathering, labels_of: Callable[[Rows], Mapping[str, Labels]]) -> Partitions:
     """With their small levels pooled."""
     samples, least = gathering.gathered.samples, gathering.config.privacy.least_rows
-    sizes = {sample: size_groups(gathering, gathering.passes, sample, labels_of) for sample in samples}
+    sizes = {sample: size_groups(gathering, gathering.passes, sample, labels_of, lacking=True) for sample in samples}
 
     def partition(sample: str, name: str) -> Partition:
         sized = sizes[sample][name]

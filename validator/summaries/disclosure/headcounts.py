@@ -1,23 +1,23 @@
 """Counts the people behind groups of rows: borrowers where `id` is known, and otherwise the rows really drawn."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from validator.batches.levels import SumsByLevel
-from validator.batches.reshape import weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.engines.passes import Passes
+from validator.engines.passes import Passes, changed_as
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import census_by_sample
 from validator.summaries.disclosure.dominance import Dominance, SummandsOf
-from validator.summaries.disclosure.remainders import ELSEWHERE, only_where, sample_remainders
 from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.disclosure.shared_rows import gives_way_to, heads_in_each_row, row_hashes, sketch_levels
 
 Key = TypeVar("Key", bound=Hashable)
+LabelsOf = Callable[[Rows], Mapping[Key, Labels]]
 
 
 class GroupSize(NamedTuple):
@@ -26,19 +26,14 @@ class GroupSize(NamedTuple):
     total_risk: float  # the weighted sum of the scores
 
 
+EMPTY = GroupSize(NOBODY, 0, 0)
+
+
 @dataclass(frozen=True)
 class _Sizes(Sums):
     heads: Floats
     weight: Floats
     total_risk: Floats
-
-
-def rows_are_heads(gathering: Gathering, sample: str) -> bool:
-    """Whether each row is one person with a weight of one, so that any count of rows is a whole headcount."""
-    if gathering.need(sample_remainders, sample)[sample]:
-        return False
-    weighted = gathering.config.weight or gathering.config.is_table_of_counts
-    return not weighted and most_rows_of_a_borrower(gathering, sample) == 1
 
 
 def most_rows_of_a_borrower(gathering: Gathering, sample: str) -> int:
@@ -50,55 +45,17 @@ def size_groups(
     gathering: Gathering,
     passes: Passes,
     sample: str,
-    labels_of: Callable[[Rows], Mapping[Key, Labels]],
+    labels_of: LabelsOf[Key],
     most_rows: int = 0,
     summands_of: SummandsOf | None = None,
+    lacking: bool = False,
 ) -> dict[Key, dict[str, GroupSize]]:
     """For each way in which `labels_of` divides the rows, the size of every level that has any.
 
     `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
     With `summands_of`, a level is also small if one borrower makes up nearly all of such a sum.
+    With `lacking`, the levels that only a sample compared with this one has are given too, and have no weight.
     """
-    remainders = gathering.need(sample_remainders, sample)[sample]
-    least = gathering.config.privacy.least_rows
-
-    def with_remainders(rows: Rows) -> dict[tuple[Key, int], Labels]:
-        """Part 0 is all the rows."""
-        masks = [remainder.holds(rows.membership) for remainder in remainders] if rows.membership else []
-        parts = {}
-        for key, labels in labels_of(rows).items():
-            parts[key, 0] = labels
-            for number, held in enumerate(masks, 1):
-                parts[key, number] = only_where(held, labels)
-        return parts
-
-    parts = _sizes(gathering, passes, sample, with_remainders, most_rows, summands_of)
-    sized = {key: sizes for (key, number), sizes in parts.items() if number == 0}
-    for (key, number), sizes in parts.items():
-        if number:
-            sized[key] = _with_remainder(sized[key], sizes, least)
-    return sized
-
-
-def _with_remainder(whole: dict[str, GroupSize], part: dict[str, GroupSize], least: int) -> dict[str, GroupSize]:
-    left = {level: size.headcount for level, size in part.items() if level != ELSEWHERE}
-    if sum(left.values(), NOBODY).size < least:  # no pooling could mend that
-        left = {}
-    sized = {}
-    for level, size in whole.items():
-        remainders = (*size.headcount.remainders, left.get(level, NOBODY))
-        sized[level] = size._replace(headcount=replace(size.headcount, remainders=remainders))
-    return sized
-
-
-def _sizes(
-    gathering: Gathering,
-    passes: Passes,
-    sample: str,
-    labels_of: Callable[[Rows], Mapping[Key, Labels]],
-    most_rows: int,
-    summands_of: SummandsOf | None,
-) -> dict[Key, dict[str, GroupSize]]:
     least, sampling = gathering.config.privacy.least_rows, gathering.sampling
     most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
 
@@ -133,14 +90,43 @@ def _sizes(
         for level, heads, weight, total_risk in zip(levels, sums.heads, sums.weight, sums.total_risk, strict=True):
             headcount = Headcount(heads, dominance=merged["dominance"].get(level))
             sized[key][level] = GroupSize(headcount + merged["borrowers"].get(level, NOBODY), weight, total_risk)
+    for (key, level), differences in _differences(gathering, passes, sample, labels_of, summands_of):
+        if lacking or level in sized[key]:
+            size = sized[key].get(level, EMPTY)
+            sized[key][level] = size._replace(headcount=replace(size.headcount, differences=differences))
     return sized
+
+
+def _differences(
+    gathering: Gathering, passes: Passes, sample: str, labels_of: LabelsOf[Key], summands_of: SummandsOf | None
+) -> Iterator[tuple[tuple[Key, str], Floats]]:
+    """Each level's sketch, less its sketch in each sample or set of samples that this one gives way to."""
+    least, sampling, largest = gathering.config.privacy.least_rows, gathering.sampling, gathering.config.size_segment
+    comparisons = gathering.need(gives_way_to, sample)[sample] if least > 1 else []  # the real groups give way to none
+
+    def task(batch: Batch) -> dict[tuple[Key, str], Floats]:
+        rows = batch.rows
+        hashes, heads = row_hashes(rows, largest), heads_in_each_row(rows, sampling, repeats=True)
+        summands = summands_of(rows) if summands_of else []
+        return {
+            (key, level): sketch
+            for key, labels in labels_of(rows).items()
+            for level, sketch in sketch_levels(rows, hashes, labels, heads, summands, least).items()
+        }
+
+    passes = changed_as(sample, passes, gathering.passes, gathering.as_read)
+    sketches = {name: passes.run(task, name) for name in sorted({sample}.union(*comparisons)) if comparisons}
+    empty = {group: np.zeros_like(sketch) for own in sketches.values() for group, sketch in own.items()}
+    for group in sorted(empty, key=lambda group: group[1]):
+        theirs = [sum(sketches[name].get(group, empty[group]) for name in others) for others in comparisons]
+        yield group, sketches[sample].get(group, empty[group]) - np.array(theirs)
 
 
 def headcounts_in_cells(
     gathering: Gathering,
     passes: Passes,
     sample: str,
-    cells_of: Callable[[Rows], Mapping[Key, Labels]],
+    cells_of: LabelsOf[Key],
     counts: Mapping[Key, Floats],
     most_rows: int = 0,
     censored: bool = False,
@@ -150,23 +136,12 @@ def headcounts_in_cells(
 
     They are not if the rows are weighted up to stand for others that were `censored`.
     """
-    if (rows_are_heads(gathering, sample) and most_rows <= 1 and not censored and not summands_of) or not counts:
+    weighted = gathering.config.weight or gathering.config.is_table_of_counts or censored
+    repeats = max(most_rows, most_rows_of_a_borrower(gathering, sample)) > 1
+    if not counts or not (weighted or repeats or summands_of or gathering.need(gives_way_to, sample)[sample]):
         return {key: [Headcount(count) for count in cells.tolist()] for key, cells in counts.items()}
-    return {
-        key: [sized[str(cell)].headcount if str(cell) in sized else NOBODY for cell in range(len(counts[key]))]
-        for key, sized in size_groups(gathering, passes, sample, cells_of, most_rows, summands_of).items()
-    }
-
-
-def heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | None:
-    """None for one each. Borrowers who may repeat count for nothing here, as `_borrowers` counts them."""
-    if rows.weight is None and not repeats:
-        return None
-    weights = weights_of(rows)
-    # A frequency weight counts people only if it is a whole number, and the row is not one known borrower.
-    one_each = sampling or rows.variance_weight is not None
-    heads = np.ones(len(rows)) if one_each else np.where(weights % 1 == 0, weights, 1)
-    return heads if rows.borrower is None else np.where(rows.borrower == 0, heads, float(not repeats))
+    sizes = size_groups(gathering, passes, sample, cells_of, most_rows, summands_of, lacking=True)
+    return {key: [sizes[key].get(str(cell), EMPTY).headcount for cell in range(len(counts[key]))] for key in sizes}
 
 
 def _borrowers(rows: Rows, labels: Labels, least: int, most_rows: int) -> dict[str, Headcount]:

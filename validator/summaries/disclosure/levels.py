@@ -21,6 +21,7 @@ from validator.summaries.disclosure.overlaps import Partition, kept_apart
 from validator.summaries.disclosure.pooling import (
     Pooling,
     Sized,
+    held,
     in_natural_order,
     join_ordered,
     pool_unordered,
@@ -44,8 +45,8 @@ class PublishedLevels:
         return {grouping: partition.pooling for grouping, partition in self.partitions.items()}
 
     def is_pooled_into_one(self, grouping: Grouping) -> bool:
-        """Whether one borrower's amounts, or a sample within this one, have made the whole sample a single group."""
-        forced = any(size.headcount.is_dominated or size.headcount.remainders for size in self.sizes[grouping].values())
+        """Whether one borrower's amounts, or another sample's rows, have made the whole sample a single group."""
+        forced = any(one.is_dominated or one.differences is not None for one, _, _ in self.sizes[grouping].values())
         return forced and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
 
     def joined_though_large(self, least: int) -> Iterator[str]:
@@ -66,7 +67,7 @@ class PublishedLevels:
         return np.array([sizes[grade].weight if grade in sizes else 0 for grade in self.scale])
 
     def relabel(self, rows: Rows) -> Rows:
-        labels = {grouping: self.poolings[grouping].apply(held) for grouping, held in groupings(rows).items()}
+        labels = {grouping: self.poolings[grouping].apply(own) for grouping, own in groupings(rows).items()}
         segments = {column: labels[Grouping("segment", column)] for column in rows.segments}
         return replace(
             rows, segments=segments, period=labels.get(PERIOD), grade=labels.get(GRADE), stage=labels.get(STAGE)
@@ -80,7 +81,7 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes = scored_passes(gathering)
     summands_of = summands_of_means(gathering)
-    sizes = {sample: size_groups(gathering, passes, sample, groupings, summands_of=summands_of) for sample in samples}
+    sizes = {name: size_groups(gathering, passes, name, groupings, 0, summands_of, lacking=True) for name in samples}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
@@ -88,6 +89,7 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
         for sample, partition in zip(samples, _divide(gathering, grouping, by_sample, scale), strict=True):
             partitions[sample][grouping] = partition
     partitions = {sample: _kept_apart(gathering, sample, own) for sample, own in partitions.items()}
+    sizes = {sample: {grouping: held(sized) for grouping, sized in own.items()} for sample, own in sizes.items()}
     nameable = scale
     if config.grade and not config.grade.order:
         least = config.privacy.least_rows

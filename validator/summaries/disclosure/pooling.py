@@ -10,8 +10,7 @@ import numpy as np
 from validator.batches.levels import natural_order
 from validator.batches.rows import MISSING, OTHER, Labels
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import GroupSize
-from validator.summaries.disclosure.rules import NOBODY
+from validator.summaries.disclosure.headcounts import EMPTY, GroupSize
 
 Sized = Mapping[str, GroupSize]  # by level
 
@@ -50,8 +49,13 @@ class Pooling:
 def total_weights(samples: Sequence[Sized]) -> Counter[str]:
     totals: Counter[str] = Counter()
     for sized in samples:
-        totals.update({level: size.weight for level, size in sized.items()})
+        totals.update({level: size.weight for level, size in held(sized).items()})
     return totals
+
+
+def held(sized: Sized) -> dict[str, GroupSize]:
+    """Without the levels that only other samples have."""
+    return {level: size for level, size in sized.items() if size.weight}
 
 
 def pool_unordered(sized: Sized, weights: Mapping[str, float], least: int) -> Pooling:
@@ -64,15 +68,15 @@ def pool_unordered(sized: Sized, weights: Mapping[str, float], least: int) -> Po
 def join_ordered(sized: Sized, order: Sequence[str], least: int, name_small: bool = True) -> Pooling:
     """Small levels join a neighbour in this order. Without `name_small`, the joint name leaves theirs out."""
     levels = [*order, MISSING]
-    headcounts = [sized[level].headcount if level in sized else NOBODY for level in levels]
+    headcounts = [sized.get(level, EMPTY).headcount for level in levels]
     starts = rules.neighbours_to_join_before_blanks(headcounts, least)
     names: dict[str, str] = {}
     for number, (start, stop) in enumerate(pairwise([*starts, len(levels)]), 1):
-        joined = levels[start:stop]
-        if not any(rules.is_small([headcount], least) for headcount in headcounts[start:stop]):
+        joined, cells = levels[start:stop], headcounts[start:stop]
+        if not any(cell.size for cell in cells) or not any(rules.is_small([cell], least) for cell in cells):
             continue
-        large = [level for level in joined if level in sized and sized[level].headcount.size >= least]
-        members = [level for level in joined if level != MISSING or level in sized]
+        large = [level for level in joined if sized.get(level, EMPTY).headcount.size >= least]
+        members = [level for level in joined if level != MISSING or headcounts[-1].size]
         unnamed = f"{rules.range_label(large)} and others" if large else f"(other {number})"
         names |= dict.fromkeys(joined, rules.range_label(members) if name_small or members == large else unnamed)
     return Pooling(names)

@@ -5,13 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
-from operator import add
 from typing import Self
 
 import numpy as np
 
-from validator.batches.rows import MISSING
+from validator.batches.rows import MISSING, Floats
 from validator.summaries.disclosure.dominance import Dominance
+from validator.summaries.disclosure.shared_rows import people_in, tell_of_few
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,14 @@ class Headcount:
     counted: float = 0
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
     dominance: Dominance | None = None  # of the amounts that are published for the group, if any are
-    remainders: tuple["Headcount", ...] = ()  # its people who are not in a narrower sample, for each such sample
+    differences: Floats | None = None  # its sketch less the same group's, for each sample that it gives way to
 
     def __add__(self, other: Self) -> Self:
         ours, theirs = self.dominance, other.dominance
         dominance = ours + theirs if ours and theirs else ours or theirs
-        remainders = self.remainders or other.remainders
-        if self.remainders and other.remainders:
-            remainders = tuple(map(add, self.remainders, other.remainders))
-        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance, remainders)
+        sketched = [one.differences for one in (self, other) if one.differences is not None]
+        differences = sum(sketched[1:], sketched[0]) if sketched else None
+        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance, differences)
 
     @property
     def size(self) -> float:
@@ -46,22 +45,30 @@ NOBODY = Headcount()
 def is_small(groups: Iterable[Headcount], least: int) -> bool:
     """Whether these groups together hold somebody but too few to publish, or one who outweighs the rest.
 
-    They are small too if that is so of what is left without a narrower sample's rows.
+    They are small too if that is so of those by whom they differ from the same groups in another sample.
     """
     together = NOBODY
     for group in groups:
         together += group
-        if together.size >= least and together.dominance is None and not together.remainders:
+        if together.size >= least and together.dominance is None and together.differences is None:
             return False
-    return any(0 < one.size < least or one.is_dominated for one in (together, *together.remainders))
+    differs_by_few = together.differences is not None and tell_of_few(together.differences, least)
+    return 0 < together.size < least or together.is_dominated or differs_by_few
+
+
+def _needs_host(group: Headcount, least: int) -> bool:
+    """Whether another sample may hide these few in a larger group, which then must not be published alone here."""
+    return group.differences is not None and group.size < least and is_small([group], least)
 
 
 def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, float], least: int) -> list[str]:
     """The small levels, and while they are small even together, the least of the others by `sizes`."""
     pooled = [level for level, headcount in headcounts.items() if is_small([headcount], least)]
     together = sum((headcounts[level] for level in pooled), NOBODY)
+    needs_host = _needs_host(sum((one for one in headcounts.values() if one.size < least), NOBODY), least)
     for level in sorted(headcounts.keys() - pooled, key=lambda level: (sizes[level], level)):
-        if headcounts[level].size and is_small([together], least):
+        if headcounts[level].size and (needs_host or is_small([together], least)):
+            needs_host = False
             pooled.append(level)
             together += headcounts[level]
     return pooled
@@ -70,12 +77,13 @@ def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, floa
 def neighbours_to_join(headcounts: Sequence[Headcount], least: int) -> list[int]:
     """Where each published group begins among groups in order. A small one joins the next, or at the end the last."""
     starts = []
-    open_group = NOBODY
+    open_group, needs_host = NOBODY, False
     for place, headcount in enumerate(headcounts):
-        if not is_small([open_group], least):
+        if not (needs_host or is_small([open_group], least)):
             starts.append(place)
             open_group = NOBODY
         open_group += headcount
+        needs_host = _needs_host(headcount, least)
     while len(starts) > 1 and is_small(headcounts[starts[-1] :], least):
         starts.pop()
     return starts
@@ -86,8 +94,10 @@ def neighbours_to_join_before_blanks(headcounts: Sequence[Headcount], least: int
     *filled, blanks = headcounts
     if is_small([blanks], least) or is_small(filled, least):
         starts = neighbours_to_join(filled, least) or [0]
-        while len(starts) > 1 and not any(group.size for group in filled[starts[-1] :]):
+        while len(starts) > 1 and blanks.size and not any(group.size for group in filled[starts[-1] :]):
             starts.pop()  # an empty group would leave the blanks alone
+        while len(starts) > 1 and is_small(headcounts[starts[-1] :], least):
+            starts.pop()
         return starts
     return [*neighbours_to_join(filled, least), len(filled)]
 
@@ -145,17 +155,23 @@ def range_label(levels: Sequence[str]) -> str:
 def cuts_to_keep(headcounts: Sequence[Headcount], wanted: Iterable[int], least: int) -> list[int]:
     """Of the `wanted` cuts between cells in order, most wanted first, those that leave no stretch small.
 
-    Cut k lies just before cell k. Cut 0 is always kept.
+    Cut k lies just before cell k. Cut 0 is always kept. Each stretch must differ from every sample that the whole does,
+    as that sample's cuts may lie a row from these.
     """
-    kept = [0, len(headcounts)]
+    kept, in_all = [0, len(headcounts)], _samples_that_differ(headcounts)
     for cut in wanted:
         place = bisect_left(kept, cut)
         if kept[place] == cut:
             continue
         below, above = headcounts[kept[place - 1] : cut], headcounts[cut : kept[place]]
-        if not is_small(below, least) and not is_small(above, least):
+        if all(not is_small(cells, least) and _samples_that_differ(cells) >= in_all for cells in (below, above)):
             kept.insert(place, cut)
     return kept[:-1]
+
+
+def _samples_that_differ(cells: Sequence[Headcount]) -> int:
+    differences = [cell.differences for cell in cells if cell.differences is not None]
+    return int(people_in(np.sum(differences, axis=0)).any(axis=-1).sum()) if differences else 0
 
 
 def cells_to_withhold(table: Sequence[Sequence[Headcount]], sizes: np.ndarray, least: int) -> np.ndarray:

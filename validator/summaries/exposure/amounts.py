@@ -9,7 +9,7 @@ import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, groupings
 from validator.batches.levels import SumsByLevel, natural_order
-from validator.batches.reshape import one_group, population_only, positions, weights_of
+from validator.batches.reshape import one_group, population, positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import Passes
@@ -18,10 +18,10 @@ from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.dominance import Summand
-from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, size_groups
+from validator.summaries.disclosure.headcounts import EMPTY, most_rows_of_a_borrower, size_groups
 from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
 from validator.summaries.disclosure.pooling import Sized
-from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.disclosure.rules import Headcount
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
@@ -97,9 +97,9 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
         }
 
     summed = passes.run(task, sample)
-    debtors = losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _exposures)
+    debtors = losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _exposures, lacking=True)
     if gathering.config.model_type.is_continuous:
-        losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _losses)
+        losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _losses, lacking=True)
     breakdowns = {}
     for grouping, amounts in summed.items():
         amounts = amounts.where(amounts.sums.n > 0)
@@ -123,7 +123,7 @@ def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, i
         if gathering.config.horizons:  # a lifetime PD's rows share no one rate, so none is shown
             passes = passes_over(passes, lambda batch: _as_non_events(batch.rows))
         return passes, gathering.need(published_levels, sample)[sample], most_rows_of_a_borrower(gathering, sample)
-    passes = passes_over(passes, lambda batch: _as_non_events(scored(population_only(batch))))
+    passes = passes_over(passes, lambda batch: _as_non_events(scored(population(batch))))
     most_rows = most_rows_in_population(gathering, sample)
     sizes = size_groups(gathering, passes, sample, groupings, most_rows)
     return passes, levels_of_sizes(gathering, sizes), most_rows
@@ -184,8 +184,7 @@ def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
 
 
 def _table(cells: Sized, levels: Sequence[str]) -> Debtors:
-    names = [[_cell(level, event) for event in (False, True)] for level in levels]
-    return [[cells[name].headcount if name in cells else NOBODY for name in row] for row in names]
+    return [[cells.get(_cell(level, event), EMPTY).headcount for event in (False, True)] for level in levels]
 
 
 def _published(amounts: Amounts, debtors: Debtors, losers: Debtors, least: int) -> Amounts:

@@ -15,8 +15,8 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.design_effects import errors_by_level
 from validator.summaries.disclosure.cuts import risk_of, score_cuts
 from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
-from validator.summaries.disclosure.remainders import sample_remainders
 from validator.summaries.disclosure.rules import cells_to_withhold, is_small
+from validator.summaries.disclosure.shared_rows import gives_way_to
 from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
 from validator.summaries.population.people import (
     any_has_others,
@@ -117,8 +117,8 @@ def _published_cutoff(gathering: Gathering, sample: str, given: float) -> float:
     cuts = gathering.need(score_cuts, sample)
     moved = cuts.moved(given)
     before, after = cuts.passed(np.array([given, moved])) / cuts.scores.total
-    if abs(after - before) > MOST_MOVED and gathering.need(sample_remainders, sample)[sample]:
-        raise Undefined("the cut-off would tell of the few rows by which this sample exceeds another")
+    if abs(after - before) > MOST_MOVED and gathering.need(gives_way_to, sample)[sample]:
+        raise Undefined("the cut-off would tell of the few rows by which this sample differs from another")
     return moved
 
 

@@ -16,7 +16,7 @@ from validator.models.given.evaluator import Mask, level_codes
 from validator.models.given.model import GivenModel, model_of
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.cuts import grade_floors
-from validator.summaries.disclosure.headcounts import GroupSize, Key, size_groups
+from validator.summaries.disclosure.headcounts import GroupSize, Key, LabelsOf, size_groups
 from validator.summaries.population.people import most_rows_in_population, passes_over
 from validator.summaries.scores import score_tally
 
@@ -74,9 +74,7 @@ def line_passes(gathering: Gathering) -> Passes:
     return passes_over(gathering.passes, every_line)
 
 
-def size_line_groups(
-    gathering: Gathering, sample: str, labels_of: Callable[[Rows], Mapping[Key, Labels]]
-) -> dict[Key, dict[str, GroupSize]]:
+def size_line_groups(gathering: Gathering, sample: str, labels_of: LabelsOf[Key]) -> dict[Key, dict[str, GroupSize]]:
     return size_groups(gathering, line_passes(gathering), sample, labels_of, most_rows_in_population(gathering, sample))
 
 

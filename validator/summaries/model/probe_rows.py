@@ -14,7 +14,7 @@ from validator.batches.hashes import Hashes, row_hashes
 from validator.batches.reshape import concat, population, take, weights_of
 from validator.batches.rows import Batch, Floats, Rows
 from validator.summaries.base import Gathering
-from validator.summaries.disclosure.headcounts import heads_in_each_row
+from validator.summaries.disclosure.shared_rows import heads_in_each_row
 
 ROWS_OF_A_CLASS = 1000  # events are chosen apart from non-events, since they are few
 BUCKETS = 1 << 15
