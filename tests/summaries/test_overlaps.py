@@ -1,15 +1,13 @@
 """No table less another leaves a few rows."""
 
-from itertools import product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import EXACT, GRADES, book, cells, keyed, result, review
+from reviews import EXACT, GRADES, book, cells, checked, keyed, result, review
 
 from validator.summaries.disclosure import overlaps
-from validator.summaries.disclosure.rules import Headcount
-from validator.summaries.disclosure.thin_links import blocks_of, small_cuts
 
 GRADED = {"grade": {"column": "grade", "order": GRADES}}
 
@@ -33,19 +31,21 @@ def bins(results, feature):
     }
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_a_small_cut_is_found_just_where_trying_every_set_of_levels_finds_one(seed):
-    table = np.random.default_rng(seed).choice([0, 0, 0, 0, 1, 2, 3, 9], (4, 5))
-    sides = product(product([0, 1], repeat=4), product([0, 1], repeat=5))
-    exists = any(0 < table[np.not_equal.outer(down, across)].sum() < 5 for down, across in sides)
-    filled = {(str(down), str(across)): Headcount(table[down, across]) for down, across in np.argwhere(table)}
-    found = small_cuts(filled, 5)
-    assert bool(found) == exists
-    for side in found:
-        assert 0 < sum(one.size for (a, b), one in filled.items() if ((0, a) in side) != ((1, b) in side)) < 5
-    down, across = np.repeat(np.argwhere(table), table[table > 0], axis=0).T
-    (_, theirs), *others = blocks_of(down, across, table.shape, 5)
-    assert not exists or others or not theirs.all()
+@pytest.mark.parametrize("seed", range(12))
+def test_no_published_group_less_another_leaves_a_few_borrowers(seed):
+    """Three columns that each copy the last, but for some strays. Borrowers may repeat, and rows carry weights."""
+    rng = np.random.default_rng(seed)
+    data = book(300, seed).assign(a=rng.integers(6, size=300), w=rng.uniform(1, 9, 300))
+    for copy, original in ("ba", "cb"):
+        data[copy] = data[original].mask(rng.random(300) < rng.uniform(0, 0.06), rng.integers(6, size=300))
+    weight = {"weight": {"column": "w", "kind": "sampling"}} if seed % 2 else {}
+    found = checked("segments", pd.concat([data] * (1 + seed % 3)), segments=[*"abc"], id="id", **weight)
+    groups = []
+    for column in "abc":
+        shown = {row["level"] for row in found.tables["segments"] if row["column"] == column}
+        real = data[column].astype(str)
+        groups += data.groupby(real.where(real.isin(shown), "(other)")).id.apply(set).tolist()
+    assert not [one ^ other for one, other in combinations(groups, 2) if 0 < len(one ^ other) < 5]
 
 
 @pytest.mark.parametrize(("rows", "pooled"), [(0, False), (1, True), (4, True), (5, False)])
@@ -57,16 +57,15 @@ def test_two_segment_columns(rows, pooled):
     assert any("holds east and north" in note for note in result(results, "segments").notes) == pooled
 
 
-def test_of_branches_that_add_up_to_regions_only_two_are_pooled():
-    data = book(1200).assign(branch=lambda data: data.region + (data.index % 5).astype(str))
-    results = review(data.assign(region=but_for(data.region, 1)), segments=["branch", "region"])
-    assert (len(levels(results, "region")), len(levels(results, "branch"))) == (4, 19)
-
-
 def test_of_two_category_features_the_finer_gives_way():
-    data = book(1200).assign(branch=lambda data: data.region + (data.index % 3).astype(str))
+    data = book(1200).assign(
+        branch=lambda data: data.region.mask(data.region == "west", "west" + (data.index % 2).astype(str))
+    )
     results = review(data.assign(region=but_for(data.region, 1)), features=["branch", "region"])
-    assert (len(bins(results, "region")), len(bins(results, "branch"))) == (4, 11)
+    assert (len(bins(results, "region")), sorted(bins(results, "branch"))) == (
+        4,
+        ["(other)", "south", "west0", "west1"],
+    )
 
 
 def test_one_borrower_s_many_rows_are_few():
@@ -87,19 +86,18 @@ def test_a_segment_gives_way_to_a_grade_and_to_a_category():
 
 
 def test_a_grade_joins_its_neighbour_and_an_input_gives_way_to_an_attribute():
-    data = book(900).assign(stage=lambda data: but_for(np.minimum(data.grade.map(GRADES.index) // 4 + 1, 2), 1))
-    data.loc[data.stage == 2, "grade"] = data.grade.where(data.grade.isin(["E", "F"]), "D")
+    data = book(900).assign(stage=lambda data: but_for(1 + (data.grade == "F"), 1))
     data["tenure"] = but_for(data.housing)
     results = review(data, stage="stage", features=["tenure"], fairness={"attributes": {"housing": "own"}}, **GRADED)
-    assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABC", "D to E", "F"]
-    assert any("are joined too: “D to E”. " in line for line in results.scope)
+    assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABCD", "E to F"]
+    assert any("are joined too: “E to F”. " in line for line in results.scope)
     assert list(keyed(result(results, "group_performance"), "groups", "group")) == ["own", "free", "rent"]
     assert list(bins(results, "tenure")) == ["rent", "(other)"]
 
 
 def test_a_number_s_bins_give_way_to_a_segment():
-    data = book(1000).assign(half=lambda data: np.where(data.x1.rank() > 502, "high", "low"))
-    private, exact = (review(data, segments="half", features=["x1"], **more) for more in ({}, EXACT))
+    data = book(1000).assign(top=lambda data: np.where(data.x1.rank() > 902, "high", "low"))
+    private, exact = (review(data, segments="top", features=["x1"], **more) for more in ({}, EXACT))
     assert (sorted(bins(private, "x1").values()), len(bins(exact, "x1"))) == ([100] * 8 + [200], 10)
     for check in ("information_value", "leakage"):
         assert result(private, check).values == pytest.approx(result(exact, check).values)
@@ -149,13 +147,3 @@ def test_the_halves_of_a_stratified_split_are_not_the_same_rows():
         dict(iter(data.groupby("sample"))), features=["housing"], score=None, samples={"dev": {}, "oot": {}}
     )
     assert [line for line in results.limitations if "shares rows" in line] == []
-
-
-@pytest.mark.parametrize("strays", [0, 4])
-def test_in_a_sparse_table_a_block_reaches_all_the_levels_that_no_small_cut_parts(strays):
-    """Two halves of 300 levels by 300, in which no cell has five rows."""
-    first, second = np.random.default_rng(0).integers(300, size=(2, 24_000)) + 300 * (np.arange(24_000) >= 12_000)
-    second[:strays] += 300
-    (ours, theirs), *_ = blocks_of(first, second, (600, 600), 5)
-    assert ours.tolist() == theirs.tolist()
-    assert ours.tolist() in ([True] * 300 + [False] * 300, [False] * 300 + [True] * 300)

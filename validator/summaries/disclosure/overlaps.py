@@ -1,28 +1,27 @@
-"""Two columns that divide nearly the same rows: some levels of one, less some of the other, would leave a few.
+"""A group of one column may hold the same rows as a group of another, but for a few, whom the one less the other gives.
 
-Joining two levels of one column ends such a difference, and can never make another.
+Only groups of nearly equal size are sketched, and only those whose sketches are near are counted exactly.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from validator.batches.reshape import positions, take
-from validator.batches.rows import Batch, Labels, Rows
+from validator.batches.reshape import positions, weights_of
+from validator.batches.rows import OTHER, Batch, Labels, Rows
 from validator.config.spelling import name_key
+from validator.stats.basics import Floats
 from validator.summaries.base import Gathering
 from validator.summaries.disclosure.headcounts import most_rows_of_a_borrower, size_groups
 from validator.summaries.disclosure.pooling import Pooling
-from validator.summaries.disclosure.rules import Headcount
-from validator.summaries.disclosure.thin_links import MOST_BLOCKS, Cell, Node, blocks_of, is_one_block, small_cuts
+from validator.summaries.disclosure.rules import Headcount, is_small
 
 Pair = tuple[int, int]  # the numbers of an earlier column and a later one
 
-USUAL_CHANCE = 0.01  # only a column with a rarer level is read in every row
-FIRST_LOOK = 6  # rows to a level, as a multiple of the least size
+Cell = tuple[str, str]  # a level of each
 
 
 @dataclass(frozen=True)
@@ -57,86 +56,57 @@ def kept_apart(
     """The `free` columns, once each has given way to those that are `settled` and to the free ones before it."""
     least = gathering.config.privacy.least_rows
     before = [*settled, *free]
-    names = [name_key(partition.column) for partition in before]
     pairs = [
         (earlier, later)
         for later in range(len(settled), len(before))
         for earlier in range(later if from_each_other else len(settled))
-        if names[earlier] != names[later] and len(before[earlier].published) > 1 and len(before[later].published) > 1
+        if least > 1 and _may_be_near(gathering, sample, before[earlier], before[later])
     ]
     after = list(before)
-    if least > 1 and pairs and (doubtful := _doubtful(gathering, sample, before, pairs)):
+    if pairs and (doubtful := _near_by_sketch(gathering, sample, before, pairs)):
         for (earlier, later), cells in _cross_tables(gathering, sample, before, doubtful).items():
             after[later] = _given_way(after[earlier], after[later], cells, least)
-    return after[len(settled) :]
+    if all(one is other for one, other in zip(before, after, strict=True)):
+        return list(free)
+    return kept_apart(gathering, sample, settled, after[len(settled) :], from_each_other)  # a new group may be near
 
 
-def _doubtful(gathering: Gathering, sample: str, partitions: list[Partition], pairs: list[Pair]) -> list[Pair]:
-    """Spares nearly every pair a count of all its rows, as more rows only strengthen the links that a few show.
-
-    A pair is cleared if its levels form one block, or blocks in which both columns hold just the same rows.
-    """
-    least = gathering.config.privacy.least_rows
-    places, drawn = _some_rows(gathering, sample, partitions)
-    # A few rows to a level clear most pairs, and there may be a thousand pairs.
-    step = places.shape[1] // (FIRST_LOOK * least * max(len(partition.published) for partition in partitions))
-    few = np.ascontiguousarray(places[:, :: max(1, step)])
-    parted = {}
-    for first, second in pairs:
-        sizes = len(partitions[first].published), len(partitions[second].published)
-        if step > 1 and is_one_block(blocks_of(few[first], few[second], sizes, least, most=1)):
-            continue
-        rows = np.flatnonzero(drawn[first] | drawn[second])
-        blocks = blocks_of(places[first].take(rows), places[second].take(rows), sizes, least)
-        if not is_one_block(blocks):
-            parted[first, second] = blocks
-    if not parted:
-        return []
-
-    def task(batch: Batch) -> dict[int, np.ndarray]:
-        """Each level's sum of a mark drawn for each row. Whole numbers, so that the sums are exact."""
-        marks = np.random.default_rng().integers(2**24, size=len(batch.rows)).astype(float)
-
-        def sums_in(partition: Partition) -> np.ndarray:
-            return np.bincount(partition.places(batch.rows), marks, len(partition.published) + 1).astype(float)
-
-        return {number: sums_in(partitions[number]) for number in set().union(*parted)}
-
-    marks = {number: sums[:-1] for number, sums in gathering.passes.run(task, sample).items()}
-    return [
-        (first, second)
-        for (first, second), blocks in parted.items()
-        if len(blocks) == MOST_BLOCKS or any(marks[first] @ ours != marks[second] @ theirs for ours, theirs in blocks)
-    ]
+def _may_be_near(gathering: Gathering, sample: str, first: Partition, second: Partition) -> bool:
+    """Whether they have groups of nearly the same size. Weights say nothing of how many people that is."""
+    if name_key(first.column) == name_key(second.column) or min(len(first.published), len(second.published)) < 2:
+        return False
+    if gathering.config.weight:
+        return True
+    most_rows = gathering.config.privacy.least_rows * most_rows_of_a_borrower(gathering, sample)
+    ours, theirs = np.array([*first.published.values()]), np.sort([*second.published.values()])
+    return bool((np.searchsorted(theirs, ours - most_rows) < np.searchsorted(theirs, ours + most_rows)).any())
 
 
-def _some_rows(gathering: Gathering, sample: str, partitions: list[Partition]) -> tuple[np.ndarray, np.ndarray]:
-    """Some dozens of people from each level. For each column: their levels, and which were drawn for that column."""
-    config = gathering.config
-    level_counts = np.array([len(partition.published) for partition in partitions])
-    wanted = config.privacy.least_rows * (8 + min(32, level_counts.max()))
-    rows_in_all = gathering.passes.run(lambda batch: len(batch.rows), sample)
-    weights = [np.array([*partition.published.values()]) for partition in partitions]
-    chances = [np.r_[wanted / rows_in_all * own.sum() / own, 0] for own in weights]
+def _near_by_sketch(gathering: Gathering, sample: str, partitions: list[Partition], pairs: list[Pair]) -> list[Pair]:
+    """People are dealt into as many buckets as the least size, so groups that differ by fewer agree in some bucket."""
+    buckets = gathering.config.privacy.least_rows
 
-    def task(batch: Batch) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        lots = np.random.default_rng(0).random(len(batch.rows))
-        likely = lots < USUAL_CHANCE
-        for partition, chance in zip(partitions, chances, strict=True):
-            if chance.max() > USUAL_CHANCE:
-                likely |= lots < chance.take(partition.places(batch.rows))
-        rows, lots = take(batch.rows, likely), lots[likely]
-        places = np.array([partition.places(rows) for partition in partitions])
-        drawn = np.array([lots < chance.take(own) for chance, own in zip(chances, places, strict=True)])
-        kept = drawn.any(axis=0) & (level_counts > places.T).all(axis=1)
-        borrowers = np.zeros(len(rows)) if rows.borrower is None else rows.borrower
-        return [(places[:, kept], drawn[:, kept], borrowers[kept])]
+    def task(batch: Batch) -> dict[int, Floats]:
+        """In each level and bucket, the sum of a mark drawn for each row. Whole numbers, so that the sums are exact."""
+        rows = batch.rows
+        marks = np.random.default_rng().integers(1, 2**24, len(rows), np.uint64)
+        people = marks if rows.borrower is None else np.where(rows.borrower, rows.borrower, marks)
+        bucket = (people % buckets).astype(np.intp)
 
-    places, drawn, borrowers = map(np.hstack, zip(*gathering.passes.run(task, sample), strict=True))
-    if most_rows_of_a_borrower(gathering, sample) == 1:
-        return places, drawn
-    one_each = np.unique(borrowers, return_index=True)[1]
-    return places[:, one_each], drawn[:, one_each]
+        def sketches(partition: Partition) -> Floats:
+            cells = partition.places(rows).astype(np.intp) * buckets + bucket
+            sums = np.bincount(cells, marks * (weights_of(rows) > 0.0), (len(partition.published) + 1) * buckets)
+            return sums.astype(float).reshape(-1, buckets)[:-1]
+
+        return {number: sketches(partitions[number]) for number in set().union(*pairs)}
+
+    sketched = gathering.passes.run(task, sample)
+
+    def are_near(ours: Floats, theirs: Floats) -> bool:
+        has_twin = np.isin(ours.sum(axis=1), theirs.sum(axis=1))  # the very same rows, which tell of nobody
+        return bool(np.isin(ours[~has_twin], theirs).any())
+
+    return [(first, second) for first, second in pairs if are_near(sketched[first], sketched[second])]
 
 
 def _cross_tables(
@@ -165,23 +135,38 @@ def _cross_tables(
 
 
 def _given_way(earlier: Partition, later: Partition, cells: Mapping[Cell, Headcount], least: int) -> Partition:
-    while True:
-        table: dict[Cell, Headcount] = defaultdict(Headcount)
-        for (first, second), headcount in cells.items():
-            table[earlier.pooling.name(first), later.pooling.name(second)] += headcount
-        joins = [join for side in small_cuts(table, least) if (join := _levels_to_join(table, side, later))]
-        if not joins:
-            return later
-        later = replace(later, pooling=later.pooling.with_joined(joins, later.order))
+    while len(later.published) > 1 and (telling := _telling_levels(earlier, later, cells, least)):
+        later = replace(later, pooling=later.pooling.with_joined(_to_join(later, telling), later.order))
+    return later
 
 
-def _levels_to_join(table: Mapping[Cell, Headcount], side: set[Node], later: Partition) -> tuple[str, str] | None:
-    """A level of the later column that holds some of the few rows, and the nearest or least one across the cut."""
-    first, stray = next(cell for cell in table if ((0, cell[0]) in side) != ((1, cell[1]) in side))
-    across = [level for own, level in table if own == first and ((1, level) in side) != ((1, stray) in side)]
-    order = later.pooling.published(later.order)
+def _telling_levels(earlier: Partition, later: Partition, cells: Mapping[Cell, Headcount], least: int) -> list[str]:
+    """The later column's groups that differ from one of the earlier's by a few people."""
+    down: dict[str, dict[str, Headcount]] = defaultdict(lambda: defaultdict(Headcount))
+    across: dict[str, dict[str, Headcount]] = defaultdict(lambda: defaultdict(Headcount))
+    for (first, second), headcount in cells.items():
+        first, second = earlier.pooling.name(first), later.pooling.name(second)
+        down[first][second] += headcount
+        across[second][first] += headcount
 
-    def cost(level: str) -> float:
-        return abs(order.index(level) - order.index(stray)) if order else later.published[level]
+    def in_only_one(first: str, second: str) -> Iterator[Headcount]:
+        yield from (headcount for level, headcount in down[first].items() if level != second)
+        yield from (headcount for level, headcount in across[second].items() if level != first)
 
-    return (stray, min(across, key=cost)) if across else None
+    return [
+        second
+        for second in sorted(across)
+        if any(is_small(in_only_one(first, second), least) for first in across[second])
+    ]
+
+
+def _to_join(later: Partition, telling: list[str]) -> list[str]:
+    """Rows that stray leave one group for another, so two that tell may hide each other. Otherwise the least does."""
+    others = [level for level in later.published if level != telling[0]]
+    if not later.order:
+        host = min(others, key=lambda level: (level != OTHER, later.published[level]))
+        return telling if len(telling) > 1 else [telling[0], host]
+    order = [level for level in later.pooling.published(later.order) if level in later.published]
+    place = order.index(telling[0])
+    neighbours = [level for level in order[max(0, place - 1) : place + 2] if level != telling[0]]
+    return [telling[0], min(neighbours, key=lambda level: (level not in telling, later.published[level]))]

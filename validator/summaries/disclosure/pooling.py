@@ -34,13 +34,13 @@ class Pooling:
         new_codes = np.array([codes[self.name(level)] for level in labels.levels], labels.codes.dtype)
         return Labels(new_codes.take(labels.codes), tuple(codes))
 
-    def with_joined(self, pairs: Sequence[tuple[str, str]], order: Sequence[str]) -> "Pooling":
-        """With these published levels in "(other)". In an `order`, the first pair and all between become one."""
+    def with_joined(self, levels: Sequence[str], order: Sequence[str]) -> "Pooling":
+        """With these published levels in "(other)". In an `order`, the two and all between become one."""
         if not order:
-            taken_in = {name for pair in pairs for name in pair} - {OTHER}
+            taken_in = set(levels) - {OTHER}
             return Pooling({**self.names, **dict.fromkeys(taken_in, OTHER)}, tuple(sorted({*self.taken_in, *taken_in})))
         published = self.published(order)
-        start, stop = sorted(map(published.index, pairs[0]))
+        start, stop = sorted(map(published.index, levels))
         joined = published[start : stop + 1]
         label = rules.range_label([end for name in joined for end in name.split(" to ")])
         return Pooling({**self.names, **{level: label for level in order if self.name(level) in joined}})
