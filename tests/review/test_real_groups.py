@@ -112,3 +112,31 @@ def test_the_judgement_is_the_same_at_any_least_size(seed):
     exact, usual, raised = (review(data, **config, privacy=least) for least in (1, 5, 20))
     assert judgement(exact) == judgement(usual) == judgement(raised)
     assert not any(name in results.model_dump_json() for name in SMALL_NAMES for results in (usual, raised))
+
+
+def test_segments_in_which_everyone_defaulted_are_small_even_together():
+    results = review(lines(auto=(200, 10_000), home=(100, 5_000), written_off=(40, 40), sold=(9, 9)), **COUNTS)
+    rows = keyed(result(results, "segments"), "segments", "level")
+    assert {level: (row["events"], row["n"]) for level, row in rows.items()} == {
+        "auto": (200, 10_000),
+        "(other)": (149, 5_049),
+    }
+    assert results.verdict == "fail" and "written_off" not in results.model_dump_json()
+
+
+def test_segments_that_read_as_names_are_judged_apart_and_shown_together():
+    """One is half again above its PD, and the other as far below."""
+    data = lines(**{"auto": (200, 10_000), "home": (100, 5_000), "Roe Ltd": (300, 10_000), "Doe Ltd": (100, 10_000)})
+    results = review(data, **COUNTS)
+    assert result(results, "segments").status == "fail"
+    assert keyed(result(results, "segments"), "segments", "level")["(other)"]["n"] == 25_000
+    assert not any(name in results.model_dump_json() for name in ("Roe", "Doe", "a name"))
+
+
+@pytest.mark.parametrize("model", ["pd", "lgd"])
+def test_a_sample_that_is_nearly_the_same_rows_as_another_is_judged_in_full(model):
+    data = book(1500, risk=1.5) if model == "pd" else recoveries(1500, loss=1.4).rename(columns={"p": "pd"})
+    samples = {"all": {}, "nearly": {"where": {"row": {"from": 2}}}}
+    config = {"model": {"type": model}, "samples": samples, "segments": "region"}
+    exact, usual = (review(data.assign(row=range(1500)), **config, privacy=least) for least in (1, 5))
+    assert judgement(exact) == judgement(usual)

@@ -10,6 +10,7 @@ from validator.config.load import load
 from validator.engines.labels import LabelEngine
 from validator.engines.local import LocalEngine
 from validator.sources import open_sources
+from validator.sources.borrower_labels import STAND_IN
 
 
 def loaded(data, **settings):
@@ -22,7 +23,9 @@ def loaded(data, **settings):
 
 
 def texts(batches, pick):
-    return [pick(rows).levels[code] for rows in batches for code in pick(rows).codes]
+    """A name's stand-in is given as the pool that it is shown in."""
+    levels = [pick(rows).levels[code] for rows in batches for code in pick(rows).codes]
+    return ["(other)" if level.startswith(STAND_IN) else level for level in levels]
 
 
 def loans(**columns):

@@ -183,6 +183,7 @@ def test_a_lone_level_is_not_the_regression_s_reference_and_a_lone_value_has_no_
 )
 def test_people_are_counted_and_not_weights_or_repeats(copies, config, shown):
     data = pd.concat([with_rows(book(400), 3, region="FEW").assign(w=20, amount=12.5)] * copies)
+    data["y"] = data.y.mask(data.region == "FEW", 0)
     assert ("FEW" in review(data, segments="region", **config, **PRIVATE).model_dump_json()) == shown
 
 

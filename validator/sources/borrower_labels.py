@@ -4,6 +4,7 @@ They are pooled and never refused, as none of the signs is a proof.
 """
 
 import re
+import zlib
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from validator.batches.reshape import population, positions
 from validator.batches.rows import MISSING, OTHER, Batch, Floats, Rows
 from validator.config.model import Config
 from validator.sources.columns import label_fields
-from validator.sources.identifiers import FEW_VALUES, MOST_REPEATS, MOST_ROWS, group_columns
+from validator.sources.identifiers import FEW_VALUES, MOST_REPEATS, MOST_ROWS, group_columns, only_segments
 from validator.sources.proposal.columns import words_of
 from validator.sources.spellings import LabelCounts
 
@@ -32,6 +33,7 @@ A_NAME = re.compile(  # of a firm or a person, or an address for mail
     r"|(mr|mrs|ms|miss|dr|herr|frau|mme) .+|\S+@\S+",
     re.IGNORECASE,
 )
+STAND_IN = "(a name: "  # begins the label that takes the place of one
 LEAST_VALUES = 5
 MOST_OF_A_BORROWER = 2400  # rows: twenty facilities for ten years of months
 USUAL_FACILITIES, USUAL_MONTHS = 3, 60  # the median borrower has no more. The months are for data without dates.
@@ -144,7 +146,7 @@ class BorrowerSearch:
         return found
 
     def pooled(self, measured: dict[tuple[str, str], Floats]) -> dict[str, dict[str, str]]:
-        """By column, each value that is to be pooled."""
+        """By column, each value that is to be pooled. A segment keeps a stand-in, under which it is judged apart."""
         values = dict(self.plain)
         for (trait, column), table in measured.items():
             moments = _Moments.of(table)
@@ -154,7 +156,17 @@ class BorrowerSearch:
                 alike = moments.share_between > OUTCOMES_ALIKE
             if alike:
                 values[column] = values[column] + self.doubtful[column]
-        return {column: dict.fromkeys(own, OTHER) for column, own in values.items() if own}
+        apart = only_segments(self.config)
+        return {
+            column: {value: _stand_in(value) if column in apart else OTHER for value in own}
+            for column, own in values.items()
+            if own
+        }
+
+
+def _stand_in(name: str) -> str:
+    """The same in every review, so that a finding keeps its identifier."""
+    return f"{STAND_IN}{zlib.crc32(name.encode()):08x})"
 
 
 def _reads_as_name(value: str) -> bool:

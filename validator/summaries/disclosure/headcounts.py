@@ -24,6 +24,7 @@ class GroupSize(NamedTuple):
     headcount: Headcount
     weight: float
     total_risk: float  # the weighted sum of the scores
+    events: float = 0  # their weight, where outcomes are flags
 
 
 EMPTY = GroupSize(NOBODY, 0, 0)
@@ -34,6 +35,7 @@ class _Sizes(Sums):
     heads: Floats
     weight: Floats
     total_risk: Floats
+    events: Floats
 
 
 def most_rows_of_a_borrower(gathering: Gathering, sample: str) -> int:
@@ -64,6 +66,8 @@ def size_groups(
         heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
         risks = None if rows.score is None else rows.score if rows.weight is None else rows.score * rows.weight
         summands = summands_of(rows) if summands_of and least > 1 else []
+        has_flags = rows.outcome is not None and rows.outcome.dtype == bool
+        events = np.flatnonzero(rows.outcome) if has_flags else np.zeros(0, np.intp)
         answers = {}
         for key, labels in labels_of(rows).items():
             size = len(labels.levels)
@@ -72,6 +76,7 @@ def size_groups(
                 heads=weight if heads is None else labels.sums(heads),
                 weight=weight,
                 total_risk=np.zeros(size) if risks is None else labels.sums(risks),
+                events=labels.at(events).sums(None if rows.weight is None else rows.weight[events]),
             )
             answers[key] = {
                 "sizes": SumsByLevel(labels.levels, sizes).where(weight > 0),
@@ -87,9 +92,9 @@ def size_groups(
     for key, merged in passes.run(task, sample).items():
         levels, sums = merged["sizes"].levels, merged["sizes"].sums
         sized[key] = {}
-        for level, heads, weight, total_risk in zip(levels, sums.heads, sums.weight, sums.total_risk, strict=True):
+        for level, heads, *totals in zip(levels, sums.heads, sums.weight, sums.total_risk, sums.events, strict=True):
             headcount = Headcount(heads, dominance=merged["dominance"].get(level))
-            sized[key][level] = GroupSize(headcount + merged["borrowers"].get(level, NOBODY), weight, total_risk)
+            sized[key][level] = GroupSize(headcount + merged["borrowers"].get(level, NOBODY), *totals)
     for (key, level), differences in _differences(gathering, passes, sample, labels_of, summands_of):
         if lacking or level in sized[key]:
             size = sized[key].get(level, EMPTY)

@@ -13,10 +13,12 @@ from validator.config.model import Config
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.models.inputs import NumericProfile
+from validator.sources.borrower_labels import STAND_IN
+from validator.sources.identifiers import only_segments
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.categories import attribute_partitions, category_partitions
 from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.headcounts import GroupSize, size_groups
 from validator.summaries.disclosure.overlaps import Partition, kept_apart
 from validator.summaries.disclosure.pooling import (
     Pooling,
@@ -46,7 +48,7 @@ class PublishedLevels:
 
     def is_pooled_into_one(self, grouping: Grouping) -> bool:
         """Whether one borrower's amounts, or another sample's rows, have made the whole sample a single group."""
-        forced = any(one.is_dominated or one.differences is not None for one, _, _ in self.sizes[grouping].values())
+        forced = any(one.is_dominated or one.differences is not None for one, *_ in self.sizes[grouping].values())
         return forced and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
 
     def joined_though_large(self, least: int) -> Iterator[str]:
@@ -82,6 +84,7 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     passes = scored_passes(gathering)
     summands_of = summands_of_means(gathering)
     sizes = {name: size_groups(gathering, passes, name, groupings, 0, summands_of, lacking=True) for name in samples}
+    sizes = {sample: _as_told(config, own) for sample, own in sizes.items()}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
@@ -100,9 +103,28 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     return {sample: PublishedLevels(partitions[sample], sizes[sample], scale, nameable) for sample in samples}
 
 
+def _as_told(config: Config, sizes: Mapping[Grouping, Sized]) -> dict[Grouping, dict[str, GroupSize]]:
+    """A segment that may be one borrower's, or that holds only events, tells of each of its rows, however many.
+
+    It counts as next to nobody, so that it is small together with any others like it.
+    """
+
+    def as_told(level: str, size: GroupSize) -> GroupSize:
+        tells_of_each = level.startswith(STAND_IN) or 0 < size.weight * (1 - 1e-9) <= size.events
+        few = replace(size.headcount, counted=1e-9, borrowers=frozenset())
+        return size._replace(headcount=few) if tells_of_each and size.weight else size
+
+    columns = only_segments(config) if config.privacy.least_rows > 1 else set()
+    return {
+        grouping: {level: as_told(level, size) if grouping.column in columns else size for level, size in sized.items()}
+        for grouping, sized in sizes.items()
+    }
+
+
 def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> PublishedLevels:
     """The same pooling for rows that are compared with no other sample's."""
     config = gathering.config
+    sizes = _as_told(config, sizes)
     scale = grade_scale(config, [sizes[GRADE]]) if config.grade else []
     partitions = {grouping: _divide(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
     return PublishedLevels(partitions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed

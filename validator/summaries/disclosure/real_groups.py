@@ -22,12 +22,14 @@ from validator.summaries.grid import segment_period_grid
 from validator.summaries.scores import score_tally
 from validator.summaries.years import grade_years
 
+FEW_CUTS = 30  # with fewer, the grid may lack the deciles and bands that are judged
 # Whether each summary that settles what is shown has pooled or withheld anything.
 HIDES: dict[Summary, Callable[[Any], bool]] = {
     published_levels: lambda samples: any(_pools(own.partitions.values()) for own in samples.values()),
     attribute_partitions: lambda samples: any(map(_pools, samples.values())),
     segment_period_grid: lambda grid: grid.has_withheld,
     grade_years: lambda table: table.withheld.any(),
+    score_cuts: lambda cuts: len(cuts.risks) < min(FEW_CUTS, cuts.scores.distinct()),
 }
 SERVE_BOTH = (score_tally, score_cuts, feature_bins)  # their cuts and bins follow the groups, but no status does
 
