@@ -1,1 +1,1 @@
-VERSION = "3.0.0.dev0"
+VERSION = "3.0.0"

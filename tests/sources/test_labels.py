@@ -6,11 +6,11 @@ import pytest
 from reviews import EXACT, book, cells, keyed, result, review, sentences
 from sources.helpers import mentions, refusal
 
+from validator.batches.rows import STAND_IN
 from validator.config.load import load
 from validator.engines.labels import LabelEngine
 from validator.engines.local import LocalEngine
 from validator.sources import open_sources
-from validator.sources.borrower_labels import STAND_IN
 
 
 def loaded(data, **settings):

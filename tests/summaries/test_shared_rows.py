@@ -91,10 +91,10 @@ def test_a_thin_remainder_is_a_limitation(all_but_twelve):
     assert any("all shares rows with late" in line for line in all_but_twelve.limitations)
 
 
-def test_groups_are_not_compared_at_a_cut_off_far_from_the_config_s(all_but_twelve):
+def test_groups_are_judged_but_not_shown_at_a_cut_off_that_is_off_the_grid(all_but_twelve):
     wide, narrow = (result(all_but_twelve, "adverse_impact", sample) for sample in SAMPLES)
-    assert (wide.status, narrow.status) == ("not_assessed", "pass")
-    assert "differs from another" in wide.summary
+    assert (wide.status, narrow.status) == ("pass", "pass")
+    assert "differs from another" in wide.summary and wide.tables == {}
 
 
 def test_one_large_value_does_not_lift_the_protection_of_the_others():

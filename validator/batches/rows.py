@@ -14,6 +14,7 @@ from validator.stats.basics import Floats
 
 MISSING = "(missing)"
 OTHER = "(other)"  # the levels that are too small or too rare to stand alone
+STAND_IN = "(a name: "  # begins a label that takes the place of what may be a borrower's name
 # Where a panel's account can be at the end of its window, other than in a grade.
 DEFAULTED, CLOSED, VANISHED = "(default)", "(closed)", "(vanished)"
 BETWEEN_SAMPLES = "\x1f"  # in a level of `Rows.membership`

@@ -124,3 +124,9 @@ def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:
         if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
             raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")
     return wanted
+
+
+def only_segments(config: Config) -> set[str]:
+    """The segment columns whose values are printed in no other role."""
+    others = [role for role in ROLES if role.limit and role.key != "segments"]
+    return set(config.segments).difference(*(role.settings(config) for role in others))

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.batches.reshape import population, positions
-from validator.batches.rows import MISSING, OTHER, Batch, Floats, Rows
+from validator.batches.rows import MISSING, OTHER, STAND_IN, Batch, Floats, Rows
 from validator.config.model import Config
+from validator.config.roles import only_segments
 from validator.sources.columns import label_fields
-from validator.sources.identifiers import FEW_VALUES, MOST_REPEATS, MOST_ROWS, group_columns, only_segments
+from validator.sources.identifiers import FEW_VALUES, MOST_REPEATS, MOST_ROWS, group_columns
 from validator.sources.proposal.columns import words_of
 from validator.sources.spellings import LabelCounts
 
@@ -33,7 +34,6 @@ A_NAME = re.compile(  # of a firm or a person, or an address for mail
     r"|(mr|mrs|ms|miss|dr|herr|frau|mme) .+|\S+@\S+",
     re.IGNORECASE,
 )
-STAND_IN = "(a name: "  # begins the label that takes the place of one
 LEAST_VALUES = 5
 MOST_OF_A_BORROWER = 2400  # rows: twenty facilities for ten years of months
 USUAL_FACILITIES, USUAL_MONTHS = 3, 60  # the median borrower has no more. The months are for data without dates.

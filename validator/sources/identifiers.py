@@ -104,12 +104,6 @@ def group_columns(config: Config) -> dict[str, str]:
     return {column: role.key for role in roles for column in role.settings(config)}
 
 
-def only_segments(config: Config) -> set[str]:
-    """The segment columns whose values are printed in no other role."""
-    others = [role for role in ROLES if role.limit and role.key != "segments"]
-    return set(config.segments).difference(*(role.settings(config) for role in others))
-
-
 def _is_identifier(found: dict) -> bool:
     rows = found["rows"]
     one_borrower = rows <= 1

@@ -8,13 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.rows import MISSING, Floats, Rows
+from validator.batches.rows import MISSING, STAND_IN, Floats, Rows
 from validator.config.model import Config
+from validator.config.roles import only_segments
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.models.inputs import NumericProfile
-from validator.sources.borrower_labels import STAND_IN
-from validator.sources.identifiers import only_segments
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure.categories import attribute_partitions, category_partitions
 from validator.summaries.disclosure.dominance import summands_of_means
