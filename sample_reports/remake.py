@@ -80,7 +80,7 @@ def rated_book(obligors=2_500, correlation=0.12):
 
 def file_review(config, out, year, formats, *options):
     """As a bank would: make the draft, then sign off its digest."""
-    command = [*VALIDATOR, "run", f"configs/filed/{config}", "--out", out, *options]
+    command = [*VALIDATOR, "run", f"configs/filed/{config}", "--out", out, "--fail-on", "never", *options]
     run(*command, "--format", "json", year=year)
     signed = {"date": f"{year}-01-02", "digest": json.loads((out / "results.json").read_bytes())["digest"]}
     entries = [
@@ -105,7 +105,17 @@ def write_data():
 
 def make_packs():
     shutil.rmtree(PACKS, ignore_errors=True)
-    run(*VALIDATOR, "batch", *(f"configs/{name}.yaml" for name in INVENTORY), "--out", PACKS, "--format", "pdf")
+    run(
+        *VALIDATOR,
+        "batch",
+        *(f"configs/{name}.yaml" for name in INVENTORY),
+        "--out",
+        PACKS,
+        "--format",
+        "pdf",
+        "--fail-on",
+        "never",
+    )
     file_review("review.yaml", PACKS / "filed", 2026, "html,pdf,docx,xlsx")
     file_review("next-year.yaml", PACKS / "filed-next-year", 2027, "pdf", "--previous", PACKS / "filed")
 
