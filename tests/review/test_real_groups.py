@@ -12,6 +12,7 @@ from validator.checks import Result, check
 from validator.review.runner import catalogue
 
 COUNTS = {"target": {"events": "d", "trials": "n"}, "segments": "line", **only("segments")}
+OUTCOMES = ("events", "rate", "mean_actual", "observed")
 SMALL_NAMES = ("qqone", "qqtwo")
 
 
@@ -106,12 +107,31 @@ def random_review(seed):
     return with_strays(rng, data, segment, SMALL_NAMES, 4), config
 
 
+def assert_only_large_groups_are_shown(results, least):
+    """Neither a row with an outcome, nor what its table leaves of the sample, is small. Few events have no AUC."""
+    totals = {sample.name: sample.observations for sample in results.samples}
+    for found in results.checks:
+        for rows in found.tables.values():
+            with_outcomes = [row for row in rows if row.get("n") and any(row.get(key) is not None for key in OUTCOMES)]
+            assert all(row["n"] >= least for row in with_outcomes), found.id
+            with_auc = [row for row in with_outcomes if row.get("auc") is not None and "events" in row]
+            assert all(min(row["events"], row["n"] - row["events"]) >= least for row in with_auc), found.id
+            if (
+                found.id in ("periods", "grade_backtest", "pool_backtest")
+                and with_outcomes
+                and not results.config["score"]["horizons"]
+            ):
+                assert not 0.01 < totals[found.sample] - sum(row["n"] for row in with_outcomes) < least
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_judgement_is_the_same_at_any_least_size(seed):
     data, config = random_review(seed)
     exact, usual, raised = (review(data, **config, privacy=least) for least in (1, 5, 20))
     assert judgement(exact) == judgement(usual) == judgement(raised)
-    assert not any(name in results.model_dump_json() for name in SMALL_NAMES for results in (usual, raised))
+    for results, least in ((usual, 5), (raised, 20)):
+        assert not any(name in results.model_dump_json() for name in SMALL_NAMES)
+        assert_only_large_groups_are_shown(results, least)
 
 
 def test_segments_in_which_everyone_defaulted_are_small_even_together():
