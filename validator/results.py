@@ -247,6 +247,9 @@ class Finding(Record):
     evidence: str  # what, where and how much
     exposure: float | None = None  # in the segments, periods or grades that it is about
     exposure_share: float | None = None  # of all the exposure in its samples
+    # With `impact`: what its recalibration would add to these, which is under 0 where the model is too cautious.
+    expected_loss_change: float | None = None
+    rwa_change: float | None = None
     related: list[str] = []  # other results that the same cause accounts for
     action: str
     hint: str = ""  # the setting that may mend it, for whoever wrote the config

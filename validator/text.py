@@ -10,6 +10,8 @@ Style = Literal[
     "status",
     "light",
     "count",
+    "money",
+    "money_change",
     "percent",
     "change",
     "p",
@@ -35,6 +37,18 @@ def count(value: float) -> str:
     """A count, which weights and expectations can make fractional."""
     whole = abs(value) >= 100 or math.isclose(value, round(value), abs_tol=1e-9)
     return decimal(value, 0 if whole else 1 if abs(value) >= 0.1 else 3)
+
+
+def money(value: float) -> str:
+    """An amount as people say it: 233.6m, 1.25bn, 48,300."""
+    for unit, size in (("tn", 1e12), ("bn", 1e9), ("m", 1e6)):
+        if abs(value) >= 0.99995 * size:  # as it will be printed: 999.96m is 1.00bn
+            return decimal(value / size, 1 if abs(value) >= 9.995 * size else 2) + unit
+    return number(value)
+
+
+def money_change(value: float) -> str:
+    return ("+" if value > 0 else "") + money(value)
 
 
 def decimal(value: float, places: int = 3) -> str:
@@ -96,6 +110,8 @@ def styled(value: object, style: Style) -> str:
         return decimal(value, int(style[-1]))
     formats: dict[str, Callable[[float], str]] = {
         "count": count,
+        "money": money,
+        "money_change": money_change,
         "percent": percent,
         "change": change,
         "p": p_value,

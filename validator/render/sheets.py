@@ -16,6 +16,8 @@ from validator.text import Style, styled
 
 NUMBER_FORMATS: dict[Style, str] = {
     "count": "#,##0",
+    "money": "#,##0",
+    "money_change": "+#,##0;-#,##0;0",
     "percent": "0.00%",
     "change": "+0.0%;-0.0%;0.0%",
     "p": "[<0.001]0.0E+00;0.000",
