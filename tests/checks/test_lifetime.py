@@ -10,7 +10,7 @@ from reviews import EXACT, causes, cells, keyed, result, review, sentences
 from sklearn.metrics import roc_auc_score
 
 from validator import ConfigError, DataError, validate
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 SIX = pd.DataFrame(
     {

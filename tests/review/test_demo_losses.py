@@ -11,7 +11,7 @@ from validator import validate
 from validator.checks.explain import explain
 from validator.cli import main
 from validator.demo import write_demo
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 CCF_PARTS = ["size of undrawn = largest", "product = overdraft"]  # the largest hold overdrafts, and chance adds to that
 

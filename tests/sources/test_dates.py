@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sources.helpers import mentions, read, refusal
 
-from validator.sources.cells import dates
+from validator.sources import dates
 
 quick = settings(derandomize=True, deadline=None, max_examples=80)
 PATTERNS = [

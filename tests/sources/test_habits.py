@@ -10,7 +10,7 @@ import pytest
 from sources.helpers import mentions, read, refusal
 
 from validator.sources import survey
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 LOANS = pd.DataFrame({"y": [0, 1], "pd": [0.25, 0.5]})
 COUNTS = {"target": {"events": "d", "trials": "n"}}

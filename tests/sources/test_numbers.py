@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sources.helpers import mentions, read, refusal
 
-from validator.sources.cells import numbers
+from validator.sources import numbers
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 

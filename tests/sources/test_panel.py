@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import validator
 from validator.engines import local, store
 from validator.errors import ConfigError, DataError
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 GRADE = {"column": "grade", "order": SCALE}
 

@@ -3,7 +3,7 @@ import pytest
 from sources.helpers import mentions, read_job, refusal
 
 from validator.config.load import load
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 ROWS = 80
 OUTCOMES = [int(n % 5 == 0) for n in range(ROWS)]
@@ -125,7 +125,7 @@ def test_no_rare_value_is_printed(tmp_path):
 
 
 def test_a_sample_beyond_the_first_rows_and_a_previous_grade_are_proposed(tmp_path, monkeypatch):
-    monkeypatch.setattr("validator.sources.propose.PREVIEW_ROWS", 40)
+    monkeypatch.setattr("validator.sources.proposal.PREVIEW_ROWS", 40)
     grades = list("ABCD") * (ROWS // 4)
     frame = pl.DataFrame({"default": OUTCOMES, "pd": [n / 100 for n in range(ROWS)], "prev_grade": grades[::-1]})
     frame.with_columns(grade=pl.Series(grades), sample=pl.Series(["dev"] * 60 + ["oot"] * 20)).write_csv(

@@ -10,7 +10,7 @@ from reviews import EXACT, book, causes, cells, result, review
 
 import validator
 from validator.errors import ConfigError, DataError
-from validator.sources.propose import propose
+from validator.sources.proposal import propose
 
 
 @pytest.fixture(scope="module")

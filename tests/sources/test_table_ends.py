@@ -10,8 +10,8 @@ import yaml
 from sources.helpers import mentions, read, refusal
 
 from validator.config.dataset import Dataset
-from validator.sources.formats.readers import open_table
-from validator.sources.propose import propose
+from validator.sources.formats import open_table
+from validator.sources.proposal import propose
 
 NAMES = ["loan", "y", "pd", "grade", "income"]
 LOANS = [[1001 + n, n % 5 // 4, (n + 1) / 64, ["Good", "Average"][n % 2], 20_000 + 7 * n] for n in range(40)]

@@ -54,7 +54,7 @@ def demo(options: Namespace) -> int:
 
 
 def init(options: Namespace) -> int:
-    from validator.sources.propose import propose
+    from validator.sources.proposal import propose
 
     column_names = options.columns.split(",") if options.columns else []
     console.say(propose(options.data, options.encoding, column_names).rstrip())

@@ -16,8 +16,8 @@ from validator.config.score import ESTIMATES, Score
 from validator.config.spelling import quoted, suggestion
 from validator.outcomes.continuous.decoding import is_amount_code, is_rate_code
 from validator.outcomes.decoding import Mask
-from validator.sources.cells import numbers
-from validator.sources.cells.labels import Codes, as_text, encode, split
+from validator.sources import numbers
+from validator.sources.cells import Codes, as_text, encode, split
 from validator.sources.lines import CellError, RawLines
 
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}

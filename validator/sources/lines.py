@@ -1,7 +1,8 @@
-"""Some raw lines of a data set: choosing among them, reading their cells, and refusing a cell by its place."""
+"""Some raw lines of a data set, and the plan by which their cells are read or refused."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,17 +10,50 @@ from numpy.typing import NDArray
 
 from validator.batches.rows import MISSING, Floats
 from validator.config.days import days_of
-from validator.config.spelling import quoted
+from validator.config.model import Config
+from validator.config.roles import case_sensitive_columns
+from validator.config.spelling import label_key, quoted, tidy
 from validator.errors import DataError
-from validator.outcomes.decoding import CellValue, Mask
-from validator.sources.cells import dates, numbers
-from validator.sources.cells.labels import MIXED, Codes, as_text, encode, simplified, split
-from validator.sources.plan import Plan
+from validator.outcomes.decoding import CellValue, Decoder, Mask
+from validator.sources import dates, numbers
+from validator.sources.cells import MIXED, Codes, as_text, encode, simplified, split
+from validator.sources.numbers import NO_NUMBER
 
 PERCENT_AMONG_NUMBERS = (
     "is text among numbers, which may be fractions: a cell that Excel shows as 2.5% holds 0.025. "
     "If they are, remove `kind: percent`. If not, retype this cell without its sign."
 )
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    samples: tuple[str, ...]
+    decoder: Decoder
+    date_format: str | None = None
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, then by code
+    marks: Mapping[str, str | None] = field(default_factory=dict)  # each column's decimal mark, where it is known
+    date_orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that each column of dates leaves open
+    categories: frozenset[str] = frozenset()  # the features that are not numeric
+
+    @cached_property
+    def case_sensitive(self) -> set[str]:
+        return case_sensitive_columns(self.config)
+
+    def shown(self, column: str, text: str) -> str:
+        return self.value_labels.get(column, {}).get(text, text)
+
+    def key(self, column: str, text: str) -> str:
+        """What a value in the config and a cell of this column must share to match."""
+        return tidy(text) if column in self.case_sensitive else label_key(text)
+
+    def keys(self, column: str, text: str) -> frozenset[str]:
+        """What the config may call a cell: its code or its value label, unless that label is another number."""
+        label = self.key(column, self.shown(column, text))
+        return frozenset([label] if label.isdigit() else [label, self.key(column, text)])
+
+    def value(self, column: str, text: str) -> CellValue:
+        return CellValue(text, self.shown(column, text), self.keys(column, text), label_key(text) in NO_NUMBER)
 
 
 class CellError(DataError):

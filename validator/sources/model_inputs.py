@@ -7,7 +7,7 @@ import polars as pl
 
 from validator.batches.reshape import take
 from validator.batches.rows import MISSING, Floats, Labels, Rows
-from validator.sources.cells.labels import encode
+from validator.sources.cells import encode
 from validator.sources.columns import merged_labels, read_borrowers, read_numeric_feature
 from validator.sources.lines import RawLines
 

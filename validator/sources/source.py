@@ -16,13 +16,12 @@ from validator.config.spelling import quoted, suggestion
 from validator.errors import ConfigError, DataError
 from validator.outcomes.kinds import decoder_of
 from validator.results import InputRecord
-from validator.sources.cells.dates import ORDERS
+from validator.sources.dates import ORDERS
+from validator.sources.formats import open_table
 from validator.sources.formats.frames import FrameTable
-from validator.sources.formats.readers import open_table
 from validator.sources.formats.table import RawPart, RawTable
-from validator.sources.lines import CellError
+from validator.sources.lines import CellError, Plan
 from validator.sources.normalise import normalise
-from validator.sources.plan import Plan
 from validator.sources.survey import MOST_PARTS, Survey, agree
 from validator.sources.totals import SourceTotals
 

@@ -12,7 +12,7 @@ from validator.config.roles import ReadAs, columns_read_as
 from validator.config.spelling import quoted
 from validator.errors import DataError
 from validator.outcomes.decoding import Mask
-from validator.sources.formats.footer import is_total
+from validator.sources.formats.header import is_total
 from validator.sources.identifiers import FEW_VALUES
 from validator.sources.lines import RawLines
 from validator.sources.spellings import LabelCounts

@@ -9,14 +9,13 @@ import polars as pl
 
 from validator.config.roles import NUMERIC, columns_read_as, label_columns, wanted_columns
 from validator.outcomes.decoding import Mask
-from validator.sources.cells import dates, numbers
-from validator.sources.cells.date_orders import DatesSeen
-from validator.sources.cells.labels import as_text, split
-from validator.sources.cells.numbers import ValueCount
+from validator.sources import dates, numbers
+from validator.sources.cells import as_text, split
+from validator.sources.dates import DatesSeen
 from validator.sources.filters import sample_masks, windows_of
 from validator.sources.formats.table import RawTable
-from validator.sources.lines import RawLines
-from validator.sources.plan import Plan
+from validator.sources.lines import Plan, RawLines
+from validator.sources.numbers import ValueCount
 
 GLANCE_ROWS = 1000
 MOST_PARTS = 16  # they are held until they are read, so the search is bounded

@@ -17,9 +17,9 @@ from validator.engines.spark.parquet import open_cluster_parquet, open_local_par
 from validator.engines.spark.storage import file_reader, local_uri, without_wildcards
 from validator.engines.spark.tables import SparkFrameTable, SparkInput
 from validator.errors import ConfigError, DataError, InputError
-from validator.sources.formats.fingerprint import Fingerprint
+from validator.sources.formats import NOT_TEXT, PARQUET
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.readers import NOT_TEXT, PARQUET
+from validator.sources.formats.table import Fingerprint
 from validator.text import listing
 
 # The conditions that mean a fault in the data and not in the cluster, each with its fix.

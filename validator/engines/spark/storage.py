@@ -9,7 +9,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrameReader, SparkSession
 
 from validator.errors import DataError
-from validator.sources.formats.folders import LAKES
+from validator.sources.formats.parquet import LAKES
 
 JOB_MARKERS = ("_started_*", "_committed_*")
 

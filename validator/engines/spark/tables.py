@@ -15,9 +15,8 @@ from pyspark.sql.types import TimestampType
 
 from validator.engines.spark.folding import RowChecksum
 from validator.engines.spark.objects import ArrowBatches, in_chunks
-from validator.sources.formats.arrow import from_arrow
-from validator.sources.formats.fingerprint import Fingerprint
-from validator.sources.formats.table import Identity, RawPart, RawTable, part_rows
+from validator.sources.cells import from_arrow
+from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, part_rows
 
 ROW_ID_BITS = 33  # of Spark's monotonically_increasing_id. The bits above them are the partition
 

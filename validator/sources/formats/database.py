@@ -16,7 +16,7 @@ import sqlalchemy
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from validator.errors import ConfigError, DataError, InputError
-from validator.sources.cells.labels import as_text, from_values
+from validator.sources.cells import as_text, from_values
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.table import Identity, RawPart, RawTable, joinable, part_rows
 

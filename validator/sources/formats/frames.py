@@ -8,7 +8,7 @@ import polars as pl
 
 from validator.config.spelling import quoted
 from validator.errors import DataError
-from validator.sources.cells.labels import MIXED, as_text, from_pandas, simplified
+from validator.sources.cells import MIXED, as_text, from_arrow, from_pandas, simplified
 from validator.sources.formats.header import Wanted, locate
 from validator.sources.formats.table import Identity, RawPart, RawTable, part_rows
 
@@ -36,8 +36,6 @@ class FrameTable(RawTable):
                 return column
             if hasattr(column, "isna"):
                 return from_pandas(column)
-            from validator.sources.formats.arrow import from_arrow
-
             return from_arrow(column)
         except (pl.exceptions.PolarsError, NotImplementedError, UnicodeError):
             raise DataError(

@@ -1,13 +1,15 @@
-"""What a column's name and first values suggest about its use."""
+"""What a column's name and first values suggest about its use, and how they are written in YAML."""
 
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
 from validator.config.spelling import tidy
-from validator.sources.cells import dates, numbers
-from validator.sources.cells.labels import as_text, simplified, split
+from validator.sources import dates, numbers
+from validator.sources.cells import as_text, simplified, split
 
 MOST_VALUES = 200
 MOST_SAMPLES = 5
@@ -90,3 +92,12 @@ class ColumnPreview:
     @property
     def is_date(self) -> bool:
         return all(map(dates.readings, self.values)) and (self.numbers is None or self.named("date"))
+
+
+def yaml_text(text: str) -> str:
+    plain = re.fullmatch(r"[\w/]([\w ./-]*\w)?", text) and text.lower() != "null"
+    return text if plain else re.sub("[\x7f-\x9f\u2028\u2029]", " ", json.dumps(text, ensure_ascii=False))
+
+
+def yaml_list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(yaml_text, texts))}]"

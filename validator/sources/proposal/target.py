@@ -1,13 +1,20 @@
-"""Proposes the outcome. A column is chosen only if its name or values mark it more clearly than any other."""
+"""Proposes the outcome: an event, a table of counts, a panel's states, a lifetime, or a realised LGD, CCF or amount.
+
+A column is chosen only if its name or values mark it more clearly than any other.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
+from typing import NamedTuple
+
+import polars as pl
 
 from validator.config.spelling import label_key
-from validator.sources.proposal.columns import ColumnPreview, has_word, words_of
-from validator.sources.proposal.quoting import yaml_list, yaml_text
+from validator.sources import dates
+from validator.sources.proposal.columns import ColumnPreview, has_word, words_of, yaml_list, yaml_text
 from validator.text import listing
 
 MOST_STATES = 12  # values of a column such as a loan's status
@@ -22,6 +29,30 @@ OUTCOME_NAME = r"(.* )?target( .*)?|y|label|outcome|y true"
 EVENT_NAME = f"{EVENTS}|outcome|label|event|response|purchased?|not fully paid|creditability|(loan|credit) status"
 CLASS_NAME = "class|status|(credit )?risk"
 NOT_THE_OUTCOME = "prev|previous|prior|past|hist|history|before|on file|pred|predicted|prediction"
+
+# A panel
+ACCOUNT_NAME = "account|acct|loan|contract|facility|obligor|borrower|customer|client|firm|company"
+STATE_NAME = "(in|is) default|default status|dpd 90|90 ?dpd|npl|npe|non ?performing"
+DEFAULT_NAME = "default(ed)?"  # as likely a ready-made outcome, unless closures are flagged beside it
+CLOSED_NAME = "closed|closure"
+LOOKS_AHEAD = r"\d+ ?(m|y|mo|months?)|next|within|ever|fwd|forward|target|outcome|bad|y"
+IN_DEFAULT = "default(ed)?|npl|npe|non ?performing|charged? ?off|writ(e|ten) ?off"
+CLOSED = "closed|(re|pre)?paid|matured|redeemed"
+
+# A lifetime PD
+PD_NAME = "c?pd|cum|cumulative|lifetime|prob|probability|pred|predicted"
+TIME_NAME = "time|duration|tte|mob|followed|follow up|days|months|quarters|years"
+NOT_THE_TIME = "term|tenor|maturity|employed|employment|address|past due|arrears|since|history"
+IN_YEARS = r"\d+ ?(y|yrs?|years?)|(y|yr|year) \d+"
+PER_YEAR = {"days?": 365, "months?|mob": 12, "quarters?": 4}
+EXIT_NAME = f"{EVENT_NAME}|status|exit|target"
+PREPAID = "(pre|re)?paid|prepay(ment)?|matured|settled|redeemed|closed"
+
+# An LGD, a CCF or an amount
+REALISED = "reali[sz]ed|actual|observed|obs|true|workout"
+ESTIMATED = "estimated?|est|predicted|prediction|pred|forecast|expected|model(l?ed)?|fitted|hat|assigned"
+TYPE_NAMES = {"lgd": "lgd|loss given default|loss rate|severity", "ccf": "ccf|conversion|leq", "amount": "ead|amount"}
+ANY_TYPE = "|".join(TYPE_NAMES.values())
 
 
 class Sign(IntEnum):
@@ -125,3 +156,220 @@ def _setting(column: ColumnPreview) -> str:
 def is_usual(value: str) -> bool:
     """Whether a value is one of the words for an outcome, and so says nothing of a borrower however rare it is."""
     return bool(re.fullmatch(rf"{EVENTS}|{NON_EVENTS}|yes|no|[yn\d]", words_of(value)))
+
+
+class PanelKeys(NamedTuple):
+    account: str
+    date: str
+
+
+def possible_keys(columns: Sequence[ColumnPreview]) -> list[PanelKeys]:
+    """The likeliest first."""
+    accounts = [column.name for column in columns if column.named("id")]
+    accounts += [column.name for column in columns if has_word(column.name, ACCOUNT_NAME)]
+    pairs = product(accounts, [column.name for column in columns if column.is_date])
+    return [PanelKeys(account, date) for account, date in dict.fromkeys(pairs) if account != date]
+
+
+def is_panel(keys: pl.DataFrame) -> bool:
+    """Of two columns, account and date: whether most accounts have several dates, and hardly any has a date twice."""
+    pairs = keys.unique()
+    dates_of_account = pairs.to_series().unique_counts().to_numpy()
+    return pairs.height > 0.99 * keys.height and bool((dates_of_account > 1).mean() > 0.5)
+
+
+def propose_panel(columns: Sequence[ColumnPreview], date: ColumnPreview, target: ProposedTarget) -> ProposedTarget:
+    """For rows that follow accounts through time. `target` takes them for rows with ready-made outcomes."""
+    columns = [column for column in columns if not has_word(column.name, NOT_THE_OUTCOME)]
+    flags = [column for column in columns if _is_flag(column)]
+    if any(has_word(column.name, LOOKS_AHEAD) for column in [*flags, *target.columns]):
+        return target
+    closed = next((column for column in flags if has_word(column.name, CLOSED_NAME)), None)
+    names = [STATE_NAME, DEFAULT_NAME] if closed else [STATE_NAME]
+    states = [column for name in names for column in flags if has_word(column.name, name)]
+    states += [column for column in columns if _is_status(column)]
+    if not states:
+        state = target.columns[0] if target.columns else None
+        lines = [
+            "# Accounts have several dates each. Cannot tell if the flag is the state at a date, or what came later.",
+            "target: COLUMN  # CONFIRM: put one of these in this line's place",
+            f"# For its state:\n# {_in_default(state, closed, date)}",
+            "# For what came later:",
+            *(f"# {line.removeprefix('# ')}" for line in target.lines),
+        ]
+        return ProposedTarget(lines, target.columns)
+    lines = [
+        "# This looks like a panel. Once a year, the accounts that perform are followed for the window.",
+        f"{_in_default(states[0], closed, date)}  # CONFIRM: this is the state at that date, and not what came later",
+    ]
+    return ProposedTarget(lines, [states[0], closed] if closed else states[:1])
+
+
+def panel_hint(target: ProposedTarget) -> Iterator[str]:
+    """For an outcome that is named like a state, in what is not plainly a panel."""
+    for column in target.columns:
+        if has_word(column.name, STATE_NAME):
+            yield "# If each row is an account's month, and that flag its state in the month, write instead:"
+            yield f"# target: {{in_default: {yaml_text(column.name)}, window: 12, snapshots: year}}"
+
+
+def _in_default(state: ColumnPreview | None, closed: ColumnPreview | None, date: ColumnPreview) -> str:
+    name = yaml_text(state.name) if state else "COLUMN"
+    values = [value for value in state.values if state.is_common(value) or is_usual(value)] if state else []
+    settings = [f"in_default: {name}"]
+    if events := [value for value in values if _means_default(value) or label_key(value) in ("yes", "y")]:
+        others = [value for value in values if value not in events]
+        settings += [f"event: {yaml_list(events)}", f"non_event: {yaml_list(others)}"]
+    if closed:
+        settings.append(f"closed: {yaml_text(closed.name)}")
+    elif closures := [value for value in values if has_word(value, CLOSED)]:
+        settings += [f"closed: {name}", f"closed_when: {yaml_list(closures)}"]
+    settings += ["window: 12", "snapshots: year"]
+    if (year_end := max(map(_month_of_year, date.values))) < 12:
+        settings.append(f"year_end: {year_end}")
+    return f"target: {{{', '.join(settings)}}}"
+
+
+def _is_flag(column: ColumnPreview) -> bool:
+    return {label_key(value) for value in column.values} <= {"0", "1", "yes", "no", "y", "n"}
+
+
+def _is_status(column: ColumnPreview) -> bool:
+    is_named = has_word(column.name, "status|state") or column.named("grade")
+    return is_named and 2 <= len(column.values) <= 2 * MOST_STATES and any(map(_means_default, column.values))
+
+
+def _means_default(value: str) -> bool:
+    return has_word(value, IN_DEFAULT) and not has_word(value, f"({NEGATIONS})( in)? {DEFAULT_NAME}")
+
+
+def _month_of_year(text: str) -> int:
+    """Years and quarters end in December. Where day and month could be swapped, the later counts."""
+    return max(int(reading.get("month", "")[5:] or 12) for reading in dates.readings(text).values())
+
+
+def propose_lifetime(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
+    """The target and the score. None unless the file plainly holds one."""
+    horizons = _horizons(columns)
+    others = [column for column in columns if column not in horizons.values()]
+    time = next(filter(_is_time, others), None)
+    exits = [column for column in others if has_word(column.name, EXIT_NAME) and 2 <= len(column.values) <= MOST_STATES]
+    outcome = next((column for column in exits if column is not time), None)
+    if len(horizons) < 2 or time is None or outcome is None:
+        return None
+    horizons = _in_unit_of(time, horizons)
+    settings = [f"column: {yaml_text(outcome.name)}", *_meanings(outcome), f"time: {yaml_text(time.name)}"]
+    by_horizon = ", ".join(f"{horizon}: {yaml_text(column.name)}" for horizon, column in horizons.items())
+    values = listing(map(yaml_text, _shown(outcome)), MOST_STATES)
+    lines = [
+        "# This looks like a lifetime PD. A non-event is censored at its time, which is in the horizons' unit.",
+        "# Unless the time's name says that unit, add it to the target, as in `unit: months`.",
+        f"target: {{{', '.join(settings)}}}  # CONFIRM what each value means. They are {values}",
+        f"score: {{horizons: {{{by_horizon}}}, prepayment: allowed_for}}"
+        "  # CONFIRM: cumulative PDs. Write `ignored` if they take no loan to be repaid early",
+    ]
+    return ProposedTarget(lines, [outcome, time, *horizons.values()])
+
+
+def _horizons(columns: Sequence[ColumnPreview]) -> dict[int, ColumnPreview]:
+    """The probabilities whose names differ only in a number, and rise with it, as pd_12 and pd_24 do."""
+    families: dict[str, dict[int, ColumnPreview]] = {}
+    for column in columns:
+        name = words_of(column.name)
+        numbers = re.findall(r"\d+", name)
+        if column.is_probability and has_word(name, PD_NAME) and len(numbers) == 1 and int(numbers[0]):
+            families.setdefault(name.replace(numbers[0], ""), {})[int(numbers[0])] = column
+    horizons = dict(sorted(max(families.values(), key=len, default={}).items()))
+    highest = [max(column.numbers) for column in horizons.values() if column.numbers is not None]
+    return horizons if highest == sorted(highest) else {}
+
+
+def _in_unit_of(time: ColumnPreview, horizons: dict[int, ColumnPreview]) -> dict[int, ColumnPreview]:
+    """Beside a time in months, pd_3y is at 36."""
+    in_years = all(has_word(column.name, IN_YEARS) for column in horizons.values())
+    per_year = next((count for unit, count in PER_YEAR.items() if has_word(time.name, unit)), 1) if in_years else 1
+    return {horizon * per_year: column for horizon, column in horizons.items()}
+
+
+def _is_time(column: ColumnPreview) -> bool:
+    is_named = has_word(column.name, TIME_NAME) and not has_word(column.name, NOT_THE_TIME)
+    return is_named and column.within(0, float("inf")) and not column.is_date
+
+
+def _shown(column: ColumnPreview) -> list[str]:
+    return sorted(value for value in column.values if column.is_common(value) or is_usual(value))
+
+
+def _meanings(column: ColumnPreview) -> list[str]:
+    """Among numbers, 1 is the event and 2 is repayment."""
+    values = _shown(column)
+    events = [value for value in values if is_event(value) or label_key(value) in ("1", "yes", "y")]
+    prepaid = [value for value in values if value not in events and (has_word(value, PREPAID) or value == "2")]
+    others = [value for value in values if value not in events + prepaid]
+    meanings = {"event": events or ["VALUE"], "non_event": others, "prepaid": prepaid}
+    return [f"{key}: {yaml_list(held) if held[1:] else yaml_text(held[0])}" for key, held in meanings.items() if held]
+
+
+@dataclass(frozen=True)
+class ProposedEstimate:
+    model_type: str
+    realised: ColumnPreview
+    estimated: ColumnPreview
+
+    def lines(self) -> list[str]:
+        def setting(column: ColumnPreview) -> str:
+            in_percent = self.model_type != "amount" and not _is_rate(column)
+            return f"{{column: {yaml_text(column.name)}, percent: true}}" if in_percent else yaml_text(column.name)
+
+        return [
+            f"target: {setting(self.realised)}  # CONFIRM: this is the realised value. It is not floored or capped",
+            f"score: {setting(self.estimated)}  # CONFIRM: this is the model's estimate of it",
+        ]
+
+
+def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> ProposedEstimate | None:
+    """The pair must be named as one, as `realised_lgd` and `lgd` are, or `actual` and `predicted`."""
+    numeric = [column for column in columns if column.numbers is not None and not column.named("id")]
+    has_flag = bool(propose_target(columns).columns)
+    if has_flag and any(has_word(column.name, "pd") for column in numeric):
+        return None  # it is a PD model's file, whatever else it holds
+    for model_type, names in TYPE_NAMES.items():
+        if pair := _pair([column for column in numeric if has_word(column.name, names)]):
+            return ProposedEstimate(model_type, *pair)
+    unnamed = [column for column in numeric if not has_word(column.name, ANY_TYPE)]
+    marked = [column for column in unnamed if has_word(column.name, f"{REALISED}|{ESTIMATED}")]
+    pair = _pair(marked) or _pair([*marked, *(column for column in numeric if has_word(column.name, "lgd|ccf"))])
+    pair = pair or _beside_a_score(numeric)
+    if pair is None or has_flag:
+        return None
+    hints = " ".join([file_name, *(column.name for column in pair)])
+    hinted = next((model_type for model_type, names in TYPE_NAMES.items() if has_word(hints, names)), None)
+    return ProposedEstimate(hinted or ("lgd" if _is_rate(pair[1]) else "amount"), *pair)
+
+
+def _pair(columns: Sequence[ColumnPreview]) -> tuple[ColumnPreview, ColumnPreview] | None:
+    """One of the two may go unmarked. An outcome with two values is a default flag, and no realised value."""
+    realised = [column for column in columns if has_word(column.name, REALISED)]
+    estimated = [
+        column for column in columns if has_word(column.name, ESTIMATED) and not has_word(column.name, REALISED)
+    ]
+    unmarked = [column for column in columns if not has_word(column.name, f"{REALISED}|{ESTIMATED}")]
+    if not (realised or estimated):
+        return None
+    realised, estimated = realised or unmarked, estimated or unmarked
+    if not (realised and estimated):
+        return None
+    plainest = min(realised, key=lambda column: len(column.name)), min(estimated, key=lambda column: len(column.name))
+    return plainest if len(plainest[0].values) > 2 else None
+
+
+def _beside_a_score(columns: Sequence[ColumnPreview]) -> tuple[ColumnPreview, ColumnPreview] | None:
+    """Such as `lgd` and `score`."""
+    realised = [column for column in columns if has_word(column.name, "lgd|ccf") and len(column.values) > 2]
+    scores = [column for column in columns if has_word(column.name, "score") and column.is_probability]
+    return (realised[0], scores[0]) if realised and scores and realised[0] is not scores[0] else None
+
+
+def _is_rate(column: ColumnPreview) -> bool:
+    assert column.numbers is not None
+    return 2 * int(column.numbers.is_between(-2, 2).sum()) > len(column.numbers)

@@ -50,6 +50,15 @@ def from_pandas(column: Any) -> pl.Series:
     return pl.Series(pl.from_pandas(column))
 
 
+def from_arrow(column: Any) -> pl.Series:
+    """A timestamp becomes the clock time of its own zone, since polars knows no zone such as +05:30."""
+    import pyarrow.compute
+
+    if getattr(column.type, "tz", None):
+        column = pyarrow.compute.local_timestamp(column)
+    return pl.Series(column)
+
+
 def _inexact(value: object) -> bool:
     """Whether a value is a number that its digits would not state beyond doubt."""
     if isinstance(value, Decimal):

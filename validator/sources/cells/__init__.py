@@ -1,1 +1,0 @@
-"""Reading cells as numbers, dates and labels."""
