@@ -12,6 +12,8 @@ model:                                # for the cover; short form: `model: Perso
   id: PD-DEMO                         # ties this review to earlier ones of the same model
   version: 2.0
   owner: Retail credit risk
+  # tier: 1
+  # next_review: 2028-03-31
   purpose: Twelve-month probability of default at application (synthetic data)
   # file: scorecard.csv               # the model itself: a points or coefficient table, XGBoost, LightGBM or ONNX
   # scaling: {base_score: 600, base_odds: 50, pdo: 20}   # turns its points into probabilities

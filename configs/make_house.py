@@ -7,10 +7,18 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import Mm, Pt, RGBColor
 
 from validator.render.docx.markup import field
-from validator.render.docx.package import saved
-from validator.render.docx.template import blank_document, complete_page_setup
+from validator.render.docx.template import blank_document, complete_page_setup, saved
 
 GREEN = RGBColor.from_string("005A30")
+COVER = {
+    "Opinion": "opinion",
+    "Verdict": "verdict",
+    "Period": "period",
+    "Model owner": "model.owner",
+    "Prepared by": "prepared_by",
+    "Date": "date",
+    "State": "state",
+}
 
 
 def add_style(word, name, font, size, before=0, after=0, level=None):
@@ -43,13 +51,19 @@ def house_template():
     section = word.sections[0]
     section.left_margin = section.right_margin = Mm(20)
     section.different_first_page_header_footer = False
-    section.header.paragraphs[0].text = "EXAMPLE BANK  |  Model Risk Management"
+    section.header.paragraphs[0].text = "EXAMPLE BANK  |  Model Risk Management  |  {{ model.id }}"
     section.header.paragraphs[0].style = "Header"
     footer = section.footer.paragraphs[0]
     footer.style = "Footer"
     footer.text = "Independent validation  |  Page "
     footer._p.extend(field("PAGE", "1"))
-    word.add_paragraph("{{ report }}")
+    word.add_paragraph("Independent model validation", "Header").paragraph_format.space_before = Pt(160)
+    word.add_paragraph("{{ model.name }}", "Title")
+    word.add_paragraph("{{ model.purpose }}").paragraph_format.space_after = Pt(40)
+    for label, name in COVER.items():
+        line = word.add_paragraph(f"{label}\t{{{{ {name} }}}}").paragraph_format
+        line.left_indent, line.first_line_indent, line.space_after = Mm(40), Mm(-40), Pt(8)
+    word.add_paragraph("{{ report }}").paragraph_format.page_break_before = True
     word.core_properties.title = "House template"
     word.core_properties.last_modified_by = ""
     word.core_properties.modified = datetime(2027, 1, 1)

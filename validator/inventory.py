@@ -43,6 +43,8 @@ class Entry(Record):
     type: str = ""
     id: str = ""
     owner: str = ""
+    tier: str = ""
+    next_review: str | None = None
     period: str = ""
     verdict: Status | None = None  # None where no pack was written
     computed_verdict: Status | None = None  # before overrides
@@ -62,6 +64,10 @@ class Entry(Record):
     @property
     def overdue(self) -> int:
         return sum(finding.overdue for finding in self.findings)
+
+    def is_late(self, moment: str) -> bool:
+        """Whether the day of its next review has passed."""
+        return self.next_review is not None and self.next_review < moment[:10]
 
 
 class Inventory(Record):

@@ -345,6 +345,8 @@ class ModelRecord(Record):
     version: str = ""
     owner: str = ""
     purpose: str = ""
+    tier: str = ""
+    next_review: str | None = None  # a day in ISO 8601
 
 
 class Run(Record):
@@ -436,7 +438,7 @@ class Results(Record):
     signatories: list[Signatory] = []
     signed_off: bool = False  # until then the document is a draft
     sign_off_lines: list[str] = []  # for a draft: the YAML lines to complete under review.sign_off
-    sign_off_remarks: list[str] = []  # why an entry does not count, and who has more than one part
+    sign_off_remarks: list[str] = []  # why an entry does not count, who has two parts, what nobody answers for
     run: Run
     samples: list[SampleRecord]
     inputs: list[InputRecord]

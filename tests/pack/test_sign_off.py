@@ -189,6 +189,25 @@ def test_one_name_in_two_roles_is_remarked_on(tmp_path):
     ]
 
 
+def test_signing_with_findings_that_nobody_answers_for_is_remarked_on(tmp_path):
+    own = {"title": "T", "severity": "low"}
+    findings = {
+        "MV-1": own,
+        "MV-2": own | {"owner": "Retail Risk"},
+        "MV-3": own | {"owner": "Retail Risk", "due": "2030"},
+        "MV-4": own | {"status": "accepted"},
+        "MV-5": own | {"status": "closed"},
+    }
+    draft = results_of(portfolio(tmp_path, review={"findings": findings}))
+    entry = {"role": "Validator", "name": "Unit A", "date": "2026-10-01", "digest": draft.digest}
+    signed = results_of(portfolio(tmp_path, review={"findings": findings, "sign_off": [entry]}))
+    assert signed.signed_off and not draft.sign_off_remarks
+    assert signed.sign_off_remarks == [
+        "The report was signed with 1 open finding that has no owner or due date: MV-1.",
+        "The report was signed with 1 open finding that has no due date: MV-2.",
+    ]
+
+
 def test_an_approver_of_their_own_override_is_remarked_on(tmp_path):
     assert remarks(tmp_path, ("Validator", "Unit A"), overrides=[OVERRIDE], prepared_by="Unit A") == []
     (remark,) = remarks(tmp_path, ("Validator", "risk committee"), overrides=[OVERRIDE], prepared_by="Risk Committee")

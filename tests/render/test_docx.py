@@ -14,7 +14,7 @@ from render import sample, word
 from render.word import NAMESPACES, find, lines, text
 
 from validator.document import nodes
-from validator.render.docx import blocks, inlines, tables
+from validator.render.docx import blocks, tables
 from validator.render.docx.write import render_docx
 from validator.render.edition import Edition
 from validator.results import Branding
@@ -65,7 +65,7 @@ def test_every_style_of_node_has_a_look():
     assert literals(nodes.ParagraphStyle) - {""} == set(blocks.PARAGRAPH_STYLES)
     assert literals(nodes.FigureSize) == set(blocks.FIGURES_ABREAST)
     assert literals(nodes.GridStyle) == set(tables.CELL_LOOKS)
-    assert choices(nodes.TextSpan, "style") | choices(nodes.GridCell, "tone") == set(inlines.EMPHASES)
+    assert choices(nodes.TextSpan, "style") | choices(nodes.GridCell, "tone") == set(blocks.EMPHASES)
     panels = [nodes.Panel(role, (nodes.Paragraph((role,)),)) for role in sorted(choices(nodes.Panel, "role"))]
     assert [line for line in lines(with_body(*panels))[1:] if line] == [p.role for p in panels if p.role != "notes"]
 

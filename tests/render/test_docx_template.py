@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import runpy
 import shutil
@@ -19,6 +20,9 @@ from render.word import find, lines
 from validator import Report, validate
 from validator.errors import ConfigError
 from validator.pictures import content_of
+from validator.render.docx.markup import substitute
+from validator.render.docx.template import FIELD
+from validator.results import ModelRecord
 
 FEW = sample.results(checks=[], areas=[], changes=None)  # no charts to draw
 TRANSITIONAL = b"schemas.openxmlformats.org/officeDocument/2006"
@@ -71,8 +75,81 @@ def test_first_and_even_pages_are_marked_too(tmp_path):
 @pytest.mark.parametrize(("texts", "new_page"), [(["Preface", "", ""], True), ([""], False)])
 def test_with_no_marker_the_report_follows_the_template(tmp_path, texts, new_page):
     report = word.write(FEW, word.save(document(*texts), tmp_path / "t.docx"))
-    assert lines(report)[: new_page + 2] == ["Preface"] * new_page + ["", "Model validation report DRAFT"]
-    assert bool(find(report, "//w:p[w:pPr/w:pStyle/@w:val='ReportLogo']//w:pageBreakBefore")) == new_page
+    assert lines(report)[:2] == (["Preface", "Summary"] if new_page else ["", "Model validation report DRAFT"])
+    assert bool(find(report, "(//w:p[w:pPr/w:pStyle])[1]//w:pageBreakBefore")) == new_page
+
+
+MODEL = ModelRecord(name="R&D {{ period }}\nloans", id="PD-7", tier="1", next_review="2028-03-31")
+NAMED = FEW.model_copy(update={"model": MODEL, "period": "2026-Q4"})
+
+
+def contents(report):
+    return [one.text for one in docx.Document(io.BytesIO(report)).element.xpath("//w:p[w:pPr/w:pStyle/@w:val='Toc1']")]
+
+
+def cited(report):
+    return find(report, "//w:r[contains(w:instrText, '\\r')]/following-sibling::w:r[2]/w:t/text()")
+
+
+def test_fields_are_filled_wherever_they_stand_and_however_they_are_split(tmp_path):
+    report = word.write(NAMED, word.bank_template(tmp_path))
+    box = "Draft until signed off"
+    assert lines(report)[:5] == ["Review of R&D {{ period }} loans (PD-7)", f"2026-Q4 {box}", box, "Tier", "1"]
+    assert word.margins(report, "header") == ["PD-7 | Internal"]
+    assert word.margins(report, "footer")[0].startswith("Next review: 31 March 2028|")
+
+
+def test_a_field_cut_at_any_two_places_is_filled_and_its_neighbours_keep_their_runs():
+    text = "a {{ period }}{{ model.id }} z"
+    for first, second in itertools.combinations(range(len(text) + 1), 2):
+        pieces = text[:first], text[first:second], text[second:]
+        paragraph = word.xml("<w:p>" + "".join(f"<w:r><w:t>{piece}</w:t></w:r>" for piece in pieces) + "</w:p>")
+        substitute(paragraph, FIELD, lambda match: {"period": "Q4", "model.id": "a much longer id"}[match[1].strip()])
+        assert paragraph.text == "a Q4a much longer id z"
+        assert paragraph[2].text.endswith("z") == (second < len(text))
+
+
+def test_a_filled_control_is_no_longer_bound_to_its_old_text(tmp_path):
+    made = document("{{ model.id }}")
+    in_a_control(made.element.body[0])
+    made.element.body[0].insert(0, word.xml('<w:sdtPr><w:dataBinding w:xpath="/a" w:storeItemID="b"/></w:sdtPr>'))
+    report = word.write(NAMED, word.save(made, tmp_path / "t.docx"))
+    assert (lines(report)[0], find(report, "//w:dataBinding")) == ("PD-7", [])
+
+
+@pytest.mark.parametrize(("form", "numbers"), [("decimal", "1 2 3 4"), ("upperRoman", "I II III IV")])
+def test_the_templates_cover_and_contents_are_the_only_ones(tmp_path, form, numbers):
+    report = word.write(NAMED, word.bank_template(tmp_path, form))
+    assert len(find(report, "//w:pStyle[@w:val='Title']")) == len(find(report, "//w:pStyle[@w:val='TOCHeading']")) == 1
+    assert find(report, "//w:instrText[contains(., 'TOC')]/text()") == [r' TOC \o "1-2" \h ']
+    titles = ["Mandate", "Model PD-7", "Summary", "Findings"]
+    assert contents(report)[:4] == [f"{n}\t{title}" for n, title in zip(numbers.split(), titles, strict=True)]
+    assert "Stale" not in "".join(lines(report))
+    assert len(find(report, "//w:fldChar[@w:fldCharType='begin']")) == len(find(report, "//*[@w:fldCharType='end']"))
+
+
+def test_headings_and_references_continue_the_templates_numbers(tmp_path):
+    alone, report = word.write(word.rich()), word.write(word.rich(), word.bank_template(tmp_path))
+    assert any(map(str.isdigit, cited(alone)))
+    assert cited(report) == [str(int(number) + 2) if number.isdigit() else number for number in cited(alone)]
+    own = find(report, "//w:style[@w:styleId='Heading1']//w:numId/@w:val", "word/styles.xml")
+    assert find(report, "//w:p[w:r/w:t='Findings'][w:bookmarkStart]//w:numId/@w:val") == own
+    assert contents(report)[-1] == f"{sum(line[0].isdigit() for line in contents(alone)) + 3}\tDistribution"
+
+
+@pytest.mark.parametrize("gap", [" ", ". ", "\t"])
+def test_numbers_that_were_typed_are_continued_too(tmp_path, gap):
+    made = document()
+    made.add_heading(f"1{gap}Mandate", 1)
+    made.add_heading(f"2{gap}Model", 1)
+    made.add_paragraph("{{ report }}")
+    made.add_heading(f"3{gap}Approval", 1)
+    made.add_heading("3.1 Committee", 2)
+    made.add_heading("2026 in brief", 2)
+    report = word.write(FEW, word.save(made, tmp_path / "t.docx"))
+    following = 3 + sum(line[0].isdigit() for line in contents(word.write(FEW)))
+    assert contents(report)[2] == "3\tSummary" and contents(report)[-1] == f"{following}{gap}Approval"
+    assert lines(report)[-2:] == [f"{following}.1 Committee", "2026 in brief"]
 
 
 def test_a_templates_numbered_headings_are_not_numbered_twice(tmp_path):
@@ -134,7 +211,7 @@ def test_the_report_follows_a_closing_content_control_on_a_new_page(tmp_path, en
     in_a_control(made.element.body[0])
     report = word.write(FEW, word.save(made, tmp_path / "t.docx"))
     assert find(report, "//w:sdt//w:t/text()") == ["Cover"]
-    assert bool(find(report, "//w:p[w:pPr/w:pStyle/@w:val='ReportLogo']//w:pageBreakBefore")) != ends_page
+    assert bool(find(report, "(//w:p[w:pPr/w:pStyle])[1]//w:pageBreakBefore")) != ends_page
 
 
 def test_a_marker_in_a_content_control_takes_the_control_with_it(tmp_path):
@@ -186,6 +263,9 @@ def in_a_table():
         (lambda path: word.save(document(), path, (b"document.main", b"macroEnabled.main")), "can hold macros"),
         (lambda path: word.save(document("{{report}}", "{{ Report }}"), path), "has {{ report }} 2 times"),
         (lambda path: word.save(document("See {{ report }}"), path), "must have {{ report }} alone"),
+        (lambda path: word.save(document("{{ model.nmae }}"), path), "has the unknown.*nmae.*mean {{ model.name }}"),
+        (lambda path: word.save(document("{{ period }"), path), "has the unknown field {{ period"),
+        (lambda path: word.save(headed(), path, (b"Example Bank", b"{{ bank }}")), "has the unknown field {{ bank }}"),
         (lambda path: word.save(in_a_table(), path), "must have {{ report }} alone"),
         (lambda path: word.save(document(), path, (TRANSITIONAL, STRICT)), "is in Strict Open XML"),
         (lambda path: word.save(document(), path, (b'w:left="1800"', b'w:left="auto"')), "cannot be read.*'auto'"),

@@ -64,3 +64,14 @@ def test_a_model_keeps_its_last_opinion_and_its_findings_age_while_it_fails_to_r
         (own,) = [finding for finding in model["findings"] if finding["id"] == "MV-1"]
         assert (own["overdue"], own["age_days"]) == (overdue, 365 * (year - 2025))
     assert model["verdict"] is None and model["previous_verdict"] is not None
+
+
+def test_the_owner_tier_and_next_review_reach_the_cover_and_the_inventory(tmp_path):
+    config = portfolio(tmp_path, model={"name": "Cards", "owner": "Retail", "tier": 1, "next_review": "31 March 2020"})
+    cli("batch", config, "--out", tmp_path / "out", "--format", "html")
+    report = words((tmp_path / "out" / config.stem / "report.html").read_text())
+    assert "Tier 1 Model owner Retail" in report and "Next review 31 March 2020" in report
+    page = words((tmp_path / "out" / "index.html").read_text())
+    assert "1 review is overdue." in page and "PD 1 Retail" in page and "2020-03-31 Overdue" in page
+    heads, row = openpyxl.load_workbook(tmp_path / "out" / "index.xlsx")["Models"].iter_rows(3, values_only=True)
+    assert [row[heads.index(name)] for name in ("Tier", "Next review")] == ["1", datetime(2020, 3, 31)]

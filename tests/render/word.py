@@ -7,6 +7,7 @@ from pathlib import Path
 
 import docx
 from docx.enum.section import WD_ORIENT, WD_SECTION
+from docx.oxml import parse_xml
 from docx.shared import Mm, Pt
 from lxml import etree
 from PIL import Image
@@ -116,3 +117,56 @@ def german_template(folder):
     word.add_paragraph("Anlagen")
     translated = b'"Heading1"', b'"berschrift1"'
     return save(word, folder / "bank.dotx", translated, (b".document.main+xml", b".template.main+xml"))
+
+
+def xml(text):
+    namespaces = f'xmlns:w="{NAMESPACES["w"]}" xmlns:v="urn:schemas-microsoft-com:vml"'
+    return parse_xml(f"<w:body {namespaces}>{text}</w:body>")[0]
+
+
+def mark(kind):
+    return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
+
+
+def coded(code):
+    return f'{mark("begin")}<w:r><w:instrText xml:space="preserve">{code}</w:instrText></w:r>{mark("separate")}'
+
+
+def bank_template(folder, form="decimal", label="%1."):
+    """With a cover, a stale table of contents, and headings numbered by their styles on both sides of the report."""
+    word = docx.Document()
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:pStyle w:val="Heading{n + 1}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for n, (kind, text) in enumerate([(form, label), ("decimal", "%1.%2")])
+    )
+    numbering = word.part.numbering_part.element
+    numbering.insert(0, xml(f'<w:abstractNum w:abstractNumId="70">{levels}</w:abstractNum>'))
+    sequence = numbering.add_num(70).numId
+    for n, name in enumerate(["Heading 1", "Heading 2"]):
+        numbered = word.styles[name].element.pPr.get_or_add_numPr()
+        numbered.get_or_add_ilvl().val, numbered.get_or_add_numId().val = n, sequence
+
+    title = word.add_paragraph(style="Title")
+    for piece in ("Review of {", "{ model.", "name", " }} ({{model.id}})"):
+        title.add_run(piece)
+    box = "<w:txbxContent><w:p><w:r><w:t>{{ sta</w:t></w:r><w:r><w:t>te }}</w:t></w:r></w:p></w:txbxContent>"
+    shape = f'<v:rect id="box" style="width:200pt;height:30pt"><v:textbox>{box}</v:textbox></v:rect>'
+    word.add_paragraph("{{ period }} ")._p.append(xml(f"<w:r><w:pict>{shape}</w:pict></w:r>"))
+    for cell, value in zip(word.add_table(1, 2).rows[0].cells, ["Tier", "{{\xa0Model.Tier\xa0}}"], strict=True):
+        cell.text = value
+    word.add_page_break()
+    word.add_paragraph("Table of contents", "TOC Heading").paragraph_format.element.pPr.get_or_add_numPr()
+    word.paragraphs[-1]._p.pPr.numPr.get_or_add_numId().val = 0
+    stale = f"<w:r><w:t>1. Stale</w:t></w:r>{coded('PAGEREF _Toc1')}<w:r><w:t>3</w:t></w:r>{mark('end')}"
+    contents = "<w:p>" + coded(r' TOC \o "1-2" \h ') + f"{stale}</w:p><w:p>{stale}</w:p><w:p>{mark('end')}</w:p>"
+    gallery = '<w:sdtPr><w:docPartObj><w:docPartGallery w:val="Table of Contents"/></w:docPartObj></w:sdtPr>'
+    word.element.body.sectPr.addprevious(xml(f"<w:sdt>{gallery}<w:sdtContent>{contents}</w:sdtContent></w:sdt>"))
+    word.add_heading("Mandate", 1)
+    word.add_heading("Independence", 2)
+    word.add_heading("Model {{ model.id }}", 1)
+    word.add_paragraph("{{ report }}").paragraph_format.page_break_before = True
+    word.add_heading("Distribution", 1)
+    word.sections[0].header.paragraphs[0].text = "{{ model.id }} | {{ classification }}"
+    word.sections[0].footer.paragraphs[0].text = "Next review: {{ model.next_review }}"
+    return save(word, folder / "bank.docx")

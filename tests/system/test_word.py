@@ -10,7 +10,7 @@ from render import sample, word
 from validator.document.nodes import DocumentSection
 from validator.render.edition import Edition
 
-CASES = ["plain", "house", "german", "crowded"]
+CASES = ["plain", "house", "german", "crowded", "bank"]
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +21,7 @@ def folder(tmp_path_factory):
         "plain": word.write(word.rich()),
         "house": word.write(word.rich().model_copy(update={"checks": many}), word.HOUSE),
         "german": word.write(word.rich("R&D <\x13> 東京"), word.german_template(folder)),
+        "bank": word.write(word.rich(), word.bank_template(folder)),
         "crowded": word.write(sample.crowded("Wholesale brokers")),
     }
     for name, content in contents.items():
@@ -38,7 +39,8 @@ def pages(folder, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_file_is_valid_open_xml(folder, name):
-    assert [error.description for error in OpenXmlValidator().validate(folder / f"{name}.docx").errors] == []
+    errors = {error.description for error in OpenXmlValidator().validate(folder / f"{name}.docx").errors}
+    assert errors <= {"Numbering definition '0' referenced but not found"}  # 0 is the standard's own for no number
 
 
 def test_pages_are_marked_and_numbered(folder):
@@ -66,6 +68,17 @@ def test_libreoffice_counts_as_the_document_does(folder):
     assert sorted(reference.findall(text)) == sorted(reference.findall(written))
     assert "3. Third • inner 4. Fourth" in text
     assert re.search(r"1 ?By the manual\. DRAFT", text)
+
+
+def test_libreoffice_counts_on_from_a_templates_headings(folder):
+    text = " ".join(pages(folder, "bank"))
+    written = word.lines((folder / "bank.docx").read_bytes())
+    assert "Table of contents 1 Mandate 2 Model" in text
+    last = next(line for line in written if line.endswith("Distribution")).removesuffix("Distribution")
+    for heading in ("1. Mandate", "3. Summary", "4. Findings", f"{last}. Distribution"):
+        assert f" {heading} " in text
+    reference = re.compile(r"\b[Ss]ection \d+")
+    assert sorted(reference.findall(text)) == sorted(reference.findall(" ".join(written)))
 
 
 def test_a_long_table_repeats_its_header(folder):

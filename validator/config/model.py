@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validat
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
-from validator.config.review import Review, Signature
+from validator.config.review import Day, Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
@@ -34,6 +34,8 @@ class Model(Settings):
     version: str = key("", "The version under review.")
     owner: str = key("", "Who owns the model.")
     purpose: str = key("", "What it is used for, in a few words.")
+    tier: str = key("", "Its tier in the bank's ranking of model risk, such as 1 or High.")
+    next_review: Day | None = key(None, "The day by which it is to be reviewed again.")
 
     file: Name | None = key(None, "The model itself: a points or coefficient table, XGBoost, LightGBM or ONNX.")
     inputs: Many[Name] | None = key(None, "Its columns: in order if it does not name them, or as the data spells them.")
@@ -77,7 +79,7 @@ class Model(Settings):
         return names
 
 
-DESCRIBING = ("name", "type", "id", "version", "owner", "purpose")
+DESCRIBING = ("name", "type", "id", "version", "owner", "purpose", "tier", "next_review")
 SCORING = [name for name in Model.model_fields if name not in DESCRIBING]
 
 

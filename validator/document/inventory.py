@@ -12,6 +12,7 @@ from validator.document.nodes import (
     GridColumn,
     GridRow,
     Inline,
+    LineBreak,
     Link,
     Runs,
     StatusMark,
@@ -26,8 +27,8 @@ TITLE = "Model inventory"
 FILES = {"report.html": "Report", "report.pdf": "PDF", "report.docx": "Word", "evidence.xlsx": "Excel"}
 VERDICTS = ("pass", "warn", "fail")  # that can be compared, from the best
 MODEL_COLUMNS = [
-    *["Model", "Identifier", "Type", "Period", "Verdict", "Change"],
-    *["Opinion", "Validity", "Findings", "Overdue", "State", "Files"],
+    *["Model", "Identifier", "Type", "Tier", "Owner", "Period", "Verdict", "Change"],
+    *["Opinion", "Validity", "Next review", "Findings", "Overdue", "State", "Files"],
 ]
 FINDING_COLUMNS = ["Model", "Finding", "Severity", "Title", "Status", "Age", "Owner", "Due"]
 
@@ -40,7 +41,7 @@ def inventory_sections(inventory: Inventory, workbook: str) -> tuple[DocumentSec
         parts.append(("errors", "Runs that went wrong", [_error(model) for model in broken]))
     columns = [GridColumn(title) for title in MODEL_COLUMNS]
     parts.append(
-        ("models", "Models", [grid(columns, (_model(model, inventory.created) for model in models), least=84)])
+        ("models", "Models", [grid(columns, (_model(model, inventory.created) for model in models), least=96)])
     )
     parts.append(("register", "Register of open findings", _register(inventory)))
     return tuple(DocumentSection(anchor, "", title, tuple(content)) for anchor, title, content in parts)
@@ -82,6 +83,7 @@ def _overview(inventory: Inventory, workbook: str) -> list[Block]:
         ("finding is overdue", "findings are overdue"): sum(finding.overdue for finding in findings),
         ("verdict is worse", "verdicts are worse"): sum(map(_is_worse, models)),
         ("opinion has expired", "opinions have expired"): expired,
+        ("review is overdue", "reviews are overdue"): sum(model.is_late(inventory.created) for model in models),
         ("model has no opinion", "models have no opinion"): sum(model.opinion is None for model in models),
     }
     sentences = " ".join(f"{plural(count, *words)}." for words, count in attention.items() if count)
@@ -110,11 +112,14 @@ def _model(model: Entry, today: str) -> GridRow:
         row_name(model.name or model.config),
         cell(model.id),
         cell(type_in_words(model)),
+        cell(model.tier),
+        cell(model.owner),
         cell(model.period),
         cell(*verdict),
         cell(TextSpan("high", (change(model),)) if _is_worse(model) else quiet(change(model))),
         cell(*_opinion(model)),
         cell(*_validity(model, today)),
+        cell(model.next_review or "", *((LineBreak(), OVERDUE) if model.is_late(today) else ())),
         cell(*_findings(model)),
         cell(TextSpan("high", (f"{model.overdue} overdue",)) if model.overdue else ""),
         cell(("Signed off" if model.signed_off else quiet("Draft")) if model.verdict else ""),

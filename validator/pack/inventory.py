@@ -17,6 +17,7 @@ from validator.review.history import headlines, past_review
 from validator.text import listing
 
 PAGE, WORKBOOK = "index.html", "index.xlsx"
+DESCRIBING = {"name", "type", "id", "owner", "tier", "next_review"}
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
@@ -27,10 +28,7 @@ def entry(stem: str, code: int, error: str, results: Results, files: list[Path])
         config=stem,
         exit_code=code,
         error=error,
-        name=results.model.name,
-        id=results.model.id,
-        type=results.model.type,
-        owner=results.model.owner,
+        **results.model.model_dump(include=DESCRIBING),
         period=results.period,
         verdict=results.verdict,
         computed_verdict=results.computed_verdict,
@@ -53,7 +51,7 @@ def after_last_review(failed: Entry, last: Results, moment: str) -> Entry:
     findings = [_open_finding(dated(finding, today), last) for finding in last.open_findings]
     return failed.model_copy(
         update={
-            **then.model_dump(include={"name", "type", "id", "owner"}),
+            **then.model_dump(include=DESCRIBING),
             "previous_verdict": last.verdict,
             "opinion": then.opinion,
             "opinion_review": past_review(last).name if last.opinion else then.opinion_review,

@@ -37,6 +37,7 @@ def _model(model: Entry, today: str) -> dict[str, SheetCell]:
         "Identifier": (model.id, "text"),
         "Type": (type_in_words(model), "text"),
         "Model owner": (model.owner, "text"),
+        "Tier": (model.tier, "text"),
         "Period": (model.period, "text"),
         "Verdict": (model.status, "status"),
         "Before overrides": (model.computed_verdict, "status"),
@@ -45,6 +46,7 @@ def _model(model: Entry, today: str) -> dict[str, SheetCell]:
         "Given in": (model.opinion_review or model.period if opinion else None, "text"),
         "Valid until": (_day(opinion.valid_until) if opinion else None, "text"),
         "Expired": (opinion.expired(today) if opinion else None, "text"),
+        "Next review": (_day(model.next_review), "text"),
         "Open findings": (len(model.findings), "count"),
         "Overdue": (model.overdue, "count"),
         "Signed off": (model.signed_off, "text"),
@@ -74,5 +76,5 @@ def _finding(model: Entry, finding: OpenFinding) -> dict[str, SheetCell]:
     }
 
 
-def _day(iso: str) -> date | None:
+def _day(iso: str | None) -> date | None:
     return date.fromisoformat(iso) if iso else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from validator.config.review import SignOffEntry
 from validator.results import Results, Signatory
 from validator.review.digest import digest_of
-from validator.text import listing
+from validator.text import listing, plural
 
 USUAL_ROLES = ("Validator", "Head of model validation", "Model owner")
 
@@ -26,6 +26,8 @@ def sign_off(results: Results, entries: Sequence[SignOffEntry]) -> Results:
     ]
     remarks += _shared_roles(signatories, results)
     remarks += _own_overrides(signatories, results)
+    if any(person.digest for person in signatories):
+        remarks += _unassigned(results)
     return results.model_copy(
         update={
             "digest": digest,
@@ -96,6 +98,20 @@ def _own_overrides(signatories: Sequence[Signatory], results: Results) -> Iterat
             parts.append(f"is named in the sign-off as {listing(roles[person][1])}")
         if parts:
             yield f"{approver} approved the override of {listing(dict.fromkeys(titles))}, and also {listing(parts)}."
+
+
+def _unassigned(results: Results) -> Iterator[str]:
+    """A risk that the bank has accepted needs no remedy, and so no deadline."""
+    findings = [finding for finding in results.open_findings if finding.status != "accepted"]
+    lacking: dict[str, list[str]] = {}
+    for finding in findings:
+        if blank := [
+            what for what, given in (("owner", finding.owner), ("due date", finding.due)) if not given.strip()
+        ]:
+            lacking.setdefault(" or ".join(blank), []).append(finding.id)
+    for what, names in lacking.items():
+        count = plural(len(names), "open finding that has", "open findings that have")
+        yield f"The report was signed with {count} no {what}: {listing(names)}."
 
 
 def _roles(signatories: Sequence[Signatory]) -> dict[str, tuple[str, list[str]]]:

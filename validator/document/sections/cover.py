@@ -1,6 +1,6 @@
 """The cover. Each text is cut to its room there, given in ems and lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from validator.document.compose import fact, facts, paragraph
 from validator.document.fonts import Fonts, Typeface
@@ -9,11 +9,35 @@ from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak
 from validator.document.sections.opinion import condition_list, main_conditions, opinion_box
 from validator.document.selection import file_name
 from validator.results import Opinion, Results
-from validator.text import listing, plural
+from validator.text import listing, plural, styled
 
 KIND = "Model validation report"
 TITLE_ROOM = 16
 FACT_ROOM = 36
+# By the name of its field in a Word template. Those with a label make the cover's list.
+FACTS: dict[str, tuple[str, Callable[[Results], str]]] = {
+    "model.name": ("", lambda results: results.model.name),
+    "model.purpose": ("", lambda results: results.model.purpose),
+    "verdict": ("", lambda results: styled(results.verdict, "status")),
+    "computed_verdict": ("", lambda results: styled(results.computed_verdict, "status")),
+    "outcome": ("", lambda results: results.outcome),
+    "opinion": ("", lambda results: results.opinion.rating if results.opinion else ""),
+    "conditions": ("", lambda results: "; ".join(results.opinion.conditions) if results.opinion else ""),
+    "valid_until": ("", lambda results: _day(results.opinion.valid_until) if results.opinion else ""),
+    "classification": ("", lambda results: results.branding.classification),
+    "model.id": ("Model identifier", lambda results: results.model.id),
+    "model.version": ("Version", lambda results: results.model.version),
+    "model.tier": ("Tier", lambda results: results.model.tier),
+    "model.owner": ("Model owner", lambda results: results.model.owner),
+    "period": ("Period", lambda results: results.period),
+    "data": ("Data", lambda results: listing(file_name(one, results) for one in results.inputs if one.samples)),
+    "prepared_by": ("Prepared by", lambda results: results.prepared_by),
+    "date": ("Date", lambda results: day(results.run.created)),
+    "model.next_review": ("Next review", lambda results: _day(results.model.next_review)),
+    "run.id": ("Run identifier", lambda results: results.run.id),
+    "digest": ("Digest", lambda results: results.digest),
+    "state": ("State", lambda results: "Signed off" if results.signed_off else "Draft until signed off"),
+}
 
 
 def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Blocks:
@@ -51,19 +75,11 @@ def _verdict(results: Results, fonts: Fonts) -> list[Block]:
 
 
 def _particulars(results: Results, face: Typeface) -> FactList:
-    particulars = {
-        "Model identifier": results.model.id,
-        "Version": results.model.version,
-        "Model owner": results.model.owner,
-        "Period": results.period,
-        "Data": listing(file_name(source, results) for source in results.inputs if source.samples),
-        "Prepared by": results.prepared_by,
-        "Date": day(results.run.created),
-        "Run identifier": results.run.id,
-        "Digest": results.digest,
-        "State": "Signed off" if results.signed_off else "Draft until signed off",
-    }
-    return facts(*(fact(label, face.shorten(value, FACT_ROOM)) for label, value in particulars.items()))
+    return facts(*(fact(label, face.shorten(read(results), FACT_ROOM)) for label, read in FACTS.values() if label))
+
+
+def _day(iso: str | None) -> str:
+    return day(iso) if iso else ""
 
 
 def _glyph_notice(missing_glyphs: Sequence[str]) -> Paragraph:

@@ -1,25 +1,29 @@
-"""The document's blocks as paragraphs and tables."""
+"""The document's blocks and runs as Word's paragraphs, tables, pictures, fields and footnotes."""
 
+import io
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import assert_never
 
 from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.part import XmlPart
 from docx.oxml.ns import qn
+from docx.oxml.shape import CT_Inline
 from docx.shared import Pt
 
 from validator.document import nodes
 from validator.document.fonts import Typeface
-from validator.document.style import STATUS_COLOURS
-from validator.pictures import content_of
+from validator.document.style import GREY, INK, STATUS_COLOURS, printable
+from validator.pictures import content_of, upright
 from validator.render.charts.draw import chart_png
 from validator.render.docx import markup, tables
-from validator.render.docx.inlines import InlineWriter, emphasised
-from validator.render.docx.markup import PLAIN, Element, Lettering, keep_with_next, text_runs, w
-from validator.render.docx.numbering import NO_NUMBER, WordNumbering, number
-from validator.render.docx.pictures import PictureWriter
-from validator.render.docx.styles import BODY, GAP, TABLE, WordStyles
+from validator.render.docx.markup import PLAIN, Element, Lettering, field, keep_with_next, number, text_runs, w
+from validator.render.docx.styles import BODY, GAP, NO_NUMBER, TABLE, WordStyles
+from validator.render.docx.template import xml_part
 
 PARAGRAPH_STYLES = {
     "lead": "Report Lead",
@@ -31,12 +35,28 @@ PARAGRAPH_STYLES = {
     "kind": "Report Kind",
     "purpose": "Subtitle",
 }
+SEVERITY_COLOURS = {"high": STATUS_COLOURS["fail"], "medium": STATUS_COLOURS["warn"], "low": GREY}
+# What each style of a span, and each tone of a cell, changes in the lettering.
+EMPHASES: dict[str, dict] = {
+    "": {},
+    "strong": {"bold": True},
+    "emphasis": {"italic": True},
+    "code": {"bold": True},
+    "small": {"bold": False, "colour": GREY, "size": 8.5},
+    "quiet": {"bold": False, "colour": GREY},
+    "draft": {"bold": True, "colour": INK, "size": 10, "boxed": True},
+    "beside": {},  # its paragraph's style is smaller
+    **{status: {"colour": colour} for status, colour in STATUS_COLOURS.items()},
+    **{severity: {"bold": True, "colour": colour} for severity, colour in SEVERITY_COLOURS.items()},
+}
 HEADING_STYLES = {1: "Title", 3: "heading 2", 4: "heading 3"}
 ALIGNMENTS = {"centre": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
 FIGURES_ABREAST = {"wide": 1, "low": 1, "half": 2, "third": 3}
 INDENT = 16  # points, for each depth of a list
 APART = 9  # points
 AFTER_LIST = 7  # points
+LOGO_ROOM = (200, 50)  # in points, as in report.css
+POINTS_PER_PIXEL = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,27 +67,42 @@ class Surround:
     style: str = BODY
     indent: float = 0
     row_height: float = 0  # the least, for the rows of a table
+    sequence: int = NO_NUMBER  # that numbers its section
 
 
 class BlockWriter:
     def __init__(self, word: Document, document: nodes.ReportDocument, styles: WordStyles, face: Typeface) -> None:
-        anchors = {part.anchor for part in document.body}
-        self.inlines = InlineWriter(word, styles, anchors)
-        self.numbering = WordNumbering(word)
-        self._pictures = PictureWriter(word)
-        self._styles = styles
+        self.styles = styles
+        self.section_references: list[tuple[str, Element]] = []  # each one's anchor, and the text of its number
+        self._word = word
         self._accent = document.accent
+        self._section_anchors = {part.anchor for part in document.body}
         self._face = face
+        self._part: XmlPart = word.part  # the one being written, which must list its own links
+        self._footnotes_set: set[int] = set()
+        self._picture_ids = count(word.part.next_id + 1000)  # clear of the pictures in a template's headers
+        self._bookmark_ids = count(max(map(int, word.element.xpath("//w:bookmarkStart/@w:id")), default=0) + 1)
+        # Bookmarks have names of the kind that Word hides, and none that the template has.
+        taken = set(word.element.xpath("//w:bookmarkStart/@w:name"))
+        free = (name for index in count(900_000_001) if (name := f"_Ref{index}") not in taken)
+        self.bookmarks: dict[str, str] = defaultdict(lambda: next(free))
 
     def paragraph(self, style: str, *content: Element) -> Element:
-        return markup.paragraph(self._styles.id(style), *content)
+        return markup.paragraph(self.styles.id(style), *content)
 
-    def heading(self, style: str, *content: Element) -> Element:
-        """With no number: a template's 1.1 would not follow the report's sections."""
+    def heading(self, style: str, *content: Element, sequence: int = NO_NUMBER) -> Element:
+        """It keeps a number that its style gives it only if that follows its section's, as 3.1 does 3."""
         heading = self.paragraph(style, *content)
-        if self._styles.is_numbered(style):
+        if self.styles.sequence_of(heading) not in (NO_NUMBER, sequence):
             number(heading, NO_NUMBER)
         return heading
+
+    def bookmark(self, anchor: str, *content: Element) -> list[Element]:
+        key = next(self._bookmark_ids)
+        return [w("bookmarkStart", id=key, name=self.bookmarks[anchor]), *content, w("bookmarkEnd", id=key)]
+
+    def link(self, anchor: str, *content: Element) -> Element:
+        return w("hyperlink", *content, anchor=self.bookmarks[anchor])
 
     def blocks(self, blocks: nodes.Blocks, surround: Surround) -> list[Element]:
         written = []
@@ -81,9 +116,9 @@ class BlockWriter:
         match block:
             case nodes.Paragraph():
                 style = PARAGRAPH_STYLES[block.style] if block.style else surround.style
-                return [self._indented(self.paragraph(style, *self.inlines.runs(block.runs)), surround)]
+                return [self._indented(self.paragraph(style, *self._runs(block.runs)), surround)]
             case nodes.Heading():
-                return [self.heading(HEADING_STYLES[block.level], *self.inlines.runs(block.runs))]
+                return [self.heading(HEADING_STYLES[block.level], *self._runs(block.runs), sequence=surround.sequence)]
             case nodes.Preformatted():
                 return [self._indented(self._code(block.text), surround)]
             case nodes.Divider():
@@ -120,17 +155,24 @@ class BlockWriter:
         return self.paragraph("Report Code", *content[1:])
 
     def _logo(self, logo: nodes.Logo) -> Element:
-        picture = [self._pictures.logo(logo.url, logo.description)] if logo.url else []
-        paragraph = self.paragraph("Report Logo", *picture)
+        """As a plain PNG, which python-docx and every Word can read."""
+        paragraph = self.paragraph("Report Logo")
         paragraph.pPr.spacing_after = Pt(40 if logo.low else 80)
+        if logo.url:
+            picture = upright(content_of(logo.url), svg=logo.url.startswith("data:image/svg"))
+            file = io.BytesIO()
+            picture.save(file, "PNG", icc_profile=None)
+            width, height = picture.size
+            scale = min(LOGO_ROOM[0] / width, LOGO_ROOM[1] / height, POINTS_PER_PIXEL)
+            paragraph.append(self._picture(file.getvalue(), scale * width, scale * height, "Logo", logo.description))
         return paragraph
 
     def _list(self, items: nodes.ItemList, surround: Surround) -> list[Element]:
         left = surround.indent + INDENT
         if items.start is None:
-            style, sequence = "List Bullet", self.numbering.add("bullet", "•", left, INDENT)
+            style, sequence = "List Bullet", self.styles.add_sequence("bullet", "•", left, INDENT)
         else:
-            style, sequence = "List Number", self.numbering.add("decimal", "%1.", left, INDENT, items.start)
+            style, sequence = "List Number", self.styles.add_sequence("decimal", "%1.", left, INDENT, items.start)
         inside = replace(surround, style="List Continue", indent=left)
         if items.small or surround.style not in (BODY, "List Continue"):
             style = "Report Small" if items.small else surround.style
@@ -141,7 +183,7 @@ class BlockWriter:
             runs, below = item.runs, item.below
             if not runs and below and isinstance(below[0], nodes.Paragraph):
                 runs, below = below[0].runs, below[1:]
-            first = self.paragraph(style, *self.inlines.runs(runs))
+            first = self.paragraph(style, *self._runs(runs))
             number(first, sequence)
             first.pPr.ind_left, first.pPr.first_line_indent = Pt(left), Pt(-INDENT)
             written += [first, *self.blocks(below, inside)]
@@ -167,7 +209,7 @@ class BlockWriter:
                 assert_never(panel.role)
         if panel.anchor:
             first = next(written[0].iter(qn("w:p")))
-            first[1:1] = self.inlines.bookmarks.around(panel.anchor)
+            first[1:1] = self.bookmark(panel.anchor)
         return written
 
     def _barred(self, blocks: nodes.Blocks, colour: str, surround: Surround) -> list[Element]:
@@ -193,13 +235,13 @@ class BlockWriter:
             inside = Surround(width, "Report Cell Tight" if cell.tone == "beside" else style)
             return self._cell(cell, Lettering(bold=True) if bold else PLAIN, inside)
 
-        table = tables.grid_table(grid, surround.width, self._styles.id(TABLE), write_cell, whole)
+        table = tables.grid_table(grid, surround.width, self.styles.id(TABLE), write_cell, whole)
         if surround.row_height:
             tables.heighten(table, surround.row_height)
         return [table]
 
     def _cell(self, cell: nodes.GridCell, lettering: Lettering, surround: Surround) -> list[Element]:
-        first = self.paragraph(surround.style, *self.inlines.runs(cell.runs, emphasised(lettering, cell.tone)))
+        first = self.paragraph(surround.style, *self._runs(cell.runs, _emphasised(lettering, cell.tone)))
         if cell.apart:
             first.pPr.ind_left = Pt(APART)
         if cell.align != "left":
@@ -211,7 +253,7 @@ class BlockWriter:
         return [first, *below] if cell.runs or not below else below
 
     def _table_caption(self, label: nodes.ExhibitLabel, title: str) -> Element:
-        caption = self.inlines.caption(label, title)
+        caption = self._caption(label, title)
         caption.pPr.spacing_before = Pt(10)
         keep_with_next(caption)
         return caption
@@ -223,7 +265,7 @@ class BlockWriter:
         if table.footnote:
             if table.short:
                 keep_with_next(written[-2].tr_lst[-1])
-            written[-1] = self.paragraph("Report Note", *self.inlines.runs(table.footnote))
+            written[-1] = self.paragraph("Report Note", *self._runs(table.footnote))
         return written
 
     def _gallery(self, gallery: nodes.Gallery, room: float) -> list[Element]:
@@ -256,10 +298,81 @@ class BlockWriter:
         self, exhibit: nodes.NumberedFigure | nodes.NumberedPicture, content: bytes, description: str, room: float
     ) -> list[Element]:
         scale = min(room / exhibit.width, 1)
-        run = self._pictures.run(
-            content, scale * exhibit.width, scale * exhibit.height, exhibit.label.name, description
-        )
-        return [self.paragraph("Report Picture", run), self.inlines.caption(exhibit.label, exhibit.caption)]
+        run = self._picture(content, scale * exhibit.width, scale * exhibit.height, exhibit.label.name, description)
+        return [self.paragraph("Report Picture", run), self._caption(exhibit.label, exhibit.caption)]
+
+    def _picture(self, content: bytes, width: float, height: float, name: str, description: str) -> Element:
+        relationship, _ = self._word.part.get_or_add_image(io.BytesIO(content))
+        inline = CT_Inline.new_pic_inline(next(self._picture_ids), relationship, name, Pt(width), Pt(height))
+        inline.docPr.set("name", name)
+        inline.docPr.set("descr", printable(description))
+        for side in "TBLR":  # or LibreOffice leaves room round it
+            inline.set(f"dist{side}", "0")
+        return w("r", w("drawing", inline))
+
+    def _runs(self, runs: nodes.Runs, lettering: Lettering = PLAIN) -> list[Element]:
+        return [element for run in runs for element in self._run(run, lettering)]
+
+    def _caption(self, label: nodes.ExhibitLabel, title: str) -> Element:
+        counter = field(rf"SEQ {label.kind} \* ARABIC", str(label.number))
+        name = text_runs(label.reference.prefix) + self.bookmark(label.anchor, *counter)
+        return self.paragraph("caption", *name, *text_runs(f". {title}"))
+
+    def _run(self, run: nodes.Inline, lettering: Lettering) -> list[Element]:
+        match run:
+            case str():
+                return text_runs(run, lettering)
+            case nodes.TextSpan():
+                return self._runs(run.runs, _emphasised(lettering, run.style))
+            case nodes.StatusMark():
+                return text_runs(run.text, replace(_emphasised(lettering, run.status), bold=True))
+            case nodes.Standing():
+                return self._runs(run.runs, lettering)
+            case nodes.CrossReference():
+                return self._reference(run, lettering)
+            case nodes.Link():
+                return [self._link(run, lettering)]
+            case nodes.LineBreak():
+                return [w("r", w("br"))]
+            case nodes.Footnote():
+                return self._footnote(run)
+            case _:
+                assert_never(run)
+
+    def _reference(self, reference: nodes.CrossReference, lettering: Lettering) -> list[Element]:
+        """The field holds the number alone: LibreOffice can lose the end of a longer one at a line's break."""
+        is_section = reference.anchor in self._section_anchors
+        switches = r"\r \t" if is_section else r"\* MERGEFORMAT"  # a heading's number, less any word in it
+        content = field(rf"REF {self.bookmarks[reference.anchor]} {switches} \h", reference.number, lettering)
+        if is_section:
+            self.section_references.append((reference.anchor, content[-2].find(qn("w:t"))))
+        return text_runs(reference.prefix, lettering) + content
+
+    def _link(self, link: nodes.Link, lettering: Lettering) -> Element:
+        if link.target.startswith("#"):
+            return self.link(link.target[1:], *self._runs(link.runs, lettering))
+        element = w("hyperlink", *self._runs(link.runs, replace(lettering, style=self.styles.id("Hyperlink"))))
+        element.set(qn("r:id"), self._part.relate_to(link.target, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
+        return element
+
+    def _footnote(self, footnote: nodes.Footnote) -> list[Element]:
+        raised = Lettering(style=self.styles.id("footnote reference"))
+        anchor = f"footnote {footnote.number}"
+        if footnote.number in self._footnotes_set:
+            return field(rf"NOTEREF {self.bookmarks[anchor]} \f \h", str(footnote.number), raised)
+        self._footnotes_set.add(footnote.number)
+
+        outer, self._part = self._part, _footnotes_part(self._word)
+        own_number = w("r", raised.properties(), w("footnoteRef"))
+        text = self.paragraph("footnote text", own_number, *self._runs((" ", *footnote.runs)))
+        key = max(int(note.get(qn("w:id"))) for note in self._part.element.iter(qn("w:footnote"))) + 1
+        self._part.element.append(w("footnote", text, id=key))
+        self._part = outer
+        return self.bookmark(anchor, w("r", raised.properties(), w("footnoteReference", id=key)))
+
+
+def _emphasised(lettering: Lettering, emphasis: str) -> Lettering:
+    return replace(lettering, **EMPHASES[emphasis])
 
 
 def _abreast(figures: Sequence[nodes.NumberedFigure]) -> Iterator[list[nodes.NumberedFigure]]:
@@ -272,3 +385,15 @@ def _abreast(figures: Sequence[nodes.NumberedFigure]) -> Iterator[list[nodes.Num
         row.append(figure)
     if row:
         yield row
+
+
+def _footnotes_part(word: Document) -> XmlPart:
+    """Word keeps the rules above a page's notes as two footnotes, which the settings name."""
+    part = xml_part(word, "footnotes")
+    if not len(part.element):
+        for key, rule in enumerate(("separator", "continuationSeparator"), -1):
+            part.element.append(w("footnote", w("p", w("r", w(rule))), type=rule, id=key))
+        settings = xml_part(word, "settings").element
+        for compatibility in settings.xpath("w:compat[not(../w:footnotePr | ../w:endnotePr)]"):
+            compatibility.addprevious(w("footnotePr", w("footnote", id=-1), w("footnote", id=0)))
+    return part

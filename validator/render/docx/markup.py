@@ -1,10 +1,11 @@
 """Word's XML elements. The order of an element's children is fixed by the schema, and Word refuses any other."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
-from docx.document import Document
 from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import oxml_parser
 
@@ -44,9 +45,37 @@ def text_of(element: Element) -> str:
     return "".join(piece.text or "" for piece in element.iter(qn("w:t")))
 
 
-def page_setups(word: Document) -> list[Element]:
-    """Of every section. python-docx passes over one that ends in a content control, as a cover page may."""
-    return list(word.element.body.iter(qn("w:sectPr")))
+def substitute(paragraph: Element, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> None:
+    """Across its runs, but not in a text box within it. The new text has the look of the first character replaced."""
+    pieces = [one for one in paragraph.iter(qn("w:t")) if next(one.iterancestors(qn("w:p"))) is paragraph]
+    starts = list(accumulate((len(piece.text or "") for piece in pieces), initial=0))
+    for match in reversed(list(pattern.finditer("".join(piece.text or "" for piece in pieces)))):
+        new = replacement(match)
+        for piece, (start, end) in zip(pieces, pairwise(starts), strict=True):
+            if max(start, match.start()) < min(end, match.end()):
+                piece.text = piece.text[: max(match.start() - start, 0)] + new + piece.text[match.end() - start :]
+                piece.set(qn("xml:space"), "preserve")
+                new = ""
+
+
+def fields_in(story: Element) -> Iterator[tuple[str, Element, Element]]:
+    """Each field's code, and the elements with which it begins and ends. Fields may be nested."""
+    begun: list[list[Element]] = []
+    for mark in story.iter(qn("w:fldSimple"), qn("w:fldChar"), qn("w:instrText")):
+        if mark.tag == qn("w:fldSimple"):
+            yield mark.get(qn("w:instr"), "").strip(), mark, mark
+        elif mark.get(qn("w:fldCharType")) == "begin":
+            begun.append([mark])
+        elif begun and mark.get(qn("w:fldCharType")) == "end":
+            first, *code = begun.pop()
+            yield "".join(piece.text or "" for piece in code).strip(), first.getparent(), mark.getparent()
+        elif begun:
+            begun[-1].append(mark)
+
+
+def remove(*elements: Element) -> None:
+    for element in elements:
+        element.getparent().remove(element)
 
 
 def is_blank(element: Element) -> bool:
@@ -93,18 +122,11 @@ def text_runs(text: str, lettering: Lettering = PLAIN) -> list[Element]:
     ]
 
 
-def field_start(code: str, lettering: Lettering = PLAIN) -> list[Element]:
-    steps = w("fldChar", fldCharType="begin"), _spaced("instrText", f" {code} "), w("fldChar", fldCharType="separate")
-    return [w("r", lettering.properties(), step) for step in steps]
-
-
-def field_end() -> Element:
-    return w("r", w("fldChar", fldCharType="end"))
-
-
 def field(code: str, result: str, lettering: Lettering = PLAIN) -> list[Element]:
     """With its result, so that it shows without a refresh."""
-    return [*field_start(code, lettering), *text_runs(result, lettering), field_end()]
+    steps = w("fldChar", fldCharType="begin"), _spaced("instrText", f" {code} "), w("fldChar", fldCharType="separate")
+    start = [w("r", lettering.properties(), step) for step in steps]
+    return [*start, *text_runs(result, lettering), w("r", w("fldChar", fldCharType="end"))]
 
 
 def tab() -> Element:
@@ -113,6 +135,13 @@ def tab() -> Element:
 
 def paragraph(style: str, *content: Element) -> Element:
     return w("p", w("pPr", w("pStyle", val=style)), *content)
+
+
+def number(paragraph: Element, sequence: int) -> None:
+    """It takes the place of any numbering in the paragraph's style."""
+    numbering = paragraph.get_or_add_pPr().get_or_add_numPr()
+    numbering.get_or_add_ilvl().val = 0
+    numbering.get_or_add_numId().val = sequence
 
 
 def keep_with_next(*elements: Element) -> None:

@@ -1,4 +1,4 @@
-"""The styles that the report uses. A template's own are kept, and any that it lacks are added."""
+"""The styles and numbering that the report uses. A template's own are kept, and what it lacks is added."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,12 @@ from docx.oxml.ns import qn
 
 from validator.document.style import GREY, RULE
 from validator.render.docx.markup import Element, Lettering, border, setting, twips, w
-from validator.render.docx.package import xml_part
+from validator.render.docx.template import xml_part
 
 BODY = "Body Text"
 TABLE = "Report Table"
 GAP = "Report Gap"  # the empty paragraph below a table; without it, Word joins two tables into one
+NO_NUMBER = 0  # the sequence of a paragraph that has none
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,8 @@ class WordStyles:
 
     def __init__(self, word: Document, accent: str, cell_scale: float) -> None:
         self._root: Element = xml_part(word, "styles").element
+        self._numbering: Element = xml_part(word, "numbering").element
+        self._last_id = max(map(int, self._numbering.xpath("w:abstractNum/@w:abstractNumId | */@w:numId")), default=0)
         self._by_name = {
             (style.name_val or "").lower(): style for style in self._root.findall(qn("w:style")) if style.styleId
         }
@@ -113,15 +116,35 @@ class WordStyles:
     def id(self, name: str) -> str:
         return str(self._by_name[name.lower()].styleId)
 
-    def is_numbered(self, name: str) -> bool:
-        """Whether the style, or one that it is based on, numbers its paragraphs."""
-        style, seen = self._by_name[name.lower()], set()
-        while style is not None and style not in seen:
-            if style.xpath("w:pPr/w:numPr"):
-                return True
-            seen.add(style)
+    def inherited(self, paragraph: Element, path: str) -> str | None:
+        """A paragraph's property: its own, else its style's, else that of a style on which that is based."""
+        chain = [paragraph]
+        style = self._root.get_by_id(paragraph.style) if paragraph.style else None
+        while style is not None and style not in chain:
+            chain.append(style)
             style = style.base_style
-        return False
+        return next((value for holder in chain for value in holder.xpath(f"w:pPr/{path}/@w:val")), None)
+
+    def sequence_of(self, paragraph: Element) -> int:
+        return int(self.inherited(paragraph, "w:numPr/w:numId") or NO_NUMBER)
+
+    def first_level(self, sequence: int) -> dict[str, str]:
+        """How a sequence counts. Those with the same `id` count on from one another."""
+        key = self._numbering.xpath(f"string(w:num[@w:numId={sequence}]/w:abstractNumId/@w:val)")
+        level = self._numbering.xpath(f"w:abstractNum[@w:abstractNumId='{key}']/w:lvl[@w:ilvl=0]/*[@w:val]")
+        given = {one.tag.partition("}")[2]: one.get(qn("w:val")) for one in level}
+        return {"id": key, "start": "1", "numFmt": "decimal", "lvlText": "%1" if key else ""} | given
+
+    def add_sequence(self, form: str, label: str, left: float, hanging: float, start: int = 1) -> int:
+        """A new sequence, and its id. In `label`, %1 stands for the number."""
+        self._last_id += 1
+        counting = w("start", val=start), w("numFmt", val=form), w("lvlText", val=label), w("lvlJc", val="left")
+        level = w("lvl", *counting, w("pPr", w("ind", left=twips(left), hanging=twips(hanging))), ilvl=0)
+        definition = w("abstractNum", w("multiLevelType", val="singleLevel"), level, abstractNumId=self._last_id)
+        self._numbering.insert_element_before(definition, "w:num", "w:numIdMacAtCleanup")
+        use = w("num", w("abstractNumId", val=self._last_id), numId=self._last_id)
+        self._numbering.insert_element_before(use, "w:numIdMacAtCleanup")
+        return self._last_id
 
     def _ensure(self, name: str, kind: str, *definition: Element | None) -> Element:
         if name.lower() not in self._by_name:
