@@ -102,7 +102,7 @@ def _write_body(document: ReportDocument, place: Element, writer: BlockWriter, p
     count = sum(isinstance(part, DocumentSection) and part.number.isdigit() for part in document.body)
     sections, appendices = _sequences(place, count, writer)
     written = writer.blocks(document.cover, replace(page, row_height=COVER_ROW))
-    titles = {}
+    titles: dict[str, Element] = {}
     for part in document.body:
         if isinstance(part, Contents):
             title = writer.heading("TOC Heading", *text_runs(part.title))
