@@ -121,6 +121,10 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
         from validator.models.given.opening import with_model
 
         job = with_model(job, model, data)
+    if any(challenger.file for challenger in job.config.challenger):
+        from validator.models.given.opening import with_challengers
+
+        job = with_challengers(job)
     with _engine(engine, job, data, progress) as running:
         from validator.review.assess import assess
 

@@ -27,7 +27,7 @@ class ScoreScale:
 
     @property
     def has_probability(self) -> bool:
-        return not self.is_estimate and (self.score.kind != "points" or self.score.scaling is not None)
+        return self.is_share or self.score.kind == "log_odds" or self.score.scaling is not None
 
     @property
     def is_estimate(self) -> bool:

@@ -21,6 +21,7 @@ class Cause(StrEnum):
     SEGMENT_RANKING = "SEG-RANK"
     DECLINE = "DECLINE"
     WEAK = "WEAK"
+    CAPTURE = "CAPTURE"
     CYCLE = "CYCLE"
     IMMATURE = "IMMATURE"
     LEVEL = "LEVEL"
@@ -84,6 +85,7 @@ OF_RANKING: Causes = (
     Cause.SEGMENT_RANKING,
     Cause.DECLINE,
     Cause.WEAK,
+    Cause.CAPTURE,
     Cause.PERIOD_RANKING,
     Cause.GROUP_RANKING,
     Cause.INVERSION,
@@ -116,6 +118,7 @@ CAUSES: dict[str, Causes] = {
     Cause.SEGMENT_RANKING: MISREAD,
     Cause.DECLINE: (*MISREAD, Cause.SEGMENT_RANKING),
     Cause.WEAK: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
+    Cause.CAPTURE: (*MISREAD, Cause.SEGMENT_RANKING, Cause.DECLINE),
     Cause.CYCLE: MISREAD,
     Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
     Cause.LEVEL: MISREAD,

@@ -34,6 +34,10 @@ def regression_decides(config: Config) -> bool:
     return config.score is None or "regression" in config.model_fields_set
 
 
+def _raises_alerts(config: Config) -> bool:
+    return config.only_ranks or any(isinstance(cutoff, str) for cutoff in config.cutoffs)
+
+
 def _has_scorecard(config: Config) -> bool:
     return bool(config.model.opened and config.model.opened.card)
 
@@ -110,6 +114,13 @@ NEEDS = {
     "parts": Need("`segments` or `exposure`", "no segments are given", lambda config: config.segment_columns),
     "date": Need("`date`", "no date is given", lambda config: config.date),
     "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs),
+    "alerts": Need("`kind: rank`, or a cut-off that is a share", "", _raises_alerts),
+    "probability": Need(
+        "a score that does more than rank",
+        "the score only ranks, and states no probability",
+        lambda config: not config.only_ranks,
+        subject="Calibration",
+    ),
     "groups": Need(
         "`fairness`",
         "no groups to compare, such as by sex or age, are declared",

@@ -26,6 +26,7 @@ DATASETS: list[Key] = [("dataset",), ("samples", "*", "dataset")]
 PATHS: list[Key] = [
     *((*dataset, name) for dataset in DATASETS for name in ("path", "catalog")),
     ("model", "file"),
+    ("challenger", "file"),
     ("report", "logo"),
     ("report", "templates"),
     ("report", "word_template"),
@@ -139,6 +140,7 @@ def follow_references(tree: dict[str, Any], files: Files, pictures: PictureFiles
         (("report", "word_template"), partial(_existing_file, files.folder)),
         (("report", "templates"), partial(_existing_folder, files.folder)),
         (("model", "file"), partial(_existing_file, files.folder)),
+        (("challenger", "file"), partial(_existing_file, files.folder)),
     ]
     faults: dict[Key, str] = {}
     for pattern, step in steps:

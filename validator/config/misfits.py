@@ -39,6 +39,9 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
     if has_model and "model.file" not in takes:
         problem = f"only a model of type {_types_with('model.file')} can be run from its file"
         yield ("model", "type"), f"is {name}, and {problem}. Give its estimates as `score`."
+    for index, challenger in enumerate(config.challenger):
+        if challenger.file and "model.file" not in takes:
+            yield ("challenger", index, "file"), _misfit("model.file", name, "give its estimates as a column")
     for settings, reason in REASONS.items():
         for setting in settings:
             key = tuple(setting.split("."))
@@ -52,7 +55,9 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
         yield from _bounds_in_per_cent(config.target, name)
     if "score.horizons" in takes:
         yield from _lifetime(config)
-    scores: list[tuple[Key, Score]] = [(("challenger", index), one) for index, one in enumerate(config.challenger)]
+    scores: list[tuple[Key, Score]] = [
+        (("challenger", index), one) for index, one in enumerate(config.challenger) if not one.file
+    ]
     for place, score in [(("score",), config.score), *scores]:
         if score:
             yield from _score(config, place, score)

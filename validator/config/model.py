@@ -1,9 +1,10 @@
 """The settings of one validation as a whole."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal
+import re
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validator
+from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
@@ -26,16 +27,8 @@ def _by_bin(codes: object) -> object:
 SpecialCodes = Annotated[dict[Name, Many[str]], BeforeValidator(_by_bin)]
 
 
-class Model(Settings):
-    short = "name"
-    name: str = key("", "The model's name, for the cover.")
-    type: TypeName = key("pd", "What it estimates: a PD, an LGD, a CCF, an amount such as EAD, or a lifetime PD.")
-    id: str = key("", "Its identifier in the model inventory.")
-    version: str = key("", "The version under review.")
-    owner: str = key("", "Who owns the model.")
-    purpose: str = key("", "What it is used for, in a few words.")
-    tier: str = key("", "Its tier in the bank's ranking of model risk, such as 1 or High.")
-    next_review: Day | None = key(None, "The day by which it is to be reviewed again.")
+class ModelFile(Settings):
+    """How a model is read and run."""
 
     file: Name | None = key(None, "The model itself: a points or coefficient table, XGBoost, LightGBM or ONNX.")
     inputs: Many[Name] | None = key(None, "Its columns: in order if it does not name them, or as the data spells them.")
@@ -49,15 +42,11 @@ class Model(Settings):
     )
     missing: float | None = key(None, "The code that a booster took as missing, such as -999, or 0 after a sparse fit.")
     missing_text: str | None = key(None, "What an ONNX model takes for missing text, if not the empty string.")
-    kind: Literal["probability", "percent", "log_odds", "points"] | None = key(
-        None, "What a function or an ONNX model gives, if not the usual."
+    kind: Literal["probability", "percent", "log_odds", "points", "rank"] | None = key(
+        None, "What a function or an ONNX model gives, if not the usual. For any model, rank if it only ranks."
     )
     higher: Literal["riskier", "safer"] | None = key(None, "What a higher output of the model means, if not the usual.")
     scaling: Scaling | None = key(None, "Turns the model's points into probabilities.")
-    tolerance: float | None = key(None, "The largest gap from the score that is no difference, in its units.", ge=0)
-    scenarios: dict[Name, dict[Name, str]] | None = key(
-        None, "Joint shocks by name: for each input a change such as -10%, a value, or missing.", max_length=20
-    )
 
     _opened: Any = PrivateAttr(None)
 
@@ -66,7 +55,7 @@ class Model(Settings):
         """The `GivenModel` that scores rows, or None. It travels with the config, to executors too."""
         return self._opened
 
-    def with_opened(self, opened: Any) -> "Model":
+    def with_opened(self, opened: Any) -> Self:
         copy = self.model_copy()
         copy._opened = opened
         return copy
@@ -77,6 +66,65 @@ class Model(Settings):
         if names and len(set(names)) < len(names):
             raise ValueError("lists a column twice")
         return names
+
+
+class Model(ModelFile):
+    short = "name"
+    name: str = key("", "The model's name, for the cover.")
+    type: TypeName = key("pd", "What it estimates: a PD, an LGD, a CCF, an amount such as EAD, or a lifetime PD.")
+    id: str = key("", "Its identifier in the model inventory.")
+    version: str = key("", "The version under review.")
+    owner: str = key("", "Who owns the model.")
+    purpose: str = key("", "What it is used for, in a few words.")
+    tier: str = key("", "Its tier in the bank's ranking of model risk, such as 1 or High.")
+    next_review: Day | None = key(None, "The day by which it is to be reviewed again.")
+
+    tolerance: float | None = key(None, "The largest gap from the score that is no difference, in its units.", ge=0)
+    scenarios: dict[Name, dict[Name, str]] | None = key(
+        None, "Joint shocks by name: for each input a change such as -10%, a value, or missing.", max_length=20
+    )
+
+
+class Challenger(Score, ModelFile):  # type: ignore[misc]
+    """A column of scores, or a model's file, whose scores go by its name."""
+
+    column: Name = key("", "The column of its scores, unless it is run from its file.")
+    name: Name | None = key(None, "What to call a challenger that is run from its file, if not the file's name.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_by_its_file(cls, value: object) -> object:
+        if not (isinstance(value, dict) and isinstance(value.get("file"), str)):
+            return value
+        name = value.get("name") or PureWindowsPath(value["file"]).name
+        if value.get("column", name) != name:
+            raise ValueError("takes column or file, not both")
+        return value | {"column": name}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if not self.column:
+            raise ValueError("needs column, or else file: the model itself")
+        if self.file and len(self.missing) > 1:
+            raise ValueError("with file, missing is the one code that a booster took as missing")
+        for name in sorted(Challenger.model_fields.keys() - Score.model_fields.keys()):
+            if getattr(self, name) is not None and not self.file:
+                raise ValueError(f"{name} needs file too")
+        return self
+
+    @model_validator(mode="after")
+    def _points(self) -> Self:
+        """What a file gives is known only once it is opened."""
+        return self if self.file else Score._points(self)  # type: ignore[operator]
+
+    def blamed(self, fault: str) -> str:
+        """A fault that was worded for the model under review."""
+        own = re.sub(r"(?<![\w'/])model\.(?=[a-z_]+\b)", "challenger.", fault)
+        return f"{own} That is for the challenger {self.column}."
+
+    def as_model(self) -> Model:
+        given = {name: getattr(self, name) for name in self.model_fields_set & ModelFile.model_fields.keys()}
+        return Model.model_validate(given | {"missing": next(iter(self.missing), None)})
 
 
 DESCRIBING = ("name", "type", "id", "version", "owner", "purpose", "tier", "next_review")
@@ -110,7 +158,9 @@ class Config(Settings):
     )
     costs: Costs | None = key(None, "The costs of the two errors, to find the cheapest cut-off.")
     grade: Grade | None = key(None, "Rating grades.")
-    challenger: Many[Score] = key([], "Other models' scores on the same rows.", max_length=50)
+    challenger: Many[Challenger] = key(
+        [], "Other models: their scores on the same rows, or their files.", max_length=50
+    )
     segments: Many[Name] = key([], "Columns to break the results down by.", max_length=50)
     case_sensitive: Many[Name] = key([], "Columns in which values that differ only in letter case are different.")
     date: Date | None = key(None, "The observation date.")
@@ -152,6 +202,19 @@ class Config(Settings):
         return [*self.segments, self.size_segment] if self.exposure else self.segments
 
     @property
+    def inputs(self) -> list[Feature]:
+        """The features, and the columns that only a challenger's file reads."""
+        inputs = {feature.column: feature for feature in self.features}
+        for model in filter(None, (challenger.opened for challenger in self.challenger)):
+            for one in model.evaluator.inputs:
+                inputs.setdefault(one.name, Feature(column=one.name, kind=one.kind))
+        return list(inputs.values())
+
+    @property
+    def only_ranks(self) -> bool:
+        return bool(self.score and self.score.kind == "rank")
+
+    @property
     def is_panel(self) -> bool:
         return bool(self.target and self.target.in_default)
 
@@ -167,7 +230,7 @@ class Config(Settings):
         def typed(score: Score) -> Score:
             if kind == "rate" and score.kind == "percent":
                 return score.model_copy(update={"kind": kind, "percent": True})
-            return score if "kind" in score.model_fields_set else score.model_copy(update={"kind": kind})
+            return score if {"kind", "file"} & score.model_fields_set else score.model_copy(update={"kind": kind})
 
         return list(map(typed, scores)) if isinstance(scores, list) else scores and typed(scores)
 

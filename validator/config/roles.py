@@ -24,6 +24,7 @@ class ReadAs(Enum):
 
 
 MODEL_INPUT = "model"  # what is said to name a given model's inputs, which the config need not list
+CHALLENGER_INPUT = "challenger.file"
 NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
 AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.STAGE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
 MAY_HOLD_STATE = (ReadAs.GRADE, ReadAs.STAGE, ReadAs.LABEL)  # as D or stage 3 says that a panel's account is in default
@@ -90,7 +91,13 @@ ROLES = (
 
 def columns_read_as(config: Config, *ways: ReadAs) -> dict[str, str]:
     """The columns that are read in one of these ways, each with the key that names it."""
-    return {column: role.key for role in ROLES if role.read_as in ways for column in role.settings(config)}
+    return {
+        column: role.key
+        for role in ROLES
+        if role.read_as in ways
+        for column, settings in role.listed(config)
+        if not getattr(settings, "file", None)  # whose scores are computed
+    }
 
 
 def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
@@ -120,6 +127,7 @@ def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:
     wanted |= columns_read_as(config, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
     if config.model.opened:
         wanted |= {name: MODEL_INPUT for name in config.model.opened.names if wanted.get(name) == "features"}
+    wanted |= {one.column: CHALLENGER_INPUT for one in config.inputs if one.column not in wanted}
     for column in wanted:
         if column.startswith("^") and column.endswith("$"):  # polars takes it for a pattern
             raise ConfigError(f"A column cannot be called {column!r}. Rename it in the data and in the config.")

@@ -14,7 +14,8 @@ TEXT = ["string", "number", "boolean"]  # YAML editors type 3.1 and true, which 
 
 def schema(rules: Mapping[str, Rules]) -> dict[str, Any]:
     root = _as_typed(Config.model_json_schema())
-    short_keys = {settings.__name__: settings.short for settings in Settings.__subclasses__()}
+    classes = [one for base in Settings.__subclasses__() for one in (base, *base.__subclasses__())]
+    short_keys = {settings.__name__: settings.short for settings in classes}
     for name, definition in root["$defs"].items():
         if short := short_keys.get(name):
             root["$defs"][name] = {"anyOf": [definition["properties"][short], definition]}

@@ -29,9 +29,9 @@ class Scaling(Settings):
 
 class Score(Settings):
     short = "column"
-    column: Name = key(..., "The column of scores.")
-    kind: Literal["probability", "percent", "log_odds", "points", "rate", "amount"] = key(
-        "probability", "The score's units. It is rate for an LGD or a CCF, and amount for an amount, without saying."
+    column: Name = key(..., "The column of scores. For the output of model.file, leave score out and use model.kind.")
+    kind: Literal["probability", "percent", "log_odds", "points", "rank", "rate", "amount"] = key(
+        "probability", "The score's units, or rank if it only ranks. It is rate for an LGD or a CCF, without saying."
     )
     percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")
     higher: Literal["riskier", "safer"] = key("riskier", "What a higher score means. Required for points.")

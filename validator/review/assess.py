@@ -33,8 +33,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     engine = LabelEngine(PanelEngine(stored, config) if config.is_panel else stored, config)
     inputs = engine.load()
     resolved = public(job)
-    if config.model.opened:
-        inputs = [*inputs, config.model.opened.record]
+    inputs = [*inputs, *(model.opened.record for model in (config.model, *config.challenger) if model.opened)]
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count

@@ -40,6 +40,7 @@ LEFT_OUT = (
     # Where the data and the model lie, and how an engine read them. Their hashes count.
     "config.dataset",
     "config.model.file",
+    "config.challenger.*.file",
     "config.samples.*.dataset",
     "inputs.*.name",
     "inputs.*.format",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from validator.checks import catalogue
 from validator.checks.needs import regression_decides
 from validator.checks.statuses import is_judged
-from validator.config.model import Config
+from validator.config.model import Challenger, Config
 from validator.config.roles import wanted_columns
 from validator.config.score import ESTIMATES, Score
 from validator.config.target import Target
@@ -27,6 +27,7 @@ KINDS = {
     "percent": "a probability in per cent",
     "log_odds": "log-odds",
     "points": "points",
+    "rank": "a ranking",
 }
 REPLICATED = (
     "The scores are compared with the model's own, on the inputs as the data holds them. "
@@ -44,6 +45,8 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 def _score(score: Score) -> str:
     source = f"the column {named(score.column)}" if score.column else "the given model's own output"
+    if isinstance(score, Challenger) and score.file:
+        source = f"the output of {named(score.column)}"
     if score.kind in ESTIMATES:
         text = f"{source}, read as the estimate itself" + (" in per cent" if score.percent else "")
     else:
@@ -51,7 +54,7 @@ def _score(score: Score) -> str:
     if scaling := score.scaling:
         odds = f"{number(scaling.base_odds)} to 1 at {number(scaling.base_score)} points"
         text += f", with odds of {odds}, doubling every {number(scaling.pdo)}"
-    if score.missing:
+    if score.missing and not getattr(score, "file", None):
         codes = listing(f"{code:.15g}" for code in score.missing)
         text += f", with {codes} standing for no score"
     return text

@@ -33,7 +33,7 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
         case ReadAs.NUMBER:
             return lines.numbers(column)
         case ReadAs.FEATURE if column not in lines.plan.categories:
-            return read_numeric_feature(lines, column)
+            return read_numeric_feature(lines, column, lines.plan.config.model.opened)
         case ReadAs.FEATURE | ReadAs.LABEL:
             return _labels(lines, role, column, lambda text: lines.plan.shown(column, text))
         case ReadAs.GRADE | ReadAs.PREVIOUS_GRADE:
@@ -50,11 +50,10 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
             assert_never(unknown)
 
 
-def read_numeric_feature(lines: RawLines, column: str) -> Floats:
-    """True and False are 1 and 0, in a text file as in a typed one."""
+def read_numeric_feature(lines: RawLines, column: str, model: Any) -> Floats:
+    """True and False are 1 and 0, in a text file as in a typed one. A given `model` words the refusal."""
     if (cells := lines.frame[column]).dtype == pl.String:
         lines = replace(lines, frame=lines.frame.with_columns(cells.replace(TRUTH_VALUES)))
-    model = lines.plan.config.model.opened
     other_fix = f", or list the feature as `{{column: {column}, kind: category}}`"
     return lines.numbers(column, other_fix=model.fix_for_words(column, other_fix) if model else other_fix)
 

@@ -17,7 +17,7 @@ from validator.outcomes.kinds import kind_of
 from validator.sources.columns import is_in_stage_3, merged_labels, read_column, read_scores, read_term_structure
 from validator.sources.filters import membership_of, sample_masks, windows_of
 from validator.sources.lines import Plan, RawLines
-from validator.sources.model_inputs import score_lines, without_notes
+from validator.sources.model_inputs import challenger_scores, score_lines, without_notes
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
 
@@ -194,7 +194,12 @@ def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
         if role.field in already_read:
             continue
         named = role.settings(lines.plan.config)
-        columns = {column: read_column(lines, role, column, settings) for column, settings in named.items()}
+        columns = {
+            column: challenger_scores(lines, own)
+            if getattr(own, "file", None)
+            else read_column(lines, role, column, own)
+            for column, own in named.items()
+        }
         fields[role.field] = columns if role.many else next(iter(columns.values()), None)
     if lines.plan.config.is_panel:  # the engine fills in the destinations, once it has each account's months together
         fields |= {"month": months_of(lines), "destination": Labels(np.zeros(len(lines), np.uint8), (MISSING,))}

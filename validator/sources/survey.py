@@ -33,7 +33,7 @@ class Survey:
         self.wanted = wanted_columns(self.config, plan.samples)
         self.with_outcomes = [name for name in plan.samples if self.config.reads_outcomes(name)]
         self.marks: dict[str, Counter[str]] = defaultdict(Counter)
-        self.undeclared = {feature.column: ValueCount() for feature in self.config.features if not feature.kind}
+        self.undeclared = {feature.column: ValueCount() for feature in self.config.inputs if not feature.kind}
         self.dates = {self.config.date.column: DatesSeen(self.counts_from_1904)} if self.config.date else {}
         self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
@@ -110,7 +110,7 @@ class Survey:
         return ValueCount(numbers=len(distinct)) if column.dtype.is_numeric() else numbers.count_numbers(distinct)
 
     def _numeric_columns(self) -> list[str]:
-        declared = [feature.column for feature in self.config.features if feature.kind == "numeric"]
+        declared = [feature.column for feature in self.config.inputs if feature.kind == "numeric"]
         found = [column for column, seen in self.undeclared.items() if not seen.is_category]
         of_outcomes = [column for column in self.plan.decoder.number_columns() if column in self.wanted]
         in_ranges = [column for column, _ in self.ranges if column not in self.dates]
@@ -157,7 +157,7 @@ def _holds_dates(cells: pl.Series) -> bool:
 def agree(surveys: Sequence[Survey]) -> list[Plan]:
     """A plan for each data set. A feature's kind, and what the outcomes mean, are the same in all of them."""
     config = surveys[0].config
-    categories = {feature.column for feature in config.features if feature.kind == "category"}
+    categories = {feature.column for feature in config.inputs if feature.kind == "category"}
     for column in surveys[0].undeclared:
         if sum((survey.undeclared[column] for survey in surveys), ValueCount()).is_category:
             categories.add(column)

@@ -21,6 +21,10 @@ class Confusion:
     event_weight: float = 1.0  # how much sampling weights and clustering inflate the variance among events
     other_weight: float = 1.0  # and among non-events
 
+    @property
+    def effective_events(self) -> Floats:
+        return (self.tp + self.fn) / self.event_weight
+
     def rates(self) -> dict[str, Floats]:
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
         return {
@@ -30,6 +34,11 @@ class Confusion:
             "precision": ratio(tp, tp + fp),
             "f1": ratio(2 * tp, 2 * tp + fp + fn),
         }
+
+    @property
+    def false_per_event(self) -> Floats:
+        """The false alerts for each event that is caught."""
+        return ratio(self.fp, self.tp)
 
     def ratios(self) -> dict[str, Floats]:
         """The odds ratio and the risk ratio, with Wald limits.
@@ -114,3 +123,15 @@ def rate_ratio(rate: float, n: float, reference_rate: float, reference_n: float)
     margin = Z95 * math.sqrt(max(0, (1 - rate) / (n * rate) + (1 - reference_rate) / (reference_n * reference_rate)))
     centre = rate / reference_rate
     return RateRatio(value, centre * math.exp(-margin) if value else 0, max(centre * math.exp(margin), value), p_value)
+
+
+def capture_falls(before: Confusion, now: Confusion) -> Floats:
+    """Three rows: the share of each cut-off's sensitivity that is lost, its one-sided 95% limit, and p for a fall."""
+    falls = np.full((3, len(now.tp)), np.nan)
+    rates, earlier_rates = now.rates()["sensitivity"], before.rates()["sensitivity"]
+    for cut in np.flatnonzero(before.tp):
+        n, earlier_n = now.effective_events[cut], before.effective_events[cut]
+        kept = rate_ratio(rates[cut], n, earlier_rates[cut], earlier_n)
+        p_value = two_rates_p(earlier_rates[cut] * earlier_n, earlier_n, rates[cut] * n, n)
+        falls[:, cut] = 1 - kept.value, 1 - kept.limit(kept.low), p_value
+    return falls

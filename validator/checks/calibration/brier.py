@@ -26,6 +26,7 @@ RULE = skill_rule("pass", "fail_alpha")
     "Brier score and log loss",
     area="calibration",
     order=5,
+    needs=["probability"],
     summaries=[score_tally, score_cuts, moved_scores],
     method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
     it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
@@ -113,6 +114,7 @@ def _reliability_chart(case: Case) -> Chart:
     "Spiegelhalter's test",
     area="calibration",
     order=4,
+    needs=["probability"],
     summaries=[score_tally],
     method="""Compares the Brier score with the one expected if every {probability} were right, row by row and without
     grouping. The test is two-sided. With small probabilities it nearly repeats the test of observed against expected,

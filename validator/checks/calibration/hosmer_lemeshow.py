@@ -52,6 +52,7 @@ RULE = Rule(
     "Hosmer-Lemeshow test",
     area="calibration",
     order=2,
+    needs=["probability"],
     summaries=[score_tally, score_cuts, moved_scores],
     method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated
     cuts merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two

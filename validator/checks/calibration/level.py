@@ -25,6 +25,7 @@ SHORTEST_CYCLE = 5  # years
     "Observed against expected",
     area="calibration",
     order=1,
+    needs=["probability"],
     summaries=[score_tally, grade_years],
     method="""Expected {events} are the sum of the probabilities. {level_test} The interval is Jeffreys', and the upper
     limit is exact and one-sided, at 95%. With an asset correlation, the tail is averaged over a normal factor, at the

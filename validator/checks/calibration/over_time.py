@@ -51,7 +51,7 @@ RULE = Rule(
     "Rates year by year",
     area="calibration",
     order=6,
-    needs=["date"],
+    needs=["probability", "date"],
     scope="deciding",
     summaries=[score_tally, grade_groups, grade_years],
     method="""Each calendar year, and each grade in it, gets a traffic light from the one-sided Jeffreys test for
@@ -224,7 +224,7 @@ def _chart(case: Case, years: list[str], bands: Bands, shocks: Shocks | None) ->
     "Multi-period normal test",
     area="segments",
     order=3,
-    needs=["date"],
+    needs=["probability", "date"],
     scope="deciding",
     summaries=[score_tally, period_groups],
     method="""Each period's error is its {event} rate less its mean {probability}. The statistic is their sum over √T

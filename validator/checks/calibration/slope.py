@@ -44,6 +44,7 @@ RULE = Rule(
     "Calibration slope",
     area="calibration",
     order=3,
+    needs=["probability"],
     summaries=[score_tally, moved_scores],
     method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope
     fitted together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly.

@@ -1,20 +1,24 @@
-"""The confusion matrix at each cut-off, and the cut-offs that would do best."""
+"""The confusion matrix at each cut-off, the cut-offs that would do best, and the fall in what alerts catch."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.base import Case, Result, check
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.base import Case, Concern, Result, check
+from validator.checks.causes import Cause
+from validator.checks.shared.ranking import fall_rule
+from validator.checks.statuses import worst
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
-from validator.stats.basics import Floats
-from validator.stats.classification import Confusion, cheapest_cutoff
-from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
+from validator.stats.basics import Floats, holm
+from validator.stats.classification import Confusion, capture_falls, cheapest_cutoff
+from validator.summaries.disclosure.cuts import given_cutoffs, risk_of, score_cuts
 from validator.summaries.evidence import SampleSummaries
+from validator.summaries.exposure.amounts import event_values
 from validator.summaries.scores import score_tally
-from validator.text import capital, count, interval, number, percent
+from validator.text import capital, change, count, interval, number, p_is, percent, sentence
 
 RATES = {
     "accuracy": "Accuracy",
@@ -26,6 +30,7 @@ RATES = {
 KS_PEAK = "KS peak"
 MOVED = " A cut-off is moved where, beside the other tables, it would tell of fewer rows than may be published."
 CHOSEN_HERE = "A cut-off chosen on this sample looks better here than it will on new data."
+CAPTURE_RULE = fall_rule(reads=["cutoffs"])
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,12 @@ class BestCutoff:
     "classification",
     "Classification at cut-offs",
     area="classification",
-    summaries=[score_tally, score_cuts],
+    summaries=[score_tally, score_cuts, event_values],
     method="""An observation is a predicted {event} when its score is at the cut-off or on its riskier side. With no
     cut-off given, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the
     risk ratio is sensitivity ÷ (1 − specificity), each with Wald limits on the log scale. Youden's index is
     sensitivity + specificity − 1. Accuracy carries no verdict, as predicting no {events} at all scores well when they
-    are rare.""",
+    are rare. The value caught is the flagged {events}' share of the exposure of all {events}.""",
 )
 def classification(case: Case) -> Result:
     origins = _origins(case)
@@ -66,6 +71,9 @@ def classification(case: Case) -> Result:
         f"along with {false_alarms} (specificity {specificity}); "
         f"{percent(rates['accuracy'])} of observations are classified correctly."
     )
+    detected = _value_detected(case.sample, risks)
+    if _is_a_decision(case):
+        summary += _alerts_sentence(case, confusion.false_per_event[quoted], detected[quoted])
     best = _best_cutoffs(case)
     return Result(
         "info",
@@ -76,7 +84,7 @@ def classification(case: Case) -> Result:
         notes=[" ".join([*(cutoff.sentence for cutoff in best), CHOSEN_HERE])],
         tables=[
             _confusion_table(case, cutoffs, confusion),
-            _rates_table(cutoffs, list(origins.values()), confusion),
+            _rates_table(case, cutoffs, list(origins.values()), confusion, detected),
             _ratios_table(cutoffs, confusion),
         ],
         charts=[_chart(case.sample, best)],
@@ -110,6 +118,21 @@ def _confusion(sample: SampleSummaries, risks: Floats) -> Confusion:
     tn = sample.tally.others.total - fp
     event_weight, other_weight = (weight.item() * sample.effects.auc for weight in sample.whole.class_weights())
     return Confusion(tp, fp, fn, tn, event_weight, other_weight)
+
+
+def _value_detected(sample: SampleSummaries, risks: Floats) -> Floats:
+    values = sample[event_values]
+    return np.full(len(risks), np.nan) if values is None else values.shares_beyond(risks)
+
+
+def _alerts_sentence(case: Case, false_per_event: float, value_detected: float) -> str:
+    if math.isnan(false_per_event):
+        return ""
+    value = f", and those caught hold {percent(value_detected)} of the {case.words.events}' value"
+    return (
+        f" There are {false_per_event:,.1f} false alerts for each {case.words.event} caught"
+        f"{'' if math.isnan(value_detected) else value}."
+    )
 
 
 def _is_a_decision(case: Case) -> bool:
@@ -188,8 +211,15 @@ def _confusion_table(case: Case, cutoffs: Floats, confusion: Confusion) -> Listi
     )
 
 
-def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> Listing:
-    is_moved = any(origin.startswith("moved") for origin in origins)
+def _rates_table(case: Case, cutoffs: Floats, origins: list[str], confusion: Confusion, detected: Floats) -> Listing:
+    note = "Sensitivity is also called recall."
+    if any(origin.startswith("moved") for origin in origins):
+        note += MOVED
+    if case.config.exposure and np.isnan(detected).any():
+        note += (
+            f" The value caught is withheld where it would tell of a few {case.words.events}. {SHOWN_WITHOUT_PRIVACY}"
+        )
+    false_alerts = f"False alerts per {case.words.event}" if _is_a_decision(case) else ""
     return table(
         "cutoffs",
         "Rates at each cut-off",
@@ -200,8 +230,10 @@ def _rates_table(cutoffs: Floats, origins: list[str], confusion: Confusion) -> L
         column("tn", "", confusion.tn),
         column("fn", "", confusion.fn),
         *(column(name, RATES[name], values, "percent") for name, values in confusion.rates().items()),
+        column("false_per_event", false_alerts, confusion.false_per_event, "decimal1"),
+        column("value_detected", "Value caught" if case.config.exposure else "", detected, "percent"),
         *(column(name, "", values) for name, values in confusion.ratios().items()),
-        note="Sensitivity is also called recall." + (MOVED if is_moved else ""),
+        note=note,
     )
 
 
@@ -247,4 +279,79 @@ def _chart(sample: SampleSummaries, best: list[BestCutoff]) -> Chart:
         series=[series(tally.scale.turn(risks), rates[name], label=label) for name, label in RATES.items()],
         guides=[Guide(axis="x", value=tally.scale.turn(cutoff.risk), label=cutoff.label) for cutoff in marked],
         wide=True,
+    )
+
+
+@check(
+    "capture_change",
+    "Change in what the alerts catch",
+    area="classification",
+    order=105,
+    needs=["alerts", "cutoffs", "development"],
+    summaries=[score_tally, score_cuts, event_values],
+    scope="deciding",
+    method="""At each cut-off, the share of {events} that are flagged is compared with that in development, by a
+    one-sided test of two proportions with Holm's adjustment. The fall is a share of the development figure, and its
+    upper limit is one-sided, at 95%. A cut-off that is a share flags that share of each sample. Where the score is a
+    probability, only such cut-offs are tested, as a fixed one rightly flags fewer of a safer population.""",
+    rule=CAPTURE_RULE,
+)
+def capture_change(case: Case) -> Result:
+    case.in_development(SampleSummaries.need_both_classes)
+    case.sample.need_both_classes()
+    cutoffs = [one for one in dict.fromkeys(case.config.cutoffs) if case.config.only_ranks or isinstance(one, str)]
+    samples = case.development, case.sample
+    exact = [np.array([risk_of(one, own.tally.scale, own.tally.pooled) for one in cutoffs]) for own in samples]
+    shown = [np.array(list(map(own.cuts.moved, risks))) for own, risks in zip(samples, exact, strict=True)]
+
+    # The real cut-offs are judged, and those that may be published are shown.
+    before, now = map(_confusion, samples, exact)
+    if not before.tp.any():
+        raise Undefined("no cut-off flags a {event} in development")
+    falls, limits, p_values = capture_falls(before, now)
+    statuses = CAPTURE_RULE.statuses(case, fall=falls, p=holm(p_values), limit=limits, events=now.effective_events)
+    statuses = [status if caught else "not_assessed" for status, caught in zip(statuses, before.tp, strict=True)]
+    status = worst(one for one in statuses if one != "not_assessed")
+    row = max((row for row, one in enumerate(statuses) if one == status), key=lambda row: falls[row])
+
+    before, now = map(_confusion, samples, shown)
+    falls, _, p_values = capture_falls(before, now)
+    caught_before, caught = (confusion.rates()["sensitivity"] for confusion in (before, now))
+    value_before, value = map(_value_detected, samples, shown)
+    names = [cutoff if isinstance(cutoff, str) else number(cutoff) for cutoff in cutoffs]
+    brief = (
+        f"alerts {'on the' if isinstance(cutoffs[row], str) else 'at'} {names[row]} catch {percent(caught[row])} of "
+        f"{case.words.events}, against {percent(caught_before[row])} in development ({change(-falls[row])})"
+    )
+    summary = f"{sentence(brief)} For a fall, {p_is(holm(p_values)[row])}."
+    if np.isfinite(value[row] + value_before[row]):
+        summary += f" By value they catch {percent(value[row])}, against {percent(value_before[row])}."
+    if status == "inconclusive":
+        summary += f" The data cannot rule out a fall of {case.limits['fail_fall']:.0%}."
+    changes = table(
+        "cutoffs",
+        f"{capital(case.words.events)} caught at each cut-off, against development",
+        column("cutoff", "Cut-off", names),
+        column("initial_sensitivity", "Caught in development", caught_before, "percent"),
+        column("sensitivity", "Caught now", caught, "percent"),
+        column("change", "Change", -falls, "change"),
+        column(
+            "initial_value_detected", "Value in development" if case.config.exposure else "", value_before, "percent"
+        ),
+        column("value_detected", "Value now" if case.config.exposure else "", value, "percent"),
+        column("p_value", "Adjusted p", holm(p_values), "p"),
+        column("status", "Status", statuses, "status"),
+        note="" if np.array_equal(exact, shown) else MOVED.strip(),
+    )
+    threshold = f"no clear {case.limits['fall']:.0%} fall; surely under {case.limits['fail_fall']:.0%}"
+    title = f"The alerts catch fewer of the {case.words.events}"
+    action = f"Find what the missed {case.words.events} have in common. Refit, or review the cut-off until then."
+    return Result(
+        status,
+        summary,
+        brief=brief,
+        figure=Figure(label="Capture since development", value=-falls[row], style="change", threshold=threshold),
+        values={"cutoff": names[row], "change": -falls[row]},
+        tables=[changes],
+        concerns=[Concern(Cause.CAPTURE, title, action)],
     )

@@ -7,7 +7,9 @@ import numpy as np
 from validator.batches.scale import ScoreScale
 from validator.batches.values import WeightedValues
 from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
+from validator.checks.causes import Cause
 from validator.checks.shared.cycle import sample_shocks
+from validator.checks.shared.level import rank_hint
 from validator.checks.shared.misread import (
     UNITS_FACTOR,
     certainties,
@@ -40,7 +42,7 @@ MONITORED_RULE = misread_rule(f"a mean {{probability}} {UNITS_FACTOR}-fold from 
     summaries=[score_tally, score_cuts],
     method="""Looks for mistakes that pass as results: a score with only one or two values, as predicted classes have;
     points or log-odds with extremes that look like codes for "no score"; probabilities of exactly 1, or of exactly 0
-    for a {event}; and expected {events} so far from those observed that per cent and probability may be confused.""",
+    for a {event}; and expected {events} so far from those observed that the score may be in other units.""",
     rule=WITH_OUTCOMES_RULE,
 )
 def score_values(case: Case) -> Result:
@@ -83,11 +85,21 @@ def _far_from_expected(case: Case) -> Iterator[Concern]:
     expected = sample.whole.expected.item()
     far_too_many = observed > UNITS_FACTOR * expected and min(sample.effective_classes) >= 5
     far_too_few = observed > 0 and expected > UNITS_FACTOR * (observed + 1)  # none at all is a fault of the outcome
-    if (far_too_many or far_too_few) and not _within_the_cycle(case):
-        kind = sample.tally.scale.score.kind
-        yield confused_units(
-            f"There are {case.events(observed)} against {count(expected)} expected from a {kind} score."
-        )
+    if not (far_too_many or far_too_few) or _within_the_cycle(case):
+        return
+    kind = sample.tally.scale.score.kind
+    evidence = f"There are {case.events(observed)} against {count(expected)} expected from a {kind} score."
+    if not (hint := rank_hint(case)):
+        yield confused_units(evidence)
+        return
+    yield Concern(
+        Cause.LEVEL,  # which, unlike a misread score, accounts for no fault of ranking and for no drift
+        case.in_words("The {probability} is many times the {event} rate"),
+        "The score ranks well. Use it only to rank, or else confirm its units and recalibrate it.",
+        hint=f"{hint} If it is in per cent, set that to percent.",
+        evidence=evidence,
+        status="fail",
+    )
 
 
 def _within_the_cycle(case: Case) -> bool:
@@ -155,7 +167,7 @@ def _signs_without_outcomes(case: Case, risks: WeightedValues) -> Iterator[Conce
         if ends := [end for end, is_seen in {"0": zero_is_new, "1": highest == 1}.items() if is_seen]:
             one = with_article(case.words.probability)
             yield certainties(case, f"Some observations without an outcome have {one} of exactly {' or '.join(ends)}.")
-    elif case.config.score and case.config.score.kind in ("points", "log_odds"):
+    elif case.config.score and case.config.score.kind in ("points", "log_odds", "rank"):
         yield from no_score_codes(case, risks, scale)
 
 

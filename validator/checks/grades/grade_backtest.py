@@ -27,7 +27,7 @@ BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)
     "Back-test by grade",
     area="grades",
     order=1,
-    needs=["grade"],
+    needs=["probability", "grade"],
     summaries=[score_tally, grade_groups, grade_years],
     method=f"""Each grade's {{events}} are set against its mean {{probability}}; through the cycle, the plain mean of
     its yearly rates is. {PARTS_METHOD} An asset correlation widens the test as it does for the whole sample.

@@ -134,9 +134,9 @@ def _widespread(model: GivenModel, clues: GapClues, gaps: ScoreGaps) -> LikelyCa
 
 
 def _small_gap(model: GivenModel) -> float:
-    return {"probability": 0.01, "percent": 1, "log_odds": 0.05, "points": 5}[model.scale.score.kind]
+    return {"probability": 0.01, "percent": 1, "log_odds": 0.05, "points": 5, "rank": 0.01}[model.scale.score.kind]
 
 
 def _shift(model: GivenModel, shift: float) -> str:
-    units = "points" if model.scale.score.kind == "points" else "in log-odds"
+    units = "points" if model.scale.score.kind in ("points", "rank") else "in log-odds"
     return f"{'higher' if shift > 0 else 'lower'} by {number(float(f'{abs(shift):.3g}'))} {units}"

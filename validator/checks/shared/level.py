@@ -34,6 +34,8 @@ FEW_ROWS = Measure("size", "{} independent rows").under(FEW_EVENTS)
 CAUTION = seen("cautious", "overstated risk")
 ONE_YEAR = seen("one_year", "a sample of one year")
 CORRELATION = {"correlation": 0.0}  # the threshold of a check that can allow for one
+MANY_TIMES = 3
+RANKS_WELL = 0.6  # the least that the AUC can be
 BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
 
 
@@ -111,7 +113,20 @@ def remedy(case: Case, gap: float, where: str) -> str:
     return f"Check that no {case.words.events} are missing from the data, and then lower the {probability} {where}."
 
 
+def rank_hint(case: Case) -> str:
+    """For a probability that is many times the event rate and yet ranks well, as one from a class-weighted fit is."""
+    sample = case.sample
+    if case.type.outcome != "binary" or not (sample.events and sample.non_events):
+        return ""
+    if not (sample.whole.expected.item() > MANY_TIMES * sample.events and sample.auc.interval[0] > RANKS_WELL):
+        return ""
+    key = "model" if case.config.score and not case.config.score.column else "score"
+    return f"If the score only ranks, as after a fit with class weights, set {key}.kind to rank."
+
+
 def caution_hint(case: Case, gap: float) -> str:
+    if gap < 0 and not case.config.conservative and (hint := rank_hint(case)):
+        return hint
     return "If the caution is intended, set conservative: true." if gap < 0 and not case.config.conservative else ""
 
 

@@ -15,6 +15,7 @@ from validator.checks.rule import (
     Clause,
     Condition,
     Measure,
+    P,
     Rule,
     conservative,
     fails,
@@ -24,7 +25,7 @@ from validator.checks.rule import (
     strictly,
     warns,
 )
-from validator.checks.shared.level import CAUTION
+from validator.checks.shared.level import CAUTION, LIMIT
 from validator.checks.statuses import broken
 from validator.checks.tables import series
 from validator.config.thresholds import Band
@@ -108,6 +109,22 @@ def graded(rule: Rule, case: Case, value: float, upper: float, **figures: float)
 
 
 AUC_RULE = band_rule("AUC", {"at_least": 0.7}, {"at_least": 0.6})
+
+
+def fall_rule(reads: Sequence[str]) -> Rule:
+    """For the share of some earlier figure that is lost."""
+    fall = Measure("fall", "fall of {}", "%")
+    return Rule(
+        [
+            fails(fall.at_least("fail_fall"), P.under("fail_alpha")),
+            warns(fall.at_least("fall"), P.under("alpha")),
+            passes(LIMIT.under("fail_fall"), EVENTS.at_least(FEW_EVENTS)),
+            inconclusive(),
+        ],
+        caps=[warns(EVENTS.under(FEW_EVENTS))],
+        thresholds={"fall": 0.1, "alpha": 0.05, "fail_fall": 0.2, "fail_alpha": 0.001},
+        reads=reads,
+    )
 
 
 def skill_rule(band: str | Band, alpha: str | float) -> Rule:

@@ -7,10 +7,9 @@ from typing import Any
 
 from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import EVENTS, FEW_EVENTS, Measure, P, Rule, fails, inconclusive, passes, warns
-from validator.checks.shared.level import LIMIT
+from validator.checks.rule import FEW_EVENTS
 from validator.checks.shared.presenter import horizon_column
-from validator.checks.shared.ranking import aucs_by_horizon, gauc_of
+from validator.checks.shared.ranking import aucs_by_horizon, fall_rule, gauc_of
 from validator.checks.statuses import broken, of_table
 from validator.checks.tables import column, table
 from validator.errors import Undefined
@@ -25,18 +24,7 @@ from validator.summaries.lifetime.horizons import horizon_fits
 from validator.summaries.scores import score_tally
 from validator.text import change, decimal, p_is
 
-FALL = Measure("fall", "fall of {}", "%")
-RULE = Rule(
-    [
-        fails(FALL.at_least("fail_fall"), P.under("fail_alpha")),
-        warns(FALL.at_least("fall"), P.under("alpha")),
-        passes(LIMIT.under("fail_fall"), EVENTS.at_least(FEW_EVENTS)),
-        inconclusive(),
-    ],
-    caps=[warns(EVENTS.under(FEW_EVENTS))],
-    thresholds={"fall": 0.1, "alpha": 0.05, "fail_fall": 0.2, "fail_alpha": 0.001},
-    reads=["initial_auc", "initial_gauc"],
-)
+RULE = fall_rule(reads=["initial_auc", "initial_gauc"])
 DECLINE = Concern(
     Cause.DECLINE,
     "Discrimination has fallen",

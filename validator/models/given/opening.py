@@ -5,7 +5,7 @@ from typing import Any
 
 from validator.batches.scale import ScoreScale
 from validator.config.files import public_name
-from validator.config.model import MOST_FEATURES, Config, Job
+from validator.config.model import MOST_FEATURES, Challenger, Config, Job
 from validator.config.roles import ReadAs, columns_read_as
 from validator.config.score import Feature, Regression, Score
 from validator.config.spelling import name_key, quoted
@@ -28,7 +28,7 @@ def with_model(job: Job, python_model: Any = None, data: Any = None) -> Job:
         with explaining("it cannot be read as a model", ModelFault):
             evaluator, content = _from_file(job) if python_model is None else _from_python(python_model, config, data)
         _refuse_misfits(evaluator, config)
-        own, score = _scores(evaluator, config)
+        own, score = _ranks(evaluator, config) if _only_ranks(config) else _scores(evaluator, config)
     except ModelFault as fault:
         raise ConfigError(f"{name}: {fault}") from fault.__cause__
 
@@ -38,11 +38,30 @@ def with_model(job: Job, python_model: Any = None, data: Any = None) -> Job:
     binned = tuple(one for one in characteristics if name_key(one) not in labelled)
     record = _record("Python" if python_model is not None else name, evaluator, content)
     model = GivenModel(evaluator, ScoreScale(own), ScoreScale(score), record, binned)
+    if _only_ranks(config):  # it is replicated and probed in its own units, and no more is made of them
+        score = score.model_copy(update={"kind": "rank", "scaling": None})
 
     changes = {"model": config.model.with_opened(model), "score": score, "features": _features(model, config)}
     if characteristics and "regression" not in config.model_fields_set:
         changes["regression"] = Regression(selection="none")
     return job.model_copy(update={"config": config.model_copy(update=changes)})
+
+
+def with_challengers(job: Job) -> Job:
+    """Those that are given as files are opened too. Their inputs do not become features."""
+    challengers = [_opened(challenger, job) if challenger.file else challenger for challenger in job.config.challenger]
+    return job.model_copy(update={"config": job.config.model_copy(update={"challenger": challengers})})
+
+
+def _opened(challenger: Challenger, job: Job) -> Challenger:
+    """As if it were the model under review, with no score or cut-off to match."""
+    alone: dict[str, Any] = {"model": challenger.as_model(), "score": None, "cutoffs": [], "fairness": None}
+    try:
+        config = with_model(job.model_copy(update={"config": job.config.model_copy(update=alone)})).config
+    except ConfigError as error:
+        raise ConfigError(challenger.blamed(str(error))) from error.__cause__
+    units = {name: getattr(config.score, name) for name in ("kind", "higher", "scaling")}
+    return challenger.model_copy(update=units).with_opened(config.model.opened)
 
 
 def _from_file(job: Job) -> tuple[Evaluator, bytes]:
@@ -136,6 +155,23 @@ def _scores(evaluator: Evaluator, config: Config) -> tuple[Score, Score]:
                     f"{score.higher}. To compare them, set {key}.scaling, or correct score.kind."
                 )
     return own, score
+
+
+def _only_ranks(config: Config) -> bool:
+    return config.only_ranks or config.model.kind == "rank"
+
+
+def _ranks(evaluator: Evaluator, config: Config) -> tuple[Score, Score]:
+    """As `_scores`, where the score's column holds the model's output as it is."""
+    if config.score and not config.only_ranks:
+        raise ModelFault("model.kind is rank, so give the score `kind: rank` too.")
+    kind = config.model.kind if config.model.kind != "rank" else None
+    settings = config.model.model_copy(update={"kind": kind or evaluator.gives or "rank"})
+    own, _ = _scores(evaluator, config.model_copy(update={"model": settings, "score": None}))
+    if not config.score:
+        return own, own
+    own = own.model_copy(update={"higher": settings.higher or config.score.higher})
+    return own, config.score.model_copy(update={"kind": own.kind, "scaling": own.scaling})
 
 
 def _features(model: GivenModel, config: Config) -> list[Feature]:

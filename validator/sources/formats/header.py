@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
-from validator.config.roles import MODEL_INPUT
+from validator.config.roles import CHALLENGER_INPUT, MODEL_INPUT
 from validator.config.spelling import closest, name_key, quoted
 from validator.errors import DataError
 from validator.sources.formats.table import Row
@@ -187,10 +187,10 @@ def locate(header: Row, wanted: Wanted, source: str, certain: bool = True) -> di
         advice = f"Its columns are {listing((quoted(name) for name in header if name.strip()), 30)}."
     else:
         advice = f"None of its first {SEARCHED_ROWS} rows holds these names. Check the header, and dataset.separator."
-    if any(key == MODEL_INPUT and name not in located for name, key in wanted.items()):
+    if models := {key for name, key in wanted.items() if name not in located} & {MODEL_INPUT, CHALLENGER_INPUT}:
         advice += (
             "\nIf the model's library changed a column's name, or joined a level to it as R does, "
-            "list its inputs under model.inputs, as the data names them."
+            f"list its inputs under {max(models).removesuffix('.file')}.inputs, as the data names them."
         )
     raise DataError("\n".join([*faults[:MOST_FAULTS], advice]))
 

@@ -50,6 +50,10 @@ class ScoreCuts:
         distances = np.abs(self.passed(risks)[:, None] - self.passed(self.risks))
         return self.risks[distances.argmin(axis=1)]
 
+    def places(self, risks: Floats) -> np.ndarray:
+        """Of the cut that flags the same rows as each risk: one past the last where that is none."""
+        return np.searchsorted(self.passed(self.risks), self.passed(risks))
+
     def allows(self, risk: float) -> bool:
         """Whether this risk flags just the rows that some cut does, or none."""
         return self.passed(np.array([risk])).item() in [*self.passed(self.risks), self.scores.total]

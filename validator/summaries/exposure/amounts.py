@@ -9,7 +9,7 @@ import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, groupings
 from validator.batches.levels import SumsByLevel, natural_order
-from validator.batches.reshape import one_group, population, positions, weights_of
+from validator.batches.reshape import one_group, population, positions, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import Passes
@@ -17,6 +17,7 @@ from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.cuts import ScoreCuts, band_floors, score_cuts
 from validator.summaries.disclosure.dominance import Summand
 from validator.summaries.disclosure.headcounts import EMPTY, most_rows_of_a_borrower, size_groups
 from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
@@ -206,3 +207,53 @@ def _published(amounts: Amounts, debtors: Debtors, losers: Debtors, least: int) 
 def _by_grade(scale: list[str], batch: Batch) -> Floats:
     assert batch.rows.grade is not None
     return np.bincount(positions(batch.rows.grade, scale), owed(batch.rows), len(scale) + 1)[:-1].astype(float)
+
+
+@dataclass(frozen=True)
+class EventValues:
+    """The events' exposure in each cell of the grid of cuts."""
+
+    cuts: ScoreCuts
+    amounts: Floats
+    headcounts: list[Headcount]  # of the events that owe anything
+    edges: list[int]  # the cuts at which a table by grade, stage or segment already divides these amounts
+    least: int
+
+    def shares_beyond(self, risks: Floats) -> Floats:
+        """For cut-offs on the grid. NaN for one that has few events, or one large one, between it and another."""
+        places = self.cuts.places(risks).tolist()
+        shown = {0, *self.edges, len(self.amounts)}
+        shares = np.full(len(risks), np.nan)
+        for index, place in enumerate(places):
+            below = max((other for other in shown if other < place), default=place)
+            above = min((other for other in shown if other > place), default=place)
+            sides = self.headcounts[below:place], self.headcounts[place:above]
+            if not (below < place < above and any(rules.is_small(side, self.least) for side in sides)):
+                shown.add(place)
+                shares[index] = ratio(self.amounts[place:].sum(), self.amounts.sum())
+        return shares
+
+
+@summary()
+def event_values(gathering: Gathering, sample: str) -> EventValues | None:
+    if not gathering.config.exposure:
+        return None
+    cuts, levels = gathering.need(score_cuts, sample), gathering.need(published_levels, sample)[sample]
+    floors = cuts.risks[1:]
+    passes = passes_over(scored_passes(gathering), lambda batch: _owing_events(batch.rows))
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.score is not None
+        return {"": Labels.numbered(np.searchsorted(floors, rows.score, side="right"), len(floors) + 1)}
+
+    amounts = passes.run(lambda batch: cells_of(batch.rows)[""].sums(owed(batch.rows)), sample)
+    sizes = size_groups(gathering, passes, sample, cells_of, summands_of=_exposures, lacking=True)[""]
+    headcounts = [sizes.get(str(cell), EMPTY).headcount for cell in range(len(amounts))]
+    edges = [floor for grouping in levels.sizes for floor in band_floors(levels, grouping, cuts.scores)]
+    return EventValues(
+        cuts, amounts, headcounts, cuts.places(np.array(edges)).tolist(), gathering.config.privacy.least_rows
+    )
+
+
+def _owing_events(rows: Rows) -> Rows:
+    return take(rows, rows.outcome & (balances_of(rows) > 0))

@@ -20,7 +20,8 @@ from validator.summaries.disclosure.headcounts import GroupSize, Key, LabelsOf, 
 from validator.summaries.population.people import most_rows_in_population, passes_over
 from validator.summaries.scores import score_tally
 
-ARITHMETIC = {"probability": 1e-6, "percent": 1e-4, "log_odds": 1e-5, "points": 1e-3}  # single precision is inside it
+# Single precision is inside it.
+ARITHMETIC = {"probability": 1e-6, "percent": 1e-4, "log_odds": 1e-5, "points": 1e-3, "rank": 1e-5}
 MOST_DECIMALS = 6
 NEARLY_ALL = 0.9
 
