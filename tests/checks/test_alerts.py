@@ -31,11 +31,15 @@ def test_it_drops_calibration_and_keeps_all_else():
     stated = review(data, **settings)
     ranked = review(data.assign(pd=1000 * logit(data.pd)), score=RANK, **settings)
     dropped = {one.id for one in stated.checks} - {one.id for one in ranked.checks}
-    assert dropped == {one.id for one in stated.checks if one.area == "calibration"} | {"grade_backtest", "normal_test"}
+    assert dropped == {one.id for one in stated.checks if one.area == "calibration"} | {
+        "grade_backtest",
+        "normal_test",
+        "weak_slices",
+    }
     assert [one.what for one in ranked.omissions if "only ranks" in one.reason] == ["Calibration"]
     assert result(ranked, "auc").values == result(stated, "auc").values
     assert not [one.id for one in ranked.checks if one.status == "not_assessed" and "points" in one.summary]
-    assert ranked.verdict == "pass"
+    assert set(causes(ranked)) <= set(causes(stated))
 
 
 @pytest.mark.parametrize("base", [-6, -3.5])

@@ -32,7 +32,7 @@ RULE = Rule(
     "Weak slices",
     area="segments",
     order=6,
-    needs=["features"],
+    needs=["probability", "features"],
     summaries=[slice_search],
     scope="deciding",
     never_fails=True,
