@@ -1,7 +1,6 @@
 """What the command changes in a process of its own. A call from Python changes none of it."""
 
 import atexit
-import ctypes
 import gc
 import io
 import os
@@ -9,8 +8,6 @@ import signal
 import sys
 import threading
 from types import FrameType
-
-MALLOC_OPTIONS = {-1: 128, -2: 16, -3: 32}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, in MB
 
 _interrupted = threading.Event()
 _taken_over = threading.Event()
@@ -20,9 +17,6 @@ def take_over() -> None:
     _taken_over.set()
     _open_streams()
     collect_rarely()
-    _keep_freed_memory()
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin, on a core that is needed
-    os.environ.setdefault("POLARS_THP", "1")  # huge pages, where the system has them, halve the page faults
     atexit.register(gc.freeze)  # there is no point in collecting at exit
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a job in the background ignores Ctrl-C
         signal.signal(signal.SIGINT, _interrupt)
@@ -31,13 +25,6 @@ def take_over() -> None:
 def collect_rarely() -> None:
     """Imports make many objects and no garbage."""
     gc.set_threshold(1_000_000)
-
-
-def _keep_freed_memory() -> None:
-    """Linux's C library would return each batch's memory to the system, and be slow to get it back for the next."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for option, megabytes in MALLOC_OPTIONS.items():
-            mallopt(option, megabytes << 20)
 
 
 def taken_over() -> bool:
