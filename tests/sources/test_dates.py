@@ -143,16 +143,27 @@ def test_a_year_before_the_month_s_name_is_not_taken_for_the_day(days):
     "days",
     [
         each_month("2025-01", "2025-02", 1),
-        each_month("2024-12", "2025-01", 15),
-        each_month("2025-01", "2025-06", 1, 15),
-        each_month("2024-01", "2025-12", *range(1, 29)),
-        pd.date_range("2025-01-06", periods=9, freq="7D"),
         pd.date_range("2025-01", "2026-01", freq="BME"),
         pd.date_range("2025-01", "2025-12", freq="BMS"),
     ],
 )
 def test_a_day_before_the_month_s_name_is_read(days):
     assert periods(written(days, "%d-%b-%y")) == written(days, "%Y-%m")
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        each_month("2024-12", "2025-01", 15),
+        each_month("2025-01", "2025-06", 1, 15),
+        each_month("2024-01", "2025-12", *range(1, 29)),
+        pd.date_range("2025-01-06", periods=9, freq="7D"),
+    ],
+)
+def test_a_day_that_could_be_a_year_needs_the_format(days):
+    cells = written(days, "%d-%b-%y")
+    assert '"%d-%b-%y" if it is last' in refusal(periods, cells)
+    assert periods(cells, date_format="%d-%b-%y") == written(days, "%Y-%m")
 
 
 @pytest.mark.parametrize("step", ["ME", "B"])

@@ -1,15 +1,14 @@
 """Normalised rows: what every source is turned into, and all that a pass ever sees."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from validator.results import InputRecord
 from validator.stats.basics import Floats
 
 MISSING = "(missing)"
@@ -97,13 +96,3 @@ class Batch:
     every_line: Rows | None = None  # with a given model: each line's two scores, inputs and borrower, used or not
     blank_outcomes: Rows | None = None  # the period and weight of each line whose outcome is missing, if dated
     past_as_of: int = 0  # lines dated after target.as_of; in a panel, snapshots whose windows it alone keeps open
-
-
-class Source(Protocol):
-    """One data set, read once, that feeds one or more samples."""
-
-    def parts(self) -> Iterator[Callable[[], dict[str, Batch]]]:
-        """Jobs of some 100,000 rows, for any thread to run. Each parses its part into a batch for each sample."""
-
-    def record(self) -> InputRecord:
-        """What was read, once every part has been run. Raises DataError for a fault that only the whole shows."""

@@ -34,6 +34,11 @@ def label_key(label: str) -> str:
     return "1" if name in ("true", "1.000") else tidy(name)
 
 
+def words_of(text: str) -> str:
+    """DefaultFlag_12m as "default flag 12m"."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", text).lower().strip()
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     names = {name_key(name): name for name in known}
     word = name_key(word)[:100]

@@ -10,8 +10,7 @@ from validator.config.roles import ROLES
 from validator.config.spelling import quoted
 from validator.engines.passes import Engine, Summary, merge
 from validator.results import InputRecord
-from validator.sources.borrower_labels import BorrowerSearch
-from validator.sources.identifiers import IdentifierSearch
+from validator.sources.identifiers import BorrowerSearch, IdentifierSearch
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
 from validator.sources.summary_rows import refuse_lone_totals
 from validator.text import listing

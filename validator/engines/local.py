@@ -10,10 +10,11 @@ import numpy as np
 
 from validator.batches.cohorts import is_history
 from validator.batches.reshape import by_borrower, concat, emptied, population_only, take
-from validator.batches.rows import Batch, Rows, Source
+from validator.batches.rows import Batch, Rows
 from validator.engines.passes import Summary, merge
 from validator.engines.store import Store
 from validator.results import InputRecord
+from validator.sources.source import TableSource
 from validator.text import plural
 from validator.threads import threaded
 
@@ -25,7 +26,7 @@ class LocalEngine:
 
     name = "local"
 
-    def __init__(self, sources: Sequence[Source], progress: Callable[[str], None] = lambda line: None) -> None:
+    def __init__(self, sources: Sequence[TableSource], progress: Callable[[str], None] = lambda line: None) -> None:
         self.progress = progress
         self._sources = sources
         self._store = Store()

@@ -1,4 +1,4 @@
-"""Reads a column as its role says: as scores, numbers, labels, grades, periods or borrowers."""
+"""Reads a column as its role says: as scores, numbers, labels, grades, periods, borrowers or a model's inputs."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from validator.batches.reshape import take
 from validator.batches.rows import MISSING, Floats, Labels, Rows
-from validator.config.model import Config
+from validator.config.model import Challenger, Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import ESTIMATES, Score
 from validator.config.spelling import quoted, suggestion
+from validator.errors import DataError
 from validator.outcomes.continuous.decoding import is_amount_code, is_rate_code
 from validator.outcomes.decoding import Mask
 from validator.sources import numbers
@@ -182,3 +184,47 @@ def label_fields(config: Config, rows: Rows) -> Iterator[tuple[ColumnRole, str, 
             held = held[column] if isinstance(held, Mapping) else held
             if isinstance(held, Labels):
                 yield role, column, held
+
+
+def score_lines(lines: RawLines, score: Floats | None) -> Rows:
+    """All the lines with the model's inputs and its score, whether or not they have an outcome or a `score`."""
+    config = lines.plan.config
+    model = config.model.opened
+    inputs = _model_inputs(lines, model)
+    borrower = read_borrowers(replace(lines, lenient=True), config.id) if config.id else None
+    return Rows(len(lines), score=score, borrower=borrower, inputs=inputs, model_score=model.risks(inputs))
+
+
+def challenger_scores(lines: RawLines, challenger: Challenger) -> Floats:
+    """Of one that is run from its file."""
+    try:
+        return challenger.opened.risks(_model_inputs(lines, challenger.opened))
+    except DataError as error:  # which may know its row
+        error.args = (challenger.blamed(str(error)),)
+        raise
+
+
+def without_notes(scored: Rows) -> Rows:
+    """A line with no score and no input, such as a note under the table, is not one that production missed."""
+    if scored.score is None or not (is_note := np.isnan(scored.score)).any():
+        return scored
+    for column in scored.inputs.values():
+        is_note &= column.is_missing() if isinstance(column, Labels) else np.isnan(column)
+    return take(scored, ~is_note) if is_note.any() else scored
+
+
+def _model_inputs(lines: RawLines, model: Any) -> dict[str, Floats | Labels]:
+    return {one.name: _model_input(lines, model, one.name, one.kind, one.levels) for one in model.evaluator.inputs}
+
+
+def _model_input(lines: RawLines, model: Any, column: str, kind: str | None, known: tuple[str, ...]) -> Floats | Labels:
+    """A category keeps its letter case and spacing, and no level is pooled."""
+    plan, cells = lines.plan, lines.frame[column]
+    is_text = column in plan.categories and not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean)
+    if kind == "category" or (kind is None and is_text):
+        codes, texts = encode(cells, tidied=False)
+        levels = set(known)
+        return merged_labels(codes, [text if text in levels else plan.shown(column, text) or MISSING for text in texts])
+    # A numeric feature's bad cell is refused later, if its line turns out to be of use.
+    read_again = column not in plan.categories and not model.gives_the_score
+    return read_numeric_feature(replace(lines, lenient=read_again or lines.lenient), column, model)

@@ -41,7 +41,6 @@ Period = Mapping[str, str]  # a date's label by length of period; a date such as
 NO_YEAR: Period = {"year": "", "quarter": "", "month": ""}
 
 MANY_DAYS = 20  # so many different days show a pattern that chance would not give
-FEW_YEARS = 10  # numbers that lie so close together may be years
 EITHER_END = (PLAIN, "ymd")  # orders that disagree, so that the dates are refused
 
 
@@ -275,7 +274,7 @@ class DatesSeen:
         if self.orders == ["ymd"] or ("ymd" in self.orders and day_last and not day_first):
             return ("ymd",)
         named = [text for text in either_end if PLAIN in readings(text)]
-        if named and not day_first and _may_begin_with_years(named):
+        if named and not day_first and not _open_or_close_months(named):
             return EITHER_END
         if len(self.orders) == len(ORDERS) and any(PLAIN in readings(text) for text in self.texts):
             return tuple(DAY_NUMBERS)  # so that a day-first or month-first date further on is refused, as it would be
@@ -319,21 +318,7 @@ def _are_days(texts: Collection[str], at: int) -> bool:
     return (month_ends and len(days) > 1) or (len(days) >= MANY_DAYS and max(days) >= 30)
 
 
-def _may_begin_with_years(texts: Collection[str]) -> bool:
-    """Of dates such as 25-Jan-15. Oracle, SAS and Excel put the day first, so a slight sign of that is enough."""
-    firsts = {_number(text, 0) for text in texts}
-    lasts = {_number(text, -1) for text in texts}
-    if max(firsts) <= 4 or max(firsts) >= 30:  # a month's first or last working days
-        return False
-    months = {readings(text)["ymd"]["month"] for text in texts}
-    if len(firsts) == 1 and len(months) > 1 and len(lasts) > 1 and _is_run(lasts) and 1 not in lasts:
-        return False  # one day of each month, year after year
-    return _span(firsts) <= max(FEW_YEARS, _span(lasts)) or (len(lasts) == 1 and _is_run(firsts))
-
-
-def _span(numbers: Collection[int]) -> int:
-    return max(numbers) - min(numbers) + 1
-
-
-def _is_run(numbers: Collection[int]) -> bool:
-    return _span(numbers) == len(numbers)
+def _open_or_close_months(texts: Collection[str]) -> bool:
+    """Of dates such as 01-Jan-25. Oracle, SAS and Excel put the day first, and a book is cut on such working days."""
+    latest = max(_number(text, 0) for text in texts)
+    return latest <= 4 or latest >= 30

@@ -14,10 +14,18 @@ from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
-from validator.sources.columns import is_in_stage_3, merged_labels, read_column, read_scores, read_term_structure
+from validator.sources.columns import (
+    challenger_scores,
+    is_in_stage_3,
+    merged_labels,
+    read_column,
+    read_scores,
+    read_term_structure,
+    score_lines,
+    without_notes,
+)
 from validator.sources.filters import membership_of, sample_masks, windows_of
 from validator.sources.lines import Plan, RawLines
-from validator.sources.model_inputs import challenger_scores, score_lines, without_notes
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
 

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from validator.batches.rows import Batch, Source
+from validator.batches.rows import Batch
 from validator.config.dataset import Dataset
 from validator.config.model import Config, Job
 from validator.config.roles import wanted_columns
@@ -26,43 +26,9 @@ from validator.sources.survey import MOST_PARTS, Survey, agree
 from validator.sources.totals import SourceTotals
 
 
-def open_sources(job: Job, data: Any = None) -> list[Source]:
-    """`data` is a DataFrame or Arrow table that stands for the top-level dataset, or one for each sample by name."""
-    config, sources = job.config, []
-    for origin, samples in origins_of(config, data).items():
-        wanted = wanted_columns(config, samples)
-        if isinstance(origin, Dataset):
-            sources.append(TableSource(open_table(origin, job.folder, wanted), origin, config, samples))
-        else:
-            table = FrameTable(data if origin is None else data[origin], origin, wanted)
-            sources.append(TableSource(table, config.dataset or Dataset(), config, samples))
-    for source, plan in zip(sources, agree([source.survey for source in sources]), strict=True):
-        source.adopt(plan)
-    return list(sources)
-
-
-def origins_of(config: Config, data: Any) -> dict[Dataset | str | None, list[str]]:
-    """The samples by where their rows are: a data set, the name of a frame in `data`, or None for `data` itself."""
-    named = data if isinstance(data, Mapping) else {}
-    for name in named:
-        if name not in config.samples:
-            raise ConfigError(f"`data` has {quoted(name)}, which is not a sample. {suggestion(name, config.samples)}")
-    single = data is not None and data is not named
-    origins: dict[Dataset | str | None, list[str]] = {}
-    for name, sample in config.samples.items():
-        dataset = sample.dataset or (None if single else config.dataset)
-        if not (name in named or single or (dataset and dataset.places)):
-            raise ConfigError(f"Sample {quoted(name)} has no data. Add it to `data`, or give it a dataset.")
-        sharing = origins.setdefault(name if name in named else dataset, [])
-        if twins := [other for other in sharing if config.samples[other].where == sample.where]:
-            raise ConfigError(f"Samples {twins[0]} and {name} have the same rows. Give each its own data or `where`.")
-        sharing.append(name)
-    if single and None not in origins:
-        raise ConfigError("`data` would go unused, since every sample has its own dataset. Pass it by sample name.")
-    return origins
-
-
 class TableSource:
+    """One data set, read once, that feeds one or more samples."""
+
     def __init__(self, table: RawTable, dataset: Dataset, config: Config, samples: list[str]) -> None:
         self.table = table
         self.unread = table.parts()
@@ -82,6 +48,7 @@ class TableSource:
         self.plain_numbers = self.survey.plain_numbers(plan)
 
     def parts(self) -> Iterator[Callable[[], dict[str, Batch]]]:
+        """Jobs of some 100,000 rows, for any thread to run. Each parses its part into a batch for each sample."""
         while self.surveyed:
             yield partial(self._batches, self.surveyed.popleft())
         for part in self.unread:
@@ -103,6 +70,7 @@ class TableSource:
             raise DataError(f"{place}, {error}") from None
 
     def record(self) -> InputRecord:
+        """What was read, once every part has been run. Raises DataError for a fault that only the whole shows."""
         identity = self.table.identity()
         if faults := [f"{self.table.name}: {fault}" for fault in self.totals.faults()]:
             raise DataError("\n".join(faults))
@@ -122,3 +90,39 @@ class TableSource:
                 which = f" in {column}" if len(plan.date_orders) > 1 else ""
                 yield f"Dates{which} read as {ORDERS[orders[0]]}"
         yield from plan.decoder.notes()
+
+
+def open_sources(job: Job, data: Any = None) -> list[TableSource]:
+    """`data` is a DataFrame or Arrow table that stands for the top-level dataset, or one for each sample by name."""
+    config, sources = job.config, []
+    for origin, samples in origins_of(config, data).items():
+        wanted = wanted_columns(config, samples)
+        if isinstance(origin, Dataset):
+            sources.append(TableSource(open_table(origin, job.folder, wanted), origin, config, samples))
+        else:
+            table = FrameTable(data if origin is None else data[origin], origin, wanted)
+            sources.append(TableSource(table, config.dataset or Dataset(), config, samples))
+    for source, plan in zip(sources, agree([source.survey for source in sources]), strict=True):
+        source.adopt(plan)
+    return sources
+
+
+def origins_of(config: Config, data: Any) -> dict[Dataset | str | None, list[str]]:
+    """The samples by where their rows are: a data set, the name of a frame in `data`, or None for `data` itself."""
+    named = data if isinstance(data, Mapping) else {}
+    for name in named:
+        if name not in config.samples:
+            raise ConfigError(f"`data` has {quoted(name)}, which is not a sample. {suggestion(name, config.samples)}")
+    single = data is not None and data is not named
+    origins: dict[Dataset | str | None, list[str]] = {}
+    for name, sample in config.samples.items():
+        dataset = sample.dataset or (None if single else config.dataset)
+        if not (name in named or single or (dataset and dataset.places)):
+            raise ConfigError(f"Sample {quoted(name)} has no data. Add it to `data`, or give it a dataset.")
+        sharing = origins.setdefault(name if name in named else dataset, [])
+        if twins := [other for other in sharing if config.samples[other].where == sample.where]:
+            raise ConfigError(f"Samples {twins[0]} and {name} have the same rows. Give each its own data or `where`.")
+        sharing.append(name)
+    if single and None not in origins:
+        raise ConfigError("`data` would go unused, since every sample has its own dataset. Pass it by sample name.")
+    return origins

@@ -16,7 +16,7 @@ import polars as pl
 from validator.errors import DataError
 from validator.sources.cells import from_arrow
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, joinable, part_rows
+from validator.sources.formats.table import Fingerprint, RawPart, RawTable, joinable, part_rows
 
 PARTS_AT_ONCE = 8  # about one row group, which is the least that is read from the disk
 BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -53,9 +53,6 @@ class ParquetTable(RawTable):
     def parts(self) -> Iterator[RawPart]:
         half_a_part = part_rows(len(self.wanted)) // 2
         return map(self._joined, joinable(self._runs(), lambda run: run.frame, half_a_part))
-
-    def identity(self) -> Identity:
-        return self.fingerprint.identity()
 
     def _joined(self, runs: Sequence[FileRows]) -> RawPart:
         frame = pl.concat([run.frame for run in runs], rechunk=len(runs) > 1)

@@ -20,7 +20,7 @@ from validator.config.days import EPOCHS
 from validator.config.spelling import quoted, tidy
 from validator.errors import DataError
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, part_rows
+from validator.sources.formats.table import Fingerprint, RawPart, RawTable, part_rows
 
 SECONDS_A_DAY = 86_400
 SAS_EPOCH = EPOCHS["sas"]  # Stata's too
@@ -151,9 +151,6 @@ class StatisticalTable(RawTable):
                 )
             if frame.height < step or rows_read == self.declared_rows:
                 return
-
-    def identity(self) -> Identity:
-        return self.fingerprint.identity()
 
     def _read(self, start: int, rows: int) -> pl.DataFrame:
         values, _ = self._call(

@@ -71,27 +71,6 @@ class Identity:
     query: str | None = None
 
 
-class RawTable(ABC):
-    """A data set, opened for the columns that the config names; with none named, for all of them."""
-
-    comma_separated = False
-    counts_from_1904 = False  # as old Mac workbooks count their days
-
-    def __init__(self, name: str, format: str) -> None:
-        self.name = name
-        self.format = format
-        self.notes: list[str] = []
-        self.value_labels: dict[str, dict[str, str]] = {}  # by column, then by code
-
-    @abstractmethod
-    def parts(self) -> Iterator[RawPart]:
-        """The rows in order, once."""
-
-    @abstractmethod
-    def identity(self) -> Identity:
-        """Called after the last part. Raises DataError for a fault that only the whole shows."""
-
-
 class Fingerprint:
     """Hashes on a thread beside the reader, so that the disk serves both with one read."""
 
@@ -132,3 +111,25 @@ class Fingerprint:
         lines = "".join(f"{digest}  {name}\n" for digest, name in zip(self.digests, names, strict=True))
         digest = hashlib.sha256(lines.encode(errors="surrogateescape")).hexdigest()
         return Identity("SHA-256 of the list of its files' SHA-256 hashes and names", digest, size)
+
+
+class RawTable(ABC):
+    """A data set, opened for the columns that the config names; with none named, for all of them."""
+
+    fingerprint: Fingerprint  # of a table that is read from files
+    comma_separated = False
+    counts_from_1904 = False  # as old Mac workbooks count their days
+
+    def __init__(self, name: str, format: str) -> None:
+        self.name = name
+        self.format = format
+        self.notes: list[str] = []
+        self.value_labels: dict[str, dict[str, str]] = {}  # by column, then by code
+
+    @abstractmethod
+    def parts(self) -> Iterator[RawPart]:
+        """The rows in order, once."""
+
+    def identity(self) -> Identity:
+        """Called after the last part. Raises DataError for a fault that only the whole shows."""
+        return self.fingerprint.identity()

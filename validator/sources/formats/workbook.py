@@ -37,7 +37,7 @@ from validator.sources.formats.header import (
     locate,
     refuse_summary,
 )
-from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, Row, part_rows
+from validator.sources.formats.table import Fingerprint, RawPart, RawTable, Row, part_rows
 from validator.text import listing, plural
 
 CHUNK_BYTES = 1 << 22
@@ -195,9 +195,6 @@ class SheetTable(RawTable):
             chunk = following
         if last_rows := self._without_footer(chunk + following):
             yield self._part(last_rows)
-
-    def identity(self) -> Identity:
-        return self.fingerprint.identity()
 
     def _load(self, path: Path, dataset: Dataset, wanted: Wanted) -> None:
         members = _members(path, self.name)

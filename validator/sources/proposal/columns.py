@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from validator.config.spelling import tidy
+from validator.config.spelling import tidy, words_of
 from validator.sources import dates, numbers
 from validator.sources.cells import as_text, simplified, split
 
@@ -29,11 +29,6 @@ NAMES = {
     "events": "defaults|events|bads|d",
     "trials": "obligors|trials|accounts|borrowers|count|n",
 }
-
-
-def words_of(text: str) -> str:
-    """DefaultFlag_12m as "default flag 12m"."""
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", text).lower().strip()
 
 
 def has_word(text: str, words: str) -> bool:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from validator.config.spelling import label_key
+from validator.config.spelling import label_key, words_of
 from validator.sources import dates
-from validator.sources.proposal.columns import ColumnPreview, has_word, words_of, yaml_list, yaml_text
+from validator.sources.proposal.columns import ColumnPreview, has_word, yaml_list, yaml_text
 from validator.text import listing
 
 MOST_STATES = 12  # values of a column such as a loan's status
