@@ -14,9 +14,8 @@ from validator.config.model import Job
 from validator.config.thresholds import Rules
 from validator.errors import ConfigError, DataError
 from validator.pack import MANIFEST
-from validator.pack.manifest import Origin, file_sha256, sha256
 from validator.pack.migration import with_thresholds_of
-from validator.pack.store import open_pack
+from validator.pack.store import Origin, file_sha256, open_pack, sha256
 from validator.report import Report
 from validator.results import Results
 from validator.review.complete import complete, complete_after, reminders

@@ -10,8 +10,7 @@ import yaml
 
 from validator.errors import InputError, OutputError
 from validator.pack import DEFAULT_FORMATS, FORMATS, MANIFEST, RESULTS, parse_formats
-from validator.pack.manifest import Manifest, Origin, sha256
-from validator.pack.store import open_pack, write_pack
+from validator.pack.store import Manifest, Origin, open_pack, sha256, write_pack
 from validator.results import CheckResult, Results, Status
 from validator.text import listing
 from validator.worker import Worker

@@ -5,7 +5,7 @@ import pytest
 from cli.helpers import contents, portfolio
 
 import validator
-from validator.pack.manifest import read_manifest
+from validator.pack.store import read_manifest
 
 CONFIG = {"target": "default", "score": "pd"}
 

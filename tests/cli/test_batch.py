@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from cli.helpers import cli, contents, names, portfolio, run, stored
 
-from validator.pack.carry import latest_packs
+from validator.pack.inventory import latest_packs
 
 ALWAYS_FAILS = {"auc": {"pass": {"at_least": 0.99}, "warn": {"at_least": 0.98}}}
 

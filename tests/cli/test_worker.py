@@ -11,8 +11,8 @@ import pytest
 from render import sample
 
 from validator import Report
-from validator.cli.document_worker import PREPARE_HTML, PREPARE_PDF
-from validator.pack.manifest import Origin
+from validator.cli.process import PREPARE_HTML, PREPARE_PDF
+from validator.pack.store import Origin
 from validator.render.charts import draw
 from validator.worker import Worker
 

@@ -13,7 +13,7 @@ import pytest
 import yaml
 from cli.helpers import COMMAND, WARNS, cli, contents, names, portfolio, process, run, signed_off, stored
 
-from validator.pack.manifest import file_sha256, read_manifest
+from validator.pack.store import file_sha256, read_manifest
 from validator.text import without_folders
 
 FILES = ["report.html", "report.pdf", "evidence.xlsx", "results.json", "manifest.json"]

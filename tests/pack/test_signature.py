@@ -8,8 +8,8 @@ from cli.helpers import certificate, cli, contents, portfolio, run
 
 import validator
 from validator.config.review import Signature
-from validator.pack.manifest import file_sha256, read_manifest
 from validator.pack.signature import check_signature, load_signer, sign
+from validator.pack.store import file_sha256, read_manifest
 
 
 @pytest.fixture(scope="module")

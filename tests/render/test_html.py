@@ -6,7 +6,7 @@ import pytest
 from render import sample
 from reviews import FULL, book, pair, review
 
-from validator.pack.manifest import Origin
+from validator.pack.store import Origin
 from validator.render.charts import draw
 from validator.render.edition import Edition
 from validator.report import Report

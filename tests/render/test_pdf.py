@@ -16,7 +16,7 @@ from render import sample
 from weasyprint.css.properties import INITIAL_VALUES
 
 from validator.errors import OutputError
-from validator.pack.manifest import Origin
+from validator.pack.store import Origin
 from validator.render.edition import Edition
 from validator.render.pdf import _anchor_at_start
 from validator.render.xlsx import render_workbook

@@ -13,15 +13,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validator.api import Progress
-from validator.cli.console import complain, note, tracebacks
-from validator.cli.exits import BROKEN, failure
+from validator.cli.console import BROKEN, complain, failure, note, tracebacks
 from validator.cli.process import collect_rarely
 from validator.cli.run import run_one
 from validator.errors import ConfigError, DataError, OutputError
 from validator.inventory import Entry, Inventory
 from validator.pack import parse_formats
-from validator.pack.carry import carry, drop_carried, latest_packs
-from validator.pack.inventory import after_last_review, entry, replaceable_index, write_inventory
+from validator.pack.inventory import (
+    after_last_review,
+    carry,
+    drop_carried,
+    entry,
+    latest_packs,
+    replaceable_index,
+    write_inventory,
+)
 from validator.pack.store import open_pack
 from validator.pack.swap import locked
 from validator.review.run import created

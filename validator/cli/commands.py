@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from validator.cli import console
-from validator.cli.exits import DONE, FLAGGED
+from validator.cli.console import DONE, FLAGGED
+from validator.cli.process import document_worker
 from validator.errors import ConfigError, OutputError
 from validator.text import plural
 from validator.version import VERSION
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
-    from validator.cli.document_worker import document_worker
-
     with document_worker(options.format) as worker, console.progress() as progress:
         from validator.cli.run import run_one  # slow, so the worker starts first
 
@@ -93,7 +92,7 @@ def batch(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-    from validator.pack.verify import verify
+    from validator.pack.store import verify
 
     if options.folder is None:  # in `verify --rerun DIR`, the option has taken the folder for its config
         if not options.rerun:
@@ -111,7 +110,7 @@ def verify(options: Namespace) -> int:
 
 def _rerun(options: Namespace) -> int:
     """Show how a fresh run departs from the pack, and return the number of differences."""
-    from validator.cli.rerun import rerun
+    from validator.cli.run import rerun
     from validator.report import Report
 
     stored = Report.open(options.folder)

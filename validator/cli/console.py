@@ -1,20 +1,26 @@
-"""What a command shows: the stage, the time and colour on a terminal, plain lines in a log."""
+"""What a command tells: its exit code, and its lines, with the stage, the time and colour on a terminal."""
 
 import errno
 import logging
 import os
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
 from validator.cli.process import stop_if_interrupted
-from validator.errors import OutputError
+from validator.errors import InputError, OutputError
 from validator.text import styled
 
 COLOURS = {"pass": "green", "inconclusive": "blue", "warn": "yellow", "fail": "bold red", "error": "bold magenta"}
 NO_READER = (errno.EPIPE, errno.EBADF, errno.EIO, errno.EINVAL)  # a closed pipe, file or terminal; Windows' pipe
+DONE, FLAGGED, BAD_INPUT, BROKEN = range(4)
+INTERRUPTED = 130
+
+# The verdicts that each --fail-on lets through. A review that could judge nothing is not a pass.
+ACCEPTED = {"fail": ("pass", "warn"), "warn": ("pass",), "never": ("pass", "warn", "fail", "not_assessed")}
 
 
 def say(text: str = "") -> None:
@@ -110,3 +116,14 @@ def _inert(text: str) -> str:
 
 def _cell(text: str) -> str:
     return _inert(" ".join(text.split()))
+
+
+def failure(error: BaseException, debug: bool) -> tuple[int, str]:
+    """The exit code and the message for an error that ended a command."""
+    if debug:
+        note("".join(traceback.format_exception(error)).rstrip())
+    if isinstance(error, InputError):
+        return BAD_INPUT, str(error)
+    if isinstance(error, OutputError):
+        return BROKEN, str(error)
+    return BROKEN, f"The job broke ({type(error).__name__}: {error}). Run it with --debug to see where."

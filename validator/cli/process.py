@@ -1,4 +1,4 @@
-"""What the command changes in a process of its own. A call from Python changes none of it."""
+"""What the command changes in a process of its own, and the second process. A call from Python has neither."""
 
 import atexit
 import gc
@@ -7,10 +7,20 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from types import FrameType
+from typing import TYPE_CHECKING
+
+from validator.pack import parse_formats
+
+if TYPE_CHECKING:
+    from validator.worker import Worker
 
 _interrupted = threading.Event()
 _taken_over = threading.Event()
+PREPARE_PDF = "validator.render.delegated:prepare_pdf"
+PREPARE_HTML = "validator.render.delegated:prepare_html"
 
 
 def take_over() -> None:
@@ -25,10 +35,6 @@ def take_over() -> None:
 def collect_rarely() -> None:
     """Imports make many objects and no garbage."""
     gc.set_threshold(1_000_000)
-
-
-def taken_over() -> bool:
-    return _taken_over.is_set()
 
 
 def interrupted() -> bool:
@@ -56,3 +62,18 @@ def _open_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+
+
+@contextmanager
+def document_worker(formats: str) -> Iterator["Worker | None"]:
+    """It loads its libraries while the review is computed. None without a document to make or a core to spare."""
+    from validator.threads import WORKERS
+    from validator.worker import Worker
+
+    wanted = parse_formats(formats)
+    with ExitStack() as stack:
+        worker = None
+        if _taken_over.is_set() and WORKERS > 1 and wanted & {"pdf", "html"}:
+            with suppress(OSError):  # the system allows no more processes
+                worker = stack.enter_context(closing(Worker(PREPARE_PDF if "pdf" in wanted else PREPARE_HTML)))
+        yield worker

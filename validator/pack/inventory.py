@@ -1,5 +1,6 @@
-"""index.json, index.html and index.xlsx: the models of a batch, and the register of their findings."""
+"""A batch's folder: its index of models and findings, and the packs that it carries for models that missed it."""
 
+import os
 from datetime import date
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from pydantic import ValidationError
 from validator.errors import OutputError
 from validator.inventory import Entry, Headline, Inventory, OpenFinding
 from validator.labels import with_labels
-from validator.pack import INDEX
-from validator.pack.manifest import sha256
+from validator.pack import INDEX, MANIFEST, RESULTS
+from validator.pack.store import read_manifest, sha256
 from validator.pack.swap import locked, swap
 from validator.results import Finding, PastFigure, Results
 from validator.review.entries import dated
@@ -18,6 +19,7 @@ from validator.text import listing
 
 PAGE, WORKBOOK = "index.html", "index.xlsx"
 DESCRIBING = {"name", "type", "id", "owner", "tier", "next_review"}
+EARLIER = "_earlier"  # the folder of the packs that an earlier batch made
 
 
 def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
@@ -102,3 +104,43 @@ def replaceable_index(folder: Path) -> list[str]:
     if WORKBOOK in present and sha256((folder / WORKBOOK).read_bytes()) != earlier.workbook_sha256:
         raise OutputError(f"{folder / WORKBOOK} is not as the last batch wrote it. {advice}")
     return present
+
+
+def latest_packs(batch: Path) -> dict[str, Path]:
+    """By the config's stem: the pack that this batch made or the one that it carried, whichever is later."""
+    folders = [*sorted(batch.glob(f"{EARLIER}/*")), *sorted(batch.iterdir())]
+    packs = [folder for folder in folders if os.access(folder, os.X_OK) and _files(folder)]  # lost+found is closed
+    return {pack.name: pack for pack in sorted(packs, key=_age_order)}
+
+
+def _age_order(pack: Path) -> tuple[bool, str]:
+    """One that cannot be dated comes last, so that it is refused and not passed over."""
+    manifest = read_manifest(pack)
+    return manifest is None, manifest.run.created if manifest else ""
+
+
+def carry(pack: Path, batch: Path) -> None:
+    """So that a model that misses a batch keeps its history. One that was altered is copied too, and still refused."""
+    if pack.parent.resolve() in (batch.resolve(), batch.resolve() / EARLIER):
+        return
+    copy = batch / EARLIER / pack.name
+    with locked(copy):
+        swap(copy, _files(copy), {name: (pack / name).read_bytes() for name in _files(pack)})
+
+
+def drop_carried(stem: str, batch: Path) -> None:
+    """For a model that now has a pack of its own in the batch."""
+    copy = batch / EARLIER / stem
+    if not copy.is_dir():
+        return
+    with locked(copy):
+        swap(copy, _files(copy), {})
+    for folder in (copy, copy.parent):
+        if not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _files(folder: Path) -> list[str]:
+    manifest = read_manifest(folder)
+    names = [*manifest.outputs, MANIFEST] if manifest else [RESULTS, MANIFEST]
+    return [name for name in names if (folder / name).is_file()]

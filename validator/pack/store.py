@@ -1,18 +1,93 @@
-"""Write a pack into its folder, and read one back."""
+"""A pack in its folder: its manifest of hashes, and writing, opening and verifying it."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError, field_validator
 
 from validator.errors import DataError, OutputError
 from validator.pack import FORMATS, INDEX, MANIFEST, RESULTS
-from validator.pack.manifest import Manifest, file_sha256, read_manifest
 from validator.pack.migration import read_results
-from validator.pack.swap import locked, swap
-from validator.results import Results
+from validator.pack.swap import is_scaffolding, locked, swap
+from validator.results import SCHEMA_VERSION, InputRecord, Record, Results, Run
 from validator.text import listing
 
+FILE_NAME = re.compile(r"\w[\w .-]*")
 # A file of such a name would pass for part of any pack beside it. A report.docx may well be the user's own.
 RESERVED = (FORMATS["html"], FORMATS["pdf"], FORMATS["xlsx"], RESULTS, MANIFEST)
+
+
+class Origin(Record):
+    """How the config was given."""
+
+    name: str  # the config file's, or empty for a mapping
+    files: dict[str, str]  # SHA-256 of that file and those that it names
+    settings: list[str]  # each --set; only its key, where the value held an absolute path
+
+
+class Manifest(Record):
+    schema_version: int = SCHEMA_VERSION
+    run: Run
+    signed: bool
+    signed_off: bool
+    config: Origin
+    inputs: list[InputRecord]
+    templates: dict[str, str]
+    outputs: dict[str, str]  # SHA-256 by file name
+
+    @field_validator("outputs")
+    @classmethod
+    def _in_the_folder(cls, outputs: dict[str, str]) -> dict[str, str]:
+        """These files are read, copied and replaced, so no name may lead anywhere else."""
+        if RESULTS not in outputs or MANIFEST in outputs or not all(map(FILE_NAME.fullmatch, outputs)):
+            raise ValueError(f"a pack has {RESULTS}, and its other files have plain names")
+        return outputs
+
+    def to_bytes(self) -> bytes:
+        return _sealed(self.model_dump(mode="json"))
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None if it is missing or any byte of it has changed."""
+    try:
+        content = (folder / MANIFEST).read_bytes()
+        fields = json.loads(content)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    if not isinstance(fields, dict):
+        return None
+    fields.pop("sha256", None)
+    if _sealed(fields) != content:
+        return None
+    if fields.get("schema_version", 0) > SCHEMA_VERSION:
+        raise DataError(
+            f"{folder} holds a pack of format version {fields['schema_version']}, and this release reads up to "
+            f"version {SCHEMA_VERSION}. Upgrade model-validator to open it."
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError:
+        return None
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sealed(fields: dict[str, Any]) -> bytes:
+    """The fields, then the hash of the file that they would make alone."""
+    seal = sha256((json.dumps(fields, indent=2) + "\n").encode())
+    return (json.dumps({**fields, "sha256": seal}, indent=2) + "\n").encode()
 
 
 def write_pack(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
@@ -83,3 +158,50 @@ def _protection(folder: Path, manifest: Manifest) -> str:
         return "signed off"
     edits = [fault for fault in altered(folder, manifest) if fault.startswith("changed")]
     return f"edited ({edits[0]})" if edits else ""
+
+
+@dataclass(frozen=True)
+class Verification:
+    faults: list[str]
+    notes: list[str]
+    intact: bool  # the pack's own files are, whatever lies beside them
+
+
+def verify(folder: Path, trust: Sequence[Path] = ()) -> Verification:
+    expect_pack(folder)
+    manifest = read_manifest(folder)
+    faults = altered(folder, manifest)
+    if manifest is None:
+        return Verification(faults, ["Without an intact manifest, no other file can be checked."], False)
+    notes = [
+        f"Run {manifest.run.id} of {manifest.run.created}. SHA-256 of {MANIFEST}: {file_sha256(folder / MANIFEST)}"
+    ]
+    if not manifest.signed:
+        notes.append("The pack is not signed: keep that hash somewhere else, to show later that it was not remade.")
+        if trust:
+            faults.append("signature: the pack has none, though --trust asks for one")
+    elif not faults:
+        from validator.pack.signature import check_signature
+
+        signed = check_signature(folder, trust)
+        faults += signed.faults
+        notes += filter(None, [signed.statement])
+    return Verification([*faults, *_others(folder, folder, manifest)], notes, not faults)
+
+
+def _others(folder: Path, inside: Path, manifest: Manifest) -> Iterator[str]:
+    """Files that are neither outputs nor the run's own config and data, which may be kept beside them."""
+    # An input without a size was identified by its rows, as on Spark, and only a rerun can check it.
+    inputs = {record.name: record.sha256 if record.size else None for record in manifest.inputs}
+    sources = {**manifest.config.files, **inputs}
+    for path in sorted(inside.iterdir()):
+        name = path.relative_to(folder).as_posix()
+        if name in (*manifest.outputs, MANIFEST) or is_scaffolding(path):
+            continue
+        if name in sources:
+            if sources[name] and path.is_file() and file_sha256(path) != sources[name]:
+                yield f"changed: {name}"
+        elif path.is_dir() and any(source.startswith(f"{name}/") for source in sources):
+            yield from _others(folder, path, manifest)
+        else:
+            yield f"added: {name}"
