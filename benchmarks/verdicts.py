@@ -159,6 +159,22 @@ def open_quarter(rng):
     return config | {"target": target}, samples | {"oot": samples["oot"].with_columns(default=seen)}
 
 
+def young_loans(rng, excess=1.0, on_book=range(7), period="month"):
+    """Three years of lending with 1,000 defaults in each, of which half come within six months. The last year is open.
+
+    The loans that have been `on_book` for these months default at `excess` times their PD.
+    """
+    book = loans(rng, 60_000, 0.05, 2024).select("pd")
+    opened = rng.integers(0, 36, len(book))
+    defaulted = opened + 1 + rng.binomial(11, 0.5, len(book))
+    truth = book["pd"].to_numpy() * np.where(np.isin(35 - opened, on_book), excess, 1)
+    seen = (rng.random(len(book)) < truth) & (defaulted <= 35)
+    when = pl.when(pl.Series(seen)).then(labelled(defaulted, months(2024, 48)))
+    target = {"column": "default", "window": 12, "as_of": "2026-12-31", "defaulted": "when"}
+    config = BARE | {"target": target, "date": {"column": "month", "period": period}}
+    return config, book.with_columns(default=seen, month=labelled(opened, months(2024, 48)), when=when)
+
+
 def panel(rng, accounts=3_000, length=24):
     """Account-months until default, at the steady monthly hazard that gives the PD over twelve."""
     book = loans(rng, accounts, 0.05, 2024).select("borrower", "pd", "grade", "segment")
@@ -312,6 +328,10 @@ CYCLES = {
     "A cycle, 5 years, with segments": Design(cycle_in_segments),
     "A cycle, 20 years": Design(partial(cycle, years=20)),
 }
+SOUND_COHORTS = {
+    f"Early defaults, by {period}": Design(partial(young_loans, period=period), "early_defaults")
+    for period in ("month", "quarter")
+}
 SOUND = {
     "PD, 4 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
     "PD, 50 defaults": Design(partial(plain, rows=5_000, rate=0.01)),
@@ -321,6 +341,7 @@ SOUND = {
     "Six identical rows a borrower": Design(repeated),
     "Segments that follow the score": Design(bands_of_risk),
     "The last quarter still open": Design(open_quarter),
+    **SOUND_COHORTS,
     "A monthly panel": Design(panel),
     "Two groups alike, at `top 2%`": Design(partial(alerts, shift=0)),
     **CYCLES,
@@ -356,7 +377,14 @@ PLAIN_FAULTS = {
 POCKET = "A pocket of 5% of rows at twice its PD"
 A_FIFTH_MORE = "Defaults 20% above PD"
 THIRD_YEAR = "A third year at 1.5 times its hazard"
+NEW_COHORTS = {
+    f"Early defaults: {cohort} at 1.5 times its PD, by its sixth month": Design(
+        partial(young_loans, excess=1.5, on_book=on_book), "early_defaults", "EARLY"
+    )
+    for cohort, on_book in {"all new lending": range(7), "one quarter's": [4, 5, 6], "one month's": [6]}.items()
+}
 SUBTLE_FAULTS = {
+    **NEW_COHORTS,
     A_FIFTH_MORE: Design(partial(plain, excess=1.2), "calibration_level", "LEVEL"),
     THIRD_YEAR: Design(partial(curves, third_year=1.5), "lifetime_level", "LEVEL"),
     POCKET: Design(pocket, "weak_slices", "SLICE"),
@@ -496,6 +524,8 @@ def bounds(runs):
         Bound(f"The first {len(PLAIN_FAULTS)} faults are named first", PLAIN_FAULTS, named_first, "at least", 0.95),
         Bound("Defaults 20% above PD are found", [A_FIFTH_MORE], found, "at least", 0.95),
         Bound("The third year and the pocket are found", [THIRD_YEAR, POCKET], found, "at least", 0.8),
+        Bound("A new cohort at 1.5 times its PD is found", NEW_COHORTS, found, "at least", 0.8),
+        Bound("A sound one is flagged", SOUND_COHORTS, found, "at most", 0.08),
     ]
 
 

@@ -61,6 +61,7 @@ target:                               # short form, for 0/1 or true/false: `targ
   # trials: obligors
   # window: 12                        # months from `date`; a row whose window is still open counts toward stability only
   # as_of: 2025-12-31                 # the day up to which outcomes are known
+  # defaulted: default_date           # adds vintage curves, and tests the defaults seen in open windows
 
 # target:                             # or a monthly panel, with `id` and `date`
 #   in_default: dpd90                 # the account's state in that month

@@ -55,6 +55,7 @@ _OF_DEFAULT = {
 _OF_ONE_WINDOW = {
     "target.events",
     "target.in_default",
+    "target.defaulted",
     "target.window",
     "calibration.philosophy",
     "model.file",

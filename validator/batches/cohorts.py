@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Labels, Rows
+from validator.batches.rows import CLOSED, DEFAULTED, MISSING, NEVER, VANISHED, Labels, Rows
 
 # Why an account-month is not in the cohort, besides a window that is still open.
 BETWEEN_SNAPSHOTS = "month between snapshots"
@@ -71,7 +71,8 @@ class AccountHistories:
         start = self._points(cohort)
         end = start + window
         account_end = start - start % MONTHS_APART + MONTHS_APART - 1
-        defaulted = self._any(self._states == AccountState.IN_DEFAULT, start + 1, end)
+        default_age = self.default_ages(cohort, window)
+        defaulted = default_age != NEVER
         closed = self._any(self._states == AccountState.CLOSED, start + 1, end)
         seen_later = self._any(self._states != AccountState.UNKNOWN, end, account_end)
 
@@ -80,7 +81,14 @@ class AccountHistories:
         codes = np.select([defaulted, closed, ~seen_later], [first, first + 1, first + 2], grades.codes.astype(int))
         levels = (*grades.levels, DEFAULTED, CLOSED, VANISHED)
         destination = Labels(codes.astype(np.min_scalar_type(len(levels))), levels)
-        return replace(cohort, outcome=defaulted, destination=destination)
+        return replace(cohort, outcome=defaulted, destination=destination, default_age=default_age)
+
+    def default_ages(self, cohort: Rows, months: int | np.ndarray) -> np.ndarray:
+        """From each snapshot to the first default after it, if that is within so many months."""
+        start = self._points(cohort)
+        defaults = np.append(self._line[self._states == AccountState.IN_DEFAULT], np.iinfo(np.int64).max)
+        ages = defaults[np.searchsorted(defaults, start, side="right")] - start
+        return np.where(ages <= months, ages, NEVER).astype(np.int16)
 
     def _any(self, chosen: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Whether any chosen month lies in each stretch, both ends included."""

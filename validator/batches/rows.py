@@ -16,6 +16,7 @@ OTHER = "(other)"  # the levels that are too small or too rare to stand alone
 STAND_IN = "(a name: "  # begins a label that takes the place of what may be a borrower's name
 # Where a panel's account can be at the end of its window, other than in a grade.
 DEFAULTED, CLOSED, VANISHED = "(default)", "(closed)", "(vanished)"
+NEVER = -1  # as a number of months
 BETWEEN_SAMPLES = "\x1f"  # in a level of `Rows.membership`
 
 
@@ -72,6 +73,8 @@ class Rows:
     stage: Labels | None = None  # "1", "2" or "POCI"
     month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
+    default_age: NDArray[np.int16] | None = None  # months to a default that is seen in the window, or else NEVER
+    follow_up: NDArray[np.int16] | None = None  # whole months so far, if only its open window leaves it out; or NEVER
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
     membership: Labels | None = None  # all the samples that the row is in, where its data set feeds several

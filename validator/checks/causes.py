@@ -25,6 +25,7 @@ class Cause(StrEnum):
     CYCLE = "CYCLE"
     IMMATURE = "IMMATURE"
     LEVEL = "LEVEL"
+    EARLY = "EARLY"
     DRIFT = "DRIFT"
     SEGMENT_LEVEL = "SEG-LEVEL"
     PERIOD_RANKING = "TIME-RANK"
@@ -122,6 +123,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CYCLE: MISREAD,
     Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
     Cause.LEVEL: MISREAD,
+    Cause.EARLY: MISREAD,
     Cause.DRIFT: (),
     Cause.SEGMENT_LEVEL: MISREAD,
     Cause.PERIOD_RANKING: MISREAD,

@@ -62,6 +62,10 @@ NEEDS = {
         "",
         lambda config: not (config.target and config.target.window),
     ),
+    "window": Need("`target.window`", "", lambda config: config.target and config.target.window, "target.window"),
+    "default_dates": Need(
+        "`target.defaulted` or a panel", "", lambda config: config.dates_defaults, "target.defaulted"
+    ),
     "initial_auc": Need(
         "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc
     ),

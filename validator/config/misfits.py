@@ -20,6 +20,7 @@ REASONS = {
     ("target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"): (
         "it is about the time to an event"
     ),
+    ("target.defaulted",): "early defaults are set against a PD for one outcome window",
     ("stage",): "staging is tested against the defaults in one outcome window",
     ("calibration.philosophy",): "a long-run average is one of yearly default rates",
     ("cutoffs", "costs", "fairness"): "it is about a cut-off that predicts an event",

@@ -219,6 +219,11 @@ class Config(Settings):
         return bool(self.target and self.target.in_default)
 
     @property
+    def dates_defaults(self) -> bool:
+        """Whether the month of each default is known."""
+        return self.is_panel or bool(self.target and self.target.defaulted)
+
+    @property
     def is_table_of_counts(self) -> bool:
         return bool(self.target and self.target.trials)
 

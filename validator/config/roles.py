@@ -72,6 +72,7 @@ ROLES = (
     ColumnRole("target.trials", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.in_default", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.closed", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.defaulted", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.time", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
     ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),

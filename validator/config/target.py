@@ -24,6 +24,7 @@ class Target(Settings):
     trials: Name | None = key(None, "For a table of counts: the column with the number of observations.")
     window: int | None = key(None, "The outcome window, in months from each row's date.", ge=1, le=600)
     as_of: str | None = key(None, "The day up to which outcomes are known. A window that ends later is still open.")
+    defaulted: Name | None = key(None, "The column of default dates. It adds vintage curves, and tests open windows.")
 
     in_default: Name | None = key(None, "For a panel: the column that says whether the account is in default.")
     closed: Name | None = key(None, "For a panel: the column that says whether the account is closed.")
@@ -57,6 +58,14 @@ class Target(Settings):
 
     @model_validator(mode="after")
     def _window_has_an_end(self) -> Self:
+        if self.defaulted and not self.column:
+            raise ValueError(
+                "defaulted goes with column: a panel knows the date already, and a table of counts has none"
+            )
+        if self.defaulted and not self.window:
+            raise ValueError("defaulted needs window and as_of too, which say whose outcomes are still open")
+        if self.defaulted and self.defaulted == self.column:
+            raise ValueError("defaulted is a column of dates, and column one of outcomes such as 0 and 1")
         if self.as_of and not self.window:
             raise ValueError("as_of needs window too: the months in which a row's outcome is observed")
         if self.window and not (self.as_of or self.in_default):

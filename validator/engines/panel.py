@@ -10,7 +10,7 @@ import numpy as np
 
 from validator.batches.cohorts import AccountHistories, history_name, is_history, month_label, month_number
 from validator.batches.reshape import take, weights_of
-from validator.batches.rows import Batch, Rows
+from validator.batches.rows import NEVER, Batch, Rows
 from validator.config.model import Config
 from validator.engines.passes import StoringEngine, Summary
 from validator.errors import DataError
@@ -185,7 +185,14 @@ def _cohort(rows: Rows, histories: AccountHistories, window: int, panel: PanelSo
     cohort = histories.followed(take(rows, ~is_open), window)
     if not is_open.any():
         return Batch(cohort, rows_read=0)
-    waiting = replace(take(rows, is_open), outcome=None)
+    waiting = take(rows, is_open)
+    months = panel.end - rows.month[is_open]
+    follow_up = np.where((months >= 0) & (months < window), months, NEVER).astype(
+        np.int16
+    )  # not one that ends in a gap
+    waiting = replace(
+        waiting, outcome=None, default_age=histories.default_ages(waiting, follow_up), follow_up=follow_up
+    )
     return Batch(
         cohort,
         rows_read=0,

@@ -64,7 +64,8 @@ def _windows(target: Target, evidence: Evidence) -> Iterator[str]:
     if target.last_closed_day:
         yield (
             f"The outcome window is {plural(target.window or 0, 'month')}, with outcomes known up to {target.as_of}. "
-            f"Rows dated after {target.last_closed_day} count toward stability only, whatever their outcome so far."
+            f"Rows dated after {target.last_closed_day} count toward stability "
+            + ("and early defaults only." if target.defaulted else "only, whatever their outcome so far.")
         )
     for sample in evidence.samples:
         if sample.open_since:
@@ -163,7 +164,8 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     for sample in evidence.samples:
         if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
-            yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only their stability."
+            known = f"their stability and early {config.words.events}" if config.dates_defaults else "their stability"
+            yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only {known}."
     if evidence.withholds_amounts:
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)

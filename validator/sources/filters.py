@@ -1,16 +1,19 @@
-"""Which lines belong to each sample, and which of those have had their whole outcome window."""
+"""Which lines belong to each sample, which have had their whole outcome window, and when in it they defaulted."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from validator.batches.rows import BETWEEN_SAMPLES, Labels
+from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Labels
 from validator.config.book import Range
+from validator.config.spelling import quoted
 from validator.outcomes.decoding import Mask
 from validator.sources.lines import RawLines
+from validator.text import plural
 
 
 def sample_masks(lines: RawLines) -> dict[str, Mask]:
@@ -80,3 +83,51 @@ def windows_of(lines: RawLines) -> Windows | None:
     limit = np.datetime64(config.target.last_closed_day)
     past_as_of = int(np.count_nonzero(first > np.datetime64(config.target.as_of)))
     return Windows(last <= limit, last > limit, np.isnat(last), past_as_of)
+
+
+def default_timing(lines: RawLines, is_event: Mask, closed: Mask, waiting: Mask) -> dict[str, np.ndarray]:
+    """`default_age` and `follow_up`, as `Rows` holds them, for the usable lines whose windows are closed or open.
+
+    A month that `as_of` cuts short counts toward no open window, since its defaults are not all in.
+    """
+    target, date = lines.plan.config.target, lines.plan.config.date
+    assert target and target.window and date
+    ages, follow_up = np.full((2, len(lines)), NEVER, np.int16)
+    timing = {"default_age": ages, "follow_up": follow_up}
+    if not target.defaulted:  # a panel's are filled in by its engine
+        return timing
+    used = closed | waiting
+    lines, is_event, is_open = lines.only(used), is_event[used], waiting[used]
+    earliest, opened = lines.days(date.column)
+    _, defaulted = lines.days(target.defaulted)
+    is_dated = ~np.isnat(defaulted)
+    age = np.where(is_dated, np.maximum(_months_between(opened, defaulted), 0), NEVER)
+    if is_open.any():  # whose outcomes are not read, and may be anything
+        is_event[is_open] = lines.plan.decoder.decode(replace(lines.only(is_open), lenient=True), None).outcome
+
+    outcome, window = quoted(str(target.column)), plural(target.window, "month")
+    faults = [
+        (defaulted < earliest, f"is before the row's {quoted(date.column)}. Correct it, or blank it if it means none."),
+        (is_event & ~is_dated, f"is blank, though {outcome} says that the row defaulted. Give the date."),
+        (
+            ~is_open & is_event & (age > target.window),
+            f"is past the window of {window}, though {outcome} counts it. Correct the one, or target.window.",
+        ),
+        (
+            ~is_open & ~is_event & is_dated & (age < target.window),
+            f"is within the window of {window}, though {outcome} counts no default. Correct or blank it.",
+        ),
+    ]
+    for is_wrong, problem in faults:
+        lines.refuse(target.defaulted, is_wrong, problem)
+
+    whole_months = _months_between(opened, np.datetime64(target.as_of) + 1) - 1
+    followed = np.where(is_open, np.clip(whole_months, NEVER, target.window), NEVER)
+    follow_up[used] = followed
+    ages[used] = np.where(np.where(is_open, age <= followed, is_event), age, NEVER)
+    return timing
+
+
+def _months_between(first: np.ndarray, last: np.ndarray | np.datetime64) -> np.ndarray:
+    """Calendar months."""
+    return (last.astype("datetime64[M]") - first.astype("datetime64[M]")).astype(np.int64)

@@ -24,7 +24,7 @@ from validator.sources.columns import (
     score_lines,
     without_notes,
 )
-from validator.sources.filters import membership_of, sample_masks, windows_of
+from validator.sources.filters import default_timing, membership_of, sample_masks, windows_of
 from validator.sources.lines import Plan, RawLines
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
@@ -106,6 +106,9 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
         "weight": decoded.weight,
         "membership": membership,
     }
+    if config.dates_defaults and config.reads_outcomes(sample):
+        waiting = windows.open & ~_any(len(lines), unscored | weightless) if windows else np.zeros(len(lines), bool)
+        already_read |= default_timing(lines, decoded.outcome, usable, waiting)
     every_line = None
     if scored is not None:
         already_read |= {"inputs": scored.inputs, "model_score": scored.model_score}

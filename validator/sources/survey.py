@@ -34,7 +34,9 @@ class Survey:
         self.with_outcomes = [name for name in plan.samples if self.config.reads_outcomes(name)]
         self.marks: dict[str, Counter[str]] = defaultdict(Counter)
         self.undeclared = {feature.column: ValueCount() for feature in self.config.inputs if not feature.kind}
-        self.dates = {self.config.date.column: DatesSeen(self.counts_from_1904)} if self.config.date else {}
+        self.dated = [column for column, key in self.wanted.items() if key == "target.defaulted"]
+        self.dated += [self.config.date.column] if self.config.date else []
+        self.dates = {column: DatesSeen(self.counts_from_1904) for column in self.dated}
         self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
 
@@ -96,8 +98,8 @@ class Survey:
                 self.undeclared[column] = self._count_values(frame[column])
         for column in self._numeric_columns():
             self._take_in_numbers(column, frame[column])
-        if self.config.date:
-            self._take_in_dates(self.config.date.column, frame[self.config.date.column])
+        for column in self.dated:
+            self._take_in_dates(column, frame[column])
         if self.with_outcomes:
             self._take_in_outcomes(lines)
         self.rows += len(lines)

@@ -1,4 +1,4 @@
-"""Whether the latest periods have so few events that their outcomes may be incomplete."""
+"""The latest periods: whether their outcomes may be incomplete, and how the last to mature has performed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.batches.groupings import PERIOD
-from validator.checks.base import Case, Concern, Result, check
+from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import ADJUSTED_P, Measure, Rule, passes, seen, warns
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, informs, passes, seen, warns
+from validator.checks.shared.backtest import Part, backtest
 from validator.checks.shared.cycle import correlation_of, dated, loadings_of
+from validator.checks.shared.presenter import backtest_columns
 from validator.checks.statuses import broken, worst
+from validator.checks.tables import column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.groups import Groups
@@ -20,7 +23,7 @@ from validator.stats.basics import normal_above, ratio
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.population.open_periods import open_periods
 from validator.summaries.scores import score_tally
-from validator.text import change, or_not_significant, percent, plural
+from validator.text import capital, change, decimal, or_not_significant, percent, plural
 
 HINT = "target.window and target.as_of say exactly whose outcome window is still open."
 MOST_PERIODS = {"month": 24, "quarter": 8, "year": 2}  # a longer shortfall is the economy's, not a window's
@@ -52,7 +55,7 @@ class _LatestRun:
     "maturity",
     "Maturity of outcomes",
     area="segments",
-    order=4,
+    order=5,
     needs=["date", "no_window"],
     scope="deciding",
     summaries=[score_tally, period_groups],
@@ -155,3 +158,39 @@ def _blank_latest_periods(case: Case) -> Result:
         values={"first": case.sample.open_since},
         concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, hint=HINT, subjects=subjects)],
     )
+
+
+@check(
+    "newly_matured",
+    "The newly matured period",
+    area="segments",
+    order=3,
+    needs=["window", "date"],
+    scope="deciding",
+    outcomes=["binary", "continuous"],
+    summaries=[score_tally, period_groups],
+    method="""The latest period whose outcome windows have closed is set beside the whole sample, in which older
+    periods would dilute a change. It is judged with the other periods, and not a second time here.""",
+)
+def newly_matured(case: Case) -> Result:
+    periods = dated(case)
+    if OPEN_WINDOW not in case.sample.excluded or len(periods.levels) < 2:
+        raise NotNeeded("the sample does not run from earlier periods into open windows")
+    name, latest, whole = periods.levels[-1], periods.bands[-1:], case.sample.whole
+    tested = backtest(case, Rule([informs()]), [Part(name), Part()], type(whole).chain([latest, whole]))
+    aucs = [np.nan, np.nan]
+    if own := periods.aucs[-1]:
+        aucs = [own.value, case.sample.auc.value]
+    summary = f"The latest period to mature is {name}."
+    if np.isfinite(tested.test.predicted).all():
+        summary += f" It has {tested.describe_level([0])}, and the whole sample {tested.describe_level([1])}."
+    if own:
+        summary += f" Its {case.type.ranking} is {decimal(aucs[0])}, against {decimal(aucs[1])} in the whole sample."
+    beside = table(
+        "latest",
+        "The newly matured period, beside the whole sample",
+        column("sample", "Period", [name, "Whole sample"]),
+        *(one for one in backtest_columns(tested) if one.heading.key not in ("gap_limit", "p_value", "status")),
+        column("auc", capital(case.type.ranking), aucs, "decimal3"),
+    )
+    return Result("info", summary, values={"period": name, "gap": tested.test.gap[0], "auc": aucs[0]}, tables=[beside])

@@ -24,6 +24,7 @@ from validator.stats.basics import Z90, Z95, Floats, holm
 from validator.stats.cycle import Shocks, auc_at_rate
 from validator.stats.diagnostics import Estimates
 from validator.stats.sums import LevelTest
+from validator.summaries.regression import score_scale
 from validator.summaries.years import YearTable
 from validator.text import interval, styled, with_article
 
@@ -166,12 +167,12 @@ def backtest(
     The whole sample has a row for each horizon, or for each step between them. Steps share their chance, and so do
     the parts at one horizon: more horizons must not soften a miss.
     """
-    if not case.sample.tally.scale.has_prediction:
+    if not score_scale(case.config).has_prediction:
         sums = sums.expecting(np.nan)
     correlation = np.zeros(len(sums))
     if correlation_of(case):
         correlation = (shocks or sample_shocks(case)).as_one_draw(sums.mean_probability)
-    test = sums.level_test(case.sample.whole, correlation)
+    test = sums.level_test(case.sample.whole if case.sample.has_outcomes else sums.joined(), correlation)
     is_whole = not (are_steps or any(part.level for part in parts))
     families = np.array([0 if are_steps else part.horizon for part in parts])
     adjusted = np.empty(len(parts))

@@ -20,6 +20,7 @@ from validator.summaries.disclosure.pooling import Pooling
 from validator.summaries.features import feature_bins
 from validator.summaries.grid import segment_period_grid
 from validator.summaries.scores import score_tally
+from validator.summaries.vintages import vintages
 from validator.summaries.years import grade_years
 
 FEW_CUTS = 30  # with fewer, the grid may lack the deciles and bands that are judged
@@ -28,6 +29,7 @@ HIDES: dict[Summary, Callable[[Any], bool]] = {
     published_levels: lambda samples: any(_pools(own.partitions.values()) for own in samples.values()),
     attribute_partitions: lambda samples: any(map(_pools, samples.values())),
     segment_period_grid: lambda grid: grid.has_withheld,
+    vintages: lambda cohorts: cohorts.hides,
     grade_years: lambda table: table.withheld.any(),
     score_cuts: lambda cuts: len(cuts.risks) < min(FEW_CUTS, cuts.scores.distinct()),
 }

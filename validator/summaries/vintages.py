@@ -1,0 +1,239 @@
+"""Each period's defaults by months on book, and what the book's own timing leads one to expect in open windows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from validator.batches.reshape import one_group, population_only, take, variance_weights_of, weights_of
+from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Batch, Floats, Labels, Rows
+from validator.batches.values import WHOLE
+from validator.engines.passes import Passes
+from validator.outcomes.binary.measures import class_counts
+from validator.stats.bands import Bands
+from validator.stats.basics import ratio
+from validator.stats.sums import Sums
+from validator.summaries.base import Gathering, summary
+from validator.summaries.design_effects import design_effects, errors_by_level
+from validator.summaries.disclosure import rules
+from validator.summaries.disclosure.headcounts import size_groups
+from validator.summaries.disclosure.levels import published_passes
+from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.population.people import most_rows_in_population, passes_over, scored
+from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.totals import sample_totals
+
+
+class Cohort(NamedTuple):
+    """Open rows."""
+
+    period: str
+    follow_up: int  # months
+
+
+@dataclass(frozen=True)
+class VintageCurve(Sums):
+    """By month on book, from 0 to the window's end."""
+
+    followed: Floats  # the rows that are known up to that month, defaulted or not
+    defaults: Floats  # in that month
+
+    @property
+    def cumulative_rate(self) -> Floats:
+        """It ends where no row has been followed."""
+        return ratio(self.defaults, self.followed)[self.followed > 0].cumsum()
+
+    def before(self, month: int) -> Self:
+        return self.each(lambda by_month: by_month * (np.arange(len(self)) < month))
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Of the defaults in closed windows."""
+
+    shares: Floats  # by age
+    defaults: float  # the effective number
+
+    def expecting(self, cohorts: Bands, follow_up: np.ndarray) -> Bands:
+        """As one band, with each PD cut to the share of defaults that come within its rows' follow-up.
+
+        The sum is the mean over closed defaults of T(age), the PDs of the rows that are followed to that age.
+        So its variance is that of T over their number, and the design effect allows for it.
+        """
+        share = self.shares.cumsum()[follow_up]
+        expected, squares, cubes = cohorts.expected * share, cohorts.p_squared * share**2, cohorts.p_cubed * share**3
+        band = replace(cohorts, expected=expected, p_squared=squares, p_cubed=cubes).joined()
+        reached = np.bincount(follow_up, cohorts.expected, len(self.shares))[::-1].cumsum()[::-1]
+        variance = self.shares @ (reached - band.expected) ** 2 / self.defaults
+        return band.with_design_effect(band.design_effect * (1 + np.nan_to_num(ratio(variance, band.null_variance))))
+
+
+@dataclass(frozen=True)
+class OpenPeriod:
+    name: str
+    curve: VintageCurve
+    cohorts: Bands  # with the defaults seen so far, against the whole window's PDs
+    follow_up: np.ndarray  # of each of those
+
+
+@dataclass(frozen=True)
+class Vintages:
+    closed: dict[str, VintageCurve]  # by period, in order
+    open: list[OpenPeriod]
+    design_effect: float = 1.0  # of all the open rows together
+    hides: bool = False  # some open periods are too small to show
+
+
+def _window(gathering: Gathering) -> int:
+    assert gathering.config.target and gathering.config.target.window
+    return gathering.config.target.window
+
+
+def _defaults_by_age(rows: Rows, labels: Labels, window: int) -> Floats:
+    """A line for each level."""
+    assert rows.default_age is not None
+    seen = np.flatnonzero(rows.default_age != NEVER)
+    cells = labels.codes[seen].astype(np.intp) * (window + 1) + rows.default_age[seen]
+    weights = None if rows.weight is None else rows.weight[seen]
+    return np.bincount(cells, weights, len(labels.levels) * (window + 1)).astype(float).reshape(-1, window + 1)
+
+
+@summary("once")
+def default_timing(gathering: Gathering, _: str) -> Timing:
+    """From every sample. A row that is in several counts in the first."""
+    window, sampling = _window(gathering), gathering.sampling
+    by_age, variance = np.zeros(window + 1), 0.0
+    for sample in gathering.gathered.samples:
+        if not gathering.need(sample_totals, sample).has_outcomes:
+            continue
+
+        def task(batch: Batch, sample: str = sample) -> Floats:
+            rows = take(batch.rows, batch.rows.outcome)
+            if rows.membership:
+                is_first = np.array([names.split(BETWEEN_SAMPLES)[0] == sample for names in rows.membership.levels])
+                rows = take(rows, is_first.take(rows.membership.codes))
+            return np.append(_defaults_by_age(rows, one_group(rows), window), variance_weights_of(rows, sampling).sum())
+
+        *ages, squares = scored_passes(gathering).run(task, sample)
+        by_age += ages
+        variance += squares * gathering.need(design_effects, sample).level
+    return Timing(ratio(by_age, by_age.sum()), float(np.nan_to_num(ratio(by_age.sum() ** 2, variance))))
+
+
+@summary("deciding")
+def vintages(gathering: Gathering, sample: str) -> Vintages:
+    if not gathering.config.reads_outcomes(sample):
+        return Vintages({}, [])
+    closed = _closed_curves(gathering, sample) if gathering.need(sample_totals, sample).has_outcomes else {}
+    passes = passes_over(scored_passes(gathering), lambda batch: _open_rows(population_only(batch)))
+    bands, by_age = _open_cohorts(gathering, passes, sample)
+    if not bands:
+        return Vintages(closed, [])
+    most_rows, least = most_rows_in_population(gathering, sample), gathering.config.privacy.least_rows
+    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows)[""]
+    heads = {_cohort(level): size.headcount for level, size in sizes.items()}
+    if rules.is_small(heads.values(), least):
+        return Vintages(closed, [], hides=True)
+    names = _published_names(heads, least)
+    effects = _repeat_effects(gathering, sample, names, Bands.chain([*bands.values()])) if most_rows > 1 else {}
+
+    periods = []
+    for name in dict.fromkeys(names.values()):
+        cohorts = sorted(cohort for cohort in bands if names[cohort.period] == name)
+        own = Bands.chain([bands[cohort] for cohort in cohorts]).with_design_effect(effects.get(name, 1.0))
+        follow_up = np.array([cohort.follow_up for cohort in cohorts])
+        is_followed = np.arange(_window(gathering) + 1)[:, None] <= follow_up
+        curve = VintageCurve(is_followed @ own.n, np.sum([by_age[cohort] for cohort in cohorts], axis=0))
+        are_few = [rules.is_small(compress(map(heads.__getitem__, cohorts), month), least) for month in is_followed]
+        if any(are_few):  # the period's defaults less its curve are those of the months not drawn, so one more goes
+            curve = curve.before(are_few.index(True) - 1)
+        periods.append(OpenPeriod(name, curve, own, follow_up))
+    return Vintages(closed, periods, effects.get(WHOLE, 1.0), hides=len(periods) < len(names))
+
+
+def _closed_curves(gathering: Gathering, sample: str) -> dict[str, VintageCurve]:
+    window = _window(gathering)
+
+    def task(batch: Batch) -> dict[str, VintageCurve]:
+        period = batch.rows.period
+        assert period is not None
+        lines = zip(
+            period.levels, period.sums(batch.rows.weight), _defaults_by_age(batch.rows, period, window), strict=True
+        )
+        return {name: VintageCurve(np.full(window + 1, n), defaults) for name, n, defaults in lines if n}
+
+    return dict(sorted(published_passes(gathering).run(task, sample).items()))
+
+
+def _open_rows(rows: Rows) -> Rows:
+    """Their outcome is whether a default has been seen so far."""
+    assert rows.follow_up is not None and rows.default_age is not None
+    is_open = rows.follow_up != NEVER
+    rows = replace(rows, outcome=rows.default_age != NEVER)
+    return scored(take(rows, is_open))
+
+
+def _cohort_labels(rows: Rows) -> Labels:
+    assert rows.period is not None and rows.follow_up is not None
+    periods = rows.period.levels
+    cells, codes = np.unique(rows.follow_up.astype(np.int32) * len(periods) + rows.period.codes, return_inverse=True)
+    return Labels(
+        codes.astype(np.uint32), tuple(f"{periods[cell % len(periods)]} {cell // len(periods)}" for cell in cells)
+    )
+
+
+def _cohort(level: str) -> Cohort:
+    period, follow_up = level.split()
+    return Cohort(period, int(follow_up))
+
+
+def _open_cohorts(
+    gathering: Gathering, passes: Passes, sample: str
+) -> tuple[dict[Cohort, Bands], dict[Cohort, Floats]]:
+    """Each one's sums, and its defaults by age."""
+    window, scale, sampling = _window(gathering), score_scale(gathering.config), gathering.sampling
+
+    def task(batch: Batch) -> dict[str, dict]:
+        rows, labels = batch.rows, _cohort_labels(batch.rows)
+        assert rows.score is not None
+        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), np.nan)
+        expected = weights_of(rows) * p
+        powers = labels.sums(expected), labels.sums(expected * p), labels.sums(expected * p * p)
+        counts = class_counts(rows, labels, sampling)
+        bands = Bands(counts.events, counts.others, counts.events_sq, counts.others_sq, *powers, np.ones(len(counts)))
+        cohorts = list(map(_cohort, labels.levels))
+        return {
+            "bands": {cohort: bands[[place]] for place, cohort in enumerate(cohorts)},
+            "by_age": dict(zip(cohorts, _defaults_by_age(rows, labels, window), strict=True)),
+        }
+
+    merged = passes.run(task, sample)
+    return merged["bands"], merged["by_age"]
+
+
+def _published_names(heads: Mapping[Cohort, rules.Headcount], least: int) -> dict[str, str]:
+    """Of the periods in order. A small one joins a neighbour."""
+    periods = sorted({cohort.period for cohort in heads})
+    sizes = [sum((heads[cohort] for cohort in heads if cohort.period == period), rules.NOBODY) for period in periods]
+    runs = [periods[start:stop] for start, stop in pairwise([*rules.neighbours_to_join(sizes, least), len(periods)])]
+    return {period: rules.range_label(run) for run in runs for period in run}
+
+
+def _repeat_effects(gathering: Gathering, sample: str, names: Mapping[str, str], bands: Bands) -> dict[str, float]:
+    """The design effect of each period and of the whole: one default can count in several of a borrower's rows."""
+    sampling = gathering.sampling
+    usual = np.nan_to_num(gathering.need(default_timing, sample).shares.cumsum() * bands.total().mean_probability)
+
+    def task(samples: dict[str, Rows]) -> dict | None:
+        rows = _open_rows(samples[sample])
+        if not len(rows):
+            return None
+        assert rows.period is not None
+        shares = {"": np.sqrt(variance_weights_of(rows, sampling)) * (rows.outcome - usual[rows.follow_up])}
+        periods = Pooling(names).apply(rows.period)
+        return {**errors_by_level(rows, periods, shares)[""], **errors_by_level(rows, one_group(rows), shares)[""]}
+
+    errors = gathering.engine.run_by_borrower(task, everyone=True) or {}
+    return {level: own.design_effect for level, own in errors.items()}
