@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -119,3 +120,16 @@ def test_each_class_name_is_used_once():
         if isinstance(node, ast.ClassDef)
     )
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def modules_that_say(pattern):
+    texts = {path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    return {name for name, text in texts.items() if re.search(pattern, text)}
+
+
+def test_few_modules_know_the_rules_of_privacy_and_no_check_does():
+    knowing = modules_that_say(r"least_rows|disclosure|\.privacy\b") | {
+        path.relative_to(PACKAGE).as_posix() for path in (PACKAGE / "summaries/disclosure").glob("*.py")
+    }
+    assert len(knowing) <= 20
+    assert [name for name in knowing if name.startswith("checks/")] == []

@@ -1,6 +1,6 @@
 """The contents of results.json. It holds aggregates only, and every document is made from it alone."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -113,6 +113,9 @@ class Chart(Record):
     appendix: bool = False  # it bears on neither the verdict nor a decision
     headline: bool = False  # it can stand for the whole review, low and wide on the summary page
     note: str = ""
+
+
+Exhibit = TypeVar("Exhibit", Chart, Table)
 
 
 class Figure(Record):

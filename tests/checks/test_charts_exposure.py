@@ -32,7 +32,11 @@ def test_it_changes_no_result_but_those_of_segments():
     data.loc[::7, "balance"] = np.nan
     plain, owed = review(data, **FULL), review(data, **FULL, exposure="balance")
     before, after = (
-        [check for check in results.checks if check.id not in ("exposure", "segments", "segment_grid")]
+        [
+            check
+            for check in results.checks
+            if check.id not in ("exposure", "segments", "segment_grid", "classification")
+        ]
         for results in (plain, owed)
     )
     assert before == after

@@ -137,14 +137,14 @@ def test_a_misspelt_reference_or_an_identifier_is_refused(tilted):
         )
 
 
-def test_a_few_rows_without_an_outcome_cannot_be_found_by_subtraction():
+def test_every_applicant_counts_however_few_lack_an_outcome():
     data = with_sex(book(2000))
     female, declined = data.sex == "female", data.pd >= 0.15
     lone, rejects = data.index[female & ~declined][:1], data.index[female & declined][:20]
     data["y"] = data.y.mask(data.index.isin([*lone, *rejects]))
     row = keyed(result(review(data, fairness=BY_SEX), "adverse_impact"), "groups", "group")["female"]
-    assert row["n"] == female.sum() - 1
-    assert row["approval_rate"] == approx(((female & ~declined).sum() - 1) / (female.sum() - 1))
+    assert row["n"] == female.sum()
+    assert row["approval_rate"] == approx((female & ~declined).sum() / female.sum())
 
 
 @pytest.mark.parametrize(("policy", "alpha"), [("standard", "0.01"), ("strict", "0.05")])

@@ -261,11 +261,10 @@ def test_a_range_that_cannot_be_meant(ends, error, words):
 
 
 @pytest.mark.parametrize("blanks", [2, 7, 40])
-def test_the_population_less_the_rows_with_outcomes_is_never_a_few_rows(blanks):
+def test_the_population_is_counted_exactly_however_few_rows_lack_an_outcome(blanks):
     data = both(year())
     oot = data[data["sample"] == "oot"]
     data.loc[oot.sample(blanks, random_state=blanks).index, "y"] = np.nan
-    known = data[(data["sample"] == "oot") & data.y.notna()]
     results = review(data, samples=SAMPLES, date=QUARTERS, **INPUTS)
     one, grades = result(results, "psi"), result(results, "grade_stability")
     housing = [
@@ -277,9 +276,8 @@ def test_the_population_less_the_rows_with_outcomes_is_never_a_few_rows(blanks):
         "housing": np.round(np.array(housing) * sum(cells(one, "bins", "n"))),
     }
     for column, counts in shown.items():
-        assert all(gap == 0 or gap >= 5 for gap in counts - known.groupby(column).size())
+        assert list(counts) == list(oot.groupby(column).size())
     assert one.values["psi"] == pytest.approx(psi(data.pd[data["sample"] == "dev"], oot.pd))
-    assert "neighbouring group" in one.notes[-1] or blanks == 40
 
 
 def test_small_groups_of_a_monitoring_sample_are_joined_and_not_named():

@@ -2,8 +2,10 @@
 
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
+from losses import recoveries, review_lgd
 from pytest import approx
 from reviews import EXACT, causes, frame, result, review
 
@@ -84,3 +86,18 @@ def test_a_small_sample_of_a_pd_keeps_its_count_of_defaults_and_not_its_exposure
     results = review(LOANS.assign(y=[1, 0, 0, 1]), exposure="owed")
     assert (results.samples[0].events, results.samples[0].exposure) == (2, None)
     assert "453457" not in results.model_dump_json().replace(",", "")
+
+
+def test_two_blank_dates_cost_only_the_sample_that_holds_them():
+    data = recoveries(600)
+    data.loc[:1, "month"] = None
+    split = sorted(data.month.dropna())[300]
+    data["half"] = np.where(data.month.isna(), "none", np.where(data.month.fillna("") < split, "early", "late"))
+    samples = {
+        "dev": {"where": {"half": "early"}, "role": "development"},
+        "oot": {"where": {"half": "late"}},
+        "all": {},
+    }
+    means = {sample.name: sample.mean_actual for sample in review_lgd(data, samples=samples).samples}
+    by_half = data.groupby("half").y.mean()
+    assert means == {"dev": approx(by_half["early"]), "oot": approx(by_half["late"]), "all": None}

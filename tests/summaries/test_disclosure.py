@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from reviews import EXACT, FULL, GRADES, SAMPLES, book, cells, keyed, pair, result, review
 
+from validator.summaries import cuts
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.rules import Headcount
 
@@ -254,10 +255,10 @@ def test_the_most_wanted_cuts_win():
 
 
 def test_a_round_number_cuts_where_the_score_does():
-    assert rules.round_number_between(0.04291, 0.04312) == 0.043
-    assert rules.round_number_between(-612.0, -597.5) == -600
+    assert cuts.round_number_between(0.04291, 0.04312) == 0.043
+    assert cuts.round_number_between(-612.0, -597.5) == -600
     values = np.sort(np.random.default_rng(0).normal(size=300) * 10.0 ** np.linspace(-8, 8, 300))
-    assert all(low < rules.round_number_between(low, high) <= high for low, high in pairwise(values.tolist()))
+    assert all(low < cuts.round_number_between(low, high) <= high for low, high in pairwise(values.tolist()))
 
 
 def test_a_grade_column_that_is_all_blank_crashes_no_check():

@@ -67,7 +67,8 @@ def test_nor_is_an_estimate_told_by_a_period_without_outcomes():
         for more in ({}, EXACT)
     )
     assert max(cells(exact, "periods", "mean")) > 1e7
-    assert all(row["n"] == 400 for row in private.tables.get("periods", []))
+    assert cells(private, "periods", "n") == cells(exact, "periods", "n")
+    assert not any(cells(private, "periods", "mean"))
 
 
 def test_a_whole_sample_s_exposure_is_withheld_where_one_borrower_holds_it():

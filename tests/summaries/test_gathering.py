@@ -1,11 +1,14 @@
 """A pass runs only when a check needs it, and every check names all that it reads."""
 
+import json
 import re
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
-import numpy as np
 import pytest
 from reviews import FULL, book, pair, result, review, run
 from threadpoolctl import threadpool_info
@@ -71,17 +74,32 @@ def test_two_built_in_checks_cannot_share_an_id(monkeypatch):
         discovery.catalogue.__wrapped__()
 
 
-def test_the_manual_s_new_summary_and_check_work_as_written(monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
-    source = "\n".join(re.findall(r"(?s)```python\n(.*?)```", manual))
-    names = {}
-    exec(source.replace("from validator.summaries.unscored import unscored_by_challenger", ""), names)
-    with_it = checks.catalogue() | {"challenger_coverage": names["challenger_coverage"]}
-    for module in (runner, discovery):
-        monkeypatch.setattr(module, "catalogue", lambda: with_it)
-    data = book(1000).assign(rival=lambda rows: np.where(rows.index < 80, np.nan, rows.rival))
-    coverage = result(review(data, challenger="rival"), "challenger_coverage")
-    assert (coverage.status, coverage.summary) == ("warn", "rival leaves 8.00% of observations unscored.")
+def test_the_manual_s_check_by_a_new_column_works_as_written_and_is_safe(tmp_path):
+    root = Path(__file__).parents[2]
+    for package in ("validator", "templates"):
+        shutil.copytree(root / package, tmp_path / package)
+    manual = (root / "docs/architecture.md").read_text(encoding="utf-8")
+    for path, code in re.findall(r"(?s)`(validator/\S+)`[^`]*```python\n(.*?)```", manual):
+        (tmp_path / path).write_text(code, encoding="utf-8")
+    for path, line in re.findall(r"(?m)^\| `(\S+\.py)` \| `(.*branch.*)` \|$", manual):
+        source = tmp_path / "validator" / path
+        beside_stage = re.compile(r'(?m)^(?=    (stage: |"stage": |ColumnRole\("stage"))')
+        line = line.replace("\\|", "|")
+        source.write_text(beside_stage.sub(f"    {line}\n", source.read_text("utf-8"), count=1), "utf-8")
+    lines = [("north", 1, 40), ("north", 0, 960), ("south", 1, 30), ("south", 0, 470), ("Qqhill", 1, 1)]
+    rows = [f"{branch},{y},{0.01 + row / 1e5}" for branch, y, count in lines for row in range(count)]
+    (tmp_path / "loans.csv").write_text("\n".join(["office,y,pd", *rows]))
+    (tmp_path / "config.yaml").write_text("{dataset: loans.csv, target: y, score: pd, branch: office}")
+    command = [sys.executable, "-m", "validator", "run", "config.yaml", "--out", "pack", "--format", "json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    text = (tmp_path / "pack/results.json").read_text(encoding="utf-8")
+    (found,) = [one for one in json.loads(text)["checks"] if one["id"] == "branches"]
+    assert found["tables"]["branches"] == [
+        {"branch": "(other)", "n": 501, "rate": 31 / 501},
+        {"branch": "north", "n": 1000, "rate": 0.04},
+    ]
+    assert found["status"] == "warn"  # for the one row, which is judged by itself
+    assert "Qqhill" not in text + done.stdout
 
 
 def test_overlapping_reviews_leave_blas_as_they_found_it():

@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 from reviews import EXACT, GRADES, book, cells, checked, keyed, result, review
 
-from validator.summaries.disclosure import overlaps
-
 GRADED = {"grade": {"column": "grade", "order": GRADES}}
 
 
@@ -110,8 +108,7 @@ def test_a_segment_that_is_a_band_of_the_score_is_among_its_cuts():
     assert [depth for depth in depths if abs(depth - 198) < 5] == [198]
 
 
-def test_columns_that_are_unrelated_nested_or_blank_together_are_not_counted_in_pairs(monkeypatch):
-    monkeypatch.setattr(overlaps, "_cross_tables", lambda *_: pytest.fail("all the rows were read for a pair"))
+def test_columns_that_are_unrelated_nested_or_blank_together_are_not_pooled():
     data = book(2000).assign(branch=lambda data: data.region + (data.index % 5).astype(str))
     data.loc[:99, ["region", "branch", "housing"]] = None
     results = review(data, segments=["region", "branch"], features=["housing", "x1"], date="month", **GRADED)

@@ -115,8 +115,10 @@ def test_samples_that_share_no_rows_leave_each_other_alone():
 
 
 def sizes_of_named_rows(results, sample):
+    """Of the tables that have outcomes or amounts."""
+    counts_only = ("grade_migration", "psi", "grade_stability")
     for check in results.checks:
-        for name, rows in check.tables.items() if check.sample == sample and check.id != "grade_migration" else ():
+        for name, rows in check.tables.items() if check.sample == sample and check.id not in counts_only else ():
             for row in rows:
                 words = tuple(cell for key, cell in row.items() if isinstance(cell, str) and "status" not in key)
                 if words and row.get("n"):

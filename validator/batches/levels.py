@@ -61,3 +61,15 @@ def natural_order(level: str) -> tuple[int, float, str, str]:
     if level.removeprefix("-").replace(".", "", 1).isdecimal():
         return 0, float(level), level, level
     return 1 + (level == MISSING), 0, level.casefold(), level
+
+
+def range_label(levels: Sequence[str]) -> str:
+    """The name of neighbours that were joined: "F to G"."""
+    filled = [level for level in levels if level != MISSING]
+    ends = " to ".join(dict.fromkeys([*filled[:1], *filled[-1:]]))
+    return " or ".join(filter(None, [ends, MISSING if MISSING in levels else ""]))
+
+
+def places_of(starts: Sequence[int], size: int) -> np.ndarray:
+    """For each of `size` levels in order, the joined one that it falls in, where those begin at `starts`."""
+    return np.searchsorted(starts, np.arange(size), side="right") - 1

@@ -48,12 +48,6 @@ class Groups:
             bits=self.bits,
         )
 
-    def without_telling_aucs(self, least_rows: int) -> "Groups":
-        """The AUC of a few events, or of a few non-events, gives away where they rank."""
-        aucs = [auc if auc and auc.effective_events > least_rows - 1 else None for auc in self.aucs]
-        shown = [auc is not None for auc in aucs]
-        return replace(self, aucs=aucs, implied_aucs=np.where(shown, self.implied_aucs, np.nan))
-
     def clustered(self, level_effects: Sequence[float], auc_effects: Sequence[float]) -> "Groups":
         """With each level's design effects from repeated borrowers."""
         aucs = [auc and auc.inflated(effect) for auc, effect in zip(self.aucs, auc_effects, strict=True)]

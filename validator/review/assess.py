@@ -20,7 +20,7 @@ from validator.review.run import identify
 from validator.review.runner import omissions, run_checks, select_checks
 from validator.summaries.base import Summary
 from validator.summaries.cycle import cycle_summaries
-from validator.summaries.evidence import Evidence, SampleSummaries, gather_evidence
+from validator.summaries.evidence import SampleSummaries, gather_evidence
 from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.summaries.scores import score_tally
@@ -37,13 +37,13 @@ def assess(job: Job, stored: StoringEngine) -> Results:
     run = identify(resolved, inputs, engine.name)
     checks, left_out = select_checks(config)
     with one_blas_thread():  # the passes have their own threads, and sums must not depend on the core count
-        evidence, real = gather_evidence(config, engine, _with_outcomes(job, checks), _of_population(config, checks))
+        evidence = gather_evidence(config, engine, _with_outcomes(job, checks), _of_population(config, checks))
         engine.progress("Running the checks")
-        assessments, not_needed = run_checks(checks, job, evidence, real)
+        assessments, not_needed = run_checks(checks, job, evidence)
     verdict = conclusions.verdict(assessments)
     findings = findings_of(assessments, review.findings)
     deciding = [sample for sample in evidence.samples if sample.decides]
-    records = [_record(config, evidence, sample) for sample in deciding]
+    records = [_record(config, sample) for sample in deciding]
     name = config.model.name or config.model.id
     results = Results(
         verdict=verdict,
@@ -56,7 +56,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         period=review.period or scope.period(deciding),
         prepared_by=review.prepared_by,
         run=run,
-        samples=[_record(config, evidence, sample) for sample in evidence.samples],
+        samples=[_record(config, sample) for sample in evidence.samples],
         inputs=inputs,
         scope=list(scope.scope(config, evidence)),
         omissions=[
@@ -108,9 +108,9 @@ def _role(config: Config, sample: SampleSummaries) -> Literal["development", "va
     return "validation" if config.reads_outcomes(sample.name) else "monitoring"
 
 
-def _record(config: Config, evidence: Evidence, sample: SampleSummaries) -> SampleRecord:
+def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
     observed = sample.totals.counts if sample.totals.drawn is None else sample.totals.drawn
-    has_means = sample.n and not sample.has_events and not evidence.withholds_amounts
+    has_means = sample.n and not sample.has_events and not sample.withholds_amounts
     means: Any = sample.tally.bands() if has_means else None
     return SampleRecord(
         name=sample.name,

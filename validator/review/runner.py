@@ -2,36 +2,31 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import partial
 
 from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
 from validator.checks.causes import Cause, own_cause
 from validator.checks.needs import NEEDS, regression_decides
 from validator.checks.statuses import broken, is_judged
-from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, plain
+from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
 from validator.errors import Undefined
 from validator.outcomes.lifetime.wording import horizons_in_words
-from validator.results import Cell, Chart, CheckResult, Method, Omission, Status, Subject, Table
-from validator.review.as_judged import as_judged, case_of_real_groups
+from validator.results import CheckResult, Exhibit, Method, Omission, Status, Subject
+from validator.review.gate import through_gate
 from validator.review.history import flat_settings
 from validator.review.overrides import apply_overrides
-from validator.review.small_sample import without_amounts
-from validator.summaries.disclosure.real_groups import RealGroups
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
 
 Reasons = dict[str, dict[str, str]]  # for each reason why checks did not run, their titles by their ids
 REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
-POOLED = f"Groups that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
 OF_NO_HORIZON = ("grade_concentration", "grade_migration")
-Exhibit = TypeVar("Exhibit", Chart, Table)
 
 
 @dataclass(frozen=True)
@@ -90,16 +85,14 @@ def _why_left_out(check: Check, config: Config) -> tuple[str, str]:
     return check.title, ""
 
 
-def run_checks(
-    checks: Sequence[Check], job: Job, evidence: Evidence, real: RealGroups
-) -> tuple[list[Assessment], Reasons]:
+def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[list[Assessment], Reasons]:
     """The assessments in the checks' order, and the checks that had nothing to add."""
     cases = [
         (check, Case(check.id, sample, evidence, job, check.never_fails))
         for check in checks
         for sample in _samples(check, evidence)
     ]
-    answers = threaded(lambda pair: _run(*pair, real), cases, len(cases))
+    answers = threaded(lambda pair: _run(*pair), cases, len(cases))
     assessments = []
     passed_over: dict[tuple[str, str, str], list[str]] = {}  # by reason and check, the samples
     for (check, case), answer in zip(cases, answers, strict=True):
@@ -128,15 +121,11 @@ def _samples(check: Check, evidence: Evidence) -> list[SampleSummaries]:
     return [sample for sample in served if check.scope != "deciding" or sample.decides]
 
 
-def _run(check: Check, case: Case, real: RealGroups) -> Assessment | NotNeeded:
+def _run(check: Check, case: Case) -> Assessment | NotNeeded:
     rule = ""
     try:
         rule = check.rule_text(case)
-        result = _result(check, case)
-        if real_case := case_of_real_groups(check, case, real):
-            with suppress(NotNeeded):
-                result = as_judged(result, _result(check, real_case), real)
-        return _assessment(check, case, rule, result)
+        return _assessment(check, case, rule, through_gate(check, case, partial(_result, check)))
     except NotNeeded as reason:
         return reason
     except Exception as error:
@@ -192,25 +181,6 @@ def _at_shortest_horizon(check: Check, case: Case, result: Result) -> Result:
     )
 
 
-def _with_pools_noted(case: Case, result: Result) -> Result:
-    """Under each table and chart that names a group which was pooled for privacy."""
-    pools = case.sample.pooled_names
-
-    def noted(exhibit: Exhibit, labels: Iterable[Cell]) -> Exhibit:
-        if pools.isdisjoint(labels) or SHOWN_WITHOUT_PRIVACY in exhibit.note:
-            return exhibit
-        return exhibit.model_copy(update={"note": f"{exhibit.note} {POOLED}".strip()})
-
-    def cells(table: Listing) -> Iterable[Cell]:
-        return (cell for row in table.rows for cell in row.values())
-
-    return replace(
-        result,
-        charts=[noted(chart, [*chart.categories, *chart.rows]) for chart in result.charts],
-        tables=[Listing(noted(table.layout, cells(table)), table.rows) for table in result.tables],
-    )
-
-
 def _crashed(check: Check, case: Case, error: Exception) -> Result:
     concern = Concern(
         Cause.CRASH,
@@ -224,9 +194,6 @@ def _crashed(check: Check, case: Case, error: Exception) -> Result:
 
 
 def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessment:
-    if case.evidence.withholds_amounts:
-        result = without_amounts(check, result)
-    result = _with_pools_noted(case, result)
     if "regression" in check.needs and not regression_decides(case.config) and result.status != "error":
         rule, result = REFIT_RULE, _for_information(check, result)
     if case.config.horizons and {"binary", "lifetime"} <= set(check.outcomes) and check.id not in OF_NO_HORIZON:

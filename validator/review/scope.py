@@ -14,9 +14,9 @@ from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.outcomes.kinds import kind_of
 from validator.results import Omission
+from validator.review.gate import AMOUNTS_WITHHELD
 from validator.review.overrides import place_in_words, place_of_entry
 from validator.review.runner import Assessment
-from validator.review.small_sample import AMOUNTS_WITHHELD
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.text import listing, named, number, plural
@@ -106,16 +106,16 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if (least := config.privacy.least_rows) > 1:
         people = "borrowers" if config.id else "rows"
         yield f"Groups of fewer than {least} {people} are pooled with others or withheld, and still count."
-        yield from _larger_groups(evidence, least)
+        yield from _larger_groups(evidence)
     if len(evidence.samples) > 1:
         yield _basis_of_verdict(config, evidence)
 
 
-def _larger_groups(evidence: Evidence, least: int) -> Iterator[str]:
+def _larger_groups(evidence: Evidence) -> Iterator[str]:
     joined: list[str] = []
     for sample in evidence.samples:
         with suppress(LookupError, Undefined):  # no check has divided its rows
-            joined += sample.published_levels.joined_though_large(least)
+            joined += sample.published_levels.joined_though_large()
     if names := listing(dict.fromkeys(f"“{name}”" for name in joined), 6):
         yield (
             f"Some larger grades or periods are joined too: {names}. Apart, they would "
@@ -166,7 +166,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             known = f"their stability and early {config.words.events}" if config.dates_defaults else "their stability"
             yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only {known}."
-    if evidence.withholds_amounts:
+    if any(sample.withholds_amounts for sample in evidence.samples):
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)
     yield from dict.fromkeys(_of_checks(deciding))

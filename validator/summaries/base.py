@@ -1,7 +1,7 @@
 """How a summary is declared, gathered once, and read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
@@ -21,14 +21,20 @@ SummaryScope = Literal["every", "deciding", "once"]
 class Summary(Generic[T]):
     gather: Callable[["Gathering", str], T]
     scope: SummaryScope
+    by: Sequence[str] = ()
 
 
 Key = tuple[Summary, str]  # with the sample's name
 
 
-def summary(scope: SummaryScope = "every") -> Callable[[Callable[["Gathering", str], T]], Summary[T]]:
-    """Declare a summary: a function of the gathering and a sample's name. It may raise `Undefined`."""
-    return lambda gather: Summary(gather, scope)
+def summary(
+    scope: SummaryScope = "every", by: Sequence[str] = ()
+) -> Callable[[Callable[["Gathering", str], T]], Summary[T]]:
+    """Declare a summary: a function of the gathering and a sample's name. It may raise `Undefined`.
+
+    `by` are the roles of the columns whose groups it holds for a rule to judge, such as "segment" or "grade".
+    """
+    return lambda gather: Summary(gather, scope, by)
 
 
 @dataclass(frozen=True)
@@ -78,10 +84,11 @@ class Gathering:
     A task that it gives to a pass may travel to an executor, so it must not refer to this object.
     """
 
-    def __init__(self, config: Config, engine: Engine) -> None:
+    def __init__(self, config: Config, engine: Engine, gate: Callable[["Gathering"], Passes]) -> None:
         self.config = config
         self.engine = engine
-        self.passes: Passes = engine
+        self._gate = gate
+        self.unscored: Passes = engine  # before any fit, and with every label as it was read
         self.as_read: Passes = engine  # the same without the config's floor and cap on the outcomes
         self.progress = engine.progress
         self.kind = kind_of(config)
@@ -90,11 +97,19 @@ class Gathering:
         self.needs: dict[Key, set[Key]] = defaultdict(set)  # for each summary, those that it was made from
         self._under_way: list[Key] = []
 
+    @property
+    def passes(self) -> Passes:
+        """Over the scored rows that have an outcome, with labels as they may be published.
+
+        Raises Undefined where the model is to be fitted and cannot be.
+        """
+        return self._gate(self)
+
     def settle_kind(self) -> None:
         """Lets the kind of outcome freeze what it must on the reference sample."""
 
         def run(task: Callable[[Rows], Any]) -> Any:
-            return self.passes.run(lambda batch: task(batch.rows), self.gathered.reference)
+            return self.unscored.run(lambda batch: task(batch.rows), self.gathered.reference)
 
         if self.kind.settle:
             self.kind = self.kind.settle(run, self.sampling)

@@ -1,6 +1,6 @@
 """Each feature's outcomes in the finest bins, which are frozen on the reference sample. Checks read `features`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.models.inputs import CategoryProfile, NumericProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
+from validator.summaries.cells import cells_in
 from validator.summaries.profile import feature_profile, sum_by_level
 
 
@@ -33,7 +32,7 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
     if not profile:
         return {}
     edges = {name: bin_edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
-    kind, sampling, least = gathering.kind, gathering.sampling, gathering.config.privacy.least_rows
+    kind, sampling = gathering.kind, gathering.sampling
 
     def bins_of(rows: Rows) -> dict[str, Labels]:
         return {name: binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
@@ -47,11 +46,10 @@ def finest_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | Ca
             for name, column in rows.features.items()
         }
 
-    merged: dict = gathering.passes.run(task, sample)
+    merged: dict = gathering.unscored.run(task, sample)
     counts = {name: merged[name].n for name in edges}
-    for name, headcounts in headcounts_in_cells(gathering, gathering.passes, sample, bins_of, counts).items():
-        alone = [replace(headcount, differences=None) for headcount in headcounts]
-        starts, fitted_starts = (rules.neighbours_to_join_before_blanks(own, least) for own in (headcounts, alone))
+    for name, cells in cells_in(gathering, gathering.unscored, sample, bins_of, counts).items():
+        starts, fitted_starts = cells.starts(blanks_last=True), cells.alone().starts(blanks_last=True)
         merged[name] = NumericBins(edges[name], merged[name], starts, fitted_starts)
     return merged
 

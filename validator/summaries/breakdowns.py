@@ -6,30 +6,30 @@ from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, grouping
 from validator.batches.rows import Batch
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import with_aucs_to_show
 from validator.summaries.design_effects import design_effects
-from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.lifetime.follow_up import as_measured
 from validator.summaries.scores import score_tally
 
 
-@summary()
+@summary(by=["segment"])
 def segment_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
     columns = gathering.config.segment_columns
     measured = _measure(gathering, sample, [Grouping("segment", column) for column in columns])
     return dict(zip(columns, measured, strict=True))
 
 
-@summary()
+@summary(by=["period"])
 def period_groups(gathering: Gathering, sample: str) -> Groups | None:
     return _measure(gathering, sample, [PERIOD])[0] if gathering.config.date else None
 
 
-@summary()
+@summary(by=["grade"])
 def grade_groups(gathering: Gathering, sample: str) -> Groups | None:
     return _measure(gathering, sample, [GRADE])[0] if gathering.config.grade else None
 
 
-@summary()
+@summary(by=["stage"])
 def stage_groups(gathering: Gathering, sample: str) -> Groups:
     return _measure(gathering, sample, [STAGE])[0]
 
@@ -48,10 +48,10 @@ def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> l
             collected[grouping] = collect(rows, groupings(rows)[grouping])
         return collected
 
-    collectors = published_passes(gathering).run(task, sample)
+    collectors = gathering.passes.run(task, sample)
 
     def measure(grouping: Grouping) -> Groups:
         groups = effects.applied(measure_groups(collectors.pop(grouping)), grouping)
-        return groups.without_telling_aucs(gathering.config.privacy.least_rows)
+        return with_aucs_to_show(gathering, groups)
 
     return list(map(measure, wanted))

@@ -35,7 +35,7 @@ def census_by_sample(gathering: Gathering, _: str) -> dict[str, Census]:
     """Empty where the config has no `id`."""
     if not (gathering.config.id and any(map(gathering.config.reads_outcomes, gathering.gathered.samples))):
         return {}
-    return gathering.passes.run_by_borrower(census_task(gathering, gathering.config.is_table_of_counts)) or {}
+    return gathering.unscored.run_by_borrower(census_task(gathering, gathering.config.is_table_of_counts)) or {}
 
 
 def census_task(gathering: Gathering, counts_table: bool) -> Callable[[dict[str, Rows]], dict[str, Census]]:
@@ -54,6 +54,11 @@ def has_repeats(gathering: Gathering, sample: str) -> bool:
     """Whether some borrower has several rows in the sample, so that errors must be clustered."""
     census = gathering.need(census_by_sample, sample).get(sample)
     return census is not None and census.repeats
+
+
+def most_rows_of_a_borrower(gathering: Gathering, sample: str) -> int:
+    census = gathering.need(census_by_sample, sample).get(sample)
+    return max(1, census.most_rows) if census else 1
 
 
 def _count(rows: Rows, development: Rows | None, counts_table: bool) -> Census:

@@ -17,11 +17,9 @@ from validator.outcomes.kind import RankingInfluence, ScoreTally
 from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import size_groups, summands_of_means
 from validator.summaries.census import has_repeats
-from validator.summaries.disclosure.cuts import ScoreCuts, choose_cuts, score_cuts
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.rules import is_small
+from validator.summaries.cuts import ScoreCuts, choose_cuts, score_cuts
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
@@ -163,7 +161,7 @@ def _tells_of_few(gathering: Gathering, sample: str, tally: ScoreTally) -> bool:
         return False
     passes, summands_of = measured_passes(gathering), summands_of_means(gathering)
     sizes = size_groups(gathering, passes, sample, lambda rows: {"": _scored_by_all(rows)}, summands_of=summands_of)[""]
-    return "no" in sizes and is_small([sizes["no"].headcount], gathering.config.privacy.least_rows)
+    return "no" in sizes and sizes["no"].is_small
 
 
 def _cuts(gathering: Gathering, sample: str, model: int, tally: ScoreTally) -> ScoreCuts:

@@ -10,7 +10,6 @@ from validator.batches.rows import CLOSED, DEFAULTED, VANISHED, Batch, Floats
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.levels import published_passes
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class WindowEnds(Sums):
         return ratio(self.defaulted, self.n)
 
 
-@summary()
+@summary(by=["period"])
 def window_ends(gathering: Gathering, sample: str) -> SumsByLevel[str, WindowEnds]:
     """By period, in order."""
 
@@ -40,6 +39,6 @@ def window_ends(gathering: Gathering, sample: str) -> SumsByLevel[str, WindowEnd
         each = WindowEnds(*(weights_of(rows) * (ends == end) for end in np.arange(4)))
         return SumsByLevel(rows.period.levels, each.regrouped(rows.period.codes, len(rows.period.levels)))
 
-    ends = published_passes(gathering).run(task, sample)
+    ends = gathering.passes.run(task, sample)
     ends = ends.where(ends.sums.n > 0)
     return ends.renamed(str, sorted(ends))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, Grouping, groupings
+from validator.batches.groupings import EVERYONE, USUAL_ROLES, Grouping, groupings
 from validator.batches.reshape import crossed, one_group, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.model import Job
@@ -15,8 +15,8 @@ from validator.stats.basics import ratio
 from validator.stats.calibration import Classes, Forecasts
 from validator.stats.cycle import given_factor, likeliest_factors, probit, sensitivity
 from validator.summaries.base import Gathering, Summary, summary
-from validator.summaries.disclosure.levels import published_levels
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.levels import levels_in
+from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.scores import score_tally
 from validator.summaries.years import bands_in_cells, year_places, years_in
 
@@ -29,7 +29,7 @@ def cycle_summaries(job: Job) -> list[Summary]:
     return [year_loadings] if job.config.calibration.assumed_correlation or in_thresholds else []
 
 
-@summary()
+@summary(by=USUAL_ROLES)
 def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, Floats]]:
     """For each level of each breakdown, and the whole: how far its expected events move with each year's factor.
 
@@ -38,7 +38,7 @@ def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str,
     """
     scale = gathering.need(score_tally, sample).scale  # undefined for a sample without outcomes
     years = years_in(gathering, sample)
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
     by_grade = gathering.config.calibration.by_grade
 
     def task(batch: Batch) -> dict[Grouping, dict[str, Floats]]:
@@ -53,7 +53,7 @@ def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str,
             answer[grouping] = dict(zip(labels.levels, sums.reshape(-1, len(years)), strict=True))
         return answer
 
-    return scored_passes(gathering).run(task, sample)
+    return exact_passes(gathering).run(task, sample)
 
 
 def _root_correlations(rows: Rows, correlation: float | Mapping[str, float]) -> Any:
@@ -102,7 +102,7 @@ class MovedScores:
         return float(np.nansum(years.others * years.rate) / years.n.sum())
 
 
-@summary()
+@summary(by=["period"])
 def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
     """None without a correlation."""
     correlation = gathering.config.calibration.assumed_correlation
@@ -111,7 +111,7 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
         return None
     whole = gathering.need(score_tally, sample).bands()
     years = years_in(gathering, sample)
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
 
     def task(batch: Batch) -> dict[str, Any]:
         rows = batch.rows
@@ -122,7 +122,7 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
         roots = weights_of(rows) * _root_correlations(rows, correlation)
         return {"cells": bands_in_cells(rows, p, cells, sampling), "roots": cells.sums(roots)}
 
-    merged = scored_passes(gathering).run(task, sample)
+    merged = exact_passes(gathering).run(task, sample)
     filled = np.flatnonzero(merged["cells"].n)
     cells = merged["cells"][filled].with_design_effect(1.0)
     year, score_bin = np.divmod(filled, BINS)
@@ -135,7 +135,7 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
     )
 
 
-@summary()
+@summary(by=["segment", "period"])
 def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, float]] | None:
     """By column and level, the events expected in the state that each year seems to have been in."""
     correlation = gathering.config.calibration.assumed_correlation
@@ -143,7 +143,7 @@ def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, flo
         return None
     scale, factors = score_scale(gathering.config), moved.factors
     years = years_in(gathering, sample)
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
 
     def task(batch: Batch) -> dict[str, dict[str, float]]:
         rows = levels.relabel(batch.rows)
@@ -153,4 +153,4 @@ def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, flo
         expected = weights_of(rows) * p
         return {name: dict(zip(held.levels, held.sums(expected), strict=True)) for name, held in rows.segments.items()}
 
-    return scored_passes(gathering).run(task, sample)
+    return exact_passes(gathering).run(task, sample)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from validator.batches.borrowers import by_borrower_and_level
-from validator.batches.groupings import EVERYONE, Grouping, groupings
+from validator.batches.groupings import EVERYONE, USUAL_ROLES, Grouping, groupings
 from validator.batches.levels import SumsByLevel
 from validator.batches.reshape import one_group, variance_weights_of
 from validator.batches.rows import Floats, Labels, Rows
@@ -22,7 +22,6 @@ from validator.outcomes.kind import ErrorShares
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
-from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
@@ -76,7 +75,7 @@ def design_effects(gathering: Gathering, sample: str) -> DesignEffects:
     return DesignEffects() if errors is None else DesignEffects.of(errors)
 
 
-@summary("once")
+@summary("once", by=USUAL_ROLES)
 def _errors_by_sample(gathering: Gathering, _: str) -> dict[str, Errors]:
     """One pass serves every sample in which borrowers repeat."""
     shares_by_sample: dict[str, Callable[[Rows], ErrorShares]] = {}
@@ -95,7 +94,7 @@ def _errors_by_sample(gathering: Gathering, _: str) -> dict[str, Errors]:
             if len(samples[name])
         }
 
-    return measured_passes(gathering, EVERYONE, published_passes(gathering)).run_by_borrower(task)
+    return measured_passes(gathering).run_by_borrower(task)
 
 
 def errors_of(rows: Rows, shares: ErrorShares, sampling: bool) -> Errors:

@@ -20,16 +20,15 @@ from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.continuous.values import has_telling_amounts, within_bounds
+from validator.summaries.cuts import ScoreCuts, score_cuts
 from validator.summaries.design_effects import DesignEffects, design_effects
-from validator.summaries.disclosure.categories import published_categories
-from validator.summaries.disclosure.cuts import ScoreCuts, score_cuts
-from validator.summaries.disclosure.levels import PublishedLevels, published_levels
-from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.disclosure.partitions import Pooling, category_partitions
 from validator.summaries.disclosure.real_groups import RealGroups, real_groups
-from validator.summaries.disclosure.shared_rows import gives_way_to
+from validator.summaries.disclosure.sketches import gives_way_to
 from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
 from validator.summaries.grid import Grid, segment_period_grid
+from validator.summaries.levels import PublishedLevels, published_levels, published_passes
 from validator.summaries.migration import Migration, grade_moves
 from validator.summaries.population.open_periods import open_periods, without_open_periods
 from validator.summaries.regression import fitted_regression
@@ -105,8 +104,13 @@ class SampleSummaries:
         with suppress(LookupError, Undefined):  # no check has divided its rows so
             poolings += self.published_levels.poolings.values()
         with suppress(LookupError, Undefined):
-            poolings += self[published_categories][self.name].values()
+            poolings += [one.pooling for one in self[category_partitions][self.name]]
         return {name for pooling in poolings for name in pooling.names.values()}
+
+    @property
+    def withholds_amounts(self) -> bool:
+        """Its own would tell of a few borrowers, or those of the reference sample would, which it is compared with."""
+        return self[has_telling_amounts] or self._gathered.read(has_telling_amounts, self._gathered.reference)
 
     @property
     def gives_way_to(self) -> list[frozenset[str]]:
@@ -218,29 +222,28 @@ class SampleSummaries:
 class Evidence:
     """Every sample's summaries."""
 
-    def __init__(self, gathered: Gathered) -> None:
+    def __init__(self, gathered: Gathered, real_groups: RealGroups) -> None:
+        self.real_groups = real_groups  # for the gate alone
         by_name = {name: SampleSummaries(name, gathered) for name in gathered.samples}
         self.samples = list(by_name.values())
         self.reference = by_name[gathered.reference]  # development, or else the first
         self.development = self.reference if self.reference.development else None
-        self.withholds_amounts = any(sample[has_telling_amounts] for sample in self.samples)
 
 
 def gather_evidence(
     config: Config, engine: Engine, summaries: Sequence[Summary], of_population: Sequence[Summary] = ()
-) -> tuple[Evidence, RealGroups]:
+) -> Evidence:
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
-    gathering = Gathering(config, engine)
+    gathering = Gathering(config, engine, published_passes)
     gathering.as_read = without_open_periods(gathering)
-    gathering.passes = within_bounds(gathering)
-    gathering.passes = with_largest_loans(gathering)
+    gathering.unscored = within_bounds(gathering)
+    gathering.unscored = with_largest_loans(gathering)
     gathering.settle_kind()
     for number, name in enumerate(config.samples, 1):
         engine.progress(f"Summarising {name}, sample {number} of {len(config.samples)}")
         has_outcomes = gathering.need(sample_totals, name).has_outcomes
         gathering.gather([*ALWAYS, *(summaries if has_outcomes else ()), *of_population], name)
-    evidence = Evidence(gathering.gathered)
-    for sample in evidence.samples:
-        if not sample.has_outcomes:
-            gathering.gathered.rule_out(summaries, sample.name, "there are no outcomes")
-    return evidence, real_groups(gathering)
+    for name in config.samples:
+        if not gathering.need(sample_totals, name).has_outcomes:
+            gathering.gathered.rule_out(summaries, name, "there are no outcomes")
+    return Evidence(gathering.gathered, real_groups(gathering))

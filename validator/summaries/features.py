@@ -1,27 +1,20 @@
 """Each feature's outcomes by bin as they are published, in a sample and in the reference sample beside it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from validator.batches.groupings import GRADE
-from validator.batches.levels import SumsByLevel, commonest
+from validator.batches.levels import SumsByLevel, commonest, places_of
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
-from validator.errors import Undefined
 from validator.models.inputs import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.bins import NumericBins, binned, finest_bins
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.categories import published_categories
-from validator.summaries.disclosure.levels import input_partitions, published_levels
-from validator.summaries.disclosure.overlaps import Partition, kept_apart
-from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.bins import NumericBins, finest_bins
+from validator.summaries.levels import Pooling, categories_in, publishable_bins
 from validator.text import number
 
 MOST_LEVELS = 20  # rarer levels share a bin
@@ -46,32 +39,6 @@ class BinnedFeature:
 
 
 @summary()
-def publishable_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | CategoryProfile]:
-    """The finest bins, where a number's are also joined if a column of labels cuts the rows a few rows away."""
-    finest = gathering.need(finest_bins, sample)
-    settled = input_partitions(gathering, sample)
-    with suppress(Undefined):  # there are no segments to subtract if the model cannot be fitted
-        partitions = gathering.need(published_levels, sample)[sample].partitions
-        # A grade comes from all the inputs, so no reader can tell that it meets one input's bins.
-        settled += [partition for grouping, partition in partitions.items() if grouping != GRADE]
-    numbers = {name: bins for name, bins in finest.items() if isinstance(bins, NumericBins)}
-    free = [_partition(name, bins) for name, bins in numbers.items()]
-    for partition in kept_apart(gathering, sample, settled, free, from_each_other=False):
-        names = list(map(partition.pooling.name, partition.order))
-        starts = [place for place, name in enumerate(names) if not place or name != names[place - 1]]
-        numbers[partition.column] = replace(numbers[partition.column], starts=starts)
-    return finest | numbers
-
-
-def _partition(name: str, bins: NumericBins) -> Partition:
-    order = [str(place) for place in range(len(bins.outcomes))]
-    weights = {place: weight for place, weight in zip(order, bins.outcomes.n.tolist(), strict=True) if weight}
-    firsts = [order[bins.starts[place]] for place in rules.places_of(bins.starts, len(order))]
-    pooling = Pooling(dict(zip(order, firsts, strict=True)))
-    return Partition(name, lambda rows: binned(rows.features[name], bins.edges), weights, pooling, order)  # type: ignore[arg-type]
-
-
-@summary()
 def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
     if not gathering.config.features:
         return {}
@@ -84,10 +51,8 @@ def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
         if isinstance(bins, NumericBins) and isinstance(reference, NumericBins):
             features[name] = _numeric(reference, bins, _common_starts(*(own[name] for own in finest)))  # type: ignore[arg-type]
         elif isinstance(bins, SumsByLevel) and isinstance(reference, SumsByLevel):
-            poolings = gathering.need(published_categories, sample)
-            features[name] = _category(
-                reference, bins, [poolings[one][name] for one in pair], level_order(gathering.config, name)
-            )
+            poolings = [categories_in(gathering, one)[name] for one in pair]
+            features[name] = _category(reference, bins, poolings, level_order(gathering.config, name))
     return features
 
 
@@ -100,12 +65,12 @@ def _numeric(reference: NumericBins, bins: NumericBins, finest_starts: list[int]
     feature = _in_bins(reference, bins, starts)
     if starts == finest_starts:
         return feature
-    places = rules.places_of(starts, len(bins.outcomes))[finest_starts].tolist()
+    places = places_of(starts, len(bins.outcomes))[finest_starts].tolist()
     return replace(feature, unjoined=_in_bins(reference, bins, finest_starts), places=places)
 
 
 def _in_bins(reference: NumericBins, bins: NumericBins, starts: list[int]) -> BinnedFeature:
-    places = rules.places_of(starts, len(bins.outcomes))
+    places = places_of(starts, len(bins.outcomes))
     return BinnedFeature(
         labels=[interval_label(bins.edges, start, stop) for start, stop in pairwise([*starts, len(places)])],
         outcomes=bins.outcomes.regrouped(places, len(starts)),

@@ -11,11 +11,8 @@ from validator.batches.rows import MISSING, Labels, Rows
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import period_groups, segment_groups
+from validator.summaries.cells import cells_in, with_aucs_to_show
 from validator.summaries.design_effects import design_effects
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import published_passes
-from validator.summaries.disclosure.rules import cells_to_withhold
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
@@ -50,18 +47,13 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
         assert rows.period is not None
         return {"grid": crossed(placed(rows.segments[column], segments), placed(rows.period, periods))}
 
-    passes, least = measured_passes(gathering, PERIOD, published_passes(gathering)), gathering.config.privacy.least_rows
+    passes = measured_passes(gathering, PERIOD)
     collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)
     cells = measure_groups(collector)
-    counts = cells.select([str(number) for number in numbers.ravel()]).bands.n
-    censored, summands_of = bool(gathering.config.horizons), summands_of_means(gathering)
-    headcounts = headcounts_in_cells(
-        gathering, passes, sample, cells_of, {"grid": counts}, censored=censored, summands_of=summands_of
-    )["grid"]
-    table = [[headcounts[number] for number in row] for row in numbers]
-    withheld = cells_to_withhold(table, counts.reshape(numbers.shape), least)
+    counts = cells.select([str(number) for number in numbers.ravel()]).bands.n.reshape(numbers.shape)
+    withheld = cells_in(gathering, passes, sample, cells_of, {"grid": counts}, of_means=True)["grid"].withheld()
     inside = np.where(withheld, -1, numbers)[:-1, :-1]  # no cell has that number, so these come out empty
     cells = cells.select([str(number) for number in inside.ravel()])
     # A cell lies within one period, whose design effect it takes.
     cells = gathering.need(design_effects, sample).applied(cells, PERIOD, periods * len(segments))
-    return Grid(column, segments, periods, cells.without_telling_aucs(least), bool(withheld[:-1, :-1].any()))
+    return Grid(column, segments, periods, with_aucs_to_show(gathering, cells), bool(withheld[:-1, :-1].any()))

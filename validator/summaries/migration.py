@@ -1,7 +1,7 @@
 """Rows by previous and present grade."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,11 +12,9 @@ from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, 
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import GroupSize, headcounts_in_cells
-from validator.summaries.disclosure.levels import published_levels
-from validator.summaries.disclosure.pooling import Pooling, join_ordered
-from validator.summaries.regression import scored_passes
+from validator.summaries.cells import cells_in
+from validator.summaries.levels import Pooling, levels_in
+from validator.summaries.regression import exact_passes
 
 DEFAULT, EXIT = "(default)", "(exit)"  # columns beyond the grades, where the data tells who went there
 
@@ -47,13 +45,13 @@ class Migration:
         return np.broadcast_to(is_joined[:, None], self.counts.shape)
 
 
-@summary()
+@summary(by=["grade"])
 def grade_moves(gathering: Gathering, sample: str) -> Migration | None:
     grade = gathering.config.grade
     if grade and grade.previous:
         return moves_between(gathering, sample, _previous_and_present, [MISSING])
     if grade and gathering.config.is_panel:
-        scale = gathering.need(published_levels, sample)[sample].scale
+        scale = levels_in(gathering, sample).scale
         return moves_between(gathering, sample, partial(_snapshot_and_window_end, scale), [DEFAULT, EXIT, MISSING])
     return None
 
@@ -75,8 +73,8 @@ def moves_between(
     gathering: Gathering, sample: str, ends_of: Callable[[Rows], tuple[Labels, Labels]], beyond: list[str]
 ) -> Migration:
     """`ends_of` gives each row's grade at the start, and its grade or one of `beyond` at the end."""
-    levels = gathering.need(published_levels, sample)[sample]
-    scale, least = levels.scale, gathering.config.privacy.least_rows
+    levels = levels_in(gathering, sample)
+    scale = levels.scale
     if not scale:
         raise Undefined("no row has a grade")
     height, width = len(scale) + 1, len(scale) + len(beyond)  # the last row is of those who start off the scale
@@ -90,20 +88,16 @@ def moves_between(
     def task(batch: Batch) -> ClassCounts:
         return sum_by_label(batch.rows, cells_of(batch.rows)["moves"], sampling)
 
-    passes = scored_passes(gathering)
+    passes = exact_passes(gathering)
     moves = passes.run(task, sample)
     counts = moves.n.reshape(height, width)
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"moves": moves.n})["moves"]
-    by_start = rules.regrouped(headcounts, np.arange(height * width) // width)[:-1]
-    by_start = [replace(heads, differences=None) for heads in by_start]  # a move is no secret between samples
-    if rules.is_small(by_start, least):
+    cells = cells_in(gathering, passes, sample, cells_of, {"moves": counts}, alone=True)["moves"]
+    by_start = cells[:-1].margin(axis=1)
+    if by_start.are_small:
         raise Undefined("too few rows have a previous grade on the scale")
 
-    if DEFAULT in beyond:  # the rows are those of the table of grades, or the one less the other would give outcomes
-        pooling = levels.poolings[GRADE]
-    else:
-        sizes = {grade: GroupSize(heads, heads.size, 0) for grade, heads in zip(scale, by_start, strict=True)}
-        pooling = join_ordered(sizes, scale, least, name_small=levels.nameable == scale)
+    # With defaults, the rows are those of the table of grades, or the one less the other would give outcomes.
+    pooling = levels.poolings[GRADE] if DEFAULT in beyond else levels.joined_grades(by_start)
     starts: dict[str, Floats] = {}
     for grade, row in zip([*scale, MISSING], counts, strict=True):
         name = pooling.name(grade)

@@ -49,7 +49,7 @@ def feature_profile(gathering: Gathering, reference: str) -> Profile:
     """On the rows with an outcome."""
     if not gathering.config.features:
         return {}
-    return profile_of(gathering, gathering.passes, reference)
+    return profile_of(gathering, gathering.unscored, reference)
 
 
 def profile_of(gathering: Gathering, passes: Passes, sample: str) -> Profile:

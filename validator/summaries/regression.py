@@ -16,7 +16,7 @@ from validator.models.regression.scorer import RegressionScorer
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, finest_bins
 from validator.summaries.census import has_repeats
-from validator.summaries.disclosure.categories import fitted_categories
+from validator.summaries.disclosure.partitions import fitted_categories
 from validator.summaries.profile import feature_profile
 
 
@@ -33,10 +33,13 @@ def fitted_regression(gathering: Gathering, reference: str) -> Refit:
     return fit_regression(fitter, profile, config.regression)
 
 
-def scored_passes(gathering: Gathering) -> Passes:
-    """Raises Undefined where the model is to be fitted and cannot be."""
+def exact_passes(gathering: Gathering) -> Passes:
+    """Scored, with every label as it was read. Raises Undefined where the model is to be fitted and cannot be.
+
+    What comes of them must be of the whole sample, or hold no outcome, or go through `cells_in`.
+    """
     if gathering.config.score:
-        return gathering.passes
+        return gathering.unscored
     refit = gathering.need(fitted_regression, gathering.gathered.reference)
     scorer = RegressionScorer(refit.design, refit.columns, refit.fit.beta)
     passes = _with_pooled_categories(gathering)
@@ -70,7 +73,7 @@ def _with_pooled_categories(gathering: Gathering) -> Passes:
         pooled = {name: poolings[name].apply(held) for name, held in rows.features.items() if isinstance(held, Labels)}
         return replace(rows, features={**rows.features, **pooled})
 
-    return ChangedPasses.of_population(gathering.passes, pool_rows)
+    return ChangedPasses.of_population(gathering.unscored, pool_rows)
 
 
 def score_scale(config: Config) -> ScoreScale:

@@ -8,11 +8,9 @@ from validator.batches.rows import Batch, Labels, Rows
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import cells_in
 from validator.summaries.challengers import lacks_a_score, model_comparison
-from validator.summaries.disclosure.cuts import given_cutoffs
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.rules import is_small
-from validator.summaries.regression import scored_passes
+from validator.summaries.cuts import given_cutoffs
 from validator.summaries.scores import score_tally
 
 # A row's cell. The last takes the rows that some model has not scored.
@@ -53,8 +51,6 @@ def swap_sets(gathering: Gathering, sample: str) -> SwapSets:
     def task(batch: Batch) -> dict[str, ClassCounts]:
         return {name: sum_by_label(batch.rows, cells, sampling) for name, cells in cells_of(batch.rows).items()}
 
-    passes, least = scored_passes(gathering), gathering.config.privacy.least_rows
-    counts = passes.run(task, sample)
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {name: counts[name].n for name in names})
-    small = {name for name in names if any(is_small([cell], least) for cell in headcounts[name])}
-    return SwapSets(cutoff, {name: None if name in small else counts[name][:UNSCORED] for name in names})
+    counts = gathering.passes.run(task, sample)
+    cells = cells_in(gathering, gathering.passes, sample, cells_of, {name: counts[name].n for name in names})
+    return SwapSets(cutoff, {name: None if cells[name].any_is_small else counts[name][:UNSCORED] for name in names})

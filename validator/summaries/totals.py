@@ -11,7 +11,7 @@ from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
-from validator.summaries.regression import scored_passes
+from validator.summaries.regression import exact_passes
 
 
 class Excluded(NamedTuple):
@@ -77,9 +77,9 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
 def passes_scored_if_possible(gathering: Gathering) -> Passes:
     """They leave out the rows that a fitted model cannot score, unless it could not be fitted."""
     try:
-        return scored_passes(gathering)
+        return exact_passes(gathering)
     except Undefined:
-        return gathering.passes
+        return gathering.unscored
 
 
 def rows_by_period(rows: Rows) -> dict[str, int]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from validator.batches.levels import range_label
 from validator.batches.reshape import one_group, population_only, take, variance_weights_of, weights_of
 from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE
@@ -16,13 +17,11 @@ from validator.stats.bands import Bands
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import CountedCells, size_groups
 from validator.summaries.design_effects import design_effects, errors_by_level
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.levels import published_passes
-from validator.summaries.disclosure.pooling import Pooling
+from validator.summaries.levels import Pooling
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.totals import sample_totals
 
 
@@ -83,7 +82,7 @@ class Vintages:
     closed: dict[str, VintageCurve]  # by period, in order
     open: list[OpenPeriod]
     design_effect: float = 1.0  # of all the open rows together
-    hides: bool = False  # some open periods are too small to show
+    has_withheld: bool = False  # some open periods are too small to show
 
 
 def _window(gathering: Gathering) -> int:
@@ -116,7 +115,7 @@ def default_timing(gathering: Gathering, _: str) -> Timing:
                 rows = take(rows, is_first.take(rows.membership.codes))
             return np.append(_defaults_by_age(rows, one_group(rows), window), variance_weights_of(rows, sampling).sum())
 
-        *ages, squares = scored_passes(gathering).run(task, sample)
+        *ages, squares = gathering.passes.run(task, sample)
         by_age += ages
         variance += squares * gathering.need(design_effects, sample).level
     return Timing(ratio(by_age, by_age.sum()), float(np.nan_to_num(ratio(by_age.sum() ** 2, variance))))
@@ -127,16 +126,17 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
     if not gathering.config.reads_outcomes(sample):
         return Vintages({}, [])
     closed = _closed_curves(gathering, sample) if gathering.need(sample_totals, sample).has_outcomes else {}
-    passes = passes_over(scored_passes(gathering), lambda batch: _open_rows(population_only(batch)))
+    passes = passes_over(exact_passes(gathering), lambda batch: _open_rows(population_only(batch)))
     bands, by_age = _open_cohorts(gathering, passes, sample)
     if not bands:
         return Vintages(closed, [])
-    most_rows, least = most_rows_in_population(gathering, sample), gathering.config.privacy.least_rows
+    most_rows = most_rows_in_population(gathering, sample)
     sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows)[""]
-    heads = {_cohort(level): size.headcount for level, size in sizes.items()}
-    if rules.is_small(heads.values(), least):
-        return Vintages(closed, [], hides=True)
-    names = _published_names(heads, least)
+    people = CountedCells.of(gathering, sizes, sizes, np.array([size.weight for size in sizes.values()]))
+    period_of, follow_up_of = map(np.array, zip(*map(_cohort, sizes), strict=True))
+    if people.are_small:
+        return Vintages(closed, [], has_withheld=True)
+    names = _published_names(people, period_of)
     effects = _repeat_effects(gathering, sample, names, Bands.chain([*bands.values()])) if most_rows > 1 else {}
 
     periods = []
@@ -146,11 +146,12 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
         follow_up = np.array([cohort.follow_up for cohort in cohorts])
         is_followed = np.arange(_window(gathering) + 1)[:, None] <= follow_up
         curve = VintageCurve(is_followed @ own.n, np.sum([by_age[cohort] for cohort in cohorts], axis=0))
-        are_few = [rules.is_small(compress(map(heads.__getitem__, cohorts), month), least) for month in is_followed]
+        is_own = np.isin(period_of, [cohort.period for cohort in cohorts])
+        are_few = [people[is_own & (follow_up_of >= month)].are_small for month in range(len(is_followed))]
         if any(are_few):  # the period's defaults less its curve are those of the months not drawn, so one more goes
             curve = curve.before(are_few.index(True) - 1)
         periods.append(OpenPeriod(name, curve, own, follow_up))
-    return Vintages(closed, periods, effects.get(WHOLE, 1.0), hides=len(periods) < len(names))
+    return Vintages(closed, periods, effects.get(WHOLE, 1.0), has_withheld=len(periods) < len(names))
 
 
 def _closed_curves(gathering: Gathering, sample: str) -> dict[str, VintageCurve]:
@@ -164,7 +165,7 @@ def _closed_curves(gathering: Gathering, sample: str) -> dict[str, VintageCurve]
         )
         return {name: VintageCurve(np.full(window + 1, n), defaults) for name, n, defaults in lines if n}
 
-    return dict(sorted(published_passes(gathering).run(task, sample).items()))
+    return dict(sorted(gathering.passes.run(task, sample).items()))
 
 
 def _open_rows(rows: Rows) -> Rows:
@@ -213,12 +214,12 @@ def _open_cohorts(
     return merged["bands"], merged["by_age"]
 
 
-def _published_names(heads: Mapping[Cohort, rules.Headcount], least: int) -> dict[str, str]:
+def _published_names(cohorts: CountedCells, period_of: np.ndarray) -> dict[str, str]:
     """Of the periods in order. A small one joins a neighbour."""
-    periods = sorted({cohort.period for cohort in heads})
-    sizes = [sum((heads[cohort] for cohort in heads if cohort.period == period), rules.NOBODY) for period in periods]
-    runs = [periods[start:stop] for start, stop in pairwise([*rules.neighbours_to_join(sizes, least), len(periods)])]
-    return {period: rules.range_label(run) for run in runs for period in run}
+    periods, places = np.unique(period_of, return_inverse=True)
+    starts = cohorts.regrouped(places, len(periods)).starts()
+    runs = [periods[start:stop].tolist() for start, stop in pairwise([*starts, len(periods)])]
+    return {period: range_label(run) for run in runs for period in run}
 
 
 def _repeat_effects(gathering: Gathering, sample: str, names: Mapping[str, str], bands: Bands) -> dict[str, float]:

@@ -14,10 +14,9 @@ from validator.outcomes.binary.measures import class_counts
 from validator.stats.bands import Bands
 from validator.stats.cycle import are_full_years, long_run_weights
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import published_levels, published_passes
-from validator.summaries.disclosure.rules import Headcount, cells_to_withhold
+from validator.summaries.cells import cells_in
 from validator.summaries.grid import segment_period_grid
+from validator.summaries.levels import levels_in
 from validator.summaries.regression import score_scale
 
 
@@ -30,7 +29,7 @@ def years_in(gathering: Gathering, sample: str) -> list[str]:
     """In order. Rows with no date come last, as one more draw; without dates they are the only one."""
     if not gathering.config.date:
         return [MISSING]
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
     years = {year_of(levels.poolings[PERIOD].name(period)) for period in levels.sizes[PERIOD]}
     return sorted(years, key=lambda year: (year == MISSING, year))
 
@@ -66,6 +65,10 @@ class YearTable:
         return self.cells.n.reshape(self.withheld.shape)
 
     @property
+    def has_withheld(self) -> bool:
+        return bool(self.withheld.any())
+
+    @property
     def is_year(self) -> np.ndarray:
         """Rows in a year that is not full count as undated ones do."""
         is_dated = np.array(self.years) != MISSING
@@ -83,7 +86,7 @@ class YearTable:
         return YearTable([WHOLE], self.years, cells, np.zeros((1, len(self.years)), bool))
 
 
-@summary()
+@summary(by=["grade", "period"])
 def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
     """On the published scale, with any rows that have no grade last. None where one year says nothing new."""
     config = gathering.config
@@ -92,7 +95,7 @@ def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
         return None
     grades = [WHOLE]
     if config.grade:
-        levels = gathering.need(published_levels, sample)[sample]
+        levels = levels_in(gathering, sample)
         has_blanks = MISSING in map(levels.poolings[GRADE].name, levels.sizes[GRADE])
         grades = [*levels.published_scale(), *([MISSING] if has_blanks else [])]
     shape = len(grades), len(years)
@@ -108,16 +111,13 @@ def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
         p = scale.probability(rows.score) if scale.has_probability else np.zeros(len(rows))
         return bands_in_cells(rows, p, cells_of(rows)["years"], sampling)
 
-    passes = published_passes(gathering)
+    passes = gathering.passes
     cells = passes.run(task, sample).with_design_effect(1.0)
     counts = cells.n.reshape(shape)
     withheld = np.zeros(shape, bool)
     if config.grade:
-        headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"years": cells.n})["years"]
-        for place in np.flatnonzero(_partly_in_grid(gathering, sample, grades, years, counts)):
-            headcounts[place] = Headcount(1)
-        table = [headcounts[start : start + len(years)] for start in range(0, len(headcounts), len(years))]
-        withheld = cells_to_withhold(table, counts, config.privacy.least_rows)
+        table = cells_in(gathering, passes, sample, cells_of, {"years": counts})["years"]
+        withheld = table.withheld(anyway=_partly_in_grid(gathering, sample, grades, years, counts))
     return YearTable(grades, years, cells, withheld)
 
 

@@ -12,8 +12,8 @@ from validator.stats import calibration
 from validator.stats.basics import two_sided
 from validator.stats.calibration import spiegelhalter_z
 from validator.stats.reliability import BrierDecomposition, decompose_brier, isotonic_steps, worse_than_constant_p
+from validator.summaries.cuts import score_cuts
 from validator.summaries.cycle import moved_scores
-from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, p_is, percent
 

@@ -22,8 +22,8 @@ from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
 from validator.stats.goodness import merge_sparse, tolerance_p
 from validator.stats.reliability import HosmerLemeshow
+from validator.summaries.cuts import score_cuts
 from validator.summaries.cycle import moved_scores
-from validator.summaries.disclosure.cuts import score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, count, decimal, p_is, plural

@@ -14,7 +14,7 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import Floats, holm
 from validator.stats.classification import Confusion, capture_falls, cheapest_cutoff
-from validator.summaries.disclosure.cuts import given_cutoffs, risk_of, score_cuts
+from validator.summaries.cuts import given_cutoffs, risk_of, score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.exposure.amounts import event_values
 from validator.summaries.scores import score_tally

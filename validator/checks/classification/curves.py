@@ -11,7 +11,7 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import Floats
 from validator.stats.classification import average_precision
-from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
+from validator.summaries.cuts import given_cutoffs, score_cuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent

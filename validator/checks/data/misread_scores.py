@@ -21,8 +21,7 @@ from validator.checks.shared.misread import (
     predicted_classes,
 )
 from validator.config.score import ESTIMATES
-from validator.summaries.disclosure.cuts import certainty_cuts, score_cuts
-from validator.summaries.disclosure.rules import rounded_outward
+from validator.summaries.cuts import certainty_cuts, rounded_outward, score_cuts
 from validator.summaries.population.score import reference_scores, scores_without_outcome
 from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
@@ -49,8 +48,7 @@ def score_values(case: Case) -> Result:
     tally = case.sample.tally
     distinct = tally.pooled.distinct()
     low, high = np.sort(tally.scale.turn(tally.pooled.quantiles(100)[[1, 99]]))
-    if case.config.privacy.least_rows > 1:
-        low, high = rounded_outward(low, up=False), rounded_outward(high, up=True)
+    low, high = rounded_outward(low, up=False), rounded_outward(high, up=True)
     concerns = list(_signs_with_outcomes(case, distinct))
     summary = f"The score takes {plural(distinct, 'distinct value')}; 98% lie between {number(low)} and {number(high)}."
     return misread_result(

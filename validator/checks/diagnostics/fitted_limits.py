@@ -100,8 +100,8 @@ def _settings(case: Case, term: Term) -> list[tuple[str, Floats]]:
         return list(zip(term.levels, indicators, strict=True))
     low, *_, high = feature.values.quantiles(10)[1:-1]  # the 10th and 90th percentiles
     values = np.array([low, high])
-    if low == high:  # nearly constant: go as far out as enough rows do
-        inward = case.config.privacy.least_rows - 1
+    if low == high:  # nearly constant: go as far out as five rows do
+        inward = 4
         last = feature.values.total / feature.values.unit - 1
         values = feature.values.ranked(np.array([inward, np.floor(last) - inward]))
     encoded = np.zeros((len(values), len(term.columns)))  # a second column marks missing values, and these are not

@@ -20,7 +20,7 @@ from validator.checks.shared.ranking import (
 from validator.checks.tables import Listing, column, plain, series, table
 from validator.results import Chart
 from validator.stats.discrimination import Auc
-from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, styled
 

@@ -10,7 +10,7 @@ from validator.checks.tables import series
 from validator.results import Chart, Guide
 from validator.stats.discrimination import Ks, first_maximum
 from validator.stats.gains import gains
-from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, number, percent
 

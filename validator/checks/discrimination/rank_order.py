@@ -10,7 +10,7 @@ from validator.results import Axis, Chart
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.gains import Gains, gains, inversions
-from validator.summaries.disclosure.cuts import score_cuts
+from validator.summaries.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, percent
 

@@ -90,8 +90,8 @@ def staging(case: Case) -> Result:
 def _performing(case: Case) -> tuple[str, str]:
     """The published names of stages 1 and 2, either of which may have taken in a few other rows."""
     levels = case.sample.published_levels
-    sizes = [size.headcount for stage, size in levels.sizes[STAGE].items() if stage in ("1", "2")]
-    if not sizes or any(size.size < case.config.privacy.least_rows for size in sizes):
+    sizes = [size for stage, size in levels.sizes[STAGE].items() if stage in ("1", "2")]
+    if not (sizes and all(size.may_be_named for size in sizes)):
         raise Undefined("too few rows are in stage 1 or in stage 2")
     return levels.poolings[STAGE].name("1"), levels.poolings[STAGE].name("2")
 

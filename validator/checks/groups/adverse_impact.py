@@ -114,7 +114,7 @@ def _groups(case: Case, treatments: Treatments, treatment: Treatment) -> Iterato
     means = ratio(sums.risk, sums.n)
     large = sizes >= LEAST_ROWS
     for place in range(len(treatment.groups)):
-        if treatment.estimated and min(sizes[place], sizes[0]) < case.config.privacy.least_rows:
+        if treatment.estimated and min(sizes[place], sizes[0]) < 5:  # the probabilities add up to next to nobody
             continue
         decided = treatments.cutoff is not None
         compared = decided and place > 0

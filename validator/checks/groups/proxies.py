@@ -63,8 +63,7 @@ def proxies(case: Case) -> Result:
 
 def _strongest_first(case: Case, every_pair: Sequence[Proxy]) -> list[Proxy]:
     """An attribute that is an input is not tested against itself."""
-    least = max(LEAST_ROWS, case.config.privacy.least_rows)
-    large = [proxy for proxy in every_pair if proxy.auc.effective_events >= least]
+    large = [proxy for proxy in every_pair if proxy.auc.effective_events >= LEAST_ROWS]
     others = [proxy for proxy in large if name_key(proxy.feature) != name_key(proxy.attribute)]
     return sorted(others, key=lambda proxy: -round(proxy.auc.value, 12))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.shared.shift import MOVED, SHIFT_RULE, Trend, compared, index_chart, judge_drifts
+from validator.checks.shared.shift import SHIFT_RULE, Trend, compared, index_chart, judge_drifts
 from validator.checks.statuses import broken, of_table
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Guide, Subject
@@ -87,7 +87,6 @@ def feature_stability(case: Case) -> Result:
         values={"features": len(inputs), "drifted": len(drifted), "largest": largest},
         tables=tables,
         charts=charts,
-        notes=["" if all(one.drift.is_shown_exactly for one in inputs) else MOVED],
         concerns=[_concern(case, one) for one in drifted],
     )
 
@@ -121,7 +120,7 @@ def _movement(case: Case, one: _Input) -> str:
     if drift.baseline.periods:
         sentences = [f"Against {trend.baseline}, the stability index of {one.name} is {drift.index.value:.3f}."]
     else:
-        place = int(drift.terms.argmax())
+        place = int(drift.index.terms.argmax())
         sample = named(case.sample.name)
         before, now = map(percent, one.shares(place))
         sentences = [
@@ -187,7 +186,7 @@ def _bin_table(case: Case, inputs: Sequence[_Input]) -> Listing:
         column("bin", "Bin", [one.labels[place] for one, place in bins]),
         column("development_share", inputs[0].trend.baseline, before, "percent"),
         column("share", named(case.sample.name), now, "percent"),
-        column("csi", "Contribution", [one.drift.terms[place] for one, place in bins], "decimal4"),
+        column("csi", "Contribution", [one.drift.index.terms[place] for one, place in bins], "decimal4"),
         most_rows=0,
     )
 

@@ -81,13 +81,13 @@ class _Test(NamedTuple):
 )
 def early_defaults(case: Case) -> Result:
     book = case.sample[vintages]
-    if not (book.closed or book.open or book.hides):
+    if not (book.closed or book.open or book.has_withheld):
         raise NotNeeded("the sample has no outcomes")
     if lack := _lack(case, book):
         result = Result("info", case.in_words(f"Early {{events}} are not tested, as {lack}."))
     else:
         result = _tested(case, book)
-    joined = f"Open periods of a few rows are joined or withheld. {SHOWN_WITHOUT_PRIVACY}" if book.hides else ""
+    joined = f"Open periods of a few rows are joined or withheld. {SHOWN_WITHOUT_PRIVACY}" if book.has_withheld else ""
     return replace(
         result,
         tables=[*result.tables, _curves_table(book)],
@@ -98,7 +98,7 @@ def early_defaults(case: Case) -> Result:
 
 def _lack(case: Case, book: Vintages) -> str:
     if not book.open:
-        return "too few rows have an open window" if book.hides else "no window is open"
+        return "too few rows have an open window" if book.has_withheld else "no window is open"
     if not score_scale(case.config).has_probability:
         return "the score states no probability"
     if case.sample[default_timing].defaults < FEW_EVENTS:

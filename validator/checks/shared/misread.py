@@ -78,7 +78,7 @@ def no_score_codes(case: Case, risks: WeightedValues, scale: ScoreScale) -> Iter
     ascending = slice(None, None, scale.sign)  # in the user's own units
     scores = scale.turn(distinct.values)[ascending]
     weights = distinct.weights[ascending]
-    codes = sentinels(scores, repeated=weights > max(2, case.config.privacy.least_rows - 1) * risks.unit)
+    codes = sentinels(scores, repeated=weights > 4 * risks.unit)
     if codes:
         named = listing(f"{code:z.15g}" for code in codes)
         share = percent(weights[np.isin(scores, codes)].sum() / risks.total)

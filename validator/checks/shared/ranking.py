@@ -37,7 +37,7 @@ from validator.stats.continuous.ranks import generalised_auc
 from validator.stats.discrimination import Auc
 from validator.stats.gains import Inversions, inversions
 from validator.summaries.continuous.tables import gauc_table
-from validator.summaries.disclosure.cuts import ScoreCuts
+from validator.summaries.cuts import ScoreCuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.lifetime.horizons import horizon_fits
 from validator.text import Style, capital, listing, p_is, percent, plural

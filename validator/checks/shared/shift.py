@@ -42,7 +42,6 @@ SHIFT_METHOD = """Every row that has the column counts, with an outcome or witho
     sample; lacking one, a monitoring sample's is the first sample, and another's the first quarter of its own
     periods. Each period is compared with it too, by the larger p-value of this test and the likelihood-ratio test,
     with Holm's adjustment. The last three months are also tested together."""
-MOVED = "A few rows without an outcome are shown in a neighbouring group, or left out. The indices count every row."
 PERIODS_SHOWN = 24
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.shared.shift import (
-    MOVED,
     PERIODS_SHOWN,
     SHIFT_METHOD,
     SHIFT_RULE,
@@ -16,12 +15,10 @@ from validator.checks.shared.shift import (
     judge_drifts,
     latest_first,
 )
-from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
+from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
 from validator.summaries.population.grades import GradeMix, grade_mix
 from validator.text import capital, named
-
-WITHHELD = f"A dash withholds a cell of few rows, or one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(
@@ -65,7 +62,6 @@ def grade_stability(case: Case) -> Result:
         },
         tables=tables,
         charts=charts,
-        notes=["" if drift.is_shown_exactly else MOVED],
         concerns=[Concern(Cause.POPULATION, title, action, minor=trend.has_ended)],
         appendix=not is_monitored(case),
     )
@@ -84,7 +80,7 @@ def _grade_table(case: Case, mix: GradeMix) -> Listing:
         column("development_share", named(drift.baseline.name), drift.before / drift.before.sum(), "percent"),
         column("n", "", drift.now, "count"),
         column("share", named(case.sample.name), drift.now / drift.now.sum(), "percent"),
-        column("psi", "Contribution", drift.terms, "decimal4"),
+        column("psi", "Contribution", drift.index.terms, "decimal4"),
         order=np.flatnonzero(drift.before + drift.now),
         appendix=case.sample.has_outcomes,
     )
@@ -101,7 +97,6 @@ def _period_table(case: Case, mix: GradeMix, trend: Trend) -> Listing:
         order=latest_first(periods),
         most_rows=PERIODS_SHOWN,
         appendix=case.sample.has_outcomes,
-        note=WITHHELD if np.isnan(mix.shares).any() else "",
     )
 
 

@@ -7,7 +7,6 @@ from validator.checks.causes import Cause
 from validator.checks.rule import P, fails, seen
 from validator.checks.shared.shift import (
     INDEX,
-    MOVED,
     PERIODS_SHOWN,
     SHIFT_METHOD,
     Trend,
@@ -67,7 +66,6 @@ def psi(case: Case) -> Result:
     if not drift.baseline.periods:
         tables.append(_bin_table(case, scores))
         charts.append(_bin_chart(case, drift))
-    is_exact = drift.is_shown_exactly and (volumes is None or volumes.is_shown_exactly)
     return Result(
         trend.status,
         " ".join(filter(None, _sentences(case, trend, volumes))),
@@ -82,7 +80,7 @@ def psi(case: Case) -> Result:
             "baseline": drift.baseline.name,
             "since": None if trend.since is None else drift.periods[trend.since],
         },
-        notes=[_empty_bins_note(drift), "" if is_exact else MOVED],
+        notes=[_empty_bins_note(drift)],
         tables=[*tables, *_approval_tables(case, drift)],
         charts=charts,
         concerns=[_concern(trend)],
@@ -104,7 +102,8 @@ def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
     name, style = _mean_name(case)
     then, before = (styled(mean, style) for mean in (volumes.means[trend.peak], _baseline_mean(case, drift)))
     of_whole, of_periods = sentences
-    of_periods += f" The {name} was then {then}, against {before} in {trend.baseline}."
+    if np.isfinite(volumes.means[trend.peak] + _baseline_mean(case, drift)):
+        of_periods += f" The {name} was then {then}, against {before} in {trend.baseline}."
     return [of_whole, of_periods] if trend.deciding_period is None else [of_periods, of_whole]
 
 
@@ -208,7 +207,7 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
         column("development_share", "Share", drift.before / drift.before.sum(), "percent"),
         column("n", named(case.sample.name), drift.now, "count"),
         column("share", "Share", drift.now / drift.now.sum(), "percent"),
-        column("psi", "Contribution", drift.terms, "decimal4"),
+        column("psi", "Contribution", drift.index.terms, "decimal4"),
         order=np.flatnonzero(occupied),
         appendix=True,
         note=f"Bins with few rows are shown together. {SHOWN_WITHOUT_PRIVACY}"

@@ -7,28 +7,26 @@ from itertools import pairwise
 import numpy as np
 
 from validator.batches.groupings import GRADE
+from validator.batches.levels import places_of
 from validator.batches.reshape import positions
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.outcomes.continuous.bands import cells_of, rank_table
 from validator.stats.continuous.means import MeanBands
 from validator.stats.continuous.ranks import RankTable
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import CountedCells, cells_in
 from validator.summaries.continuous.fit import estimate_tally
+from validator.summaries.cuts import score_cuts
 from validator.summaries.design_effects import design_effects
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.cuts import score_cuts
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import published_levels
-from validator.summaries.disclosure.rules import Headcount
+from validator.summaries.levels import levels_in
+from validator.summaries.regression import exact_passes
 from validator.text import number
 
 MOST_POOLS = 20  # with more, the ECB uses bands of the estimate
 
 
 def has_pools(gathering: Gathering, sample: str) -> bool:
-    return (
-        bool(gathering.config.grade) and 0 < len(gathering.need(published_levels, sample)[sample].scale) <= MOST_POOLS
-    )
+    return bool(gathering.config.grade) and 0 < len(levels_in(gathering, sample).scale) <= MOST_POOLS
 
 
 def _band_labels(gathering: Gathering, edges: Sequence[float] | Floats) -> list[str]:
@@ -89,31 +87,18 @@ class Distributions:
     realised: Floats
 
 
-def _headcounts(
-    gathering: Gathering, sample: str, cell_of: Callable[[Rows], np.ndarray], counts: Floats
-) -> list[Headcount]:
-    size = counts.size
-
+def _cells(gathering: Gathering, sample: str, cell_of: Callable[[Rows], np.ndarray], counts: Floats) -> CountedCells:
     def labels_of(rows: Rows) -> dict[str, Labels]:
-        return {"table": Labels.numbered(cell_of(rows), size)}
+        return {"table": Labels.numbered(cell_of(rows), counts.size)}
 
-    return headcounts_in_cells(gathering, gathering.passes, sample, labels_of, {"table": counts.ravel()})["table"]
+    return cells_in(gathering, exact_passes(gathering), sample, labels_of, {"table": counts})["table"]
 
 
-def _published(
-    counts: Floats, headcounts: list[Headcount], row_places: np.ndarray, column_places: np.ndarray, least: int
-) -> tuple[Floats, Floats]:
+def _published(cells: CountedCells, row_places: np.ndarray, column_places: np.ndarray) -> tuple[Floats, Floats]:
     """The table with its rows and columns joined and its small cells withheld, and its rows' totals."""
     height, width = row_places.max() + 1, column_places.max() + 1
-    places = (row_places[:, None] * width + column_places).ravel()
-    joined = np.bincount(places, counts.ravel(), height * width).reshape(height, width)
-    heads = rules.regrouped(headcounts, places, height * width)
-    withheld = rules.cells_to_withhold([heads[row * width : (row + 1) * width] for row in range(height)], joined, least)
-    return np.where(withheld, np.nan, joined), joined.sum(1)
-
-
-def _column_starts(headcounts: list[Headcount], width: int, least: int) -> list[int]:
-    return rules.neighbours_to_join(rules.regrouped(headcounts, np.arange(len(headcounts)) % width), least)
+    joined = cells.regrouped(row_places[:, None] * width + column_places, height, width)
+    return np.where(joined.withheld(), np.nan, joined.counts), joined.counts.sum(1)
 
 
 @dataclass(frozen=True)
@@ -126,7 +111,7 @@ class BandTable:
 
 @summary()
 def band_table(gathering: Gathering, sample: str) -> BandTable:
-    tally, least = estimate_tally(gathering, sample), gathering.config.privacy.least_rows
+    tally = estimate_tally(gathering, sample)
     banding = tally.banding
     exact, edges = tally.table(banding.edges), np.array(banding.edges)
 
@@ -137,10 +122,10 @@ def band_table(gathering: Gathering, sample: str) -> BandTable:
     def places(kept_edges: Floats) -> np.ndarray:
         return np.r_[0, np.isin(edges, kept_edges).cumsum()]
 
-    headcounts = _headcounts(gathering, sample, cell_of, exact.counts)
+    cells = _cells(gathering, sample, cell_of, exact.counts)
     row_edges = _edges_in_grid(gathering, sample)
-    column_edges = np.r_[-np.inf, edges][_column_starts(headcounts, banding.size, least)][1:]
-    counts, totals = _published(exact.counts, headcounts, places(row_edges), places(column_edges), least)
+    column_edges = np.r_[-np.inf, edges][cells.margin(axis=0).starts()][1:]
+    counts, totals = _published(cells, places(row_edges), places(column_edges))
     rows = [label for label, total in zip(_band_labels(gathering, row_edges), totals, strict=True) if total]
     columns = _band_labels(gathering, column_edges)
     common = np.intersect1d(row_edges, column_edges)
@@ -158,7 +143,7 @@ def gauc_table(gathering: Gathering, sample: str) -> CrossTable:
 
 def _pool_table(gathering: Gathering, sample: str) -> CrossTable:
     """Realised values are cut at the pools' mean estimates, and one on a cut goes to the lower side."""
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
     sizes, pooling = levels.sizes[GRADE], levels.poolings[GRADE]
     means = {pool: float(f"{size.total_risk / size.weight:.12g}") for pool, size in sizes.items() if pool != MISSING}
     pools = sorted(means, key=lambda pool: (means[pool], pool))
@@ -169,18 +154,18 @@ def _pool_table(gathering: Gathering, sample: str) -> CrossTable:
         assert rows.grade is not None
         return positions(rows.grade, pools).astype(np.intp) * shape[1] + np.searchsorted(edges, rows.outcome)
 
-    table = gathering.passes.run(lambda batch: rank_table(batch.rows, cell_of(batch.rows), shape, sampling), sample)
+    passes = exact_passes(gathering)
+    table = passes.run(lambda batch: rank_table(batch.rows, cell_of(batch.rows), shape, sampling), sample)
     same_estimate = np.equal.outer(np.arange(len(edges)), row_of_pool).astype(float)
     exact = RankTable(same_estimate @ table.counts[:-1], same_estimate @ table.squares[:-1])
 
-    least = gathering.config.privacy.least_rows
-    headcounts = _headcounts(gathering, sample, cell_of, table.counts)
+    cells = _cells(gathering, sample, cell_of, table.counts)
     # The estimate of a pool that is too small to stand alone is not published, and so cuts no column.
     cut_by = {row_of_pool[place] + 1: pool for place, pool in enumerate(pools) if pool not in pooling.names}
-    starts = [start for start in _column_starts(headcounts, shape[1], least) if not start or start in cut_by]
+    starts = [start for start in cells.margin(axis=0).starts() if not start or start in cut_by]
     names = pooling.published([*pools, MISSING])
     row_places = np.array([names.index(pooling.name(pool)) for pool in [*pools, MISSING]])
-    counts, totals = _published(table.counts, headcounts, row_places, rules.places_of(starts, shape[1]), least)
+    counts, totals = _published(cells, row_places, places_of(starts, shape[1]))
     cuts = [cut_by[start] for start in starts[1:]]
     columns = [*(f"up to {pool}" for pool in cuts), f"over {cuts[-1]}" if cuts else "any value"]
     rows = [name for name, total in zip(names, totals, strict=True) if total]

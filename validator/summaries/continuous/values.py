@@ -7,9 +7,7 @@ import numpy as np
 from validator.batches.rows import Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
-from validator.summaries.disclosure.rules import is_small
+from validator.summaries.cells import cells_in, size_groups, summands_of_means
 from validator.summaries.totals import sample_totals
 
 
@@ -47,7 +45,7 @@ def unusual_values(gathering: Gathering, sample: str) -> dict[str, float]:
 
     weights = {}
     for kind, sizes in size_groups(gathering, gathering.as_read, sample, kinds_of).items():
-        too_few = len(sizes) > 1 and any(is_small([one.headcount], config.privacy.least_rows) for one in sizes.values())
+        too_few = len(sizes) > 1 and any(one.is_small for one in sizes.values())
         weights[kind] = np.nan if too_few else sizes["yes"].weight if "yes" in sizes else 0.0
     return weights
 
@@ -58,8 +56,7 @@ def has_telling_amounts(gathering: Gathering, sample: str) -> bool:
     if not gathering.config.model_type.is_continuous:
         return False
     counts = {"": np.array([gathering.need(sample_totals, sample).counts.n])}
-    everyone = headcounts_in_cells(gathering, gathering.passes, sample, _one_cell, counts)[""]
-    return is_small(everyone, gathering.config.privacy.least_rows)
+    return cells_in(gathering, gathering.unscored, sample, _one_cell, counts)[""].are_small
 
 
 def _one_cell(rows: Rows) -> dict[str, Labels]:

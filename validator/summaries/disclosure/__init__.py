@@ -1,1 +1,1 @@
-"""No output tells apart fewer than `privacy.least_rows` rows. `rules` decides; the other modules count and apply."""
+"""The workings of the gate. Summaries meet it only as `gathering.passes`, `levels`, `cells` and `cuts`."""

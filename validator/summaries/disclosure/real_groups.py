@@ -3,37 +3,18 @@
 These summaries are never shown. A group that is too small to name has an alias in them, so no sentence can name it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from validator.batches.groupings import GRADE, Grouping
 from validator.batches.rows import MISSING
 from validator.config.model import Config, Privacy
-from validator.summaries.base import Gathered, Gathering, Key, Summary, Unavailable
-from validator.summaries.disclosure.categories import Partitions, attribute_partitions
-from validator.summaries.disclosure.cuts import score_cuts
-from validator.summaries.disclosure.levels import PublishedLevels, published_levels
-from validator.summaries.disclosure.overlaps import Partition
-from validator.summaries.disclosure.pooling import Pooling
-from validator.summaries.features import feature_bins
-from validator.summaries.grid import segment_period_grid
+from validator.summaries.base import Gathered, Gathering, Key, Unavailable
+from validator.summaries.cuts import score_cuts
+from validator.summaries.disclosure.partitions import Partition, Partitions, Pooling, attribute_partitions
+from validator.summaries.levels import PublishedLevels, published_levels
 from validator.summaries.scores import score_tally
-from validator.summaries.vintages import vintages
-from validator.summaries.years import grade_years
-
-FEW_CUTS = 30  # with fewer, the grid may lack the deciles and bands that are judged
-# Whether each summary that settles what is shown has pooled or withheld anything.
-HIDES: dict[Summary, Callable[[Any], bool]] = {
-    published_levels: lambda samples: any(_pools(own.partitions.values()) for own in samples.values()),
-    attribute_partitions: lambda samples: any(map(_pools, samples.values())),
-    segment_period_grid: lambda grid: grid.has_withheld,
-    vintages: lambda cohorts: cohorts.hides,
-    grade_years: lambda table: table.withheld.any(),
-    score_cuts: lambda cuts: len(cuts.risks) < min(FEW_CUTS, cuts.scores.distinct()),
-}
-SERVE_BOTH = (score_tally, score_cuts, feature_bins)  # their cuts and bins follow the groups, but no status does
 
 
 @dataclass(frozen=True)
@@ -49,53 +30,60 @@ def real_groups(shown: Gathering) -> RealGroups:
     gathering = copy(shown)
     gathering.config = shown.config.model_copy(update={"privacy": Privacy(least_rows=1)})
     gathering.gathered = Gathered(gathering.config)
-    again = _touched(shown)
-    real = RealGroups(gathering.config, gathering.gathered, set(again))
+    real = RealGroups(gathering.config, gathering.gathered, _touched(shown))
     for key, value in shown.gathered.values.items():
-        if key not in real.again:
-            real.gathered.values[key] = value
-        elif isinstance(value, Unavailable):
-            continue
-        elif key[0] is published_levels:
+        if key[0] is published_levels and not isinstance(value, Unavailable):
             real.gathered.values[key] = {name: _levels(own, shown.config, real) for name, own in value.items()}
         elif key[0] is attribute_partitions:
             real.gathered.values[key] = _attributes(value, real)
-    for summary, sample in again:
+        elif key not in real.again:
+            real.gathered.values[key] = value
+    for summary, sample in filter(real.again.__contains__, shown.gathered.values):
         gathering.gather([summary], sample)
     return real
 
 
-def _pools(partitions: Iterable[Partition]) -> bool:
-    return any(partition.pooling.names for partition in partitions)
-
-
-def _touched(shown: Gathering) -> list[Key]:
-    """Those that hide something, and those made from them."""
-    least = shown.config.privacy.least_rows
+def _touched(shown: Gathering) -> set[Key]:
+    """Those that are by a pooled column or that withhold something, and those made from them."""
+    pooled = {partition.key.role for partition in _partitions(shown.gathered) if partition.pooling.names}
     # Above the usual size, a group that stands alone can lack an AUC or a horizon that its rule would judge.
-    is_raised = least > Privacy().least_rows
-    touched: dict[Key, None] = {}
+    is_raised = shown.config.privacy.least_rows > Privacy().least_rows
+    touched: set[Key] = set()
     for key, value in shown.gathered.values.items():
-        can_hide = key[0] in HIDES and value is not None and not isinstance(value, Unavailable)
-        hides = can_hide and (is_raised or HIDES[key[0]](value))
-        follows = key[0] not in SERVE_BOTH and any(needed in touched for needed in shown.needs[key])
-        if hides or follows:
-            touched[key] = None
-    return list(touched)
+        summary = key[0]
+        if summary is score_tally or value is None or (isinstance(value, dict) and not value):
+            continue
+        is_pooled = bool(summary.by) and (is_raised or not pooled.isdisjoint(summary.by))
+        withholds = getattr(value, "has_withheld", False) or (is_raised and summary is score_cuts)
+        if is_pooled or withholds or not touched.isdisjoint(shown.needs[key]):
+            touched.add(key)
+    return touched
+
+
+def _partitions(gathered: Gathered) -> Iterator[Partition]:
+    for (summary, _), value in gathered.values.items():
+        if summary is published_levels and not isinstance(value, Unavailable):
+            yield from (one for levels in value.values() for one in levels.partitions.values())
+        elif summary is attribute_partitions:
+            yield from (one for partitions in value.values() for one in partitions)
 
 
 def _levels(shown: PublishedLevels, config: Config, real: RealGroups) -> PublishedLevels:
     def is_unnamed(grouping: Grouping, level: str) -> bool:
         if grouping == GRADE:
             return level not in shown.nameable
-        is_users_column = grouping.role == "segment" and grouping.column != config.size_segment
-        return is_users_column and shown.sizes[grouping][level].headcount.size < config.privacy.least_rows
+        is_users_column = grouping.role not in ("period", "stage") and grouping != ("segment", config.size_segment)
+        return is_users_column and not shown.sizes[grouping][level].may_be_named
 
     partitions = {
         grouping: _apart(partition, [level for level in shown.sizes[grouping] if is_unnamed(grouping, level)], real)
         for grouping, partition in shown.partitions.items()
     }
-    return replace(shown, partitions=partitions)
+    sizes = {
+        grouping: {level: size._replace(least=1) for level, size in sized.items()}
+        for grouping, sized in shown.sizes.items()
+    }
+    return replace(shown, partitions=partitions, sizes=sizes)
 
 
 def _attributes(shown: Partitions, real: RealGroups) -> Partitions:

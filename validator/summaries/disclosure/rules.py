@@ -1,17 +1,80 @@
 """The rules that keep every published group, and every difference of two, at the least size or empty."""
 
-import math
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
-from typing import Self
+from itertools import product
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from validator.batches.rows import MISSING, Floats
-from validator.summaries.disclosure.dominance import Dominance
-from validator.summaries.disclosure.shared_rows import people_in, tell_of_few
+from validator.batches.rows import Floats, Labels, Rows
+from validator.stats.sums import Sums
+
+Level = TypeVar("Level", str, int)
+
+DOMINANT = 0.8  # both measures below pass it when one borrower holds nine tenths of a sum
+SIGNS = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, -1.0)  # for each bit of each byte
+PEOPLE, MARKS, AMOUNTS = 0, 1, 2  # the lines of a sketch; see `sketches`
+
+
+class Summand(NamedTuple):
+    """What each row adds to a published sum, before its weight. None is negative."""
+
+    values: Floats
+    telling: np.ndarray | bool = True  # the rows whose own value would show, if it outweighed the rest
+
+
+SummandsOf = Callable[[Rows], list[Summand]]
+
+
+@dataclass(frozen=True)
+class Dominance(Sums):
+    """How far each of some sums is one borrower's, whose amount it would then tell, however many others are in it.
+
+    Unlike a borrower's own total, these add over batches and groups.
+    """
+
+    amount: Floats
+    squares: Floats  # near the amount's square where one row holds it
+    # Eight sums in which a borrower's rows are added or subtracted, as the bits of their hash say. Many borrowers
+    # cancel, so all eight are near the amount only where one holds it. Zero where no borrower repeats.
+    signed: Floats
+
+    @classmethod
+    def by_level(cls, rows: Rows, labels: Labels, summands: list[Summand], sampling: bool, repeats: bool) -> Self:
+        size, codes = len(labels.levels), labels.codes.astype(np.intp)
+        shape = size, len(summands)
+        found = cls(np.zeros(shape), np.zeros(shape), np.zeros((*shape, 8)))
+        for place, (values, telling) in enumerate(summands):
+            amounts = values if rows.weight is None else values * rows.weight
+            own = amounts * telling
+            found.amount[:, place] = np.bincount(codes, amounts, size)
+            found.squares[:, place] = np.bincount(codes, own * (amounts if sampling else values), size)
+            if repeats and rows.borrower is not None:
+                cells = codes * 256 + rows.borrower.astype(np.uint8)
+                by_byte = np.bincount(cells, own * (rows.borrower != 0), size * 256)
+                found.signed[:, place] = by_byte.reshape(size, 256) @ SIGNS
+        return found
+
+    @property
+    def is_dominated(self) -> bool:
+        by_a_row = self.squares > DOMINANT * self.amount**2
+        by_a_borrower = np.abs(self.signed).min(axis=-1) > DOMINANT * self.amount
+        return bool((by_a_row | by_a_borrower).any())
+
+
+def people_in(differences: Floats) -> Floats:
+    """For each difference of two sketches, the fewest people that it can be of, in each bucket."""
+    return np.maximum(np.abs(differences[:, PEOPLE]), differences[:, MARKS] != 0)
+
+
+def tell_of_few(differences: Floats, least: int) -> bool:
+    """Whether one of them is of somebody but too few, or has an amount that is nine tenths one borrower's."""
+    people = people_in(differences)
+    amounts = np.abs(differences[:, AMOUNTS:]) * (people[:, None] > 0)  # in other buckets they are rounding errors
+    is_dominated = amounts[:, 1::2].max(axis=-1) > 0.9 * amounts[:, 0::2].sum(axis=-1)
+    return any(0 < size < least for size in people.sum(axis=-1)) or bool(is_dominated.any())
 
 
 @dataclass(frozen=True)
@@ -61,7 +124,7 @@ def _needs_host(group: Headcount, least: int) -> bool:
     return group.differences is not None and group.size < least and is_small([group], least)
 
 
-def levels_to_pool(headcounts: Mapping[str, Headcount], sizes: Mapping[str, float], least: int) -> list[str]:
+def levels_to_pool(headcounts: Mapping[Level, Headcount], sizes: Mapping[Level, float], least: int) -> list[Level]:
     """The small levels, and while they are small even together, the least of the others by `sizes`."""
     pooled = [level for level, headcount in headcounts.items() if is_small([headcount], least)]
     together = sum((headcounts[level] for level in pooled), NOBODY)
@@ -100,56 +163,6 @@ def neighbours_to_join_before_blanks(headcounts: Sequence[Headcount], least: int
             starts.pop()
         return starts
     return [*neighbours_to_join(filled, least), len(filled)]
-
-
-def places_of(starts: Sequence[int], size: int) -> np.ndarray:
-    """For each of `size` groups in order, the joined group that it falls in."""
-    return np.searchsorted(starts, np.arange(size), side="right") - 1
-
-
-def regrouped(headcounts: Sequence[Headcount], places: np.ndarray, size: int = 0) -> list[Headcount]:
-    groups = [NOBODY] * (size or int(places.max()) + 1)
-    for place, headcount in zip(places.tolist(), headcounts, strict=True):
-        groups[place] += headcount
-    return groups
-
-
-def places_in_population(own: Sequence[Headcount], others: Sequence[Headcount], least: int) -> np.ndarray:
-    """Cells in order, blanks last, joined as those with an outcome are, and further where the population is small.
-
-    A population that parted what the outcomes join would show, by subtraction, the small group.
-    """
-    first = places_of(neighbours_to_join_before_blanks(own, least), len(own))
-    joined = regrouped([one + other for one, other in zip(own, others, strict=True)], first)
-    return places_of(neighbours_to_join_before_blanks(joined, least), len(joined))[first]
-
-
-def common_places(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of two ways to group the same cells, the finest grouping that splits no group of either."""
-    places = first.copy()
-    for group in np.unique(second):
-        touched = places[second == group]
-        places[np.isin(places, touched)] = touched.max()
-    return np.unique(places, return_inverse=True)[1]
-
-
-def hosts_of(headcounts: Sequence[Headcount], weights: np.ndarray, least: int) -> np.ndarray:
-    """For rows that one table holds and another lacks: the cell that each cell's are counted in, or -1 for none.
-
-    Those too few to be the difference of two tables go to the nearest cell that has more of them.
-    """
-    hosts = np.full(len(headcounts), -1)
-    if not is_small(headcounts, least):
-        for start, stop in pairwise([*neighbours_to_join(headcounts, least), len(headcounts)]):
-            hosts[start:stop] = start + weights[start:stop].argmax()
-    return hosts
-
-
-def range_label(levels: Sequence[str]) -> str:
-    """The name of neighbours that were joined: "F to G"."""
-    filled = [level for level in levels if level != MISSING]
-    ends = " to ".join(dict.fromkeys([*filled[:1], *filled[-1:]]))
-    return " or ".join(filter(None, [ends, MISSING if MISSING in levels else ""]))
 
 
 def cuts_to_keep(headcounts: Sequence[Headcount], wanted: Iterable[int], least: int) -> list[int]:
@@ -227,26 +240,3 @@ def _linked_without(links: np.ndarray, row: int, column: int) -> tuple[np.ndarra
         if columns[column] or (reached == rows).all():
             return rows, columns
         rows = reached
-
-
-def round_number_between(below: float, above: float) -> float:
-    """The number with the fewest digits that is over `below` and at most `above`.
-
-    It cuts the rows where `above` does, and does not say what any row's value is.
-    """
-    if below < 0 <= above:
-        return 0.0
-    first = -math.floor(math.log10(max(abs(below), abs(above))))
-    candidates = (round((below + above) / 2, places) for places in range(first, first + 17))
-    return next((candidate for candidate in candidates if below < candidate <= above), above)
-
-
-def rounded_outward(value: float, up: bool) -> float:
-    """To two significant digits, for a figure that is near one row's own value."""
-    if not value:
-        return 0.0
-    places = 1 - math.floor(math.log10(abs(value)))
-    nearest = round(value, places)
-    if nearest == value or (nearest > value) == up:
-        return nearest
-    return round(nearest + (1 if up else -1) * 10.0**-places, places)

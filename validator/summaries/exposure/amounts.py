@@ -1,7 +1,7 @@
 """A sample's exposure, as a whole and by segment, period and grade: of its rows with an outcome, if it has any."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,17 +16,14 @@ from validator.engines.passes import Passes
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.cuts import ScoreCuts, band_floors, score_cuts
-from validator.summaries.disclosure.dominance import Summand
-from validator.summaries.disclosure.headcounts import EMPTY, most_rows_of_a_borrower, size_groups
-from validator.summaries.disclosure.levels import PublishedLevels, levels_of_sizes, published_levels
-from validator.summaries.disclosure.pooling import Sized
-from validator.summaries.disclosure.rules import Headcount
+from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_amounts
+from validator.summaries.census import most_rows_of_a_borrower
+from validator.summaries.cuts import ScoreCuts, band_floors, score_cuts
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
+from validator.summaries.levels import PublishedLevels, levels_in, levels_of_sizes
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.totals import sample_totals
 
 
@@ -61,7 +58,6 @@ class Amounts(Sums):
 
 
 AmountsByLevel = SumsByLevel[str, Amounts]
-Debtors = list[list[Headcount]]  # for each level, its non-events and its events
 
 
 @dataclass(frozen=True)
@@ -84,7 +80,7 @@ class Exposure:
 
 @summary()
 def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
-    scale, least = score_scale(gathering.config), gathering.config.privacy.least_rows
+    scale = score_scale(gathering.config)
     unpooled, levels, most_rows = _book(gathering, sample)
     passes = passes_over(unpooled, lambda batch: levels.relabel(batch.rows))
     snapshots = snapshots_of(gathering, unpooled, sample, repeats=most_rows > 1)
@@ -98,17 +94,20 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
         }
 
     summed = passes.run(task, sample)
-    debtors = losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _exposures, lacking=True)
-    if gathering.config.model_type.is_continuous:
-        losers = size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, _losses, lacking=True)
+
+    def debtors_by(amount_of: Callable[[Rows], Floats]) -> dict[Grouping, dict[str, GroupSize]]:
+        summands_of = summands_of_amounts(amount_of)
+        return size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, summands_of, lacking=True)
+
+    debtors = debtors_by(balances_of)
+    losers = debtors_by(_losses) if gathering.config.model_type.is_continuous else debtors
     breakdowns = {}
     for grouping, amounts in summed.items():
         amounts = amounts.where(amounts.sums.n > 0)
         order = sorted(amounts, key=natural_order)
         if grouping == GRADE:
             order = [grade for grade in [*levels.published_scale(), MISSING] if grade in amounts]
-        tables = _table(debtors[grouping], order), _table(losers[grouping], order)
-        breakdowns[grouping] = SumsByLevel(order, _published(amounts.renamed(str, order).sums, *tables, least))
+        breakdowns[grouping] = _published(gathering, amounts.renamed(str, order), debtors[grouping], losers[grouping])
     whole = breakdowns.pop(EVERYONE).sums.total()
     by_grade = counts_by_grade = np.empty(0)
     if levels.scale:
@@ -119,11 +118,11 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
 
 def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, int]:
     """Passes over the rows whose exposure is summed, the names of their levels, and the most rows of one borrower."""
-    passes = scored_passes(gathering)
+    passes = exact_passes(gathering)
     if gathering.need(sample_totals, sample).has_outcomes:
         if gathering.config.horizons:  # a lifetime PD's rows share no one rate, so none is shown
             passes = passes_over(passes, lambda batch: _as_non_events(batch.rows))
-        return passes, gathering.need(published_levels, sample)[sample], most_rows_of_a_borrower(gathering, sample)
+        return passes, levels_in(gathering, sample), most_rows_of_a_borrower(gathering, sample)
     passes = passes_over(passes, lambda batch: _as_non_events(scored(population(batch))))
     most_rows = most_rows_in_population(gathering, sample)
     sizes = size_groups(gathering, passes, sample, groupings, most_rows)
@@ -143,12 +142,8 @@ def owed(rows: Rows) -> Floats:
     return balances_of(rows) * weights_of(rows)
 
 
-def _exposures(rows: Rows) -> list[Summand]:
-    return [Summand(balances_of(rows))]
-
-
-def _losses(rows: Rows) -> list[Summand]:
-    return [Summand(balances_of(rows) * np.abs(rows.outcome))]
+def _losses(rows: Rows) -> Floats:
+    return balances_of(rows) * np.abs(rows.outcome)
 
 
 def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
@@ -184,24 +179,21 @@ def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
     return cells
 
 
-def _table(cells: Sized, levels: Sequence[str]) -> Debtors:
-    return [[cells.get(_cell(level, event), EMPTY).headcount for event in (False, True)] for level in levels]
-
-
-def _published(amounts: Amounts, debtors: Debtors, losers: Debtors, least: int) -> Amounts:
+def _published(gathering: Gathering, by_level: AmountsByLevel, debtors: Sized, losers: Sized) -> AmountsByLevel:
     """The same borrowers are weighed twice: by what they owe, and by what they add to the events' amount."""
-    totals = [[others + events] for others, events in debtors]
-    no_total = rules.cells_to_withhold(totals, amounts.exposure[:, None], least)[:, 0]
-    # A rate and the defaulted amount would give a withheld total back, so such a level counts as small throughout.
-    cells = [[Headcount(1)] * 2 if hidden else row for row, hidden in zip(losers, no_total, strict=True)]
-    sizes = np.column_stack([amounts.exposure - amounts.event_exposure, amounts.event_exposure])
-    no_split = rules.cells_to_withhold(cells, sizes, least).any(axis=1) | no_total
-    return replace(
+    amounts = by_level.sums
+    names = [_cell(level, event) for level in by_level for event in (False, True)]
+    split = np.column_stack([amounts.exposure - amounts.event_exposure, amounts.event_exposure])
+    no_total = CountedCells.of(gathering, debtors, names, split).margin(axis=1)[:, None].withheld()
+    # A rate and the defaulted amount would give a withheld total back.
+    no_split = CountedCells.of(gathering, losers, names, split).withheld(anyway=no_total).any(axis=1)
+    shown = replace(
         amounts,
-        exposure=np.where(no_total, np.nan, amounts.exposure),
-        expected_exposure=np.where(no_total, np.nan, amounts.expected_exposure),
+        exposure=np.where(no_total[:, 0], np.nan, amounts.exposure),
+        expected_exposure=np.where(no_total[:, 0], np.nan, amounts.expected_exposure),
         event_exposure=np.where(no_split, np.nan, amounts.event_exposure),
     )
+    return SumsByLevel(by_level.levels, shown)
 
 
 def _by_grade(scale: list[str], batch: Batch) -> Floats:
@@ -214,23 +206,21 @@ class EventValues:
     """The events' exposure in each cell of the grid of cuts."""
 
     cuts: ScoreCuts
-    amounts: Floats
-    headcounts: list[Headcount]  # of the events that owe anything
+    cells: CountedCells  # with their amounts, and the events that owe anything
     edges: list[int]  # the cuts at which a table by grade, stage or segment already divides these amounts
-    least: int
 
     def shares_beyond(self, risks: Floats) -> Floats:
         """For cut-offs on the grid. NaN for one that has few events, or one large one, between it and another."""
         places = self.cuts.places(risks).tolist()
-        shown = {0, *self.edges, len(self.amounts)}
+        shown = {0, *self.edges, len(self.cells.counts)}
         shares = np.full(len(risks), np.nan)
         for index, place in enumerate(places):
             below = max((other for other in shown if other < place), default=place)
             above = min((other for other in shown if other > place), default=place)
-            sides = self.headcounts[below:place], self.headcounts[place:above]
-            if not (below < place < above and any(rules.is_small(side, self.least) for side in sides)):
+            sides = self.cells[below:place], self.cells[place:above]
+            if not (below < place < above and any(side.are_small for side in sides)):
                 shown.add(place)
-                shares[index] = ratio(self.amounts[place:].sum(), self.amounts.sum())
+                shares[index] = ratio(self.cells.counts[place:].sum(), self.cells.counts.sum())
         return shares
 
 
@@ -238,21 +228,21 @@ class EventValues:
 def event_values(gathering: Gathering, sample: str) -> EventValues | None:
     if not gathering.config.exposure:
         return None
-    cuts, levels = gathering.need(score_cuts, sample), gathering.need(published_levels, sample)[sample]
+    cuts, levels = gathering.need(score_cuts, sample), levels_in(gathering, sample)
     floors = cuts.risks[1:]
-    passes = passes_over(scored_passes(gathering), lambda batch: _owing_events(batch.rows))
+    passes = passes_over(gathering.passes, lambda batch: _owing_events(batch.rows))
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.score is not None
         return {"": Labels.numbered(np.searchsorted(floors, rows.score, side="right"), len(floors) + 1)}
 
     amounts = passes.run(lambda batch: cells_of(batch.rows)[""].sums(owed(batch.rows)), sample)
-    sizes = size_groups(gathering, passes, sample, cells_of, summands_of=_exposures, lacking=True)[""]
-    headcounts = [sizes.get(str(cell), EMPTY).headcount for cell in range(len(amounts))]
+    sizes = size_groups(
+        gathering, passes, sample, cells_of, summands_of=summands_of_amounts(balances_of), lacking=True
+    )[""]
+    cells = CountedCells.of(gathering, sizes, map(str, range(len(amounts))), amounts)
     edges = [floor for grouping in levels.sizes for floor in band_floors(levels, grouping, cuts.scores)]
-    return EventValues(
-        cuts, amounts, headcounts, cuts.places(np.array(edges)).tolist(), gathering.config.privacy.least_rows
-    )
+    return EventValues(cuts, cells, cuts.places(np.array(edges)).tolist())
 
 
 def _owing_events(rows: Rows) -> Rows:

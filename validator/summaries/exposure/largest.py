@@ -18,14 +18,14 @@ def with_largest_loans(gathering: Gathering) -> Passes:
     """The passes, with that segment column in the rows. The amount at which it starts is never published."""
     name = gathering.config.size_segment
     if not name:
-        return gathering.passes
-    least_cell = {sample: _least_cell(gathering.passes, sample) for sample in gathering.gathered.samples}
+        return gathering.unscored
+    least_cell = {sample: _least_cell(gathering.unscored, sample) for sample in gathering.gathered.samples}
 
     def with_segment(rows: Rows, sample: str) -> Rows:
         is_smaller = size_cells(balances_of(rows)) < least_cell[sample]
         return replace(rows, segments={**rows.segments, name: Labels(is_smaller.view(np.uint8), SIZES)})
 
-    return ChangedPasses.of_population(gathering.passes, with_segment)
+    return ChangedPasses.of_population(gathering.unscored, with_segment)
 
 
 def balances_of(rows: Rows) -> Floats:

@@ -30,7 +30,7 @@ def doubt_about_weights(gathering: Gathering, sample: str) -> str:
         weights = np.r_[weights_of(batch.rows), weights_of(population_only(batch))]
         return np.array([len(weights), weights.sum(), np.count_nonzero(weights % 1)])
 
-    lines, total, fractional = gathering.passes.run(task, sample)
+    lines, total, fractional = gathering.unscored.run(task, sample)
     if total <= LARGE * lines:
         return ""
     counts_rows = weight.kind == "frequency"

@@ -12,12 +12,11 @@ from validator.config.spelling import label_key, quoted, suggestion
 from validator.engines.passes import Passes
 from validator.errors import DataError, Undefined
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.categories import attribute_partitions
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.pooling import Pooling, Sized, pool_unordered, total_weights
+from validator.summaries.cells import Sized, size_groups
+from validator.summaries.disclosure.partitions import Pooling, attribute_partitions, pool_unordered, total_weights
 from validator.summaries.groups.labels import attribute_labels, band_names
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
-from validator.summaries.regression import scored_passes
+from validator.summaries.regression import exact_passes
 from validator.text import named
 
 
@@ -38,10 +37,10 @@ class GroupedAttribute:
 
 def applicants(gathering: Gathering) -> Passes:
     """Passes over every row that has a score, with an outcome or without."""
-    return passes_over(scored_passes(gathering), lambda batch: scored(population(batch)))
+    return passes_over(exact_passes(gathering), lambda batch: scored(population(batch)))
 
 
-@summary("deciding")
+@summary("deciding", by=["attributes"])
 def grouped_attributes(gathering: Gathering, sample: str) -> list[GroupedAttribute]:
     """Those whose groups are known for each row. A group is pooled if it is small, or if its rows with outcomes are."""
     fairness = gathering.config.fairness

@@ -3,9 +3,10 @@
 from validator.batches.rows import Batch
 from validator.outcomes.groups import Groups
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import with_aucs_to_show
 from validator.summaries.design_effects import design_effects
 from validator.summaries.groups.attributes import grouped_attributes
-from validator.summaries.regression import scored_passes
+from validator.summaries.regression import exact_passes
 from validator.summaries.scores import score_tally
 
 
@@ -19,11 +20,11 @@ def attribute_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
     def task(batch: Batch) -> dict[str, object]:
         return {own.column: collect(batch.rows, own.labels(batch.rows)) for own in attributes}
 
-    collectors = scored_passes(gathering).run(task, sample)
+    collectors = exact_passes(gathering).run(task, sample)
     measured = {}
     for attribute in attributes:
         groups = measure_groups(collectors[attribute.column])
         groups = groups.select([group for group in attribute.groups if group in groups.levels])
         groups = groups.clustered([effects.level] * len(groups.levels), [effects.auc] * len(groups.levels))
-        measured[attribute.column] = groups.without_telling_aucs(gathering.config.privacy.least_rows)
+        measured[attribute.column] = with_aucs_to_show(gathering, groups)
     return measured

@@ -5,32 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.reshape import population, population_only, positions, variance_weights_of, weights_of
+from validator.batches.reshape import population, positions, variance_weights_of, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.config.score import Attribute
-from validator.errors import DataError, Undefined
+from validator.errors import DataError
 from validator.stats.basics import ratio
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import cells_in
+from validator.summaries.cuts import published_cutoff, risk_of, score_cuts
 from validator.summaries.design_effects import errors_by_level
-from validator.summaries.disclosure.cuts import risk_of, score_cuts
-from validator.summaries.disclosure.headcounts import headcounts_in_cells, size_groups
-from validator.summaries.disclosure.rules import cells_to_withhold, is_small
-from validator.summaries.disclosure.shared_rows import gives_way_to
 from validator.summaries.groups.attributes import GroupedAttribute, grouped_attributes
 from validator.summaries.population.people import (
     any_has_others,
-    has_others,
     most_rows_in_population,
-    passes_over,
     scored,
 )
 from validator.summaries.population.score import scores_without_outcome
 from validator.summaries.population.timeline import repeat_effects
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.totals import sample_totals
-
-MOST_MOVED = 0.01  # of the rows, for the cut-off still to stand for the config's
 
 
 @dataclass(frozen=True)
@@ -73,8 +67,8 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     has_outcomes = bool(gathering.need(sample_totals, sample).counts.n)
     given = cutoff = _given_cutoff(gathering, sample, fairness.cutoff)
     if given is not None and has_outcomes:
-        cutoff = _published_cutoff(gathering, sample, given)
-    sums = _sum_by_group(gathering, sample, known, cutoff, _telling_cells(gathering, sample, known, cutoff))
+        cutoff = published_cutoff(gathering, sample, given)
+    sums = _sum_by_group(gathering, sample, known, cutoff)
     repeats = _repeat_effects(gathering, sample, known)
     attributes = []
     for name, settings in fairness.attributes.items():
@@ -113,15 +107,6 @@ def _repeat_effects(gathering: Gathering, sample: str, known: dict[str, GroupedA
     }
 
 
-def _published_cutoff(gathering: Gathering, sample: str, given: float) -> float:
-    cuts = gathering.need(score_cuts, sample)
-    moved = cuts.moved(given)
-    before, after = cuts.passed(np.array([given, moved])) / cuts.scores.total
-    if abs(after - before) > MOST_MOVED and gathering.need(gives_way_to, sample)[sample]:
-        raise Undefined("the cut-off would tell of the few rows by which this sample differs from another")
-    return moved
-
-
 def _given_cutoff(gathering: Gathering, sample: str, cutoff: float | str | None) -> float | None:
     """As a risk. A share is of the rows with an outcome, as in `cutoffs`, or where there are none, of all."""
     if cutoff is None:
@@ -148,40 +133,16 @@ def _decision_cells(rows: Rows, attribute: GroupedAttribute, cutoff: float | Non
     return Labels.numbered(2 * groups + _declined(rows, cutoff), 2 * len(attribute.groups))
 
 
-def _telling_cells(
-    gathering: Gathering, sample: str, known: dict[str, GroupedAttribute], cutoff: float | None
-) -> dict[str, list[int]]:
-    """The cells with so few rows that lack an outcome that a table of the other rows would tell them apart."""
-    if not (has_others(gathering, sample) and gathering.need(sample_totals, sample).counts.n):
-        return {}
-
-    def cells_of(rows: Rows) -> dict[str, Labels]:
-        return {name: _decision_cells(rows, attribute, cutoff) for name, attribute in known.items()}
-
-    passes = passes_over(scored_passes(gathering), lambda batch: scored(population_only(batch)))
-    sized = size_groups(gathering, passes, sample, cells_of, most_rows_in_population(gathering, sample))
-    least = gathering.config.privacy.least_rows
-    return {
-        name: [int(cell) for cell, size in cells.items() if is_small([size.headcount], least)]
-        for name, cells in sized.items()
-    }
-
-
 def _sum_by_group(
-    gathering: Gathering,
-    sample: str,
-    known: dict[str, GroupedAttribute],
-    cutoff: float | None,
-    telling: dict[str, list[int]],
+    gathering: Gathering, sample: str, known: dict[str, GroupedAttribute], cutoff: float | None
 ) -> dict[str, GroupSums]:
-    """By attribute, and under "" for everyone. Rows without an outcome are left out of the `telling` cells."""
+    """By attribute, and under "" for everyone."""
     assert gathering.config.fairness is not None
     estimated = {name: own for name, own in gathering.config.fairness.attributes.items() if own.probabilities}
     sampling = gathering.sampling
 
     def task(batch: Batch) -> dict[str, GroupSums]:
         rows = scored(population(batch))
-        lacks_outcome = np.arange(len(rows)) >= len(batch.rows)  # which come first, and all have a score
         assert rows.score is not None
         weights = weights_of(rows)
         approved = ~_declined(rows, cutoff)
@@ -189,15 +150,14 @@ def _sum_by_group(
         each_row = GroupSums(weights, squares, weights * approved, weights * rows.score, weights * rows.score**2)
         sums = {"": each_row.each(lambda values: np.array([values.sum()]))}
         for name, attribute in known.items():
-            cells = _decision_cells(rows, attribute, cutoff).codes
-            kept = ~(lacks_outcome & np.isin(cells, telling.get(name, [])))
-            sums[name] = each_row[kept].regrouped(cells[kept] // 2, len(attribute.groups))
+            groups = positions(attribute.labels(rows), attribute.groups)
+            sums[name] = each_row.regrouped(groups, len(attribute.groups))
         for name, settings in estimated.items():
             columns = [settings.probabilities[group] for group in _estimated_groups(settings)]
             sums[name] = each_row.each(_probabilities(rows, columns).__matmul__)
         return sums
 
-    return scored_passes(gathering).run(task, sample)
+    return exact_passes(gathering).run(task, sample)
 
 
 def _probabilities(rows: Rows, columns: list[str]) -> Floats:
@@ -218,13 +178,12 @@ def _error_rates(
     def cells_of(rows: Rows) -> dict[str, Labels]:
         return {"decided": _decision_cells(rows, attribute, cutoff)}
 
-    passes = scored_passes(gathering)
+    passes = exact_passes(gathering)
     counts: ClassCounts = passes.run(
         lambda batch: sum_by_label(batch.rows, cells_of(batch.rows)["decided"], sampling), sample
     )
-    headcounts = headcounts_in_cells(gathering, passes, sample, cells_of, {"decided": counts.n})["decided"]
-    table = [headcounts[2 * group : 2 * group + 2] for group in range(size)]
-    withheld = cells_to_withhold(table, counts.n.reshape(size, 2), gathering.config.privacy.least_rows).any(axis=1)
+    cells = cells_in(gathering, passes, sample, cells_of, {"decided": counts.n.reshape(size, 2)})["decided"]
+    withheld = cells.withheld().any(axis=1)
     approved, declined = counts[0::2], counts[1::2]
     non_events_declined = ratio(declined.others, declined.others + approved.others)
     events_approved = ratio(approved.events, declined.events + approved.events)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, Grouping
+from validator.batches.groupings import EVERYONE, GRADE, USUAL_ROLES, Grouping
 from validator.batches.levels import natural_order
 from validator.batches.reshape import positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
@@ -20,10 +20,9 @@ from validator.outcomes.lifetime.wording import horizons_in_words
 from validator.stats.basics import SIZE_CELLS, size_cells
 from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.headcounts import headcounts_in_cells
-from validator.summaries.disclosure.levels import published_levels, published_passes
-from validator.summaries.disclosure.rules import NOBODY, Headcount
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.cells import CountedCells, cells_in
+from validator.summaries.levels import levels_in
+from validator.summaries.regression import score_scale
 
 GRID_TIMES = 12  # about so many, from the start to the longest horizon
 # For each time of the grid, the rows that leave just before it or at it, each with an event or without.
@@ -43,7 +42,7 @@ class FollowUp:
         return self.banded.pooled
 
 
-@summary()
+@summary(by=USUAL_ROLES)
 def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, FollowUp]]:
     """For the whole and for each breakdown, with the levels in order."""
     horizons, scale, sampling = gathering.config.horizons, score_scale(gathering.config), gathering.sampling
@@ -54,14 +53,14 @@ def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, Fol
         bands = band_of_cell[_risk_cells(batch.rows)]
         return {"tables": life_tables(batch.rows, bands, sampling), "risks": _summed_risks(batch.rows)}
 
-    merged = published_passes(gathering).run(task, sample)
+    merged = gathering.passes.run(task, sample)
     grid = _grid(horizons)
-    headcounts = _headcounts(gathering, sample, merged["tables"], grid)
+    leavers = _leavers(gathering, sample, merged["tables"], grid)
 
     def of_level(grouping: Grouping, level: str) -> FollowUp:
         banded = merged["tables"][grouping][level]
         table = banded.pooled
-        times = _curve_times(table, headcounts[grouping][level], grid, horizons, gathering.config.privacy.least_rows)
+        times = _curve_times(table, leavers[grouping][level], grid, horizons)
         means = scale.probability(merged["risks"][grouping][level] / table.n)
         predicted = {horizon: float(mean) for horizon, mean in zip(horizons, means, strict=True) if horizon in times}
         return FollowUp(banded, predicted, times)
@@ -70,10 +69,10 @@ def follow_up(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, Fol
         levels = merged["tables"][grouping]
         if grouping != GRADE:
             return sorted(levels, key=natural_order)
-        scale = gathering.need(published_levels, sample)[sample].published_scale()
+        scale = levels_in(gathering, sample).published_scale()
         return [grade for grade in dict.fromkeys([*scale, MISSING]) if grade in levels]
 
-    return {grouping: {level: of_level(grouping, level) for level in in_order(grouping)} for grouping in headcounts}
+    return {grouping: {level: of_level(grouping, level) for level in in_order(grouping)} for grouping in leavers}
 
 
 def _risk_cells(rows: Rows) -> np.ndarray:
@@ -84,7 +83,7 @@ def _risk_cells(rows: Rows) -> np.ndarray:
 
 def _risk_bands(gathering: Gathering, sample: str) -> np.ndarray:
     """For each of those cells, the tenth of the sample that it lies in."""
-    passes = scored_passes(gathering)
+    passes = gathering.passes
     weights = passes.run(
         lambda batch: np.bincount(_risk_cells(batch.rows), weights_of(batch.rows), SIZE_CELLS).astype(float), sample
     )
@@ -114,10 +113,10 @@ def _cells(grid: Floats, times: Floats, is_event: Any) -> np.ndarray:
     return np.ravel_multi_index((step, times == grid[step], is_event), (len(grid), *CELLS))
 
 
-def _headcounts(
+def _leavers(
     gathering: Gathering, sample: str, tables: Mapping[Grouping, Mapping[str, BandedTable]], grid: Floats
-) -> dict[Grouping, dict[str, np.ndarray]]:
-    """For each level, an array of `Headcount`s with `CELLS` for each time of the grid."""
+) -> dict[Grouping, dict[str, CountedCells]]:
+    """For each level, `CELLS` for each time of the grid."""
     size = len(grid) * int(np.prod(CELLS))
     levels = {grouping: list(by_level) for grouping, by_level in tables.items()}
 
@@ -134,40 +133,37 @@ def _headcounts(
             for grouping, place in places.items()
         }
 
-    counts = {grouping: np.ravel([*map(counts_in, by_level.values())]) for grouping, by_level in tables.items()}
-    counted = headcounts_in_cells(gathering, published_passes(gathering), sample, cells_of, counts)
+    counts = {
+        grouping: np.reshape([*map(counts_in, by_level.values())], (-1, len(grid), *CELLS))
+        for grouping, by_level in tables.items()
+    }
     return {
-        grouping: dict(zip(levels[grouping], np.array(heads, object).reshape(-1, len(grid), *CELLS), strict=True))
-        for grouping, heads in counted.items()
+        grouping: {level: cells[place] for place, level in enumerate(levels[grouping])}
+        for grouping, cells in cells_in(gathering, gathering.passes, sample, cells_of, counts).items()
     }
 
 
-def _curve_times(
-    table: LifeTable, headcounts: np.ndarray, grid: Floats, horizons: Sequence[int], least: int
-) -> list[float]:
+def _curve_times(table: LifeTable, leavers: CountedCells, grid: Floats, horizons: Sequence[int]) -> list[float]:
     """A curve ends once too few rows stand for those that were censored.
 
     Between horizons it has a point only with enough events on both sides, so that no step shows when one row left.
     """
-
-    def are_enough(*cells: np.ndarray) -> bool:
-        together: Headcount = sum((headcount for part in cells for headcount in part.flat), NOBODY)
-        return together.size >= least
-
+    by_time = leavers.margin(axis=2)
+    order = np.arange(2 * len(grid)).reshape(-1, 2)  # just before each time, and at it
     reached = 0
     for step, (before, time) in enumerate(pairwise([0, *grid])):
         none_censored = table.censored_before(time) == table.censored_before(before)
-        if not (none_censored or are_enough(headcounts[step, 1], headcounts[step + 1 :])):
+        if not (none_censored or by_time[order > 2 * step].are_enough):
             break
         reached += 1
 
-    events = headcounts[:, :, 1]
+    events = leavers[:, :, 1]
     times: list[float] = []
     since = 0
     for step, time in enumerate(grid[:reached].tolist()):
         next_horizon = np.searchsorted(grid, min(horizon for horizon in horizons if horizon >= time))
-        to_come = next_horizon >= reached or are_enough(events[step + 1 : next_horizon + 1])
-        if time in horizons or (to_come and are_enough(events[since : step + 1])):
+        to_come = next_horizon >= reached or events[step + 1 : next_horizon + 1].are_enough
+        if time in horizons or (to_come and events[since : step + 1].are_enough):
             times.append(time)
             since = step + 1
     return times
@@ -193,9 +189,9 @@ def need_horizon(gathering: Gathering, sample: str) -> None:
         raise Undefined(f"too few rows are followed to {horizons_in_words(config, config.horizons[:1])}")
 
 
-def measured_passes(gathering: Gathering, grouping: Grouping = EVERYONE, passes: Passes | None = None) -> Passes:
-    """These passes, or else the scored ones, with each sample's rows `as_measured`."""
-    passes = passes or scored_passes(gathering)
+def measured_passes(gathering: Gathering, grouping: Grouping = EVERYONE) -> Passes:
+    """With each sample's rows `as_measured`."""
+    passes = gathering.passes
     if not gathering.config.horizons:
         return passes
     views = {sample: as_measured(gathering, sample, grouping) for sample in gathering.gathered.samples}

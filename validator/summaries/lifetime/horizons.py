@@ -16,9 +16,8 @@ from validator.stats.lifetime.measures import censored_auc
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
 from validator.summaries.design_effects import DesignEffects, Errors, errors_of
-from validator.summaries.disclosure.levels import published_passes
 from validator.summaries.lifetime.follow_up import follow_up, view_at
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import sample_totals
 
@@ -56,7 +55,7 @@ def horizon_fits(gathering: Gathering, sample: str) -> dict[int, HorizonFit]:
 
 def _tally(gathering: Gathering, sample: str, view: HorizonView) -> Tally:
     sampling = gathering.sampling
-    collector = scored_passes(gathering).run(lambda batch: TallyCollector.of(view(batch.rows), None, sampling), sample)
+    collector = gathering.passes.run(lambda batch: TallyCollector.of(view(batch.rows), None, sampling), sample)
     return collector.whole(score_scale(gathering.config))
 
 
@@ -74,5 +73,5 @@ def _design_effects(
                 errors[horizon] = errors_of(rows, shares_of(rows), sampling)
         return errors
 
-    merged = published_passes(gathering).run_by_borrower(task)
+    merged = gathering.passes.run_by_borrower(task)
     return {horizon: DesignEffects.of(errors) for horizon, errors in merged.items()}

@@ -42,7 +42,7 @@ def _counts(gathering: Gathering, sample: str) -> dict[str, Floats]:
             for name, one in card.characteristics.items()
         }
 
-    return gathering.passes.run(task, sample)
+    return gathering.unscored.run(task, sample)
 
 
 @summary("deciding")

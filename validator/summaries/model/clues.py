@@ -46,7 +46,7 @@ class GapClues:
 def gap_clues(gathering: Gathering, sample: str) -> GapClues:
     """Raises Undefined where so few lines are apart that a cause would tell of them."""
     gaps = gathering.need(score_gaps, sample)
-    model, tolerance, least = model_of(gathering.config), gaps.tolerance, gathering.config.privacy.least_rows
+    model, tolerance = model_of(gathering.config), gaps.tolerance
     if not gaps.apart:
         raise Undefined("no line is apart")
 
@@ -59,13 +59,13 @@ def gap_clues(gathering: Gathering, sample: str) -> GapClues:
         return found
 
     sizes = size_line_groups(gathering, sample, groups)
-    if sizes.pop(("", "", True))["yes"].headcount.size < least:
+    if not sizes.pop(("", "", True))["yes"].may_be_named:
         raise Undefined("too few lines are apart")
     pockets = [
         Pocket(name, group or level, int(sizes[name, group, False][level].weight), int(size.weight))
         for (name, group, apart), sized in sizes.items()
         for level, size in sorted(sized.items())
-        if apart and level and size.headcount.size >= least
+        if apart and level and size.may_be_named
     ]
     tried = sum(len(sized) for (*_, apart), sized in sizes.items() if not apart)
 

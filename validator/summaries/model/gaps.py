@@ -15,8 +15,8 @@ from validator.errors import Undefined
 from validator.models.given.evaluator import Mask, level_codes
 from validator.models.given.model import GivenModel, model_of
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.cuts import grade_floors
-from validator.summaries.disclosure.headcounts import GroupSize, Key, LabelsOf, size_groups
+from validator.summaries.cells import GroupSize, Key, LabelsOf, size_groups
+from validator.summaries.cuts import grade_floors
 from validator.summaries.population.people import most_rows_in_population, passes_over
 from validator.summaries.scores import score_tally
 
@@ -72,11 +72,12 @@ def line_passes(gathering: Gathering) -> Passes:
         """A batch of a panel's cohort has none, as its lines stay in the batches that they were read in."""
         return no_rows(batch.rows) if batch.every_line is None else batch.every_line
 
-    return passes_over(gathering.passes, every_line)
+    return passes_over(gathering.unscored, every_line)
 
 
 def size_line_groups(gathering: Gathering, sample: str, labels_of: LabelsOf[Key]) -> dict[Key, dict[str, GroupSize]]:
-    return size_groups(gathering, line_passes(gathering), sample, labels_of, most_rows_in_population(gathering, sample))
+    most_rows = most_rows_in_population(gathering, sample)
+    return size_groups(gathering, line_passes(gathering), sample, labels_of, most_rows, alone=True)
 
 
 def gaps_of(lines: Rows) -> Floats:
@@ -108,9 +109,7 @@ def score_gaps(gathering: Gathering, sample: str) -> ScoreGaps:
         return {"counts": _counts(masks), "gaps": Extremes.of(gaps)}
 
     merged = line_passes(gathering).run(task, sample)
-    largest = round(max(merged["gaps"].high, 0), 12)
-    if gathering.config.privacy.least_rows > 1:  # it is one row's
-        largest = float(f"{largest:.2g}")
+    largest = float(f"{round(max(merged['gaps'].high, 0), 12):.2g}")
     return ScoreGaps(tolerance, largest_gap=largest, **merged["counts"])
 
 
@@ -171,11 +170,8 @@ def unknown_values(gathering: Gathering, sample: str) -> UnknownValues:
         return {name: only(held, unknown[name]) for name, held in columns.items() if isinstance(held, Labels)}
 
     sizes = size_line_groups(gathering, sample, unknown_levels) if lines else {}
-    least = gathering.config.privacy.least_rows
     levels = {
-        name: sorted(
-            level for level, size in sized.items() if level not in ("", MISSING) and size.headcount.size >= least
-        )
+        name: sorted(level for level, size in sized.items() if level not in ("", MISSING) and size.may_be_named)
         for name, sized in sizes.items()
     }
     return UnknownValues(merged["unscored"], lines, levels, merged["taken"])

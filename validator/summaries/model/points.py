@@ -44,7 +44,7 @@ def mean_points(gathering: Gathering, sample: str) -> dict[str, float]:
         weights = weights_of(rows)[scored]
         return np.array([weights.sum(), *(points[scored] @ weights for points in card.points(rows.inputs).values())])
 
-    weight, *totals = gathering.passes.run(task, sample)
+    weight, *totals = gathering.unscored.run(task, sample)
     if not weight:
         raise Undefined("the scorecard can score no row")
     return {name: float(total / weight) for name, total in zip(card.characteristics, totals, strict=True)}
@@ -66,7 +66,7 @@ def point_slopes(gathering: Gathering, sample: str) -> PointSlopes:
             len(rows), rows.outcome, weight=rows.weight, borrower=rows.borrower, features=card.points(rows.inputs)
         )
 
-    passes = ChangedPasses.of_rows(gathering.passes, with_points)
+    passes = ChangedPasses.of_rows(gathering.unscored, with_points)
     fitter = Fitter(passes, sample, Design(terms, {}), gathering.sampling, has_repeats(gathering, sample))
     moments = fitter.moments()
     aliased = moments.aliased()

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from validator.batches.borrowers import heads_in_each_row
 from validator.batches.hashes import Hashes, row_hashes
 from validator.batches.reshape import concat, population, take, weights_of
 from validator.batches.rows import Batch, Floats, Rows
 from validator.summaries.base import Gathering
-from validator.summaries.disclosure.shared_rows import heads_in_each_row
 
 ROWS_OF_A_CLASS = 1000  # events are chosen apart from non-events, since they are few
 BUCKETS = 1 << 15
@@ -81,7 +81,7 @@ def choose_probe_rows(gathering: Gathering, sample: str) -> ProbeRows:
             for event, (rows, hashes) in classes(batch).items()
         }
 
-    weights = gathering.passes.run(weigh, sample)
+    weights = gathering.unscored.run(weigh, sample)
 
     def choose(batch: Batch) -> dict[bool, _Candidates]:
         candidates = {}
@@ -91,7 +91,7 @@ def choose_probe_rows(gathering: Gathering, sample: str) -> ProbeRows:
             candidates[event] = _Candidates(rows, heads, hashes, weights[event][_buckets(hashes)]).foremost()
         return candidates
 
-    merged = gathering.passes.run(choose, sample)
+    merged = gathering.unscored.run(choose, sample)
     parts = [merged[event].chosen() for event in (False, True)]
     return ProbeRows(concat([part.rows for part in parts]), np.concatenate([part.heads for part in parts]))
 

@@ -15,7 +15,8 @@ from validator.models.given.shocks import Shock, scenarios_of
 from validator.stats.basics import logit
 from validator.stats.probes import weighted_auc, weighted_mean, weighted_quantiles
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
+from validator.summaries.cells import rows_of_enough_people
+from validator.summaries.cuts import round_number_between
 from validator.summaries.model.gaps import grade_of
 from validator.summaries.model.probe_rows import ProbeRows, choose_probe_rows
 from validator.summaries.population.people import most_rows_in_population
@@ -65,7 +66,7 @@ class Probes:
 def model_probes(gathering: Gathering, reference: str) -> Probes:
     config, model = gathering.config, model_of(gathering.config)
     chosen = choose_probe_rows(gathering, reference)
-    enough = (config.privacy.least_rows - 1) * most_rows_in_population(gathering, reference) + 1
+    enough = rows_of_enough_people(gathering, most_rows_in_population(gathering, reference))
     if chosen.heads.sum() < 2 * enough:
         raise Undefined("too few rows can be scored to probe the model")
     gathering.progress("Probing the model")
@@ -160,7 +161,7 @@ class _Prober:
             middles = (np.arange(POINTS) + 0.5) / POINTS
             lows, highs = (weighted_quantiles(column, self.weights, middles + side) for side in (-0.025, 0.025))
         grid = {
-            low if low == high else rules.round_number_between(low, high)
+            low if low == high else round_number_between(low, high)
             for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
             if self.heads[(column >= low) & (column <= high)].sum() >= self.enough
         }

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from validator.batches.levels import range_label
 from validator.batches.rows import Floats
 from validator.stats.stability import Divergence, divergence, homogeneity_p
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
 from validator.summaries.population.counts import PopulationCounts
 from validator.summaries.population.timeline import population_timeline
 
@@ -33,12 +33,10 @@ def drift_baseline(gathering: Gathering, sample: str) -> DriftBaseline | None:
         return None
     first = max(1, int(OWN_BASELINE * len(timeline.labels)))
     names = [period for period, place in zip(timeline.periods, timeline.places, strict=False) if place < first]
-    return DriftBaseline(sample, rules.range_label(names), first)
+    return DriftBaseline(sample, range_label(names), first)
 
 
 class PeriodShift(NamedTuple):
-    """The shares behind it are not for print."""
-
     value: float  # of the index
     p_value: float  # the larger of two tests', as either alone can be rash with few rows
     leading_bin: int  # the published one that adds most to the index
@@ -50,22 +48,22 @@ class PeriodShift(NamedTuple):
 class Drift:
     baseline: DriftBaseline
     places: np.ndarray  # the published bin of each cell
-    before: Floats  # counts in those bins. Against a sample's own first periods they are not for print.
+    before: Floats  # counts in those bins
     now: Floats
-    terms: Floats  # each bin's part in the index of those counts
-    is_shown_exactly: bool
-    index: Divergence  # exact, and so not for print but for its value and chance
+    index: Divergence
     awaits: bool  # as in a period
     periods: Sequence[str]
     shifts: Sequence[PeriodShift | None]  # None where no row of the period has the column
     latest_quarter: PeriodShift | None  # the last three months together, where periods are months
 
 
-def drift_of(gathering: Gathering, sample: str, before: PopulationCounts, now: PopulationCounts) -> Drift:
+def drift_of(
+    gathering: Gathering, sample: str, before: PopulationCounts, now: PopulationCounts, in_order: bool = True
+) -> Drift:
     baseline = gathering.need(drift_baseline, sample)
     assert baseline is not None
     periods = gathering.need(population_timeline, sample).labels
-    places = rules.common_places(before.places, now.places)
+    places = _common_places(before.places(in_order), now.places(in_order))
     bins = int(places.max()) + 1
     expected, expected_size = before.within(slice(baseline.periods or None))
 
@@ -81,22 +79,26 @@ def drift_of(gathering: Gathering, sample: str, before: PopulationCounts, now: P
         )
 
     counts, size = now.within(slice(baseline.periods, len(periods)) if baseline.periods else slice(None))
-    sizes = expected_size, size
-    index = divergence(expected, counts, sizes).regrouped(places, bins)
-    shown_before, shown_now = (np.bincount(places, one.shown.sum(0)).astype(float) for one in (before, now))
-    is_exact = before.is_shown_exactly and now.is_shown_exactly
+    index = divergence(expected, counts, (expected_size, size)).regrouped(places, bins)
     is_monthly = gathering.config.date is not None and gathering.config.date.period == "month"
     has_quarter = is_monthly and len(periods) - baseline.periods > 3
     return Drift(
         baseline=baseline,
         places=places,
-        before=shown_before,
-        now=shown_now,
-        terms=index.terms if is_exact else divergence(shown_before, shown_now, sizes).terms,
-        is_shown_exactly=is_exact,
+        before=np.bincount(places, expected).astype(float),
+        now=np.bincount(places, counts).astype(float),
         index=index,
         awaits=now.mostly_lack_outcomes(slice(None)),
         periods=periods,
         shifts=[shift_in(slice(place, place + 1)) for place in range(len(periods))],
         latest_quarter=shift_in(slice(len(periods) - 3, len(periods))) if has_quarter else None,
     )
+
+
+def _common_places(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of two ways to group the same cells, the finest grouping that splits no group of either."""
+    places = first.copy()
+    for group in np.unique(second):
+        touched = places[second == group]
+        places[np.isin(places, touched)] = touched.max()
+    return np.unique(places, return_inverse=True)[1]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.levels import range_label
 from validator.batches.reshape import placed, population
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.levels import grade_scale
-from validator.summaries.population.counts import PopulationCounts, count_population, shares_by_period
+from validator.summaries.cells import size_groups
+from validator.summaries.levels import grade_scale
+from validator.summaries.population.counts import PopulationCounts, count_population
 from validator.summaries.population.drift import Drift, drift_baseline, drift_of
 from validator.summaries.population.people import most_rows_in_population, passes_over, scored
 from validator.summaries.totals import passes_scored_if_possible
@@ -23,7 +23,7 @@ class GradeMix:
     drift: Drift
     labels: list[str]  # of its bins, safest first
     bands: list[str]
-    shares: Floats  # a row for each period and a column for each band. NaN where it would tell of a few rows.
+    shares: Floats  # a row for each period and a column for each band
 
 
 @summary("deciding")
@@ -39,7 +39,7 @@ def grade_mix(gathering: Gathering, sample: str) -> GradeMix | None:
         named = [name for name in names[cells].tolist() if name]
         if not named:
             return OTHER
-        return rules.range_label(named) + (" and others" if len(named) < cells.sum() else "")
+        return range_label(named) + (" and others" if len(named) < cells.sum() else "")
 
     occupied = np.flatnonzero(drift.before + drift.now)
     bands = np.array_split(occupied, min(MOST_BANDS, len(occupied)))
@@ -49,7 +49,7 @@ def grade_mix(gathering: Gathering, sample: str) -> GradeMix | None:
         drift=drift,
         labels=[label(drift.places == place) for place in range(len(drift.now))],
         bands=[label((band_of_cell == band) & in_use) for band in range(len(bands))],
-        shares=shares_by_period(now, band_of_cell, gathering.config.privacy.least_rows),
+        shares=now.shares_by_period(band_of_cell),
     )
 
 
@@ -62,11 +62,10 @@ def _grade_names(gathering: Gathering, _: str) -> dict[str, str]:
         return {grade: grade for grade in config.grade.order}
     passes = passes_over(passes_scored_if_possible(gathering), lambda batch: scored(population(batch)))
     sizes = [
-        size_groups(gathering, passes, sample, _grade, most_rows_in_population(gathering, sample))["grade"]
+        size_groups(gathering, passes, sample, _grade, most_rows_in_population(gathering, sample), alone=True)["grade"]
         for sample in config.samples
     ]
-    least = config.privacy.least_rows
-    large = {grade for sized in sizes for grade, size in sized.items() if size.headcount.size >= least}
+    large = {grade for sized in sizes for grade, size in sized.items() if size.may_be_named}
     return {grade: grade if grade in large else "" for grade in grade_scale(config, sizes)}
 
 
@@ -82,4 +81,4 @@ def _grade_counts(gathering: Gathering, sample: str) -> PopulationCounts:
     def cells_of(rows: Rows) -> dict[str, Labels]:
         return {"grade": placed(_grade(rows)["grade"], scale)}
 
-    return count_population(gathering, passes_scored_if_possible(gathering), sample, cells_of, by_period=True)["grade"]
+    return count_population(gathering, passes_scored_if_possible(gathering), sample, cells_of)["grade"]

@@ -1,6 +1,5 @@
 """The population's inputs, in bins frozen on the reference sample: how often they are blank, and their drift."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,6 @@ from validator.batches.rows import OTHER, Floats, Labels, Rows
 from validator.models.inputs import NumericProfile
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.categories import published_categories
-from validator.summaries.disclosure.rules import Headcount
 from validator.summaries.features import CategoryBins, interval_label, level_order
 from validator.summaries.population.counts import PopulationCounts, count_population
 from validator.summaries.population.drift import Drift, drift_baseline, drift_of
@@ -37,7 +33,7 @@ def input_drifts(gathering: Gathering, sample: str) -> dict[str, InputDrift] | N
     before, now = (gathering.need(_input_counts, name) for name in (baseline.sample, sample))
     drifts = {}
     for name, bins in gathering.need(_input_bins, sample).items():
-        drift = drift_of(gathering, sample, before[name], now[name])
+        drift = drift_of(gathering, sample, before[name], now[name], in_order=not isinstance(bins, CategoryBins))
         cells = [np.flatnonzero(drift.places == place) for place in range(len(drift.now))]
         drifts[name] = InputDrift(drift, [_label(bins, group) for group in cells])
     return drifts
@@ -62,7 +58,7 @@ def _input_bins(gathering: Gathering, reference: str) -> dict[str, Bins]:
     with_outcomes = gathering.need(sample_totals, reference).has_outcomes
     profile = dict(gathering.need(feature_profile, reference)) if with_outcomes else {}
     if has_others(gathering, reference):
-        everyone = profile_of(gathering, passes_over(gathering.passes, population), reference)
+        everyone = profile_of(gathering, passes_over(gathering.unscored, population), reference)
         profile = {**everyone, **{name: seen for name, seen in profile.items() if isinstance(seen, NumericProfile)}}
     return {
         name: bin_edges(seen)
@@ -75,27 +71,11 @@ def _input_bins(gathering: Gathering, reference: str) -> dict[str, Bins]:
 @summary()
 def _input_counts(gathering: Gathering, sample: str) -> dict[str, PopulationCounts]:
     all_bins = gathering.need(_input_bins, sample)
-    poolings = gathering.need(published_categories, sample)[sample]
-    least = gathering.config.privacy.least_rows
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         return {name: _cells(rows.features[name], bins) for name, bins in all_bins.items()}
 
-    def grouper(name: str, own: Sequence[Headcount], others: Sequence[Headcount]) -> np.ndarray:
-        bins = all_bins[name]
-        if not isinstance(bins, CategoryBins):
-            return rules.places_in_population(own, others, least)
-        # Those that the outcomes pool, and then those that are small in the population.
-        pooled = set(map(bins.bin_of, poolings[name].names))
-        groups = [OTHER if label in pooled else label for label in bins.labels]
-        heads = dict.fromkeys(groups, rules.NOBODY)
-        for group, one, other in zip(groups, own, others, strict=True):
-            heads[group] += one + other
-        pooled.update(rules.levels_to_pool(heads, {group: head.size for group, head in heads.items()}, least))
-        cells = [bins.labels.index(OTHER if label in pooled else label) for label in bins.labels]
-        return np.unique(cells, return_inverse=True)[1]
-
-    return count_population(gathering, gathering.passes, sample, cells_of, grouper)
+    return count_population(gathering, gathering.unscored, sample, cells_of)
 
 
 def _cells(column: Floats | Labels, bins: Bins) -> Labels:

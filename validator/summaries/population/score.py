@@ -14,12 +14,13 @@ from validator.errors import Undefined
 from validator.stats.basics import ratio
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import binned
-from validator.summaries.disclosure.cuts import given_cutoffs, score_cuts
-from validator.summaries.population.counts import PopulationCounts, count_population, shares_by_period
+from validator.summaries.cells import cells_in
+from validator.summaries.cuts import given_cutoffs, score_cuts
+from validator.summaries.population.counts import PopulationCounts, count_population
 from validator.summaries.population.drift import Drift, drift_baseline, drift_of
-from validator.summaries.population.people import has_others, scored
-from validator.summaries.population.timeline import population_timeline
-from validator.summaries.regression import score_scale, scored_passes
+from validator.summaries.population.people import has_others, most_rows_in_population, passes_over, scored
+from validator.summaries.population.timeline import Timeline, population_timeline
+from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import sample_totals
 
@@ -41,8 +42,6 @@ def score_drift(gathering: Gathering, sample: str) -> ScoreDrift | None:
     before = gathering.need(_own_deciles, baseline.sample)
     now = before if baseline.periods else _count_between(gathering, sample, edges)
     drift = drift_of(gathering, sample, before, now)
-    if gathering.config.privacy.least_rows > 1:  # a decile may be one row's own score
-        edges = np.array([float(f"{edge:.4g}") for edge in edges])
     last_cells = np.flatnonzero(np.diff(drift.places, append=-1))
     return ScoreDrift(drift, np.r_[edges, np.inf, np.inf][last_cells])
 
@@ -51,7 +50,7 @@ def _with_scores(gathering: Gathering) -> Passes:
     def without_unscored(batch: Batch, _: str) -> Batch:
         return replace(batch, population_only=batch.population_only and scored(batch.population_only))
 
-    return ChangedPasses(scored_passes(gathering), without_unscored, lambda rows, _: rows)
+    return ChangedPasses(exact_passes(gathering), without_unscored, lambda rows, _: rows)
 
 
 @summary()
@@ -105,22 +104,21 @@ def _own_deciles(gathering: Gathering, sample: str) -> PopulationCounts:
     return _count_between(gathering, sample, gathering.need(_deciles, sample))
 
 
-def _count_between(gathering: Gathering, sample: str, edges: Floats, by_period: bool = False) -> PopulationCounts:
+def _count_between(gathering: Gathering, sample: str, edges: Floats) -> PopulationCounts:
     def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.score is not None
         return {"score": binned(rows.score, edges)}
 
-    return count_population(gathering, _with_scores(gathering), sample, cells_of, by_period=by_period)["score"]
+    return count_population(gathering, _with_scores(gathering), sample, cells_of)["score"]
 
 
 @dataclass(frozen=True)
 class Volumes:
-    """For each published period. The mean is of the prediction where the score states one, and else of the score."""
+    """For each period. The mean is of the prediction where the score states one, and else of the score."""
 
     n: Floats
     means: Floats
     mean: float  # of the whole sample
-    is_shown_exactly: bool
 
 
 @summary()
@@ -128,7 +126,7 @@ def score_volumes(gathering: Gathering, sample: str) -> Volumes | None:
     if not gathering.config.date:
         return None
     timeline = gathering.need(population_timeline, sample)
-    scale, size = score_scale(gathering.config), len(timeline.labels) + 1
+    scale = score_scale(gathering.config)
 
     def sums(rows: Rows) -> Floats:
         assert rows.score is not None
@@ -140,10 +138,25 @@ def score_volumes(gathering: Gathering, sample: str) -> Volumes | None:
         return np.array([sums(batch.rows), sums(population_only(batch))])
 
     own, others = _with_scores(gathering).run(task, sample)
-    counted = timeline.hosts >= 0
-    n, totals = own + [np.bincount(timeline.hosts[counted], row[counted], size) for row in others]
-    is_exact = np.allclose(n, own[0] + others[0], 1e-12)
-    return Volumes(n[:-1], ratio(totals, n)[:-1], float(ratio(totals.sum(), n.sum())), is_exact)
+    n, totals = own + others
+    if gathering.config.model_type.score_kind == "amount":
+        totals[_tell_of_amounts(gathering, sample, timeline, np.array([own[0], others[0]]))] = np.nan
+    return Volumes(n[:-1], ratio(totals, n)[:-1], float(ratio(totals.sum(), n.sum())))
+
+
+def _tell_of_amounts(gathering: Gathering, sample: str, timeline: Timeline, counts: Floats) -> np.ndarray:
+    """The periods whose mean estimate would give a few borrowers', alone or less that of the rows with an outcome."""
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        return {"": timeline.place(rows)}
+
+    passes, most_rows = _with_scores(gathering), most_rows_in_population(gathering, sample)
+    parts = passes, passes_over(passes, population_only)
+    cells = [
+        cells_in(gathering, part, sample, cells_of, {"": own[:, None]}, most_rows, of_means=True)[""]
+        for part, own in zip(parts, counts, strict=True)
+    ]
+    return np.any([own.withheld()[:, 0] for own in cells], axis=0)
 
 
 @dataclass(frozen=True)
@@ -152,7 +165,7 @@ class Approvals:
 
     risks: Floats
     shares: Floats
-    by_period: Floats  # a row for each period. NaN where it would tell of a few rows.
+    by_period: Floats  # a row for each period
 
 
 @summary("deciding")
@@ -165,9 +178,7 @@ def approval_rates(gathering: Gathering, sample: str) -> Approvals | None:
     if not given:
         return None
     risks = np.unique([cuts.moved(risk) for risk in given] if cuts else given)  # where the other tables cut the rows
-    counts = _count_between(gathering, sample, np.nextafter(risks, -np.inf), by_period=True)
-    parted = np.flatnonzero(np.diff(counts.places[:-1]))  # the cut-offs with enough rows on each side
-    groups = counts.places[parted]
-    whole = np.bincount(counts.places, counts.shown.sum(0))
-    by_period = shares_by_period(counts, counts.places, config.privacy.least_rows)
-    return Approvals(risks[parted], (whole.cumsum() / whole.sum())[groups], by_period.cumsum(1)[:, groups])
+    counts = _count_between(gathering, sample, np.nextafter(risks, -np.inf))
+    whole = counts.exact.n.sum(0)
+    by_period = counts.shares_by_period(np.arange(len(whole)))
+    return Approvals(risks, (whole.cumsum() / whole.sum())[: len(risks)], by_period.cumsum(1)[:, : len(risks)])

@@ -4,36 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.groupings import PERIOD
-from validator.batches.reshape import one_group, population_only, positions, variance_weights_of
+from validator.batches.levels import SumsByLevel, natural_order, places_of, range_label
+from validator.batches.reshape import one_group, population, positions, variance_weights_of, weights_by_label
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE
-from validator.engines.passes import Passes
+from validator.stats.sums import Weights
 from validator.summaries.base import Gathering, summary
 from validator.summaries.design_effects import errors_by_level
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.pooling import Sized, in_natural_order
-from validator.summaries.disclosure.rules import NOBODY, Headcount
-from validator.summaries.population.people import (
-    any_has_others,
-    has_others,
-    most_rows_in_population,
-    passes_over,
-    scored,
-)
+from validator.summaries.population.people import any_has_others, most_rows_in_population, scored
 from validator.summaries.totals import passes_scored_if_possible
+
+FEWEST_ROWS = 5  # a period with fewer has no distribution to speak of, and joins a neighbour
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Each array has an entry for each published period, and a last one for the rows that have none."""
+    """Its entries are the periods, and last the rows that have none."""
 
-    labels: list[str]  # of the published periods, in order
+    labels: list[str]  # of the periods, in order
     periods: list[str]  # before any were joined
-    places: np.ndarray  # the published period of each of those, and last of the undated
-    hosts: np.ndarray  # where each published period's rows without an outcome are counted; see `rules.hosts_of`
+    places: np.ndarray  # the entry of each of those, and last of the undated
 
     def place(self, rows: Rows) -> Labels:
         """Each row's entry."""
@@ -45,46 +35,27 @@ class Timeline:
         return Labels.numbered(entries.take(rows.period.codes), size)
 
 
-UNDATED = Timeline([], [], np.zeros(1, np.intp), np.zeros(1, np.intp))
-
-
 @summary()
 def population_timeline(gathering: Gathering, sample: str) -> Timeline:
     if not gathering.config.date:
-        return UNDATED
-    least = gathering.config.privacy.least_rows
-    passes = passes_scored_if_possible(gathering)
+        return Timeline([], [], np.zeros(1, np.intp))
+    sampling = gathering.sampling
 
-    def sizes_in(part: Passes) -> Sized:
-        most_rows = most_rows_in_population(gathering, sample)
-        return size_groups(gathering, part, sample, _period, most_rows, summands_of_means(gathering))[PERIOD]
+    def task(batch: Batch) -> SumsByLevel[str, Weights]:
+        rows = scored(population(batch))
+        assert rows.period is not None
+        return SumsByLevel(rows.period.levels, weights_by_label(rows, rows.period, sampling))
 
-    own = sizes_in(passes)
-    others = sizes_in(passes_over(passes, _scored_others)) if has_others(gathering, sample) else {}
-    periods = in_natural_order({**own, **others})
-    own_heads, other_heads = (_headcounts(sized, periods) for sized in (own, others))
-    places = rules.places_in_population(own_heads, other_heads, least)
-    dated = places[:-1]
-    labels = [rules.range_label(np.array(periods)[dated == place].tolist()) for place in np.unique(dated)]
-    if labels and places[-1] == dated[-1]:
-        labels[-1] += " or undated"
-    size = len(labels) + 1
-    weights = np.bincount(dated, [others[period].weight if period in others else 0 for period in periods], size)
-    hosts = rules.hosts_of(rules.regrouped(other_heads, places, size), weights, least) if own else np.arange(size)
-    return Timeline(labels, periods, places, hosts)
-
-
-def _period(rows: Rows) -> dict[object, Labels]:
-    assert rows.period is not None
-    return {PERIOD: rows.period}
-
-
-def _scored_others(batch: Batch) -> Rows:
-    return scored(population_only(batch))
-
-
-def _headcounts(sized: Sized, periods: list[str]) -> list[Headcount]:
-    return [sized[period].headcount if period in sized else NOBODY for period in [*periods, MISSING]]
+    sizes = passes_scored_if_possible(gathering).run(task, sample)
+    periods = sorted(sizes.where(sizes.sums.n > 0).keys() - {MISSING}, key=natural_order)
+    starts, held = [0], 0.0
+    for place, period in enumerate(periods):
+        held += float(sizes[period].effective_n)
+        if held >= FEWEST_ROWS:
+            starts, held = [*starts, place + 1], 0
+    dated = places_of(starts[:-1] or [0], len(periods))  # any that are left over join the last
+    labels = [range_label(np.array(periods)[dated == place].tolist()) for place in np.unique(dated)]
+    return Timeline(labels, periods, np.r_[dated, len(labels)])
 
 
 @summary()

@@ -12,7 +12,6 @@ from validator.batches.rows import Batch, Floats, Rows
 from validator.stats.basics import expit, logit
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
-from validator.summaries.regression import scored_passes
 from validator.summaries.scores import score_tally
 from validator.summaries.slices.conditions import SlicedFeature
 
@@ -50,7 +49,7 @@ def count_pairs(
         return _count(rows, p, sampling, joint, codes, [feature.bins for feature in features])
 
     tables: dict[tuple[int, ...], SliceSums] = {}
-    for members, sums in scored_passes(gathering).run(task, sample).items():
+    for members, sums in gathering.passes.run(task, sample).items():
         for kept in [*combinations(members, 1), *combinations(members, 2)]:
             if kept not in tables:
                 tables[kept] = _margin(sums, members, kept, [features[member].bins for member in members])

@@ -12,9 +12,8 @@ from validator.models.inputs import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering
 from validator.summaries.bins import NumericBins, binned
-from validator.summaries.disclosure.categories import published_categories
-from validator.summaries.disclosure.pooling import Pooling
-from validator.summaries.features import interval_label, publishable_bins
+from validator.summaries.features import interval_label
+from validator.summaries.levels import Pooling, categories_in, publishable_bins
 from validator.text import named
 
 MOST_FEATURES = 20
@@ -54,7 +53,7 @@ def sliced_features(gathering: Gathering, sample: str) -> list[SlicedFeature]:
             features.append(_numeric(name, bins))
             strengths[name] = _strength(bins.outcomes)
         else:
-            features.append(_category(name, bins, gathering.need(published_categories, sample)[sample][name]))
+            features.append(_category(name, bins, categories_in(gathering, sample)[name]))
             strengths[name] = _strength(bins.sums)
     features = [feature for feature in features if feature.conditions]
     strongest = sorted(features, key=lambda feature: -strengths[feature.name])[:MOST_FEATURES]

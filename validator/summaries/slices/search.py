@@ -11,10 +11,8 @@ from validator.errors import Undefined
 from validator.stats.basics import ratio
 from validator.stats.slices import deviance_z, searched_p
 from validator.summaries.base import Gathering, summary
+from validator.summaries.cells import size_groups
 from validator.summaries.design_effects import design_effects
-from validator.summaries.disclosure.headcounts import size_groups
-from validator.summaries.disclosure.rules import is_small
-from validator.summaries.regression import scored_passes
 from validator.summaries.slices.cells import SliceSums, count_pairs
 from validator.summaries.slices.conditions import SlicedFeature, sliced_features
 
@@ -132,7 +130,7 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
         weighted = inside if batch.rows.weight is None else inside * batch.rows.weight.astype(np.float32)
         return (weighted @ inside.T).astype(float)
 
-    passes, least = scored_passes(gathering), gathering.config.privacy.least_rows
+    passes = gathering.passes
     shared = passes.run(overlaps, sample)
     shown: list[int] = []
 
@@ -141,7 +139,7 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
             return {rank: Labels.numbered(conditions_met(rows, [rank])[0], 4)}
 
         sizes = size_groups(gathering, passes, sample, parts)[rank]
-        return any(is_small([size.headcount], least) for size in sizes.values())
+        return any(size.is_small for size in sizes.values())
 
     def leave_few(ranks: list[int]) -> bool:
         """Whether the rows that meet one of their conditions, less all these slices, are too few."""
@@ -156,7 +154,7 @@ def _shown(gathering: Gathering, sample: str, features: Sequence[SlicedFeature],
             } | {(-1, 0): Labels.numbered(outside.view(np.uint8), 2)}  # and the whole sample, less them
 
         left = size_groups(gathering, passes, sample, remainders).values()
-        return any(is_small([sized["1"].headcount], least) for sized in left if "1" in sized)
+        return any(sized["1"].is_small for sized in left if "1" in sized)
 
     for rank in range(len(ranked)):
         repeats = any(

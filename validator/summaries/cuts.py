@@ -18,19 +18,22 @@ from validator.batches.values import NO_VALUES, WeightedValues
 from validator.config.model import Config
 from validator.config.score import share_of
 from validator.engines.passes import Passes
+from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.kind import ScoreTally
 from validator.stats.classification import cheapest_cutoff
 from validator.stats.discrimination import effective_size, ks
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import headcounts_in_cells, most_rows_of_a_borrower
-from validator.summaries.disclosure.levels import PublishedLevels, published_levels
+from validator.summaries.cells import cells_in, rows_of_enough_people
+from validator.summaries.census import most_rows_of_a_borrower
+from validator.summaries.disclosure.sketches import gives_way_to
+from validator.summaries.levels import PublishedLevels, levels_in
 from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 CURVE_DEPTHS = np.linspace(0, 1, 81)[1:] ** 2  # shares from the riskiest down: closest where curves are steepest
+MOST_MOVED = 0.01  # of the rows, for a cut-off still to stand for the config's
+FEW_CUTS = 30  # with fewer, the grid may lack the deciles and bands that are judged
 FEW_SCORES = 100  # with no more distinct scores, each is a cut
 
 
@@ -40,6 +43,10 @@ class ScoreCuts:
 
     risks: Floats  # ascending
     scores: WeightedValues
+
+    @property
+    def has_withheld(self) -> bool:
+        return len(self.risks) < min(FEW_CUTS, self.scores.distinct())
 
     def passed(self, risks: Floats) -> Floats:
         """The weight that each risk leaves unflagged."""
@@ -76,7 +83,7 @@ class ScoreCuts:
 def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
     tally = gathering.need(score_tally, sample)
     scores = tally.pooled
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
     grades_first = sorted(levels.sizes, key=lambda grouping: grouping != GRADE)
     declining = gathering.config.fairness.cutoff if gathering.config.fairness else None
     wanted = [
@@ -91,6 +98,15 @@ def score_cuts(gathering: Gathering, sample: str) -> ScoreCuts:
         *(scores.collapsed().values if scores.distinct() <= FEW_SCORES else scores.at_depths(CURVE_DEPTHS)),
     ]
     return choose_cuts(gathering, measured_passes(gathering), sample, scores, wanted, _own_scores)
+
+
+def published_cutoff(gathering: Gathering, sample: str, given: float) -> float:
+    cuts = gathering.need(score_cuts, sample)
+    moved = cuts.moved(given)
+    before, after = cuts.passed(np.array([given, moved])) / cuts.scores.total
+    if abs(after - before) > MOST_MOVED and gathering.need(gives_way_to, sample)[sample]:
+        raise Undefined("the cut-off would tell of the few rows by which this sample differs from another")
+    return moved
 
 
 def given_cutoffs(config: Config, scale: ScoreScale, scores: WeightedValues | None) -> list[float]:
@@ -111,8 +127,8 @@ def _flagging(scores: WeightedValues, share: float) -> float:
     lowest = float(scores.ranked(np.array([np.round(rows - max(1, share * rows))]))[0])
     position = int(np.searchsorted(scores.values, lowest))
     if not position:
-        return rules.rounded_outward(lowest, up=False)
-    return rules.round_number_between(float(scores.values[position - 1]), lowest)
+        return rounded_outward(lowest, up=False)
+    return round_number_between(float(scores.values[position - 1]), lowest)
 
 
 def certainty_cuts(scale: ScoreScale) -> list[float]:
@@ -138,12 +154,8 @@ def choose_cuts(
         return {"score": Labels.numbered(np.searchsorted(floors[1:], score_of(rows), side="right"), len(floors))}
 
     counts = scores.between(np.r_[starts, len(scores)])
-    censored, summands_of = bool(gathering.config.horizons), summands_of_means(gathering)
-    headcounts = headcounts_in_cells(
-        gathering, passes, sample, cells_of, {"score": counts}, censored=censored, summands_of=summands_of
-    )["score"]
-    least = gathering.config.privacy.least_rows
-    kept = starts[rules.cuts_to_keep(headcounts, np.searchsorted(starts, positions).tolist(), least)]
+    cells = cells_in(gathering, passes, sample, cells_of, {"score": counts}, of_means=True)["score"]
+    kept = starts[cells.cuts(np.searchsorted(starts, positions).tolist())]
     return ScoreCuts(np.array([_published(gathering, sample, scores, position) for position in kept]), scores)
 
 
@@ -158,15 +170,15 @@ def _published(gathering: Gathering, sample: str, scores: WeightedValues, positi
     if _is_shared(gathering, sample, scores, risk):
         return risk
     if position == 0:
-        return rules.rounded_outward(risk, up=False)
-    return rules.round_number_between(float(scores.values[position - 1]), risk)
+        return rounded_outward(risk, up=False)
+    return round_number_between(float(scores.values[position - 1]), risk)
 
 
 def _is_shared(gathering: Gathering, sample: str, scores: WeightedValues, risk: float) -> bool:
     """Whether this very score surely belongs to enough people to be printed."""
     tied = scores[np.searchsorted(scores.values, risk) : np.searchsorted(scores.values, risk, side="right")]
     rows = effective_size(tied.total, float(tied.between(np.array([0, len(tied)]), squared=True)[0]))
-    return rows > (gathering.config.privacy.least_rows - 1) * most_rows_of_a_borrower(gathering, sample)
+    return rows > rows_of_enough_people(gathering, most_rows_of_a_borrower(gathering, sample)) - 1
 
 
 def _best_cutoffs(gathering: Gathering, tally: ScoreTally) -> list[float]:
@@ -180,7 +192,7 @@ def _best_cutoffs(gathering: Gathering, tally: ScoreTally) -> list[float]:
 
 
 def grade_floors(gathering: Gathering, sample: str, scores: WeightedValues) -> list[float]:
-    levels = gathering.need(published_levels, sample)[sample]
+    levels = levels_in(gathering, sample)
     return list(band_floors(levels, GRADE, scores)) if gathering.config.grade else []
 
 
@@ -199,3 +211,26 @@ def band_floors(levels: PublishedLevels, grouping: Grouping, scores: WeightedVal
         below = scores[: np.searchsorted(scores.values, floor)]
         if is_between and math.isclose(below.weighted_sum, total_risk, rel_tol=1e-9):  # only the lowest add up so
             yield floor
+
+
+def round_number_between(below: float, above: float) -> float:
+    """The number with the fewest digits that is over `below` and at most `above`.
+
+    It cuts the rows where `above` does, and does not say what any row's value is.
+    """
+    if below < 0 <= above:
+        return 0.0
+    first = -math.floor(math.log10(max(abs(below), abs(above))))
+    candidates = (round((below + above) / 2, places) for places in range(first, first + 17))
+    return next((candidate for candidate in candidates if below < candidate <= above), above)
+
+
+def rounded_outward(value: float, up: bool) -> float:
+    """To two significant digits, for a figure that is near one row's own value."""
+    if not value:
+        return 0.0
+    places = 1 - math.floor(math.log10(abs(value)))
+    nearest = round(value, places)
+    if nearest == value or (nearest > value) == up:
+        return nearest
+    return round(nearest + (1 if up else -1) * 10.0**-places, places)

@@ -1,35 +1,48 @@
-"""Segments, periods and grades as each sample publishes them. Passes by group see the rows under those names only."""
+"""The gate on rows: each sample's groups under the names that it may publish. A summary sees them under no others."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.rows import MISSING, STAND_IN, Floats, Rows
+from validator.batches.groupings import (
+    GRADE,
+    NOT_GROUPS,
+    PERIOD,
+    STAGE,
+    USUAL_ROLES,
+    Grouping,
+    label_columns,
+    with_columns,
+)
+from validator.batches.levels import places_of
+from validator.batches.rows import MISSING, STAND_IN, Batch, Floats, Labels, Rows
 from validator.config.model import Config
-from validator.config.roles import only_segments
+from validator.config.roles import AS_TYPED, ROLES, only_segments
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
-from validator.models.inputs import NumericProfile
+from validator.errors import Undefined
+from validator.models.inputs import CategoryProfile, NumericProfile
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.categories import attribute_partitions, category_partitions
-from validator.summaries.disclosure.dominance import summands_of_means
-from validator.summaries.disclosure.headcounts import GroupSize, size_groups
-from validator.summaries.disclosure.overlaps import Partition, kept_apart
-from validator.summaries.disclosure.pooling import (
+from validator.summaries.bins import NumericBins, finest_bins
+from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_means
+from validator.summaries.disclosure.partitions import (
+    Partition,
     Pooling,
-    Sized,
+    attribute_partitions,
+    category_partitions,
     held,
     in_natural_order,
     join_ordered,
+    kept_apart,
     pool_unordered,
     total_weights,
 )
 from validator.summaries.profile import feature_profile
-from validator.summaries.regression import scored_passes
+from validator.summaries.regression import exact_passes
 
 
 @dataclass(frozen=True)
@@ -50,10 +63,10 @@ class PublishedLevels:
         forced = any(one.is_dominated or one.differences is not None for one, *_ in self.sizes[grouping].values())
         return forced and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
 
-    def joined_though_large(self, least: int) -> Iterator[str]:
+    def joined_though_large(self) -> Iterator[str]:
         """The published grades and periods that hold two or more with enough people of their own."""
         for grouping in (GRADE, PERIOD):
-            large = [level for level, size in self.sizes.get(grouping, {}).items() if size.headcount.size >= least]
+            large = [level for level, size in self.sizes.get(grouping, {}).items() if size.may_be_named]
             members = Counter(self.poolings[grouping].name(level) for level in large)
             yield from sorted(name for name, count in members.items() if count > 1)
 
@@ -67,22 +80,61 @@ class PublishedLevels:
         sizes = self.sizes[GRADE]
         return np.array([sizes[grade].weight if grade in sizes else 0 for grade in self.scale])
 
+    def joined_grades(self, cells: CountedCells) -> Pooling:
+        """For other rows by grade, such as those that start in it. There is a cell for each grade on the scale."""
+        sizes = {
+            grade: GroupSize(one, least=cells.least) for grade, one in zip(self.scale, cells.headcounts, strict=True)
+        }
+        return join_ordered(sizes, self.scale, cells.least, name_small=self.nameable == self.scale)
+
     def relabel(self, rows: Rows) -> Rows:
-        labels = {grouping: self.poolings[grouping].apply(own) for grouping, own in groupings(rows).items()}
-        segments = {column: labels[Grouping("segment", column)] for column in rows.segments}
-        return replace(
-            rows, segments=segments, period=labels.get(PERIOD), grade=labels.get(GRADE), stage=labels.get(STAGE)
-        )
+        return _relabelled(rows, self.poolings)
+
+
+def _relabelled(rows: Rows, poolings: Mapping[Grouping, Pooling]) -> Rows:
+    columns = label_columns(rows)
+    for role in ("features", "attributes"):
+        columns |= {Grouping(role, name): own for name, own in getattr(rows, role).items() if isinstance(own, Labels)}
+    return with_columns(rows, {key: poolings[key].apply(own) for key, own in columns.items() if key in poolings})
+
+
+def published_passes(gathering: Gathering) -> Passes:
+    """What a summary has as `gathering.passes`: scored rows with an outcome, in which no label is a small group's."""
+    levels = gathering.need(published_levels, gathering.gathered.reference)
+    poolings = {
+        sample: own.poolings | {one.key: one.pooling for one in input_partitions(gathering, sample)}
+        for sample, own in levels.items()
+    }
+
+    def change_rows(rows: Rows, sample: str) -> Rows:
+        return replace(_relabelled(rows, poolings[sample]), previous_grade=None, inputs={})
+
+    def change_batch(batch: Batch, sample: str) -> Batch:
+        return replace(batch, rows=change_rows(batch.rows, sample), population_only=None, every_line=None)
+
+    return ChangedPasses(exact_passes(gathering), change_batch, change_rows)
+
+
+def levels_in(gathering: Gathering, sample: str) -> PublishedLevels:
+    return gathering.need(published_levels, sample)[sample]
+
+
+def categories_in(gathering: Gathering, sample: str) -> dict[str, Pooling]:
+    """By feature."""
+    return {one.column: one.pooling for one in gathering.need(category_partitions, sample)[sample]}
 
 
 @summary("once")
 def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]:
     config, samples = gathering.config, gathering.gathered.samples
-    if not (config.segment_columns or config.date or config.grade or config.stage):
+    roles = [role for role in ROLES if role.read_as in AS_TYPED and role.field not in (*NOT_GROUPS, "borrower")]
+    if not (config.size_segment or any(role.settings(config) for role in roles)):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
-    passes = scored_passes(gathering)
-    summands_of = summands_of_means(gathering)
-    sizes = {name: size_groups(gathering, passes, name, groupings, 0, summands_of, lacking=True) for name in samples}
+    passes, summands_of = exact_passes(gathering), summands_of_means(gathering)
+    sizes = {
+        name: size_groups(gathering, passes, name, label_columns, summands_of=summands_of, lacking=True)
+        for name in samples
+    }
     sizes = {sample: _as_told(config, own) for sample, own in sizes.items()}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
@@ -94,10 +146,7 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     sizes = {sample: {grouping: held(sized) for grouping, sized in own.items()} for sample, own in sizes.items()}
     nameable = scale
     if config.grade and not config.grade.order:
-        least = config.privacy.least_rows
-        large = {
-            grade for sized in sizes.values() for grade, size in sized[GRADE].items() if size.headcount.size >= least
-        }
+        large = {grade for sized in sizes.values() for grade, size in sized[GRADE].items() if size.may_be_named}
         nameable = [grade for grade in scale if grade in large]
     return {sample: PublishedLevels(partitions[sample], sizes[sample], scale, nameable) for sample in samples}
 
@@ -113,9 +162,14 @@ def _as_told(config: Config, sizes: Mapping[Grouping, Sized]) -> dict[Grouping, 
         few = replace(size.headcount, counted=1e-9, borrowers=frozenset())
         return size._replace(headcount=few) if tells_of_each and size.weight else size
 
-    columns = only_segments(config) if config.privacy.least_rows > 1 else set()
+    def is_protected(grouping: Grouping) -> bool:
+        is_plain_column = grouping.column in only_segments(config) or grouping.role not in USUAL_ROLES
+        return is_plain_column and config.privacy.least_rows > 1
+
     return {
-        grouping: {level: as_told(level, size) if grouping.column in columns else size for level, size in sized.items()}
+        grouping: {level: as_told(level, size) for level, size in sized.items()}
+        if is_protected(grouping)
+        else {**sized}
         for grouping, sized in sizes.items()
     }
 
@@ -129,12 +183,6 @@ def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> Pu
     return PublishedLevels(partitions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
 
 
-def published_passes(gathering: Gathering) -> Passes:
-    """Scored passes in which no segment, period or grade is small."""
-    levels = gathering.need(published_levels, gathering.gathered.reference)
-    return ChangedPasses.of_rows(scored_passes(gathering), lambda rows, sample: levels[sample].relabel(rows))
-
-
 def input_partitions(gathering: Gathering, sample: str) -> list[Partition]:
     """Those that segments, periods and grades give way to."""
     return [*gathering.need(attribute_partitions, sample)[sample], *gathering.need(category_partitions, sample)[sample]]
@@ -142,11 +190,13 @@ def input_partitions(gathering: Gathering, sample: str) -> list[Partition]:
 
 def _kept_apart(gathering: Gathering, sample: str, partitions: dict[Grouping, Partition]) -> dict[Grouping, Partition]:
     """Of two segment columns the finer gives way, as it loses less."""
-    roles = ["stage", "period", "grade", "segment"]
-    turns = sorted(partitions, key=lambda grouping: (roles.index(grouping.role), len(partitions[grouping].published)))
-    turns.sort(
-        key=lambda grouping: grouping == Grouping("segment", gathering.config.size_segment)
-    )  # nobody asked for it
+    roles = {"stage": 0, "period": 1, "grade": 2, "segment": 3}
+
+    def turn(grouping: Grouping) -> tuple[bool, int, int]:
+        is_unasked = grouping == Grouping("segment", gathering.config.size_segment)
+        return is_unasked, roles.get(grouping.role, len(roles)), len(partitions[grouping].published)
+
+    turns = sorted(partitions, key=turn)
     apart = kept_apart(gathering, sample, input_partitions(gathering, sample), [partitions[one] for one in turns])
     return partitions | dict(zip(turns, apart, strict=True))
 
@@ -157,10 +207,10 @@ def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized]
     least = config.privacy.least_rows
     grade = config.grade.column if config.grade else ""
     stage = config.stage or ""
-    column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column)
+    column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column or grouping.role)
 
     def partition(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Partition:
-        return Partition(column, lambda rows: groupings(rows)[grouping], total_weights([sized]), pooling, order)
+        return Partition(column, grouping, total_weights([sized]), pooling, order)
 
     def in_order(sized: Sized, order: list[str], name_small: bool = True) -> Partition:
         return partition(sized, join_ordered(sized, order, least, name_small), [*order, MISSING])
@@ -194,3 +244,29 @@ def grade_scale(config: Config, by_sample: Sequence[Sized]) -> list[str]:
             risks[grade] += size.total_risk
     grades = in_natural_order({grade: size for sized in by_sample for grade, size in sized.items()})
     return sorted(grades, key=lambda grade: float(f"{risks[grade] / weights[grade]:.10g}"))
+
+
+@summary()
+def publishable_bins(gathering: Gathering, sample: str) -> dict[str, NumericBins | CategoryProfile]:
+    """The finest bins, where a number's are also joined if a column of labels cuts the rows a few rows away."""
+    finest = gathering.need(finest_bins, sample)
+    settled = input_partitions(gathering, sample)
+    with suppress(Undefined):  # there are no segments to subtract if the model cannot be fitted
+        partitions = levels_in(gathering, sample).partitions
+        # A grade comes from all the inputs, so no reader can tell that it meets one input's bins.
+        settled += [partition for grouping, partition in partitions.items() if grouping != GRADE]
+    numbers = {name: bins for name, bins in finest.items() if isinstance(bins, NumericBins)}
+    free = [_partition(name, bins) for name, bins in numbers.items()]
+    for partition in kept_apart(gathering, sample, settled, free, from_each_other=False):
+        names = list(map(partition.pooling.name, partition.order))
+        starts = [place for place, name in enumerate(names) if not place or name != names[place - 1]]
+        numbers[partition.column] = replace(numbers[partition.column], starts=starts)
+    return finest | numbers
+
+
+def _partition(name: str, bins: NumericBins) -> Partition:
+    order = [str(place) for place in range(len(bins.outcomes))]
+    weights = {place: weight for place, weight in zip(order, bins.outcomes.n.tolist(), strict=True) if weight}
+    firsts = [order[bins.starts[place]] for place in places_of(bins.starts, len(order))]
+    pooling = Pooling(dict(zip(order, firsts, strict=True)))
+    return Partition(name, Grouping("features", name), weights, pooling, order)

@@ -1,12 +1,8 @@
 """Faults that only Windows has. .ci/windows runs these."""
 
 import subprocess
-import sys
 
-import pytest
 from cli.helpers import COMMAND, contents, portfolio, run
-
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 
 
 def test_an_open_file_is_named_and_its_pack_stays(tmp_path, capsys):

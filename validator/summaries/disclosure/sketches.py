@@ -1,44 +1,38 @@
-"""Which samples share rows, and by whom their groups differ: one group's sketch less another's is of those people.
+"""Groups that are nearly the same rows, in whatever column, sample or file: one sketch less another is of the rest.
 
 A sketch is an array of lines by hash buckets, and a borrower's rows all fall in one bucket. The lines are the people,
 the sum of the rows' marks, and two for each published amount: its sum, and the part of that which could tell.
 """
 
 import zlib
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
+from validator.batches.borrowers import heads_in_each_row
 from validator.batches.groupings import groupings
 from validator.batches.reshape import population, weights_of
 from validator.batches.rows import BETWEEN_SAMPLES, Batch, Floats, Labels, Rows
-from validator.engines.passes import merge
+from validator.engines.passes import Passes, merge
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.dominance import Summand
+from validator.summaries.disclosure.rules import Summand, SummandsOf
 
 BUCKETS_TO_A_ROW = 8  # of the least size, so that a few borrowers seldom share one
 MOST_KINDS = 2**14  # of row that are drawn from a sample
 BEYOND_CHANCE = 3.5  # standard errors. It takes 13 shared rows, where no others are alike.
-PEOPLE, MARKS, AMOUNTS = 0, 1, 2  # the lines
 ODD = np.uint64(0x9E3779B97F4A7C15)  # a product with it spreads a number over all 64 bits
 
-
-def heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | None:
-    """None for one each. Borrowers who may repeat count for nothing here, and are counted by their hashes."""
-    if rows.weight is None and not repeats:
-        return None
-    weights = weights_of(rows)
-    # A frequency weight counts people only if it is a whole number, and the row is not one known borrower.
-    one_each = sampling or rows.variance_weight is not None
-    heads = np.ones(len(rows)) if one_each else np.where(weights % 1 == 0, weights, 1)
-    return heads if rows.borrower is None else np.where(rows.borrower == 0, heads, float(not repeats))
+Key = TypeVar("Key", bound=Hashable)
+LabelsOf = Callable[[Rows], Mapping[Key, Labels]]
 
 
 def row_hashes(rows: Rows, size_segment: str) -> np.ndarray:
     """A known borrower's row is the same row under any score. `size_segment` is left out, as it varies by sample."""
     columns = [labels for grouping, labels in groupings(rows).items() if grouping != ("segment", size_segment)]
+    columns += rows.attributes.values()
     keys = np.zeros(len(rows), np.uint64) if rows.borrower is None else rows.borrower
     if not keys.all():
         keys = np.where(keys, keys, _mixed(keys, [rows.score, rows.exposure, *rows.features.values(), *columns]))
@@ -61,10 +55,29 @@ def _bits(column: np.ndarray | Labels) -> np.ndarray:
     return (column.astype(float).view(np.uint64) + 2**28) >> 29  # to single precision, as last digits may vary
 
 
-def sketch_levels(
+def sketch_groups(
+    gathering: Gathering, passes: Passes, sample: str, labels_of: LabelsOf[Key], summands_of: SummandsOf | None = None
+) -> dict[tuple[Key, str], Floats]:
+    """Of each level that has rows, for each way in which `labels_of` divides them."""
+    least, sampling, largest = gathering.config.privacy.least_rows, gathering.sampling, gathering.config.size_segment
+
+    def task(batch: Batch) -> dict[tuple[Key, str], Floats]:
+        rows = batch.rows
+        hashes, heads = row_hashes(rows, largest), heads_in_each_row(rows, sampling, repeats=True)
+        summands = summands_of(rows) if summands_of else []
+        return {
+            (key, level): sketch
+            for key, labels in labels_of(rows).items()
+            for level, sketch in _sketch_levels(rows, hashes, labels, heads, summands, least).items()
+        }
+
+    return passes.run(task, sample)
+
+
+def _sketch_levels(
     rows: Rows, hashes: np.ndarray, labels: Labels, heads: Floats | None, summands: list[Summand], least: int
 ) -> dict[str, Floats]:
-    """Of each level that has rows. People and marks are whole numbers, so the same rows cancel exactly."""
+    """People and marks are whole numbers, so the same rows cancel exactly."""
     keys = hashes if rows.borrower is None else np.where(rows.borrower, rows.borrower, hashes)
     buckets, is_held = BUCKETS_TO_A_ROW * least, np.bincount(labels.codes) > 0
     cells = (is_held.cumsum() - 1)[labels.codes] * buckets + (keys * ODD >> 40).astype(np.intp) % buckets
@@ -75,19 +88,6 @@ def sketch_levels(
     held = zip(np.flatnonzero(is_held), np.stack(sums, axis=1), strict=True)
     # Another sample's rows may lie beyond the last of this sample's numbered cells.
     return {labels.levels[code]: sketch for code, sketch in held if code < len(labels.levels)}
-
-
-def people_in(differences: Floats) -> Floats:
-    """For each difference of two sketches, the fewest people that it can be of, in each bucket."""
-    return np.maximum(np.abs(differences[:, PEOPLE]), differences[:, MARKS] != 0)
-
-
-def tell_of_few(differences: Floats, least: int) -> bool:
-    """Whether one of them is of somebody but too few, or has an amount that is nine tenths one borrower's."""
-    people = people_in(differences)
-    amounts = np.abs(differences[:, AMOUNTS:]) * (people[:, None] > 0)  # in other buckets they are rounding errors
-    is_dominated = amounts[:, 1::2].max(axis=-1) > 0.9 * amounts[:, 0::2].sum(axis=-1)
-    return any(0 < size < least for size in people.sum(axis=-1)) or bool(is_dominated.any())
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def gives_way_to(gathering: Gathering, _: str) -> dict[str, list[frozenset[str]]
     if len(samples) == 1 or config.privacy.least_rows == 1:
         return {sample: [] for sample in samples}
     survey = partial(_survey, len(samples), config.size_segment, gathering.sampling)
-    found = {sample: gathering.passes.run(survey, sample) for sample in samples}
+    found = {sample: gathering.unscored.run(survey, sample) for sample in samples}
     importance = {name: (own["measured"] > 0, decides(name), -own["rows"], name) for name, own in found.items()}
 
     @cache

@@ -1,16 +1,17 @@
-"""A result with the figures of the groups that may be shown, and the judgement of the real ones.
+"""The gate on results: the figures of the groups that may be shown, with the judgement of the real ones.
 
 Only statuses and what names a finding cross over from the real groups. No figure does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
-from validator.checks.base import Case, Check, Concern, Result
+from validator.checks.base import Case, Check, Concern, NotNeeded, Result
 from validator.checks.statuses import broken
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing
-from validator.results import Column, Status, Subject, Table
+from validator.results import Cell, Column, Exhibit, Status, Subject, Table
 from validator.review.rows import CELLS, NOT_SHOWN, Row, place_in_words, place_of_row
 from validator.summaries.disclosure.real_groups import RealGroups
 from validator.summaries.evidence import Evidence
@@ -19,21 +20,41 @@ from validator.text import listing, sentence
 STATUS_CELLS = ("status", "level_status", "auc_status")
 PLACE_CELLS = [cell for cells in CELLS.values() for cell in cells if cell]
 APART = "Each group is judged by itself, though some can be shown only together."
+POOLED = f"Groups that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
+# Any other check, a plug-in's included, is taken to show amounts.
+OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
+OF_RANKS = ("concordance", "gauc", "initial_gauc")
+AMOUNTS_WITHHELD = f"To protect a few borrowers, figures that rest on amounts are withheld. {SHOWN_WITHOUT_PRIVACY}"
 RowsByPlace = dict[tuple[Subject, ...], Row]
 
 
-def case_of_real_groups(check: Check, case: Case, real: RealGroups) -> Case | None:
+def through_gate(check: Check, case: Case, run: Callable[[Case], Result]) -> Result:
+    real = case.evidence.real_groups
+    result = run(case)
+    if real_case := _case_of_real_groups(check, case, real):
+        with suppress(NotNeeded):
+            result = _as_judged(result, run(real_case), real)
+    samples_read = [case.sample] if _is_built_in(check) else case.evidence.samples
+    if any(sample.withholds_amounts for sample in samples_read):
+        result = _without_amounts(check, result)
+    return _with_pools_noted(case, result)
+
+
+def _is_built_in(check: Check) -> bool:
+    return str(check.run.__module__).startswith("validator.checks.")
+
+
+def _case_of_real_groups(check: Check, case: Case, real: RealGroups) -> Case | None:
     """None where they are those shown. A plug-in sees only what may be shown, as its titles could hold figures."""
-    is_built_in = str(check.run.__module__).startswith("validator.checks.")
     reads_groups = any(real.gathered.key(summary, case.sample.name) in real.again for summary in check.summaries)
-    if not (is_built_in and check.rule and reads_groups):
+    if not (_is_built_in(check) and check.rule and reads_groups):
         return None
-    evidence = Evidence(real.gathered)
+    evidence = Evidence(real.gathered, real)
     sample = evidence.samples[case.evidence.samples.index(case.sample)]
     return replace(case, sample=sample, evidence=evidence, job=case.job.model_copy(update={"config": real.config}))
 
 
-def as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
+def _as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
     real_rows = {table.layout.name: _by_place(table) for table in judged.tables}
     tables = [_with_statuses(table, real_rows.get(table.layout.name, {})) for table in shown.tables]
     tables += _not_shown(shown, real_rows, real)
@@ -143,3 +164,34 @@ def _not_shown(shown: Result, real_rows: dict[str, RowsByPlace], real: RealGroup
 
 def _status(row: Row) -> Status:
     return cast(Status, row["status"])
+
+
+def _without_amounts(check: Check, result: Result) -> Result:
+    """For a sample of a few borrowers: the status, and what names each finding. Any sentence may quote an amount."""
+    if check.id in OF_COUNTS or result.status == "error":
+        return result
+    if check.id in OF_RANKS:
+        return replace(result, tables=(), charts=())  # their bands are cut near the borrowers' own values
+    title = f"The check “{check.title}” is not passed"
+    action = "Read its figures in a run that is not circulated."
+    concerns = [replace(concern, title=title, action=action, evidence="", remarks=()) for concern in result.concerns]
+    return Result(result.status, AMOUNTS_WITHHELD, brief="amounts would tell of a few borrowers", concerns=concerns)
+
+
+def _with_pools_noted(case: Case, result: Result) -> Result:
+    """Under each table and chart that names a group which was pooled for privacy."""
+    pools = case.sample.pooled_names
+
+    def noted(exhibit: Exhibit, labels: Iterable[Cell]) -> Exhibit:
+        if pools.isdisjoint(labels) or SHOWN_WITHOUT_PRIVACY in exhibit.note:
+            return exhibit
+        return exhibit.model_copy(update={"note": f"{exhibit.note} {POOLED}".strip()})
+
+    def cells(table: Listing) -> Iterable[Cell]:
+        return (cell for row in table.rows for cell in row.values())
+
+    return replace(
+        result,
+        charts=[noted(chart, [*chart.categories, *chart.rows]) for chart in result.charts],
+        tables=[Listing(noted(table.layout, cells(table)), table.rows) for table in result.tables],
+    )
