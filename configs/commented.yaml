@@ -167,7 +167,7 @@ words:                                # `words: purchase` alone derives the othe
 report:
   colour: "#1f3a5f"                   # in quotes, since # starts a comment
   classification: Internal            # marked on every page
-  length: full                        # or brief: at most five pages
+  length: standard                    # or brief, about five pages; or full, with every exhibit
   page_size: A4                       # or Letter
   # logo: logo.png
   # templates: templates              # a folder that overrides blocks of the report

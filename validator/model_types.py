@@ -1,6 +1,6 @@
 """The types of model. All that differs between them is in one record each, and in its folder of `outcomes/`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 from validator.text import Style
@@ -37,6 +37,16 @@ class ModelType(NamedTuple):
     short_error: str = "Brier"
     paired_test: str = "DeLong's paired test"
     limitation: str = ""  # of every review
+    # The summary's rows in every review, by check. Any other headline figure follows them.
+    key_measures: Mapping[str, str] = {
+        "auc": "AUC",
+        "somers_d": "Somers' D (Gini)",
+        "ks": "KS",
+        "hosmer_lemeshow": "Hosmer-Lemeshow p",
+        "calibration_level": "Observed ÷ expected",
+        "auc_change": "Gini since development",
+        "psi": "Score PSI",
+    }
 
     @property
     def is_continuous(self) -> bool:
@@ -96,6 +106,13 @@ _CCF = ModelType(
     short_error="MSE",
     paired_test="a test that pairs each row's share in them",
     limitation=_OUR_MARKS,
+    key_measures={
+        "concordance": "Concordance",
+        "gauc": "Generalised AUC",
+        "mean_test": "Realised ÷ estimated",
+        "gauc_change": "gAUC since development",
+        "psi": "Score PSI",
+    },
 )
 TYPES: dict[str, ModelType] = {
     "pd": ModelType("PD", "binary", _OF_DEFAULT | _OF_ONE_WINDOW),
@@ -104,5 +121,16 @@ TYPES: dict[str, ModelType] = {
     "amount": _CCF._replace(
         name="Amount", settings=_OF_A_NUMBER, score_kind="amount", event="amount", events="outcomes", style="number"
     ),
-    "lifetime_pd": ModelType("Lifetime PD", "lifetime", _OF_DEFAULT | _OF_TIME, ranking_check="lifetime_auc"),
+    "lifetime_pd": ModelType(
+        "Lifetime PD",
+        "lifetime",
+        _OF_DEFAULT | _OF_TIME,
+        ranking_check="lifetime_auc",
+        key_measures={
+            "lifetime_auc": "AUC",
+            "lifetime_level": "Observed ÷ expected",
+            "lifetime_auc_change": "Gini since development",
+            "psi": "Score PSI",
+        },
+    ),
 }

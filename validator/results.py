@@ -1,5 +1,6 @@
 """The contents of results.json. It holds aggregates only, and every document is made from it alone."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -12,6 +13,7 @@ SCHEMA_VERSION = 3  # a new field needs a default, so that stored packs open; se
 Status = Literal["pass", "inconclusive", "warn", "fail", "info", "not_assessed", "error"]
 Severity = Literal["high", "medium", "low"]
 FindingStatus = Literal["open", "disputed", "accepted", "closed"]
+Length = Literal["brief", "standard", "full"]
 SectionPlace = Literal["before_results", "after_results", "appendix"]
 SubjectKind = Literal["segment", "group", "feature", "period", "grade", "horizon", "challenger", "check"]
 Cell = bool | int | float | str | None
@@ -68,6 +70,7 @@ class Table(Record):
     most_rows: int = 25  # the document shows this many leading rows; 0 keeps the table to the workbook
     every_sample: bool = False  # show it for a development sample too
     appendix: bool = False  # it bears on neither the verdict nor a decision
+    across: str = ""  # the key of a column, such as the horizon, whose values the document sets side by side
 
 
 class Series(Record):
@@ -126,6 +129,7 @@ class Figure(Record):
     style: Style = "decimal3"
     threshold: str = ""  # the pass rule in a few words
     headline: bool = False  # shown on the summary page and followed from review to review
+    period: str = ""  # where it is one period's figure, and not the whole sample's
 
 
 class Override(Record):
@@ -337,7 +341,7 @@ class Branding(Record):
     colour: str = "#1f3a5f"
     classification: str = ""
     page_size: Literal["A4", "Letter"] = "A4"
-    length: Literal["full", "brief"] = "full"
+    length: Length = "standard"
     template_hashes: dict[str, str] = {}  # of the bank's own templates, which a sign-off covers
 
 
@@ -480,3 +484,18 @@ class Results(Record):
 
     def severity_name(self, severity: Severity) -> str:
         return self.severity_names.get(severity, severity.capitalize())
+
+
+def gravest_samples(samples: Sequence[SampleRecord], checks: Sequence[CheckResult]) -> list[SampleRecord]:
+    """Those that decide, the worst first. Of equals the last with outcomes, as they are listed from the oldest."""
+    gravities: dict[str, list[int]] = {sample.name: [] for sample in samples}
+    for check in checks:
+        gravity = GRAVITY[(check.override or check).status]
+        if check.sample in gravities and gravity > GRAVITY["pass"]:
+            gravities[check.sample].append(gravity)
+
+    def weight(sample: SampleRecord) -> tuple[list[int], bool]:
+        return sorted(gravities[sample.name], reverse=True), sample.observations > 0
+
+    deciding = [sample for sample in samples if sample.role != "development"] or samples
+    return sorted(deciding, key=weight)[::-1]

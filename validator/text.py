@@ -168,6 +168,10 @@ def sentence(clause: str) -> str:
     return capital(clause) + ("" if clause.endswith(".") else ".")
 
 
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=\.) (?=[A-Z])", text)
+
+
 def capital(words: str) -> str:
     return words[:1].upper() + words[1:]
 

@@ -63,7 +63,7 @@ def test_a_drifted_newest_quarter_is_not_diluted(drifting):
     assert one.values["psi"] < 0.1
     assert cells(one, "periods", "psi") == pytest.approx([psi(dev.pd, part.pd) for _, part in oot.groupby("month")])
     assert cells(one, "periods", "status") == ["pass", "pass", "pass", "fail"]
-    assert (one.status, one.values["since"], one.figure.label) == ("fail", "2025-Q4", "Score PSI, 2025-Q4")
+    assert (one.status, one.values["since"], one.figure.period) == ("fail", "2025-Q4", "2025-Q4")
     assert "The input x1 has drifted since 2025-Q4" in [finding.title for finding in results.findings]
     assert "PSI" in results.conclusion
     assert results.findings[0].evidence.startswith("In the latest period, 2025-Q4, the index of x1 is ")
@@ -142,7 +142,7 @@ def test_stability_alone_is_never_fit_for_continued_use(config):
     results = review(data.assign(w=10.0), date=QUARTERS, **INPUTS, **more, **config)
     assert (results.verdict, results.outcome) == ("pass", "Stable; performance is not tested")
     assert "6,000 observations without outcomes" in results.conclusion
-    assert "stability alone" in results.conclusion
+    assert "stability only" in results.conclusion
 
 
 def test_a_forgotten_target_is_named():

@@ -9,9 +9,8 @@ import pytest
 from PIL import Image
 from render import sample
 
-from validator.document.figures import numbered_figure
+from validator.document.figures import Look, numbered_figure, overlay, sample_looks
 from validator.document.manuscript import Manuscript
-from validator.document.traces import Look, overlay, sample_looks
 from validator.render.charts import draw
 from validator.render.charts.scales import number_scale
 from validator.render.charts.settings import SIZE

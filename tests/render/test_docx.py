@@ -38,7 +38,7 @@ def walk(node):
             yield from walk(item)
     elif type(node).__module__ == nodes.__name__ and getattr(node, "role", "") != "notes":
         for field in dataclasses.fields(node):
-            if field.name != "source":
+            if field.name not in ("source", "traces"):
                 yield from walk(getattr(node, field.name))
 
 

@@ -38,8 +38,8 @@ def test_sections_come_in_order_and_every_link_has_its_target(page):
 
 
 def test_figures_and_tables_are_numbered_in_the_order_of_the_page(page):
-    assert re.findall(r'id="figure-(\d+)"', page) == list("123456")
-    assert re.findall(r'id="table-(\d+)"', page) == list("123456789")
+    assert re.findall(r'id="figure-(\d+)"', page) == list("1234")
+    assert re.findall(r'id="table-(\d+)"', page) == list("12345678")
 
 
 def test_the_report_is_a_draft_until_signed_off(page):
@@ -61,9 +61,9 @@ def test_development_results_are_only_for_comparison(page):
     assert "The auc sentence for oot." in text
     assert "The auc sentence for dev." not in text
     assert "Deciles (oot)" in text and "Deciles (dev)" not in text
-    assert ">dev</text>" in page.partition('id="figure-3"')[2].partition("</figure>")[0]
-    assert ">dev</text>" not in page.partition('id="figure-4"')[2].partition("</figure>")[0]
-    assert "0.812 ● Pass † 0.781 ● Pass 0.7 or more" in words(page, 'id="summary"', "</section>")
+    assert ">dev</text>" in page.partition('id="figure-2"')[2].partition("</figure>")[0]
+    assert ">dev</text>" not in page.partition('id="figure-3"')[2].partition("</figure>")[0]
+    assert "Auc AUC 0.812 0.781 0.7 or more ● Pass" in words(page, 'id="checks"', "</section>")
 
 
 def test_a_crash_on_a_development_sample_is_shown_in_its_section():
@@ -101,7 +101,7 @@ def test_a_table_too_wide_for_the_page_comes_in_parts_that_repeat_the_first_colu
 
 def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
     assert "Cards " + "● " * 23 + "▲ Loans" in words(page)
-    assert words(page, 'id="table-8"', "</section>").endswith("● Pass ▲ Warn")
+    assert words(page, 'id="table-7"', "</section>").endswith("● Pass ▲ Warn")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
 def test_a_label_is_only_ever_text(label):
     page = sample.html(sample.results(label))
     assert f"{label} is under watch." in words(page)
-    assert label in words(page, 'id="figure-6"', "</svg>").partition(". ")[2]
+    assert label in words(page, 'id="figure-4"', "</svg>").partition(". ")[2]
     assert "<script" not in page and "<img" not in page
 
 
@@ -144,7 +144,7 @@ def test_one_write_draws_the_charts_once_and_the_next_sees_changed_results(monke
     monkeypatch.setattr(draw, "chart_svg", lambda figure, face: drawn.append(figure.chart.name) or "")
     report = Report(sample.results(), Origin(name="", files={}, settings=[]))
     report.write(tmp_path / "pack", "html,pdf")
-    assert sorted(drawn) == ["across", "auc: AUC", "cap", "roc", "upright", "upright"]  # one is on the summary too
+    assert sorted(drawn) == ["across", "auc: AUC", "roc", "upright"]
     report.results.scope.append("Added afterwards.")
     assert "Added afterwards." in report._repr_html_()
 
@@ -187,15 +187,10 @@ def test_a_word_that_opens_with_a_vowel_takes_an():
 
 
 def test_a_check_is_named_once_for_all_its_samples():
-    checks = [sample.check("auc", "discrimination", name, summary="Fine.") for name in ("oot", "later")]
-    assert "Auc oot ● Pass Fine. later ● Pass Fine." in words(sample.html(sample.results(checks=checks)))
+    checks = [sample.check("auc", "discrimination", name, "warn", summary="Weak.") for name in ("oot", "later")]
+    assert "Auc oot ▲ Warn Weak. later ▲ Warn Weak." in words(sample.html(sample.results(checks=checks)))
 
 
 def test_a_check_with_no_figure_leaves_its_rule_to_the_methods():
-    page = sample.html(sample.results(checks=[sample.check("auc", "discrimination", status="not_assessed")]))
+    page = sample.html(sample.results(checks=[sample.check("auc", "discrimination")]))
     assert "See appendix B" in page and page.count("Pass at 0.7 or more.") == 1
-
-
-def test_room_left_on_the_summary_goes_to_further_findings():
-    findings = [sample.finding(f"F{number}", "A short title") for number in range(60)]
-    assert 4 < len(variables(sample.results(findings=findings))["summary"]["findings"]) < 60

@@ -10,7 +10,18 @@ from reviews import FULL, book, pair, review
 
 from validator.document.nodes import Contents, Gallery, NumberedTable, TextGrid
 from validator.render.edition import Edition
-from validator.results import Area, Branding, Column, Figure, Method, Narrative, Override, Series, Signatory, Table
+from validator.results import (
+    Area,
+    Branding,
+    Column,
+    Figure,
+    Method,
+    Narrative,
+    Opinion,
+    Override,
+    Series,
+    Table,
+)
 
 COUNTS = [Column(key="n", title="Count", style="count")]
 
@@ -40,7 +51,7 @@ def register(parts):
 
 def with_checks(*checks, **changes):
     areas = [Area(id="calibration", title="Calibration", status="pass", brief="Brief.", conclusion="Concluded.")]
-    return sample.results(checks=list(checks), areas=areas, findings=[], changes=None, **changes)
+    return sample.results(**{"checks": list(checks), "areas": areas, "findings": [], "changes": None} | changes)
 
 
 def tabled(name, rows=1, **layout):
@@ -53,21 +64,6 @@ def test_a_section_gives_its_conclusion_then_its_charts_then_its_tables():
     assert words(content[0]).endswith("Conclusion on discrimination.")
 
 
-@pytest.mark.parametrize("status", ["pass", "warn"])
-def test_a_background_table_of_statuses_is_shown_only_if_a_row_breaks_a_rule(status):
-    columns = [Column(key="status", title="Status", style="status")]
-    rows = [{"status": "pass"}, {"status": "not_assessed"}, {"status": status}]
-    layout = Table(name="periods", title="By period", columns=columns, appendix=True)
-    parts = sections(with_checks(sample.check("periods", "calibration", tables={"periods": rows}, layouts=[layout])))
-    note = words(parts["area-calibration"].content[-1])
-    if status == "pass":
-        assert note == "results.json and the workbook add “By period”, in which no row breaks a rule."
-        assert "support" not in parts
-    else:
-        assert note == "Appendix B adds: “By period”."
-        assert [table.title for table in blocks(parts["support"], NumberedTable)] == ["By period (oot)"]
-
-
 def test_every_check_has_one_row_with_a_column_for_each_sample():
     def ratio(sample_name, value, status):
         figure = Figure(label="Ratio", value=value, style="decimal2", threshold="below 2")
@@ -75,10 +71,10 @@ def test_every_check_has_one_row_with_a_column_for_each_sample():
 
     parts = sections(with_checks(ratio("dev", 2.5, "warn"), ratio("oot", 1.25, "pass")))
     assert register(parts) == [
-        ["Check", "Measure", "dev", "oot", "Rule", "Status"],
+        ["Check", "Measure", "dev", "oot", "Threshold", "Status"],
         ["Level", "Ratio", "▲ 2.50 †", "1.25", "below 2", "● Pass"],
     ]
-    assert "† Development result" in words(parts["checks"].content[0])
+    assert "† A development result" in words(parts["checks"].content[0])
 
 
 def test_every_check_says_in_which_sample_a_result_is_overridden():
@@ -88,65 +84,6 @@ def test_every_check_says_in_which_sample_a_result_is_overridden():
     _, row, below = register(sections(with_checks(*checks)))
     assert row[-1] == "▲ Warn in 31 overridden"  # on two lines
     assert below == ["In oot", "Overridden from warn to pass. Adequate. Approved by The committee."]
-
-
-def test_a_long_rule_stands_once_in_the_methods():
-    rules = {"Segments": "Long. " * 30, "Periods": "Long. " * 30, "Slope": "Short.", "Line": "Short."}
-    methods = [Method(id=title, title=title, method="How.", rule=rule) for title, rule in rules.items()]
-    segments, periods, _, line = map(words, sections(sample.results(methods=methods))["methods"].content)
-    assert segments.count("Long.") == 30
-    assert periods == "Periods. How.The rule is the same as for “Segments”."
-    assert line == "Line. How.Short."
-
-
-def test_a_check_sends_a_table_a_chart_or_its_whole_result_to_the_appendix():
-    charts = [sample.chart(name="near", title="Near"), sample.chart(name="far", title="Far", appendix=True)]
-    found = sections(
-        with_checks(
-            sample.check("level", "calibration", charts=charts, **tabled("Odds", appendix=True)),
-            sample.check("refit", "calibration", status="info", appendix=True, **tabled("Terms")),
-        )
-    )
-    body, support = found["area-calibration"], found["support"]
-    assert [figure.chart.name for figure in figures(body)] == ["near"]
-    assert blocks(body, NumberedTable) == [] and "refit sentence" not in words(body)
-    assert words(body).endswith("Appendix B adds: “Far”, “Odds” and “Refit”.")
-    assert [figure.chart.name for figure in figures(support)] == ["far"]
-    assert [table.title for table in blocks(support, NumberedTable)] == ["Odds (oot)", "Terms (oot)"]
-    assert "refit sentence" in words(support) and "level sentence" not in words(support)
-
-
-def test_all_of_a_check_that_breaks_its_rule_is_in_the_body():
-    found = sections(with_checks(sample.check("level", "calibration", status="warn", **tabled("Odds", appendix=True))))
-    assert "support" not in found and len(blocks(found["area-calibration"], NumberedTable)) == 1
-
-
-def test_the_background_of_background_is_left_to_the_workbook():
-    check = sample.check("refit", "calibration", status="info", appendix=True, **tabled("Odds", appendix=True))
-    assert blocks(sections(with_checks(check))["area-calibration"], NumberedTable) == []
-
-
-@pytest.mark.parametrize(
-    ("status", "comments", "number"), [("info", {}, "B"), ("warn", {}, "4"), ("info", {"calibration": "Noted."}, "4")]
-)
-def test_an_area_of_background_is_an_appendix_unless_it_breaks_a_rule_or_has_a_comment(status, comments, number):
-    check = sample.check("refit", "calibration", status=status, appendix=True)
-    found = sections(with_checks(check, narrative=Narrative(comments=comments)))
-    assert found["area-calibration"].number == number
-    assert ("Brief." in words(found["summary"])) == (number != "B")
-
-
-@pytest.mark.parametrize(
-    ("settings", "in_body"), [({}, False), ({"cutoffs": [0.2]}, True), ({"cutoffs": [0.999]}, False)]
-)
-def test_a_cut_off_is_in_the_body_only_where_it_is_given_and_flags_somebody(settings, in_body):
-    found = sections(review(book(), **settings))
-    assert found["area-classification"].number.isdigit() == in_body
-
-
-def test_a_refit_beside_a_given_score_is_an_appendix():
-    assert sections(review(book(), features=["x1"]))["area-diagnostics"].number.isalpha()
-    assert sections(review(book(), features=["x1"], score=None))["area-diagnostics"].number.isdigit()
 
 
 @pytest.mark.parametrize(("rows", "shown"), [(12, 12), (13, 13), (15, 15), (16, 12)])
@@ -163,17 +100,6 @@ def test_a_tables_percentages_have_the_same_decimals():
     check = sample.check("level", "calibration", tables=rows, layouts=[Table(name="rates", title="R", columns=columns)])
     (table,) = blocks(sections(with_checks(check))["area-calibration"], NumberedTable)
     assert [words(cell) for cell in table.parts[0].groups[0].rows[0]] == ["10.00%", "30.00%"]
-
-
-def test_the_summary_gives_the_books_size_and_the_headline_chart_of_the_gravest_result():
-    def charted(name, status):
-        return sample.check(name, "calibration", status=status, charts=[sample.chart(name=name, headline=True)])
-
-    summary = sections(with_checks(charted("first", "pass"), charted("off", "warn"), charted("last", "pass")))[
-        "summary"
-    ]
-    assert [figure.chart.name for figure in figures(summary)] == ["off"]
-    assert [words(cell) for cell in blocks(summary, TextGrid)[0].groups[0].rows[0]] == ["oot", "9,990", "410", "4.10%"]
 
 
 @pytest.mark.parametrize(("name", "drawn"), [("office ", True), ("commercial real estate, region ", False)])
@@ -220,9 +146,9 @@ def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
     assert [trace.name for trace in overlay.traces] == ["Other samples"] * 49 + ["s3"]
     assert own.title == "ROC curve (s3)"
     assert [table.title for table in blocks(area, NumberedTable)] == ["Groups (s3)"]
-    assert "Of 50 samples, it fails in s3; warns in s5; passes in 48." in words(area)
+    assert "Of the other 49 samples, it warns in s5 and passes in 48." in words(area)
     assert register(found) == [
-        ["Check", "Measure", "50 samples", "Rule", "Status"],
+        ["Check", "Measure", "50 samples", "Threshold", "Status"],
         ["Level", "Ratio", "1.00 to 1.49", "–", "■ Fail in 1▲ Warn in 1● Pass in 48"],
     ]
 
@@ -234,25 +160,6 @@ def test_a_further_sample_adds_two_rows_and_no_exhibit():
 
     charts, tables, rows = size(many(10))
     assert size(many(50)) == (charts, tables, rows + 2 * 40)
-
-
-@pytest.mark.parametrize("label", ["Wholesale MORTGAGE брокер", "W" * 300])
-def test_a_brief_has_five_pages_at_most_whatever_the_run(label):
-    results = sample.crowded(label)
-    long = results.conclusion
-    tall = sample.chart(title=long, note=long, categories=[label] * 12, horizontal=True)
-    results = results.model_copy(
-        update={
-            "branding": Branding(length="brief", page_size="Letter"),
-            "findings": [sample.finding(f"{k}-{label}", long, evidence=long, owner=long, due=long) for k in range(90)],
-            "signatories": [Signatory(role=long, name=long)] * 30,
-            "checks": [check.model_copy(update={"charts": [tall]}) for check in results.checks],
-        }
-    )
-    pages = PdfReader(io.BytesIO(sample.pdf(results))).pages
-    assert len(pages) <= 5
-    text = " ".join(" ".join(page.extract_text() for page in pages).split())
-    assert "more findings" in text and "24 more signatories" in text
 
 
 def test_a_brief_links_only_to_what_it_holds():
@@ -271,7 +178,216 @@ def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_
     ]
     parts = sections(with_checks(*checks))
     told = words(parts["area-calibration"])
-    assert "△ Inconclusive" in told and f"By the rule “{clause}”" in told
-    assert "Of 3 samples, it is inconclusive in 1; passes in 2." in told
+    assert "△ Inconclusive" in told and f"Rule applied: “{clause}”" in told
+    assert "Of the other 2 samples, it passes in 2." in told
     checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
     assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1△ Inconclusive in 1● Pass in 2"
+
+
+def at(length, results):
+    return results.model_copy(update={"branding": Branding(length=length)})
+
+
+def exhibits(section):
+    return [figure.chart.name for figure in figures(section)], [one.title for one in blocks(section, NumberedTable)]
+
+
+def rich(name="new", sample_name="oot", status="pass", headline=False, **fields):
+    """A check that the document has never heard of, with three charts and three tables."""
+    marks = {"a": False, "b": False, "far": True}
+    charts = [sample.chart(name=key, appendix=far, headline=headline and key == "b") for key, far in marks.items()]
+    layouts = [Table(name=key, title=key, columns=COUNTS, appendix=far) for key, far in marks.items()]
+    rows = {key: [{"n": 1}] * 5 for key in marks}
+    return sample.check(name, "calibration", sample_name, status, charts=charts, layouts=layouts, tables=rows, **fields)
+
+
+@pytest.mark.parametrize(
+    ("check", "charts", "tables"),
+    [
+        (rich(status="warn"), ["a", "b"], ["a (oot)", "b (oot)"]),
+        (rich(status="warn", appendix=True), ["a", "b"], ["a (oot)", "b (oot)"]),
+        (rich(status="info"), ["a", "b"], ["a (oot)", "b (oot)"]),
+        (rich(), [], ["a (oot)"]),
+        (rich(headline=True), ["b"], ["a (oot)"]),
+    ],
+)
+def test_a_check_is_placed_by_its_status_and_full_has_the_rest(check, charts, tables):
+    standard, full = (sections(at(length, with_checks(check))) for length in ("standard", "full"))
+    assert exhibits(standard["area-calibration"]) == exhibits(full["area-calibration"]) == (charts, tables)
+    assert "support" not in standard
+    more_charts, more_tables = exhibits(full["support"])
+    assert sorted(charts + more_charts) == ["a", "b", "far"]
+    assert sorted(tables + more_tables) == ["a (oot)", "b (oot)", "far (oot)"]
+
+
+def test_a_check_that_only_backs_a_finding_has_one_exhibit():
+    finding = sample.finding("LEVEL", "Off", checks=["level", "new"])
+    results = with_checks(sample.check("level", "calibration", status="warn"), rich(status="warn"), findings=[finding])
+    assert exhibits(sections(results)["area-calibration"]) == ([], ["a (oot)"])
+
+
+def test_a_broken_rule_with_only_background_exhibits_gets_the_first():
+    found = sections(with_checks(sample.check("level", "calibration", status="warn", **tabled("Odds", appendix=True))))
+    assert exhibits(found["area-calibration"]) == ([], ["Odds (oot)"])
+
+
+@pytest.mark.parametrize(
+    ("status", "comments", "in_body"), [("info", {}, False), ("warn", {}, True), ("info", {"calibration": "So."}, True)]
+)
+def test_an_area_of_background_has_a_section_only_for_a_broken_rule_or_a_comment(status, comments, in_body):
+    results = with_checks(rich(status=status, appendix=True), narrative=Narrative(comments=comments))
+    found = sections(results)
+    assert ("area-calibration" in found) == ("Brief." in words(found["summary"])) == in_body
+    assert register(found)[1][0] == "New"
+    assert words(tuple(sections(at("full", results)).values())).count("The new sentence") == 1
+
+
+def two_samples(*checks, **changes):
+    record = sample.results().samples[1]
+    return with_checks(*checks, samples=[record.model_copy(update={"name": name}) for name in "ab"], **changes)
+
+
+@pytest.mark.parametrize(("failing", "other"), ["ab", "ba"])
+def test_the_sample_that_decides_leads_and_the_other_is_a_column_and_a_line(failing, other):
+    ratio = Figure(label="Ratio", value=1.5, style="decimal2", headline=True)
+    level = [sample.check("level", "calibration", name, "fail" if name == failing else "pass") for name in "ab"]
+    results = two_samples(*level, *(rich(sample_name=name, figure=ratio) for name in "ab"))
+    found = sections(results)
+    assert [column.title for column in blocks(found["summary"], TextGrid)[0].columns][1:3] == [failing, other]
+    assert exhibits(found["area-calibration"]) == (["a"], [f"a ({failing})"])
+    assert f"In {other} it passes (Ratio: 1.50)." in words(found["area-calibration"])
+    charts, tables = exhibits(sections(at("full", results))["support"])
+    assert (len(charts), len(tables)) == (5, 5)
+
+
+def key_figures(results):
+    table = blocks(sections(results)["summary"], TextGrid)[0]
+    return [[column.title for column in table.columns], *([words(one) for one in row] for row in table.groups[0].rows)]
+
+
+def test_the_summary_has_the_same_rows_whatever_was_tested():
+    plain, compared = (key_figures(one) for one in (review(book()), review(pair(book(), book(seed=2)), **FULL)))
+    measures = ["AUC", "Somers' D (Gini)", "KS", "Hosmer-Lemeshow p", "Observed ÷ expected"]
+    assert [row[0] for row in plain[1:]] == [row[0] for row in compared[1:8]]
+    assert [row[0] for row in plain[1:]] == [*measures, "Gini since development", "Score PSI"]
+    assert plain[-1] == ["Score PSI", "–", "Not tested", "–"]
+    assert compared[0] == ["Measure", "dev", "oot", "Threshold to pass"]
+
+
+def test_the_summary_says_when_a_figure_is_one_periods():
+    figure = Figure(label="Score PSI", value=0.31, threshold="below 0.1", headline=True, period="2026-03")
+    results = with_checks(sample.check("psi", "calibration", status="warn", figure=figure))
+    assert key_figures(results)[-1] == ["Score PSI", "–", "0.310in 2026-03", "▲ Warn", "below 0.1"]
+
+
+def test_the_summary_cuts_nothing_short():
+    results = sample.crowded("Cards")
+    told = words(sections(results)["summary"])
+    assert "…" not in told
+    assert f"Validator’s comment{results.narrative.comments['summary']}" in told
+
+
+def test_the_summarys_chart_is_the_gravest_results_and_is_not_drawn_again():
+    def charted(name, status):
+        return sample.check(name, "calibration", status=status, charts=[sample.chart(name=name, headline=True)])
+
+    checks = charted("first", "pass"), charted("off", "warn"), charted("last", "pass")
+    found = sections(with_checks(*checks, narrative=Narrative()))
+    assert (exhibits(found["summary"])[0], exhibits(found["area-calibration"])[0]) == (["off"], ["first", "last"])
+    assert "The off sentence for oot. (Figure 1)" in words(found["area-calibration"])
+
+
+def test_a_brief_sets_this_review_beside_the_last_with_each_findings_state_and_the_standing_opinion():
+    results = at("brief", sample.results())
+    first, last, this = results.changes.reviews
+    first = first.model_copy(update={"opinion": Opinion(rating="Approved", conditions=["Report monthly"])})
+    results = results.model_copy(
+        update={"changes": results.changes.model_copy(update={"reviews": [first, last, this]})}
+    )
+    assert key_figures(results)[:2] == [
+        ["Measure", "Last review", "oot", "Threshold to pass"],
+        ["AUC", "0.800", "0.781", "● Pass", "0.7 or more"],
+    ]
+    found = sections(results)
+    assert "The standing opinion, from the 2025-01-15 review: Approved.ConditionReport" in words(found["summary"])
+    told = words(found["findings"])
+    assert "under-predictedNew" in told and "collinearStill open from an earlier review" in told
+    assert "Closed since the last review: PSI-1" in told
+
+
+def test_a_brief_with_twenty_findings_has_them_all_in_five_pages():
+    findings = [sample.finding(f"SEG-{number}", "PD understates defaults for a segment") for number in range(20)]
+    pages = PdfReader(io.BytesIO(sample.pdf(at("brief", sample.results(findings=findings))))).pages
+    assert len(pages) <= 5
+    assert "SEG-19" in " ".join(page.extract_text() for page in pages)
+
+
+def test_a_findings_cost_is_beside_it():
+    finding = sample.finding("LEVEL", "Off", expected_loss_change=1.25e6, rwa_change=-48300)
+    found = sections(sample.results(findings=[finding]))
+    assert all("Expected loss +1.25m · RWA −48,300" in words(found[part]) for part in ("summary", "findings"))
+
+
+def test_the_methods_say_what_checks_share_once():
+    shared, rule = "A step that both take" + ", at length" * 12 + ".", "Long. " * 30
+    methods = [Method(id=name, title=name, method=f"Own {name}. {shared}", rule=rule) for name in ("A", "B", "Refit")]
+    checks = [sample.check(name, "calibration") for name in "AB"]
+    results = with_checks(*checks, sample.check("Refit", "calibration", status="info", appendix=True), methods=methods)
+    first, second = map(words, sections(results)["methods"].content)
+    assert shared in first and first.count("Long.") == 30
+    assert second == "B. Own B. The rest is as for “A”.The rule is the same as for “A”."
+    assert len(sections(at("full", results))["methods"].content) == 3
+
+
+@pytest.mark.parametrize(("settings", "in_force"), [({}, False), ({"calibration": "through_the_cycle"}, True)])
+def test_the_methods_speak_only_of_settings_in_force(settings, in_force):
+    methods = " ".join(method.method for method in review(pair(book(), book(seed=2)), **FULL, **settings).methods)
+    assert ("asset correlation" in methods) == ("through the cycle" in methods.lower()) == in_force
+
+
+@pytest.mark.parametrize(
+    ("settings", "in_body"),
+    [
+        ({}, True),
+        ({"grade": "grade"}, False),
+        ({"grade": "grade", "cutoffs": [0.2]}, True),
+        ({"cutoffs": [0.999]}, False),
+    ],
+)
+def test_a_rating_system_has_a_confusion_matrix_only_for_a_cut_off_that_flags_somebody(settings, in_body):
+    assert ("Confusion matrix" in words(tuple(sections(review(book(), **settings)).values()))) == in_body
+
+
+def test_a_table_of_counts_has_a_confusion_matrix_only_in_its_results():
+    counts = book().groupby("grade", as_index=False).agg(d=("y", "sum"), n=("y", "size"), pd=("pd", "mean"))
+    results = review(counts, target={"events": "d", "trials": "n"}, report={"length": "full"})
+    assert "Confusion" not in words(tuple(sections(results).values()))
+    assert next(check for check in results.checks if check.id == "classification").tables["confusion"]
+
+
+def test_a_refit_beside_a_given_score_has_no_section():
+    assert "area-diagnostics" not in sections(review(book(), features=["x1"]))
+    assert "area-diagnostics" in sections(review(book(), features=["x1"], score=None))
+
+
+def test_horizons_go_across():
+    styles = {"grade": "text", "months": "count", "seen": "percent", "pd": "percent", "status": "status"}
+    columns = [Column(key=key, title=key.capitalize(), style=style) for key, style in styles.items()]
+    cells = [("A", 12, 0.1, 0.11, "pass"), ("A", 24, 0.3, 0.2, "warn"), ("B", 12, 0.4, 0.41, "pass")]
+    layout = Table(name="t", title="Rates", columns=columns, across="months")
+    rows = {"t": [dict(zip(styles, row, strict=True)) for row in cells]}
+    found = sections(at("full", with_checks(sample.check("life", "calibration", tables=rows, layouts=[layout]))))
+    (table,) = blocks(found["area-calibration"], NumberedTable)[0].parts
+    assert [one.title for one in table.columns] == ["Grade", "Observed, 12 months", "Pd", "Observed, 24 months", "Pd"]
+    assert [[words(cell) for cell in row] for row in table.groups[0].rows] == [
+        ["A", "10.0%", "11.0%", "▲ 30.0%", "20.0%"],
+        ["B", "40.0%", "41.0%", "–", "–"],
+    ]
+    assert len(blocks(found["support"], NumberedTable)[0].parts[0].groups[0].rows) == 3
+
+
+def test_pluto_and_tasches_bounds_lead_where_defaults_are_few():
+    data = book().assign(pd=lambda rows: rows.pd / 100, y=lambda rows: rows.y * (rows.y.cumsum() <= 6))
+    section = sections(review(data, grade="grade"))["area-grades"]
+    assert "Only 6 defaults occurred; at 90% confidence the most prudent PD runs from" in words(section.content[0])
+    assert exhibits(section)[1][0] == "Most prudent PD by grade"

@@ -19,5 +19,5 @@ def test_the_demo_tells_its_story_in_a_short_document(tmp_path):
     def page(title):
         return next(number for mark, number in pages.items() if mark.endswith(title))
 
-    assert page("Contents") == page("Summary") + 1
-    assert page("Sign-off") < 25
+    assert page("Findings") == page("Summary") + 1
+    assert len(reader.pages) <= 18

@@ -51,7 +51,7 @@ def test_a_regraded_and_reworded_finding_shows_both_and_moves_no_verdict(on):
     report = on("2026-01-10", findings={"LEVEL": entry}, opinion="Approved")
     level = found(report)["LEVEL"]
     assert (level.severity, level.computed_severity, level.computed_title) == ("low", "high", computed.title)
-    assert report.verdict == "fail" and "Overlay in use" in report.results.conclusion
+    assert report.verdict == "fail" and "Low Overlay in use" in text(report)
     assert "Low severity · Regraded from High, as computed" in text(report)
     assert f"As computed {computed.title}" in text(report) and "An overlay covers it." in text(report)
 
@@ -121,7 +121,9 @@ def test_a_finding_that_was_not_retested_keeps_its_owner_and_can_be_closed(on):
 
 def test_to_close_a_finding_that_the_checks_raise_hides_nothing(on):
     report = on("2026-01-10", findings={"LEVEL": {"status": "closed", "reason": "Replaced since."}})
-    assert report.verdict == "fail" and "Closed by the validator, though the checks still raise it" in text(report)
+    assert report.verdict == "fail" and "Closed by the validator, although the checks still find the problem" in text(
+        report
+    )
 
 
 def test_a_finding_that_the_validator_closed_stays_so_until_it_is_graver_or_has_been_mended(on):
@@ -240,8 +242,9 @@ def test_the_opinion_leads_the_cover_and_the_summary_beside_the_computed_verdict
 
 
 @pytest.mark.parametrize("page_size", ["A4", "Letter"])
-def test_the_longest_opinion_leaves_the_cover_and_the_summary_a_page_each(page_size):
+def test_the_longest_opinion_leaves_the_cover_one_page_and_is_whole_in_the_summary(page_size):
     opinion = Opinion(rating="W" * 80, conditions=["A long condition. " * 30] * 12, valid_until="2027-12-31")
     results = sample.results("A long name " * 9, opinion=opinion, branding=Branding(page_size=page_size))
     pages = [page.extract_text() for page in PdfReader(io.BytesIO(sample.pdf(results))).pages[:3]]
-    assert "And 9 more" in pages[0] and "Summary" in pages[1] and "Contents" in pages[2]
+    assert pages[1].split()[:2] == ["1", "Summary"]
+    assert " ".join(" ".join(pages[1:]).partition("The model ranks well")[0].split()).count("condition.") == 360

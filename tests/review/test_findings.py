@@ -108,15 +108,15 @@ def test_a_failure_in_a_part_is_worded_as_such():
     results = regions_reviewed(east=0.95, north=0.95, south=0.95, west=1.3)
     assert (results.verdict, result(results, "calibration_level").status) == ("fail", "pass")
     assert [finding.title for finding in results.findings] == ["PD understates defaults for region = west"]
-    assert results.outcome == "Fails in part of the book, to be mended or restricted there"
-    assert results.conclusion.startswith("The model fails in part of the book")
+    assert results.outcome == "Fails in part of the book; correct it or restrict its use there"
+    assert results.conclusion.startswith("The model fails validation in part of the book")
 
 
 def test_a_failing_part_that_only_shares_the_whole_books_miss_is_not_to_be_mended_alone():
     results = regions_reviewed(east=1.2, north=1.2, south=1.2, west=1.28)
     assert (result(results, "calibration_level").status, result(results, "segments").status) == ("warn", "fail")
     assert causes(results) == ["LEVEL"]
-    assert results.outcome == "Fails in part of the book, and the level is off in the whole of it"
+    assert results.outcome == "Fails in part of the book, and is miscalibrated overall"
 
 
 @pytest.mark.parametrize("base", [-2, -3.7, -5])
@@ -213,7 +213,8 @@ def test_an_overridden_rule_is_not_counted_as_met():
 def test_the_conclusion_names_the_sample_that_fails():
     data = {"sound": book(seed=1), "risky": book(seed=2, risk=1.6)}
     conclusion = review(data).conclusion
-    assert "fails on risky" in conclusion and "fails on sound" not in conclusion
+    assert conclusion.startswith("The model fails validation. The verdict rests on the risky sample: 3,000 obs")
+    assert "The model passes on sound. In risky, AUC is" in conclusion
 
 
 def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():

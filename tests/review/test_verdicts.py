@@ -311,7 +311,7 @@ def test_a_skipped_check_is_reported_and_does_not_count():
     assert (review(data).verdict, results.verdict, results.skipped) == ("fail", "pass", list(skip))
     assert not skip.keys() & {one.id for one in results.checks}
     assert any("Recalibrated since" in omission.reason for omission in results.omissions)
-    assert any("switches off “Observed against expected”" in text for text in results.limitations)
+    assert any("switched off “Observed against expected”" in text for text in results.limitations)
 
 
 def test_a_review_that_judged_nothing_about_the_score_is_no_pass():

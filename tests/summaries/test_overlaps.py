@@ -75,7 +75,7 @@ def test_a_segment_gives_way_to_a_grade_and_to_a_category():
     data = book(900).assign(rating=lambda data: but_for(data.grade), tenure=lambda data: but_for(data.housing))
     results = review(data, segments=["rating", "tenure"], features=["housing"], **GRADED)
     assert cells(result(results, "grade_backtest"), "grades", "grade") == GRADES
-    assert not any("joined too" in line for line in results.scope)
+    assert not any("also merged" in line for line in results.scope)
     assert list(bins(results, "housing")) == ["free", "own", "rent"]
     assert (list(levels(results, "rating")), list(levels(results, "tenure"))) == (
         ["(other)", *"CDEF"],
@@ -88,7 +88,7 @@ def test_a_grade_joins_its_neighbour_and_an_input_gives_way_to_an_attribute():
     data["tenure"] = but_for(data.housing)
     results = review(data, stage="stage", features=["tenure"], fairness={"attributes": {"housing": "own"}}, **GRADED)
     assert cells(result(results, "grade_backtest"), "grades", "grade") == [*"ABCD", "E to F"]
-    assert any("are joined too: “E to F”. " in line for line in results.scope)
+    assert any("are also merged: “E to F”. " in line for line in results.scope)
     assert list(keyed(result(results, "group_performance"), "groups", "group")) == ["own", "free", "rent"]
     assert list(bins(results, "tenure")) == ["rent", "(other)"]
 

@@ -40,7 +40,7 @@ def test_a_grade_joins_its_neighbour_and_the_report_says_why():
     data = parted("grade", "F", 2)
     results = review(data, samples=SAMPLES, **GRADED)
     assert counts(results, "grade_backtest", "grades", "grade")["E to F"] == data.grade.isin(["E", "F"]).sum()
-    assert any("joined too: “E to F”" in line and "sample's groups" in line for line in results.scope)
+    assert any("also merged: “E to F”" in line and "another published group" in line for line in results.scope)
     assert "F" in counts(review(data, samples=SAMPLES, **GRADED, **EXACT), "grade_backtest", "grades", "grade")
 
 

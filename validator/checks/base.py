@@ -18,7 +18,7 @@ from validator.results import AREAS, Chart, Figure, Status, Subject
 from validator.summaries.base import Summary
 from validator.summaries.evidence import USUAL, Evidence, SampleSummaries
 from validator.summaries.regression import fitted_regression
-from validator.text import article, named, plural
+from validator.text import article, named, plural, sentences
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
@@ -158,6 +158,18 @@ class Check:
 
     def worded(self, config: Config) -> "Check":
         return replace(self, title=in_words(self.title, config), method=in_words(self.method, config))
+
+    def method_text(self, case: Case) -> str:
+        """Less each sentence that opens with a setting which is not in force."""
+        config = case.config
+        in_force = {
+            "With an asset correlation": config.calibration.assumed_correlation or case.limits.get("correlation"),
+            "Through the cycle": config.calibration.through_the_cycle,
+            "With sampling weights": config.weight or config.id,
+            "With exposures": config.exposure,
+        }
+        unused = tuple(opening for opening, is_set in in_force.items() if not is_set)
+        return " ".join(one for one in sentences(self.method) if not one.startswith(unused))
 
     def rule_text(self, case: Case) -> str:
         if not isinstance(self.rule, str):

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from validator.config.settings import Name, Settings, key
+from validator.results import Length
 
 
 class Appearance(Settings):
@@ -13,7 +14,7 @@ class Appearance(Settings):
     colour: str = key("#1f3a5f", 'The accent colour, in quotes: "#1f3a5f".')
     classification: str = key("", "A mark for every page, such as Confidential.")
     page_size: Literal["A4", "Letter"] = key("A4", "The paper size of the PDF, and of Word without a template.")
-    length: Literal["full", "brief"] = key("full", "brief gives at most five pages.")
+    length: Length = key("standard", "brief is about five pages; full adds every exhibit of every check.")
     templates: Name | None = key(None, "A folder of templates that override the built-in ones.")
     word_template: Name | None = key(None, "A .docx or .dotx file for report.docx to go into.")
 

@@ -1,6 +1,6 @@
 """The document's sections, in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -8,20 +8,18 @@ from typing import NamedTuple
 from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript, area_anchor, day
 from validator.document.nodes import Contents, ContentsEntry, DocumentSection, ReportDocument
-from validator.document.sections import appendices, brief
-from validator.document.sections.areas import SUPPORT, area_section, needs_support, support_section
+from validator.document.prose import section_prose
+from validator.document.sections import appendices
+from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
-from validator.document.sections.every_check import every_check
-from validator.document.sections.extract import summary_extract
-from validator.document.sections.findings import findings_section
-from validator.document.sections.own import own_section
+from validator.document.sections.findings import brief_findings, findings_section
 from validator.document.sections.samples import COMPARISON, comparison_section
-from validator.document.sections.scope import scope_section
+from validator.document.sections.scope import brief_scope, scope_section
 from validator.document.sections.sign_off import sign_off_section
 from validator.document.sections.summary import summary_section
-from validator.document.selection import has_many_samples, is_background_area
-from validator.results import Results, SectionPlace
+from validator.document.selection import body_of, has_many_samples
+from validator.results import OwnSection, Results, SectionPlace
 
 
 class PlannedSection(NamedTuple):
@@ -35,12 +33,13 @@ class PlannedSection(NamedTuple):
 def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str] = ()) -> ReportDocument:
     """`missing_glyphs` are the code points that stand in for characters which no font has."""
     is_brief = results.branding.length == "brief"
-    main = _brief_sections(results, fonts) if is_brief else _main_sections(results, fonts)
+    body = body_of(results)
+    main = _brief_sections() if is_brief else _main_sections(results, body)
     numbered = [(str(number), section) for number, section in enumerate(main, 1)]
     numbered += zip(ascii_uppercase, [] if is_brief else _appendices(results), strict=False)
     outline = {section.anchor: ContentsEntry(section.anchor, number, section.title) for number, section in numbered}
 
-    manuscript = Manuscript(results, fonts, outline)
+    manuscript = Manuscript(results, fonts, outline, body)
     summary, *rest = (section.write(manuscript) for _, section in numbered)
     contents = Contents("contents", "Contents", tuple(outline.values()))
     draft = "" if results.signed_off else "DRAFT · "
@@ -59,11 +58,10 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
     )
 
 
-def _main_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
-    extract = summary_extract(results, fonts)
+def _main_sections(results: Results, areas: Container[str]) -> list[PlannedSection]:
     plan = [
-        PlannedSection("summary", "Summary", partial(summary_section, extract)),
-        PlannedSection("findings", "Findings", partial(findings_section, extract.long_comment)),
+        PlannedSection("summary", "Summary", summary_section),
+        PlannedSection("findings", "Findings", findings_section),
     ]
     if results.changes:
         plan.append(
@@ -73,40 +71,40 @@ def _main_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
     plan += _own_sections(results, "before_results")
     if has_many_samples(results):
         plan.append(PlannedSection(COMPARISON, "The samples compared", comparison_section))
-    plan += _area_sections(results, background=False)
+    for area in results.areas:
+        if area.id in areas:
+            plan.append(PlannedSection(area_anchor(area.id), area.title, partial(area_section, area)))
     plan += _own_sections(results, "after_results")
     plan.append(PlannedSection("sign-off", "Sign-off", sign_off_section))
     return plan
 
 
 def _appendices(results: Results) -> list[PlannedSection]:
-    plan = [PlannedSection("checks", "Every check", every_check)]
-    if needs_support(results):
+    plan = [PlannedSection("checks", "Every check", appendices.every_check)]
+    if results.branding.length == "full":
         plan.append(PlannedSection(SUPPORT, "Supporting results", support_section))
-    plan += _area_sections(results, background=True)
     plan.append(PlannedSection("methods", "Methods", appendices.methods))
     plan.append(PlannedSection("reproducibility", "Reproducibility", appendices.reproducibility))
     return plan + _own_sections(results, "appendix")
 
 
-def _area_sections(results: Results, background: bool) -> list[PlannedSection]:
-    areas = [area for area in results.areas if is_background_area(area.id, results) == background]
-    return [PlannedSection(area_anchor(area.id), area.title, partial(area_section, area)) for area in areas]
-
-
-def _brief_sections(results: Results, fonts: Fonts) -> list[PlannedSection]:
+def _brief_sections() -> list[PlannedSection]:
     return [
-        PlannedSection("summary", "Summary", partial(summary_section, summary_extract(results, fonts))),
-        PlannedSection("findings", "Findings", brief.brief_findings),
-        PlannedSection("evidence", "Evidence", brief.brief_evidence),
-        PlannedSection("scope", "Scope and limitations", brief.brief_scope),
-        PlannedSection("sign-off", "Sign-off", brief.brief_sign_off),
+        PlannedSection("summary", "Summary", summary_section),
+        PlannedSection("findings", "Findings", brief_findings),
+        PlannedSection("evidence", "Evidence", brief_evidence),
+        PlannedSection("scope", "Scope and limitations", brief_scope),
+        PlannedSection("sign-off", "Sign-off", sign_off_section),
     ]
 
 
 def _own_sections(results: Results, place: SectionPlace) -> list[PlannedSection]:
     return [
-        PlannedSection(f"own-{number}", section.title, partial(own_section, f"own-{number}", section))
+        PlannedSection(f"own-{number}", section.title, partial(_own_section, f"own-{number}", section))
         for number, section in enumerate(results.narrative.sections, 1)
         if section.place == place
     ]
+
+
+def _own_section(anchor: str, section: OwnSection, manuscript: Manuscript) -> DocumentSection:
+    return manuscript.section(anchor, list(section_prose(section.text, section.title, manuscript)))

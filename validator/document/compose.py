@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from validator.document.nodes import (
+    Blocks,
     Fact,
     FactList,
     GridCell,
@@ -12,15 +13,22 @@ from validator.document.nodes import (
     Heading,
     Inline,
     ItemList,
+    LineBreak,
     ListItem,
+    Panel,
     Paragraph,
     ParagraphStyle,
     RowGroup,
     Runs,
+    Standing,
+    StatusMark,
     TextGrid,
     TextSpan,
 )
-from validator.results import Results, Severity
+from validator.results import CheckResult, Results, Severity
+from validator.text import sentence, styled
+
+COMPARED = "† A development result, shown for comparison. It does not count toward the verdict."
 
 
 def paragraph(*runs: Inline, style: ParagraphStyle = "") -> Paragraph:
@@ -73,3 +81,27 @@ def grid(
     columns: Sequence[GridColumn], rows: Iterable[GridRow], style: GridStyle = "plain", least: int = 0
 ) -> TextGrid:
     return TextGrid(tuple(columns), (RowGroup(tuple(rows)),), style, least=least)
+
+
+def standing(check: CheckResult) -> Standing:
+    """A result's status, the same in the summary, its section and the appendix."""
+    mark = StatusMark(check.status)
+    runs: list[Inline] = [mark if check.decides else quiet(f"{mark.text}\N{NO-BREAK SPACE}†")]
+    if check.override:
+        runs += [LineBreak(), "overridden to ", StatusMark(check.override.status)]
+    return Standing(tuple(runs), check)
+
+
+def override_words(check: CheckResult) -> Runs:
+    if not check.override:
+        return ()
+    before = styled(check.status, "status").lower()
+    after = styled(check.override.status, "status").lower()
+    grounds = f" {sentence(check.override.reason)} Approved by {sentence(check.override.approver)}"
+    return strong(f"Overridden from {before} to {after}."), grounds
+
+
+def override_note(check: CheckResult) -> Blocks:
+    if not check.override:
+        return ()
+    return (Panel("override", (Paragraph(override_words(check)),), source=check),)

@@ -1,4 +1,4 @@
-"""What the writers of all sections share: the results, the fonts, the outline and the count of exhibits."""
+"""What the writers of all sections share: the results, the fonts, the outline and the exhibits so far."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Literal
 
 from validator.document.fonts import Fonts
 from validator.document.nodes import Block, ContentsEntry, CrossReference, DocumentSection, ExhibitLabel
-from validator.document.selection import has_many_samples
+from validator.document.selection import Telling, has_many_samples
 from validator.document.style import legible
 from validator.results import Results
 
@@ -20,6 +20,8 @@ class Manuscript:
     results: Results
     fonts: Fonts
     outline: Mapping[str, ContentsEntry]  # by anchor
+    body: dict[str, list[Telling]] = field(default_factory=dict)  # by area
+    drawn: dict[tuple[str, str, str], ExhibitLabel] = field(default_factory=dict)  # so that none is drawn twice
     _exhibits: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -43,12 +45,16 @@ class Manuscript:
         return DocumentSection(anchor, entry.number, entry.title, tuple(content), source)
 
     def see(self, anchor: str, capital: bool = False) -> CrossReference | str:
-        """'section 2' or 'appendix A', or 'the full report' for what a brief leaves out."""
-        if self.brief and anchor not in self.outline:
-            return "The full report" if capital else "the full report"
+        """'section 2' or 'appendix A', or 'the workbook' for what this length leaves out."""
+        if anchor not in self.outline:
+            return "The workbook" if capital else "the workbook"
         number = self.outline[anchor].number
         word = "section" if number.isdigit() else "appendix"
         return CrossReference(anchor, f"{word.capitalize() if capital else word} ", number)
+
+    def titled(self, title: str, sample: str) -> str:
+        """An exhibit's title, with its sample if there are several."""
+        return f"{title} ({self.fonts.bold.abridge(sample, 20)})" if self.several_samples else title
 
     def next_label(self, kind: Literal["Figure", "Table"]) -> ExhibitLabel:
         """Exhibits are numbered as they are made, so they must be made in the order of the page."""

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from validator.document.style import STATUS_LABELS
-from validator.document.traces import Trace
-from validator.results import Chart, Severity, Status
+from validator.results import Chart, Series, Severity, Status
 
 Align = Literal["left", "centre", "right"]
 FigureSize = Literal["third", "half", "wide", "low"]  # low: as wide as the page
@@ -220,6 +219,24 @@ class NumberedTable:
     footnote: Runs
     short: bool  # it is kept on one page
     source: FootnoteSource
+
+
+@dataclass(frozen=True)
+class Look:
+    """Dashes and markers differ along with colour, so that a chart reads in grey scale."""
+
+    colour: str
+    dashes: tuple[float, ...] = ()
+    corners: int = 12  # of the marker
+    hollow: bool = False
+    faint: bool = False  # a thin line without markers
+
+
+@dataclass(frozen=True)
+class Trace:
+    name: str
+    series: Series
+    look: Look
 
 
 @dataclass(frozen=True)

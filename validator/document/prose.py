@@ -1,11 +1,13 @@
 """The validator's own Markdown as blocks: no raw HTML, and links to the web or to mail only."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
 from markdown_it.tree import SyntaxTreeNode
+from PIL import Image
 
 from validator.document.compose import grid
 from validator.document.manuscript import Manuscript
@@ -14,6 +16,7 @@ from validator.document.nodes import (
     Block,
     Blocks,
     Divider,
+    ExhibitLabel,
     Footnote,
     FootnoteSource,
     GridCell,
@@ -24,6 +27,7 @@ from validator.document.nodes import (
     LineBreak,
     Link,
     ListItem,
+    NumberedPicture,
     NumberedTable,
     Panel,
     Paragraph,
@@ -32,16 +36,18 @@ from validator.document.nodes import (
     TextGrid,
     TextSpan,
 )
-from validator.document.pictures import numbered_picture
 from validator.document.style import PAGE_WIDTH
 from validator.document.tables import SHORT
 from validator.markdown import is_on_the_web, parse_markdown, picture_name, words_of
+from validator.pictures import content_of, data_url, upright
 from validator.text import sentence
 
 COMMENT_TITLE = "Validator’s comment"
 ALIGNMENTS: dict[object, Align] = {"text-align:center": "centre", "text-align:right": "right"}
 TABLE_TITLE = "Table:"  # opens a paragraph that numbers and names the table below it
 INDENTED = 0.75  # of the page: the width of a finding's particulars
+POINTS_PER_PIXEL = 0.75  # a screenshot is set at its own size, and never larger
+MOST_HEIGHT = 480  # points, which leaves room on the page for a heading and the caption
 
 
 def prose(markdown: str, manuscript: Manuscript) -> Blocks:
@@ -227,3 +233,16 @@ def _widths(rows: Sequence[SyntaxTreeNode]) -> list[float]:
 
 def _alignment(cell: SyntaxTreeNode) -> Align:
     return ALIGNMENTS.get(cell.attrs.get("style"), "left")
+
+
+def numbered_picture(label: ExhibitLabel, caption: str, url: str, room: float) -> NumberedPicture:
+    """Upright, in plain RGB and without its metadata. `room` is the width of the text in points."""
+    picture = upright(content_of(url))
+    flat = Image.new("RGB", picture.size, "white")
+    flat.paste(picture, mask=picture)
+
+    file = io.BytesIO()
+    flat.save(file, "PNG" if url.startswith("data:image/png") else "JPEG", quality=92)
+    scale = min(POINTS_PER_PIXEL, room / flat.width, MOST_HEIGHT / flat.height)
+    url = data_url(file.getvalue())
+    return NumberedPicture(label, caption, url, round(scale * flat.width, 1), round(scale * flat.height, 1))

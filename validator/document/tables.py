@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript
@@ -18,8 +19,9 @@ from validator.document.nodes import (
     StatusMark,
     TextGrid,
 )
+from validator.document.selection import NO_PASS, Tabulation
 from validator.document.style import LIGHTS, PAGE_WIDTH, SHAPES, STATUS_LABELS
-from validator.results import Cell, Column, Status
+from validator.results import Cell, CheckResult, Column, Status, Table
 from validator.text import BLANK, aligned, plural, styled
 
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
@@ -30,6 +32,7 @@ MOST_WHOLE_PERIODS = 15  # with more, a period's title wraps after its year
 SLACK = 1.04  # kerning and rounding must not wrap a text that just fits
 WIDER_SHAPE = 0.5  # ems: in Word, the shape of a status is set in whichever face has it
 SHORT = 12  # rows of a table that is kept on one page
+FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 FEWEST_HIDDEN = 4  # rows: fewer take hardly more room than the note that they are left out
 
 
@@ -45,6 +48,68 @@ class _FilledColumn:
 
 def rows_shown(rows: int, most: int) -> int:
     return most if rows - most >= FEWEST_HIDDEN else rows
+
+
+def check_tables(tables: Sequence[Tabulation], manuscript: Manuscript, whole: bool = False) -> list[NumberedTable]:
+    """One check's. With `whole`, none is set across, so that each has all its columns."""
+    by_name: dict[str, list[Tabulation]] = {}
+    for table in tables:
+        by_name.setdefault(table.layout.name, []).append(table)
+    numbered = []
+    for namesakes in by_name.values():
+        if _can_stack(namesakes):
+            numbered.append(_stacked(namesakes, manuscript))
+        else:
+            numbered += [
+                (_across if one.layout.across and not whole else _single)(*one, manuscript) for one in namesakes
+            ]
+    return numbered
+
+
+def _can_stack(namesakes: list[Tabulation]) -> bool:
+    last = namesakes[-1].layout
+    alike = all(layout.columns == last.columns for _, layout in namesakes)
+    short = all(len(check.tables[last.name]) <= min(FEW_ROWS, last.most_rows) for check, _ in namesakes)
+    return len(namesakes) > 1 and alike and short
+
+
+def _stacked(namesakes: list[Tabulation], manuscript: Manuscript) -> NumberedTable:
+    last = namesakes[-1].layout
+    columns = [Column(key="", title="Sample", style="text"), *last.columns]
+    rows = [{**row, "": check.sample} for check, _ in namesakes for row in check.tables[last.name]]
+    note = " ".join(dict.fromkeys(layout.note for _, layout in namesakes))
+    return numbered_table(manuscript, last.title, columns, rows, note)
+
+
+def _single(check: CheckResult, layout: Table, manuscript: Manuscript) -> NumberedTable:
+    title = manuscript.titled(layout.title, check.sample)
+    if not check.decides and any(column.style == "status" for column in layout.columns):
+        title += ", for comparison only"
+    rows = check.tables[layout.name]
+    shown = rows[: rows_shown(len(rows), layout.most_rows)]
+    return numbered_table(manuscript, title, layout.columns, shown, layout.note, more=len(rows) - len(shown))
+
+
+def _across(check: CheckResult, layout: Table, manuscript: Manuscript) -> NumberedTable:
+    """The columns before the one that goes across name a row. Each of its values gets the first two percentages."""
+    place = [column.key for column in layout.columns].index(layout.across)
+    naming, unit = layout.columns[:place], layout.columns[place].title.lower()
+    observed, predicted, *_ = (column for column in layout.columns if column.style == "percent")
+    rows: dict[tuple[Cell, ...], dict[str, Cell]] = {}
+    marks: dict[tuple[Cell, ...], dict[str, Status]] = {}
+    for row in check.tables[layout.name]:
+        name, step = tuple(row[column.key] for column in naming), row[layout.across]
+        rows.setdefault(name, dict(row)).update({f"{step} {one.key}": row[one.key] for one in (observed, predicted)})
+        marks.setdefault(name, {}).update({f"{step} {observed.key}": one for one in NO_PASS if one == row["status"]})
+    columns = list(naming)
+    for step in sorted({cast(int, row[layout.across]) for row in check.tables[layout.name]}):
+        columns.append(Column(key=f"{step} {observed.key}", title=f"Observed, {step} {unit}", style="percent"))
+        columns.append(predicted.model_copy(update={"key": f"{step} {predicted.key}"}))
+    shown = rows_shown(len(rows), layout.most_rows * 2 // (len(columns) - place))
+    title = manuscript.titled(layout.title, check.sample)
+    note = "Rates with no mark pass. The workbook has the counts and tests."
+    more = len(rows) - shown
+    return numbered_table(manuscript, title, columns, [*rows.values()][:shown], note, more, [*marks.values()][:shown])
 
 
 def numbered_table(
@@ -170,5 +235,5 @@ def _footnote(source: FootnoteSource) -> Runs:
     if source.note:
         runs.append(source.note)
     if source.more:
-        runs.append(f" results.json and the workbook hold {plural(source.more, 'more row')}.")
+        runs.append(f" The workbook has {plural(source.more, 'more row')}.")
     return tuple(runs)

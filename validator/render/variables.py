@@ -11,6 +11,7 @@ from typing import Any
 from markupsafe import Markup
 from pydantic import BaseModel
 
+from validator.document.compose import override_words, standing
 from validator.document.nodes import (
     DocumentSection,
     ExhibitLabel,
@@ -22,7 +23,6 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.sections.areas import AreaEntry, CheckEntry
-from validator.document.standing import override_words, standing
 from validator.document.style import CHART_TEXT_SIZE
 from validator.results import CheckResult, Results
 

@@ -66,7 +66,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
             *scope.unused(config, assessments),
         ],
         limitations=list(scope.limitations(config, evidence, assessments)),
-        areas=conclusions.areas(assessments, findings),
+        areas=conclusions.areas(assessments, findings, records),
         findings=with_exposure(findings, config, evidence),
         checks=[assessment.record for assessment in assessments],
         methods=list({one.record.id: one.method for one in assessments}.values()),

@@ -101,12 +101,10 @@ def _narrative(review: Review, pictures: Mapping[str, str]) -> Narrative:
 def _findings_in_words(results: Results) -> str:
     findings: Sequence[Finding] = [finding for finding in results.findings if finding.status != "closed"]
     if not results.findings:
-        return "No rule that could be applied is broken"
+        return "There are no findings"
     if not findings:
         return "The validator has closed every finding"
     grades = [results.severity_names.get(finding.severity, finding.severity) for finding in findings]
     if len(findings) == 1:
         return f"There is one finding, of {grades[0]} severity: “{marked(findings[0], 'title')}”"
-    opening = "There are two findings" if len(findings) == 2 else f"The first two of {len(findings)} findings"
-    titles = [f"“{marked(finding, 'title')}” ({grade})" for finding, grade in zip(findings[:2], grades, strict=False)]
-    return f"{opening}: {listing(titles)}"
+    return f"There are {len(findings)} findings. The most serious is “{marked(findings[0], 'title')}” ({grades[0]})"

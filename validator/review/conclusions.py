@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from validator.checks.causes import OF_PARTS, Cause
 from validator.checks.statuses import is_judged, worst
 from validator.config.target import Words
-from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status
+from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status, gravest_samples
 from validator.review.runner import Assessment, needs_finding, several_samples
 from validator.text import capital, count, listing, named, plural, sentence
 
@@ -22,16 +22,16 @@ IN_SAMPLE: dict[Status, str] = {
 }
 WITHOUT_OUTCOMES: dict[Status, str] = {
     "pass": "Stable; performance is not tested",
-    "warn": "Findings; performance is not tested",
+    "warn": "Stability needs attention; performance is not tested",
     "fail": "To be investigated before further use",
 }
-VERBS: dict[Status, str] = {
-    "pass": "passes",
-    "warn": "passes with warnings",
-    "fail": "fails",
-    "not_assessed": "could not be judged",
+VERBS: dict[Status, str] = {  # with {} for what it passes or fails
+    "pass": "passes{}",
+    "warn": "passes{} with warnings",
+    "fail": "fails{}",
+    "not_assessed": "could not be assessed",
 }
-RULE_VERBS: dict[Status, tuple[str, str]] = {  # of one rule, and of several
+CHECK_VERBS: dict[Status, tuple[str, str]] = {  # of one check, and of several
     "pass": ("passes", "pass"),
     "inconclusive": ("is inconclusive", "are inconclusive"),
     "warn": ("warns", "warn"),
@@ -65,8 +65,8 @@ def outcome(assessments: Sequence[Assessment], findings: Sequence[Finding], samp
     if fails_in_part(assessments):
         gravest = [finding.id for finding in findings if finding.severity == "high"]
         if Cause.LEVEL in gravest:
-            return "Fails in part of the book, and the level is off in the whole of it"
-        return "Fails in part of the book, to be mended or restricted there"
+            return "Fails in part of the book, and is miscalibrated overall"
+        return "Fails in part of the book; correct it or restrict its use there"
     if status in WITHOUT_OUTCOMES and all(map(_lacks_outcomes, samples)):
         return WITHOUT_OUTCOMES[status]
     if samples[0].role == "development" and status in IN_SAMPLE:
@@ -78,8 +78,14 @@ def _lacks_outcomes(sample: SampleRecord) -> bool:
     return not sample.observations and sample.population_only > 0
 
 
-def areas(assessments: Sequence[Assessment], findings: Sequence[Finding]) -> list[Area]:
+def areas(
+    assessments: Sequence[Assessment], findings: Sequence[Finding], samples: Sequence[SampleRecord]
+) -> list[Area]:
+    """`samples` are those that decide."""
+    ranks = {sample.name: rank for rank, sample in enumerate(_gravest_first(samples, assessments))}
+    checks = {name: place for place, name in enumerate(dict.fromkeys(one.record.id for one in assessments))}
     deciding = [assessment for assessment in assessments if assessment.record.decides]
+    deciding.sort(key=lambda one: (checks[one.record.id], -ranks.get(one.record.sample, 0)))
     by_area = {area: _in_area(deciding, area) for area in AREAS}
     return [_area(area, own, findings) for area, own in by_area.items() if own]
 
@@ -116,18 +122,17 @@ def _is_said_already(assessment: Assessment, in_area: Sequence[Assessment], find
 
 
 def _tally(assessments: Sequence[Assessment]) -> str:
-    """As computed, each rule at its worst: 'All 4 rules are met', or 'Of 5 rules, 3 pass, 1 warns and 1 fails'."""
+    """As computed, each check at its worst: 'All 4 checks pass', or 'Of 5 checks, 3 pass, 1 warns and 1 fails'."""
     counts = Counter(assessment.record.status for assessment in _gravest_of_each_check(assessments))
-    total = sum(counts[status] for status in RULE_VERBS)
+    total = sum(counts[status] for status in CHECK_VERBS)
     if total < 2:
         return ""
-    all_rules = "Both rules" if total == 2 else f"All {total} rules"
-    if counts["pass"] == total:
-        return f"{all_rules} are met"
-    if counts["fail"] == total:
-        return f"{all_rules} fail"
-    parts = [plural(counts[status], *verbs) for status, verbs in RULE_VERBS.items() if counts[status]]
-    return f"Of {total} rules, {listing(parts)}"
+    all_checks = "Both checks" if total == 2 else f"All {total} checks"
+    for status, (_, verb) in CHECK_VERBS.items():
+        if counts[status] == total:
+            return f"{all_checks} {verb}"
+    parts = [plural(counts[status], *verbs) for status, verbs in CHECK_VERBS.items() if counts[status]]
+    return f"Of {total} checks, {listing(parts)}"
 
 
 def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
@@ -135,12 +140,16 @@ def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
     several = several_samples(assessments)
     gravest = _gravest_of_each_check(assessments)
     wrong = [assessment for assessment in gravest if needs_finding(assessment.record.status)]
-    wrong = wrong or [assessment for assessment in gravest if assessment.record.status == "inconclusive"]
+    doubtful = [assessment for assessment in gravest if assessment.record.status == "inconclusive"]
     assessed = [assessment for assessment in gravest if assessment.brief and assessment.record.status != "not_assessed"]
+    in_body = [assessment for assessment in assessed if not assessment.record.appendix]
     if wrong:
         chosen = sorted(wrong, key=lambda assessment: -GRAVITY[assessment.record.status])
+    elif (
+        doubtful
+    ):  # an estimate that opens the area, such as Pluto and Tasche's, says more than a test that cannot tell
+        chosen = [assessment for assessment in in_body[:1] if assessment.record.status == "info"] + doubtful
     else:
-        in_body = [assessment for assessment in assessed if not assessment.record.appendix]
         chosen = (in_body or assessed or gravest[:1])[: max(1, most - 1)]
     texts = []
     for place, assessment in enumerate(chosen):
@@ -150,7 +159,7 @@ def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
 
 
 def _gravest_of_each_check(assessments: Sequence[Assessment]) -> list[Assessment]:
-    """Of equals the last sample's, which is the one that the document shows."""
+    """Of equals the last, which is of the sample that decides the verdict."""
     by_check: dict[str, Assessment] = {}
     for assessment in assessments:
         record = assessment.record
@@ -169,44 +178,38 @@ def _brief(assessment: Assessment, name_sample: bool) -> str:
     return text
 
 
-def conclusion(
-    name: str,
-    samples: Sequence[SampleRecord],
-    assessments: Sequence[Assessment],
-    words: Words,
-) -> str:
+def conclusion(name: str, samples: Sequence[SampleRecord], assessments: Sequence[Assessment], words: Words) -> str:
     """`samples` are those that decide."""
     status = verdict(assessments)
     computed = verdict(assessments, overridden=False)
     verdicts = {sample.name: verdict(_in_sample(assessments, sample)) for sample in samples}
     telling = [sample for sample in samples if verdicts[sample.name] == status] or samples
-    verb = "fails in part of the book," if fails_in_part(assessments) else VERBS[status]
-    opening = f"{name} {verb} on {_data_in_words(telling, words)}."
+    where = " in part of the book" if fails_in_part(assessments) else ""
+    opening = f"{name} {VERBS[status].format(' validation')}{where}."
 
-    sentences = []
+    sentences = [_basis(telling, words)]
     others: dict[Status, list[str]] = {}
     for sample in samples:
         if sample not in telling:
             others.setdefault(verdicts[sample.name], []).append(named(sample.name))
     if others:
-        clauses = [f"{VERBS[their_verdict]} on {listing(names, 3)}" for their_verdict, names in others.items()]
-        sentences.append(f"it {', and '.join(clauses)}")
+        clauses = [f"{VERBS[theirs].format('')} on {listing(names, 3)}" for theirs, names in others.items()]
+        sentences.append(f"the model {', and '.join(clauses)}")
     if status != computed:
-        sentences.append(f"that rests on an override: as computed, it {VERBS[computed]}")
-    leading = list(_leading_results(_in_sample(assessments, telling[0])))
-    if leading:
-        where = f"in {named(telling[0].name)}, " if len(samples) > 1 else ""
-        sentences.append(where + ", and ".join(leading))
+        sentences.append(f"the verdict depends on an override: without it, the model {VERBS[computed].format('')}")
+    quoted = _gravest_first(telling, assessments)[0]
+    for place, result in enumerate(_leading_results(_in_sample(assessments, quoted))):
+        sentences.append(f"in {named(quoted.name)}, {result}" if len(samples) > 1 and not place else result)
     if all(map(_lacks_outcomes, samples)):
-        sentences.append("that is a verdict on stability alone, and no evidence that the model still predicts well")
+        sentences.append("this verdict covers stability only, and does not show that the model still predicts well")
     return " ".join([opening, *map(sentence, sentences)])
 
 
-def _in_sample(assessments: Sequence[Assessment], sample: SampleRecord) -> list[Assessment]:
-    return [assessment for assessment in assessments if assessment.record.sample == sample.name]
+def _gravest_first(samples: Sequence[SampleRecord], assessments: Sequence[Assessment]) -> list[SampleRecord]:
+    return gravest_samples(samples, [assessment.record for assessment in assessments])
 
 
-def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
+def _basis(samples: Sequence[SampleRecord], words: Words) -> str:
     observations = sum(sample.observations for sample in samples)
     size = f"{count(observations)} observations"
     if events := [sample.events for sample in samples if sample.events is not None]:
@@ -215,7 +218,13 @@ def _data_in_words(samples: Sequence[SampleRecord], words: Words) -> str:
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"
     names = listing(named(sample.name) for sample in samples)
-    return size if names == named("validation") else f"{names}: {size}"
+    if names == named("validation"):
+        return f"the sample has {size}"
+    return f"the verdict rests on the {names} {'samples' if len(samples) > 1 else 'sample'}: {size}"
+
+
+def _in_sample(assessments: Sequence[Assessment], sample: SampleRecord) -> list[Assessment]:
+    return [assessment for assessment in assessments if assessment.record.sample == sample.name]
 
 
 def _leading_results(assessments: Sequence[Assessment]) -> Iterator[str]:

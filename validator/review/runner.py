@@ -200,7 +200,8 @@ def _assessment(check: Check, case: Case, rule: str, result: Result) -> Assessme
         result = _at_shortest_horizon(check, case, result)
     settings = flat_settings(check.settings(case.job))
     needs = [*check.needs, "outcomes"] if check.outcomes else list(check.needs)
-    method = Method(id=check.id, title=check.title, method=check.method, rule=rule, settings=settings, needs=needs)
+    text = check.method_text(case)
+    method = Method(id=check.id, title=check.title, method=text, rule=rule, settings=settings, needs=needs)
     after = apply_overrides(case.config.review.overrides, _record(check, case, result), _concerns(check, result))
     return Assessment(after.record, method, result.brief, result.limitation, after.concerns, after.entries)
 

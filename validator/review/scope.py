@@ -30,7 +30,7 @@ KINDS = {
     "rank": "a ranking",
 }
 REPLICATED = (
-    "The scores are compared with the model's own, on the inputs as the data holds them. "
+    "The scores were recomputed from the model, using the inputs in the data. "
     "How those inputs are derived, and the model's design and use, are not reviewed here."
 )
 
@@ -44,7 +44,7 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 
 def _score(score: Score) -> str:
-    source = f"the column {named(score.column)}" if score.column else "the given model's own output"
+    source = f"the column {named(score.column)}" if score.column else "the output of the supplied model"
     if isinstance(score, Challenger) and score.file:
         source = f"the output of {named(score.column)}"
     if score.kind in ESTIMATES:
@@ -64,12 +64,12 @@ def _windows(target: Target, evidence: Evidence) -> Iterator[str]:
     if target.last_closed_day:
         yield (
             f"The outcome window is {plural(target.window or 0, 'month')}, with outcomes known up to {target.as_of}. "
-            f"Rows dated after {target.last_closed_day} count toward stability "
-            + ("and early defaults only." if target.defaulted else "only, whatever their outcome so far.")
+            f"Rows dated after {target.last_closed_day} have no complete outcome yet, and are used only for stability"
+            + (" and early defaults." if target.defaulted else ".")
         )
     for sample in evidence.samples:
         if sample.open_since:
-            yield f"In {named(sample.name)}, blank outcomes from {sample.open_since} on are taken as not yet known."
+            yield f"In {named(sample.name)}, blank outcomes from {sample.open_since} on are treated as not yet known."
 
 
 def without_outcomes(config: Config, evidence: Evidence) -> Iterator[Omission]:
@@ -77,7 +77,7 @@ def without_outcomes(config: Config, evidence: Evidence) -> Iterator[Omission]:
     samples = [sample.name for sample in evidence.samples if not sample.has_outcomes]
     if not samples:
         return
-    what = "All that needs outcomes, such as discrimination and calibration"
+    what = "All tests that need outcomes, such as discrimination and calibration"
     if len(samples) < len(evidence.samples):
         what += f", on {listing(map(named, samples))}"
     reason = "A monitoring sample has no outcomes." if config.target else "No target is given."
@@ -100,12 +100,15 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
     if weight := config.weight:
         yield f"Rows carry {weight.kind} weights from the column {named(weight.column)}, and counts are weighted."
     if config.exposure:
-        yield f"Exposure is the column {named(config.exposure)}. The largest loans, with half of it, are a segment."
+        yield (
+            f"Exposure is the column {named(config.exposure)}. "
+            "The largest loans, which together hold half of it, are tested as a segment."
+        )
     if config.conservative:
-        yield f"The {config.words.probability} is meant to be conservative, so overstated risk only warns."
+        yield f"The {config.words.probability} is meant to be conservative, so overstated risk is only a warning."
     if (least := config.privacy.least_rows) > 1:
         people = "borrowers" if config.id else "rows"
-        yield f"Groups of fewer than {least} {people} are pooled with others or withheld, and still count."
+        yield f"For privacy, groups of fewer than {least} {people} are merged or suppressed, but still tested."
         yield from _larger_groups(evidence)
     if len(evidence.samples) > 1:
         yield _basis_of_verdict(config, evidence)
@@ -118,9 +121,8 @@ def _larger_groups(evidence: Evidence) -> Iterator[str]:
             joined += sample.published_levels.joined_though_large()
     if names := listing(dict.fromkeys(f"“{name}”" for name in joined), 6):
         yield (
-            f"Some larger grades or periods are joined too: {names}. Apart, they would "
-            "tell of a borrower who outweighs the rest, or of the few by whom they differ from another column's "
-            "or sample's groups."
+            f"Some larger grades or periods are also merged: {names}. Shown separately, they would reveal "
+            "one dominant borrower, or the few borrowers by whom they differ from another published group."
         )
 
 
@@ -131,8 +133,8 @@ def _of_overlapping_samples(evidence: Evidence) -> Iterator[str]:
             if sample.gives_way_to and len(sample.cuts.risks) < min(10, sample.cuts.scores.distinct()):
                 others = listing(map(named, sorted(frozenset().union(*sample.gives_way_to))), 4)
                 yield (
-                    f"The sample {named(sample.name)} shares rows with {others}. Lest those that differ be found by "
-                    "subtraction, its groups and cut-offs are coarse, which can hide a fault."
+                    f"The sample {named(sample.name)} shares rows with {others}. Its groups and cut-offs are "
+                    "coarser than usual, so that subtraction cannot reveal the rows that differ. This can hide a fault."
                 )
 
 
@@ -142,7 +144,7 @@ def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
         basis += " and on the model diagnostics"
     text = f"The verdict rests on {basis}."
     if evidence.reference.development:
-        text += f" Results on {named(evidence.reference.name)} are for comparison."
+        text += f" Results on {named(evidence.reference.name)} are shown for comparison only."
     return text
 
 
@@ -158,14 +160,14 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         )
     elif evidence.reference.development and len(evidence.samples) == 1:
         yield (
-            "The verdict rests on the rows that the model was built on. Such results are optimistic, "
-            "and calibration is no evidence there; confirm them on a later or held-out sample."
+            "The verdict rests on the data that the model was built on. In-sample results are optimistic, and say "
+            "nothing about calibration. Confirm them on an out-of-time or holdout sample."
         )
     for sample in evidence.samples:
         if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
-            known = f"their stability and early {config.words.events}" if config.dates_defaults else "their stability"
-            yield f"Performance is not yet known for the latest {rows} of {named(sample.name)}, only {known}."
+            tested = f"stability and early {config.words.events} are" if config.dates_defaults else "stability is"
+            yield f"The latest {rows} of {named(sample.name)} have no outcome yet, so only their {tested} tested."
     if any(sample.withholds_amounts for sample in evidence.samples):
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)
@@ -173,7 +175,7 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
         titles = listing((f"“{catalogue()[name].worded(config).title}”" for name in config.skip), 8)
-        yield f"The config switches off {titles}, and the verdict takes no account of {them}."
+        yield f"The validator switched off {titles}, and the verdict takes no account of {them}."
     yield from _not_assessed(deciding)
     if evidence.development is None:
         yield _without_development(evidence, deciding)
@@ -186,9 +188,9 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
 def _without_development(evidence: Evidence, assessments: Sequence[Assessment]) -> str:
     text = "With no development sample, drift in the population and its inputs is not tested."
     if any(assessment.record.id == "psi" for assessment in assessments):
-        text = "With no development sample, drift is measured from earlier rows, and not from the model's own."
+        text = "With no development sample, drift is measured against earlier data in this review."
     if any(sample.has_outcomes for sample in evidence.samples):
-        text += " The model is taken not to have been built on these rows: if it was, the results are optimistic."
+        text += " The tests assume that the model was not built on this data. If it was, the results are optimistic."
     return text
 
 
@@ -207,7 +209,7 @@ def _of_checks(assessments: Sequence[Assessment]) -> Iterator[str]:
             yield from by_sample.values()
         else:
             *others, last = by_sample
-            yield f"{by_sample[last]} The like holds for {listing(map(named, others))}."
+            yield f"{by_sample[last]} The same applies to {listing(map(named, others))}."
 
 
 def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
@@ -217,7 +219,7 @@ def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
         if assessment.record.status == "not_assessed" and assessment.brief:
             titles_by_reason.setdefault(assessment.brief, []).append(assessment.record.title)
     for reason, titles in titles_by_reason.items():
-        yield f"Not assessed, as {reason}: {listing(dict.fromkeys(titles), 4)}."
+        yield f"Not assessed, because {reason}: {listing(dict.fromkeys(titles), 4)}."
 
 
 def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omission]:
@@ -230,5 +232,5 @@ def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omissi
             part = place_in_words(place_of_entry(override))
             yield Omission(
                 what=f"Override of {override.check}" + (f" for {part}" if part else ""),
-                reason="Not applied: the check gave no deciding verdict that it would change.",
+                reason="Not applied: it would change no result that counts toward the verdict.",
             )

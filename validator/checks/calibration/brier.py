@@ -59,7 +59,7 @@ def brier(case: Case) -> Result:
         skill_status(RULE, case, skill, p_value, min(sample.effective_classes)),
         summary,
         brief=f"Brier skill is {percent(skill)}",
-        figure=Figure(label="Brier skill", value=skill, style="percent", threshold=threshold, headline=True),
+        figure=Figure(label="Brier skill", value=skill, style="percent", threshold=threshold),
         values={
             **values,
             "skill": scored.skill,
@@ -106,6 +106,7 @@ def _reliability_chart(case: Case) -> Chart:
             series(ends, ends, label="Perfect", kind="reference"),
         ],
         note="The outermost scores are not drawn." if len(drawn) < len(cells.score) else "",
+        appendix=True,
     )
 
 
@@ -118,7 +119,8 @@ def _reliability_chart(case: Case) -> Chart:
     summaries=[score_tally],
     method="""Compares the Brier score with the one expected if every {probability} were right, row by row and without
     grouping. The test is two-sided. With small probabilities it nearly repeats the test of observed against expected,
-    and opposite errors cancel, so it carries no verdict. It assumes independence, whatever the asset correlation.""",
+    and opposite errors cancel, so it carries no verdict. With an asset correlation, it still
+    assumes independence.""",
 )
 def spiegelhalter(case: Case) -> Result:
     sample = case.sample
@@ -130,4 +132,5 @@ def spiegelhalter(case: Case) -> Result:
         f"z is {decimal(z, 2)}, {p_is(p_value)}.",
         figure=Figure(label="z", value=z, style="decimal2"),
         values={"z": z, "p_value": p_value},
+        appendix=True,
     )

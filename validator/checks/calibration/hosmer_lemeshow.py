@@ -60,7 +60,7 @@ RULE = Rule(
     elsewhere. As any small miss is significant in a large sample, a tolerance test decides between warn and fail:
     sparse groups are merged until each expects five {events}, and the statistic is referred to the non-central
     chi-square that a uniform relative error of the tolerance would give. With an asset correlation, a miss is
-    tested again on the {events} expected given each year's likeliest factor, and the better fit decides. The level
+    tested again on the {events} expected given each year's likeliest factor, and the better fit decides; the level
     is then left to the test of observed against expected.""",
     rule=RULE,
 )
@@ -221,7 +221,6 @@ def _table(case: Case, test: HosmerLemeshow, regrouped: bool, moved: bool) -> Li
         column("observed_non_events", capital(words.non_events), groups.others, "count"),
         column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
         column("chi2", "Chi-square", test.terms, "decimal2"),
-        appendix=True,
         note=REGROUPED if regrouped else "",
     )
 

@@ -179,6 +179,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: dict[str, str | None
         order=np.flatnonzero(by_grade.is_year).tolist(),
         note=LIGHTS_NOTE + ("" if shown[by_grade.n.any(axis=1)][:, by_grade.is_year].all() else dash),
         most_rows=MOST_YEARS,
+        appendix=True,
     )
     figures = table(
         "cells",
@@ -246,4 +247,5 @@ def normal_test(case: Case) -> Result:
         f"For understated risk, z is {decimal(z, 2)}: {p_values}.",
         figure=Figure(label="p", value=p_student, style="p"),
         values={"z": z, "p_value": p_normal, "student_p": p_student, "periods": len(errors)},
+        appendix=True,
     )

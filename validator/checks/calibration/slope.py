@@ -48,9 +48,9 @@ RULE = Rule(
     summaries=[score_tally, moved_scores],
     method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope
     fitted together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly.
-    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing. A good or
-    bad year tilts the slope, so with an asset correlation one outside the band is fitted again, given each year's
-    likeliest factor, and the slope nearer to 1 decides.""",
+    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing. With an asset
+    correlation, a slope outside the band is fitted again, given each year's likeliest factor, as a good or bad year
+    tilts it; the slope nearer to 1 decides.""",
     rule=RULE,
     scale=(0, 10),
 )
@@ -120,7 +120,6 @@ def _result(case: Case, name: str, slope: Difference, intercept: float, at_zero:
             value=slope.value,
             style="decimal2",
             threshold=threshold,
-            headline=not case.type.is_continuous,
         ),
         values={
             "slope": slope.value,

@@ -87,8 +87,8 @@ def classification(case: Case) -> Result:
             _rates_table(case, cutoffs, list(origins.values()), confusion, detected),
             _ratios_table(cutoffs, confusion),
         ],
-        charts=[_chart(case.sample, best)],
-        appendix=not (_is_a_decision(case) and confusion.tp[quoted] + confusion.fp[quoted] > 0),
+        charts=[_chart(case.sample, best).model_copy(update={"appendix": not _is_a_decision(case)})],
+        appendix=not (_is_a_classifier(case) and confusion.tp[quoted] + confusion.fp[quoted] > 0),
     )
 
 
@@ -136,8 +136,16 @@ def _alerts_sentence(case: Case, false_per_event: float, value_detected: float) 
 
 
 def _is_a_decision(case: Case) -> bool:
-    """A rating system takes no decision at 0.5. A config that gives cut-offs or costs says that this model does."""
     return bool(case.config.cutoffs or case.config.costs)
+
+
+def _is_a_classifier(case: Case) -> bool:
+    """Grades or a table of counts mark a rating system, which takes no decision at a cut-off unless it gives one."""
+    return _is_a_decision(case) or not (case.config.grade or _is_of_counts(case))
+
+
+def _is_of_counts(case: Case) -> bool:
+    return bool(case.config.target and case.config.target.events)
 
 
 def _quoted(origins: list[str], confusion: Confusion) -> int:
@@ -208,6 +216,7 @@ def _confusion_table(case: Case, cutoffs: Floats, confusion: Confusion) -> Listi
         column("predicted_non_event", f"Predicted {words.non_event}", cleared, "count"),
         column("other_cell", " ", ["FN", "TN"] * len(cutoffs)),
         column("total", "Total", flagged + cleared, "count"),
+        most_rows=0 if _is_of_counts(case) and not _is_a_decision(case) else 25,
     )
 
 

@@ -29,8 +29,8 @@ BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)
     order=1,
     needs=["probability", "grade"],
     summaries=[score_tally, grade_groups, grade_years],
-    method=f"""Each grade's {{events}} are set against its mean {{probability}}; through the cycle, the plain mean of
-    its yearly rates is. {PARTS_METHOD} An asset correlation widens the test as it does for the whole sample.
+    method=f"""Each grade's {{events}} are set against its mean {{probability}}. Through the cycle, the plain mean of
+    its yearly rates is. {PARTS_METHOD} With an asset correlation, the test widens as it does for the whole sample.
     results.json and the workbook also hold the one-sided, unadjusted Jeffreys and binomial p-values.""",
     rule=PART_RULE,
     thresholds=CORRELATION,

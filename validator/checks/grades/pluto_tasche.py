@@ -15,7 +15,7 @@ from validator.stats.basics import Floats
 from validator.stats.cycle import Shocks, sensitivity
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.scores import score_tally
-from validator.text import capital, percent
+from validator.text import capital, percent, sentence
 
 CONFIDENCE = 0.9
 
@@ -24,13 +24,13 @@ CONFIDENCE = 0.9
     "pluto_tasche",
     "Upper bounds for a low-default portfolio",
     area="grades",
-    order=5,
+    order=-1,
     needs=["grade"],
     scope="deciding",
     summaries=[score_tally, grade_groups],
     method="""Pluto and Tasche's most prudent estimate pools each grade with all riskier ones, and takes the highest
-    {probability} that the pooled {events} allow at 90% confidence. Any asset correlation is allowed for,
-    with each year a draw of its own. It is a cautious estimate,
+    {probability} that the pooled {events} allow at 90% confidence. With an asset correlation,
+    each year is a draw of its own. The bound is a cautious estimate,
     not a test: a {probability} under the bound is not thereby wrong. From 100 {events}, the pooled
     bound says nothing about a safe grade, and the back-test serves instead.""",
 )
@@ -48,7 +48,8 @@ def pluto_tasche(case: Case) -> Result:
     power = f"With {events}, a back-test has little power."
     return Result(
         "info",
-        f"{power} {_bounds_sentence(case, grades, bounds)}",
+        f"{power} {sentence(_bounds_clause(case, grades, bounds))}",
+        brief=f"{events} occurred; {_bounds_clause(case, grades, bounds)}",
         values={"confidence": CONFIDENCE},
         notes=[f"The bounds allow for {correlation_in_words(case)}." if shocks else ""],
         appendix=whole.effective_events[0] >= FEW_EVENTS,
@@ -64,10 +65,10 @@ def _pooled_shocks(case: Case, grades: Groups) -> Shocks:
     return Shocks.of(measures.with_all_riskier(loadings), measures.with_all_riskier(bands.n))
 
 
-def _bounds_sentence(case: Case, grades: Groups, bounds: Floats) -> str:
+def _bounds_clause(case: Case, grades: Groups, bounds: Floats) -> str:
     occupied = np.flatnonzero(grades.bands.n)
     safest, riskiest = (f"{percent(bounds[row])} in grade {grades.levels[row]}" for row in occupied[[0, -1]])
-    return f"At {CONFIDENCE:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}."
+    return f"at {CONFIDENCE:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}"
 
 
 def _table(case: Case, grades: Groups, bounds: Floats) -> Listing:

@@ -18,6 +18,7 @@ from validator.checks.shared.level import CORRELATION, FAR_ABOVE, GAP, PART_RULE
 from validator.checks.shared.presenter import (
     BY_GRADE,
     BY_SEGMENT,
+    MOST_SHOWN,
     By,
     Presenter,
     backtest_columns,
@@ -303,8 +304,11 @@ def _group_result(case: Case, by: By, groupings: Sequence[Grouping]) -> Result:
     shown = Presenter(_backtest(case, PART_RULE, points), by)
     title = f"Cumulative rate by {by.noun} and horizon"
     own = _own_columns(shown.tested, points)
+    layout: dict[str, Any] = {"across": "horizon", "most_rows": MOST_SHOWN * len({part.horizon for part, *_ in points})}
     return shown.result(
-        tables=[shown.table(f"{by.noun}s", title, *own, appendix=by.kind != "grade", note=case.in_words(BY_RISK))],
+        tables=[
+            shown.table(f"{by.noun}s", title, *own, appendix=by.kind != "grade", note=case.in_words(BY_RISK), **layout)
+        ],
         charts=[*([] if by.kind == "segment" else [_curves(case, by.noun, groupings[0])]), _ratios(shown)],
     )
 

@@ -25,6 +25,7 @@ from validator.checks.shared.cycle import cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, through_the_cycle
 from validator.checks.shared.presenter import BY_SEGMENT, By, Presenter
 from validator.checks.shared.shift import by_period
+from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Series
@@ -63,7 +64,7 @@ def periods(case: Case) -> Result:
     shown = Presenter(_by_period(case), BY_PERIOD)
     unjudged = f"Through the cycle, one period's {case.words.events} are not judged: the status is its AUC's."
     return shown.result(
-        tables=[shown.table("periods", "Performance by period", appendix=True)],
+        tables=[shown.table("periods", "Performance by period", appendix=not any(map(broken, shown.tested.statuses)))],
         charts=_charts(shown),
         notes=[unjudged if through_the_cycle(case) else cycle_note(case)],
     )

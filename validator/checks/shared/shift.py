@@ -123,10 +123,9 @@ class Trend:
         return f"The {index} has been over the limit since {first}, and reached {height}."
 
     def figure(self, case: Case, label: str, headline: bool = False) -> Figure:
-        alone = sum(sample.decides for sample in case.evidence.samples) == 1  # several samples share one label
-        if alone and self.deciding_period is not None:
-            label += f", {self.drift.periods[self.deciding_period]}"
-        return Figure(label=label, value=self.deciding_index, threshold=str(case.limits["pass"]), headline=headline)
+        period = "" if self.deciding_period is None else self.drift.periods[self.deciding_period]
+        threshold = str(case.limits["pass"])
+        return Figure(label=label, value=self.deciding_index, threshold=threshold, headline=headline, period=period)
 
     def columns(self, key: str, title: str) -> list[Values]:
         """For a table by period."""

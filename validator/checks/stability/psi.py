@@ -147,7 +147,7 @@ def _period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
         *trend.columns("psi", "PSI"),
         order=latest_first(periods),
         most_rows=PERIODS_SHOWN if len(periods) > 1 else 0,
-        appendix=trend.status == "pass" and not is_monitored(case),
+        appendix=not is_monitored(case),
     )
 
 
@@ -163,7 +163,13 @@ def _period_charts(case: Case, trend: Trend, volumes: Volumes) -> list[Chart]:
     return [
         index_chart(case, "psi_periods", "Score PSI by period", {"": trend}, overlay=True, headline=leads),
         by_period(
-            "mean_score", f"{capital(name)} by period", periods, mean_axis, means, overlay=True, appendix=not leads
+            "mean_score",
+            f"{capital(name)} by period",
+            periods,
+            mean_axis,
+            means,
+            overlay=True,
+            appendix=case.sample.has_outcomes,
         ),
         by_period(
             "volume",
@@ -172,7 +178,7 @@ def _period_charts(case: Case, trend: Trend, volumes: Volumes) -> list[Chart]:
             Axis(label="Count", low=0),
             bars,
             overlay=True,
-            appendix=not leads,
+            appendix=case.sample.has_outcomes,
         ),
     ]
 

@@ -1,18 +1,42 @@
-"""The last appendices: the methods, and what it takes to repeat the run."""
+"""The appendices: every check in one table, the methods, and what it takes to repeat the run."""
 
-from validator.document.compose import fact, facts, paragraph, quiet, strong
+from collections import Counter, defaultdict
+
+from validator.document.compose import (
+    COMPARED,
+    cell,
+    fact,
+    facts,
+    override_note,
+    paragraph,
+    quiet,
+    row_name,
+    standing,
+    strong,
+)
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
     Block,
     DocumentSection,
+    GridCell,
+    GridColumn,
+    GridRow,
     Heading,
+    Inline,
     LineBreak,
+    RowGroup,
+    StatusMark,
+    TextGrid,
     TextSpan,
 )
-from validator.results import InputRecord
-from validator.text import listing, plural, sentence
+from validator.document.selection import MOST_SIDE_BY_SIDE, TROUBLE, by_check, leading_results
+from validator.document.style import SHAPES
+from validator.results import GRAVITY, CheckResult, InputRecord, Method
+from validator.text import BLANK, listing, plural, sentence, sentences, styled
 
-LONG_RULE = 130  # characters: about a line
+SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title
+TITLE_ROOM = 6.2  # ems, for a sample's name
+A_LINE = 130  # characters. A shorter text is repeated, and not referred to.
 WHAT_A_HASH_PROVES = paragraph(
     "A matching hash shows that a file is, byte for byte, the one that this run read or wrote. It does not show that "
     "the data is complete or correct, who made it, or when. Anyone who can change a file can also change the hash "
@@ -26,16 +50,148 @@ WHAT_A_HASH_PROVES = paragraph(
 )
 
 
+def every_check(manuscript: Manuscript) -> DocumentSection:
+    groups = by_check(manuscript.results.checks).values()
+    compared = f" {COMPARED}" if any(map(_has_dagger, groups)) else ""
+    introduction = paragraph(
+        "The threshold is the one for a pass. ",
+        manuscript.see("methods", capital=True),
+        f" gives each rule in full.{compared}",
+        style="introduction",
+    )
+    samples = _sample_columns(manuscript)
+    crowded = len(samples) > 2
+    columns = (
+        GridColumn("Check", 19 if crowded else 22),
+        GridColumn("Measure", 15 if crowded else 17),
+        *(GridColumn(title, _width(names, title, manuscript), "right") for names, title in samples.items()),
+        GridColumn("Threshold", apart=True),
+        GridColumn("Status", 13),
+    )
+    rows = tuple(_rows(group, samples, manuscript) for group in groups)
+    label = manuscript.next_label("Table")
+    register = TextGrid(columns, rows, "register", least=46, label=label, title="Every check and its threshold")
+    return manuscript.section("checks", [introduction, register])
+
+
+def _has_dagger(group: list[CheckResult]) -> bool:
+    """Whether the row shows the status of a result that does not decide."""
+    shown = [*leading_results(group), *(check for check in group if check.status in TROUBLE)]
+    return not all(check.decides for check in shown)
+
+
+def _sample_columns(manuscript: Manuscript) -> SampleColumns:
+    """A column for each sample, but one for them all where many stand beside development."""
+    samples = manuscript.results.samples
+    if not manuscript.several_samples:
+        return {(samples[0].name,): "Value"}
+    others = tuple(sample.name for sample in samples if sample.role != "development")
+    columns: SampleColumns = {}
+    for sample in samples:
+        if sample.role == "development" or not manuscript.many_samples:
+            columns[sample.name,] = manuscript.fonts.bold.abridge(
+                sample.name, TITLE_ROOM * (2 if " " in sample.name else 1)
+            )
+        else:
+            columns[others] = f"{len(others)} samples"
+    return columns
+
+
+def _width(samples: tuple[str, ...], title: str, manuscript: Manuscript) -> float:
+    """Of a column of figures, in percent of the page."""
+    if len(samples) > 1:
+        return 15  # for a range
+    return 9 if manuscript.fonts.bold.width(title) < 4.8 else 11.5
+
+
+def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscript) -> RowGroup:
+    """One check's row, and below it any overrides."""
+    measures = dict.fromkeys(check.figure.label for check in group if check.figure)
+    row = (
+        row_name(group[0].title),
+        cell(listing(measures) or BLANK),
+        *(_figures([check for check in group if check.sample in names]) for names in samples),
+        GridCell((_rule(group, manuscript),), apart=True),
+        cell(*_statuses(leading_results(group), manuscript)),
+    )
+    overridden: dict[tuple, list[CheckResult]] = defaultdict(list)
+    for check in group:
+        if check.override:
+            overridden[check.status, check.override].append(check)
+    rows: list[GridRow] = [row]
+    for checks in overridden.values():
+        where = f"In {listing((check.sample for check in checks), 4)}" if manuscript.several_samples else ""
+        rows.append((cell(quiet(where)), GridCell(below=override_note(checks[0]), column_span=len(row) - 1)))
+    return RowGroup(tuple(rows))
+
+
+def _figures(checks: list[CheckResult]) -> GridCell:
+    """One sample's figure, or the range over several. Development's shows its own status, where that is trouble."""
+    figures = sorted((check.figure for check in checks if check.figure), key=lambda figure: figure.value)
+    ends = list(dict.fromkeys(styled(figure.value, figure.style) for figure in figures[:1] + figures[-1:])) or [BLANK]
+    if len(ends) > 1:
+        return GridCell((" to ".join(ends),), align="right")
+    for check in checks:
+        if not check.decides and check.status in TROUBLE:
+            marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}†"
+            return GridCell((marked,), align="right", tone=check.status)
+    return GridCell((ends[0],), align="right")
+
+
+def _statuses(checks: list[CheckResult], manuscript: Manuscript) -> list[Inline]:
+    """One status where the samples agree. Otherwise each sample's or, of many, how many have each."""
+    if len({(check.status, check.override and check.override.status) for check in checks}) == 1:
+        return [standing(checks[0])]
+    runs: list[Inline] = []
+    if len(checks) <= MOST_SIDE_BY_SIDE:
+        for check in checks:
+            runs += [LineBreak(), standing(check), f" in {manuscript.fonts.regular.abridge(check.sample, 12)}"]
+    else:
+        counts = Counter(check.status for check in checks)
+        for status in sorted(counts, key=lambda status: -GRAVITY[status]):
+            runs += [LineBreak(), StatusMark(status), f" in {counts[status]}"]
+        if overridden := sum(bool(check.override) for check in checks):
+            runs += [LineBreak(), f"{overridden} overridden"]
+    return runs[1:]
+
+
+def _rule(group: list[CheckResult], manuscript: Manuscript) -> str:
+    thresholds = [check.figure.threshold for check in group if check.figure and check.figure.threshold]
+    if thresholds:
+        return listing(dict.fromkeys(thresholds), 3)
+    is_judged = any(check.status not in ("info", "not_assessed") for check in group)
+    if is_judged and any(method.id == group[0].id and method.rule for method in manuscript.results.methods):
+        return f"See appendix {manuscript.outline['methods'].number}"
+    return BLANK
+
+
 def methods(manuscript: Manuscript) -> DocumentSection:
+    """Of the checks whose results this length tells. What several share is said once."""
+    results = manuscript.results
+    told = [check for tellings in manuscript.body.values() for telling in tellings for check in telling.told]
+    in_force = {check.id for check in told if check.status != "not_assessed"}
+    in_force |= {check.id for check in results.checks if check.status not in ("info", "not_assessed")}
     content: list[Block] = []
-    first_with: dict[str, str] = {}  # each rule's first check
-    for method in manuscript.results.methods:
+    first_with: dict[str, str] = {}  # each rule's and each sentence's first check
+    for method in results.methods:
+        if method.id not in in_force and results.branding.length != "full":
+            continue
         first = first_with.setdefault(method.rule, method.title)
-        is_repeated = first != method.title and len(method.rule) > LONG_RULE
+        is_repeated = first != method.title and len(method.rule) > A_LINE
         words = f"The rule is the same as for “{first}”." if is_repeated else method.rule
         rule = (LineBreak(), quiet(words)) if words else ()
-        content.append(paragraph(strong(sentence(method.title)), f" {method.method}", *rule, style="small"))
+        text = _without_repeats(method, first_with)
+        content.append(paragraph(strong(sentence(method.title)), f" {text}", *rule, style="small"))
     return manuscript.section("methods", content)
+
+
+def _without_repeats(method: Method, first_with: dict[str, str]) -> str:
+    firsts = {one: first_with.setdefault(one, method.title) for one in sentences(method.method)}
+    repeated = {one: first for one, first in firsts.items() if first != method.title}
+    if sum(map(len, repeated)) <= A_LINE:
+        return method.method
+    earlier = listing(dict.fromkeys(f"“{first}”" for first in repeated.values()))
+    return " ".join([*(one for one in firsts if one not in repeated), f"The rest is as for {earlier}."])
 
 
 def reproducibility(manuscript: Manuscript) -> DocumentSection:
@@ -48,13 +204,14 @@ def reproducibility(manuscript: Manuscript) -> DocumentSection:
             fact("Created (UTC)", results.run.created),
             fact("Engine", results.run.engine),
             fact("Policy", results.policy),
-            fact("Checks switched off", ", ".join(results.skipped) or "None"),
+            fact("Checks switched off", ", ".join(results.skipped)),
             fact("Software", ", ".join(versions)),
         )
     ]
     for source in results.inputs:
         content += _input(source)
-    content += [Heading(("What a hash proves",)), WHAT_A_HASH_PROVES]
+    if results.branding.length == "full":
+        content += [Heading(("What a hash proves",)), WHAT_A_HASH_PROVES]
     return manuscript.section("reproducibility", content)
 
 

@@ -9,6 +9,7 @@ from validator.document.nodes import (
     Gallery,
     GridColumn,
     LineBreak,
+    Look,
     NumberedFigure,
     NumberedTable,
     Panel,
@@ -16,9 +17,8 @@ from validator.document.nodes import (
     StatusMark,
 )
 from validator.document.sections.findings import OVERDUE, due_in_words, status_runs
-from validator.document.sections.opinion import validity
+from validator.document.sections.opinion import earlier_opinion
 from validator.document.tables import numbered_table
-from validator.document.traces import Look
 from validator.results import (
     Axis,
     Cell,
@@ -35,11 +35,12 @@ from validator.results import (
 from validator.text import BLANK, age, plural, sentence
 
 MOST_CHARTS = 6
+LEAST_POINTS = 3  # of a trend: the table shows two as well as a chart does
 
 
 def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
-    content: list[Block] = [paragraph(changes.summary), *_earlier_opinion(changes, results)]
+    content: list[Block] = [paragraph(changes.summary), *earlier_opinion(results)]
     content += [*_thresholds(changes), *_lapsed_overrides(changes, results)]
     if figures := _trend_figures(changes.reviews, manuscript):
         content.append(Gallery(figures))
@@ -58,7 +59,7 @@ def _thresholds(changes: Changes) -> list[Block]:
     rows = [(cell(", ".join(keys)), cell(before), cell(strong(after))) for (before, after), keys in alike.items()]
     content = (
         heading(f"{plural(len(changes.thresholds), 'threshold')} changed since the last review"),
-        paragraph("A status under a changed threshold is not comparable with the earlier one.", style="small"),
+        paragraph("Results under a changed threshold cannot be compared with the last review’s.", style="small"),
         grid(columns, rows),
     )
     return [Panel("alert", content)]
@@ -82,19 +83,10 @@ def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:
     ]
     content = (
         heading(f"{plural(len(rows), 'override')} of the last review lapsed"),
-        paragraph("An override holds for one review. The computed status now counts.", style="small"),
+        paragraph("An override is valid for one review only, so the computed status applies again.", style="small"),
         grid([GridColumn(title, width) for title, width in titles.items()], rows, least=40),
     )
     return [Panel("alert", content)]
-
-
-def _earlier_opinion(changes: Changes, results: Results) -> list[Block]:
-    for review in reversed(changes.reviews[:-1]):
-        if opinion := review.opinion:
-            rest = validity(opinion, results.run.created)
-            opening = f"The last opinion before this review ({review.name}): "
-            return [paragraph(opening, strong(sentence(opinion.rating)), f" {rest}." if rest else "")]
-    return []
 
 
 def _findings(changes: Changes, results: Results) -> list[Block]:
@@ -102,7 +94,7 @@ def _findings(changes: Changes, results: Results) -> list[Block]:
         "New": [finding for finding in results.findings if finding.id in changes.new],
         "Recurring": [finding for finding in results.findings if finding.id in changes.recurring],
         "Closed": changes.closed,
-        "Part of another": changes.merged,
+        "Merged": changes.merged,
         "Still open": changes.untested,
     }
     if not any(states.values()):
@@ -162,7 +154,7 @@ def _trend_figures(reviews: list[PastReview], manuscript: Manuscript) -> tuple[N
 def _trend_chart(key: str, figure: Figure, reviews: list[PastReview]) -> Chart | None:
     line = [_values(review).get(key) for review in reviews]
     known = [value for value in line if value is not None]
-    if len(known) < 2:
+    if len(known) < LEAST_POINTS:
         return None
     # Room around the values, so that a slight change does not fill the chart.
     least, most = min(known), max(known)

@@ -6,9 +6,9 @@ from validator.document.compose import fact, facts, paragraph
 from validator.document.fonts import Fonts, Typeface
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
-from validator.document.sections.opinion import condition_list, main_conditions, opinion_box
+from validator.document.sections.opinion import opinion_box
 from validator.document.selection import file_name
-from validator.results import Opinion, Results
+from validator.results import Results
 from validator.text import listing, plural, styled
 
 KIND = "Model validation report"
@@ -52,17 +52,11 @@ def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Bloc
     if model.purpose:
         content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
 
-    content += _opinion(results.opinion, results, fonts) if results.opinion else _verdict(results, fonts)
+    content += [opinion_box(results.opinion, results)] if results.opinion else _verdict(results, fonts)
     content.append(_particulars(results, fonts.regular))
     if missing_glyphs:
         content.append(_glyph_notice(missing_glyphs))
     return tuple(content)
-
-
-def _opinion(opinion: Opinion, results: Results, fonts: Fonts) -> list[Block]:
-    box = opinion_box(opinion, results, fonts, room=34)
-    conditions = main_conditions(opinion, fonts, room=48, lines=4)
-    return [box, *condition_list(conditions)]
 
 
 def _verdict(results: Results, fonts: Fonts) -> list[Block]:

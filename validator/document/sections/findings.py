@@ -11,6 +11,7 @@ from validator.document.compose import (
     quiet,
     row_name,
     severity_cell,
+    strong,
 )
 from validator.document.manuscript import Manuscript, area_anchor, day, finding_anchor
 from validator.document.nodes import (
@@ -28,27 +29,48 @@ from validator.document.nodes import (
 )
 from validator.document.prose import comment, finding_prose
 from validator.markdown import opening_words
-from validator.results import Finding, Results
-from validator.text import BLANK, age, listing, sentence
+from validator.results import SEVERITIES, Finding, Results
+from validator.text import BLANK, age, listing, money_change, sentence
 
 CARRIED = "Still open from earlier reviews"
 OVERDUE = TextSpan("high", ("Overdue",))
+MOST_EXPLAINED = 4  # findings in a brief
 STATUSES = {"open": "Open", "disputed": "Disputed", "accepted": "Risk accepted", "closed": "Closed"}
 
 
-def findings_section(summary_comment: str, manuscript: Manuscript) -> DocumentSection:
-    """It opens with the comment on the summary, if that page had no room for it."""
+def findings_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
-    content: list[Block] = [*comment(summary_comment, manuscript)]
-    content += comment(results.narrative.comments.get("findings", ""), manuscript)
+    content: list[Block] = [*comment(results.narrative.comments.get("findings", ""), manuscript)]
     if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
         content.append(_register(results))
     content += [_finding(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
     if results.carried_findings:
         content += [heading(CARRIED), _carried(results)]
     elif not results.findings:
-        scope = manuscript.see("scope")
-        content.append(paragraph("The checks raised no findings. What they did not cover is in ", scope, "."))
+        scope = manuscript.see("scope", capital=True)
+        content.append(paragraph("The checks raised no findings. ", scope, " says what they did not cover."))
+    return manuscript.section("findings", content)
+
+
+def brief_findings(manuscript: Manuscript) -> DocumentSection:
+    """One table of them all, in which the gravest have their evidence and action."""
+    results = manuscript.results
+    findings = [*results.findings, *results.carried_findings]
+    findings.sort(key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
+    rows = []
+    for rank, finding in enumerate(map(as_plain_text, findings)):
+        told = [finding.evidence, finding.action and f"Action: {finding.action}"] if rank < MOST_EXPLAINED else []
+        if finding.why_open:  # its evidence is an earlier review's
+            told = [finding.why_open]
+        account = [run for text in told if text for run in (LineBreak(), text)]
+        due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
+        about = cell(strong(finding.title), *remarks(finding, results), *account)
+        owner = cell(finding.owner or "Not yet assigned", *due)
+        rows.append((row_name(finding.id), severity_cell(finding.severity, results), about, owner))
+    columns = [GridColumn("Identifier", 16), GridColumn("Severity", 10), GridColumn("Finding", 58), GridColumn("Owner")]
+    content: list[Block] = [grid(columns, rows) if rows else paragraph("There are no open findings.")]
+    if closed := [f"{one.id}, “{one.title}”" for one in (results.changes.closed if results.changes else [])]:
+        content.append(paragraph(f"Closed since the last review: {listing(closed)}.", style="note"))
     return manuscript.section("findings", content)
 
 
@@ -64,11 +86,11 @@ def due_in_words(finding: Finding) -> str:
 
 
 def remarks(finding: Finding, results: Results) -> Runs:
-    """A line below a finding's title, where it is not simply open and as computed."""
-    parts: list[Inline] = [OVERDUE] if finding.overdue else []
+    """A line below a finding's title, with its history and cost, and any status but open."""
+    parts: list[Inline] = [*_history(finding, results), *([OVERDUE] if finding.overdue else [])]
     if finding.status != "open":
         parts.append(STATUSES[finding.status])
-    parts += _origin(finding, results)
+    parts += [*_origin(finding, results), *_costs(finding)]
     return (LineBreak(), quiet(*joined(parts, " · "))) if parts else ()
 
 
@@ -80,6 +102,22 @@ def as_plain_text(finding: Finding) -> Finding:
 
 def _is_typed(finding: Finding, field: str) -> bool:
     return finding.source == "validator" or bool(getattr(finding, f"computed_{field}"))
+
+
+def _history(finding: Finding, results: Results) -> list[Inline]:
+    changes = results.changes
+    if changes is None or finding.status == "closed":
+        return []
+    if finding.id in changes.new:
+        return [strong("New")]
+    if finding.id in changes.recurring:
+        return ["Carried forward" if finding.source == "validator" else "Recurring"]
+    return ["Still open from an earlier review"]
+
+
+def _costs(finding: Finding) -> list[str]:
+    changes = {"Expected loss": finding.expected_loss_change, "RWA": finding.rwa_change}
+    return [f"{name} {money_change(change)}" for name, change in changes.items() if change is not None]
 
 
 def _origin(finding: Finding, results: Results) -> list[str]:
@@ -126,6 +164,7 @@ def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
         fact("Validator’s reason", finding.reason and sentence(finding.reason)),
         text("Evidence", finding.evidence, _is_typed(finding, "evidence")),
         fact("Related results", "; ".join(finding.related)),
+        fact("Effect of recalibrating", " · ".join(_costs(finding))),
         text("Recommended action", finding.action, _is_typed(finding, "action")),
         fact("As computed", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),
@@ -136,15 +175,11 @@ def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
 
 
 def _about(finding: Finding, manuscript: Manuscript) -> Runs:
-    results, changes = manuscript.results, manuscript.results.changes
+    results = manuscript.results
     name = results.severity_name(finding.severity)
     bank_names_it = finding.severity in results.severity_names
     about: list[Inline] = [finding.id, TextSpan(finding.severity, (name if bank_names_it else f"{name} severity",))]
-    about += _origin(finding, results)
-    if changes and finding.id in changes.new:
-        about.append("New")
-    elif changes and finding.id in changes.recurring:
-        about.append("Carried forward" if finding.source == "validator" else "Recurring")
+    about += [*_origin(finding, results), *_history(finding, results)]
     if manuscript.several_samples and finding.samples:
         about.append(listing(finding.samples))
     if area_anchor(finding.area) in manuscript.outline:
@@ -155,7 +190,7 @@ def _about(finding: Finding, manuscript: Manuscript) -> Runs:
 def _status(finding: Finding) -> Runs:
     status = STATUSES[finding.status]
     if finding.status == "closed" and finding.source == "checks":
-        status += " by the validator, though the checks still raise it"
+        status += " by the validator, although the checks still find the problem"
     if not finding.raised:
         return (status,)
     since = f", {age(finding.age_days)} ago" if finding.age_days else ""

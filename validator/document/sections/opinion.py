@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from validator.document.compose import paragraph, strong
-from validator.document.fonts import Fonts
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Inline, ItemList, LineBreak, ListItem, Paragraph, StatusMark, TextSpan
 from validator.results import Opinion, Results
@@ -20,30 +19,30 @@ def condition_list(conditions: Sequence[str]) -> list[Block]:
     if not conditions:
         return []
     title = paragraph(strong("Conditions" if len(conditions) > 1 else "Condition"), style="introduction")
-    return [title, ItemList(tuple(ListItem((condition,)) for condition in conditions), start=1)]
+    return [title, ItemList(tuple(ListItem((sentence(condition),)) for condition in conditions), start=1)]
 
 
-def opinion_box(opinion: Opinion, results: Results, fonts: Fonts, room: float) -> Paragraph:
-    """Three lines of `room` ems, of which the last is always the computed verdict."""
+def opinion_box(opinion: Opinion, results: Results) -> Paragraph:
+    """Its last line is always the computed verdict."""
     label = " · ".join(filter(None, ["Validator’s opinion", validity(opinion, results.run.created)]))
     verdict: list[Inline] = ["Computed verdict: ", StatusMark(results.computed_verdict)]
     if results.verdict != results.computed_verdict:
         verdict += [" After overrides: ", StatusMark(results.verdict)]
     else:
-        verdict.append(" " + fonts.regular.shorten(results.outcome, 36))
-    rating = fonts.bold.shorten(opinion.rating, room)
+        verdict.append(f" {results.outcome}")
     small = TextSpan("small", (label,)), TextSpan("small", tuple(verdict))
-    return paragraph(small[0], LineBreak(), rating, LineBreak(), small[1], style="verdict")
+    return paragraph(small[0], LineBreak(), opinion.rating, LineBreak(), small[1], style="verdict")
 
 
-def main_conditions(opinion: Opinion, fonts: Fonts, room: float, lines: int) -> list[str]:
-    """As many as fit in so many lines of `room` ems. The sign-off has them all, in full."""
-    shown = opinion.conditions if len(opinion.conditions) <= lines else opinion.conditions[: lines - 1]
-    more = len(opinion.conditions) - len(shown)
-    if sum(fonts.regular.lines(sentence(text), room) for text in opinion.conditions) <= lines:
-        return list(map(sentence, shown))
-    cut = [fonts.regular.shorten(sentence(text), room, lines // len(opinion.conditions) or 1) for text in shown]
-    return [*cut, f"And {more} more, in the full report’s sign-off."] if more else cut
+def earlier_opinion(results: Results) -> list[Block]:
+    """The last that an earlier review gave. It stands until a review gives another."""
+    for review in reversed(results.changes.reviews[:-1] if results.changes else []):
+        if opinion := review.opinion:
+            opening = f"The {'previous' if results.opinion else 'standing'} opinion, from the {review.name} review: "
+            until = validity(opinion, results.run.created)
+            told = paragraph(opening, strong(sentence(opinion.rating)), f" {until}." if until else "")
+            return [told] if results.opinion else [told, *condition_list(opinion.conditions)]
+    return []
 
 
 def opinion_in_full(results: Results) -> list[Block]:
@@ -53,7 +52,9 @@ def opinion_in_full(results: Results) -> list[Block]:
         return []
     further = [validity(opinion, results.run.created)]
     if opinion.scale:
-        further.append(f"The scale, from the best, is {listing((f'“{step}”' for step in opinion.scale), 20)}")
+        further.append(
+            f"The rating scale, from best to worst, is {listing((f'“{step}”' for step in opinion.scale), 20)}"
+        )
     rest = "".join(f" {sentence(text)}" for text in further if text)
     opening = paragraph("The validator’s opinion: ", strong(sentence(opinion.rating)), rest)
-    return [opening, *condition_list(list(map(sentence, opinion.conditions)))]
+    return [opening, *condition_list(opinion.conditions)]

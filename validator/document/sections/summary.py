@@ -1,6 +1,12 @@
-"""The summary page."""
+"""The summary. It has the same parts in every review, and no text in it is cut short.
 
-from validator.document.compose import cell, grid, heading, paragraph, row_name, severity_cell, strong
+Its lists have fixed caps, which hold most reviews to one page. One that needs a second takes it.
+"""
+
+from dataclasses import dataclass
+
+from validator.document.compose import cell, grid, heading, paragraph, quiet, row_name, severity_cell, standing, strong
+from validator.document.figures import drawn_figure
 from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
 from validator.document.nodes import (
     Block,
@@ -18,47 +24,112 @@ from validator.document.nodes import (
     Paragraph,
     Runs,
     StatusMark,
-    TextGrid,
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.exhibits import briefly_captioned, drawn_figure, summary_drawing, upright
-from validator.document.sections.extract import TEXT, HeadlineRow, SummaryExtract
-from validator.document.sections.findings import remarks
-from validator.document.sections.opinion import condition_list, opinion_box
-from validator.document.sections.samples import COMPARISON, book_rows, size_columns
-from validator.document.standing import COMPARED, standing
-from validator.document.style import PAGE_WIDTH
-from validator.results import Column
-from validator.text import BLANK, plural, styled
+from validator.document.sections.findings import CARRIED, remarks
+from validator.document.sections.opinion import condition_list, earlier_opinion, opinion_box
+from validator.document.sections.samples import COMPARISON, headline_figure
+from validator.document.selection import MOST_SIDE_BY_SIDE, Drawing, headline_checks, key_drawings
+from validator.model_types import TYPES
+from validator.results import GRAVITY, Area, CheckResult, Figure, Finding, Results, gravest_samples
+from validator.text import BLANK, listing, plural, styled
+
+MOST_FINDINGS, MOST_CARRIED, MOST_LIMITATIONS = 5, 3, 2
+FEW_FINDINGS = 3  # with more, or with the validator's or an earlier review's words, the page has no chart
+LETTERS_ACROSS = 90  # of labels side by side, along the foot of that chart
+SHARES = {1: (30, 36), 2: (22, 23)}  # percent of the page for the measure and the threshold, by samples that decide
 
 
-def summary_section(extract: SummaryExtract, manuscript: Manuscript) -> DocumentSection:
-    content = [*_lead(extract, manuscript), paragraph(extract.conclusion)]
+@dataclass(frozen=True)
+class HeadlineRow:
+    check: str
+    label: str
+    threshold: str
+    results: tuple[CheckResult | None, ...]  # one for each of the summary's samples
+
+
+@dataclass(frozen=True)
+class SummaryExtract:
+    """Templates get this as `summary`."""
+
+    outcome: str
+    conditions: tuple[str, ...]  # of the validator's opinion
+    conclusion: str
+    comment: str
+    overrides: int
+    changes: str
+    areas: tuple[Area, ...]
+    samples: tuple[str, ...]
+    shares: tuple[int, int]
+    figures: tuple[HeadlineRow, ...]
+    compared: bool  # the first sample is development
+    more_figures: bool  # there are further samples
+    findings: tuple[Finding, ...]
+    carried: str  # names the findings of earlier reviews that are still open
+    limitations: tuple[str, ...]
+    chart: bool
+    long_comment: str = ""  # always empty, as `comment` is whole
+
+
+def summary_section(manuscript: Manuscript) -> DocumentSection:
+    results, extract = manuscript.results, _extract(manuscript)
+    content: list[Block] = [paragraph(StatusMark(results.verdict), f" {extract.outcome}", style="verdict")]
+    if results.opinion:
+        content = [opinion_box(results.opinion, results), *condition_list(extract.conditions)]
+    content.append(paragraph(extract.conclusion))
     if extract.overrides:
         content.append(_overrides(extract.overrides, manuscript))
     if extract.changes:
-        content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(manuscript), extract.changes))
+        content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(results), extract.changes))
+    if not results.opinion:
+        content += earlier_opinion(results)
     content += comment(extract.comment, manuscript)
-    if extract.long_comment:
-        content.append(paragraph("The validator’s comment on this summary ", *_place_of_comment(manuscript), "."))
-    content.append(_book(manuscript))
-    drawing = summary_drawing(manuscript.results)
-    if drawing and extract.chart:
-        content.append(Gallery((briefly_captioned(drawn_figure(upright(drawing), "low", manuscript), manuscript),)))
-    content += _findings(extract, manuscript)
-    content += _areas(extract, manuscript)
-    content += _headline_figures(extract, manuscript)
-    content += _limitations(extract, manuscript)
+    content += _key_figures(extract, manuscript)
+    if extract.chart and (drawing := _drawing(manuscript)):
+        content.append(Gallery((drawn_figure(drawing, "low", manuscript),)))
+    content += [*_findings(extract, manuscript), *_areas(extract, manuscript), *_limitations(extract, manuscript)]
     return manuscript.section("summary", content, source=extract)
 
 
-def _lead(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+def _extract(manuscript: Manuscript) -> SummaryExtract:
     results = manuscript.results
-    if results.opinion is None:
-        return [paragraph(StatusMark(results.verdict), f" {extract.outcome}", style="verdict")]
-    box = opinion_box(results.opinion, results, manuscript.fonts, room=39)
-    return [box, *condition_list(extract.conditions)]
+    deciding = [sample.name for sample in gravest_samples(results.samples, results.checks)]
+    compared = [] if results.changes else [sample.name for sample in results.samples if sample.name not in deciding]
+    samples = (*compared[:1], *deciding[:MOST_SIDE_BY_SIDE])
+    own_words = results.narrative.comments.get("summary", "").strip()
+    conditions = tuple(results.opinion.conditions) if results.opinion else ()
+    carried = [f"{one.id} ({results.severity_name(one.severity)}), “{one.title}”" for one in results.carried_findings]
+    return SummaryExtract(
+        outcome=results.outcome,
+        conditions=conditions,
+        conclusion=results.conclusion,
+        comment=own_words,
+        overrides=sum(len(check.part_overrides) or check.override is not None for check in results.checks),
+        changes=results.changes.summary if results.changes else "",
+        areas=tuple(area for area in results.areas if area.id in manuscript.body),
+        samples=samples,
+        shares=SHARES[len(deciding[:MOST_SIDE_BY_SIDE])],
+        figures=_headline_rows(samples, results),
+        compared=bool(compared),
+        more_figures=manuscript.many_samples,
+        findings=tuple(results.findings[:MOST_FINDINGS]),
+        carried=f"{CARRIED}: {listing(carried, MOST_CARRIED)}." if carried else "",
+        limitations=() if manuscript.brief else tuple(results.limitations[:MOST_LIMITATIONS]),
+        chart=not (own_words or conditions or results.changes) and len(results.findings) <= FEW_FINDINGS,
+    )
+
+
+def _headline_rows(samples: tuple[str, ...], results: Results) -> tuple[HeadlineRow, ...]:
+    """Those of the model's type, tested or not, and then any other."""
+    headlines, usual = headline_checks(results), TYPES[results.model.type].key_measures
+    by_sample = {(check.id, check.sample): check for check in results.checks}
+    rows = []
+    for check in dict.fromkeys([*usual, *headlines]):
+        figure = headline_figure(headlines[check]) if check in headlines else Figure(label=usual[check], value=0)
+        shown = tuple(by_sample.get((check, sample)) for sample in samples)
+        rows.append(HeadlineRow(check, figure.label, figure.threshold, shown))
+    return tuple(rows)
 
 
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
@@ -76,31 +147,88 @@ def _opening(words: str, anchor: str, manuscript: Manuscript) -> Runs:
     return strong(words), " (", manuscript.see(anchor), "). "
 
 
-def _overdue(manuscript: Manuscript) -> Runs:
-    count = sum(finding.overdue for finding in manuscript.results.open_findings)
+def _overdue(results: Results) -> Runs:
+    count = sum(finding.overdue for finding in results.open_findings)
     return (TextSpan("high", (f"{plural(count, 'finding')} overdue.",)), " ") if count else ()
 
 
-def _place_of_comment(manuscript: Manuscript) -> Runs:
-    return ("is in the full report",) if manuscript.brief else ("opens ", manuscript.see("findings"))
-
-
-def _book(manuscript: Manuscript) -> TextGrid:
+def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    """Development or the last review is one column of figures. A sample that decides has its status beside."""
     results = manuscript.results
-    columns = size_columns(results)
-    if manuscript.several_samples:
-        columns.insert(0, Column(key="name", title="Sample", style="text"))
-    room = PAGE_WIDTH / TEXT / len(columns)
-    rows = [
-        tuple(cell(manuscript.fonts.regular.abridge(styled(row[one.key], one.style), room)) for one in columns)
-        for row in book_rows(results)
+    names = [manuscript.fonts.bold.abridge(name, 11) for name in extract.samples]
+    if not manuscript.several_samples:
+        names = ["This review" if results.changes else "Result"]
+    last = {past.check: past.figure for past in results.changes.reviews[-2].figures} if results.changes else {}
+    before = ["Last review"] if results.changes else [names.pop(0)] if extract.compared else []
+    columns = [
+        GridColumn("Measure", extract.shares[0]),
+        *(GridColumn(name, 13, "right") for name in before),
+        *(GridColumn(name, align="centre", span=2) for name in names),
+        GridColumn("Threshold to pass", extract.shares[1]),
     ]
-    return grid([GridColumn(manuscript.fonts.bold.abridge(column.title, room)) for column in columns], rows, least=36)
+
+    def cells(row: HeadlineRow) -> GridRow:
+        development = row.results[0].figure if row.results[0] else None
+        earlier = [_figure_cell(last.get(row.check) if results.changes else development) for _ in before]
+        deciding = [one for check in row.results[-len(names) :] for one in _result_cells(check)]
+        return row_name(row.label), *earlier, *deciding, cell(row.threshold or BLANK)
+
+    title = heading("Key figures")
+    if extract.more_figures:
+        title = heading("Key figures ", TextSpan("small", ("the two worst samples; see ", manuscript.see(COMPARISON))))
+    return [title, grid(columns, map(cells, extract.figures), "headline", least=46)]
 
 
-def _linked(anchor: str, text: str, manuscript: Manuscript) -> Inline:
-    """A brief has no section or finding to link to."""
-    return text if manuscript.brief else Link(f"#{anchor}", (text,))
+def _figure_cell(figure: Figure | None) -> GridCell:
+    if figure is None:
+        return GridCell((BLANK,), align="right")
+    period = (LineBreak(), quiet(f"in {figure.period}")) if figure.period else ()
+    return GridCell((styled(figure.value, figure.style), *period), align="right")
+
+
+def _result_cells(check: CheckResult | None) -> GridRow:
+    status = standing(check) if check and check.status != "not_assessed" else quiet("Not tested")
+    return _figure_cell(check.figure if check else None), GridCell((status,), tone="beside")
+
+
+def _drawing(manuscript: Manuscript) -> Drawing | None:
+    """A headline chart of the gravest result, turned upright, as the room for it is low and wide."""
+    of_first_finding = [check for finding in manuscript.results.findings[:1] for check in finding.checks[:1]]
+
+    def fits(drawing: Drawing) -> bool:
+        chart = drawing.chart
+        letters = len(chart.categories) * max(map(len, chart.categories), default=0)
+        return chart.headline and (letters <= LETTERS_ACROSS or not chart.horizontal)
+
+    def weight(drawing: Drawing) -> tuple[int, bool]:
+        return GRAVITY[drawing.result.status], drawing.result.id in of_first_finding
+
+    # Of equals the last: an area that comes later shows more, such as the level of each grade or period.
+    best = max(filter(fits, reversed(key_drawings(manuscript.body))), key=weight, default=None)
+    if best is None:
+        return None
+    return Drawing(
+        best.result, {name: one.model_copy(update={"horizontal": False}) for name, one in best.charts.items()}
+    )
+
+
+def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    results = manuscript.results
+    title = _selection_heading(
+        "Main findings", len(extract.findings), len(results.findings), manuscript.see("findings")
+    )
+    carried = [paragraph(extract.carried, style="small")] if extract.carried else []
+    if not extract.findings:
+        return [title, *(carried or [paragraph("The checks raised no findings.", style="small")])]
+    rows = [
+        (
+            row_name(_linked(finding_anchor(rank), finding.id, manuscript)),
+            severity_cell(finding.severity, results),
+            cell(finding.title, *remarks(finding, results)),
+        )
+        for rank, finding in enumerate(extract.findings, 1)
+    ]
+    return [title, grid([], rows, "areas"), *carried]
 
 
 def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
@@ -111,71 +239,19 @@ def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     return [heading("Assessment by area"), grid([], rows, "areas")]
 
 
-def _headline_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
-    if not extract.figures:
-        return []
-    title = heading("Headline figures")
-    if extract.more_figures:
-        rest = COMPARISON if manuscript.many_samples else "checks"
-        title = heading("Headline figures ", TextSpan("small", ("All are in ", manuscript.see(rest))))
-    measure_share, threshold_share = extract.shares
-    names = [manuscript.fonts.bold.abridge(name, 15 - 2 * len(extract.samples)) for name in extract.samples]
-    if not manuscript.several_samples:
-        names = ["Result"]
-    columns = [
-        GridColumn("Measure", measure_share),
-        *(GridColumn(name, align="centre", span=2) for name in names),
-        GridColumn("Threshold to pass", threshold_share),
-    ]
-    content: list[Block] = [title, grid(columns, map(_headline_row, extract.figures), "headline", least=46)]
-    if extract.compared:
-        content.append(paragraph(COMPARED, style="note"))
-    return content
-
-
-def _headline_row(row: HeadlineRow) -> GridRow:
-    cells = [row_name(row.label)]
-    for check in row.results:
-        status = (standing(check),) if check and (check.figure or check.status == "error") else ()
-        value = styled(check.figure.value, check.figure.style) if check and check.figure else BLANK
-        if check and check.status == "inconclusive":  # too long a word for half of the sample's width
-            cells.append(GridCell((value, " ", TextSpan("small", status)), align="centre", column_span=2))
-        else:
-            cells += [GridCell((value,), align="right"), GridCell(status, tone="beside")]
-    return *cells, cell(row.threshold or BLANK)
-
-
-def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
-    total = len(manuscript.results.findings)
-    title = _selection_heading("Main findings", len(extract.findings), total, manuscript.see("findings"))
-    carried = [paragraph(extract.carried, style="small")] if extract.carried else []
-    if not extract.findings:
-        return [title, *(carried or [paragraph("The checks raised no findings.", style="small")])]
-    rows = []
-    for rank, finding in enumerate(extract.findings, 1):
-        link = _linked(finding_anchor(rank), manuscript.fonts.bold.abridge(finding.id, 10), manuscript)
-        evidence = (LineBreak(), finding.evidence) if finding.evidence else ()
-        rows.append(
-            (
-                row_name(link),
-                severity_cell(finding.severity, manuscript.results),
-                cell(strong(finding.title), *remarks(finding, manuscript.results), *evidence),
-            )
-        )
-    return [title, grid([], rows, "areas"), *carried]
+def _linked(anchor: str, text: str, manuscript: Manuscript) -> Inline:
+    """A brief has no section or finding to link to."""
+    return text if manuscript.brief else Link(f"#{anchor}", (text,))
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     scope = manuscript.see("scope")
     items = [ListItem((text,)) for text in extract.limitations]
-    if manuscript.results.narrative.limitations:
-        items.append(
-            ListItem(("The validator’s own limitations are in ", "the full report" if manuscript.brief else scope, "."))
-        )
+    if manuscript.results.narrative.limitations and not manuscript.brief:
+        items.append(ListItem(("The validator’s own limitations are in ", scope, ".")))
     if not items:
         return []
-    total = len(manuscript.results.limitations)
-    title = _selection_heading("Main limitations", len(extract.limitations), total, scope)
+    title = _selection_heading("Main limitations", len(extract.limitations), len(manuscript.results.limitations), scope)
     return [title, ItemList(tuple(items), small=True)]
 
 

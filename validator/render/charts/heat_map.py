@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 
+from validator.document.nodes import Trace
 from validator.document.style import GREY, INK
-from validator.document.traces import Trace
 from validator.render.charts.layout import ChartLayout
 from validator.render.charts.settings import lettering
 from validator.text import BLANK

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from validator.document.fonts import Typeface
-from validator.document.nodes import NumberedFigure
+from validator.document.nodes import NumberedFigure, Trace
 from validator.document.style import printable
-from validator.document.traces import Trace
 from validator.render.charts.scales import Scale, category_scale, number_scale
 from validator.render.charts.settings import SIZE
 

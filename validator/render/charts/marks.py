@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
+from validator.document.nodes import Look, Trace
 from validator.document.style import GREY, INK
-from validator.document.traces import Look, Trace
 from validator.render.charts.layout import ChartLayout
 from validator.results import Chart
 
