@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from validator.batches.rows import Labels, Rows
+import numpy as np
+
+from validator.batches.rows import MISSING, Labels, Rows
 
 # Fields of `Rows` whose labels say where a row came from or went, or that have tables of their own kind.
 NOT_GROUPS = ("previous_grade", "destination", "membership", "inputs", "features", "attributes")
@@ -41,3 +44,16 @@ def with_columns(rows: Rows, columns: Mapping[Grouping, Labels]) -> Rows:
         field = "segments" if role == "segment" else role
         fields[field] = {**fields.get(field, getattr(rows, field)), column: labels} if column else labels
     return replace(rows, **fields)
+
+
+def band_names(bands: list[float]) -> list[str]:
+    between = [f"{low:g} to under {high:g}" for low, high in pairwise(bands)]
+    return [f"under {bands[0]:g}", *between, f"{bands[-1]:g} or over"]
+
+
+def attribute_labels(column: str, bands: list[float], rows: Rows) -> Labels:
+    if not bands:
+        return rows.attributes[column]
+    values = rows.attribute_numbers[column]
+    codes = np.where(np.isnan(values), len(bands) + 1, np.searchsorted(bands, values, side="right"))
+    return Labels(codes.astype(np.uint16), (*band_names(bands), MISSING))

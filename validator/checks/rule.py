@@ -3,7 +3,7 @@
 The first clause whose conditions all hold gives the status. A cap then turns a failure into a warning.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -12,10 +12,28 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.checks.statuses import broken
 from validator.config.thresholds import Band
-from validator.results import Status
+from validator.results import GRAVITY, Status
 from validator.text import capital, listing, styled
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=GRAVITY.__getitem__, default="not_assessed")
+
+
+def of_table(rows: Sequence[Status]) -> Status:
+    """A table takes its worst row, and is inconclusive only if no row passes."""
+    return worst(status for status in rows if status != "inconclusive" or "pass" not in rows)
+
+
+def broken(status: Status) -> bool:
+    return status in ("warn", "fail")
+
+
+def is_judged(status: Status) -> bool:
+    """Whether a rule was applied."""
+    return status in ("pass", "inconclusive") or broken(status)
+
 
 if TYPE_CHECKING:
     from validator.checks.base import Case

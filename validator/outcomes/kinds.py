@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 from validator.config.model import Config
-from validator.outcomes.binary import decoding, measures, tally, wording
+from validator.outcomes.binary import decoding, measures, tally
 from validator.outcomes.continuous.kind import AMOUNT, RATE
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
-from validator.outcomes.lifetime.decoding import FOLLOW_UP, LifetimeDecoder
-from validator.outcomes.lifetime.measures import events_seen
-from validator.outcomes.lifetime.wording import describe_lifetime
+from validator.outcomes.lifetime import FOLLOW_UP, LifetimeDecoder, describe_lifetime, events_seen
 
 
 def _binary(config: Config) -> OutcomeKind:
@@ -21,7 +19,7 @@ def _binary(config: Config) -> OutcomeKind:
         tally=tally.TallyCollector.whole,
         group_pass=measures.group_pass,
         error_shares=measures.error_shares,
-        describe=wording.describe_outcome,
+        describe=decoding.describe_outcome,
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from validator.checks.causes import OF_PARTS, Cause
-from validator.checks.statuses import is_judged, worst
+from validator.checks.rule import is_judged, worst
 from validator.config.target import Words
 from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status, gravest_samples
 from validator.review.runner import Assessment, needs_finding, several_samples

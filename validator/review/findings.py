@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from validator.checks.base import Concern
 from validator.checks.causes import CAUSES, same_kind
-from validator.checks.statuses import worst
+from validator.checks.rule import worst
 from validator.results import SEVERITIES, CheckResult, Finding, Severity, Status
 from validator.review.retest import trigger_of
 from validator.review.rows import place_in_words

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import cast
 
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result
-from validator.checks.statuses import broken
+from validator.checks.rule import broken
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing
 from validator.results import Cell, Column, Exhibit, Status, Subject, Table
 from validator.review.rows import CELLS, NOT_SHOWN, Row, place_in_words, place_of_row

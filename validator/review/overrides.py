@@ -6,7 +6,7 @@ from typing import cast
 
 from validator.checks.base import Concern
 from validator.checks.causes import own_cause
-from validator.checks.statuses import broken, is_judged, of_table, worst
+from validator.checks.rule import broken, is_judged, of_table, worst
 from validator.config.review import OverrideEntry
 from validator.results import GRAVITY, CheckResult, Column, Override, PartOverride, Status, Subject, Table
 from validator.review.rows import NOT_SHOWN, Place, Row, named_by, place_in_words, place_of_row, within

@@ -10,12 +10,12 @@ from validator.checks import catalogue
 from validator.checks.base import Case, Check, Concern, NotNeeded, Result, in_words
 from validator.checks.causes import Cause, own_cause
 from validator.checks.needs import NEEDS, regression_decides
-from validator.checks.statuses import broken, is_judged
+from validator.checks.rule import broken, is_judged
 from validator.checks.tables import Listing, plain
 from validator.config.model import Config, Job
 from validator.config.review import OverrideEntry
 from validator.errors import Undefined
-from validator.outcomes.lifetime.wording import horizons_in_words
+from validator.outcomes.lifetime import horizons_in_words
 from validator.results import CheckResult, Exhibit, Method, Omission, Status, Subject
 from validator.review.gate import through_gate
 from validator.review.history import flat_settings

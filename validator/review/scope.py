@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from validator.checks import catalogue
 from validator.checks.needs import regression_decides
-from validator.checks.statuses import is_judged
+from validator.checks.rule import is_judged
 from validator.config.model import Challenger, Config
 from validator.config.roles import wanted_columns
 from validator.config.score import ESTIMATES, Score

@@ -1,4 +1,4 @@
-"""The score and its challengers on the rows that have them all, with the covariances that pair them."""
+"""The score and its challengers on the rows that have them all: their paired measures, and the rows that they swap."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,12 +15,12 @@ from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.outcomes.kind import RankingInfluence, ScoreTally
 from validator.stats.discrimination import Auc, Difference
-from validator.stats.sums import Sums
+from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.cells import size_groups, summands_of_means
+from validator.summaries.cells import cells_in, size_groups, summands_of_means
 from validator.summaries.census import has_repeats
-from validator.summaries.cuts import ScoreCuts, choose_cuts, score_cuts
-from validator.summaries.lifetime.follow_up import measured_passes
+from validator.summaries.cuts import ScoreCuts, choose_cuts, given_cutoffs, score_cuts
+from validator.summaries.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 SCORES_AT_ONCE = 4_000_000  # of all the models that one pass tallies
@@ -194,3 +194,46 @@ def _common_rows(rows: Rows) -> tuple[Rows, list[Floats]]:
     if missing.any():
         rows = take(rows, np.flatnonzero(~missing))
     return rows, _scores(rows)
+
+
+# A row's cell. The last takes the rows that some model has not scored.
+BOTH_APPROVE, SWAPPED_OUT, SWAPPED_IN, BOTH_DECLINE, UNSCORED = range(5)
+
+
+@dataclass(frozen=True)
+class SwapSets:
+    cutoff: float  # the score's, as a risk
+    counts: dict[str, ClassCounts | None]  # by challenger, in those cells. None where one would be small.
+
+
+@summary("deciding")
+def swap_sets(gathering: Gathering, sample: str) -> SwapSets:
+    """At the config's first cut-off."""
+    comparison = gathering.need(model_comparison, sample)
+    if not (comparison and comparison.cuts):
+        raise Undefined("a few rows lack a challenger's score, and the swap set would tell them apart")
+    tally = gathering.need(score_tally, sample)
+    own_cuts, *other_cuts = comparison.cuts
+    cutoff = own_cuts.moved(given_cutoffs(gathering.config, tally.scale, tally.pooled)[0])
+    approved = own_cuts.passed(np.array([cutoff])).item()
+    names = [challenger.column for challenger in gathering.config.challenger]
+    cutoffs = {name: cuts.passing(approved) for name, cuts in zip(names, other_cuts, strict=True)}
+    sum_by_label, sampling = gathering.kind.sum_by_label, gathering.sampling
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.score is not None
+        unscored = lacks_a_score(rows)
+        declined = 2 * (rows.score >= cutoff)
+        return {
+            name: Labels.numbered(
+                np.where(unscored, UNSCORED, declined + (rows.challengers[name] >= risk)), UNSCORED + 1
+            )
+            for name, risk in cutoffs.items()
+        }
+
+    def task(batch: Batch) -> dict[str, ClassCounts]:
+        return {name: sum_by_label(batch.rows, cells, sampling) for name, cells in cells_of(batch.rows).items()}
+
+    counts = gathering.passes.run(task, sample)
+    cells = cells_in(gathering, gathering.passes, sample, cells_of, {name: counts[name].n for name in names})
+    return SwapSets(cutoff, {name: None if cells[name].any_is_small else counts[name][:UNSCORED] for name in names})

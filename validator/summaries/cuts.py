@@ -27,8 +27,8 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import cells_in, rows_of_enough_people
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure.sketches import gives_way_to
+from validator.summaries.follow_up import measured_passes
 from validator.summaries.levels import PublishedLevels, levels_in
-from validator.summaries.lifetime.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 CURVE_DEPTHS = np.linspace(0, 1, 81)[1:] ** 2  # shares from the riskiest down: closest where curves are steepest

@@ -22,7 +22,7 @@ from validator.outcomes.kind import ErrorShares
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
-from validator.summaries.lifetime.follow_up import measured_passes
+from validator.summaries.follow_up import measured_passes
 from validator.summaries.scores import score_tally
 
 

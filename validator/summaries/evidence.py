@@ -17,7 +17,7 @@ from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathered, Gathering, Summary
-from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
+from validator.summaries.breakdowns import Grid, grade_groups, period_groups, segment_groups, segment_period_grid
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.continuous.values import has_telling_amounts, within_bounds
 from validator.summaries.cuts import ScoreCuts, score_cuts
@@ -27,10 +27,9 @@ from validator.summaries.disclosure.real_groups import RealGroups, real_groups
 from validator.summaries.disclosure.sketches import gives_way_to
 from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
-from validator.summaries.grid import Grid, segment_period_grid
 from validator.summaries.levels import PublishedLevels, published_levels, published_passes
 from validator.summaries.migration import Migration, grade_moves
-from validator.summaries.population.open_periods import open_periods, without_open_periods
+from validator.summaries.open_periods import open_periods, without_open_periods
 from validator.summaries.regression import fitted_regression
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded, Totals, sample_totals

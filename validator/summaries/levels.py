@@ -27,7 +27,7 @@ from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.models.inputs import CategoryProfile, NumericProfile
 from validator.summaries.base import Gathering, summary
-from validator.summaries.bins import NumericBins, finest_bins
+from validator.summaries.bins import NumericBins, feature_profile, finest_bins
 from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_means
 from validator.summaries.disclosure.partitions import (
     Partition,
@@ -41,7 +41,6 @@ from validator.summaries.disclosure.partitions import (
     pool_unordered,
     total_weights,
 )
-from validator.summaries.profile import feature_profile
 from validator.summaries.regression import exact_passes
 
 

@@ -14,10 +14,9 @@ from validator.models.regression.fitter import Fitter
 from validator.models.regression.refit import Refit, fit_regression
 from validator.models.regression.scorer import RegressionScorer
 from validator.summaries.base import Gathering, summary
-from validator.summaries.bins import NumericBins, finest_bins
+from validator.summaries.bins import NumericBins, feature_profile, finest_bins
 from validator.summaries.census import has_repeats
 from validator.summaries.disclosure.partitions import fitted_categories
-from validator.summaries.profile import feature_profile
 
 
 @summary("once")

@@ -3,7 +3,7 @@
 from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
 from validator.summaries.base import Gathering, summary
-from validator.summaries.lifetime.follow_up import measured_passes, need_horizon
+from validator.summaries.follow_up import measured_passes, need_horizon
 from validator.summaries.regression import score_scale
 from validator.summaries.totals import sample_totals
 

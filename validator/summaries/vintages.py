@@ -20,7 +20,7 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import CountedCells, size_groups
 from validator.summaries.design_effects import design_effects, errors_by_level
 from validator.summaries.levels import Pooling
-from validator.summaries.population.people import most_rows_in_population, passes_over, scored
+from validator.summaries.population import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.totals import sample_totals
 

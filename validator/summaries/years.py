@@ -14,8 +14,8 @@ from validator.outcomes.binary.measures import class_counts
 from validator.stats.bands import Bands
 from validator.stats.cycle import are_full_years, long_run_weights
 from validator.summaries.base import Gathering, summary
+from validator.summaries.breakdowns import segment_period_grid
 from validator.summaries.cells import cells_in
-from validator.summaries.grid import segment_period_grid
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import score_scale
 

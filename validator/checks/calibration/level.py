@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import cast
 
 from validator.checks.base import Case, Result, check
+from validator.checks.rule import broken
 from validator.checks.shared.backtest import Part, backtest, long_run_backtest
 from validator.checks.shared.cycle import cycle_note, full_years, long_run_table, years_spanned
 from validator.checks.shared.level import BY_CONSTRUCTION, CORRELATION, WHOLE_RULE, need_probability, through_the_cycle
 from validator.checks.shared.presenter import whole_result
-from validator.checks.statuses import broken
 from validator.errors import Undefined
 from validator.stats import calibration
 from validator.stats.continuous.means import MeanBands

@@ -9,7 +9,7 @@ from validator.batches.groupings import EVERYONE
 from validator.batches.values import WHOLE
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import Rule, fails, informs, seen, warns
+from validator.checks.rule import Rule, broken, fails, informs, seen, warns
 from validator.checks.shared.backtest import Backtest, Part, backtest, long_run_backtest
 from validator.checks.shared.cycle import (
     correlation_in_words,
@@ -20,7 +20,6 @@ from validator.checks.shared.cycle import (
     shocks_from,
 )
 from validator.checks.shared.level import PART_RULE, need_probability, through_the_cycle
-from validator.checks.statuses import broken
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
 from validator.stats import goodness

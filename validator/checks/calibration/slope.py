@@ -9,10 +9,9 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
-from validator.checks.rule import Measure, P, Rule, inconclusive, passes, seen, strictly, warns
+from validator.checks.rule import Measure, P, Rule, broken, inconclusive, passes, seen, strictly, warns
 from validator.checks.shared.cycle import moved_note
 from validator.checks.shared.level import BY_CONSTRUCTION
-from validator.checks.statuses import broken
 from validator.checks.tables import series
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure

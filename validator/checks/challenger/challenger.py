@@ -6,9 +6,8 @@ import numpy as np
 
 from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import ADJUSTED_P, Measure, Rule, inconclusive, passes, warns
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, inconclusive, passes, warns, worst
 from validator.checks.shared.ranking import roc, roc_chart
-from validator.checks.statuses import broken, worst
 from validator.checks.tables import Listing, column, series, table
 from validator.model_types import ModelType
 from validator.results import Axis, Cell, Chart, Figure, Status, Subject

@@ -6,8 +6,8 @@ from validator.checks.base import Case, Result, check
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, table
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
+from validator.summaries.challengers import BOTH_APPROVE, BOTH_DECLINE, SWAPPED_IN, SWAPPED_OUT, swap_sets
 from validator.summaries.regression import score_scale
-from validator.summaries.swaps import BOTH_APPROVE, BOTH_DECLINE, SWAPPED_IN, SWAPPED_OUT, swap_sets
 from validator.text import capital, count, listing, named, number, percent
 
 DECISIONS = {

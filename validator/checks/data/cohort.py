@@ -12,7 +12,7 @@ from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Figure
-from validator.summaries.cohorts import WindowEnds, window_ends
+from validator.summaries.breakdowns import WindowEnds, window_ends
 from validator.text import capital, count, percent, plural
 
 STEPS = {

@@ -7,9 +7,8 @@ import numpy as np
 from validator.batches.cohorts import OUTSIDE_COHORT
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import FEW_EVENTS, Measure, Rule, fails, passes, seen, warns
+from validator.checks.rule import FEW_EVENTS, Measure, Rule, fails, passes, seen, warns, worst
 from validator.checks.shared.cycle import sample_shocks
-from validator.checks.statuses import worst
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW

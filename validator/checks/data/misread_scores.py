@@ -22,7 +22,7 @@ from validator.checks.shared.misread import (
 )
 from validator.config.score import ESTIMATES
 from validator.summaries.cuts import certainty_cuts, rounded_outward, score_cuts
-from validator.summaries.population.score import reference_scores, scores_without_outcome
+from validator.summaries.drift import reference_scores, scores_without_outcome
 from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
 from validator.text import count, named, number, percent, plural, styled, with_article

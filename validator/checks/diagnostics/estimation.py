@@ -1,19 +1,24 @@
-"""Whether the regression can be fitted, and what it loses to separation and collinearity."""
+"""How the regression was fitted: the features selected, and what it loses to separation and collinearity."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.needs import REGRESSION
-from validator.checks.rule import Rule, fails, passes, seen, warns
+from validator.checks.needs import REGRESSION, regression_decides
+from validator.checks.rule import Measure, Rule, fails, passes, seen, warns
+from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.models.regression.refit import Refit
 from validator.models.regression.scorer import UNSCORED
-from validator.results import Figure, Subject
+from validator.models.regression.stepwise import SHORTLIST, SelectionStep
+from validator.results import Figure, Status, Subject
 from validator.summaries.regression import fitted_regression
-from validator.text import count, listing, named, plural, sentence
+from validator.text import count, listing, named, percent, plural, sentence
 
-RULE = Rule(
+ESTIMATION_RULE = Rule(
     [
         passes(seen("is_sound", "a fit with no separation or collinearity")),
         fails(seen("is_unfitted", "no fit, and no other score to validate")),
@@ -36,7 +41,7 @@ RULE = Rule(
     column for each level but the first, with blanks as a level. A column that earlier ones determine is dropped and
     named. Where the likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not
     printed. With sampling weights or repeated identifiers, errors are sandwich estimates.""",
-    rule=RULE,
+    rule=ESTIMATION_RULE,
 )
 def estimation(case: Case) -> Result:
     try:
@@ -45,13 +50,13 @@ def estimation(case: Case) -> Result:
         return _unfitted(case, reason)
     separated = refit.separated()
     collinear = _collinear(refit)
-    concerns = list(_concerns(separated, collinear))
+    concerns = list(_estimation_concerns(separated, collinear))
     brief = f"the {case.model} of {plural(len(refit.terms), 'feature')} converges"
     if concerns:
         brief = concerns[0].title.lower()
     return Result(
-        RULE.status(case, is_sound=not concerns, is_unfitted=False),
-        _summary(case, concerns),
+        ESTIMATION_RULE.status(case, is_sound=not concerns, is_unfitted=False),
+        _estimation_summary(case, concerns),
         brief=brief,
         values={
             "converged": refit.fit.ending == "converged",
@@ -59,7 +64,7 @@ def estimation(case: Case) -> Result:
             "parameters": len(refit.columns),
         },
         figure=Figure(label="Columns lost", value=len(separated) + len(collinear), style="count", threshold="0"),
-        notes=list(_notes(case)),
+        notes=list(_estimation_notes(case)),
         limitation="" if case.config.score else " ".join(_losses(case)),
         concerns=concerns,
     )
@@ -69,7 +74,7 @@ def _unfitted(case: Case, reason: Undefined) -> Result:
     brief = f"no model can be estimated, as {reason}"
     action = "Look for a feature that leaks the outcome, remove or merge sparse features, and fit again."
     return Result(
-        RULE.status(case, is_sound=False, is_unfitted=case.config.score is None),
+        ESTIMATION_RULE.status(case, is_sound=False, is_unfitted=case.config.score is None),
         sentence(brief),
         brief=brief,
         values={"converged": False},
@@ -94,7 +99,7 @@ def _subjects(features: Iterable[str]) -> list[Subject]:
     return [Subject(kind="feature", name=name) for name in features]
 
 
-def _concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Iterator[Concern]:
+def _estimation_concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Iterator[Concern]:
     if separated:
         meaning = "some rows' outcome is certain, so no finite estimate exists"
         yield Concern(
@@ -116,7 +121,7 @@ def _concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Ite
         )
 
 
-def _summary(case: Case, concerns: Sequence[Concern]) -> str:
+def _estimation_summary(case: Case, concerns: Sequence[Concern]) -> str:
     fitted = f"{plural(len(case.refit.terms), 'feature')} on {count(case.refit.moments.n)} observations"
     if len(case.evidence.samples) > 1:
         fitted += f" of {named(case.sample.name)}"
@@ -125,7 +130,7 @@ def _summary(case: Case, concerns: Sequence[Concern]) -> str:
     return f"The {case.model} has {fitted}. {ending}"
 
 
-def _notes(case: Case) -> Iterator[str]:
+def _estimation_notes(case: Case) -> Iterator[str]:
     refit = case.refit
     if case.config.score:
         yield "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
@@ -143,3 +148,162 @@ def _losses(case: Case) -> Iterator[str]:
         if unscored := sample.excluded.get(UNSCORED):
             rows = f"{plural(unscored.rows, 'row')} of {named(sample.name)}"
             yield f"It cannot score {rows}, for a level that it never saw."
+
+
+@check(
+    "stepwise",
+    "Forward stepwise selection",
+    area="diagnostics",
+    order=2,
+    needs=[*REGRESSION, "stepwise"],
+    scope="reference",
+    summaries=[fitted_regression],
+    method=f"""At each step the feature with the smallest likelihood-ratio p-value enters, with all its levels, if
+    that is under the entry level; then any whose p-value has risen above the removal level leaves. With more than
+    {SHORTLIST} candidates, the {SHORTLIST} best by score test are the ones fitted. Accuracy is the share classified
+    correctly at a probability of 0.5.""",
+)
+def stepwise(case: Case) -> Result:
+    return Result(
+        "info",
+        _stepwise_summary(case),
+        values={"steps": len(case.refit.steps), "selected": len(case.refit.terms)},
+        tables=[_step_table(case)],
+    )
+
+
+def _stepwise_summary(case: Case) -> str:
+    refit = case.refit
+    if not refit.steps:
+        return f"No feature reaches the entry level of p under {case.config.regression.p_enter:g}."
+    kept = f"{len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}"
+    path = listing(map(_step_in_words, refit.steps), 6)
+    summary = f"Selection keeps {kept}, taking in turn {path}."
+    left_out = [named(term.feature) for term in refit.design.terms if term.feature not in refit.terms]
+    if left_out:
+        summary += f" Left out: {listing(left_out)}."
+    return summary
+
+
+def _step_in_words(step: SelectionStep) -> str:
+    feature = f"without {named(step.term)}" if step.action == "remove" else named(step.term)
+    return f"{feature} ({percent(step.accuracy)} correct)"
+
+
+def _step_table(case: Case) -> Listing:
+    steps = case.refit.steps
+    settings = case.config.regression
+    return table(
+        "steps",
+        "Steps of the selection",
+        column("step", "Step", range(1, len(steps) + 1)),
+        column("action", "Action", [step.action for step in steps]),
+        column("term", "Feature", [named(step.term) for step in steps]),
+        column("chi2", "Chi-square", [step.chi2 for step in steps], "decimal2"),
+        column("df", "df", [step.df for step in steps], "count"),
+        column("p_value", "p", [step.p_value for step in steps], "p"),
+        column("minus2ll", "−2LL", [step.minus2ll for step in steps], "decimal2"),
+        column("accuracy", "Correct", [step.accuracy for step in steps], "percent"),
+        note=f"A feature enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
+    )
+
+
+FACTOR = Measure("factor", "each feature's factor {}")
+VIF_RULE = Rule(
+    [passes(FACTOR.within("pass")), warns(FACTOR.within("warn")), fails()],
+    thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
+)
+
+
+@dataclass(frozen=True)
+class _Factor:
+    feature: str
+    value: float
+    status: Status
+
+
+@check(
+    "vif",
+    "Variance inflation",
+    area="inputs",
+    order=5,
+    needs=REGRESSION,
+    scope="reference",
+    summaries=[fitted_regression],
+    method="""A column's variance inflation factor is 1 ÷ (1 − R²) from regressing it on the regression's other
+    columns. A category's columns depend on which level is left out, so a category is judged on its generalised
+    factor, taken to the power of one over its number of columns. For a number the two are the same, and the
+    column that marks its missing values is not judged.""",
+    rule=VIF_RULE,
+    scale=(1, 1e6),
+)
+def vif(case: Case) -> Result:
+    factors = _factors(case)
+    if not factors:
+        raise Undefined("the regression has no features")
+    largest = factors[0]
+    too_high = [factor for factor in factors if factor.status != "pass"]
+    return Result(
+        largest.status,
+        _vif_summary(case, largest, too_high),
+        brief=f"variance inflation reaches {largest.value:,.1f} for {named(largest.feature)}" if too_high else "",
+        figure=Figure(label="Largest VIF", value=largest.value, style="decimal2", threshold=str(case.limits["pass"])),
+        values={"largest": largest.value},
+        tables=[_vif_table(factors), _vif_column_table(case.refit)],
+        concerns=[_vif_concern(too_high)],
+    )
+
+
+def _factors(case: Case) -> list[_Factor]:
+    """One for each feature, largest first."""
+    refit = case.refit
+    slopes = refit.columns[1:]
+    # Features from one source are often missing together, which says nothing of their values.
+    terms = {name: sorted(set(columns) - refit.design.missing_columns) for name, columns in refit.terms.items()}
+    terms = {name: columns for name, columns in terms.items() if columns}
+    values = refit.moments.inflation(slopes, list(terms.values())) if terms else np.empty(0)
+    factors = map(_Factor, terms, values, VIF_RULE.statuses(case, factor=values))
+    return sorted(factors, key=lambda factor: -round(factor.value, 9))
+
+
+def _vif_summary(case: Case, largest: _Factor, too_high: Sequence[_Factor]) -> str:
+    summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {named(largest.feature)}"
+    if not regression_decides(case.config):
+        return f"{summary}."
+    summary += f"; the rule asks for {case.limits['pass']}."
+    if len(too_high) > 1:
+        with_values = [f"{named(factor.feature)} ({factor.value:,.1f})" for factor in too_high]
+        summary += f" Beyond it: {listing(with_values)}."
+    return summary
+
+
+def _vif_concern(too_high: Sequence[_Factor]) -> Concern:
+    return Concern(
+        Cause.COLLINEAR,
+        "Some features nearly repeat others",
+        "Drop or combine the correlated features: their coefficients cannot be read one by one.",
+        subjects=[Subject(kind="feature", name=factor.feature) for factor in too_high],
+    )
+
+
+def _vif_table(factors: Sequence[_Factor]) -> Listing:
+    return table(
+        "features",
+        "Variance inflation by feature, largest first",
+        column("feature", "Feature", [named(factor.feature) for factor in factors]),
+        column("vif", "VIF", [factor.value for factor in factors], "decimal2"),
+        column("status", "Status", [factor.status for factor in factors], "status"),
+        most_rows=10,
+        appendix=True,
+    )
+
+
+def _vif_column_table(refit: Refit) -> Listing:
+    slopes = refit.columns[1:]
+    return table(
+        "terms",
+        "Variance inflation by column",
+        column("term", "Term", [refit.design.names[slope] for slope in slopes]),
+        column("vif", "VIF", refit.moments.inflation(slopes, [[slope] for slope in slopes]), "decimal2"),
+        most_rows=0,
+    )

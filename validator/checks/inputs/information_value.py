@@ -7,8 +7,7 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import limit_rule
-from validator.checks.statuses import worst
+from validator.checks.rule import limit_rule, worst
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Status, Subject

@@ -11,12 +11,11 @@ import numpy as np
 
 from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import ADJUSTED_P, FEW_EVENTS, Measure, warns
+from validator.checks.rule import ADJUSTED_P, FEW_EVENTS, Measure, broken, warns
 from validator.checks.shared.backtest import Backtest, Part, backtest
 from validator.checks.shared.cycle import correlation_in_words, correlation_of
 from validator.checks.shared.level import CORRELATION, FAR_ABOVE, GAP, gap_rule
 from validator.checks.shared.presenter import By, Presenter, whole_result
-from validator.checks.statuses import broken
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands

@@ -8,11 +8,10 @@ import numpy as np
 from validator.batches.groupings import PERIOD
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import ADJUSTED_P, Measure, Rule, informs, passes, seen, warns
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, informs, passes, seen, warns, worst
 from validator.checks.shared.backtest import Part, backtest
 from validator.checks.shared.cycle import correlation_of, dated, loadings_of
 from validator.checks.shared.presenter import backtest_columns
-from validator.checks.statuses import broken, worst
 from validator.checks.tables import column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
@@ -21,7 +20,7 @@ from validator.results import Figure, Subject
 from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above, ratio
 from validator.summaries.breakdowns import period_groups
-from validator.summaries.population.open_periods import open_periods
+from validator.summaries.open_periods import open_periods
 from validator.summaries.scores import score_tally
 from validator.text import capital, change, decimal, or_not_significant, percent, plural
 

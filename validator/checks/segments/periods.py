@@ -8,6 +8,7 @@ from validator.batches.groupings import PERIOD, Grouping
 from validator.batches.rows import MISSING
 from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
+from validator.checks.rule import broken
 from validator.checks.shared.backtest import (
     LEVEL_RULE,
     PARTS_METHOD,
@@ -25,12 +26,17 @@ from validator.checks.shared.cycle import cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, through_the_cycle
 from validator.checks.shared.presenter import BY_SEGMENT, By, Presenter
 from validator.checks.shared.shift import by_period
-from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Series
-from validator.summaries.breakdowns import period_groups, segment_groups
-from validator.summaries.grid import GRID_PERIODS, GRID_SEGMENTS, Grid, segment_period_grid
+from validator.summaries.breakdowns import (
+    GRID_PERIODS,
+    GRID_SEGMENTS,
+    Grid,
+    period_groups,
+    segment_groups,
+    segment_period_grid,
+)
 from validator.summaries.scores import score_tally
 from validator.text import capital, named
 

@@ -12,7 +12,7 @@ from validator.batches.groupings import Grouping
 from validator.batches.rows import OTHER
 from validator.checks.base import EVERY_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import Measure, warns
+from validator.checks.rule import Measure, broken, warns
 from validator.checks.shared.backtest import (
     LEVEL_RULE,
     PARTS_METHOD,
@@ -27,7 +27,6 @@ from validator.checks.shared.backtest import (
 from validator.checks.shared.cycle import cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, PART_IS_OFF, gap_rule
 from validator.checks.shared.presenter import BY_SEGMENT, Presenter
-from validator.checks.statuses import broken
 from validator.checks.tables import column, series
 from validator.config.thresholds import Band
 from validator.errors import Undefined

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import ADJUSTED_P, Measure, Rule, passes, warns
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, passes, warns
 from validator.checks.shared.level import direction
-from validator.checks.statuses import broken
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Figure, Status, Subject
 from validator.stats.slices import least_visible_ratio
-from validator.summaries.slices.conditions import MOST_FEATURES
-from validator.summaries.slices.search import Slice, SliceSearch, slice_search
+from validator.summaries.slices import MOST_FEATURES, Slice, SliceSearch, slice_search
 from validator.text import capital, change, count, p_is, percent, plural, with_article
 
 QUOTED_SHARE = 0.05  # the size of the slice for which the search's reach is stated

@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from validator.batches.groupings import EVERYONE, GRADE, Grouping
 from validator.checks.base import Case
-from validator.checks.rule import ADJUSTED_P, Measure, Rule, fails, inconclusive, passes, warns
+from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, fails, inconclusive, passes, warns, worst
 from validator.checks.shared.cycle import correlation_of, sample_shocks, shocks_of, years_spanned
 from validator.checks.shared.level import PART_RULE, against_expected, through_the_cycle, with_gap
-from validator.checks.statuses import broken, worst
 from validator.errors import Undefined
 from validator.model_types import ModelType
 from validator.outcomes.groups import Groups
-from validator.outcomes.lifetime.wording import horizons_in_words
+from validator.outcomes.lifetime import horizons_in_words
 from validator.results import GRAVITY, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Z90, Z95, Floats, holm

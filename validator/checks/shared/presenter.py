@@ -10,10 +10,10 @@ import numpy as np
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result
 from validator.checks.causes import LEVELS, Cause
+from validator.checks.rule import is_judged, of_table, worst
 from validator.checks.shared.backtest import Backtest, Part
 from validator.checks.shared.level import caution_hint, direction, remedy
 from validator.checks.shared.ranking import rounding_note
-from validator.checks.statuses import is_judged, of_table, worst
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.results import Figure, Series, Subject
 from validator.text import capital, decimal, interval, listing, named, p_is, percent, plural, sentence

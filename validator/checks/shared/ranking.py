@@ -17,6 +17,7 @@ from validator.checks.rule import (
     Measure,
     P,
     Rule,
+    broken,
     conservative,
     fails,
     inconclusive,
@@ -26,7 +27,6 @@ from validator.checks.rule import (
     warns,
 )
 from validator.checks.shared.level import CAUTION, LIMIT
-from validator.checks.statuses import broken
 from validator.checks.tables import series
 from validator.config.thresholds import Band
 from validator.outcomes.binary.tally import Tally
@@ -39,7 +39,7 @@ from validator.stats.gains import Inversions, inversions
 from validator.summaries.continuous.tables import gauc_table
 from validator.summaries.cuts import ScoreCuts
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.lifetime.horizons import horizon_fits
+from validator.summaries.horizons import horizon_fits
 from validator.text import Style, capital, listing, p_is, percent, plural
 
 MANY_EVENTS = 100

@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from validator.checks.base import Case, NotNeeded
-from validator.checks.rule import Clause, Measure, Rule, inconclusive, passes, strictly, warns
-from validator.checks.statuses import broken, worst
+from validator.checks.rule import Clause, Measure, Rule, broken, inconclusive, passes, strictly, warns, worst
 from validator.checks.tables import Values, column, series
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Axis, Chart, Figure, Guide, Series, Status
 from validator.stats.basics import holm
-from validator.summaries.population.drift import Drift, PeriodShift
+from validator.summaries.drift import Drift, PeriodShift
 from validator.text import named
 
 T = TypeVar("T")

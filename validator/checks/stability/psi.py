@@ -1,4 +1,4 @@
-"""How far the score's distribution has moved, in the whole sample and period by period."""
+"""How far the score's distribution and the mix of grades have moved, in the whole sample and period by period."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from validator.checks.shared.shift import (
     INDEX,
     PERIODS_SHOWN,
     SHIFT_METHOD,
+    SHIFT_RULE,
     Trend,
     by_period,
     compared,
@@ -20,13 +21,21 @@ from validator.checks.shared.shift import (
 )
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart
-from validator.summaries.population.drift import Drift
-from validator.summaries.population.score import ScoreDrift, Volumes, approval_rates, score_drift, score_volumes
+from validator.summaries.drift import (
+    Drift,
+    GradeMix,
+    ScoreDrift,
+    Volumes,
+    approval_rates,
+    grade_mix,
+    score_drift,
+    score_volumes,
+)
 from validator.summaries.regression import score_scale
 from validator.text import Style, capital, named, plural, styled
 
 # Where the drifted rows have outcomes, their performance decides.
-RULE = shift_rule(
+SCORE_RULE = shift_rule(
     fails(
         INDEX.outside("warn"),
         P.under("fail_alpha"),
@@ -49,18 +58,18 @@ RULE = shift_rule(
     index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given half an
     observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level. """
     + SHIFT_METHOD,
-    rule=RULE,
+    rule=SCORE_RULE,
     thresholds={"warn": {"below": 0.25}, "fail_alpha": 0.001},
     scale=(0, 5),
 )
 def psi(case: Case) -> Result:
     scores = compared(case.sample[score_drift])
     drift = scores.drift
-    (trend,) = judge_drifts(RULE, case, [drift])
+    (trend,) = judge_drifts(SCORE_RULE, case, [drift])
     volumes = case.sample[score_volumes]
     tables, charts = [], []
     if volumes and drift.periods:
-        tables.append(_period_table(case, trend, volumes))
+        tables.append(_score_period_table(case, trend, volumes))
     if volumes and len(drift.periods) > 1:
         charts += _period_charts(case, trend, volumes)
     if not drift.baseline.periods:
@@ -68,7 +77,7 @@ def psi(case: Case) -> Result:
         charts.append(_bin_chart(case, drift))
     return Result(
         trend.status,
-        " ".join(filter(None, _sentences(case, trend, volumes))),
+        " ".join(filter(None, _score_sentences(case, trend, volumes))),
         brief=f"the score's PSI is {trend.deciding_index:.3f}{trend.where}",
         figure=trend.figure(case, "Score PSI", headline=True),
         values={
@@ -83,11 +92,11 @@ def psi(case: Case) -> Result:
         notes=[_empty_bins_note(drift)],
         tables=[*tables, *_approval_tables(case, drift)],
         charts=charts,
-        concerns=[_concern(trend)],
+        concerns=[_score_concern(trend)],
     )
 
 
-def _sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
+def _score_sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
     drift = trend.drift
     subject = "The score's PSI in the later periods" if drift.baseline.periods else "The score's PSI"
     sentences = [
@@ -121,7 +130,7 @@ def _baseline_mean(case: Case, drift: Drift) -> float:
     return float(np.average(volumes.means[first], weights=volumes.n[first])) if first.stop else volumes.mean
 
 
-def _concern(trend: Trend) -> Concern:
+def _score_concern(trend: Trend) -> Concern:
     if trend.has_ended:
         action = "Find what changed in those periods, and follow their outcomes apart as they come in."
         return Concern(Cause.POPULATION, "The score distribution shifted for a time", action, minor=True)
@@ -135,7 +144,7 @@ def _empty_bins_note(drift: Drift) -> str:
     return f"Half an observation is put in {plural(drift.index.patched, 'empty bin')}, to keep the index finite."
 
 
-def _period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
+def _score_period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
     periods = trend.drift.periods
     name, style = _mean_name(case)
     return table(
@@ -236,4 +245,100 @@ def _bin_chart(case: Case, drift: Drift) -> Chart:
             series(positions, counts[occupied] / counts.sum(), label=named(name), kind="bars")
             for name, counts in samples.items()
         ],
+    )
+
+
+@check(
+    "grade_stability",
+    "Stability of the {grade} mix",
+    area="stability",
+    order=4,
+    needs=["grade", "baseline"],
+    scope="deciding",
+    outcomes=NO_OUTCOME,
+    summaries=[grade_mix],
+    method="The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
+    + SHIFT_METHOD,
+    rule=SHIFT_RULE,
+    scale=(0, 5),
+)
+def grade_stability(case: Case) -> Result:
+    grade = case.config.model_type.grade
+    mix = compared(case.sample[grade_mix])
+    drift = mix.drift
+    (trend,) = judge_drifts(SHIFT_RULE, case, [drift])
+    tables = [] if drift.baseline.periods else [_grade_table(case, mix)]
+    charts = []
+    if len(drift.periods) > 1:
+        tables.insert(0, _grade_period_table(case, mix, trend))
+        charts.append(_grade_chart(case, mix))
+    summary = f"The {grade}s' stability index against {trend.baseline} is {drift.index.value:.3f}."
+    action = (
+        f"Find whether the population, the score or the {grade}s' boundaries changed, and what that does to limits."
+    )
+    title = f"The mix of {grade}s " + ("shifted for a time" if trend.has_ended else f"has shifted{trend.when}")
+    return Result(
+        trend.status,
+        f"{summary} {trend.periods_sentence()}".rstrip(),
+        brief=f"the {grade}s' stability index is {trend.deciding_index:.3f}{trend.where}",
+        figure=trend.figure(case, f"{_grade_noun(case)} PSI"),
+        values={
+            "psi": drift.index.value,
+            "p_value": drift.index.p_value,
+            "since": None if trend.since is None else drift.periods[trend.since],
+        },
+        tables=tables,
+        charts=charts,
+        concerns=[Concern(Cause.POPULATION, title, action, minor=trend.has_ended)],
+        appendix=not is_monitored(case),
+    )
+
+
+def _grade_noun(case: Case) -> str:
+    return capital(case.config.model_type.grade)
+
+
+def _grade_table(case: Case, mix: GradeMix) -> Listing:
+    drift = mix.drift
+    return table(
+        "grades",
+        f"Share of all rows by {case.config.model_type.grade}",
+        column("grade", _grade_noun(case), mix.labels),
+        column("development_share", named(drift.baseline.name), drift.before / drift.before.sum(), "percent"),
+        column("n", "", drift.now, "count"),
+        column("share", named(case.sample.name), drift.now / drift.now.sum(), "percent"),
+        column("psi", "Contribution", drift.index.terms, "decimal4"),
+        order=np.flatnonzero(drift.before + drift.now),
+        appendix=case.sample.has_outcomes,
+    )
+
+
+def _grade_period_table(case: Case, mix: GradeMix, trend: Trend) -> Listing:
+    periods = mix.drift.periods
+    return table(
+        "periods",
+        f"{_grade_noun(case)} mix by period",
+        column("period", "Period", periods),
+        *(column(f"share {band}", band, shares, "percent") for band, shares in _bands(mix)),
+        *trend.columns("psi", "PSI"),
+        order=latest_first(periods),
+        most_rows=PERIODS_SHOWN,
+        appendix=case.sample.has_outcomes,
+    )
+
+
+def _bands(mix: GradeMix) -> list[tuple[str, np.ndarray]]:
+    return list(zip(mix.bands, mix.shares.T, strict=True))
+
+
+def _grade_chart(case: Case, mix: GradeMix) -> Chart:
+    periods = mix.drift.periods
+    lines = [series(range(len(periods)), shares, label=band) for band, shares in _bands(mix)]
+    return by_period(
+        "grade_mix",
+        f"{_grade_noun(case)} mix by period",
+        periods,
+        Axis(label="Share", percent=True, low=0),
+        lines,
+        wide=True,
     )

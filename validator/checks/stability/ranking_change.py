@@ -7,20 +7,19 @@ from typing import Any
 
 from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import FEW_EVENTS
+from validator.checks.rule import FEW_EVENTS, broken, of_table
 from validator.checks.shared.presenter import horizon_column
 from validator.checks.shared.ranking import aucs_by_horizon, fall_rule, gauc_of
-from validator.checks.statuses import broken, of_table
 from validator.checks.tables import column, table
 from validator.errors import Undefined
-from validator.outcomes.lifetime.wording import horizons_in_words
+from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Figure, Subject
 from validator.stats.basics import holm
 from validator.stats.comparisons import GiniFall, gini_fall
 from validator.stats.discrimination import Auc
 from validator.summaries.continuous.tables import gauc_table
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.lifetime.horizons import horizon_fits
+from validator.summaries.horizons import horizon_fits
 from validator.summaries.scores import score_tally
 from validator.text import change, decimal, p_is
 

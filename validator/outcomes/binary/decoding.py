@@ -1,7 +1,8 @@
-"""Reads events and non-events: from a column of outcomes, or from a table of counts."""
+"""Reads events and non-events, from a column of outcomes or a table of counts, and says how they were read."""
 
+import calendar
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
@@ -11,9 +12,9 @@ import numpy as np
 from validator.batches.reshape import take
 from validator.batches.rows import Floats, Rows
 from validator.config.spelling import quoted
-from validator.config.target import Target
+from validator.config.target import Target, Words
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, CellValue, DecodedLines, Decoder
-from validator.text import listing, plural
+from validator.text import listing, named, plural, with_article
 
 INDETERMINATE = "indeterminate outcome"
 MOST_SHOWN = 20  # a column with more values than this may hold borrowers' own, so a message lists none
@@ -219,3 +220,39 @@ class CountsDecoder(Decoder):
             lines = max(table.events.lines, table.non_events.lines)
             if lines > 3 and table.events.one_line_sums_the_rest and table.non_events.one_line_sums_the_rest:
                 yield f"one row of sample {quoted(sample)} has the sum of all the others' counts. Delete that total."
+
+
+def values_in_words(values: Iterable[str]) -> str:
+    return listing(f"“{value}”" for value in values)
+
+
+def events_in_words(target: Target) -> str:
+    return values_in_words(target.event) or "1 or true"
+
+
+def describe_outcome(target: Target, words: Words) -> Iterator[str]:
+    if target.in_default:
+        yield from _describe_panel(target, words)
+    elif target.column is None:
+        events, trials = named(str(target.events)), named(str(target.trials))
+        yield f"Each line counts {words.events} in the column {events} out of those in {trials}."
+    else:
+        others = values_in_words(target.non_event) or ("the one other value" if target.event else "0 or false")
+        meanings = f"{events_in_words(target)} for {words.events} and {others} for {words.non_events}"
+        yield f"The outcome is the column {named(target.column)}, with {meanings}."
+    if target.indeterminate:
+        treatment = f"counted as {words.non_events}"
+        if target.indeterminate_as == "excluded":
+            treatment = "excluded, except from the checks of stability"
+        yield f"Indeterminate outcomes ({listing(target.indeterminate)}) are {treatment}."
+
+
+def _describe_panel(target: Target, words: Words) -> Iterator[str]:
+    months = listing(calendar.month_name[month] for month in target.snapshot_months)
+    yield (
+        f"The data is a panel, with a snapshot every {'month' if target.snapshots == 'month' else months}. "
+        f"An account that performs then is {with_article(words.event)} if the column "
+        f"{named(str(target.in_default))} is {events_in_words(target)} in any of the next {target.window} months."
+    )
+    if target.closed:
+        yield f"Closures are read from the column {named(target.closed)}."

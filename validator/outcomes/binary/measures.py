@@ -11,8 +11,7 @@ from validator.batches.reshape import crossed, variance_weights_of
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.outcomes.binary.implied import ScoreSketch, implied_aucs
-from validator.outcomes.binary.stacked import StackedScores, runs_of
-from validator.outcomes.binary.tally import Tally, TallyCollector, bands_between
+from validator.outcomes.binary.tally import StackedScores, Tally, TallyCollector, bands_between, runs_of
 from validator.outcomes.groups import Groups
 from validator.outcomes.kind import ErrorShares, GroupPass
 from validator.stats.bands import Bands

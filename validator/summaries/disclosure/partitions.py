@@ -12,20 +12,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from validator.batches.groupings import Grouping, label_columns
+from validator.batches.groupings import Grouping, attribute_labels, label_columns
 from validator.batches.levels import natural_order, range_label
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
 from validator.models.inputs import NumericProfile
 from validator.summaries.base import Gathering, summary
-from validator.summaries.bins import bin_edges, binned
+from validator.summaries.bins import bin_edges, binned, feature_profile
 from validator.summaries.cells import EMPTY, GroupSize, Sized, size_groups
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.sketches import gives_way_to, sketch_groups
-from validator.summaries.groups.labels import attribute_labels
-from validator.summaries.profile import feature_profile
 
 
 @dataclass(frozen=True)

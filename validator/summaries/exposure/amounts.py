@@ -22,7 +22,7 @@ from validator.summaries.cuts import ScoreCuts, band_floors, score_cuts
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.levels import PublishedLevels, levels_in, levels_of_sizes
-from validator.summaries.population.people import most_rows_in_population, passes_over, scored
+from validator.summaries.population import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.totals import sample_totals
 

@@ -1,1 +1,0 @@
-"""Checks of a lifetime PD, horizon by horizon."""

@@ -1,1 +1,0 @@
-"""The time to an event, with prepayment and censoring."""

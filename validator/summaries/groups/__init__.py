@@ -1,1 +1,0 @@
-"""The groups whose treatment is compared, such as by sex or age."""

@@ -1,1 +1,0 @@
-"""How long the rows are followed, and what that shows at each horizon."""

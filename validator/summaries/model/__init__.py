@@ -1,1 +1,0 @@
-"""Summaries of the given model: its scores against the data's, probes of it, and a scorecard's points."""

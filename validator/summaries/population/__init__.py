@@ -1,1 +1,0 @@
-"""Summaries of every row, with an outcome or without. They know no kind of outcome."""

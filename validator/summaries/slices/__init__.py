@@ -1,1 +1,0 @@
-"""The search for pockets of the book in which the probability is wrong."""
