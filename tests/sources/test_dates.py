@@ -34,7 +34,7 @@ def test_any_date_in_any_usual_spelling(days, pattern):
 @given(st.text("0123456789-/. QMjanr:٣", max_size=12))
 def test_any_text_gives_a_month_or_a_reason(text):
     try:
-        label = dates.period(text, "month", tuple(dates.ORDERS), None)
+        label = dates.period(text, "month", (dates.PLAIN, *dates.ORDERS), None)
     except ValueError as error:
         assert str(error).startswith(("is not", "names no", "could "))
     else:
@@ -42,7 +42,10 @@ def test_any_text_gives_a_month_or_a_reason(text):
 
 
 def test_day_numbers_and_typed_dates():
-    assert periods([45747.9, 45748.0]) == ["2025-03", "2025-04"]  # Excel's 31 March and 1 April 2025
+    assert periods([45747.9, 45748.0], date_format="excel") == [
+        "2025-03",
+        "2025-04",
+    ]  # Excel's 31 March and 1 April 2025
     assert periods([23831, 23832], date_format="stata") == ["2025-03", "2025-04"]  # SAS's
     assert periods([9000], date_format="sas") == ["1984-08"]
     assert periods([202503, None]) == ["2025-03", "(missing)"]
@@ -67,8 +70,12 @@ def test_day_or_month_first_is_never_guessed():
     assert periods(["01/02/2025 10:30"], date_format="%d/%m/%Y %H:%M") == ["2025-02"]
 
 
-def test_day_numbers_of_two_epochs_are_never_guessed():
-    assert mentions(refusal(periods, [20178]), "1960", "1970", "date_format to sas, stata or unix")
+def test_day_numbers_are_never_guessed():
+    assert mentions(refusal(periods, [20178]), "date_format", "sas or stata (1960)", "unix (1970")
+    for cell in (45747, "45747.5"):
+        assert mentions(refusal(periods, [cell]), "row 1", "date_format", "excel (1900)", "excel_1904")
+    assert periods(["45747", "2025-04-01"], date_format="excel") == ["2025-03", "2025-04"]
+    assert "does not fit" in refusal(periods, ["45747", "13/04/2025"], date_format="excel")
     assert periods([20178, 20179], date_format="unix") == ["2025-03", "2025-04"]  # R's 31 March and 1 April 2025
     assert periods([20178, 20179], date_format="sas") == ["2015-03", "2015-04"]
     assert "If it counts days" in refusal(periods, [9000])
@@ -167,12 +174,12 @@ def test_a_day_that_could_be_a_year_needs_the_format(days):
 
 
 @pytest.mark.parametrize("step", ["ME", "B"])
-def test_month_ends_and_working_days_show_excel_s_count_from_1904(small_parts, step):
+def test_excel_s_two_counts_of_days(small_parts, step):
     days = pd.date_range("2025-01-01", "2025-03-31", freq=step).repeat(9 if step == "ME" else 1)
     from_1904 = list((days - datetime(1904, 1, 1)).days)
-    assert mentions(refusal(periods, from_1904), "from 1904", "excel or excel_1904")
+    assert mentions(refusal(periods, from_1904), "excel_1904")
     assert periods(from_1904, date_format="excel_1904") == written(days, "%Y-%m")
-    assert periods([number + 1462 for number in from_1904]) == written(days, "%Y-%m")
+    assert periods([number + 1462 for number in from_1904], date_format="excel") == written(days, "%Y-%m")
 
 
 def test_bare_day_numbers_in_a_1904_workbook_are_not_guessed(tmp_path):

@@ -1,7 +1,7 @@
 """Dates as people write them, the order that a column's dates show together, and the periods that they fall in."""
 
 import re
-from calendar import SATURDAY, monthrange
+from calendar import monthrange
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -12,25 +12,16 @@ import polars as pl
 from validator.config.days import EPOCHS
 from validator.sources.cells import MIXED, as_text, encode
 from validator.sources.numbers import NO_NUMBER
-from validator.text import listing
 
-# The ways to read a date whose text does not say which is meant. PLAIN is for a text that does.
+PLAIN = "plain"  # the one way to read a date whose text leaves no doubt
+# The ways to read any other.
 ORDERS = {
     "dmy": "day, month, year",
     "mdy": "month, day, year",
     "ymd": "year, month, day",
     "my": "month, year",
     "md": "month, day",
-    "excel": "Excel's day numbers, which count from 1900",
-    "excel_1904": "Excel's day numbers, counted from 1904",
-    "sas": "SAS's or Stata's day numbers",
-    "unix": "days since 1970",
 }
-PLAIN = "plain"
-# The day numbers that are recognised unasked: Excel's for 1990 to 2049, and SAS's for 1988 to 2039.
-# Counted from 1970, SAS's are just as likely, and ten years later.
-_EXCEL_DAYS, _SAS_DAYS = range(32874, 54789), range(10227, 29220)
-DAY_NUMBERS = {"excel": _EXCEL_DAYS, "excel_1904": _EXCEL_DAYS, "sas": _SAS_DAYS, "unix": _SAS_DAYS}
 YEARS = range(1900, 2200)
 MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:length]: n for n, name in enumerate(MONTHS.split(), 1) for length in (3, 4, 9)}
@@ -76,9 +67,10 @@ def _year(digits: str) -> int:
 
 
 def _day_number(text: str, epoch: str) -> Period | None:
+    """A sheet may hold true dates among its day numbers."""
     days = re.fullmatch(r"([0-9]{1,5})([.,][0-9]+)?", text)
     if not days:
-        return None
+        return readings(text)[PLAIN] if readings(text).keys() == {PLAIN} else None
     day = EPOCHS[epoch] + timedelta(int(days[1]))
     return _month(day.year, day.month, day.day)
 
@@ -89,15 +81,12 @@ def _words(text: str) -> list[str]:
 
 @lru_cache(1 << 16)
 def readings(text: str) -> dict[str, Period]:
-    """Every way to read a date, by order."""
+    """Every way to read a date, by order. A count of days has none, as only the config can say from when it counts."""
     text = re.sub(r"(?<=[0-9])(st|nd|rd|th)\b|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
     text = re.sub(_ORACLE_TIME, "", text)
-    found: dict[str, Period | None] = {}
-    if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
-        found = {epoch: _day_number(text, epoch) for epoch, usual in DAY_NUMBERS.items() if int(text[:5]) in usual}
-    elif re.fullmatch(r"(?![0-9]{4}[.,]1$)[0-9a-z][-0-9a-z/., ]{2,30}", text):  # 2025.1 may have been 2025.10
-        found = _spelt(_words(text))
-    return {order: period for order, period in found.items() if period}
+    if not re.fullmatch(r"(?![0-9]{4}[.,]1$)[0-9a-z][-0-9a-z/., ]{2,30}", text):  # 2025.1 may have been 2025.10
+        return {}
+    return {order: period for order, period in _spelt(_words(text)).items() if period}
 
 
 def _shape(word: str) -> str:
@@ -156,10 +145,7 @@ def period(text: str, length: str | None, orders: tuple[str, ...], date_format: 
             raise ValueError(f"does not fit the date_format {date_format}. Correct the cell or the format.")
         possible = {date_format: declared}
     else:
-        # Plain dates among day-first or month-first ones are the mark of a spreadsheet that converted those it
-        # could, swapping day and month. Among day numbers they are harmless.
-        allowed = (*orders, PLAIN) if DAY_NUMBERS.keys() & orders else orders
-        possible = {order: reading for order, reading in readings(text).items() if order in allowed}
+        possible = {order: reading for order, reading in readings(text).items() if order in orders}
         if not possible:
             raise ValueError(_why_unread(text, orders))
     first = next(iter(possible.values()))
@@ -171,15 +157,23 @@ def period(text: str, length: str | None, orders: tuple[str, ...], date_format: 
     return first[length]
 
 
+def order_in_words(orders: Sequence[str]) -> str:
+    """Where a column's dates have settled on one."""
+    return ORDERS.get(orders[0], "") if len(orders) == 1 else ""
+
+
 def _why_unread(text: str, orders: Sequence[str]) -> str:
     if readings(text):
-        way = f" ({ORDERS[orders[0]]})" if len(orders) == 1 else ""
+        way = f" ({order_in_words(orders)})" if order_in_words(orders) else ""
         return (
             f"is not written as the other dates are{way}. Write them all one way: "
             "a spreadsheet that converts only some of a column swaps their day and month."
         )
-    if re.fullmatch(r"[0-9]{3,5}", text):
-        return f"is not a date. If it counts days, set dataset.date_format to one of {listing(EPOCHS)}."
+    if re.fullmatch(r"[0-9]{3,5}|[0-9]{5}[.,][0-9]+", text):
+        return (
+            "is not a date. If it counts days, set dataset.date_format to say from when: excel (1900), "
+            "excel_1904 (old Mac workbooks), sas or stata (1960), or unix (1970, as in R and Arrow)."
+        )
     if re.fullmatch(r"[0-9]{1,2}[-/ ]([0-9]{1,2}|[A-Za-z]{3})", text):
         return (
             "is not a date with a sure year. Export the dates with four-digit years or, "
@@ -189,16 +183,6 @@ def _why_unread(text: str, orders: Sequence[str]) -> str:
 
 
 def _why_ambiguous(text: str, orders: Collection[str]) -> str:
-    if "excel_1904" in orders:
-        return (
-            "could count days from 1900, as Excel usually does, or from 1904, as the workbook or the dates' pattern "
-            "suggests. That is four years later. Set dataset.date_format to excel or excel_1904."
-        )
-    if "unix" in orders:
-        return (
-            "could count days from 1960, as SAS and Stata do, or from 1970, as R and Arrow do. "
-            "Set dataset.date_format to sas, stata or unix."
-        )
     if "md" in orders:
         month = "%b" if len(_words(text)[0]) == 3 else "%B"
         pattern = month + re.sub(r"\w", "", text) + "%y"
@@ -238,10 +222,13 @@ def _declared(text: str, date_format: str) -> Period | None:
 
 @dataclass
 class DatesSeen:
-    """In one column."""
+    """In one column.
 
-    counts_from_1904: bool = False  # the workbook says so of its dates, which bare numbers need not follow
-    orders: list[str] = field(default_factory=lambda: list(ORDERS))  # those that fit each date
+    Plain dates may not stand among day-first or month-first ones. That is the mark of a spreadsheet that converted
+    those it could, swapping day and month.
+    """
+
+    orders: list[str] = field(default_factory=lambda: [PLAIN, *ORDERS])  # those that fit each date
     texts: set[str] = field(default_factory=set)
 
     def take_in(self, column: pl.Series) -> None:
@@ -252,21 +239,11 @@ class DatesSeen:
             if PLAIN not in readings(text):
                 self.orders = [order for order in self.orders if order in readings(text)] or self.orders
 
-    def settled_orders(self) -> tuple[str, ...]:
-        orders = self._with_the_year_placed()
-        days = self._days_from_1904()
-        if days and (self.counts_from_1904 or _show_a_calendar(days)):
-            return orders
-        return tuple(order for order in orders if order != "excel_1904")
-
     def is_settled(self) -> bool:
-        days = self._days_from_1904()
-        if days and (_end_months(days) or _are_weekdays(days)):  # more of them may yet show a calendar
-            return False
         orders = self.settled_orders()
         return bool(self.texts) and all(len(readings(text).keys() & orders) <= 1 for text in self.texts)
 
-    def _with_the_year_placed(self) -> tuple[str, ...]:
+    def settled_orders(self) -> tuple[str, ...]:
         """The orders that remain once the ends of dates such as 25/03/31 and 25-Mar-31 are weighed."""
         either_end = [text for text in self.texts if readings(text).keys() > {"ymd"}]
         day_first = _are_days(either_end, at=0)
@@ -276,30 +253,11 @@ class DatesSeen:
         named = [text for text in either_end if PLAIN in readings(text)]
         if named and not day_first and not _open_or_close_months(named):
             return EITHER_END
-        if len(self.orders) == len(ORDERS) and any(PLAIN in readings(text) for text in self.texts):
-            return tuple(DAY_NUMBERS)  # so that a day-first or month-first date further on is refused, as it would be
+        if PLAIN in self.orders and self.texts:
+            return (PLAIN,)  # so that a day-first or month-first date further on is refused, as it would be
         if day_first and not day_last:
             return tuple(order for order in self.orders if order != "ymd")
         return tuple(self.orders)
-
-    def _days_from_1904(self) -> set[date]:
-        periods = (readings(text).get("excel_1904") for text in self.texts)
-        return {date.fromisoformat(period["day"]) for period in periods if period}
-
-
-def _show_a_calendar(days: Collection[date]) -> bool:
-    """Counted from 1900, these would be the eves of months' ends, or Tuesdays to Saturdays."""
-    if _end_months(days):
-        return len(days) > 1
-    return _are_weekdays(days) and len(days) >= MANY_DAYS and len({day.weekday() for day in days}) == SATURDAY
-
-
-def _end_months(days: Collection[date]) -> bool:
-    return all((day + timedelta(1)).day == 1 for day in days)
-
-
-def _are_weekdays(days: Collection[date]) -> bool:
-    return all(day.weekday() < SATURDAY for day in days)
 
 
 def _number(text: str, at: int) -> int:

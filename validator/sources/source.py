@@ -16,7 +16,7 @@ from validator.config.spelling import quoted, suggestion
 from validator.errors import ConfigError, DataError
 from validator.outcomes.kinds import decoder_of
 from validator.results import InputRecord
-from validator.sources.dates import ORDERS
+from validator.sources.dates import order_in_words
 from validator.sources.formats import open_table
 from validator.sources.formats.frames import FrameTable
 from validator.sources.formats.table import RawPart, RawTable
@@ -35,7 +35,7 @@ class TableSource:
         self.surveyed: deque[RawPart] = deque()
         decoder = decoder_of(config)
         declared = Plan(config, tuple(samples), decoder, dataset.date_format, table.value_labels)
-        self.survey = Survey(declared, dataset.decimal, table)
+        self.survey = Survey(declared, dataset.decimal, table.comma_separated)
         for part in islice(self.unread, MOST_PARTS):
             self.surveyed.append(part)
             with self._placing(part):
@@ -86,9 +86,9 @@ class TableSource:
         if "," in plan.marks.values():
             yield "Decimal comma"
         for column, orders in plan.date_orders.items():
-            if len(orders) == 1:
+            if order := order_in_words(orders):
                 which = f" in {column}" if len(plan.date_orders) > 1 else ""
-                yield f"Dates{which} read as {ORDERS[orders[0]]}"
+                yield f"Dates{which} read as {order}"
         yield from plan.decoder.notes()
 
 

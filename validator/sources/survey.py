@@ -13,7 +13,6 @@ from validator.sources import dates, numbers
 from validator.sources.cells import as_text, split
 from validator.sources.dates import DatesSeen
 from validator.sources.filters import sample_masks, windows_of
-from validator.sources.formats.table import RawTable
 from validator.sources.lines import Plan, RawLines
 from validator.sources.numbers import ValueCount
 
@@ -22,13 +21,12 @@ MOST_PARTS = 16  # they are held until they are read, so the search is bounded
 
 
 class Survey:
-    def __init__(self, plan: Plan, decimal: str | None, table: RawTable) -> None:
+    def __init__(self, plan: Plan, decimal: str | None, comma_separated: bool) -> None:
         """`plan` holds only what the config and the file declare."""
         self.plan = plan
         self.config = plan.config
         self.decimal = decimal
-        self.comma_separated = table.comma_separated
-        self.counts_from_1904 = table.counts_from_1904
+        self.comma_separated = comma_separated
         self.rows = 0
         self.wanted = wanted_columns(self.config, plan.samples)
         self.with_outcomes = [name for name in plan.samples if self.config.reads_outcomes(name)]
@@ -36,7 +34,7 @@ class Survey:
         self.undeclared = {feature.column: ValueCount() for feature in self.config.inputs if not feature.kind}
         self.dated = [column for column, key in self.wanted.items() if key == "target.defaulted"]
         self.dated += [self.config.date.column] if self.config.date else []
-        self.dates = {column: DatesSeen(self.counts_from_1904) for column in self.dated}
+        self.dates = {column: DatesSeen() for column in self.dated}
         self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
 
@@ -71,7 +69,7 @@ class Survey:
                 self._take_in_numbers(column, cells)
 
     def _take_in_dates(self, column: str, cells: pl.Series) -> None:
-        seen = self.dates.setdefault(column, DatesSeen(self.counts_from_1904))
+        seen = self.dates.setdefault(column, DatesSeen())
         if not self.plan.date_format:
             seen.take_in(cells)
 

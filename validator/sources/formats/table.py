@@ -118,7 +118,6 @@ class RawTable(ABC):
 
     fingerprint: Fingerprint  # of a table that is read from files
     comma_separated = False
-    counts_from_1904 = False  # as old Mac workbooks count their days
 
     def __init__(self, name: str, format: str) -> None:
         self.name = name

@@ -1,5 +1,4 @@
-"""Excel and OpenDocument workbooks. What the library does not tell is read from their XML: formulas, the date system
-and .ods merged cells."""
+"""Excel and OpenDocument workbooks. Their XML is read for what the library does not tell, such as formulas."""
 
 import io
 import re
@@ -66,7 +65,6 @@ class SheetDetails:
     uncalculated: list[Cell] = field(default_factory=list)  # formulas that have no result
     summaries: list[Cell] = field(default_factory=list)  # formulas that sum or average rows of their own column
     merged: list[MergedRange] = field(default_factory=list)
-    counts_from_1904: bool = False
 
     def add_formula(self, cell: Cell, formula: str, calculated: bool) -> None:
         summary = _SUMMARY.search(re.sub(r"[$.\[\]]", "", formula)) if ":" in formula and "!" not in formula else None
@@ -82,9 +80,9 @@ def xlsx_details(archive: ZipFile, sheet: str) -> SheetDetails:
     entry = next(entry for entry in workbook.iterfind("{*}sheets/{*}sheet") if entry.get("name") == sheet)
     relation = next(value for name, value in entry.items() if name.endswith("}id"))
     # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate them on opening.
-    zero_is_no_result = _is_set(workbook, "calcPr", "fullCalcOnLoad")
+    zero_is_no_result = any(one.get("fullCalcOnLoad") in ("1", "true") for one in workbook.iterfind("{*}calcPr"))
 
-    details = SheetDetails(counts_from_1904=_is_set(workbook, "workbookPr", "date1904"))
+    details = SheetDetails()
     for rows in _whole_rows(archive, _targets(archive, workbook_path)[relation]):
         if not any(tag in rows for tag in (b"<f", b":f>", b":f ")):
             continue
@@ -96,10 +94,6 @@ def xlsx_details(archive: ZipFile, sheet: str) -> SheetDetails:
             place = (int(cell["row"]) - 1, _column_number(cell["column"].decode()))
             details.add_formula(place, (cell["formula"] or b"").decode(errors="replace"), calculated)
     return details
-
-
-def _is_set(workbook: ElementTree.Element, tag: str, flag: str) -> bool:
-    return any(settings.get(flag) in ("1", "true") for settings in workbook.iterfind("{*}" + tag))
 
 
 def _targets(archive: ZipFile, part: str) -> dict[str, str]:
@@ -180,7 +174,6 @@ class SheetTable(RawTable):
                 f"{name} cannot be read as a workbook ({error}). If it is whole, open it and save it as .xlsx."
             ) from None
         self.title = f"{name}, sheet {quoted(self.sheet.name)}"
-        self.counts_from_1904 = self.details.counts_from_1904
         self._find_header(dataset, wanted)
         self._refuse_cut()
         self._refuse_formulas()
