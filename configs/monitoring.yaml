@@ -10,7 +10,11 @@ model:
   purpose: Twelve-month probability of default at application (synthetic data)
 
 dataset: ../demo/monitoring.csv
-target: {column: default, window: 12, as_of: 2025-12-31}   # so the loans of 2025 count toward stability only
+target:
+  column: default
+  window: 12
+  as_of: 2025-12-31         # so the windows of the loans of 2025 are still open
+  defaulted: default_date   # adds vintage curves, and tests the defaults that those have had so far
 score: pd
 date: {column: opened, period: quarter}
 samples:

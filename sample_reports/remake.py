@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from validator.demo import write_demo
 from validator.demo.loans import year_of_loans
@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 KEPT = ROOT / "sample_reports"
 PACKS = ROOT / "build/sample_reports"
 VALIDATOR = [sys.executable, "-m", "validator"]
-INVENTORY = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime"]
+INVENTORY = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime", "fraud"]
 COMMENT = "Progress on the conditions is to be reported to the Model Risk Committee each quarter."
 
 
@@ -40,7 +40,30 @@ def monitored_book():
     for number, drift in enumerate([0, 0.05, 0.45, 0.75], 1):
         years.append(year_of_loans(2025, "live", drift=drift).filter(quarter == number))
     known = pl.col("opened").dt.year() < 2025
-    return pl.concat(years).with_columns(default=pl.when(known).then("default")).drop("sample")
+    book = pl.concat(years).drop("sample")
+    # No loan is 90 days past due before its third month.
+    months = pl.Series(3 + np.random.RandomState(7).binomial(9, 0.45, len(book)))
+    when = pl.col("opened").dt.offset_by(pl.format("{}mo", months))
+    is_seen = (pl.col("default") == 1) & (when.dt.year() < 2026)
+    return book.with_columns(default=pl.when(known).then("default"), default_date=pl.when(is_seen).then(when))
+
+
+def payments(count=240_000):
+    """Two years of card payments. From the middle of the second, a new kind of fraud looks like honest spending."""
+    rng = np.random.RandomState(11)
+    paid = np.datetime64("2024-01-01") + rng.randint(0, 731, count).astype("timedelta64[D]")
+    channel = rng.choice(["in store", "online", "wallet"], count, p=[0.45, 0.4, 0.15])
+    risk = rng.standard_normal(count) + 0.4 * (channel == "online")
+    unseen = 0.003 * (paid >= np.datetime64("2025-07-01"))
+    return pl.DataFrame(
+        {
+            "paid": paid,
+            "channel": channel,
+            "amount": rng.lognormal(3.8 + 0.25 * risk, 0.9).round(2),
+            "score": expit(1.9 * risk - 1.6).round(5),
+            "fraud": (rng.random_sample(count) < expit(1.9 * risk - 7.2) + unseen).astype(int),
+        }
+    )
 
 
 def rated_book(obligors=2_500, correlation=0.12):
@@ -100,6 +123,7 @@ def write_data():
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
+    payments().write_csv(ROOT / "demo/payments.csv")
     rated_book().write_csv(ROOT / "demo/ratings.csv")
 
 

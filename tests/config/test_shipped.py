@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 COMMENTED = ROOT / "configs" / "commented.yaml"
 KEYS = {
     field.alias or key
-    for settings in model.Settings.__subclasses__()
+    for settings in [*model.Settings.__subclasses__(), *model.ModelFile.__subclasses__()]
     if settings is not model.Job
     for key, field in settings.model_fields.items()
 }

@@ -427,6 +427,24 @@ def test_monitoring_agrees(spark, folder):
     assert [sample["population_only"] > 500 for sample in found["samples"]] == [False, True, True]
 
 
+def test_early_defaults_alerts_and_a_challenger_s_file_agree(spark, book, tmp_path):
+    demo.scorecard().write_csv(tmp_path / "card.csv")
+    when = pl.col("opened").dt.offset_by(pl.format("{}mo", 1 + pl.col("bureau_score") % 11))
+    dated = book.with_columns(when=pl.when(pl.col("default") == 1).then(when), owed=pl.col("debt_to_income") * 1000)
+    dated.write_parquet(tmp_path / "book.parquet")
+    config = {key: FULL[key] for key in ("score", "id", "weight", "samples")} | {
+        "target": {"column": "default", "window": 12, "as_of": "2025-06-30", "defaulted": "when"},
+        "date": {"column": "opened", "period": "quarter"},
+        "challenger": {"file": str(tmp_path / "card.csv")},
+        "cutoffs": "top 10%",
+        "exposure": "owed",
+    }
+    found = results(config, spark.read.parquet(str(tmp_path / "book.parquet")).repartition(2))
+    assert_agree(found, results(config, dated))
+    judged = {check["id"] for check in found["checks"] if check["status"] in ("pass", "inconclusive", "warn")}
+    assert {"early_defaults", "capture_change", "challenger"} <= judged
+
+
 def test_a_continuous_outcome_agrees(spark, tmp_path):
     """With bands frozen on development, a floor, sampling weights and repeated borrowers."""
     data = pair(recoveries(1500), recoveries(1500, seed=2))
