@@ -244,6 +244,19 @@ def test_a_few_open_rows_and_a_small_closed_period_are_not_shown():
     assert {window for _, window in curves(one)} == {"closed"} and ("2024-06", "closed") not in curves(one)
 
 
+@pytest.mark.parametrize("first", [0, 24])
+def test_two_samples_do_not_give_away_the_open_rows_by_which_they_differ(first):
+    data = loans().assign(id=lambda data: data.index, book="core")
+    data.loc[data.index[(data.start == 25) & (data.y == 1)][:2], "book"] = "other"
+    since = {"month": {"from": month([first])[0]}}
+    samples = {"built": {"where": {"month": {"to": "2024-12"}}, "role": "development"}}
+    samples |= {"core": {"where": since | {"book": "core"}}, "wide": {"where": since}}
+    results = review(data, samples=samples, id="id", **DATED)
+    core, wide = (result(results, "early_defaults", name) for name in ("core", "wide"))
+    assert "observed" in core.values and "observed" not in wide.values
+    assert "open" not in {window for _, window in curves(wide)} if wide.tables["vintages"] else not wide.charts
+
+
 def test_the_newly_matured_period_stands_beside_the_whole():
     data = loans(risk=1.4, since=21)
     one = checked("newly_matured", data, **QUARTERLY)

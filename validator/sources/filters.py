@@ -11,6 +11,7 @@ import polars as pl
 from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Labels
 from validator.config.book import Range
 from validator.config.spelling import quoted
+from validator.config.target import Target
 from validator.outcomes.decoding import Mask
 from validator.sources.lines import RawLines
 from validator.text import plural
@@ -72,6 +73,7 @@ class Windows(NamedTuple):
     open: Mask
     undated: Mask
     past_as_of: int  # lines
+    days: tuple[np.ndarray, np.ndarray]  # the first and the last that each line's date covers
 
 
 def windows_of(lines: RawLines) -> Windows | None:
@@ -82,52 +84,50 @@ def windows_of(lines: RawLines) -> Windows | None:
     first, last = lines.days(config.date.column)
     limit = np.datetime64(config.target.last_closed_day)
     past_as_of = int(np.count_nonzero(first > np.datetime64(config.target.as_of)))
-    return Windows(last <= limit, last > limit, np.isnat(last), past_as_of)
+    return Windows(last <= limit, last > limit, np.isnat(last), past_as_of, (first, last))
 
 
-def default_timing(lines: RawLines, is_event: Mask, closed: Mask, waiting: Mask) -> dict[str, np.ndarray]:
-    """`default_age` and `follow_up`, as `Rows` holds them, for the usable lines whose windows are closed or open.
+def follow_up_of(target: Target, windows: Windows, is_waiting: Mask) -> np.ndarray:
+    """Whole months. One that `as_of` cuts short does not count, since its defaults are not all in."""
+    assert target.window
+    first_unknown = (np.datetime64(target.as_of) + 1).astype("datetime64[M]")
+    month_starts = (first_unknown + np.arange(-target.window, 1)).astype("datetime64[D]")
+    follow_up = np.full(len(is_waiting), NEVER, np.int16)
+    follow_up[is_waiting] = target.window - np.searchsorted(month_starts, windows.days[1][is_waiting], side="right")
+    return follow_up
 
-    A month that `as_of` cuts short counts toward no open window, since its defaults are not all in.
-    """
+
+def default_ages(lines: RawLines, windows: Windows, is_event: Mask, used: Mask, follow_up: np.ndarray) -> np.ndarray:
+    """The calendar months to each default that is seen. `is_event` is known only where the window is closed."""
     target, date = lines.plan.config.target, lines.plan.config.date
-    assert target and target.window and date
-    ages, follow_up = np.full((2, len(lines)), NEVER, np.int16)
-    timing = {"default_age": ages, "follow_up": follow_up}
-    if not target.defaulted:  # a panel's are filled in by its engine
-        return timing
-    used = closed | waiting
-    lines, is_event, is_open = lines.only(used), is_event[used], waiting[used]
-    earliest, opened = lines.days(date.column)
+    assert target and target.column and target.defaulted and target.window and date
+    lines = replace(lines, frame=lines.frame.select(target.column, target.defaulted))
+    if windows.open.any():  # whose outcomes may be anything
+        is_event = is_event | lines.plan.decoder.decode(replace(lines, lenient=True), None).outcome
+    chosen = used & (is_event | lines.frame[target.defaulted].is_not_null().to_numpy())
+    lines, is_event, is_closed = lines.only(chosen), is_event[chosen], windows.closed[chosen]
+    earliest, opened = (days[chosen] for days in windows.days)
     _, defaulted = lines.days(target.defaulted)
     is_dated = ~np.isnat(defaulted)
-    age = np.where(is_dated, np.maximum(_months_between(opened, defaulted), 0), NEVER)
-    if is_open.any():  # whose outcomes are not read, and may be anything
-        is_event[is_open] = lines.plan.decoder.decode(replace(lines.only(is_open), lenient=True), None).outcome
+    months = (defaulted.astype("datetime64[M]") - opened.astype("datetime64[M]")).astype(np.int64)
+    age = np.where(is_dated, np.maximum(months, 0), NEVER)
 
-    outcome, window = quoted(str(target.column)), plural(target.window, "month")
+    outcome, window = quoted(target.column), plural(target.window, "month")
     faults = [
         (defaulted < earliest, f"is before the row's {quoted(date.column)}. Correct it, or blank it if it means none."),
         (is_event & ~is_dated, f"is blank, though {outcome} says that the row defaulted. Give the date."),
         (
-            ~is_open & is_event & (age > target.window),
+            is_closed & is_event & (age > target.window),
             f"is past the window of {window}, though {outcome} counts it. Correct the one, or target.window.",
         ),
         (
-            ~is_open & ~is_event & is_dated & (age < target.window),
+            is_closed & ~is_event & is_dated & (age < target.window),
             f"is within the window of {window}, though {outcome} counts no default. Correct or blank it.",
         ),
     ]
     for is_wrong, problem in faults:
         lines.refuse(target.defaulted, is_wrong, problem)
-
-    whole_months = _months_between(opened, np.datetime64(target.as_of) + 1) - 1
-    followed = np.where(is_open, np.clip(whole_months, NEVER, target.window), NEVER)
-    follow_up[used] = followed
-    ages[used] = np.where(np.where(is_open, age <= followed, is_event), age, NEVER)
-    return timing
-
-
-def _months_between(first: np.ndarray, last: np.ndarray | np.datetime64) -> np.ndarray:
-    """Calendar months."""
-    return (last.astype("datetime64[M]") - first.astype("datetime64[M]")).astype(np.int64)
+    is_seen = np.where(is_closed, is_event, age <= follow_up[chosen])
+    ages = np.full(len(chosen), NEVER, np.int16)
+    ages[chosen] = np.where(is_seen, age, NEVER)
+    return ages

@@ -10,7 +10,7 @@ import polars as pl
 
 from validator.batches.cohorts import IMPAIRED, history_name
 from validator.batches.reshape import concat, take
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.rows import MISSING, NEVER, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
 from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
@@ -24,7 +24,7 @@ from validator.sources.columns import (
     score_lines,
     without_notes,
 )
-from validator.sources.filters import default_timing, membership_of, sample_masks, windows_of
+from validator.sources.filters import default_ages, follow_up_of, membership_of, sample_masks, windows_of
 from validator.sources.lines import Plan, RawLines
 from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
@@ -106,9 +106,10 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
         "weight": decoded.weight,
         "membership": membership,
     }
-    if config.dates_defaults and config.reads_outcomes(sample):
-        waiting = windows.open & ~_any(len(lines), unscored | weightless) if windows else np.zeros(len(lines), bool)
-        already_read |= default_timing(lines, decoded.outcome, usable, waiting)
+    if windows and config.target and config.target.defaulted:
+        is_waiting = windows.open & ~_any(len(lines), unscored | weightless)
+        follow_up = already_read["follow_up"] = follow_up_of(config.target, windows, is_waiting)
+        already_read["default_age"] = default_ages(lines, windows, decoded.outcome, usable | is_waiting, follow_up)
     every_line = None
     if scored is not None:
         already_read |= {"inputs": scored.inputs, "model_score": scored.model_score}
@@ -212,8 +213,9 @@ def _rows(lines: RawLines, keep: Mask, already_read: Mapping[str, Any]) -> Rows:
             for column, own in named.items()
         }
         fields[role.field] = columns if role.many else next(iter(columns.values()), None)
-    if lines.plan.config.is_panel:  # the engine fills in the destinations, once it has each account's months together
+    if lines.plan.config.is_panel:  # the engine fills in all but the month, once it has each account's months together
         fields |= {"month": months_of(lines), "destination": Labels(np.zeros(len(lines), np.uint8), (MISSING,))}
+        fields |= dict.fromkeys(("default_age", "follow_up"), np.full(len(lines), NEVER, np.int16))
     if model := lines.plan.config.model.opened:
         fields["features"] |= model.binned_features(known.inputs)
     return Rows(size=len(lines), **fields)

@@ -131,7 +131,7 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
     if not bands:
         return Vintages(closed, [])
     most_rows = most_rows_in_population(gathering, sample)
-    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows)[""]
+    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows, lacking=True)[""]
     people = CountedCells.of(gathering, sizes, sizes, np.array([size.weight for size in sizes.values()]))
     period_of, follow_up_of = map(np.array, zip(*map(_cohort, sizes), strict=True))
     if people.are_small:
@@ -140,13 +140,13 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
     effects = _repeat_effects(gathering, sample, names, Bands.chain([*bands.values()])) if most_rows > 1 else {}
 
     periods = []
-    for name in dict.fromkeys(names.values()):
+    for name in dict.fromkeys(names[cohort.period] for cohort in sorted(bands)):
         cohorts = sorted(cohort for cohort in bands if names[cohort.period] == name)
         own = Bands.chain([bands[cohort] for cohort in cohorts]).with_design_effect(effects.get(name, 1.0))
         follow_up = np.array([cohort.follow_up for cohort in cohorts])
         is_followed = np.arange(_window(gathering) + 1)[:, None] <= follow_up
         curve = VintageCurve(is_followed @ own.n, np.sum([by_age[cohort] for cohort in cohorts], axis=0))
-        is_own = np.isin(period_of, [cohort.period for cohort in cohorts])
+        is_own = np.isin(period_of, [period for period in names if names[period] == name])
         are_few = [people[is_own & (follow_up_of >= month)].are_small for month in range(len(is_followed))]
         if any(are_few):  # the period's defaults less its curve are those of the months not drawn, so one more goes
             curve = curve.before(are_few.index(True) - 1)
@@ -160,9 +160,8 @@ def _closed_curves(gathering: Gathering, sample: str) -> dict[str, VintageCurve]
     def task(batch: Batch) -> dict[str, VintageCurve]:
         period = batch.rows.period
         assert period is not None
-        lines = zip(
-            period.levels, period.sums(batch.rows.weight), _defaults_by_age(batch.rows, period, window), strict=True
-        )
+        sizes, by_age = period.sums(batch.rows.weight), _defaults_by_age(batch.rows, period, window)
+        lines = zip(period.levels, sizes, by_age, strict=True)
         return {name: VintageCurve(np.full(window + 1, n), defaults) for name, n, defaults in lines if n}
 
     return dict(sorted(gathering.passes.run(task, sample).items()))
@@ -173,16 +172,17 @@ def _open_rows(rows: Rows) -> Rows:
     assert rows.follow_up is not None and rows.default_age is not None
     is_open = rows.follow_up != NEVER
     rows = replace(rows, outcome=rows.default_age != NEVER)
-    return scored(take(rows, is_open))
+    return scored(rows if is_open.all() else take(rows, is_open))
 
 
 def _cohort_labels(rows: Rows) -> Labels:
     assert rows.period is not None and rows.follow_up is not None
     periods = rows.period.levels
-    cells, codes = np.unique(rows.follow_up.astype(np.int32) * len(periods) + rows.period.codes, return_inverse=True)
-    return Labels(
-        codes.astype(np.uint32), tuple(f"{periods[cell % len(periods)]} {cell // len(periods)}" for cell in cells)
-    )
+    cells = rows.follow_up.astype(np.intp) * len(periods) + rows.period.codes
+    is_filled = np.bincount(cells) > 0
+    codes = (is_filled.cumsum() - 1).astype(np.uint32).take(cells)
+    levels = (f"{periods[cell % len(periods)]} {cell // len(periods)}" for cell in np.flatnonzero(is_filled))
+    return Labels(codes, tuple(levels))
 
 
 def _cohort(level: str) -> Cohort:

@@ -175,6 +175,10 @@ def _table(models: RankedModels, statuses: list[Status]) -> Listing:
     tests = models.tests.values()
     ranking, error = models.terms.ranking, models.terms.short_error
     error_style: Style = "decimal4" if models.terms.style == "percent" else "number"
+
+    def of_errors(title: str) -> str:
+        return title if any(test.has_brier for test in tests) else ""
+
     return table(
         "models",
         f"Models ranked by {ranking}",
@@ -185,9 +189,11 @@ def _table(models: RankedModels, statuses: list[Status]) -> Listing:
         column("difference", f"{capital(ranking)} gain", [None, *(-test.auc.value for test in tests)], "decimal3"),
         column("z", "", [None, *(test.auc.z for test in tests)]),
         column("p_value", "Adjusted p", [None, *(test.adjusted_p for test in tests)], "p"),
-        column("brier", error, models.briers, error_style),
-        column("brier_difference", f"{error} gain", [None, *(test.brier.value for test in tests)], error_style),
-        column("brier_p", "p", [None, *(test.brier_p for test in tests)], "p"),
+        column("brier", of_errors(error), models.briers, error_style),
+        column(
+            "brier_difference", of_errors(f"{error} gain"), [None, *(test.brier.value for test in tests)], error_style
+        ),
+        column("brier_p", of_errors("p"), [None, *(test.brier_p for test in tests)], "p"),
         column("challenger", "", [None, *models.names[1:]]),
         column("status", "", [None, *statuses]),
         order=models.ranking,

@@ -32,6 +32,7 @@ RULE = gap_rule(
 )
 BY_PERIOD = By("period", "period", ("period",), Cause.EARLY)
 MOST_CLOSED, MOST_OPEN = 12, 6  # lines on the chart
+LEAST_DRAWN = 0.2  # of a period's rows. The months that fewer have reached are mostly noise.
 MOST_QUOTED = 2
 
 
@@ -118,8 +119,9 @@ def _tested(case: Case, book: Vintages) -> Result:
 
     off = sorted((test for test in tests if broken(test.status)), key=lambda test: (test.gap < 0, test.p_value))
     lead = off[0] if off else in_all
-    quoted = [in_all, *[test for test in off if test is not in_all][:MOST_QUOTED]]
-    summary = " ".join(sentence(test.words) for test in quoted)
+    summary = sentence(in_all.words)
+    for test in [test for test in off if test is not in_all][:MOST_QUOTED]:
+        summary += f" {capital(test.where)} there are {test.tested.describe_level([test.row])}."
     if lead.status == "inconclusive":
         summary += f" A gap of {case.limits['fail_tolerance']:.0%} cannot yet be ruled out."
     whole = in_all.tested.sums
@@ -200,7 +202,8 @@ def _curves_table(book: Vintages) -> Listing:
 
 def _chart(case: Case, book: Vintages) -> Chart:
     def line(curve: VintageCurve, **kind: Any) -> Series:
-        return series(range(len(curve.cumulative_rate)), curve.cumulative_rate, **kind)
+        months = np.flatnonzero(curve.followed >= LEAST_DRAWN * curve.followed[0])
+        return series(months, curve.cumulative_rate[months], **kind)
 
     lines = [line(curve, label="Closed periods", kind="reference") for curve in [*book.closed.values()][-MOST_CLOSED:]]
     started = [period for period in book.open if len(period.curve.cumulative_rate) > 1]

@@ -246,4 +246,5 @@ def event_values(gathering: Gathering, sample: str) -> EventValues | None:
 
 
 def _owing_events(rows: Rows) -> Rows:
-    return take(rows, rows.outcome & (balances_of(rows) > 0))
+    assert rows.exposure is not None
+    return take(rows, rows.outcome & (rows.exposure > 0))
