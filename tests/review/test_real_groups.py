@@ -13,6 +13,7 @@ from validator.review.runner import catalogue
 
 COUNTS = {"target": {"events": "d", "trials": "n"}, "segments": "line", **only("segments")}
 OUTCOMES = ("events", "rate", "mean_actual", "observed")
+MODEL_TYPES = ("pd", "lgd", "lifetime", "ccf", "amount")
 SMALL_NAMES = ("qqone", "qqtwo")
 
 
@@ -90,13 +91,18 @@ def random_review(seed):
     """Of each type of model in turn, with small segments, a thin period and a few blank grades."""
     rng = np.random.default_rng(seed)
     rows, risk = int(rng.integers(400, 2000)), rng.choice([1, 1.6])
-    if seed % 3 == 0:
+    model_type = MODEL_TYPES[seed % len(MODEL_TYPES)]
+    if model_type == "pd":
         data = pair(book(rows, seed), book(rows, seed + 99, risk=risk))
         config, columns = FULL | {"exposure": "owed"}, ("region", "month", "grade")
         data["owed"] = rng.lognormal(9, 1, len(data))
-    elif seed % 3 == 1:
+    elif model_type != "lifetime":
         data = pair(recoveries(rows, seed), recoveries(rows, seed + 99, loss=risk))
-        config, columns = FULL_LGD | {"model": {"type": "lgd"}, "score": "p"}, ("region", "month", "pool")
+        config, columns = FULL_LGD | {"model": {"type": model_type}, "score": "p"}, ("region", "month", "pool")
+        if model_type == "amount":
+            data[["y", "p", "rival"]] *= 1000
+            data.loc[len(data) - 1, "y"] = rng.choice([60_000, 1e9])  # it outweighs its groups, or the whole sample
+            config["exposure"] = None
     else:
         data = loans(rows, seed=seed, early_excess=risk).astype({"opened": str})
         config, columns = LIFETIME | GROUPS, ("channel", "opened", "grade")
@@ -124,7 +130,7 @@ def assert_only_large_groups_are_shown(results, least):
                 assert not 0.01 < totals[found.sample] - sum(row["n"] for row in with_outcomes) < least
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_judgement_is_the_same_at_any_least_size(seed):
     data, config = random_review(seed)
     exact, usual, raised = (review(data, **config, privacy=least) for least in (1, 5, 20))

@@ -207,7 +207,7 @@ def size_groups(
         rows = batch.rows
         heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
         risks = None if rows.score is None else rows.score if rows.weight is None else rows.score * rows.weight
-        summands = summands_of(rows) if summands_of and least > 1 else []
+        summands = summands_of(rows) if summands_of else []
         has_flags = rows.outcome is not None and rows.outcome.dtype == bool
         events = np.flatnonzero(rows.outcome) if has_flags else np.zeros(0, np.intp)
         answers = {}

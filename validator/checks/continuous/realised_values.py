@@ -64,12 +64,13 @@ def realised_values(case: Case) -> Result:
     concerns = list(_doubts(case))
     if case.sample[is_outweighed] and not concerns:  # which can swamp any other miss
         concerns.append(ONE_BORROWER)
+    hides_groups = case.sample[is_outweighed] and bool(case.sample.pooled_names)
     result = misread_result(RULE, case, concerns, "", unusual)
     return replace(
         result,
         summary=" ".join(filter(None, [result.summary, summary, *_unusual_sentences(case, unusual)])),
         figure=None,
-        limitation=f"{result.limitation} {OUTWEIGHED * case.sample[is_outweighed]}".strip(),
+        limitation=f"{result.limitation} {OUTWEIGHED * hides_groups}".strip(),
         tables=[_table(distributions)],
         charts=[_chart(case, distributions)],
     )

@@ -65,6 +65,6 @@ def _one_cell(rows: Rows) -> dict[str, Labels]:
 
 @summary()
 def is_outweighed(gathering: Gathering, sample: str) -> bool:
-    """Whether one borrower outweighs the whole sample, and so any part of it that could be published."""
+    """Whether one borrower outweighs the whole sample."""
     sizes = size_groups(gathering, gathering.passes, sample, _one_cell, summands_of=summands_of_means(gathering))
     return any(size.headcount.is_dominated for size in sizes[""].values())

@@ -110,6 +110,8 @@ def is_small(groups: Iterable[Headcount], least: int) -> bool:
 
     They are small too if that is so of those by whom they differ from the same groups in another sample.
     """
+    if least == 1:
+        return False
     together = NOBODY
     for group in groups:
         together += group
