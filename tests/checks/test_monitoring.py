@@ -69,6 +69,15 @@ def test_a_drifted_newest_quarter_is_not_diluted(drifting):
     assert results.findings[0].evidence.startswith("In the latest period, 2025-Q4, the index of x1 is ")
 
 
+def test_a_drifted_quarters_distribution_is_drawn(drifting):
+    dev, oot, results = drifting
+    (chart,) = (chart for chart in result(results, "psi").charts if chart.name == "psi")
+    assert [series.label for series in chart.series] == ["dev", "oot", "2025-Q4"]
+    latest = oot.pd[oot.month == oot.month.max()]
+    bins = np.searchsorted(np.quantile(dev.pd, np.arange(1, 10) / 10), latest)
+    assert chart.series[-1].y == pytest.approx(np.bincount(bins) / len(latest), rel=1e-5)
+
+
 def test_grades_inputs_and_approvals_count_every_row(drifting):
     dev, oot, results = drifting
     last = oot[oot.month > "2025-10"]

@@ -128,7 +128,14 @@ def test_as_of_ends_the_data_and_year_end_moves_the_snapshot(data):
     expected = cohort_by_loop(data, last=30)
     assert counted(review(data, target=target(as_of="2024-07"), **PANEL)) == (len(expected), expected.y.sum())
     june = result(review(data, target=target(snapshots="year", year_end=6), **PANEL), "cohort")
-    assert cells(june, "windows", "period") == ["2022-06", "2023-06"]
+    assert cells(june, "windows", "period") == ["2023", "2024"]
+
+
+@pytest.mark.parametrize("period", ["month", "year"])
+def test_a_yearly_cohort_is_labelled_by_the_year_of_its_outcomes(data, period):
+    results = review(data, target=target(snapshots="year"), id="id", date={"column": "month", "period": period})
+    assert cells(result(results, "cohort"), "windows", "period") == ["2023", "2024"]  # from December 2022 and 2023
+    assert cells(result(results, "yearly_rates"), "years", "year") == ["2023", "2024"]
 
 
 def test_a_missing_score_is_a_share_of_the_snapshots_and_not_of_the_panel(data):

@@ -36,6 +36,13 @@ def month_label(number: int) -> str:
     return f"{number // 12}-{number % 12 + 1:02d}"
 
 
+def by_year_of_outcomes(rows: Rows, window: int) -> Rows:
+    """Yearly snapshots, named for the year in which most of their first twelve months fall: 2023 for December 2022."""
+    assert rows.month is not None
+    years, codes = np.unique((rows.month + min(window, 12) // 2 + 1) // 12, return_inverse=True)
+    return replace(rows, period=Labels(codes.astype(np.uint16), tuple(map(str, years))))
+
+
 def history_name(sample: str) -> str:
     """The name under which a source gives all its account-months, in a sample or not. `sample` is its first."""
     return f"\0{sample}"

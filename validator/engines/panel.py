@@ -8,7 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from validator.batches.cohorts import AccountHistories, history_name, is_history, month_label, month_number
+from validator.batches.cohorts import (
+    AccountHistories,
+    by_year_of_outcomes,
+    history_name,
+    is_history,
+    month_label,
+    month_number,
+)
 from validator.batches.reshape import take, weights_of
 from validator.batches.rows import NEVER, Batch, Rows
 from validator.config.model import Config
@@ -59,7 +66,7 @@ class PanelEngine:
                 record = record.model_copy(update={"notes": [*record.notes, *_notes(sorted(rows))]})
             noted.append(record)
         _refuse_if_all_open(panels, months, target.window)
-        self._engine.replace_rows(partial(_cohorts, panels, target.window))
+        self._engine.replace_rows(partial(_cohorts, panels, target.window, target.snapshots == "year"))
         return noted
 
     def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
@@ -168,12 +175,14 @@ def _notes(months: list[int]) -> Iterator[str]:
         yield f"It has no row for {listing(map(month_label, absent))}, so a default only then is not seen"
 
 
-def _cohorts(panels: list[PanelSource], window: int, group: dict[str, Rows]) -> dict[str, Batch]:
+def _cohorts(panels: list[PanelSource], window: int, yearly: bool, group: dict[str, Rows]) -> dict[str, Batch]:
     batches: dict[str, Batch] = {}
     for panel in panels:
         if samples := [name for name in panel.samples if len(group[name])]:
             histories = AccountHistories(group[panel.history])
-            batches |= {name: _cohort(group[name], histories, window, panel) for name in samples}
+            for name in samples:
+                rows = by_year_of_outcomes(group[name], window) if yearly else group[name]
+                batches[name] = _cohort(rows, histories, window, panel)
     return batches
 
 

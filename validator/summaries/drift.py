@@ -65,6 +65,7 @@ class PeriodShift(NamedTuple):
     leading_bin: int  # the published one that adds most to the index
     grew: bool  # whether that bin did
     awaits: bool  # whether most of the rows have no outcome
+    counts: Floats  # in the published bins
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,8 @@ def drift_of(
         index = divergence(expected, counts, (expected_size, size)).regrouped(places, bins)
         p_value = np.maximum(index.p_value, homogeneity_p(expected, counts, (expected_size, size)))
         leading = int(index.terms.argmax())
-        return PeriodShift(
-            index.value, float(p_value), leading, bool(index.log_ratio[leading] > 0), now.mostly_lack_outcomes(span)
-        )
+        grew, in_bins = bool(index.log_ratio[leading] > 0), np.bincount(places, counts).astype(float)
+        return PeriodShift(index.value, float(p_value), leading, grew, now.mostly_lack_outcomes(span), in_bins)
 
     counts, size = now.within(slice(baseline.periods, len(periods)) if baseline.periods else slice(None))
     index = divergence(expected, counts, (expected_size, size)).regrouped(places, bins)

@@ -108,10 +108,11 @@ def _steps_table(case: Case) -> Listing:
 
 def _ends_table(case: Case, by_period: SumsByLevel[str, WindowEnds]) -> Listing:
     ends = by_period.sums
+    is_yearly = case.config.target and case.config.target.snapshots == "year"
     return table(
         "windows",
         "How the windows ended",
-        column("period", "Snapshot", by_period),
+        column("period", "Year" if is_yearly else "Snapshot", by_period),
         column("n", "Cohort", ends.n, "count"),
         column("performing", "Still performing", ends.performing, "count"),
         column("closed", "Closed", ends.closed, "count"),

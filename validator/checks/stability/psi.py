@@ -74,7 +74,8 @@ def psi(case: Case) -> Result:
         charts += _period_charts(case, trend, volumes)
     if not drift.baseline.periods:
         tables.append(_bin_table(case, scores))
-        charts.append(_bin_chart(case, drift))
+    if not drift.baseline.periods or trend.peak is not None:
+        charts.append(_bin_chart(case, trend))
     return Result(
         trend.status,
         " ".join(filter(None, _score_sentences(case, trend, volumes))),
@@ -231,18 +232,25 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
     )
 
 
-def _bin_chart(case: Case, drift: Drift) -> Chart:
+def _bin_chart(case: Case, trend: Trend) -> Chart:
+    """With the period that drifted most, which the whole sample would dilute."""
+    drift = trend.drift
     occupied = np.flatnonzero(drift.before + drift.now)
     positions = range(len(occupied))
-    samples = {drift.baseline.name: drift.before, case.sample.name: drift.now}
+    samples = {
+        trend.baseline: drift.before,
+        "Later periods" if drift.baseline.periods else named(case.sample.name): drift.now,
+    }
+    if trend.peak is not None and len(drift.periods) > 1 and (shift := drift.shifts[trend.peak]):
+        samples[drift.periods[trend.peak]] = shift.counts
     return Chart(
         name="psi",
-        title=f"Share of observations in each bin of {named(drift.baseline.name)}",
+        title=f"Score distribution, on the bins of {trend.baseline}",
         x=Axis(label=f"Bin, {case.config.model_type.lowest} first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=[str(position + 1) for position in positions],
         series=[
-            series(positions, counts[occupied] / counts.sum(), label=named(name), kind="bars")
+            series(positions, counts[occupied] / counts.sum(), label=name, kind="bars")
             for name, counts in samples.items()
         ],
     )
