@@ -130,8 +130,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         """A frame keeps the report's styles and the notebook's apart."""
-        from validator.render.edition import Edition
-        from validator.render.html import render_html
+        from validator.render.edition import Edition, render_html
 
         page = html.escape(render_html(Edition(self.results, self.templates)))
         style = "width: 100%; height: 80vh; border: 0"
@@ -141,8 +140,7 @@ class Report:
         self, wanted: set[str], attachments: dict[str, bytes], worker: Worker | None
     ) -> tuple[dict[str, bytes], dict[str, Exception]]:
         """The files by name, and whatever stopped any other, since the rest is written all the same."""
-        from validator.render.edition import Edition
-        from validator.render.html import render_html
+        from validator.render.edition import Edition, render_html
         from validator.render.pdf import pdf_charts, render_pdf
 
         edition = Edition(self.results, self.templates)
@@ -184,7 +182,7 @@ class Report:
     def _manifest(self, files: dict[str, bytes]) -> Manifest:
         templates = {}
         if any(FORMATS[name] in files for name in DOCUMENTS):
-            from validator.render.html import template_hashes
+            from validator.render.templating import template_hashes
 
             templates = template_hashes(self.templates)
         if self.word_template and "report.docx" in files:

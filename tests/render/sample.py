@@ -2,8 +2,7 @@
 
 from validator.inventory import Inventory
 from validator.render.charts.draw import chart_svg
-from validator.render.edition import Edition
-from validator.render.html import render_html
+from validator.render.edition import Edition, render_html
 from validator.render.pdf import render_pdf
 from validator.results import (
     AREAS,

@@ -11,8 +11,7 @@ from reviews import book, causes, pair, result, review
 import validator
 from validator.errors import ConfigError
 from validator.labels import with_labels
-from validator.render.edition import Edition
-from validator.render.html import render_html
+from validator.render.edition import Edition, render_html
 from validator.results import Results
 from validator.text import NAME_START
 

@@ -34,14 +34,6 @@ def texts(pdf):
     return [" ".join(page.extract_text().split()) for page in pdf.pages]
 
 
-def operations(page):
-    return [(operands, operator) for operands, operator in page.get_contents().operations if len(operands) == 1]
-
-
-def fonts(form):
-    return [font.get_object() for font in form["/Resources"]["/Font"].values()]
-
-
 @pytest.fixture(scope="module")
 def pdf():
     return read(sample.results())
@@ -57,20 +49,9 @@ def test_attachments_metadata_and_tags(pdf):
 def test_each_chart_stands_on_its_captions_page_with_its_labels_as_text(pdf):
     figures = Edition(sample.results()).figures
     assert len({figure.chart.y.label for figure in figures}) > 1
-    for page, text in zip(pdf.pages, texts(pdf), strict=True):
-        named = [figure for figure in figures if f"{figure.label.name}. " in text]
-        drawn = [name for (name,), operator in operations(page) if operator == b"Do"]
-        forms = [page["/Resources"]["/XObject"][name] for name in drawn]
-        assert [form["/Subtype"] for form in forms] == ["/Form"] * len(named)
-        for form, figure in zip(forms, named, strict=True):
-            assert "".join(figure.chart.y.label.split()) in "".join(page.extract_xform_text(form).split())
-            assert all(font["/BaseFont"].startswith("/CHARTS+") for font in fonts(form))
-
-
-def test_a_chart_that_finds_no_place_is_an_error(monkeypatch):
-    monkeypatch.setattr("validator.render.graft._url_in", lambda part: "")
-    with pytest.raises(OutputError, match="chart:figure-1 would be blank"):
-        sample.pdf(sample.results(branding=Branding(length="brief")))
+    for figure in figures:
+        (page,) = (text for text in texts(pdf) if f"{figure.label.name}. " in text)
+        assert "".join(figure.chart.y.label.split()) in "".join(page.replace(figure.caption, "").split())
 
 
 def test_every_page_has_the_mark_and_all_but_the_cover_a_number(pdf):
@@ -175,7 +156,8 @@ def test_the_bytes_do_not_depend_on_the_environment_and_nothing_is_printed(tmp_p
     )
     (home := tmp_path / "file").touch()  # nothing can be made under it, even by root
     other = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MPL", "DISPLAY"))}
-    other |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "2", "HOME": str(home / "home")}
+    other |= {"PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3]))}
+    other |= {"PYTHONHASHSEED": "2", "HOME": str(home / "home")}
     other |= {"TZ": "Asia/Tokyo", "LC_ALL": "zh_CN.UTF-8", "LANGUAGE": "zh_CN", "MPLBACKEND": "absent"}
     done = subprocess.run([sys.executable, "-c", RENDER_ALL], env=other, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -10,9 +10,8 @@ from render import sample
 
 from validator import validate
 from validator.errors import ConfigError, OutputError
-from validator.render.html import template_hashes
 from validator.render.proofing import check_templates
-from validator.render.templating import BUILT_IN
+from validator.render.templating import BUILT_IN, template_hashes
 
 EXTENDS = '{% extends "builtin/report.html" %}\n'
 BLOCKS = re.findall(r"{% block (\w+)", (BUILT_IN / "report.html").read_text(encoding="utf-8"))

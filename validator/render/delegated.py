@@ -3,8 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from validator.render.edition import Edition
-from validator.render.html import render_html
+from validator.render.edition import Edition, render_html
 from validator.render.pdf import print_report
 from validator.render.printing import Printout, print_trial
 from validator.render.templating import compile_templates
@@ -27,5 +26,5 @@ def prepare_pdf() -> None:
 
 
 def pdf(results: Results, templates: Path | None, attachments: dict[str, bytes]) -> Printout:
-    """The first process prints the charts meanwhile, and sends them."""
+    """The first process draws the charts meanwhile, and sends them."""
     return print_report(Edition(results, templates), attachments, receive)

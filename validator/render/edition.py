@@ -10,7 +10,7 @@ from validator.document.build import build_document
 from validator.document.fonts import Fonts
 from validator.document.nodes import DocumentSection, Gallery, NumberedFigure, ReportDocument
 from validator.labels import with_labels
-from validator.render.templating import load_fonts
+from validator.render.templating import fill, load_fonts
 from validator.render.variables import template_variables
 from validator.results import Results
 
@@ -51,3 +51,8 @@ class Edition:
         from validator.render.charts import draw  # matplotlib is slow to import
 
         return {figure.label.anchor: draw.chart_svg(figure, self.fonts.regular) for figure in self.figures}
+
+
+def render_html(edition: Edition) -> str:
+    """One file, which needs no network and no scripts."""
+    return fill("report.html", edition.variables | {"medium": "html"}, edition.templates)

@@ -7,8 +7,7 @@ from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
 from validator.document.style import CHART_TEXT_SIZE, FONT, printable
 from validator.render.edition import Edition
-from validator.render.graft import PrintedCharts
-from validator.render.printing import Printout, print_charts, print_page
+from validator.render.printing import Printout, print_page
 from validator.render.templating import fill
 from validator.render.variables import template_variables
 from validator.results import Results
@@ -19,27 +18,28 @@ BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}  # as a share of the text
 
 def render_pdf(edition: Edition, attachments: Mapping[str, bytes], printout: Printout | None = None) -> bytes:
     """`printout` is a worker's, if one has printed the edition already."""
-    if printout is None:
-        charts = pdf_charts(edition)
-        printout = print_report(edition, attachments, lambda: charts)
+    printout = printout or _print_alone(edition, attachments)
     if not printout.missing:
         return printout.pdf
-    again = _with_code_points(edition, printout.missing)
-    charts = pdf_charts(again)
-    return print_report(again, attachments, lambda: charts).pdf
+    return _print_alone(_with_code_points(edition, printout.missing), attachments).pdf
+
+
+def _print_alone(edition: Edition, attachments: Mapping[str, bytes]) -> Printout:
+    charts = pdf_charts(edition)
+    return print_report(edition, attachments, lambda: charts)
 
 
 def print_report(
-    edition: Edition, attachments: Mapping[str, bytes], wait_for_charts: Callable[[], PrintedCharts]
+    edition: Edition, attachments: Mapping[str, bytes], wait_for_charts: Callable[[], dict[str, str]]
 ) -> Printout:
     variables = template_variables(edition.document, edition.labelled, _link)
     page = fill("report.html", variables | {"medium": "pdf"}, edition.templates)
     return print_page(page.translate(edition.code_points), attachments, edition.results.run.created, wait_for_charts)
 
 
-def pdf_charts(edition: Edition) -> PrintedCharts:
-    files = {_url(figure): _svg_file(figure, edition).translate(edition.code_points) for figure in edition.figures}
-    return print_charts(files, edition.fonts.regular.path.read_bytes())
+def pdf_charts(edition: Edition) -> dict[str, str]:
+    """SVG files, by the URLs that the page gives them."""
+    return {_url(figure): _svg_file(figure, edition).translate(edition.code_points) for figure in edition.figures}
 
 
 def _with_code_points(edition: Edition, missing: set[str]) -> Edition:

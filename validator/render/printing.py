@@ -1,4 +1,4 @@
-"""A page of HTML through WeasyPrint. It knows nothing of a review."""
+"""A page of HTML through WeasyPrint, as PDF/A-3a and PDF/UA-1. It knows nothing of a review."""
 
 import base64
 import gc
@@ -10,18 +10,17 @@ import sys
 import tempfile
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from types import ModuleType
 from typing import Any
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from validator.errors import OutputError
-from validator.render.conformance import conform
-from validator.render.graft import PrintedCharts, blank_picture, chart_sheets, graft, printed_charts
 
 VARIANT = "pdf/a-3a"
 LEAST_PANGO = 14400  # 1.44, as Pango numbers it
@@ -39,6 +38,23 @@ SPACE_BETWEEN_CELLS = re.compile(r"(</?t(?:[dhr]|body|head)>)\s+(?=</?t(?:[dhr]|
 TRIAL_PAGE = '<html lang="en"><title>A</title><h1>A</h1><table><td>a</table><svg></svg>'
 
 _turn = threading.Lock()  # printing borrows settings that the whole process shares
+# WeasyPrint declares one standard. PDF/A asks that the declaration of another comes with its schema.
+PDF_UA = b"""<rdf:Description rdf:about="" xmlns:pdfuaid="http://www.aiim.org/pdfua/ns/id/" pdfuaid:part="1"/>
+<rdf:Description rdf:about="" xmlns:pdfaExtension="http://www.aiim.org/pdfa/ns/extension/"
+ xmlns:pdfaSchema="http://www.aiim.org/pdfa/ns/schema#" xmlns:pdfaProperty="http://www.aiim.org/pdfa/ns/property#">
+<pdfaExtension:schemas><rdf:Bag><rdf:li rdf:parseType="Resource">
+<pdfaSchema:schema>PDF/UA identification</pdfaSchema:schema>
+<pdfaSchema:namespaceURI>http://www.aiim.org/pdfua/ns/id/</pdfaSchema:namespaceURI>
+<pdfaSchema:prefix>pdfuaid</pdfaSchema:prefix>
+<pdfaSchema:property><rdf:Seq><rdf:li rdf:parseType="Resource">
+<pdfaProperty:name>part</pdfaProperty:name>
+<pdfaProperty:valueType>Integer</pdfaProperty:valueType>
+<pdfaProperty:category>internal</pdfaProperty:category>
+<pdfaProperty:description>The part of ISO 14289 that the file conforms to</pdfaProperty:description>
+</rdf:li></rdf:Seq></pdfaSchema:property>
+</rdf:li></rdf:Bag></pdfaExtension:schemas>
+</rdf:Description>"""
+HEADING = re.compile(r"/H(\d)")
 
 
 @dataclass(frozen=True)
@@ -49,52 +65,28 @@ class Printout:
 
 def print_trial() -> None:
     Image.init()
-    print_page(TRIAL_PAGE, {}, "2000-01-01", lambda: PrintedCharts([], {}, set()))
-
-
-def print_charts(charts: Mapping[str, str], font: bytes) -> PrintedCharts:
-    """From SVG files, by the URLs that the report's page gives them."""
-    files = {"font:regular": font} | {url: svg.encode() for url, svg in charts.items()}
-    printed = []
-    with _printer(charts.values()) as (weasyprint, font_config, missing):
-
-        def keep(document: object, pdf: Any) -> None:
-            _compress(pdf)
-            printed.append(printed_charts(list(charts), pdf, missing))
-
-        sheets = chart_sheets(list(charts), "font:regular")
-        html = weasyprint.HTML(string=sheets, url_fetcher=_fetcher(weasyprint, files.get))
-        html.write_pdf(font_config=font_config, finisher=keep)
-    return printed[0]
+    print_page(TRIAL_PAGE, {}, "2000-01-01", dict)
 
 
 def print_page(
-    page: str, attachments: Mapping[str, bytes], created: str, wait_for_charts: Callable[[], PrintedCharts]
+    page: str, attachments: Mapping[str, bytes], created: str, wait_for_charts: Callable[[], Mapping[str, str]]
 ) -> Printout:
-    """The charts are asked for last, so that another process can print them meanwhile."""
+    """The charts are SVG files by URL. They are asked for after the layout, so another process can draw meanwhile."""
     page, fonts = _for_paper(page)
-    asked_for: set[str] = set()
+    charts = cache(wait_for_charts)
 
     def own_file(url: str) -> bytes | None:
-        if not url.startswith("chart:"):
-            return fonts.get(url)
-        asked_for.add(url)
-        return blank_picture(url)
+        return charts()[url].encode() if url.startswith("chart:") else fonts.get(url)
 
-    with _printer([page]) as (weasyprint, font_config, missing):
+    def finish(document: object, pdf: Any) -> None:
+        _conform(pdf)
+        _compress(pdf)
 
-        def finish(document: object, pdf: Any) -> None:
-            charts = wait_for_charts()
-            missing.update(charts.missing)
-            if blank := asked_for - graft(charts, pdf):
-                raise OutputError(f"The PDF could not be made: {min(blank)} would be blank.")
-            conform(pdf)
-            _compress(pdf)
-
+    with _printer() as (weasyprint, font_config, missing):
         html = weasyprint.HTML(string=page, base_url="template:/", url_fetcher=_fetcher(weasyprint, own_file))
         attached = _attached(weasyprint, attachments, datetime.fromisoformat(created))
         pdf = html.write_pdf(font_config=font_config, pdf_variant=VARIANT, attachments=attached, finisher=finish)
-        return Printout(pdf, missing)
+    return Printout(pdf, missing.union(*map(PRIVATE_USE.findall, [page, *charts().values()])))
 
 
 def _weasyprint() -> ModuleType:
@@ -114,15 +106,14 @@ def _weasyprint() -> ModuleType:
 
 
 @contextmanager
-def _printer(texts: Iterable[str]) -> Iterator[tuple[ModuleType, Any, set[str]]]:
-    """WeasyPrint, its fonts, and a set that gathers those characters of the texts that cannot be printed."""
+def _printer() -> Iterator[tuple[ModuleType, Any, set[str]]]:
+    """WeasyPrint, its fonts, and a set that gathers the characters that no font has."""
     try:
         with _turn, _collector_paused():
             weasyprint = _weasyprint()
             font_config = weasyprint.text.fonts.FontConfiguration()
             try:
                 with _in_english(weasyprint), _log_watched() as missing:
-                    missing.update(*map(PRIVATE_USE.findall, texts))
                     yield weasyprint, font_config, missing
             except weasyprint.urls.FatalURLFetchingError as error:
                 raise OutputError(
@@ -250,3 +241,37 @@ def _log_watched() -> Iterator[set[str]]:
     finally:
         logger.removeFilter(watch)
         logger.setLevel(level)
+
+
+def _conform(pdf: Any) -> None:
+    """Adds what WeasyPrint's file lacks to meet both standards, before its objects are written."""
+    tags = _objects(pdf, "/StructElem")
+    _close_up_headings(tags)
+    _tag_links(tags, pdf)
+    for part in pdf.objects:
+        extra = getattr(part, "extra", {})
+        extra.pop("Interpolate", None)  # it asks viewers to smooth an image, which PDF/A forbids
+        if extra.get("Type") == "/Metadata":
+            part.stream = [piece.replace(b"</rdf:RDF>", PDF_UA + b"</rdf:RDF>") for piece in part.stream]
+
+
+def _objects(pdf: Any, kind: str) -> list[Any]:
+    return [part for part in pdf.objects if isinstance(part, dict) and part.get("Type") == kind]
+
+
+def _close_up_headings(tags: list[Any]) -> None:
+    """A heading may be one level below the one before at most, whatever size a template or a comment gave it."""
+    open_levels: list[int] = []
+    for tag in tags:
+        if heading := HEADING.fullmatch(tag["S"]):
+            level = int(heading[1])
+            open_levels = [*(above for above in open_levels if above < level), level]
+            tag["S"] = f"/H{len(open_levels)}"
+
+
+def _tag_links(tags: list[Any], pdf: Any) -> None:
+    """Whatever holds a link's annotation must be tagged as a link. WeasyPrint tags only the outermost so."""
+    annotations = {part.reference for part in _objects(pdf, "/OBJR")}
+    for tag in tags:
+        if annotations.intersection(tag["K"]):
+            tag["S"] = "/Link"

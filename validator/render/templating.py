@@ -1,6 +1,7 @@
 """The sandbox in which the built-in templates and a bank's own are filled."""
 
 import base64
+import hashlib
 import traceback
 from collections.abc import Mapping
 from functools import cache
@@ -115,3 +116,13 @@ def fill(name: str, context: Mapping[str, Any], folder: Path | None = None) -> s
         cause = f"there is no template named '{error.name}'" if isinstance(error, jinja2.TemplateNotFound) else error
         raise OutputError(f"Template {place or name}: {cause}") from error
     return style.printable(page)
+
+
+def template_hashes(templates: Path | None) -> dict[str, str]:
+    """SHA-256 of each template, style and font: the built-in ones under `builtin/`, a bank's under `custom/`."""
+    folders = {"builtin": BUILT_IN, **({"custom": templates} if templates else {})}
+    return {
+        f"{prefix}/{name}": hashlib.sha256(path.read_bytes()).hexdigest()
+        for prefix, folder in folders.items()
+        for name, path in files(folder).items()
+    }

@@ -1,27 +1,33 @@
-"""Series and guides as artists on the Axes, in the data's own units.
+"""Series, heat maps and guides as artists on the Axes, in the data's own units.
 
-Each artist's gid says what it is: line, points, bars, interval or guide. Its label is its series' or guide's name.
+Each artist's gid says what it is: line, points, bars, interval, guide, cells or share. Its label is its series' name.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from validator.document.nodes import Look, Trace
 from validator.document.style import GREY, INK
 from validator.render.charts.layout import ChartLayout
+from validator.render.charts.settings import lettering
 from validator.results import Chart
+from validator.text import BLANK
 
 Point = tuple[float, float]
 
 GAP = (math.nan, math.nan)
 MOST_MARKERS = 30  # a line over more categories has none
 BARS_ROOM, POINTS_ROOM = 0.76, 0.45  # shares of a category's width, for all its series side by side
+HALF = 0.48  # of a cell's side, which leaves a hairline between cells
+DARK = 0.65  # a deeper cell takes white figures
+ROOM_FOR_TENTHS = 24  # points of width
 
 
 class Marks:
@@ -173,3 +179,31 @@ def marker_style(look: Look, scale: float = 1) -> dict[str, Any]:
         "markeredgecolor": look.colour,
         "markeredgewidth": 0.8 if look.hollow else 0,
     }
+
+
+def draw_heat_map(axes: Axes, layout: ChartLayout, trace: Trace) -> None:
+    series = trace.series
+    tenths = (layout.right - layout.left) / len(layout.chart.categories) >= ROOM_FOR_TENTHS
+    squares, colours = [], []
+    for x, y, share, low in zip_longest(series.x, series.y, series.shares, series.low):
+        assert y is not None
+        if low is not None:  # an approximate share, from a pack of version 2, must not pass for an exact one
+            share = None
+        depth = math.sqrt(share or 0)  # so that the few who move far can be seen
+        squares.append([(x - HALF, y - HALF), (x + HALF, y - HALF), (x + HALF, y + HALF), (x - HALF, y + HALF)])
+        colours.append([1 - depth * (1 - channel) for channel in to_rgb(trace.look.colour)])
+        label = _per_cent(share, tenths)
+        ink = GREY if share is None else "white" if depth > DARK else INK
+        axes.text(
+            x, y, label, color=ink, ha="center", va="center_baseline", gid="share", **lettering(label, layout.face)
+        )
+    axes.add_collection(
+        PolyCollection(squares, facecolors=colours, linewidths=0, gid="cells", clip_on=False), autolim=False
+    )
+
+
+def _per_cent(share: float | None, tenths: bool) -> str:
+    if share is None:
+        return BLANK
+    places, least = (1, 0.1) if tenths else (0, 1)
+    return f"{100 * share:.{places}f}" if 100 * share >= least / 2 else f"<{least}"
