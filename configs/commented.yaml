@@ -28,6 +28,8 @@ model:                                # for the cover; short form: `model: Perso
   # tolerance: 0.0001                 # the largest gap from the score that is no difference
   # scenarios: {downturn: {utilisation: +20%, bureau_score: -5%}}   # joint shocks
 
+# parts: {PD: pd.yaml, LGD: lgd.yaml}   # one paper over other configs, in place of data: see system.yaml
+
 dataset:                              # short form: `dataset: loans.csv`
   path: ../demo/loans.csv             # relative to this file; ${VARIABLE} is expanded
   encoding: utf-8                     # cp1252 for older Windows files, utf-16 for Excel's "Unicode text"

@@ -24,7 +24,17 @@ ROOT = Path(__file__).resolve().parents[1]
 KEPT = ROOT / "sample_reports"
 PACKS = ROOT / "build/sample_reports"
 VALIDATOR = [sys.executable, "-m", "validator"]
-INVENTORY = ["minimal", "commented", "german_credit", "monitoring", "rating_system", "lgd", "lifetime", "fraud"]
+INVENTORY = [
+    "minimal",
+    "commented",
+    "german_credit",
+    "monitoring",
+    "rating_system",
+    "lgd",
+    "lifetime",
+    "fraud",
+    "system",
+]
 COMMENT = "Progress on the conditions is to be reported to the Model Risk Committee each quarter."
 
 
@@ -119,6 +129,7 @@ def write_data():
         run(*pip, "install", "--no-deps", "--target", "configs/downloads", "scorecardpy==0.1.9.7")
     write_demo(ROOT / "demo")
     write_demo(ROOT / "demo-lgd", "lgd")
+    write_demo(ROOT / "demo-ccf", "ccf")
     write_demo(ROOT / "demo-lifetime_pd", "lifetime_pd")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")

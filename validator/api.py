@@ -2,18 +2,22 @@
 
 import json
 from collections import UserDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from validator.config.load import load
 from validator.config.model import Job
+from validator.config.system import addressed_to, check_part_names, handed_down, own_review, part_of
 from validator.config.thresholds import Rules
-from validator.errors import ConfigError, DataError
-from validator.pack import MANIFEST
+from validator.errors import ConfigError, DataError, InputError
+from validator.pack import INDEX, MANIFEST
+from validator.pack.differences import RerunDifference, differences
+from validator.pack.inventory import latest_packs
 from validator.pack.migration import with_thresholds_of
 from validator.pack.store import Origin, file_sha256, open_pack, sha256
 from validator.report import Report
@@ -21,13 +25,19 @@ from validator.results import Results
 from validator.review.complete import complete, complete_after, reminders
 from validator.review.entries import check_entries
 from validator.review.history import past_before, replacement_notes
+from validator.review.sign_off import signed_with
+from validator.review.system import beside_part, combine
 from validator.text import without_folders
 
 if TYPE_CHECKING:
+    from pyhanko.sign.signers import SimpleSigner
+
     from validator.engines.passes import StoringEngine
+    from validator.render.docx.template import WordTemplate
 
 Progress = Callable[[str], None]
 DEVELOPMENT = ("dev", "development", "train")
+UNNEEDED = ("signature", "report")  # by a rerun, whose figures need no signing key, logo or templates
 
 
 class _RulesOnDemand(UserDict[str, Rules]):
@@ -60,12 +70,67 @@ def validate(
     `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `model` takes the place of its `model.file`:
     a fitted estimator, or a function from a DataFrame to scores. `previous` is the folder of the last review's
     pack, and `settings` are KEY=VALUE changes to the config. With `preload`, the chart library loads while the
-    data is read. Raises ConfigError or DataError.
+    data is read. For a config with `parts`, `data` and `model` are mappings by the part's name.
+    Raises ConfigError or DataError.
     """
+    return _prepare(config, data, model, None if previous is None else Path(previous), settings).run(
+        engine, progress, preload
+    )
+
+
+@dataclass(frozen=True)
+class PreparedReview:
+    """With all that can be read and checked before any data is."""
+
+    job: Job
+    data: Any
+    model: Any
+    earlier: Results | None
+    origin: Origin
+    templates: Path | None
+    word_template: "WordTemplate | None"
+    template_hashes: dict[str, str]
+    signer: "SimpleSigner | None"
+    parts: dict[str, "PreparedReview"]
+
+    def run(self, engine: str, progress: Progress, preload: bool) -> Report:
+        job = self.job
+        parts = {}
+        for name, part in self.parts.items():
+            with _in_part(name, progress) as part_progress:
+                parts[name] = part.run(engine, part_progress, preload)
+        if parts:
+            computed = combine(job, {name: part.results for name, part in parts.items()})
+        else:
+            computed = _compute(job, self.data, engine, progress, preload, self.model)
+        branding = computed.branding.model_copy(update={"template_hashes": self.template_hashes})
+        computed = computed.model_copy(update={"branding": branding})
+        results = complete_after(self.earlier, computed, own_review(job.config), job.pictures)
+        notes = [*(replacement_notes(self.earlier, results) if self.earlier else []), *reminders(results)]
+        for name, report in parts.items():
+            parts[name] = replace(
+                report, results=signed_with(results, report.results), signer=self.signer or report.signer
+            )
+        return Report(results, self.origin, self.templates, self.signer, notes, self.word_template, parts)
+
+
+def _prepare(
+    config: str | Path | Mapping[str, Any],
+    data: Any,
+    model: Any,
+    previous: Path | None,
+    settings: Sequence[str],
+    is_part: bool = False,
+) -> PreparedReview:
     if isinstance(data, Mapping):
         data = {str(name): frame for name, frame in data.items()}
     job = _load(config, data, settings, has_model=model is not None)
-    earlier = None if previous is None else _previous(Path(previous), job)
+    if job.config.parts and is_part:
+        raise ConfigError("A part cannot have parts of its own.")
+    starts_from_batch = (
+        job.config.parts and previous and (previous / INDEX).is_file() and not (previous / MANIFEST).exists()
+    )
+    earlier = None if previous is None or starts_from_batch else _previous(previous, job)
     look = job.config.report
     templates = (job.folder / look.templates).absolute() if look.templates else None
     hashes = {}
@@ -85,29 +150,119 @@ def validate(
         from validator.pack.signature import load_signer
 
         signer = load_signer(job.config.signature, job.folder)
-    computed = _compute(job, data, engine, progress, preload, model)
-    branding = computed.branding.model_copy(update={"template_hashes": hashes})
-    computed = computed.model_copy(update={"branding": branding})
-    results = complete_after(earlier, computed, job.config.review, job.pictures)
-    notes = [*(replacement_notes(earlier, results) if earlier else []), *reminders(results)]
+    parts = _prepare_parts(job, data, model, previous, earlier, settings) if job.config.parts else {}
+    files = {
+        beside_part(name, file, job): hashed for name, part in parts.items() for file, hashed in part.job.files.items()
+    }
     origin = Origin(
         name="" if isinstance(config, Mapping) else Path(config).name,
-        files=job.files,
+        files=job.files | files,
         settings=[text if without_folders(text) == text else text.partition("=")[0] for text in settings],
     )
-    return Report(results, origin, templates, signer, notes, word_template)
+    return PreparedReview(job, data, model, earlier, origin, templates, word_template, hashes, signer, parts)
 
 
-def redo(stored: Results, config: Path | None, engine: str, settings: Sequence[str], progress: Progress) -> Report:
-    """A stored review once more, after the same earlier reviews. Without a config, it is the one that it records."""
+def _prepare_parts(
+    job: Job, data: Any, model: Any, previous: Path | None, earlier: Results | None, settings: Sequence[str]
+) -> dict[str, PreparedReview]:
+    """Each follows its own pack in the system's last one or, for the system's first review, in a batch."""
+    if not all(given is None or isinstance(given, Mapping) for given in (data, model)):
+        raise ConfigError("The config has parts, so `data` and `model` must be mappings by the part's name.")
+    data, model = data or {}, model or {}
+    check_part_names([*data, *model], job.config)
+    paths = _part_paths(job)
+    packs = {}
+    if previous and earlier:
+        packs = {part.config: previous / part.config for part in earlier.parts}
+    elif previous:
+        batch = latest_packs(previous)
+        packs = {name: batch[path.stem] for name, path in paths.items() if path.stem in batch}
+    parts = {}
+    for name, path in paths.items():
+        with _in_part(name):
+            own = [*handed_down(name, job), *addressed_to(name, settings)]
+            parts[name] = _prepare(path, data.get(name), model.get(name), packs.get(name), own, is_part=True)
+    return parts
+
+
+def _part_paths(job: Job) -> dict[str, Path]:
+    return {name: job.folder / path for name, path in (job.config.parts or {}).items()}
+
+
+@contextmanager
+def _in_part(name: str, progress: Progress = lambda line: None) -> Iterator[Progress]:
+    """Errors and stages say which part they are of."""
+    try:
+        yield lambda line: progress(f"{name}: {line}")
+    except InputError as error:
+        error.args = (f"Part {name}: {error}",)
+        raise
+
+
+def rerun(
+    stored: Report, config: Path | None, engine: str | None, given: Sequence[str], progress: Progress
+) -> list[RerunDifference]:
+    """The ways in which a fresh run departs from a pack. Without a config, it is the one that the pack records."""
+    settings = [
+        *(_settings_again(stored.origin.settings, given) if config else given),
+        *(f"{key}=null" for key in UNNEEDED),
+    ]
+    progress(f"Running {config or 'the config that the pack records'}")
+    job, fresh = _redo(stored, config, engine, settings, progress)
+    files = {*job.files.values(), *(hashed for part in stored.parts.values() for hashed in part.origin.files.values())}
+    changed = [name for name, hashed in stored.origin.files.items() if config and hashed not in files]
+    unpooled = None
+    if (
+        not (changed or stored.parts)
+        and stored.results.run.release != fresh.run.release
+        and "privacy" not in stored.results.config
+    ):
+        progress("Running it again without pooling small groups, as the pack's release did")
+        _, unpooled = _redo(stored, config, engine, [*settings, "privacy.least_rows=1"], progress)
+    found = [RerunDifference(f"changed: config file {name}") for name in changed]
+    found += differences(stored.results, fresh, not changed, unpooled)
+    for name, part in stored.parts.items():
+        with _in_part(name, progress) as part_progress:
+            path = _part_paths(job).get(name)
+            departures = rerun(
+                part,
+                path if config or (path and path.is_file()) else None,
+                engine,
+                addressed_to(name, given),
+                part_progress,
+            )
+        found += [replace(one, text=f"{one.text}, in the part {name}") for one in departures]
+    return found
+
+
+def _settings_again(recorded: list[str], given: Sequence[str]) -> list[str]:
+    keys = {text.partition("=")[0] for text in given}
+    for key in recorded:
+        if "=" not in key and key not in keys and key.partition(".")[0].rpartition("/")[2] not in UNNEEDED:
+            raise ConfigError(
+                f"The run set {key} to an absolute path, which a pack does not record. Give --set {key}=... again."
+            )
+    return [*(text for text in recorded if "=" in text), *given]
+
+
+def _redo(
+    report: Report, config: Path | None, engine: str | None, settings: Sequence[str], progress: Progress
+) -> tuple[Job, Results]:
+    """After the same earlier reviews. A rating system is put together from its stored parts."""
+    stored = report.results
     pictures = {} if config else _pictures(stored)
     rules = _RulesOnDemand()
-    job = load(config or stored.config, with_thresholds_of(stored, rules), settings, stored_pictures=pictures)
+    own = [text for text in settings if part_of(text) not in report.parts]
+    job = load(config or stored.config, with_thresholds_of(stored, rules), own, stored_pictures=pictures)
+    if bool(job.config.parts) != bool(report.parts):
+        raise ConfigError("Only one of the pack and the config is of a rating system with parts.")
     still_read = {check: {key: job.thresholds[check][key] for key in rule.defaults} for check, rule in rules.items()}
     job = job.model_copy(update={"thresholds": still_read})
-    computed = _compute(job, None, engine, progress, preload=False)
-    results = complete(computed, job.config.review, job.pictures, past_before(stored))
-    return Report(results, Origin(name=config.name if config else "", files=job.files, settings=[]))
+    if report.parts:
+        computed = combine(job, {name: part.results for name, part in report.parts.items()})
+    else:
+        computed = _compute(job, None, engine or stored.run.engine, progress, preload=False)
+    return job, complete(computed, own_review(job.config), job.pictures, past_before(stored))
 
 
 def _pictures(results: Results) -> dict[str, str]:
@@ -136,9 +291,11 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
 
 
 def _load(config: str | Path | Mapping[str, Any], data: Any, settings: Sequence[str], has_model: bool) -> Job:
-    job = load(config, _RulesOnDemand(), settings, has_data=data is not None, has_model=has_model)
-    check_entries(job.config.review, job.thresholds)
-    if not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
+    own = [text for text in settings if not part_of(text)]
+    job = load(config, _RulesOnDemand(), own, has_data=data is not None, has_model=has_model)
+    check_part_names([part_of(text) for text in settings], job.config)
+    check_entries(own_review(job.config), job.thresholds)
+    if job.config.parts or not isinstance(data, Mapping) or "samples" in job.config.model_fields_set:
         return job
     samples = {name: {"role": "development" if name.lower() in DEVELOPMENT else "validation"} for name in data}
     settings = [*settings, f"samples={json.dumps(samples, ensure_ascii=False)}"]
@@ -162,6 +319,8 @@ def _previous(folder: Path, job: Job) -> Results:
 
 def _other_model(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
     """How two configs show that they are not of one model. It is known by its id, else its name, else its score."""
+    if ("parts" in theirs) != ("parts" in ours):
+        return "only one of them is a rating system with parts"
     if theirs["model"]["id"]:
         section, key = "model", "id"
     elif not theirs["model"]["name"] and ours["model"]["id"]:

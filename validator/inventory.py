@@ -2,18 +2,9 @@
 
 from pydantic import Field
 
-from validator.results import SEVERITIES, FindingStatus, Opinion, Record, Severity, Status
-from validator.text import Style
+from validator.results import SEVERITIES, FindingStatus, Opinion, Record, ReviewedModel, Severity, Status
 
 GRAVEST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "inconclusive", "not_assessed", "info", "pass")
-
-
-class Headline(Record):
-    check: str
-    status: Status
-    label: str
-    value: float
-    style: Style
 
 
 class OpenFinding(Record):
@@ -31,35 +22,20 @@ class OpenFinding(Record):
     due_date: str = ""
     age_days: int | None = None  # on the day of the batch, as is `overdue`
     overdue: bool = False
+    expected_loss_change: float | None = None
+    rwa_change: float | None = None
     action: str = ""
     response: str = ""
 
 
-class Entry(Record):
-    config: str  # its stem
+class Entry(ReviewedModel):
     exit_code: int
     error: str
-    name: str = ""
-    type: str = ""
-    id: str = ""
-    owner: str = ""
-    tier: str = ""
-    next_review: str | None = None
-    period: str = ""
-    verdict: Status | None = None  # None where no pack was written
-    computed_verdict: Status | None = None  # before overrides
-    previous_verdict: Status | None = None
     opinion: Opinion | None = None  # the latest that any review gave
     opinion_review: str = ""  # which, if it is an earlier one
-    digest: str = ""
     signed_off: bool = False
-    figures: list[Headline] = Field(default=[])
     findings: list[OpenFinding] = Field(default=[])
     files: dict[str, str] = Field(default={})  # relative to the index
-
-    @property
-    def status(self) -> Status:
-        return self.verdict or "error"
 
     @property
     def overdue(self) -> int:

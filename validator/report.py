@@ -1,8 +1,8 @@
 """A finished validation, and the pack that it writes."""
 
 import html
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -64,12 +64,14 @@ class Report:
     signer: "SimpleSigner | None" = None
     notes: Sequence[str] = ()  # for whoever ran it, and no part of the results
     word_template: "WordTemplate | None" = None
+    parts: Mapping[str, "Report"] = field(default_factory=dict)  # of a rating system, by name
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         """The report in a stored pack, whose files must match its manifest."""
         manifest, results = open_pack(Path(folder))
-        return cls(results, manifest.config)
+        parts = {part.config: cls.open(Path(folder, part.config)) for part in results.parts}
+        return cls(results, manifest.config, parts=parts)
 
     @property
     def verdict(self) -> Status:
@@ -77,12 +79,15 @@ class Report:
 
     @property
     def checks(self) -> list[CheckResult]:
-        return self.results.checks
+        return [*self.results.checks, *(check for part in self.parts.values() for check in part.checks)]
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each check on each sample, with its leading figure."""
         import pandas as pd
 
+        if self.parts:
+            frames = {name: part.to_frame() for name, part in self.parts.items()}
+            return pd.concat(frames, names=["part"]).reset_index("part").reset_index(drop=True)
         return pd.DataFrame(
             {
                 **check.model_dump(include={"id", "sample", "area", "status", "decides"}),
@@ -107,6 +112,12 @@ class Report:
     def render(self, formats: str | Iterable[str], worker: Worker | None = None) -> RenderedPack:
         """A worker prints the PDF while the other formats are made here. With no PDF, it makes the HTML."""
         wanted = parse_formats(formats)
+        of_parts: dict[str, bytes] = {}
+        for name, part in self.parts.items():
+            pack, worker = part.render(wanted, worker), None  # a worker makes one document
+            for file, error in pack.failures.items():
+                raise OutputError(f"Part {name}: {_cause(file, error)} Nothing was written.") from error
+            of_parts |= {f"{name}/{file}": content for file, content in pack.files.items()}
         results_json = (self.results.model_dump_json(indent=1) + "\n").encode()
         config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True, encoding="utf-8")
         attachments = {RESULTS: results_json, "config.yaml": config}
@@ -121,7 +132,7 @@ class Report:
             files[FORMATS["xlsx"]] = render_workbook(self.results)
         documents, failures = self._documents(wanted, attachments, worker) if wanted & DOCUMENTS else ({}, {})
         files |= documents
-        files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json}
+        files = {name: files[name] for name in FORMATS.values() if name in files} | {RESULTS: results_json} | of_parts
         files[MANIFEST] = self._manifest(files).to_bytes()
         return RenderedPack(files, failures)
 

@@ -245,6 +245,7 @@ class Trigger(Record):
 
 class Finding(Record):
     id: str  # the same from review to review
+    part: str = ""  # of a rating system. The identifier then starts with it, as in PD/LEVEL
     severity: Severity
     title: str
     area: str
@@ -431,6 +432,48 @@ class Changes(Record):
     baseline: Baseline = Baseline()  # from the review before this one
 
 
+class Headline(Record):
+    check: str
+    status: Status
+    label: str
+    value: float
+    style: Style
+    threshold: str = ""
+    period: str = ""  # as in `Figure`
+    previous: float | None = None  # at the review before
+
+
+class ReviewedModel(Record):
+    """A model's review in a line: an entry of a batch's inventory, or a part of a rating system."""
+
+    config: str  # the config's stem or the part's name, which is also that of its pack's folder
+    name: str = ""
+    type: str = ""
+    id: str = ""
+    owner: str = ""
+    tier: str = ""
+    next_review: str | None = None
+    period: str = ""
+    verdict: Status | None = None  # None where no pack was written
+    computed_verdict: Status | None = None  # before overrides
+    previous_verdict: Status | None = None
+    digest: str = ""
+    figures: list[Headline] = []
+
+    @property
+    def status(self) -> Status:
+        return self.verdict or "error"
+
+
+class SystemPart(ReviewedModel):
+    key: str  # as in `PastReview`
+    outcome: str
+    conclusion: str
+    changes: str  # the summary of them
+    overrides: list[PastOverride]
+    limitations: list[str]
+
+
 class Results(Record):
     schema_version: int = SCHEMA_VERSION
     verdict: Status  # pass, warn or fail, after overrides; not_assessed when no rule could be applied
@@ -439,6 +482,8 @@ class Results(Record):
     conclusion: str
     opinion: Opinion | None = None
     model: ModelRecord
+    parts: list[SystemPart] = []  # of a rating system, whose samples and checks are in their packs
+    system: str = ""  # for a part: the rating system, whose sign-off it has
     period: str
     prepared_by: str
     digest: str = ""  # what a sign-off quotes; empty in a pack of format version 1
@@ -447,19 +492,19 @@ class Results(Record):
     sign_off_lines: list[str] = []  # for a draft: the YAML lines to complete under review.sign_off
     sign_off_remarks: list[str] = []  # why an entry does not count, who has two parts, what nobody answers for
     run: Run
-    samples: list[SampleRecord]
+    samples: list[SampleRecord] = []
     inputs: list[InputRecord]
-    scope: list[str]  # what was validated, and how outcome and score were read
-    omissions: list[Omission]
-    limitations: list[str]  # the weightiest first
-    areas: list[Area]  # only those with results
+    scope: list[str] = []  # what was validated, and how outcome and score were read
+    omissions: list[Omission] = []
+    limitations: list[str] = []  # the weightiest first
+    areas: list[Area] = []  # only those with results
     findings: list[Finding]  # the gravest first
     severity_names: dict[Severity, str] = {}  # the bank's own
-    checks: list[CheckResult]
-    methods: list[Method]
-    policy: str
-    thresholds: dict[str, dict[str, Any]]
-    skipped: list[str]  # ids of the checks switched off
+    checks: list[CheckResult] = []
+    methods: list[Method] = []
+    policy: str = ""
+    thresholds: dict[str, dict[str, Any]] = {}
+    skipped: list[str] = []  # ids of the checks switched off
     narrative: Narrative
     branding: Branding
     config: dict[str, Any]  # resolved, with no absolute path

@@ -57,7 +57,7 @@ def test_a_forged_figure_passes_the_hashes_but_not_the_rerun(tmp_path, shift, co
 def test_a_forged_headline_is_found_though_the_values_are_true(tmp_path, capsys):
     report = validator.validate(portfolio(tmp_path))
     place, check = next((place, check) for place, check in enumerate(report.checks) if check.id == "auc")
-    report.checks[place] = check.model_copy(update={"figure": check.figure.model_copy(update={"value": 0.9})})
+    report.results.checks[place] = check.model_copy(update={"figure": check.figure.model_copy(update={"value": 0.9})})
     report.write(tmp_path / "out", "json")
     assert cli("verify", tmp_path / "out", "--rerun") == 1
     assert "leading figure was 0.9" in capsys.readouterr().out

@@ -13,8 +13,8 @@ from cli.helpers import names
 from validator.errors import OutputError
 from validator.pack.swap import locked, swap
 
-OLD = {"both": b"old", "dropped": b"old", "last": b"old"}
-NEW = {"both": b"new", "added": b"new", "last": b"new"}
+OLD = {"both": b"old", "dropped": b"old", "last": b"old", "PD/both": b"old", "CCF/dropped": b"old"}
+NEW = {"both": b"new", "added": b"new", "last": b"new", "PD/both": b"new", "LGD/added": b"new"}
 USERS = {"notes.txt": b"mine"}
 
 # Forks for each n, and the child sends itself SIGKILL just before its nth change to the file system.
@@ -51,18 +51,20 @@ for line in sys.stdin:
 def fill(folder):
     folder.mkdir(exist_ok=True)
     for name, content in (OLD | USERS).items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
 
 
 def readable(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
+    paths = [*folder.glob("[!.]*"), *folder.glob("[!.]*/*")]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
 def assert_tidy(folder, files):
     assert readable(folder) == files | USERS
-    assert names(folder) == sorted(files | USERS)
-    assert not any(path.is_symlink() for path in folder.iterdir())
+    assert names(folder) == sorted({name.partition("/")[0] for name in files | USERS})
+    assert not any(path.is_symlink() for path in folder.rglob("*"))
 
 
 def killed_at_every_step(tmp_path, mode):

@@ -166,7 +166,8 @@ def _run_model(config: Path, previous: Path | None, options: Namespace) -> Batch
     except BaseException as error:
         code, message = failure(error, options.debug)
         return BatchRun(Entry(config=config.stem, exit_code=code, error=_publishable(error, message)), [message])
-    line = entry(config.stem, finished.code, without_folders(finished.error), finished.results, finished.files)
+    files = [path.relative_to(options.out / config.stem).as_posix() for path in finished.files]
+    line = entry(config.stem, finished.code, without_folders(finished.error), finished.results, files)
     messages = [finished.error, *finished.notes]
     return BatchRun(line, [message for message in messages if message])
 

@@ -22,7 +22,8 @@ def run(options: Namespace) -> int:
 
         finished = run_one(options.config, options.out, options.previous, options, progress, worker)
     _summarise(finished.results, finished.notes)
-    console.say(f"Wrote {', '.join(str(path) for path in finished.files)}")
+    written = dict.fromkeys(path if path.parent == options.out else path.parent for path in finished.files)  # or a part
+    console.say(f"Wrote {', '.join(map(str, written))}")
     if finished.error:
         console.complain(finished.error)
     return finished.code
@@ -110,12 +111,12 @@ def verify(options: Namespace) -> int:
 
 def _rerun(options: Namespace) -> int:
     """Show how a fresh run departs from the pack, and return the number of differences."""
-    from validator.cli.run import rerun
+    from validator.cli.run import rerun_one
     from validator.report import Report
 
     stored = Report.open(options.folder)
     with console.progress() as progress:
-        found = rerun(stored, options, progress)
+        found = rerun_one(stored, options, progress)
     console.say("\n".join(map(str, found)) or "The rerun found the same inputs and the same figures.")
     release = stored.results.run.release
     if found and release != VERSION:
@@ -128,13 +129,14 @@ def _rerun(options: Namespace) -> int:
 
 
 def _summarise(results: "Results", notes: list[str]) -> None:
-    findings = plural(len(results.findings), "finding")
+    findings = plural(len(results.open_findings if results.parts else results.findings), "finding")
     if results.carried_findings:
         findings += f", and {len(results.carried_findings)} still open from earlier reviews"
     console.say(" ".join(f"{results.model.name} {results.period}".split()))
     console.table(
         [
             *((area.status, area.title, area.brief) for area in results.areas),
+            *((part.status, part.config, part.outcome) for part in results.parts),
             (results.verdict, "Verdict", f"{results.outcome} ({findings})"),
         ]
     )

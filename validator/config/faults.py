@@ -11,6 +11,7 @@ from validator.config.model import SCORING, Config
 from validator.config.roles import MAY_HOLD_STATE, ROLES, ReadAs, case_sensitive_columns, columns_read_as
 from validator.config.settings import Settings
 from validator.config.spelling import name_key, quoted, suggestion
+from validator.config.system import system_faults
 from validator.results import AREAS
 from validator.text import listing
 
@@ -73,6 +74,9 @@ def contradictions(
     config: Config, checks: Collection[str], has_data: bool, has_model: bool, broken: set[str]
 ) -> Iterator[Fault]:
     """`broken` are top-level keys already at fault. They stand at their defaults here, so nothing is said of them."""
+    if config.parts or "parts" in broken:
+        yield from system_faults(config)
+        return
     if not broken & {"dataset", "samples"}:
         yield from _samples(config, has_data)
     if "model" not in broken:

@@ -32,6 +32,7 @@ PATHS: list[Key] = [
     ("report", "word_template"),
     ("signature", "pkcs12"),
     ("policy",),
+    ("parts", "*"),
 ]
 TEXTS: list[Key] = [
     *(("review", name) for name in ("purpose", "conceptual_soundness", "limitations")),

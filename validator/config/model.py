@@ -142,6 +142,9 @@ def _type_so_far(info: ValidationInfo) -> ModelType:
 
 class Config(Settings):
     model: Model = key(Model.model_construct(), "What is being validated.")
+    parts: dict[Name, Name] | None = key(
+        None, "For one paper on a rating system: each part's config, by a short name.", min_length=1, max_length=30
+    )
     dataset: Dataset | None = key(None, "The scored data.")
     target: Target | None = key(None, "The observed outcome. Without it, only stability is reviewed.")
     score: Score | None = key(None, "The model's output. Without it, model.file or a regression is validated.")
@@ -248,6 +251,17 @@ class Config(Settings):
             return words
         word = given.get("event", model_type.event)
         return {"event": word, "events": model_type.events, "probability": f"estimated {word}"} | given
+
+    @field_validator("parts")
+    @classmethod
+    def _fit_for_folders(cls, parts: dict[str, str] | None) -> dict[str, str] | None:
+        names = [name.casefold() for name in parts or {}]
+        for name in parts or {}:
+            if not re.fullmatch(r"[^\W_][\w -]{0,39}", name) or names.count(name.casefold()) > 1:
+                raise ValueError(
+                    f"{name!r} names a folder, so it must be unique: up to 40 letters, digits, spaces or -"
+                )
+        return parts
 
     @field_validator("labels")
     @classmethod

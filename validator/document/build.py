@@ -9,7 +9,7 @@ from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript, area_anchor, day
 from validator.document.nodes import Contents, ContentsEntry, DocumentSection, ReportDocument
 from validator.document.prose import section_prose
-from validator.document.sections import appendices
+from validator.document.sections import appendices, system
 from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
@@ -32,11 +32,14 @@ class PlannedSection(NamedTuple):
 
 def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str] = ()) -> ReportDocument:
     """`missing_glyphs` are the code points that stand in for characters which no font has."""
-    is_brief = results.branding.length == "brief"
     body = body_of(results)
-    main = _brief_sections() if is_brief else _main_sections(results, body)
+    is_short = bool(results.parts) or results.branding.length == "brief"
+    if results.parts:
+        main, appended = _system_sections(results), _own_sections(results, "appendix")
+    else:
+        main, appended = (_brief_sections(), []) if is_short else (_main_sections(results, body), _appendices(results))
     numbered = [(str(number), section) for number, section in enumerate(main, 1)]
-    numbered += zip(ascii_uppercase, [] if is_brief else _appendices(results), strict=False)
+    numbered += zip(ascii_uppercase, appended, strict=False)
     outline = {section.anchor: ContentsEntry(section.anchor, number, section.title) for number, section in numbered}
 
     manuscript = Manuscript(results, fonts, outline, body)
@@ -54,7 +57,7 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
         footer=f"{draft}Run {results.run.id} · {day(results.run.created)}",
         classification=fonts.bold.shorten(results.branding.classification, 22),
         cover=cover(results, fonts, missing_glyphs),
-        body=(summary, *rest) if is_brief else (summary, contents, *rest),
+        body=(summary, *rest) if is_short else (summary, contents, *rest),
     )
 
 
@@ -94,6 +97,19 @@ def _brief_sections() -> list[PlannedSection]:
         PlannedSection("findings", "Findings", brief_findings),
         PlannedSection("evidence", "Evidence", brief_evidence),
         PlannedSection("scope", "Scope and limitations", brief_scope),
+        PlannedSection("sign-off", "Sign-off", sign_off_section),
+    ]
+
+
+def _system_sections(results: Results) -> list[PlannedSection]:
+    """Under anchors of their own, since a bank's blocks for a summary or findings expect one model's."""
+    return [
+        PlannedSection("overview", "Summary", system.overview_section),
+        PlannedSection("parts", "The parts", system.parts_section),
+        PlannedSection("register", "Findings", system.register_section),
+        PlannedSection("coverage", "Scope and limitations", system.system_scope),
+        *_own_sections(results, "before_results"),
+        *_own_sections(results, "after_results"),
         PlannedSection("sign-off", "Sign-off", sign_off_section),
     ]
 

@@ -21,6 +21,7 @@ from validator.document.nodes import (
 from validator.document.sections.findings import OVERDUE, STATUSES
 from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
 from validator.model_types import TYPES
+from validator.results import ReviewedModel
 from validator.text import BLANK, age, plural, styled
 
 TITLE = "Model inventory"
@@ -47,7 +48,7 @@ def inventory_sections(inventory: Inventory, workbook: str) -> tuple[DocumentSec
     return tuple(DocumentSection(anchor, "", title, tuple(content)) for anchor, title, content in parts)
 
 
-def change(model: Entry) -> str:
+def change(model: ReviewedModel) -> str:
     """Of the verdict, since the review before."""
     if model.previous_verdict is None:
         return "First review" if model.verdict else ""
@@ -61,7 +62,7 @@ def change(model: Entry) -> str:
 
 def type_in_words(model: Entry) -> str:
     """Empty for a config that could not be run."""
-    return TYPES[model.type].name if model.type else ""
+    return TYPES[model.type].name if model.type in TYPES else "Rating system" if model.type else ""
 
 
 def finding_status(finding: OpenFinding) -> str:
@@ -69,7 +70,15 @@ def finding_status(finding: OpenFinding) -> str:
     return STATUSES[finding.status] + (", not shown to be mended" if untested else "")
 
 
-def _is_worse(model: Entry) -> bool:
+def verdict_cells(model: ReviewedModel) -> GridRow:
+    """The verdict, and the change in it."""
+    verdict: list[Inline] = [StatusMark(model.status)]
+    if model.computed_verdict and model.computed_verdict != model.verdict:
+        verdict.append(quiet(f" Overridden from {styled(model.computed_verdict, 'status').lower()}"))
+    return cell(*verdict), cell(TextSpan("high", (change(model),)) if _is_worse(model) else quiet(change(model)))
+
+
+def _is_worse(model: ReviewedModel) -> bool:
     now, before = model.verdict, model.previous_verdict
     return now in VERDICTS and before in VERDICTS and VERDICTS.index(now) > VERDICTS.index(before)
 
@@ -103,9 +112,6 @@ def _error(model: Entry) -> Block:
 
 
 def _model(model: Entry, today: str) -> GridRow:
-    verdict: list[Inline] = [StatusMark(model.status)]
-    if model.computed_verdict and model.computed_verdict != model.verdict:
-        verdict.append(quiet(f" Overridden from {styled(model.computed_verdict, 'status').lower()}"))
     links = [Link(quote(model.files[name]), (word,)) for name, word in FILES.items() if name in model.files]
     links = links or [Link(quote(path), (name,)) for name, path in model.files.items()][:1]
     return (
@@ -115,8 +121,7 @@ def _model(model: Entry, today: str) -> GridRow:
         cell(model.tier),
         cell(model.owner),
         cell(model.period),
-        cell(*verdict),
-        cell(TextSpan("high", (change(model),)) if _is_worse(model) else quiet(change(model))),
+        *verdict_cells(model),
         cell(*_opinion(model)),
         cell(*_validity(model, today)),
         cell(model.next_review or "", *((LineBreak(), OVERDUE) if model.is_late(today) else ())),

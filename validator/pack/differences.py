@@ -64,7 +64,8 @@ def _beyond_the_figures(stored: Results, fresh: Results) -> list[RerunDifference
 
 def _false_sign_off(stored: Results) -> list[RerunDifference]:
     review = Review.model_validate(stored.config["review"])
-    if sign_off(stored, review.sign_off) == stored:
+    again = sign_off(stored, review.sign_off)
+    if again == stored or (stored.system and again.digest == stored.digest):  # a part's sign-off is its system's
         return []
     return [RerunDifference("differs: the digest or the sign-off does not follow from the pack's results and config")]
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from validator.errors import OutputError
-from validator.inventory import Entry, Headline, Inventory, OpenFinding
+from validator.inventory import Entry, Inventory, OpenFinding
 from validator.labels import with_labels
 from validator.pack import INDEX, MANIFEST, RESULTS
 from validator.pack.store import read_manifest, sha256
 from validator.pack.swap import locked, swap
-from validator.results import Finding, PastFigure, Results
+from validator.results import Finding, Results
 from validator.review.entries import dated
-from validator.review.history import headlines, past_review
+from validator.review.history import past_review
+from validator.review.system import reviewed_model
 from validator.text import listing
 
 PAGE, WORKBOOK = "index.html", "index.xlsx"
@@ -22,26 +23,19 @@ DESCRIBING = {"name", "type", "id", "owner", "tier", "next_review"}
 EARLIER = "_earlier"  # the folder of the packs that an earlier batch made
 
 
-def entry(stem: str, code: int, error: str, results: Results, files: list[Path]) -> Entry:
+def entry(stem: str, code: int, error: str, results: Results, files: list[str]) -> Entry:
     results = with_labels(results)
     reviews = results.changes.reviews if results.changes else [past_review(results)]
     with_opinion = [review for review in reviews if review.opinion]
     return Entry(
-        config=stem,
+        **dict(reviewed_model(stem, results)),
         exit_code=code,
         error=error,
-        **results.model.model_dump(include=DESCRIBING),
-        period=results.period,
-        verdict=results.verdict,
-        computed_verdict=results.computed_verdict,
-        previous_verdict=reviews[-2].verdict if len(reviews) > 1 else None,
         opinion=with_opinion[-1].opinion if with_opinion else None,
         opinion_review=with_opinion[-1].name if with_opinion and not results.opinion else "",
-        digest=results.digest,
         signed_off=results.signed_off,
-        figures=[_headline(past) for past in headlines(results)],
         findings=[_open_finding(finding, results) for finding in results.open_findings],
-        files={path.name: f"{stem}/{path.name}" for path in files},
+        files={name: f"{stem}/{name}" for name in files},
     )
 
 
@@ -60,11 +54,6 @@ def after_last_review(failed: Entry, last: Results, moment: str) -> Entry:
             "findings": [finding.model_copy(update={"retested": False}) for finding in findings],
         }
     )
-
-
-def _headline(past: PastFigure) -> Headline:
-    figure = past.figure
-    return Headline(check=past.check, status=past.status, label=figure.label, value=figure.value, style=figure.style)
 
 
 def _open_finding(finding: Finding, results: Results) -> OpenFinding:

@@ -17,7 +17,7 @@ from validator.pack.swap import is_scaffolding, locked, swap
 from validator.results import SCHEMA_VERSION, InputRecord, Record, Results, Run
 from validator.text import listing
 
-FILE_NAME = re.compile(r"\w[\w .-]*")
+FILE_NAME = re.compile(r"(\w[\w -]*/)?\w[\w .-]*")  # a rating system has a folder for each part
 # A file of such a name would pass for part of any pack beside it. A report.docx may well be the user's own.
 RESERVED = (FORMATS["html"], FORMATS["pdf"], FORMATS["xlsx"], RESULTS, MANIFEST)
 
@@ -138,6 +138,8 @@ def _replaceable(folder: Path, names: Collection[str], overwrite: bool) -> list[
     manifest = read_manifest(folder)
     ours = [*manifest.outputs, MANIFEST] if manifest else []
     present = [name for name in dict.fromkeys([*RESERVED, *names, *ours]) if (folder / name).exists()]
+    folders = dict.fromkeys(name.partition("/")[0] for name in [*names, *ours] if "/" in name)
+    present += [name for name in folders if (folder / name).is_symlink() or (folder / name).is_file()]
     if foreign := [name for name in present if name not in ours]:
         raise OutputError(
             f"{folder} holds {listing(foreign)}, which no intact manifest there lists as this tool's work. "
@@ -186,6 +188,10 @@ def verify(folder: Path, trust: Sequence[Path] = ()) -> Verification:
         signed = check_signature(folder, trust)
         faults += signed.faults
         notes += filter(None, [signed.statement])
+        for part in read_results((folder / RESULTS).read_bytes()).parts:
+            faults += [f"{part.config}: {fault}" for fault in check_signature(folder / part.config, trust).faults]
+            if read_results((folder / part.config / RESULTS).read_bytes()).digest != part.digest:
+                faults.append(f"signature: {part.config} is not the part that the signed paper covers")
     return Verification([*faults, *_others(folder, folder, manifest)], notes, not faults)
 
 
@@ -201,7 +207,7 @@ def _others(folder: Path, inside: Path, manifest: Manifest) -> Iterator[str]:
         if name in sources:
             if sources[name] and path.is_file() and file_sha256(path) != sources[name]:
                 yield f"changed: {name}"
-        elif path.is_dir() and any(source.startswith(f"{name}/") for source in sources):
+        elif path.is_dir() and any(source.startswith(f"{name}/") for source in [*sources, *manifest.outputs]):
             yield from _others(folder, path, manifest)
         else:
             yield f"added: {name}"

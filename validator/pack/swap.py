@@ -3,7 +3,7 @@
 The folder itself cannot be exchanged: it may be a mount point, or hold the user's own files. So for a moment each
 name becomes a symbolic link through `current`, which points at a copy of the old files. One rename turns `current`
 to the new files, and the links then give way to the files that they point at. Wherever the process dies, the names
-read as all of the old set or all of the new, and the next writer tidies up.
+read as all of the old set or all of the new, and the next writer tidies up. A name may lie one folder down.
 """
 
 import os
@@ -50,29 +50,35 @@ def swap(folder: Path, old: Collection[str], new: Mapping[str, bytes]) -> None:
         # Without links, all old files leave before the first new one comes, so the two never mix.
         (folder / ASIDE).mkdir()
         for name in old:
-            (folder / name).replace(folder / ASIDE / name)
+            _move(folder / name, folder / ASIDE / name)
         (work / "new").replace(folder / CURRENT)
         return
     _write(work / "old", {name: (folder / name).read_bytes() for name in old})
     (folder / CURRENT).symlink_to("old")
     for name in dict.fromkeys([*old, *new]):
-        (work / "link").symlink_to(CURRENT / name)
-        (work / "link").replace(folder / name)
+        (work / "link").symlink_to("../" * name.count("/") / CURRENT / name)
+        _move(work / "link", folder / name)
     (work / "next").replace(folder / CURRENT)
 
 
 def is_scaffolding(path: Path) -> bool:
     """Whether this entry of a folder is part of a swap in progress."""
-    return path.name in (LOCK, WORK) or (path.is_symlink() and path.readlink() == CURRENT / path.name)
+    return path.name in (LOCK, WORK) or (path.is_symlink() and WORK in path.readlink().parts)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True)
     for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         with (folder / name).open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())  # a network drive may report a full disk no sooner
+
+
+def _move(path: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    path.replace(target)
 
 
 def _linked(link: Path, target: str) -> bool:
@@ -88,11 +94,15 @@ def _settle(folder: Path) -> None:
     if not (folder / WORK).exists():
         return
     standing = folder / (CURRENT if (folder / CURRENT).exists() else ASIDE)
-    for path in list(standing.glob("*")):
-        path.replace(folder / path.name)
-    for path in folder.iterdir():
-        if path.is_symlink() and is_scaffolding(path):
-            path.unlink()
+    for path in [path for path in standing.rglob("*") if path.is_file()]:
+        _move(path, folder / path.relative_to(standing))
+    inner = {folder / path.name for path in (folder / WORK).glob("*/*") if path.is_dir()}
+    for place in filter(Path.is_dir, [*inner, folder]):
+        for path in place.iterdir():
+            if path.is_symlink() and is_scaffolding(path):
+                path.unlink()
+        if not any(place.iterdir()):  # a part that has gone
+            place.rmdir()
     if (folder / ASIDE).exists():
         shutil.rmtree(folder / ASIDE)  # before `current` goes, or it would pass for the standing set
     shutil.rmtree(folder / WORK)

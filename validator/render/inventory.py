@@ -1,13 +1,14 @@
 """The inventory of a batch, as a page and as a workbook."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from validator.document.inventory import TITLE, change, finding_status, inventory_sections, type_in_words
 from validator.inventory import Entry, Inventory, OpenFinding
-from validator.render.sheets import SheetCell, open_book, texts
+from validator.render.sheets import SheetBook, SheetCell, open_book, texts
 from validator.render.templating import fill
 from validator.render.variables import PlainData
-from validator.results import Branding
+from validator.results import Branding, ReviewedModel
 
 
 def render_inventory(inventory: Inventory, workbook: str) -> str:
@@ -18,16 +19,26 @@ def render_inventory(inventory: Inventory, workbook: str) -> str:
 def render_register(inventory: Inventory) -> bytes:
     models = inventory.gravest_first()
     note = f"As at {inventory.created[:10]}"
-    figures = [
-        [*texts(model.name, model.id, one.label), (one.value, one.style), (one.status, "status")]
-        for model in models
-        for one in model.figures
-    ]
     with open_book(TITLE, inventory.created, Branding()) as book:
         book.records("Models", TITLE, [_model(model, inventory.created) for model in models], note)
         book.records("Findings", "Register of open findings", [_finding(*pair) for pair in inventory.register()], note)
-        book.sheet("Figures", "Headline figures", ["Model", "Identifier", "Figure", "Value", "Status"], figures, note)
+        figures_sheet(book, models, note)
     return book.file.getvalue()
+
+
+def figures_sheet(book: SheetBook, models: Sequence[ReviewedModel], note: str) -> None:
+    heads = ["Model", "Identifier", "Figure", "Value", "Status", "Last review"]
+    rows = [
+        [
+            *texts(model.name, model.id, one.label),
+            (one.value, one.style),
+            (one.status, "status"),
+            (one.previous, one.style),
+        ]
+        for model in models
+        for one in model.figures
+    ]
+    book.sheet("Figures", "Headline figures", heads, rows, note)
 
 
 def _model(model: Entry, today: str) -> dict[str, SheetCell]:
@@ -71,6 +82,8 @@ def _finding(model: Entry, finding: OpenFinding) -> dict[str, SheetCell]:
         "Owner": (finding.owner, "text"),
         "Due": (_day(finding.due_date) or finding.due, "text"),
         "Overdue": (finding.overdue, "text"),
+        "Expected loss change": (finding.expected_loss_change, "money_change"),
+        "RWA change": (finding.rwa_change, "money_change"),
         "Action": (finding.action, "text"),
         "Response": (finding.response, "text"),
     }

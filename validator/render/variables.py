@@ -36,7 +36,7 @@ def template_variables(document: ReportDocument, results: Results, elements: Ele
     return {
         "document": plain | {"body": body},
         "results": results.model_dump(exclude={"checks": {"__all__": {"charts", "layouts"}}}),
-        "summary": body["summary"]["source"],
+        "summary": body.get("summary", {}).get("source"),  # the paper on a rating system has none
         "sections": [body[part.anchor]["source"] for part in sections if isinstance(part.source, AreaEntry)],
         "contents": {part.anchor: (part.number, part.title) for part in sections},
         "accent": document.accent,

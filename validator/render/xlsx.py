@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from validator.document.sections.findings import STATUSES
 from validator.document.sections.opinion import validity
 from validator.model_types import TYPES
+from validator.render.inventory import figures_sheet
 from validator.render.sheets import FIRST_ROW, SheetBook, SheetCell, open_book, texts
 from validator.results import Changes, CheckResult, Column, Finding, Results
 
@@ -18,11 +19,14 @@ def render_workbook(results: Results) -> bytes:
     with open_book("Model validation evidence", results.run.created, results.branding) as book:
         _summary(book, results)
         _findings(book, results)
-        if results.changes:
-            _reviews(book, results.changes)
-        _checks(book, results)
-        _values(book, results)
-        _tables(book, results)
+        if results.parts:
+            figures_sheet(book, results.parts, "Each part's own workbook has all of its tables.")
+        else:
+            if results.changes:
+                _reviews(book, results.changes)
+            _checks(book, results)
+            _values(book, results)
+            _tables(book, results)
     return book.file.getvalue()
 
 
@@ -48,6 +52,7 @@ def _summary(book: SheetBook, results: Results) -> None:
     rows += _opinion(results)
     rows += [texts(name, None, value) for name, value in facts.items() if value]
     rows += [[(area.title, "text"), (area.status, "status"), (area.conclusion, "text")] for area in results.areas]
+    rows += [[(part.config, "text"), (part.verdict, "status"), (part.conclusion, "text")] for part in results.parts]
     if changes := results.changes:
         rows.append(texts("Since the last review", None, changes.summary))
         for change in changes.thresholds:

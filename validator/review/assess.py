@@ -11,12 +11,11 @@ from validator.engines.labels import LabelEngine
 from validator.engines.panel import PanelEngine
 from validator.engines.passes import StoringEngine
 from validator.labels import without_marks
-from validator.pictures import data_url
-from validator.results import Branding, ModelRecord, Narrative, Results, SampleRecord
+from validator.results import ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.exposure import total_exposure, with_exposure
 from validator.review.findings import findings_of
-from validator.review.run import identify
+from validator.review.run import branding, identify
 from validator.review.runner import omissions, run_checks, select_checks
 from validator.summaries.base import Summary
 from validator.summaries.cycle import cycle_summaries
@@ -74,7 +73,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         thresholds=job.thresholds,
         skipped=list(config.skip),
         narrative=Narrative(),
-        branding=_branding(job),
+        branding=branding(job),
         config=resolved,
     )
     return without_marks(results, keep_places=bool(config.labels))
@@ -125,9 +124,3 @@ def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
         exposure=total_exposure(config, sample),
         period=scope.period([sample]),
     )
-
-
-def _branding(job: Job) -> Branding:
-    look = job.config.report
-    logo = data_url((job.folder / look.logo).read_bytes()) if look.logo else ""
-    return Branding(logo=logo, **look.model_dump(include=set(Branding.model_fields) - {"logo"}))

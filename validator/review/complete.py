@@ -14,6 +14,7 @@ from validator.review.sign_off import sign_off
 from validator.text import listing, plural, sentence
 
 UNUSED = "This review has no finding with that identifier."
+ORPHANED = "The model on which it was raised has left the rating system, so it was not tested again."
 
 
 def complete_after(previous: Results | None, computed: Results, review: Review, pictures: Mapping[str, str]) -> Results:
@@ -70,9 +71,14 @@ def reminders(results: Results) -> Iterator[str]:
 def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Finding]:
     """The gravest first, and any that is closed last."""
     earlier = {finding.id: finding for finding in past.baseline.findings}
-    findings = [as_raised(finding, earlier.get(finding.id), computed) for finding in computed.findings]
+    own = [finding for finding in computed.findings if not finding.part]
+    findings = [as_raised(finding, earlier.get(finding.id), computed) for finding in own]
     findings = [editor.computed(finding, earlier.get(finding.id)) for finding in findings]
-    carried = [editor.amended(finding) for finding in earlier.values() if finding.source == "validator"]
+    of_parts = {finding.id: finding for finding in computed.findings if finding.part}  # which their reviews settled
+    findings += of_parts.values()
+    carried = [editor.amended(one) for one in earlier.values() if one.source == "validator" and not one.part]
+    orphans = [one for one in earlier.values() if one.part and one.id not in of_parts]
+    carried += [editor.amended(one.model_copy(update={"why_open": ORPHANED})) for one in orphans]
     findings += [finding for finding in carried if finding.status != "closed"]
     taken = {finding.id for finding in findings} | earlier.keys()
     for name, entry in editor.review.findings.items():
@@ -85,7 +91,7 @@ def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Find
 
 def _as_first_raised(finding: Finding, past: Past, editor: FindingEditor) -> Finding:
     """An edit of a review does not make its findings younger."""
-    if finding.id not in past.raised:
+    if finding.id not in past.raised or finding.part:
         return finding
     return editor.amended(finding.model_copy(update={"raised": past.raised[finding.id]}))
 
@@ -103,7 +109,7 @@ def _findings_in_words(results: Results) -> str:
     if not results.findings:
         return "There are no findings"
     if not findings:
-        return "The validator has closed every finding"
+        return "Every finding is closed"
     grades = [results.severity_names.get(finding.severity, finding.severity) for finding in findings]
     if len(findings) == 1:
         return f"There is one finding, of {grades[0]} severity: “{marked(findings[0], 'title')}”"

@@ -23,6 +23,7 @@ LEFT_OUT = (
     "signed_off",
     "sign_off_lines",
     "sign_off_remarks",
+    "system",
     "config.review.sign_off",
     "config.signature",
     # The time and the software.
@@ -38,6 +39,7 @@ LEFT_OUT = (
     "named_texts",
     "findings.*.named_texts",
     # Where the data and the model lie, and how an engine read them. Their hashes count.
+    "config.parts",
     "config.dataset",
     "config.model.file",
     "config.challenger.*.file",

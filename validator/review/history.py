@@ -73,6 +73,8 @@ def review_key(results: Results) -> str:
     """What tells one review from another: its `review.period` or, lacking one, the data that it read."""
     if period := period_key(results.config.get("review", {}).get("period", "")):
         return period
+    if results.parts:
+        return " ".join(part.key for part in results.parts)
     # One file may hold every quarter, in its rows or its sheets.
     samples = results.config.get("samples", {}).values()
     filters = [sample["where"] for sample in samples if sample.get("where")]
@@ -154,7 +156,7 @@ def _baseline_after(results: Results) -> Baseline:
         rules=rules(results),
         findings=kept,
         closed=sorted({*closed, *latest} - {finding.id for finding in kept}),
-        overrides=_overrides(results),
+        overrides=applied_overrides(results),
     )
 
 
@@ -164,7 +166,7 @@ def _with_marks(override: PastOverride) -> PastOverride:
     return override.model_copy(update={"part": f"{named(column)} = {level}"}) if equals else override
 
 
-def _overrides(results: Results) -> list[PastOverride]:
+def applied_overrides(results: Results) -> list[PastOverride]:
     overrides = []
     for check in results.checks:
         parts = [part.model_dump() for part in check.part_overrides]
@@ -177,7 +179,7 @@ def _overrides(results: Results) -> list[PastOverride]:
 def _lapsed_overrides(baseline: Baseline, results: Results) -> list[PastOverride]:
     """Samples are often named for their period, so an override on any sample stands for one whose sample has gone."""
     samples = {sample.name for sample in results.samples}
-    applied = {(one.check, one.part, sample) for one in _overrides(results) for sample in (one.sample, None)}
+    applied = {(one.check, one.part, sample) for one in applied_overrides(results) for sample in (one.sample, None)}
     return [
         _with_marks(one)
         for one in baseline.overrides
@@ -202,7 +204,9 @@ def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]
         baseline=baseline,
     )
     sentences = [_verdict_sentence(changes), *_judgement_sentences(changes, results)]
-    sentences += [_findings_sentence(changes), _thresholds_sentence(changes)]
+    sentences.append(_findings_sentence(changes, "still open" if results.parts else "recurring"))
+    if not results.parts:  # each of which tells of its own
+        sentences.append(_thresholds_sentence(changes))
     if baseline.release not in ("", results.run.release):
         sentences.append(f"The last review was made by release {baseline.release}, whose methods may differ.")
     changes = changes.model_copy(update={"summary": " ".join(sentences)})
@@ -239,7 +243,7 @@ def _judgement_sentences(changes: Changes, results: Results) -> Iterator[str]:
         many = len(lapsed) > 1
         yield f"The {'overrides' if many else 'override'} of {listing(lapsed, 4)} {'have' if many else 'has'} lapsed."
     overridden = {(one.check, one.part) for one in changes.baseline.overrides}
-    if fresh := [one for one in _overrides(results) if (one.check, one.part) not in overridden]:
+    if fresh := [one for one in applied_overrides(results) if (one.check, one.part) not in overridden]:
         yield f"Newly overridden: {listing(dict.fromkeys(_with_marks(one).name for one in fresh), 4)}."
     regraded = {finding.id for finding in changes.baseline.findings if finding.regraded}
     if restored := [finding.id for finding in results.findings if finding.id in regraded and not finding.regraded]:
@@ -249,10 +253,10 @@ def _judgement_sentences(changes: Changes, results: Results) -> Iterator[str]:
         yield f"The opinion has gone from “{last.opinion.rating}” to “{this.opinion.rating}”."
 
 
-def _findings_sentence(changes: Changes) -> str:
+def _findings_sentence(changes: Changes, recurring: str) -> str:
     counts = {
         "new": len(changes.new),
-        "recurring": len(changes.recurring),
+        recurring: len(changes.recurring),
         "closed": len(changes.closed),
         f"now part of another ({listing(finding.id for finding in changes.merged)})": len(changes.merged),
         "not shown to be mended": len(changes.untested),

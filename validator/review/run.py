@@ -1,4 +1,4 @@
-"""What identifies a run: its inputs, its time and the software that made it."""
+"""What identifies a run: its inputs, its time and the software that made it. And its look."""
 
 import hashlib
 import json
@@ -10,8 +10,10 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from validator.config.model import Job
 from validator.errors import ConfigError
-from validator.results import InputRecord, Run
+from validator.pictures import data_url
+from validator.results import Branding, InputRecord, Run
 from validator.version import VERSION
 
 LIBRARIES = ("numpy", "scipy", "polars", "matplotlib", "jinja2", "weasyprint")
@@ -37,3 +39,9 @@ def identify(config: Mapping[str, Any], inputs: Sequence[InputRecord], engine: s
     material = json.dumps([VERSION, config, [record.model_dump() for record in inputs]], sort_keys=True)
     run_id = hashlib.sha256(material.encode()).hexdigest()[:12]
     return Run(id=run_id, created=created(), engine=engine, versions=_versions())
+
+
+def branding(job: Job) -> Branding:
+    look = job.config.report
+    logo = data_url((job.folder / look.logo).read_bytes()) if look.logo else ""
+    return Branding(logo=logo, **look.model_dump(include=set(Branding.model_fields) - {"logo"}))

@@ -39,6 +39,12 @@ def sign_off(results: Results, entries: Sequence[SignOffEntry]) -> Results:
     )
 
 
+def signed_with(system: Results, part: Results) -> Results:
+    """A part has the sign-off of its rating system, whose digest covers its own."""
+    shared = {"system": system.model.name, "signatories": system.signatories, "signed_off": system.signed_off}
+    return part.model_copy(update=shared | {"sign_off_lines": [], "sign_off_remarks": []})
+
+
 def _signs(entry: SignOffEntry, digest: str) -> bool:
     return bool(entry.name.strip() and entry.date.strip()) and entry.digest == digest
 
@@ -86,6 +92,9 @@ def _own_overrides(signatories: Sequence[Signatory], results: Results) -> Iterat
     for check in results.checks:
         for override in filter(None, [check.override, *check.part_overrides]):
             approved.setdefault(override.approver, []).append(check.title)
+    for part in results.parts:
+        for past in part.overrides:
+            approved.setdefault(past.approver, []).append(f"{past.title} ({part.config})")
     roles = _roles(signatories)
     for approver, titles in approved.items():
         person = _person(approver)

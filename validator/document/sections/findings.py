@@ -43,7 +43,7 @@ def findings_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [*comment(results.narrative.comments.get("findings", ""), manuscript)]
     if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
         content.append(_register(results))
-    content += [_finding(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
+    content += [finding_panel(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
     if results.carried_findings:
         content += [heading(CARRIED), _carried(results)]
     elif not results.findings:
@@ -154,7 +154,7 @@ def _carried(results: Results) -> TextGrid:
     return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=36)
 
 
-def _finding(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
+def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
     def text(label: str, words: str, typed: bool) -> Fact:
         return Fact(label, (), finding_prose(words, finding.pictures, manuscript)) if typed else fact(label, words)
 

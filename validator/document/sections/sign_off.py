@@ -25,7 +25,10 @@ def sign_off_section(manuscript: Manuscript) -> DocumentSection:
         for person in results.signatories
         if person.comment
     ]
-    if results.digest:
+    if results.system:
+        told = f"This model is a part of {results.system}, and is signed off with it. That sign-off covers the digest "
+        content.append(paragraph(told, strong(results.digest), "."))
+    elif results.digest:
         content.append(
             paragraph("A sign-off holds for this result alone, whose digest is ", strong(results.digest), ".")
         )
