@@ -238,7 +238,7 @@ def test_an_area_of_background_has_a_section_only_for_a_broken_rule_or_a_comment
     results = with_checks(rich(status=status, appendix=True), narrative=Narrative(comments=comments))
     found = sections(results)
     assert ("area-calibration" in found) == ("Brief." in words(found["summary"])) == in_body
-    assert register(found)[1][0] == "New"
+    assert register(found)[1][:2] == (["New", "–"] if in_body else ["Calibration", "New. See the workbook."])
     assert words(tuple(sections(at("full", results)).values())).count("The new sentence") == 1
 
 
@@ -278,6 +278,15 @@ def test_the_summary_says_when_a_figure_is_one_periods():
     figure = Figure(label="Score PSI", value=0.31, threshold="below 0.1", headline=True, period="2026-03")
     results = with_checks(sample.check("psi", "calibration", status="warn", figure=figure))
     assert key_figures(results)[-1] == ["Score PSI", "–", "0.310in 2026-03", "▲ Warn", "below 0.1"]
+    assert register(sections(results))[1][3] == "0.310in 2026-03"
+
+
+def test_the_table_of_many_samples_says_which_figures_are_one_periods():
+    results = many(4)
+    results.checks[3] = results.checks[3].model_copy(
+        update={"figure": results.checks[3].figure.model_copy(update={"period": "2026-03"})}
+    )
+    assert "for the worst period alone: Ratio of s3 (2026-03)." in words(sections(results)["samples"])
 
 
 def test_the_summary_cuts_nothing_short():
@@ -305,13 +314,13 @@ def test_a_brief_sets_this_review_beside_the_last_with_each_findings_state_and_t
         update={"changes": results.changes.model_copy(update={"reviews": [first, last, this]})}
     )
     assert key_figures(results)[:2] == [
-        ["Measure", "Last review", "oot", "Threshold to pass"],
+        ["Measure", "Last review", "This review", "Threshold to pass"],
         ["AUC", "0.800", "0.781", "● Pass", "0.7 or more"],
     ]
     found = sections(results)
     assert "The standing opinion, from the 2025-01-15 review: Approved.ConditionReport" in words(found["summary"])
     told = words(found["findings"])
-    assert "under-predictedNew" in told and "collinearStill open from an earlier review" in told
+    assert "under-predicted · New" in told and "collinear · Still open from an earlier review" in told
     assert "Closed since the last review: PSI-1" in told
 
 

@@ -1,6 +1,7 @@
 """The validator's opinion and findings, from one review to the next."""
 
 import io
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -113,7 +114,7 @@ def test_a_finding_that_was_not_retested_keeps_its_owner_and_can_be_closed(on):
     on("2026-01-10", findings={"LEVEL": {"owner": "Finance", "due": "June 2026"}})
     skipped = on("2027-01-10", SOUND, skip=["calibration_level"])
     assert [(one.id, one.overdue) for one in skipped.results.open_findings] == [("LEVEL", True)]
-    assert "Switched off in the config. Finance · Due June 2026 · Overdue" in text(skipped)
+    assert re.search("Overdue [^·]*Switched off in the config. Finance Due June 2026", text(skipped))
     closing = {"LEVEL": {"status": "closed", "reason": "The PD is no longer used."}}
     closed = on("2028-01-10", SOUND, skip=["calibration_level"], findings=closing).results
     assert closed.open_findings == [] and closed.changes.closed[0].reason == "The PD is no longer used."
@@ -238,7 +239,7 @@ def test_the_opinion_leads_the_cover_and_the_summary_beside_the_computed_verdict
     assert lead in words(page, '<header class="cover">', "</header>")
     summary = words(page, '<h2 id="summary">', "</section>")
     assert summary.startswith(f"1 Summary {lead}") and "Refit by June." in summary
-    assert "No reject inference Raised by the validator" in summary and "*only*" not in summary
+    assert "No reject inference · Raised by the validator" in summary and "*only*" not in summary
 
 
 @pytest.mark.parametrize("page_size", ["A4", "Letter"])

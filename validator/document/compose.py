@@ -25,8 +25,8 @@ from validator.document.nodes import (
     TextGrid,
     TextSpan,
 )
-from validator.results import CheckResult, Results, Severity
-from validator.text import sentence, styled
+from validator.results import CheckResult, Figure, Results, Severity
+from validator.text import BLANK, sentence, styled
 
 COMPARED = "† A development result, shown for comparison. It does not count toward the verdict."
 
@@ -75,6 +75,12 @@ def row_name(*runs: Inline) -> GridCell:
 
 def severity_cell(severity: Severity, results: Results) -> GridCell:
     return GridCell((results.severity_name(severity),), tone=severity)
+
+
+def figure_cell(figure: Figure | None) -> GridCell:
+    """It names the period, where the figure is not the whole sample's."""
+    period = (LineBreak(), quiet(f"in {figure.period}")) if figure and figure.period else ()
+    return GridCell((styled(figure.value, figure.style) if figure else BLANK, *period), align="right")
 
 
 def grid(

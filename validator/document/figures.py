@@ -76,7 +76,7 @@ def overlay(charts: Mapping[str, Chart], looks: Mapping[str, Look]) -> tuple[Cha
                     look = replace(looks[sample], dashes=()) if alone else looks[sample]
                 else:
                     look = next(further) if name else looks[sample]
-                name = _with_sample(name, sample, alone)
+                name = f"{name}, {sample}" if name and not alone else name or sample
             traces.append(Trace(name, _moved(series, chart.categories, categories), look))
     return top.model_copy(update={"categories": categories}), traces
 
@@ -85,12 +85,6 @@ def _main_series(chart: Chart) -> Series:
     """The one that takes its sample's look: the first without a label, or else the first."""
     data = [series for series in chart.series if series.kind != "reference"]
     return next((series for series in data if not series.label), data[0])
-
-
-def _with_sample(label: str, sample: str, alone: bool) -> str:
-    if not label:
-        return sample
-    return label if alone else f"{label}, {sample}"
 
 
 def _moved(series: Series, own: list[str], joined: list[str]) -> Series:
@@ -170,12 +164,9 @@ def arranged_figures(drawings: Sequence[Drawing], manuscript: Manuscript) -> tup
 
 def _rows(charts: list[Chart]) -> list[tuple[int, ...]]:
     """Half-width charts go in pairs; of an odd number, one is widened."""
-    halves = [index for index, chart in enumerate(charts) if not chart.wide and not _crowded(chart)]
+    crowded = [len(chart.categories) > MANY_CATEGORIES and not chart.horizontal for chart in charts]
+    halves = [index for index, chart in enumerate(charts) if not chart.wide and not crowded[index]]
     if len(halves) % 2:
         halves.remove(max(halves, key=lambda index: (len(charts[index].categories), index)))
     rows: list[tuple[int, ...]] = list(zip(halves[::2], halves[1::2], strict=True))
     return sorted(rows + [(index,) for index in range(len(charts)) if index not in halves])
-
-
-def _crowded(chart: Chart) -> bool:
-    return len(chart.categories) > MANY_CATEGORIES and not chart.horizontal

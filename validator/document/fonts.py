@@ -42,7 +42,7 @@ class Typeface:
         return count
 
     def shorten(self, text: str, room: float, most_lines: int = 1) -> str:
-        """The text, or as much of its start as fits: whole sentences, if they fill half the room."""
+        """The text, or as much of its start as fits. It is for the cover and the margins, which cannot grow."""
         text = " ".join(text.split())
         if self.lines(text, room) <= most_lines:
             return text
@@ -50,9 +50,6 @@ class Typeface:
         while text and self.lines(text + ELLIPSIS, room) > most_lines:
             head, _, word = text.rpartition(" ")
             text = head if head and len(word) < 15 else text[:-1]
-        sentences = text.rpartition(". ")[0]
-        if most_lines > 1 and len(sentences) > len(text) / 2:
-            return sentences + "."
         return text.rstrip(" ,;:.") + ELLIPSIS
 
     def abridge(self, label: str, room: float) -> str:

@@ -123,7 +123,8 @@ def _is_said_already(assessment: Assessment, in_area: Sequence[Assessment], find
 
 def _tally(assessments: Sequence[Assessment]) -> str:
     """As computed, each check at its worst: 'All 4 checks pass', or 'Of 5 checks, 3 pass, 1 warns and 1 fails'."""
-    counts = Counter(assessment.record.status for assessment in _gravest_of_each_check(assessments))
+    records = [assessment.record for assessment in _gravest_of_each_check(assessments)]
+    counts = Counter(one.status for one in records if needs_finding(one.status) or not one.appendix)
     total = sum(counts[status] for status in CHECK_VERBS)
     if total < 2:
         return ""

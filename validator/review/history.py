@@ -23,7 +23,7 @@ from validator.results import (
     ThresholdChange,
 )
 from validator.review.retest import Fate, changed_settings, obstacles
-from validator.text import listing, named, plural, sentence, styled
+from validator.text import listing, named, plural, styled
 
 
 @dataclass(frozen=True)
@@ -206,7 +206,7 @@ def with_changes(results: Results, past: Past, gone: Mapping[Fate, list[Finding]
     sentences = [_verdict_sentence(changes), *_judgement_sentences(changes, results)]
     sentences.append(_findings_sentence(changes, "still open" if results.parts else "recurring"))
     if not results.parts:  # each of which tells of its own
-        sentences.append(_thresholds_sentence(changes))
+        sentences.append(_thresholds_sentence(changes, results))
     if baseline.release not in ("", results.run.release):
         sentences.append(f"The last review was made by release {baseline.release}, whose methods may differ.")
     changes = changes.model_copy(update={"summary": " ".join(sentences)})
@@ -265,8 +265,11 @@ def _findings_sentence(changes: Changes, recurring: str) -> str:
     return f"Findings: {listing(parts)}." if parts else "Neither has a finding."
 
 
-def _thresholds_sentence(changes: Changes) -> str:
-    keys = [change.key for change in changes.thresholds]
-    if not keys:
+def _thresholds_sentence(changes: Changes, results: Results) -> str:
+    """It is on the summary page, so it names the checks and not their settings."""
+    if not changes.thresholds:
         return "No threshold changed."
-    return sentence(f"{plural(len(keys), 'threshold setting')} changed: {listing(keys, 4)}")
+    titles = {method.id: f"“{method.title}”" for method in results.methods}
+    subjects = dict.fromkeys(change.key.partition(".")[0] for change in changes.thresholds)
+    names = [titles.get(subject, subject.replace("_", " ")) for subject in subjects]
+    return f"{plural(len(changes.thresholds), 'threshold setting')} changed, for {listing(names, 4)}."

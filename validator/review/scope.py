@@ -219,7 +219,7 @@ def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
         if assessment.record.status == "not_assessed" and assessment.brief:
             titles_by_reason.setdefault(assessment.brief, []).append(assessment.record.title)
     for reason, titles in titles_by_reason.items():
-        yield f"Not assessed, because {reason}: {listing(dict.fromkeys(titles), 4)}."
+        yield f"{listing(dict.fromkeys(f'“{title}”' for title in titles), 4)} could not be assessed, because {reason}."
 
 
 def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omission]:

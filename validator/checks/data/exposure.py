@@ -167,4 +167,5 @@ def _chart(case: Case, grades: AmountsByLevel, whole: Amounts) -> Chart:
             *([by_count] if _has_rates(case) else []),
         ],
         wide=True,
+        appendix=True,
     )

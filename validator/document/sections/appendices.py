@@ -1,12 +1,14 @@
 """The appendices: every check in one table, the methods, and what it takes to repeat the run."""
 
 from collections import Counter, defaultdict
+from itertools import groupby
 
 from validator.document.compose import (
     COMPARED,
     cell,
     fact,
     facts,
+    figure_cell,
     override_note,
     paragraph,
     quiet,
@@ -31,10 +33,11 @@ from validator.document.nodes import (
 )
 from validator.document.selection import MOST_SIDE_BY_SIDE, TROUBLE, by_check, leading_results
 from validator.document.style import SHAPES
-from validator.results import GRAVITY, CheckResult, InputRecord, Method
+from validator.results import AREAS, GRAVITY, CheckResult, InputRecord, Method
 from validator.text import BLANK, listing, plural, sentence, sentences, styled
 
 SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title
+UNJUDGED = ("info", "not_assessed")
 TITLE_ROOM = 6.2  # ems, for a sample's name
 A_LINE = 130  # characters. A shorter text is repeated, and not referred to.
 WHAT_A_HASH_PROVES = paragraph(
@@ -52,9 +55,10 @@ WHAT_A_HASH_PROVES = paragraph(
 
 def every_check(manuscript: Manuscript) -> DocumentSection:
     groups = by_check(manuscript.results.checks).values()
-    compared = f" {COMPARED}" if any(map(_has_dagger, groups)) else ""
+    marked = [one for group in groups for one in group if one.status in TROUBLE or one in leading_results(group)]
+    compared = "" if all(one.decides for one in marked) else f" {COMPARED}"
     introduction = paragraph(
-        "The threshold is the one for a pass. ",
+        "A result must meet its threshold to pass. ",
         manuscript.see("methods", capital=True),
         f" gives each rule in full.{compared}",
         style="introduction",
@@ -68,16 +72,20 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
         GridColumn("Threshold", apart=True),
         GridColumn("Status", 13),
     )
-    rows = tuple(_rows(group, samples, manuscript) for group in groups)
+    rows = []
+    for area, in_area in groupby(groups, key=lambda group: group[0].area):
+        checks = list(in_area)
+        is_judged = any(check.status not in UNJUDGED for group in checks for check in group)
+        if is_judged or area in manuscript.body or manuscript.results.branding.length == "full":
+            rows += [_rows(group, samples, manuscript) for group in checks]
+        else:  # such as a refit beside a given score
+            titles = GridCell(
+                (f"{'; '.join(group[0].title for group in checks)}. See the workbook.",), column_span=2 + len(samples)
+            )
+            rows.append(RowGroup(((row_name(AREAS[area]), titles, cell(StatusMark("info"))),)))
     label = manuscript.next_label("Table")
-    register = TextGrid(columns, rows, "register", least=46, label=label, title="Every check and its threshold")
+    register = TextGrid(columns, tuple(rows), "register", least=46, label=label, title="Every check and its threshold")
     return manuscript.section("checks", [introduction, register])
-
-
-def _has_dagger(group: list[CheckResult]) -> bool:
-    """Whether the row shows the status of a result that does not decide."""
-    shown = [*leading_results(group), *(check for check in group if check.status in TROUBLE)]
-    return not all(check.decides for check in shown)
 
 
 def _sample_columns(manuscript: Manuscript) -> SampleColumns:
@@ -135,7 +143,7 @@ def _figures(checks: list[CheckResult]) -> GridCell:
         if not check.decides and check.status in TROUBLE:
             marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}†"
             return GridCell((marked,), align="right", tone=check.status)
-    return GridCell((ends[0],), align="right")
+    return figure_cell(figures[0] if figures else None)
 
 
 def _statuses(checks: list[CheckResult], manuscript: Manuscript) -> list[Inline]:
@@ -159,7 +167,7 @@ def _rule(group: list[CheckResult], manuscript: Manuscript) -> str:
     thresholds = [check.figure.threshold for check in group if check.figure and check.figure.threshold]
     if thresholds:
         return listing(dict.fromkeys(thresholds), 3)
-    is_judged = any(check.status not in ("info", "not_assessed") for check in group)
+    is_judged = any(check.status not in UNJUDGED for check in group)
     if is_judged and any(method.id == group[0].id and method.rule for method in manuscript.results.methods):
         return f"See appendix {manuscript.outline['methods'].number}"
     return BLANK
@@ -170,7 +178,7 @@ def methods(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     told = [check for tellings in manuscript.body.values() for telling in tellings for check in telling.told]
     in_force = {check.id for check in told if check.status != "not_assessed"}
-    in_force |= {check.id for check in results.checks if check.status not in ("info", "not_assessed")}
+    in_force |= {check.id for check in results.checks if check.status not in UNJUDGED}
     content: list[Block] = []
     first_with: dict[str, str] = {}  # each rule's and each sentence's first check
     for method in results.methods:

@@ -16,8 +16,9 @@ from validator.document.nodes import (
     Runs,
     StatusMark,
 )
-from validator.document.sections.findings import OVERDUE, due_in_words, status_runs
+from validator.document.sections.findings import OVERDUE
 from validator.document.sections.opinion import earlier_opinion
+from validator.document.sections.samples import periods_note
 from validator.document.tables import numbered_table
 from validator.results import (
     Axis,
@@ -105,7 +106,7 @@ def _findings(changes: Changes, results: Results) -> list[Block]:
             cell(state),
             cell(finding.id),
             severity_cell(finding.severity, results),
-            cell(finding.title, *_follow_up(finding, results)),
+            cell(finding.title, *_follow_up(finding)),
             cell(age(finding.age_days) if finding.age_days else BLANK),
         )
         for state, findings in states.items()
@@ -115,15 +116,10 @@ def _findings(changes: Changes, results: Results) -> list[Block]:
     return [heading("Findings since the last review"), grid(columns, rows, least=36)]
 
 
-def _follow_up(finding: Finding, results: Results) -> Runs:
-    """Why it is closed or stays open, and who answers for one that has no entry among this review's findings."""
-    if finding.status == "closed":
-        return (LineBreak(), quiet(sentence(finding.reason))) if finding.reason else ()
-    why: Runs = (LineBreak(), quiet(finding.why_open)) if finding.why_open else ()
-    if finding in results.findings or not (finding.owner or finding.due):
-        return (" · ", OVERDUE, *why) if finding.overdue else why
-    particulars = [finding.owner, finding.due and f"Due {due_in_words(finding)}"]
-    return *why, LineBreak(), quiet(" · ".join(filter(None, particulars))), " · ", *status_runs(finding)
+def _follow_up(finding: Finding) -> Runs:
+    """Why it is closed or stays open. The findings' own section says who answers for it."""
+    why = finding.reason if finding.status == "closed" else finding.why_open
+    return *((" · ", OVERDUE) if finding.overdue else ()), *((LineBreak(), quiet(sentence(why))) if why else ())
 
 
 def _trend_table(reviews: list[PastReview], manuscript: Manuscript) -> NumberedTable:
@@ -141,7 +137,8 @@ def _trend_table(reviews: list[PastReview], manuscript: Manuscript) -> NumberedT
         }
         for review in reviews
     ]
-    return numbered_table(manuscript, "Headline figures at each review", columns, rows)
+    note = periods_note((review.name, past.figure) for review in reviews for past in review.figures)
+    return numbered_table(manuscript, "Headline figures at each review", columns, rows, note)
 
 
 def _trend_figures(reviews: list[PastReview], manuscript: Manuscript) -> tuple[NumberedFigure, ...]:

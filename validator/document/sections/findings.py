@@ -1,5 +1,7 @@
 """The findings, the gravest first."""
 
+from collections.abc import Sequence
+
 from validator.document.compose import (
     cell,
     fact,
@@ -30,7 +32,7 @@ from validator.document.nodes import (
 from validator.document.prose import comment, finding_prose
 from validator.markdown import opening_words
 from validator.results import SEVERITIES, Finding, Results
-from validator.text import BLANK, age, listing, money_change, sentence
+from validator.text import age, listing, money_change, sentence
 
 CARRIED = "Still open from earlier reviews"
 OVERDUE = TextSpan("high", ("Overdue",))
@@ -42,10 +44,10 @@ def findings_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     content: list[Block] = [*comment(results.narrative.comments.get("findings", ""), manuscript)]
     if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
-        content.append(_register(results))
+        content.append(_register(results.findings, manuscript))
     content += [finding_panel(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
     if results.carried_findings:
-        content += [heading(CARRIED), _carried(results)]
+        content += [heading(CARRIED), _register(results.carried_findings, manuscript)]
     elif not results.findings:
         scope = manuscript.see("scope", capital=True)
         content.append(paragraph("The checks raised no findings. ", scope, " says what they did not cover."))
@@ -53,31 +55,36 @@ def findings_section(manuscript: Manuscript) -> DocumentSection:
 
 
 def brief_findings(manuscript: Manuscript) -> DocumentSection:
-    """One table of them all, in which the gravest have their evidence and action."""
     results = manuscript.results
     findings = [*results.findings, *results.carried_findings]
     findings.sort(key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
-    rows = []
-    for rank, finding in enumerate(map(as_plain_text, findings)):
-        told = [finding.evidence, finding.action and f"Action: {finding.action}"] if rank < MOST_EXPLAINED else []
-        if finding.why_open:  # its evidence is an earlier review's
-            told = [finding.why_open]
-        account = [run for text in told if text for run in (LineBreak(), text)]
-        due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
-        about = cell(strong(finding.title), *remarks(finding, results), *account)
-        owner = cell(finding.owner or "Not yet assigned", *due)
-        rows.append((row_name(finding.id), severity_cell(finding.severity, results), about, owner))
-    columns = [GridColumn("Identifier", 16), GridColumn("Severity", 10), GridColumn("Finding", 58), GridColumn("Owner")]
-    content: list[Block] = [grid(columns, rows) if rows else paragraph("There are no open findings.")]
+    content: list[Block] = [_register(findings, manuscript) if findings else paragraph("There are no open findings.")]
     if closed := [f"{one.id}, “{one.title}”" for one in (results.changes.closed if results.changes else [])]:
         content.append(paragraph(f"Closed since the last review: {listing(closed)}.", style="note"))
     return manuscript.section("findings", content)
 
 
-def status_runs(finding: Finding) -> Runs:
-    if not finding.overdue:
-        return (STATUSES[finding.status],)
-    return (OVERDUE,) if finding.status == "open" else (OVERDUE, f", {finding.status}")
+def _register(findings: Sequence[Finding], manuscript: Manuscript) -> TextGrid:
+    """Who is to do what by when. A brief has nothing else, so there the gravest have their evidence and action."""
+    results = manuscript.results
+    rows = []
+    for rank, finding in enumerate(map(as_plain_text, findings)):
+        told = [finding.why_open]  # of a carried one, whose evidence is in the report that raised it
+        if manuscript.brief and rank < MOST_EXPLAINED and not finding.why_open:
+            told = [finding.evidence, finding.action and f"Action: {finding.action}"]
+        account = [run for text in told if text for run in (LineBreak(), text)]
+        due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
+        about = cell(strong(finding.title), *remarks(finding, results), *account)
+        owner = cell(finding.owner or "Not yet assigned", *due)
+        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), about, owner))
+    titles = {"Identifier": 16, "Severity": 10, "Finding": 53, "Owner": 21}
+    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=40)
+
+
+def linked(finding: Finding, manuscript: Manuscript) -> Inline:
+    """Its identifier, as a link if the document has its particulars."""
+    names = [] if manuscript.brief else [one.id for one in manuscript.results.findings]
+    return Link(f"#{finding_anchor(names.index(finding.id) + 1)}", (finding.id,)) if finding.id in names else finding.id
 
 
 def due_in_words(finding: Finding) -> str:
@@ -86,12 +93,12 @@ def due_in_words(finding: Finding) -> str:
 
 
 def remarks(finding: Finding, results: Results) -> Runs:
-    """A line below a finding's title, with its history and cost, and any status but open."""
+    """What follows a finding's title: its history and cost, and any status but open."""
     parts: list[Inline] = [*_history(finding, results), *([OVERDUE] if finding.overdue else [])]
     if finding.status != "open":
         parts.append(STATUSES[finding.status])
     parts += [*_origin(finding, results), *_costs(finding)]
-    return (LineBreak(), quiet(*joined(parts, " · "))) if parts else ()
+    return (quiet(" · ", *joined(parts, " · ")),) if parts else ()
 
 
 def as_plain_text(finding: Finding) -> Finding:
@@ -124,34 +131,6 @@ def _origin(finding: Finding, results: Results) -> list[str]:
     if finding.regraded and finding.computed_severity:
         return [f"Regraded from {results.severity_name(finding.computed_severity)}, as computed"]
     return ["Raised by the validator"] if finding.source == "validator" else []
-
-
-def _register(results: Results) -> TextGrid:
-    """Who is to do what by when, at a glance."""
-    titles = {"Finding": 16, "Title": 29, "Severity": 11, "Status": 11, "Owner": 16, "Due": 17}
-    rows = [
-        (
-            row_name(Link(f"#{finding_anchor(rank)}", (finding.id,))),
-            cell(finding.title),
-            severity_cell(finding.severity, results),
-            cell(*status_runs(finding)),
-            cell(finding.owner or BLANK),
-            cell(due_in_words(finding) or BLANK),
-        )
-        for rank, finding in enumerate(results.findings, 1)
-    ]
-    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=44)
-
-
-def _carried(results: Results) -> TextGrid:
-    """Their evidence is in the report that raised them."""
-    titles = {"Finding": 18, "Severity": 11, "Title, and why it stays open": 71}
-    rows = []
-    for finding in results.carried_findings:
-        why: Runs = (LineBreak(), quiet(finding.why_open)) if finding.why_open else ()
-        account = cell(finding.title, *remarks(finding, results), *why)
-        rows.append((row_name(finding.id), severity_cell(finding.severity, results), account))
-    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=36)
 
 
 def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:

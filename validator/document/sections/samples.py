@@ -1,6 +1,6 @@
 """Many samples, with their headline figures side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from validator.document.compose import paragraph
 from validator.document.figures import MANY_CATEGORIES, numbered_figure
@@ -35,6 +35,12 @@ MOST_CHARTS = 2
 def headline_figure(group: dict[str, CheckResult]) -> Figure:
     """The one that names and styles a check's figures in all samples."""
     return [check.figure for check in group.values() if check.figure][-1]
+
+
+def periods_note(figures: Iterable[tuple[str, Figure]]) -> str:
+    """For a table with a figure on each named row."""
+    told = [f"{figure.label} of {row} ({figure.period})" for row, figure in figures if figure.period]
+    return f"These figures are for the worst period alone: {listing(told)}." if told else ""
 
 
 def sample_statuses(results: Results) -> dict[str, Status]:
@@ -87,7 +93,8 @@ def comparison_table(manuscript: Manuscript, samples: Sequence[SampleRecord]) ->
         rows.append({"sample": manuscript.fonts.regular.abridge(name, 10), **figures, "status": statuses.get(name)})
         marks.append({key: check.status for key, check in own.items() if check.decides and check.status in NO_PASS})
     more = len(results.samples) - len(samples)
-    return numbered_table(manuscript, "Headline figures of each sample", columns, rows, more=more, marks=marks)
+    note = periods_note((name, check.figure) for group in groups for name, check in group.items() if check.figure)
+    return numbered_table(manuscript, "Headline figures of each sample", columns, rows, note, more, marks)
 
 
 def _figures(manuscript: Manuscript) -> tuple[NumberedFigure, ...]:

@@ -5,9 +5,20 @@ Its lists have fixed caps, which hold most reviews to one page. One that needs a
 
 from dataclasses import dataclass
 
-from validator.document.compose import cell, grid, heading, paragraph, quiet, row_name, severity_cell, standing, strong
+from validator.document.compose import (
+    cell,
+    figure_cell,
+    grid,
+    heading,
+    paragraph,
+    quiet,
+    row_name,
+    severity_cell,
+    standing,
+    strong,
+)
 from validator.document.figures import drawn_figure
-from validator.document.manuscript import Manuscript, area_anchor, finding_anchor
+from validator.document.manuscript import Manuscript, area_anchor
 from validator.document.nodes import (
     Block,
     DocumentSection,
@@ -27,13 +38,13 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.findings import CARRIED, remarks
+from validator.document.sections.findings import CARRIED, as_plain_text, linked, remarks
 from validator.document.sections.opinion import condition_list, earlier_opinion, opinion_box
 from validator.document.sections.samples import COMPARISON, headline_figure
 from validator.document.selection import MOST_SIDE_BY_SIDE, Drawing, headline_checks, key_drawings
 from validator.model_types import TYPES
 from validator.results import GRAVITY, Area, CheckResult, Figure, Finding, Results, gravest_samples
-from validator.text import BLANK, listing, plural, styled
+from validator.text import BLANK, listing, plural, sentences
 
 MOST_FINDINGS, MOST_CARRIED, MOST_LIMITATIONS = 5, 3, 2
 FEW_FINDINGS = 3  # with more, or with the validator's or an earlier review's words, the page has no chart
@@ -113,7 +124,7 @@ def _extract(manuscript: Manuscript) -> SummaryExtract:
         figures=_headline_rows(samples, results),
         compared=bool(compared),
         more_figures=manuscript.many_samples,
-        findings=tuple(results.findings[:MOST_FINDINGS]),
+        findings=tuple(map(as_plain_text, results.findings[:MOST_FINDINGS])),
         carried=f"{CARRIED}: {listing(carried, MOST_CARRIED)}." if carried else "",
         limitations=() if manuscript.brief else tuple(results.limitations[:MOST_LIMITATIONS]),
         chart=not (own_words or conditions or results.changes) and len(results.findings) <= FEW_FINDINGS,
@@ -156,7 +167,7 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     """Development or the last review is one column of figures. A sample that decides has its status beside."""
     results = manuscript.results
     names = [manuscript.fonts.bold.abridge(name, 11) for name in extract.samples]
-    if not manuscript.several_samples:
+    if len(names) == 1:
         names = ["This review" if results.changes else "Result"]
     last = {past.check: past.figure for past in results.changes.reviews[-2].figures} if results.changes else {}
     before = ["Last review"] if results.changes else [names.pop(0)] if extract.compared else []
@@ -169,7 +180,7 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
 
     def cells(row: HeadlineRow) -> GridRow:
         development = row.results[0].figure if row.results[0] else None
-        earlier = [_figure_cell(last.get(row.check) if results.changes else development) for _ in before]
+        earlier = [figure_cell(last.get(row.check) if results.changes else development) for _ in before]
         deciding = [one for check in row.results[-len(names) :] for one in _result_cells(check)]
         return row_name(row.label), *earlier, *deciding, cell(row.threshold or BLANK)
 
@@ -179,16 +190,9 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     return [title, grid(columns, map(cells, extract.figures), "headline", least=46)]
 
 
-def _figure_cell(figure: Figure | None) -> GridCell:
-    if figure is None:
-        return GridCell((BLANK,), align="right")
-    period = (LineBreak(), quiet(f"in {figure.period}")) if figure.period else ()
-    return GridCell((styled(figure.value, figure.style), *period), align="right")
-
-
 def _result_cells(check: CheckResult | None) -> GridRow:
     status = standing(check) if check and check.status != "not_assessed" else quiet("Not tested")
-    return _figure_cell(check.figure if check else None), GridCell((status,), tone="beside")
+    return figure_cell(check.figure if check else None), GridCell((status,), tone="beside")
 
 
 def _drawing(manuscript: Manuscript) -> Drawing | None:
@@ -220,28 +224,21 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     carried = [paragraph(extract.carried, style="small")] if extract.carried else []
     if not extract.findings:
         return [title, *(carried or [paragraph("The checks raised no findings.", style="small")])]
-    rows = [
-        (
-            row_name(_linked(finding_anchor(rank), finding.id, manuscript)),
-            severity_cell(finding.severity, results),
-            cell(finding.title, *remarks(finding, results)),
-        )
-        for rank, finding in enumerate(extract.findings, 1)
-    ]
+    rows = []
+    for rank, finding in enumerate(extract.findings, 1):
+        told = [finding.title, *remarks(finding, results)]
+        if rank == 1 and finding.evidence and not manuscript.brief:
+            told += [LineBreak(), quiet(sentences(finding.evidence)[0])]
+        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), cell(*told)))
     return [title, grid([], rows, "areas"), *carried]
 
 
 def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     rows = []
     for area in extract.areas:
-        link = _linked(area_anchor(area.id), area.title, manuscript)
+        link = area.title if manuscript.brief else Link(f"#{area_anchor(area.id)}", (area.title,))
         rows.append((row_name(link), cell(StatusMark(area.status)), cell(area.brief)))
     return [heading("Assessment by area"), grid([], rows, "areas")]
-
-
-def _linked(anchor: str, text: str, manuscript: Manuscript) -> Inline:
-    """A brief has no section or finding to link to."""
-    return text if manuscript.brief else Link(f"#{anchor}", (text,))
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
