@@ -31,14 +31,18 @@ def overview_section(manuscript: Manuscript) -> DocumentSection:
     content += [paragraph(results.conclusion), _table(titles, rows)]
     if results.changes:
         content += [heading("Changes since the last review"), paragraph(results.changes.summary)]
-    content += [*earlier_opinion(results), *comment(results.narrative.comments.get("summary", ""), manuscript)]
+    if not results.opinion:
+        content += earlier_opinion(results)
+    content += comment(results.narrative.comments.get("summary", ""), manuscript)
     return manuscript.section("overview", content)
 
 
 def parts_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = []
     for part in manuscript.results.parts:
-        content += [heading(f"{part.config}: {part.name}"), paragraph(part.conclusion, " ", part.changes, style="lead")]
+        content += [heading(f"{part.config}: {part.name}"), paragraph(part.conclusion, style="lead")]
+        if part.changes:
+            content.append(paragraph(strong("Changes. "), part.changes, style="introduction"))
         if part.figures:
             content.append(_figures(part.figures))
         for one in part.overrides:
@@ -84,7 +88,8 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
         )
         for part in results.parts
     ]
-    content = [paragraph(opening), _table({"Part": 9, "Owner": 21, "Period": 21, "Data": 34, "Digest": 15}, rows)]
+    titles = {"Part": 9, "Owner": 21, "Period": 21, "Data": 34, "Digest": 15}
+    content = [paragraph(opening, style="lead"), _table(titles, rows)]
     content += comment(narrative.comments.get("scope", ""), manuscript)
     for title, text in (("Purpose", narrative.purpose), ("Conceptual soundness", narrative.conceptual_soundness)):
         if text:
