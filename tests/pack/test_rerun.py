@@ -134,7 +134,7 @@ def test_pooling_is_the_cause_only_where_the_unpooled_figures_are_the_packs(tmp_
         next(check for check in exact["checks"] if check["id"] == "rank_order")["tables"]["deciles"].pop()
 
     _, shown = rerun_edited(tmp_path, capsys, before_pooling, "0.9.0")
-    (line,) = [line for line in shown.splitlines() if "score_values" in line]
+    (line,) = [line for line in shown.splitlines() if "ks on validation" in line]
     assert line.startswith("rule changed") and "small groups are now pooled" in line
     assert "differs: rank_order on validation" in shown
 

@@ -52,9 +52,9 @@ def test_pages_are_marked_and_numbered(folder):
 
 
 @pytest.mark.parametrize("name", ["plain", "house", "crowded"])
-def test_the_cover_and_the_summary_take_a_page_each(folder, name):
-    _, summary, contents, *_ = pages(folder, name)
-    assert "1 Summary" in summary and "Contents 1 Summary 2 Findings" in contents
+def test_the_summary_follows_a_cover_of_one_page(folder, name):
+    _, summary, *rest = pages(folder, name)
+    assert "1 Summary" in summary and "Contents 1 Summary 2 Findings" in " ".join([summary, *rest])
 
 
 def test_libreoffice_counts_as_the_document_does(folder):
@@ -82,4 +82,4 @@ def test_libreoffice_counts_on_from_a_templates_headings(folder):
 
 
 def test_a_long_table_repeats_its_header(folder):
-    assert sum("Check Measure dev oot Rule Status" in page for page in pages(folder, "house")) >= 2
+    assert sum("Check Measure dev oot Threshold Status" in page for page in pages(folder, "house")) >= 2

@@ -115,7 +115,7 @@ def _write_body(document: ReportDocument, place: Element, writer: BlockWriter, p
             content = writer.blocks(part.content, replace(page, row_height=row_height, sequence=sequence))
         if written and written[-1].style == writer.styles.id(GAP):  # it could spill onto an empty page
             written.pop()
-        if isinstance(part, Contents) or (written and not titles):  # the first section follows the cover
+        if written and not titles:  # the first section follows the cover
             title.pPr.pageBreakBefore_val = True
             title.pPr.spacing_before = Pt(0)
         written += [title, *content]
