@@ -220,10 +220,11 @@ def test_a_check_is_placed_by_its_status_and_full_has_the_rest(check, charts, ta
     assert sorted(tables + more_tables) == ["a (oot)", "b (oot)", "far (oot)"]
 
 
-def test_a_check_that_only_backs_a_finding_has_one_exhibit():
+@pytest.mark.parametrize(("status", "shown"), [("warn", 1), ("fail", 4)])
+def test_a_check_that_only_backs_a_finding_has_one_exhibit_unless_it_fails(status, shown):
     finding = sample.finding("LEVEL", "Off", checks=["level", "new"])
-    results = with_checks(sample.check("level", "calibration", status="warn"), rich(status="warn"), findings=[finding])
-    assert exhibits(sections(results)["area-calibration"]) == ([], ["a (oot)"])
+    results = with_checks(sample.check("level", "calibration", status="warn"), rich(status=status), findings=[finding])
+    assert sum(map(len, exhibits(sections(results)["area-calibration"]))) == shown
 
 
 def test_a_broken_rule_with_only_background_exhibits_gets_the_first():
@@ -286,7 +287,7 @@ def test_the_table_of_many_samples_says_which_figures_are_one_periods():
     results.checks[3] = results.checks[3].model_copy(
         update={"figure": results.checks[3].figure.model_copy(update={"period": "2026-03"})}
     )
-    assert "for the worst period alone: Ratio of s3 (2026-03)." in words(sections(results)["samples"])
+    assert "Ratio in the row s3 is for 2026-03 alone." in words(sections(results)["samples"])
 
 
 def test_the_summary_cuts_nothing_short():

@@ -66,9 +66,16 @@ def test_the_side_navigation_stays_in_view_and_leads_to_its_section(visit):
 @pytest.mark.parametrize(("width", "paired"), [(WIDE, True), (NARROW, False)])
 def test_charts_are_named_and_stand_in_pairs_where_there_is_room(visit, width, paired):
     page, _ = visit(PAGES["report"](), width)
-    roc, cap = (page.get_by_role("img", name=name).bounding_box() for name in ("ROC curve", "CAP curve"))
-    assert (roc["y"] == cap["y"]) == paired
-    assert roc["width"] > 300
+    first, second = (chart.bounding_box() for chart in page.get_by_role("img", name="AUC by Brokers").all())
+    assert (first["y"] == second["y"]) == paired
+    assert first["width"] > 300
+
+
+def test_the_cover_repeats_the_verdict_only_on_paper(visit):
+    page, _ = visit(PAGES["report"](), WIDE)
+    assert [box.is_visible() for box in page.locator(".verdict").all()] == [False, True]
+    page.emulate_media(media="print")
+    assert page.locator(".cover .verdict").is_visible()
 
 
 def test_the_page_refuses_a_script_or_an_image_that_a_template_adds(visit, tmp_path):

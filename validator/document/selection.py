@@ -4,9 +4,9 @@ It goes by what a result says of itself, and names no check. The body is the sam
 
 | A check that | Has in the body |
 |---|---|
-| leads a finding | its sentence, and its exhibits not marked `appendix`; if all are, the first |
+| fails, or leads a finding | its sentence, and its exhibits not marked `appendix`; if all are, the first |
 | has no verdict, and so informs a decision | its sentence, and its exhibits not marked `appendix` |
-| passes, or only backs another check's finding | its sentence and one exhibit; two if it is a headline |
+| passes, or warns under another check's finding | its sentence and one exhibit; two if it is a headline |
 | is marked `appendix`, and breaks no rule | nothing |
 """
 
@@ -117,7 +117,7 @@ def _in_body(group: Group, ranks: dict[str, int], only_backs: bool) -> Telling:
         told += [check for check in leading if check is not main and _is_troubled(check)]
     told += [check for check in group if check not in leading and (check.override or check.status == "error")]
 
-    charts, tables = _exhibits(main, leads=_is_troubled(main) and not only_backs)
+    charts, tables = _exhibits(main, leads=main.status == "fail" or (_is_troubled(main) and not only_backs))
     return Telling(group, told, _drawings(main, charts, group), _tabulations(main, tables, group))
 
 

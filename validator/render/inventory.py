@@ -30,7 +30,7 @@ def figures_sheet(book: SheetBook, models: Sequence[ReviewedModel], note: str) -
     heads = ["Model", "Identifier", "Figure", "Value", "Status", "Last review"]
     rows = [
         [
-            *texts(model.name, model.id, one.label),
+            *texts(model.name, model.id, f"{one.label} in {one.period}" if one.period else one.label),
             (one.value, one.style),
             (one.status, "status"),
             (one.previous, one.style),

@@ -39,8 +39,8 @@ def headline_figure(group: dict[str, CheckResult]) -> Figure:
 
 def periods_note(figures: Iterable[tuple[str, Figure]]) -> str:
     """For a table with a figure on each named row."""
-    told = [f"{figure.label} of {row} ({figure.period})" for row, figure in figures if figure.period]
-    return f"These figures are for the worst period alone: {listing(told)}." if told else ""
+    told = [f"{figure.label} in the row {row} is for {figure.period} alone" for row, figure in figures if figure.period]
+    return f"{listing(told)}." if told else ""
 
 
 def sample_statuses(results: Results) -> dict[str, Status]:
