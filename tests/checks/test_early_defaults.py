@@ -88,6 +88,16 @@ def test_a_change_in_new_lending_is_not_diluted_by_the_older_open_periods():
     assert results.findings[0].title == "Early defaults are above expectation since 2026-06"
 
 
+def test_one_period_that_is_high_but_unproven_is_named():
+    data = loans()
+    more = data.index[(data.start == 29) & (data.y == 0)][:26]
+    data.loc[more, ["y", "when"]] = 1, "2026-10"
+    one = checked("early_defaults", data, **DATED)
+    row = keyed(one, "periods", "period")["2026-06"]
+    assert row["status"] == "inconclusive"
+    assert f"Unproven, and to watch: 2026-06 has {row['events']} defaults against {row['expected']:.1f}" in one.summary
+
+
 def test_the_same_miss_as_in_closed_windows_is_one_finding_and_a_shortfall_is_low():
     assert "EARLY" not in causes(review(loans(risk=1.6, since=0), **DATED))
     (finding,) = [finding for finding in review(loans(risk=0.5), **DATED).findings if finding.id == "EARLY"]

@@ -124,6 +124,8 @@ def _tested(case: Case, book: Vintages) -> Result:
         summary += f" {capital(test.where)} there are {test.tested.describe_level([test.row])}."
     if lead.status == "inconclusive":
         summary += f" A gap of {case.limits['fail_tolerance']:.0%} cannot yet be ruled out."
+    if watched := [row for row in shown.tested.to_watch() if shown.tested.test.p_value[row] < case.limits["alpha"]]:
+        summary += f" Unproven, and to watch: {shown.details(watched, lambda row: shown.tested.describe_level([row]))}."
     whole = in_all.tested.sums
     return Result(
         lead.status,
@@ -219,5 +221,6 @@ def _chart(case: Case, book: Vintages) -> Chart:
         y=Axis(label=f"{capital(case.words.event)} rate", percent=True, low=0),
         series=lines,
         wide=True,
+        headline=bool(started),
         note=f"Of the closed periods, the latest {MOST_CLOSED} are drawn." if len(book.closed) > MOST_CLOSED else "",
     )
