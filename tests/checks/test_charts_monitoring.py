@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reviews import GRADES, SAMPLES, book, pair, result, review
+from reviews import GRADES, SAMPLES, book, checked, frame, pair, result, review
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +49,21 @@ def test_grade_mix_chart(drawn):
     assert [line.label for line in charts["grade_mix"].series] == GRADES
     for line in charts["grade_mix"].series:
         assert line.y == pytest.approx((oot.grade == line.label).groupby(oot.month).mean().tolist(), rel=1e-5)
+
+
+def test_vintages_chart_joins_open_months_in_pairs():
+    """Each month has 100 loans, of which one defaults in each month on book."""
+    opened, age = np.repeat(np.arange(26), 100), np.tile(np.arange(100), 26)
+    seen = (age >= 1) & (age <= np.minimum(12, 25 - opened))
+    first = np.datetime64("2024-01")
+    when = np.where(seen, (first + opened + age).astype(str), None)
+    data = frame(y=seen.astype(int), pd=0.1 + age / 2500, month=(first + opened).astype(str), when=when)
+    target = {"column": "y", "window": 12, "as_of": "2026-02", "defaulted": "when"}
+    (chart,) = checked("early_defaults", data, target=target, date="month").charts
+    assert [line.label for line in chart.series[11:14]] == [
+        "Closed periods",
+        "2025-03 to 2025-04",
+        "2025-05 to 2025-06",
+    ]
+    assert [len(line.x) for line in chart.series] == [13] * 12 + [12, 10, 8, 6, 4, 2]
+    assert all(line.y == pytest.approx(np.array(line.x) / 100) for line in chart.series)
