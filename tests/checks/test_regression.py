@@ -327,6 +327,6 @@ def test_a_fit_that_runs_out_of_steps_is_named_and_prints_no_coefficient(monkeyp
 
 
 def test_too_many_covariate_patterns_are_not_assessed(monkeypatch):
-    monkeypatch.setattr("validator.models.regression.patterns.MOST_PATTERNS", 100)
+    monkeypatch.setattr("validator.models.regression.MOST_PATTERNS", 100)
     found = result(review(book(500), features=["x1"]), "deviance")
     assert found.status == "not_assessed" and "too many" in found.summary

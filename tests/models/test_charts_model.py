@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import validator
-from validator.models.given.shocks import Shock
+from validator.models.given.model import Shock
 from validator.sources.formats import table as tables
 
 DEV, OOT = applicants(), applicants(seed=2, older=8)

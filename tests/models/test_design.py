@@ -2,7 +2,7 @@ import numpy as np
 from pytest import approx
 
 from validator.batches.rows import Labels, Rows
-from validator.models.regression.design import Design, Term
+from validator.models.design import Design, Term
 from validator.stats.logistic import WIDE, derivatives, solve
 
 

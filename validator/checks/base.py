@@ -13,7 +13,7 @@ from validator.config.target import Words
 from validator.config.thresholds import Band, Rules
 from validator.errors import Undefined
 from validator.model_types import TYPES, ModelType
-from validator.models.regression.refit import Refit
+from validator.models.regression import Refit
 from validator.results import AREAS, Chart, Figure, Status, Subject
 from validator.summaries.base import Summary
 from validator.summaries.evidence import USUAL, Evidence, SampleSummaries

@@ -12,7 +12,7 @@ from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.values import EXACT, WHOLE
 from validator.engines.passes import Passes
 from validator.errors import Undefined
-from validator.models.inputs import CategoryProfile, NumericProfile, Profile
+from validator.models.design import CategoryProfile, NumericProfile, Profile
 from validator.outcomes.kind import OutcomeKind
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary

@@ -13,7 +13,7 @@ from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
 from validator.batches.values import NO_VALUES, WeightedValues, sort_together
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
-from validator.models.inputs import NumericProfile
+from validator.models.design import NumericProfile
 from validator.stats.basics import ratio
 from validator.stats.stability import Divergence, divergence, homogeneity_p
 from validator.summaries.base import Gathering, summary

@@ -13,7 +13,7 @@ from validator.config.score import Attribute
 from validator.config.spelling import label_key, quoted, suggestion
 from validator.engines.passes import Passes
 from validator.errors import DataError, Undefined
-from validator.models.inputs import CategoryProfile, NumericProfile
+from validator.models.design import CategoryProfile, NumericProfile
 from validator.outcomes.groups import Groups
 from validator.stats.basics import ratio
 from validator.stats.discrimination import Auc, Runs, auc

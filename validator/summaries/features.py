@@ -10,7 +10,7 @@ import numpy as np
 from validator.batches.levels import SumsByLevel, commonest, places_of
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
-from validator.models.inputs import CategoryProfile
+from validator.models.design import CategoryProfile
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, finest_bins

@@ -25,7 +25,7 @@ from validator.config.roles import AS_TYPED, ROLES, only_segments
 from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
-from validator.models.inputs import CategoryProfile, NumericProfile
+from validator.models.design import CategoryProfile, NumericProfile
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, feature_profile, finest_bins
 from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_means

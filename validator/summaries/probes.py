@@ -19,8 +19,7 @@ from validator.batches.reshape import concat, population, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.errors import DataError, Undefined
 from validator.models.given.evaluator import Column
-from validator.models.given.model import GivenModel, model_of
-from validator.models.given.shocks import Shock, scenarios_of
+from validator.models.given.model import GivenModel, Shock, model_of, scenarios_of
 from validator.stats.basics import logit
 from validator.stats.probes import weighted_auc, weighted_mean, weighted_quantiles
 from validator.summaries.base import Gathering, summary

@@ -8,11 +8,8 @@ from validator.batches.scale import FITTED, ScoreScale
 from validator.config.model import Config
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
-from validator.models.inputs import Profile
-from validator.models.regression.design import design_for
-from validator.models.regression.fitter import Fitter
-from validator.models.regression.refit import Refit, fit_regression
-from validator.models.regression.scorer import RegressionScorer
+from validator.models.design import Profile, design_for
+from validator.models.regression import Fitter, Refit, RegressionScorer, fit_regression
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, feature_profile, finest_bins
 from validator.summaries.census import has_repeats

@@ -8,10 +8,10 @@ from validator.batches.reshape import population, weights_of
 from validator.batches.rows import OTHER, Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses
 from validator.errors import Undefined
+from validator.models.design import Design, Term
 from validator.models.given.model import model_of
-from validator.models.regression.design import Design, Term
-from validator.models.regression.fitter import Fitter
-from validator.models.scorecard.card import Characteristic, Scorecard
+from validator.models.given.scorecard import Characteristic, Scorecard
+from validator.models.regression import Fitter
 from validator.stats.basics import ratio
 from validator.stats.stability import divergence
 from validator.summaries.base import Gathering, summary

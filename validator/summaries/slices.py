@@ -11,7 +11,7 @@ from validator.batches.levels import commonest
 from validator.batches.reshape import positions, variance_weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.errors import Undefined
-from validator.models.inputs import CategoryProfile
+from validator.models.design import CategoryProfile
 from validator.stats.basics import expit, logit, ratio
 from validator.stats.slices import deviance_z, searched_p
 from validator.stats.sums import ClassCounts, Sums

@@ -11,9 +11,8 @@ from validator.checks.needs import REGRESSION
 from validator.checks.rule import limit_rule
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.models.inputs import NumericProfile
-from validator.models.regression.design import Term
-from validator.models.regression.refit import Refit
+from validator.models.design import NumericProfile, Term
+from validator.models.regression import Refit
 from validator.results import Figure, Subject
 from validator.stats.basics import Floats
 from validator.stats.diagnostics import (

@@ -11,9 +11,7 @@ from validator.checks.needs import REGRESSION, regression_decides
 from validator.checks.rule import Measure, Rule, fails, passes, seen, warns
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.models.regression.refit import Refit
-from validator.models.regression.scorer import UNSCORED
-from validator.models.regression.stepwise import SHORTLIST, SelectionStep
+from validator.models.regression import SHORTLIST, UNSCORED, Refit, SelectionStep
 from validator.results import Figure, Status, Subject
 from validator.summaries.regression import fitted_regression
 from validator.text import count, listing, named, percent, plural, sentence

@@ -7,7 +7,7 @@ from validator.checks.causes import Cause
 from validator.checks.needs import REGRESSION
 from validator.checks.rule import Measure, P, Rule, fails, limit_rule, passes, warns
 from validator.errors import Undefined
-from validator.models.regression.refit import Refit
+from validator.models.regression import Refit
 from validator.results import Figure
 from validator.stats.basics import chi2_above, ratio
 from validator.stats.diagnostics import ChiSquareTest, Likelihood, wald_test

@@ -1,9 +1,16 @@
-"""XGBoost and LightGBM, scored by their own libraries. This module matches names, and turns levels into codes."""
+"""XGBoost and LightGBM, scored by their own libraries. This module matches names, and turns levels into codes.
 
+It refuses a damaged booster before its library sees it. Both follow a file's indices unchecked, and so would crash,
+hang or give a wrong score.
+"""
+
+import io
 import json
+import math
 import re
+import struct
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from types import ModuleType
@@ -14,8 +21,6 @@ import numpy as np
 from validator.batches.rows import Floats, Labels
 from validator.config.model import Config
 from validator.config.spelling import name_key, quoted
-from validator.models.given import ubjson
-from validator.models.given.damage import check_lightgbm, check_xgboost
 from validator.models.given.evaluator import (
     Evaluator,
     Inputs,
@@ -45,6 +50,17 @@ MISSING_CODES = [
     0,
     *(int(digits + digits[-1] * more) for digits in ("-9", "9", "-1", "-7", "-8") for more in range(10)),
 ]
+
+MOST_CODES = 1 << 24  # of a category, in XGBoost
+NO_PARENT = 2**31 - 1
+BY_NODE = ("left_children", "right_children", "parents", "split_indices", "split_conditions", "default_left")
+LIGHTGBM_INDICES = (
+    *("num_leaves", "left_child", "right_child", "split_feature", "decision_type"),
+    *("num_cat", "cat_boundaries", "num_features", "leaf_features"),
+)
+
+UBJSON_NUMBERS = {b"i": "b", b"U": "B", b"I": "h", b"l": "i", b"L": "q", b"d": "f", b"D": "d"}  # in struct
+UBJSON_CONSTANTS = {b"Z": None, b"T": True, b"F": False}
 
 
 class Booster(Evaluator):
@@ -95,7 +111,7 @@ class XGBoostModel(Booster):
         self.content = content
         self.missing = config.model.missing
         self.unknown_is_missing = config.model.no_bin == "missing"
-        saved = ubjson.loads(content) if content.startswith(b"{L") else json.loads(content)
+        saved = _from_ubjson(content) if content.startswith(b"{L") else json.loads(content)
         self.version = [int(part) for part in saved["version"]]
         self.library = f"xgboost {self._runtime().__version__}"
         learner = saved["learner"]
@@ -259,3 +275,116 @@ def _inputs(names: Sequence[str], stored: Mapping[str, list[str]], config: Confi
         ModelInput(name, "category", tuple(levels[name])) if name in levels else ModelInput(name, "numeric")
         for name in names
     ]
+
+
+def check_xgboost(learner: Mapping[str, Any], forest: Mapping[str, Any]) -> None:
+    trees = forest["trees"]
+    inputs = int(learner["learner_model_param"]["num_feature"])
+    ends_of_rounds = forest.get("iteration_indptr", [0, len(trees)])
+    _require(
+        "its list of trees",
+        sorted(tree["id"] for tree in trees) == list(range(len(trees))),
+        forest["tree_info"] == [0] * len(trees),
+        ends_of_rounds == sorted({0, *ends_of_rounds}) and ends_of_rounds[-1] == len(trees),
+        len(learner["gradient_booster"].get("weight_drop", trees)) == len(trees),
+        int(learner["learner_model_param"]["num_class"]) in (0, 1),
+    )
+    for number, tree in enumerate(trees):
+        nodes = int(tree["tree_param"]["num_nodes"])
+        _require(f"tree {number}", all(len(tree[key]) == nodes for key in BY_NODE))
+        splits = [node for node, child in enumerate(tree["left_children"]) if child != -1]
+        children = [tree[side][node] for side in ("left_children", "right_children") for node in splits]
+        codes = tree.get("categories", [])
+        starts, sizes = tree.get("categories_segments", []), tree.get("categories_sizes", [])
+        _require(
+            f"tree {number}",
+            len(set(children)) == len(children) and _within(children, 1, nodes),  # so no path returns to a node
+            all(tree["right_children"][node] == tree["left_children"][node] + 1 for node in splits),
+            tree["parents"][0] in (NO_PARENT, -1) and _within(tree["parents"][1:], 0, nodes),
+            _within((tree["split_indices"][node] for node in splits), 0, inputs),
+            int(tree["tree_param"]["size_leaf_vector"]) in (0, 1),
+            len(tree.get("split_type", tree["parents"])) == nodes,
+            tree.get("categories_nodes", []) == [node for node, kind in enumerate(tree.get("split_type", [])) if kind],
+            len(starts) == len(sizes) == len(tree.get("categories_nodes", [])),
+            _within([*starts, *sizes, *map(sum, zip(starts, sizes, strict=False))], 0, len(codes) + 1),
+            _within(codes, 0, MOST_CODES),
+        )
+
+
+def check_lightgbm(text: str) -> None:
+    if "\nend of trees" not in text or ("\nparameters:" in text and "\nend of parameters" not in text):
+        raise ModelFault("it is cut short. Save the model again.")
+    head, *trees = map(_fields, re.split(r"\nTree=\d+\n", text.partition("\nend of trees")[0]))
+    inputs = len(head["feature_names"])
+    _require(
+        "its list of trees",
+        head["num_class"] == head["num_tree_per_iteration"] == ["1"],
+        len(head.get("tree_sizes", trees)) == len(trees),
+    )
+    for number, tree in enumerate(trees):
+        whole = {key: [int(cell) for cell in tree.get(key, [])] for key in LIGHTGBM_INDICES}
+        leaves = len(tree["leaf_value"])
+        children = whole["left_child"] + whole["right_child"]  # leaf k is -1 - k
+        bounds = whole["cat_boundaries"] or [0]
+        kinds = zip(tree["threshold"], whole["decision_type"], strict=False)
+        _require(
+            f"tree {number}",
+            whole["num_leaves"] == [leaves] and all(math.isfinite(float(value)) for value in tree["leaf_value"]),
+            all(len(tree[key]) == leaves - 1 for key in ("left_child", "split_feature", "threshold", "decision_type")),
+            leaves == 1 or sorted(children) == [*range(-leaves, 0), *range(1, leaves - 1)],  # so no path returns
+            _within(whole["split_feature"] + whole["leaf_features"], 0, inputs),
+            whole["num_cat"] == [len(bounds) - 1],
+            bounds == sorted({0, *bounds}) and bounds[-1] == len(tree.get("cat_threshold", [])),
+            _within((float(threshold) for threshold, kind in kinds if kind & 1), 0, len(bounds) - 1),
+            _within(whole["num_features"], 0, inputs + 1),
+            sum(whole["num_features"]) == len(whole["leaf_features"]) == len(tree.get("leaf_coeff", [])),
+        )
+
+
+def _fields(block: str) -> dict[str, list[str]]:
+    """LightGBM's lines of `key=values`."""
+    lines = (line.partition("=") for line in block.split("\n"))
+    return {key: [value for value in values.split(" ") if value] for key, _, values in lines}
+
+
+def _within(values: Iterable[float], start: int, stop: int) -> bool:
+    return all(start <= value < stop for value in values)
+
+
+def _require(part: str, *conditions: bool) -> None:
+    if not all(conditions):
+        raise ModelFault(f"{part} is damaged. Save the model again.")
+
+
+def _from_ubjson(content: bytes) -> Any:
+    """Universal Binary JSON (ubjson.org), as far as XGBoost writes it. Damage raises ValueError or struct.error."""
+    stream = io.BytesIO(content)
+
+    def numbers(marker: bytes, count: int) -> list[Any]:
+        if marker not in UBJSON_NUMBERS:
+            raise ValueError(f"no value starts at byte {stream.tell():,}")
+        layout = struct.Struct(f">{count}{UBJSON_NUMBERS[marker]}")
+        return list(layout.unpack(stream.read(layout.size)))
+
+    def size(marker: bytes) -> int:
+        return numbers(marker, 1)[0]
+
+    def text(marker: bytes) -> str:
+        return stream.read(size(marker)).decode()
+
+    def array() -> list[Any]:
+        if stream.read(1) == b"$":  # numbers of one type: [$d#, and then their count
+            marker = stream.read(2)[:1]
+            return numbers(marker, size(stream.read(1)))
+        return [value(stream.read(1)) for _ in range(size(stream.read(1)))]
+
+    def value(marker: bytes) -> Any:
+        if marker == b"{":
+            return {text(start): value(stream.read(1)) for start in iter(lambda: stream.read(1), b"}")}
+        if marker == b"[":
+            return array()
+        if marker == b"S":
+            return text(stream.read(1))
+        return UBJSON_CONSTANTS[marker] if marker in UBJSON_CONSTANTS else numbers(marker, 1)[0]
+
+    return value(stream.read(1))

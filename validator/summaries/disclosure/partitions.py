@@ -17,7 +17,7 @@ from validator.batches.levels import natural_order, range_label
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
-from validator.models.inputs import NumericProfile
+from validator.models.design import NumericProfile
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile
 from validator.summaries.cells import EMPTY, GroupSize, Sized, size_groups

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from validator.batches.levels import SumsByLevel
 from validator.batches.reshape import positions
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
+from validator.batches.values import WeightedValues
 from validator.errors import Undefined
-from validator.models.inputs import NumericProfile, Profile
 from validator.stats.basics import blocks, expit
+from validator.stats.sums import ClassCounts
 from validator.text import named
 
 MOST_LEVELS = 100
@@ -22,6 +24,17 @@ MOST_COLUMNS = 2_000
 SPARSE_WIDTH = 16  # columns to a term, beyond which a sparse matrix is the quicker
 
 ColumnNumbers = Sequence[int]  # of the design matrix, ascending from the intercept, which is 0
+
+
+@dataclass(frozen=True)
+class NumericProfile:
+    values: WeightedValues
+    exact: bool  # false where there were so many that they were rounded
+    has_missing: bool
+
+
+CategoryProfile = SumsByLevel[str, ClassCounts]
+Profile = Mapping[str, NumericProfile | CategoryProfile]  # what is known of each feature from the reference sample
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a bin's label says, as OptBinning, scorecardpy and toad write it or as people type it."""
+"""What a scorecard bin's label says, as OptBinning, scorecardpy and toad write it or as people type it."""
 
 import math
 import re

@@ -1,1 +1,0 @@
-"""The logistic regression of the outcome on the features."""
