@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from validator.engines import store
+from validator.engines import local
 from validator.threads import threaded
 
 
@@ -15,8 +15,8 @@ def test_a_batch_that_is_fetched_while_others_are_kept_overwrites_none(monkeypat
         return map_file(number, *arguments, **options)
 
     monkeypatch.setattr(mmap, "mmap", as_on_windows)
-    monkeypatch.setattr(store, "MEMORY_BUDGET", 0)
-    with store.Store() as kept:
+    monkeypatch.setattr(local, "MEMORY_BUDGET", 0)
+    with local.Store() as kept:
         first = kept.keep(np.full(5000, -1))
         fetching = threaded(lambda _: first().sum(), range(200))
         later = [kept.keep(np.full(5000, number)) for number, _ in enumerate(fetching)]

@@ -1,13 +1,16 @@
-"""How many cores the process may use, and a map over threads that keeps its order and looks only a little ahead."""
+"""The cores that the process may use, a map over threads that keeps its order, and the linear algebra's threads."""
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -58,3 +61,28 @@ def is_large(items: int, values: int) -> bool:
 
 def threaded_if_large(function: Callable[[A], B], items: Sequence[A], values: int) -> Iterator[B]:
     return threaded(function, items) if is_large(len(items), values) else map(function, items)
+
+
+# The limit belongs to the whole process, so the first review to start sets it and the last to end lifts it.
+_lock = threading.Lock()
+_limit = ExitStack()
+_reviews = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Holds the linear algebra library to one thread for as long as any review is computing."""
+    global _reviews
+    with _lock:
+        if not _reviews:
+            keeper = _limit.enter_context(ThreadPoolExecutor(1))  # only the thread that set a limit may lift it
+            limits = keeper.submit(threadpool_limits, 1, "blas").result()
+            _limit.callback(lambda: keeper.submit(limits.restore_original_limits).result())
+        _reviews += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _reviews -= 1
+            if not _reviews:
+                _limit.close()

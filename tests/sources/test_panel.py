@@ -10,7 +10,7 @@ from reviews import EXACT, causes, cells, keyed, result, review
 from sklearn.metrics import roc_auc_score
 
 import validator
-from validator.engines import local, store
+from validator.engines import local
 from validator.errors import ConfigError, DataError
 from validator.sources.proposal import propose
 
@@ -75,7 +75,7 @@ def test_snapshots_within_one_period_are_no_duplicates(data):
 
 def test_accounts_come_together_across_files_groups_and_the_disk(data, tmp_path, monkeypatch):
     monkeypatch.setattr(local, "BUCKET_ROWS", 2000)
-    monkeypatch.setattr(store, "MEMORY_BUDGET", 0)
+    monkeypatch.setattr(local, "MEMORY_BUDGET", 0)
     (tmp_path / "panel").mkdir()
     for part, rows in data.groupby(data.m // 7):
         rows.to_parquet(tmp_path / "panel" / f"{part}.parquet", index=False)

@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_info
 
 from validator import checks
 from validator.checks import discovery
-from validator.engines.blas import one_blas_thread
 from validator.review import runner
 from validator.summaries.base import Gathering
+from validator.threads import one_blas_thread
 
 DATA = pair(book(800, seed=1), book(800, seed=2, risk=1.6, shift=0.5))
 EVERYTHING = {**FULL, "id": "id", "regression": "forward_lr"}

@@ -11,7 +11,7 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from validator.batches import collector
-from validator.engines import local, store
+from validator.engines import local
 from validator.sources.formats import table
 
 CONFIG = FULL | {"regression": "forward_lr", "cutoffs": [0.1, 0.3]}
@@ -70,7 +70,7 @@ def test_order_and_batching(data, baseline, change, monkeypatch):
     if change == "sorted into small batches":
         data = data.sort_values(["y", "housing", "pd"])
     if change == "spilled to disk":
-        monkeypatch.setattr(store, "MEMORY_BUDGET", 0)
+        monkeypatch.setattr(local, "MEMORY_BUDGET", 0)
     assert_same(figures(review(data, **config)), expected)
 
 

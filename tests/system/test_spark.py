@@ -23,7 +23,7 @@ from validator import ConfigError, DataError, checks, validate
 from validator.cli import main
 from validator.config.load import load
 from validator.demo import loans as demo
-from validator.engines.spark import SparkEngine, folding, grouping, objects
+from validator.engines.spark import SparkEngine, objects
 from validator.engines.spark.session import LOOPBACK
 
 FULL = yaml.safe_load(demo.CONFIG) | {"weight": {"column": "weight", "kind": "sampling"}}
@@ -204,14 +204,14 @@ def test_stacked_snapshots_and_a_stale_as_of_agree(spark, tmp_path):
 def test_many_partitions_send_the_driver_one_summary(loans, book, monkeypatch):
     sizes = []
 
-    def counting(summaries):
-        sizes.append(len(found := objects.collect_objects(summaries)))
+    def counting(summaries, collect=objects.collect_objects):
+        sizes.append(len(found := collect(summaries)))
         return found
 
-    monkeypatch.setattr(folding, "collect_objects", counting)
-    monkeypatch.setattr(folding, "FAN_IN", 3)
+    monkeypatch.setattr(objects, "collect_objects", counting)
+    monkeypatch.setattr(objects, "FAN_IN", 3)
     monkeypatch.setattr(objects, "PIECE_BYTES", 2000)
-    monkeypatch.setattr(grouping, "GROUP_CELLS", 4500)
+    monkeypatch.setattr(objects, "GROUP_CELLS", 4500)
     config = PLAIN | {"id": "loan_id"}
     assert_agree(results(config, loans.repartition(5)), results(config, book))
     assert set(sizes) == {1}

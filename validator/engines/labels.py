@@ -8,7 +8,8 @@ from validator.batches.rows import Batch, Rows
 from validator.config.model import Config
 from validator.config.roles import ROLES
 from validator.config.spelling import quoted
-from validator.engines.passes import Engine, Summary, merge
+from validator.engines.panel import load_panel
+from validator.engines.passes import StoringEngine, Summary, merge
 from validator.results import InputRecord
 from validator.sources.identifiers import BorrowerSearch, IdentifierSearch
 from validator.sources.spellings import LabelCounts, Spellings, count_labels
@@ -19,7 +20,7 @@ from validator.text import listing
 class LabelEngine:
     """An engine whose labels have one spelling each, and which refuses to load an identifier as a label."""
 
-    def __init__(self, engine: Engine, config: Config) -> None:
+    def __init__(self, engine: StoringEngine, config: Config) -> None:
         self.name = engine.name
         self.progress = engine.progress
         self._engine = engine
@@ -28,7 +29,7 @@ class LabelEngine:
 
     def load(self) -> list[InputRecord]:
         config = self._config
-        records = self._engine.load()
+        records = load_panel(self._engine, config) if config.is_panel else self._engine.load()
         if not any(role.settings(config) for role in ROLES if role.limit):
             return records
         by_sample = {sample: self.run(partial(count_labels, config), sample) for sample in config.samples}

@@ -1,10 +1,16 @@
 """The engine that runs on this machine."""
 
+import mmap
+import os
+import pickle
+import tempfile
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import reduce
-from typing import Self
+from typing import IO, Self
 
 import numpy as np
 
@@ -12,13 +18,14 @@ from validator.batches.cohorts import is_history
 from validator.batches.reshape import by_borrower, concat, emptied, population_only, take
 from validator.batches.rows import Batch, Rows
 from validator.engines.passes import Summary, merge
-from validator.engines.store import Store
 from validator.results import InputRecord
 from validator.sources.source import TableSource
 from validator.text import plural
 from validator.threads import threaded
 
 BUCKET_ROWS = 200_000
+
+MEMORY_BUDGET = 768 << 20  # bytes: ten million rows with eight features
 
 
 class LocalEngine:
@@ -103,3 +110,39 @@ class LocalEngine:
 def _sorted(batch: Batch) -> Batch:
     others = batch.population_only and by_borrower(batch.population_only)
     return replace(batch, rows=by_borrower(batch.rows), population_only=others)
+
+
+class Store(ExitStack):
+    """Batches kept for further passes: in memory up to a budget, then in a temporary file that has no name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held = 0
+        self._file: IO[bytes] | None = None
+        self._turn = threading.Lock()  # on Windows, mapping a file moves the position at which it is written
+
+    def keep(self, batch: Batch) -> Callable[[], Batch]:
+        """Returns the function that fetches the batch again, from any thread."""
+        buffers: list[pickle.PickleBuffer] = []
+        outline = pickle.dumps(batch, protocol=5, buffer_callback=buffers.append)
+        arrays = [buffer.raw() for buffer in buffers]
+        self._held += sum(map(len, arrays))
+        if self._held <= MEMORY_BUDGET or not any(map(len, arrays)):
+            return lambda: batch
+        file = self._file = self._file or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with self._turn:
+            end = file.seek(0, os.SEEK_END)
+            start = file.seek(-end % mmap.ALLOCATIONGRANULARITY, os.SEEK_CUR)
+            spans = []
+            for array in arrays:
+                offset = file.seek(-file.tell() % 64, os.SEEK_CUR) - start
+                spans.append(slice(offset, offset + file.write(array)))
+            length = file.tell() + file.write(b"\0") - start
+            file.flush()
+
+        def fetch() -> Batch:
+            with self._turn:
+                view = memoryview(mmap.mmap(file.fileno(), length, offset=start, access=mmap.ACCESS_READ))
+            return pickle.loads(outline, buffers=[view[span] for span in spans])
+
+        return fetch

@@ -1,7 +1,7 @@
 """Turns a monthly panel's snapshots into rows with outcomes, in the same way on any engine."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -19,7 +19,7 @@ from validator.batches.cohorts import (
 from validator.batches.reshape import take, weights_of
 from validator.batches.rows import NEVER, Batch, Rows
 from validator.config.model import Config
-from validator.engines.passes import StoringEngine, Summary
+from validator.engines.passes import StoringEngine
 from validator.errors import DataError
 from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import InputRecord
@@ -38,42 +38,28 @@ class PanelSource:
     end: int  # the last month whose outcomes count
 
 
-class PanelEngine:
-    """An engine that, as it loads a panel, follows each snapshot's accounts through their windows."""
-
-    def __init__(self, engine: StoringEngine, config: Config) -> None:
-        self.name = engine.name
-        self.progress = engine.progress
-        self._engine = engine
-        self._config = config
-
-    def load(self) -> list[InputRecord]:
-        records = self._engine.load()
-        target = self._config.target
-        assert target and target.window
-        self.progress("Following the accounts")
-        months = self.run_by_borrower(_count_months) or {}
-        panels, noted = [], []
-        for record in records:
-            history = history_name(record.samples[0])
-            if samples := list(filter(self._config.reads_outcomes, record.samples)):
-                _refuse_repeats(record.name, months[history]["repeats"])
-                rows = months[history]["rows"]
-                snapshots = [month for name in samples if name in months for month in months[name]["rows"]]
-                _refuse_stray_start(record.name, rows, snapshots)
-                end = _end(record.name, rows, month_number(target.as_of) if target.as_of else None)
-                panels.append(PanelSource(history, samples, _with_whole_windows(rows, end, target.window), end))
-                record = record.model_copy(update={"notes": [*record.notes, *_notes(sorted(rows))]})
-            noted.append(record)
-        _refuse_if_all_open(panels, months, target.window)
-        self._engine.replace_rows(partial(_cohorts, panels, target.window, target.snapshots == "year"))
-        return noted
-
-    def run(self, task: Callable[[Batch], Summary], sample: str) -> Summary:
-        return self._engine.run(task, sample)
-
-    def run_by_borrower(self, task: Callable[[dict[str, Rows]], Summary], everyone: bool = False) -> Summary:
-        return self._engine.run_by_borrower(task, everyone)
+def load_panel(engine: StoringEngine, config: Config) -> list[InputRecord]:
+    """Loads the data, and follows each snapshot's accounts through their windows."""
+    records = engine.load()
+    target = config.target
+    assert target and target.window
+    engine.progress("Following the accounts")
+    months = engine.run_by_borrower(_count_months) or {}
+    panels, noted = [], []
+    for record in records:
+        history = history_name(record.samples[0])
+        if samples := list(filter(config.reads_outcomes, record.samples)):
+            _refuse_repeats(record.name, months[history]["repeats"])
+            rows = months[history]["rows"]
+            snapshots = [month for name in samples if name in months for month in months[name]["rows"]]
+            _refuse_stray_start(record.name, rows, snapshots)
+            end = _end(record.name, rows, month_number(target.as_of) if target.as_of else None)
+            panels.append(PanelSource(history, samples, _with_whole_windows(rows, end, target.window), end))
+            record = record.model_copy(update={"notes": [*record.notes, *_notes(sorted(rows))]})
+        noted.append(record)
+    _refuse_if_all_open(panels, months, target.window)
+    engine.replace_rows(partial(_cohorts, panels, target.window, target.snapshots == "year"))
+    return noted
 
 
 def _count_months(group: dict[str, Rows]) -> dict[str, dict[str, dict[int, int]]]:

@@ -6,9 +6,7 @@ from typing import Any, Literal
 from validator.checks import Check
 from validator.config.model import Config, Job
 from validator.config.public import public
-from validator.engines.blas import one_blas_thread
 from validator.engines.labels import LabelEngine
-from validator.engines.panel import PanelEngine
 from validator.engines.passes import StoringEngine
 from validator.labels import without_marks
 from validator.results import ModelRecord, Narrative, Results, SampleRecord
@@ -24,12 +22,13 @@ from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.weights import doubt_about_weights
 from validator.summaries.scores import score_tally
 from validator.text import capital, named
+from validator.threads import one_blas_thread
 
 
 def assess(job: Job, stored: StoringEngine) -> Results:
     config = job.config
     review = config.review
-    engine = LabelEngine(PanelEngine(stored, config) if config.is_panel else stored, config)
+    engine = LabelEngine(stored, config)
     inputs = engine.load()
     resolved = public(job)
     inputs = [*inputs, *(model.opened.record for model in (config.model, *config.challenger) if model.opened)]

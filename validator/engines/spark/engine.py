@@ -1,13 +1,14 @@
 """Reads each data set, keeps its batches on the executors, and runs every pass there."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 from uuid import uuid4
 
+import polars as pl
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -15,19 +16,102 @@ from pyspark.sql import functions as sql
 from validator.batches.cohorts import history_name
 from validator.batches.rows import Batch, Rows
 from validator.config.dataset import Dataset
-from validator.config.model import Job
+from validator.config.model import Config, Job
 from validator.config.roles import wanted_columns
 from validator.engines.passes import Summary
-from validator.engines.spark.folding import DistributedObjects, merged
-from validator.engines.spark.grouping import group_by_borrower, with_rows_replaced
 from validator.engines.spark.inputs import explaining_faults, is_spark_frame, open_dataset, open_frame
-from validator.engines.spark.loading import SparkSource
+from validator.engines.spark.objects import (
+    CHECKSUM_KEY,
+    TOTALS_KEY,
+    ArrowBatches,
+    DistributedObjects,
+    KeyedObject,
+    collect_objects,
+    group_by_borrower,
+    map_partitions,
+    merged,
+    raise_if_refusal,
+    result_or_refusal,
+    with_rows_replaced,
+)
 from validator.engines.spark.session import session
-from validator.engines.spark.tables import SparkInput
+from validator.engines.spark.tables import SparkInput, SparkTable
+from validator.errors import ConfigError, DataError, InputError
 from validator.results import InputRecord
-from validator.sources.source import origins_of
+from validator.sources.lines import CellError
+from validator.sources.source import TableSource, origins_of
 from validator.sources.survey import agree
 from validator.text import plural
+from validator.version import VERSION
+
+
+class SparkSource(TableSource):
+    """The two halves of reading a data set, each run on the executors: the survey, and normalising."""
+
+    table: SparkTable
+
+    @classmethod
+    def survey_of(cls, opened: SparkInput, dataset: Dataset, config: Config, samples: list[str]) -> "SparkSource":
+        """One task looks at the first rows, and sends back the source without them."""
+        table = opened.table
+
+        def survey(batches: ArrowBatches) -> SparkSource:
+            table.feed(batches)
+            source = cls(table, dataset, config, samples)
+            source.surveyed.clear()
+            del source.unread
+            table.detach()
+            return source
+
+        def survey_on_executor(batches: ArrowBatches) -> Iterator[KeyedObject]:
+            yield 0, result_or_refusal(lambda: survey(batches))
+
+        sources = collect_objects(map_partitions(opened.rows.coalesce(1), survey_on_executor))
+        if not sources:  # Spark runs no task on rows that it knows to be none
+            return survey(())
+        return raise_if_refusal(sources[0])
+
+    def normalised(self, rows: DataFrame, samples: Sequence[str]) -> DataFrame:
+        """Each partition's batches, and then its totals and checksum, or its first refusal."""
+        on_driver = _versions()
+
+        def read(batches: ArrowBatches) -> Iterator[KeyedObject]:
+            try:
+                _require_versions(on_driver)
+                self.table.feed(batches)
+                self.unread = self.table.parts()
+                for part in self.parts():
+                    for sample, batch in part().items():
+                        yield samples.index(sample), batch
+            except InputError as refusal:
+                yield TOTALS_KEY, refusal
+            else:
+                yield TOTALS_KEY, {"totals": self.totals, "notes": self.table.notes}
+                yield CHECKSUM_KEY, replace(self.table.checksum, rows_parsed=self.totals.lines)
+
+        return map_partitions(rows, read)
+
+    def merge_totals(self, objects: DistributedObjects) -> DistributedObjects:
+        """Adds up the partitions' totals, or raises the first refusal. Gives the objects with their checksum."""
+        try:
+            found, checksum = objects.with_key(TOTALS_KEY).fold_with_checksum(lambda totals: totals)
+        except CellError as error:  # too many levels, among all the partitions
+            raise DataError(f"{self.table.name}, {error}") from None
+        if found:  # or there are no partitions
+            self.totals = found["totals"]
+            self.table.notes = found["notes"]
+        self.table.checksum = checksum
+        return replace(objects, checksum=checksum)
+
+
+def _versions() -> str:
+    return f"validator {VERSION} and polars {pl.__version__}"
+
+
+def _require_versions(on_driver: str) -> None:
+    """Polars' hash of an identifier, which brings a borrower's rows together, can change between its releases."""
+    if _versions() != on_driver:
+        raise ConfigError(f"The driver has {on_driver}, but an executor has {_versions()}. Install the same on all.")
 
 
 class SparkEngine(ExitStack):

@@ -12,10 +12,14 @@ from pyspark.sql import functions as sql
 
 from validator.config.dataset import Dataset
 from validator.config.files import CLUSTER_PATH, public_name
-from validator.engines.spark.delimited import SparkCsvTable
-from validator.engines.spark.parquet import open_cluster_parquet, open_local_parquet
-from validator.engines.spark.storage import file_reader, local_uri, without_wildcards
-from validator.engines.spark.tables import SparkFrameTable, SparkInput
+from validator.engines.spark.files import (
+    file_reader,
+    local_uri,
+    open_cluster_parquet,
+    open_local_parquet,
+    without_wildcards,
+)
+from validator.engines.spark.tables import SparkCsvTable, SparkFrameTable, SparkInput
 from validator.errors import ConfigError, DataError, InputError
 from validator.sources.formats import NOT_TEXT, PARQUET
 from validator.sources.formats.header import Wanted, locate

@@ -1,5 +1,7 @@
-"""Parquet on Spark, by the local engine's rules: the same files, partition values and time zones."""
+"""Files on Spark: their names, the listing of a cluster's storage, and Parquet by the local engine's rules."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
@@ -9,21 +11,87 @@ from urllib.parse import unquote
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as sql
 
 from validator.config.spelling import quoted
 from validator.engines.spark.objects import ArrowBatches, KeyedObject, collect_objects, map_partitions
-from validator.engines.spark.storage import cluster_files, file_reader, local_uri, path_of, without_wildcards
 from validator.engines.spark.tables import SparkFrameTable, SparkInput
 from validator.errors import DataError
 from validator.sources.formats.header import Wanted, locate
-from validator.sources.formats.parquet import ParquetTable, partition_values
+from validator.sources.formats.parquet import LAKES, ParquetTable, partition_values
+
+JOB_MARKERS = ("_started_*", "_committed_*")
 
 # A file's footer. Its last 8 bytes are the length of the rest, lowest byte first, and PAR1.
 FOOTER_LENGTH = " || ".join(f"substring(content, {byte}, 1)" for byte in (-5, -6, -7, -8))
 FOOTER = f"substring(content, -8 - int(conv(hex({FOOTER_LENGTH}), 16, 10)))"
 LARGEST_FILE_FOR_ZONE = 256 << 20  # an executor holds the whole file
+
+
+def file_reader(spark: SparkSession) -> DataFrameReader:
+    """It passes over no damaged or missing file, whatever the session's settings."""
+    return spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+
+
+def local_uri(path: Path) -> str:
+    return f"file://{path.as_posix()}"
+
+
+def without_wildcards(uri: str) -> str:
+    """Spark takes every path for a pattern."""
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", uri)
+
+
+def path_of(uri: str) -> PurePosixPath:
+    return PurePosixPath(re.sub(r"^\w+:(//[^/]*)?", "", uri))
+
+
+def cluster_files(spark: SparkSession, root: str, name: str) -> list[str]:
+    """The files in and below a folder. Refuses one in which files alone do not say which rows count."""
+    listing = file_reader(spark).load(without_wildcards(root), "binaryFile", recursiveFileLookup=True)
+    files = sorted(map(unquote, listing.inputFiles()))
+    if not files:
+        raise DataError(f"The folder {name} holds no Parquet files.")
+    depth = max(len(path_of(file).parts) for file in files) - len(path_of(root).parts)
+    within = [without_wildcards(root) + "/*" * level for level in range(depth)]
+    above = [without_wildcards(folder) for folder in _tables_above(root, is_file=depth == 0)]
+    if any(_exists(spark, f"{folder}/{{{','.join(LAKES)}}}") for folder in [*within, *above]):
+        raise DataError(
+            f"{name} belongs to a Delta, Hudi or Iceberg table, whose Parquet files also hold deleted and "
+            "superseded rows. Name the table in dataset.table."
+        )
+    # Only Databricks' own Spark heeds these markers. No other can read them, as their names start with _.
+    on_databricks = "DATABRICKS_RUNTIME_VERSION" in os.environ
+    if not on_databricks and any(_exists(spark, f"{folder}/{{{','.join(JOB_MARKERS)}}}") for folder in within):
+        raise DataError(
+            f"{name} was written by Databricks, which leaves the files of failed and overwritten jobs in place, and "
+            "this Spark cannot tell them apart. Read it on Databricks, or copy the whole folder to a local path."
+        )
+    return files
+
+
+def _tables_above(root: str, is_file: bool) -> list[str]:
+    """The folders that could be a table of which `root` is a file or a partition."""
+    folders = []
+    folder, _, child = root.rpartition("/")
+    while path_of(f"{folder}/{child}").name and (is_file or "=" in child or child == "data"):
+        folders.append(folder)
+        folder, _, child = folder.rpartition("/")
+        is_file = False
+    return folders
+
+
+def _exists(spark: SparkSession, pattern: str) -> bool:
+    """Spark lists no name that starts with _ or a dot, but it does object to a pattern that matches nothing."""
+    try:
+        spark.read.load(pattern, "binaryFile").inputFiles()
+    except AnalysisException as error:
+        if "PATH_NOT_FOUND" in str(error):
+            return False
+        raise
+    return True
 
 
 def open_local_parquet(spark: SparkSession, path: Path, name: str, wanted: Wanted) -> SparkInput:
