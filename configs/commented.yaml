@@ -152,6 +152,10 @@ skip:                                 # checks to switch off, which the report l
 
 # stage: ifrs9_stage                  # 1, 2, 3 or POCI at the start of the window: tests what stage 2 catches
 # exposure: balance                   # amounts by grade, segment and period; the largest loans are judged as a segment
+# impact:                             # what each recalibration costs in expected loss and risk-weighted assets
+#   lgd: 0.45                         # each of the three may be a column
+#   asset_class: corporate            # or mortgage, revolving, other_retail
+#   maturity: 2.5                     # years, for corporates
 
 privacy: {least_rows: 5}              # no output tells apart fewer rows, or borrowers where `id` is given
 

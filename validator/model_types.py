@@ -30,6 +30,9 @@ class ModelType(NamedTuple):
     rarer: str = "of each class"  # and a sample
     level_test: str = """The test is two-sided and exact binomial, on counts scaled to the variance that the rows' own
     probabilities, weights and repeats imply."""
+    remedy: str = """The shift is the one in log-odds at which the expected rate is the observed one, at each horizon
+    if there are several. Through the cycle, the two long-run averages are matched."""
+    level_check: str = "calibration_level"  # the one that judges the whole sample's
     # How well it ranks, and how large its errors are.
     ranking: str = "AUC"
     ranking_check: str = "auc"  # the one that judges the whole sample's
@@ -61,6 +64,9 @@ _OF_DEFAULT = {
     "grade.previous",
     "initial_auc",
     "exposure",
+    "impact",
+    "impact.lgd",
+    "impact.asset_class",
 }
 _OF_ONE_WINDOW = {
     "target.events",
@@ -84,7 +90,7 @@ _FINISHED = "Only finished recoveries have a realised LGD, and quick cures are o
 _CCF = ModelType(
     name="CCF",
     outcome="continuous",
-    settings={*_OF_A_NUMBER, "target.percent", "exposure"},
+    settings={*_OF_A_NUMBER, "target.percent", "exposure", "impact", "impact.lgd"},
     score_kind="rate",
     event="CCF",
     events="drawdowns",
@@ -100,6 +106,8 @@ _CCF = ModelType(
     level_test="""The test is a two-sided t-test of realised less estimated {event}. A small group's variance can
     collapse by chance, so it is at least the whole sample's, scaled to the group's estimates. Under 30 independent
     rows give no upper limit.""",
+    remedy="The factor is the mean realised {event} over the mean estimate.",
+    level_check="mean_test",
     ranking="concordance",
     ranking_check="concordance",
     error="mean squared error",
@@ -116,7 +124,13 @@ _CCF = ModelType(
 )
 TYPES: dict[str, ModelType] = {
     "pd": ModelType("PD", "binary", _OF_DEFAULT | _OF_ONE_WINDOW),
-    "lgd": _CCF._replace(name="LGD", event="LGD", events="losses", limitation=f"{_OUR_MARKS} {_FINISHED}"),
+    "lgd": _CCF._replace(
+        name="LGD",
+        settings={*_CCF.settings} - {"impact.lgd"},
+        event="LGD",
+        events="losses",
+        limitation=f"{_OUR_MARKS} {_FINISHED}",
+    ),
     "ccf": _CCF,
     "amount": _CCF._replace(
         name="Amount", settings=_OF_A_NUMBER, score_kind="amount", event="amount", events="outcomes", style="number"
@@ -125,6 +139,7 @@ TYPES: dict[str, ModelType] = {
         "Lifetime PD",
         "lifetime",
         _OF_DEFAULT | _OF_TIME,
+        level_check="lifetime_level",
         ranking_check="lifetime_auc",
         key_measures={
             "lifetime_auc": "AUC",

@@ -282,6 +282,11 @@ class Finding(Record):
     pictures: dict[str, str] = {}  # as in `Narrative`
 
     @property
+    def priority(self) -> tuple[int, float]:
+        """A key that sorts the gravest first, and among equals the costliest, whichever way its model errs."""
+        return SEVERITIES.index(self.severity), -abs(self.expected_loss_change or 0)
+
+    @property
     def regraded(self) -> bool:
         return self.computed_severity not in (None, self.severity)
 
@@ -525,7 +530,7 @@ class Results(Record):
         """The open findings that only an earlier review raised, the gravest first."""
         raised_now = {finding.id for finding in self.findings}
         carried = [finding for finding in self.open_findings if finding.id not in raised_now]
-        return sorted(carried, key=lambda finding: SEVERITIES.index(finding.severity))
+        return sorted(carried, key=lambda finding: finding.priority)
 
     def severity_name(self, severity: Severity) -> str:
         return self.severity_names.get(severity, severity.capitalize())

@@ -47,6 +47,10 @@ def money(value: float) -> str:
     return number(value)
 
 
+def signed(value: float, places: int) -> str:
+    return ("+" if round(value, places) > 0 else "") + decimal(value, places)
+
+
 def money_change(value: float) -> str:
     return ("+" if value > 0 else "") + money(value)
 

@@ -76,6 +76,9 @@ class Rows:
     default_age: NDArray[np.int16] | None = None  # months to a default that is seen in the window, or else NEVER
     follow_up: NDArray[np.int16] | None = None  # whole months so far, if only its open window leaves it out; or NEVER
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
+    lgd: Floats | None = None  # these three where `impact` gives them as columns
+    maturity: Floats | None = None  # in years; NaN where blank
+    asset_class: np.ndarray | None = None  # places among Basel's, and not labels, which would be pooled
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
     membership: Labels | None = None  # all the samples that the row is in, where its data set feeds several
 

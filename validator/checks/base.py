@@ -22,7 +22,18 @@ from validator.text import article, named, plural, sentences
 
 T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
-TYPE_WORDS = ("grade", "observed", "predicted", "counted", "rarer", "level_test", "ranking", "error", "paired_test")
+TYPE_WORDS = (
+    "grade",
+    "observed",
+    "predicted",
+    "counted",
+    "rarer",
+    "level_test",
+    "remedy",
+    "ranking",
+    "error",
+    "paired_test",
+)
 EVERY_OUTCOME = ("binary", "continuous", "lifetime")
 NO_OUTCOME: Sequence[str] = ()  # as a check's `outcomes`: it needs none, and so serves every kind and every sample
 

@@ -133,6 +133,7 @@ NEEDS = {
     ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, "exposure"),
+    "impact": Need("`impact`", "", lambda config: config.impact, "impact"),
     "stage": Need("`stage`", "", lambda config: config.stage, "stage"),
     "panel": Need("`target.in_default`", "", lambda config: config.is_panel),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),

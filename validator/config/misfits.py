@@ -31,6 +31,9 @@ REASONS = {
     ("target.floor", "target.cap"): "it bounds a realised value",
     ("target.percent",): "it gives the units of a realised rate",
     ("exposure",): "an amount is not weighted by another amount",
+    ("impact",): "the cost of a miss is the gap between the two totals, which the report gives",
+    ("impact.lgd",): "the LGD is what the model estimates. Write `impact: true`",
+    ("impact.asset_class",): "a risk weight needs a PD, and these rows have defaulted",
     ("initial_gauc",): "the generalised AUC is for a continuous outcome. Give initial_auc",
 }
 
@@ -54,6 +57,8 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
             yield ("features", index, "risk"), _misfit("features.risk", name, reason)
     if config.model_type.score_kind == "rate" and config.target:
         yield from _bounds_in_per_cent(config.target, name)
+    if config.impact and "impact" in takes:
+        yield from _impact(config)
     if "score.horizons" in takes:
         yield from _lifetime(config)
     scores: list[tuple[Key, Score]] = [
@@ -79,6 +84,17 @@ def _bounds_in_per_cent(target: Target, name: str) -> Iterator[Fault]:
     for key, bound, highest in (("floor", target.floor, 1), ("cap", target.cap, widest)):
         if bound is not None and not -widest <= bound <= highest:
             yield ("target", key), f"is a rate, in which 1 means 100%. Did you mean {bound / 100:g}?"
+
+
+def _impact(config: Config) -> Iterator[Fault]:
+    impact = config.impact
+    assert impact is not None
+    if not config.exposure:
+        yield ("impact",), "needs `exposure` too: the column of amounts owed."
+    if impact.lgd is None and "impact.lgd" in config.model_type.settings:
+        yield ("impact",), "needs lgd: a rate such as 0.45, or a column of them."
+    if _is_changed(impact, ("maturity",)) and impact.asset_class != "corporate" and not impact.class_column:
+        yield ("impact", "maturity"), "applies only to `asset_class: corporate`."
 
 
 def _lifetime(config: Config) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from validator.config.appearance import Appearance
 from validator.config.book import Date, Grade, Sample, Weight
 from validator.config.dataset import Dataset
 from validator.config.review import Day, Review, Signature
-from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Regression, Scaling, Score
+from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Impact, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 from validator.model_types import TYPES, ModelType, TypeName
@@ -153,6 +153,7 @@ class Config(Settings):
     )
     weight: Weight | None = key(None, "Row weights.")
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and tests the largest loans.")
+    impact: Impact | None = key(None, "What turns a recalibration into expected loss and risk-weighted assets.")
     stage: Name | None = key(None, "The column of IFRS 9 stages at each window's start. Stage 3 is left out.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")

@@ -14,6 +14,9 @@ class ReadAs(Enum):
     OUTCOME = auto()  # as the kind of outcome's decoder says
     SCORE = auto()
     NUMBER = auto()
+    LGD = auto()
+    MATURITY = auto()
+    ASSET_CLASS = auto()
     FEATURE = auto()  # numbers or labels, as declared or as the values show
     LABEL = auto()
     GRADE = auto()
@@ -25,8 +28,16 @@ class ReadAs(Enum):
 
 MODEL_INPUT = "model"  # what is said to name a given model's inputs, which the config need not list
 CHALLENGER_INPUT = "challenger.file"
-NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER)
-AS_TYPED = (ReadAs.LABEL, ReadAs.GRADE, ReadAs.PREVIOUS_GRADE, ReadAs.STAGE, ReadAs.PERIOD, ReadAs.IDENTIFIER)
+NUMERIC = (ReadAs.SCORE, ReadAs.NUMBER, ReadAs.LGD, ReadAs.MATURITY)
+AS_TYPED = (
+    ReadAs.LABEL,
+    ReadAs.GRADE,
+    ReadAs.PREVIOUS_GRADE,
+    ReadAs.STAGE,
+    ReadAs.PERIOD,
+    ReadAs.IDENTIFIER,
+    ReadAs.ASSET_CLASS,
+)
 MAY_HOLD_STATE = (ReadAs.GRADE, ReadAs.STAGE, ReadAs.LABEL)  # as D or stage 3 says that a panel's account is in default
 
 
@@ -78,6 +89,9 @@ ROLES = (
     ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),
     ColumnRole("weight", ReadAs.NUMBER, "weight"),
     ColumnRole("exposure", ReadAs.NUMBER, "exposure"),
+    ColumnRole("impact.lgd", ReadAs.LGD, "lgd", listed_by="impact.lgd_column"),
+    ColumnRole("impact.maturity", ReadAs.MATURITY, "maturity", listed_by="impact.maturity_column"),
+    ColumnRole("impact.asset_class", ReadAs.ASSET_CLASS, "asset_class", listed_by="impact.class_column"),
     ColumnRole("challenger", ReadAs.SCORE, "challengers", many=True),
     ColumnRole("segments", ReadAs.LABEL, "segments", many=True, limit=_SEGMENTS),
     ColumnRole("fairness.attributes", ReadAs.LABEL, "attributes", True, _GROUPS, "fairness.label_columns"),

@@ -18,6 +18,8 @@ from validator.config.settings import Many, Name, Settings, key
 
 CYCLE_CORRELATION = 0.12  # the lowest of Basel's values for corporates
 ESTIMATES = ("rate", "amount")  # the kinds of score that are in the units of a continuous outcome
+CLASSES = ("corporate", "mortgage", "revolving", "other_retail")  # Basel's, in the order of stats/capital.py
+CLASS_NAMES = "corporate, mortgage, revolving or other_retail"
 Horizon = Annotated[int, Field(ge=1, le=40_000)]
 
 
@@ -94,6 +96,61 @@ class Regression(Settings):
 class Costs(Settings):
     false_negative: float = key(..., "The cost of a missed event.", gt=0)
     false_positive: float = key(..., "The cost of a false alarm.", gt=0)
+
+
+def _number_or_column(given: object, highest: float, meaning: str) -> float | str:
+    text = str(given).strip()
+    if isinstance(given, str) and re.search(r"[^\W\d_]", text) and not re.fullmatch(r"[\d.]+(e-?\d+| .*)", text):
+        return text
+    with suppress(ValueError):
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") and highest == 1 else 1)
+        if 0 < value <= highest:
+            return value
+    raise ValueError(f"must be {meaning}, or the name of a column, and not {text[:60]}")
+
+
+class Impact(Settings):
+    lgd: float | str | None = key(None, "The loss given default: a rate such as 0.45, or a column.")
+    asset_class: Name | None = key(None, f"For risk-weighted assets: {CLASS_NAMES}, or a column of those.")
+    maturity: float | str = key(2.5, "For corporates, in years: a number or a column.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _switched_on(cls, value: object) -> object:
+        return {} if str(value).lower() == "true" else value
+
+    @field_validator("lgd", mode="before")
+    @classmethod
+    def _rate(cls, given: object) -> object:
+        return None if given is None else _number_or_column(given, 1, "a rate above 0 and up to 1, such as 0.45")
+
+    @field_validator("maturity", mode="before")
+    @classmethod
+    def _years(cls, given: object) -> object:
+        return _number_or_column(given, 5, "in years, above 0 and up to Basel's cap of 5")
+
+    @field_validator("asset_class")
+    @classmethod
+    def _spelt_as_listed(cls, name: str | None) -> str | None:
+        return name and (asset_class_of(name) or name)
+
+    @property
+    def lgd_column(self) -> str | None:
+        return self.lgd if isinstance(self.lgd, str) else None
+
+    @property
+    def maturity_column(self) -> str | None:
+        return self.maturity if isinstance(self.maturity, str) else None
+
+    @property
+    def class_column(self) -> str | None:
+        return None if self.asset_class in CLASSES else self.asset_class
+
+
+def asset_class_of(text: str) -> str | None:
+    """'Other retail' is other_retail."""
+    name = re.sub(r"[\s-]+", "_", text.strip().lower())
+    return name if name in CLASSES else None
 
 
 class Calibration(Settings):

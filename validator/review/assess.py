@@ -13,6 +13,7 @@ from validator.results import ModelRecord, Narrative, Results, SampleRecord
 from validator.review import conclusions, scope
 from validator.review.exposure import total_exposure, with_exposure
 from validator.review.findings import findings_of
+from validator.review.remedies import with_remedies
 from validator.review.run import branding, identify
 from validator.review.runner import omissions, run_checks, select_checks
 from validator.summaries.base import Summary
@@ -65,7 +66,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         ],
         limitations=list(scope.limitations(config, evidence, assessments)),
         areas=conclusions.areas(assessments, findings, records),
-        findings=with_exposure(findings, config, evidence),
+        findings=with_remedies(with_exposure(findings, config, evidence), [one.record for one in assessments]),
         checks=[assessment.record for assessment in assessments],
         methods=list({one.record.id: one.method for one in assessments}.values()),
         policy=resolved["policy"],

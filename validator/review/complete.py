@@ -6,7 +6,7 @@ from datetime import date
 from validator.config.review import Review
 from validator.labels import marked, without_marks
 from validator.markdown import picture_names
-from validator.results import SEVERITIES, Finding, Narrative, Omission, Opinion, Results
+from validator.results import Finding, Narrative, Omission, Opinion, Results
 from validator.review.entries import FindingEditor, is_own
 from validator.review.history import Past, is_same_review, past_after, past_before, with_changes
 from validator.review.retest import as_raised, gone_findings
@@ -69,7 +69,7 @@ def reminders(results: Results) -> Iterator[str]:
 
 
 def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Finding]:
-    """The gravest first, and any that is closed last."""
+    """The gravest and then the costliest first, and any that is closed last."""
     earlier = {finding.id: finding for finding in past.baseline.findings}
     own = [finding for finding in computed.findings if not finding.part]
     findings = [as_raised(finding, earlier.get(finding.id), computed) for finding in own]
@@ -86,7 +86,7 @@ def _findings(computed: Results, editor: FindingEditor, past: Past) -> list[Find
         if is_own(name, entry, computed.thresholds) and name not in taken and not closed_before:
             findings.append(editor.own(name))
     findings = [_as_first_raised(finding, past, editor) for finding in findings]
-    return sorted(findings, key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
+    return sorted(findings, key=lambda finding: (finding.status == "closed", *finding.priority))
 
 
 def _as_first_raised(finding: Finding, past: Past, editor: FindingEditor) -> Finding:

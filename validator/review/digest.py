@@ -56,7 +56,19 @@ LEFT_OUT = (
 # What people typed counts exactly, to its last digit.
 TYPED = ("config", "thresholds", "narrative", "opinion")
 # Sentences print figures rounded to decimals, where 0.125 becomes 0.12 or 0.13 by its last bit. Only their words count.
-SENTENCES = {"summary", "conclusion", "brief", "evidence", "title", "label", "note", "notes", "limitations"}
+SENTENCES = {
+    "summary",
+    "conclusion",
+    "brief",
+    "evidence",
+    "action",
+    "remedy",
+    "title",
+    "label",
+    "note",
+    "notes",
+    "limitations",
+}
 NUMBER = re.compile(r"\d[\d.,]*")
 
 STEPS = 10_000  # figures count to one part in this many

@@ -11,7 +11,7 @@ from validator.errors import Undefined
 from validator.results import Finding, Subject
 from validator.summaries.evidence import Evidence, SampleSummaries
 from validator.summaries.exposure.amounts import Exposure, exposure_amounts
-from validator.text import count, percent
+from validator.text import money, percent
 
 
 def exposure_of(config: Config, sample: SampleSummaries) -> Exposure | None:
@@ -47,7 +47,7 @@ def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
         return finding
     amount = max(amounts.values())
     at_least = "at least " if len(amounts) > 1 else ""
-    sentence = f"This touches {at_least}{percent(amount / total)} of exposure: {count(amount)} of {count(total)}."
+    sentence = f"This touches {at_least}{percent(amount / total)} of exposure: {money(amount)} of {money(total)}."
     return finding.model_copy(
         update={"exposure": amount, "exposure_share": amount / total, "evidence": f"{finding.evidence} {sentence}"}
     )

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from validator.batches.reshape import take
+from validator.batches.reshape import positions, take
 from validator.batches.rows import MISSING, Floats, Labels, Rows
 from validator.config.model import Challenger, Config
 from validator.config.roles import ROLES, ColumnRole, ReadAs
-from validator.config.score import ESTIMATES, Score
+from validator.config.score import CLASS_NAMES, CLASSES, ESTIMATES, Score, asset_class_of
 from validator.config.spelling import quoted, suggestion
 from validator.errors import DataError
 from validator.outcomes.continuous.decoding import is_amount_code, is_rate_code
@@ -23,6 +23,7 @@ from validator.sources.cells import Codes, as_text, encode, split
 from validator.sources.lines import CellError, RawLines
 
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
+LONGEST_MATURITY = 50  # years
 LOST_DIGITS = "is an identifier so long that, saved as a number, it lost its last digits. Export the column as text."
 
 
@@ -34,6 +35,19 @@ def read_column(lines: RawLines, role: ColumnRole, column: str, settings: Any) -
             return scores
         case ReadAs.NUMBER:
             return lines.numbers(column)
+        case ReadAs.LGD:
+            lgd = lines.numbers(column)
+            lines.refuse(column, np.isnan(lgd), "has no LGD. Fill it in, or give impact.lgd as one number.")
+            lines.refuse(column, (lgd < 0) | (lgd > 1), "is not an LGD from 0 to 1. For 45%, write 0.45.")
+            return lgd
+        case ReadAs.MATURITY:
+            years = lines.numbers(column)
+            problem = f"is not a maturity of 0 to {LONGEST_MATURITY} years. If it is in months, divide it by 12."
+            lines.refuse(column, (years < 0) | (years > LONGEST_MATURITY), problem)
+            return years
+        case ReadAs.ASSET_CLASS:
+            classes = _labels(lines, role, column, lambda text: _asset_class(lines.plan.shown(column, text)))
+            return positions(classes, CLASSES)
         case ReadAs.FEATURE if column not in lines.plan.categories:
             return read_numeric_feature(lines, column, lines.plan.config.model.opened)
         case ReadAs.FEATURE | ReadAs.LABEL:
@@ -108,6 +122,12 @@ def _stage(text: str) -> str:
     if written := re.fullmatch(r"(?:stage|s)?[\s_-]*([123]|poci)(?:[.,]0+)?", text, re.IGNORECASE):
         return written[1].upper()
     raise ValueError("is not a stage. Write 1, 2, 3 or POCI.")
+
+
+def _asset_class(text: str) -> str:
+    if name := asset_class_of(text):
+        return name
+    raise ValueError(f"is not an asset class. Write {CLASS_NAMES}.")
 
 
 def _out_of_range(value: float, score: Score, key: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from validator.stats.basics import Z90, Floats, jeffreys_interval, normal_above, ratio
+from validator.stats.basics import Z90, Floats, jeffreys_interval, logit, normal_above, ratio
 from validator.stats.cycle import correlated_tail, widened_limits
 from validator.stats.sums import ClassCounts, LevelSums, LevelTest
 
@@ -46,7 +46,28 @@ class Bands(ClassCounts, LevelSums):
 
     def expecting(self, rate: float | Floats) -> Self:
         """As if every row had this probability, or its band's."""
-        return replace(self, expected=self.n * rate, p_squared=self.n * rate**2, p_cubed=self.n * rate**3)
+        return self.with_moments(rate, rate**2, rate**3)
+
+    def with_moments(self, first: float | Floats, second: float | Floats, third: float | Floats) -> Self:
+        """With these means of p, p² and p³."""
+        return replace(self, expected=self.n * first, p_squared=self.n * second, p_cubed=self.n * third)
+
+    @property
+    def shift_slope(self) -> Floats:
+        """How far the log-odds of the mean probability move with a shift in every row's: 1 if all rows are alike."""
+        return ratio(self.expected - self.p_squared, self.expected * (1 - self.mean_probability))
+
+    def shift_step(self, leap: float = 4) -> Floats:
+        """Halley's step toward the shift in log-odds at which each band expects its events. NaN if it lacks a class.
+
+        The shift is at least the gap in log-odds, and a step goes at most a `leap` beyond that.
+        """
+        mean, slope = self.mean_probability, self.shift_slope
+        gap = np.where((self.events > 0) & (self.others > 0), logit(self.rate) - logit(mean), np.nan)
+        bend = ratio(self.expected - 3 * self.p_squared + 2 * self.p_cubed, self.expected * (1 - mean))
+        bend -= slope**2 * (1 - 2 * mean)
+        step = ratio(gap, slope * np.clip(1 + ratio(gap * bend, 2 * slope**2), 0.5, 2))
+        return np.clip(step, -np.abs(gap) - leap, np.abs(gap) + leap)
 
     @property
     def mean_probability(self) -> Floats:

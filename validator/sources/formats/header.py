@@ -12,6 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 from validator.config.roles import CHALLENGER_INPUT, MODEL_INPUT
+from validator.config.score import CLASS_NAMES
 from validator.config.spelling import closest, name_key, quoted
 from validator.errors import DataError
 from validator.sources.formats.table import Row
@@ -178,6 +179,7 @@ def locate(header: Row, wanted: Wanted, source: str, certain: bool = True) -> di
             near = closest(name, header)
             some_name_is_near |= bool(near)
             hint = f" Did you mean {quoted(near)}?" if near else ""
+            hint += f" Or give the class itself: {CLASS_NAMES}." if key == "impact.asset_class" else ""
             faults.append(f"{source} has no column {quoted(name)}, which `{key}` names.{hint}")
     if not faults:
         return located

@@ -52,6 +52,11 @@ class MeanBands(Weights, LevelSums):
         )
 
     @property
+    def factor(self) -> Floats:
+        """On the estimates, that makes them match. NaN where no positive one can."""
+        return np.where((self.actual > 0) & (self.expected > 0), ratio(self.actual, self.expected), np.nan)
+
+    @property
     def variance(self) -> Floats:
         """s², the variance of d on n − 1."""
         mean = self.mean_error

@@ -1,0 +1,89 @@
+"""Gives each finding about a level its remedy and its cost.
+
+Both are read from the results as they are published, so a group that is pooled or withheld there has neither here.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from validator.checks.causes import OF_RANKING, Cause
+from validator.results import CheckResult, Finding
+from validator.review.entries import PLACE
+from validator.text import listing, money_change, named, unmarked
+
+MOST_GIVEN = 3  # remedies in one finding
+OF_PARTS = (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, Cause.GRADE, Cause.POOL)
+INSTEAD = "Do not apply the whole book's recalibration there as well, as that would correct twice."
+OVERLAPS = "Segments of different columns overlap, so mend one column and test again before the next."
+
+
+def with_remedies(findings: Sequence[Finding], checks: Sequence[CheckResult]) -> list[Finding]:
+    """A finding of several samples has the figures of the one that leads it."""
+    results = {(check.id, check.sample): check for check in checks}
+    name_sample = len({check.sample for check in checks if check.decides}) > 1
+    mended = []
+    for finding in findings:
+        sample = finding.samples[0]
+        others = [other for other in findings if sample in other.samples and other is not finding]
+        where = f" in {named(sample)}" if name_sample else ""
+        remedy = _remedy(finding, results.get(("recalibration", sample)))
+        if remedy and where:
+            remedy.append(f"These figures are those{where}.")
+        action = [finding.action, *remedy, *_beside(finding, others, results.get(("recalibration", sample)))]
+        changes = _changes(finding, results.get(("impact", sample)))
+        texts = {"action": " ".join(action), "evidence": " ".join([finding.evidence, *_cost_in_words(changes, where)])}
+        mended.append(finding.model_copy(update=changes | texts))
+    return mended
+
+
+def _cause(finding: Finding) -> str:
+    return PLACE.sub("", finding.id)
+
+
+def _rows(finding: Finding, result: CheckResult | None) -> list[Mapping[str, Any]]:
+    """A row for each of the finding's segments that the result shows."""
+    if not result or _cause(finding) != Cause.SEGMENT_LEVEL:
+        return []
+    rows = {(unmarked(str(row["column"])), row["level"]): row for row in result.tables.get("segments", [])}
+    places = [(subject.name, subject.level) for subject in finding.subjects]
+    return [rows[place] for place in places if place in rows]
+
+
+def _remedy(finding: Finding, result: CheckResult | None) -> list[str]:
+    if finding.id == Cause.LEVEL and result and result.values:
+        return [result.summary]
+    return [row["remedy"] for row in _rows(finding, result)[:MOST_GIVEN] if row.get("remedy")]
+
+
+def _beside(finding: Finding, others: Sequence[Finding], result: CheckResult | None) -> Iterator[str]:
+    """How its remedy bears on the sample's other findings."""
+    cause = _cause(finding)
+    if cause == Cause.LEVEL and result and result.values:
+        unchanged = (*OF_RANKING, Cause.SLOPE) if "shift" in result.values else OF_RANKING
+        if remaining := [other.id for other in others if _cause(other) in unchanged]:
+            yield f"No change of level mends {listing(remaining)}."
+    if cause in OF_PARTS and any(other.id == Cause.LEVEL for other in others):
+        yield INSTEAD
+    segments = [one for one in [finding, *others] if _cause(one) == cause == Cause.SEGMENT_LEVEL]
+    if len({subject.name for one in segments for subject in one.subjects}) > 1:
+        yield OVERLAPS
+
+
+def _changes(finding: Finding, result: CheckResult | None) -> dict[str, float]:
+    """Levels of one column add up. Those of several overlap, and have no one cost."""
+    rows = _rows(finding, result)
+    if len(rows) < len(finding.subjects) or len({subject.name for subject in finding.subjects}) > 1:
+        rows = []
+    if finding.id == Cause.LEVEL and result:
+        rows = [result.values]
+    return {
+        f"{key}_change": sum(row[f"{key}_recalibrated"] - row[key] for row in rows)
+        for key in ("expected_loss", "rwa")
+        if rows and all(row.get(f"{key}_recalibrated") is not None for row in rows)
+    }
+
+
+def _cost_in_words(changes: Mapping[str, float], where: str) -> list[str]:
+    names = {"expected_loss_change": "expected loss", "rwa_change": "risk-weighted assets"}
+    amounts = listing(f"{money_change(amount)} in {names[key]}" for key, amount in changes.items())
+    return [f"The indicative cost of mending it{where} is {amounts}."] if changes else []
