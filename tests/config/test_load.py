@@ -4,8 +4,7 @@ import json
 import pytest
 from PIL import Image
 
-from validator.config.load import load
-from validator.config.public import public
+from validator.config.load import load, public
 
 
 def test_three_lines_are_a_config(job, tmp_path):

@@ -10,8 +10,7 @@ import yaml
 
 from validator import checks, validate
 from validator.config import model
-from validator.config.load import load
-from validator.config.public import public
+from validator.config.load import load, public
 from validator.config.schema import schema
 from validator.demo import write_demo
 

@@ -6,9 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from validator.config.document import parse
-from validator.config.load import load
+from validator.config.load import load, public
 from validator.config.model import Config
-from validator.config.public import public
 from validator.errors import ConfigError
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))

@@ -10,7 +10,7 @@ from validator.checks.rule import Rule
 from validator.checks.tables import Listing
 from validator.config.model import Config, Job
 from validator.config.target import Words
-from validator.config.thresholds import Band, Rules
+from validator.config.thresholds import Limit, Rules
 from validator.errors import Undefined
 from validator.model_types import TYPES, ModelType
 from validator.models.regression import Refit
@@ -246,7 +246,7 @@ def _setting(holder: Any, key: str) -> Any:
 
 
 def with_bands(thresholds: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: Band(value) if key in ("pass", "warn") else value for key, value in thresholds.items()}
+    return {key: Limit(value) if key in ("pass", "warn") else value for key, value in thresholds.items()}
 
 
 def in_words(text: str, config: Config) -> str:

@@ -12,7 +12,7 @@ from validator.checks import catalogue, rules
 from validator.checks.base import Case, Check
 from validator.checks.needs import NEEDS
 from validator.config.model import Config, Job
-from validator.config.policy import resolve
+from validator.config.thresholds import resolve
 from validator.errors import ConfigError
 from validator.model_types import TYPES
 from validator.results import AREAS

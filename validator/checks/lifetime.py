@@ -39,7 +39,7 @@ from validator.checks.shared.ranking import (
     weak_ranking,
 )
 from validator.checks.tables import Listing, Values, column, series, table
-from validator.config.thresholds import Band
+from validator.config.thresholds import Limit
 from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Axis, Chart, Guide, Series, Subject
@@ -370,7 +370,7 @@ def _ratios(shown: Presenter) -> Chart:
     )
 
 
-SKILL_RULE = skill_rule(Band({"above": 0.0}), 0.01)
+SKILL_RULE = skill_rule(Limit({"above": 0.0}), 0.01)
 
 
 @check(

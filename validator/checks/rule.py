@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.config.thresholds import Band
+from validator.config.thresholds import Limit
 from validator.results import GRAVITY, Status
 from validator.text import capital, listing, styled
 
@@ -104,10 +104,10 @@ class Measure(NamedTuple):
     def under(self, limit: str | float) -> Condition:
         return Condition(self.name, self.words, "under", limit, self.style)
 
-    def within(self, band: str | Band) -> Condition:
+    def within(self, band: str | Limit) -> Condition:
         return Condition(self.name, self.words, "within", band, self.style)
 
-    def outside(self, band: str | Band) -> Condition:
+    def outside(self, band: str | Limit) -> Condition:
         return Condition(self.name, self.words, "outside", band, self.style)
 
 

@@ -1,12 +1,14 @@
-"""Where the data is, and how it is written."""
+"""The data: where it is, how it is written, and how its rows divide into samples, weights, grades and dates."""
 
+import math
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, PlainSerializer, TypeAdapter, WrapValidator, field_validator, model_validator
 
-from validator.config.days import EPOCHS
-from validator.config.settings import Name, Settings, Variable, key
+from validator.config.days import EPOCHS, Days, days_of
+from validator.config.settings import Many, Name, Settings, Variable, key
+from validator.config.spelling import tidy
 from validator.text import listing
 
 
@@ -62,3 +64,95 @@ class Dataset(Settings):
         if (self.sql is None) != (self.url_env is None):
             raise ValueError("sql and url_env go together: url_env names the variable that holds the database's URL")
         return self
+
+
+class Range(Settings):
+    """Of dates or of numbers. Ends such as 2024 can be either, and the column decides."""
+
+    start: str | None = key(None, "The first date or the least number to keep.", alias="from")
+    end: str | None = key(None, "The last date or the greatest number to keep. A month means all of it.", alias="to")
+
+    @model_validator(mode="after")
+    def _ends_agree(self) -> Self:
+        if self.start is None and self.end is None:
+            raise ValueError("a range needs from, to or both")
+        if not (self.numbers or self.days):
+            raise ValueError("the ends must be two numbers, or two dates written as 2025-03-31, 2025-03 or 2025-Q1")
+        if (self.numbers and self.numbers[0] > self.numbers[1]) or (self.days and self.days[0] > self.days[1]):
+            raise ValueError(f"from {self.start} lies beyond to {self.end}, so no row could match")
+        return self
+
+    @property
+    def numbers(self) -> tuple[float, float] | None:
+        try:
+            ends = float("-inf" if self.start is None else self.start), float("inf" if self.end is None else self.end)
+        except ValueError:
+            return None
+        return None if any(map(math.isnan, ends)) else ends
+
+    @property
+    def days(self) -> Days | None:
+        first = days_of("0001" if self.start is None else self.start)
+        last = days_of("9999" if self.end is None else self.end)
+        return (first[0], last[1]) if first and last else None
+
+
+Values = Annotated[Many[str], Field(min_length=1)]
+
+
+def _values_or_range(value: object, _: object) -> list[str] | Range:
+    """By its form, so that a fault is reported for the one that was meant."""
+    return Range.model_validate(value) if isinstance(value, dict) else TypeAdapter(Values).validate_python(value)
+
+
+def _as_written(value: list[str] | Range) -> object:
+    return value.model_dump(by_alias=True, exclude_none=True) if isinstance(value, Range) else value
+
+
+Filter = Annotated[Values | Range, WrapValidator(_values_or_range), PlainSerializer(_as_written)]
+
+
+class Sample(Settings):
+    short = "dataset"
+    dataset: Dataset | None = key(None, "This sample's own data set. Without it, the top-level one.")
+    where: dict[str, Filter] = key({}, "Keeps rows with these values, or in a range {from: , to: }, by column.")
+    role: Literal["development", "validation", "monitoring"] = key(
+        "validation", "development for the rows the model was built on; monitoring for scores without outcomes."
+    )
+
+    @property
+    def values(self) -> dict[str, list[str]]:
+        return {column: asked for column, asked in self.where.items() if not isinstance(asked, Range)}
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        return {column: asked for column, asked in self.where.items() if isinstance(asked, Range)}
+
+
+class Weight(Settings):
+    short = "column"
+    column: Name = key(..., "The column of weights.")
+    kind: Literal["frequency", "sampling"] = key(
+        ..., "frequency if a row stands for that many identical rows; sampling if it was drawn with odds of 1 in that."
+    )
+
+
+class Grade(Settings):
+    short = "column"
+    column: Name = key(..., "The column of rating grades.")
+    order: list[Name] = key([], "The whole scale, safest first.")
+    previous: Name | None = key(None, "The column with each row's previous grade.")
+
+    @field_validator("order")
+    @classmethod
+    def _distinct(cls, order: list[str]) -> list[str]:
+        keys = [tidy(grade) for grade in order]
+        if twice := [grade for grade, name in zip(order, keys, strict=True) if keys.count(name) > 1]:
+            raise ValueError(f"lists {twice[0]!r} twice")
+        return order
+
+
+class Date(Settings):
+    short = "column"
+    column: Name = key(..., "The column of observation dates.")
+    period: Literal["month", "quarter", "year"] = key("month", "The periods that dates are grouped into.")

@@ -1,4 +1,4 @@
-"""Reads a config into a Job, or raises one error that lists every fault."""
+"""Reads a config into a Job, or raises one error that lists every fault. And gives it back as the outputs show it."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,13 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from validator.config import policy
 from validator.config.document import Document, Key, from_mapping, parse
 from validator.config.faults import contradictions, invalid, settings_at
-from validator.config.files import Files, PictureFiles, follow_references
+from validator.config.files import PATHS, Files, PictureFiles, follow_references, public_name, texts_at
 from validator.config.model import Config, Job
 from validator.config.spelling import closest, quoted, suggestion
-from validator.config.thresholds import Rules
+from validator.config.thresholds import Rules, empty_bands, overlay, read_changes, resolve, unserved
 from validator.errors import ConfigError
 
 POLICIES = ("standard", "strict")
@@ -44,7 +43,7 @@ def load(
     for setting in settings:
         document.set(setting, _short_key)
 
-    changes = policy.read_changes(document.tree.pop("thresholds", None), rules, document.faults)
+    changes = read_changes(document.tree.pop("thresholds", None), rules, document.faults)
     tree = _long_forms(document.tree, ())
     pictures = PictureFiles(files, stored_pictures or {})
     document.faults += follow_references(tree, files, pictures)
@@ -53,11 +52,11 @@ def load(
 
     strict, shared, messages = _policy(config.policy, rules, document, files)
     if changes and "model" not in broken:
-        document.faults += policy.unserved(rules, strict, changes, config.model.type)
+        document.faults += unserved(rules, strict, changes, config.model.type)
     shared = {check: values for check, values in shared.items() if config.model.type not in rules[check].unserved}
-    changes = policy.overlay(shared, changes)
+    changes = overlay(shared, changes)
     if changes:
-        document.faults += policy.empty_bands(policy.resolve(rules, strict, changes), changes)
+        document.faults += empty_bands(resolve(rules, strict, changes), changes)
 
     if messages := document.messages() + messages:
         raise ConfigError(_one_message(messages))
@@ -67,7 +66,7 @@ def load(
         folder=files.folder,
         name=name,
         strict=strict,
-        thresholds=policy.resolve(rules, strict, changes),
+        thresholds=resolve(rules, strict, changes),
         files=files.hashes,
         pictures=pictures.urls,
     )
@@ -139,5 +138,25 @@ def _policy(
     for key in document.tree:
         if key not in ("policy", "thresholds"):
             document.faults.append(((key,), f"unknown key. {suggestion(key, ['policy', 'thresholds'])}"))
-    changes = policy.read_changes(document.tree.get("thresholds"), rules, document.faults)
+    changes = read_changes(document.tree.get("thresholds"), rules, document.faults)
     return base == "strict", changes, document.messages()
+
+
+def public(job: Job) -> dict[str, Any]:
+    """Plain JSON that `load` reads to the same settings, with the policy file's thresholds written in.
+
+    An absolute path is cut to its file's name. A config holds only the names of secrets, never their values.
+    """
+    config = job.config.model_dump(mode="json", exclude_none=True)
+    if "regression" not in job.config.model_fields_set:
+        del config["regression"]  # to set it, even to its defaults, is to have a refit judged
+    if job.config.score and not job.config.score.column:
+        del config["score"]  # the model gives it
+    config["policy"] = "strict" if job.strict else "standard"
+    # The changes are laid on again for their nulls, without which a removed bound would come back.
+    thresholds = overlay(job.thresholds, job.config.thresholds)
+    config["thresholds"] = {check: values for check, values in thresholds.items() if values}
+    for pattern in PATHS:
+        for holder, key in texts_at(config, pattern):
+            holder[str(key[-1])] = public_name(holder[str(key[-1])])
+    return config

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from validator.config.appearance import Appearance
-from validator.config.book import Date, Grade, Sample, Weight
-from validator.config.dataset import Dataset
+from validator.config.dataset import Dataset, Date, Grade, Sample, Weight
 from validator.config.review import Day, Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Impact, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key

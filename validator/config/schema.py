@@ -5,9 +5,8 @@ from typing import Any
 
 from validator.config.faults import COMMENTED
 from validator.config.model import Config
-from validator.config.policy import BANDS
 from validator.config.settings import Settings
-from validator.config.thresholds import BOUNDS, Rules
+from validator.config.thresholds import BANDS, BOUNDS, Rules
 
 TEXT = ["string", "number", "boolean"]  # YAML editors type 3.1 and true, which the loader keeps as text
 

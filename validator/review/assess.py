@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from validator.checks import Check
+from validator.config.load import public
 from validator.config.model import Config, Job
-from validator.config.public import public
 from validator.engines.labels import LabelEngine
 from validator.engines.passes import StoringEngine
 from validator.labels import without_marks

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterable, Mapping
 
 from validator.config.files import public_name
+from validator.config.load import public
 from validator.config.model import Job
-from validator.config.public import public
 from validator.config.system import SYSTEM_KEYS
 from validator.labels import with_labels
 from validator.results import Finding, Headline, ModelRecord, Narrative, Results, ReviewedModel, Status, SystemPart

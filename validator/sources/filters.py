@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Labels
-from validator.config.book import Range
+from validator.config.dataset import Range
 from validator.config.spelling import quoted
 from validator.config.target import Target
 from validator.outcomes.decoding import Mask

@@ -28,7 +28,7 @@ from validator.checks.shared.cycle import cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, PART_IS_OFF, gap_rule
 from validator.checks.shared.presenter import BY_SEGMENT, Presenter
 from validator.checks.tables import column, series
-from validator.config.thresholds import Band
+from validator.config.thresholds import Limit
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Cell, Chart, Guide, Status
@@ -171,7 +171,7 @@ def _rest_ranks_well(tested: Backtest, column: str) -> bool:
     statuses = zip(tested.parts, tested.ranking, strict=True)
     sound = [part.level for part, status in statuses if part.column == column and not broken(status)]
     now = mean_auc(case.sample.segments[column].select(sound).aucs)
-    line = case.limits_of(case.type.ranking_check).get("pass", Band({"above": 0.5}))
+    line = case.limits_of(case.type.ranking_check).get("pass", Limit({"above": 0.5}))
     before = math.nan
     if development:
         with suppress(Undefined):

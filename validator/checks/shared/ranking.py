@@ -28,7 +28,7 @@ from validator.checks.rule import (
 )
 from validator.checks.shared.level import CAUTION, LIMIT
 from validator.checks.tables import series
-from validator.config.thresholds import Band
+from validator.config.thresholds import Limit
 from validator.outcomes.binary.tally import Tally
 from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands
@@ -127,7 +127,7 @@ def fall_rule(reads: Sequence[str]) -> Rule:
     )
 
 
-def skill_rule(band: str | Band, alpha: str | float) -> Rule:
+def skill_rule(band: str | Limit, alpha: str | float) -> Rule:
     """For a Brier score against that of a constant forecast."""
     is_worse = Measure("p", "worse than a constant at p {}").under(alpha)
     return Rule(
