@@ -345,10 +345,12 @@ def test_concentration_chart(reviewed, sample):
 
 def test_psi_chart(reviewed):
     chart, one = charted(reviewed.results, "psi")
-    before, now = chart.series
+    before, now, drifted = chart.series
     assert axis_labels(chart) == ("Bin, safest first", "Share")
     assert chart.categories == [str(number) for number in range(1, 11)]
-    assert legend(chart) == [("dev", "bars"), ("oot", "bars")]
+    worst = max(one.tables["periods"], key=lambda row: row["psi"])
+    assert legend(chart) == [("dev", "bars"), ("oot", "bars"), (worst["period"], "bars")]
+    assert stability_index(np.array(before.y), np.array(drifted.y)) == approx(worst["psi"], rel=1e-4)
     assert_by_category(before, shares(decile_of(reviewed.dev.pd, reviewed.dev.pd)))
     assert_by_category(now, shares(decile_of(reviewed.oot.pd, reviewed.dev.pd)))
     assert stability_index(np.array(before.y), np.array(now.y)) == approx(one.values["psi"], rel=1e-4)

@@ -226,8 +226,7 @@ def reproducibility(manuscript: Manuscript) -> DocumentSection:
 def _input(source: InputRecord) -> list[Block]:
     particulars = facts(
         fact("Samples", listing(source.samples, 12)),
-        fact("Format", source.format),
-        fact("Size", plural(source.size, "byte") if source.size else None),
+        fact("Format", f"{source.format}, {plural(source.size, 'byte')}" if source.size else source.format),
         fact("Query", source.query),
         fact("Identified by", source.identified_by),
         fact("SHA-256", source.sha256),

@@ -14,7 +14,7 @@ from validator.document.compose import (
     row_name,
     standing,
 )
-from validator.document.figures import arranged_figures
+from validator.document.figures import MANY_CATEGORIES, arranged_figures
 from validator.document.manuscript import Manuscript, area_anchor
 from validator.document.nodes import (
     Block,
@@ -38,7 +38,7 @@ from validator.results import Area, CheckResult, Status, gravest_samples
 from validator.text import listing, styled
 
 SUPPORT = "support"  # the anchor of the appendix for what the sections leave out
-BRIEF_CHARTS, BRIEF_CATEGORIES, BRIEF_SAMPLES = 4, 12, 10  # at most
+BRIEF_CHARTS, BRIEF_SAMPLES = 4, 10  # at most
 OUTCOMES: dict[Status, str] = {
     "fail": "fails",
     "error": "crashed",
@@ -93,7 +93,7 @@ def brief_evidence(manuscript: Manuscript) -> DocumentSection:
         drawing
         for drawing in key_drawings(manuscript.body)
         if drawing.key not in manuscript.drawn and not (drawing.chart.wide or drawing.chart.rows)
-        if len(drawing.chart.categories) <= BRIEF_CATEGORIES
+        if len(drawing.chart.categories) <= MANY_CATEGORIES
     ]
     figures = arranged_figures(compact[: BRIEF_CHARTS // 2 if manuscript.many_samples else BRIEF_CHARTS], manuscript)
     content: list[Block] = [Gallery(figures)] if figures else []
