@@ -26,6 +26,8 @@ grade: {column: grade, order: [A, B, C, D, E, F, G]}
 features: [bureau_score, utilisation, debt_to_income, recent_arrears, months_employed, housing]
 regression: none
 cutoffs: [0.1]
+exposure: balance
+impact: {lgd: 0.65, asset_class: other_retail}
 
 review:
   period: 2025-Q4

@@ -58,10 +58,11 @@ class Inventory(Record):
         return sorted(self.models, key=rank)
 
     def register(self) -> list[tuple[Entry, OpenFinding]]:
-        """Every open finding: the overdue first, then by severity, then the oldest."""
+        """Every open finding: the overdue first, then by severity and cost, then the oldest."""
 
-        def rank(pair: tuple[Entry, OpenFinding]) -> tuple[bool, int, int]:
+        def rank(pair: tuple[Entry, OpenFinding]) -> tuple[bool, int, float, int]:
             _, finding = pair
-            return not finding.overdue, SEVERITIES.index(finding.severity), -(finding.age_days or 0)
+            cost = abs(finding.expected_loss_change or 0)
+            return not finding.overdue, SEVERITIES.index(finding.severity), -cost, -(finding.age_days or 0)
 
         return sorted(((model, finding) for model in self.gravest_first() for finding in model.findings), key=rank)

@@ -44,7 +44,7 @@ def money(value: float) -> str:
     for unit, size in (("tn", 1e12), ("bn", 1e9), ("m", 1e6)):
         if abs(value) >= 0.99995 * size:  # as it will be printed: 999.96m is 1.00bn
             return decimal(value / size, 1 if abs(value) >= 9.995 * size else 2) + unit
-    return number(value)
+    return number(float(f"{value:.3g}"))
 
 
 def signed(value: float, places: int) -> str:

@@ -23,6 +23,8 @@ grade: {column: grade, order: [A, B, C, D, E, F, G], previous: previous_grade}
 features: [bureau_score, utilisation, debt_to_income, recent_arrears, months_employed, housing]
 regression: none
 challenger: pd_challenger
+exposure: balance
+impact: {lgd: 0.65, asset_class: other_retail}
 
 labels:
   development: Development
@@ -30,6 +32,7 @@ labels:
   pd: Scorecard
   pd_challenger: Challenger
   channel: Channel
+  balance: Balance
   bureau_score: Bureau score
   utilisation: Card utilisation
   debt_to_income: Debt to income

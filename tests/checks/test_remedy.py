@@ -1,5 +1,7 @@
 """The proposed recalibration and its cost, against SciPy and against a second run that applies it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy.special import expit, logit
 from scipy.stats import beta, norm
 
 from tests.reviews import book, causes, keyed, result, review, run
+from validator import validate
 from validator.errors import ConfigError, DataError
 from validator.stats.capital import ASSET_CLASSES, risk_weights
 
@@ -208,6 +211,14 @@ def test_the_whole_and_a_segment_are_mended_together_without_correcting_twice():
     assert causes(review(data.assign(pd=shifted(data.pd, printed)), segments=["region"])) == []
 
 
+def test_a_segment_that_is_off_alone_says_what_it_leaves_in_the_whole_book():
+    data = short_book(whole=0, north=0.35)
+    north = data.region == "north"
+    gap = data.y.sum() / (data.y[north].sum() + data.pd[~north].sum()) - 1
+    action = finding(review(data, segments=["region"]), "SEG-LEVEL").action
+    assert action.endswith(f"leave a gap of {gap:+.1%} in the whole book.".replace("-", "−"))
+
+
 def test_it_names_the_findings_that_no_shift_mends():
     data = short_book().assign(pd=lambda data: expit(1.7 * logit(data.pd)))
     assert "No change of level mends SLOPE" in finding(review(data), "LEVEL").action
@@ -237,10 +248,18 @@ def test_each_row_may_have_its_own_lgd_class_and_maturity():
     at_stake = data.lgd * data.owed
     expected = {"expected_loss": data.pd @ at_stake, "expected_loss_recalibrated": mended @ at_stake}
     assert result(results, "impact").values == approx(expected | {"rwa": rwa(data.pd), "rwa_recalibrated": rwa(mended)})
-    level = finding(results, "LEVEL")
-    assert (
-        f"indicative cost of mending it is +{level.expected_loss_change / 1e6:.2f}m in expected loss" in level.evidence
-    )
+    before, after = (f"{loss / 1e6:.1f}m" for loss in expected.values())
+    assert f"expected loss from {before} to {after} and risk-weighted" in result(results, "impact").summary
+
+
+def test_the_summary_page_gives_the_cost_of_the_book_and_of_each_finding(tmp_path):
+    data = short_book(20_000)
+    validate({"target": "y", "score": "pd", **COSTED}, data=data).write(tmp_path, formats=["html"])
+    page = re.sub(r"<[^>]+>", "", (tmp_path / "report.html").read_text(encoding="utf-8"))
+    summary = page[: page.index("Assessment by area")]
+    before, after = (0.45 * p @ data.owed / 1e6 for p in (data.pd, shifted(data.pd, shift_for(data.pd, data.y.sum()))))
+    assert "Indicative cost." in summary and f"expected loss from {before:.1f}m to {after:.1f}m" in summary
+    assert f"Expected loss +{after - before:.1f}m" in summary
 
 
 @pytest.mark.parametrize(("kind", "impact", "lgd"), [("lgd", True, 1), ("ccf", {"lgd": "40%"}, 0.4)])

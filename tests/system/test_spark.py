@@ -134,6 +134,21 @@ def test_a_dataframe_for_each_sample_agrees_without_a_cache(loans, book, serverl
     assert_agree(results(config, frames), results(config, book))
 
 
+def test_remedies_and_their_costs_agree(spark, book, tmp_path):
+    loans = book.with_columns(
+        pd=pl.col("pd") / pl.when(channel="broker").then(3).otherwise(1.4),
+        lgd=pl.col("utilisation"),
+        kind=pl.when(housing="tenant").then(pl.lit("corporate")).otherwise(pl.lit("mortgage")),
+        years=pl.col("months_employed") / 24,
+    )
+    loans.write_parquet(tmp_path / "loans.parquet")
+    impact = {"lgd": "lgd", "asset_class": "kind", "maturity": "years"}
+    config = PLAIN | {"segments": ["channel"], "grade": "grade", "exposure": "balance", "impact": impact}
+    found = results(config, spark.read.parquet(str(tmp_path / "loans.parquet")).repartition(2))
+    assert_agree(found, results(config, loans))
+    assert sum(finding["rwa_change"] is not None for finding in found["findings"]) == 2
+
+
 def test_dataframes_that_share_rows_agree(spark, book, tmp_path):
     frames = {"dev": book[40:].select("default", "pd", "grade"), "val": book.select("default", "pd", "grade")}
     for name, frame in frames.items():

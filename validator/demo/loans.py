@@ -120,6 +120,7 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
             "grade": _grades(pd),
             "previous_grade": _grades(expit(eta + 0.55 * rng.standard_normal(ROWS))),
             "default": (rng.random_sample(ROWS) < expit(eta + broker_gap * (channel == "broker"))).astype(int),
+            "balance": rng.lognormal(9.1, 0.6, ROWS).round(-1).astype(int),
         }
     )
 

@@ -18,7 +18,7 @@ from validator.document.nodes import (
     StatusMark,
     TextSpan,
 )
-from validator.document.sections.findings import OVERDUE, STATUSES
+from validator.document.sections.findings import OVERDUE, STATUSES, costs_in_words
 from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
 from validator.model_types import TYPES
 from validator.results import ReviewedModel
@@ -159,7 +159,9 @@ def _register(inventory: Inventory) -> list[Block]:
     rows = [_finding(model, finding) for model, finding in inventory.register()]
     if not rows:
         return [paragraph("No model has an open finding.")]
-    order = paragraph("The overdue come first, then the gravest and the oldest.", style="note")
+    order = paragraph(
+        "The overdue come first, then the gravest, the costliest and the oldest. Costs are indicative.", style="note"
+    )
     return [order, grid([GridColumn(title) for title in FINDING_COLUMNS], rows, least=70)]
 
 
@@ -168,11 +170,12 @@ def _finding(model: Entry, finding: OpenFinding) -> GridRow:
     if "report.html" in model.files:
         name = Link(quote(model.files["report.html"]) + "#findings", (name,))
     regraded = (quiet(f" from {finding.regraded_from}"),) if finding.regraded_from else ()
+    costs = " · ".join(costs_in_words(finding.expected_loss_change, finding.rwa_change))
     return (
         row_name(name),
         cell(finding.id),
         GridCell((finding.severity_name, *regraded), tone=finding.severity),
-        cell(finding.title),
+        cell(finding.title, *([quiet(f" · {costs}")] if costs else [])),
         cell(finding_status(finding)),
         cell(age(finding.age_days) if finding.age_days else "New"),
         cell(finding.owner or quiet("Not assigned")),

@@ -9,7 +9,7 @@ from typing import Any
 from validator.checks.causes import OF_RANKING, Cause
 from validator.results import CheckResult, Finding
 from validator.review.entries import PLACE
-from validator.text import listing, money_change, named, unmarked
+from validator.text import listing, named, unmarked
 
 MOST_GIVEN = 3  # remedies in one finding
 OF_PARTS = (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, Cause.GRADE, Cause.POOL)
@@ -24,15 +24,14 @@ def with_remedies(findings: Sequence[Finding], checks: Sequence[CheckResult]) ->
     mended = []
     for finding in findings:
         sample = finding.samples[0]
+        recalibration = results.get(("recalibration", sample))
+        remedy = _remedy(finding, recalibration)
+        if remedy and name_sample:
+            remedy.append(f"These figures are those of {named(sample)}.")
         others = [other for other in findings if sample in other.samples and other is not finding]
-        where = f" in {named(sample)}" if name_sample else ""
-        remedy = _remedy(finding, results.get(("recalibration", sample)))
-        if remedy and where:
-            remedy.append(f"These figures are those{where}.")
-        action = [finding.action, *remedy, *_beside(finding, others, results.get(("recalibration", sample)))]
+        action = " ".join([finding.action, *remedy, *_beside(finding, others, recalibration)])
         changes = _changes(finding, results.get(("impact", sample)))
-        texts = {"action": " ".join(action), "evidence": " ".join([finding.evidence, *_cost_in_words(changes, where)])}
-        mended.append(finding.model_copy(update=changes | texts))
+        mended.append(finding.model_copy(update={"action": action, **changes}))
     return mended
 
 
@@ -58,9 +57,10 @@ def _remedy(finding: Finding, result: CheckResult | None) -> list[str]:
 def _beside(finding: Finding, others: Sequence[Finding], result: CheckResult | None) -> Iterator[str]:
     """How its remedy bears on the sample's other findings."""
     cause = _cause(finding)
-    if cause == Cause.LEVEL and result and result.values:
+    if cause in (Cause.LEVEL, Cause.SEGMENT_LEVEL) and result and result.values:
         unchanged = (*OF_RANKING, Cause.SLOPE) if "shift" in result.values else OF_RANKING
-        if remaining := [other.id for other in others if _cause(other) in unchanged]:
+        same_rows = [other for other in others if cause == Cause.LEVEL or other.subjects == finding.subjects]
+        if remaining := [other.id for other in same_rows if _cause(other) in unchanged]:
             yield f"No change of level mends {listing(remaining)}."
     if cause in OF_PARTS and any(other.id == Cause.LEVEL for other in others):
         yield INSTEAD
@@ -81,9 +81,3 @@ def _changes(finding: Finding, result: CheckResult | None) -> dict[str, float]:
         for key in ("expected_loss", "rwa")
         if rows and all(row.get(f"{key}_recalibrated") is not None for row in rows)
     }
-
-
-def _cost_in_words(changes: Mapping[str, float], where: str) -> list[str]:
-    names = {"expected_loss_change": "expected loss", "rwa_change": "risk-weighted assets"}
-    amounts = listing(f"{money_change(amount)} in {names[key]}" for key, amount in changes.items())
-    return [f"The indicative cost of mending it{where} is {amounts}."] if changes else []

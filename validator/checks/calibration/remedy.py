@@ -25,8 +25,7 @@ from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, listing, money, named, number, signed, styled
 
 MOST_HORIZONS = 3  # in a sentence
-INDICATIVE = "These figures are indicative, and are no regulatory calculation."
-NOT_ADDITIVE = "Each finding is costed by itself, so the book's cost and a segment's do not add up."
+INDICATIVE = "This is no regulatory calculation. Each finding is costed by itself, so their costs do not add up."
 
 
 class Proposal(NamedTuple):
@@ -228,6 +227,16 @@ def _change_of(case: Case, split: Split, own: Remedies, places: list[int]) -> fl
     return case.sample[remedies][Split(EVERYONE, split.horizon)].changes.item() + from_whole
 
 
+def _gap_left(tested: Backtest, row: int) -> str:
+    """In the whole sample, once this segment alone is mended. A long-run or lifetime rate is no sum of segments'."""
+    if tested.case.config.horizons or through_the_cycle(tested.case):
+        return ""
+    whole, test = tested.case.sample.whole, tested.test
+    added = tested.sums.n[row] * (test.observed[row] - test.predicted[row])
+    gap = (1 + whole.gap) * ratio(whole.expected, whole.expected + added) - 1
+    return f"That would leave a gap of {styled(gap.item(), 'change')} in the whole book." if np.isfinite(gap) else ""
+
+
 def _change_columns(case: Case, proposal: Proposal) -> list[Values]:
     key = _key(case)
     return [
@@ -297,7 +306,7 @@ def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
         if not (rows := rows_of.get(part._replace(horizon=0))):
             return None
         words = f"For {named(part.column)} = {part.level}, {_in_words(segments, rows)} would mend the level."
-        return f"{words} {rests.get(part._replace(horizon=0), '')}".strip()
+        return f"{words} {rests.get(part._replace(horizon=0)) or _gap_left(tested, rows[0])}".strip()
 
     return table(
         "segments",
@@ -349,7 +358,7 @@ def impact(case: Case) -> Result:
         column("after", "Recalibrated", then, "money"),
         column("change", "Change", then - now, "money_change"),
         column("relative_change", "In per cent", ratio(then, now) - 1, "change"),
-        note=NOT_ADDITIVE,
+        appendix=True,
     )
     return Result(
         "info",

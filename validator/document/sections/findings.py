@@ -31,7 +31,7 @@ from validator.document.nodes import (
 )
 from validator.document.prose import comment, finding_prose
 from validator.markdown import opening_words
-from validator.results import SEVERITIES, Finding, Results
+from validator.results import Finding, Results
 from validator.text import age, listing, money_change, sentence
 
 CARRIED = "Still open from earlier reviews"
@@ -57,7 +57,7 @@ def findings_section(manuscript: Manuscript) -> DocumentSection:
 def brief_findings(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     findings = [*results.findings, *results.carried_findings]
-    findings.sort(key=lambda finding: (finding.status == "closed", SEVERITIES.index(finding.severity)))
+    findings.sort(key=lambda finding: (finding.status == "closed", *finding.priority))
     content: list[Block] = [_register(findings, manuscript) if findings else paragraph("There are no open findings.")]
     if closed := [f"{one.id}, “{one.title}”" for one in (results.changes.closed if results.changes else [])]:
         content.append(paragraph(f"Closed since the last review: {listing(closed)}.", style="note"))
@@ -97,7 +97,7 @@ def remarks(finding: Finding, results: Results) -> Runs:
     parts: list[Inline] = [*_history(finding, results), *([OVERDUE] if finding.overdue else [])]
     if finding.status != "open":
         parts.append(STATUSES[finding.status])
-    parts += [*_origin(finding, results), *_costs(finding)]
+    parts += [*_origin(finding, results), *costs_in_words(finding.expected_loss_change, finding.rwa_change)]
     return (quiet(" · ", *joined(parts, " · ")),) if parts else ()
 
 
@@ -122,8 +122,8 @@ def _history(finding: Finding, results: Results) -> list[Inline]:
     return ["Still open from an earlier review"]
 
 
-def _costs(finding: Finding) -> list[str]:
-    changes = {"Expected loss": finding.expected_loss_change, "RWA": finding.rwa_change}
+def costs_in_words(expected_loss: float | None, rwa: float | None) -> list[str]:
+    changes = {"Expected loss": expected_loss, "RWA": rwa}
     return [f"{name} {money_change(change)}" for name, change in changes.items() if change is not None]
 
 
@@ -143,7 +143,7 @@ def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
         fact("Validator’s reason", finding.reason and sentence(finding.reason)),
         text("Evidence", finding.evidence, _is_typed(finding, "evidence")),
         fact("Related results", "; ".join(finding.related)),
-        fact("Effect of recalibrating", " · ".join(_costs(finding))),
+        fact("Indicative cost", " · ".join(costs_in_words(finding.expected_loss_change, finding.rwa_change))),
         text("Recommended action", finding.action, _is_typed(finding, "action")),
         fact("As computed", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),

@@ -96,7 +96,7 @@ def summary_section(manuscript: Manuscript) -> DocumentSection:
     if not results.opinion:
         content += earlier_opinion(results)
     content += comment(extract.comment, manuscript)
-    content += _key_figures(extract, manuscript)
+    content += [*_cost(extract, results), *_key_figures(extract, manuscript)]
     if extract.chart and (drawing := _drawing(manuscript)):
         content.append(Gallery((drawn_figure(drawing, "low", manuscript),)))
     content += [*_findings(extract, manuscript), *_areas(extract, manuscript), *_limitations(extract, manuscript)]
@@ -188,6 +188,14 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     if extract.more_figures:
         title = heading("Key figures ", TextSpan("small", ("the two worst samples; see ", manuscript.see(COMPARISON))))
     return [title, grid(columns, map(cells, extract.figures), "headline", least=46)]
+
+
+def _cost(extract: SummaryExtract, results: Results) -> list[Block]:
+    """Of the whole book, in the gravest sample. A finding's own stands beside its title."""
+    costs = {check.sample: check for check in results.checks if check.id == "impact" and check.values}
+    shown = [costs[sample] for sample in extract.samples if sample in costs]
+    where = f" in {shown[0].sample}" if shown and len(costs) > 1 else ""
+    return [paragraph(strong(f"Indicative cost{where}."), " ", sentences(check.summary)[0]) for check in shown[:1]]
 
 
 def _result_cells(check: CheckResult | None) -> GridRow:
