@@ -42,3 +42,11 @@ def recoveries(n=2000, seed=1, loss=1.0):
 
 def review_lgd(data, type="lgd", **config):
     return review(data, **{"model": {"type": type}, "score": "p"} | config)
+
+
+def in_workout(n=4000, seed=1, loss=1.0):
+    """Eight years of defaults in mid-2026. Cures close within months and total losses take years, with `y` blank."""
+    rng = np.random.default_rng(seed + 100)
+    data = recoveries(n, seed, loss).assign(year=rng.integers(2019, 2027, n))
+    is_open = 0.3 + 3.2 * data.y * rng.uniform(0.7, 1.3, n) > 2026.5 - data.year
+    return data.assign(open=is_open.astype(int), y=data.y.where(~is_open))

@@ -55,6 +55,10 @@ class ModelType(NamedTuple):
     def is_continuous(self) -> bool:
         return self.outcome == "continuous"
 
+    @property
+    def has_workouts(self) -> bool:
+        return "target.open" in self.settings
+
 
 _OF_DEFAULT = {
     "target.event",
@@ -85,7 +89,6 @@ _OF_ONE_WINDOW = {
 _OF_TIME = {"target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"}
 _OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc"}
 _OUR_MARKS = "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours."
-_FINISHED = "Only finished recoveries have a realised LGD, and quick cures are over-represented among them."
 
 _CCF = ModelType(
     name="CCF",
@@ -125,11 +128,7 @@ _CCF = ModelType(
 TYPES: dict[str, ModelType] = {
     "pd": ModelType("PD", "binary", _OF_DEFAULT | _OF_ONE_WINDOW),
     "lgd": _CCF._replace(
-        name="LGD",
-        settings={*_CCF.settings} - {"impact.lgd"},
-        event="LGD",
-        events="losses",
-        limitation=f"{_OUR_MARKS} {_FINISHED}",
+        name="LGD", settings={*_CCF.settings, "target.open"} - {"impact.lgd"}, event="LGD", events="losses"
     ),
     "ccf": _CCF,
     "amount": _CCF._replace(

@@ -75,6 +75,7 @@ class Rows:
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     default_age: NDArray[np.int16] | None = None  # months to a default that is seen in the window, or else NEVER
     follow_up: NDArray[np.int16] | None = None  # whole months so far, if only its open window leaves it out; or NEVER
+    is_open: NDArray[np.bool_] | None = None  # the workout, which then has no outcome
     exposure: Floats | None = None  # of each observation that the row stands for; it may be NaN or negative
     lgd: Floats | None = None  # these three where `impact` gives them as columns
     maturity: Floats | None = None  # in years; NaN where blank
@@ -94,7 +95,7 @@ class Batch:
     rows_read: int  # the sample's lines, used or not; empty lines do not count
     # Lines left out and their weight, by reason. A line has the first that applies of: "missing outcome",
     # "indeterminate outcome", "missing score", "no-score code", "missing weight", "zero weight", "missing date",
-    # "open outcome window". In a sample that reads no outcomes, `rows` is empty, yet no line is left out for that.
+    # "open outcome window", "open workout". A sample that reads no outcomes has no `rows`, yet leaves none out.
     excluded_rows: Counter[str] = field(default_factory=Counter)
     excluded_weight: Mapping[str, float] = field(default_factory=dict)
     # The rest of the population: rows that lack an outcome or a score. `outcome` is None, and `score` may be NaN.

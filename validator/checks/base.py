@@ -178,6 +178,7 @@ class Check:
             "Through the cycle": config.calibration.through_the_cycle,
             "With sampling weights": config.weight or config.id,
             "With exposures": config.exposure,
+            "With open workouts": config.target and config.target.open,
         }
         unused = tuple(opening for opening, is_set in in_force.items() if not is_set)
         return " ".join(one for one in sentences(self.method) if not one.startswith(unused))

@@ -62,6 +62,12 @@ NEEDS = {
         "",
         lambda config: not (config.target and config.target.window),
     ),
+    "may_be_immature": Need(
+        "events or workouts",
+        "",
+        lambda config: config.model_type.outcome == "binary" or config.model_type.has_workouts,
+    ),
+    "workouts": Need("`target.open`", "", lambda config: config.target and config.target.open, "target.open"),
     "window": Need("`target.window`", "", lambda config: config.target and config.target.window, "target.window"),
     "default_dates": Need(
         "`target.defaulted` or a panel", "", lambda config: config.dates_defaults, "target.defaulted"

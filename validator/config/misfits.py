@@ -29,6 +29,7 @@ REASONS = {
     ("calibration.correlation",): "the asset correlation is about default rates",
     ("grade.previous",): "migration is between rating grades, and here `grade` names the pools",
     ("target.floor", "target.cap"): "it bounds a realised value",
+    ("target.open",): "it marks the workouts whose loss is not yet final",
     ("target.percent",): "it gives the units of a realised rate",
     ("exposure",): "an amount is not weighted by another amount",
     ("impact",): "the cost of a miss is the gap between the two totals, which the report gives",

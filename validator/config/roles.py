@@ -84,6 +84,7 @@ ROLES = (
     ColumnRole("target.in_default", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.closed", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.defaulted", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.open", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.time", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
     ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),

@@ -36,6 +36,8 @@ class Target(Settings):
     unit: TimeUnit | None = key(None, "The unit of that time and of the horizons, unless the column's name says it.")
     prepaid: Many[str] = key([], "For a lifetime PD: the values that mean repaid. A non-event is censored.")
 
+    open: Name | None = key(None, "For an LGD: the column that says whether the workout is still open.")
+    open_when: Many[str] = key([], "The values that mean open. Not needed for 0/1, true/false or yes/no.")
     percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")
     floor: float | None = key(None, "For an LGD, a CCF or an amount: lower realised values count as this, such as 0.")
     cap: float | None = key(None, "The same for higher ones, such as 1. Both are rates, even with `percent`.")
@@ -44,6 +46,12 @@ class Target(Settings):
     def _floor_under_cap(self) -> Self:
         if self.floor is not None and self.cap is not None and self.floor >= self.cap:
             raise ValueError(f"floor ({self.floor:g}) must be under cap ({self.cap:g})")
+        return self
+
+    @model_validator(mode="after")
+    def _open_has_a_column(self) -> Self:
+        if self.open_when and not self.open:
+            raise ValueError("open_when needs open too: the column that holds those values")
         return self
 
     @field_validator("as_of")

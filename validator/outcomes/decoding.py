@@ -14,6 +14,9 @@ from validator.config.spelling import label_key
 Mask = NDArray[np.bool_]
 MISSING_OUTCOME = "missing outcome"
 OPEN_WINDOW = "open outcome window"
+OPEN_WORKOUT = "open workout"
+IMMATURE_PERIOD = "immature period"  # of a closed workout, where many of its time are still open
+AWAITED = (OPEN_WINDOW, OPEN_WORKOUT, IMMATURE_PERIOD)  # the outcome is not at fault, and will count in time
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ KINDS = {
     "points": "points",
     "rank": "a ranking",
 }
+UNKNOWN_WORKOUTS = (
+    "The data does not say which workouts are still open, so every realised LGD is taken as final. "
+    "Cures close first: if open workouts are included or were left out, recent losses may be understated."
+)
 REPLICATED = (
     "The scores were recomputed from the model, using the inputs in the data. "
     "How those inputs are derived, and the model's design and use, are not reviewed here."
@@ -168,6 +172,8 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             tested = f"stability and early {config.words.events} are" if config.dates_defaults else "stability is"
             yield f"The latest {rows} of {named(sample.name)} have no outcome yet, so only their {tested} tested."
+    if config.model_type.has_workouts and config.target and not config.target.open:
+        yield UNKNOWN_WORKOUTS
     if any(sample.withholds_amounts for sample in evidence.samples):
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)

@@ -12,7 +12,7 @@ from validator.batches.cohorts import IMPAIRED, history_name
 from validator.batches.reshape import concat, take
 from validator.batches.rows import MISSING, NEVER, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
-from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, DecodedLines, Mask
+from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW, OPEN_WORKOUT, DecodedLines, Mask
 from validator.outcomes.kinds import kind_of
 from validator.sources.columns import (
     challenger_scores,
@@ -26,7 +26,7 @@ from validator.sources.columns import (
 )
 from validator.sources.filters import default_ages, follow_up_of, membership_of, sample_masks, windows_of
 from validator.sources.lines import Plan, RawLines
-from validator.sources.panel import account_months, is_placed, months_of, outside_cohort
+from validator.sources.panel import account_months, is_flagged, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
 
 
@@ -73,6 +73,10 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     decoder = lines.plan.decoder
     windows = windows_of(lines) if config.reads_outcomes(sample) else None
     observed = windows.closed if windows else np.full(len(lines), config.reads_outcomes(sample))
+    is_open = None
+    if config.target and config.target.open and config.reads_outcomes(sample):
+        is_open = observed & is_flagged(lines, config.target, "open")
+        observed = observed & ~is_open
     decoded = _decode(lines, observed)
 
     unscored: dict[str, Mask] = {}
@@ -97,6 +101,8 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     reasons = {**decoded.excluded, **unscored, **weightless}
     if windows:  # last, so that a fault in a line is counted as one even while its window is open
         reasons |= {"missing date": windows.undated, OPEN_WINDOW: windows.open}
+    if is_open is not None:
+        reasons[OPEN_WORKOUT] = is_open
     usable, excluded_rows, excluded_weight = _exclude(len(lines), reasons, decoded.weight)
     usable &= observed
     already_read = {
@@ -105,6 +111,7 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
         "term_structure": term_structure,
         "weight": decoded.weight,
         "membership": membership,
+        "is_open": is_open,
     }
     if windows and config.target and config.target.defaulted:
         is_waiting = windows.open & ~_any(len(lines), unscored | weightless)

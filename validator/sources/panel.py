@@ -1,6 +1,7 @@
 """A monthly panel's lines: each account's state in each month, and which lines can start an outcome window."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -62,19 +63,20 @@ def _states(lines: RawLines, target: Target) -> np.ndarray:
     """An account that closes in default, as by a write-off, is in default."""
     decoded = lines.plan.decoder.decode(lines, None)
     states = np.select(
-        [decoded.outcome, _closed(lines, target), decoded.excluded[MISSING_OUTCOME]],
+        [decoded.outcome, is_flagged(lines, target, "closed"), decoded.excluded[MISSING_OUTCOME]],
         [AccountState.IN_DEFAULT, AccountState.CLOSED, AccountState.UNKNOWN],
         AccountState.PERFORMING,
     )
     return states.astype(np.uint8)
 
 
-def _closed(lines: RawLines, target: Target) -> Mask:
-    if not target.closed:
+def is_flagged(lines: RawLines, target: Target, state: Literal["closed", "open"]) -> Mask:
+    column, listed = getattr(target, state), getattr(target, f"{state}_when")
+    if not column:
         return np.zeros(len(lines), bool)
-    codes, values = lines.values(target.closed)
-    if not target.closed_when:
+    codes, values = lines.values(column)
+    if not listed:
         unclear = np.array([not (value.is_missing or value.is_among(YES | NO)) for value in values], bool)
-        fix = "List the values that mean closed under target.closed_when."
-        lines.refuse(target.closed, unclear.take(codes), f"is not 0, 1, yes or no. {fix}")
-    return np.array([value.is_among(target.closed_when or YES) for value in values], bool).take(codes)
+        fix = f"List the values that mean {state} under target.{state}_when."
+        lines.refuse(column, unclear.take(codes), f"is not 0, 1, yes or no. {fix}")
+    return np.array([value.is_among(listed or YES) for value in values], bool).take(codes)

@@ -16,7 +16,7 @@ from validator.config.roles import ColumnRole, ReadAs
 from validator.config.score import Score
 from validator.config.spelling import quoted
 from validator.config.target import Target
-from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW
+from validator.outcomes.decoding import AWAITED, MISSING_OUTCOME
 from validator.sources.cells import encode, simplified
 from validator.sources.columns import label_fields, refuse_many_levels
 from validator.sources.lines import Plan
@@ -192,7 +192,7 @@ class SourceTotals:
         for name, sample in self.samples.items():
             if not sample.lines:
                 yield f"sample {quoted(name)} has no rows: none matches its `where`.{self._met_instead(name)}"
-            elif not (sample.usable or sample.excluded[OPEN_WINDOW]):
+            elif not (sample.usable or any(sample.excluded[reason] for reason in AWAITED)):
                 reasons = listing(f"{reason} ({count:,})" for reason, count in sample.excluded.items())
                 fix = NO_OUTCOMES_YET if sample.excluded[MISSING_OUTCOME] == sample.lines else "Check those columns."
                 if sample.excluded[BETWEEN_SNAPSHOTS] == sample.lines:

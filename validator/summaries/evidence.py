@@ -11,6 +11,7 @@ from validator.config.model import Config
 from validator.engines.passes import Engine
 from validator.errors import Undefined
 from validator.outcomes.binary.tally import Tally
+from validator.outcomes.decoding import AWAITED
 from validator.outcomes.groups import Groups
 from validator.stats import discrimination
 from validator.stats.bands import Bands
@@ -20,6 +21,7 @@ from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import Grid, grade_groups, period_groups, segment_groups, segment_period_grid
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.continuous.values import has_telling_amounts, within_bounds
+from validator.summaries.continuous.workouts import Workouts, without_immature_workouts, workout_cohorts
 from validator.summaries.cuts import ScoreCuts, score_cuts
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.partitions import Pooling, category_partitions
@@ -78,6 +80,21 @@ class SampleSummaries:
         """With no window declared: the first of the latest periods, if blank outcomes are confined to those."""
         periods = self[open_periods].get(self.name)
         return periods.blank[0] if periods else ""
+
+    @property
+    def workouts(self) -> Workouts | None:
+        return self[workout_cohorts]
+
+    @property
+    def is_immature(self) -> bool:
+        """Whether its outcomes are those of closed workouts alone, in periods where many are still open."""
+        return self.workouts is not None and not self.workouts.is_mature.any()
+
+    @property
+    def awaited(self) -> Excluded:
+        """The rows that are left out only until their outcomes are complete."""
+        waiting = [excluded for reason, excluded in self.excluded.items() if reason in AWAITED]
+        return Excluded(sum(one.rows for one in waiting), sum(one.weight for one in waiting))
 
     @property
     def effects(self) -> DesignEffects:
@@ -185,6 +202,10 @@ class SampleSummaries:
         others = discrimination.effective_size(self.non_events, float(counts.others_sq))
         return events / self.effects.level, others / self.effects.level
 
+    def need_mature(self) -> None:
+        if self.is_immature:
+            raise Undefined("too many workouts are still open")
+
     def need_both_classes(self) -> None:
         discrimination.need_both_classes(self.events, self.non_events)
 
@@ -235,6 +256,7 @@ def gather_evidence(
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
     gathering = Gathering(config, engine, published_passes)
     gathering.as_read = without_open_periods(gathering)
+    gathering.as_read = without_immature_workouts(gathering)
     gathering.unscored = within_bounds(gathering)
     gathering.unscored = with_largest_loans(gathering)
     gathering.settle_kind()

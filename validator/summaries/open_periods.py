@@ -26,7 +26,7 @@ class OpenPeriods(NamedTuple):
 def open_periods(gathering: Gathering, _: str) -> dict[str, OpenPeriods]:
     """For the samples that have any."""
     config = gathering.config
-    if not (config.date and config.target) or config.target.window:
+    if not (config.date and config.target) or config.target.window or config.target.open:
         return {}
 
     def task(batch: Batch) -> dict[str, dict[str, int]]:
@@ -35,6 +35,8 @@ def open_periods(gathering: Gathering, _: str) -> dict[str, OpenPeriods]:
 
     counts = {name: gathering.engine.run(task, name) for name in filter(config.reads_outcomes, config.samples)}
     found = {name: _latest_blank(Counter(rows["known"]), Counter(rows["blank"])) for name, rows in counts.items()}
+    if config.model_type.has_workouts:  # cures close first, so even a few open workouts bias the closed ones
+        return {name: OpenPeriods(periods.blank, periods.blank) for name, periods in found.items() if periods}
     return {name: periods for name, periods in found.items() if periods}
 
 

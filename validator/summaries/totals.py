@@ -8,7 +8,7 @@ from validator.batches.reshape import one_group, population_only, weights_of
 from validator.batches.rows import MISSING, Batch, Rows
 from validator.engines.passes import Passes, merge
 from validator.errors import Undefined
-from validator.outcomes.decoding import OPEN_WINDOW
+from validator.outcomes.decoding import AWAITED
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.regression import exact_passes
@@ -55,7 +55,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         }
 
     merged = passes_scored_if_possible(gathering).run(task, sample)
-    all_open = OPEN_WINDOW in merged["excluded_rows"] and not merged["counts"].total().n
+    all_open = any(reason in merged["excluded_rows"] for reason in AWAITED) and not merged["counts"].total().n
     return Totals(
         rows_read=merged["rows_read"],
         excluded={

@@ -87,7 +87,8 @@ def _short_history(case: Case) -> str:
     method="""The ECB's t-test. With d the realised {event} less its estimate, T is √n × mean(d) ÷ s, on n − 1 degrees
     of freedom. The ECB's p-value is one-sided, and small where the estimates are too low; the one that decides is
     two-sided. The upper limit is one-sided, at 95%, and needs 30 independent rows. Each observation counts once: with
-    exposures, the largest are a segment of their own. The ECB sets no pass marks, and these are ours.""",
+    exposures, the largest are a segment of their own. With open workouts, the upper limit counts those of the periods
+    tested as total losses. The ECB sets no pass marks, and these are ours.""",
     rule=WHOLE_RULE,
     thresholds={"two_sided": False},
 )

@@ -83,6 +83,7 @@ def calibration_slope(case: Case) -> Result:
     scale=(0, 10),
 )
 def fit_line(case: Case) -> Result:
+    case.sample.need_mature()
     whole, unclustered = cast(MeanBands, case.sample.whole), case.sample[fit_sums].slope
     slope = Difference(unclustered.value, unclustered.variance * case.sample.effects.slope)
     mean = whole.mean_actual.item()

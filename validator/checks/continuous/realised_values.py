@@ -83,7 +83,7 @@ def _doubts(case: Case) -> Iterator[Concern]:
     whole, is_rate = cast(MeanBands, case.sample.whole), case.type.style == "percent"
     means = sentence(backtest(replace(case, check="mean_test"), WHOLE_RULE, [Part()], whole).describe_level([0], "is"))
     larger_total = max(whole.mean_actual.item(), whole.mean_predicted.item()) * case.sample.effective_n
-    is_telling = larger_total >= LEAST_TOTAL or not is_rate
+    is_telling = (larger_total >= LEAST_TOTAL or not is_rate) and not case.sample.is_immature  # cures close first
     if is_telling and whole.actual.item() == 0 < whole.expected.item():
         action = "Check that the column is filled, and that no blank was turned into a zero."
         title = f"There are no {case.words.events} where many were expected"

@@ -11,7 +11,7 @@ from validator.checks.rule import FEW_EVENTS, Measure, Rule, fails, passes, seen
 from validator.checks.shared.cycle import sample_shocks
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.outcomes.decoding import MISSING_OUTCOME, OPEN_WINDOW
+from validator.outcomes.decoding import AWAITED, MISSING_OUTCOME, OPEN_WINDOW
 from validator.results import Figure, Status
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
@@ -19,7 +19,7 @@ from validator.summaries.totals import Excluded
 from validator.text import capital, count, listing, named, percent, plural, with_article
 
 # Left out by the config's choice, not for a fault.
-INTENDED = ("indeterminate outcome", "zero weight", OPEN_WINDOW, *OUTSIDE_COHORT)
+INTENDED = ("indeterminate outcome", "zero weight", *AWAITED, *OUTSIDE_COHORT)
 UNUSABLE = Measure("unusable", "an unusable share {}", "%")
 RULE = Rule(
     [
@@ -44,7 +44,7 @@ RULE = Rule(
     outcomes=NO_OUTCOME,
     summaries=[score_tally],
     method="""Every row read is either used or excluded for one stated reason. A missing outcome is never filled
-    in. Rows in stage 3, or with an indeterminate outcome, an open outcome window or a weight of zero, are
+    in. Rows in stage 3, or with an indeterminate outcome, an outcome that is not yet complete or a weight of zero, are
     excluded by intent and do not count as unusable. The unusable share is taken by rows or, if that is larger, by
     weight. Data that goes on after the date up to which outcomes are counted is a warning.""",
     rule=RULE,
@@ -92,7 +92,7 @@ def _unusable_share(sample: SampleSummaries) -> float:
     faulty = [excluded for reason, excluded in sample.excluded.items() if reason not in INTENDED]
     rows = sum(excluded.rows for excluded in faulty)
     weight = sum(excluded.weight for excluded in faulty)
-    still_open = sample.excluded.get(OPEN_WINDOW, Excluded(0, 0))
+    still_open = sample.awaited
     by_weight = weight / (sample.n + still_open.weight + weight) if weight and sample.has_outcomes else 0
     blank = sample.excluded.get(MISSING_OUTCOME, Excluded(0, 0)).rows  # which only a closed window can show
     outside = sum(excluded.rows for reason, excluded in sample.excluded.items() if reason in OUTSIDE_COHORT)
@@ -156,6 +156,7 @@ def _unusable_concern(case: Case, unusable: float) -> Concern:
     hint = ""
     if MISSING_OUTCOME in case.sample.excluded and not (case.config.target and case.config.target.window):
         hint = "If their outcomes are only not yet known, give date, target.window and target.as_of."
+        hint = "If they are open workouts, mark them with target.open." if case.type.has_workouts else hint
     return Concern(Cause.UNUSABLE, title, action, status=_status(case, unusable=unusable), hint=hint)
 
 

@@ -19,12 +19,15 @@ from validator.outcomes.groups import Groups
 from validator.results import Figure, Subject
 from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above, ratio
+from validator.stats.continuous.means import MeanBands, mean_gap_against_rest
 from validator.summaries.breakdowns import period_groups
 from validator.summaries.open_periods import open_periods
 from validator.summaries.scores import score_tally
 from validator.text import capital, change, decimal, or_not_significant, percent, plural
 
 HINT = "target.window and target.as_of say exactly whose outcome window is still open."
+OPEN_HINT = "target.open names the column that marks open workouts."
+MARK_OPEN = "Supply every default, mark the workouts that are still open, and run again."
 MOST_PERIODS = {"month": 24, "quarter": 8, "year": 2}  # a longer shortfall is the economy's, not a window's
 SHORTFALL = 0.3
 RULE = Rule(
@@ -55,21 +58,25 @@ class _LatestRun:
     "Maturity of outcomes",
     area="segments",
     order=5,
-    needs=["date", "no_window"],
+    needs=["date", "no_window", "may_be_immature"],
     scope="deciding",
+    outcomes=["binary", "continuous"],
     summaries=[score_tally, period_groups],
-    method="""Accounts that have not had their full outcome window look safer than they are. Each run of latest
-    periods, up to half of them and two years, is compared with the earlier ones on observed over expected {events}, or
-    on the rate where there is no {probability}, with Bonferroni's adjustment. A run that only returns to the expected
-    level, or to a low that was seen before, is a recovery. Blank outcomes that are confined to the latest periods are
-    taken as not yet known. With an asset correlation, a good year is allowed for.""",
+    method="""Accounts whose outcomes are not yet complete look safer than they are. Each run of latest periods, up to
+    half of them and two years, is compared with the earlier ones on observed over expected {events}, or on the rate
+    where there is no {probability}, with Bonferroni's adjustment. A run that only returns to a low that was seen
+    before, or an event rate to its expected level, is a recovery. Blank outcomes that are confined to the latest
+    periods are taken as not yet known. With an asset correlation, a good year is allowed for.""",
     rule=RULE,
 )
 def maturity(case: Case) -> Result:
     if case.sample.open_since:
         return _blank_latest_periods(case)
+    if case.sample.workouts and case.sample.workouts.open.any():
+        raise NotNeeded("the data says which workouts are open")
     periods = dated(case)
-    case.sample.need_both_classes()
+    if case.sample.has_events:
+        case.sample.need_both_classes()
     if len(periods.levels) < 3:
         raise Undefined("it needs at least three periods that can be shown apart")
     runs = _latest_runs(case, periods)
@@ -86,12 +93,12 @@ def maturity(case: Case) -> Result:
     threshold = or_not_significant(f"short by under {SHORTFALL:.0%}")
     return Result(
         worst(statuses),
-        f"The {case.words.event} rate {when} is {_rates(case, periods, run)}: {verdict}.",
+        f"The {case.in_words(case.type.observed)} {when} is {_rates(case, periods, run)}: {verdict}.",
         brief=f"outcomes {when} look immature" if short else "",
         figure=Figure(label="Latest periods against earlier", value=run.gap, style="change", threshold=threshold),
         values={"immature_periods": run.length if short else 0, "first": first if short else None, "gap": run.gap},
         limitation=f"Outcomes {when} look immature, which would hide understated risk." if short else "",
-        concerns=[_concern(when, periods.levels[-run.length :])],
+        concerns=[_concern(case, when, periods.levels[-run.length :])],
     )
 
 
@@ -100,7 +107,7 @@ def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     bands = periods.bands
     loadings = None
     usual = bands
-    if not case.sample.tally.scale.has_probability:
+    if not case.sample.tally.scale.has_prediction:
         usual = bands.expecting(float(np.median(bands.rate)))
         bands = bands.expecting(float(bands.total().rate))
     elif correlation_of(case):
@@ -109,53 +116,63 @@ def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     runs = []
     for length in range(1, min(len(bands) // 2, MOST_PERIODS[case.config.date.period]) + 1):
         latest = np.arange(len(bands)) >= len(bands) - length
-        gap, z = gap_against_rest(bands, latest, loadings)
+        gap, z = (
+            gap_against_rest(bands, latest, loadings)
+            if case.sample.has_events
+            else mean_gap_against_rest(bands, latest)
+        )
         runs.append(_LatestRun(length, gap, z, _is_recovery(usual, length)))
     return runs
 
 
-def _is_recovery(bands: Bands, length: int) -> bool:
-    """Whether the latest periods are near their expected level, or no lower than an earlier run as long."""
-    events, expected = (np.convolve(sums, np.ones(length), "valid") for sums in (bands.events, bands.expected))
-    ratios = ratio(events, expected)
+def _is_recovery(bands: Bands | MeanBands, length: int) -> bool:
+    """Whether the latest periods are near their expected level, or no lower than an earlier run as long.
+
+    Immature losses can bring too low an LGD to its expected level, so there that proves nothing.
+    """
+    outcomes = bands.events if isinstance(bands, Bands) else bands.actual
+    observed, expected = (np.convolve(sums, np.ones(length), "valid") for sums in (outcomes, bands.expected))
+    ratios = ratio(observed, expected)
     earlier = ratios[:-length][expected[:-length] >= expected[-1] / 2]  # a small run is low by chance
-    return bool(ratios[-1] > 1 - SHORTFALL or (earlier <= ratios[-1]).any())
+    return bool((isinstance(bands, Bands) and ratios[-1] > 1 - SHORTFALL) or (earlier <= ratios[-1]).any())
 
 
 def _rates(case: Case, periods: Groups, run: _LatestRun) -> str:
-    latest = periods.bands[-run.length :].joined()
-    earlier = periods.bands[: -run.length].joined()
-    allowance = " after allowing for the score" if case.sample.tally.scale.has_probability else ""
-    return f"{percent(latest.rate[0])}, against {percent(earlier.rate[0])} earlier ({change(run.gap)}{allowance})"
+    sides = periods.bands.joined([0, len(periods.levels) - run.length])
+    earlier, latest = sides.rate if case.sample.has_events else sides.mean_actual
+    allowance = " after allowing for the score" if case.sample.tally.scale.has_prediction else ""
+    return f"{percent(latest)}, against {percent(earlier)} earlier ({change(run.gap)}{allowance})"
 
 
 def _subjects(periods: Sequence[str]) -> list[Subject]:
     return [Subject(kind="period", name=period) for period in periods]
 
 
-def _concern(when: str, periods: Sequence[str]) -> Concern:
-    return Concern(
-        Cause.IMMATURE,
-        f"Outcomes {when} look immature",
-        "Confirm that these accounts have had their full outcome window, and run again without any that have not.",
-        hint=HINT,
-        subjects=_subjects(periods),
+def _remedy(case: Case, of_window: str) -> tuple[str, str]:
+    """The action and the hint."""
+    return (MARK_OPEN, OPEN_HINT) if case.type.has_workouts else (of_window, HINT)
+
+
+def _concern(case: Case, when: str, periods: Sequence[str]) -> Concern:
+    action, hint = _remedy(
+        case, "Confirm that these accounts have had their full outcome window, and run again without any that have not."
     )
+    return Concern(Cause.IMMATURE, f"Outcomes {when} look immature", action, hint=hint, subjects=_subjects(periods))
 
 
 def _blank_latest_periods(case: Case) -> Result:
     when = f"from {case.sample.open_since} on"
     rows = plural(case.sample.excluded[OPEN_WINDOW].rows, "row")
-    action = "State the outcome window and the date up to which outcomes are known, and run again."
+    action, hint = _remedy(case, "State the outcome window and the date up to which outcomes are known, and run again.")
     title = f"Outcomes {when} are not yet known"
     subjects = _subjects(case.sample[open_periods][case.sample.name].blank)
     return Result(
         RULE.status(case, shortfall=0, p=1, is_blank=True),
-        f"Blank outcomes are confined to the periods {when}, so their windows look still open. {rows} count toward "
-        f"stability only. Where most are blank, that includes the few known outcomes, which came early.",
+        f"Blank outcomes are confined to the periods {when}, so they look still open. {rows} count toward "
+        f"stability only. Where many are blank, that includes the known outcomes, which came early.",
         brief=f"outcomes {when} are not yet known",
         values={"first": case.sample.open_since},
-        concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, hint=HINT, subjects=subjects)],
+        concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, hint=hint, subjects=subjects)],
     )
 
 

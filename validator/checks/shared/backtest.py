@@ -173,6 +173,8 @@ def backtest(
         correlation = (shocks or sample_shocks(case)).as_one_draw(sums.mean_probability)
     test = sums.level_test(case.sample.whole if case.sample.has_outcomes else sums.joined(), correlation)
     is_whole = not (are_steps or any(part.level for part in parts))
+    if is_whole and (workouts := case.sample.workouts):  # any that are still open may yet lose everything
+        test = replace(test, ceiling=test.ceiling + workouts.open_share_of_used * np.maximum(1 - test.ceiling, 0))
     families = np.array([0 if are_steps else part.horizon for part in parts])
     adjusted = np.empty(len(parts))
     for family in np.unique(families):
@@ -189,6 +191,7 @@ def backtest(
         "size": test.size,
         "cautious": test.gap < 0,
         "one_year": years_spanned(case) < 2,
+        "immature": case.sample.is_immature,
         **figures,
     }
     level = _where_tested(rule.statuses(case, **figures), test.p_value)

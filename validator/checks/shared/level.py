@@ -33,6 +33,7 @@ FEW_IN_PART = FEW._replace(words="{} {counted}")  # which can fail only with mor
 FEW_ROWS = Measure("size", "{} independent rows").under(FEW_EVENTS)
 CAUTION = seen("cautious", "overstated risk")
 ONE_YEAR = seen("one_year", "a sample of one year")
+IMMATURE = seen("immature", "no mature period")
 CORRELATION = {"correlation": 0.0}  # the threshold of a check that can allow for one
 MANY_TIMES = 3
 RANKS_WELL = 0.6  # the least that the AUC can be
@@ -41,6 +42,10 @@ BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by const
 
 def through_the_cycle(case: Case) -> bool:
     return case.config.calibration.through_the_cycle
+
+
+def _marks_open_workouts(case: Case) -> bool:
+    return bool(case.config.target and case.config.target.open)
 
 
 def _is_one_sided(case: Case) -> bool:
@@ -52,9 +57,11 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
     p = ADJUSTED_P if of_parts else P
     return Rule(
         [
+            inconclusive(IMMATURE, CAUTION, only=_marks_open_workouts),
             fails(GAP.at_least("fail_tolerance"), p.under("fail_alpha")),
             *warnings,
             inconclusive(ONE_YEAR, only=through_the_cycle),
+            inconclusive(IMMATURE, only=_marks_open_workouts),
             passes(LIMIT.under("fail_tolerance")),
             inconclusive(),
         ],
@@ -63,7 +70,11 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
             warns(FEW_ROWS, only=lambda case: case.type.is_continuous),
             warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.is_continuous)),
         ],
-        declared_caps=[warns(CAUTION, only=conservative), warns(ONE_YEAR, only=through_the_cycle)],
+        declared_caps=[
+            warns(CAUTION, only=conservative),
+            warns(ONE_YEAR, only=through_the_cycle),
+            warns(IMMATURE, only=_marks_open_workouts),
+        ],
         thresholds={"tolerance": 0.1, "alpha": 0.01 if of_parts else 0.05, "fail_tolerance": 0.25, "fail_alpha": 0.001},
         strict={"alpha": 0.05} if of_parts else {},
         reads=["conservative", "calibration.philosophy", "calibration.correlation", "target.floor", "target.cap"],

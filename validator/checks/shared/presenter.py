@@ -66,7 +66,7 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
     )
     if status == "inconclusive":
         brief += ", which does not confirm the level"
-        summary += f" The data cannot rule out {case.words.events} {limits['fail_tolerance']:.0%} above the estimate."
+        summary += f" {_doubt(case)}"
         concern = _unconfirmed(case, tested.limit[row])
     elif status == "pass" and tested.p_values[row] < limits["alpha"]:
         summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}."
@@ -83,9 +83,23 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
     )
 
 
+def _doubt(case: Case) -> str:
+    if case.sample.is_immature:
+        return "Too many workouts are still open for the closed ones to confirm the level."
+    doubt = f"The data cannot rule out {case.words.events} {case.limits['fail_tolerance']:.0%} above the estimate"
+    workouts = case.sample.workouts
+    return (
+        f"{doubt}, as open workouts may yet be lost in full."
+        if workouts and workouts.open_share_of_used
+        else f"{doubt}."
+    )
+
+
 def _unconfirmed(case: Case, margin: float) -> Concern:
     action = "Test it on more data, such as a longer period."
-    if np.isfinite(margin):
+    if case.sample.is_immature:
+        action = "Test it on earlier defaults, or again when more workouts have closed."
+    elif margin > 0 and np.isfinite(margin):
         action += f" Until then, a margin of {percent(margin)} on the {case.words.probability} would cover the doubt."
     title = f"The level of the {case.words.probability} is not confirmed"
     return Concern(Cause.UNCONFIRMED, title, action, status="inconclusive", minor=True)

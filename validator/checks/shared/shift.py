@@ -9,7 +9,6 @@ import numpy as np
 from validator.checks.base import Case, NotNeeded
 from validator.checks.rule import Clause, Measure, Rule, broken, inconclusive, passes, strictly, warns, worst
 from validator.checks.tables import Values, column, series
-from validator.outcomes.decoding import OPEN_WINDOW
 from validator.results import Axis, Chart, Figure, Guide, Series, Status
 from validator.stats.basics import holm
 from validator.summaries.drift import Drift, PeriodShift
@@ -172,7 +171,7 @@ def _trend(rule: Rule, case: Case, drift: Drift, whole_p: float, adjusted: np.nd
 
 def is_monitored(case: Case) -> bool:
     """Whether some rows have no outcome yet, so that stability is all that the review can say of them."""
-    return not case.sample.has_outcomes or OPEN_WINDOW in case.sample.excluded
+    return not case.sample.has_outcomes or case.sample.awaited.rows > 0
 
 
 def latest_first(periods: Sequence[str]) -> range:

@@ -72,6 +72,7 @@ def auc_change(case: Case) -> Result:
     summaries=[gauc_table],
 )
 def gauc_change(case: Case) -> Result:
+    case.sample.need_mature()
     return _since_development(case, "gAUC", gauc_of)
 
 
@@ -101,6 +102,7 @@ def initial_auc(case: Case) -> Result:
     summaries=[gauc_table],
 )
 def initial_gauc(case: Case) -> Result:
+    case.sample.need_mature()
     assert case.config.initial_gauc is not None
     now = gauc_of(case.sample)
     return _result(case, "gAUC", gini_fall(case.config.initial_gauc, now), now, on_record=True)

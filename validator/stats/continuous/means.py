@@ -113,6 +113,14 @@ class MeanBands(Weights, LevelSums):
         )
 
 
+def mean_gap_against_rest(bands: MeanBands, chosen: np.ndarray) -> tuple[float, float]:
+    """The chosen bands' realised-to-estimated ratio over that of the others, less one, and its z."""
+    sides = MeanBands.chain([bands[chosen].joined(), bands[~chosen].joined()])
+    own, rest = ratio(sides.actual, sides.expected)
+    errors = ratio(sides.standard_error(sides.floored_variance(bands.joined())), sides.mean_predicted)
+    return float(ratio(own, rest) - 1) if rest > 0 else np.nan, float(ratio(own - rest, np.hypot(*errors)))
+
+
 def rate_spread(estimates: Floats) -> Floats:
     """p(1 − p), and for an estimate outside 0 to 1 the most that this can be."""
     spread = estimates * (1 - estimates)

@@ -1,0 +1,88 @@
+"""Which workouts are still open, and so which defaults the review of an LGD rests on."""
+
+from validator.checks.base import NO_OUTCOME, Case, NotNeeded, Result, check
+from validator.checks.shared.shift import by_period, latest_first
+from validator.checks.tables import column, series, table
+from validator.results import Axis, Figure, Guide
+from validator.stats.continuous.means import LEAST_ROWS
+from validator.summaries.continuous.workouts import MOST_OPEN, Workouts, workout_cohorts
+from validator.text import count, listing, percent, plural
+
+MATURE = f"{1 - MOST_OPEN:.0%}"
+
+
+@check(
+    "workouts",
+    "Open workouts",
+    area="data",
+    order=3,
+    needs=["workouts"],
+    outcomes=NO_OUTCOME,
+    summaries=[workout_cohorts],
+    method=f"""An open workout has no realised {{event}}, whatever its cell holds. Cures close first, so the closed
+    cases of a recent period look mild. Performance is therefore measured on the closed cases of mature periods: those
+    in which {MATURE} have closed, a mark that is ours. Periods are joined until they hold {LEAST_ROWS} defaults. The
+    other cases count toward stability only. With no mature period, all closed cases are used, and the level
+    cannot pass.""",
+)
+def workouts(case: Case) -> Result:
+    found = case.sample.workouts
+    if not (found and found.cohorts):
+        raise NotNeeded("the sample has no workouts")
+    still_open, share = found.open.sum(), found.open.sum() / found.n.sum()
+    labels, shares = found.labels, found.open / found.n
+    periods = table(
+        "periods",
+        "Workouts by period of default",
+        column("period", "Period", labels),
+        column("n", "Defaults", found.n, "count"),
+        column("open", "Open", found.open, "count"),
+        column("open_share", "Open share", shares, "percent"),
+        column("used", "Used for performance", (found.n - found.open) * found.is_used, "count"),
+        column("mature", "", found.is_mature),
+        order=latest_first(labels),
+        most_rows=12 if case.config.date else 0,
+        appendix=True,
+    )
+    chart = by_period(
+        "open_share",
+        "Share of workouts still open, by period of default",
+        labels,
+        Axis(label="Still open", percent=True, low=0),
+        [series(range(len(labels)), shares, kind="bars")],
+        guides=[Guide(axis="y", value=MOST_OPEN, label="Limit of a mature period")],
+        wide=True,
+    )
+    opening = f"Of {plural(found.n.sum(), 'workout')}, {count(still_open)} ({percent(share)}) are still open."
+    summary = f"{opening} {_basis(case, found)}" if still_open else "No workout is marked as open."
+    return Result(
+        "info",
+        summary,
+        figure=Figure(label="Open workouts", value=share, style="percent"),
+        values={"open": still_open, "open_share": share, "open_share_of_used": found.open_share_of_used},
+        tables=[periods],
+        charts=[chart] if still_open and len(labels) > 1 else [],
+        limitation=summary if still_open else f"{summary} If any were left out of the data, losses are understated.",
+    )
+
+
+def _basis(case: Case, found: Workouts) -> str:
+    """What performance is measured on."""
+    closed = found.n - found.open
+    if not closed.any():
+        return "Only stability is tested."
+    opening = f"Performance is measured on the {plural(closed @ found.is_used, 'closed case')}"
+    if not found.is_mature.any():
+        lack = f"no period has {MATURE} closed" if case.config.date else f"under {MATURE} have closed"
+        return f"{opening}. As {lack} and cures close first, they cannot confirm the level."
+    if found.is_mature.all():
+        return f"{opening}."
+    immature = [cohort for cohort, is_mature in zip(found.cohorts, found.is_mature, strict=True) if not is_mature]
+    if len(immature) > 1 and immature == found.cohorts[-len(immature) :]:
+        when = f"from {immature[0][0]} on"
+    else:
+        when = f"in {listing((found.labels[found.cohorts.index(cohort)] for cohort in immature), 4)}"
+    return (
+        f"{opening} of periods in which {MATURE} have closed. Defaults {when} are not tested yet: "
+        f"cures close first, so their {plural(closed @ ~found.is_used, 'closed case')} would understate the loss."
+    )

@@ -1,0 +1,113 @@
+"""Open workouts by period. Cures close first, so a period's closed cases count only once nearly all have closed."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.batches.levels import range_label
+from validator.batches.reshape import concat, population, population_only, positions, take, weights_of
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.engines.passes import ChangedPasses, Passes
+from validator.outcomes.decoding import IMMATURE_PERIOD, Mask
+from validator.stats.basics import ratio
+from validator.stats.continuous.means import LEAST_ROWS
+from validator.summaries.base import Gathering, summary
+
+MOST_OPEN = 0.1  # of a mature period's workouts
+
+
+@dataclass(frozen=True)
+class Workouts:
+    """By cohort: a period, or a run of them where each has few defaults. The undated rows are the last."""
+
+    cohorts: list[list[str]]
+    n: Floats
+    open: Floats
+
+    @property
+    def labels(self) -> list[str]:
+        return list(map(range_label, self.cohorts))
+
+    @property
+    def is_mature(self) -> Mask:
+        """A few stray rows with no date must not displace all the others, so they cannot be mature alone."""
+        has_closed = self.open <= MOST_OPEN * self.n * (1 + 1e-9)
+        is_dated = np.array([cohort != [MISSING] for cohort in self.cohorts], bool)
+        return has_closed & (has_closed[is_dated].any() or not is_dated.any())
+
+    @property
+    def is_used(self) -> Mask:
+        """Where no cohort is mature, the closed cases of all are the only evidence."""
+        return self.is_mature | (not self.is_mature.any())
+
+    @property
+    def open_share_of_used(self) -> float:
+        return float(ratio(self.open @ self.is_used, self.n @ self.is_used))
+
+    def is_set_aside(self, rows: Rows) -> Mask:
+        periods = [
+            period for cohort, used in zip(self.cohorts, self.is_used, strict=True) if not used for period in cohort
+        ]
+        return positions(_periods(rows), periods) < len(periods)
+
+
+def _periods(rows: Rows) -> Labels:
+    return rows.period or Labels(np.zeros(len(rows), np.uint8), (MISSING,))
+
+
+@summary()
+def workout_cohorts(gathering: Gathering, sample: str) -> Workouts | None:
+    """None without `target.open`. These are counts with no outcome, so no period is pooled for privacy."""
+    config = gathering.config
+    if not (config.target and config.target.open and config.reads_outcomes(sample)):
+        return None
+
+    def task(batch: Batch) -> dict[str, Floats]:
+        rows = population(batch)
+        periods, weights = _periods(rows), weights_of(rows)
+        assert rows.is_open is not None
+        is_known = rows.is_open | (np.arange(len(rows)) < len(batch.rows))  # open, or closed with a usable value
+        sums = np.column_stack([periods.sums(weights * is_known), periods.sums(weights * rows.is_open)])
+        return {period: own for period, own in zip(periods.levels, sums, strict=True) if own.any()}
+
+    by_period = gathering.engine.run(task, sample)
+    cohorts = _cohorts({period: n for period, (n, _) in by_period.items()})
+    n, still_open = np.array([sum(by_period[period] for period in cohort) for cohort in cohorts]).reshape(-1, 2).T
+    return Workouts(cohorts, n, still_open)
+
+
+def _cohorts(sizes: dict[str, float]) -> list[list[str]]:
+    """A small period judged by itself would be used only where, by chance, it had no slow and costly workout."""
+    cohorts: list[list[str]] = []
+    run: list[str] = []
+    for period in sorted(sizes.keys() - {MISSING}):
+        run.append(period)
+        if sum(map(sizes.__getitem__, run)) >= LEAST_ROWS:
+            cohorts, run = [*cohorts, run], []
+    if run:
+        cohorts[-1:] = [[*cohorts[-1], *run] if cohorts else run]
+    return cohorts + [[MISSING]] * (MISSING in sizes)
+
+
+def without_immature_workouts(gathering: Gathering) -> Passes:
+    """The passes as read, in which the closed cases of immature periods have no outcome yet."""
+    found = {sample: gathering.need(workout_cohorts, sample) for sample in gathering.gathered.samples}
+    immature = {sample: own for sample, own in found.items() if own and not own.is_used.all()}
+
+    def change_rows(rows: Rows, sample: str) -> Rows:
+        return take(rows, ~immature[sample].is_set_aside(rows)) if sample in immature else rows
+
+    def change_batch(batch: Batch, sample: str) -> Batch:
+        if sample not in immature:
+            return batch
+        early = replace(take(batch.rows, immature[sample].is_set_aside(batch.rows)), outcome=None)
+        return replace(
+            batch,
+            rows=change_rows(batch.rows, sample),
+            excluded_rows=batch.excluded_rows + Counter({IMMATURE_PERIOD: len(early)}),
+            excluded_weight={**batch.excluded_weight, IMMATURE_PERIOD: weights_of(early).sum()},
+            population_only=concat([population_only(batch), early]),
+        )
+
+    return ChangedPasses(gathering.as_read, change_batch, change_rows) if immature else gathering.as_read
