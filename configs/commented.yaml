@@ -54,6 +54,8 @@ target:                               # short form, for 0/1 or true/false: `targ
   # percent: true                     # 45 means 45%; a score takes this too
   # floor: 0                          # lower realised values count as this
   # cap: 1
+  # open: still_open                  # for an LGD: the column that marks open workouts
+  # open_when: [legal, new]           # its values that mean open, if not 1, true or yes
   # For a lifetime PD, where a non-event is censored:
   # time: months                      # until the default or repayment, or else how long the row was followed
   # unit: months                      # or days, quarters, years; not needed where the column's name says it

@@ -51,6 +51,7 @@ class Proposal(NamedTuple):
     with the segments' thresholds, on the rows that gave the remedy, which is no proof that it holds on others.""",
 )
 def recalibration(case: Case) -> Result:
+    case.sample.need_mature()
     if not case.sample.tally.scale.has_prediction:
         raise NotNeeded("the score states no probability")
     whole = _proposal(case, "whole")
@@ -335,6 +336,7 @@ def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
     is blank. Other floors, the adjustment for small firms and national rules are left out.""",
 )
 def impact(case: Case) -> Result:
+    case.sample.need_mature()
     by_grouping = case.sample[costs]
     if WHOLE not in by_grouping[EVERYONE]:
         raise Undefined("too few rows have an expected loss, or one borrower has nearly all of it or of the exposure")

@@ -71,7 +71,7 @@ def _basis(case: Case, found: Workouts) -> str:
     closed = found.n - found.open
     if not closed.any():
         return "Only stability is tested."
-    opening = f"Performance is measured on the {plural(closed @ found.is_used, 'closed case')}"
+    opening = f"Performance is measured on the {plural(closed[found.is_used].sum(), 'closed case')}"
     if not found.is_mature.any():
         lack = f"no period has {MATURE} closed" if case.config.date else f"under {MATURE} have closed"
         return f"{opening}. As {lack} and cures close first, they cannot confirm the level."
@@ -84,5 +84,5 @@ def _basis(case: Case, found: Workouts) -> str:
         when = f"in {listing((found.labels[found.cohorts.index(cohort)] for cohort in immature), 4)}"
     return (
         f"{opening} of periods in which {MATURE} have closed. Defaults {when} are not tested yet: "
-        f"cures close first, so their {plural(closed @ ~found.is_used, 'closed case')} would understate the loss."
+        f"cures close first, so their {plural(closed[~found.is_used].sum(), 'closed case')} would understate the loss."
     )

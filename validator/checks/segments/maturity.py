@@ -65,7 +65,7 @@ class _LatestRun:
     method="""Accounts whose outcomes are not yet complete look safer than they are. Each run of latest periods, up to
     half of them and two years, is compared with the earlier ones on observed over expected {events}, or on the rate
     where there is no {probability}, with Bonferroni's adjustment. A run that only returns to a low that was seen
-    before, or an event rate to its expected level, is a recovery. Blank outcomes that are confined to the latest
+    before, is a recovery. So is a count near the expected one. Blank outcomes that are confined to the latest
     periods are taken as not yet known. With an asset correlation, a good year is allowed for.""",
     rule=RULE,
 )
