@@ -172,12 +172,12 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             tested = f"stability and early {config.words.events} are" if config.dates_defaults else "stability is"
             yield f"The latest {rows} of {named(sample.name)} have no outcome yet, so only their {tested} tested."
-    if config.model_type.has_workouts and config.target and not config.target.open:
-        yield UNKNOWN_WORKOUTS
     if any(sample.withholds_amounts for sample in evidence.samples):
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)
     yield from dict.fromkeys(_of_checks(deciding))
+    if config.model_type.has_workouts and config.target and not config.target.open:
+        yield UNKNOWN_WORKOUTS
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
         titles = listing((f"“{catalogue()[name].worded(config).title}”" for name in config.skip), 8)
