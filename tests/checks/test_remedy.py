@@ -111,7 +111,7 @@ def test_the_shift_its_interval_and_the_grades():
     assert proposed == approx(shifted(data.pd, shift).groupby(data.grade).mean().to_dict())
     action = finding(results, "LEVEL").action
     assert f"log-odds of {shift:+.2f} (95% interval {limits[0]:+.2f} to {limits[1]:+.2f}) would mend" in action
-    assert "Tested again after that, no grade or period is shown to be off." in action
+    assert "After recalibration, no grade or period would break the rule" in action
     assert_mended(review(data.assign(pd=shifted(data.pd, remedy.values["shift"]))))
 
 
@@ -199,7 +199,7 @@ def test_the_whole_and_a_segment_are_mended_together_without_correcting_twice():
     own, rest = (shift_for(data.pd[rows], data.y[rows].sum()) for rows in (north, ~north))
     assert keyed(result(results, "recalibration"), "segments", "level")["north"]["shift"] == approx(own)
     whole, segment = finding(results, "LEVEL"), finding(results, "SEG-LEVEL")
-    assert "Tested again after that, the PD is too low for region = north; too high for" in whole.action
+    assert "After recalibration, the PD would be too low for region = north; too high for" in whole.action
     assert f"For region = north, a shift in the PD's log-odds of {own:+.2f}" in segment.action
     assert all(f"the other rows need a shift of {rest:+.2f}." in one.action for one in (whole, segment))
     assert "would correct twice" in segment.action
@@ -221,7 +221,7 @@ def test_a_segment_that_is_off_alone_says_what_it_leaves_in_the_whole_book():
 
 def test_it_names_the_findings_that_no_shift_mends():
     data = short_book().assign(pd=lambda data: expit(1.7 * logit(data.pd)))
-    assert "No change of level mends SLOPE" in finding(review(data), "LEVEL").action
+    assert "A new level does not mend the findings SLOPE" in finding(review(data), "LEVEL").action
 
 
 def test_a_sound_model_is_told_to_change_nothing_and_no_events_give_no_shift():

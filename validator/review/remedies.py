@@ -61,7 +61,7 @@ def _beside(finding: Finding, others: Sequence[Finding], result: CheckResult | N
         unchanged = (*OF_RANKING, Cause.SLOPE) if "shift" in result.values else OF_RANKING
         same_rows = [other for other in others if cause == Cause.LEVEL or other.subjects == finding.subjects]
         if remaining := [other.id for other in same_rows if _cause(other) in unchanged]:
-            yield f"No change of level mends {listing(remaining)}."
+            yield f"A new level does not mend the finding{'s' * (len(remaining) > 1)} {listing(remaining)}."
     if cause in OF_PARTS and any(other.id == Cause.LEVEL for other in others):
         yield INSTEAD
     segments = [one for one in [finding, *others] if _cause(one) == cause == Cause.SEGMENT_LEVEL]

@@ -189,10 +189,10 @@ def _afterwards(case: Case) -> Iterator[str]:
         if rows := one.once_each(row for row in one.tested.off() if sign * one.tested.test.gap[row] > 0):
             faults.append(f"too {side} {one.where(rows)}")
     if faults:
-        yield f"Tested again after that, the {case.words.probability} is {'; '.join(faults)}."
+        yield f"After recalibration, the {case.words.probability} would be {'; '.join(faults)}."
     elif shown:
         nouns = listing(one.by.noun for one in shown).replace(" and ", " or ")
-        yield f"Tested again after that, no {nouns} is shown to be off."
+        yield f"After recalibration, no {nouns} would break the rule for its level."
 
 
 def _rests(case: Case, segments: Proposal) -> dict[Part, str]:
@@ -303,8 +303,12 @@ def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
     for row in np.flatnonzero(np.isfinite(segments.change)).tolist():
         rows_of.setdefault(tested.parts[row]._replace(horizon=0), []).append(row)
 
+    # Only these can have a finding, and there may be thousands. With a correlation, a second test can raise one.
+    may_be_off = (tested.test.p_value < max(0.05, tested.case.limits["alpha"])) | (tested.correlation > 0)
+
     def remedy(part: Part) -> str | None:
-        if not (rows := rows_of.get(part._replace(horizon=0))):
+        rows = rows_of.get(part._replace(horizon=0), [])
+        if not may_be_off[rows].any():
             return None
         words = f"For {named(part.column)} = {part.level}, {_in_words(segments, rows)} would mend the level."
         return f"{words} {rests.get(part._replace(horizon=0)) or _gap_left(tested, rows[0])}".strip()
