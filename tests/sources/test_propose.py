@@ -134,3 +134,11 @@ def test_a_sample_beyond_the_first_rows_and_a_previous_grade_are_proposed(tmp_pa
     _, config = proposed(tmp_path / "a.csv")
     assert {name: sample.role for name, sample in config.samples.items()} == {"dev": "development", "oot": "validation"}
     assert (config.grade.column, config.grade.previous) == ("grade", "prev_grade")
+
+
+def test_day_numbers_are_offered_as_the_date_and_not_as_a_feature(tmp_path):
+    lines = [f"{row % 2},{45700 + row},{row}" for row in range(60)]
+    (tmp_path / "loans.csv").write_text("\n".join(["default,opened,age", *lines]))
+    config = propose(tmp_path / "loans.csv")
+    assert "# date: opened" in config and "dataset.date_format" in config
+    assert "- age" in config and "- opened" not in config

@@ -159,6 +159,8 @@ class ConfigDraft:
             reading = next(iter(dates.readings(commonest).values()))
             finest = [length for length in reading if length != "day"][-1]
             yield f"date: {{column: {yaml_text(date.name)}, period: {finest}}}  # CONFIRM: this dates the observation"
+        elif days := self.take(lambda c: c.named("date") and c.within(10_000, 60_000)):
+            yield f"# date: {yaml_text(days.name)}  # CONFIRM: uncomment if it counts days, and set dataset.date_format"
         segments = [column for column in self.free if column.named("segment") and 2 <= len(column.values) <= FEW]
         if segments:
             self.use(segments)
