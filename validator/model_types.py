@@ -78,6 +78,7 @@ _OF_ONE_WINDOW = {
     "target.defaulted",
     "target.window",
     "calibration.philosophy",
+    "grade.before_override",
     "model.file",
     "features.risk",
     "regression",

@@ -48,7 +48,13 @@ def history_name(sample: str) -> str:
     return f"\0{sample}"
 
 
+def set_aside_name(sample: str) -> str:
+    """The name under which a sample's excluded snapshots wait to be followed."""
+    return f"\0\0{sample}"
+
+
 def is_history(name: str) -> bool:
+    """Either of those."""
     return name.startswith("\0")
 
 

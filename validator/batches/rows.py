@@ -70,6 +70,7 @@ class Rows:
     period: Labels | None = None  # "2025-03", "2025-Q1" or "2025"
     grade: Labels | None = None
     previous_grade: Labels | None = None
+    model_grade: Labels | None = None  # before any override
     stage: Labels | None = None  # "1", "2" or "POCI"
     month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
@@ -81,6 +82,8 @@ class Rows:
     maturity: Floats | None = None  # in years; NaN where blank
     asset_class: np.ndarray | None = None  # places among Basel's, and not labels, which would be pooled
     borrower: NDArray[np.uint64] | None = None  # a hash of the identifier; 0 where it is blank
+    exclusion: NDArray[np.uint8] | None = None  # of a row that is set aside: its reason's place in the config
+    has_outcome: NDArray[np.bool_] | None = None  # of such a row, whose `outcome` otherwise means nothing
     membership: Labels | None = None  # all the samples that the row is in, where its data set feeds several
 
     def __len__(self) -> int:
@@ -101,5 +104,6 @@ class Batch:
     # The rest of the population: rows that lack an outcome or a score. `outcome` is None, and `score` may be NaN.
     population_only: Rows | None = None
     every_line: Rows | None = None  # with a given model: each line's two scores, inputs and borrower, used or not
+    set_aside: Rows | None = None  # the lines that the config's `exclusions` leave out. `score` may be NaN.
     blank_outcomes: Rows | None = None  # the period and weight of each line whose outcome is missing, if dated
     past_as_of: int = 0  # lines dated after target.as_of; in a panel, snapshots whose windows it alone keeps open

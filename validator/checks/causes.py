@@ -40,6 +40,9 @@ class Cause(StrEnum):
     GRADE = "GRADE-PD"
     POOL = "POOL"
     SCALE = "GRADE-SCALE"
+    OVERRIDES = "OVERRIDES"
+    OVERRIDE_RATE = "OVERRIDE-RATE"
+    MIXED_GRADE = "GRADE-MIXED"
     INVERSION = "INVERSION"
     CERTAINTY = "CERTAINTY"
     CHALLENGER = "CHALLENGER"
@@ -80,6 +83,7 @@ OF_PARTS: Causes = (
     Cause.PERIOD_LEVEL,
     Cause.GRADE,
     Cause.POOL,
+    Cause.OVERRIDES,
 )
 OF_RANKING: Causes = (
     Cause.LEAKAGE,
@@ -133,11 +137,14 @@ CAUSES: dict[str, Causes] = {
     Cause.PROXY: (),
     Cause.GROUP_LEVEL: MISREAD,
     Cause.GROUP_RANKING: MISREAD,
+    Cause.OVERRIDES: MISREAD,
     Cause.SLOPE: RANKING,
     Cause.FIT: SHAPE,
-    Cause.GRADE: (*SHAPE, Cause.FIT),
+    Cause.GRADE: (*SHAPE, Cause.FIT, Cause.OVERRIDES),
     Cause.POOL: SHAPE,
     Cause.SCALE: MISREAD,
+    Cause.OVERRIDE_RATE: (),
+    Cause.MIXED_GRADE: (*SHAPE, Cause.SEGMENT_LEVEL),
     Cause.INVERSION: RANKING,
     Cause.CERTAINTY: (),
     Cause.CHALLENGER: MISREAD,

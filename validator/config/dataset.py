@@ -142,6 +142,12 @@ class Grade(Settings):
     column: Name = key(..., "The column of rating grades.")
     order: list[Name] = key([], "The whole scale, safest first.")
     previous: Name | None = key(None, "The column with each row's previous grade.")
+    before_override: Name | None = key(None, "The column with the grade that the model gave, before any override.")
+
+    @property
+    def columns(self) -> list[str]:
+        """All that are on the scale."""
+        return [column for column in (self.column, self.previous, self.before_override) if column]
 
     @field_validator("order")
     @classmethod

@@ -200,9 +200,11 @@ def _columns(config: Config) -> Iterator[Fault]:
     identifier = name_key(config.id) if config.id else None
     if config.is_table_of_counts and config.weight and config.weight.kind == "sampling":
         yield ("weight",), "sampling weights need one row for each observation, not a table of counts."
-    for name, sample in config.samples.items():
-        if identifier and identifier in map(name_key, sample.where):
-            yield ("samples", name, "where"), "lists borrowers, and the config is published. Flag them in a column."
+    filters: dict[Key, Any] = {("samples", name, "where"): sample.where for name, sample in config.samples.items()}
+    filters |= {("exclusions", reason): where for reason, where in config.exclusions.items()}
+    for place, where in filters.items():
+        if identifier and identifier in map(name_key, where):
+            yield place, "lists borrowers, and the config is published. Flag them in a column."
     for role in ROLES:
         if role.read_as == ReadAs.OUTCOME:
             continue

@@ -28,6 +28,7 @@ REASONS = {
     ("initial_auc",): "an AUC needs two classes. Give initial_gauc",
     ("calibration.correlation",): "the asset correlation is about default rates",
     ("grade.previous",): "migration is between rating grades, and here `grade` names the pools",
+    ("grade.before_override",): "overrides are tested against the defaults in one outcome window",
     ("target.floor", "target.cap"): "it bounds a realised value",
     ("target.open",): "it marks the workouts whose loss is not yet final",
     ("target.percent",): "it gives the units of a realised rate",

@@ -1,19 +1,20 @@
 """The settings of one validation as a whole."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from validator.config.appearance import Appearance
-from validator.config.dataset import Dataset, Date, Grade, Sample, Weight
+from validator.config.dataset import Dataset, Date, Filter, Grade, Sample, Weight
 from validator.config.review import Day, Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Impact, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
 from validator.config.target import Target, Words
 from validator.model_types import TYPES, ModelType, TypeName
-from validator.text import size_segment
+from validator.text import capital, size_segment
 
 MOST_FEATURES = 2000
 MOST_SAMPLES = 50
@@ -150,6 +151,9 @@ class Config(Settings):
     samples: dict[Name, Sample] = key(
         {"validation": Sample.model_construct()}, "The samples, by name.", min_length=1, max_length=MOST_SAMPLES
     )
+    exclusions: dict[Name, Annotated[dict[str, Filter], Field(min_length=1)]] = key(
+        {}, "Rows to leave out: each reason with its `where`. The first that matches counts.", max_length=50
+    )
     weight: Weight | None = key(None, "Row weights.")
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and tests the largest loans.")
     impact: Impact | None = key(None, "What turns a recalibration into expected loss and risk-weighted assets.")
@@ -185,6 +189,19 @@ class Config(Settings):
 
     def reads_outcomes(self, sample: str) -> bool:
         return self.target is not None and self.samples[sample].role != "monitoring"
+
+    @property
+    def excluded(self) -> dict[str, Sample]:
+        """The rows that each exclusion chooses. Its reason has a capital, which the product's own reasons lack."""
+        return {capital(reason): Sample.model_construct(where=where) for reason, where in self.exclusions.items()}
+
+    def filters(self, samples: Iterable[str]) -> dict[str, Sample]:
+        """Each `where` that is applied to these samples' rows, by its key."""
+        own = {f"samples.{name}.where": self.samples[name] for name in samples}
+        return own | {
+            f"exclusions.{reason}": chosen
+            for reason, chosen in zip(self.exclusions, self.excluded.values(), strict=True)
+        }
 
     @property
     def model_type(self) -> ModelType:
@@ -262,6 +279,13 @@ class Config(Settings):
                     f"{name!r} names a folder, so it must be unique: up to 40 letters, digits, spaces or -"
                 )
         return parts
+
+    @field_validator("exclusions")
+    @classmethod
+    def _reasons_stay_apart(cls, exclusions: dict[str, object]) -> dict[str, object]:
+        if len(set(map(capital, exclusions))) < len(exclusions):
+            raise ValueError("has two reasons that differ only in letter case")
+        return exclusions
 
     @field_validator("labels")
     @classmethod

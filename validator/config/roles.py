@@ -99,6 +99,7 @@ ROLES = (
     ColumnRole("fairness.attributes", ReadAs.NUMBER, "attribute_numbers", True, listed_by="fairness.number_columns"),
     ColumnRole("grade", ReadAs.GRADE, "grade", limit=_GRADES),
     ColumnRole("grade.previous", ReadAs.PREVIOUS_GRADE, "previous_grade", limit=_GRADES),
+    ColumnRole("grade.before_override", ReadAs.GRADE, "model_grade", limit=_GRADES),
     ColumnRole("stage", ReadAs.STAGE, "stage"),
     ColumnRole("date", ReadAs.PERIOD, "period", limit=_PERIODS),
     ColumnRole("id", ReadAs.IDENTIFIER, "borrower"),
@@ -118,7 +119,7 @@ def columns_read_as(config: Config, *ways: ReadAs) -> dict[str, str]:
 
 def label_columns(config: Config, samples: Iterable[str]) -> dict[str, str]:
     """The columns that are read as typed, features and outcomes aside."""
-    filters = {column: f"samples.{name}.where" for name in samples for column in config.samples[name].values}
+    filters = {column: key for key, chosen in config.filters(samples).items() for column in chosen.values}
     return filters | columns_read_as(config, *AS_TYPED)
 
 
@@ -139,7 +140,7 @@ def wanted_columns(config: Config, samples: Collection[str]) -> dict[str, str]:
     wanted = columns_read_as(config, ReadAs.OUTCOME)
     if not any(map(config.reads_outcomes, samples)):  # a table of counts still needs each line's size
         wanted = {column: key for column, key in wanted.items() if key == "target.trials"}
-    wanted |= {column: f"samples.{name}.where" for name in samples for column in config.samples[name].ranges}
+    wanted |= {column: key for key, chosen in config.filters(samples).items() for column in chosen.ranges}
     wanted |= columns_read_as(config, ReadAs.FEATURE, *NUMERIC) | label_columns(config, samples)
     if config.model.opened:
         wanted |= {name: MODEL_INPUT for name in config.model.opened.names if wanted.get(name) == "features"}

@@ -15,6 +15,7 @@ from validator.batches.cohorts import (
     is_history,
     month_label,
     month_number,
+    set_aside_name,
 )
 from validator.batches.reshape import take, weights_of
 from validator.batches.rows import NEVER, Batch, Rows
@@ -164,11 +165,16 @@ def _notes(months: list[int]) -> Iterator[str]:
 def _cohorts(panels: list[PanelSource], window: int, yearly: bool, group: dict[str, Rows]) -> dict[str, Batch]:
     batches: dict[str, Batch] = {}
     for panel in panels:
-        if samples := [name for name in panel.samples if len(group[name])]:
+        if samples := [name for name in panel.samples if group[name] or group.get(set_aside_name(name))]:
             histories = AccountHistories(group[panel.history])
             for name in samples:
                 rows = by_year_of_outcomes(group[name], window) if yearly else group[name]
                 batches[name] = _cohort(rows, histories, window, panel)
+                if set_aside := group.get(set_aside_name(name)):
+                    closed = [month for month in panel.complete if month + window <= panel.end]
+                    is_closed = np.isin(np.asarray(set_aside.month), closed)
+                    set_aside = replace(histories.followed(set_aside, window), has_outcome=is_closed)
+                    batches[name] = replace(batches[name], set_aside=set_aside)
     return batches
 
 

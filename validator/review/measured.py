@@ -29,6 +29,7 @@ def measured(sample: str, results: Results) -> dict[str, str]:
     parts["score.missing"] = score.get("missing")
     parts["score.prepayment"] = score.get("prepayment")
     parts["weight"] = config.get("weight")
+    parts["exclusions"] = config.get("exclusions")
     parts["baseline"] = _baseline(results)
     if sample in config.get("samples", {}):
         parts["where"] = _undated_filters(sample, config)
@@ -50,7 +51,7 @@ def _bears_on(key: str, area: str, needs: set[str]) -> bool:
     if key == "baseline":
         return bool(needs & {"baseline", "development"})
     if area == "data":  # such a fault is often mended by saying how a column is to be read
-        return key == "where"
+        return key in ("where", "exclusions")
     return "outcomes" in needs or not key.startswith("target.")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Labels
-from validator.config.dataset import Range
+from validator.config.dataset import Range, Sample
 from validator.config.spelling import quoted
 from validator.config.target import Target
 from validator.outcomes.decoding import Mask
@@ -17,7 +17,8 @@ from validator.sources.lines import RawLines
 from validator.text import plural
 
 
-def sample_masks(lines: RawLines) -> dict[str, Mask]:
+def matching(lines: RawLines, filters: Mapping[str, Sample]) -> dict[str, Mask]:
+    """The lines that meet each `where`."""
     plan = lines.plan
     values_of = cache(lines.values)
 
@@ -27,8 +28,7 @@ def sample_masks(lines: RawLines) -> dict[str, Mask]:
         return np.array([bool(keys & value.keys) for value in values], bool).take(codes)
 
     masks = {}
-    for name in plan.samples:
-        sample = plan.config.samples[name]
+    for name, sample in filters.items():
         mask = np.ones(len(lines), bool)
         for column, asked in sample.values.items():
             mask &= matches(column, asked)

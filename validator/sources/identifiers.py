@@ -211,7 +211,7 @@ class BorrowerSearch:
         counts_people = config.is_table_of_counts or (config.weight and config.weight.kind == "frequency")
         if config.id or least == 1:
             return search
-        on_a_scale = {config.grade.column, config.grade.previous} if config.grade else set()
+        on_a_scale = set(config.grade.columns) if config.grade else set()
         periods = len(counts.get(config.date.column, ())) if config.date else 0
         months = periods * MONTHS[config.date.period] if config.date else 0
         for column in sorted(counts.keys() & group_columns(config).keys() - on_a_scale):

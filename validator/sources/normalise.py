@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from validator.batches.cohorts import IMPAIRED, history_name
+from validator.batches.cohorts import IMPAIRED, history_name, set_aside_name
 from validator.batches.reshape import concat, take
 from validator.batches.rows import MISSING, NEVER, Batch, Floats, Labels, Rows
 from validator.config.roles import ROLES
@@ -18,13 +18,14 @@ from validator.sources.columns import (
     challenger_scores,
     is_in_stage_3,
     merged_labels,
+    read_borrowers,
     read_column,
     read_scores,
     read_term_structure,
     score_lines,
     without_notes,
 )
-from validator.sources.filters import default_ages, follow_up_of, membership_of, sample_masks, windows_of
+from validator.sources.filters import Windows, default_ages, follow_up_of, matching, membership_of, windows_of
 from validator.sources.lines import Plan, RawLines
 from validator.sources.panel import account_months, is_flagged, is_placed, months_of, outside_cohort
 from validator.sources.summary_rows import refuse_subtotals
@@ -33,7 +34,7 @@ from validator.sources.summary_rows import refuse_subtotals
 def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
     """`raw` has the columns that the config names, under those names. Raises CellError. It keeps no state."""
     lines = RawLines.of(raw, plan)
-    masks = sample_masks(lines)
+    masks = matching(lines, {name: plan.config.samples[name] for name in plan.samples})
     membership = membership_of(masks)
     batches = {}
     history = None
@@ -44,6 +45,9 @@ def normalise(raw: pl.DataFrame, plan: Plan) -> dict[str, Batch]:
         batches[name] = _cohort(
             lines.only(mask), name, membership and membership.at(mask), history and take(history, mask)
         )
+        if history and plan.config.reads_outcomes(name) and (set_aside := batches[name].set_aside):
+            batches[set_aside_name(name)] = Batch(set_aside, rows_read=0)
+            batches[name] = replace(batches[name], set_aside=None)
     return batches
 
 
@@ -56,6 +60,9 @@ def _cohort(lines: RawLines, sample: str, membership: Labels | None, history: Ro
         reasons = outside_cohort(history, config.target, snapshots_only=config.reads_outcomes(sample))
     if config.stage:
         reasons[IMPAIRED] = is_in_stage_3(lenient, config.stage)
+    excluded = matching(lenient, config.excluded)
+    set_aside = _set_aside(lenient, sample, excluded, outside=_any(len(lines), reasons)) if excluded else None
+    reasons |= excluded
     if not reasons:
         return _batch(lines, sample, membership)
     starts, left_out, weights = _exclude(len(lines), reasons, lines.plan.decoder.sizes(lenient, _weights(lenient)))
@@ -65,18 +72,49 @@ def _cohort(lines: RawLines, sample: str, membership: Labels | None, history: Ro
         rows_read=len(lines),
         excluded_rows=left_out + batch.excluded_rows,
         excluded_weight={**weights, **batch.excluded_weight},
+        set_aside=set_aside,
     )
+
+
+def _set_aside(lines: RawLines, sample: str, excluded: Mapping[str, Mask], outside: Mask) -> Rows:
+    """The excluded lines, with whatever outcome and score can be read of them."""
+    config = lines.plan.config
+    chosen = _any(len(lines), excluded) & ~outside
+    reason = np.argmax([mask[chosen] for mask in excluded.values()], axis=0).astype(np.uint8)
+    lines = lines.only(chosen)
+    *_, observed = _observed(lines, sample)
+    decoded = _decode(lines, observed)
+    score = np.full(len(lines), np.nan)
+    if config.score and config.score.column:
+        score, _ = read_scores(lines, config.score, "score")
+    rows = Rows(
+        len(lines),
+        outcome=decoded.outcome,
+        score=score,
+        weight=decoded.weight,
+        borrower=read_borrowers(lines, config.id) if config.id else None,
+        month=months_of(lines) if config.is_panel else None,
+        exclusion=reason,
+        has_outcome=observed & ~_any(len(lines), decoded.excluded),
+    )
+    return lines.plan.decoder.expand(rows if rows.weight is None else take(rows, rows.weight > 0))
+
+
+def _observed(lines: RawLines, sample: str) -> tuple[Windows | None, Mask | None, Mask]:
+    """Any outcome windows, any open workouts, and the lines whose outcomes are read."""
+    config = lines.plan.config
+    windows = windows_of(lines) if config.reads_outcomes(sample) else None
+    observed = windows.closed if windows else np.full(len(lines), config.reads_outcomes(sample))
+    if not (config.target and config.target.open and config.reads_outcomes(sample)):
+        return windows, None, observed
+    is_open = observed & is_flagged(lines, config.target, "open")
+    return windows, is_open, observed & ~is_open
 
 
 def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     config = lines.plan.config
     decoder = lines.plan.decoder
-    windows = windows_of(lines) if config.reads_outcomes(sample) else None
-    observed = windows.closed if windows else np.full(len(lines), config.reads_outcomes(sample))
-    is_open = None
-    if config.target and config.target.open and config.reads_outcomes(sample):
-        is_open = observed & is_flagged(lines, config.target, "open")
-        observed = observed & ~is_open
+    windows, is_open, observed = _observed(lines, sample)
     decoded = _decode(lines, observed)
 
     unscored: dict[str, Mask] = {}

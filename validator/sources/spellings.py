@@ -41,8 +41,8 @@ class Spellings:
         for column in counts.keys() - case_sensitive_columns(config):
             alike = [column]
             fixed = {MISSING}
-            if config.grade and column in (config.grade.column, config.grade.previous):
-                alike = [name for name in (config.grade.column, config.grade.previous) if name]
+            if config.grade and column in config.grade.columns:
+                alike = config.grade.columns
                 fixed.update(config.grade.order)
             rows = sum((counts.get(name, Counter()) for name in alike), Counter[str]())
             respelt = _commonest_spellings(column, rows, fixed)

@@ -12,7 +12,7 @@ from validator.outcomes.decoding import Mask
 from validator.sources import dates, numbers
 from validator.sources.cells import as_text, split
 from validator.sources.dates import DatesSeen
-from validator.sources.filters import sample_masks, windows_of
+from validator.sources.filters import matching, windows_of
 from validator.sources.lines import Plan, RawLines
 from validator.sources.numbers import ValueCount
 
@@ -35,7 +35,7 @@ class Survey:
         self.dated = [column for column, key in self.wanted.items() if key == "target.defaulted"]
         self.dated += [self.config.date.column] if self.config.date else []
         self.dates = {column: DatesSeen() for column in self.dated}
-        self.ranges = [pair for name in plan.samples for pair in self.config.samples[name].ranges.items()]
+        self.ranges = [pair for chosen in self.config.filters(plan.samples).values() for pair in chosen.ranges.items()]
         self.untidy: set[str] = set()  # the columns with a cell that is not a plain number
 
     def look(self, raw: pl.DataFrame) -> bool:
@@ -56,8 +56,11 @@ class Survey:
         return replace(lines, plan=self.settled_plan(), lenient=True)
 
     def _in_samples(self, lines: RawLines, samples: Collection[str]) -> Mask:
-        masks = sample_masks(self._so_far(lines))
-        return np.logical_or.reduce([masks[name] for name in samples])
+        """And not excluded from them."""
+        lines = self._so_far(lines)
+        chosen = matching(lines, {name: self.config.samples[name] for name in samples})
+        excluded = matching(lines, self.config.excluded)
+        return np.logical_or.reduce([*chosen.values()]) & ~np.logical_or.reduce([*excluded.values()])
 
     def _take_in_ranges(self, frame: pl.DataFrame) -> None:
         """Ends such as 2024 are years where the column is the date, or holds dates that are no numbers."""

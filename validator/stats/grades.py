@@ -1,4 +1,4 @@
-"""Measures of a rating scale: concentration, migration and bounds for grades with few defaults."""
+"""Measures of a rating scale: its AUC, concentration, migration and bounds for grades with few defaults."""
 
 import math
 from dataclasses import dataclass
@@ -7,9 +7,43 @@ import numpy as np
 import scipy
 
 from validator.errors import Undefined
-from validator.stats.bands import binomial_p
-from validator.stats.basics import Floats, normal_above, ratio
+from validator.stats.bands import Bands, binomial_p, gap_against_rest
+from validator.stats.basics import Z90, Floats, normal_above, ratio, two_sided
 from validator.stats.cycle import Shocks, solve_rising
+from validator.stats.discrimination import Auc, Difference, Runs, auc, bessel
+from validator.stats.sums import ClassCounts
+
+
+def _as_runs(grades: ClassCounts) -> Runs:
+    return Runs(np.arange(len(grades.n), dtype=float), grades.events, grades.others, grades.events_sq, grades.others_sq)
+
+
+def auc_of_grades(grades: ClassCounts) -> Auc:
+    """For grades given safest first. Source: ECB, 2.5.4."""
+    return auc(_as_runs(grades))
+
+
+def auc_gain(moves: ClassCounts, grades: int, design_effect: float) -> Difference:
+    """The AUC of the columns' grades less that of the rows', in a square table that is given line by line.
+
+    DeLong's paired variance is that of the change in each row's placement, over the size of its class.
+    """
+    if not (moves.events.any() and moves.others.any()):
+        return Difference(math.nan, math.nan)
+    before, after = np.divmod(np.arange(grades**2), grades)
+    first, second = (_as_runs(moves.regrouped(places, grades)) for places in (before, after))
+    gain = auc(second).value - auc(first).value
+    variance = 0.0
+    by_class = (
+        (moves.events_sq, moves.others_sq),
+        first.placements(),
+        second.placements(),
+        first.classes(),
+        first.sizes(),
+    )
+    for squares, old, new, total, size in zip(*by_class, strict=True):
+        variance += float(squares @ (new[after] - old[before] - gain) ** 2) / total**2 * bessel(size)
+    return Difference(gain, variance * design_effect)
 
 
 @dataclass(frozen=True)
@@ -101,3 +135,18 @@ def pluto_tasche(events: Floats, n: Floats, confidence: float, shocks: Shocks | 
 
 def with_all_riskier(counts: Floats) -> Floats:
     return counts[::-1].cumsum(axis=0)[::-1]
+
+
+def unexplained_gaps(own: Bands, rest: Bands) -> tuple[Floats, Floats, Floats]:
+    """Band by band: how far the higher rate is above the lower, beyond what their probabilities explain.
+
+    With it come the factor to its one-sided 95% limit, and the two-sided p-value of the gap in observed ÷ expected,
+    which is NaN where nothing is expected.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        plain = np.log(own.rate / rest.rate)
+        beyond = plain - np.log(own.mean_probability / rest.mean_probability)
+        variance = sum(side.inflation(side.rate) * (1 - side.rate) / side.events for side in (own, rest))
+        gap = np.expm1(np.maximum(0, np.fmin(np.abs(plain), beyond * np.sign(plain))))
+    z = [gap_against_rest(Bands.chain([own[[row]], rest[[row]]]), [True, False])[1] for row in range(len(own))]
+    return gap, np.exp(Z90 * np.sqrt(variance)), np.array([two_sided(one) for one in z])

@@ -106,10 +106,12 @@ def published_passes(gathering: Gathering) -> Passes:
     }
 
     def change_rows(rows: Rows, sample: str) -> Rows:
-        return replace(_relabelled(rows, poolings[sample]), previous_grade=None, inputs={})
+        return replace(_relabelled(rows, poolings[sample]), previous_grade=None, model_grade=None, inputs={})
 
     def change_batch(batch: Batch, sample: str) -> Batch:
-        return replace(batch, rows=change_rows(batch.rows, sample), population_only=None, every_line=None)
+        return replace(
+            batch, rows=change_rows(batch.rows, sample), population_only=None, every_line=None, set_aside=None
+        )
 
     return ChangedPasses(exact_passes(gathering), change_batch, change_rows)
 

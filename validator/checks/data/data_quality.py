@@ -1,6 +1,6 @@
-"""How many rows could be used, and whether they hold enough of each class."""
+"""How many rows could be used, whether they hold enough of each class, and how the excluded ones did."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,17 +9,19 @@ from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import FEW_EVENTS, Measure, Rule, fails, passes, seen, warns, worst
 from validator.checks.shared.cycle import sample_shocks
-from validator.checks.tables import Listing, column, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import AWAITED, MISSING_OUTCOME, OPEN_WINDOW
 from validator.results import Figure, Status
+from validator.stats.basics import ratio
 from validator.summaries.evidence import SampleSummaries
+from validator.summaries.exclusions import exclusion_sums
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded
-from validator.text import capital, count, listing, named, percent, plural, with_article
+from validator.text import capital, count, listing, named, percent, plural, styled, with_article
 
 # Left out by the config's choice, not for a fault.
-INTENDED = ("indeterminate outcome", "zero weight", *AWAITED, *OUTSIDE_COHORT)
+INTENDED = ("indeterminate outcome", "zero weight", *AWAITED)
 UNUSABLE = Measure("unusable", "an unusable share {}", "%")
 RULE = Rule(
     [
@@ -52,7 +54,7 @@ RULE = Rule(
 def data_quality(case: Case) -> Result:
     sample = case.sample
     limits = case.limits
-    unusable = _unusable_share(sample)
+    unusable = _unusable_share(sample, outside=[*OUTSIDE_COHORT, *case.config.excluded])
     rarer_class = min(sample.effective_classes) if sample.has_events else sample.effective_n  # all are then one class
     brief = _rows_used(sample)
     figure = Figure(label="Unusable rows", value=unusable, style="percent", threshold=f"{limits['pass']:%}")
@@ -87,16 +89,15 @@ def _status(case: Case, **fault: float) -> Status:
     return RULE.status(case, **{"unusable": 0, "rarer": np.inf, "is_current": True, "is_empty": False, **fault})
 
 
-def _unusable_share(sample: SampleSummaries) -> float:
-    """By rows or by weight, whichever is larger."""
-    faulty = [excluded for reason, excluded in sample.excluded.items() if reason not in INTENDED]
+def _unusable_share(sample: SampleSummaries, outside: Sequence[str]) -> float:
+    """By rows or by weight, whichever is larger. The rows that are `outside` were never to be judged."""
+    faulty = [excluded for reason, excluded in sample.excluded.items() if reason not in (*INTENDED, *outside)]
     rows = sum(excluded.rows for excluded in faulty)
     weight = sum(excluded.weight for excluded in faulty)
     still_open = sample.awaited
     by_weight = weight / (sample.n + still_open.weight + weight) if weight and sample.has_outcomes else 0
     blank = sample.excluded.get(MISSING_OUTCOME, Excluded(0, 0)).rows  # which only a closed window can show
-    outside = sum(excluded.rows for reason, excluded in sample.excluded.items() if reason in OUTSIDE_COHORT)
-    judged = sample.rows_read - outside
+    judged = sample.rows_read - sum(excluded.rows for reason, excluded in sample.excluded.items() if reason in outside)
     return max(blank / max(1, judged - still_open.rows) + (rows - blank) / judged, by_weight)
 
 
@@ -130,7 +131,9 @@ def _summary(case: Case, rarer_class: float) -> str:
         summary += f" They {hold} {_classes(case)}{rate}."
     elif sample.n != sample.rows_used:
         summary += f" They {hold} {_classes(case)}."
-    if reasons := [f"{rows:,} for {reason}" for reason, (rows, _) in sample.excluded.items() if reason != OPEN_WINDOW]:
+    names = {reason: f"“{reason}”" for reason in case.config.excluded}
+    excluded = {names.get(reason, reason): rows for reason, (rows, _) in sample.excluded.items()}
+    if reasons := [f"{rows:,} for {reason}" for reason, rows in excluded.items() if reason != OPEN_WINDOW]:
         summary += f" Excluded are {listing(reasons)}."
     counted = min(sample.events, sample.non_events) if sample.has_events else sample.n
     if rarer_class < 0.9 * counted:
@@ -249,3 +252,65 @@ def _amounts_table(
         most_rows=25 if shown else 0,
         every_sample=True,
     )
+
+
+@check(
+    "exclusions",
+    "Exclusions",
+    area="data",
+    order=2,
+    needs=["exclusions"],
+    outcomes=NO_OUTCOME,
+    summaries=[exclusion_sums],
+    method="""A row is excluded under the first reason that it meets, and is then in no test. Outcomes and means are of
+    the excluded rows that have them. Shares are of all the rows read.""",
+)
+def exclusions(case: Case) -> Result:
+    sample, words, sums = case.sample, case.words, case.sample[exclusion_sums]
+    left_out = [sample.excluded.get(reason, Excluded(0, 0)) for reason in case.config.excluded]
+    rows = sum(excluded.rows for excluded in left_out)
+    brief = f"exclusions leave out {rows:,} of {plural(sample.rows_read, 'row')} ({percent(rows / sample.rows_read)})"
+    summary = f"{capital(brief)}."
+    whole = sums.total()
+    if whole.observed and np.isfinite(whole.outcomes):
+        summary += f" {_against_the_rest(case, float(whole.outcomes), float(whole.observed))}"
+    realised, estimated = case.type.keys
+    means, predicted = ratio(sums.outcomes, sums.observed), ratio(sums.predicted, sums.scored)
+    has_rates = sample.has_outcomes and not case.config.horizons
+    is_withheld = np.isnan(sums.outcomes + sums.predicted).any()
+    events = np.where((sums.observed > 0) | (sums.n == 0), sums.outcomes, np.nan)
+    by_reason = table(
+        "exclusions",
+        "Exclusions by reason",
+        column("reason", "Reason", case.config.exclusions),
+        column("n", "Count", sums.n, "count"),
+        column("share", "Share of rows", [excluded.rows / sample.rows_read for excluded in left_out], "percent"),
+        *(
+            [column("events", capital(words.events), events, "count")]
+            if sample.has_events and sample.has_outcomes
+            else []
+        ),
+        *([column(realised, "Rate" if sample.has_events else "Realised", means, case.type.style)] if has_rates else []),
+        column(estimated, f"Mean {words.probability}" if whole.scored else "", predicted, case.type.style),
+        note=f"A dash withholds a few borrowers' figures. {SHOWN_WITHOUT_PRIVACY}" if is_withheld else "",
+        most_rows=len(left_out),
+    )
+    subject = f"In {named(sample.name)}, {brief}" if len(case.evidence.samples) > 1 else capital(brief)
+    return Result(
+        "info",
+        summary,
+        brief=brief,
+        values={"rows": rows, "share": rows / sample.rows_read},
+        tables=[by_reason],
+        limitation=f"{subject}. The verdict does not cover them." if rows else "",
+    )
+
+
+def _against_the_rest(case: Case, outcomes: float, observed: float) -> str:
+    sample = case.sample
+    if not sample.has_events:
+        return f"Their {case.in_words(case.type.observed)} is {styled(outcomes / observed, case.type.style)}."
+    if case.config.horizons or not sample.n:
+        return f"They hold {case.events(outcomes)}."
+    rates = f"{percent(outcomes / observed)} against {percent(sample.events / sample.n)} in the rows used"
+    return f"They hold {case.events(outcomes)}, a rate of {rates}."

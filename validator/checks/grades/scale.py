@@ -1,26 +1,42 @@
 """The rating scale: whether its grades are in order, distinct, alike within and evenly filled."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import limit_rule, seen, warns
+from validator.checks.rule import (
+    ADJUSTED_P,
+    Measure,
+    Rule,
+    broken,
+    inconclusive,
+    limit_rule,
+    of_table,
+    passes,
+    seen,
+    warns,
+)
 from validator.checks.shared.cycle import grades_of
+from validator.checks.shared.level import GAP
 from validator.checks.shared.ranking import order_result, order_rule
-from validator.checks.tables import series
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
 from validator.results import Axis, Chart, Figure, Subject
-from validator.stats.bands import Bands
-from validator.stats.basics import Floats
-from validator.stats.grades import concentration
-from validator.summaries.breakdowns import grade_groups
+from validator.stats.bands import Bands, rate_above_p
+from validator.stats.basics import Floats, holm
+from validator.stats.comparisons import gini_fall
+from validator.stats.grades import concentration, unexplained_gaps
+from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups
+from validator.summaries.grades import LEAST_ROWS, grade_auc, grade_segments
 from validator.summaries.scores import score_tally
-from validator.text import capital, listing, p_is, percent
+from validator.text import capital, listing, named, p_is, percent, plural, sentence
 
+TWO_RATES = "The test is the pooled z, or Fisher's where a count is small, with Holm's adjustment."
 ORDER_RULE = order_rule(warns(seen("falling", "a grade with a lower mean {probability} than a safer one")))
 
 
@@ -140,4 +156,157 @@ def _shares_chart(grades: Groups, shares: Floats) -> Chart:
         categories=list(grades.levels),
         series=[series(range(len(shares)), shares, kind="bars")],
         overlay=True,
+    )
+
+
+SEPARATION_RULE = Rule([passes(ADJUSTED_P.under("alpha")), inconclusive()], thresholds={"alpha": 0.05})
+
+
+@check(
+    "grade_separation",
+    "Separation of grades",
+    area="grades",
+    order=2,
+    needs=["grade"],
+    scope="deciding",
+    summaries=[grade_groups, grade_auc],
+    method=f"""Each grade's {{event}} rate is tested, one-sidedly, for being above that of the next safer one.
+    {TWO_RATES}""",
+    rule=SEPARATION_RULE,
+)
+def grade_separation(case: Case) -> Result:
+    grades = grades_of(case)
+    occupied = np.flatnonzero(grades.bands.n)
+    safer, riskier = grades.bands[occupied[:-1]], grades.bands[occupied[1:]]
+    names = [grades.levels[row] for row in occupied.tolist()]
+    p_values = rate_above_p(riskier, safer)
+    adjusted = holm(p_values)
+    statuses = SEPARATION_RULE.statuses(case, p=adjusted)
+    separated = statuses.count("pass")
+    brief = f"risk is shown to differ in {separated} of {plural(len(statuses), 'pair')} of neighbouring grades"
+    summary = sentence(brief)
+    if alike := [f"{names[row]}–{names[row + 1]}" for row, status in enumerate(statuses) if status != "pass"]:
+        summary += f" The data does not tell apart {listing(alike, 6)}."
+    pairs = table(
+        "pairs",
+        f"{capital(case.words.event)} rates of neighbouring grades",
+        column("grade", "Grade", names[1:]),
+        column("rate", "Rate", riskier.rate, "percent"),
+        column("safer_grade", "Safer grade", names[:-1]),
+        column("safer_rate", "Its rate", safer.rate, "percent"),
+        column("plain_p", "p", p_values, "p"),
+        column("p_value", "Adjusted p", adjusted, "p"),
+        column("status", "Status", statuses, "status"),
+        most_rows=30,
+    )
+    values: dict[str, float] = {"pairs": len(statuses), "separated": separated}
+    with suppress(Undefined):  # there may be one class only, or no initial AUC to fall from
+        now = case.sample[grade_auc]
+        summary += f" The AUC of the grades is {now.value:.3f}."
+        values |= {"auc": now.value, "auc_variance": now.variance}
+        initial = case.config.initial_auc
+        if not initial and not case.sample.development:
+            initial = case.development[grade_auc].value
+        if initial:
+            fall = gini_fall(initial, now)
+            values |= {"initial_auc": initial, "ecb_s": fall.z, "ecb_p": fall.p_value}
+    return Result(
+        of_table(statuses), summary, brief=brief if statuses else "", values=values, tables=[pairs], appendix=True
+    )
+
+
+HOMOGENEITY_RULE = Rule(
+    [
+        warns(GAP.at_least("tolerance"), ADJUSTED_P.under("alpha")),
+        passes(Measure("limit", "95% limit {}", "%").under("tolerance")),
+        inconclusive(),
+    ],
+    thresholds={"tolerance": 0.25, "alpha": 0.01},
+    strict={"alpha": 0.05},
+)
+
+
+@check(
+    "grade_homogeneity",
+    "Homogeneity of grades",
+    area="grades",
+    order=3,
+    needs=["segments_in_grades"],
+    scope="deciding",
+    never_fails=True,
+    summaries=[grade_segments],
+    method=f"""Within each grade, each of a column's {GRID_SEGMENTS} largest segments is tested against the rest,
+    two-sidedly, where both have {LEAST_ROWS} rows. {TWO_RATES} The gap is the higher rate over the lower, less one.
+    A gap counts only as far as the rows' own {{probability}} does not explain it.""",
+    rule=HOMOGENEITY_RULE,
+)
+def grade_homogeneity(case: Case) -> Result:
+    cells = case.sample[grade_segments]
+    own, rest = cells.own, cells.rest
+    if not cells.places:
+        return Result("not_assessed", f"No segment of a grade can be compared on {LEAST_ROWS} rows.", appendix=True)
+    p_values = np.minimum(1, 2 * np.minimum(rate_above_p(own, rest), rate_above_p(rest, own)))
+    gap, margin, own_p = unexplained_gaps(own, rest)
+    adjusted = holm(np.fmax(p_values, own_p))
+    statuses = HOMOGENEITY_RULE.statuses(case, gap=gap, p=adjusted, limit=(1 + gap) * margin - 1)
+    grades, columns, levels = zip(*cells.places, strict=True)
+    off = sorted(
+        (row for row, status in enumerate(statuses) if broken(status)),
+        key=lambda row: adjusted[row],
+    )
+
+    def describe(row: int) -> str:
+        rates = f"{percent(own.rate[row])} against {percent(rest.rate[row])} in the rest"
+        return f"in grade {grades[row]}, {named(columns[row])} = {levels[row]} has a rate of {rates}"
+
+    concerns = []
+    for name in dict.fromkeys(columns[row] for row in off):
+        rows = [row for row in off if columns[row] == name]
+        riskier = [row for row in rows if own.rate[row] > rest.rate[row]]  # as one of two levels mirrors the other
+        subjects = [Subject(kind="grade", name=grades[row]) for row in rows]
+        subjects += [Subject(kind="segment", name=name, level=levels[row]) for row in rows]
+        concerns.append(
+            Concern(
+                Cause.MIXED_GRADE,
+                f"Risk differs by {named(name)} within a grade",
+                "Let the rating take account of what sets these segments apart, or give them grades of their own.",
+                where=named(name),
+                evidence=sentence("; ".join(map(describe, (riskier or rows)[:3]))),
+                subjects=list(dict.fromkeys(subjects)),
+            )
+        )
+    mixed = list(dict.fromkeys(grades[row] for row in sorted(off)))
+    brief = f"risk differs between segments in grade{'s' * (len(mixed) > 1)} {listing(mixed)}"
+    detail = " ".join(concern.evidence for concern in concerns[:2])
+    if not off:
+        brief = "no segment is shown to differ from the rest of its grade"
+        passed = f"{statuses.count('pass')} of {plural(len(statuses), 'comparison')}"
+        detail = f"The data rules out a gap of {case.limits['tolerance']:.0%} in {passed}."
+    by_cell = table(
+        "cells",
+        "Segments against the rest of their grade, clearest gap first",
+        column("grade", "Grade", grades),
+        column("column", "Column", map(named, columns)),
+        column("level", "Level", levels),
+        column("n", "Count", own.n, "count"),
+        column("events", "", own.events),
+        column("rate", "Rate", own.rate, "percent"),
+        column("rest_rate", "The rest", rest.rate, "percent"),
+        column("gap", "Gap", gap, "percent"),
+        column("plain_p", "", p_values),
+        column("p_value", "Adjusted p", adjusted, "p"),
+        column("status", "Status", statuses, "status"),
+        order=np.lexsort((np.fmax(p_values, own_p).round(12), [not broken(status) for status in statuses])).tolist(),
+        note=f"Cells that would tell of a few borrowers are left out. {SHOWN_WITHOUT_PRIVACY}" * cells.has_withheld,
+        most_rows=10,
+    )
+    values = {"cells": len(statuses), "off": len(off)}
+    return Result(
+        of_table(statuses),
+        f"{sentence(brief)} {detail}",
+        brief=brief,
+        values=values,
+        tables=[by_cell],
+        concerns=concerns,
+        appendix=True,
     )

@@ -13,7 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from validator.batches.cohorts import history_name
+from validator.batches.cohorts import history_name, set_aside_name
 from validator.batches.rows import Batch, Rows
 from validator.config.dataset import Dataset
 from validator.config.model import Config, Job
@@ -123,7 +123,9 @@ class SparkEngine(ExitStack):
         self._job = job
         self._data = data
         self._samples = list(job.config.samples)
-        self._histories = list(map(history_name, self._samples)) if job.config.is_panel else []
+        self._histories = [
+            name(sample) for name in (history_name, set_aside_name) for sample in self._samples if job.config.is_panel
+        ]
         self._by_source: list[DistributedObjects] = []
         self._by_sample: dict[str, DistributedObjects] = {}
         self._by_borrower: dict[bool, DistributedObjects] = {}  # by whether they hold the whole population

@@ -1,0 +1,152 @@
+"""Grades as a ranking, against those that the model gave before overrides, and crossed with the segments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.batches.reshape import crossed, placed, weights_of
+from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
+from validator.batches.scale import ScoreScale
+from validator.errors import Undefined
+from validator.outcomes.binary.measures import class_counts
+from validator.stats.bands import Bands
+from validator.stats.discrimination import Auc, Difference
+from validator.stats.grades import auc_gain, auc_of_grades
+from validator.stats.sums import ClassCounts
+from validator.summaries.base import Gathering, summary
+from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups, segment_groups
+from validator.summaries.cells import cells_in
+from validator.summaries.design_effects import design_effects
+from validator.summaries.levels import levels_in
+from validator.summaries.regression import exact_passes, score_scale
+
+DIRECTIONS = UPGRADED, DOWNGRADED, KEPT = range(3)
+LEAST_ROWS = 30  # in a segment of a grade, and in the rest of the grade
+
+
+def _bands(rows: Rows, cells: Labels, scale: ScoreScale, sampling: bool) -> Bands:
+    """Their design effect is to be set once they are merged."""
+    assert rows.score is not None
+    p = scale.probability(rows.score) if scale.has_probability else np.zeros(len(rows))
+    weighted = p * weights_of(rows)
+    powers = cells.sums(weighted), cells.sums(weighted * p), cells.sums(weighted * p * p)
+    counts = class_counts(rows, cells, sampling)
+    return Bands(counts.events, counts.others, counts.events_sq, counts.others_sq, *powers, np.zeros(len(counts)))
+
+
+@summary()
+def grade_auc(gathering: Gathering, sample: str) -> Auc:
+    """On the real grades, however they are joined to be shown."""
+    scale, sampling = levels_in(gathering, sample).scale, gathering.sampling
+
+    def task(batch: Batch) -> ClassCounts:
+        assert batch.rows.grade is not None
+        return class_counts(batch.rows, placed(batch.rows.grade, scale), sampling)
+
+    counts = exact_passes(gathering).run(task, sample)[:-1]
+    return auc_of_grades(counts).inflated(gathering.need(design_effects, sample).auc)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Of the rows that have a final grade."""
+
+    counts: Floats  # a row for each of the model's grades, safest first, and a column for each final one
+    blank: float  # those with no grade from the model, which count as not overridden
+    directions: Bands  # one for each of DIRECTIONS
+    withheld: list[bool]  # of the two that can be shown. Their outcomes must not be.
+    auc_gain: Difference  # NaN without both classes, or where it would tell of a few overrides
+
+    @property
+    def has_withheld(self) -> bool:
+        return any(self.withheld)
+
+
+@summary()
+def overrides(gathering: Gathering, sample: str) -> Overrides:
+    scale, score, sampling = levels_in(gathering, sample).scale, score_scale(gathering.config), gathering.sampling
+    size = len(scale)
+    before, after = np.indices((size + 2, size + 1))  # the further lines are for a blank, and for a grade off the scale
+    before = np.where(before == size, after, before)
+    is_graded = after < size
+    directions = np.where(
+        is_graded, np.select([after < before, after > before], [UPGRADED, DOWNGRADED], KEPT), KEPT + 1
+    )
+
+    def moves_of(rows: Rows) -> Labels:
+        assert rows.model_grade is not None and rows.grade is not None
+        return crossed(placed(rows.model_grade, [*scale, MISSING]), placed(rows.grade, scale))
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        return {"": Labels.numbered(directions.take(moves_of(rows).codes), KEPT + 2)}
+
+    passes = exact_passes(gathering)
+    moves = passes.run(lambda batch: _bands(batch.rows, moves_of(batch.rows), score, sampling), sample)
+    counts = moves.n.reshape(before.shape)[:, :size]
+    if counts[-1].any():
+        raise Undefined("the model gives a grade that no row ends in, and the order of the scale is not declared")
+    if not counts[:size].any():
+        raise Undefined("no row has both a final grade and the model's")
+
+    effects = gathering.need(design_effects, sample)
+    bands = moves.regrouped(directions.ravel(), KEPT + 2).with_design_effect(effects.level)
+    people = cells_in(gathering, passes, sample, cells_of, {"": bands.n})[""][: KEPT + 1]
+    withheld = [people[[direction]].are_small for direction in (UPGRADED, DOWNGRADED)]
+    if people[[*withheld, True]].are_small:  # the whole sample, less those shown, would tell of them
+        withheld = [True, True]
+
+    on_scale = (is_graded & (before < size)).ravel()
+    table = moves[on_scale].regrouped((before * size + after).ravel()[on_scale], size**2)
+    gain = Difference(np.nan, np.nan) if people[:KEPT].are_small else auc_gain(table, size, effects.auc)
+    return Overrides(table.n.reshape(size, size), counts[size].sum(), bands[: KEPT + 1], withheld, gain)
+
+
+@dataclass(frozen=True)
+class GradeSegments:
+    """The segments of each grade that are large enough to compare with the rest of it, and that may be shown."""
+
+    places: list[tuple[str, str, str]]  # the grade, the column and its level
+    own: Bands
+    rest: Bands
+    has_withheld: bool
+
+
+@summary("deciding")
+def grade_segments(gathering: Gathering, sample: str) -> GradeSegments:
+    score, sampling = score_scale(gathering.config), gathering.sampling
+    by_grade, by_column = gathering.need(grade_groups, sample), gathering.need(segment_groups, sample)
+    assert by_grade is not None
+    grades = levels_in(gathering, sample).published_scale()
+    segments = {}
+    for column in gathering.config.segments:
+        largest = np.argsort(-by_column[column].bands.n, kind="stable")[:GRID_SEGMENTS]
+        segments[column] = [by_column[column].levels[place] for place in sorted(largest)]
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        """The other rows make a further line and column, since the margins hold them too."""
+        assert rows.grade is not None
+        down = placed(rows.grade, grades)
+        return {column: crossed(down, placed(rows.segments[column], levels)) for column, levels in segments.items()}
+
+    def task(batch: Batch) -> dict[str, Bands]:
+        return {column: _bands(batch.rows, cells, score, sampling) for column, cells in cells_of(batch.rows).items()}
+
+    tables = gathering.passes.run(task, sample)
+    counts = {column: cells.n.reshape(len(grades) + 1, -1) for column, cells in tables.items()}
+    people = cells_in(gathering, gathering.passes, sample, cells_of, counts)
+    effects = by_grade.select(grades).bands.design_effect
+    places, own, rest, has_withheld = [], [Bands.empty(0)], [Bands.empty(0)], False
+    for column, cells in tables.items():
+        withheld, width = people[column].withheld(), len(segments[column]) + 1
+        for line, place in np.ndindex(len(grades), width - 1):
+            in_grade = cells[line * width : (line + 1) * width].with_design_effect(effects[line])
+            sides = in_grade[[place]], in_grade[np.arange(width) != place].joined()
+            if min(side.effective_n.item() for side in sides) < LEAST_ROWS:
+                continue
+            if withheld[line, place]:
+                has_withheld = True
+                continue
+            places.append((grades[line], column, segments[column][place]))
+            own.append(sides[0])
+            rest.append(sides[1])
+    return GradeSegments(places, Bands.chain(own), Bands.chain(rest), has_withheld)
