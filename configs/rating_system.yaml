@@ -14,10 +14,19 @@ target: default
 score: pd
 id: obligor
 date: {column: cohort, period: year}
-grade: {column: rating, order: [R1, R2, R3, R4, R5, R6, R7, R8], previous: previous_rating}
+grade:
+  column: rating
+  order: [R1, R2, R3, R4, R5, R6, R7, R8]
+  previous: previous_rating
+  before_override: model_rating
+exclusions:
+  Outdated rating: {rating_age: {from: 15}}
+  Transferred rating: {rating_source: parent}
 segments: [sector]
 exposure: exposure
 calibration: {philosophy: through_the_cycle, correlation: 0.12}
+thresholds: {rating_overrides: {pass: {at_most: 0.15}}}
+report: {annex: ecb}
 
 review:
   period: 2005 to 2024

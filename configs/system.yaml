@@ -14,7 +14,7 @@ parts:
   LGD: lgd.yaml
   CCF: ../demo-ccf/config.yaml
 
-report: {classification: Internal}
+report: {classification: Internal, annex: ecb}
 
 review:
   period: "2024"

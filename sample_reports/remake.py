@@ -108,7 +108,19 @@ def rated_book(obligors=2_500, correlation=0.12):
         book = book.filter(~default & (rng.random_sample(obligors) > 0.1))  # a tenth repay and leave
         joining = obligors - len(book)
         book, seen = pl.concat([book, newcomers(joining, seen)]), seen + joining
-    return pl.concat(cohorts)
+    return with_rating_process(pl.concat(cohorts), names)
+
+
+def with_rating_process(book, names):
+    """The model misses a tenth of the ratings, which analysts put right. A few are outdated, or are a parent's."""
+    rng, count = np.random.RandomState(6), len(book)
+    missed_by = rng.choice([-2, -1, 0, 1], count, p=[0.015, 0.055, 0.9, 0.03])
+    final = np.searchsorted(names, book["rating"].to_numpy())
+    return book.with_columns(
+        model_rating=names[(final + missed_by).clip(0, len(names) - 1)],
+        rating_age=rng.geometric(0.22, count),
+        rating_source=rng.choice(["own", "parent"], count, p=[0.985, 0.015]),
+    )
 
 
 def file_review(config, out, year, formats, *options):

@@ -348,6 +348,7 @@ class Branding(Record):
     classification: str = ""
     page_size: Literal["A4", "Letter"] = "A4"
     length: Length = "standard"
+    annex: Literal["ecb"] | None = None
     template_hashes: dict[str, str] = {}  # of the bank's own templates, which a sign-off covers
 
 

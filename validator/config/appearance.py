@@ -15,6 +15,7 @@ class Appearance(Settings):
     classification: str = key("", "A mark for every page, such as Confidential.")
     page_size: Literal["A4", "Letter"] = key("A4", "The paper size of the PDF, and of Word without a template.")
     length: Length = key("standard", "brief is about five pages; full adds every exhibit of every check.")
+    annex: Literal["ecb"] | None = key(None, "ecb adds a PD's, LGD's or CCF's figures in the order of the ECB.")
     templates: Name | None = key(None, "A folder of templates that override the built-in ones.")
     word_template: Name | None = key(None, "A .docx or .dotx file for report.docx to go into.")
 

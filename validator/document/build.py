@@ -9,7 +9,7 @@ from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript, area_anchor, day
 from validator.document.nodes import Contents, ContentsEntry, DocumentSection, ReportDocument
 from validator.document.prose import section_prose
-from validator.document.sections import appendices, system
+from validator.document.sections import annex, appendices, system
 from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
@@ -38,6 +38,8 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
         main, appended = _system_sections(results), _own_sections(results, "appendix")
     else:
         main, appended = (_brief_sections(), []) if is_short else (_main_sections(results, body), _appendices(results))
+    if annex.ecb_annex(results):
+        appended = [*appended, PlannedSection("ecb", annex.TITLE, annex.annex_section)]
     numbered = [(str(number), section) for number, section in enumerate(main, 1)]
     numbered += zip(ascii_uppercase, appended, strict=False)
     outline = {section.anchor: ContentsEntry(section.anchor, number, section.title) for number, section in numbered}

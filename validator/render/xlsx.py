@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from validator.document.sections import annex
 from validator.document.sections.findings import STATUSES
 from validator.document.sections.opinion import validity
 from validator.model_types import TYPES
@@ -24,6 +25,7 @@ def render_workbook(results: Results) -> bytes:
         else:
             if results.changes:
                 _reviews(book, results.changes)
+            _annex(book, results)
             _checks(book, results)
             _values(book, results)
             _tables(book, results)
@@ -104,6 +106,21 @@ def _reviews(book: SheetBook, changes: Changes) -> None:
     ]
     heads = ["Review", "Period", "Verdict", "Figure", "Value", "Status"]
     book.sheet("Reviews", "Headline figures at each review", heads, rows)
+
+
+def _annex(book: SheetBook, results: Results) -> None:
+    """A sheet for each table, after one that says which of the ECB's tools it holds."""
+    listed, sheets = [], {}
+    for tool, exhibits in annex.ecb_annex(results):
+        tabs = [f"ECB {tool.section} {letter}" for letter in "abc"] if exhibits[1:] else [f"ECB {tool.section}"]
+        own = dict(zip(tabs, exhibits, strict=False))
+        listed.append(texts(tool.section, tool.name, ", ".join(own) or tool.absence))
+        sheets |= own
+    if listed:
+        book.sheet("ECB", annex.TITLE, ["Section", "Tool", "Sheets"], listed, annex.introduction(results))
+    for tab, (title, columns, rows, note) in sheets.items():
+        cells: list[list[SheetCell]] = [[(row.get(column.key), column.style) for column in columns] for row in rows]
+        book.sheet(tab, title, [column.title for column in columns], cells, note)
 
 
 def _checks(book: SheetBook, results: Results) -> None:

@@ -95,6 +95,9 @@ def _in_area(assessments: Sequence[Assessment], area: str) -> list[Assessment]:
 
 
 def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
+    """Background that cannot tell does not speak for an area, whose section would not show it."""
+    telling = [one for one in assessments if one.concerns or not (one.record.appendix and one.status == "inconclusive")]
+    assessments = telling or assessments
     speaking = [assessment for assessment in assessments if not _is_said_already(assessment, assessments, findings)]
     sentences = ["; ".join(_briefs(speaking, 3)), _tally(assessments)]
     overridden = [assessment for assessment in assessments if assessment.record.override]

@@ -34,7 +34,7 @@ LEFT_OUT = (
     "changes.reviews.*.digest",
     *(f"{findings}.*.{key}" for findings in FINDINGS for key in ("raised", "age_days", "overdue")),
     # The look of the documents. Their classification and the hashes of the bank's templates count.
-    *(f"branding.{key}" for key in ("logo", "colour", "page_size", "length")),
+    *(f"branding.{key}" for key in ("logo", "colour", "page_size", "length", "annex")),
     "config.report",
     "named_texts",
     "findings.*.named_texts",

@@ -229,9 +229,11 @@ def _not_assessed(assessments: Sequence[Assessment]) -> Iterator[str]:
 
 
 def unused(config: Config, assessments: Sequence[Assessment]) -> Iterator[Omission]:
-    """Labels and overrides with nothing to attach to, which must not vanish unremarked."""
+    """Labels, an annex and overrides with nothing to attach to, which must not vanish unremarked."""
     for name in sorted(config.labels.keys() - config.samples.keys() - wanted_columns(config, config.samples).keys()):
         yield Omission(what=f"Label of {name}", reason="Not applied: the config names no such column or sample.")
+    if config.report.annex and config.model.type not in ("pd", "lgd", "ccf"):
+        yield Omission(what="The ECB's annex", reason="It is for a one-year PD, an LGD or a CCF.")
     applied = [entry for assessment in assessments for entry in assessment.overrides]
     for override in config.review.overrides:
         if override not in applied:

@@ -120,7 +120,12 @@ def gauc(case: Case) -> Result:
         f"The generalised AUC is {measured.value:.3f}{interval(*measured.interval)}, on {basis}.",
         brief=f"the generalised AUC is {measured.value:.3f}",
         figure=Figure(label="Generalised AUC", value=measured.value, headline=True),
-        values={"gauc": measured.value, "se": math.sqrt(measured.variance), "on_pools": cross.on_pools},
+        values={
+            "gauc": measured.value,
+            "se": math.sqrt(measured.variance),
+            "variance": measured.variance,
+            "on_pools": cross.on_pools,
+        },
         tables=[_table(cross)],
         charts=[_heat_map(case, cross)],
         notes=[crowded if fullest >= CROWDED else ""],

@@ -300,6 +300,7 @@ def exclusions(case: Case) -> Result:
         "info",
         summary,
         brief=brief,
+        figure=Figure(label="Rows excluded", value=rows / sample.rows_read, style="percent"),
         values={"rows": rows, "share": rows / sample.rows_read},
         tables=[by_reason],
         limitation=f"{subject}. The verdict does not cover them." if rows else "",

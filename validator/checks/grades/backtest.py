@@ -69,10 +69,15 @@ def grade_backtest(case: Case) -> Result:
         tested = backtest(case, PART_RULE, parts, bands, shocks_of(case, GRADE, grades.levels, bands))
     events, n, p = tested.sums.effective_counts()
     own.append(column("binomial_p", "", binomial_p(events, n, p, tested.correlation)))
-    shown = Presenter(tested, BY_GRADE)
+    shown, whole = Presenter(tested, BY_GRADE), case.sample.whole
     rate = capital(case.in_words(tested.terms.observed))
     return shown.result(
-        values={"portfolio_jeffreys_p": jeffreys_p(*case.sample.whole.effective_counts())},
+        values={
+            "portfolio_n": whole.n,
+            "portfolio_events": whole.events,
+            "portfolio_mean_pd": whole.mean_probability,
+            "portfolio_jeffreys_p": jeffreys_p(*whole.effective_counts()),
+        },
         notes=[cycle_note(case)],
         tables=[shown.table("grades", "Back-test by grade", *own, most_rows=30)],
         charts=[_chart(shown, "grades", "Grade, safest first", probability_axis(rate, tested.test.predicted))],
@@ -101,6 +106,7 @@ def pool_backtest(case: Case) -> Result:
     own = [
         column("t", "t", t, "decimal2"),
         column("p_understated", "ECB p", sums.p_above(t), "p"),
+        column("variance", "", sums.variance),
         column("grade", "", names),
     ]
     axis = Axis(label=capital(case.words.event), percent=case.type.style == "percent")

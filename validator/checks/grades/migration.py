@@ -106,8 +106,8 @@ def _bandwidth_sentence(upper: float, lower: float) -> str:
 
 def _tests_sentence(tests: Sequence[_NeighbourTest]) -> str:
     significant = sum(test.p_value < 0.05 for test in tests)
-    cases = plural(significant, "case") if significant else "no case"
-    return f"In {cases} is a longer move significantly commoner than a shorter one."
+    verb = "is" if significant <= 1 else "are"
+    return f"Of {plural(len(tests), 'migration z-test')}, {significant or 'none'} {verb} significant."
 
 
 def _destinations(case: Case, moves: Migration) -> dict[str, tuple[str, Floats]]:

@@ -7,7 +7,19 @@ import numpy as np
 
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import LEVELS, Cause
-from validator.checks.rule import Measure, P, Rule, broken, inconclusive, informs, is_judged, of_table, passes, warns
+from validator.checks.rule import (
+    Measure,
+    P,
+    Rule,
+    broken,
+    inconclusive,
+    informs,
+    is_judged,
+    of_table,
+    passes,
+    warns,
+    worst,
+)
 from validator.checks.shared.backtest import Backtest, Part, backtest
 from validator.checks.shared.level import CORRELATION, PART_RULE, caution_hint, direction
 from validator.checks.shared.presenter import backtest_columns, backtest_note
@@ -58,7 +70,7 @@ def rating_overrides(case: Case) -> Result:
         return replace(_rate_result(case, found), values={"rate": 0, **_ranking_result(case, found).values})
     parts = [_rate_result(case, found), _directions_result(case, found), _ranking_result(case, found)]
     return Result(
-        of_table([part.status for part in parts]),
+        worst(part.status for part in parts),
         " ".join(part.summary for part in parts if part.summary),
         brief="; ".join(part.brief for part in parts if part.brief),
         figure=parts[0].figure,
@@ -75,7 +87,7 @@ def _rate_result(case: Case, found: Overrides) -> Result:
     rate = (upgraded + downgraded) / graded
     status = RATE_RULE.status(case, rate=rate)
     brief = f"{percent(rate)} of ratings are overridden" if rate else "no rating is overridden"
-    moves = f": of {count(graded)}, {count(upgraded)} up and {count(downgraded)} down" if rate else ""
+    moves = f": {count(upgraded)} upgraded and {count(downgraded)} downgraded" if rate else ""
     limit = f"{case.limits['pass']:%}" if RATE_RULE.only(case) else ""
     action = "Find what the overrides know that the model does not, and build it into the model."
     evidence = f"{capital(brief)}, and the rule asks for {limit}."
@@ -98,10 +110,12 @@ def _directions_result(case: Case, found: Overrides) -> Result:
     sums = shown.with_design_effect(case.sample.effects.level)
     tested = backtest(case, DIRECTION_RULE, list(map(Part, NAMES[:KEPT])), sums)
     judged = [row for row, status in enumerate(tested.level) if is_judged(status)]
+    status = of_table(tested.level)
+    doubt = "the data cannot confirm their {probability}" if status == "inconclusive" else ""
     return Result(
-        of_table(tested.level),
+        status,
         " ".join(_outcomes(tested, row) for row in judged),
-        brief="; ".join(_fault(tested, row) for row in tested.off()),
+        brief="; ".join(_fault(tested, row) for row in tested.off()) or case.in_words(doubt),
         tables=[_directions_table(found, tested)],
         concerns=list(_level_concerns(found, tested)),
     )

@@ -211,7 +211,13 @@ def grade_separation(case: Case) -> Result:
             fall = gini_fall(initial, now)
             values |= {"initial_auc": initial, "ecb_s": fall.z, "ecb_p": fall.p_value}
     return Result(
-        of_table(statuses), summary, brief=brief if statuses else "", values=values, tables=[pairs], appendix=True
+        of_table(statuses),
+        summary,
+        brief=brief if statuses else "",
+        figure=Figure(label="Pairs shown to differ", value=separated, style="count"),
+        values=values,
+        tables=[pairs],
+        appendix=True,
     )
 
 
@@ -300,12 +306,12 @@ def grade_homogeneity(case: Case) -> Result:
         note=f"Cells that would tell of a few borrowers are left out. {SHOWN_WITHOUT_PRIVACY}" * cells.has_withheld,
         most_rows=10,
     )
-    values = {"cells": len(statuses), "off": len(off)}
     return Result(
         of_table(statuses),
         f"{sentence(brief)} {detail}",
         brief=brief,
-        values=values,
+        figure=Figure(label="Cells off", value=len(off), style="count", threshold="0"),
+        values={"cells": len(statuses), "off": len(off)},
         tables=[by_cell],
         concerns=concerns,
         appendix=True,

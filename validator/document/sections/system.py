@@ -94,6 +94,8 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
     for title, text in (("Purpose", narrative.purpose), ("Conceptual soundness", narrative.conceptual_soundness)):
         if text:
             content += [heading(title), *prose(text, manuscript)]
+    if results.branding.annex:
+        content.append(paragraph("The report of each PD, LGD and CCF has an annex of its figures in the ECB's order."))
     limited: dict[str, list[str]] = {}
     for part in results.parts:
         for text in part.limitations[:MOST_LIMITATIONS]:
