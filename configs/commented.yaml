@@ -113,6 +113,9 @@ grade:                                # short form: `grade: grade`
   column: grade
   order: [A, B, C, D, E, F, G]        # the whole scale, safest first; without it, by mean score
   previous: previous_grade            # for the migration matrix
+  # before_override: model_grade      # the model's own grade, to test the overrides
+# exclusions:                         # rows to leave out, each reason with its `where`
+#   Outdated rating: {rating_age: {from: 15}}
 challenger: [pd_challenger]           # other models' scores, in the same forms as score
 
 features:                             # the model's inputs: their stability, and a logistic regression on them
@@ -176,6 +179,7 @@ report:
   colour: "#1f3a5f"                   # in quotes, since # starts a comment
   classification: Internal            # marked on every page
   length: standard                    # or brief, about five pages; or full, with every exhibit
+  # annex: ecb                        # the figures in the order of the ECB's instructions
   page_size: A4                       # or Letter
   # logo: logo.png
   # templates: templates              # a folder that overrides blocks of the report

@@ -318,11 +318,11 @@ def test_borrowers_move_to_riskier_or_safer_grades(moves, riskier, safer, upper,
     assert f"The upper bandwidth is {upper} and the lower {lower}" in said
 
 
-@pytest.mark.parametrize(("near", "far", "cases"), [(60, 20, "no case"), (20, 60, "1 case")])
+@pytest.mark.parametrize(("near", "far", "cases"), [(60, 20, "none"), (20, 60, "1")])
 def test_a_longer_move_is_commoner_than_a_shorter_or_not(near, far, cases):
     rows = book(300).assign(previous="A", grade=np.repeat(GRADE["order"], [220, near, far]))
     said = summary(review(rows, grade=GRADE | {"previous": "previous"}), "grade_migration")
-    assert f"In {cases} is a longer move significantly commoner" in said
+    assert f"Of 2 migration z-tests, {cases} is significant" in said
 
 
 @pytest.mark.parametrize(("before", "now", "drifted"), [(10, 40, True), (40, 10, True), (10, 11, False)])

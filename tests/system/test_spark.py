@@ -28,6 +28,8 @@ from validator.engines.spark.session import LOOPBACK
 
 FULL = yaml.safe_load(demo.CONFIG) | {"weight": {"column": "weight", "kind": "sampling"}}
 del FULL["dataset"], FULL["model"]
+FULL["grade"] |= {"before_override": FULL["grade"]["previous"]}
+FULL["exclusions"] = {"Short employment": {"months_employed": {"to": 3}}}
 PLAIN = {"target": "default", "score": "pd"}
 
 
@@ -185,7 +187,7 @@ def test_a_monthly_panel_with_exposure_agrees(spark, tmp_path):
     samples = {"dev": {"where": {"month": {"to": "2022-12"}}, "role": "development"}}
     samples["oot"] = {"where": {"month": {"from": "2023-01"}}}
     config = {"target": panels.target(snapshots="quarter"), "score": "pd", "samples": samples, **panels.PANEL}
-    config |= {"grade": "grade", "exposure": "balance"}
+    config |= {"grade": "grade", "exposure": "balance", "exclusions": {"Safest": {"grade": panels.SCALE[0]}}}
     rows = spark.read.parquet(str(tmp_path / "panel.parquet")).repartition(2, "m")
     assert_agree(results(config, rows, "spark"), results(config, data))
 

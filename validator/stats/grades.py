@@ -140,7 +140,7 @@ def with_all_riskier(counts: Floats) -> Floats:
 def unexplained_gaps(own: Bands, rest: Bands) -> tuple[Floats, Floats, Floats]:
     """Band by band: how far the higher rate is above the lower, beyond what their probabilities explain.
 
-    With it come the factor to its one-sided 95% limit, and the two-sided p-value of the gap in observed ÷ expected,
+    With it come its one-sided 95% limit, and the two-sided p-value of the gap in observed ÷ expected,
     which is NaN where nothing is expected.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -149,4 +149,4 @@ def unexplained_gaps(own: Bands, rest: Bands) -> tuple[Floats, Floats, Floats]:
         variance = sum(side.inflation(side.rate) * (1 - side.rate) / side.events for side in (own, rest))
         gap = np.expm1(np.maximum(0, np.fmin(np.abs(plain), beyond * np.sign(plain))))
     z = [gap_against_rest(Bands.chain([own[[row]], rest[[row]]]), [True, False])[1] for row in range(len(own))]
-    return gap, np.exp(Z90 * np.sqrt(variance)), np.array([two_sided(one) for one in z])
+    return gap, (1 + gap) * np.exp(Z90 * np.sqrt(variance)) - 1, np.array([two_sided(one) for one in z])

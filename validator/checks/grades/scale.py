@@ -32,7 +32,7 @@ from validator.stats.basics import Floats, holm
 from validator.stats.comparisons import gini_fall
 from validator.stats.grades import concentration, unexplained_gaps
 from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups
-from validator.summaries.grades import LEAST_ROWS, grade_auc, grade_segments
+from validator.summaries.grades import LEAST_ROWS, GradeSegments, grade_auc, grade_segments
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, named, p_is, percent, plural, sentence
 
@@ -251,40 +251,23 @@ def grade_homogeneity(case: Case) -> Result:
     own, rest = cells.own, cells.rest
     if not cells.places:
         return Result("not_assessed", f"No segment of a grade can be compared on {LEAST_ROWS} rows.", appendix=True)
-    p_values = np.minimum(1, 2 * np.minimum(rate_above_p(own, rest), rate_above_p(rest, own)))
-    gap, margin, own_p = unexplained_gaps(own, rest)
-    adjusted = holm(np.fmax(p_values, own_p))
-    statuses = HOMOGENEITY_RULE.statuses(case, gap=gap, p=adjusted, limit=(1 + gap) * margin - 1)
+    plain_p = np.minimum(1, 2 * np.minimum(rate_above_p(own, rest), rate_above_p(rest, own)))
+    gap, limit, p_given_pd = unexplained_gaps(own, rest)
+    p_values = np.fmax(plain_p, p_given_pd)
+    adjusted = holm(p_values)
+    statuses = HOMOGENEITY_RULE.statuses(case, gap=gap, p=adjusted, limit=limit)
+    order = np.lexsort((p_values.round(12), [not broken(status) for status in statuses])).tolist()
+    off = [row for row in order if broken(statuses[row])]
     grades, columns, levels = zip(*cells.places, strict=True)
-    off = sorted(
-        (row for row, status in enumerate(statuses) if broken(status)),
-        key=lambda row: adjusted[row],
-    )
-
-    def describe(row: int) -> str:
-        rates = f"{percent(own.rate[row])} against {percent(rest.rate[row])} in the rest"
-        return f"in grade {grades[row]}, {named(columns[row])} = {levels[row]} has a rate of {rates}"
-
-    concerns = []
-    for name in dict.fromkeys(columns[row] for row in off):
-        rows = [row for row in off if columns[row] == name]
-        riskier = [row for row in rows if own.rate[row] > rest.rate[row]]  # as one of two levels mirrors the other
-        subjects = [Subject(kind="grade", name=grades[row]) for row in rows]
-        subjects += [Subject(kind="segment", name=name, level=levels[row]) for row in rows]
-        concerns.append(
-            Concern(
-                Cause.MIXED_GRADE,
-                f"Risk differs by {named(name)} within a grade",
-                "Let the rating take account of what sets these segments apart, or give them grades of their own.",
-                where=named(name),
-                evidence=sentence("; ".join(map(describe, (riskier or rows)[:3]))),
-                subjects=list(dict.fromkeys(subjects)),
-            )
-        )
-    mixed = list(dict.fromkeys(grades[row] for row in sorted(off)))
-    brief = f"risk differs between segments in grade{'s' * (len(mixed) > 1)} {listing(mixed)}"
-    detail = " ".join(concern.evidence for concern in concerns[:2])
-    if not off:
+    concerns = [
+        _mixed_concern(cells, name, [row for row in off if columns[row] == name])
+        for name in dict.fromkeys(columns[row] for row in off)
+    ]
+    if off:
+        mixed = dict.fromkeys(grades[row] for row in sorted(off))
+        brief = f"risk differs between segments in grade{'s' * (len(mixed) > 1)} {listing(mixed)}"
+        detail = concerns[0].evidence
+    else:
         brief = "no segment is shown to differ from the rest of its grade"
         passed = f"{statuses.count('pass')} of {plural(len(statuses), 'comparison')}"
         detail = f"The data rules out a gap of {case.limits['tolerance']:.0%} in {passed}."
@@ -295,14 +278,14 @@ def grade_homogeneity(case: Case) -> Result:
         column("column", "Column", map(named, columns)),
         column("level", "Level", levels),
         column("n", "Count", own.n, "count"),
-        column("events", "", own.events),
+        column("events", capital(case.words.events), own.events, "count"),
         column("rate", "Rate", own.rate, "percent"),
         column("rest_rate", "The rest", rest.rate, "percent"),
-        column("gap", "Gap", gap, "percent"),
-        column("plain_p", "", p_values),
+        column("gap", "", gap),
+        column("plain_p", "", plain_p),
         column("p_value", "Adjusted p", adjusted, "p"),
         column("status", "Status", statuses, "status"),
-        order=np.lexsort((np.fmax(p_values, own_p).round(12), [not broken(status) for status in statuses])).tolist(),
+        order=order,
         note=f"Cells that would tell of a few borrowers are left out. {SHOWN_WITHOUT_PRIVACY}" * cells.has_withheld,
         most_rows=10,
     )
@@ -315,4 +298,26 @@ def grade_homogeneity(case: Case) -> Result:
         tables=[by_cell],
         concerns=concerns,
         appendix=True,
+    )
+
+
+def _mixed_concern(cells: GradeSegments, name: str, rows: Sequence[int]) -> Concern:
+    """Of one column's cells. It quotes the riskier ones, as the safer often only mirror them."""
+    grades, _, levels = zip(*cells.places, strict=True)
+    rates, rest = cells.own.rate, cells.rest.rate
+    quoted = [row for row in rows if rates[row] > rest[row]] or rows
+    clauses = [
+        f"in grade {grades[row]}, {named(name)} = {levels[row]} has a rate of "
+        f"{percent(rates[row])} against {percent(rest[row])} in the rest"
+        for row in quoted[:3]
+    ]
+    subjects = [Subject(kind="grade", name=grades[row]) for row in sorted(rows)]
+    subjects += [Subject(kind="segment", name=name, level=levels[row]) for row in sorted(rows)]
+    return Concern(
+        Cause.MIXED_GRADE,
+        f"Risk differs by {named(name)} within a grade",
+        "Let the rating take account of what sets these segments apart, or give them grades of their own.",
+        where=named(name),
+        evidence=sentence("; ".join(clauses)),
+        subjects=list(dict.fromkeys(subjects)),
     )
