@@ -110,7 +110,8 @@ def _reviews(book: SheetBook, changes: Changes) -> None:
 
 def _annex(book: SheetBook, results: Results) -> None:
     """A sheet for each table, after one that says which of the ECB's tools it holds."""
-    listed, sheets = [], {}
+    listed = []
+    sheets: dict[str, annex.Exhibit] = {}
     for tool, exhibits in annex.ecb_annex(results):
         tabs = [f"ECB {tool.section} {letter}" for letter in "abc"] if exhibits[1:] else [f"ECB {tool.section}"]
         own = dict(zip(tabs, exhibits, strict=False))

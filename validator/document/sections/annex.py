@@ -150,7 +150,7 @@ def _migration_tests(reported: Reported) -> Iterator[Exhibit]:
     note = "A small p means that the cell is fuller than its neighbour nearer the diagonal."
     shown: list[tuple[str, str, Style]] = [("z", "z-statistics", "decimal2"), ("p_value", "p-values", "p")]
     for key, name, style in shown:
-        heads: Heads = {"previous": ("From", "text")} | {one.key: (one.title, style) for one in matrix.columns[2:]}
+        heads: Heads = {"previous": ("From", "text"), **{one.key: (one.title, style) for one in matrix.columns[2:]}}
         rows: dict[Cell, dict[str, Cell]] = {}
         for test in tests:
             rows.setdefault(test["previous"], {"previous": test["previous"]})[f"to {test['grade']}"] = test[key]
