@@ -2,7 +2,7 @@
 
 python benchmarks/verdicts.py [--draws 100] [--seed 0] [--only WORD ...] [--processes N]
 
-It prints the figures of "How often the verdict is wrong" in docs/checks.md, as they stand there.
+It prints the figures of docs/error-rates.md, as they stand there.
 A design is one function from a random generator to a config and its data. The exit code is 1 if a bound is missed.
 """
 

@@ -9,7 +9,8 @@ import pytest
 from validator.markdown import is_on_the_web, parse_markdown, words_of
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 
 
 def nodes(page, kind):
@@ -28,7 +29,7 @@ def resolves(link, page):
     return target.exists() and (not anchor or anchor in anchors(target.resolve()))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_and_anchors_resolve(page):
     links = {link.attrs["href"] for link in nodes(page, "link")}
     assert [link for link in links if not is_on_the_web(link) and not resolves(link, page)] == []
@@ -36,4 +37,4 @@ def test_links_and_anchors_resolve(page):
 
 def test_the_readme_lists_every_page():
     listed = {link.attrs["href"] for link in nodes(ROOT / "README.md", "link")}
-    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= listed
+    assert {page.relative_to(ROOT).as_posix() for page in MANUAL} <= listed

@@ -47,7 +47,9 @@ def test_the_built_in_thresholds_are_ones_that_a_user_could_type(policy):
 
 def test_every_key_is_in_the_commented_config_and_the_reference():
     assert KEYS - set(re.findall(r"(\w+):", COMMENTED.read_text(encoding="utf-8"))) == set()
-    assert KEYS - set(re.findall(r"\w+", (ROOT / "docs" / "config.md").read_text(encoding="utf-8"))) == set()
+    reference = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    code = " ".join(re.findall(r"`+([^`]+)`+", reference))
+    assert KEYS - set(re.findall(r"\w+", code)) == set()
 
 
 def test_the_commented_config_runs_on_the_demos_data(tmp_path):

@@ -151,7 +151,7 @@ class ConfigDraft:
             )
         is_amount = self.estimate and self.estimate.model_type == "amount"
         if not is_amount and (amount := self.take(_is_exposure)):
-            yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed. It changes no verdict"
+            yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed"
             self.free.append(amount)  # it may be an input too
         yield from self._grade()
         if date := panel_date or self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
