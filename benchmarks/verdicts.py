@@ -125,6 +125,20 @@ def bands_of_risk(rng):
     return config | {"segments": ["grade", "segment"]}, samples
 
 
+def informed_overrides(rng):
+    """The model's grade is a notch out for one loan in seven, and the final one is right."""
+    config, samples = plain(rng)
+
+    def with_model_grade(rows):
+        notches = rng.choice([-1, 0, 1], len(rows), p=[0.07, 0.86, 0.07])
+        return rows.with_columns(
+            modelled=labelled((rows["grade"].to_physical().to_numpy() + notches).clip(0, 7), GRADES)
+        )
+
+    config = config | {"grade": GRADE | {"before_override": "modelled"}}
+    return config, {name: with_model_grade(rows) for name, rows in samples.items()}
+
+
 def cycle(rng, years, excess=1.0, correlation=0.12, cells=("grade",)):
     """Each year draws one shock for all 4,000 borrowers. The config assumes a correlation of 0.12, whatever it is."""
     book = loans(rng, 4_000, 0.02, 2000).group_by(cells).agg(pl.col("pd").mean(), n=pl.len()).sort(cells)
@@ -340,6 +354,7 @@ SOUND = {
     "Oversampled, with weights": Design(oversampled),
     "Six identical rows a borrower": Design(repeated),
     "Segments that follow the score": Design(bands_of_risk),
+    "Overrides that know better": Design(informed_overrides),
     "The last quarter still open": Design(open_quarter),
     **SOUND_COHORTS,
     "A monthly panel": Design(panel),

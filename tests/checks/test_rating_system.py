@@ -8,6 +8,7 @@ from scipy.stats import fisher_exact, norm
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportions_ztest
 
+import validator
 from validator.errors import ConfigError, DataError
 
 ORDER = list("ABCDEFG")
@@ -92,6 +93,14 @@ def test_a_few_overrides_tell_no_outcome_and_are_judged_all_the_same():
     assert (row["n"], row["events"], row["rate"], row["p_value"]) == (3, None, None, None)
     assert "auc_before" not in private.values and "3 defaults" not in private.summary
     assert private.status == exact.status == "warn"
+
+
+def test_the_downgraded_cannot_be_taken_from_the_grade_that_they_nearly_fill():
+    data = rated(3000).assign(modelled=lambda rows: rows.grade)
+    data.loc[data.index[data.grade == "G"][2:], "modelled"] = "F"
+    one = checked("rating_overrides", data, grade=GRADE)
+    assert keyed(one, "directions", "direction")["downgraded"]["events"] is None
+    assert one.status == checked("rating_overrides", data, grade=GRADE, **EXACT).status
 
 
 def test_the_models_grade_may_be_blank_where_it_stands():
@@ -210,7 +219,7 @@ def test_a_few_excluded_borrowers_tell_no_outcome():
     one = checked("exclusions", data, id="id", exclusions={why: {"why": why} for why in ("few", "one", "many")})
     assert cells(one, "exclusions", "n") == [3, 12, 85]
     assert cells(one, "exclusions", "events") == [None, None, data.y[15:100].sum()]
-    assert one.summary == "Exclusions leave out 100 of 600 rows (16.7%)."
+    assert one.summary == "Exclusions leave out 100 of 600 observations (16.7%)."
 
 
 def test_excluded_losses_have_their_means_unless_one_outweighs_the_rest():
@@ -232,6 +241,24 @@ def test_a_panels_excluded_snapshots_are_followed_through_their_windows():
     (row,) = result(results, "exclusions").tables["exclusions"]
     assert (row["n"], row["events"], row["rate"]) == (40 + 32 + 32, 8, pytest.approx(8 / 72))
     assert results.samples[0].observations == 160 + 128
+    assert row["share"] == pytest.approx(104 / 520)  # of the snapshots, and not of all the months
+
+
+def test_exclusions_from_a_table_of_counts_are_of_its_observations():
+    one = checked("exclusions", mixed(), exclusions={"Watch list": {"grade": "C"}}, **COUNTS)
+    (row,) = one.tables["exclusions"]
+    assert (row["n"], row["events"], row["share"]) == (529, 109, pytest.approx(529 / 102_529))
+
+
+def test_a_new_exclusion_closes_no_finding(tmp_path):
+    data = book(20_000)
+    data.loc[data.region == "west", "pd"] /= 4
+    config = {"target": "y", "score": "pd", "model": {"id": "M"}}
+    validator.validate(config, data).write(tmp_path, formats=["json"])
+    config["exclusions"] = {"Awkward": {"region": "west"}}
+    results = validator.validate(config, data, previous=tmp_path).results
+    assert "LEVEL" not in causes(results)
+    assert "exclusions" in next(one for one in results.open_findings if one.id == "LEVEL").why_open
 
 
 @pytest.mark.parametrize(

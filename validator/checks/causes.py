@@ -144,7 +144,7 @@ CAUSES: dict[str, Causes] = {
     Cause.POOL: SHAPE,
     Cause.SCALE: MISREAD,
     Cause.OVERRIDE_RATE: (),
-    Cause.MIXED_GRADE: (*SHAPE, Cause.SEGMENT_LEVEL),
+    Cause.MIXED_GRADE: (*MISREAD, Cause.SEGMENT_RANKING, Cause.SEGMENT_LEVEL),
     Cause.INVERSION: RANKING,
     Cause.CERTAINTY: (),
     Cause.CHALLENGER: MISREAD,

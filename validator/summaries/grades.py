@@ -1,9 +1,11 @@
 """Grades as a ranking, against those that the model gave before overrides, and crossed with the segments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from validator.batches.groupings import GRADE, Grouping, label_columns
 from validator.batches.reshape import crossed, placed, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
@@ -15,7 +17,7 @@ from validator.stats.grades import auc_gain, auc_of_grades
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups, segment_groups
-from validator.summaries.cells import cells_in
+from validator.summaries.cells import CountedCells, cells_in
 from validator.summaries.design_effects import design_effects
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes, score_scale
@@ -77,8 +79,8 @@ def overrides(gathering: Gathering, sample: str) -> Overrides:
         assert rows.model_grade is not None and rows.grade is not None
         return crossed(placed(rows.model_grade, [*scale, MISSING]), placed(rows.grade, scale))
 
-    def cells_of(rows: Rows) -> dict[str, Labels]:
-        return {"": Labels.numbered(directions.take(moves_of(rows).codes), KEPT + 2)}
+    def direction_of(rows: Rows) -> Labels:
+        return Labels.numbered(directions.take(moves_of(rows).codes), KEPT + 2)
 
     passes = exact_passes(gathering)
     moves = passes.run(lambda batch: _bands(batch.rows, moves_of(batch.rows), score, sampling), sample)
@@ -90,15 +92,42 @@ def overrides(gathering: Gathering, sample: str) -> Overrides:
 
     effects = gathering.need(design_effects, sample)
     bands = moves.regrouped(directions.ravel(), KEPT + 2).with_design_effect(effects.level)
-    people = cells_in(gathering, passes, sample, cells_of, {"": bands.n})[""][: KEPT + 1]
-    withheld = [people[[direction]].are_small for direction in (UPGRADED, DOWNGRADED)]
-    if people[[*withheld, True]].are_small:  # the whole sample, less those shown, would tell of them
+    people = _by_direction(gathering, sample, direction_of)
+    everyone = people[GRADE].margin(axis=1)
+    withheld = [
+        everyone[[direction]].are_small or any(_is_nearly_a_group(cells, direction) for cells in people.values())
+        for direction in (UPGRADED, DOWNGRADED)
+    ]
+    if everyone[[*withheld, True, True]].are_small:  # the whole sample, less those shown, would tell of them
         withheld = [True, True]
 
     on_scale = (is_graded & (before < size)).ravel()
     table = moves[on_scale].regrouped((before * size + after).ravel()[on_scale], size**2)
-    gain = Difference(np.nan, np.nan) if people[:KEPT].are_small else auc_gain(table, size, effects.auc)
+    gain = Difference(np.nan, np.nan) if everyone[:KEPT].are_small else auc_gain(table, size, effects.auc)
     return Overrides(table.n.reshape(size, size), counts[size].sum(), bands[: KEPT + 1], withheld, gain)
+
+
+def _by_direction(
+    gathering: Gathering, sample: str, direction_of: Callable[[Rows], Labels]
+) -> dict[Grouping, CountedCells]:
+    """For each column of groups: a line for each direction, and a cell in it for each published group."""
+    levels, passes = levels_in(gathering, sample), exact_passes(gathering)
+    published = {grouping: list(partition.published) for grouping, partition in levels.partitions.items()}
+
+    def cells_of(rows: Rows) -> dict[Grouping, Labels]:
+        down, columns = direction_of(rows), label_columns(levels.relabel(rows))
+        return {grouping: crossed(down, placed(columns[grouping], names)) for grouping, names in published.items()}
+
+    def task(batch: Batch) -> dict[Grouping, Floats]:
+        return {key: cells.sums(batch.rows.weight).reshape(KEPT + 2, -1) for key, cells in cells_of(batch.rows).items()}
+
+    return cells_in(gathering, passes, sample, cells_of, passes.run(task, sample))
+
+
+def _is_nearly_a_group(cells: CountedCells, direction: int) -> bool:
+    """As the downgraded are, where few others are in the grade that they are sent to."""
+    lines, groups = np.indices(cells.counts.shape)
+    return cells[(lines == direction) != (groups == cells.counts[direction].argmax())].are_small
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,7 @@ def _table(cross: CrossTable) -> Listing:
         column("n", "Count", cross.row_totals, "count"),
         *(column(name, name, counts, "count") for name, counts in zip(cross.columns, cross.counts.T, strict=True)),
         most_rows=0,
+        note=WITHHELD if np.isnan(cross.counts).any() else "",
     )
 
 

@@ -13,7 +13,7 @@ from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, tabl
 from validator.errors import Undefined
 from validator.outcomes.decoding import AWAITED, MISSING_OUTCOME, OPEN_WINDOW
 from validator.results import Figure, Status
-from validator.stats.basics import ratio
+from validator.stats.basics import Floats, ratio
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.exclusions import exclusion_sums
 from validator.summaries.scores import score_tally
@@ -137,8 +137,8 @@ def _summary(case: Case, rarer_class: float) -> str:
         summary += f" Excluded are {listing(reasons)}."
     counted = min(sample.events, sample.non_events) if sample.has_events else sample.n
     if rarer_class < 0.9 * counted:
-        name = "the rarer class" if sample.has_events else "them"
-        summary += f" Weights and repeats leave {name} worth {count(rarer_class)} independent rows."
+        size = "size of the rarer class" if sample.has_events else "sample size"
+        summary += f" After weights and repeated borrowers, the effective {size} is {count(rarer_class)}."
     return summary
 
 
@@ -263,20 +263,20 @@ def _amounts_table(
     outcomes=NO_OUTCOME,
     summaries=[exclusion_sums],
     method="""A row is excluded under the first reason that it meets, and is then in no test. Outcomes and means are of
-    the excluded rows that have them. Shares are of all the rows read.""",
+    the excluded rows that have them. Shares are of the population before any exclusion.""",
 )
 def exclusions(case: Case) -> Result:
     sample, words, sums = case.sample, case.words, case.sample[exclusion_sums]
-    left_out = [sample.excluded.get(reason, Excluded(0, 0)) for reason in case.config.excluded]
-    rows = sum(excluded.rows for excluded in left_out)
-    brief = f"exclusions leave out {rows:,} of {plural(sample.rows_read, 'row')} ({percent(rows / sample.rows_read)})"
+    left_out, population = _left_out(case)
+    share = left_out.sum() / population
+    brief = f"exclusions leave out {count(left_out.sum())} of {plural(population, 'observation')} ({percent(share)})"
     summary = f"{capital(brief)}."
     whole = sums.total()
     if whole.observed and np.isfinite(whole.outcomes):
         summary += f" {_against_the_rest(case, float(whole.outcomes), float(whole.observed))}"
     realised, estimated = case.type.keys
     means, predicted = ratio(sums.outcomes, sums.observed), ratio(sums.predicted, sums.scored)
-    has_rates = sample.has_outcomes and not case.config.horizons
+    has_rates = whole.observed and not case.config.horizons
     is_withheld = np.isnan(sums.outcomes + sums.predicted).any()
     events = np.where((sums.observed > 0) | (sums.n == 0), sums.outcomes, np.nan)
     by_reason = table(
@@ -284,7 +284,7 @@ def exclusions(case: Case) -> Result:
         "Exclusions by reason",
         column("reason", "Reason", case.config.exclusions),
         column("n", "Count", sums.n, "count"),
-        column("share", "Share of rows", [excluded.rows / sample.rows_read for excluded in left_out], "percent"),
+        column("share", "Share", left_out / population, "percent"),
         *(
             [column("events", capital(words.events), events, "count")]
             if sample.has_events and sample.has_outcomes
@@ -300,11 +300,23 @@ def exclusions(case: Case) -> Result:
         "info",
         summary,
         brief=brief,
-        figure=Figure(label="Rows excluded", value=rows / sample.rows_read, style="percent"),
-        values={"rows": rows, "share": rows / sample.rows_read},
+        figure=Figure(label="Share excluded", value=share, style="percent"),
+        values={"n": left_out.sum(), "share": share},
         tables=[by_reason],
-        limitation=f"{subject}. The verdict does not cover them." if rows else "",
+        limitation=f"{subject}. The verdict does not cover them." if share else "",
     )
+
+
+def _left_out(case: Case) -> tuple[Floats, float]:
+    """The observations under each reason, and the population's. Without outcomes, only rows are counted."""
+    sample, by_weight = case.sample, case.config.reads_outcomes(case.sample.name)
+    sizes = {
+        reason: excluded.weight if by_weight else excluded.rows
+        for reason, excluded in sample.excluded.items()
+        if reason not in OUTSIDE_COHORT
+    }
+    population = sum(sizes.values()) + (sample.n if by_weight else sample.rows_used)
+    return np.array([sizes.get(reason, 0) for reason in case.config.excluded]), population
 
 
 def _against_the_rest(case: Case, outcomes: float, observed: float) -> str:

@@ -72,6 +72,7 @@ def _exhibit(title: str, heads: Heads, rows: Sequence[Row], note: str = "") -> I
 
 def _portfolio(reported: Reported) -> Iterator[Exhibit]:
     heads: Heads = {
+        "name": ("Sample", "text"),
         "period": ("Period", "text"),
         "observations": ("Observations", "count"),
         "events": ("Defaults", "count"),
@@ -242,8 +243,8 @@ TOOLS = {
         PORTFOLIO,
         Tool("2.6.2.1", "LGD back-testing by t-test", _t_test, "realised values"),
         Tool("2.6.3.1", "Current against initial gAUC", _gauc, "realised values in two pools or bands"),
-        Tool("2.6.4.1", "Assignment process statistics", _exclusions),
-        Tool("2.6.4.2", "Application portfolio distribution", _psi, "a second sample or dates"),
+        Tool("2.6.4.1", "Assignment process statistics, of the sample tested", _exclusions),
+        Tool("2.6.4.2", "Application portfolio distribution, its PSI only", _psi, "a second sample or dates"),
         Tool("2.6.4.3", "Recovery processes not closed", _open_workouts, "the open workouts"),
         Tool("2.6.4.4", "Duration of closed recovery processes"),
     ],
@@ -255,7 +256,7 @@ TOOLS = {
         Tool("2.9.3.2", "EAD back-testing"),
         Tool("2.9.4.1", "Current against initial gAUC", _gauc, "realised values in two pools or bands"),
         Tool("2.9.5.1", "Assignment process statistics, application portfolio"),
-        Tool("2.9.5.2", "Application portfolio distribution", _psi, "a second sample or dates"),
+        Tool("2.9.5.2", "Application portfolio distribution, its PSI only", _psi, "a second sample or dates"),
         Tool("2.9.5.3", "EAD application portfolio"),
     ],
 }
@@ -283,7 +284,7 @@ def annex_section(manuscript: Manuscript) -> DocumentSection:
         places = joined((table.label.reference for table in own), ", ") or (quiet(tool.absence),)
         index.append((row_name(tool.section), cell(tool.name), cell(*places)))
         tables += own
-    columns = [GridColumn("Section", 11), GridColumn("Tool", 42), GridColumn("Where")]
+    columns = [GridColumn("Section", 11), GridColumn("Tool", 46), GridColumn("Where")]
     contents = replace(grid(columns, index), label=label, title="The ECB's tools, and where this report has them")
     opening = paragraph(introduction(manuscript.results), style="introduction")
     return manuscript.section("ecb", [opening, contents, *tables])
