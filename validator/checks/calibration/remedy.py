@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, Grouping
 from validator.batches.values import WHOLE
 from validator.checks.base import EVERY_OUTCOME, Case, NotNeeded, Result, check
+from validator.checks.discovery import catalogue
+from validator.checks.rule import Rule
 from validator.checks.shared.backtest import Backtest, Part, backtest, long_run_backtest
 from validator.checks.shared.cycle import correlation_of, long_run_table, sample_shocks, shocks_of
-from validator.checks.shared.level import PART_RULE, WHOLE_RULE, through_the_cycle
+from validator.checks.shared.level import through_the_cycle
 from validator.checks.shared.presenter import BY_GRADE, BY_SEGMENT, Presenter, horizon_column
 from validator.checks.tables import Listing, Values, column, table
 from validator.errors import Undefined
@@ -20,6 +22,7 @@ from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Figure
 from validator.stats.basics import Floats, expit, logit, ratio
 from validator.stats.cycle import Shocks
+from validator.summaries.exposure.largest import LARGEST
 from validator.summaries.remedy import Cost, Remedies, Split, cost_horizons, costs, remedies
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, listing, money, named, number, signed, styled
@@ -91,7 +94,7 @@ def _splits(case: Case, role: str) -> dict[Split, Remedies]:
 
 
 def _tested(case: Case, role: str, after: bool = False) -> Backtest:
-    """The back-test of the whole or of one kind of part, under the thresholds of the check that judges it."""
+    """The back-test of the whole or of one kind of part, under the rule and thresholds of the check that judges it."""
     splits = _splits(case, role)
     if not splits:
         raise Undefined("no segment has enough rows that reach a horizon")
@@ -103,7 +106,13 @@ def _tested(case: Case, role: str, after: bool = False) -> Backtest:
         for level in own.levels
     ]
     by_split = [own.after if after else own.before for own in splits.values()]
-    sums, rule = by_split[0].chain(by_split), WHOLE_RULE if role == "whole" else PART_RULE
+    sums, rule = by_split[0].chain(by_split), cast(Rule, catalogue()[case.check].rule[0])
+    are_largest = [part == Part(LARGEST, case.config.size_segment) for part in parts]
+    figures: dict[str, Any] = {
+        "own_gap": np.nan,
+        "own_p": np.nan,
+        "largest_excess": np.where(are_largest, sums.gap, np.nan),
+    }
     if case.config.horizons:
         tested = backtest(case, rule, parts, sums.expecting(sums.mean_probability), sample_shocks(case).in_one_year())
         return replace(tested, terms=case.type._replace(shows_counts=False))
@@ -111,9 +120,9 @@ def _tested(case: Case, role: str, after: bool = False) -> Backtest:
         return long_run_backtest(case, rule, parts, years.overall(), case.sample.whole)
     if after and role == "segment" and correlation_of(case):  # a year moves all segments, so it excuses none
         levelled = sums.chain([own.levelled() for own in by_split])
-        return backtest(case, rule, parts, levelled, Shocks(np.zeros(len(parts)), np.ones(len(parts))))
+        return backtest(case, rule, parts, levelled, Shocks(np.zeros(len(parts)), np.ones(len(parts))), **figures)
     shocks = [shocks_of(case, split.grouping, own.levels, own.before) for split, own in splits.items()]
-    return backtest(case, rule, parts, sums, Shocks.chain(shocks))
+    return backtest(case, rule, parts, sums, Shocks.chain(shocks), **figures)
 
 
 def _proposal(case: Case, role: str) -> Proposal:
