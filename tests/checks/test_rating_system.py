@@ -207,9 +207,11 @@ def test_exclusions_are_reconciled_and_leave_every_test():
 def test_an_excluded_row_may_hold_anything():
     data = book(600).assign(flag=[1] * 60 + [0] * 540).astype({"y": str, "pd": str})
     data.loc[:19, "pd"], data.loc[10:29, "y"], data.loc[:59, "grade"] = "unrated", "technical", "?"
+    data.loc[:4, "pd"] = "-1"
     grade = {"column": "grade", "order": ORDER}
     (row,) = checked("exclusions", data, exclusions={"Process": {"flag": 1}}, grade=grade).tables["exclusions"]
     assert (row["n"], row["events"]) == (60, (data.y[:60] == "1").sum())
+    assert row["rate"] == pytest.approx(row["events"] / 40)
     assert row["mean_pd"] == pytest.approx(data.pd[20:60].astype(float).mean())
 
 
@@ -226,6 +228,7 @@ def test_excluded_losses_have_their_means_unless_one_outweighs_the_rest():
     rng = np.random.default_rng(2)
     data = frame(y=rng.random(300), pd=rng.uniform(0.3, 0.7, 300), why=["a"] * 20 + ["b"] * 20 + ["c"] * 260)
     data.loc[20, "y"] = 5000
+    data.loc[300] = -999, -999, "a"  # codes for no value
     one = checked("exclusions", data, model={"type": "ccf"}, exclusions={why: {"why": why} for why in "ab"})
     assert cells(one, "exclusions", "mean_actual") == [pytest.approx(data.y[:20].mean()), None]
     assert cells(one, "exclusions", "mean_predicted")[0] == pytest.approx(data.pd[:20].mean())

@@ -89,12 +89,14 @@ def read_scores(lines: RawLines, score: Score, key: str) -> tuple[Floats, Mask]:
         is_code = is_rate_code(values, score.percent) if score.kind == "rate" else is_amount_code(values)
         problem = f"looks like a code for no estimate. If it is one, list it under `missing` in {key}."
         lines.refuse(score.column, is_code, problem)
+        values = np.where(is_code, np.nan, values) if lines.lenient else values
     if score.percent:
         values = values / 100
     if score.ceiling:
         outside = (values < 0) | (values > score.ceiling)
         if outside.any():
             lines.refuse(score.column, outside, _out_of_range(values[outside][0], score, key))
+            values = np.where(outside, np.nan, values)  # where it is lenient
     turned = 0.0 - values if score.higher == "safer" else values + 0.0  # neither gives a negative zero
     return turned, coded
 

@@ -184,7 +184,7 @@ def grade_separation(case: Case) -> Result:
     statuses = SEPARATION_RULE.statuses(case, p=adjusted)
     separated = statuses.count("pass")
     brief = f"risk is shown to differ in {separated} of {plural(len(statuses), 'pair')} of neighbouring grades"
-    summary = sentence(brief)
+    summary = sentence(brief) if statuses else "Fewer than two grades are occupied."
     if alike := [f"{names[row]}–{names[row + 1]}" for row, status in enumerate(statuses) if status != "pass"]:
         summary += f" The data does not tell apart {listing(alike, 6)}."
     pairs = table(
@@ -269,8 +269,8 @@ def grade_homogeneity(case: Case) -> Result:
         detail = concerns[0].evidence
     else:
         brief = "no segment is shown to differ from the rest of its grade"
-        passed = f"{statuses.count('pass')} of {plural(len(statuses), 'comparison')}"
-        detail = f"The data rules out a gap of {case.limits['tolerance']:.0%} in {passed}."
+        passed = f"{statuses.count('pass') or 'none'} of {plural(len(statuses), 'comparison')}"
+        detail = f"A gap of {case.limits['tolerance']:.0%} is ruled out in {passed}."
     by_cell = table(
         "cells",
         "Segments against the rest of their grade, clearest gap first",

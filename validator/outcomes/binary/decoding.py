@@ -90,6 +90,7 @@ class EventDecoder(Decoder):
         by_line = np.array([meanings[value] for value in values], np.uint8).take(codes)
         if Meaning.UNKNOWN in meanings.values():
             cells.refuse(self.column, by_line == Meaning.UNKNOWN, self._why_unknown(meanings))
+            by_line = np.where(by_line == Meaning.UNKNOWN, np.uint8(Meaning.MISSING), by_line)  # where it is lenient
         event = by_line == np.uint8(Meaning.EVENT)
         missing = by_line == np.uint8(Meaning.MISSING)
         indeterminate = by_line == np.uint8(Meaning.INDETERMINATE)

@@ -31,9 +31,10 @@ class AmountDecoder(Decoder):
     def decode(self, cells: Cells, weight: Floats | None) -> DecodedLines:
         """A code is refused here, as a floor or a cap would turn it into a plausible value."""
         values = cells.numbers(self.column, in_percent=self.percent)
-        cells.refuse(self.column, self._codes(values), "looks like a code for no value. Correct or blank it.")
+        is_code = self._codes(values)
+        cells.refuse(self.column, is_code, "looks like a code for no value. Correct or blank it.")
         realised = values / 100 if self.percent else values + 0.0  # neither gives a negative zero
-        return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values)})
+        return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values) | is_code})
 
     def _codes(self, written: Floats) -> Mask:
         return is_amount_code(written)
