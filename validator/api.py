@@ -66,11 +66,26 @@ def validate(
 ) -> Report:
     """Validate a model. Nothing is written until `Report.write`.
 
-    `config` is a YAML file's path, or a mapping with the same keys. `data` takes the place of the config's
-    `dataset`: a DataFrame, or a mapping of sample name to DataFrame. `model` takes the place of its `model.file`:
-    a fitted estimator, or a function from a DataFrame to scores. `previous` is the folder of the last review's
-    pack, and `settings` are KEY=VALUE changes to the config. With `preload`, the chart library loads while the
-    data is read. For a config with `parts`, `data` and `model` are mappings by the part's name.
+    >>> import pandas as pd
+    >>> grades = pd.DataFrame({"pd": [0.01, 0.04, 0.2], "loans": [6000, 2000, 1000], "bad": [90, 120, 300]})
+    >>> report = validate({"target": {"events": "bad", "trials": "loans"}, "score": "pd"}, grades)
+    >>> report.verdict
+    'fail'
+    >>> report.results.findings[0].id
+    'LEVEL'
+
+    `config` is a YAML file's path, or a mapping with the same keys, whose paths are from the working directory.
+
+    `data` takes the place of the config's `dataset`: a DataFrame, or a mapping of sample name to DataFrame. Unless
+    the config lists `samples`, one named dev, development or train is the development sample.
+
+    `model` takes the place of `model.file`: a fitted estimator, or a function from a DataFrame to scores.
+    For a config with `parts`, `data` and `model` are mappings by the part's name.
+
+    `previous` is the folder of the last review's pack. `engine` is "local" or "spark". `settings` are KEY=VALUE
+    changes to the config. `progress`, such as `print`, is called with a line at each stage. With `preload`, the
+    chart library loads while the data is read, which saves time if a document follows.
+
     Raises ConfigError or DataError.
     """
     return _prepare(config, data, model, None if previous is None else Path(previous), settings).run(

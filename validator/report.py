@@ -58,6 +58,16 @@ def _cause(name: str, error: Exception) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """A finished validation. `results` is all of results.json, as typed values.
+
+    >>> from validator import validate
+    >>> report = validate("model.yaml")
+    >>> report.verdict
+    'fail'
+    >>> [round(one.values["auc"], 2) for one in report.checks if one.id == "auc"]
+    [0.81]
+    """
+
     results: Results
     origin: Origin
     templates: Path | None = None
@@ -68,7 +78,13 @@ class Report:
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
-        """The report in a stored pack, whose files must match its manifest."""
+        """The report in a stored pack, whose files must match its manifest.
+
+        Written again, it has the built-in templates and no signature.
+
+        >>> Report.open("last-year").verdict
+        'fail'
+        """
         manifest, results = open_pack(Path(folder))
         parts = {part.config: cls.open(Path(folder, part.config)) for part in results.parts}
         return cls(results, manifest.config, parts=parts)
@@ -82,7 +98,12 @@ class Report:
         return [*self.results.checks, *(check for part in self.parts.values() for check in part.checks)]
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each check on each sample, with its leading figure."""
+        """One row for each check on each sample, with its leading figure.
+
+        >>> table = Report.open("last-year").to_frame().set_index("id")
+        >>> table.loc["calibration_level", ["status", "value"]].tolist()
+        ['fail', 1.5]
+        """
         import pandas as pd
 
         if self.parts:
@@ -106,6 +127,11 @@ class Report:
         """Write the pack, in place of any earlier one, and return its files.
 
         Where a document cannot be made, the rest is written before OutputError is raised.
+        `overwrite` allows it to replace a pack that is signed, signed off or edited.
+
+        >>> files = Report.open("last-year").write("copy", "html,xlsx")
+        >>> [file.name for file in files]
+        ['report.html', 'evidence.xlsx', 'results.json', 'manifest.json']
         """
         return self.render(formats).write(Path(folder), overwrite)
 

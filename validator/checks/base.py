@@ -44,7 +44,12 @@ class NotNeeded(Exception):
 
 @dataclass(frozen=True)
 class Concern:
-    """A reason for a finding. Concerns with the same cause and place become one finding."""
+    """A reason for a finding. Concerns with the same cause and place become one finding.
+
+    >>> concern = Concern("HOUSE-RATE", "The default rate is over the bank's limit", "Review the lending policy.")
+    >>> Result("warn", "The rate is 5.7%.", concerns=[concern]).concerns[0].cause
+    'HOUSE-RATE'
+    """
 
     cause: str
     title: str
@@ -64,6 +69,12 @@ class Concern:
 
 @dataclass(frozen=True)
 class Result:
+    """What a check returns. Its `values` and `tables` reach results.json and the workbook.
+
+    >>> Result("pass", "The rate is 5.7%.", values={"rate": 0.057}).values
+    {'rate': 0.057}
+    """
+
     status: Status
     summary: str  # a sentence or two, with this run's figures
     brief: str = ""  # a short clause for the summary page
@@ -79,7 +90,13 @@ class Result:
 
 @dataclass(frozen=True)
 class Case:
-    """One check on one sample."""
+    """One check on one sample. A check is given it, here for 9,000 loans.
+
+    >>> case.events(case.sample.events)
+    '510 defaults'
+    >>> case.judge(passed=case.sample.auc.value > 0.9)
+    'warn'
+    """
 
     check: str
     sample: SampleSummaries
@@ -222,7 +239,13 @@ def check(
     strict: Mapping[str, Any] | None = None,
     scale: tuple[float, float] = (0, 1),
 ) -> Callable[[Callable[[Case], Result]], Check]:
-    """Declare a check.
+    """Declare a check. A package offers it through the entry point `validator.checks`.
+
+    >>> @check("size", "Size of the sample", method="Counts the rows.", rule="Pass: 1,000 observations.")
+    ... def size(case):
+    ...     return Result(case.judge(case.sample.n >= 1000), f"There are {case.sample.n:,.0f} observations.")
+    >>> size.run(case).status
+    'pass'
 
     `needs` are what the config must have, `summaries` what the check reads, and `outcomes` the kinds that it serves.
     A `Rule` brings its thresholds. One that is given as text may quote them as {name}, and is applied by `case.judge`.

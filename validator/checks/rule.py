@@ -256,5 +256,12 @@ def _sentence(clauses: Sequence[Clause]) -> str:
 
 
 def limit_rule(words: str, band: Mapping[str, float], style: str = "") -> Rule:
-    """The commonest rule: its one `value` passes within a band, and otherwise warns."""
+    """The commonest rule: its one `value` passes within a band, and otherwise warns.
+
+    >>> rule = limit_rule("a rate {}", {"below": 0.08}, "%")
+    >>> rule.status(case, value=0.057)  # in a check that was declared with this rule
+    'pass'
+    >>> rule.text(case)
+    'Pass: a rate below 8%. Otherwise warn.'
+    """
     return Rule([passes(Measure("value", words, style).within("pass")), warns()], thresholds={"pass": band})

@@ -47,7 +47,11 @@ def column(key: str, title: str, cells: Iterable[Any], style: Style = "text") ->
 
 
 def table(name: str, title: str, *columns: Values, order: Iterable[int] | None = None, **layout: Any) -> Listing:
-    """`order` picks and orders the rows; `layout` takes the other fields of `results.Table`."""
+    """`order` picks and orders the rows; `layout` takes the other fields of `results.Table`.
+
+    >>> table("rates", "Rates", column("grade", "Grade", "AB"), column("rate", "Rate", [0.01, 0.04], "percent")).rows
+    [{'grade': 'A', 'rate': 0.01}, {'grade': 'B', 'rate': 0.04}]
+    """
     keys = [values.heading.key for values in columns]
     cells_by_row = zip(*(values.cells for values in columns), strict=True)
     rows = [dict(zip(keys, cells, strict=True)) for cells in cells_by_row]

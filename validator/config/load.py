@@ -27,8 +27,14 @@ def load(
     has_model: bool = False,
     stored_pictures: Mapping[str, str] | None = None,
 ) -> Job:
-    """`settings` are KEY=VALUE changes. With `has_data` or `has_model`, the caller supplies that in Python.
+    """Read and check a config, without reading any data. Raises ConfigError with all its faults.
 
+    >>> from validator.checks import rules
+    >>> job = load("model.yaml", rules(), ["thresholds.auc.pass.at_least=0.75"])
+    >>> job.config.score.column, job.thresholds["auc"]["pass"]
+    ('pd', {'at_least': 0.75})
+
+    `settings` are KEY=VALUE changes. With `has_data` or `has_model`, the caller supplies that in Python.
     `rules` may be slow to load, so a fault is reported without them unless the config names a check.
     """
     if isinstance(source, Mapping):
