@@ -246,6 +246,34 @@ def large_losses(rng, excess, rows=2_000):
     return LGD | {"exposure": "owed"}, book.with_columns(estimate)
 
 
+def workouts(rng, rows=2_000, excess=1.0, months_of_defaults=96):
+    """Cures close within months and total losses take about four years. An open workout's loss is blank."""
+    book = recoveries(rng, rows, 2025, excess)
+    age = rng.integers(0, months_of_defaults, rows)
+    is_open = pl.Series(3 + 42 * book["realised"].to_numpy() * rng.lognormal(0, 0.3, rows) > age)
+    book = book.with_columns(
+        realised=pl.when(~is_open).then("realised"), open=is_open, month=labelled(95 - age, months(2018, 96))
+    )
+    return LGD | {"target": {"column": "realised", "open": "open"}, "date": "month"}, book
+
+
+def loss_cycle(rng, years=10, excess=1.0, calibration="through_the_cycle"):
+    """Each year's 400 defaults lose a multiple of their estimates, which varies by 15% from year to year."""
+    shocks = excess * rng.lognormal(-(0.15**2) / 2, 0.15, years)
+    books = [
+        recoveries(rng, 400, 2025).with_columns(pl.col("realised") * shock, year=2024 - back).drop("month")
+        for back, shock in enumerate(shocks)
+    ]
+    config = {"date": {"column": "year", "period": "year"}, "calibration": calibration}
+    return LGD | config, pl.concat(books)
+
+
+def in_parts(draw, rng, **settings):
+    """The same with pools and segments, which are more chances of a false alarm."""
+    config, rows = draw(rng, **settings)
+    return config | {"grade": GRADE, "segments": ["segment"]}, rows
+
+
 def lifetimes(rng, rows, excess=1.0):
     """Three-year loans that may be repaid early. Most of the later sample are younger than that."""
     state = np.random.RandomState(rng.integers(2**32))
@@ -325,6 +353,13 @@ MORE_DRAWS = 4  # times as many of each wrong level, whose reviews are cheap and
 WRONG_LEVELS = {
     **{f"PD, 30% over {n:,} expected": Design(partial(bare, defaults=n)) for n in SIZES},
     **{f"LGD, 30% over on {n:,} defaults": Design(partial(bare_losses, defaults=n)) for n in SIZES},
+    "LGD with open workouts, 30% over on 200": Design(partial(workouts, rows=200, excess=1.3)),
+    "LGD with open workouts, 30% over on 2,000": Design(partial(workouts, excess=1.3)),
+    "LGD with open workouts, 30% over, 4 years only": Design(partial(workouts, excess=1.3, months_of_defaults=48)),
+    **{
+        f"LGD through the cycle, 30% over for {years} years": Design(partial(loss_cycle, years=years, excess=1.3))
+        for years in (3, 10)
+    },
     **{f"Lifetime PD, 30% over {n:,} expected": Design(partial(curves, defaults=n, excess=1.3)) for n in SIZES},
     "Lifetime PD, 36 horizons, 30% over 50": Design(partial(curves, defaults=50, excess=1.3, step=1)),
     **{
@@ -341,6 +376,8 @@ CYCLES = {
     "A cycle, 1 year": Design(partial(cycle, years=1)),
     "A cycle, 5 years, with segments": Design(cycle_in_segments),
     "A cycle, 20 years": Design(partial(cycle, years=20)),
+    "LGD with open workouts, 2 years only": Design(partial(in_parts, workouts, months_of_defaults=24)),
+    **{f"LGD through the cycle, {n} years": Design(partial(in_parts, loss_cycle, years=n)) for n in (5, 10)},
 }
 SOUND_COHORTS = {
     f"Early defaults, by {period}": Design(partial(young_loans, period=period), "early_defaults")
@@ -362,6 +399,8 @@ SOUND = {
     **CYCLES,
     **{f"LGD, {n:,} defaults": Design(partial(losses, rows=n)) for n in SIZES},
     "LGD, with exposures": Design(partial(large_losses, excess=1)),
+    "LGD with open workouts, 500 defaults": Design(partial(in_parts, workouts, rows=500)),
+    "LGD with open workouts, 5,000 defaults": Design(partial(in_parts, workouts, rows=5_000)),
     "Lifetime PD, 200 defaults": Design(partial(lifetimes, rows=3_000)),
     "Lifetime PD, 1,000 defaults": Design(partial(lifetimes, rows=15_000)),
     "Lifetime PD, newer loans safer": Design(partial(curves, newer=-1.3)),

@@ -80,6 +80,7 @@ score:                                # short form, for a probability: `score: p
   kind: probability                   # or percent, log_odds, points
   higher: riskier                     # or safer; required for points
   missing: [-1]                       # codes for "no score"; their rows are excluded and counted
+  # best_estimate: pd_before_margin   # it is tested in the score's place, and the margin is measured
   # horizons: {12: pd_12, 36: pd_36}  # for a lifetime PD, in place of column: cumulative PDs
   # prepayment: allowed_for           # or ignored; a lifetime PD must say
   # scaling:                          # for points: gives them a probability, so that calibration can be tested

@@ -50,3 +50,10 @@ def in_workout(n=4000, seed=1, loss=1.0):
     data = recoveries(n, seed, loss).assign(year=rng.integers(2019, 2027, n))
     is_open = 0.3 + 3.2 * data.y * rng.uniform(0.7, 1.3, n) > 2026.5 - data.year
     return data.assign(open=is_open.astype(int), y=data.y.where(~is_open))
+
+
+def over_a_cycle(loss=1.0):
+    """Eight years of 500 defaults, whose losses average `loss` times their estimates."""
+    shocks = dict(zip(range(2015, 2023), [0.85, 0.95, 1.3, 1.2, 0.9, 0.85, 0.95, 1], strict=True))
+    years = [recoveries(500, year, loss * shock).assign(year=year) for year, shock in shocks.items()]
+    return pd.concat(years, ignore_index=True)

@@ -79,6 +79,7 @@ _OF_ONE_WINDOW = {
     "target.window",
     "calibration.philosophy",
     "grade.before_override",
+    "score.best_estimate",
     "model.file",
     "features.risk",
     "regression",
@@ -88,13 +89,13 @@ _OF_ONE_WINDOW = {
     "fairness",
 }
 _OF_TIME = {"target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"}
-_OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc"}
+_OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc", "score.best_estimate"}
 _OUR_MARKS = "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours."
 
 _CCF = ModelType(
     name="CCF",
     outcome="continuous",
-    settings={*_OF_A_NUMBER, "target.percent", "exposure", "impact", "impact.lgd"},
+    settings={*_OF_A_NUMBER, "target.percent", "calibration.philosophy", "exposure", "impact", "impact.lgd"},
     score_kind="rate",
     event="CCF",
     events="drawdowns",

@@ -71,6 +71,15 @@ def test_closed_cases_that_already_lose_too_much_warn():
     assert result(review_lgd(data.assign(p=data.p / 4), **OPEN), "mean_test").status == "warn"
 
 
+def test_open_workouts_in_a_mature_period_do_not_make_a_right_estimate_look_too_high():
+    data = recoveries(4000)
+    data["open"] = (data.y.rank(method="first") > 0.92 * len(data)).astype(int)
+    level = result(review_lgd(data, target=OPEN["target"]), "mean_test")
+    assert (level.status, level.values["ratio"] < 0.9) == ("pass", True)
+    assert "once open workouts are allowed for" in level.summary
+    assert result(review_lgd(data.assign(p=data.p / 1.3), target=OPEN["target"]), "mean_test").status != "pass"
+
+
 def test_small_periods_are_judged_together():
     data = recoveries(120).assign(month=np.repeat([f"2025-{month:02}" for month in range(1, 13)], 10))
     data["open"] = np.isin(data.index, [0, 1, 100, 101, 102, 103]).astype(int)

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 import xgboost
 import yaml
-from losses import FULL_LGD, recoveries
+from losses import FULL_LGD, in_workout, recoveries
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as sql
 from reviews import pair
@@ -477,6 +477,22 @@ def test_a_continuous_outcome_agrees(spark, tmp_path):
     found = results(config, engine="spark")
     assert_agree(found, results(config))
     assert {"gauc", "mean_test", "segments"} <= {check["id"] for check in found["checks"] if check["values"]}
+
+
+def test_open_workouts_a_margin_and_the_downturn_agree(spark, tmp_path):
+    in_workout(1500).assign(final=lambda cases: cases.p + 0.05).to_csv(tmp_path / "defaults.csv", index=False)
+    config = {
+        "model": {"type": "lgd"},
+        "dataset": str(tmp_path / "defaults.csv"),
+        "target": {"column": "y", "open": "open"},
+        "score": {"column": "final", "best_estimate": "p"},
+        "date": {"column": "year", "period": "year"},
+        "exposure": "ead",
+        "calibration": "through_the_cycle",
+    }
+    found = results(config, engine="spark")
+    assert_agree(found, results(config))
+    assert {"workouts", "margin", "downturn"} <= {check["id"] for check in found["checks"] if check["values"]}
 
 
 def test_losses_weighted_by_exposure_agree(spark, tmp_path):

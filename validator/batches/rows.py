@@ -57,6 +57,7 @@ class Rows:
     size: int
     outcome: Any = None  # an array whose type the kind of outcome decides, or None where no outcome is known
     score: Floats | None = None  # finite, in the score's own units, negated when higher is safer
+    final_score: Floats | None = None  # with its margin, where `score` is the best estimate
     weight: Floats | None = None  # above zero; a line of counts becomes two weighted rows
     variance_weight: Floats | None = None  # in a variance, where that does not follow from `weight`
     term_structure: Floats | None = None  # of a lifetime PD: a column for each horizon, the first being `score`

@@ -25,6 +25,7 @@ class Cause(StrEnum):
     CYCLE = "CYCLE"
     IMMATURE = "IMMATURE"
     LEVEL = "LEVEL"
+    MARGIN = "MARGIN"
     EARLY = "EARLY"
     DRIFT = "DRIFT"
     SEGMENT_LEVEL = "SEG-LEVEL"
@@ -127,6 +128,7 @@ CAUSES: dict[str, Causes] = {
     Cause.CYCLE: MISREAD,
     Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
     Cause.LEVEL: MISREAD,
+    Cause.MARGIN: (*MISREAD, Cause.LEVEL),
     Cause.EARLY: MISREAD,
     Cause.DRIFT: (),
     Cause.SEGMENT_LEVEL: MISREAD,

@@ -67,6 +67,13 @@ NEEDS = {
         "",
         lambda config: config.model_type.outcome == "binary" or config.model_type.has_workouts,
     ),
+    "best_estimate": Need("`score.best_estimate`", "", lambda config: config.best_estimate, "score.best_estimate"),
+    "through_the_cycle": Need(
+        "`calibration: through_the_cycle`",
+        "",
+        lambda config: config.calibration.through_the_cycle,
+        "calibration.philosophy",
+    ),
     "workouts": Need("`target.open`", "", lambda config: config.target and config.target.open, "target.open"),
     "window": Need("`target.window`", "", lambda config: config.target and config.target.window, "target.window"),
     "default_dates": Need(

@@ -105,6 +105,8 @@ class Challenger(Score, ModelFile):  # type: ignore[misc]
     def _one_form(self) -> Self:
         if not self.column:
             raise ValueError("needs column, or else file: the model itself")
+        if self.best_estimate:
+            raise ValueError("takes no best_estimate. Give its own best estimate as its column")
         if self.file and len(self.missing) > 1:
             raise ValueError("with file, missing is the one code that a booster took as missing")
         for name in sorted(Challenger.model_fields.keys() - Score.model_fields.keys()):
@@ -233,6 +235,15 @@ class Config(Settings):
     @property
     def only_ranks(self) -> bool:
         return bool(self.score and self.score.kind == "rank")
+
+    @property
+    def best_estimate(self) -> str | None:
+        return self.score.best_estimate if self.score else None
+
+    @property
+    def averages_over_defaults(self) -> bool:
+        """An LGD or a CCF through the cycle. A PD's long-run average is one of years."""
+        return self.calibration.through_the_cycle and self.model_type.is_continuous
 
     @property
     def is_panel(self) -> bool:

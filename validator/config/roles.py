@@ -87,6 +87,7 @@ ROLES = (
     ColumnRole("target.open", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.time", ReadAs.OUTCOME, "outcome"),
     ColumnRole("score", ReadAs.SCORE, "score"),
+    ColumnRole("score.best_estimate", ReadAs.SCORE, "score"),
     ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),
     ColumnRole("weight", ReadAs.NUMBER, "weight"),
     ColumnRole("exposure", ReadAs.NUMBER, "exposure"),

@@ -39,6 +39,7 @@ class Score(Settings):
     higher: Literal["riskier", "safer"] = key("riskier", "What a higher score means. Required for points.")
     scaling: Scaling | None = key(None, "Turns points into probabilities, which calibration needs.")
     missing: Many[float] = key([], "Codes for 'no score', such as -1 or 9999. Their rows are excluded.")
+    best_estimate: Name | None = key(None, "The column of estimates before any margin, which are then the ones tested.")
     horizons: dict[Horizon, Name] = key({}, "For a lifetime PD, in place of column: each horizon's.", max_length=60)
     prepayment: Literal["allowed_for", "ignored"] | None = key(None, "Whether a lifetime PD allows for prepayment.")
 
@@ -71,6 +72,17 @@ class Score(Settings):
         if self.scaling and self.kind != "points":
             raise ValueError("scaling applies only to `kind: points`")
         return self
+
+    @model_validator(mode="after")
+    def _margin_has_a_size(self) -> Self:
+        if self.best_estimate and (self.kind == "rank" or (self.kind == "points" and not self.scaling)):
+            raise ValueError("best_estimate needs a score that states a probability, or a margin has no size")
+        return self
+
+    @property
+    def tested(self) -> Self:
+        """The best estimate, if one is given."""
+        return self.model_copy(update={"column": self.best_estimate}) if self.best_estimate else self
 
 
 class Feature(Settings):
@@ -156,7 +168,7 @@ def asset_class_of(text: str) -> str | None:
 class Calibration(Settings):
     short = "philosophy"
     philosophy: Literal["point_in_time", "through_the_cycle"] | None = key(
-        None, "Whether the probabilities should match each period, as is assumed, or only the long-run average."
+        None, "Whether the estimates should match each period, as is assumed, or only the long-run average."
     )
     correlation: float | dict[Name, float] | None = key(
         None, "The asset correlation: a number, or one for each grade. Through the cycle, the default is 0.12."

@@ -28,6 +28,7 @@ def measured(sample: str, results: Results) -> dict[str, str]:
     parts = {f"target.{key}": value for key, value in target if key != "as_of"}
     parts["score.missing"] = score.get("missing")
     parts["score.prepayment"] = score.get("prepayment")
+    parts["score.best_estimate"] = "given" if score.get("best_estimate") else None
     parts["weight"] = config.get("weight")
     parts["exclusions"] = config.get("exclusions")
     parts["baseline"] = _baseline(results)

@@ -96,7 +96,12 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
         yield from kind_of(config).describe(config.target, config.words)
         yield from _windows(config.target, evidence)
     if config.score:
-        yield f"The score is {_score(config.score)}."
+        yield f"The score is {_score(config.score.tested)}."
+        if config.best_estimate:
+            yield (
+                "It is the best estimate, to which all figures and cut-offs refer unless they say final. "
+                f"The final estimate, with its margin, is the column {named(config.score.column)}."
+            )
     else:
         rows = named(evidence.reference.name) if len(evidence.samples) > 1 else "the same rows"
         yield f"No score is given, so the model validated is a logistic regression fitted on {rows}."

@@ -86,7 +86,7 @@ def _set_aside(lines: RawLines, sample: str, excluded: Mapping[str, Mask], outsi
     decoded = _decode(lines, observed)
     score = np.full(len(lines), np.nan)
     if config.score and config.score.column:
-        score, _ = read_scores(lines, config.score, "score")
+        score, _ = read_scores(lines, config.score.tested, "score")
     rows = Rows(
         len(lines),
         outcome=decoded.outcome,
@@ -118,9 +118,12 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     decoded = _decode(lines, observed)
 
     unscored: dict[str, Mask] = {}
-    score = term_structure = None
+    score = final_score = term_structure = None
     if config.score and config.score.column:
-        score, coded = read_scores(lines, config.score, "score")
+        score, coded = read_scores(lines, config.score.tested, "score")
+        if config.score.best_estimate:  # a line needs both
+            final_score, is_code = read_scores(lines, config.score, "score")
+            score, coded = np.where(np.isnan(final_score), np.nan, score), coded | is_code
         unscored = {"missing score": np.isnan(score) & ~coded, "no-score code": coded}
         if config.horizons:
             term_structure = read_term_structure(lines, config.score, score)
@@ -146,6 +149,7 @@ def _batch(lines: RawLines, sample: str, membership: Labels | None) -> Batch:
     already_read = {
         "outcome": decoded.outcome,
         "score": score,
+        "final_score": final_score,
         "term_structure": term_structure,
         "weight": decoded.weight,
         "membership": membership,

@@ -43,7 +43,8 @@ class RateCounts:
         counts = cls()
         for rows in filter(None, (batch.rows, batch.population_only)):
             for column, (key, settings) in _rate_columns(config).items():
-                values = {"target": rows.outcome, "score": rows.score}.get(key, rows.challengers.get(column))
+                score = rows.score if config.best_estimate in (None, column) else rows.final_score
+                values = {"target": rows.outcome, "score": score}.get(key, rows.challengers.get(column))
                 if values is not None:
                     sizes = np.abs(values) * (100 if settings.percent else 1)
                     counts.not_zero[column] += int(np.count_nonzero(sizes > 0))
@@ -90,7 +91,7 @@ def _rate_columns(config: Config) -> dict[str, tuple[str, Target | Score]]:
     if config.model_type.score_kind != "rate":
         return {}
     named: list[tuple[str, Target | Score | None]] = [("target", config.target), ("score", config.score)]
-    named += [("challenger", challenger) for challenger in config.challenger]
+    named += [("score", config.score and config.score.tested), *(("challenger", one) for one in config.challenger)]
     return {settings.column: (key, settings) for key, settings in named if settings and settings.column}
 
 

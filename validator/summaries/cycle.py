@@ -18,13 +18,15 @@ from validator.summaries.base import Gathering, Summary, summary
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes, score_scale
 from validator.summaries.scores import score_tally
-from validator.summaries.years import bands_in_cells, year_places, years_in
+from validator.summaries.years import bands_in_cells, year_places, year_sums, years_in
 
 BIN_WIDTH, BINS = 0.01, 1000  # of Φ⁻¹(p), from -5 to 5
 
 
 def cycle_summaries(job: Job) -> list[Summary]:
     """No check lists the loadings, as they cost a pass that only a correlation needs, and a threshold may give one."""
+    if job.config.model_type.is_continuous:
+        return [year_sums]
     in_thresholds = any(limits.get("correlation") for limits in job.thresholds.values())
     return [year_loadings] if job.config.calibration.assumed_correlation or in_thresholds else []
 

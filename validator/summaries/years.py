@@ -1,4 +1,4 @@
-"""Events and probabilities in each calendar year, overall and by grade."""
+"""Outcomes and estimates in each calendar year, overall and by grade."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD
+from validator.batches.levels import SumsByLevel
 from validator.batches.reshape import crossed, one_group, positions, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.values import WHOLE
 from validator.config.spelling import name_key
 from validator.outcomes.binary.measures import class_counts
 from validator.stats.bands import Bands
+from validator.stats.basics import ratio
 from validator.stats.cycle import are_full_years, long_run_weights
+from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import segment_period_grid
 from validator.summaries.cells import cells_in
+from validator.summaries.exposure.largest import balances_of
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import score_scale
 
@@ -88,10 +92,12 @@ class YearTable:
 
 @summary(by=["grade", "period"])
 def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
-    """On the published scale, with any rows that have no grade last. None where one year says nothing new."""
+    """On the published scale, with any rows that have no grade last. None where it has no rates to compare."""
     config = gathering.config
     years = years_in(gathering, sample)
-    if len(set(years) - {MISSING}) < (1 if config.calibration.through_the_cycle else 2):
+    if config.model_type.is_continuous or len(set(years) - {MISSING}) < (
+        1 if config.calibration.through_the_cycle else 2
+    ):
         return None
     grades = [WHOLE]
     if config.grade:
@@ -135,3 +141,47 @@ def _partly_in_grid(gathering: Gathering, sample: str, grades: list[str], years:
         np.add.at(shown[grades.index(grade)], [years.index(year_of(period)) for period in grid.periods], sizes)
     in_grid = np.outer(np.isin(grades, grid.segments), np.isin(years, [year_of(period) for period in grid.periods]))
     return in_grid & ~np.isclose(shown, counts)
+
+
+@dataclass(frozen=True)
+class YearSums(Sums):
+    n: Floats
+    observed: Floats
+    expected: Floats
+    final: Floats  # the estimates with their margin
+    exposure: Floats  # this and the losses may only rank the years, as one large loan could be most of them
+    losses: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return ratio(self.observed, self.n)
+
+
+class Years(SumsByLevel[str, YearSums]):
+    """In order, with any rows that have no date last."""
+
+    @property
+    def full(self) -> "Years":
+        is_dated = np.array(self.levels) != MISSING
+        return self.where(is_dated & are_full_years(self.sums.n * is_dated))
+
+
+@summary(by=["period"])
+def year_sums(gathering: Gathering, sample: str) -> Years | None:
+    """For any kind of outcome. None unless there is a margin to measure, or a rate to judge through the cycle."""
+    config, scale = gathering.config, score_scale(gathering.config)
+    if not (config.best_estimate or config.averages_over_defaults):
+        return None
+    years = years_in(gathering, sample)
+
+    def task(batch: Batch) -> YearSums:
+        rows = batch.rows
+        assert rows.score is not None
+        year, weights = year_places(rows, years), weights_of(rows)
+        final = rows.score if rows.final_score is None else rows.final_score
+        owed = 0 if rows.exposure is None else balances_of(rows)
+        terms = (1, rows.outcome, scale.prediction(rows.score), scale.prediction(final), owed, owed * rows.outcome)
+        return YearSums(*(year.sums(weights * term) for term in terms))
+
+    sums = gathering.passes.run(task, sample)
+    return Years(years, sums).where(sums.n > 0)

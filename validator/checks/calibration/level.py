@@ -14,7 +14,7 @@ from validator.errors import Undefined
 from validator.stats import calibration
 from validator.stats.continuous.means import MeanBands
 from validator.summaries.scores import score_tally
-from validator.summaries.years import grade_years
+from validator.summaries.years import grade_years, year_sums
 from validator.text import count, decimal, listing, p_is, percent, plural
 
 SHORTEST_CYCLE = 5  # years
@@ -52,7 +52,11 @@ def calibration_level(case: Case) -> Result:
     result = whole_result(tested, more=more, values=values, notes=[cycle_note(case)], limitation=_short_history(case))
     if case.own_fit:
         return replace(result, status="info", brief="", notes=[BY_CONSTRUCTION])
-    if through_the_cycle(case) and not years and broken(result.status):
+    return result if years else _of_one_year(case, result)
+
+
+def _of_one_year(case: Case, result: Result) -> Result:
+    if through_the_cycle(case) and broken(result.status):
         action = "One year says little of a long-run average. Test it on a whole cycle before recalibrating."
         return replace(result, concerns=[replace(concern, action=action) for concern in result.concerns])
     return result
@@ -83,12 +87,13 @@ def _short_history(case: Case) -> str:
     area="calibration",
     order=1,
     outcomes=["continuous"],
-    summaries=[score_tally],
+    summaries=[score_tally, year_sums],
     method="""The ECB's t-test. With d the realised {event} less its estimate, T is √n × mean(d) ÷ s, on n − 1 degrees
     of freedom. The ECB's p-value is one-sided, and small where the estimates are too low; the one that decides is
     two-sided. The upper limit is one-sided, at 95%, and needs 30 independent rows. Each observation counts once: with
     exposures, the largest are a segment of their own. With open workouts, the upper limit counts those of the periods
-    tested as total losses. The ECB sets no pass marks, and these are ours.""",
+    tested as total losses. Through the cycle, the interval and the p-value that decides allow for a shock common to
+    each year's defaults, by clustering the variance by year. The ECB sets no pass marks, and these are ours.""",
     rule=WHOLE_RULE,
     thresholds={"two_sided": False},
 )
@@ -110,4 +115,6 @@ def mean_test(case: Case) -> Result:
         "p_understated": p_understated,
     }
     tested = backtest(case, WHOLE_RULE, [Part()], whole)
-    return whole_result(tested, more=more, values=values, limitation=case.type.limitation)
+    limitation = f"{case.type.limitation} {_short_history(case)}".strip()
+    result = whole_result(tested, more=more, values=values, notes=[cycle_note(case)], limitation=limitation)
+    return result if years_spanned(case) > 1 else _of_one_year(case, result)

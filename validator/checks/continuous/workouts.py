@@ -4,8 +4,7 @@ from validator.checks.base import NO_OUTCOME, Case, NotNeeded, Result, check
 from validator.checks.shared.shift import by_period, latest_first
 from validator.checks.tables import column, series, table
 from validator.results import Axis, Figure, Guide
-from validator.stats.continuous.means import LEAST_ROWS
-from validator.summaries.continuous.workouts import MOST_OPEN, Workouts, workout_cohorts
+from validator.summaries.continuous.workouts import COHORT_SIZES, MOST_OPEN, Workouts, workout_cohorts
 from validator.text import count, listing, percent, plural
 
 MATURE = f"{1 - MOST_OPEN:.0%}"
@@ -21,9 +20,10 @@ MATURE = f"{1 - MOST_OPEN:.0%}"
     summaries=[workout_cohorts],
     method=f"""An open workout has no realised {{event}}, whatever its cell holds. Cures close first, so the closed
     cases of a recent period look mild. Performance is therefore measured on the closed cases of mature periods: those
-    in which {MATURE} have closed, a mark that is ours. Periods are joined until they hold {LEAST_ROWS} defaults. The
-    other cases count toward stability only. With no mature period, all closed cases are used, and the level
-    cannot pass.""",
+    in which {MATURE} have closed, a mark that is ours. Periods are joined until they hold a tenth of the defaults,
+    but from {COHORT_SIZES[0]} to {COHORT_SIZES[1]}. The other cases count toward stability only. A level is found too
+    high only if it would be with the mature periods' open cases as total losses. With no mature period, all closed
+    cases are used, and the level cannot pass.""",
 )
 def workouts(case: Case) -> Result:
     found = case.sample.workouts
@@ -47,11 +47,12 @@ def workouts(case: Case) -> Result:
     chart = by_period(
         "open_share",
         "Share of workouts still open, by period of default",
-        labels,
+        [cohort[-1] for cohort in found.cohorts],
         Axis(label="Still open", percent=True, low=0),
         [series(range(len(labels)), shares, kind="bars")],
-        guides=[Guide(axis="y", value=MOST_OPEN, label="Limit of a mature period")],
+        guides=[Guide(axis="y", value=MOST_OPEN, label="Limit")],
         wide=True,
+        note="Periods that are joined stand under their last." * any(len(cohort) > 1 for cohort in found.cohorts),
     )
     opening = f"Of {plural(found.n.sum(), 'workout')}, {count(still_open)} ({percent(share)}) are still open."
     summary = f"{opening} {_basis(case, found)}" if still_open else "No workout is marked as open."
@@ -84,5 +85,5 @@ def _basis(case: Case, found: Workouts) -> str:
         when = f"in {listing((found.labels[found.cohorts.index(cohort)] for cohort in immature), 4)}"
     return (
         f"{opening} of periods in which {MATURE} have closed. Defaults {when} are not tested yet: "
-        f"cures close first, so their {plural(closed[~found.is_used].sum(), 'closed case')} would understate the loss."
+        f"cures close first, so their {plural(closed[~found.is_used].sum(), 'closed case')} may understate the loss."
     )

@@ -105,6 +105,10 @@ def _rows_used(sample: SampleSummaries) -> str:
     rows_read = plural(sample.rows_read, "row")
     if still_open := sample.excluded.get(OPEN_WINDOW):
         return f"{sample.rows_used:,} of {rows_read} have an outcome, and {still_open.rows:,} await theirs"
+    if sample.awaited.rows:
+        return (
+            f"{sample.rows_used:,} of {rows_read} are used, and {sample.awaited.rows:,} are open or in immature periods"
+        )
     if sample.excluded:
         return f"{sample.rows_used:,} of {rows_read} are used"
     return f"all {rows_read} are used"
@@ -133,7 +137,7 @@ def _summary(case: Case, rarer_class: float) -> str:
         summary += f" They {hold} {_classes(case)}."
     names = {reason: f"“{reason}”" for reason in case.config.excluded}
     excluded = {names.get(reason, reason): rows for reason, (rows, _) in sample.excluded.items()}
-    if reasons := [f"{rows:,} for {reason}" for reason, rows in excluded.items() if reason != OPEN_WINDOW]:
+    if reasons := [f"{rows:,} for {reason}" for reason, rows in excluded.items() if reason not in AWAITED]:
         summary += f" Excluded are {listing(reasons)}."
     counted = min(sample.events, sample.non_events) if sample.has_events else sample.n
     if rarer_class < 0.9 * counted:

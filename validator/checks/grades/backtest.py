@@ -31,7 +31,7 @@ from validator.stats.cycle import Shocks, sensitivity
 from validator.summaries.breakdowns import grade_groups
 from validator.summaries.continuous.tables import MOST_POOLS, estimate_bands
 from validator.summaries.scores import score_tally
-from validator.summaries.years import grade_years
+from validator.summaries.years import grade_years, year_sums
 from validator.text import capital, percent, sentence
 
 BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)
@@ -90,7 +90,7 @@ def grade_backtest(case: Case) -> Result:
     area="calibration",
     order=2,
     outcomes=["continuous"],
-    summaries=[grade_groups, estimate_bands],
+    summaries=[grade_groups, estimate_bands, year_sums],
     method=f"""Each pool's realised {{event}} is set against its estimate. Without pools, or with more than
     {MOST_POOLS}, each band of the estimate's is, as the ECB asks. {PARTS_METHOD} The ECB's plain, one-sided t-test
     is given for reference.""",
@@ -112,6 +112,7 @@ def pool_backtest(case: Case) -> Result:
     axis = Axis(label=capital(case.words.event), percent=case.type.style == "percent")
     return shown.result(
         values={"pools": len(names)},
+        notes=[cycle_note(case)],
         tables=[shown.table("pools", f"Realised against {case.words.probability} by {shown.by.noun}", *own)],
         charts=[_chart(shown, "pools", "Band of the estimate" if by_band else "Pool", axis, wide=True)],
     )

@@ -11,6 +11,7 @@ from validator.checks.causes import Cause
 from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, informs, passes, seen, warns, worst
 from validator.checks.shared.backtest import Part, backtest
 from validator.checks.shared.cycle import correlation_of, dated, loadings_of
+from validator.checks.shared.level import through_the_cycle
 from validator.checks.shared.presenter import backtest_columns
 from validator.checks.tables import column, table
 from validator.errors import Undefined
@@ -116,11 +117,10 @@ def _latest_runs(case: Case, periods: Groups) -> list[_LatestRun]:
     runs = []
     for length in range(1, min(len(bands) // 2, MOST_PERIODS[case.config.date.period]) + 1):
         latest = np.arange(len(bands)) >= len(bands) - length
-        gap, z = (
-            gap_against_rest(bands, latest, loadings)
-            if case.sample.has_events
-            else mean_gap_against_rest(bands, latest)
-        )
+        if case.sample.has_events:
+            gap, z = gap_against_rest(bands, latest, loadings)
+        else:
+            gap, z = mean_gap_against_rest(bands, latest, through_the_cycle(case))
         runs.append(_LatestRun(length, gap, z, _is_recovery(usual, length)))
     return runs
 

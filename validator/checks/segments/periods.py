@@ -1,6 +1,7 @@
 """Discrimination and calibration in each period, and in each cell of segment and period."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -68,12 +69,23 @@ LEAST_ROWS = 5  # of a cell that is judged
 def periods(case: Case) -> Result:
     need_groups_apart(case, PERIOD)
     shown = Presenter(_by_period(case), BY_PERIOD)
-    unjudged = f"Through the cycle, one period's {case.words.events} are not judged: the status is its AUC's."
+    unjudged = (
+        f"Through the cycle, one period's {case.words.events} are not judged: the status is its {case.type.ranking}'s."
+    )
     return shown.result(
         tables=[shown.table("periods", "Performance by period", appendix=not any(map(broken, shown.tested.statuses)))],
         charts=_charts(shown),
+        concerns=[_with_cycle_hint(case, concern) for concern in shown.concerns()],
         notes=[unjudged if through_the_cycle(case) else cycle_note(case)],
     )
+
+
+def _with_cycle_hint(case: Case, concern: Concern) -> Concern:
+    """A PD has a finding of its own for an undeclared cycle."""
+    may_declare = case.type.is_continuous and "calibration.philosophy" in case.type.settings
+    if concern.cause != Cause.PERIOD_LEVEL or not may_declare or case.config.calibration.philosophy:
+        return concern
+    return replace(concern, hint=f"{concern.hint} For a long-run average, set calibration: through_the_cycle.".strip())
 
 
 def _by_period(case: Case) -> Backtest:

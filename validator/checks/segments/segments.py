@@ -24,7 +24,7 @@ from validator.checks.shared.backtest import (
     need_groups_apart,
     with_ranking,
 )
-from validator.checks.shared.cycle import cycle_note, shocks_of
+from validator.checks.shared.cycle import correlation_of, cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, PART_IS_OFF, gap_rule
 from validator.checks.shared.presenter import BY_SEGMENT, Presenter
 from validator.checks.tables import column, series
@@ -40,6 +40,7 @@ from validator.summaries.breakdowns import segment_groups
 from validator.summaries.cycle import moved_segments
 from validator.summaries.exposure.largest import LARGEST
 from validator.summaries.scores import score_tally
+from validator.summaries.years import year_sums
 from validator.text import capital, listing, named
 
 DRAWN = 14
@@ -52,7 +53,7 @@ GIVEN_THE_YEAR = (
 OFF_GIVEN_THE_YEAR = warns(
     Measure("own_gap", "gap of {} given the year's economy", "%").at_least("tolerance"),
     Measure("own_p", "its adjusted p {}").under("alpha"),
-    only=lambda case: case.config.calibration.assumed_correlation,
+    only=lambda case: case.config.calibration.assumed_correlation and correlation_of(case),
 )
 # They hold half of the money, so their miss is the book's, and is not one chance among many.
 LARGEST_ARE_SHORT = warns(
@@ -70,7 +71,7 @@ RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, LAR
     order=1,
     needs=["parts"],
     outcomes=EVERY_OUTCOME,
-    summaries=[score_tally, segment_groups, moved_segments],
+    summaries=[score_tally, segment_groups, moved_segments, year_sums],
     method=f"""Each level of each segment column is tested by itself, as errors in opposite directions can cancel in the
     total. Blanks form a level. With exposures, so do the largest loans that hold half of them. {PARTS_METHOD}
     {RANKING_METHOD}""",

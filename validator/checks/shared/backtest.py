@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from validator.batches.groupings import EVERYONE, GRADE, Grouping
 from validator.checks.base import Case
 from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, fails, inconclusive, passes, warns, worst
-from validator.checks.shared.cycle import correlation_of, sample_shocks, shocks_of, years_spanned
+from validator.checks.shared.cycle import correlation_of, loss_years, sample_shocks, shocks_of, years_spanned
 from validator.checks.shared.level import PART_RULE, against_expected, through_the_cycle, with_gap
 from validator.errors import Undefined
 from validator.model_types import ModelType
@@ -172,15 +172,16 @@ def backtest(
     if correlation_of(case):
         correlation = (shocks or sample_shocks(case)).as_one_draw(sums.mean_probability)
     test = sums.level_test(case.sample.whole if case.sample.has_outcomes else sums.joined(), correlation)
+    if (years := loss_years(case)) and years_spanned(case) > 1 and rule.only(case):
+        test = sums.test_over_years(case.sample.whole, years.sums.observed, years.sums.expected)
     is_whole = not (are_steps or any(part.level for part in parts))
-    if is_whole and (workouts := case.sample.workouts):  # any that are still open may yet lose everything
-        test = replace(test, ceiling=test.ceiling + workouts.open_share_of_used * np.maximum(1 - test.ceiling, 0))
+    test, gap = _allowing_for_open_workouts(case, test, is_whole)
     families = np.array([0 if are_steps else part.horizon for part in parts])
     adjusted = np.empty(len(parts))
     for family in np.unique(families):
         adjusted[families == family] = holm(test.p_value[families == family])
     figures = {
-        "gap": np.abs(test.gap),
+        "gap": np.abs(gap),
         "p": adjusted,
         "plain_p": test.p_value,
         "whole_p": test.p_value if is_whole else np.nan,
@@ -196,6 +197,17 @@ def backtest(
     }
     level = _where_tested(rule.statuses(case, **figures), test.p_value)
     return Backtest(case, parts, sums, correlation, test, figures["p"], level, case.type)
+
+
+def _allowing_for_open_workouts(case: Case, test: LevelTest, is_whole: bool) -> tuple[LevelTest, Floats]:
+    """They may yet be lost in full. That raises the whole sample's limit, and takes from any gap on the safe side."""
+    workouts = case.sample.workouts
+    if not (workouts and workouts.open.any()):
+        return test, test.gap
+    share = workouts.open_share_of_used if is_whole else workouts.highest_share_of_used
+    at_worst, ceiling = (mean + share * np.maximum(1 - mean, 0) for mean in (test.observed, test.ceiling))
+    gap = np.where(test.gap < 0, np.fmin(test.over_predicted(at_worst), 0), test.gap)
+    return replace(test, ceiling=ceiling) if is_whole else test, gap
 
 
 def with_ranking(tested: Backtest, groups: Groups) -> Backtest:
@@ -225,14 +237,16 @@ def within_years(case: Case, rule: Rule, parts: Sequence[Part], groups: Groups, 
     return with_ranking(backtest(case, rule, parts, groups.bands, shocks.in_one_year()), groups)
 
 
-def long_run_backtest(case: Case, rule: Rule, parts: Sequence[Part], table: YearTable, counted: Bands) -> Backtest:
+def long_run_backtest(
+    case: Case, rule: Rule, parts: Sequence[Part], table: YearTable, counted: Bands, **figures: Any
+) -> Backtest:
     """Of the plain means of the yearly rates. `counted` has the table's levels over all years."""
     sums = table.cells.weighted_rows(table.weights, counted.design_effect)
     shocks = shocks_of(case, GRADE if parts[0].level else EVERYONE, table.levels, sums, table.weights)
     terms = case.type._replace(
         shows_counts=False, observed="long-run {event} rate", keys=("long_run_rate", "long_run_pd")
     )
-    return replace(backtest(case, rule, parts, sums, shocks), terms=terms)
+    return replace(backtest(case, rule, parts, sums, shocks, **figures), terms=terms)
 
 
 def need_groups_apart(case: Case, *groupings: Grouping) -> None:

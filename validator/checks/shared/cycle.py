@@ -16,7 +16,7 @@ from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.cycle import Shocks, are_full_years, sensitivity
 from validator.summaries.cycle import year_loadings
-from validator.summaries.years import YearTable, grade_years, year_of
+from validator.summaries.years import Years, YearTable, grade_years, year_of, year_sums
 from validator.text import plural
 
 
@@ -60,12 +60,21 @@ def full_years(case: Case) -> dict[str, bool]:
     return dict(zip(rows_by_year, are_full_years(np.array([*rows_by_year.values()])).tolist(), strict=True))
 
 
+def loss_years(case: Case) -> Years | None:
+    """For an LGD or a CCF through the cycle."""
+    return case.sample[year_sums] if case.config.averages_over_defaults and case.sample.has_outcomes else None
+
+
 def years_spanned(case: Case) -> int:
+    if years := loss_years(case):
+        return len(years.full)
     return sum(full_years(case).values())
 
 
 def cycle_note(case: Case) -> str:
-    """Empty where no correlation is allowed for."""
+    """Empty where no cycle is allowed for."""
+    if loss_years(case) and years_spanned(case) > 1:
+        return f"The test allows for good and bad years, as far as the sample's {years_spanned(case)} years differ."
     if not (correlation_of(case) and case.sample.tally.scale.has_probability):
         return ""
     years = years_spanned(case)
@@ -109,6 +118,7 @@ def sample_shocks(case: Case) -> Shocks:
 
 
 def long_run_table(case: Case) -> YearTable | None:
-    """Where long-run averages decide: through the cycle, with several years."""
-    table = case.sample[grade_years] if case.config.calibration.through_the_cycle else None
+    """Where a PD's long-run averages decide: through the cycle, with several years."""
+    is_of_years = case.config.calibration.through_the_cycle and not case.type.is_continuous
+    table = case.sample[grade_years] if is_of_years else None
     return table if table and table.is_year.sum() > 1 else None

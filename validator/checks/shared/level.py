@@ -52,6 +52,9 @@ def _is_one_sided(case: Case) -> bool:
     return not (case.type.is_continuous and case.limits_of("mean_test")["two_sided"])
 
 
+UNPROVABLE = (inconclusive(ONE_YEAR, only=through_the_cycle), inconclusive(IMMATURE, only=_marks_open_workouts))
+
+
 def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
     """For the whole sample, or for the rows of a table, with any further clauses that warn."""
     p = ADJUSTED_P if of_parts else P
@@ -60,8 +63,7 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
             inconclusive(IMMATURE, CAUTION, only=_marks_open_workouts),
             fails(GAP.at_least("fail_tolerance"), p.under("fail_alpha")),
             *warnings,
-            inconclusive(ONE_YEAR, only=through_the_cycle),
-            inconclusive(IMMATURE, only=_marks_open_workouts),
+            *UNPROVABLE,
             passes(LIMIT.under("fail_tolerance")),
             inconclusive(),
         ],

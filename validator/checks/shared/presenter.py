@@ -69,7 +69,8 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
         summary += f" {_doubt(case)}"
         concern = _unconfirmed(case, tested.limit[row])
     elif status == "pass" and tested.p_values[row] < limits["alpha"]:
-        summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}."
+        allowance = ", once open workouts are allowed for" if gap <= -limits["tolerance"] else ""
+        summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}{allowance}."
     threshold = f"no clear {limits['tolerance']:.0%} gap; surely under {1 + limits['fail_tolerance']:g}"
     values = {"ratio": 1 + gap, "ratio_low": low, "ratio_high": high, "ratio_limit": 1 + tested.limit[row]}
     return Result(

@@ -270,6 +270,8 @@ def ecb_annex(results: Results) -> list[tuple[Tool, list[Exhibit]]]:
 
 def introduction(results: Results) -> str:
     which = f" They are of the sample {Reported(results).sample.name}." if len(results.samples) > 1 else ""
+    if results.config.get("score", {}).get("best_estimate"):
+        which += " They test the best estimate. The ECB asks for the final one, which needs a review of its own."
     return INTRODUCTION + which
 
 

@@ -67,7 +67,13 @@ class MeanBands(Weights, LevelSums):
 
     def levelled(self) -> Self:
         """With each band's errors moved as if all estimates were scaled to match the realised total."""
-        expected = self.expected * self.actual.sum() / (self.expected.sum() or 1)
+        return self._moved_to(self.expected * self.actual.sum() / (self.expected.sum() or 1))
+
+    def expecting(self, mean: float | Floats) -> Self:
+        """As if each band's estimates were all moved alike, to this mean."""
+        return self._moved_to(self.n * mean)
+
+    def _moved_to(self, expected: Floats) -> Self:
         move = np.nan_to_num(ratio(expected - self.expected, self.n))
         squared_errors = self.squared_errors - 2 * move * self.errors + move**2 * self.n_sq
         return replace(self, expected=expected, errors=self.errors - move * self.n_sq, squared_errors=squared_errors)
@@ -91,34 +97,59 @@ class MeanBands(Weights, LevelSums):
         """The upper tail of Student's t on n − 1 degrees of freedom."""
         return scipy.special.stdtr(self.independent_n - 1, -t)
 
-    def margin(self, variance: Floats, tail: float = 0.025) -> Floats:
-        """From the mean error to one of its limits: by default, half the width of its 95% interval."""
-        return scipy.special.stdtrit(self.independent_n - 1, 1 - tail) * self.standard_error(variance)
+    def margin(self, variance: Floats) -> Floats:
+        """Half the width of the mean error's 95% interval."""
+        return scipy.special.stdtrit(self.independent_n - 1, 0.975) * self.standard_error(variance)
 
     def level_test(self, whole: Self, correlation: Floats) -> LevelTest:
         """On the floored variance. With none at all, any gap is certain."""
-        variance = self.floored_variance(whole)
-        mean, margin = self.mean_actual, self.margin(variance)
+        return self._t_test(self.standard_error(self.floored_variance(whole)), self.independent_n - 1)
+
+    def test_over_years(self, whole: Self, actual: Floats, expected: Floats) -> LevelTest:
+        """Where each year scales all outcomes by a shock of its own. `actual` and `expected` are the years' totals.
+
+        The variance of realised ÷ estimated is clustered by year, with each residual corrected for its year's share.
+        What it has beyond that of independent rows is added to each band's. The degrees of freedom are
+        Satterthwaite's: for the whole sample, its effective number of years less one.
+        """
+        shares = ratio(np.abs(expected), np.abs(expected).sum())
+        residuals = ratio(actual - expected * ratio(actual.sum(), expected.sum()), expected.sum())
+        independent = ratio(whole.standard_error(whole.variance), whole.mean_predicted) ** 2
+        clustered = np.fmax(ratio(residuals**2, 1 - shares).sum(), independent)
+        scale = self.mean_predicted**2
+        variance = self.standard_error(self.floored_variance(whole)) ** 2 + (clustered - independent) * scale
+        degrees = np.fmax(1 / (shares @ shares) - 1, 1) * ratio(variance, clustered * scale) ** 2
+        return self._t_test(np.sqrt(variance), np.fmin(degrees, self.independent_n - 1))
+
+    def _t_test(self, error: Floats, degrees: Floats) -> LevelTest:
+        mean, margin = self.mean_actual, scipy.special.stdtrit(degrees, 0.975) * error
+        p_value = 2 * scipy.special.stdtr(degrees, -np.abs(ratio(self.mean_error, error)))
         is_large = self.independent_n >= LEAST_ROWS - 1e-9
         return LevelTest(
             observed=mean,
             predicted=self.mean_predicted,
             gap=self.gap,
-            p_value=np.where(variance == 0, self.gap == 0, 2 * self.p_above(np.abs(self.t(variance)))),
+            p_value=np.where(error == 0, self.gap == 0, p_value),
             low=mean - margin,
             high=mean + margin,
-            ceiling=np.where(is_large, mean + self.margin(variance, 0.05), np.nan),
+            ceiling=np.where(is_large, mean + scipy.special.stdtrit(degrees, 0.95) * error, np.nan),
             events=self.effective_n,
             size=self.independent_n,
         )
 
 
-def mean_gap_against_rest(bands: MeanBands, chosen: np.ndarray) -> tuple[float, float]:
-    """The chosen bands' realised-to-estimated ratio over that of the others, less one, and its z."""
+def mean_gap_against_rest(bands: MeanBands, chosen: np.ndarray, has_cycle: bool) -> tuple[float, float]:
+    """The chosen bands' realised-to-estimated ratio over that of the others, less one, and its z.
+
+    With a cycle, z allows for a shock as large as those by which the others differ.
+    """
     sides = MeanBands.chain([bands[chosen].joined(), bands[~chosen].joined()])
     own, rest = ratio(sides.actual, sides.expected)
     errors = ratio(sides.standard_error(sides.floored_variance(bands.joined())), sides.mean_predicted)
-    return float(ratio(own, rest) - 1) if rest > 0 else np.nan, float(ratio(own - rest, np.hypot(*errors)))
+    shock = np.nanstd(ratio(bands.actual, bands.expected)[~chosen], ddof=1) if has_cycle else 0
+    return float(ratio(own, rest) - 1) if rest > 0 else np.nan, float(
+        ratio(own - rest, np.sqrt(errors @ errors + shock**2))
+    )
 
 
 def rate_spread(estimates: Floats) -> Floats:

@@ -11,10 +11,10 @@ from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.outcomes.decoding import IMMATURE_PERIOD, Mask
 from validator.stats.basics import ratio
-from validator.stats.continuous.means import LEAST_ROWS
 from validator.summaries.base import Gathering, summary
 
 MOST_OPEN = 0.1  # of a mature period's workouts
+COHORT_SIZES = (30, 100)  # the least, in a small sample and in a large one
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Workouts:
     @property
     def open_share_of_used(self) -> float:
         return float(ratio(self.open @ self.is_used, self.n @ self.is_used))
+
+    @property
+    def highest_share_of_used(self) -> float:
+        return float((self.open / self.n)[self.is_used].max())
 
     def is_set_aside(self, rows: Rows) -> Mask:
         periods = [
@@ -81,9 +85,10 @@ def _cohorts(sizes: dict[str, float]) -> list[list[str]]:
     """A small period judged by itself would be used only where, by chance, it had no slow and costly workout."""
     cohorts: list[list[str]] = []
     run: list[str] = []
+    least = np.clip(sum(sizes.values()) / 10, *COHORT_SIZES)
     for period in sorted(sizes.keys() - {MISSING}):
         run.append(period)
-        if sum(map(sizes.__getitem__, run)) >= LEAST_ROWS:
+        if sum(map(sizes.__getitem__, run)) >= least:
             cohorts, run = [*cohorts, run], []
     if run:
         cohorts[-1:] = [[*cohorts[-1], *run] if cohorts else run]
