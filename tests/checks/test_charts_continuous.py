@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from losses import POOLS, recoveries, review_lgd
+from losses import POOLS, in_workout, over_a_cycle, recoveries, review_lgd
 from reviews import result
 from scipy import stats
 
@@ -67,3 +67,20 @@ def test_gauc_table_chart(results):
     assert chart.rows == POOLS and chart.categories == [*(f"up to {pool}" for pool in POOLS), "over P4"]
     assert cells.shares == near(shares[np.array(cells.y, int), np.array(cells.x, int)])
     assert len(cells.shares) == shares.size
+
+
+def test_open_share_chart():
+    data = in_workout()
+    results = review_lgd(data, target={"column": "y", "open": "open"}, date={"column": "year", "period": "year"})
+    (drawn,), shares = result(results, "workouts").charts, data.groupby("year").open.mean()
+    assert drawn.categories == list(map(str, shares.index))
+    assert drawn.series[0].y == pytest.approx(shares.tolist(), rel=1e-5)
+    assert drawn.guides[0].value == 0.1
+
+
+def test_downturn_chart():
+    data = over_a_cycle()
+    results = review_lgd(data, date={"column": "year", "period": "year"}, calibration="through_the_cycle")
+    (drawn,), means = result(results, "downturn").charts, data.groupby("year")[["y", "p"]].mean()
+    assert [line.y for line in drawn.series] == [pytest.approx(means[key].tolist(), rel=1e-5) for key in "yp"]
+    assert [guide.value for guide in drawn.guides] == pytest.approx([means.y.nlargest(2).mean(), data.y.mean()])

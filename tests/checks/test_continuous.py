@@ -245,7 +245,7 @@ def test_a_monitoring_sample_and_open_windows_count_toward_stability():
     [
         ({"cutoffs": [0.5]}, "cutoffs: is for a model of type pd, and model.type is lgd: it is about a cut-off"),
         ({"initial_auc": 0.7}, "Give initial_gauc"),
-        ({"calibration": "through_the_cycle"}, "yearly default rates"),
+        ({"calibration": {"correlation": 0.1}}, "is about default rates"),
         ({"target": {"column": "y", "event": 1}}, "here the outcome is a number"),
         ({"score": {"column": "p", "kind": "log_odds"}}, "the score is the estimate itself"),
         ({"score": None, "features": ["x"]}, "the column with the model's estimates"),

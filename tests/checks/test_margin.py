@@ -88,8 +88,8 @@ def test_settings_that_do_not_suit_are_refused():
         review(data, challenger=PRUDENT["score"])
     with pytest.raises(DataError, match="most values of 'final' are beyond 2"):
         review_lgd(recoveries(200).assign(final=lambda d: 100 * d.p), **PRUDENT_LOSS)
-    with pytest.raises(ConfigError, match="the asset correlation is about default rates"):
-        review_lgd(recoveries(200), calibration={"correlation": 0.1})
+    with pytest.raises(ConfigError, match="a long-run average is one of yearly rates"):
+        review_lgd(recoveries(200), "amount", calibration="through_the_cycle")
 
 
 @pytest.mark.parametrize("type", ["lgd", "ccf"])
@@ -131,6 +131,5 @@ def test_the_downturn_years_are_chosen_by_exposure_and_averaged_by_count():
     assert downturn.values["mean_estimate"] == pytest.approx(data.final.mean())
     assert "from the defaults of 2017 and 2021" in downturn.summary
     assert cells(downturn, "years", "mean_actual") == pytest.approx(means.tolist())
-    assert downturn.charts[0].series[0].y == pytest.approx(means.tolist(), rel=1e-5)
     by_count = result(review_lgd(data, **CYCLE), "downturn")
     assert by_count.values["reference_value"] == pytest.approx(means.nlargest(2).mean())
