@@ -40,6 +40,7 @@ CONFIG = BARE | {
     "features": FEATURES,
 }
 LGD = {"model": {"type": "lgd"}, "target": "realised", "score": "estimate"}
+ECL = {"model": {"type": "ecl"}, "target": {"column": "loss", "default": "default"}, "score": "ecl", "exposure": "owed"}
 LIFETIME = {
     "model": {"type": "lifetime_pd"},
     "target": {"column": "status", "event": "default", "non_event": "open", "prepaid": "repaid", "time": "months"},
@@ -274,6 +275,16 @@ def in_parts(draw, rng, **settings):
     return config | {"grade": GRADE, "segments": ["segment"]}, rows
 
 
+def provisions(rng, defaults, excess=1.0, spread=1.6, full=False):
+    """The largest twentieth of the loans hold about half of the exposure. Losses are `excess` times the provision."""
+    rows = 50 * defaults
+    book = loans(rng, rows, 0.02, 2025, excess=excess)
+    owed, lgd = np.exp(11 + spread * rng.standard_normal(rows)), rng.uniform(0.1, 0.6, rows)
+    book = book.with_columns(owed=owed, ecl=pl.col("pd") * lgd * owed)
+    config = ECL | {"segments": ["segment"], "date": "month"} if full else ECL
+    return config, book.with_columns(loss=pl.col("default") * rng.beta(lgd, 1 - lgd) * owed)
+
+
 def lifetimes(rng, rows, excess=1.0):
     """Three-year loans that may be repaid early. Most of the later sample are younger than that."""
     state = np.random.RandomState(rng.integers(2**32))
@@ -361,6 +372,7 @@ WRONG_LEVELS = {
         for years in (3, 10)
     },
     **{f"Lifetime PD, 30% over {n:,} expected": Design(partial(curves, defaults=n, excess=1.3)) for n in SIZES},
+    **{f"Provision, 30% over {n:,} expected": Design(partial(provisions, defaults=n, excess=1.3)) for n in SIZES},
     "Lifetime PD, 36 horizons, 30% over 50": Design(partial(curves, defaults=50, excess=1.3, step=1)),
     **{
         f"{years} years at twice the PD, correlation {correlation}": Design(
@@ -383,11 +395,13 @@ SOUND_COHORTS = {
     f"Early defaults, by {period}": Design(partial(young_loans, period=period), "early_defaults")
     for period in ("month", "quarter")
 }
+PROVISIONS = {n: f"Provision, {n:,} skewed defaults" for n in SIZES}
 SOUND = {
     "PD, 4 defaults": Design(partial(plain, rows=1_000, rate=0.004)),
     "PD, 50 defaults": Design(partial(plain, rows=5_000, rate=0.01)),
     "PD, 200 defaults": Design(partial(plain, rate=0.01)),
     "PD, 1,000 defaults": Design(plain),
+    **{name: Design(partial(provisions, defaults=n, full=True)) for n, name in PROVISIONS.items()},
     "Oversampled, with weights": Design(oversampled),
     "Six identical rows a borrower": Design(repeated),
     "Segments that follow the score": Design(bands_of_risk),
@@ -451,7 +465,7 @@ SUBTLE_FAULTS = {
     "Gini down by 15%": Design(partial(plain, true_auc=0.755), "auc_change", "DECLINE"),
 }
 DESIGNS = WRONG_LEVELS | SOUND | PLAIN_FAULTS | SUBTLE_FAULTS
-LEVEL_CHECKS = {"calibration_level", "mean_test", "lifetime_level"}  # one for each kind of outcome
+LEVEL_CHECKS = {"calibration_level", "mean_test", "lifetime_level", "ecl_backtest"}  # one for each kind of outcome
 CUSTOMARY = {"ks", "hosmer_lemeshow"}  # thresholds that make no allowance for the other tests
 
 

@@ -66,7 +66,14 @@ def imports(path):
 
 
 def modules(layer):
-    return [path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0].removesuffix(".py") == layer]
+    return [
+        path for path in PACKAGE.rglob("*.py") if layer_of(path.relative_to(PACKAGE).with_suffix("").parts) == layer
+    ]
+
+
+def layer_of(parts):
+    """In the folder of a model type, each module is in the layer of its name."""
+    return parts[1] if parts[0] == "provisions" else parts[0]
 
 
 def test_every_module_is_in_a_layer():
@@ -75,7 +82,8 @@ def test_every_module_is_in_a_layer():
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
 def test_a_layer_imports_only_those_below_it(layer):
-    used = {name.split(".")[1] for path in modules(layer) for name in imports(path) if name.startswith("validator.")}
+    names = [name for path in modules(layer) for name in imports(path) if name.startswith("validator.")]
+    used = {layer_of(name.split(".")[1:]) for name in names}
     assert used - {layer} <= MAY_IMPORT[layer]
     assert MAY_IMPORT[layer] - {"templates"} <= set(list(MAY_IMPORT)[: list(MAY_IMPORT).index(layer)])
 

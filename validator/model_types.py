@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from validator.text import Style
 
-TypeName = Literal["pd", "lgd", "ccf", "amount", "lifetime_pd"]
+TypeName = Literal["pd", "lgd", "ccf", "amount", "lifetime_pd", "ecl"]
 
 
 class ModelType(NamedTuple):
@@ -17,6 +17,8 @@ class ModelType(NamedTuple):
     score_kind: str = "probability"  # unless the config gives one
     event: str = ""  # where the outcome is a number: what is estimated,
     events: str = ""  # and what too low an estimate understates
+    estimate: str = ""  # what the score is called, if neither a PD nor an estimated {event}
+    risk: str = "{events}"  # what too low a score understates
     grade: str = "grade"  # what the `grade` column holds
     lowest: str = "safest"  # the end at which grades and bins start
     # A back-test compares counts of events, or else two means.
@@ -59,6 +61,11 @@ class ModelType(NamedTuple):
     def has_workouts(self) -> bool:
         return "target.open" in self.settings
 
+    @property
+    def has_one_rate(self) -> bool:
+        """Whether the outcome has a mean by exposure: it is not followed for different times, nor itself money."""
+        return self.outcome in ("binary", "continuous")
+
 
 _OF_DEFAULT = {
     "target.event",
@@ -68,6 +75,7 @@ _OF_DEFAULT = {
     "grade.previous",
     "initial_auc",
     "exposure",
+    "stage",
     "impact",
     "impact.lgd",
     "impact.asset_class",
@@ -83,13 +91,13 @@ _OF_ONE_WINDOW = {
     "model.file",
     "features.risk",
     "regression",
-    "stage",
     "cutoffs",
     "costs",
     "fairness",
 }
 _OF_TIME = {"target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"}
 _OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc", "score.best_estimate"}
+_OF_A_PROVISION = {"target.default", "target.exposure", "score.pd", "score.lgd", "stage.life"}
 _OUR_MARKS = "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours."
 
 _CCF = ModelType(
@@ -148,5 +156,24 @@ TYPES: dict[str, ModelType] = {
             "lifetime_auc_change": "Gini since development",
             "psi": "Score PSI",
         },
+    ),
+    "ecl": ModelType(
+        "Provision",
+        "provision",
+        _OF_A_PROVISION | {"target.event", "target.non_event", "target.window", "exposure", "stage"},
+        score_kind="amount",
+        estimate="provision",
+        risk="losses",
+        shows_counts=False,
+        keys=("losses", "provision"),
+        style="money",
+        observed="loss",
+        predicted="provision",
+        ratio="Losses ÷ provision",
+        level_test="""The test is two-sided. It takes the variance and skewness of the losses from each row's provision
+        and exposure, and from the loss rates that were seen. Its tail is that of Pearson's type III distribution, or
+        of the gamma where that is heavier.""",
+        level_check="ecl_backtest",
+        key_measures={"ecl_backtest": "Losses ÷ provision", "psi": "Score PSI"},
     ),
 }

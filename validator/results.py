@@ -96,6 +96,7 @@ class Guide(Record):
 class Axis(Record):
     label: str
     percent: bool = False
+    money: bool = False
     log: bool = False
     low: float | None = None
     high: float | None = None

@@ -169,7 +169,6 @@ def test_bad_data_is_refused(change, message):
         ({"target": TARGET | {"prepaid": "open"}}, "two meanings"),
         ({"target": TARGET | {"window": 12, "as_of": "2025-12"}, "date": "opened"}, "model.type is lifetime_pd"),
         ({"model": {"type": "pd"}}, "is for a model of type lifetime_pd"),
-        ({"stage": "grade"}, "is for a model of type pd"),
         ({"cutoffs": [0.1]}, "is for a model of type pd"),
         ({"challenger": SCORE}, "is one column"),
     ],

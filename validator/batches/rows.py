@@ -73,6 +73,9 @@ class Rows:
     previous_grade: Labels | None = None
     model_grade: Labels | None = None  # before any override
     stage: Labels | None = None  # "1", "2" or "POCI"
+    next_stage: Labels | None = None  # at the window's end: the same or "3", or MISSING where the account has left
+    provision_pd: Floats | None = None  # these two where the score is a provision, and is split by cause
+    provision_lgd: Floats | None = None
     month: NDArray[np.int32] | None = None  # in a panel, counted from the year 0
     destination: Labels | None = None  # in a panel, at the window's end: a grade, DEFAULTED, CLOSED or VANISHED
     default_age: NDArray[np.int16] | None = None  # months to a default that is seen in the window, or else NEVER

@@ -24,6 +24,7 @@ T = TypeVar("T")
 Scope = Literal["every", "deciding", "reference"]  # every sample; those that decide; the one fitted on
 TYPE_WORDS = (
     "grade",
+    "risk",
     "observed",
     "predicted",
     "counted",

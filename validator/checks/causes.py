@@ -65,6 +65,7 @@ class Cause(StrEnum):
     OVERLAP = "OVERLAP"
     CONCENTRATION = "CROWDED"
     STAGING = "STAGING"
+    LATE_STAGING = "STAGING-LATE"
 
 
 def own_cause(check: str) -> str:
@@ -168,4 +169,5 @@ CAUSES: dict[str, Causes] = {
     Cause.OVERLAP: (),
     Cause.CONCENTRATION: (),
     Cause.STAGING: (),
+    Cause.LATE_STAGING: (Cause.STAGING,),
 }

@@ -45,6 +45,7 @@ def rules() -> dict[str, Rules]:
 
 
 def _built_in() -> Iterator[Check]:
-    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
-        members = vars(importlib.import_module(module.name)).values()
+    below = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
+    for name in [*(module.name for module in below), "validator.provisions.checks"]:
+        members = vars(importlib.import_module(name)).values()
         yield from (member for member in members if isinstance(member, Check))

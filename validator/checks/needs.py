@@ -156,6 +156,7 @@ NEEDS = {
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, "exposure"),
     "impact": Need("`impact`", "", lambda config: config.impact, "impact"),
     "stage": Need("`stage`", "", lambda config: config.stage, "stage"),
+    "next_stage": Need("`stage.next`", "", lambda config: config.stage and config.stage.next, "stage"),
     "panel": Need("`target.in_default`", "", lambda config: config.is_panel),
     "id": Need("`id`", "no identifier is given", lambda config: config.id),
 }

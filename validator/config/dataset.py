@@ -137,6 +137,13 @@ class Weight(Settings):
     )
 
 
+class Stage(Settings):
+    short = "column"
+    column: Name = key(..., "The column of IFRS 9 stages at each window's start. Stage 3 is left out.")
+    next: Name | None = key(None, "The column of stages at the window's end, blank for an account that has left.")
+    life: int | None = key(None, "For a provision: the most months that an account has left to run.", ge=1)
+
+
 class Grade(Settings):
     short = "column"
     column: Name = key(..., "The column of rating grades.")

@@ -21,9 +21,10 @@ REASONS = {
         "it is about the time to an event"
     ),
     ("target.defaulted",): "early defaults are set against a PD for one outcome window",
-    ("stage",): "staging is tested against the defaults in one outcome window",
     ("calibration.philosophy",): "a long-run average is one of yearly rates",
     ("score.best_estimate",): "an estimate for provisions must be unbiased, so give the best estimate itself",
+    ("stage",): "staging is tested on a book of which only some accounts default",
+    ("target.default", "target.exposure", "score.pd", "score.lgd", "stage.life"): "it is about a provision",
     ("cutoffs", "costs", "fairness"): "it is about a cut-off that predicts an event",
     ("regression",): "the regression is logistic. Features are still tested for stability",
     ("initial_auc",): "an AUC needs two classes. Give initial_gauc",
@@ -64,6 +65,8 @@ def misfits(config: Config, has_model: bool) -> Iterator[Fault]:
         yield from _impact(config)
     if "score.horizons" in takes:
         yield from _lifetime(config)
+    if "score.pd" in takes:
+        yield from _provision(config)
     scores: list[tuple[Key, Score]] = [
         (("challenger", index), one) for index, one in enumerate(config.challenger) if not one.file
     ]
@@ -114,6 +117,21 @@ def _lifetime(config: Config) -> Iterator[Fault]:
     for index, challenger in enumerate(config.challenger):
         if challenger.horizons:
             yield ("challenger", index), "is one column: the challenger's PD at the score's shortest horizon."
+
+
+def _provision(config: Config) -> Iterator[Fault]:
+    score, target = config.score, config.target
+    if score and (score.pd or score.lgd) and not (score.pd and score.lgd and config.exposure):
+        yield ("score",), "needs both pd and lgd, and exposure beside it, to split the gap by cause."
+    elif score and score.pd and target and not target.default:
+        yield ("target",), "needs default to split the gap by cause, as a default that cures has no loss."
+    if target and target.event and not target.default:
+        yield ("target", "event"), "is a value of the column of defaults. Name that as target.default."
+    if config.stage and not config.tested_stages:
+        fix = "Stage 1 needs 12 months. To test the other stages, give a stage.life that the window covers."
+        yield ("target", "window"), f"matches the provision of no stage. {fix}"
+    if config.challenger:
+        yield ("challenger",), "is not tested for a provision. Review the other provision with a config of its own."
 
 
 def _is_changed(settings: Any, key: tuple[str, ...]) -> bool:

@@ -1,5 +1,6 @@
 """The settings of one validation as a whole."""
 
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from validator.config.appearance import Appearance
-from validator.config.dataset import Dataset, Date, Filter, Grade, Sample, Weight
+from validator.config.dataset import Dataset, Date, Filter, Grade, Sample, Stage, Weight
 from validator.config.review import Day, Review, Signature
 from validator.config.score import Calibration, Costs, Cutoff, Fairness, Feature, Impact, Regression, Scaling, Score
 from validator.config.settings import Many, Name, Settings, key
@@ -71,7 +72,7 @@ class ModelFile(Settings):
 class Model(ModelFile):
     short = "name"
     name: str = key("", "The model's name, for the cover.")
-    type: TypeName = key("pd", "What it estimates: a PD, an LGD, a CCF, an amount such as EAD, or a lifetime PD.")
+    type: TypeName = key("pd", "What it estimates: a PD, an LGD, a CCF, an amount, a lifetime PD, or a provision.")
     id: str = key("", "Its identifier in the model inventory.")
     version: str = key("", "The version under review.")
     owner: str = key("", "Who owns the model.")
@@ -159,7 +160,7 @@ class Config(Settings):
     weight: Weight | None = key(None, "Row weights.")
     exposure: Name | None = key(None, "The column of amounts owed. It adds amounts, and tests the largest loans.")
     impact: Impact | None = key(None, "What turns a recalibration into expected loss and risk-weighted assets.")
-    stage: Name | None = key(None, "The column of IFRS 9 stages at each window's start. Stage 3 is left out.")
+    stage: Stage | None = key(None, "IFRS 9 stages.")
     features: Many[Feature] = key([], "The model's inputs.", max_length=MOST_FEATURES)
     regression: Regression = key(Regression.model_construct(), "The logistic regression on the features.")
     cutoffs: Many[Cutoff] = key(
@@ -233,6 +234,17 @@ class Config(Settings):
         return list(inputs.values())
 
     @property
+    def tested_stages(self) -> list[str]:
+        """Those whose provision is for the months of the outcome window, which are 12 unless it is given."""
+        window = (self.target and self.target.window) or 12
+        life = (self.stage and self.stage.life) or math.inf
+        return ["1"] * (min(window, life) == min(12, life)) + ["2", "POCI"] * (window >= life)
+
+    @property
+    def splits_provision(self) -> bool:
+        return bool(self.score and self.score.pd)
+
+    @property
     def only_ranks(self) -> bool:
         return bool(self.score and self.score.kind == "rank")
 
@@ -275,6 +287,8 @@ class Config(Settings):
     def _in_the_types_words(cls, words: object, info: ValidationInfo) -> object:
         model_type = _type_so_far(info)
         given = {"event": words} if isinstance(words, str) else words
+        if model_type.estimate and isinstance(given, dict):
+            return {"probability": model_type.estimate} | given
         if not (model_type.event and isinstance(given, dict)):
             return words
         word = given.get("event", model_type.event)

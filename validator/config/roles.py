@@ -86,6 +86,10 @@ ROLES = (
     ColumnRole("target.defaulted", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.open", ReadAs.OUTCOME, "outcome"),
     ColumnRole("target.time", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.default", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("target.exposure", ReadAs.OUTCOME, "outcome"),
+    ColumnRole("score.pd", ReadAs.NUMBER, "provision_pd"),
+    ColumnRole("score.lgd", ReadAs.NUMBER, "provision_lgd"),
     ColumnRole("score", ReadAs.SCORE, "score"),
     ColumnRole("score.best_estimate", ReadAs.SCORE, "score"),
     ColumnRole("score.horizons", ReadAs.SCORE, "term_structure", True, listed_by="score.horizon_columns"),
@@ -102,6 +106,7 @@ ROLES = (
     ColumnRole("grade.previous", ReadAs.PREVIOUS_GRADE, "previous_grade", limit=_GRADES),
     ColumnRole("grade.before_override", ReadAs.GRADE, "model_grade", limit=_GRADES),
     ColumnRole("stage", ReadAs.STAGE, "stage"),
+    ColumnRole("stage.next", ReadAs.STAGE, "next_stage"),
     ColumnRole("date", ReadAs.PERIOD, "period", limit=_PERIODS),
     ColumnRole("id", ReadAs.IDENTIFIER, "borrower"),
 )

@@ -42,6 +42,8 @@ class Score(Settings):
     best_estimate: Name | None = key(None, "The column of estimates before any margin, which are then the ones tested.")
     horizons: dict[Horizon, Name] = key({}, "For a lifetime PD, in place of column: each horizon's.", max_length=60)
     prepayment: Literal["allowed_for", "ignored"] | None = key(None, "Whether a lifetime PD allows for prepayment.")
+    pd: Name | None = key(None, "For a provision: the column of its PDs. With lgd, it splits the gap by cause.")
+    lgd: Name | None = key(None, "For a provision: the column of its LGDs.")
 
     @model_validator(mode="before")
     @classmethod

@@ -36,6 +36,9 @@ class Target(Settings):
     unit: TimeUnit | None = key(None, "The unit of that time and of the horizons, unless the column's name says it.")
     prepaid: Many[str] = key([], "For a lifetime PD: the values that mean repaid. A non-event is censored.")
 
+    default: Name | None = key(None, "For a provision: the column of defaults. Without it, those with a loss are.")
+    exposure: Name | None = key(None, "For a provision: the column of exposures at default.")
+
     open: Name | None = key(None, "For an LGD: the column that says whether the workout is still open.")
     open_when: Many[str] = key([], "The values that mean open. Not needed for 0/1, true/false or yes/no.")
     percent: bool = key(False, "For an LGD or a CCF: true if 45 means 45%.")

@@ -5,8 +5,16 @@ from pathlib import Path
 from validator.demo.lifetime import write_vintages
 from validator.demo.loans import write_loans
 from validator.demo.losses import write_ccf, write_ead, write_lgd
+from validator.demo.provisions import write_provisions
 
-WRITERS = {"pd": write_loans, "lgd": write_lgd, "ccf": write_ccf, "amount": write_ead, "lifetime_pd": write_vintages}
+WRITERS = {
+    "pd": write_loans,
+    "lgd": write_lgd,
+    "ccf": write_ccf,
+    "amount": write_ead,
+    "lifetime_pd": write_vintages,
+    "ecl": write_provisions,
+}
 
 
 def write_demo(folder: Path, model_type: str = "pd") -> Path:

@@ -85,5 +85,7 @@ class OutcomeKind:
     describe: Callable[[Target, Words], Iterator[str]]
     # Scores at which its tables cut the rows, and which the grid of cuts must therefore hold.
     floors: tuple[float, ...] = ()
+    # What each row adds to sums that are published by group, where many rows add nothing.
+    sparse_sums: tuple[Callable[[Rows], Floats], ...] = ()
     # Where something is to be frozen on the reference sample: the kind to use, from a pass over that sample.
     settle: Callable[[RowsPass, bool], "OutcomeKind"] | None = None

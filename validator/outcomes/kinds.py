@@ -8,6 +8,7 @@ from validator.outcomes.continuous.kind import AMOUNT, RATE
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
 from validator.outcomes.lifetime import FOLLOW_UP, LifetimeDecoder, describe_lifetime, events_seen
+from validator.provisions.outcomes import provision_kind
 
 
 def _binary(config: Config) -> OutcomeKind:
@@ -40,8 +41,13 @@ def _continuous(config: Config) -> OutcomeKind:
     return RATE if config.model_type.score_kind == "rate" else AMOUNT
 
 
+def _provision(config: Config) -> OutcomeKind:
+    return provision_kind(config, _binary(config))
+
+
 def kind_of(config: Config) -> OutcomeKind:
-    return {"binary": _binary, "lifetime": _lifetime, "continuous": _continuous}[config.model_type.outcome](config)
+    kinds = {"binary": _binary, "lifetime": _lifetime, "continuous": _continuous, "provision": _provision}
+    return kinds[config.model_type.outcome](config)
 
 
 def decoder_of(config: Config) -> Decoder:

@@ -15,7 +15,7 @@ from validator.results import Cell, Column, Exhibit, Status, Subject, Table
 from validator.review.rows import CELLS, NOT_SHOWN, Row, place_in_words, place_of_row
 from validator.summaries.disclosure.real_groups import RealGroups
 from validator.summaries.evidence import Evidence
-from validator.text import listing, sentence
+from validator.text import listing, sentence, sentences
 
 STATUS_CELLS = ("status", "level_status", "auc_status")
 PLACE_CELLS = [cell for cells in CELLS.values() for cell in cells if cell]
@@ -41,7 +41,7 @@ def through_gate(check: Check, case: Case, run: Callable[[Case], Result]) -> Res
 
 
 def _is_built_in(check: Check) -> bool:
-    return str(check.run.__module__).startswith("validator.checks.")
+    return str(check.run.__module__).startswith("validator.")
 
 
 def _case_of_real_groups(check: Check, case: Case, real: RealGroups) -> Case | None:
@@ -61,7 +61,8 @@ def _as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
     if _judgement(shown) == _judgement(judged):
         return replace(shown, tables=tables)
     concerns = [
-        replace(one, evidence=_evidence(one, shown, judged), where=_real_place(one, real)) for one in _heeded(judged)
+        replace(one, evidence=_evidence(one, shown, judged), action=_action(one), where=_real_place(one, real))
+        for one in _heeded(judged)
     ]
     brief = "; ".join(dict.fromkeys(map(_clause, concerns[:3]))) or _without_concerns(judged.status)
     agrees = shown.status == "not_assessed" or (broken(shown.status) and broken(judged.status))
@@ -110,6 +111,11 @@ def _evidence(concern: Concern, shown: Result, judged: Result) -> str:
             return f"It can be shown only with others. {one.evidence}"
     places = listing(place_in_words([subject]) for subject in concern.subjects) or "the sample"
     return f"The figures for {places} cannot be shown apart, as they would tell of a few borrowers."
+
+
+def _action(concern: Concern) -> str:
+    """Without the margin that would cover a doubt, which is a figure."""
+    return sentences(concern.action)[0] if concern.status == "inconclusive" else concern.action
 
 
 def _column(concern: Concern) -> str:

@@ -24,6 +24,7 @@ from validator.sources.lines import CellError, RawLines
 
 TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 LONGEST_MATURITY = 50  # years
+STAGE_NAME = r"(?i)(?:stage|s)?[\s_-]*([123]|poci)(?:[.,]0+)?"
 LOST_DIGITS = "is an identifier so long that, saved as a number, it lost its last digits. Export the column as text."
 
 
@@ -121,9 +122,9 @@ def is_in_stage_3(lines: RawLines, column: str) -> Mask:
 def _stage(text: str) -> str:
     if not text or text == MISSING:
         return MISSING
-    if written := re.fullmatch(r"(?:stage|s)?[\s_-]*([123]|poci)(?:[.,]0+)?", text, re.IGNORECASE):
+    if written := re.fullmatch(STAGE_NAME, text):
         return written[1].upper()
-    raise ValueError("is not a stage. Write 1, 2, 3 or POCI.")
+    raise ValueError("is not a stage. Write 1, 2, 3 or POCI, or leave it blank.")
 
 
 def _asset_class(text: str) -> str:

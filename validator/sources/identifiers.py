@@ -252,7 +252,7 @@ class BorrowerSearch:
         everyone = population(batch)
         if score and everyone.score is not None:
             found |= self._moments("scores", everyone, _spread_evenly(everyone.score, score.ceiling))
-        if batch.rows.outcome is not None and not self.config.horizons:
+        if batch.rows.outcome is not None and not batch.rows.outcome.dtype.names:  # one number a row
             errors = batch.rows.outcome.astype(float)
             if score and score.kind in ("probability", "rate", "amount") and score.higher == "riskier":
                 errors = errors - batch.rows.score

@@ -59,7 +59,7 @@ def _cohort(lines: RawLines, sample: str, membership: Labels | None, history: Ro
     if history and config.target:
         reasons = outside_cohort(history, config.target, snapshots_only=config.reads_outcomes(sample))
     if config.stage:
-        reasons[IMPAIRED] = is_in_stage_3(lenient, config.stage)
+        reasons[IMPAIRED] = is_in_stage_3(lenient, config.stage.column)
     excluded = matching(lenient, config.excluded)
     set_aside = _set_aside(lenient, sample, excluded, outside=_any(len(lines), reasons)) if excluded else None
     reasons |= excluded

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.levels import SumsByLevel
+from validator.batches.levels import SumsByLevel, natural_order
 from validator.batches.reshape import crossed, placed, positions, weights_of
 from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
+from validator.outcomes.binary.measures import class_counts
 from validator.outcomes.groups import Groups
+from validator.provisions.outcomes import as_defaults
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import cells_in, with_aucs_to_show
 from validator.summaries.design_effects import design_effects
 from validator.summaries.follow_up import as_measured, measured_passes
+from validator.summaries.levels import levels_in
 from validator.summaries.scores import score_tally
 
 
@@ -137,3 +140,62 @@ def window_ends(gathering: Gathering, sample: str) -> SumsByLevel[str, WindowEnd
     ends = gathering.passes.run(task, sample)
     ends = ends.where(ends.sums.n > 0)
     return ends.renamed(str, sorted(ends))
+
+
+@dataclass(frozen=True)
+class StageEnds(Sums):
+    """Accounts by their stage at the window's end."""
+
+    to_stage_1: Floats
+    to_stage_2: Floats
+    to_stage_3: Floats
+    to_poci: Floats
+    left: Floats
+    n: Floats
+    events: Floats
+    events_sq: Floats
+
+
+@dataclass(frozen=True)
+class Transfers:
+    periods: Sequence[str]
+    stages: Sequence[str]  # at the start
+    cells: StageEnds  # a column for each stage, and a line for the whole sample and then each period. NaN if withheld
+    by_period: StageEnds  # the sum of each line
+    has_withheld: bool
+
+    def of_stage(self, stage: str) -> StageEnds:
+        return self.cells.each(lambda cells: cells[:, [name == stage for name in self.stages]].sum(axis=1))
+
+
+@summary(by=["stage", "period"])
+def stage_transfers(gathering: Gathering, sample: str) -> Transfers:
+    levels, sampling = levels_in(gathering, sample), gathering.sampling
+    stages = sorted(levels.partitions[STAGE].published, key=lambda stage: (stage == MISSING, stage))
+    periods = sorted(levels.partitions[PERIOD].published, key=natural_order) if gathering.config.date else []
+    shape = max(1, len(periods)), len(stages)
+    measured = as_measured(gathering, sample, STAGE)
+
+    def cells_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.stage is not None
+        lines = 0 if rows.period is None else positions(rows.period, periods).astype(np.intp)
+        return {"": Labels.numbered(lines * shape[1] + positions(rows.stage, stages), shape[0] * shape[1])}
+
+    def task(batch: Batch) -> StageEnds:
+        rows, defaults = batch.rows, as_defaults(measured(batch.rows))
+        assert rows.next_stage is not None
+        ends = crossed(cells_of(rows)[""], placed(rows.next_stage, ("1", "2", "3", "POCI"))).sums(rows.weight)
+        events = class_counts(defaults, cells_of(defaults)[""], sampling)
+        by_end = ends.reshape(-1, 5).T
+        return StageEnds(*by_end, by_end.sum(axis=0), events.events, events.events_sq)  # type: ignore[call-arg]
+
+    cells = gathering.passes.run(task, sample).each(lambda sums: sums.reshape(shape))
+    counted = cells_in(gathering, gathering.passes, sample, cells_of, {"": cells.n})[""]
+    withheld = counted.withheld() & bool(periods)
+
+    def under_the_whole(sums: Floats, hidden: np.ndarray | bool = False) -> Floats:
+        return np.vstack([sums.sum(axis=0), np.where(hidden, np.nan, sums)[: len(periods)]])
+
+    shown = cells.each(lambda sums: under_the_whole(sums, withheld))
+    by_period = cells.each(lambda sums: under_the_whole(sums).sum(axis=1))
+    return Transfers(periods, stages, shown, by_period, bool(withheld.any()))

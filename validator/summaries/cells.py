@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from validator.batches.borrowers import heads_in_each_row
+from validator.batches.groupings import STAGE
 from validator.batches.levels import SumsByLevel
+from validator.batches.reshape import take
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.engines.passes import Passes, changed_as
+from validator.engines.passes import ChangedPasses, Passes, changed_as
 from validator.outcomes.groups import Groups
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
@@ -18,6 +20,7 @@ from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.rules import NOBODY, Dominance, Headcount, Summand, SummandsOf
 from validator.summaries.disclosure.sketches import Key, LabelsOf, gives_way_to, sketch_groups
 
+AmountsOf = Callable[[Rows], Floats]
 USUAL_RATE = 2  # any row could have a rate within this, so it singles out nobody
 
 
@@ -172,8 +175,8 @@ def summands_of_means(gathering: Gathering) -> SummandsOf | None:
     return summands
 
 
-def summands_of_amounts(amounts_of: Callable[[Rows], Floats]) -> SummandsOf:
-    return lambda rows: [Summand(amounts_of(rows))]
+def summands_of_amounts(amounts_of: AmountsOf) -> SummandsOf:
+    return lambda rows: [Summand(np.abs(amounts_of(rows)))]
 
 
 @dataclass(frozen=True)
@@ -193,12 +196,14 @@ def size_groups(
     summands_of: SummandsOf | None = None,
     lacking: bool = False,
     alone: bool = False,
+    sparse_sums: Sequence[AmountsOf] = (),
 ) -> dict[Key, dict[str, GroupSize]]:
     """For each way in which `labels_of` divides the rows, the size of every level that has any.
 
     `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
     With `summands_of`, a level is also small if one borrower makes up nearly all of such a sum.
     With `lacking`, the levels that only a sample compared with this one has are given too, and have no weight.
+    With `sparse_sums`, a level is also small if few of its people add to one of them, as few do to its losses.
     """
     least, sampling = gathering.config.privacy.least_rows, gathering.sampling
     most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
@@ -243,7 +248,19 @@ def size_groups(
         if lacking or level in sized[key]:
             size = sized[key].get(level, GroupSize(NOBODY, least=least))
             sized[key][level] = size._replace(headcount=replace(size.headcount, differences=differences))
+    for amounts_of in sparse_sums:
+        adding, summands_of = contributing(passes, amounts_of), summands_of_amounts(amounts_of)
+        theirs = size_groups(gathering, adding, sample, labels_of, most_rows, summands_of, lacking=True)
+        for key, own in sized.items():
+            for level, size in own.items() if key != STAGE else ():  # a stage's amounts have cells of their own
+                contributors = (*size.headcount.contributors, theirs[key].get(level, EMPTY).headcount)
+                own[level] = size._replace(headcount=replace(size.headcount, contributors=contributors))
     return sized
+
+
+def contributing(passes: Passes, amounts_of: AmountsOf) -> Passes:
+    """Over the rows that add something to a sum."""
+    return ChangedPasses.of_rows(passes, lambda rows, _: take(rows, amounts_of(rows) != 0))
 
 
 def _compared_with(gathering: Gathering, sample: str) -> list[frozenset[str]]:

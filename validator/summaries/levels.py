@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -132,10 +132,8 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     if not (config.size_segment or any(role.settings(config) for role in roles)):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes, summands_of = exact_passes(gathering), summands_of_means(gathering)
-    sizes = {
-        name: size_groups(gathering, passes, name, label_columns, summands_of=summands_of, lacking=True)
-        for name in samples
-    }
+    size = partial(size_groups, summands_of=summands_of, lacking=True, sparse_sums=gathering.kind.sparse_sums)
+    sizes = {name: size(gathering, passes, name, label_columns) for name in samples}
     sizes = {sample: _as_told(config, own) for sample, own in sizes.items()}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
@@ -207,7 +205,7 @@ def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized]
     config = gathering.config
     least = config.privacy.least_rows
     grade = config.grade.column if config.grade else ""
-    stage = config.stage or ""
+    stage = config.stage.column if config.stage else ""
     column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column or grouping.role)
 
     def partition(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Partition:

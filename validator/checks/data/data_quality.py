@@ -206,7 +206,7 @@ def _no_events_concern(case: Case) -> Concern | None:
     except Undefined:
         return None
     has_probability = case.sample.tally.scale.has_probability
-    if not (has_probability or case.config.grade):  # a rating scale alone may be that of a low-default book
+    if not (has_probability or case.config.grade or case.type.score_kind == "amount"):  # a low-default book, perhaps
         return None
     test = whole.level_test(whole, sample_shocks(case).as_one_draw(whole.mean_probability))
     evidence = f"There are no {words.events} in {count(case.sample.n)} observations"

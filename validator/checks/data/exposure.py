@@ -80,7 +80,7 @@ def exposure(case: Case) -> Result:
 
 
 def _has_rates(case: Case) -> bool:
-    return case.sample.has_outcomes and not case.config.horizons
+    return case.sample.has_outcomes and case.type.has_one_rate
 
 
 def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:

@@ -1,27 +1,40 @@
-"""Whether stage 2 holds the accounts that go on to default."""
+"""Whether stage 2 holds the accounts that go on to default, and how accounts move between stages."""
 
 import numpy as np
+import scipy
 
 from validator.batches.groupings import STAGE
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import EVENTS, FEW_EVENTS, Measure, Rule, inconclusive, passes, warns
-from validator.checks.tables import Listing, column, series, table
+from validator.checks.rule import (
+    ADJUSTED_P,
+    EVENTS,
+    FEW_EVENTS,
+    Measure,
+    Rule,
+    broken,
+    inconclusive,
+    of_table,
+    passes,
+    warns,
+)
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.outcomes.groups import Groups
-from validator.results import Axis, Chart, Figure
+from validator.results import Axis, Chart, Figure, Status, Subject
 from validator.stats.bands import rate_above_p
-from validator.stats.basics import Floats, ratio
-from validator.summaries.breakdowns import stage_groups
+from validator.stats.basics import Floats, holm, ratio
+from validator.summaries.breakdowns import Transfers, stage_groups, stage_transfers
 from validator.summaries.exposure.amounts import Amounts, exposure_amounts
 from validator.summaries.scores import score_tally
-from validator.text import capital, p_is, percent
+from validator.text import capital, listing, p_is, percent, sentence
 
 BACKSTOP = (
     "These figures are evidence only if the stage is that at the start of the outcome window. In the last month, "
     "arrears alone put nearly every {event} in stage 2."
 )
+OF_DEFAULTS = ("binary", "lifetime", "provision")
 RULE = Rule(
     [
         passes(Measure("p", "stage 2's {event} rate above stage 1's at p {}").under("alpha")),
@@ -30,6 +43,17 @@ RULE = Rule(
     ],
     thresholds={"alpha": 0.05},
 )
+TRANSFER_RULE = Rule(
+    [
+        warns(
+            Measure("share", "{} of {events} straight from stage 1", "%").at_least("limit"), ADJUSTED_P.under("alpha")
+        ),
+        passes(Measure("ceiling", "upper limit {}", "%").under("limit")),
+        inconclusive(),
+    ],
+    thresholds={"limit": 0.9, "alpha": 0.05},
+    reads=["date.period"],
+)
 
 
 @check(
@@ -37,6 +61,7 @@ RULE = Rule(
     "Staging",
     area="staging",
     needs=["stage"],
+    outcomes=OF_DEFAULTS,
     summaries=[score_tally, stage_groups],
     method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
     {events} that it caught, are of stages 1 and 2 together. Stage 3 is left out of every check. The two stages' rates
@@ -64,7 +89,7 @@ def staging(case: Case) -> Result:
     if amounts is not None and bands.n.all():
         pair = amounts[[list(stages.levels).index(stage) for stage in (first, second)]]
         exposure_share = _share_in_stage_2(pair.exposure)
-        exposure_caught = _share_in_stage_2(pair.event_exposure)
+        exposure_caught = _share_in_stage_2(pair.event_exposure)  # NaN where the outcome has no rate by exposure
         values |= {"stage_2_exposure_share": exposure_share, "caught_exposure": exposure_caught}
         sentences += _by_exposure(exposure_share, exposure_caught, words.events)
     status = RULE.status(case, p=p_value, events=bands.effective_events.sum())
@@ -93,7 +118,10 @@ def _performing(case: Case) -> tuple[str, str]:
     sizes = [size for stage, size in levels.sizes[STAGE].items() if stage in ("1", "2")]
     if not (sizes and all(size.may_be_named for size in sizes)):
         raise Undefined("too few rows are in stage 1 or in stage 2")
-    return levels.poolings[STAGE].name("1"), levels.poolings[STAGE].name("2")
+    first, second = map(levels.poolings[STAGE].name, ("1", "2"))
+    if first == second:
+        raise Undefined("stages 1 and 2 cannot be shown apart")
+    return first, second
 
 
 def _share_in_stage_2(of_both: Floats) -> float:
@@ -135,10 +163,11 @@ def _table(case: Case, stages: Groups, amounts: Amounts | None) -> Listing:
     if amounts is not None:
         whole = case.sample[exposure_amounts].whole
         columns += [
-            column("exposure", "Exposure", amounts.exposure, "count"),
+            column("exposure", "Exposure", amounts.exposure, "money"),
             column("exposure_share", "Share of exposure", ratio(amounts.exposure, whole.exposure), "percent"),
-            column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"),
         ]
+    if amounts is not None and case.type.has_one_rate:
+        columns.append(column("weighted_rate", "Rate by exposure", amounts.weighted_rate, "percent"))
     others = any(not name.startswith(("1", "2")) for name in stages.levels)
     note = "Shares here are of the whole sample, and not of stages 1 and 2 alone." if others else ""
     return table("stages", f"{capital(words.events)} by stage", *columns, note=note)
@@ -157,4 +186,89 @@ def _chart(case: Case, stages: Groups) -> Chart:
             series(places, bands.n / bands.n.sum(), kind="bars", label="Observations"),
             series(places, ratio(bands.events, bands.events.sum()), kind="bars", label=events),
         ],
+    )
+
+
+@check(
+    "stage_transfers",
+    "Transfers between stages",
+    area="staging",
+    order=101,
+    needs=["next_stage"],
+    outcomes=OF_DEFAULTS,
+    summaries=[score_tally, stage_transfers],
+    method="""The matrix counts the accounts by their stage at the window's start and at its end. The share of {events}
+    that were in stage 1 at the start is tested against its limit, exactly and one-sided, in the whole sample and in
+    each period, with Holm's adjustment. The EBA monitors these indicators, and sets no pass mark. This one is ours.""",
+    rule=TRANSFER_RULE,
+    never_fails=True,
+)
+def transfers(case: Case) -> Result:
+    moves, events = case.sample[stage_transfers], case.words.events
+    first, second = _performing(case)
+    # The whole sample comes first, and then each period.
+    direct = ratio(moves.of_stage(first).events, moves.by_period.events)
+    size = np.nan_to_num(ratio(moves.by_period.events**2, moves.by_period.events_sq)) / case.sample.effects.level
+    hits, misses = direct * size, (1 - direct) * size
+    p_values = scipy.special.betainc(hits + 1e-9, misses + 1, case.limits["limit"])
+    adjusted = np.r_[p_values[:1], holm(p_values[1:])]
+    ceiling = scipy.special.betaincinv(hits + 1, misses, 0.95)
+    statuses = TRANSFER_RULE.statuses(case, share=direct, p=adjusted, ceiling=ceiling)
+    returned = ratio(moves.of_stage(second).to_stage_1, moves.of_stage(second).n)
+    late = [period for period, status in zip(moves.periods, statuses[1:], strict=True) if broken(status)]
+
+    brief = f"{percent(direct[0])} of {events} came straight from stage 1" if size[0] else f"there are no {events}"
+    brief += f", and nearly all did in {listing(late, 4)}" if late else ""
+    summary = sentence(brief)
+    if np.isfinite(returned[0]):
+        summary += f" Of the accounts in stage 2, {percent(returned[0])} returned to stage 1."
+    concern = Concern(
+        Cause.LATE_STAGING,
+        f"Stage 2 misses nearly all {events}" + ("" if broken(statuses[0]) else f" in {listing(late, 3)}"),
+        "Find why the criteria for a significant increase in credit risk gave no warning, and tighten them.",
+        subjects=[] if broken(statuses[0]) else [Subject(kind="period", name=period) for period in late],
+    )
+    tables = [_matrix(moves)]
+    if moves.periods:
+        tables.append(_by_period(case, moves, second, direct, returned, statuses))
+    return Result(
+        of_table(statuses),
+        summary,
+        brief=brief,
+        figure=Figure(label=f"{capital(events)} straight from stage 1", value=direct[0], style="percent"),
+        values={"direct_share": direct[0], "return_share": returned[0], "p_value": p_values[0]},
+        tables=tables,
+        concerns=[concern],
+    )
+
+
+def _matrix(moves: Transfers) -> Listing:
+    whole = moves.cells[0]
+    ends = {"to_stage_1": "To stage 1", "to_stage_2": "To stage 2", "to_stage_3": "To stage 3"}
+    ends |= {key: title for key, title in (("to_poci", "POCI"), ("left", "Left")) if getattr(whole, key).any()}
+    return table(
+        "transfers",
+        "Transfers between stages",
+        column("stage", "Stage at the start", moves.stages),
+        column("n", "Count", whole.n, "count"),
+        *(column(key, "", getattr(whole, key)) for key in ends),
+        *(column(f"{key}_share", title, getattr(whole, key) / whole.n, "percent") for key, title in ends.items()),
+    )
+
+
+def _by_period(
+    case: Case, moves: Transfers, second: str, direct: Floats, returned: Floats, statuses: list[Status]
+) -> Listing:
+    periods = moves.by_period[1:]
+    return table(
+        "periods",
+        "Staging by period",
+        column("period", "Period", moves.periods),
+        column("n", "Count", periods.n, "count"),
+        column("stage_2_share", "In stage 2", moves.of_stage(second).n[1:] / periods.n, "percent"),
+        column("events", capital(case.words.events), periods.events, "count"),
+        column("direct_share", "Straight from stage 1", direct[1:], "percent"),
+        column("return_share", "Back from stage 2 to 1", returned[1:], "percent"),
+        column("status", "Status", statuses[1:], "status"),
+        note=f"A dash withholds what would tell of a few borrowers. {SHOWN_WITHOUT_PRIVACY}" * moves.has_withheld,
     )

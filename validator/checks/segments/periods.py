@@ -25,7 +25,7 @@ from validator.checks.shared.backtest import (
 )
 from validator.checks.shared.cycle import cycle_note, shocks_of
 from validator.checks.shared.level import CORRELATION, through_the_cycle
-from validator.checks.shared.presenter import BY_SEGMENT, By, Presenter
+from validator.checks.shared.presenter import BY_PERIOD, BY_SEGMENT, Presenter
 from validator.checks.shared.shift import by_period
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
@@ -41,16 +41,6 @@ from validator.summaries.breakdowns import (
 from validator.summaries.scores import score_tally
 from validator.text import capital, named
 
-BY_PERIOD = By(
-    "period",
-    "period",
-    ("period",),
-    Cause.PERIOD_LEVEL,
-    "Find what changed at that time, and recalibrate if the gap is still open.",
-    Cause.PERIOD_RANKING,
-    "Check for a change in the data feed, the product or the lending policy at that time.",
-    by_direction=True,
-)
 LEAST_ROWS = 5  # of a cell that is judged
 
 

@@ -19,6 +19,7 @@ from validator.checks.rule import (
     seen,
     warns,
 )
+from validator.config.score import ESTIMATES
 from validator.errors import Undefined
 from validator.results import Axis
 from validator.stats.bands import Bands
@@ -70,7 +71,7 @@ def gap_rule(*warnings: Clause, of_parts: bool) -> Rule:
         caps=[
             warns(FEW_IN_PART if of_parts else FEW, only=lambda case: not case.type.is_continuous),
             warns(FEW_ROWS, only=lambda case: case.type.is_continuous),
-            warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.is_continuous)),
+            warns(CAUTION, only=lambda case: _is_one_sided(case) and (of_parts or case.type.score_kind in ESTIMATES)),
         ],
         declared_caps=[
             warns(CAUTION, only=conservative),
@@ -113,7 +114,7 @@ def against_expected(case: Case, bands: Bands) -> str:
 
 def direction(case: Case, gap: float) -> str:
     verb = "understates" if gap > 0 else "overstates"
-    return f"{case.words.probability} {verb} {case.words.events}"
+    return f"{case.words.probability} {verb} {case.in_words(case.type.risk)}"
 
 
 def remedy(case: Case, gap: float, where: str) -> str:
@@ -123,7 +124,8 @@ def remedy(case: Case, gap: float, where: str) -> str:
         return f"Raise the {probability} {where}, and add a margin to figures that rest on it until then."
     if case.config.conservative:
         return f"Confirm that the margin {where} is no wider than the conservatism intended."
-    return f"Check that no {case.words.events} are missing from the data, and then lower the {probability} {where}."
+    risk = case.in_words(case.type.risk)
+    return f"Check that no {risk} are missing from the data, and then lower the {probability} {where}."
 
 
 def rank_hint(case: Case) -> str:

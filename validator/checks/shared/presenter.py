@@ -43,6 +43,16 @@ BY_SEGMENT = By(
     Cause.SEGMENT_LEVEL,
     ranking_action="Check the inputs for this segment. Restrict the model's use there, or build it a model of its own.",
 )
+BY_PERIOD = By(
+    "period",
+    "period",
+    ("period",),
+    Cause.PERIOD_LEVEL,
+    "Find what changed at that time, and recalibrate if the gap is still open.",
+    Cause.PERIOD_RANKING,
+    "Check for a change in the data feed, the product or the lending policy at that time.",
+    by_direction=True,
+)
 BY_GRADE = By("grade", "grade", ("grade",), Cause.GRADE, "{remedy} Review any overrides of the rating there.")
 
 
@@ -67,7 +77,7 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
     if status == "inconclusive":
         brief += ", which does not confirm the level"
         summary += f" {_doubt(case)}"
-        concern = _unconfirmed(case, tested.limit[row])
+        concern = unconfirmed(case, tested.limit[row])
     elif status == "pass" and tested.p_values[row] < limits["alpha"]:
         allowance = ", once open workouts are allowed for" if gap <= -limits["tolerance"] else ""
         summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}{allowance}."
@@ -87,7 +97,8 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
 def _doubt(case: Case) -> str:
     if case.sample.is_immature:
         return "Too many workouts are still open for the closed ones to confirm the level."
-    doubt = f"The data cannot rule out {case.words.events} {case.limits['fail_tolerance']:.0%} above the estimate"
+    risk = case.in_words(case.type.risk)
+    doubt = f"The data cannot rule out {risk} {case.limits['fail_tolerance']:.0%} above the estimate"
     workouts = case.sample.workouts
     return (
         f"{doubt}, as open workouts may yet be lost in full."
@@ -96,7 +107,7 @@ def _doubt(case: Case) -> str:
     )
 
 
-def _unconfirmed(case: Case, margin: float) -> Concern:
+def unconfirmed(case: Case, margin: float) -> Concern:
     action = "Test it on more data, such as a longer period."
     if case.sample.is_immature:
         action = "Test it on earlier defaults, or again when more workouts have closed."
@@ -348,6 +359,8 @@ def backtest_columns(tested: Backtest, *own: Values) -> list[Values]:
         titles = ("Realised", "Estimated")
         t = tested.sums.t(tested.sums.variance)
         own = (column("t", "", t), column("p_understated", "", tested.sums.p_above(t)), *own)
+    elif terms.style == "money":
+        titles = (capital(terms.keys[0]), capital(terms.keys[1]))
     columns += [
         column(terms.keys[0], titles[0], test.observed, terms.style),
         column(terms.keys[1], of_level(titles[1]), test.predicted, terms.style),

@@ -1,5 +1,6 @@
 """The commented config that `init` proposes from a data set's first rows, with each guess marked to be confirmed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -12,10 +13,12 @@ from validator.config.faults import invalid
 from validator.errors import ConfigError, DataError
 from validator.sources import dates
 from validator.sources.cells import as_text, simplified
+from validator.sources.columns import STAGE_NAME
 from validator.sources.formats import open_table
 from validator.sources.formats.table import RawTable
 from validator.sources.proposal.columns import ColumnPreview, has_word, yaml_list, yaml_text
 from validator.sources.proposal.target import (
+    AT_THE_END,
     PanelKeys,
     is_panel,
     panel_hint,
@@ -23,6 +26,7 @@ from validator.sources.proposal.target import (
     propose_estimate,
     propose_lifetime,
     propose_panel,
+    propose_provision,
     propose_target,
 )
 from validator.sources.survey import MOST_PARTS
@@ -84,8 +88,9 @@ class ConfigDraft:
     def __init__(self, columns: list[ColumnPreview], file_name: str = "", panel: PanelKeys | None = None) -> None:
         self.free = columns
         self.panel = panel
-        self.lifetime = propose_lifetime(columns)
-        self.estimate = None if self.lifetime else propose_estimate(columns, file_name)
+        provision = propose_provision(columns)
+        self.lifetime = None if provision else propose_lifetime(columns)
+        self.estimate = provision or (None if self.lifetime else propose_estimate(columns, file_name))
         self.has_score = bool(self.estimate or self.lifetime)
 
     def use(self, columns: Sequence[ColumnPreview]) -> None:
@@ -105,7 +110,7 @@ class ConfigDraft:
         sample = self.take(_divides_samples)
         yield ""
         if self.estimate:
-            self.use([self.estimate.realised, self.estimate.estimated])
+            self.use(self.estimate.columns)
             yield from self.estimate.lines()
         elif self.lifetime:
             self.use(self.lifetime.columns)
@@ -149,10 +154,11 @@ class ConfigDraft:
                 f"# weight: {{column: {yaml_text(weight.name)}, kind: frequency}}"
                 "  # CONFIRM: uncomment if this weights the rows; the kind is frequency or sampling"
             )
-        is_amount = self.estimate and self.estimate.model_type == "amount"
+        is_amount = self.estimate and self.estimate.model_type in ("amount", "ecl")
         if not is_amount and (amount := self.take(_is_exposure)):
             yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed"
             self.free.append(amount)  # it may be an input too
+        yield from self._stage()
         yield from self._grade()
         if date := panel_date or self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
@@ -168,6 +174,15 @@ class ConfigDraft:
         if identifier:
             name = yaml_text(identifier.name)
             yield f"id: {name}  # CONFIRM: this identifies the borrower. It never reaches the report"
+
+    def _stage(self) -> Iterator[str]:
+        if self.estimate and self.estimate.model_type != "ecl":
+            return
+        if start := self.take(lambda c: _is_stage(c) and not has_word(c.name, AT_THE_END) and not c.named("previous")):
+            end = self.take(lambda c: _is_stage(c) and has_word(c.name, AT_THE_END))
+            name = yaml_text(start.name)
+            setting = f"{{column: {name}, next: {yaml_text(end.name)}}}" if end else name
+            yield f"stage: {setting}  # CONFIRM: this is the IFRS 9 stage at the outcome window's start"
 
     def _grade(self) -> Iterator[str]:
         def is_grade(column: ColumnPreview) -> bool:
@@ -211,7 +226,7 @@ def _model_line(path: Path, draft: ConfigDraft) -> str:
         return f"model: {{{name}, type: lifetime_pd}}"
     if draft.estimate is None:
         return f"model: {{{name}}}"
-    return f"model: {{{name}, type: {draft.estimate.model_type}}}  # CONFIRM the type: lgd, ccf or amount"
+    return f"model: {{{name}, type: {draft.estimate.model_type}}}  # CONFIRM the type: lgd, ccf, amount or ecl"
 
 
 def _dataset_line(path: Path, encoding: str | None, column_names: Sequence[str]) -> str:
@@ -248,6 +263,10 @@ def _samples(column: ColumnPreview) -> Iterator[str]:
     for value in sorted(column.values, key=lambda value: (value != built, value)):
         role = "development" if value == built else "validation"
         yield f"  {yaml_text(value)}: {{where: {{{yaml_text(column.name)}: {yaml_text(value)}}}, role: {role}}}"
+
+
+def _is_stage(column: ColumnPreview) -> bool:
+    return has_word(column.name, "stage") and all(re.fullmatch(STAGE_NAME, value) for value in column.values)
 
 
 def _is_exposure(column: ColumnPreview) -> bool:

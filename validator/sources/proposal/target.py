@@ -14,7 +14,7 @@ import polars as pl
 
 from validator.config.spelling import label_key, words_of
 from validator.sources import dates
-from validator.sources.proposal.columns import ColumnPreview, has_word, yaml_list, yaml_text
+from validator.sources.proposal.columns import NAMES, ColumnPreview, has_word, yaml_list, yaml_text
 from validator.text import listing
 
 MOST_STATES = 12  # values of a column such as a loan's status
@@ -53,6 +53,12 @@ REALISED = "reali[sz]ed|actual|observed|obs|true|workout"
 ESTIMATED = "estimated?|est|predicted|prediction|pred|forecast|expected|model(l?ed)?|fitted|hat|assigned"
 TYPE_NAMES = {"lgd": "lgd|loss given default|loss rate|severity", "ccf": "ccf|conversion|leq", "amount": "ead|amount"}
 ANY_TYPE = "|".join(TYPE_NAMES.values())
+
+# A provision
+PROVISION = "ecl|provisions?|allowance|impairment|expected (credit )?loss"
+LOSS = "loss(es)?|write ?offs?|charge ?offs?"
+AT_DEFAULT = f"at default|{REALISED}"
+AT_THE_END = "next|end|later|closing|after"
 
 
 class Sign(IntEnum):
@@ -316,6 +322,10 @@ class ProposedEstimate:
     realised: ColumnPreview
     estimated: ColumnPreview
 
+    @property
+    def columns(self) -> list[ColumnPreview]:
+        return [self.realised, self.estimated]
+
     def lines(self) -> list[str]:
         def setting(column: ColumnPreview) -> str:
             in_percent = self.model_type != "amount" and not _is_rate(column)
@@ -325,6 +335,56 @@ class ProposedEstimate:
             f"target: {setting(self.realised)}  # CONFIRM: this is the realised value. It is not floored or capped",
             f"score: {setting(self.estimated)}  # CONFIRM: this is the model's estimate of it",
         ]
+
+
+@dataclass(frozen=True)
+class ProposedProvision:
+    """Each setting's columns, by their keys."""
+
+    settings: dict[str, dict[str, ColumnPreview]]
+    model_type = "ecl"
+
+    @property
+    def columns(self) -> list[ColumnPreview]:
+        return [column for keys in self.settings.values() for column in keys.values()]
+
+    def lines(self) -> Iterator[str]:
+        remarks = {
+            "target": "this is the whole loss of each default in the next 12 months",
+            "score": "this is the provision at their start",
+            "exposure": "this is the amount owed then",
+        }
+        for setting, keys in self.settings.items():
+            names = [f"{key}: {yaml_text(column.name)}" for key, column in keys.items()]
+            value = f"{{{', '.join(names)}}}" if names[1:] else yaml_text(keys["column"].name)
+            yield f"{setting}: {value}  # CONFIRM: {remarks[setting]}"
+
+
+def propose_provision(columns: Sequence[ColumnPreview]) -> ProposedProvision | None:
+    """It takes two amounts, named as a provision and as a loss."""
+
+    def plainest(words: str, unless: str, are_rates: bool = False) -> ColumnPreview | None:
+        numeric = [one for one in columns if one.numbers is not None and one.within(0, 1.5) == are_rates]
+        named = [one for one in numeric if has_word(one.name, words) and not has_word(one.name, unless)]
+        return min(named, key=lambda one: len(one.name), default=None)
+
+    provision = plainest(PROVISION, f"{AT_THE_END}|stage|id")
+    loss = plainest(LOSS, f"{PROVISION}|{ESTIMATED}|given|rate|date")
+    if not (provision and loss):
+        return None
+    flags = [one for one in columns if has_word(one.name, EVENTS) and not has_word(one.name, NOT_THE_OUTCOME)]
+    default = next((one for one in flags if set(map(label_key, one.values)) <= {"0", "1"}), None)
+    exposure = plainest(NAMES["exposure"], f"{AT_DEFAULT}|{AT_THE_END}")
+    at_default = plainest(f"({NAMES['exposure']}) ({AT_DEFAULT})|({REALISED}) ({NAMES['exposure']})", "id")
+    pd, lgd = (plainest(rate, f"{REALISED}|lifetime", are_rates=True) for rate in ("pd", "lgd"))
+    split = {"pd": pd, "lgd": lgd} if pd and lgd and default and exposure else {}
+    settings = {
+        "target": {"column": loss, "default": default, "exposure": at_default},
+        "score": {"column": provision, **split},
+        "exposure": {"column": exposure},
+    }
+    found = {setting: {key: one for key, one in keys.items() if one} for setting, keys in settings.items()}
+    return ProposedProvision({setting: keys for setting, keys in found.items() if keys})
 
 
 def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> ProposedEstimate | None:

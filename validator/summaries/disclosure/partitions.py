@@ -20,7 +20,7 @@ from validator.config.spelling import name_key
 from validator.models.design import NumericProfile
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile
-from validator.summaries.cells import EMPTY, GroupSize, Sized, size_groups
+from validator.summaries.cells import EMPTY, GroupSize, Sized, contributing, size_groups
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.sketches import gives_way_to, sketch_groups
@@ -118,8 +118,9 @@ class Partition:
         """Of the published groups."""
         sketches: dict[str, Floats] = {}
         for level in self.weights:
-            name = self.pooling.name(level)
-            sketches[name] = sketches.get(name, 0) + of_levels[self.key, level]
+            if (self.key, level) in of_levels:
+                name = self.pooling.name(level)
+                sketches[name] = sketches.get(name, 0) + of_levels[self.key, level]
         return sketches
 
 
@@ -143,9 +144,15 @@ def kept_apart(
 def _telling(gathering: Gathering, sample: str, earlier: Partition, later: Partition) -> list[str]:
     """The later column's groups that differ from one of the earlier's by a few people."""
     least = gathering.config.privacy.least_rows
-    if least == 1 or not _may_be_near(gathering, sample, earlier, later):
+    is_divided = min(len(earlier.published), len(later.published)) > 1
+    if least == 1 or not is_divided or name_key(earlier.column) == name_key(later.column):
         return []
-    ours, theirs = (one.sketches(gathering.need(_column_sketches, sample)) for one in (earlier, later))
+    sketched = [gathering.need(_column_sketches, sample)] if _may_be_near(gathering, sample, earlier, later) else []
+    sketched += gathering.need(_contributor_sketches, sample)
+    return sorted({name for each in sketched for name in _near(earlier.sketches(each), later.sketches(each), least)})
+
+
+def _near(ours: Mapping[str, Floats], theirs: Mapping[str, Floats], least: int) -> list[str]:
     holders = defaultdict(list)  # groups that are nearly the same rows have the very same in some bucket
     for name, sketch in ours.items():
         for bucket in _filled_buckets(sketch):
@@ -155,7 +162,7 @@ def _telling(gathering: Gathering, sample: str, earlier: Partition, later: Parti
         near = {name for bucket in _filled_buckets(sketch) for name in holders.get(bucket, [])}
         return bool(near) and rules.tell_of_few(sketch - np.array([ours[name] for name in near]), least)
 
-    return [name for name in sorted(theirs) if tells(theirs[name])]
+    return [name for name in theirs if tells(theirs[name])]
 
 
 def _filled_buckets(sketch: Floats) -> Iterator[tuple[int, float]]:
@@ -164,8 +171,6 @@ def _filled_buckets(sketch: Floats) -> Iterator[tuple[int, float]]:
 
 def _may_be_near(gathering: Gathering, sample: str, first: Partition, second: Partition) -> bool:
     """Whether they have groups of nearly the same size. Weights say nothing of how many people that is."""
-    if name_key(first.column) == name_key(second.column) or min(len(first.published), len(second.published)) < 2:
-        return False
     if gathering.config.weight:
         return True
     most_rows = gathering.config.privacy.least_rows * most_rows_of_a_borrower(gathering, sample)
@@ -197,6 +202,13 @@ def _column_sketches(gathering: Gathering, sample: str) -> dict[tuple[Grouping, 
         return label_columns(rows) | _categories(rows) | _attributes(bands, rows) | bins
 
     return sketch_groups(gathering, gathering.unscored, sample, every_column)
+
+
+@summary()
+def _contributor_sketches(gathering: Gathering, sample: str) -> list[dict[tuple[Grouping, str], Floats]]:
+    """Groups that differ by many rows may differ by only a few of those who add to a sparse sum."""
+    each = (contributing(gathering.unscored, amounts_of) for amounts_of in gathering.kind.sparse_sums)
+    return [sketch_groups(gathering, passes, sample, label_columns) for passes in each]
 
 
 Partitions = dict[str, list[Partition]]  # by sample

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, zip_longest
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -85,13 +85,17 @@ class Headcount:
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
     dominance: Dominance | None = None  # of the amounts that are published for the group, if any are
     differences: Floats | None = None  # its sketch less the same group's, for each sample that it gives way to
+    contributors: tuple["Headcount", ...] = ()  # for each published sum to which many add nothing, those who add to it
 
     def __add__(self, other: Self) -> Self:
         ours, theirs = self.dominance, other.dominance
         dominance = ours + theirs if ours and theirs else ours or theirs
         sketched = [one.differences for one in (self, other) if one.differences is not None]
         differences = sum(sketched[1:], sketched[0]) if sketched else None
-        return type(self)(self.counted + other.counted, self.borrowers | other.borrowers, dominance, differences)
+        pairs = zip_longest(self.contributors, other.contributors, fillvalue=NOBODY)
+        contributors = tuple(ours + theirs for ours, theirs in pairs)
+        borrowers = self.borrowers | other.borrowers
+        return type(self)(self.counted + other.counted, borrowers, dominance, differences, contributors)
 
     @property
     def size(self) -> float:
@@ -108,15 +112,22 @@ NOBODY = Headcount()
 def is_small(groups: Iterable[Headcount], least: int) -> bool:
     """Whether these groups together hold somebody but too few to publish, or one who outweighs the rest.
 
-    They are small too if that is so of those by whom they differ from the same groups in another sample.
+    They are small too if that is so of those by whom they differ from the same groups in another sample, or of
+    those who add to one of their sums.
     """
     if least == 1:
         return False
     together = NOBODY
     for group in groups:
         together += group
-        if together.size >= least and together.dominance is None and together.differences is None:
+        if (
+            together.size >= least
+            and not (together.dominance or together.contributors)
+            and together.differences is None
+        ):
             return False
+    if any(is_small([contributors], least) for contributors in together.contributors):
+        return True
     differs_by_few = together.differences is not None and tell_of_few(together.differences, least)
     return 0 < together.size < least or together.is_dominated or differs_by_few
 

@@ -120,7 +120,7 @@ def _book(gathering: Gathering, sample: str) -> tuple[Passes, PublishedLevels, i
     """Passes over the rows whose exposure is summed, the names of their levels, and the most rows of one borrower."""
     passes = exact_passes(gathering)
     if gathering.need(sample_totals, sample).has_outcomes:
-        if gathering.config.horizons:  # a lifetime PD's rows share no one rate, so none is shown
+        if not gathering.config.model_type.has_one_rate:
             passes = passes_over(passes, lambda batch: _as_non_events(batch.rows))
         return passes, levels_in(gathering, sample), most_rows_of_a_borrower(gathering, sample)
     passes = passes_over(passes, lambda batch: _as_non_events(scored(population(batch))))
@@ -150,7 +150,7 @@ def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
     amounts = owed(rows) / dates
-    probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
+    probability = scale.prediction(rows.score) if scale.has_prediction and scale.score.kind != "amount" else np.nan
     return Amounts(
         n=weights,
         events=weights * rows.outcome,

@@ -1,0 +1,204 @@
+"""A provision against its losses: as a whole, with the causes of the gap, and by segment, period and grade."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
+from validator.batches.rows import MISSING
+from validator.checks.base import Case, Result, check
+from validator.checks.shared.backtest import PARTS_METHOD, Part, backtest
+from validator.checks.shared.level import PART_RULE, WHOLE_RULE
+from validator.checks.shared.presenter import BY_GRADE, BY_PERIOD, BY_SEGMENT, By, Presenter, unconfirmed, whole_result
+from validator.checks.shared.shift import by_period
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
+from validator.errors import Undefined
+from validator.provisions.stats import LossBands
+from validator.provisions.summaries import Split, StageLosses, stage_losses, tested_losses
+from validator.results import Axis, Chart, Guide
+from validator.summaries.scores import score_tally
+from validator.text import capital, listing, money, money_change, sentence
+
+EFFECTS = {"pd_effect": "PD", "ead_effect": "exposure", "lgd_effect": "LGD", "other_effect": "other"}
+SUMMARIES = [score_tally, stage_losses, tested_losses]
+WITHHELD = f"A dash withholds a few borrowers' amounts, or those that would give them away. {SHOWN_WITHOUT_PRIVACY}"
+DRAWN = 14  # segments or grades
+
+
+@check(
+    "ecl_backtest",
+    "Provision against losses",
+    area="calibration",
+    order=1,
+    outcomes=["provision"],
+    summaries=SUMMARIES,
+    method="""The provision of the accounts that performed at the start is set against the whole loss of those that
+    defaulted in the window. Only stages whose provision is for those same months are tested. {level_test} With d the
+    default flag, E the exposure and a star for realised values, the PD's part in the gap is Σ (d − PD) × LGD × E, the
+    exposure's Σ d × LGD × (E* − E), and the LGD's Σ d × (LGD* − LGD) × E*. The EBA asks for such a back-test, and
+    gives no formula or pass mark. These are ours.""",
+    rule=WHOLE_RULE,
+)
+def ecl_backtest(case: Case) -> Result:
+    book = case.sample[stage_losses]
+    values = {key: getattr(book.whole, key) for key in ("provision", "losses", *EFFECTS)}
+    values |= {"tested_provision": book.tested.provision, "tested_losses": book.tested.losses}
+    shown = {"values": values, "tables": [_stage_table(case, book)], "limitation": _limitation(case, book)}
+    try:
+        tested = backtest(case, WHOLE_RULE, [Part()], case.sample[tested_losses][EVERYONE].sums)
+        if np.isnan(tested.p_values[0]):
+            raise Undefined("the provision and its losses give nothing to test")
+    except Undefined as reason:
+        brief = f"the provision's level is not shown, as {reason}"
+        return Result("inconclusive", sentence(brief), brief, concerns=[unconfirmed(case, np.nan)], **shown)
+    causes = _causes(book.tested)
+    more = f" The gap of {money_change(sum(causes.values()))} is made of {_in_words(causes)}." if causes else ""
+    result = whole_result(tested, more=more, charts=list(_cause_chart(causes)), **shown)
+    if book.tested.n < book.whole.n:
+        where = _tested_in_words(book)
+        summary = f"In {where}, {result.summary[0].lower()}{result.summary[1:]}"
+        result = replace(result, summary=summary, brief=f"in {where}, {result.brief}")
+    return result
+
+
+def _tested_in_words(book: StageLosses) -> str:
+    return f"stage{'s' * (len(book.tested_stages) > 1)} {listing(book.tested_stages)}"
+
+
+def _causes(split: Split) -> dict[str, float]:
+    """Largest first, and without those that are mere rounding."""
+    effects = {name: float(getattr(split, key)) for key, name in EFFECTS.items()}
+    material = [name for name, effect in effects.items() if abs(effect) > 1e-4 * split.provision]
+    return {name: effects[name] for name in sorted(material, key=lambda name: -abs(effects[name]))}
+
+
+def _in_words(causes: dict[str, float]) -> str:
+    names = {"other": "other causes, such as overlays or discounting"}
+    return listing(f"{money_change(effect)} from {names.get(name, f'the {name}')}" for name, effect in causes.items())
+
+
+def _limitation(case: Case, book: StageLosses) -> str:
+    if not case.config.stage:
+        return "With no stages given, every provision is taken to be for the same months as its loss."
+    if others := [stage for stage in book.stages if stage not in book.tested_stages]:
+        return (
+            f"The provision in stage {listing(others)} is shown but not tested, as it is not for the same months as "
+            "the losses. A lifetime provision cannot be judged by one year's losses."
+        )
+    return ""
+
+
+def _stage_table(case: Case, book: StageLosses) -> Listing:
+    stages = book.stages if case.config.stage else {}
+    rows = Split.chain([*stages.values(), book.whole])
+    causes = [
+        column(key, capital(name), np.where(abs(effect) < 1e-6 * rows.provision, 0, effect), "money_change")
+        for key, name in EFFECTS.items()
+        if np.isfinite(effect := getattr(rows, key)).any()
+    ]
+    note = "The gap is losses less the provision." + " The next columns split it by cause." * bool(causes)
+    is_withheld = np.isnan(rows.other_effect if case.config.splits_provision else rows.losses).any()
+    return table(
+        "stages",
+        "Provision and losses" + " by stage" * bool(stages),
+        column("stage", "Stage" * bool(stages), [*stages, "All"]),
+        column("n", "Count", rows.n, "count"),
+        column("provision", "Provision", rows.provision, "money"),
+        column("losses", "Losses", rows.losses, "money"),
+        column("difference", "Gap", rows.losses - rows.provision, "money_change"),
+        *causes,
+        column("tested", "Tested" * bool(stages), [*(stage in book.tested_stages for stage in stages), None]),
+        note=f"{note} {WITHHELD}" if is_withheld else note,
+    )
+
+
+def _cause_chart(causes: dict[str, float]) -> Iterator[Chart]:
+    if causes:
+        yield Chart(
+            name="causes",
+            title="Losses less the tested provision, by cause",
+            x=Axis(label=""),
+            y=Axis(label=f"Part of the gap of {money(sum(causes.values()))}", money=True),
+            categories=list(map(capital, causes)),
+            series=[series(range(len(causes)), causes.values(), kind="bars")],
+            horizontal=True,
+        )
+
+
+@check(
+    "ecl_segments",
+    "Provision by segment",
+    area="segments",
+    order=1,
+    needs=["parts"],
+    outcomes=["provision"],
+    summaries=SUMMARIES,
+    method=f"""Each level of each segment column is tested by itself, in the stages that are tested. With exposures,
+    so are the largest loans that hold half of them, and the rest, where no one borrower can hide a gap.
+    {PARTS_METHOD}""",
+    rule=PART_RULE,
+)
+def ecl_segments(case: Case) -> Result:
+    return _in_parts(case, BY_SEGMENT, [Grouping("segment", name) for name in case.config.segment_columns])
+
+
+@check(
+    "ecl_periods",
+    "Provision by period",
+    area="segments",
+    order=2,
+    needs=["date"],
+    outcomes=["provision"],
+    summaries=SUMMARIES,
+    method=f"Each month, quarter or year is tested by itself, in the stages that are tested. {PARTS_METHOD}",
+    rule=replace(PART_RULE, reads=[*PART_RULE.reads, "date.period"]),
+)
+def ecl_periods(case: Case) -> Result:
+    return _in_parts(case, BY_PERIOD, [PERIOD])
+
+
+@check(
+    "ecl_grades",
+    "Provision by grade",
+    area="grades",
+    needs=["grade"],
+    outcomes=["provision"],
+    summaries=SUMMARIES,
+    method=f"Each grade is tested by itself, in the stages that are tested. {PARTS_METHOD}",
+    rule=PART_RULE,
+)
+def ecl_grades(case: Case) -> Result:
+    return _in_parts(case, BY_GRADE, [GRADE])
+
+
+def _in_parts(case: Case, by: By, columns: Sequence[Grouping]) -> Result:
+    book, tables = case.sample[stage_losses], case.sample[tested_losses]
+    parts = [Part(level, grouping.column) for grouping in columns for level in tables[grouping]]
+    shown = Presenter(backtest(case, PART_RULE, parts, LossBands.chain([tables[one].sums for one in columns])), by)
+    title = f"Provision and losses by {by.noun}"
+    title += f", in {_tested_in_words(book)}" if book.tested.n < book.whole.n else ""
+    return shown.result(tables=[shown.table(f"{by.noun}s", title)], charts=list(_charts(shown)))
+
+
+def _charts(shown: Presenter) -> Iterator[Chart]:
+    tested, test = shown.tested, shown.tested.test
+    if shown.by is BY_PERIOD:
+        rows = [row for row, part in enumerate(tested.parts) if part.level != MISSING]
+        lines = shown.mean_series(rows, label="Losses")
+        title, axis = "Losses against the provision by period, with 95% band", Axis(label="Amount", money=True, low=0)
+        if len(rows) > 1:
+            yield by_period("period_losses", title, list(map(shown.name, rows)), axis, lines, headline=True)
+        return
+    rows = sorted(tested.gravest()[:DRAWN])
+    ratios = (1 + test.over_predicted(amount)[rows] for amount in (test.observed, test.low, test.high))
+    yield Chart(
+        name=f"{shown.by.noun}_losses",
+        title=f"{tested.terms.ratio} by {shown.by.noun}, with 95% intervals",
+        x=Axis(label=""),
+        y=Axis(label=tested.terms.ratio),
+        categories=list(map(shown.name, rows)),
+        series=[series(range(len(rows)), *ratios, kind="points")],
+        guides=[Guide(axis="y", value=1, label="As provided")],
+        horizontal=True,
+    )
