@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lifetimes import lifetime, loans
 from reviews import causes, cells, checked, result, review, sentences
+from scipy.stats import binom
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportions_ztest
 
@@ -94,3 +96,50 @@ def test_a_small_stage_is_not_told_apart_even_as_a_segment():
 def test_rows_without_a_stage_are_a_limitation():
     results = review(staged((1, 10, 500, 1), (2, 20, 100, 1), (None, 40, 400, 1)), stage="stage")
     assert any("40.0% of the observations have no stage" in text for text in sentences(results))
+
+
+NEXT = {"column": "stage", "next": "later"}
+
+
+def moved(book):
+    """Defaults end in stage 3, and every fourth of the others in stage 1, or else where it was."""
+    return book.assign(later=np.where(book.y == 1, "3", np.where(book.index % 4, book.stage, "1")))
+
+
+def test_transfers_by_hand():
+    book = moved(staged((1, 20, 900, 1), (2, 20, 100, 1)))
+    book.loc[100:199, "later"] = None
+    one = checked("stage_transfers", book, stage=NEXT)
+    keys = ("to_stage_1", "to_stage_2", "to_stage_3", "left")
+    assert [[row[key] for key in keys] for row in one.tables["transfers"]] == [[780, 0, 20, 100], [20, 60, 20, 0]]
+    assert one.status == "pass"
+    assert one.summary == (
+        "50.0% of defaults came straight from stage 1. Of the accounts in stage 2, 20.0% returned to stage 1."
+    )
+    assert one.values["p_value"] == pytest.approx(binom.sf(19, 40, 0.9))
+
+
+def test_a_year_in_which_stage_2_caught_nearly_nothing_is_found_though_the_whole_hides_it():
+    years = {"2007": staged((1, 353, 3000, 1), (2, 4, 30, 1)), "2008": staged((1, 300, 3000, 1), (2, 400, 900, 1))}
+    book = pd.concat([moved(rows).assign(year=year) for year, rows in years.items()])
+    results = review(book, stage=NEXT, date={"column": "year", "period": "year"})
+    one = result(results, "stage_transfers")
+    assert cells(one, "periods", "direct_share") == pytest.approx([353 / 357, 300 / 700])
+    assert cells(one, "periods", "status") == ["warn", "pass"]
+    assert "Stage 2 misses nearly all defaults in 2007" in [finding.title for finding in results.findings]
+
+
+def test_a_periods_few_accounts_in_stage_2_are_not_told_apart():
+    years = {"2007": staged((1, 30, 300, 1), (2, 2, 3, 1)), "2008": staged((1, 30, 300, 1), (2, 40, 90, 1))}
+    book = pd.concat([moved(rows).assign(year=year) for year, rows in years.items()])
+    one = checked("stage_transfers", book, stage=NEXT, date={"column": "year", "period": "year"})
+    assert cells(one, "periods", "direct_share") == cells(one, "periods", "return_share") == [None, None]
+    assert one.values["direct_share"] == pytest.approx(60 / 102)
+
+
+def test_a_lifetime_pds_stages_are_judged_at_its_shortest_horizon():
+    book = loans(3000, year=2018).assign(stage=lambda book: np.where(book.pd_12 > 0.05, 2, 1), later=1, owed=100)
+    results = lifetime(book, stage=NEXT, exposure="owed")
+    early = book[(book.status == "default") & (book.months <= 12)]
+    assert result(results, "staging").values["caught"] == pytest.approx((early.stage == 2).mean())
+    assert result(results, "stage_transfers").values["direct_share"] == pytest.approx((early.stage == 1).mean())

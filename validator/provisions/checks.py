@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from validator.checks.shared.shift import by_period
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.provisions.stats import LossBands
-from validator.provisions.summaries import Split, StageLosses, stage_losses, tested_losses
+from validator.provisions.summaries import GapByCause, StageLosses, stage_losses, tested_losses
 from validator.results import Axis, Chart, Guide
+from validator.summaries.base import Summary
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, money, money_change, sentence
 
 EFFECTS = {"pd_effect": "PD", "ead_effect": "exposure", "lgd_effect": "LGD", "other_effect": "other"}
-SUMMARIES = [score_tally, stage_losses, tested_losses]
+SUMMARIES: list[Summary] = [score_tally, stage_losses, tested_losses]
 WITHHELD = f"A dash withholds a few borrowers' amounts, or those that would give them away. {SHOWN_WITHOUT_PRIVACY}"
 DRAWN = 14  # segments or grades
 
@@ -44,7 +46,11 @@ def ecl_backtest(case: Case) -> Result:
     book = case.sample[stage_losses]
     values = {key: getattr(book.whole, key) for key in ("provision", "losses", *EFFECTS)}
     values |= {"tested_provision": book.tested.provision, "tested_losses": book.tested.losses}
-    shown = {"values": values, "tables": [_stage_table(case, book)], "limitation": _limitation(case, book)}
+    shown: dict[str, Any] = {
+        "values": values,
+        "tables": [_stage_table(case, book)],
+        "limitation": _limitation(case, book),
+    }
     try:
         tested = backtest(case, WHOLE_RULE, [Part()], case.sample[tested_losses][EVERYONE].sums)
         if np.isnan(tested.p_values[0]):
@@ -66,7 +72,7 @@ def _tested_in_words(book: StageLosses) -> str:
     return f"stage{'s' * (len(book.tested_stages) > 1)} {listing(book.tested_stages)}"
 
 
-def _causes(split: Split) -> dict[str, float]:
+def _causes(split: GapByCause) -> dict[str, float]:
     """Largest first, and without those that are mere rounding."""
     effects = {name: float(getattr(split, key)) for key, name in EFFECTS.items()}
     material = [name for name, effect in effects.items() if abs(effect) > 1e-4 * split.provision]
@@ -91,7 +97,7 @@ def _limitation(case: Case, book: StageLosses) -> str:
 
 def _stage_table(case: Case, book: StageLosses) -> Listing:
     stages = book.stages if case.config.stage else {}
-    rows = Split.chain([*stages.values(), book.whole])
+    rows = GapByCause.chain([*stages.values(), book.whole])
     causes = [
         column(key, capital(name), np.where(abs(effect) < 1e-6 * rows.provision, 0, effect), "money_change")
         for key, name in EFFECTS.items()

@@ -24,7 +24,7 @@ FEW_LOSSES = "its losses would tell of a few borrowers"
 
 
 @dataclass(frozen=True)
-class Split(Sums):
+class GapByCause(Sums):
     """Losses less the provision, by cause. The rest is the part of the provision that is not PD × LGD × exposure."""
 
     n: Floats
@@ -43,14 +43,14 @@ class Split(Sums):
 class StageLosses:
     """An amount that would tell of a few borrowers is NaN."""
 
-    stages: dict[str, Split]  # small ones are joined
+    stages: dict[str, GapByCause]  # small ones are joined
     tested_stages: list[str]  # those of its keys that are tested
-    tested: Split
-    whole: Split
+    tested: GapByCause
+    whole: GapByCause
     has_withheld: bool
 
 
-def _splits(rows: Rows) -> Split:
+def _splits(rows: Rows) -> GapByCause:
     """Of each row. One that lacks a PD, an LGD or an exposure has its whole gap in the rest."""
     assert rows.score is not None
     loss, default = rows.outcome["loss"], rows.outcome["default"]
@@ -60,7 +60,7 @@ def _splits(rows: Rows) -> Split:
         ead = np.where(np.isnan(rows.outcome["ead"]), exposure, rows.outcome["ead"])
         effects = [(default - pd) * lgd * exposure, default * lgd * (ead - exposure), default * (loss - lgd * ead)]
         effects = [np.where(np.isnan(effects[0]), 0, effect) for effect in effects]
-    each = Split(np.ones(len(rows)), rows.score, loss, *effects)
+    each = GapByCause(np.ones(len(rows)), rows.score, loss, *effects)
     return each if rows.weight is None else each.each(lambda values: values * rows.weight)
 
 
@@ -84,7 +84,7 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
         sized = size_groups(gathering, passes, sample, _stage_cells, lacking=True, sparse_sums=sums)[""]
         return CountedCells.of(gathering, sized, map(str, range(5)), splits.n)
 
-    cells = cells_by(lambda rows: rows.outcome["loss"], lambda rows: rows.score)
+    cells = cells_by(lambda rows: rows.outcome["loss"], lambda rows: np.asarray(rows.score))
     defaults = cells_by(_defaulted) if config.splits_provision else cells
     tested = [place for place, stage in enumerate(STAGES) if stage in config.tested_stages or not config.stage]
     sides = [tested, [place for place in range(len(STAGES)) if place not in tested]]
@@ -95,13 +95,13 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
             if held := [STAGES[place] for place in places if splits.n[place]]:
                 lines[listing(held)] = places
 
-    def shown(places: list[int], with_others: list[list[int]]) -> Split:
+    def shown(places: list[int], with_others: list[list[int]]) -> GapByCause:
         """`with_others` are all the parts that it could be set beside, of which none may be worked out."""
         n, provision, losses, *effects = vars(splits[places].total()).values()
         if any(cells[side].are_small for side in sides if set(side) & set(places)):
-            return Split(n, *np.full(5, np.nan))
+            return GapByCause(n, *np.full(5, np.nan))
         has_causes = config.splits_provision and not any(defaults[part].are_small for part in with_others)
-        return Split(n, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
+        return GapByCause(n, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
 
     return StageLosses(
         stages={name: shown(lines[name], [*lines.values()]) for name in sorted(lines, key=lambda name: lines[name])},

@@ -378,7 +378,7 @@ def propose_provision(columns: Sequence[ColumnPreview]) -> ProposedProvision | N
     at_default = plainest(f"({NAMES['exposure']}) ({AT_DEFAULT})|({REALISED}) ({NAMES['exposure']})", "id")
     pd, lgd = (plainest(rate, f"{REALISED}|lifetime", are_rates=True) for rate in ("pd", "lgd"))
     split = {"pd": pd, "lgd": lgd} if pd and lgd and default and exposure else {}
-    settings = {
+    settings: dict[str, dict[str, ColumnPreview | None]] = {
         "target": {"column": loss, "default": default, "exposure": at_default},
         "score": {"column": provision, **split},
         "exposure": {"column": exposure},
