@@ -100,9 +100,16 @@ def test_only_stages_whose_provision_is_for_the_window_are_tested():
 
 def test_too_low_a_provision_fails_and_too_high_a_one_warns():
     low, high = (provision(BOOK.assign(ecl=BOOK.ecl * times)) for times in (0.5, 2))
-    assert (low.verdict, low.findings[0].title) == ("fail", "Provision understates losses overall")
-    assert (high.verdict, high.findings[0].title) == ("warn", "Provision overstates losses overall")
+    assert (low.verdict, low.findings[0].title) == ("fail", "Provision understates losses in stage 1")
+    assert (high.verdict, high.findings[0].title) == ("warn", "Provision overstates losses in stage 1")
     assert not any("compliant" in text for text in sentences(low))
+
+
+def test_a_years_losses_can_show_a_lifetime_provision_too_low_but_never_confirm_it():
+    second = BOOK[BOOK.stage == 2]
+    one = result(provision(BOOK), "ecl_stage_2")
+    assert (one.status, one.values["used"]) == ("info", approx(second.loss.sum() / second.ecl.sum()))
+    assert "STAGE-2-LEVEL" in causes(provision(BOOK.assign(ecl=BOOK.ecl / np.where(BOOK.stage == 2, 5, 1))))
 
 
 def test_three_lines_are_enough():

@@ -26,6 +26,7 @@ class Cause(StrEnum):
     IMMATURE = "IMMATURE"
     LEVEL = "LEVEL"
     MARGIN = "MARGIN"
+    LIFETIME_PROVISION = "STAGE-2-LEVEL"
     EARLY = "EARLY"
     DRIFT = "DRIFT"
     SEGMENT_LEVEL = "SEG-LEVEL"
@@ -130,6 +131,7 @@ CAUSES: dict[str, Causes] = {
     Cause.IMMATURE: (*MISREAD, Cause.CYCLE),
     Cause.LEVEL: MISREAD,
     Cause.MARGIN: (*MISREAD, Cause.LEVEL),
+    Cause.LIFETIME_PROVISION: (),
     Cause.EARLY: MISREAD,
     Cause.DRIFT: (),
     Cause.SEGMENT_LEVEL: MISREAD,

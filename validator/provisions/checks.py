@@ -8,16 +8,19 @@ import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
 from validator.batches.rows import MISSING
-from validator.checks.base import Case, Result, check
+from validator.checks.base import Case, Concern, NotNeeded, Result, check
+from validator.checks.causes import Cause
+from validator.checks.rule import Rule, broken, informs
 from validator.checks.shared.backtest import PARTS_METHOD, Part, backtest
-from validator.checks.shared.level import PART_RULE, WHOLE_RULE
+from validator.checks.shared.level import FAR_ABOVE, PART_RULE, WHOLE_RULE
 from validator.checks.shared.presenter import BY_GRADE, BY_PERIOD, BY_SEGMENT, By, Presenter, unconfirmed, whole_result
 from validator.checks.shared.shift import by_period
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.provisions.stats import LossBands
-from validator.provisions.summaries import GapByCause, StageLosses, stage_losses, tested_losses
-from validator.results import Axis, Chart, Guide
+from validator.provisions.summaries import FEW_LOSSES, GapByCause, StageLosses, stage_losses, tested_losses
+from validator.results import Axis, Chart, Figure, Guide
+from validator.stats.basics import ratio
 from validator.summaries.base import Summary
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, money, money_change, sentence
@@ -25,6 +28,7 @@ from validator.text import capital, listing, money, money_change, sentence
 EFFECTS = {"pd_effect": "PD", "ead_effect": "exposure", "lgd_effect": "LGD", "other_effect": "other"}
 SUMMARIES: list[Summary] = [score_tally, stage_losses, tested_losses]
 WITHHELD = f"A dash withholds a few borrowers' amounts, or those that would give them away. {SHOWN_WITHOUT_PRIVACY}"
+LIFETIME_RULE = Rule([FAR_ABOVE, informs()], thresholds={"fail_tolerance": 0.25})
 DRAWN = 14  # segments or grades
 
 
@@ -60,12 +64,50 @@ def ecl_backtest(case: Case) -> Result:
         return Result("inconclusive", sentence(brief), brief, concerns=[unconfirmed(case, np.nan)], **shown)
     causes = _causes(book.tested)
     more = f" The gap of {money_change(sum(causes.values()))} is made of {_in_words(causes)}." if causes else ""
-    result = whole_result(tested, more=more, charts=list(_cause_chart(causes)), **shown)
-    if book.tested.n < book.whole.n:
-        where = _tested_in_words(book)
-        summary = f"In {where}, {result.summary[0].lower()}{result.summary[1:]}"
-        result = replace(result, summary=summary, brief=f"in {where}, {result.brief}")
+    where = f"in {_tested_in_words(book)}" if book.tested.n < book.whole.n else "overall"
+    result = whole_result(tested, more=more, where=where, charts=list(_cause_chart(causes)), **shown)
+    if causes and broken(result.status):
+        result = replace(result, brief=f"{result.brief}, most of all from {_named(next(iter(causes)))}")
+    if where != "overall":
+        summary = f"{capital(where)}, {result.summary[0].lower()}{result.summary[1:]}"
+        result = replace(result, summary=summary, brief=f"{where}, {result.brief}")
     return result
+
+
+@check(
+    "ecl_stage_2",
+    "Lifetime provision",
+    area="calibration",
+    order=2,
+    needs=["stage"],
+    outcomes=["provision"],
+    summaries=[stage_losses],
+    method="""Losses in the window cannot confirm a provision that is for longer. They can show it to be too low, if
+    they exceed it already.""",
+    rule=LIFETIME_RULE,
+    never_fails=True,
+)
+def ecl_stage_2(case: Case) -> Result:
+    book = case.sample[stage_losses].lifetime
+    if not book.n:
+        raise NotNeeded("no account is in stage 2, or the window covers its life")
+    if np.isnan(book.losses):
+        raise Undefined(FEW_LOSSES)
+    used = float(ratio(book.losses, book.provision))
+    brief = (
+        f"in stage 2, losses so far are {money(book.losses)} against a lifetime provision of {money(book.provision)}"
+    )
+    title = "Stage 2 has already lost more than its lifetime provision"
+    return Result(
+        LIFETIME_RULE.status(case, excess=used - 1 if book.provision else np.inf, events=book.defaults),
+        sentence(brief),
+        brief=brief,
+        figure=Figure(label="Lifetime provision used", value=used, style="percent"),
+        values={"used": used},
+        concerns=[
+            Concern(Cause.LIFETIME_PROVISION, title, "Raise the provision in stage 2, and review its PDs and LGDs.")
+        ],
+    )
 
 
 def _tested_in_words(book: StageLosses) -> str:
@@ -80,8 +122,11 @@ def _causes(split: GapByCause) -> dict[str, float]:
 
 
 def _in_words(causes: dict[str, float]) -> str:
-    names = {"other": "other causes, such as overlays or discounting"}
-    return listing(f"{money_change(effect)} from {names.get(name, f'the {name}')}" for name, effect in causes.items())
+    return listing(f"{money_change(effect)} from {_named(name)}" for name, effect in causes.items())
+
+
+def _named(cause: str) -> str:
+    return "other causes, such as overlays or discounting" if cause == "other" else f"the {cause}"
 
 
 def _limitation(case: Case, book: StageLosses) -> str:
@@ -89,8 +134,8 @@ def _limitation(case: Case, book: StageLosses) -> str:
         return "With no stages given, every provision is taken to be for the same months as its loss."
     if others := [stage for stage in book.stages if stage not in book.tested_stages]:
         return (
-            f"The provision in stage {listing(others)} is shown but not tested, as it is not for the same months as "
-            "the losses. A lifetime provision cannot be judged by one year's losses."
+            f"The provision in stage {listing(others)} is shown but cannot be confirmed, as it is not for the same "
+            "months as the losses."
         )
     return ""
 

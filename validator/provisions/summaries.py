@@ -28,6 +28,7 @@ class GapByCause(Sums):
     """Losses less the provision, by cause. The rest is the part of the provision that is not PD × LGD × exposure."""
 
     n: Floats
+    defaults: Floats
     provision: Floats
     losses: Floats
     pd_effect: Floats
@@ -46,6 +47,7 @@ class StageLosses:
     stages: dict[str, GapByCause]  # small ones are joined
     tested_stages: list[str]  # those of its keys that are tested
     tested: GapByCause
+    lifetime: GapByCause  # the stages whose provision is for longer than the window
     whole: GapByCause
     has_withheld: bool
 
@@ -60,7 +62,7 @@ def _splits(rows: Rows) -> GapByCause:
         ead = np.where(np.isnan(rows.outcome["ead"]), exposure, rows.outcome["ead"])
         effects = [(default - pd) * lgd * exposure, default * lgd * (ead - exposure), default * (loss - lgd * ead)]
         effects = [np.where(np.isnan(effects[0]), 0, effect) for effect in effects]
-    each = GapByCause(np.ones(len(rows)), rows.score, loss, *effects)
+    each = GapByCause(np.ones(len(rows)), default, rows.score, loss, *effects)
     return each if rows.weight is None else each.each(lambda values: values * rows.weight)
 
 
@@ -97,18 +99,22 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
 
     def shown(places: list[int], with_others: list[list[int]]) -> GapByCause:
         """`with_others` are all the parts that it could be set beside, of which none may be worked out."""
-        n, provision, losses, *effects = vars(splits[places].total()).values()
+        n, events, provision, losses, *effects = vars(splits[places].total()).values()
         if any(cells[side].are_small for side in sides if set(side) & set(places)):
-            return GapByCause(n, *np.full(5, np.nan))
+            return GapByCause(n, *np.full(6, np.nan))
         has_causes = config.splits_provision and not any(defaults[part].are_small for part in with_others)
-        return GapByCause(n, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
+        return GapByCause(n, events, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
 
+    longer = [
+        place for places in lines.values() if 1 in places and 1 not in tested for place in places
+    ]  # stage 2's line
     return StageLosses(
         stages={name: shown(lines[name], [*lines.values()]) for name in sorted(lines, key=lambda name: lines[name])},
         tested_stages=[name for name, places in lines.items() if places[0] in tested],
         tested=shown(tested, [tested]),
+        lifetime=shown(longer, sides),
         whole=shown([*sides[0], *sides[1]], sides),
-        has_withheld=cells[tested].are_small,
+        has_withheld=any(cells[side].are_small for side in sides),
     )
 
 
@@ -143,7 +149,7 @@ def tested_losses(gathering: Gathering, sample: str) -> dict[Grouping, SumsByLev
     stages, sampling = gathering.need(stage_losses, sample), gathering.sampling
     if not stages.tested.n:
         raise Undefined("no row is in a stage whose provision is for the months of the outcome window")
-    if stages.has_withheld:
+    if np.isnan(stages.tested.losses):
         raise Undefined(FEW_LOSSES)
 
     def task(batch: Batch) -> dict[Grouping, SumsByLevel[str, LossSums]]:

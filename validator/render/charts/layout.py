@@ -65,7 +65,10 @@ def number_scale(axis: Axis, values: Sequence[float], most_ticks: int) -> Scale:
     located = MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
     step = located[1] - located[0]
     ticks = [float(tick) for tick in located if low - step / 1e6 <= tick <= high + step / 1e6]
-    labels = [text.money(tick) if axis.money else _label(tick, step, axis.percent) for tick in ticks]
+    labels = [
+        text.money(tick).replace(".00", "").replace(".0m", "m") if axis.money else _label(tick, step, axis.percent)
+        for tick in ticks
+    ]
     return Scale(low, high, list(zip(ticks, labels, strict=True)))
 
 
