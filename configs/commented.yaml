@@ -8,7 +8,7 @@
 
 model:                                # for the cover; short form: `model: Personal loans PD`
   name: Personal loans PD
-  type: pd                            # or lgd, ccf, lifetime_pd, or amount for EAD or any other number
+  type: pd                            # or lgd, ccf, lifetime_pd, ecl, or amount for EAD or any other number
   id: PD-DEMO                         # ties this review to earlier ones of the same model
   version: 2.0
   owner: Retail credit risk

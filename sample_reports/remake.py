@@ -32,6 +32,7 @@ INVENTORY = [
     "rating_system",
     "lgd",
     "lifetime",
+    "provision",
     "fraud",
     "system",
 ]
@@ -143,6 +144,7 @@ def write_data():
     write_demo(ROOT / "demo-lgd", "lgd")
     write_demo(ROOT / "demo-ccf", "ccf")
     write_demo(ROOT / "demo-lifetime_pd", "lifetime_pd")
+    write_demo(ROOT / "demo-ecl", "ecl")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
     pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
