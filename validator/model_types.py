@@ -164,6 +164,7 @@ TYPES: dict[str, ModelType] = {
         score_kind="amount",
         estimate="provision",
         risk="losses",
+        lowest="lowest",
         shows_counts=False,
         keys=("losses", "provision"),
         style="money",

@@ -10,9 +10,9 @@ from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
 from validator.batches.rows import MISSING
 from validator.checks.base import Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
-from validator.checks.rule import Rule, broken, informs
+from validator.checks.rule import EVENTS, FEW_EVENTS, Rule, broken, informs, warns
 from validator.checks.shared.backtest import PARTS_METHOD, Part, backtest
-from validator.checks.shared.level import FAR_ABOVE, PART_RULE, WHOLE_RULE
+from validator.checks.shared.level import EXCESS, PART_RULE, WHOLE_RULE
 from validator.checks.shared.presenter import BY_GRADE, BY_PERIOD, BY_SEGMENT, By, Presenter, unconfirmed, whole_result
 from validator.checks.shared.shift import by_period
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
@@ -28,7 +28,9 @@ from validator.text import capital, listing, money, money_change, sentence
 EFFECTS = {"pd_effect": "PD", "ead_effect": "exposure", "lgd_effect": "LGD", "other_effect": "other"}
 SUMMARIES: list[Summary] = [score_tally, stage_losses, tested_losses]
 WITHHELD = f"A dash withholds a few borrowers' amounts, or those that would give them away. {SHOWN_WITHOUT_PRIVACY}"
-LIFETIME_RULE = Rule([FAR_ABOVE, informs()], thresholds={"fail_tolerance": 0.25})
+LIFETIME_RULE = Rule(
+    [warns(EXCESS.at_least("tolerance"), EVENTS.at_least(FEW_EVENTS)), informs()], thresholds={"tolerance": 0.1}
+)
 DRAWN = 14  # segments or grades
 
 
@@ -149,6 +151,7 @@ def _stage_table(case: Case, book: StageLosses) -> Listing:
         if np.isfinite(effect := getattr(rows, key)).any()
     ]
     note = "The gap is losses less the provision." + " The next columns split it by cause." * bool(causes)
+    note += " Amounts are summed over all the periods." * (len(case.sample.totals.periods) > 1)
     is_withheld = np.isnan(rows.other_effect if case.config.splits_provision else rows.losses).any()
     return table(
         "stages",

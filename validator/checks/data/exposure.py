@@ -12,7 +12,7 @@ from validator.results import Axis, Chart, Figure
 from validator.stats.basics import Floats
 from validator.stats.grades import concentration
 from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposure, exposure_amounts
-from validator.text import capital, count, named, percent, plural, styled
+from validator.text import capital, money, named, percent, plural, styled
 
 WITHHELD = f"A dash withholds a few borrowers' amount, or one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
 # What the keys of a PD's figures are called for a continuous outcome.
@@ -71,7 +71,7 @@ def exposure(case: Case) -> Result:
     return Result(
         "info",
         " ".join(sentences),
-        figure=Figure(label="Exposure", value=float(whole.exposure), style="count"),
+        figure=Figure(label="Exposure", value=float(whole.exposure), style="money"),
         values={_key(case, key): value for key, value in values.items()},
         tables=[_table(case, book, grouping) for grouping in sorted(book.breakdowns, key=lambda one: one != GRADE)],
         charts=charts,
@@ -91,8 +91,8 @@ def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:
         return f"{styled(float(by_exposure), style)} by exposure and {styled(float(by_count), style)} by count"
 
     mean = f" on average over {book.dates} snapshots" if book.dates > 1 else ""
-    each = count(float(whole.exposure * book.dates / whole.n))
-    yield f"Exposure is {count(float(whole.exposure))}{mean}, or {each} an observation."
+    each = money(float(whole.exposure * book.dates / whole.n))
+    yield f"Exposure is {money(float(whole.exposure))}{mean}, or {each} an observation."
     if _has_rates(case) and np.isnan(whole.event_exposure):
         yield f"The {observed} by exposure is withheld, as it would tell what a few borrowers owe."
     elif _has_rates(case):
@@ -135,7 +135,7 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
         f"Exposure by {shown_by}",
         column("level", capital(shown_by), levels),
         *(counted if _has_rates(case) else ()),
-        column("exposure", "Exposure", amounts.exposure * at_one_date, "count"),
+        column("exposure", "Exposure", amounts.exposure * at_one_date, "money"),
         column("share", "Share of exposure", amounts.exposure / book.whole.exposure, "percent"),
         *(rates if _has_rates(case) else ()),
         column(

@@ -5,6 +5,7 @@ long, and neither thin nor abridge crowded labels.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -65,10 +66,7 @@ def number_scale(axis: Axis, values: Sequence[float], most_ticks: int) -> Scale:
     located = MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
     step = located[1] - located[0]
     ticks = [float(tick) for tick in located if low - step / 1e6 <= tick <= high + step / 1e6]
-    labels = [
-        text.money(tick).replace(".00", "").replace(".0m", "m") if axis.money else _label(tick, step, axis.percent)
-        for tick in ticks
-    ]
+    labels = [_money_label(tick) if axis.money else _label(tick, step, axis.percent) for tick in ticks]
     return Scale(low, high, list(zip(ticks, labels, strict=True)))
 
 
@@ -82,6 +80,11 @@ def _log_scale(axis: Axis, values: list[float], most_ticks: int) -> Scale:
             break
     ticks = ticks[:: math.ceil(len(ticks) / (most_ticks + 1)) or 1]
     return Scale(low, high, [(tick, _label(tick, tick, axis.percent)) for tick in ticks], log=True)
+
+
+def _money_label(value: float) -> str:
+    """Without the zeros that end its decimals: 1.5m."""
+    return re.sub(r"\.?0*(?=[a-z]+$)", "", text.money(value))
 
 
 def _label(value: float, step: float, percent: bool) -> str:
