@@ -189,6 +189,13 @@ def test_few_losses_or_one_that_outweighs_the_rest_give_only_a_verdict(losses):
     assert not any(money(sum(losses)) in text or "a margin of" in text for text in sentences(shown))
 
 
+def test_stages_that_are_too_small_to_show_apart_and_exclusions_give_no_amount():
+    assert result(provision(BOOK[:3]), "ecl_backtest").values["provision"] is None
+    results = provision(BOOK.assign(old=BOOK.index % 20 == 0), exclusions={"Outdated": {"old": True}})
+    (row,) = result(results, "exclusions").tables["exclusions"]
+    assert (row["events"], row.get("losses"), row["provision"]) == (BOOK.default[::20].sum(), None, None)
+
+
 def test_a_borrower_counts_once_however_many_losses_are_theirs():
     book = losing(BOOK, BOOK.stage == 2, FEW * 4)
     book.loc[(book.stage == 2) & (book.loss > 0), "loan_id"] = ["a", "b", "c"] * 4

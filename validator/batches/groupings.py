@@ -10,7 +10,16 @@ import numpy as np
 from validator.batches.rows import MISSING, Labels, Rows
 
 # Fields of `Rows` whose labels say where a row came from or went, or that have tables of their own kind.
-NOT_GROUPS = ("previous_grade", "model_grade", "destination", "next_stage", "membership", "inputs", "features", "attributes")
+NOT_GROUPS = (
+    "previous_grade",
+    "model_grade",
+    "destination",
+    "next_stage",
+    "membership",
+    "inputs",
+    "features",
+    "attributes",
+)
 
 
 class Grouping(NamedTuple):

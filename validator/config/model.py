@@ -108,6 +108,8 @@ class Challenger(Score, ModelFile):  # type: ignore[misc]
             raise ValueError("needs column, or else file: the model itself")
         if self.best_estimate:
             raise ValueError("takes no best_estimate. Give its own best estimate as its column")
+        if self.pd or self.lgd:
+            raise ValueError("takes neither pd nor lgd, which split a provision")
         if self.file and len(self.missing) > 1:
             raise ValueError("with file, missing is the one code that a booster took as missing")
         for name in sorted(Challenger.model_fields.keys() - Score.model_fields.keys()):

@@ -8,9 +8,7 @@ import numpy as np
 
 from validator.batches.reshape import positions
 from validator.batches.rows import Floats, Rows
-from validator.batches.scale import ScoreScale
 from validator.config.model import Config
-from validator.config.score import Score
 from validator.config.spelling import quoted
 from validator.config.target import Target, Words
 from validator.outcomes.binary.decoding import EventDecoder, events_in_words
@@ -21,7 +19,6 @@ from validator.text import named, plural
 
 # A row is `tested` if its provision is for the same months as its loss. `ead` is NaN where it is not known.
 LOSS = np.dtype([("loss", float), ("ead", float), ("default", bool), ("tested", bool)], align=True)
-ONLY_RANKS = ScoreScale(Score(column="provision", kind="rank"))  # an amount says nothing of how many will default
 STRAY_BLANKS = 0.05  # to each loss
 
 
@@ -135,7 +132,7 @@ def provision_kind(config: Config, binary: OutcomeKind) -> OutcomeKind:
         decoder=lambda target: LossDecoder(target, config.tested_stages),
         sum_by_label=lambda rows, *how: binary.sum_by_label(as_defaults(rows), *how),
         collect=lambda rows, *how: binary.collect(as_defaults(rows), *how),
-        tally=lambda collector, _: binary.tally(collector, ONLY_RANKS),
+        tally=binary.tally,
         group_pass=group_pass,
         error_shares=error_shares,
         describe=_describe,

@@ -73,4 +73,6 @@ def _with_pooled_categories(gathering: Gathering) -> Passes:
 
 
 def score_scale(config: Config) -> ScoreScale:
+    if config.score and config.model_type.outcome == "provision":  # the shared summaries count its defaults
+        return ScoreScale(config.score.model_copy(update={"kind": "rank"}))
     return ScoreScale(config.score) if config.score else FITTED

@@ -85,11 +85,10 @@ def _notes(case: Case, census: Census) -> list[str]:
     notes = []
     if case.sample.census and case.sample.census.repeats:
         level = f"{case.words.event} count" if case.sample.has_events else "mean error"
-        notes.append(
-            "Errors are clustered by identifier, "
-            f"which multiplies the variance of the {level} by {effects.level:.2f} "
-            f"and that of the {case.type.ranking} by {effects.auc:.2f}."
-        )
+        multiples = f"{level} by {effects.level:.2f} and that of the {case.type.ranking} by {effects.auc:.2f}"
+        if case.type.outcome == "provision":
+            multiples = f"losses by {effects.level:.2f}"
+        notes.append(f"Errors are clustered by identifier, which multiplies the variance of the {multiples}.")
     if census.blank:
         notes.append(f"{plural(census.blank, 'row')} without an identifier count as one each.")
     return notes

@@ -136,9 +136,9 @@ def _without_a_stage(stages: Groups) -> str:
 
 
 def _amounts(case: Case, stages: Groups) -> Amounts | None:
-    if not case.config.exposure:
-        return None
-    return case.sample[exposure_amounts].breakdowns[STAGE].renamed(str, stages.levels).sums
+    """Amounts are by the published stages alone, and no rule reads them."""
+    amounts = case.sample[exposure_amounts].breakdowns[STAGE] if case.config.exposure else None
+    return amounts.renamed(str, stages.levels).sums if amounts and set(amounts) == set(stages.levels) else None
 
 
 def _by_exposure(share: float, caught: float, events: str) -> list[str]:

@@ -166,7 +166,7 @@ def backtest(
     The whole sample has a row for each horizon, or for each step between them. Steps share their chance, and so do
     the parts at one horizon: more horizons must not soften a miss.
     """
-    if not score_scale(case.config).has_prediction:
+    if case.type.shows_counts and not score_scale(case.config).has_prediction:
         sums = sums.expecting(np.nan)
     correlation = np.zeros(len(sums))
     if correlation_of(case):

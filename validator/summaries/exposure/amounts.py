@@ -150,7 +150,7 @@ def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
     assert rows.exposure is not None and rows.score is not None
     weights = weights_of(rows)
     amounts = owed(rows) / dates
-    probability = scale.prediction(rows.score) if scale.has_prediction and scale.score.kind != "amount" else np.nan
+    probability = scale.prediction(rows.score) if scale.has_prediction else np.nan
     return Amounts(
         n=weights,
         events=weights * rows.outcome,
