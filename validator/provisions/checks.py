@@ -20,7 +20,6 @@ from validator.errors import Undefined
 from validator.provisions.stats import LossBands
 from validator.provisions.summaries import FEW_LOSSES, GapByCause, StageLosses, stage_losses, tested_losses
 from validator.results import Axis, Chart, Figure, Guide
-from validator.stats.basics import ratio
 from validator.summaries.base import Summary
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, money, money_change, sentence
@@ -95,13 +94,12 @@ def ecl_stage_2(case: Case) -> Result:
         raise NotNeeded("no account is in stage 2, or the window covers its life")
     if np.isnan(book.losses):
         raise Undefined(FEW_LOSSES)
-    used = float(ratio(book.losses, book.provision))
-    brief = (
-        f"in stage 2, losses so far are {money(book.losses)} against a lifetime provision of {money(book.provision)}"
-    )
+    losses, provision = float(book.losses), float(book.provision)
+    used = losses / provision if provision else np.inf
+    brief = f"in stage 2, losses so far are {money(losses)} against a lifetime provision of {money(provision)}"
     title = "Stage 2 has already lost more than its lifetime provision"
     return Result(
-        LIFETIME_RULE.status(case, excess=used - 1 if book.provision else np.inf, events=book.defaults),
+        LIFETIME_RULE.status(case, excess=used - 1, events=book.defaults),
         sentence(brief),
         brief=brief,
         figure=Figure(label="Lifetime provision used", value=used, style="percent"),
