@@ -57,7 +57,8 @@ def test_the_reference_s_settings_are_ones_that_a_config_takes():
     editor = jsonschema.Draft202012Validator(json.loads((ROOT / "configs/schema.json").read_bytes()))
     blocks = [block for page in ROOT.glob("docs/*.md") for block in examples(page, "yaml") if "runs-on" not in block]
     assert len(blocks) > 30
-    faults = [(block, fault.message) for block in blocks for fault in editor.iter_errors(yaml.safe_load(block))]
+    as_json = [json.loads(json.dumps(yaml.safe_load(block), default=str)) for block in blocks]  # dates become text
+    faults = [(config, fault.message) for config in as_json for fault in editor.iter_errors(config)]
     assert faults == []
 
 

@@ -25,7 +25,9 @@ def _by_bin(codes: object) -> object:
     return codes if isinstance(codes, dict) else {"Special": codes if isinstance(codes, list) else [codes]}
 
 
-SpecialCodes = Annotated[dict[Name, Many[str]], BeforeValidator(_by_bin)]
+SpecialCodes = Annotated[
+    dict[Name, Many[str]], BeforeValidator(_by_bin, json_schema_input_type=dict[Name, list[str]] | list[str])
+]
 
 
 class ModelFile(Settings):

@@ -13,6 +13,7 @@ TEXT = ["string", "number", "boolean"]  # YAML editors type 3.1 and true, which 
 
 def schema(rules: Mapping[str, Rules]) -> dict[str, Any]:
     root = _as_typed(Config.model_json_schema())
+    del root["$defs"]["Score"]["required"]  # horizons may stand for its column
     classes = [one for base in Settings.__subclasses__() for one in (base, *base.__subclasses__())]
     short_keys = {settings.__name__: settings.short for settings in classes}
     for name, definition in root["$defs"].items():
@@ -37,7 +38,9 @@ def _as_typed(node: Any) -> Any:
         return [_as_typed(item) for item in node]
     if not isinstance(node, dict):
         return node
-    node = {name: _as_typed(value) for name, value in node.items() if name != "title"}
+    settings = {name: _as_typed(value) for name, value in node.get("properties", {}).items()}  # one is called title
+    node = {name: settings if name == "properties" else _as_typed(value) for name, value in node.items()}
+    node.pop("title", None)
     if isinstance(node.get("default"), dict | list):
         del node["default"]
     if node.get("type") == "string" and "enum" not in node:
