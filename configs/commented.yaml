@@ -54,6 +54,8 @@ target:                               # short form, for 0/1 or true/false: `targ
   # percent: true                     # 45 means 45%; a score takes this too
   # floor: 0                          # lower realised values count as this
   # cap: 1
+  # default: defaulted                # for a provision, whose `column` is the loss: the flag of default
+  # exposure: ead_at_default          # and the exposure at default
   # open: still_open                  # for an LGD: the column that marks open workouts
   # open_when: [legal, new]           # its values that mean open, if not 1, true or yes
   # For a lifetime PD, where a non-event is censored:
@@ -81,6 +83,8 @@ score:                                # short form, for a probability: `score: p
   higher: riskier                     # or safer; required for points
   missing: [-1]                       # codes for "no score"; their rows are excluded and counted
   # best_estimate: pd_before_margin   # it is tested in the score's place, and the margin is measured
+  # pd: pd_12                         # for a provision: with `lgd`, it splits the gap by cause
+  # lgd: lgd
   # horizons: {12: pd_12, 36: pd_36}  # for a lifetime PD, in place of column: cumulative PDs
   # prepayment: allowed_for           # or ignored; a lifetime PD must say
   # scaling:                          # for points: gives them a probability, so that calibration can be tested
@@ -156,7 +160,10 @@ thresholds:                           # changes the policy key by key; `validato
 skip:                                 # checks to switch off, which the report lists; or a list without reasons
   pluto_tasche: Not a low-default portfolio
 
-# stage: ifrs9_stage                  # 1, 2, 3 or POCI at the start of the window: tests what stage 2 catches
+# stage:                              # short form: `stage: ifrs9_stage`
+#   column: ifrs9_stage               # 1, 2, 3 or POCI at the start of the window: tests what stage 2 catches
+#   next: stage_at_end                # adds the transfers between stages
+#   life: 36                          # for a provision: the most months that an account has left to run
 # exposure: balance                   # amounts by grade, segment and period; the largest loans are judged as a segment
 # impact:                             # what each recalibration costs in expected loss and risk-weighted assets
 #   lgd: 0.45                         # each of the three may be a column

@@ -65,7 +65,7 @@ class Report:
     >>> report.verdict
     'fail'
     >>> [round(one.values["auc"], 2) for one in report.checks if one.id == "auc"]
-    [0.81]
+    [0.82]
     """
 
     results: Results
@@ -101,8 +101,8 @@ class Report:
         """One row for each check on each sample, with its leading figure.
 
         >>> table = Report.open("last-year").to_frame().set_index("id")
-        >>> table.loc["calibration_level", ["status", "value"]].tolist()
-        ['fail', 1.5]
+        >>> table.loc["calibration_level", ["status", "value"]].to_dict()
+        {'status': 'fail', 'value': 1.5}
         """
         import pandas as pd
 

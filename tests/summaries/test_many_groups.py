@@ -24,7 +24,7 @@ def test_each_group_has_its_own_auc_and_variance(monkeypatch, stack_size, weight
     score[codes >= 27] = 0.4
     event = ((rng.random(900) < score) & (codes % 7 != 0)) | (codes == 3)
     weight = rng.integers(1, 4, 900) if weighted else np.ones(900, int)
-    rows = Rows(900, event, score, weight * 1.0 if weighted else None)
+    rows = Rows(900, event, score, weight=weight * 1.0 if weighted else None)
     groups = measures.measure_groups(TallyCollector.of(rows, Labels.numbered(codes, 31), False), FITTED)
 
     assert groups.levels == [str(code) for code in range(30)]

@@ -262,6 +262,6 @@ def limit_rule(words: str, band: Mapping[str, float], style: str = "") -> Rule:
     >>> rule.status(case, value=0.057)  # in a check that was declared with this rule
     'pass'
     >>> rule.text(case)
-    'Pass: a rate below 8%. Otherwise warn.'
+    'Pass: a rate below 8%. Otherwise it warns.'
     """
     return Rule([passes(Measure("value", words, style).within("pass")), warns()], thresholds={"pass": band})

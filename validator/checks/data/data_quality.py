@@ -279,6 +279,9 @@ def exclusions(case: Case) -> Result:
     if whole.observed and np.isfinite(whole.outcomes):
         summary += f" {_against_the_rest(case, float(whole.outcomes), float(whole.observed))}"
     realised, estimated = case.type.keys
+    title, style = "Realised", case.type.style
+    if sample.has_events:
+        realised, title, style = "rate", "Rate", "percent"
     means, predicted = ratio(sums.outcomes, sums.observed), ratio(sums.predicted, sums.scored)
     has_rates = whole.observed and not case.config.horizons
     is_withheld = np.isnan(sums.outcomes + sums.predicted).any()
@@ -294,7 +297,7 @@ def exclusions(case: Case) -> Result:
             if sample.has_events and sample.has_outcomes
             else []
         ),
-        *([column(realised, "Rate" if sample.has_events else "Realised", means, case.type.style)] if has_rates else []),
+        *([column(realised, title, means, style)] if has_rates else []),
         column(estimated, f"Mean {words.probability}" if whole.scored else "", predicted, case.type.style),
         note=f"A dash withholds a few borrowers' figures. {SHOWN_WITHOUT_PRIVACY}" if is_withheld else "",
         most_rows=len(left_out),

@@ -33,8 +33,9 @@ class AmountDecoder(Decoder):
         values = cells.numbers(self.column, in_percent=self.percent)
         is_code = self._codes(values)
         cells.refuse(self.column, is_code, "looks like a code for no value. Correct or blank it.")
+        values = np.where(is_code, np.nan, values)  # where it is lenient
         realised = values / 100 if self.percent else values + 0.0  # neither gives a negative zero
-        return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values) | is_code})
+        return DecodedLines(realised, weight, {MISSING_OUTCOME: np.isnan(values)})
 
     def _codes(self, written: Floats) -> Mask:
         return is_amount_code(written)
