@@ -183,6 +183,52 @@ def lifetimes(rng, rows):
     return cumulative | {"default": until_default <= followed, "months": months}
 
 
+def balances(rng, rows):
+    return {"balance": rng.lognormal(9, 1, rows).round(2)}
+
+
+def understated(rng, rows):
+    return balances(rng, rows) | {"pd": (0.7 * pl.col("pd")).round(8)}
+
+
+def default_dates(rng, rows):
+    """A default comes in one of the twelve months after its loan."""
+    later = pl.col("month").str.to_date().dt.offset_by(pick(rng, [f"{k}mo" for k in range(1, 13)], rows))
+    return {"defaulted": pl.when(pl.col("default") == 1).then(later)}
+
+
+def rating_process(rng, rows):
+    return earlier_grades(rng, rows) | {"outdated": (rng.random(rows) < 0.02).astype(int)}
+
+
+def workouts(rng, rows):
+    """Over ten years, with a margin of a tenth, and with 3% still open."""
+    loss = recoveries(rng, rows)
+    return loss | {"final": 1.1 * loss["estimate"], "open": rng.random(rows) < 0.03, "month": pick(rng, MONTHS, rows)}
+
+
+def provisions(rng, rows):
+    balance, lgd = pl.lit(rng.lognormal(9, 1, rows).round(2)), pl.lit(rng.uniform(0.1, 0.6, rows).round(3))
+    return {
+        "balance": balance,
+        "lgd": lgd,
+        "ecl": (pl.col("pd") * lgd * balance).round(2),
+        "loss": (pl.col("default") * lgd * balance * rng.uniform(0.5, 1.5, rows)).round(2),
+        "stage": 1 + (pl.col("pd") > 0.08).cast(int),
+        "next": pl.when(pl.col("default") == 1).then(3).otherwise(1 + (pl.col("pd") > 0.1).cast(int)),
+    }
+
+
+def as_rating_system(config):
+    """A PD and an LGD on the same files."""
+    loss = {"model": {"type": "lgd"}, "target": "loss", "score": "estimate"}
+    samples = {"samples": yaml.safe_load(config.read_text())["samples"]}
+    config.with_name("lgd.yaml").write_text(yaml.safe_dump(samples | loss, sort_keys=False))
+    system = config.with_name("system.yaml")
+    system.write_text(yaml.safe_dump({"parts": {"PD": config.name, "LGD": "lgd.yaml"}}))
+    return review(system)
+
+
 def with_scorecard(config):
     """Four bins for each feature. The data's PD is not the card's, so the search for a cause runs too."""
     bins = {"<-1": -1.5, "[-1, 0)": -0.5, "[0, 1)": 0.5, ">=1": 1.5}
@@ -282,7 +328,24 @@ FEATURES_OF_A_REVIEW = {
     "Scores without outcomes": case(target=None),
     "Migration between grades": case(columns=earlier_grades, grade={"column": "grade", "previous": "earlier"}),
     "A monthly panel": case(columns=account_months, id="id", target={"in_default": "default", "window": 12}),
-    "Exposure": case(columns=lambda rng, n: {"balance": rng.lognormal(9, 1, n).round(2)}, exposure="balance"),
+    "Exposure": case(columns=balances, exposure="balance"),
+    "A recalibration, with its cost": case(
+        columns=understated, exposure="balance", impact={"lgd": 0.45, "asset_class": "other_retail"}
+    ),
+    "Early defaults": case(
+        columns=default_dates,
+        target={"column": "default", "window": 12, "as_of": "2026-06-30", "defaulted": "defaulted"},
+    ),
+    "A score that only ranks": case(
+        columns=balances, score={"column": "pd", "kind": "rank"}, exposure="balance", cutoffs=["top 1%", "top 5%"]
+    ),
+    "Overrides, exclusions and the annex": case(
+        columns=rating_process,
+        grade={"column": "grade", "order": list("ABCDEFGHI"), "before_override": "earlier"},
+        exclusions={"Outdated rating": {"outdated": 1}},
+        report={"annex": "ecb"},
+    ),
+    "A rating system of two parts": case(columns=recoveries, command=as_rating_system),
     "`model.file`, a scorecard": case(
         command=with_scorecard, model={"file": "card.csv", "scaling": {"base_score": 600, "base_odds": 36, "pdo": 20}}
     ),
@@ -293,11 +356,31 @@ FEATURES_OF_A_REVIEW = {
     "A challenger, with cut-offs by share and swap sets": case(
         columns=partial(challengers, count=1), challenger="c0", cutoffs=["top 2%", "top 10%"]
     ),
+    "A challenger from its file, LightGBM": case(command=with_lightgbm, challenger=[{"file": "booster.txt"}]),
     "Fairness": case(
         columns=lambda rng, n: {"sex": pick(rng, ["female", "male"], n), "age": rng.integers(18, 80, n)},
         fairness={"cutoff": 0.1, "attributes": {"sex": "male", "age": {"bands": [25, 62], "reference": 40}}},
     ),
     "LGD": case(columns=recoveries, model={"type": "lgd"}, target="loss", score="estimate", cutoffs=None),
+    "LGD with open workouts, a margin and the downturn": case(
+        columns=workouts,
+        model={"type": "lgd"},
+        target={"column": "loss", "open": "open"},
+        score={"column": "final", "best_estimate": "estimate"},
+        date={"column": "month", "period": "year"},
+        calibration="through_the_cycle",
+        cutoffs=None,
+    ),
+    "A provision, with transfers between stages": case(
+        columns=provisions,
+        model={"type": "ecl"},
+        target={"column": "loss", "default": "default"},
+        score={"column": "ecl", "pd": "pd", "lgd": "lgd"},
+        exposure="balance",
+        stage={"column": "stage", "next": "next"},
+        grade=None,
+        cutoffs=None,
+    ),
     "CCF, with exposure": case(
         columns=recoveries, model={"type": "ccf"}, target="loss", score="estimate", exposure="limit", cutoffs=None
     ),
