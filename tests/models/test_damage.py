@@ -3,14 +3,12 @@
 import json
 import re
 import tracemalloc
-from pathlib import Path
 
 import lightgbm
 import openpyxl
 import pandas as pd
 import pytest
 import xgboost
-import xlwt
 from given_models import CARD, applicants, opened, saved
 from reviews import checked
 
@@ -130,17 +128,8 @@ def card_with_a_cell_at(folder, place):
 
 def test_a_sheet_with_one_far_cell(tmp_path):
     assert opened(card_with_a_cell_at(tmp_path, "Z5000")).names == ["age", "ratio", "home"]
-    with pytest.raises(ConfigError, match="reaches row 1,048,576 and column 16,384"):
+    with pytest.raises(ConfigError, match="Cell limit exceeded"):
         opened(card_with_a_cell_at(tmp_path, "XFD1048576"))
-
-
-def test_a_far_cell_in_the_other_kinds_of_workbook(tmp_path):
-    book = xlwt.Workbook()
-    book.add_sheet("card").write(59_999, 199, "checked")
-    book.save(tmp_path / "card.xls")
-    for file in (tmp_path / "card.xls", Path(__file__).parent / "fixtures" / "far_cell.ods"):
-        with pytest.raises(ConfigError, match="reaches row 60,000 and column 200"):
-            opened({"file": file})
 
 
 @pytest.mark.parametrize("name", ["loans.txt", "loans.json", "loans.onnx", "loans.parquet"])

@@ -211,10 +211,10 @@ class LightGBMModel(Booster):
         if len(categories) < len(lists):
             declared = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
             categories |= {name for name in names if name_key(name) in declared}
-        given = {name_key(name): levels for name, levels in (config.model.levels or {}).items()}
+        given = given_levels(names, config)
 
         def may_have(name: str, levels: list[str]) -> bool:
-            if given.get(name_key(name)) == levels:
+            if given.get(name) == levels:
                 return True
             if name in categories:
                 return all(int(code) < len(levels) for code in re.findall(r"(?<![-\d])\d+", seen[name]))

@@ -3,11 +3,11 @@
 import importlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from validator.config.spelling import name_key, quoted, suggestion, tidy
 from validator.config.target import Target
 from validator.errors import ConfigError, DataError, InputError
 
+T = TypeVar("T")
 Column = Floats | Labels
 Inputs = Mapping[str, Column]  # as the data holds them
 Mask = NDArray[np.bool_]
@@ -119,14 +120,17 @@ def respelled(own: Sequence[str], columns: Sequence[str]) -> list[str]:
     return [name if name_key(name) in unchanged else changed.get(loose(name), name) for name in own]
 
 
-def given_levels(names: Sequence[str], config: Config) -> dict[str, list[str]]:
-    """model.levels, by the inputs' own names."""
+def by_own_names(given: Mapping[str, T], names: Collection[str], setting: str, what: str = "an input") -> dict[str, T]:
+    """A setting's values, by the model's own spelling of the names that it gives."""
     by_key = {name_key(name): name for name in names}
-    levels = config.model.levels or {}
-    for name in levels:
+    for name in given:
         if name_key(name) not in by_key:
-            raise ModelFault(f"model.levels names {quoted(name)}, which is not an input. {suggestion(name, names)}")
-    return {by_key[name_key(name)]: known for name, known in levels.items()}
+            raise ModelFault(f"{setting} names {quoted(name)}, which is not {what}. {suggestion(name, names)}")
+    return {by_key[name_key(name)]: value for name, value in given.items()}
+
+
+def given_levels(names: Sequence[str], config: Config) -> dict[str, list[str]]:
+    return by_own_names(config.model.levels or {}, names, "model.levels")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

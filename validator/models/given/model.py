@@ -9,10 +9,19 @@ import numpy as np
 from validator.batches.rows import MISSING, Floats, Labels
 from validator.batches.scale import ScoreScale
 from validator.config.model import Config
-from validator.config.spelling import name_key, quoted, suggestion
+from validator.config.spelling import name_key
 from validator.errors import DataError
 from validator.models.given.boosters import Booster
-from validator.models.given.evaluator import Column, Evaluator, Inputs, Mistake, ModelFault, ModelInput, length
+from validator.models.given.evaluator import (
+    Column,
+    Evaluator,
+    Inputs,
+    Mistake,
+    ModelFault,
+    ModelInput,
+    by_own_names,
+    length,
+)
 from validator.models.given.scorecard import Scorecard
 from validator.models.given.tables import written_number
 from validator.results import InputRecord
@@ -104,19 +113,13 @@ class Shock:
 
 
 def scenarios_of(config: Config, inputs: Sequence[ModelInput]) -> dict[str, Mapping[str, Shock]]:
-    by_key = {name_key(one.name): one for one in inputs}
-    scenarios = {}
-    for scenario, changes in (config.model.scenarios or {}).items():
-        shocks = {}
-        for name, text in changes.items():
-            place = f"model.scenarios.{scenario}"
-            if name_key(name) not in by_key:
-                hint = suggestion(name, [one.name for one in inputs])
-                raise ModelFault(f"{place} names {quoted(name)}, which is not an input. {hint}")
-            one = by_key[name_key(name)]
-            shocks[one.name] = _shock(text, one, place)
-        scenarios[scenario] = shocks
-    return dict(scenarios)
+    by_name = {one.name: one for one in inputs}
+    scenarios: dict[str, Mapping[str, Shock]] = {}
+    for scenario, given in (config.model.scenarios or {}).items():
+        place = f"model.scenarios.{scenario}"
+        changes = by_own_names(given, by_name, place)
+        scenarios[scenario] = {name: _shock(text, by_name[name], place) for name, text in changes.items()}
+    return scenarios
 
 
 def _shock(text: str, one: ModelInput, place: str) -> Shock:

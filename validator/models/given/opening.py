@@ -23,7 +23,7 @@ from validator.models.given.evaluator import Evaluator, ModelFault, event_class,
 from validator.models.given.model import GivenModel, scenarios_of
 from validator.models.given.onnx_graph import OnnxModel
 from validator.models.given.python_object import PythonModel
-from validator.models.given.scorecard import Scorecard, read_card, read_toad_json
+from validator.models.given.scorecard import TOAD_HEADER, Scorecard, read_card
 from validator.models.given.tables import MOST_CELLS, TOO_LARGE, ModelTable, sheet_tables, text_tables
 from validator.results import InputRecord
 
@@ -234,11 +234,11 @@ def read_model(content: bytes, suffix: str, config: Config) -> Evaluator:
     if text.lstrip().startswith("<"):
         raise ModelFault(f"PMML and other XML are not read. {IN_PYTHON}")
     if re.match(r'\s*(\{|\[\s*[{"])', text):
-        return _from_json(text, config)
+        return _from_tables([_toad_table(text)], config)
     return _from_tables(text_tables(text), config)
 
 
-def _from_json(text: str, config: Config) -> Evaluator:
+def _toad_table(text: str) -> ModelTable:
     if text.count(",") > MOST_CELLS:
         raise ModelFault(TOO_LARGE)
     tree = json.loads(text, parse_float=str, parse_int=str)  # numbers keep the digits that they were written with
@@ -246,7 +246,8 @@ def _from_json(text: str, config: Config) -> Evaluator:
         raise ModelFault("it is a dump of trees or of rows, which no library can load. Save the model with save_model.")
     if not all(isinstance(bins, dict) for bins in tree.values()):
         raise ModelFault("it is JSON, but neither an XGBoost model nor a scorecard of {variable: {bin: points}}.")
-    return read_toad_json(tree, config)
+    lines = [[name, label, str(points)] for name, bins in tree.items() for label, points in bins.items()]
+    return ModelTable([TOAD_HEADER, *lines], decimal_comma=False)
 
 
 def _from_tables(tables: Iterable[ModelTable], config: Config) -> Evaluator:

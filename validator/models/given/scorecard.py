@@ -15,7 +15,7 @@ import numpy as np
 
 from validator.batches.rows import MISSING, Floats, Labels
 from validator.config.model import Config
-from validator.config.spelling import name_key, quoted, suggestion
+from validator.config.spelling import name_key, quoted
 from validator.models.given.bin_labels import BinContent, Interval, parse_label
 from validator.models.given.evaluator import (
     BLANK,
@@ -26,6 +26,7 @@ from validator.models.given.evaluator import (
     Mask,
     ModelFault,
     ModelInput,
+    by_own_names,
     is_blank,
     level_codes,
 )
@@ -39,6 +40,7 @@ BIN = ("bin", "attribute", "value", "range", "band")
 POINTS = ("points", "score", "scorecard points", "point")
 CONSTANT = ("basepoints", "base points", "base score", "intercept", "(intercept)")
 BASE = (*CONSTANT, "base", "constant", "const")  # these could be levels too
+TOAD_HEADER = ["name", "value", "score"]
 TOAD_BLANK = -1.0  # what toad fills a blank number with, where it has no bin for blanks
 
 Line = tuple[str, float]  # a bin's label and its points
@@ -173,20 +175,11 @@ def read_card(table: ModelTable, config: Config) -> Scorecard | None:
     if found is None:
         return None
     header, columns = found
-    from_toad = table.rows[header][-3:] == ["name", "value", "score"]
-    return _card(table.below(header, columns), table.decimal_comma, from_toad, config)
-
-
-def read_toad_json(tree: Mapping[str, Mapping[str, Any]], config: Config) -> Scorecard:
-    lines = ([name, label, str(points)] for name, bins in tree.items() for label, points in bins.items())
-    return _card(lines, False, True, config)
-
-
-def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, config: Config) -> Scorecard:
+    from_toad, decimal_comma = table.rows[header][-3:] == TOAD_HEADER, table.decimal_comma
     lines: dict[str, list[Line]] = {}
     base = config.model.base_points or 0.0
     digit = 1.0
-    for name, written in _by_variable(cells).items():
+    for name, written in _by_variable(table.below(header, columns)).items():
         if _key(name) in BASE and len(written) <= 1:  # whatever stands in place of its bin
             if not written and config.model.base_points is None:
                 raise ModelFault(f"its line {quoted(name)} has no points. Fill them in, or set model.base_points.")
@@ -204,15 +197,12 @@ def _card(cells: Iterable[list[str]], decimal_comma: bool, from_toad: bool, conf
                     "Call a constant `base points`, and the bin for blanks `missing`."
                 )
 
-    special = {name_key(name): codes for name, codes in (config.model.special or {}).items()}
-    if strangers := special.keys() - set(map(name_key, lines)):
-        key = min(strangers)
-        raise ModelFault(f"model.special names {quoted(key)}, which is not a characteristic. {suggestion(key, lines)}")
+    special = by_own_names(config.model.special or {}, lines, "model.special", "a characteristic")
     categories = {name_key(feature.column) for feature in config.features if feature.kind == "category"}
     characteristics = {}
     for name, own in lines.items():
         try:
-            contents = _contents(own, decimal_comma, name_key(name) in categories, special.get(name_key(name), {}))
+            contents = _contents(own, decimal_comma, name_key(name) in categories, special.get(name, {}))
             if from_toad and config.model.no_bin in (None, "lowest"):
                 contents = _with_toads_blanks(contents)
             characteristics[name] = _characteristic(own, contents, decimal_comma, config.model.no_bin)
@@ -267,16 +257,11 @@ def _contents(
         contents = [parse_label(label, decimal_comma, ranges=False) for label in labels]
         intervals = []
 
-    by_key = {name_key(label): place for place, label in enumerate(labels)}
-    codes = {}
-    for label, values in special.items():
-        if name_key(label) not in by_key:
-            raise ModelFault(f"there is no bin {quoted(label)} for model.special. {suggestion(label, labels)}")
-        codes[by_key[name_key(label)]] = tuple(values)
+    codes = by_own_names(special, labels, "model.special", "a bin")
     for place, (label, content) in enumerate(zip(labels, contents, strict=True)):
         is_word = any(written_number(value, decimal_comma) is None for value in content.pieces or content.values)
-        if place in codes:
-            contents[place] = BinContent(values=codes[place])
+        if label in codes:
+            contents[place] = BinContent(values=tuple(codes[label]))
         elif intervals and is_word and (name_key(label) == "special" or (from_library and label[0].isalpha())):
             contents[place] = BinContent()  # OptBinning does not export the codes
         elif intervals and is_word and label in ("NA", "N/A"):

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import struct
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,17 +14,9 @@ from validator.models.given.evaluator import ModelFault
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows, as a title may stand above it
 MOST_CELLS = 500_000  # in the rows that are not empty
-MOST_SPANNED_CELLS = 4_000_000  # of a sheet, whose empty cells take memory too
 TOO_LARGE = "it holds far more than a model's table does. Is it the data, or is there a stray cell far from the table?"
 DECIMAL_COMMA = re.compile(r"[+−-]?(\d+,\d{1,2}|\d+,\d{4,}|0,\d+)([eE][+-]?\d+)?")
-
 MOST_UNPACKED_BYTES = 1 << 27
-XLS_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00..\0\0(...\0).\0(.[\0\x01])\0\0", re.DOTALL)  # the record of that name
-XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')  # that is not empty
-ODS_PART = re.compile(rb"<table:(?:covered-)?(table|table-row|table-cell)([\s/][^>]*)?>")
-ODS_REPEATS = re.compile(rb'-repeated="(\d+)"')
-
-Extent = tuple[int, int]  # rows and columns
 
 
 @dataclass(frozen=True)
@@ -93,9 +84,9 @@ def _has_decimal_commas(rows: list[list[str]]) -> bool:
 def sheet_tables(content: bytes) -> Iterator[ModelTable]:
     from python_calamine import CalamineWorkbook
 
-    for rows, columns in extents(content):
-        if rows * columns > MOST_SPANNED_CELLS:
-            raise ModelFault(f"a sheet reaches row {rows:,} and column {columns:,}, so {TOO_LARGE}")
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
+    if sum(member.file_size for member in members) > MOST_UNPACKED_BYTES:
+        raise ModelFault("it unpacks to more than 128 MiB, which is the limit. Is it the data?")
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
@@ -131,48 +122,3 @@ def last_digit(number: Decimal) -> float:
     """What one unit of its last written digit is worth: 0.01 for 2.50."""
     exponent = number.as_tuple().exponent
     return 10.0 ** min(exponent, 0) if isinstance(exponent, int) else 0.0
-
-
-def extents(content: bytes) -> Iterator[Extent]:
-    """How far each sheet reaches, read before the library sets memory aside for every cell up to the furthest.
-
-    There are one or more for each sheet, of which the last is its whole.
-    """
-    if not content.startswith(b"PK"):
-        yield from (struct.unpack("<IH", rows + columns) for rows, columns in XLS_DIMENSIONS.findall(content))
-        return
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise ModelFault("it unpacks to more than 128 MiB, which is the limit. Is it the data?")
-    for member in archive.namelist():
-        if "worksheets/" in member:
-            yield from _of_xlsx(archive.read(member))
-        elif member == "content.xml":
-            yield from _of_ods(archive.read(member))
-
-
-def _of_xlsx(sheet: bytes) -> Iterator[Extent]:
-    width = 0
-    for cell in XLSX_CELL.finditer(sheet):
-        column = 0
-        for letter in cell[1]:
-            column = 26 * column + letter - ord("A") + 1
-        width = max(width, column)
-        yield int(cell[2]), width
-
-
-def _of_ods(sheets: bytes) -> Iterator[Extent]:
-    row = column = width = 0
-    for part in ODS_PART.finditer(sheets):
-        tag, attributes = part.groups(b"")
-        repeats = int(match[1]) if (match := ODS_REPEATS.search(attributes)) else 1
-        if tag == b"table":
-            row = width = 0
-        elif tag == b"table-row":
-            row += repeats
-            column = 0
-        else:
-            column += repeats
-            if b"value-type" in attributes:
-                width = max(width, column)
-                yield row, width
