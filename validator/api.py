@@ -226,16 +226,8 @@ def rerun(
     job, fresh = _redo(stored, config, engine, settings, progress)
     files = {*job.files.values(), *(hashed for part in stored.parts.values() for hashed in part.origin.files.values())}
     changed = [name for name, hashed in stored.origin.files.items() if config and hashed not in files]
-    unpooled = None
-    if (
-        not (changed or stored.parts)
-        and stored.results.run.release != fresh.run.release
-        and "privacy" not in stored.results.config
-    ):
-        progress("Running it again without pooling small groups, as the pack's release did")
-        _, unpooled = _redo(stored, config, engine, [*settings, "privacy.least_rows=1"], progress)
-    found = [RerunDifference(f"changed: config file {name}") for name in changed]
-    found += differences(stored.results, fresh, not changed, unpooled)
+    found = [RerunDifference(f"config file {name}", mark="changed") for name in changed]
+    found += differences(stored.results, fresh, same_config=not changed)
     for name, part in stored.parts.items():
         with _in_part(name, progress) as part_progress:
             path = _part_paths(job).get(name)

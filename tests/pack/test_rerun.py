@@ -126,19 +126,6 @@ def test_an_older_releases_differences_are_put_down_to_the_rules_that_changed(tm
     assert code == 1 and "account for 3 of 3" in shown and "rerun it with release 0.9.0" in shown
 
 
-def test_pooling_is_the_cause_only_where_the_unpooled_figures_are_the_packs(tmp_path, capsys):
-    def before_pooling(content, checks):
-        exact = validator.validate(tmp_path / "retail.yaml", settings=["privacy.least_rows=1"]).results.model_dump()
-        content["checks"] = exact["checks"]
-        del content["config"]["privacy"]
-        next(check for check in exact["checks"] if check["id"] == "rank_order")["tables"]["deciles"].pop()
-
-    _, shown = rerun_edited(tmp_path, capsys, before_pooling, "0.9.0")
-    (line,) = [line for line in shown.splitlines() if "ks on validation" in line]
-    assert line.startswith("rule changed") and "small groups are now pooled" in line
-    assert "differs: rank_order on validation" in shown
-
-
 def test_no_rule_excuses_a_figure_whose_method_is_the_same(tmp_path, capsys):
     def forged(content, checks):
         other_rules(content, checks)

@@ -18,24 +18,42 @@ TOLERANCE = 1e-9  # relative; another processor or engine may add in another ord
 class RerunDifference:
     text: str
     changed_rule: str = ""  # what another release does differently, if that accounts for it
+    mark: str = "differs"  # or "changed", of a file
 
     def __str__(self) -> str:
-        return f"rule changed: {self.text} ({self.changed_rule})" if self.changed_rule else self.text
+        return f"rule changed: {self.text} ({self.changed_rule})" if self.changed_rule else f"{self.mark}: {self.text}"
 
 
-def differences(stored: Results, fresh: Results, same_config: bool, unpooled: Results | None) -> list[RerunDifference]:
-    """Where the rerun departs from the pack. `unpooled` is a second rerun, for a pack made before pooling was."""
+def differences(stored: Results, fresh: Results, same_config: bool) -> list[RerunDifference]:
+    """What a later release merely adds, such as a check, a figure or a column, is no difference."""
+    same_release = stored.run.release == fresh.run.release
     inputs = _changed_inputs(stored, fresh)
-    if stored.run.release != fresh.run.release:
-        # With other data or another config, no difference can be put down to the release.
-        attribute = same_config and all(difference.changed_rule for difference in inputs)
-        return inputs + _between_releases(stored, fresh, attribute, unpooled)
-    before, after = _parts(stored), _parts(fresh)
-    lines = (_departure(name, before.get(name), after.get(name)) for name in before | after)
-    found = inputs + [RerunDifference(f"differs: {line}") for line in lines if line]
-    if found or not same_config:
-        return found
-    return _beyond_the_figures(stored, fresh) + _false_sign_off(stored)
+    # With other data or another config, no difference can be put down to the release.
+    attribute = not same_release and same_config and all(difference.changed_rule for difference in inputs)
+    new_checks = {check.id for check in fresh.checks} - stored.thresholds.keys()  # it lists every check of its release
+
+    def departures(name: str, before: Any, after: Any, changed_rule: str = "") -> list[RerunDifference]:
+        line = _departure(name, before, after, additions=same_release)
+        return [RerunDifference(line, changed_rule if attribute else "")] if line else []
+
+    found = []
+    before, after = _checks(stored), _checks(fresh)
+    for check, sample in before | after:
+        if same_release or check not in new_checks:
+            old, new = before.get((check, sample)), after.get((check, sample))
+            found += departures(f"{check} on {sample}", old, new, _changed_rule(check, stored, fresh))
+    # The verdict and the findings follow from the checks, and so do their differences.
+    follows = bool(found or new_checks) and all(one.changed_rule for one in found)
+    cause = "it follows from checks that changed or are new" if follows else ""
+    found += departures("the review", _review(stored), _review(fresh), cause)
+    old_samples, new_samples = _samples(stored), _samples(fresh)
+    for name in old_samples | new_samples:
+        found += departures(name, old_samples.get(name), new_samples.get(name))
+    if same_release:
+        found += departures("thresholds", stored.thresholds, fresh.thresholds)
+    if same_release and same_config and not (inputs or found):
+        return _beyond_the_figures(stored, fresh) + _false_sign_off(stored)
+    return inputs + found
 
 
 def _changed_inputs(stored: Results, fresh: Results) -> list[RerunDifference]:
@@ -47,11 +65,11 @@ def _changed_inputs(stored: Results, fresh: Results) -> list[RerunDifference]:
             continue
         unlike = f"input {record.name} cannot be compared"
         if record.identified_by in kinds:
-            changed.append(RerunDifference(f"changed: input {record.name}"))
+            changed.append(RerunDifference(f"input {record.name}", mark="changed"))
         elif stored.run.release != fresh.run.release:
             changed.append(RerunDifference(unlike, "it is hashed in another way"))
         else:
-            changed.append(RerunDifference(f"differs: {unlike}, as it is hashed in another way"))
+            changed.append(RerunDifference(f"{unlike}, as it is hashed in another way"))
     return changed
 
 
@@ -59,7 +77,7 @@ def _beyond_the_figures(stored: Results, fresh: Results) -> list[RerunDifference
     """Sentences, charts and all else that a sign-off covers. A rerun has the config's hashes, and no templates."""
     before, after = covered(stored), covered(fresh)
     unequal = [key for key in before if key not in ("config", "branding") and before[key] != after[key]]
-    return [RerunDifference(f"differs: the text or charts of {listing(unequal)}")] if unequal else []
+    return [RerunDifference(f"the text or charts of {listing(unequal)}")] if unequal else []
 
 
 def _false_sign_off(stored: Results) -> list[RerunDifference]:
@@ -67,37 +85,7 @@ def _false_sign_off(stored: Results) -> list[RerunDifference]:
     again = sign_off(stored, review.sign_off)
     if again == stored or (stored.system and again.digest == stored.digest):  # a part's sign-off is its system's
         return []
-    return [RerunDifference("differs: the digest or the sign-off does not follow from the pack's results and config")]
-
-
-def _between_releases(
-    stored: Results, fresh: Results, attribute: bool, unpooled: Results | None
-) -> list[RerunDifference]:
-    """What a release merely adds, such as a check, a figure or a column, is no difference."""
-    new_checks = {check.id for check in fresh.checks} - stored.thresholds.keys()  # it lists every check of its release
-    before, after = _checks(stored), _checks(fresh)
-    found = []
-    for name, check in (before | after).items():
-        if check.id in new_checks:
-            continue
-        old, new = before.get(name), after.get(name)
-        if line := _departure(name, old and _figures(old), new and _figures(new), additions=False):
-            cause = _pooled(name, old, unpooled) or _changed_rule(check.id, stored, fresh)
-            found.append(_difference(line, cause if attribute else ""))
-
-    # The verdict and the findings follow from the checks, and so do their differences.
-    follows = attribute and bool(found or new_checks) and all(one.changed_rule for one in found)
-    if line := _departure("the review", _review(stored), _review(fresh)):
-        found.append(_difference(line, "it follows from checks that changed or are new" if follows else ""))
-    old_samples, new_samples = _samples(stored), _samples(fresh)
-    for name in old_samples | new_samples:
-        if line := _departure(name, old_samples.get(name), new_samples.get(name), additions=False):
-            found.append(_difference(line, ""))
-    return found
-
-
-def _difference(line: str, changed_rule: str) -> RerunDifference:
-    return RerunDifference(line if changed_rule else f"differs: {line}", changed_rule)
+    return [RerunDifference("the digest or the sign-off does not follow from the pack's results and config")]
 
 
 def _changed_rule(check: str, stored: Results, fresh: Results) -> str:
@@ -114,19 +102,6 @@ def _changed_rule(check: str, stored: Results, fresh: Results) -> str:
     return f"its {listing(changed)} changed" if changed else ""
 
 
-def _pooled(name: str, old: CheckResult | None, unpooled: Results | None) -> str:
-    """Pooling is a rule of the whole review, and no part of a check's method. It is the cause if undoing it helps."""
-    new = _checks(unpooled).get(name) if unpooled else None
-    if old and new and not _departure(name, _figures(old), _figures(new), additions=False):
-        return "small groups are now pooled; without that, the figures are the pack's"
-    return ""
-
-
-def _parts(results: Results) -> dict[str, Any]:
-    checks = {name: _figures(check) for name, check in _checks(results).items()}
-    return {"the review": _review(results), "thresholds": results.thresholds, **_samples(results), **checks}
-
-
 def _review(results: Results) -> dict[str, Any]:
     return {"verdict": results.verdict, "findings": ", ".join(finding.id for finding in results.findings)}
 
@@ -136,8 +111,8 @@ def _samples(results: Results) -> dict[str, Any]:
     return {f"sample {sample.name}": sample.model_dump(exclude_unset=True) for sample in results.samples}
 
 
-def _checks(results: Results) -> dict[str, CheckResult]:
-    return {f"{check.id} on {check.sample}": check for check in results.checks}
+def _checks(results: Results) -> dict[tuple[str, str], dict[str, Any]]:
+    return {(check.id, check.sample): _figures(check) for check in results.checks}
 
 
 def _figures(check: CheckResult) -> dict[str, Any]:
@@ -150,7 +125,7 @@ def _figures(check: CheckResult) -> dict[str, Any]:
     }
 
 
-def _departure(name: str, before: Any, after: Any, additions: bool = True) -> str:
+def _departure(name: str, before: Any, after: Any, additions: bool) -> str:
     if before is None or after is None:
         return f"{name} is only in the {'rerun' if before is None else 'pack'}"
     unequal = list(_unequal("", before, after, additions))
