@@ -11,15 +11,15 @@ from pydantic import ValidationError
 from validator.config.dataset import Dataset
 from validator.config.faults import invalid
 from validator.errors import ConfigError, DataError
+from validator.model_types import TYPES
 from validator.sources import dates
 from validator.sources.cells import as_text, simplified
 from validator.sources.columns import STAGE_NAME
 from validator.sources.formats import open_table
 from validator.sources.formats.table import RawTable
-from validator.sources.proposal.columns import ColumnPreview, has_word, yaml_list, yaml_text
+from validator.sources.proposal.columns import LEAST_ROWS, ColumnPreview, guess, has_word, written
 from validator.sources.proposal.target import (
     AT_THE_END,
-    PanelKeys,
     is_panel,
     panel_hint,
     possible_keys,
@@ -61,14 +61,13 @@ def propose(path: Path, encoding: str | None = None, column_names: Sequence[str]
     # A file is often sorted by sample, and a config that missed the later ones would pool them with the first.
     if names := [name for name, column in columns.items() if column.may_name_samples]:
         columns |= _previews(_as_texts(chain(parts, frames), names), table)
-    draft = ConfigDraft(list(columns.values()), path.stem, panel)
+    draft = ConfigDraft(list(columns.values()))
+    source = {"path": path.as_posix(), "encoding": encoding, "columns": list(dataset.columns)}
     lines = [
         f"# Proposed from {head.height:,} of the first rows. Check each line marked CONFIRM.",
         "# Paths are relative to this file's folder.",
         "",
-        _model_line(path, draft),
-        _dataset_line(path, encoding, dataset.columns),
-        *draft.lines(),
+        *draft.lines(path.stem, source if encoding or column_names else path.as_posix(), panel),
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
 
@@ -85,13 +84,9 @@ def _as_texts(parts: Iterable[pl.DataFrame], names: Sequence[str]) -> pl.DataFra
 class ConfigDraft:
     """Gives each column at most one use, and writes the settings that follow."""
 
-    def __init__(self, columns: list[ColumnPreview], file_name: str = "", panel: PanelKeys | None = None) -> None:
+    def __init__(self, columns: list[ColumnPreview]) -> None:
         self.free = columns
-        self.panel = panel
-        provision = propose_provision(columns)
-        self.lifetime = None if provision else propose_lifetime(columns)
-        self.estimate = provision or (None if self.lifetime else propose_estimate(columns, file_name))
-        self.has_score = bool(self.estimate or self.lifetime)
+        self.has_score = True
 
     def use(self, columns: Sequence[ColumnPreview]) -> None:
         used = {column.name for column in columns}
@@ -103,104 +98,90 @@ class ConfigDraft:
         self.use([found] if found else [])
         return found
 
-    def lines(self) -> Iterator[str]:
-        account, date = self.panel or (None, None)
+    def lines(self, name: str, dataset: object, panel: tuple[str, str] | None) -> Iterator[str]:
+        proposal = propose_provision(self.free) or propose_lifetime(self.free) or propose_estimate(self.free, name)
+        account, date = panel or (None, None)
         identifier = self.take(lambda c: c.name == account, lambda c: c.named("id") and len(c.values) > FEW)
         panel_date = self.take(lambda c: c.name == date)
         sample = self.take(_divides_samples)
-        yield ""
-        if self.estimate:
-            self.use(self.estimate.columns)
-            yield from self.estimate.lines()
-        elif self.lifetime:
-            self.use(self.lifetime.columns)
-            yield from self.lifetime.lines
+        if proposal:
+            types = "the type, of lgd, ccf, amount, lifetime_pd and ecl"
+            yield guess("model", {"name": name, "type": proposal.model_type}, types)
         else:
-            yield from self._event_and_score(identifier, panel_date)
+            proposal = propose_target(self.free)
+            proposal = propose_panel(self.free, panel_date, proposal) if panel_date else proposal
+            yield f"model: {written({'name': name})}"
+        yield f"dataset: {written(dataset)}\n"
+        self.use(proposal.columns)
+        yield from proposal.lines
+        if proposal.model_type == "pd":
+            yield from panel_hint(proposal) if identifier and not panel_date else ()
+            yield from self._score()
         if sample:
             yield from _samples(sample)
         yield ""
-        yield from self._optional(identifier, panel_date)
-        yield from self._features(needed=not self.has_score)
+        yield from self._optional(proposal.model_type, panel_date)
+        if identifier:
+            yield guess("id", identifier, "this identifies the borrower. It never reaches the report")
+        yield from self._features(proposal.model_type)
 
-    def _event_and_score(self, identifier: ColumnPreview | None, panel_date: ColumnPreview | None) -> Iterator[str]:
-        target = propose_target(self.free)
-        if panel_date:
-            target = propose_panel(self.free, panel_date, target)
-        self.use(target.columns)
-        score = self.take(
-            lambda c: c.named("score") and c.is_probability, lambda c: c.named("score") and c.numbers is not None
-        )
-        yield from target.lines
-        if identifier and not panel_date:
-            yield from panel_hint(target)
-        self.has_score = score is not None
-        yield from _score(score) if score else self._no_score()
+    def _score(self) -> Iterator[str]:
+        score = self.take(_is_probability_score, lambda c: c.named("score") and c.numbers is not None)
+        if score is None:
+            self.has_score = False
+            yield "# CONFIRM: no column is named like a score, so a logistic regression on the features is validated."
+            yield "# To validate your own model's probabilities instead, name their column:"
+            yield f"# score: {written(next((column for column in self.free if column.is_probability), 'COLUMN'))}"
+        elif score.is_probability:
+            yield guess("score", score, "this is the model's probability of the event")
+        elif not score.whole and (score.within(0, 100) or score.within(-30, 30)):
+            kind = "percent" if score.within(0, 100) else "log_odds"
+            yield guess("score", {"column": score, "kind": kind}, "the kind, of percent, log_odds and points")
+        else:
+            yield "# For calibration add, say, scaling: {base_score: 600, base_odds: 50, pdo: 20}."
+            yield guess("score", {"column": score, "kind": "points", "higher": "safer"}, "higher is safer, not riskier")
 
-    def _no_score(self) -> Iterator[str]:
-        example = next((column.name for column in self.free if column.is_probability), "COLUMN")
-        yield "# CONFIRM: no column is named like a score, so a logistic regression on the features is validated."
-        yield "# To validate your own model's probabilities instead, name their column:"
-        yield f"# score: {yaml_text(example)}"
-
-    def _optional(self, identifier: ColumnPreview | None, panel_date: ColumnPreview | None) -> Iterator[str]:
-        if self.estimate:
-            if other := self.take(lambda c: has_word(c.name, "challenger") and c.numbers is not None):
-                yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's estimate"
-        elif other := self.take(lambda c: c.named("score") and c.is_probability):
-            yield f"# challenger: {yaml_text(other.name)}  # CONFIRM: uncomment if this is another model's probability"
+    def _optional(self, model_type: str, panel_date: ColumnPreview | None) -> Iterator[str]:
+        is_pd = model_type in ("pd", "lifetime_pd")
+        if other := self.take(_is_probability_score if is_pd else _is_challenger):
+            yield guess("# challenger", other, "uncomment if this is another model's output")
         if weight := self.take(lambda c: c.named("weight") and c.within(0, float("inf"))):
-            yield (
-                f"# weight: {{column: {yaml_text(weight.name)}, kind: frequency}}"
-                "  # CONFIRM: uncomment if this weights the rows; the kind is frequency or sampling"
-            )
-        is_amount = self.estimate and self.estimate.model_type in ("amount", "ecl")
-        if not is_amount and (amount := self.take(_is_exposure)):
-            yield f"exposure: {yaml_text(amount.name)}  # CONFIRM: this is the amount owed"
+            remark = "uncomment if this weights the rows; the kind is frequency or sampling"
+            yield guess("# weight", {"column": weight, "kind": "frequency"}, remark)
+        if model_type not in ("amount", "ecl") and (amount := self.take(_is_exposure)):
+            yield guess("exposure", amount, "this is the amount owed")
             self.free.append(amount)  # it may be an input too
-        yield from self._stage()
-        yield from self._grade()
+        if "stage" in TYPES[model_type].settings:
+            yield from self._stage()
+        yield from self._grade(is_pd)
         if date := panel_date or self.take(lambda c: c.is_date and c.named("date"), lambda c: c.is_date):
             commonest = next(iter(date.values))
             reading = next(iter(dates.readings(commonest).values()))
             finest = [length for length in reading if length != "day"][-1]
-            yield f"date: {{column: {yaml_text(date.name)}, period: {finest}}}  # CONFIRM: this dates the observation"
+            yield guess("date", {"column": date, "period": finest}, "this dates the observation")
         elif days := self.take(lambda c: c.named("date") and c.within(10_000, 60_000)):
-            yield f"# date: {yaml_text(days.name)}  # CONFIRM: uncomment if it counts days, and set dataset.date_format"
-        segments = [column for column in self.free if column.named("segment") and 2 <= len(column.values) <= FEW]
-        if segments:
+            yield guess("# date", days, "uncomment if it counts days, and set dataset.date_format")
+        if segments := [column for column in self.free if column.named("segment") and 2 <= len(column.values) <= FEW]:
             self.use(segments)
-            yield f"segments: {yaml_list(column.name for column in segments[:5])}"
-        if identifier:
-            name = yaml_text(identifier.name)
-            yield f"id: {name}  # CONFIRM: this identifies the borrower. It never reaches the report"
+            yield f"segments: [{', '.join(map(written, segments[:5]))}]"
 
     def _stage(self) -> Iterator[str]:
-        if self.estimate and self.estimate.model_type != "ecl":
-            return
         if start := self.take(lambda c: _is_stage(c) and not has_word(c.name, AT_THE_END) and not c.named("previous")):
             end = self.take(lambda c: _is_stage(c) and has_word(c.name, AT_THE_END))
-            name = yaml_text(start.name)
-            setting = f"{{column: {name}, next: {yaml_text(end.name)}}}" if end else name
-            yield f"stage: {setting}  # CONFIRM: this is the IFRS 9 stage at the outcome window's start"
+            yield guess("stage", {"column": start, "next": end}, "this is the IFRS 9 stage at the window's start")
 
-    def _grade(self) -> Iterator[str]:
+    def _grade(self, is_pd: bool) -> Iterator[str]:
         def is_grade(column: ColumnPreview) -> bool:
-            return column.named("pool" if self.estimate else "grade") and len(column.values) <= FEW
+            return column.named("grade" if is_pd else "pool") and len(column.values) <= FEW
 
-        grade = self.take(lambda c: is_grade(c) and not c.named("previous"))
-        if grade is None:
-            return
-        name = yaml_text(grade.name)
-        if not self.estimate and (previous := self.take(lambda c: is_grade(c) and c.named("previous"))):
-            setting = f"{{column: {name}, previous: {yaml_text(previous.name)}}}"
-            yield f"grade: {setting}  # to fix the scale, safest first, add order: [A, B, C]"
-        else:
-            yield f"grade: {name}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
+        if grade := self.take(lambda c: is_grade(c) and not c.named("previous")):
+            previous = is_pd and self.take(lambda c: is_grade(c) and c.named("previous"))
+            setting = written({"column": grade, "previous": previous})
+            yield f"grade: {setting}  # to fix the scale, safest first: {{column: ..., order: [A, B, C]}}"
 
-    def _features(self, needed: bool) -> Iterator[str]:
+    def _features(self, model_type: str) -> Iterator[str]:
         usable = [
-            column.name
+            column
             for column in self.free
             if len(column.values) > 1
             and not column.is_date
@@ -210,50 +191,18 @@ class ConfigDraft:
         if not usable:
             return
         yield ""
-        if needed:
-            yield "regression: {selection: forward_lr}  # stepwise; `enter` fits all the features"
-            yield "features:  # CONFIRM: delete any that is not an input, or was not known when the row was scored"
-        else:
-            diagnostics = "" if self.estimate or self.lifetime else " and regression diagnostics"
+        if self.has_score:
+            diagnostics = " and regression diagnostics" if model_type == "pd" else ""
             yield f"# For input stability{diagnostics}, uncomment this and the model's inputs:"
             yield "# features:"
-        yield from (f"{'' if needed else '# '}  - {yaml_text(name)}" for name in usable[:MOST_FEATURES])
-
-
-def _model_line(path: Path, draft: ConfigDraft) -> str:
-    name = f"name: {yaml_text(path.stem)}"
-    if draft.lifetime:
-        return f"model: {{{name}, type: lifetime_pd}}"
-    if draft.estimate is None:
-        return f"model: {{{name}}}"
-    return f"model: {{{name}, type: {draft.estimate.model_type}}}  # CONFIRM the type: lgd, ccf, amount or ecl"
-
-
-def _dataset_line(path: Path, encoding: str | None, column_names: Sequence[str]) -> str:
-    place = yaml_text(path.as_posix())
-    options = []
-    if encoding:
-        options.append(f"encoding: {yaml_text(encoding)}")
-    if column_names:
-        options.append(f"columns: {yaml_list(column_names)}")
-    return f"dataset: {{path: {place}, {', '.join(options)}}}" if options else f"dataset: {place}"
-
-
-def _score(score: ColumnPreview) -> Iterator[str]:
-    name = yaml_text(score.name)
-    if score.is_probability:
-        yield f"score: {name}  # CONFIRM: this is the model's probability of the event"
-    elif score.within(0, 100) and not score.whole:
-        yield f"score: {{column: {name}, kind: percent}}  # CONFIRM the kind: percent, log_odds or points"
-    elif score.within(-30, 30) and not score.whole:
-        yield f"score: {{column: {name}, kind: log_odds}}  # CONFIRM the kind: percent, log_odds or points"
-    else:
-        yield "# For calibration add, say, scaling: {base_score: 600, base_odds: 50, pdo: 20}."
-        yield f"score: {{column: {name}, kind: points, higher: safer}}  # CONFIRM the direction: safer or riskier"
+        else:
+            yield "regression: {selection: forward_lr}  # stepwise; `enter` fits all the features"
+            yield "features:  # CONFIRM: delete any that is not an input, or was not known when the row was scored"
+        yield from (f"{'# ' if self.has_score else ''}  - {written(column)}" for column in usable[:MOST_FEATURES])
 
 
 def _divides_samples(column: ColumnPreview) -> bool:
-    return column.may_name_samples and len(column.values) > 1 and all(map(column.is_common, column.values))
+    return column.may_name_samples and len(column.values) > 1 and min(column.values.values()) >= LEAST_ROWS
 
 
 def _samples(column: ColumnPreview) -> Iterator[str]:
@@ -262,7 +211,15 @@ def _samples(column: ColumnPreview) -> Iterator[str]:
     built = next((value for value in column.values if value.lower() in DEVELOPMENT), None)
     for value in sorted(column.values, key=lambda value: (value != built, value)):
         role = "development" if value == built else "validation"
-        yield f"  {yaml_text(value)}: {{where: {{{yaml_text(column.name)}: {yaml_text(value)}}}, role: {role}}}"
+        yield f"  {written(value)}: {{where: {{{written(column)}: {written(value)}}}, role: {role}}}"
+
+
+def _is_probability_score(column: ColumnPreview) -> bool:
+    return column.named("score") and column.is_probability
+
+
+def _is_challenger(column: ColumnPreview) -> bool:
+    return has_word(column.name, "challenger") and column.numbers is not None
 
 
 def _is_stage(column: ColumnPreview) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -69,9 +68,6 @@ class ColumnPreview:
     def within(self, low: float, high: float) -> bool:
         return self.numbers is not None and bool(self.numbers.is_between(low, high).all())
 
-    def is_common(self, value: str) -> bool:
-        return self.values[value] >= LEAST_ROWS
-
     @property
     def may_name_samples(self) -> bool:
         return self.named("sample") and len(self.values) <= MOST_SAMPLES and self.numbers is None
@@ -89,10 +85,19 @@ class ColumnPreview:
         return all(map(dates.readings, self.values)) and (self.numbers is None or self.named("date"))
 
 
-def yaml_text(text: str) -> str:
+def written(value: object) -> str:
+    """In YAML, less any key that has no value. A lone column and a list of one item take their short forms."""
+    if isinstance(value, dict):
+        given = {key: item for key, item in value.items() if item}
+        pairs = [f"{written(key)}: {written(item)}" for key, item in given.items()]
+        return written(given["column"]) if list(given) == ["column"] else f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return written(value[0]) if len(value) == 1 else f"[{', '.join(map(written, value))}]"
+    text = value.name if isinstance(value, ColumnPreview) else str(value)
     plain = re.fullmatch(r"[\w/]([\w ./-]*\w)?", text) and text.lower() != "null"
     return text if plain else re.sub("[\x7f-\x9f\u2028\u2029]", " ", json.dumps(text, ensure_ascii=False))
 
 
-def yaml_list(texts: Iterable[str]) -> str:
-    return f"[{', '.join(map(yaml_text, texts))}]"
+def guess(key: str, value: object, remark: str) -> str:
+    """A line of the config, marked to be confirmed."""
+    return f"{key}: {written(value)}  # CONFIRM: {remark}"

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import product
-from typing import NamedTuple
 
 import polars as pl
 
 from validator.config.spelling import label_key, words_of
 from validator.sources import dates
-from validator.sources.proposal.columns import NAMES, ColumnPreview, has_word, yaml_list, yaml_text
+from validator.sources.proposal.columns import LEAST_ROWS, NAMES, ColumnPreview, guess, has_word, written
 from validator.text import listing
 
 MOST_STATES = 12  # values of a column such as a loan's status
@@ -23,6 +22,7 @@ EVENTS = (
     "fraud(ulent)?|churn(ed)?|attrit(ed|ion)|exited"
 )
 NON_EVENTS = "good|paid|repaid|performing|existing"
+YES = ("yes", "y")
 NEGATIONS = "no|non|not|never"
 # Names. A default in the past is one of a model's inputs, and a predicted one is its output.
 OUTCOME_NAME = r"(.* )?target( .*)?|y|label|outcome|y true"
@@ -71,32 +71,31 @@ class Sign(IntEnum):
 
 
 @dataclass(frozen=True)
-class ProposedTarget:
+class Proposal:
+    """The lines for the target and, but for a PD, the score."""
+
     lines: list[str]
     columns: Sequence[ColumnPreview] = ()  # those that it uses
+    model_type: str = "pd"
 
 
-def propose_target(columns: Sequence[ColumnPreview]) -> ProposedTarget:
+def propose_target(columns: Sequence[ColumnPreview]) -> Proposal:
     best = max(map(_sign, columns), default=Sign.NONE)
     marked = [column for column in columns if best and _sign(column) == best]
     if best < Sign.CLEAR and (counts := _table_of_counts(columns)):
         return counts
     if len(marked) == 1:
-        return ProposedTarget([_setting(marked[0])], marked)
+        return Proposal([_setting(marked[0])], marked)
     possible = marked or [column for column in columns if len(column.values) == 2]
-    names = listing((yaml_text(column.name) for column in possible), 12)
+    names = listing((written(column) for column in possible), 12)
     if marked:
         reason = f"{names} each look like it"
     elif possible:
         reason = f"no name or value marks it. These have two values: {names}"
     else:
         reason = "no column has just two values"
-    return ProposedTarget(
-        [
-            f"# Cannot tell which column is the outcome: {reason}.",
-            "target: COLUMN  # CONFIRM: name it. Unless 1 is the event, write {column: COLUMN, event: VALUE}",
-        ]
-    )
+    unknown = guess("target", "COLUMN", "name it. Unless 1 is the event, write {column: COLUMN, event: VALUE}")
+    return Proposal([f"# Cannot tell which column is the outcome: {reason}.", unknown])
 
 
 def _sign(column: ColumnPreview) -> Sign:
@@ -123,58 +122,56 @@ def is_event(value: str) -> bool:
     return has_word(value, EVENTS) and not has_word(value, NEGATIONS)
 
 
-def _table_of_counts(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
+def _table_of_counts(columns: Sequence[ColumnPreview]) -> Proposal | None:
     counts = [column for column in columns if column.whole and len(column.values) > 2]
     events = next((column for column in counts if column.named("events")), None)
     trials = next((column for column in counts if column.named("trials") and column is not events), None)
     if not events or not trials:
         return None
-    names = f"events: {yaml_text(events.name)}, trials: {yaml_text(trials.name)}"
-    return ProposedTarget([f"target: {{{names}}}  # CONFIRM: each row counts events out of trials"], [events, trials])
+    line = guess("target", {"events": events, "trials": trials}, "each row counts events out of trials")
+    return Proposal([line], [events, trials])
 
 
 def _setting(column: ColumnPreview) -> str:
-    name = yaml_text(column.name)
     keys = [label_key(value) for value in column.values]
     if set(keys) <= {"0", "1"}:
         if keys[0] == "1":
-            return f"target: {name}  # CONFIRM: most rows are 1. If 0 is the event, write {{column: {name}, event: 0}}"
-        return f"target: {name}  # CONFIRM: this is the outcome, and 1 or true is the event"
+            reversed_flag = written({"column": column, "event": "0"})
+            return guess("target", column, f"most rows are 1. If 0 is the event, write {reversed_flag}")
+        return guess("target", column, "this is the outcome, and 1 or true is the event")
 
-    shown = [value for value in column.values if column.is_common(value) or is_usual(value)]
+    shown = _shown(column)
     if len(shown) < 2:
-        return f"target: {{column: {name}, event: VALUE}}  # CONFIRM the column, and name the event"
-    events = [value for value in shown if is_event(value) or label_key(value) in ("yes", "y")]
+        return guess("target", {"column": column, "event": "VALUE"}, "this is the outcome. Name its event")
+    events = [value for value in shown if is_event(value) or label_key(value) in YES]
     if len(events) in (0, len(shown)):
         events = shown[-1:]  # the rarest
     others = [value for value in shown if value not in events]
-    settings = [f"column: {name}", f"event: {yaml_list(events) if events[1:] else yaml_text(events[0])}"]
+    settings = {"column": column, "event": events}
     if others[1:]:
         non_events = [value for value in others if has_word(value, NON_EVENTS)] or others[:1]
-        settings.append(f"non_event: {yaml_list(non_events)}")
-        if rest := [value for value in others if value not in non_events]:
-            settings.append(f"indeterminate: {yaml_list(rest)}")
+        settings |= {"non_event": non_events, "indeterminate": [value for value in others if value not in non_events]}
+    return guess("target", settings, _about_values(column))
+
+
+def _shown(column: ColumnPreview) -> list[str]:
+    """The common values, and the usual words for an outcome, which say nothing of a borrower however rare they are."""
+    usual = re.compile(rf"{EVENTS}|{NON_EVENTS}|yes|no|[yn\d]")
+    return [value for value, rows in column.values.items() if rows >= LEAST_ROWS or usual.fullmatch(words_of(value))]
+
+
+def _about_values(column: ColumnPreview) -> str:
+    shown = _shown(column)
     rare = ", and rare ones that you must add" if len(shown) < len(column.values) else ""
-    values = listing(map(yaml_text, shown), MOST_STATES)
-    return f"target: {{{', '.join(settings)}}}  # CONFIRM the event. The values are {values}{rare}"
+    return f"what each value means. They are {listing(map(written, shown), MOST_STATES)}{rare}"
 
 
-def is_usual(value: str) -> bool:
-    """Whether a value is one of the words for an outcome, and so says nothing of a borrower however rare it is."""
-    return bool(re.fullmatch(rf"{EVENTS}|{NON_EVENTS}|yes|no|[yn\d]", words_of(value)))
-
-
-class PanelKeys(NamedTuple):
-    account: str
-    date: str
-
-
-def possible_keys(columns: Sequence[ColumnPreview]) -> list[PanelKeys]:
-    """The likeliest first."""
+def possible_keys(columns: Sequence[ColumnPreview]) -> list[tuple[str, str]]:
+    """The columns that may be a panel's account and date, the likeliest first."""
     accounts = [column.name for column in columns if column.named("id")]
     accounts += [column.name for column in columns if has_word(column.name, ACCOUNT_NAME)]
     pairs = product(accounts, [column.name for column in columns if column.is_date])
-    return [PanelKeys(account, date) for account, date in dict.fromkeys(pairs) if account != date]
+    return [(account, date) for account, date in dict.fromkeys(pairs) if account != date]
 
 
 def is_panel(keys: pl.DataFrame) -> bool:
@@ -184,7 +181,7 @@ def is_panel(keys: pl.DataFrame) -> bool:
     return pairs.height > 0.99 * keys.height and bool((dates_of_account > 1).mean() > 0.5)
 
 
-def propose_panel(columns: Sequence[ColumnPreview], date: ColumnPreview, target: ProposedTarget) -> ProposedTarget:
+def propose_panel(columns: Sequence[ColumnPreview], date: ColumnPreview, target: Proposal) -> Proposal:
     """For rows that follow accounts through time. `target` takes them for rows with ready-made outcomes."""
     columns = [column for column in columns if not has_word(column.name, NOT_THE_OUTCOME)]
     flags = [column for column in columns if _is_flag(column)]
@@ -198,42 +195,38 @@ def propose_panel(columns: Sequence[ColumnPreview], date: ColumnPreview, target:
         state = target.columns[0] if target.columns else None
         lines = [
             "# Accounts have several dates each. Cannot tell if the flag is the state at a date, or what came later.",
-            "target: COLUMN  # CONFIRM: put one of these in this line's place",
-            f"# For its state:\n# {_in_default(state, closed, date)}",
+            guess("target", "COLUMN", "put one of these in this line's place"),
+            f"# For its state:\n# target: {written(_in_default(state, closed, date))}",
             "# For what came later:",
             *(f"# {line.removeprefix('# ')}" for line in target.lines),
         ]
-        return ProposedTarget(lines, target.columns)
+        return Proposal(lines, target.columns)
     lines = [
         "# This looks like a panel. Once a year, the accounts that perform are followed for the window.",
-        f"{_in_default(states[0], closed, date)}  # CONFIRM: this is the state at that date, and not what came later",
+        guess("target", _in_default(states[0], closed, date), "this is the state at that date, not what came later"),
     ]
-    return ProposedTarget(lines, [states[0], closed] if closed else states[:1])
+    return Proposal(lines, [states[0], closed] if closed else states[:1])
 
 
-def panel_hint(target: ProposedTarget) -> Iterator[str]:
+def panel_hint(target: Proposal) -> Iterator[str]:
     """For an outcome that is named like a state, in what is not plainly a panel."""
     for column in target.columns:
         if has_word(column.name, STATE_NAME):
             yield "# If each row is an account's month, and that flag its state in the month, write instead:"
-            yield f"# target: {{in_default: {yaml_text(column.name)}, window: 12, snapshots: year}}"
+            yield f"# target: {{in_default: {written(column)}, window: 12, snapshots: year}}"
 
 
-def _in_default(state: ColumnPreview | None, closed: ColumnPreview | None, date: ColumnPreview) -> str:
-    name = yaml_text(state.name) if state else "COLUMN"
-    values = [value for value in state.values if state.is_common(value) or is_usual(value)] if state else []
-    settings = [f"in_default: {name}"]
-    if events := [value for value in values if _means_default(value) or label_key(value) in ("yes", "y")]:
-        others = [value for value in values if value not in events]
-        settings += [f"event: {yaml_list(events)}", f"non_event: {yaml_list(others)}"]
+def _in_default(state: ColumnPreview | None, closed: ColumnPreview | None, date: ColumnPreview) -> dict[str, object]:
+    values = _shown(state) if state else []
+    settings: dict[str, object] = {"in_default": state or "COLUMN"}
+    if events := [value for value in values if _means_default(value) or label_key(value) in YES]:
+        settings |= {"event": events, "non_event": [value for value in values if value not in events]}
     if closed:
-        settings.append(f"closed: {yaml_text(closed.name)}")
+        settings["closed"] = closed
     elif closures := [value for value in values if has_word(value, CLOSED)]:
-        settings += [f"closed: {name}", f"closed_when: {yaml_list(closures)}"]
-    settings += ["window: 12", "snapshots: year"]
-    if (year_end := max(map(_month_of_year, date.values))) < 12:
-        settings.append(f"year_end: {year_end}")
-    return f"target: {{{', '.join(settings)}}}"
+        settings |= {"closed": state, "closed_when": closures}
+    year_end = max(map(_month_of_year, date.values))
+    return settings | {"window": 12, "snapshots": "year", "year_end": year_end if year_end < 12 else None}
 
 
 def _is_flag(column: ColumnPreview) -> bool:
@@ -254,7 +247,7 @@ def _month_of_year(text: str) -> int:
     return max(int(reading.get("month", "")[5:] or 12) for reading in dates.readings(text).values())
 
 
-def propose_lifetime(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
+def propose_lifetime(columns: Sequence[ColumnPreview]) -> Proposal | None:
     """The target and the score. None unless the file plainly holds one."""
     horizons = _horizons(columns)
     others = [column for column in columns if column not in horizons.values()]
@@ -263,18 +256,14 @@ def propose_lifetime(columns: Sequence[ColumnPreview]) -> ProposedTarget | None:
     outcome = next((column for column in exits if column is not time), None)
     if len(horizons) < 2 or time is None or outcome is None:
         return None
-    horizons = _in_unit_of(time, horizons)
-    settings = [f"column: {yaml_text(outcome.name)}", *_meanings(outcome), f"time: {yaml_text(time.name)}"]
-    by_horizon = ", ".join(f"{horizon}: {yaml_text(column.name)}" for horizon, column in horizons.items())
-    values = listing(map(yaml_text, _shown(outcome)), MOST_STATES)
+    score = {"horizons": _in_unit_of(time, horizons), "prepayment": "allowed_for"}
     lines = [
         "# This looks like a lifetime PD. A non-event is censored at its time, which is in the horizons' unit.",
         "# Unless the time's name says that unit, add it to the target, as in `unit: months`.",
-        f"target: {{{', '.join(settings)}}}  # CONFIRM what each value means. They are {values}",
-        f"score: {{horizons: {{{by_horizon}}}, prepayment: allowed_for}}"
-        "  # CONFIRM: cumulative PDs. Write `ignored` if they take no loan to be repaid early",
+        guess("target", {"column": outcome, **_meanings(outcome), "time": time}, _about_values(outcome)),
+        guess("score", score, "cumulative PDs. Write `ignored` if they take no loan to be repaid early"),
     ]
-    return ProposedTarget(lines, [outcome, time, *horizons.values()])
+    return Proposal(lines, [outcome, time, *horizons.values()], "lifetime_pd")
 
 
 def _horizons(columns: Sequence[ColumnPreview]) -> dict[int, ColumnPreview]:
@@ -302,65 +291,16 @@ def _is_time(column: ColumnPreview) -> bool:
     return is_named and column.within(0, float("inf")) and not column.is_date
 
 
-def _shown(column: ColumnPreview) -> list[str]:
-    return sorted(value for value in column.values if column.is_common(value) or is_usual(value))
-
-
-def _meanings(column: ColumnPreview) -> list[str]:
+def _meanings(column: ColumnPreview) -> dict[str, list[str]]:
     """Among numbers, 1 is the event and 2 is repayment."""
-    values = _shown(column)
-    events = [value for value in values if is_event(value) or label_key(value) in ("1", "yes", "y")]
+    values = sorted(_shown(column))
+    events = [value for value in values if is_event(value) or label_key(value) in ("1", *YES)]
     prepaid = [value for value in values if value not in events and (has_word(value, PREPAID) or value == "2")]
     others = [value for value in values if value not in events + prepaid]
-    meanings = {"event": events or ["VALUE"], "non_event": others, "prepaid": prepaid}
-    return [f"{key}: {yaml_list(held) if held[1:] else yaml_text(held[0])}" for key, held in meanings.items() if held]
+    return {"event": events or ["VALUE"], "non_event": others, "prepaid": prepaid}
 
 
-@dataclass(frozen=True)
-class ProposedEstimate:
-    model_type: str
-    realised: ColumnPreview
-    estimated: ColumnPreview
-
-    @property
-    def columns(self) -> list[ColumnPreview]:
-        return [self.realised, self.estimated]
-
-    def lines(self) -> list[str]:
-        def setting(column: ColumnPreview) -> str:
-            in_percent = self.model_type != "amount" and not _is_rate(column)
-            return f"{{column: {yaml_text(column.name)}, percent: true}}" if in_percent else yaml_text(column.name)
-
-        return [
-            f"target: {setting(self.realised)}  # CONFIRM: this is the realised value. It is not floored or capped",
-            f"score: {setting(self.estimated)}  # CONFIRM: this is the model's estimate of it",
-        ]
-
-
-@dataclass(frozen=True)
-class ProposedProvision:
-    """Each setting's columns, by their keys."""
-
-    settings: dict[str, dict[str, ColumnPreview]]
-    model_type = "ecl"
-
-    @property
-    def columns(self) -> list[ColumnPreview]:
-        return [column for keys in self.settings.values() for column in keys.values()]
-
-    def lines(self) -> Iterator[str]:
-        remarks = {
-            "target": "this is the whole loss of each default in the next 12 months",
-            "score": "this is the provision at their start",
-            "exposure": "this is the amount owed then",
-        }
-        for setting, keys in self.settings.items():
-            names = [f"{key}: {yaml_text(column.name)}" for key, column in keys.items()]
-            value = f"{{{', '.join(names)}}}" if names[1:] else yaml_text(keys["column"].name)
-            yield f"{setting}: {value}  # CONFIRM: {remarks[setting]}"
-
-
-def propose_provision(columns: Sequence[ColumnPreview]) -> ProposedProvision | None:
+def propose_provision(columns: Sequence[ColumnPreview]) -> Proposal | None:
     """It takes two amounts, named as a provision and as a loss."""
 
     def plainest(words: str, unless: str, are_rates: bool = False) -> ColumnPreview | None:
@@ -378,16 +318,17 @@ def propose_provision(columns: Sequence[ColumnPreview]) -> ProposedProvision | N
     at_default = plainest(f"({NAMES['exposure']}) ({AT_DEFAULT})|({REALISED}) ({NAMES['exposure']})", "id")
     pd, lgd = (plainest(rate, f"{REALISED}|lifetime", are_rates=True) for rate in ("pd", "lgd"))
     split = {"pd": pd, "lgd": lgd} if pd and lgd and default and exposure else {}
-    settings: dict[str, dict[str, ColumnPreview | None]] = {
-        "target": {"column": loss, "default": default, "exposure": at_default},
-        "score": {"column": provision, **split},
-        "exposure": {"column": exposure},
-    }
-    found = {setting: {key: one for key, one in keys.items() if one} for setting, keys in settings.items()}
-    return ProposedProvision({setting: keys for setting, keys in found.items() if keys})
+    target = {"column": loss, "default": default, "exposure": at_default}
+    lines = [
+        guess("target", target, "this is the whole loss of each default in the next 12 months"),
+        guess("score", {"column": provision, **split}, "this is the provision at their start"),
+    ]
+    if exposure:
+        lines.append(guess("exposure", exposure, "this is the amount owed then"))
+    return Proposal(lines, list(filter(None, [*target.values(), provision, *split.values(), exposure])), "ecl")
 
 
-def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> ProposedEstimate | None:
+def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> Proposal | None:
     """The pair must be named as one, as `realised_lgd` and `lgd` are, or `actual` and `predicted`."""
     numeric = [column for column in columns if column.numbers is not None and not column.named("id")]
     has_flag = bool(propose_target(columns).columns)
@@ -395,7 +336,7 @@ def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> Propos
         return None  # it is a PD model's file, whatever else it holds
     for model_type, names in TYPE_NAMES.items():
         if pair := _pair([column for column in numeric if has_word(column.name, names)]):
-            return ProposedEstimate(model_type, *pair)
+            return _estimate(model_type, *pair)
     unnamed = [column for column in numeric if not has_word(column.name, ANY_TYPE)]
     marked = [column for column in unnamed if has_word(column.name, f"{REALISED}|{ESTIMATED}")]
     pair = _pair(marked) or _pair([*marked, *(column for column in numeric if has_word(column.name, "lgd|ccf"))])
@@ -404,7 +345,18 @@ def propose_estimate(columns: Sequence[ColumnPreview], file_name: str) -> Propos
         return None
     hints = " ".join([file_name, *(column.name for column in pair)])
     hinted = next((model_type for model_type, names in TYPE_NAMES.items() if has_word(hints, names)), None)
-    return ProposedEstimate(hinted or ("lgd" if _is_rate(pair[1]) else "amount"), *pair)
+    return _estimate(hinted or ("lgd" if _is_rate(pair[1]) else "amount"), *pair)
+
+
+def _estimate(model_type: str, realised: ColumnPreview, estimated: ColumnPreview) -> Proposal:
+    def setting(column: ColumnPreview) -> object:
+        return column if model_type == "amount" or _is_rate(column) else {"column": column, "percent": "true"}
+
+    lines = [
+        guess("target", setting(realised), "this is the realised value. It is not floored or capped"),
+        guess("score", setting(estimated), "this is the model's estimate of it"),
+    ]
+    return Proposal(lines, [realised, estimated], model_type)
 
 
 def _pair(columns: Sequence[ColumnPreview]) -> tuple[ColumnPreview, ColumnPreview] | None:
