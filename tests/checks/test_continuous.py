@@ -11,8 +11,8 @@ from reviews import EXACT, SAMPLES, causes, cells, frame, keyed, pair, result, s
 from scipy import stats
 
 from validator.errors import ConfigError, DataError
-from validator.outcomes.continuous import tally
-from validator.stats.continuous.ranks import RankTable, concordance
+from validator.outcomes import continuous
+from validator.stats.continuous import RankTable, concordance
 
 EDGES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
 WHOLE_SAMPLE = ["mean_test", "errors", "fit_line", "gauc", "concordance"]
@@ -108,7 +108,7 @@ def test_sampling_weights_and_repeated_borrowers_add_no_certainty():
 def test_ranks_in_cells_are_close_to_exact_ones(monkeypatch):
     data = recoveries(3000)
     exact = figures(review_lgd(data))
-    monkeypatch.setattr(tally, "EXACT_RANKS", 500)
+    monkeypatch.setattr(continuous, "EXACT_RANKS", 500)
     assert figures(review_lgd(data)) == pytest.approx(exact, abs=1e-4)
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import logit
 
 from validator import checks
-from validator.stats.slices import deviance_z, least_visible_ratio
+from validator.stats.bands import deviance_z, least_visible_ratio
 
 ALONE = {"skip": [name for name in checks.catalogue() if name != "weak_slices"]}
 FEATURES = ["x1", "x2", "housing", "region"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sources.helpers import mentions, refusal
 
-from validator.outcomes.binary import decoding
+from validator.outcomes import binary
 from validator.outcomes.decoding import MISSING_OUTCOME, DecodedLines, Decoder
 
 
@@ -20,7 +20,7 @@ class AmountDecoder(Decoder):
 
 @pytest.fixture
 def decode_with(monkeypatch):
-    return lambda decoder: monkeypatch.setattr(decoding, "binary_decoder", lambda _: decoder())
+    return lambda decoder: monkeypatch.setattr(binary, "binary_decoder", lambda _: decoder())
 
 
 def test_another_kind_of_outcome_needs_only_its_decoder(csv, decode_with):

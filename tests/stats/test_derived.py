@@ -9,11 +9,17 @@ from scipy.stats import norm
 from validator.batches.values import WeightedValues
 from validator.stats.bands import Bands
 from validator.stats.basics import sum_of_logs
-from validator.stats.calibration import Brier
-from validator.stats.comparisons import gini_fall, level_with_best, paired_tests
-from validator.stats.discrimination import Auc, Difference, Runs
-from validator.stats.gains import gains, inversions
-from validator.stats.reliability import decompose_brier, isotonic_steps
+from validator.stats.calibration import Brier, decompose_brier, isotonic_steps
+from validator.stats.discrimination import (
+    Auc,
+    Difference,
+    Runs,
+    gains,
+    gini_fall,
+    inversions,
+    level_with_best,
+    paired_tests,
+)
 from validator.stats.sentinels import sentinels
 
 

@@ -7,8 +7,7 @@ from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 from validator.errors import Undefined
 from validator.stats.discrimination import Runs
-from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
-from validator.stats.lifetime.measures import censored_auc, effective_bands
+from validator.stats.lifetime import RISK_BANDS, BandedTable, Exit, LifeTable, censored_auc, effective_bands
 
 TIMES = np.array([1.0, 1, 2, 2, 3, 3])
 EXITS = np.array([1, 0, 2, 0, 1, 0])

@@ -11,8 +11,7 @@ from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 from validator.errors import Undefined
 from validator.stats.bands import Bands, binomial_p, jeffreys_p, rate_above_p
 from validator.stats.basics import chi2_above, holm, jeffreys_interval
-from validator.stats.calibration import isotonic_starts
-from validator.stats.goodness import merge_sparse, normal_test, tolerance_p
+from validator.stats.calibration import isotonic_starts, merge_sparse, normal_test, tolerance_p
 from validator.stats.grades import bandwidths, concentration, migration_z, pluto_tasche
 from validator.stats.stability import divergence
 

@@ -10,7 +10,6 @@ from reviews import FULL, book, cells, pair, result, review
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
-from validator.batches import collector
 from validator.engines import local
 from validator.sources.formats import table
 
@@ -128,7 +127,7 @@ def test_copies_of_a_few_defaulters_are_still_few():
 @pytest.mark.parametrize("limit", [40, 600])
 @pytest.mark.parametrize("kind", ["probability", "log_odds"])
 def test_past_the_exact_limit_the_error_is_bounded_and_order_still_does_not_matter(limit, kind, monkeypatch):
-    monkeypatch.setattr(collector, "EXACT_SCORES", limit)
+    monkeypatch.setattr("validator.batches.values.EXACT_SCORES", limit)
     data = book().assign(pd=lambda data: logit(data.pd) if kind == "log_odds" else data.pd)
     config = {"score": {"column": "pd", "kind": kind}, "segments": ["region"], "challenger": "rival"}
     results = review(data, **config)

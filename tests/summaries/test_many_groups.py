@@ -9,15 +9,15 @@ from sklearn.metrics import roc_auc_score
 from validator.batches.rows import Labels, Rows
 from validator.batches.scale import FITTED
 from validator.checks.segments import segments
-from validator.outcomes.binary import measures
-from validator.outcomes.binary.tally import TallyCollector
+from validator.outcomes import tally
+from validator.outcomes.tally import TallyCollector
 from validator.summaries import challengers
 
 
 @pytest.mark.parametrize("stack_size", [1, 100, 100_000])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_each_group_has_its_own_auc_and_variance(monkeypatch, stack_size, weighted):
-    monkeypatch.setattr(measures, "STACK_SIZE", stack_size)
+    monkeypatch.setattr(tally, "STACK_SIZE", stack_size)
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 30, 900).astype(np.uint8)
     score = rng.integers(1, 5, 900) / 10  # so that one group's highest score is often the next one's lowest
@@ -25,7 +25,7 @@ def test_each_group_has_its_own_auc_and_variance(monkeypatch, stack_size, weight
     event = ((rng.random(900) < score) & (codes % 7 != 0)) | (codes == 3)
     weight = rng.integers(1, 4, 900) if weighted else np.ones(900, int)
     rows = Rows(900, event, score, weight=weight * 1.0 if weighted else None)
-    groups = measures.measure_groups(TallyCollector.of(rows, Labels.numbered(codes, 31), False), FITTED)
+    groups = tally.measure_groups(TallyCollector.of(rows, Labels.numbered(codes, 31), False), FITTED)
 
     assert groups.levels == [str(code) for code in range(30)]
     for code, auc in enumerate(groups.aucs):
@@ -53,7 +53,7 @@ def test_a_level_that_first_appears_after_the_scores_have_shrunk_is_measured_ali
     assert len(collector.others.sorted_by_level()["2024"]) == 4
     collector.others.limit = 1000
     collector += later
-    groups = measures.measure_groups(collector, FITTED)
+    groups = tally.measure_groups(collector, FITTED)
 
     assert groups.bands.n.tolist() == [300, 300]
     assert groups.bands.expected == approx([scores[level].sum() for level in groups.levels])

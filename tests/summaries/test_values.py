@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from validator.batches.collector import ValueCollector
 from validator.batches.rows import Labels
-from validator.batches.values import WeightedValues
+from validator.batches.values import ValueCollector, WeightedValues
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,14 +1,15 @@
-"""Choosing, joining and weighting rows."""
+"""Choosing, joining, weighting and hashing rows, and finding each borrower's once they are sorted."""
 
-from collections.abc import Callable, Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE, WeightedValues
+from validator.batches.rows import WHOLE, Batch, Floats, Labels, Rows
 from validator.stats.sums import Weights
 
 
@@ -102,13 +103,6 @@ def variance_weights_of(rows: Rows, sampling: bool) -> Floats:
     return weights_of(rows) ** 2 if sampling else weights_of(rows)
 
 
-def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
-    """A column of these rows, with their weights."""
-    return WeightedValues(
-        values, rows.weight, variance_weights_of(rows, sampling) if sampling else rows.variance_weight
-    )
-
-
 def weights_by_label(rows: Rows, labels: Labels, sampling: bool) -> Weights:
     n = labels.sums(rows.weight)
     return Weights(n, labels.sums(variance_weights_of(rows, sampling)) if sampling else n)
@@ -116,3 +110,54 @@ def weights_by_label(rows: Rows, labels: Labels, sampling: bool) -> Weights:
 
 def one_group(rows: Rows) -> Labels:
     return Labels(np.zeros(len(rows), np.uint8), (WHOLE,))
+
+
+def is_first_row(rows: Rows) -> np.ndarray:
+    """A row without an identifier is a borrower of its own."""
+    assert rows.borrower is not None
+    first = rows.borrower == 0
+    first[:1] = True
+    first[1:] |= rows.borrower[1:] != rows.borrower[:-1]
+    return first
+
+
+def first_rows(rows: Rows) -> np.ndarray:
+    return np.flatnonzero(is_first_row(rows))
+
+
+def by_borrower_and_level(rows: Rows, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' order by borrower and level, and where in that order each pair of the two begins."""
+    keys = is_first_row(rows).cumsum() * len(labels.levels) + labels.codes
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return order, starts
+
+
+def heads_in_each_row(rows: Rows, sampling: bool, repeats: bool) -> Floats | None:
+    """None for one each. Borrowers who may repeat count for nothing here, and are counted by their hashes."""
+    if rows.weight is None and not repeats:
+        return None
+    weights = weights_of(rows)
+    # A frequency weight counts people only if it is a whole number, and the row is not one known borrower.
+    one_each = sampling or rows.variance_weight is not None
+    heads = np.ones(len(rows)) if one_each else np.where(weights % 1 == 0, weights, 1)
+    return heads if rows.borrower is None else np.where(rows.borrower == 0, heads, float(not repeats))
+
+
+Hashes = NDArray[np.uint64]
+
+
+def row_hashes(columns: Iterable[Floats | Labels], size: int) -> Hashes:
+    """The same on any machine. Each column is stirred in with the mixing steps of SplitMix64."""
+    hashes = np.zeros(size, np.uint64)
+    for column in columns:
+        if isinstance(column, Labels):
+            digests = (hashlib.blake2b(level.encode(), digest_size=8).digest() for level in column.levels)
+            bits = np.array([int.from_bytes(digest) for digest in digests], np.uint64).take(column.codes)
+        else:
+            bits = np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)  # one NaN, and one zero
+        hashes += bits + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            hashes ^= hashes >> np.uint64(shift)
+            hashes *= np.uint64(factor)
+    return hashes

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from validator.stats.basics import Floats
 
+WHOLE = ""  # the one level of rows that are not split
 MISSING = "(missing)"
 OTHER = "(other)"  # the levels that are too small or too rare to stand alone
 STAND_IN = "(a name: "  # begins a label that takes the place of what may be a borrower's name

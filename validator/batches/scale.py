@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validator.config.model import Config
 from validator.config.score import ESTIMATES, Score
 from validator.errors import Undefined
 from validator.stats.basics import Floats, expit, logit
@@ -88,3 +89,9 @@ class ScoreScale:
 
 
 FITTED = ScoreScale(Score(column="fitted probability"))
+
+
+def score_scale(config: Config) -> ScoreScale:
+    if config.score and config.model_type.outcome == "provision":  # the shared summaries count its defaults
+        return ScoreScale(config.score.model_copy(update={"kind": "rank"}))
+    return ScoreScale(config.score) if config.score else FITTED

@@ -1,20 +1,21 @@
-"""Weighted values in order."""
+"""Weighted values in order, and the collector in which they gather across batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from validator.stats.basics import Floats
+from validator.batches.reshape import concat_labels, variance_weights_of
+from validator.batches.rows import WHOLE, Floats, Labels, Rows
 from validator.stats.sums import Spans
+from validator.threads import threaded_if_large
 
 EXACT = 52  # mantissa bits
 PRECISIONS = (EXACT, 32, 24, 16, 12, 8, 4, 0)
-WHOLE = ""  # the one level of values that are not split
 
 
 @dataclass(frozen=True)
@@ -193,3 +194,79 @@ def sort_together(pieces: Sequence[WeightedValues], in_order: bool = False) -> W
     del bare
     joined = chain(weighted)
     return joined[np.argsort(joined.values, kind="stable" if in_order else None)]
+
+
+EXACT_SCORES = 10_000_000  # distinct scores that one collector keeps unrounded
+SMALL_LEVEL = 200  # where a batch has fewer values to a level, it is quicker to split all the batches at once
+
+
+@dataclass
+class ValueCollector:
+    """Values by level, exact up to `limit` distinct pairs of level and value and truncated beyond that.
+
+    The final precision is the highest at which the whole fits, so it depends on the data and not on its order.
+    """
+
+    limit: int
+    pieces: dict[str, list[WeightedValues]] = field(default_factory=dict)
+    size: int = 0
+    bits: int = EXACT
+    size_when_shrunk: int = 0
+    unsplit: list[tuple[WeightedValues, Labels]] = field(default_factory=list)
+
+    @classmethod
+    def of_scores(cls, scores: WeightedValues, by: Labels | None = None) -> Self:
+        """One batch's scores, split by a column or else under the level WHOLE."""
+        collector = cls(EXACT_SCORES, size=len(scores))
+        if not len(scores):
+            return collector
+        if by is None:
+            collector.pieces[WHOLE] = [scores]
+        elif len(scores) < SMALL_LEVEL * len(by.levels):
+            collector.unsplit.append((scores, by))
+        else:
+            collector._add_by_level(scores, by)
+        return collector
+
+    def _add_by_level(self, values: WeightedValues, by: Labels) -> None:
+        for level, own in zip(by.levels, values.split(by.codes, len(by.levels)), strict=True):
+            if len(own):
+                self.pieces.setdefault(level, []).append(own)
+
+    def __iadd__(self, other: Self) -> Self:
+        for level, pieces in other.pieces.items():
+            self.pieces.setdefault(level, []).extend(pieces)
+        self.unsplit += other.unsplit
+        self.size += other.size
+        self.bits = min(self.bits, other.bits)
+        if self.size > max(self.limit, 2 * self.size_when_shrunk, 1 << 18):
+            self.sorted_by_level()
+        return self
+
+    def sorted_by_level(self) -> dict[str, WeightedValues]:
+        """Sort what has gathered, and shrink it to the limit."""
+        if self.unsplit:
+            waiting, labels = zip(*self.unsplit, strict=True)
+            self.unsplit = []
+            self._add_by_level(chain(waiting), concat_labels(labels))
+        names = sorted(self.pieces)
+        in_order = threaded_if_large(lambda level: sort_together(self.pieces.pop(level)), names, self.size)
+        levels = dict(zip(names, in_order, strict=True))
+        if self.size > self.limit or self.bits < EXACT:
+            distinct = sum((values.distinct_by_precision() for values in levels.values()), np.zeros(len(PRECISIONS)))
+            fitting = (bits for bits, count in zip(PRECISIONS, distinct, strict=True) if count <= self.limit)
+            self.bits = min(self.bits, next(fitting, 0))
+            levels = {level: values.truncated(self.bits).collapsed() for level, values in levels.items()}
+            self.size = self.size_when_shrunk = sum(map(len, levels.values()))
+        self.pieces = {level: [values] for level, values in levels.items()}
+        return levels
+
+    def sorted_whole(self) -> WeightedValues:
+        return self.sorted_by_level().get(WHOLE, NO_VALUES)
+
+
+def weighted(values: Floats, rows: Rows, sampling: bool) -> WeightedValues:
+    """A column of these rows, with their weights."""
+    return WeightedValues(
+        values, rows.weight, variance_weights_of(rows, sampling) if sampling else rows.variance_weight
+    )

@@ -29,8 +29,7 @@ from validator.errors import Undefined
 from validator.results import Axis, Chart, Guide
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.discrimination import Auc, Ks, first_maximum
-from validator.stats.gains import Gains, gains, inversions
+from validator.stats.discrimination import Auc, Gains, Ks, first_maximum, gains, inversions
 from validator.summaries.cuts import score_cuts
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, number, percent, styled

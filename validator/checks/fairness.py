@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from validator.batches.scale import score_scale
 from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import ADJUSTED_P, Measure, Rule, inconclusive, of_table, passes, seen, warns
@@ -13,12 +14,11 @@ from validator.checks.shared.presenter import By, Presenter
 from validator.checks.tables import Listing, column, series, table
 from validator.config.spelling import name_key
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Axis, Chart, Figure, Guide, Status, Subject
 from validator.stats.basics import holm, ratio
 from validator.stats.classification import RateRatio, rate_ratio
 from validator.summaries.fairness import Proxy, Treatment, Treatments, attribute_groups, group_proxies, group_treatments
-from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, listing, named, number, percent, plural
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
-from validator.batches.rows import MISSING
-from validator.batches.values import WHOLE
+from validator.batches.rows import MISSING, WHOLE
 from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import Measure, Rule, warns, worst
@@ -44,10 +43,9 @@ from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Axis, Chart, Guide, Series, Subject
 from validator.stats.basics import Floats
+from validator.stats.calibration import worse_than_constant_p
 from validator.stats.discrimination import Auc
-from validator.stats.lifetime.incidence import Exit, LifeTable
-from validator.stats.lifetime.measures import effective_bands
-from validator.stats.reliability import worse_than_constant_p
+from validator.stats.lifetime import Exit, LifeTable, effective_bands
 from validator.summaries.follow_up import FollowUp, follow_up
 from validator.summaries.horizons import HorizonFit, horizon_fits
 from validator.summaries.scores import score_tally

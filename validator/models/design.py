@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.levels import SumsByLevel
+from validator.batches.groupings import SumsByLevel
 from validator.batches.reshape import positions
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.batches.values import WeightedValues

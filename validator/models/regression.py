@@ -7,9 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from validator.batches.borrowers import first_rows
-from validator.batches.hashes import row_hashes
-from validator.batches.reshape import take, variance_weights_of, weights_of
+from validator.batches.reshape import first_rows, row_hashes, take, variance_weights_of, weights_of
 from validator.batches.rows import Batch, Floats, Rows
 from validator.config.score import Regression
 from validator.engines.passes import Passes, merge, over_rows

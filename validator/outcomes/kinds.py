@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from validator.config.model import Config
-from validator.outcomes.binary import decoding, measures, tally
-from validator.outcomes.continuous.kind import AMOUNT, RATE
+from validator.outcomes import binary, tally
+from validator.outcomes.continuous import AMOUNT, RATE
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
 from validator.outcomes.lifetime import FOLLOW_UP, LifetimeDecoder, describe_lifetime, events_seen
@@ -14,13 +14,13 @@ from validator.provisions.outcomes import provision_kind
 def _binary(config: Config) -> OutcomeKind:
     return OutcomeKind(
         dtype=bool,
-        decoder=decoding.binary_decoder,
-        sum_by_label=measures.class_counts,
+        decoder=binary.binary_decoder,
+        sum_by_label=tally.class_counts,
         collect=tally.TallyCollector.of,
         tally=tally.TallyCollector.whole,
-        group_pass=measures.group_pass,
-        error_shares=measures.error_shares,
-        describe=decoding.describe_outcome,
+        group_pass=tally.group_pass,
+        error_shares=tally.error_shares,
+        describe=binary.describe_outcome,
     )
 
 

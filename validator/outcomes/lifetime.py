@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, Grouping, groupings
-from validator.batches.reshape import one_group, positions, take, variance_weights_of, weights_of
+from validator.batches.groupings import Grouping, with_everyone
+from validator.batches.reshape import positions, take, variance_weights_of, weights_of
 from validator.batches.rows import Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.spelling import label_key, quoted
 from validator.config.target import Target
-from validator.outcomes.binary.decoding import EventDecoder, Meaning, events_in_words, values_in_words
-from validator.outcomes.binary.measures import class_counts
+from validator.outcomes.binary import EventDecoder, Meaning, events_in_words, values_in_words
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, CellValue, DecodedLines
-from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
+from validator.outcomes.tally import class_counts
+from validator.stats.lifetime import RISK_BANDS, BandedTable, Exit, LifeTable
 from validator.stats.sums import ClassCounts
 from validator.text import listing, named, plural
 
@@ -109,10 +109,6 @@ def describe_lifetime(config: Config) -> Iterator[str]:
 
 
 MOST_COUNTED = 2**20  # larger keys are sorted, not counted in an array
-
-
-def with_everyone(rows: Rows) -> dict[Grouping, Labels]:
-    return {EVERYONE: one_group(rows), **groupings(rows)}
 
 
 def events_seen(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:

@@ -11,8 +11,8 @@ from validator.batches.rows import Floats, Rows
 from validator.config.model import Config
 from validator.config.spelling import quoted
 from validator.config.target import Target, Words
-from validator.outcomes.binary.decoding import EventDecoder, events_in_words
-from validator.outcomes.continuous.decoding import AmountDecoder
+from validator.outcomes.binary import EventDecoder, events_in_words
+from validator.outcomes.continuous import AmountDecoder
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, Decoder
 from validator.outcomes.kind import ErrorShares, GroupPass, OutcomeKind
 from validator.text import named, plural

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, STAGE, Grouping, groupings
-from validator.batches.levels import SumsByLevel, natural_order
+from validator.batches.groupings import EVERYONE, GRADE, STAGE, Grouping, SumsByLevel, groupings, natural_order
 from validator.batches.reshape import one_group, placed, take, variance_weights_of, weights_of
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.rows import MISSING, WHOLE, Batch, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.provisions.stats import LossBands, LossSums
 from validator.stats.sums import Sums

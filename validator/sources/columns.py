@@ -16,7 +16,7 @@ from validator.config.roles import ROLES, ColumnRole, ReadAs
 from validator.config.score import CLASS_NAMES, CLASSES, ESTIMATES, Score, asset_class_of
 from validator.config.spelling import quoted, suggestion
 from validator.errors import DataError
-from validator.outcomes.continuous.decoding import is_amount_code, is_rate_code
+from validator.outcomes.continuous import is_amount_code, is_rate_code
 from validator.outcomes.decoding import Mask
 from validator.sources import numbers
 from validator.sources.cells import Codes, as_text, encode, split

@@ -1,4 +1,4 @@
-"""Calibration on rows: intercept and slope, Spiegelhalter's test, the Brier score and the isotonic curve."""
+"""Calibration: intercept and slope, Spiegelhalter's test, the Brier score, Hosmer-Lemeshow and other tests of fit."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -7,10 +7,12 @@ from functools import cached_property, partial, reduce
 from operator import add
 
 import numpy as np
+import scipy
 
 from validator.errors import Undefined
-from validator.stats.basics import CLIP, Floats, blocks, expit, logit
-from validator.stats.discrimination import need_both_classes
+from validator.stats.bands import Bands
+from validator.stats.basics import CLIP, Floats, blocks, chi2_above, expit, logit, normal_above
+from validator.stats.discrimination import Runs, need_both_classes
 from validator.stats.logistic import Derivatives, Fit, derivatives, fit_one
 
 THIN_ABOVE = 50_000  # rows, beyond which a fit to pooled probabilities comes first
@@ -216,3 +218,159 @@ def isotonic_starts(events: Floats, n: Floats) -> list[int]:
         else:
             starts.append(left)
     return starts
+
+
+@dataclass(frozen=True)
+class BrierDecomposition:
+    miscalibration: float
+    discrimination: float
+
+
+def decompose_brier(brier: Brier, runs: Runs, n: float) -> BrierDecomposition:
+    """Brier score = miscalibration - discrimination + uncertainty.
+
+    With q the isotonic regression of the outcome on p, miscalibration = Brier(p) - Brier(q) and
+    discrimination = uncertainty - Brier(q). Source: Dimitriadis, Gneiting and Jordan (2021), as in reliabilitydiag.
+    """
+    starts, rates = isotonic_steps(runs)
+    recalibrated = float(np.add.reduceat(runs.events, starts) @ (1 - rates)) / n
+    return BrierDecomposition(
+        miscalibration=brier.score - recalibrated, discrimination=brier.uncertainty - recalibrated
+    )
+
+
+def isotonic_steps(runs: Runs) -> tuple[list[int], Floats]:
+    """The cell at which each step of the isotonic regression begins, safest first, and each step's event rate."""
+    rows = runs.events + runs.others
+    starts = isotonic_starts(runs.events, rows)
+    return starts, np.add.reduceat(runs.events, starts) / np.add.reduceat(rows, starts)
+
+
+def worse_than_constant_p(brier: Brier, design_effect: float) -> float:
+    """1 - Φ((score - uncertainty) / se): one-sided, for a score worse than that of the sample's own rate."""
+    standard_error = math.sqrt(brier.variance * design_effect)
+    if not standard_error:
+        return float(brier.skill >= 0)
+    return normal_above((brier.score - brier.uncertainty) / standard_error)
+
+
+@dataclass(frozen=True)
+class HosmerLemeshow:
+    """The sum of the groups' terms is chi-square.
+
+    With g groups it has g - 2 degrees of freedom on the rows that a logistic model was fitted to, and g on any others.
+    Source: WP14, p. 52.
+    """
+
+    groups: Bands
+    fitted: bool  # whether the model was built on these rows
+
+    @property
+    def terms(self) -> Floats:
+        return hosmer_lemeshow_terms(self.groups)
+
+    @property
+    def statistic(self) -> float:
+        return float(self.terms.sum())
+
+    @property
+    def parameters(self) -> int:
+        return 2 if self.fitted else 0
+
+    @property
+    def df(self) -> int:
+        return len(self.groups) - self.parameters
+
+    @property
+    def p_value(self) -> float:
+        return chi2_above(self.statistic, self.df) if self.df > 0 else math.nan
+
+    @property
+    def sparse_groups(self) -> int:
+        """How many expect fewer than five of a class, which makes the chi-square approximate."""
+        expected_others = self.groups.n - self.groups.expected
+        return int((np.minimum(self.groups.expected, expected_others) < 5).sum())
+
+
+def _variances(groups: Bands) -> Floats:
+    """Of each group's count of events: N p (1 - p), inflated for sampling weights and repeated borrowers."""
+    p = np.clip(groups.mean_probability, CLIP, 1 - CLIP)
+    return groups.n * p * (1 - p) * groups.inflation(p)
+
+
+def hosmer_lemeshow_terms(groups: Bands) -> Floats:
+    """Each group's share of the Hosmer-Lemeshow statistic: (O - E)² / (E (1 - E / N)).
+
+    O is the observed events, E the expected and N the rows. Source: WP14, p. 52.
+    """
+    return (groups.events - groups.expected) ** 2 / _variances(groups)
+
+
+def merge_sparse(groups: Bands, least: float = 5) -> Bands:
+    """Neighbours joined until each expects `least` of both outcomes. Observed counts play no part."""
+    event_weight, other_weight = groups.class_weights()
+    expected_events = groups.expected / event_weight / groups.design_effect
+    expected_others = (groups.n - groups.expected) / other_weight / groups.design_effect
+    starts = [0]
+    held_events = held_others = 0.0
+    for group in range(len(groups)):
+        held_events += expected_events[group]
+        held_others += expected_others[group]
+        if held_events >= least and held_others >= least:
+            starts.append(group + 1)
+            held_events = held_others = 0.0
+    return groups.joined(starts[:-1] or [0])  # what is left over joins the last full group
+
+
+def tolerance_p(groups: Bands, tolerance: float, parameters: int = 0) -> float:
+    """The p-value for a miss larger than a relative error of `tolerance` in every group would cause.
+
+    Under that error the Hosmer-Lemeshow statistic is non-central chi-square, with λ = Σ (tolerance · E)² / variance.
+    This is the large-sample test of Nattino, Pennell and Lemeshow (2020), with λ derived here from a relative error.
+    """
+    merged = merge_sparse(groups)
+    statistic = float(hosmer_lemeshow_terms(merged).sum())
+    tolerated_miss = tolerance * merged.expected
+    noncentrality = float((tolerated_miss**2 / _variances(merged)).sum())
+    if np.sqrt(statistic) > np.sqrt(noncentrality) + 40:  # far past the reach of the series
+        return 0.0
+    df = max(1, len(merged) - parameters)
+    return float(1 - scipy.special.chndtr(statistic, df, noncentrality))
+
+
+@dataclass(frozen=True)
+class PatternFit:
+    deviance: float
+    pearson: float
+    well_filled: float  # the share of expected cells of five or more
+    smallest: float  # the smallest expected cell
+
+
+def pattern_fit(events: Floats, n: Floats, p: Floats) -> PatternFit:
+    """Deviance = 2 Σ O ln(O / E) and Pearson = Σ (O - E)² / E, over each pattern's events and its non-events."""
+    inside = np.clip(p, CLIP, 1 - CLIP)
+    observed = np.stack([events, n - events])
+    expected = np.stack([n * inside, n * (1 - inside)])
+    return PatternFit(
+        deviance=float(2 * scipy.special.xlogy(observed, observed / expected).sum()),
+        pearson=float(((observed - expected) ** 2 / expected).sum()),
+        well_filled=float((expected >= 5).mean()),
+        smallest=float(expected.min()),
+    )
+
+
+def normal_test(errors: Floats) -> tuple[float, float, float]:
+    """The multi-period test on each period's rate minus forecast: z, its normal p-value and its Student p-value.
+
+    Over T periods, z = Σ error / (√T sd(error)), and p = 1 - Φ(z). Source: WP14, pp. 53-54.
+    Student's distribution on T - 1 degrees of freedom is added, as it holds its size with few periods.
+    """
+    periods = len(errors)
+    if periods < 3:
+        raise Undefined("it needs at least three periods that can be shown apart")
+    spread = errors.std(ddof=1)
+    if spread < 1e-15:
+        raise Undefined("the forecast error is the same in every period")
+    z = float(errors.sum() / (np.sqrt(periods) * spread))
+    student_p = float(scipy.special.stdtr(periods - 1, -z))
+    return z, normal_above(z), student_p

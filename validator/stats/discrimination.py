@@ -1,13 +1,15 @@
-"""How well a score ranks: pairs, AUC with DeLong's variance, and KS."""
+"""How well a score ranks: pairs, AUC with DeLong's variance, one AUC against another, KS and the gains table."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.errors import Undefined
-from validator.stats.basics import CLIP, Z90, Z95, Floats, expit, normal_above, ratio, two_sided
-from validator.stats.sums import Spans
+from validator.stats.bands import Bands, rate_above_p
+from validator.stats.basics import CLIP, Z90, Z95, Floats, expit, holm, normal_above, ratio, two_sided
+from validator.stats.sums import ClassCounts, Spans
 
 FEW_PLACEMENTS = 20  # of the rarer class: fewer may lie close together by chance, and so understate the variance
 
@@ -268,3 +270,157 @@ def ks(runs: Runs, design_effect: float = 1.0) -> Ks:
         return Ks(value=0.0, margin=margin, score=math.nan, depth=math.nan)
     depth = (events[peak] + others[peak]) / (n_events + n_others)
     return Ks(value=float(gap), margin=margin, score=float(score[peak]), depth=float(depth))
+
+
+@dataclass(frozen=True)
+class MeanAuc:
+    value: float
+    variance: float
+
+
+def mean_auc(aucs: Sequence[Auc | None]) -> MeanAuc:
+    """With s each group's share of the events: Σ s AUC, whose variance is Σ s² Var(AUC).
+
+    A group with no AUC or no variance is left out. With none left, both are NaN.
+    """
+    known = [group for group in aucs if group and group.variance >= 0]
+    if not known:
+        return MeanAuc(math.nan, math.nan)
+    events = np.array([group.effective_events for group in known])
+    values = np.array([group.value for group in known])
+    variances = np.array([group.variance for group in known])
+    shares = events / events.sum()
+    return MeanAuc(float(shares @ values), float(shares**2 @ variances))
+
+
+def auc_of_bins(bins: ClassCounts, weights_of_evidence: Floats) -> Auc:
+    """The AUC of a score that ranks the bins by their weight of evidence, the highest being the safest."""
+    ranked = bins[np.argsort(-weights_of_evidence, kind="stable")]
+    ranks = np.arange(len(ranked), dtype=float)
+    return auc(Runs(ranks, ranked.events, ranked.others, ranked.events_sq, ranked.others_sq))
+
+
+PairedDifference = Callable[[int, int], Difference]  # the first model's value less the second's
+
+
+@dataclass(frozen=True)
+class GiniFall:
+    initial_auc: float
+    initial_gini: float
+    share: float  # of the initial Gini that is lost
+    most_share: float  # the one-sided 95% upper limit of that
+    z: float
+    p_value: float
+
+
+def gini_fall(initial_auc: float, now: Auc, initial_variance: float = 0.0) -> GiniFall:
+    """z = (initial AUC - AUC now) / √(initial variance + variance now), and p = 1 - Φ(z).
+
+    With no initial variance this is the ECB's test (2.5.4.1). As Gini = 2 AUC - 1, the share of it that is lost is
+    (initial AUC - AUC now) / (initial AUC - ½).
+    """
+    if initial_auc <= 0.5:
+        raise Undefined("the initial AUC is no better than chance, so there is nothing to fall from")
+    drop = Difference(initial_auc - now.value, initial_variance + now.variance)
+    above_chance = initial_auc - 0.5
+    return GiniFall(
+        initial_auc=initial_auc,
+        initial_gini=2 * initial_auc - 1,
+        share=drop.value / above_chance,
+        most_share=(drop.value + drop.one_sided_margin) / above_chance,
+        z=drop.z,
+        p_value=normal_above(drop.z),
+    )
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """Each difference is the value of the model under review less a challenger's."""
+
+    auc: Difference
+    adjusted_p: float  # of the AUCs, with Holm's adjustment across the challengers
+    brier: Difference  # NaN where either model states no probability
+
+    @property
+    def has_brier(self) -> bool:
+        return math.isfinite(self.brier.value)
+
+    @property
+    def brier_p(self) -> float:
+        return self.brier.p_value if self.has_brier else math.nan
+
+
+def paired_tests(models: int, auc: PairedDifference, brier: PairedDifference) -> dict[int, PairedTest]:
+    """Model 0 against each of the others, two-sided. For the AUCs this is DeLong's paired test."""
+    challengers = range(1, models)
+    adjusted = holm([auc(0, challenger).p_value for challenger in challengers])
+    return {
+        challenger: PairedTest(auc(0, challenger), adjusted_p, brier(0, challenger))
+        for challenger, adjusted_p in zip(challengers, adjusted, strict=True)
+    }
+
+
+def level_with_best(ranking: Sequence[int], auc: PairedDifference, alpha: float) -> list[int]:
+    """The models that the first in `ranking` does not beat significantly, after Holm's adjustment."""
+    best, *others = ranking
+    adjusted = holm([auc(best, other).p_value for other in others])
+    return [other for other, adjusted_p in zip(others, adjusted, strict=True) if adjusted_p >= alpha]
+
+
+@dataclass(frozen=True)
+class Gains:
+    capture: Floats  # the share of all events that lie in this band or a riskier one
+    lift: Floats  # the band's event rate / the sample's
+    cumulative_lift: Floats  # capture / the same share of rows
+    gap: Floats  # 100 (capture - the same share of non-events); its largest is the decile KS
+
+
+def gains(bands: Bands, events: float, n: float) -> Gains:
+    """For a sample of `n` rows with this many `events`."""
+    capture = bands.events.cumsum() / events
+    share_of_others = bands.others.cumsum() / (n - events)
+    share_of_rows = bands.n.cumsum() / n
+    return Gains(
+        capture=capture,
+        lift=bands.rate / (events / n),
+        cumulative_lift=ratio(capture, share_of_rows),
+        gap=100 * (capture - share_of_others),
+    )
+
+
+@dataclass(frozen=True)
+class Inversions:
+    """A step leads from a band to the next safer one, and has the position of the riskier."""
+
+    steps: list[int]  # those at which the rate rises
+    p_values: Floats  # for every step, with Holm's adjustment
+    riskier_half_rate: float
+    safer_half_rate: float
+    halves_p: float
+
+    def significant(self, alpha: float) -> list[int]:
+        return [step for step in self.steps if self.p_values[step] < alpha]
+
+    @property
+    def least_p(self) -> float:
+        return float(min([self.halves_p, *self.p_values[self.steps]]))
+
+
+def inversions(bands: Bands) -> Inversions:
+    """One-sided tests that the safer of two neighbours has the higher rate, and the same test of the two halves.
+
+    The halves catch a steady rise whose steps are each too small to tell. Their p is multiplied by the number of tests.
+    """
+    riskier = bands[:-1]
+    safer = bands[1:]
+    rises = safer.rate > riskier.rate * (1 + 1e-12)
+    halves = bands.joined([0, len(bands) // 2])
+    riskier_half_rate, safer_half_rate = halves.rate
+    (halves_p,) = rate_above_p(halves[1:], halves[:1])
+    return Inversions(
+        steps=np.flatnonzero(rises).tolist(),
+        p_values=holm(rate_above_p(safer, riskier)),
+        riskier_half_rate=riskier_half_rate,
+        safer_half_rate=safer_half_rate,
+        halves_p=min(1, len(bands) * halves_p),
+    )

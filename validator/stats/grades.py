@@ -150,3 +150,23 @@ def unexplained_gaps(own: Bands, rest: Bands) -> tuple[Floats, Floats, Floats]:
         gap = np.expm1(np.maximum(0, np.fmin(np.abs(plain), beyond * np.sign(plain))))
     z = [gap_against_rest(Bands.chain([own[[row]], rest[[row]]]), [True, False])[1] for row in range(len(own))]
     return gap, (1 + gap) * np.exp(Z90 * np.sqrt(variance)) - 1, np.array([two_sided(one) for one in z])
+
+
+@dataclass(frozen=True)
+class MigrationShares:
+    unchanged: float
+    riskier: float
+    safer: float
+
+
+def migration_shares(matrix: Floats, totals: Floats) -> MigrationShares:
+    """The counts on, above and below the diagonal, over all who began in a grade. Grades stand safest first.
+
+    `totals` are the whole starting rows, with those who have since left the scale, as in ECB, 2.5.5.1-2.
+    """
+    everyone = totals.sum()
+    return MigrationShares(
+        unchanged=np.diag(matrix).sum() / everyone,
+        riskier=np.triu(matrix, 1).sum() / everyone,
+        safer=np.tril(matrix, -1).sum() / everyone,
+    )

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from validator.batches.collector import ValueCollector
-from validator.batches.levels import SumsByLevel
-from validator.batches.reshape import weighted, weights_by_label
-from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import EXACT, WHOLE
+from validator.batches.groupings import SumsByLevel
+from validator.batches.reshape import weights_by_label
+from validator.batches.rows import WHOLE, Batch, Floats, Labels, Rows
+from validator.batches.values import EXACT, ValueCollector, weighted
 from validator.engines.passes import Passes
 from validator.errors import Undefined
 from validator.models.design import CategoryProfile, NumericProfile, Profile

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, groupings
-from validator.batches.levels import SumsByLevel, natural_order
+from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, SumsByLevel, groupings, natural_order
 from validator.batches.reshape import crossed, placed, positions, weights_of
 from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
-from validator.outcomes.binary.measures import class_counts
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
+from validator.outcomes.tally import class_counts
 from validator.provisions.outcomes import as_defaults
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums

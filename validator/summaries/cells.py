@@ -6,13 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from validator.batches.borrowers import heads_in_each_row
-from validator.batches.groupings import STAGE
-from validator.batches.levels import SumsByLevel
-from validator.batches.reshape import take
+from validator.batches.groupings import STAGE, SumsByLevel
+from validator.batches.reshape import heads_in_each_row, take
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes, changed_as
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import most_rows_of_a_borrower

@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from validator.batches.borrowers import by_borrower_and_level, first_rows
-from validator.batches.reshape import take
+from validator.batches.reshape import by_borrower_and_level, first_rows, take
 from validator.batches.rows import Rows
 from validator.summaries.base import Gathering, summary
 

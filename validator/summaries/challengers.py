@@ -6,14 +6,13 @@ from functools import partial, reduce
 
 import numpy as np
 
-from validator.batches.borrowers import first_rows
-from validator.batches.reshape import take, variance_weights_of
+from validator.batches.reshape import first_rows, take, variance_weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import ChangedPasses, merge, over_rows
 from validator.errors import Undefined
-from validator.outcomes.binary.tally import Tally
 from validator.outcomes.kind import RankingInfluence, ScoreTally
+from validator.outcomes.tally import Tally
 from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary

@@ -10,15 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from validator.batches.borrowers import by_borrower_and_level
-from validator.batches.groupings import EVERYONE, USUAL_ROLES, Grouping, groupings
-from validator.batches.levels import SumsByLevel
-from validator.batches.reshape import one_group, variance_weights_of
-from validator.batches.rows import Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.groupings import EVERYONE, USUAL_ROLES, Grouping, SumsByLevel, groupings
+from validator.batches.reshape import by_borrower_and_level, one_group, variance_weights_of
+from validator.batches.rows import WHOLE, Floats, Labels, Rows
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
-from validator.outcomes.kind import ErrorShares
+from validator.outcomes.kind import ErrorShares, Groups
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validator.batches.collector import ValueCollector
-from validator.batches.levels import range_label
-from validator.batches.reshape import placed, population, population_only, weighted
+from validator.batches.groupings import range_label
+from validator.batches.reshape import placed, population, population_only
 from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
-from validator.batches.values import NO_VALUES, WeightedValues, sort_together
+from validator.batches.scale import score_scale
+from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together, weighted
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.models.design import NumericProfile
@@ -32,7 +32,7 @@ from validator.summaries.population import (
     population_timeline,
     scored,
 )
-from validator.summaries.regression import exact_passes, score_scale
+from validator.summaries.regression import exact_passes
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import passes_scored_if_possible, sample_totals
 

@@ -10,9 +10,9 @@ import numpy as np
 from validator.config.model import Config
 from validator.engines.passes import Engine
 from validator.errors import Undefined
-from validator.outcomes.binary.tally import Tally
 from validator.outcomes.decoding import AWAITED
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
+from validator.outcomes.tally import Tally
 from validator.stats import discrimination
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
@@ -20,8 +20,7 @@ from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import Grid, grade_groups, period_groups, segment_groups, segment_period_grid
 from validator.summaries.census import Census, census_by_sample
-from validator.summaries.continuous.values import has_telling_amounts, within_bounds
-from validator.summaries.continuous.workouts import Workouts, without_immature_workouts, workout_cohorts
+from validator.summaries.continuous import has_telling_amounts, within_bounds
 from validator.summaries.cuts import ScoreCuts, score_cuts
 from validator.summaries.design_effects import DesignEffects, design_effects
 from validator.summaries.disclosure.partitions import Pooling, category_partitions
@@ -29,9 +28,15 @@ from validator.summaries.disclosure.real_groups import RealGroups, real_groups
 from validator.summaries.disclosure.sketches import gives_way_to
 from validator.summaries.exposure.largest import with_largest_loans
 from validator.summaries.features import BinnedFeature, feature_bins
+from validator.summaries.grades import Migration, grade_moves
 from validator.summaries.levels import PublishedLevels, published_levels, published_passes
-from validator.summaries.migration import Migration, grade_moves
-from validator.summaries.open_periods import open_periods, without_open_periods
+from validator.summaries.maturity import (
+    Workouts,
+    open_periods,
+    without_immature_workouts,
+    without_open_periods,
+    workout_cohorts,
+)
 from validator.summaries.regression import fitted_regression
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import Excluded, Totals, sample_totals

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import attribute_labels, band_names
-from validator.batches.levels import natural_order
+from validator.batches.groupings import attribute_labels, band_names, natural_order
 from validator.batches.reshape import population, positions, variance_weights_of, weights_by_label, weights_of
 from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
+from validator.batches.scale import score_scale
 from validator.config.score import Attribute
 from validator.config.spelling import label_key, quoted, suggestion
 from validator.engines.passes import Passes
 from validator.errors import DataError, Undefined
 from validator.models.design import CategoryProfile, NumericProfile
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.stats.basics import ratio
 from validator.stats.discrimination import Auc, Runs, auc
 from validator.stats.sums import ClassCounts, Sums, Weights
@@ -33,7 +33,7 @@ from validator.summaries.population import (
     repeat_effects,
     scored,
 )
-from validator.summaries.regression import exact_passes, score_scale
+from validator.summaries.regression import exact_passes
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import sample_totals
 from validator.text import named

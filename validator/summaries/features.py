@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from validator.batches.levels import SumsByLevel, commonest, places_of
+from validator.batches.groupings import SumsByLevel, commonest, places_of
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
 from validator.models.design import CategoryProfile

@@ -7,20 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, USUAL_ROLES, Grouping
-from validator.batches.levels import natural_order
+from validator.batches.groupings import EVERYONE, GRADE, USUAL_ROLES, Grouping, natural_order, with_everyone
 from validator.batches.reshape import positions, weights_of
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.rows import MISSING, WHOLE, Batch, Floats, Labels, Rows
+from validator.batches.scale import score_scale
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
-from validator.outcomes.lifetime import TICKS, HorizonView, horizons_in_words, life_tables, with_everyone
+from validator.outcomes.lifetime import TICKS, HorizonView, horizons_in_words, life_tables
 from validator.stats.basics import SIZE_CELLS, size_cells
-from validator.stats.lifetime.incidence import RISK_BANDS, BandedTable, Exit, LifeTable
+from validator.stats.lifetime import RISK_BANDS, BandedTable, Exit, LifeTable
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import CountedCells, cells_in
 from validator.summaries.levels import levels_in
-from validator.summaries.regression import score_scale
 
 GRID_TIMES = 12  # about so many, from the start to the longest horizon
 # For each time of the grid, the rows that leave just before it or at it, each with an event or without.

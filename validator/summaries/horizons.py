@@ -4,20 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from validator.batches.groupings import EVERYONE
-from validator.batches.rows import Rows
-from validator.batches.values import WHOLE
-from validator.outcomes.binary.measures import error_shares
-from validator.outcomes.binary.tally import Tally, TallyCollector
+from validator.batches.rows import WHOLE, Rows
+from validator.batches.scale import score_scale
 from validator.outcomes.kind import ErrorShares
 from validator.outcomes.lifetime import HorizonView
+from validator.outcomes.tally import Tally, TallyCollector, error_shares
 from validator.stats.calibration import Brier, brier
 from validator.stats.discrimination import Auc
-from validator.stats.lifetime.measures import censored_auc
+from validator.stats.lifetime import censored_auc
 from validator.summaries.base import Gathering, summary
 from validator.summaries.census import has_repeats
 from validator.summaries.design_effects import DesignEffects, Errors, errors_of
 from validator.summaries.follow_up import follow_up, view_at
-from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
 from validator.summaries.totals import sample_totals
 

@@ -16,9 +16,9 @@ from validator.batches.groupings import (
     USUAL_ROLES,
     Grouping,
     label_columns,
+    places_of,
     with_columns,
 )
-from validator.batches.levels import places_of
 from validator.batches.rows import MISSING, STAND_IN, Batch, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.roles import AS_TYPED, ROLES, only_segments

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.batches.levels import SumsByLevel, natural_order, places_of, range_label
+from validator.batches.groupings import SumsByLevel, natural_order, places_of, range_label
 from validator.batches.reshape import (
     crossed,
     one_group,
@@ -15,8 +15,7 @@ from validator.batches.reshape import (
     variance_weights_of,
     weights_by_label,
 )
-from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.rows import MISSING, WHOLE, Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes, merge
 from validator.stats.basics import ratio
 from validator.stats.sums import Weights

@@ -12,10 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from validator.batches.borrowers import heads_in_each_row
-from validator.batches.hashes import Hashes, row_hashes
-from validator.batches.levels import commonest
-from validator.batches.reshape import concat, population, take, weights_of
+from validator.batches.groupings import commonest
+from validator.batches.reshape import Hashes, concat, heads_in_each_row, population, row_hashes, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.errors import DataError, Undefined
 from validator.models.given.evaluator import Column

@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from validator.batches.levels import SumsByLevel
+from validator.batches.groupings import SumsByLevel
 from validator.batches.rows import Labels, Rows
-from validator.batches.scale import FITTED, ScoreScale
-from validator.config.model import Config
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.models.design import Profile, design_for
@@ -70,9 +68,3 @@ def _with_pooled_categories(gathering: Gathering) -> Passes:
         return replace(rows, features={**rows.features, **pooled})
 
     return ChangedPasses.of_population(gathering.unscored, pool_rows)
-
-
-def score_scale(config: Config) -> ScoreScale:
-    if config.score and config.model_type.outcome == "provision":  # the shared summaries count its defaults
-        return ScoreScale(config.score.model_copy(update={"kind": "rank"}))
-    return ScoreScale(config.score) if config.score else FITTED

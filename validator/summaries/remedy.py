@@ -6,30 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping
-from validator.batches.levels import SumsByLevel
+from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, SumsByLevel, with_everyone
 from validator.batches.reshape import positions, weights_of
-from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.rows import WHOLE, Batch, Floats, Labels, Rows
+from validator.batches.scale import score_scale
 from validator.config.model import Config
 from validator.errors import Undefined
-from validator.outcomes.lifetime import with_everyone
 from validator.stats.bands import Bands
 from validator.stats.basics import expit, logit, ratio
 from validator.stats.capital import ASSET_CLASSES, USUAL_MATURITY, risk_weights
-from validator.stats.lifetime.measures import effective_bands
+from validator.stats.lifetime import effective_bands
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.cells import CountedCells, GroupSize, size_groups, summands_of_amounts
+from validator.summaries.cycle import grade_years, year_places
 from validator.summaries.design_effects import design_effects
 from validator.summaries.exposure.amounts import exposure_amounts, owed
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.follow_up import follow_up
 from validator.summaries.horizons import horizon_fits
-from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
-from validator.summaries.years import grade_years, year_places
 
 MOST_PASSES = 15
 LAST_STEP = 0.002  # of log-odds. The error after a step is about its cube.

@@ -1,10 +1,10 @@
 """The tally of a sample's scores and outcomes."""
 
+from validator.batches.scale import score_scale
 from validator.errors import Undefined
-from validator.outcomes.binary.tally import Tally
+from validator.outcomes.tally import Tally
 from validator.summaries.base import Gathering, summary
 from validator.summaries.follow_up import measured_passes, need_horizon
-from validator.summaries.regression import score_scale
 from validator.summaries.totals import sample_totals
 
 

@@ -7,13 +7,13 @@ from itertools import combinations, product
 
 import numpy as np
 
-from validator.batches.levels import commonest
+from validator.batches.groupings import commonest
 from validator.batches.reshape import positions, variance_weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.models.design import CategoryProfile
+from validator.stats.bands import deviance_z, searched_p
 from validator.stats.basics import expit, logit, ratio
-from validator.stats.slices import deviance_z, searched_p
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, binned

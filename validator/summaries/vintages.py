@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from validator.batches.levels import range_label
+from validator.batches.groupings import range_label
 from validator.batches.reshape import one_group, population_only, take, variance_weights_of, weights_of
-from validator.batches.rows import BETWEEN_SAMPLES, NEVER, Batch, Floats, Labels, Rows
-from validator.batches.values import WHOLE
+from validator.batches.rows import BETWEEN_SAMPLES, NEVER, WHOLE, Batch, Floats, Labels, Rows
+from validator.batches.scale import score_scale
 from validator.engines.passes import Passes
-from validator.outcomes.binary.measures import class_counts
+from validator.outcomes.tally import class_counts
 from validator.stats.bands import Bands
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
@@ -21,7 +21,7 @@ from validator.summaries.cells import CountedCells, size_groups
 from validator.summaries.design_effects import design_effects, errors_by_level
 from validator.summaries.levels import Pooling
 from validator.summaries.population import most_rows_in_population, passes_over, scored
-from validator.summaries.regression import exact_passes, score_scale
+from validator.summaries.regression import exact_passes
 from validator.summaries.totals import sample_totals
 
 

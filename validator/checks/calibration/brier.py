@@ -10,8 +10,13 @@ from validator.checks.tables import series
 from validator.results import Chart, Figure
 from validator.stats import calibration
 from validator.stats.basics import two_sided
-from validator.stats.calibration import spiegelhalter_z
-from validator.stats.reliability import BrierDecomposition, decompose_brier, isotonic_steps, worse_than_constant_p
+from validator.stats.calibration import (
+    BrierDecomposition,
+    decompose_brier,
+    isotonic_steps,
+    spiegelhalter_z,
+    worse_than_constant_p,
+)
 from validator.summaries.cuts import score_cuts
 from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally

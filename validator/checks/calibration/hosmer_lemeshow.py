@@ -20,8 +20,7 @@ from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, seri
 from validator.errors import Undefined
 from validator.results import Chart, Figure, Status
 from validator.stats.bands import Bands
-from validator.stats.goodness import merge_sparse, tolerance_p
-from validator.stats.reliability import HosmerLemeshow
+from validator.stats.calibration import HosmerLemeshow, merge_sparse, tolerance_p
 from validator.summaries.cuts import score_cuts
 from validator.summaries.cycle import moved_scores
 from validator.summaries.evidence import SampleSummaries

@@ -12,9 +12,9 @@ from validator.checks.shared.level import BY_CONSTRUCTION, CORRELATION, WHOLE_RU
 from validator.checks.shared.presenter import whole_result
 from validator.errors import Undefined
 from validator.stats import calibration
-from validator.stats.continuous.means import MeanBands
+from validator.stats.continuous import MeanBands
+from validator.summaries.cycle import grade_years, year_sums
 from validator.summaries.scores import score_tally
-from validator.summaries.years import grade_years, year_sums
 from validator.text import count, decimal, listing, p_is, percent, plural
 
 SHORTEST_CYCLE = 5  # years

@@ -14,8 +14,8 @@ from validator.checks.tables import column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
 from validator.stats.basics import ratio
+from validator.summaries.cycle import YearSums, grade_years, year_sums
 from validator.summaries.scores import score_tally
-from validator.summaries.years import YearSums, grade_years, year_sums
 from validator.text import capital, change, listing, percent, plural, styled
 
 DOWNTURN_YEARS = 2

@@ -22,12 +22,12 @@ from validator.checks.shared.cycle import (
 from validator.checks.shared.level import PART_RULE, need_probability, through_the_cycle
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Subject
-from validator.stats import goodness
+from validator.stats import calibration
 from validator.stats.bands import Bands, jeffreys_p
 from validator.stats.cycle import Shocks, usual_range
 from validator.summaries.breakdowns import grade_groups, period_groups
+from validator.summaries.cycle import YearTable, grade_years
 from validator.summaries.scores import score_tally
-from validator.summaries.years import YearTable, grade_years
 from validator.text import capital, decimal, listing, p_is, percent, plural
 
 MOST_YEARS = 40  # shown in the document
@@ -237,7 +237,7 @@ def normal_test(case: Case) -> Result:
     words = case.words
     bands = dated(case).bands
     errors = bands.rate - bands.mean_probability
-    z, p_normal, p_student = goodness.normal_test(errors)
+    z, p_normal, p_student = calibration.normal_test(errors)
     how_often = f"{(errors > 0).sum()} of {plural(len(errors), 'period')}"
     p_values = f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's"
     return Result(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, Grouping
-from validator.batches.values import WHOLE
+from validator.batches.rows import WHOLE
 from validator.checks.base import EVERY_OUTCOME, Case, NotNeeded, Result, check
 from validator.checks.discovery import catalogue
 from validator.checks.rule import Rule

@@ -16,10 +16,9 @@ from validator.checks.tables import series
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.calibration import recalibration
-from validator.stats.continuous.means import LEAST_ROWS, MeanBands
+from validator.stats.continuous import LEAST_ROWS, MeanBands
 from validator.stats.discrimination import Difference
-from validator.summaries.continuous.fit import fit_sums
-from validator.summaries.continuous.tables import means_between_cuts
+from validator.summaries.continuous import fit_sums, means_between_cuts
 from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, number, percent

@@ -12,8 +12,7 @@ from validator.checks.tables import Listing, column, series, table
 from validator.model_types import ModelType
 from validator.results import Axis, Cell, Chart, Figure, Status, Subject
 from validator.stats.basics import Floats
-from validator.stats.comparisons import PairedTest, level_with_best, paired_tests
-from validator.stats.discrimination import Auc
+from validator.stats.discrimination import Auc, PairedTest, level_with_best, paired_tests
 from validator.summaries.challengers import ModelComparison, model_comparison
 from validator.text import (
     Style,

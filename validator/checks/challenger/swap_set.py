@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from validator.batches.scale import score_scale
 from validator.checks.base import Case, Result, check
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, table
 from validator.errors import Undefined
 from validator.stats.sums import ClassCounts
 from validator.summaries.challengers import BOTH_APPROVE, BOTH_DECLINE, SWAPPED_IN, SWAPPED_OUT, swap_sets
-from validator.summaries.regression import score_scale
 from validator.text import capital, count, listing, named, number, percent
 
 DECISIONS = {

@@ -4,7 +4,7 @@ import math
 
 from validator.checks.base import Case, Result, check
 from validator.results import Figure
-from validator.summaries.continuous.fit import exposure_errors, fit_sums
+from validator.summaries.continuous import exposure_errors, fit_sums
 from validator.text import count, decimal, number, percent
 
 

@@ -11,11 +11,9 @@ from validator.checks.shared.ranking import DIAGONAL, gauc_of, share_axis
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import normal_above
-from validator.stats.continuous.means import LEAST_ROWS
-from validator.stats.continuous.ranks import clar
+from validator.stats.continuous import LEAST_ROWS, clar
 from validator.stats.discrimination import Difference
-from validator.summaries.continuous.fit import rank_sums
-from validator.summaries.continuous.tables import MOST_POOLS, CrossTable, band_table, gauc_table, means_between_cuts
+from validator.summaries.continuous import MOST_POOLS, CrossTable, band_table, gauc_table, means_between_cuts, rank_sums
 from validator.text import capital, decimal, interval, percent
 
 RULE = Rule(

@@ -12,9 +12,8 @@ from validator.checks.shared.level import WHOLE_RULE
 from validator.checks.shared.misread import UNITS_FACTOR, confused_estimates, misread_result, misread_rule
 from validator.checks.tables import Listing, column, series, table
 from validator.results import Axis, Chart
-from validator.stats.continuous.means import LEAST_ROWS, MeanBands
-from validator.summaries.continuous.tables import Distributions, band_table
-from validator.summaries.continuous.values import is_outweighed, unusual_values
+from validator.stats.continuous import LEAST_ROWS, MeanBands
+from validator.summaries.continuous import Distributions, band_table, is_outweighed, unusual_values
 from validator.text import capital, decimal, listing, percent, plural, sentence
 
 UNUSUAL = {

@@ -4,7 +4,7 @@ from validator.checks.base import NO_OUTCOME, Case, NotNeeded, Result, check
 from validator.checks.shared.shift import by_period, latest_first
 from validator.checks.tables import column, series, table
 from validator.results import Axis, Figure, Guide
-from validator.summaries.continuous.workouts import COHORT_SIZES, MOST_OPEN, Workouts, workout_cohorts
+from validator.summaries.maturity import COHORT_SIZES, MOST_OPEN, Workouts, workout_cohorts
 from validator.text import count, listing, percent, plural
 
 MATURE = f"{1 - MOST_OPEN:.0%}"

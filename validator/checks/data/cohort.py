@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from validator.batches.cohorts import ALREADY_CLOSED, ALREADY_IN_DEFAULT, BETWEEN_SNAPSHOTS, IMPAIRED
-from validator.batches.levels import SumsByLevel
+from validator.batches.groupings import SumsByLevel
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import limit_rule

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.batches.scale import ScoreScale
+from validator.batches.scale import ScoreScale, score_scale
 from validator.batches.values import WeightedValues
 from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
@@ -23,7 +23,6 @@ from validator.checks.shared.misread import (
 from validator.config.score import ESTIMATES
 from validator.summaries.cuts import certainty_cuts, rounded_outward, score_cuts
 from validator.summaries.drift import reference_scores, scores_without_outcome
-from validator.summaries.regression import score_scale
 from validator.summaries.scores import score_tally
 from validator.text import count, named, number, percent, plural, styled, with_article
 

@@ -15,7 +15,7 @@ from validator.models.design import NumericProfile, Term
 from validator.models.regression import Refit
 from validator.results import Figure, Subject
 from validator.stats.basics import Floats
-from validator.stats.diagnostics import (
+from validator.stats.logistic import (
     ChiSquareTest,
     Coefficients,
     Estimates,

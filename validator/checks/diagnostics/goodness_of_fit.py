@@ -10,8 +10,8 @@ from validator.errors import Undefined
 from validator.models.regression import Refit
 from validator.results import Figure
 from validator.stats.basics import chi2_above, ratio
-from validator.stats.diagnostics import ChiSquareTest, Likelihood, wald_test
-from validator.stats.goodness import PatternFit, pattern_fit
+from validator.stats.calibration import PatternFit, pattern_fit
+from validator.stats.logistic import ChiSquareTest, Likelihood, wald_test
 from validator.summaries.regression import fitted_regression
 from validator.text import decimal, p_is, percent, plural
 

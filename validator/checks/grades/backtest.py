@@ -21,17 +21,17 @@ from validator.checks.shared.presenter import BY_GRADE, By, Presenter
 from validator.checks.shared.ranking import MANY_EVENTS
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Axis, Chart
 from validator.stats import grades as measures
 from validator.stats.bands import binomial_p, jeffreys_p
 from validator.stats.basics import Floats
-from validator.stats.continuous.means import MeanBands
+from validator.stats.continuous import MeanBands
 from validator.stats.cycle import Shocks, sensitivity
 from validator.summaries.breakdowns import grade_groups
-from validator.summaries.continuous.tables import MOST_POOLS, estimate_bands
+from validator.summaries.continuous import MOST_POOLS, estimate_bands
+from validator.summaries.cycle import grade_years, year_sums
 from validator.summaries.scores import score_tally
-from validator.summaries.years import grade_years, year_sums
 from validator.text import capital, percent, sentence
 
 BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)

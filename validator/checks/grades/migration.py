@@ -11,9 +11,8 @@ from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, plai
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure
 from validator.stats.basics import Floats, normal_above, ratio
-from validator.stats.breakdowns import MigrationShares, migration_shares
-from validator.stats.grades import bandwidths, migration_z
-from validator.summaries.migration import DEFAULT, EXIT, Migration, grade_moves
+from validator.stats.grades import MigrationShares, bandwidths, migration_shares, migration_z
+from validator.summaries.grades import DEFAULT, EXIT, Migration, grade_moves
 from validator.text import capital, count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page as a table

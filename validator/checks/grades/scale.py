@@ -25,11 +25,11 @@ from validator.checks.shared.level import GAP
 from validator.checks.shared.ranking import order_result, order_rule
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, column, series, table
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Axis, Chart, Figure, Subject
 from validator.stats.bands import Bands, rate_above_p
 from validator.stats.basics import Floats, holm
-from validator.stats.comparisons import gini_fall
+from validator.stats.discrimination import gini_fall
 from validator.stats.grades import concentration, unexplained_gaps
 from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups
 from validator.summaries.grades import LEAST_ROWS, GradeSegments, grade_auc, grade_segments

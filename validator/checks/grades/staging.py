@@ -21,7 +21,7 @@ from validator.checks.rule import (
 )
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Axis, Chart, Figure, Status, Subject
 from validator.stats.bands import rate_above_p
 from validator.stats.basics import Floats, holm, ratio

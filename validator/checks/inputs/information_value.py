@@ -11,7 +11,7 @@ from validator.checks.rule import limit_rule, worst
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Status, Subject
-from validator.stats.breakdowns import auc_of_bins
+from validator.stats.discrimination import auc_of_bins
 from validator.stats.stability import Divergence, divergence
 from validator.stats.sums import ClassCounts
 from validator.summaries.evidence import SampleSummaries

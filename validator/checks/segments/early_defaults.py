@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from validator.batches.scale import score_scale
 from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import ADJUSTED_P, FEW_EVENTS, Measure, broken, warns
@@ -20,7 +21,6 @@ from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, seri
 from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands
 from validator.stats.cycle import Shocks
-from validator.summaries.regression import score_scale
 from validator.summaries.vintages import OpenPeriod, VintageCurve, Vintages, default_timing, vintages
 from validator.text import capital, sentence
 

@@ -16,13 +16,13 @@ from validator.checks.shared.presenter import backtest_columns
 from validator.checks.tables import column, table
 from validator.errors import Undefined
 from validator.outcomes.decoding import OPEN_WINDOW
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Figure, Subject
 from validator.stats.bands import Bands, gap_against_rest
 from validator.stats.basics import normal_above, ratio
-from validator.stats.continuous.means import MeanBands, mean_gap_against_rest
+from validator.stats.continuous import MeanBands, mean_gap_against_rest
 from validator.summaries.breakdowns import period_groups
-from validator.summaries.open_periods import open_periods
+from validator.summaries.maturity import open_periods
 from validator.summaries.scores import score_tally
 from validator.text import capital, change, decimal, or_not_significant, percent, plural
 

@@ -30,17 +30,16 @@ from validator.checks.shared.presenter import BY_SEGMENT, Presenter
 from validator.checks.tables import column, series
 from validator.config.thresholds import Limit
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.results import Axis, Cell, Chart, Guide, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Z95, holm, ratio
-from validator.stats.breakdowns import mean_auc
 from validator.stats.cycle import Shocks
+from validator.stats.discrimination import mean_auc
 from validator.summaries.breakdowns import segment_groups
-from validator.summaries.cycle import moved_segments
+from validator.summaries.cycle import moved_segments, year_sums
 from validator.summaries.exposure.largest import LARGEST
 from validator.summaries.scores import score_tally
-from validator.summaries.years import year_sums
 from validator.text import capital, listing, named
 
 DRAWN = 14

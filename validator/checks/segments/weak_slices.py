@@ -10,7 +10,7 @@ from validator.checks.shared.level import direction
 from validator.checks.tables import Listing, column, table
 from validator.errors import Undefined
 from validator.results import Figure, Status, Subject
-from validator.stats.slices import least_visible_ratio
+from validator.stats.bands import least_visible_ratio
 from validator.summaries.slices import MOST_FEATURES, Slice, SliceSearch, slice_search
 from validator.text import capital, change, count, p_is, percent, plural, with_article
 

@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from validator.batches.groupings import EVERYONE, GRADE, Grouping
+from validator.batches.scale import score_scale
 from validator.checks.base import Case
 from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, fails, inconclusive, passes, warns, worst
 from validator.checks.shared.cycle import correlation_of, loss_years, sample_shocks, shocks_of, years_spanned
 from validator.checks.shared.level import PART_RULE, against_expected, through_the_cycle, with_gap
 from validator.errors import Undefined
 from validator.model_types import ModelType
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import GRAVITY, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Z90, Z95, Floats, holm
 from validator.stats.cycle import Shocks, auc_at_rate
-from validator.stats.diagnostics import Estimates
+from validator.stats.logistic import Estimates
 from validator.stats.sums import LevelTest
-from validator.summaries.regression import score_scale
-from validator.summaries.years import YearTable
+from validator.summaries.cycle import YearTable
 from validator.text import interval, styled, with_article
 
 SHORTFALL = Measure("shortfall", "shortfall of {}")

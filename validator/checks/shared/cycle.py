@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, Grouping
-from validator.batches.rows import MISSING
-from validator.batches.values import WHOLE
+from validator.batches.rows import MISSING, WHOLE
 from validator.checks.base import Case
 from validator.errors import Undefined
-from validator.outcomes.groups import Groups
+from validator.outcomes.kind import Groups
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.stats.cycle import Shocks, are_full_years, sensitivity
-from validator.summaries.cycle import year_loadings
-from validator.summaries.years import Years, YearTable, grade_years, year_of, year_sums
+from validator.summaries.cycle import Years, YearTable, grade_years, year_loadings, year_of, year_sums
 from validator.text import plural
 
 

@@ -29,14 +29,13 @@ from validator.checks.rule import (
 from validator.checks.shared.level import CAUTION, LIMIT
 from validator.checks.tables import series
 from validator.config.thresholds import Limit
-from validator.outcomes.binary.tally import Tally
+from validator.outcomes.tally import Tally
 from validator.results import Axis, Chart, Figure, Series, Status
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
-from validator.stats.continuous.ranks import generalised_auc
-from validator.stats.discrimination import Auc
-from validator.stats.gains import Inversions, inversions
-from validator.summaries.continuous.tables import gauc_table
+from validator.stats.continuous import generalised_auc
+from validator.stats.discrimination import Auc, Inversions, inversions
+from validator.summaries.continuous import gauc_table
 from validator.summaries.cuts import ScoreCuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.horizons import horizon_fits

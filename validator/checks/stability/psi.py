@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from validator.batches.scale import score_scale
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import P, fails, seen
@@ -31,7 +32,6 @@ from validator.summaries.drift import (
     score_drift,
     score_volumes,
 )
-from validator.summaries.regression import score_scale
 from validator.text import Style, capital, named, plural, styled
 
 # Where the drifted rows have outcomes, their performance decides.

@@ -15,9 +15,8 @@ from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Figure, Subject
 from validator.stats.basics import holm
-from validator.stats.comparisons import GiniFall, gini_fall
-from validator.stats.discrimination import Auc
-from validator.summaries.continuous.tables import gauc_table
+from validator.stats.discrimination import Auc, GiniFall, gini_fall
+from validator.summaries.continuous import gauc_table
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.horizons import horizon_fits
 from validator.summaries.scores import score_tally

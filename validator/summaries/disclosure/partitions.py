@@ -12,8 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from validator.batches.groupings import Grouping, attribute_labels, label_columns
-from validator.batches.levels import natural_order, range_label
+from validator.batches.groupings import Grouping, attribute_labels, label_columns, natural_order, range_label
 from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key

@@ -12,9 +12,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from validator.batches.borrowers import heads_in_each_row
 from validator.batches.groupings import groupings
-from validator.batches.reshape import population, weights_of
+from validator.batches.reshape import heads_in_each_row, population, weights_of
 from validator.batches.rows import BETWEEN_SAMPLES, Batch, Floats, Labels, Rows
 from validator.engines.passes import Passes, merge
 from validator.summaries.base import Gathering, summary

@@ -7,11 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, groupings
-from validator.batches.levels import SumsByLevel, natural_order
+from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, SumsByLevel, groupings, natural_order
 from validator.batches.reshape import one_group, population, positions, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.batches.scale import ScoreScale
+from validator.batches.scale import ScoreScale, score_scale
 from validator.engines.passes import Passes
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
@@ -23,7 +22,7 @@ from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.levels import PublishedLevels, levels_in, levels_of_sizes
 from validator.summaries.population import most_rows_in_population, passes_over, scored
-from validator.summaries.regression import exact_passes, score_scale
+from validator.summaries.regression import exact_passes
 from validator.summaries.totals import sample_totals
 
 

@@ -1,24 +1,42 @@
-"""The tally: each score with its events and non-events. Ties, weights and row order are settled here."""
+"""The tally: each score with its events and non-events, in a whole sample and in each of its groups.
 
-from collections.abc import Sequence
+Ties, weights and row order are settled here.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import pairwise
-from typing import Literal, Self
+from operator import add
+from statistics import NormalDist
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
-from validator.batches.collector import ValueCollector
-from validator.batches.reshape import weighted
-from validator.batches.rows import Labels, Rows
+from validator.batches.groupings import natural_order
+from validator.batches.reshape import crossed, variance_weights_of
+from validator.batches.rows import WHOLE, Labels, Rows
 from validator.batches.scale import ScoreScale
-from validator.batches.values import EXACT, NO_VALUES, WHOLE, WeightedValues, chain, sort_together, truncate
+from validator.batches.values import (
+    EXACT,
+    NO_VALUES,
+    ValueCollector,
+    WeightedValues,
+    chain,
+    sort_together,
+    truncate,
+    weighted,
+)
+from validator.outcomes.kind import ErrorShares, GroupPass, Groups
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats, blocks
+from validator.stats.basics import CLIP, Floats, blocks, expit, logit
 from validator.stats.calibration import Classes, Forecasts, Recalibration, brier_score, recalibration
-from validator.stats.discrimination import Auc, Runs, auc, bessel
-from validator.stats.sums import Spans
+from validator.stats.discrimination import Auc, Runs, auc, aucs, bessel
+from validator.stats.logistic import Derivatives, Fit, derivatives, fit_one
+from validator.stats.sums import ClassCounts, Spans
+from validator.threads import is_large, threaded
 
 
 @dataclass(frozen=True)
@@ -237,3 +255,190 @@ class TallyCollector:
     @property
     def bits(self) -> int:
         return min(self.events.bits, self.others.bits)
+
+
+POINTS = 128  # that stand for one class of one group
+# Finest in the tails, where most events are expected.
+SLICE_EDGES = np.r_[0, [NormalDist().cdf(z) for z in np.linspace(-4, 4, POINTS - 1)], 1]
+SLICE_MIDDLES = (SLICE_EDGES[:-1] + SLICE_EDGES[1:]) / 2
+SLICE_SHARES = np.diff(SLICE_EDGES)
+MANY_POINTS, ROUGH_STEP = 50_000, 17  # with more, a fit to every so many saves half of the steps
+
+
+@dataclass(frozen=True)
+class ScoreSketch:
+    """A group's rows as a few weighted points, safest first."""
+
+    risks: Floats
+    weights: Floats
+    is_event: np.ndarray
+
+    @classmethod
+    def of(cls, tally: Tally) -> Self:
+        event_risks, event_weights = _points(tally.events)
+        other_risks, other_weights = _points(tally.others)
+        risks, weights = np.concatenate([event_risks, other_risks]), np.concatenate([event_weights, other_weights])
+        order = risks.argsort(kind="stable")
+        return cls(risks[order], weights[order], order < len(event_risks))
+
+
+def _points(scores: WeightedValues) -> tuple[Floats, Floats]:
+    """Each distinct score with its weight or, where there are many, the middle of each slice of them."""
+    if len(scores) <= POINTS or scores.distinct() <= POINTS:
+        bounds = scores.distinct_bounds()
+        return scores.values[bounds[:-1]], scores.between(bounds)
+    total = scores.total
+    return scores.ranked(SLICE_MIDDLES * total / scores.unit), SLICE_SHARES * total
+
+
+def implied_aucs(groups: Sequence[ScoreSketch], scale: ScoreScale) -> Floats:
+    """What each group's AUC would be if the score worked there as it does on the whole. NaN if that lacks a class.
+
+    A band of risk has a low AUC by construction, and so a low implied one. The scores are first recalibrated on all the
+    groups together, so that a level or slope that is off everywhere is not laid at any one group's door.
+    """
+    if not groups:
+        return np.empty(0)
+    everyone = ScoreSketch(
+        risks=np.concatenate([group.risks for group in groups]),
+        weights=np.concatenate([group.weights for group in groups]),
+        is_event=np.concatenate([group.is_event for group in groups]),
+    )
+    if everyone.is_event.all() or not everyone.is_event.any():
+        return np.full(len(groups), np.nan)
+    spans = Spans(np.cumsum([0, *(len(group.risks) for group in groups)]))
+    return _expected_aucs(everyone, spans, _recalibrated(everyone, scale))
+
+
+def _recalibrated(everyone: ScoreSketch, scale: ScoreScale) -> Floats:
+    """Each point's probability, from a logistic line on the score's log-odds.
+
+    Points with no scaling state none, so the line is on the points or on their normal scores, whichever fits better.
+    """
+    if scale.has_probability:
+        readings = [logit(scale.probability(everyone.risks))]
+    else:
+        readings = [everyone.risks, _normal_scores(everyone)]
+    fit, design = max((_line(reading, everyone) for reading in readings), key=lambda line: line[0].loglik)
+    return np.clip(expit(fit.beta @ design), CLIP, 1 - CLIP)
+
+
+def _normal_scores(everyone: ScoreSketch) -> Floats:
+    _, place = np.unique(everyone.risks, return_inverse=True)
+    weights = np.bincount(place, everyone.weights)
+    middle_ranks = (weights.cumsum() - weights / 2) / weights.sum()
+    return scipy.special.ndtri(np.clip(middle_ranks, CLIP, 1 - CLIP))[place]
+
+
+def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
+    """The fit, and the design matrix that it is on."""
+    weights, is_event = everyone.weights, everyone.is_event
+    centred = reading - np.average(reading, weights=weights)
+    spread = np.sqrt(np.average(centred**2, weights=weights))
+    design = np.array([np.ones(len(reading)), centred / (spread or 1)])
+    start = np.array([logit(np.average(is_event, weights=weights)), 0.0])
+
+    def fitted(points: slice, start: Floats) -> Fit:
+        x, outcomes, sizes = design[:, points], is_event[points], weights[points]
+
+        def in_block(beta: Floats, part: slice) -> Derivatives:
+            block = np.ascontiguousarray(x[:, part])
+            return derivatives(block, beta.dot(block), outcomes[part], sizes[part])
+
+        return fit_one(lambda beta: reduce(add, (in_block(beta, part) for part in blocks(len(sizes)))), start)
+
+    if len(reading) > MANY_POINTS:
+        rough = fitted(slice(None, None, ROUGH_STEP), start)
+        start = rough.beta if rough.ending == "converged" else start
+    return fitted(slice(None), start), design
+
+
+def _expected_aucs(everyone: ScoreSketch, groups: Spans, p: Floats) -> Floats:
+    """Each group's AUC where each point counts as p of an event and 1 - p of a non-event."""
+    ties = Spans(WeightedValues(everyone.risks).distinct_bounds(breaks=groups.bounds))
+    events = ties.sums(everyone.weights * p)
+    others = ties.sums(everyone.weights * (1 - p))
+    cells = groups.among(ties.bounds)
+    of_events, _ = Runs(everyone.risks[ties.starts], events, others, events, others).placements(cells)
+    return cells.sums(events * of_events) / cells.sums(events)
+
+
+STACK_SIZE = 100_000  # groups are measured together until they hold so many scores
+
+
+def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
+    classes = Labels.numbered(rows.outcome.view(np.uint8), 2)
+    cells = crossed(labels, classes)  # one count serves both classes
+    others, events = cells.sums(rows.weight).reshape(-1, 2).T
+    if not sampling:
+        return ClassCounts(events, others, events, others)
+    others_sq, events_sq = cells.sums(variance_weights_of(rows, sampling)).reshape(-1, 2).T
+    return ClassCounts(events, others, events_sq, others_sq)
+
+
+def group_pass(tally: Tally, sampling: bool) -> GroupPass:
+    return GroupPass(partial(TallyCollector.of, sampling=sampling), partial(measure_groups, scale=tally.scale))
+
+
+def measure_groups(collector: TallyCollector, scale: ScoreScale) -> Groups:
+    tallies = collector.by_level(scale)
+    levels = sorted(tallies, key=natural_order)
+
+    large = is_large(len(levels), collector.size)
+    bands, rankings, sketches, total_risks = [Bands.empty(0)], [], [], []
+    # Each tally is popped, so that its memory goes as soon as it is measured.
+    for stack in (threaded if large else map)(_measure_stack, _stacks(map(tallies.pop, levels))):
+        bands.append(stack.bands)
+        rankings += stack.aucs
+        sketches += stack.sketches
+        total_risks += stack.total_risks
+    joined = Bands.chain(bands)
+    mean_risks = np.array(total_risks) / joined.n
+    return Groups(levels, joined, rankings, implied_aucs(sketches, scale), mean_risks, collector.bits)
+
+
+def _stacks(tallies: Iterator[Tally]) -> Iterator[list[Tally]]:
+    stack: list[Tally] = []
+    size = 0
+    for tally in tallies:
+        own_size = len(tally.events) + len(tally.others)
+        if stack and size + own_size > STACK_SIZE:
+            yield stack
+            stack, size = [], 0
+        stack.append(tally)
+        size += own_size
+    if stack:
+        yield stack
+
+
+class _MeasuredStack(NamedTuple):
+    bands: Bands
+    aucs: list[Auc | None]
+    sketches: list[ScoreSketch]
+    total_risks: list[float]
+
+
+def _measure_stack(tallies: list[Tally]) -> _MeasuredStack:
+    events = StackedScores.of([tally.events for tally in tallies])
+    others = StackedScores.of([tally.others for tally in tallies])
+    return _MeasuredStack(
+        bands=bands_between(events.scores, events.groups.bounds, others.scores, others.groups.bounds, tallies[0].scale),
+        aucs=aucs(*runs_of(events, others)),
+        sketches=list(map(ScoreSketch.of, tallies)),
+        total_risks=(events.weighted_sums() + others.weighted_sums()).tolist(),
+    )
+
+
+def error_shares(tally: Tally) -> Callable[[Rows], ErrorShares]:
+    influence, scale = tally.auc_influence(), tally.scale
+    rate = tally.events.total / (tally.events.total + tally.others.total or 1)
+
+    def shares(rows: Rows) -> ErrorShares:
+        assert rows.score is not None
+        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), rate)
+        residual = rows.outcome - p
+        return ErrorShares(
+            auc=influence.of(rows.score, rows.outcome), level=residual, slope=residual * (logit(p) - logit(rate))
+        )
+
+    return shares

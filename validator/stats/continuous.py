@@ -1,16 +1,19 @@
-"""Realised against estimated means in bands of rows, and the t-test of their difference.
+"""A continuous outcome y against its estimate p: the t-test of their means, the fit and the ranking.
 
-Source: ECB, Instructions for reporting the validation results of internal models, 2019, sections 2.6 to 2.9.
+The error d is y − p. Source: ECB, sections 2.6 to 2.9.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import scipy
 
+from validator.errors import Undefined
 from validator.stats.basics import Floats, ratio
-from validator.stats.sums import LevelSums, LevelTest, Weights
+from validator.stats.discrimination import Auc, Difference, effective_size
+from validator.stats.sums import LevelSums, LevelTest, Sums, Weights
 
 LEAST_ROWS = 30  # with fewer, skewed values make a t limit too sure
 NOISE = 1e-12  # a variance so small a part of the squares that it comes from is their rounding
@@ -161,3 +164,168 @@ def rate_spread(estimates: Floats) -> Floats:
 def amount_spread(estimates: Floats) -> Floats:
     """The error of an amount grows in proportion to it."""
     return estimates**2
+
+
+@dataclass(frozen=True)
+class FitSums(Sums):
+    """Weighted sums in which x is p less its mean, and e is d less its mean."""
+
+    n: float
+    absolute_errors: float
+    squared_errors: float
+    realised_squares: float  # of y less its mean
+    estimate_squares: float  # of p itself, to tell a spread from rounding
+    xx: float
+    xe: float
+    # These three have the weights of a variance.
+    xxee: float
+    xxxe: float
+    xxxx: float
+
+    @classmethod
+    def of(cls, y: Floats, p: Floats, means: tuple[float, float], weights: Floats, variance_weights: Floats) -> Self:
+        """`means` are the whole sample's, of y and of p."""
+        d, centred, x = y - p, y - means[0], p - means[1]
+        xx, xe = x * x, x * (centred - x)
+        terms = np.abs(d), d * d, centred * centred, p * p, xx, xe
+        variance_terms = xe * xe, xx * xe, xx * xx
+        sums = [weights @ term for term in terms] + [variance_weights @ term for term in variance_terms]
+        return cls(weights.sum(), *map(float, sums))
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.squared_errors / self.n)
+
+    @property
+    def mae(self) -> float:
+        return self.absolute_errors / self.n
+
+    @property
+    def r2(self) -> float:
+        """1 − Σd² / Σ(y − ȳ)². Unlike a squared correlation it sees bias, and can be negative."""
+        varies = self.realised_squares > NOISE**2 * (self.estimate_squares + self.squared_errors)
+        return 1 - self.squared_errors / self.realised_squares if varies else math.nan
+
+    @property
+    def slope(self) -> Difference:
+        """Of y on p by least squares, with White's variance (HC0): Σ x² residual² / (Σx²)²."""
+        if self.xx <= NOISE**2 * self.estimate_squares:
+            raise Undefined("the estimates are all the same")
+        excess = self.xe / self.xx
+        residual_squares = self.xxee - 2 * excess * self.xxxe + excess**2 * self.xxxx
+        return Difference(1 + excess, max(residual_squares, 0) / self.xx**2)
+
+
+@dataclass(frozen=True)
+class RankSums(Sums):
+    """Weighted sums of products of mid-ranks, each a share of the sample less a half."""
+
+    both: float
+    estimated: float
+    realised: float
+    captured: float  # y less its mean, times the rank of p
+    capturable: float  # and times its own rank
+
+    @classmethod
+    def of(cls, centred_y: Floats, rank_y: Floats, rank_p: Floats, weights: Floats) -> Self:
+        by_p, by_y = weights * rank_p, weights * rank_y
+        sums = by_p @ rank_y, by_p @ rank_p, by_y @ rank_y, by_p @ centred_y, by_y @ centred_y
+        return cls(*map(float, sums))
+
+    @property
+    def spearman(self) -> float:
+        return float(ratio(self.both, math.sqrt(self.estimated * self.realised)))
+
+    @property
+    def loss_capture(self) -> float:
+        """The area between the capture curve and the diagonal, over that area when rows are sorted by y itself.
+
+        With ties pooled, each area is in proportion to the covariance of y with the mid-ranks that sort it.
+        """
+        return float(ratio(self.captured, self.capturable))
+
+
+@dataclass(frozen=True)
+class RankTable:
+    """Rows by estimate (down) and by realised value (across), both ascending."""
+
+    counts: Floats
+    squares: Floats  # summed squared sampling weights. For counts they equal the counts.
+
+    def __add__(self, other: "RankTable") -> "RankTable":
+        return RankTable(self.counts + other.counts, self.squares + other.squares)
+
+    @property
+    def has_pairs(self) -> bool:
+        return bool(np.count_nonzero(self.counts.sum(0)) > 1)
+
+
+def _net_partners(counts: Floats) -> Floats:
+    """For a row in each cell, the rows that are concordant with it less those that are discordant."""
+    lower_less_higher = 2 * counts.cumsum(0) - counts - counts.sum(0)
+    places = np.arange(counts.shape[1], dtype=float)
+    return lower_less_higher @ np.sign(places - places[:, None])
+
+
+def concordance_influence(counts: Floats) -> Floats:
+    """For a row in each cell, (c − D u) / Σu, with c its net partners, u those in other columns and D = Σc / Σu."""
+    columns = counts.sum(0)
+    partners = columns.sum() - columns
+    all_partners = columns @ partners
+    if not all_partners:
+        return np.zeros_like(counts)
+    net = _net_partners(counts)
+    somers_d = (counts * net).sum() / all_partners
+    return (net - somers_d * partners) / all_partners
+
+
+def concordance(table: RankTable) -> Auc:
+    """Among pairs in different columns, the share that the estimates order rightly, with ties counting half.
+
+    Its variance is the sum of the rows' squared influences. With two columns, it is the AUC.
+    """
+    if not table.has_pairs:
+        raise Undefined("all the realised values lie in one band")
+    counts = table.counts
+    columns = counts.sum(0)
+    pairs = columns @ (columns.sum() - columns) / 2
+    tied = (counts * (counts.sum(1, keepdims=True) - counts)).sum() / 2
+    net = (counts * _net_partners(counts)).sum() / 2
+    apart = np.arange(len(columns)) != columns.argmax()  # the rows outside the fullest column make the pairs
+    return Auc(
+        concordant=float(pairs - tied + net) / 2,
+        discordant=float(pairs - tied - net) / 2,
+        tied=float(tied),
+        variance=float((table.squares * concordance_influence(counts) ** 2).sum()),
+        n=float(columns.sum()),
+        effective_events=effective_size(float(columns[apart].sum()), float(table.squares[:, apart].sum())),
+    )
+
+
+def generalised_auc(table: RankTable) -> Auc:
+    """The same, turned about: pairs tied on the estimate are dropped, and those tied on the outcome count half.
+
+    Source: ECB, Instructions for reporting the validation results of internal models, 2019, Annex 2.
+    """
+    turned = RankTable(table.counts.T, table.squares.T)
+    if not turned.has_pairs:
+        raise Undefined("all the estimates lie in one pool or band")
+    return concordance(turned)
+
+
+def implied_concordance(own: Floats, whole: Floats) -> float:
+    """What a group with these counts by estimate would give, if outcomes followed them as in the `whole` table."""
+    expected = own[:, None] * whole / np.maximum(whole.sum(1, keepdims=True), 1e-300)
+    table = RankTable(expected, expected)
+    return concordance(table).value if table.has_pairs else np.nan
+
+
+def clar(counts: Floats) -> float:
+    """The cumulative LGD accuracy ratio, of a table with the same bands on both sides.
+
+    From the top band down, the share with both values in it or above is plotted against the share with the estimate
+    there. CLAR is twice the area. Source: Kazianka, Morgenbesser and Nowak, 2022.
+    """
+    from_top = counts[::-1, ::-1].cumsum(0).cumsum(1) / counts.sum()
+    estimated, both = np.r_[0, from_top[:, -1]], np.r_[0, from_top.diagonal()]
+    return float(np.diff(estimated) @ (both[1:] + both[:-1]))

@@ -1,26 +1,171 @@
-"""The rows by estimate: between the cuts of the one grid, and against their realised values in the gAUC's table."""
+"""The summaries that only a continuous outcome has: its unusual values, its fit, and its tables by estimate."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self, cast
 
 import numpy as np
 
-from validator.batches.groupings import GRADE
-from validator.batches.levels import places_of
-from validator.batches.reshape import positions
+from validator.batches.groupings import GRADE, places_of
+from validator.batches.reshape import positions, variance_weights_of, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.outcomes.continuous.bands import cells_of, rank_table
-from validator.stats.continuous.means import MeanBands
-from validator.stats.continuous.ranks import RankTable
+from validator.batches.values import ValueCollector, WeightedValues, weighted
+from validator.engines.passes import ChangedPasses, Passes
+from validator.outcomes.continuous import EXACT_RANKS, EstimateTally, cell_floors, cells_of, rank_table
+from validator.stats.continuous import FitSums, MeanBands, RankSums, RankTable
 from validator.summaries.base import Gathering, summary
-from validator.summaries.cells import CountedCells, cells_in
-from validator.summaries.continuous.fit import estimate_tally
+from validator.summaries.cells import CountedCells, cells_in, size_groups, summands_of_means
 from validator.summaries.cuts import score_cuts
 from validator.summaries.design_effects import design_effects
+from validator.summaries.exposure.amounts import exposure_amounts, owed
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes
+from validator.summaries.scores import score_tally
+from validator.summaries.totals import sample_totals
 from validator.text import number
+
+
+def within_bounds(gathering: Gathering) -> Passes:
+    """The passes as read, with the config's floor and cap on the outcomes."""
+    target = gathering.config.target
+    if target is None or (target.floor is None and target.cap is None):
+        return gathering.as_read
+    floor, cap = target.floor, target.cap
+
+    def bounded(rows: Rows, _: str) -> Rows:
+        return rows if rows.outcome is None else replace(rows, outcome=np.clip(rows.outcome, floor, cap))
+
+    return ChangedPasses.of_rows(gathering.as_read, bounded)
+
+
+@summary()
+def unusual_values(gathering: Gathering, sample: str) -> dict[str, float]:
+    """The weight of the rows of each kind. It is NaN where they, or all the others, are too few to tell of."""
+    config = gathering.config
+    assert config.target is not None
+    floor, cap = config.target.floor, config.target.cap
+    is_rate = config.model_type.score_kind == "rate"
+
+    def kinds_of(rows: Rows) -> dict[str, Labels]:
+        assert rows.score is not None
+        masks = {"below_zero": rows.outcome < 0}
+        if is_rate:
+            masks |= {"above_one": rows.outcome > 1, "estimates_outside": (rows.score < 0) | (rows.score > 1)}
+        if floor is not None:
+            masks["floored"] = rows.outcome < floor
+        if cap is not None:
+            masks["capped"] = rows.outcome > cap
+        return {kind: Labels(mask.view(np.uint8), ("no", "yes")) for kind, mask in masks.items()}
+
+    weights = {}
+    for kind, sizes in size_groups(gathering, gathering.as_read, sample, kinds_of).items():
+        too_few = len(sizes) > 1 and any(one.is_small for one in sizes.values())
+        weights[kind] = np.nan if too_few else sizes["yes"].weight if "yes" in sizes else 0.0
+    return weights
+
+
+@summary()
+def has_telling_amounts(gathering: Gathering, sample: str) -> bool:
+    """Whether its outcomes are amounts or rates of loss, and it holds, or differs from another by, a few borrowers."""
+    if not gathering.config.model_type.is_continuous:
+        return False
+    counts = {"": np.array([gathering.need(sample_totals, sample).counts.n])}
+    return cells_in(gathering, gathering.unscored, sample, _one_cell, counts)[""].are_small
+
+
+def _one_cell(rows: Rows) -> dict[str, Labels]:
+    return {"": Labels.numbered(np.zeros(len(rows), np.uint8), 1)}
+
+
+@summary()
+def is_outweighed(gathering: Gathering, sample: str) -> bool:
+    """Whether one borrower outweighs the whole sample."""
+    sizes = size_groups(gathering, gathering.passes, sample, _one_cell, summands_of=summands_of_means(gathering))
+    return any(size.headcount.is_dominated for size in sizes[""].values())
+
+
+def estimate_tally(gathering: Gathering, sample: str) -> EstimateTally:
+    return cast(EstimateTally, gathering.need(score_tally, sample))
+
+
+@summary()
+def fit_sums(gathering: Gathering, sample: str) -> FitSums:
+    whole, sampling = estimate_tally(gathering, sample).whole, gathering.sampling
+    means = whole.mean_actual.item(), whole.mean_predicted.item()
+
+    def task(batch: Batch) -> FitSums:
+        rows = batch.rows
+        assert rows.score is not None
+        return FitSums.of(rows.outcome, rows.score, means, weights_of(rows), variance_weights_of(rows, sampling))
+
+    return gathering.passes.run(task, sample)
+
+
+@dataclass(frozen=True)
+class _MidRanks:
+    floors: Floats
+    ranks: Floats  # of each cell, as a share of the sample less a half
+
+    @classmethod
+    def among(cls, values: WeightedValues, floors: Floats) -> Self:
+        shares = values.between(values.cut_at(floors[1:], closed="left")) / values.total
+        return cls(floors, shares.cumsum() - shares / 2 - 0.5 if len(shares) > 1 else np.zeros(1))
+
+    def of(self, values: Floats) -> Floats:
+        return self.ranks[cells_of(values, self.floors)]
+
+
+@summary()
+def rank_sums(gathering: Gathering, sample: str) -> RankSums:
+    tally, sampling = estimate_tally(gathering, sample), gathering.sampling
+
+    def collect(batch: Batch) -> ValueCollector:
+        rows = batch.rows
+        return ValueCollector.of_scores(weighted(rows.outcome, rows, sampling))
+
+    realised = gathering.passes.run(collect, sample).sorted_whole()
+    by_outcome = _MidRanks.among(realised, cell_floors(realised, EXACT_RANKS))
+    by_estimate = _MidRanks.among(tally.pooled, tally.floors)
+    mean = tally.whole.mean_actual.item()
+
+    def task(batch: Batch) -> RankSums:
+        rows = batch.rows
+        assert rows.score is not None
+        return RankSums.of(
+            rows.outcome - mean, by_outcome.of(rows.outcome), by_estimate.of(rows.score), weights_of(rows)
+        )
+
+    return gathering.passes.run(task, sample)
+
+
+@dataclass(frozen=True)
+class ExposureErrors:
+    realised: float  # Σ exposure × y
+    estimated: float
+    mad: float  # Σ exposure × |d| / Σ exposure
+
+    @property
+    def shortfall(self) -> float:
+        """Positive where the estimates are too low."""
+        return 1 - self.estimated / self.realised if self.realised else np.nan
+
+
+@summary()
+def exposure_errors(gathering: Gathering, sample: str) -> ExposureErrors | None:
+    """None without exposures, or where their sum or that of the losses is withheld."""
+    if not gathering.config.exposure:
+        return None
+    book = gathering.need(exposure_amounts, sample)
+    whole = book.whole
+    if not whole.exposure > 0 or np.isnan(whole.event_exposure):
+        return None
+    absolute = gathering.passes.run(
+        lambda batch: float(owed(batch.rows) @ np.abs(batch.rows.outcome - batch.rows.score)), sample
+    )
+    mad = absolute / book.dates / whole.exposure
+    return ExposureErrors(float(whole.event_exposure), float(whole.expected_exposure), float(mad))
+
 
 MOST_POOLS = 20  # with more, the ECB uses bands of the estimate
 

@@ -1,18 +1,19 @@
-"""The life table, and the cumulative incidence and censoring weights that follow from it.
+"""The time to an event, where some rows are not followed to the end: life tables, incidence and censoring weights.
 
 Events and prepayments come before censoring at the same time. So an event at a horizon is within it, and a row that
 is censored at a horizon has survived it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
 from validator.errors import Undefined
+from validator.stats.bands import Bands
 from validator.stats.basics import Floats, ratio
-from validator.stats.discrimination import effective_size
+from validator.stats.discrimination import Auc, Runs, auc, bessel, effective_size
 
 RISK_BANDS = 10
 LEAST_FOLLOWED = 20  # in a band, beyond the last censoring. A few rows that stood for many would make it jump.
@@ -168,3 +169,25 @@ def _aalen_johansen(exits: Floats, is_within: np.ndarray) -> tuple[Floats, Float
     influence[..., Exit.EVENT] += by_event * per_row
     influence[..., Exit.PREPAID] += by_prepaid * per_row
     return curve[-1], influence
+
+
+def effective_bands(observed: Floats, predicted: Floats, effective_n: Floats) -> Bands:
+    """Each incidence as N rows with N F events, so that the binomial test serves, and is exact with no censoring."""
+    events, others = effective_n * observed, effective_n * (1 - observed)
+    powers = [effective_n * predicted**power for power in (1, 2, 3)]
+    return Bands(events, others, events, others, *powers, design_effect=np.ones(len(observed)))  # type: ignore[misc]
+
+
+def censored_auc(runs: Runs, n: float) -> Auc:
+    """The AUC of `runs` that carry censoring weights, out of `n` rows in all.
+
+    Its variance is n / (n - 1) Σ (weight (placement - AUC) / class total)², which takes the weights as known.
+    """
+    area = auc(runs)
+    n_events, n_others = runs.classes()
+    of_events, of_others = runs.placements()
+    among_events = runs.events_sq @ (of_events - area.value) ** 2 / n_events**2
+    among_others = runs.others_sq @ (of_others - area.value) ** 2 / n_others**2
+    if np.isnan(area.variance):  # one row of a class says nothing of its spread
+        return area
+    return replace(area, variance=float(among_events + among_others) * bessel(n))

@@ -1,1 +1,0 @@
-"""An outcome that is an event or a non-event."""

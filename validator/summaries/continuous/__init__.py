@@ -1,1 +1,0 @@
-"""The summaries that only a continuous outcome has."""
