@@ -5,7 +5,7 @@ The settings' own types decide what is a number or a flag, so 1e-3, NO, yes, 010
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,21 +54,18 @@ class Document:
             messages.append(": ".join(filter(None, [place, dotted, problem])))
         return list(dict.fromkeys(messages))
 
-    def set(self, setting: str, short_key: Callable[[Key], str | None]) -> None:
-        """Applies KEY=VALUE. A short form on the way to the key becomes its long form."""
+    def set(self, setting: str) -> None:
+        """Applies KEY=VALUE."""
         dotted, equals, text = setting.partition("=")
         steps = dotted.strip().split(".")
         if not equals or not all(steps) or len(steps) > MOST_DEPTH:
             raise ConfigError("--set takes KEY=VALUE, such as --set thresholds.auc.pass.at_least=0.75")
         node = self.tree
         for depth, step in enumerate(steps[:-1], 1):
-            key = tuple(steps[:depth])
-            if isinstance(node.get(step), str) and (short := short_key(key)):
-                node[step] = {short: node[step]}
-            elif node.get(step) is None:
+            if node.get(step) is None:
                 node[step] = {}
             elif not isinstance(node[step], dict):
-                raise ConfigError(f"--set {dotted}: {'.'.join(key)} has no keys. Set the whole of it instead.")
+                raise ConfigError(f"--set {dotted}: {'.'.join(steps[:depth])} has no keys. Set all of it instead.")
             node = node[step]
         # On a command line, #1f3a5f and %d/%m/%Y are values.
         value = Document("", text) if text.startswith(("#", "%")) else parse(text, f"--set {dotted}")

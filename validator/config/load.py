@@ -47,7 +47,8 @@ def load(
     if not isinstance(document.tree, dict):
         raise ConfigError(f"{document.name} is not a config. It needs lines such as `dataset: loans.csv`.")
     for setting in settings:
-        document.set(setting, _short_key)
+        document.tree = _long_forms(document.tree, ())  # so that a short form on the way to the key has keys
+        document.set(setting)
 
     changes = read_changes(document.tree.pop("thresholds", None), rules, document.faults)
     tree = _long_forms(document.tree, ())
@@ -85,11 +86,6 @@ def _one_message(faults: list[str]) -> str:
     if len(faults) > MOST_FAULTS:
         lines.append(f"... and {len(faults) - MOST_FAULTS:,} more.")
     return "\n  ".join(lines)
-
-
-def _short_key(key: Key) -> str | None:
-    settings = settings_at(key)
-    return settings.short if settings else None
 
 
 def _long_forms(node: Any, key: Key) -> Any:

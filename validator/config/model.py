@@ -288,13 +288,12 @@ class Config(Settings):
 
     @field_validator("words", mode="before")
     @classmethod
-    def _in_the_types_words(cls, words: object, info: ValidationInfo) -> object:
+    def _in_the_types_words(cls, given: object, info: ValidationInfo) -> object:
         model_type = _type_so_far(info)
-        given = {"event": words} if isinstance(words, str) else words
         if model_type.estimate and isinstance(given, dict):
             return {"probability": model_type.estimate} | given
         if not (model_type.event and isinstance(given, dict)):
-            return words
+            return given
         word = given.get("event", model_type.event)
         return {"event": word, "events": model_type.events, "probability": f"estimated {word}"} | given
 

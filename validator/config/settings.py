@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 T = TypeVar("T")
 
@@ -37,8 +37,3 @@ def key(default: Any, description: str, **limits: Any) -> Any:
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     short: ClassVar[str | None] = None  # the key that a bare value stands for
-
-    @model_validator(mode="before")
-    @classmethod
-    def _long_form(cls, value: object) -> object:
-        return {cls.short: value} if cls.short and isinstance(value, str) else value

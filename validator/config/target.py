@@ -154,10 +154,9 @@ class Words(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _derive(cls, value: object) -> object:
-        given = {"event": value} if isinstance(value, str) else value
+    def _derive(cls, given: object) -> object:
         if not isinstance(given, dict) or not all(isinstance(word, str) for word in given.values()):
-            return value
+            return given
         event = given.get("event", "default")
         events = given.get("events", _plural(event))
         return {
