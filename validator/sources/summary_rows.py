@@ -1,7 +1,6 @@
 """Finds the totals and averages that people leave among the lines of data, labelled or not."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,38 +107,15 @@ def last_place(numbers: Floats) -> float:
     return 10.0 ** -next(places, MOST_DECIMALS)
 
 
-@dataclass(frozen=True)
-class ScoreTotals:
-    """Enough of a sample's scores to tell whether a part of it ends in a line that averages the others."""
-
-    lines: int
-    total: float
-    squares: float
-    last_scores: tuple[float, ...]  # of each part
-
-    @classmethod
-    def of(cls, scores: Floats) -> "ScoreTotals":
-        squares = float(np.square(scores).sum())
-        return cls(len(scores), float(scores.sum()), squares, (float(scores[-1]),))
-
-    def __add__(self, other: "ScoreTotals") -> "ScoreTotals":
-        return ScoreTotals(
-            self.lines + other.lines,
-            self.total + other.total,
-            self.squares + other.squares,
-            self.last_scores + other.last_scores,
-        )
-
-    def faults(self) -> Iterator[str]:
-        mean = self.total / self.lines
-        deviation = max(self.squares / self.lines - mean * mean, 0) ** 0.5
-        chance = np.clip(0.02 / self.lines, *AVERAGE_BY_CHANCE)
-        for score in self.last_scores:
-            rounding = last_place(np.array([score]))
-            telling = len(self.last_scores) * rounding <= chance * deviation
-            if telling and self.lines > 10 and abs(score - mean) <= rounding / 2:
-                yield (
-                    f"the score in the last row is the mean of the other {self.lines - 1:,}. "
-                    "That row is a summary, which would count as a borrower: delete it. If it is none, move it up."
-                )
-                return
+def ends_in_average(sums: Floats, last_scores: Sequence[float]) -> bool:
+    """Whether a part of a sample ends in a line that averages the others. `sums` are of all its scores."""
+    lines, total, squares = sums
+    mean = total / lines
+    deviation = max(squares / lines - mean * mean, 0) ** 0.5
+    chance = np.clip(0.02 / lines, *AVERAGE_BY_CHANCE)
+    for score in last_scores:
+        rounding = last_place(np.array([score]))
+        is_telling = lines > 10 and len(last_scores) * rounding <= chance * deviation
+        if is_telling and abs(score - mean) <= rounding / 2:
+            return True
+    return False

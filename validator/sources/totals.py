@@ -21,7 +21,7 @@ from validator.sources.cells import encode, simplified
 from validator.sources.columns import label_fields, refuse_many_levels
 from validator.sources.lines import Plan
 from validator.sources.numbers import count_numbers
-from validator.sources.summary_rows import ScoreTotals
+from validator.sources.summary_rows import ends_in_average
 from validator.text import listing, plural
 
 NO_RATE = 2  # most rates that are not zero lie within this, and some in per cent lie beyond it
@@ -32,36 +32,52 @@ FEW = 50  # a column with more values than this could hold identifiers, so a mes
 
 
 @dataclass
-class RateCounts:
-    """Of a sample's values as they are written, by column."""
-
-    not_zero: Counter[str] = field(default_factory=Counter)
-    large: Counter[str] = field(default_factory=Counter)  # beyond NO_RATE
+class SampleTotals:
+    lines: int = 0
+    excluded: Counter[str] = field(default_factory=Counter)  # lines, by reason
+    outcomes: Any = None  # the decoder's totals
+    score_sums: Any = None  # of ones, scores and their squares
+    last_scores: tuple[float, ...] = ()  # of each part
+    not_zero: Counter[str] = field(default_factory=Counter)  # rates, by column
+    large: Counter[str] = field(default_factory=Counter)  # those that are written beyond NO_RATE
 
     @classmethod
-    def of(cls, config: Config, batch: Batch) -> Self:
-        counts = cls()
+    def of(cls, plan: Plan, batch: Batch) -> Self:
+        config = plan.config
+        totals = cls(batch.rows_read, batch.excluded_rows, plan.decoder.totals(batch.rows))
+        if (scores := batch.rows.score) is not None and len(scores):
+            totals.score_sums = np.array([len(scores), scores.sum(), np.square(scores).sum()])
+            totals.last_scores = (float(scores[-1]),)
         for rows in filter(None, (batch.rows, batch.population_only)):
             for column, (key, settings) in _rate_columns(config).items():
                 score = rows.score if config.best_estimate in (None, column) else rows.final_score
                 values = {"target": rows.outcome, "score": score}.get(key, rows.challengers.get(column))
                 if values is not None:
                     sizes = np.abs(values) * (100 if settings.percent else 1)
-                    counts.not_zero[column] += int(np.count_nonzero(sizes > 0))
-                    counts.large[column] += int(np.count_nonzero(sizes > NO_RATE))
-        return counts
+                    totals.not_zero[column] += int(np.count_nonzero(sizes > 0))
+                    totals.large[column] += int(np.count_nonzero(sizes > NO_RATE))
+        return totals
 
-    def __add__(self, other: "RateCounts") -> "RateCounts":
-        return RateCounts(self.not_zero + other.not_zero, self.large + other.large)
+    def __iadd__(self, other: Self) -> Self:
+        for name, theirs in vars(other).items():
+            if theirs is not None:
+                own = getattr(self, name)
+                setattr(self, name, theirs if own is None else own + theirs)
+        return self
 
-    def are_mostly_large(self, column: str) -> bool:
-        return self.large[column] > self.not_zero[column] / 2
+    @property
+    def usable(self) -> int:
+        return self.lines - self.excluded.total()
 
 
-def unit_faults(config: Config, samples: Mapping[str, RateCounts]) -> Iterator[str]:
+def _are_mostly_large(column: str, *samples: SampleTotals) -> bool:
+    return sum(sample.large[column] for sample in samples) > sum(sample.not_zero[column] for sample in samples) / 2
+
+
+def unit_faults(config: Config, samples: Mapping[str, SampleTotals]) -> Iterator[str]:
     columns = _rate_columns(config)
-    whole = sum(samples.values(), RateCounts())
-    large = {name: key for name, (key, rate) in columns.items() if not rate.percent and whole.are_mostly_large(name)}
+    as_fractions = {column: key for column, (key, settings) in columns.items() if not settings.percent}
+    large = {column: key for column, key in as_fractions.items() if _are_mostly_large(column, *samples.values())}
     if large:
         yield (
             f"most values of {listing(map(quoted, large))} are beyond {NO_RATE}, so they are not rates. If 45 means "
@@ -79,7 +95,7 @@ def unit_faults(config: Config, samples: Mapping[str, RateCounts]) -> Iterator[s
                     f"per cent: a cell that Excel shows as 45% holds 0.45. Remove `percent: true` from {key}, or give "
                     "the column in the same units in every sample."
                 )
-            elif not settings.percent and counts.are_mostly_large(column):
+            elif not settings.percent and _are_mostly_large(column, counts):
                 yield (
                     f"in sample {quoted(sample)}, most values of {quoted(column)} are beyond {NO_RATE}, so they are "
                     "not rates. Give the column in the same units in every sample."
@@ -93,33 +109,6 @@ def _rate_columns(config: Config) -> dict[str, tuple[str, Target | Score]]:
     named: list[tuple[str, Target | Score | None]] = [("target", config.target), ("score", config.score)]
     named += [("score", config.score and config.score.tested), *(("challenger", one) for one in config.challenger)]
     return {settings.column: (key, settings) for key, settings in named if settings and settings.column}
-
-
-@dataclass
-class SampleTotals:
-    lines: int = 0
-    excluded: Counter[str] = field(default_factory=Counter)  # lines, by reason
-    outcomes: Any = None  # the decoder's totals
-    rates: RateCounts = field(default_factory=RateCounts)
-    scores: ScoreTotals | None = None
-
-    def __iadd__(self, other: Self) -> Self:
-        self.lines += other.lines
-        self.excluded += other.excluded
-        self.outcomes = _added(self.outcomes, other.outcomes)
-        self.rates += other.rates
-        self.scores = _added(self.scores, other.scores)
-        return self
-
-    @property
-    def usable(self) -> int:
-        return self.lines - self.excluded.total()
-
-
-def _added(one: Any, other: Any) -> Any:
-    if one is None:
-        return other
-    return one if other is None else one + other
 
 
 class SourceTotals:
@@ -145,7 +134,7 @@ class SourceTotals:
         """Takes in one part, from any thread."""
         batches = {name: batches[name] for name in self.samples}  # and not a panel's history
         met = {column: encode(simplified(raw[column]))[1] for column, unmet in self.unmet.items() if unmet}
-        samples = {name: self._totals(batch) for name, batch in batches.items()}
+        samples = {name: SampleTotals.of(self.plan, batch) for name, batch in batches.items()}
         with self.lock:
             self.lines += raw.height
             for column, texts in met.items():
@@ -167,14 +156,6 @@ class SourceTotals:
             self.unmet[column] = {key: value for key, value in unmet.items() if key in self.unmet[column]}
             self.met[column] = set(sorted(self.met[column] | other.met[column])[: FEW + 1])
         return self
-
-    def _totals(self, batch: Batch) -> SampleTotals:
-        rows = batch.rows
-        totals = SampleTotals(batch.rows_read, batch.excluded_rows, self.plan.decoder.totals(rows))
-        totals.rates = RateCounts.of(self.plan.config, batch)
-        if rows.score is not None and len(rows):
-            totals.scores = ScoreTotals.of(rows.score)
-        return totals
 
     def _meet(self, column: str, texts: list[str]) -> None:
         self.met[column].update(self.plan.shown(column, text) for text in texts[: FEW + 1])
@@ -199,13 +180,16 @@ class SourceTotals:
                 if sample.excluded[BETWEEN_SNAPSHOTS] == sample.lines:
                     fix = "None is in a snapshot's month: set target.snapshots or target.year_end."
                 yield f"sample {quoted(name)} has no usable rows. All are excluded: {reasons}. {fix}"
-            elif sample.scores:
-                yield from sample.scores.faults()
+            elif sample.last_scores and ends_in_average(sample.score_sums, sample.last_scores):
+                yield (
+                    f"the score in the last row is the mean of the other {sample.score_sums[0] - 1:,.0f}. "
+                    "That row is a summary, which would count as a borrower: delete it. If it is none, move it up."
+                )
         judged = filter(self.plan.config.reads_outcomes, self.samples)
         outcomes = {name: self.samples[name].outcomes for name in judged if self.samples[name].usable}
         excluded = sum((sample.excluded for sample in self.samples.values()), Counter[str]())
         yield from self.plan.decoder.faults(outcomes, excluded)
-        yield from unit_faults(self.plan.config, {name: sample.rates for name, sample in self.samples.items()})
+        yield from unit_faults(self.plan.config, self.samples)
         yield from self._numbers_taken_for_categories()
 
     def _numbers_taken_for_categories(self) -> Iterator[str]:

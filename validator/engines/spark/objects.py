@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import count, groupby
 from math import ceil
 from operator import itemgetter
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +24,8 @@ from validator.batches.reshape import by_borrower, concat, emptied, no_rows, pop
 from validator.batches.rows import Batch, Rows
 from validator.engines.passes import merge
 from validator.errors import DataError, InputError, Undefined
+from validator.sources.formats.table import in_chunks
 
-Item = TypeVar("Item")
 KeyedObject = tuple[int, Any]
 ArrowBatches = Iterable[pa.RecordBatch]
 
@@ -100,19 +100,6 @@ def combine_by_key(
     shuffled = objects.repartition(partitions, "key")
     ordered = shuffled.sortWithinPartitions("key", "origin", "piece")
     return map_partitions(ordered, combined)
-
-
-def in_chunks(items: Iterable[Item], size: Callable[[Item], int], enough: int) -> Iterator[list[Item]]:
-    """The items in order, in lists that end once their sizes add up to `enough`."""
-    chunk, total = [], 0
-    for item in items:
-        chunk.append(item)
-        total += size(item)
-        if total >= enough:
-            yield chunk
-            chunk, total = [], 0
-    if chunk:
-        yield chunk
 
 
 def result_or_refusal(work: Callable[[], Any]) -> Any:

@@ -17,11 +17,11 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import TimestampType
 
 from validator.config.dataset import Dataset
-from validator.engines.spark.objects import ArrowBatches, RowChecksum, in_chunks, partition_id
+from validator.engines.spark.objects import ArrowBatches, RowChecksum, partition_id
 from validator.sources.cells import from_arrow
 from validator.sources.formats.delimited import DelimitedTable
 from validator.sources.formats.header import SEARCHED_ROWS, Wanted
-from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, part_rows
+from validator.sources.formats.table import Fingerprint, Identity, RawPart, RawTable, in_chunks, part_rows
 
 ROW_ID_BITS = 33  # of Spark's monotonically_increasing_id. The bits above them are the partition
 

@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,21 +24,23 @@ def part_rows(width: int) -> int:
     return min(PART_ROWS, PART_CELLS // max(width, 1))
 
 
+def in_chunks(items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """The items in order, in lists that end once their sizes add up to `enough`."""
+    chunk, total = [], 0
+    for item in items:
+        chunk.append(item)
+        total += size(item)
+        if total >= enough:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk
+
+
 def joinable(pieces: Iterable[T], frame_of: Callable[[T], pl.DataFrame], rows: int) -> Iterator[list[T]]:
     """Runs of small pieces that have the same types and make up `rows`, since every part has a cost in every pass."""
-    run: list[T] = []
-    height = 0
-    for piece in pieces:
-        if run and frame_of(piece).dtypes != frame_of(run[0]).dtypes:
-            yield run
-            run, height = [], 0
-        run.append(piece)
-        height += frame_of(piece).height
-        if height >= rows:
-            yield run
-            run, height = [], 0
-    if run:
-        yield run
+    for _, alike in groupby(pieces, lambda piece: frame_of(piece).dtypes):
+        yield from in_chunks(alike, lambda piece: frame_of(piece).height, rows)
 
 
 @dataclass(frozen=True)
