@@ -105,6 +105,16 @@ def test_too_low_a_provision_fails_and_too_high_a_one_warns():
     assert not any("compliant" in text for text in sentences(low))
 
 
+def test_the_ratio_is_the_factor_that_mends_the_level():
+    book = provided(50_000)
+    short = book.assign(ecl=book.ecl / np.where(book["product"] == "overdraft", 6, 2))
+    results = provision(short, **PARTS)
+    assert sorted(causes(results)) == ["LEVEL", "SEG-LEVEL-AB0D"]
+    assert not any("whole book's recalibration" in finding.action for finding in results.findings)
+    mended = level(short.assign(ecl=short.ecl * result(results, "ecl_backtest").values["ratio"]))
+    assert (mended.status, mended.values["ratio"]) == ("pass", approx(1))
+
+
 def test_a_years_losses_can_show_a_lifetime_provision_too_low_but_never_confirm_it():
     second = BOOK[BOOK.stage == 2]
     one = result(provision(BOOK), "ecl_stage_2")

@@ -70,6 +70,28 @@ def test_closed_cases_that_already_lose_too_much_warn():
     assert result(review_lgd(data.assign(p=data.p / 4), **OPEN), "mean_test").status == "warn"
 
 
+def test_closed_cases_of_immature_periods_that_already_lose_too_much_warn():
+    data = in_workout()
+    assert result(review_lgd(data, **OPEN), "early_losses").status == "info"
+
+    data.loc[data.year == 2023, "y"] += 0.4
+    closed = data[(data.year == 2023) & (data.open == 0)]
+    assert data.open[data.year == 2023].mean() > 0.1
+    assert stats.ttest_rel(closed.y, closed.p, alternative="greater").pvalue < 1e-6
+    results = review_lgd(data, **OPEN)
+    assert (result(results, "mean_test").status, results.verdict, causes(results)) == ("pass", "warn", ["EARLY"])
+    assert "workouts of 2023 have already lost more" in results.findings[0].evidence
+    capped = review_lgd(
+        data.assign(y=data.y.where(data.year != 2023, 9)), **BY_YEAR, target=OPEN["target"] | {"cap": 0.1}
+    )
+    assert result(capped, "early_losses").status == "info"
+
+
+def test_the_downturn_value_says_that_immature_years_are_left_out():
+    results = review_lgd(in_workout(), calibration="through_the_cycle", **OPEN)
+    assert "a worse downturn may lie in them" in result(results, "downturn").summary
+
+
 def test_open_workouts_in_a_mature_period_do_not_make_a_right_estimate_look_too_high():
     data = recoveries(4000)
     data["open"] = (data.y.rank(method="first") > 0.92 * len(data)).astype(int)

@@ -71,6 +71,12 @@ def test_the_digest_is_the_same_wherever_the_data_lies_and_however_the_report_lo
     assert results_of(config, f"dataset={moved}", "report.page_size=Letter", "report.length=brief").digest == digest
 
 
+def test_the_config_that_the_results_record_gives_their_digest(tmp_path, monkeypatch):
+    results = results_of(portfolio(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert results_of(results.config).digest == results.digest
+
+
 def test_the_digest_covers_the_classification_and_the_content_of_every_template(tmp_path):
     config, house = portfolio(tmp_path), tmp_path / "house"
     digests = [results_of(config).digest, results_of(config, "report.classification=Public").digest]

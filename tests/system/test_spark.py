@@ -480,7 +480,10 @@ def test_a_continuous_outcome_agrees(spark, tmp_path):
 
 
 def test_open_workouts_a_margin_and_the_downturn_agree(spark, tmp_path):
-    in_workout(1500).assign(final=lambda cases: cases.p + 0.05).to_csv(tmp_path / "defaults.csv", index=False)
+    cases = in_workout(1500)
+    cases.assign(y=cases.y + 0.7 * (cases.year == 2024), final=cases.p + 0.05).to_csv(
+        tmp_path / "defaults.csv", index=False
+    )
     config = {
         "model": {"type": "lgd"},
         "dataset": str(tmp_path / "defaults.csv"),
@@ -492,6 +495,7 @@ def test_open_workouts_a_margin_and_the_downturn_agree(spark, tmp_path):
     }
     found = results(config, engine="spark")
     assert_agree(found, results(config))
+    assert "EARLY" in [finding["id"] for finding in found["findings"]]
     assert {"workouts", "margin", "downturn"} <= {check["id"] for check in found["checks"] if check["values"]}
 
 

@@ -84,7 +84,7 @@ def resolve(rules: Mapping[str, Rules], strict: bool, changes: Mapping[str, Any]
         values = overlay(overlay(rule.defaults, rule.strict if strict else {}), changes.get(check, {}))
         for band in BANDS:
             if isinstance(values.get(band), dict):
-                values[band] = {bound: value for bound, value in values[band].items() if value is not None}
+                values[band] = {bound: float(value) for bound, value in values[band].items() if value is not None}
         for size in ("tolerance", "fall"):  # nothing fails that would not warn
             if size in values and f"fail_{size}" in values:
                 values[f"fail_{size}"] = max(values[size], values[f"fail_{size}"])

@@ -62,7 +62,7 @@ def _beside(finding: Finding, others: Sequence[Finding], result: CheckResult | N
         same_rows = [other for other in others if cause == Cause.LEVEL or other.subjects == finding.subjects]
         if remaining := [other.id for other in same_rows if _cause(other) in unchanged]:
             yield f"A new level does not mend the finding{'s' * (len(remaining) > 1)} {listing(remaining)}."
-    if cause in OF_PARTS and any(other.id == Cause.LEVEL for other in others):
+    if cause in OF_PARTS and result and any(other.id == Cause.LEVEL for other in others):
         yield INSTEAD
     segments = [one for one in [finding, *others] if _cause(one) == cause == Cause.SEGMENT_LEVEL]
     if len({subject.name for one in segments for subject in one.subjects}) > 1:

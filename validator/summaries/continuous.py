@@ -11,6 +11,7 @@ from validator.batches.groupings import GRADE, places_of
 from validator.batches.reshape import positions, variance_weights_of, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.values import ValueCollector, WeightedValues, weighted
+from validator.config.target import Target
 from validator.engines.passes import ChangedPasses, Passes
 from validator.outcomes.continuous import EXACT_RANKS, EstimateTally, cell_floors, cells_of, rank_table
 from validator.stats.continuous import FitSums, MeanBands, RankSums, RankTable
@@ -26,17 +27,16 @@ from validator.summaries.totals import sample_totals
 from validator.text import number
 
 
-def within_bounds(gathering: Gathering) -> Passes:
-    """The passes as read, with the config's floor and cap on the outcomes."""
-    target = gathering.config.target
+def within_bounds(passes: Passes, target: Target | None) -> Passes:
+    """With the config's floor and cap on the outcomes."""
     if target is None or (target.floor is None and target.cap is None):
-        return gathering.as_read
+        return passes
     floor, cap = target.floor, target.cap
 
     def bounded(rows: Rows, _: str) -> Rows:
         return rows if rows.outcome is None else replace(rows, outcome=np.clip(rows.outcome, floor, cap))
 
-    return ChangedPasses.of_rows(gathering.as_read, bounded)
+    return ChangedPasses.of_rows(passes, bounded)
 
 
 @summary()

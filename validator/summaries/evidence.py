@@ -262,7 +262,7 @@ def gather_evidence(
     gathering = Gathering(config, engine, published_passes)
     gathering.as_read = without_open_periods(gathering)
     gathering.as_read = without_immature_workouts(gathering)
-    gathering.unscored = within_bounds(gathering)
+    gathering.unscored = within_bounds(gathering.as_read, config.target)
     gathering.unscored = with_largest_loans(gathering)
     gathering.settle_kind()
     for number, name in enumerate(config.samples, 1):

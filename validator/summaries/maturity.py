@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validator.batches.groupings import range_label
+from validator.batches.groupings import SumsByLevel, range_label
 from validator.batches.reshape import concat, population, population_only, positions, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
+from validator.outcomes.continuous import RATE_BANDS
 from validator.outcomes.decoding import IMMATURE_PERIOD, MISSING_OUTCOME, OPEN_WINDOW, Mask
 from validator.stats.basics import ratio
+from validator.stats.continuous import MeanBands
 from validator.summaries.base import Gathering, summary
+from validator.summaries.continuous import within_bounds
 from validator.summaries.totals import rows_by_period
 
 OFTEN_BLANK = 0.1  # the share in each of the latest periods
@@ -177,6 +180,23 @@ def _cohorts(sizes: dict[str, float]) -> list[list[str]]:
     if run:
         cohorts[-1:] = [[*cohorts[-1], *run] if cohorts else run]
     return cohorts + [[MISSING]] * (MISSING in sizes)
+
+
+@summary("deciding")
+def immature_losses(gathering: Gathering, sample: str) -> SumsByLevel[str, MeanBands] | None:
+    """The closed cases that are set aside, by cohort. They are not pooled for privacy, so print no figure of them."""
+    found, sampling = gathering.need(workout_cohorts, sample), gathering.sampling
+    if not found or found.is_used.all():
+        return None
+    cohort_of = {period: label for label, cohort in zip(found.labels, found.cohorts, strict=True) for period in cohort}
+
+    def task(batch: Batch) -> SumsByLevel[str, MeanBands]:
+        rows = take(batch.rows, found.is_set_aside(batch.rows))
+        sums = RATE_BANDS.sums(rows, _periods(rows), sampling)
+        return SumsByLevel(_periods(rows).levels, sums).where(sums.n > 0)
+
+    by_period = within_bounds(gathering.engine, gathering.config.target).run(task, sample)
+    return by_period.renamed(cohort_of.__getitem__, sorted({cohort_of[period] for period in by_period}))
 
 
 def without_immature_workouts(gathering: Gathering) -> Passes:

@@ -131,6 +131,8 @@ def downturn(case: Case) -> Result:
         f"The mean {name} is {percent(estimate)}"
     )
     summary += ", which is below the reference value." if estimate < reference else "."
+    if case.sample.workouts and not case.sample.workouts.is_mature.all():
+        summary += " Periods with many open workouts are left out, and a worse downturn may lie in them."
     by_year = table(
         "years",
         f"Realised {case.words.event} by year of default",

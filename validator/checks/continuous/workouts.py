@@ -1,13 +1,24 @@
 """Which workouts are still open, and so which defaults the review of an LGD rests on."""
 
-from validator.checks.base import NO_OUTCOME, Case, NotNeeded, Result, check
+from validator.checks.base import NO_OUTCOME, Case, Concern, NotNeeded, Result, check
+from validator.checks.causes import Cause
+from validator.checks.rule import ADJUSTED_P, Rule, informs, warns
+from validator.checks.shared.backtest import Part, backtest
+from validator.checks.shared.level import EXCESS
 from validator.checks.shared.shift import by_period, latest_first
 from validator.checks.tables import column, series, table
 from validator.results import Axis, Figure, Guide
-from validator.summaries.maturity import COHORT_SIZES, MOST_OPEN, Workouts, workout_cohorts
-from validator.text import count, listing, percent, plural
+from validator.summaries.cycle import year_sums
+from validator.summaries.design_effects import design_effects
+from validator.summaries.maturity import COHORT_SIZES, MOST_OPEN, Workouts, immature_losses, workout_cohorts
+from validator.summaries.scores import score_tally
+from validator.text import count, listing, percent, plural, sentence
 
 MATURE = f"{1 - MOST_OPEN:.0%}"
+EARLY_RULE = Rule(
+    [warns(EXCESS.at_least("tolerance"), ADJUSTED_P.under("alpha")), informs()],
+    thresholds={"tolerance": 0.1, "alpha": 0.01},
+)
 
 
 @check(
@@ -87,3 +98,37 @@ def _basis(case: Case, found: Workouts) -> str:
         f"{opening} of periods in which {MATURE} have closed. Defaults {when} are not tested yet: "
         f"cures close first, so their {plural(closed[~found.is_used].sum(), 'closed case')} may understate the loss."
     )
+
+
+@check(
+    "early_losses",
+    "Losses in immature periods",
+    area="segments",
+    order=5,
+    needs=["workouts", "date"],
+    outcomes=["continuous"],
+    scope="deciding",
+    summaries=[score_tally, year_sums, immature_losses],
+    method="""The closed cases of an immature period look mild, so they cannot confirm the estimate. They can show it
+    to be too low, if they exceed it already. Each such period has the level's t-test, with Holm's adjustment.""",
+    rule=EARLY_RULE,
+    never_fails=True,
+)
+def early_losses(case: Case) -> Result:
+    closed = case.sample[immature_losses]
+    if not closed:
+        raise NotNeeded("no closed workout is set aside")
+    sums = closed.sums.with_design_effect(case.sample[design_effects].level)
+    tested = backtest(case, EARLY_RULE, list(map(Part, closed)), sums, excess=sums.gap)
+    if not tested.off():
+        return Result("info", "The closed cases of immature periods show no excess over their estimates so far.")
+    when = listing((closed.levels[row] for row in sorted(tested.off())), 4)
+    brief = f"the closed workouts of {when} have already lost more than was estimated"
+    concern = Concern(
+        Cause.EARLY,
+        "Recent losses already exceed the estimate",
+        "Find what has changed in recent recoveries, and hold an overlay until those periods mature.",
+        follows=[Cause.LEVEL] if case.sample.whole.gap > 0 else [],
+        hint="To see their figures, make the immature periods a sample of their own.",
+    )
+    return Result("warn", sentence(brief), brief=brief, concerns=[concern])

@@ -101,7 +101,7 @@ def _doubt(case: Case) -> str:
     doubt = f"The data cannot rule out {risk} {case.limits['fail_tolerance']:.0%} above the estimate"
     workouts = case.sample.workouts
     return (
-        f"{doubt}, as open workouts may yet be lost in full."
+        f"{doubt}, if the open workouts are counted as total losses."
         if workouts and workouts.open_share_of_used
         else f"{doubt}."
     )
