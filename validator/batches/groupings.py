@@ -86,6 +86,11 @@ class SumsByLevel(Mapping[Level, S], Generic[Level, S]):
         self.levels = list(levels)
         self.sums = sums
 
+    @classmethod
+    def of(cls, labels: Labels, of_rows: S) -> "SumsByLevel[str, S]":
+        """`of_rows` has a group for each row."""
+        return SumsByLevel(labels.levels, of_rows.regrouped(labels.codes, len(labels.levels)))
+
     @cached_property
     def _places(self) -> dict[Level, int]:
         return {level: place for place, level in enumerate(self.levels)}
@@ -134,8 +139,3 @@ def range_label(levels: Sequence[str]) -> str:
     filled = [level for level in levels if level != MISSING]
     ends = " to ".join(dict.fromkeys([*filled[:1], *filled[-1:]]))
     return " or ".join(filter(None, [ends, MISSING if MISSING in levels else ""]))
-
-
-def places_of(starts: Sequence[int], size: int) -> np.ndarray:
-    """For each of `size` levels in order, the joined one that it falls in, where those begin at `starts`."""
-    return np.searchsorted(starts, np.arange(size), side="right") - 1

@@ -161,3 +161,8 @@ def row_hashes(columns: Iterable[Floats | Labels], size: int) -> Hashes:
             hashes ^= hashes >> np.uint64(shift)
             hashes *= np.uint64(factor)
     return hashes
+
+
+def scored(rows: Rows) -> Rows:
+    missing = np.zeros(0, bool) if rows.score is None else np.isnan(rows.score)
+    return take(rows, ~missing) if missing.any() else rows

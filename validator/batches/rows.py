@@ -47,6 +47,10 @@ class Labels:
         # `bincount` would widen the codes itself, but keeps other threads waiting meanwhile.
         return np.bincount(self.codes.astype(np.intp, copy=False), values, len(self.levels)).astype(float)
 
+    def totals(self, values: Floats | None = None) -> dict[str, float]:
+        """Those sums, by level."""
+        return dict(zip(self.levels, self.sums(values).tolist(), strict=True))
+
     def is_missing(self) -> NDArray[np.bool_]:
         return np.array([level == MISSING for level in self.levels], bool).take(self.codes)
 

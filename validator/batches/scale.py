@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from validator.batches.rows import Rows
 from validator.config.model import Config
 from validator.config.score import ESTIMATES, Score
 from validator.errors import Undefined
@@ -74,6 +75,11 @@ class ScoreScale:
         offset, slope = self._line()
         value = risk if (offset, slope) == (0, 1) else offset + slope * risk
         return value if self.is_share else expit(value)
+
+    def probability_or(self, otherwise: float, rows: Rows) -> Floats:
+        """Each row's, or `otherwise` for all of them where the score states none."""
+        assert rows.score is not None
+        return self.probability(rows.score) if self.has_probability else np.full(len(rows), otherwise)
 
     def risk_at(self, probability: float) -> float:
         return float(self.risks_at(np.array(probability)))

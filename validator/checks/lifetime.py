@@ -47,8 +47,7 @@ from validator.stats.calibration import worse_than_constant_p
 from validator.stats.discrimination import Auc
 from validator.stats.lifetime import Exit, LifeTable, effective_bands
 from validator.summaries.follow_up import FollowUp, follow_up
-from validator.summaries.horizons import HorizonFit, horizon_fits
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import HorizonFit, horizon_fits, score_tally
 from validator.text import capital, decimal, interval, named, percent, sentence
 
 SCENARIO = "A gap may come from the economic scenario behind the forecast, and not from the model."

@@ -99,3 +99,8 @@ def over_rows(passes: Passes, sample: str, task: Callable[[Rows], Summary], clus
     if clustered:
         return passes.run_by_borrower(lambda samples: task(samples[sample]))
     return passes.run(lambda batch: task(batch.rows), sample)
+
+
+def passes_over(passes: Passes, rows_of: Callable[[Batch], Rows]) -> Passes:
+    """Passes by batch in which a task sees other rows than those with an outcome."""
+    return ChangedPasses(passes, lambda batch, _: replace(batch, rows=rows_of(batch)), lambda rows, _: rows)

@@ -139,32 +139,15 @@ class EventDecoder(Decoder):
 
 
 @dataclass(frozen=True)
-class CountTotals:
-    """The counts of one class, events or non-events, over some lines."""
-
-    lines: int  # those with any
-    total: float
-    largest: float
-
-    @classmethod
-    def of(cls, counts: Floats) -> "CountTotals":
-        return cls(len(counts), float(counts.sum()), float(counts.max(initial=0)))
-
-    def __add__(self, other: "CountTotals") -> "CountTotals":
-        return CountTotals(self.lines + other.lines, self.total + other.total, max(self.largest, other.largest))
-
-    @property
-    def one_line_sums_the_rest(self) -> bool:
-        return self.total > 0 and 2 * self.largest == self.total
-
-
-@dataclass(frozen=True)
 class TableTotals:
-    events: CountTotals
-    non_events: CountTotals
+    """Of some lines of counts. Each field has the events' and then the non-events'."""
+
+    lines: np.ndarray  # those with any
+    total: Floats
+    largest: Floats
 
     def __add__(self, other: "TableTotals") -> "TableTotals":
-        return TableTotals(self.events + other.events, self.non_events + other.non_events)
+        return TableTotals(self.lines + other.lines, self.total + other.total, np.maximum(self.largest, other.largest))
 
 
 class CountsDecoder(Decoder):
@@ -214,12 +197,13 @@ class CountsDecoder(Decoder):
 
     def totals(self, rows: Rows) -> TableTotals:
         assert rows.weight is not None
-        return TableTotals(CountTotals.of(rows.weight[rows.outcome]), CountTotals.of(rows.weight[~rows.outcome]))
+        counts = np.array([rows.outcome, ~rows.outcome]) * rows.weight
+        return TableTotals(np.count_nonzero(counts, axis=1), counts.sum(axis=1), counts.max(axis=1, initial=0))
 
     def faults(self, totals: Mapping[str, TableTotals], excluded: Counter[str]) -> Iterator[str]:
         for sample, table in totals.items():
-            lines = max(table.events.lines, table.non_events.lines)
-            if lines > 3 and table.events.one_line_sums_the_rest and table.non_events.one_line_sums_the_rest:
+            one_line_sums_the_rest = (table.total > 0) & (2 * table.largest == table.total)
+            if table.lines.max() > 3 and one_line_sums_the_rest.all():
                 yield f"one row of sample {quoted(sample)} has the sum of all the others' counts. Delete that total."
 
 

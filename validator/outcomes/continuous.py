@@ -15,7 +15,7 @@ from validator.batches.scale import ScoreScale
 from validator.batches.values import EXACT, NO_VALUES, ValueCollector, WeightedValues, sort_together, weighted
 from validator.config.target import Target, Words
 from validator.outcomes.decoding import MISSING_OUTCOME, Cells, DecodedLines, Decoder, Mask
-from validator.outcomes.kind import ErrorShares, GroupPass, Groups, OutcomeKind, RowsPass
+from validator.outcomes.kind import ErrorShares, GroupPass, Groups, OutcomeKind
 from validator.stats.continuous import (
     MeanBands,
     RankTable,
@@ -113,12 +113,6 @@ class Banding:
 RATE_BANDS = Banding(ECB_EDGES, rate_spread)
 
 
-def amount_bands(estimates: WeightedValues) -> Banding:
-    """At the estimates' deciles, to two digits so that none is a row's own value."""
-    deciles = estimates.quantiles(10)[1:-1] if len(estimates) else ()
-    return Banding(tuple(sorted({float(f"{decile:.2g}") for decile in deciles})), amount_spread)
-
-
 def rank_table(rows: Rows, cells: np.ndarray, shape: tuple[int, ...], sampling: bool) -> RankTable:
     """`cells` number the places of a table of this shape."""
     size = int(np.prod(shape))
@@ -166,6 +160,22 @@ class EstimateTally:
     squared_error: float
     scale: ScoreScale
 
+    @staticmethod
+    def collect(banding: Banding, rows: Rows, sampling: bool) -> dict[str, Any]:
+        assert rows.score is not None
+        realised = Labels.numbered(banding.of(rows.outcome), banding.size)
+        return {
+            "estimates": ValueCollector.of_scores(weighted(rows.score, rows, sampling), realised),
+            "whole": banding.sums(rows, one_group(rows), sampling),
+            "squared_error": float(weights_of(rows) @ (rows.outcome - rows.score) ** 2),
+        }
+
+    @classmethod
+    def of(cls, banding: Banding, collected: dict[str, Any], scale: ScoreScale) -> Self:
+        by_band = collected["estimates"].sorted_by_level()
+        estimates = [by_band.get(str(band), NO_VALUES) for band in range(banding.size)]
+        return cls(estimates, banding, collected["whole"].with_design_effect(1.0), collected["squared_error"], scale)
+
     @cached_property
     def pooled(self) -> WeightedValues:
         return sort_together(self.by_band)
@@ -198,36 +208,6 @@ class EstimateTally:
         return self.squared_error / self.whole.n.item()
 
 
-@dataclass
-class EstimateCollector:
-    """A tally while it is still being gathered."""
-
-    estimates: ValueCollector
-    whole: MeanBands
-    squared_error: float
-
-    @classmethod
-    def of(cls, banding: Banding, rows: Rows, sampling: bool) -> Self:
-        assert rows.score is not None
-        realised = Labels.numbered(banding.of(rows.outcome), banding.size)
-        return cls(
-            ValueCollector.of_scores(weighted(rows.score, rows, sampling), realised),
-            banding.sums(rows, one_group(rows), sampling),
-            float(weights_of(rows) @ (rows.outcome - rows.score) ** 2),
-        )
-
-    def __iadd__(self, other: Self) -> Self:
-        self.estimates += other.estimates
-        self.whole += other.whole
-        self.squared_error += other.squared_error
-        return self
-
-    def tally(self, banding: Banding, scale: ScoreScale) -> EstimateTally:
-        by_band = self.estimates.sorted_by_level()
-        estimates = [by_band.get(str(band), NO_VALUES) for band in range(banding.size)]
-        return EstimateTally(estimates, banding, self.whole.with_design_effect(1.0), self.squared_error, scale)
-
-
 GROUP_CELLS = 50  # of the sample's estimates, in which a group's rows are ranked
 
 
@@ -244,7 +224,7 @@ def group_pass(tally: EstimateTally, sampling: bool) -> GroupPass:
         filled = np.flatnonzero(sums.n)
         return {
             "sums": SumsByLevel(labels.levels, sums).where(sums.n > 0),
-            "tables": {labels.levels[code]: RankTable(tables.counts[code], tables.squares[code]) for code in filled},
+            "tables": {labels.levels[code]: tables[code] for code in filled},
         }
 
     def measure(collected: dict[str, Any]) -> Groups:
@@ -289,8 +269,8 @@ def _kind(banding: Banding, decoder: Callable[[Target], Decoder]) -> OutcomeKind
         dtype=float,
         decoder=decoder,
         sum_by_label=weights_by_label,
-        collect=lambda rows, _, sampling: EstimateCollector.of(banding, rows, sampling),
-        tally=lambda collector, scale: collector.tally(banding, scale),
+        collect=lambda rows, _, sampling: EstimateTally.collect(banding, rows, sampling),
+        tally=lambda collected, scale: EstimateTally.of(banding, collected, scale),
         group_pass=group_pass,
         error_shares=error_shares,
         describe=_describe,
@@ -298,12 +278,11 @@ def _kind(banding: Banding, decoder: Callable[[Target], Decoder]) -> OutcomeKind
     )
 
 
-def _on_frozen_deciles(run: RowsPass, sampling: bool) -> OutcomeKind:
-    def task(rows: Rows) -> ValueCollector:
-        assert rows.score is not None
-        return ValueCollector.of_scores(weighted(rows.score, rows, sampling))
-
-    return _kind(amount_bands(run(task).sorted_whole()), AmountDecoder)
+def _on_frozen_deciles(estimates: WeightedValues) -> OutcomeKind:
+    """The bands' edges have two digits, so that none is a row's own value."""
+    deciles = estimates.quantiles(10)[1:-1] if len(estimates) else ()
+    edges = sorted({float(f"{decile:.2g}") for decile in deciles})
+    return _kind(Banding(tuple(edges), amount_spread), AmountDecoder)
 
 
 RATE = _kind(RATE_BANDS, RateDecoder)

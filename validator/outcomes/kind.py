@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -53,6 +53,10 @@ class Groups:
             bits=self.bits,
         )
 
+    def largest(self, most: int) -> list[str]:
+        """So many of the levels, in their own order."""
+        return [self.levels[place] for place in sorted(np.argsort(-self.bands.n, kind="stable")[:most])]
+
     def clustered(self, level_effects: Sequence[float], auc_effects: Sequence[float]) -> "Groups":
         """With each level's design effects from repeated borrowers."""
         aucs = [auc and auc.inflated(effect) for auc, effect in zip(self.aucs, auc_effects, strict=True)]
@@ -67,44 +71,9 @@ class ErrorShares(NamedTuple):
     slope: Floats  # the calibration slope
 
 
-class RankingInfluence(Protocol):
-    """What a later pass needs of a tally, to pair two models' rankings of the same rows."""
-
-    def of(self, score: Floats, outcome: Any) -> Floats:
-        """Each row's share in the error of the ranking measure."""
-
-    def correction(self, outcome: Any) -> Floats | float:
-        """The factor on each row's squared share that a small sample calls for."""
-
-
-class ScoreTally(Protocol):
-    """A whole sample's scores with their outcomes: what is asked of it whatever the kind."""
-
-    @property
-    def scale(self) -> ScoreScale: ...
-
-    @property
-    def pooled(self) -> WeightedValues:
-        """The scores of all the rows."""
-
-    def bands(self) -> Any:
-        """The sample as one band of `LevelSums`."""
-
-    def ranking(self) -> Auc:
-        """The AUC, or what stands for it. Raises Undefined where the outcomes are all alike."""
-
-    def auc_influence(self) -> RankingInfluence: ...
-
-    def mean_squared_error(self) -> float:
-        """NaN where the score predicts no value."""
-
-
 class GroupPass(NamedTuple):
     collect: Callable[[Rows, Labels], Any]  # one batch, split by a column; these merge with `+=`
     measure: Callable[[Any], Groups]  # what was collected, as the measures of each level
-
-
-RowsPass = Callable[[Callable[[Rows], Any]], Any]  # runs a task on one sample's rows, and merges its answers
 
 
 @dataclass(frozen=True)
@@ -131,5 +100,5 @@ class OutcomeKind:
     floors: tuple[float, ...] = ()
     # What each row adds to sums that are published by group, where many rows add nothing.
     sparse_sums: tuple[Callable[[Rows], Floats], ...] = ()
-    # Where something is to be frozen on the reference sample: the kind to use, from a pass over that sample.
-    settle: Callable[[RowsPass, bool], "OutcomeKind"] | None = None
+    # Where something is to be frozen on the reference sample: the kind to use, from that sample's scores.
+    settle: Callable[[WeightedValues], "OutcomeKind"] | None = None

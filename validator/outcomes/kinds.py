@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from validator.config.model import Config
 from validator.outcomes import binary, tally
-from validator.outcomes.continuous import AMOUNT, RATE
+from validator.outcomes.continuous import AMOUNT, RATE, EstimateTally
 from validator.outcomes.decoding import Decoder
 from validator.outcomes.kind import OutcomeKind
 from validator.outcomes.lifetime import FOLLOW_UP, LifetimeDecoder, describe_lifetime, events_seen
 from validator.provisions.outcomes import provision_kind
+
+ScoreTally = tally.Tally | EstimateTally  # a whole sample's scores with their outcomes
 
 
 def _binary(config: Config) -> OutcomeKind:

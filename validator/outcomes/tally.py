@@ -16,7 +16,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from validator.batches.groupings import natural_order
-from validator.batches.reshape import crossed, variance_weights_of
+from validator.batches.reshape import crossed, variance_weights_of, weights_of
 from validator.batches.rows import WHOLE, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.batches.values import (
@@ -112,6 +112,7 @@ class AucInfluence:
         return self.by_class[event.view(np.uint8), cell]
 
     def correction(self, event: np.ndarray) -> Floats:
+        """The factor on each row's squared share that a small sample calls for."""
         return np.where(event, *self.corrections)
 
 
@@ -376,6 +377,14 @@ def class_counts(rows: Rows, labels: Labels, sampling: bool) -> ClassCounts:
     return ClassCounts(events, others, events_sq, others_sq)
 
 
+def bands_by_label(rows: Rows, labels: Labels, p: Floats, sampling: bool) -> Bands:
+    """With the rows' probabilities p. Once batches are added up, the design effect must be set afresh."""
+    expected = weights_of(rows) * p
+    powers = labels.sums(expected), labels.sums(expected * p), labels.sums(expected * p * p)
+    counts = class_counts(rows, labels, sampling)
+    return Bands(counts.events, counts.others, counts.events_sq, counts.others_sq, *powers, np.ones(len(counts)))
+
+
 def group_pass(tally: Tally, sampling: bool) -> GroupPass:
     return GroupPass(partial(TallyCollector.of, sampling=sampling), partial(measure_groups, scale=tally.scale))
 
@@ -435,7 +444,7 @@ def error_shares(tally: Tally) -> Callable[[Rows], ErrorShares]:
 
     def shares(rows: Rows) -> ErrorShares:
         assert rows.score is not None
-        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), rate)
+        p = scale.probability_or(rate, rows)
         residual = rows.outcome - p
         return ErrorShares(
             auc=influence.of(rows.score, rows.outcome), level=residual, slope=residual * (logit(p) - logit(rate))

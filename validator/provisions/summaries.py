@@ -4,17 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, STAGE, Grouping, SumsByLevel, groupings, natural_order
-from validator.batches.reshape import one_group, placed, take, variance_weights_of, weights_of
+from validator.batches.groupings import (
+    EVERYONE,
+    GRADE,
+    STAGE,
+    Grouping,
+    SumsByLevel,
+    natural_order,
+    with_everyone,
+)
+from validator.batches.reshape import placed, take, variance_weights_of, weights_of
 from validator.batches.rows import MISSING, WHOLE, Batch, Floats, Labels, Rows
 from validator.errors import Undefined
 from validator.provisions.stats import LossBands, LossSums
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import AmountsOf, CountedCells, size_groups
-from validator.summaries.design_effects import design_effects
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes
+from validator.summaries.scores import design_effects
 from validator.text import listing
 
 STAGES = ("1", "2", "POCI", MISSING)
@@ -103,9 +111,8 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
         has_causes = config.splits_provision and not any(defaults[part].are_small for part in with_others)
         return GapByCause(n, events, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
 
-    longer = [
-        place for places in lines.values() if 1 in places and 1 not in tested for place in places
-    ]  # stage 2's line
+    # Stage 2's line, unless it is tested.
+    longer = [place for places in lines.values() if 1 in places and 1 not in tested for place in places]
     return StageLosses(
         stages={name: shown(lines[name], [*lines.values()]) for name in sorted(lines, key=lambda name: lines[name])},
         tested_stages=[name for name, places in lines.items() if places[0] in tested],
@@ -153,11 +160,7 @@ def tested_losses(gathering: Gathering, sample: str) -> dict[Grouping, SumsByLev
     def task(batch: Batch) -> dict[Grouping, SumsByLevel[str, LossSums]]:
         rows = take(batch.rows, batch.rows.outcome["tested"])
         each = _loss_sums(rows, sampling)
-        return {
-            grouping: SumsByLevel(labels.levels, each.regrouped(labels.codes, len(labels.levels)))
-            for grouping, labels in {EVERYONE: one_group(rows), **groupings(rows)}.items()
-            if grouping != STAGE
-        }
+        return {by: SumsByLevel.of(labels, each) for by, labels in with_everyone(rows).items() if by != STAGE}
 
     summed, effects = gathering.passes.run(task, sample), gathering.need(design_effects, sample)
     tables = {}

@@ -36,13 +36,12 @@ class Bands(ClassCounts, LevelSums):
 
     def levelled(self) -> Self:
         """With every probability scaled so that the bands together expect what was observed."""
-        factor = self.events.sum() / (self.expected.sum() or 1)
-        return replace(
-            self,
-            expected=self.expected * factor,
-            p_squared=self.p_squared * factor**2,
-            p_cubed=self.p_cubed * factor**3,
-        )
+        return self.scaled(self.events.sum() / (self.expected.sum() or 1))
+
+    def scaled(self, by: float | Floats) -> Self:
+        """With every probability multiplied, by one factor or by its band's."""
+        expected, p_squared, p_cubed = self.expected * by, self.p_squared * by**2, self.p_cubed * by**3
+        return replace(self, expected=expected, p_squared=p_squared, p_cubed=p_cubed)
 
     def expecting(self, rate: float | Floats) -> Self:
         """As if every row had this probability, or its band's."""

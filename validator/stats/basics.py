@@ -1,6 +1,7 @@
 """Tail probabilities, intervals and the other small tools that the statistics share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import scipy
@@ -86,3 +87,17 @@ def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
 def size_cells(values: Floats) -> np.ndarray:
     """One of SIZE_CELLS ascending cells for each value of zero or more, about 1% wide. Their counts add up."""
     return (np.abs(values).astype(np.float32).view(np.uint32) >> 17).astype(np.intp)
+
+
+def places_of(starts: Sequence[int], size: int) -> np.ndarray:
+    """For each of `size` levels in order, the joined one that it falls in, where those begin at `starts`."""
+    return np.searchsorted(starts, np.arange(size), side="right") - 1
+
+
+def starts_of_enough(size: int, is_enough: Callable[[slice], Any]) -> list[int]:
+    """Where runs of `size` neighbours begin, if each grows until it `is_enough`. What is left over joins the last."""
+    starts = [0]
+    for stop in range(1, size + 1):
+        if is_enough(slice(starts[-1], stop)):
+            starts.append(stop)
+    return starts[:-1] or [0]

@@ -11,7 +11,7 @@ import scipy
 
 from validator.errors import Undefined
 from validator.stats.bands import Bands
-from validator.stats.basics import CLIP, Floats, blocks, chi2_above, expit, logit, normal_above
+from validator.stats.basics import CLIP, Floats, blocks, chi2_above, expit, logit, normal_above, starts_of_enough
 from validator.stats.discrimination import Runs, need_both_classes
 from validator.stats.logistic import Derivatives, Fit, derivatives, fit_one
 
@@ -306,20 +306,13 @@ def hosmer_lemeshow_terms(groups: Bands) -> Floats:
     return (groups.events - groups.expected) ** 2 / _variances(groups)
 
 
-def merge_sparse(groups: Bands, least: float = 5) -> Bands:
-    """Neighbours joined until each expects `least` of both outcomes. Observed counts play no part."""
+def merge_sparse(groups: Bands) -> Bands:
+    """Neighbours joined until each expects five of both outcomes. Observed counts play no part."""
     event_weight, other_weight = groups.class_weights()
     expected_events = groups.expected / event_weight / groups.design_effect
     expected_others = (groups.n - groups.expected) / other_weight / groups.design_effect
-    starts = [0]
-    held_events = held_others = 0.0
-    for group in range(len(groups)):
-        held_events += expected_events[group]
-        held_others += expected_others[group]
-        if held_events >= least and held_others >= least:
-            starts.append(group + 1)
-            held_events = held_others = 0.0
-    return groups.joined(starts[:-1] or [0])  # what is left over joins the last full group
+    starts = starts_of_enough(len(groups), lambda run: min(sum(expected_events[run]), sum(expected_others[run])) >= 5)
+    return groups.joined(starts)
 
 
 def tolerance_p(groups: Bands, tolerance: float, parameters: int = 0) -> float:

@@ -246,14 +246,11 @@ class RankSums(Sums):
 
 
 @dataclass(frozen=True)
-class RankTable:
+class RankTable(Sums):
     """Rows by estimate (down) and by realised value (across), both ascending."""
 
     counts: Floats
     squares: Floats  # summed squared sampling weights. For counts they equal the counts.
-
-    def __add__(self, other: "RankTable") -> "RankTable":
-        return RankTable(self.counts + other.counts, self.squares + other.squares)
 
     @property
     def has_pairs(self) -> bool:
@@ -307,7 +304,7 @@ def generalised_auc(table: RankTable) -> Auc:
 
     Source: ECB, Instructions for reporting the validation results of internal models, 2019, Annex 2.
     """
-    turned = RankTable(table.counts.T, table.squares.T)
+    turned = table.each(np.transpose)
     if not turned.has_pairs:
         raise Undefined("all the estimates lie in one pool or band")
     return concordance(turned)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -47,6 +48,12 @@ class Runs:
     others: Floats
     events_sq: Floats
     others_sq: Floats
+
+    @classmethod
+    def of(cls, counts: ClassCounts, scores: Floats | None = None) -> Self:
+        """Of grades or bins, safest first. Without scores, each has its rank."""
+        scores = np.arange(len(counts), dtype=float) if scores is None else scores
+        return cls(scores, counts.events, counts.others, counts.events_sq, counts.others_sq)
 
     def classes(self) -> tuple[float, float]:
         """The numbers of events and of non-events."""
@@ -272,32 +279,24 @@ def ks(runs: Runs, design_effect: float = 1.0) -> Ks:
     return Ks(value=float(gap), margin=margin, score=float(score[peak]), depth=float(depth))
 
 
-@dataclass(frozen=True)
-class MeanAuc:
-    value: float
-    variance: float
-
-
-def mean_auc(aucs: Sequence[Auc | None]) -> MeanAuc:
+def mean_auc(aucs: Sequence[Auc | None]) -> Difference:
     """With s each group's share of the events: Σ s AUC, whose variance is Σ s² Var(AUC).
 
     A group with no AUC or no variance is left out. With none left, both are NaN.
     """
     known = [group for group in aucs if group and group.variance >= 0]
     if not known:
-        return MeanAuc(math.nan, math.nan)
+        return Difference(math.nan, math.nan)
     events = np.array([group.effective_events for group in known])
     values = np.array([group.value for group in known])
     variances = np.array([group.variance for group in known])
     shares = events / events.sum()
-    return MeanAuc(float(shares @ values), float(shares**2 @ variances))
+    return Difference(float(shares @ values), float(shares**2 @ variances))
 
 
 def auc_of_bins(bins: ClassCounts, weights_of_evidence: Floats) -> Auc:
     """The AUC of a score that ranks the bins by their weight of evidence, the highest being the safest."""
-    ranked = bins[np.argsort(-weights_of_evidence, kind="stable")]
-    ranks = np.arange(len(ranked), dtype=float)
-    return auc(Runs(ranks, ranked.events, ranked.others, ranked.events_sq, ranked.others_sq))
+    return auc(Runs.of(bins[np.argsort(-weights_of_evidence, kind="stable")]))
 
 
 PairedDifference = Callable[[int, int], Difference]  # the first model's value less the second's

@@ -10,17 +10,8 @@ from validator.errors import Undefined
 from validator.stats.bands import Bands, binomial_p, gap_against_rest
 from validator.stats.basics import Z90, Floats, normal_above, ratio, two_sided
 from validator.stats.cycle import Shocks, solve_rising
-from validator.stats.discrimination import Auc, Difference, Runs, auc, bessel
+from validator.stats.discrimination import Difference, Runs, auc, bessel
 from validator.stats.sums import ClassCounts
-
-
-def _as_runs(grades: ClassCounts) -> Runs:
-    return Runs(np.arange(len(grades.n), dtype=float), grades.events, grades.others, grades.events_sq, grades.others_sq)
-
-
-def auc_of_grades(grades: ClassCounts) -> Auc:
-    """For grades given safest first. Source: ECB, 2.5.4."""
-    return auc(_as_runs(grades))
 
 
 def auc_gain(moves: ClassCounts, grades: int, design_effect: float) -> Difference:
@@ -31,7 +22,7 @@ def auc_gain(moves: ClassCounts, grades: int, design_effect: float) -> Differenc
     if not (moves.events.any() and moves.others.any()):
         return Difference(math.nan, math.nan)
     before, after = np.divmod(np.arange(grades**2), grades)
-    first, second = (_as_runs(moves.regrouped(places, grades)) for places in (before, after))
+    first, second = (Runs.of(moves.regrouped(places, grades)) for places in (before, after))
     gain = auc(second).value - auc(first).value
     variance = 0.0
     by_class = (

@@ -12,7 +12,7 @@ import numpy as np
 
 from validator.errors import Undefined
 from validator.stats.bands import Bands
-from validator.stats.basics import Floats, ratio
+from validator.stats.basics import Floats, places_of, ratio, starts_of_enough
 from validator.stats.discrimination import Auc, Runs, auc, bessel, effective_size
 
 RISK_BANDS = 10
@@ -111,13 +111,11 @@ class BandedTable:
 
 def _joined_bands(followed: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """Each band's place, once those with too few rows to stand for their censored ones have joined a neighbour."""
-    places = np.zeros(RISK_BANDS, np.intp)
-    place = first = 0
-    for band in range(RISK_BANDS):
-        places[band] = place
-        if effective_size(followed[first : band + 1].sum(), squares[first : band + 1].sum()) >= LEAST_FOLLOWED:
-            place, first = place + 1, band + 1
-    return np.minimum(places, max(place - 1, 0))
+
+    def is_enough(bands: slice) -> bool:
+        return effective_size(followed[bands].sum(), squares[bands].sum()) >= LEAST_FOLLOWED
+
+    return places_of(starts_of_enough(RISK_BANDS, is_enough), RISK_BANDS)
 
 
 def _staying(exits: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validator.stats.basics import Z95, Floats, chi2_above, expit, sum_of_logs
+from validator.stats.sums import Sums
 
 Ending = Literal["converged", "separation", "non-convergence"]
 INTERCEPT = 0  # its column in a design matrix
@@ -20,19 +21,11 @@ WELL_CONDITIONED = 1e10  # a condition number under which a matrix is far from s
 
 
 @dataclass(frozen=True)
-class Derivatives:
+class Derivatives(Sums):
     loglik: float
     gradient: Floats
     information: Floats
     correct: float  # the weight classified rightly at a probability of 0.5
-
-    def __add__(self, other: Self) -> Self:
-        return type(self)(
-            loglik=self.loglik + other.loglik,
-            gradient=self.gradient + other.gradient,
-            information=self.information + other.information,
-            correct=self.correct + other.correct,
-        )
 
 
 def derivatives(x: Any, eta: Floats, event: NDArray[np.bool_] | bool, weight: Floats | None) -> Derivatives:

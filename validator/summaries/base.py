@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from validator.batches.rows import Rows
+from validator.batches.rows import Batch
+from validator.batches.values import ValueCollector, WeightedValues, weighted
 from validator.config.model import Config
 from validator.engines.passes import Engine, Passes
 from validator.errors import Undefined
@@ -105,14 +106,14 @@ class Gathering:
         """
         return self._gate(self)
 
-    def settle_kind(self) -> None:
-        """Lets the kind of outcome freeze what it must on the reference sample."""
+    def sorted_values(self, passes: Passes, sample: str, field: str = "score") -> WeightedValues:
+        """A field of `Rows`, with its weights."""
+        sampling = self.sampling
 
-        def run(task: Callable[[Rows], Any]) -> Any:
-            return self.unscored.run(lambda batch: task(batch.rows), self.gathered.reference)
+        def task(batch: Batch) -> ValueCollector:
+            return ValueCollector.of_scores(weighted(getattr(batch.rows, field), batch.rows, sampling))
 
-        if self.kind.settle:
-            self.kind = self.kind.settle(run, self.sampling)
+        return passes.run(task, sample).sorted_whole()
 
     def need(self, summary: Summary[T], sample: str) -> T:
         """The summary, gathered now if this is its first use."""

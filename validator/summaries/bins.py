@@ -1,7 +1,7 @@
 """Each feature's values in the reference sample, and its outcomes in the finest bins, which are frozen there."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -20,29 +20,18 @@ from validator.summaries.cells import cells_in
 EXACT_VALUES = 20_000  # beyond so many distinct values, a feature's deciles come from rounded ones
 
 
-@dataclass
-class _NumbersSeen:
-    collector: ValueCollector
-    has_missing: bool
+def _numbers_seen(column: Floats, rows: Rows, sampling: bool) -> dict[str, Any]:
+    missing = np.isnan(column)
+    values = weighted(column, rows, sampling)
+    if missing.any():
+        values = values[~missing]
+    collector = ValueCollector(EXACT_VALUES, {WHOLE: [values]}, len(values))
+    collector.sorted_by_level()  # shrinks it while the batches still run side by side
+    return {"values": collector, "missing": np.count_nonzero(missing)}
 
-    @classmethod
-    def of(cls, column: Floats, rows: Rows, sampling: bool) -> Self:
-        missing = np.isnan(column)
-        values = weighted(column, rows, sampling)
-        if missing.any():
-            values = values[~missing]
-        collector = ValueCollector(EXACT_VALUES, {WHOLE: [values]}, len(values))
-        collector.sorted_by_level()  # shrinks it while the batches still run side by side
-        return cls(collector, bool(missing.any()))
 
-    def __iadd__(self, other: Self) -> Self:
-        self.collector += other.collector
-        self.has_missing |= other.has_missing
-        return self
-
-    def profile(self) -> NumericProfile:
-        values = self.collector.sorted_whole()
-        return NumericProfile(values, self.collector.bits == EXACT, self.has_missing)
+def _numeric_profile(values: ValueCollector, missing: int) -> NumericProfile:
+    return NumericProfile(values.sorted_whole(), values.bits == EXACT, bool(missing))
 
 
 @summary("once")
@@ -56,21 +45,21 @@ def feature_profile(gathering: Gathering, reference: str) -> Profile:
 def profile_of(gathering: Gathering, passes: Passes, sample: str) -> Profile:
     kind, sampling = gathering.kind, gathering.sampling
 
-    def task(batch: Batch) -> dict[str, _NumbersSeen | CategoryProfile] | None:
+    def task(batch: Batch) -> dict[str, Any] | None:
         rows = batch.rows
         if not len(rows):
             return None
         return {
             name: sum_by_level(kind, rows, column, sampling)
             if isinstance(column, Labels)
-            else _NumbersSeen.of(column, rows, sampling)
+            else _numbers_seen(column, rows, sampling)
             for name, column in rows.features.items()
         }
 
     merged = passes.run(task, sample)
     if merged is None:
         raise Undefined(f"{sample} has no outcomes")
-    return {name: seen.profile() if isinstance(seen, _NumbersSeen) else seen for name, seen in merged.items()}
+    return {name: _numeric_profile(**seen) if isinstance(seen, dict) else seen for name, seen in merged.items()}
 
 
 def sum_by_level(kind: OutcomeKind, rows: Rows, labels: Labels, sampling: bool) -> CategoryProfile:

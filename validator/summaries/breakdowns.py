@@ -1,13 +1,15 @@
 """Scores against outcomes in each segment, period and grade, and in each cell of segment and period."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
 from validator.batches.groupings import GRADE, PERIOD, STAGE, Grouping, SumsByLevel, groupings, natural_order
 from validator.batches.reshape import crossed, placed, positions, weights_of
 from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
+from validator.engines.passes import Passes
 from validator.outcomes.kind import Groups
 from validator.outcomes.tally import class_counts
 from validator.provisions.outcomes import as_defaults
@@ -15,10 +17,9 @@ from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import cells_in, with_aucs_to_show
-from validator.summaries.design_effects import design_effects
 from validator.summaries.follow_up import as_measured, measured_passes
 from validator.summaries.levels import levels_in
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import design_effects, score_tally
 
 
 @summary(by=["segment"])
@@ -46,24 +47,25 @@ def stage_groups(gathering: Gathering, sample: str) -> Groups:
 def _measure(gathering: Gathering, sample: str, wanted: Sequence[Grouping]) -> list[Groups]:
     if not wanted:
         return []
-    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
     effects = gathering.need(design_effects, sample)
     views = {grouping: as_measured(gathering, sample, grouping) for grouping in wanted}
 
-    def task(batch: Batch) -> dict[Grouping, object]:
-        collected = {}
+    def divide(rows: Rows) -> Iterator[tuple[Rows, Labels]]:
         for grouping, view in views.items():
-            rows = view(batch.rows)
-            collected[grouping] = collect(rows, groupings(rows)[grouping])
-        return collected
+            measured = view(rows)
+            yield measured, groupings(measured)[grouping]
 
-    collectors = gathering.passes.run(task, sample)
+    found = zip(groups_in(gathering, gathering.passes, sample, divide), wanted, strict=True)
+    return [with_aucs_to_show(gathering, effects.applied(groups, grouping)) for groups, grouping in found]
 
-    def measure(grouping: Grouping) -> Groups:
-        groups = effects.applied(measure_groups(collectors.pop(grouping)), grouping)
-        return with_aucs_to_show(gathering, groups)
 
-    return list(map(measure, wanted))
+def groups_in(
+    gathering: Gathering, passes: Passes, sample: str, divide: Callable[[Rows], Iterable[tuple[Rows, Labels]]]
+) -> list[Groups]:
+    """For each way to `divide` the rows, the measures of its levels."""
+    collect, measure = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
+    collected = passes.run(lambda batch: dict(enumerate(starmap(collect, divide(batch.rows)))), sample)
+    return [measure(collected.pop(place)) for place in range(len(collected))]  # each one's memory goes in turn
 
 
 GRID_SEGMENTS, GRID_PERIODS = 20, 24
@@ -85,11 +87,8 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
     if by_period is None or not gathering.config.segments:
         return None
     column = gathering.config.segments[0]
-    by_segment = gathering.need(segment_groups, sample)[column]
-    largest = np.argsort(-by_segment.bands.n, kind="stable")[:GRID_SEGMENTS]
-    segments = [by_segment.levels[place] for place in sorted(largest)]
+    segments = gathering.need(segment_groups, sample)[column].largest(GRID_SEGMENTS)
     periods = [period for period in by_period.levels if period != MISSING][-GRID_PERIODS:]
-    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
     # The rows outside the grid make a further row and column, since the margins hold them too.
     numbers = np.arange((len(segments) + 1) * (len(periods) + 1)).reshape(-1, len(periods) + 1)
 
@@ -98,8 +97,7 @@ def segment_period_grid(gathering: Gathering, sample: str) -> Grid | None:
         return {"grid": crossed(placed(rows.segments[column], segments), placed(rows.period, periods))}
 
     passes = measured_passes(gathering, PERIOD)
-    collector = passes.run(lambda batch: collect(batch.rows, cells_of(batch.rows)["grid"]), sample)
-    cells = measure_groups(collector)
+    (cells,) = groups_in(gathering, passes, sample, lambda rows: [(rows, cells_of(rows)["grid"])])
     counts = cells.select([str(number) for number in numbers.ravel()]).bands.n.reshape(numbers.shape)
     withheld = cells_in(gathering, passes, sample, cells_of, {"grid": counts}, of_means=True)["grid"].withheld()
     inside = np.where(withheld, -1, numbers)[:-1, :-1]  # no cell has that number, so these come out empty
@@ -134,7 +132,7 @@ def window_ends(gathering: Gathering, sample: str) -> SumsByLevel[str, WindowEnd
         assert rows.destination is not None and rows.period is not None
         ends = positions(rows.destination, [DEFAULTED, CLOSED, VANISHED])
         each = WindowEnds(*(weights_of(rows) * (ends == end) for end in np.arange(4)))
-        return SumsByLevel(rows.period.levels, each.regrouped(rows.period.codes, len(rows.period.levels)))
+        return SumsByLevel.of(rows.period, each)
 
     ends = gathering.passes.run(task, sample)
     ends = ends.where(ends.sums.n > 0)

@@ -11,8 +11,9 @@ from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale
 from validator.engines.passes import ChangedPasses, merge, over_rows
 from validator.errors import Undefined
-from validator.outcomes.kind import RankingInfluence, ScoreTally
-from validator.outcomes.tally import Tally
+from validator.outcomes.continuous import ConcordanceInfluence
+from validator.outcomes.kinds import ScoreTally
+from validator.outcomes.tally import AucInfluence, Tally
 from validator.stats.discrimination import Auc, Difference
 from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
@@ -66,7 +67,7 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
         return None
     scales = [gathering.need(score_tally, sample).scale, *map(ScoreScale, gathering.config.challenger)]
     aucs: list[Auc] = []
-    influences: list[RankingInfluence] = []
+    influences = []
     errors, cuts, curves = [], [], []
     for model, tally in enumerate(_tallies(gathering, sample, scales)):
         try:
@@ -102,7 +103,7 @@ def _covariances(
     gathering: Gathering,
     sample: str,
     scales: Sequence[ScoreScale],
-    influences: Sequence[RankingInfluence],
+    influences: Sequence[AucInfluence | ConcordanceInfluence],
     briers: Floats,
     n: float,
 ) -> dict[str, Covariances]:

@@ -7,22 +7,22 @@ from typing import Self, cast
 
 import numpy as np
 
-from validator.batches.groupings import GRADE, places_of
+from validator.batches.groupings import GRADE
 from validator.batches.reshape import positions, variance_weights_of, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.batches.values import ValueCollector, WeightedValues, weighted
+from validator.batches.values import WeightedValues
 from validator.config.target import Target
 from validator.engines.passes import ChangedPasses, Passes
 from validator.outcomes.continuous import EXACT_RANKS, EstimateTally, cell_floors, cells_of, rank_table
+from validator.stats.basics import places_of
 from validator.stats.continuous import FitSums, MeanBands, RankSums, RankTable
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import CountedCells, cells_in, size_groups, summands_of_means
 from validator.summaries.cuts import score_cuts
-from validator.summaries.design_effects import design_effects
 from validator.summaries.exposure.amounts import exposure_amounts, owed
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import design_effects, score_tally
 from validator.summaries.totals import sample_totals
 from validator.text import number
 
@@ -118,13 +118,8 @@ class _MidRanks:
 
 @summary()
 def rank_sums(gathering: Gathering, sample: str) -> RankSums:
-    tally, sampling = estimate_tally(gathering, sample), gathering.sampling
-
-    def collect(batch: Batch) -> ValueCollector:
-        rows = batch.rows
-        return ValueCollector.of_scores(weighted(rows.outcome, rows, sampling))
-
-    realised = gathering.passes.run(collect, sample).sorted_whole()
+    tally = estimate_tally(gathering, sample)
+    realised = gathering.sorted_values(gathering.passes, sample, "outcome")
     by_outcome = _MidRanks.among(realised, cell_floors(realised, EXACT_RANKS))
     by_estimate = _MidRanks.among(tally.pooled, tally.floors)
     mean = tally.whole.mean_actual.item()
@@ -302,7 +297,7 @@ def _pool_table(gathering: Gathering, sample: str) -> CrossTable:
     passes = exact_passes(gathering)
     table = passes.run(lambda batch: rank_table(batch.rows, cell_of(batch.rows), shape, sampling), sample)
     same_estimate = np.equal.outer(np.arange(len(edges)), row_of_pool).astype(float)
-    exact = RankTable(same_estimate @ table.counts[:-1], same_estimate @ table.squares[:-1])
+    exact = table[:-1].each(same_estimate.dot)
 
     cells = _cells(gathering, sample, cell_of, table.counts)
     # The estimate of a pool that is too small to stand alone is not published, and so cuts no column.

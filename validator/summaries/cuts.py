@@ -19,7 +19,7 @@ from validator.config.model import Config
 from validator.config.score import share_of
 from validator.engines.passes import Passes
 from validator.errors import Undefined
-from validator.outcomes.kind import ScoreTally
+from validator.outcomes.kinds import ScoreTally
 from validator.outcomes.tally import Tally
 from validator.stats.classification import cheapest_cutoff
 from validator.stats.discrimination import effective_size, ks

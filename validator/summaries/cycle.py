@@ -6,13 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from validator.batches.groupings import EVERYONE, GRADE, PERIOD, USUAL_ROLES, Grouping, SumsByLevel, groupings
+from validator.batches.groupings import (
+    GRADE,
+    PERIOD,
+    USUAL_ROLES,
+    Grouping,
+    SumsByLevel,
+    with_everyone,
+)
 from validator.batches.reshape import crossed, one_group, positions, weights_of
 from validator.batches.rows import MISSING, WHOLE, Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
 from validator.config.model import Job
 from validator.config.spelling import name_key
-from validator.outcomes.tally import class_counts
+from validator.outcomes.tally import bands_by_label
 from validator.stats.bands import Bands
 from validator.stats.basics import ratio
 from validator.stats.calibration import Classes, Forecasts
@@ -47,15 +54,6 @@ def year_places(rows: Rows, years: Sequence[str]) -> Labels:
         return one_group(rows)
     labels = Labels(rows.period.codes, tuple(map(year_of, rows.period.levels)))
     return Labels.numbered(positions(labels, years), len(years))
-
-
-def bands_in_cells(rows: Rows, p: Floats, cells: Labels, sampling: bool) -> Bands:
-    """Once batches are added up, the design effect must be set afresh."""
-    weights = weights_of(rows)
-    expected, p_squared, p_cubed = (cells.sums(weights * p**power) for power in (1, 2, 3))
-    counts = vars(class_counts(rows, cells, sampling))
-    no_effect = np.ones(len(expected))
-    return Bands(**counts, expected=expected, p_squared=p_squared, p_cubed=p_cubed, design_effect=no_effect)
 
 
 @dataclass(frozen=True)
@@ -98,9 +96,8 @@ def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
     """On the published scale, with any rows that have no grade last. None where it has no rates to compare."""
     config = gathering.config
     years = years_in(gathering, sample)
-    if config.model_type.is_continuous or len(set(years) - {MISSING}) < (
-        1 if config.calibration.through_the_cycle else 2
-    ):
+    least_years = 1 if config.calibration.through_the_cycle else 2
+    if config.model_type.is_continuous or len(set(years) - {MISSING}) < least_years:
         return None
     grades = [WHOLE]
     if config.grade:
@@ -115,10 +112,7 @@ def grade_years(gathering: Gathering, sample: str) -> YearTable | None:
         return {"years": crossed(down, year_places(rows, years))}
 
     def task(batch: Batch) -> Bands:
-        rows = batch.rows
-        assert rows.score is not None
-        p = scale.probability(rows.score) if scale.has_probability else np.zeros(len(rows))
-        return bands_in_cells(rows, p, cells_of(rows)["years"], sampling)
+        return bands_by_label(batch.rows, cells_of(batch.rows)["years"], scale.probability_or(0, batch.rows), sampling)
 
     passes = gathering.passes
     cells = passes.run(task, sample).with_design_effect(1.0)
@@ -215,12 +209,11 @@ def year_loadings(gathering: Gathering, sample: str) -> dict[Grouping, dict[str,
 
     def task(batch: Batch) -> dict[Grouping, dict[str, Floats]]:
         rows = levels.relabel(batch.rows)
-        assert rows.score is not None
-        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), 0.5)
+        p = scale.probability_or(0.5, rows)
         loadings = weights_of(rows) * sensitivity(p) * _root_correlations(batch.rows, by_grade or 1.0)
         year = year_places(rows, years)
         answer = {}
-        for grouping, labels in (groupings(rows) | {EVERYONE: one_group(rows)}).items():
+        for grouping, labels in with_everyone(rows).items():
             sums = crossed(labels, year).sums(loadings)
             answer[grouping] = dict(zip(labels.levels, sums.reshape(-1, len(years)), strict=True))
         return answer
@@ -292,7 +285,7 @@ def moved_scores(gathering: Gathering, sample: str) -> MovedScores | None:
         score_bin = np.clip(probit(p) / BIN_WIDTH + BINS / 2, 0, BINS - 1).astype(np.intp)
         cells = crossed(year_places(levels.relabel(rows), years), Labels.numbered(score_bin, BINS))
         roots = weights_of(rows) * _root_correlations(rows, correlation)
-        return {"cells": bands_in_cells(rows, p, cells, sampling), "roots": cells.sums(roots)}
+        return {"cells": bands_by_label(rows, cells, p, sampling), "roots": cells.sums(roots)}
 
     merged = exact_passes(gathering).run(task, sample)
     filled = np.flatnonzero(merged["cells"].n)
@@ -323,6 +316,6 @@ def moved_segments(gathering: Gathering, sample: str) -> dict[str, dict[str, flo
         correlations = _root_correlations(batch.rows, correlation) ** 2
         p = given_factor(scale.probability(rows.score), correlations, factors[year_places(rows, years).codes])
         expected = weights_of(rows) * p
-        return {name: dict(zip(held.levels, held.sums(expected), strict=True)) for name, held in rows.segments.items()}
+        return {name: held.totals(expected) for name, held in rows.segments.items()}
 
     return exact_passes(gathering).run(task, sample)

@@ -1,40 +1,158 @@
-"""The drift of the population's scores, grades and inputs from their baseline, in all and period by period."""
+"""The population, with outcomes or without: how its scores, grades and inputs drift, in all and period by period."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from validator.batches.groupings import range_label
-from validator.batches.reshape import placed, population, population_only
-from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
+from validator.batches.groupings import SumsByLevel, natural_order, range_label
+from validator.batches.reshape import (
+    crossed,
+    placed,
+    population,
+    population_only,
+    positions,
+    scored,
+    weights_by_label,
+)
+from validator.batches.rows import MISSING, OTHER, WHOLE, Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
-from validator.batches.values import NO_VALUES, ValueCollector, WeightedValues, sort_together, weighted
-from validator.engines.passes import ChangedPasses, Passes
+from validator.batches.values import NO_VALUES, WeightedValues, sort_together
+from validator.engines.passes import ChangedPasses, Passes, merge, passes_over
 from validator.errors import Undefined
 from validator.models.design import NumericProfile
-from validator.stats.basics import ratio
+from validator.stats.basics import places_of, ratio, starts_of_enough
 from validator.stats.stability import Divergence, divergence, homogeneity_p
+from validator.stats.sums import Weights
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile, profile_of
-from validator.summaries.cells import cells_in, size_groups
+from validator.summaries.cells import CountedCells, cells_in, size_groups
 from validator.summaries.cuts import given_cutoffs, score_cuts
 from validator.summaries.features import CategoryBins, interval_label, level_order
 from validator.summaries.levels import grade_scale
-from validator.summaries.population import (
-    PopulationCounts,
-    Timeline,
-    count_population,
+from validator.summaries.regression import exact_passes
+from validator.summaries.scores import population_effects, score_tally
+from validator.summaries.totals import (
     has_others,
     most_rows_in_population,
-    passes_over,
-    population_timeline,
-    scored,
+    passes_scored_if_possible,
+    sample_totals,
 )
-from validator.summaries.regression import exact_passes
-from validator.summaries.scores import score_tally
-from validator.summaries.totals import passes_scored_if_possible, sample_totals
+
+FEWEST_ROWS = 5  # a period with fewer has no distribution to speak of, and joins a neighbour
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Its entries are the periods, and last the rows that have none."""
+
+    labels: list[str]  # of the periods, in order
+    periods: list[str]  # before any were joined
+    places: np.ndarray  # the entry of each of those, and last of the undated
+
+    def place(self, rows: Rows) -> Labels:
+        """Each row's entry."""
+        size = len(self.labels) + 1
+        if rows.period is None:
+            return Labels.numbered(np.zeros(len(rows), np.uint8), size)
+        each_level = Labels(np.arange(len(rows.period.levels), dtype=np.uint32), rows.period.levels)
+        entries = self.places[positions(each_level, self.periods)].astype(np.min_scalar_type(size))
+        return Labels.numbered(entries.take(rows.period.codes), size)
+
+
+@summary()
+def population_timeline(gathering: Gathering, sample: str) -> Timeline:
+    if not gathering.config.date:
+        return Timeline([], [], np.zeros(1, np.intp))
+    sampling = gathering.sampling
+
+    def task(batch: Batch) -> SumsByLevel[str, Weights]:
+        rows = scored(population(batch))
+        assert rows.period is not None
+        return SumsByLevel(rows.period.levels, weights_by_label(rows, rows.period, sampling))
+
+    sizes = passes_scored_if_possible(gathering).run(task, sample)
+    periods = sorted(sizes.where(sizes.sums.n > 0).keys() - {MISSING}, key=natural_order)
+    worth = [float(sizes[period].effective_n) for period in periods]
+    dated = places_of(starts_of_enough(len(periods), lambda run: sum(worth[run]) >= FEWEST_ROWS), len(periods))
+    labels = [range_label(np.array(periods)[dated == place].tolist()) for place in np.unique(dated)]
+    return Timeline(labels, periods, np.r_[dated, len(labels)])
+
+
+@summary()
+def repeat_effects(gathering: Gathering, sample: str) -> Floats:
+    """The design effect of borrowers who repeat, on each entry of the timeline and then on the whole sample."""
+    timeline = gathering.need(population_timeline, sample)
+    effects = population_effects(gathering, sample, lambda rows: {"period": timeline.place(rows)})
+    by_entry = [effects["period"][str(entry)] for entry in range(len(timeline.labels) + 1)]
+    return np.array([*by_entry, effects[WHOLE][WHOLE]])
+
+
+@dataclass(frozen=True)
+class PopulationCounts:
+    exact: Weights  # a column for each cell, and a row for each entry of the timeline
+    with_outcome: Floats  # the rows of each entry that have one
+    effects: Floats  # see `repeat_effects`
+    cells: CountedCells  # in all periods together
+
+    def places(self, in_order: bool = True) -> np.ndarray:
+        """The bin that each cell is shown in, as a small one's label would tell of its rows. The blanks come last."""
+        if in_order:
+            return places_of(self.cells.starts(blanks_last=True), len(self.cells.counts))
+        places, pooled = np.arange(len(self.cells.counts)), self.cells.pooled()
+        places[pooled] = max(pooled, default=0)
+        return places
+
+    def shares_by_period(self, places: np.ndarray) -> Floats:
+        """Each dated period's share in the bins of `places`."""
+        sizes = np.array([np.bincount(places, row) for row in self.exact.n])
+        return ratio(sizes, sizes.sum(1, keepdims=True))[:-1]
+
+    def mostly_lack_outcomes(self, periods: slice) -> bool:
+        return bool(self.with_outcome[periods].sum() < self.exact.n[periods].sum() / 2)
+
+    def within(self, periods: slice = slice(None)) -> tuple[Floats, float]:
+        """The exact counts in these periods together, and the number of independent rows that they are worth."""
+        chosen = self.exact[periods]
+        effects = self.effects[:-1][periods]
+        effect = effects[0] if len(effects) == 1 else min(self.effects[-1], effects.sum())
+        return chosen.n.sum(0), float(chosen.total().effective_n) / effect
+
+
+def count_population(
+    gathering: Gathering, passes: Passes, sample: str, cells_of: Callable[[Rows], Mapping[str, Labels]]
+) -> dict[str, PopulationCounts]:
+    """`cells_of` gives numbered cells for each column."""
+    timeline = gathering.need(population_timeline, sample)
+    height, sampling = len(timeline.labels) + 1, gathering.sampling
+
+    def cells_by_period(rows: Rows) -> dict[str, Labels]:
+        cells = dict(cells_of(rows))
+        if height == 1:
+            return cells
+        period = timeline.place(rows)
+        return {name: crossed(period, column) for name, column in cells.items()}
+
+    def sums(rows: Rows) -> dict[str, Weights]:
+        by_cell = {name: weights_by_label(rows, cells, sampling) for name, cells in cells_by_period(rows).items()}
+        return {name: weights.each(lambda flat: flat.reshape(height, -1)) for name, weights in by_cell.items()}
+
+    def task(batch: Batch) -> dict[str, dict]:
+        own = sums(batch.rows)
+        others = sums(batch.population_only) if batch.population_only else None
+        with_outcome = {name: weights.n.sum(1) for name, weights in own.items()}
+        return {"with_outcome": with_outcome, "all": merge(own, others)}
+
+    merged = passes.run(task, sample)
+    counts = {name: weights.n.sum(0) for name, weights in merged["all"].items()}
+    most_rows, effects = most_rows_in_population(gathering, sample), gathering.need(repeat_effects, sample)
+    cells = cells_in(gathering, passes_over(passes, population), sample, cells_of, counts, most_rows, alone=True)
+    return {
+        name: PopulationCounts(merged["all"][name], merged["with_outcome"][name], effects, cells[name])
+        for name in counts
+    }
+
 
 OWN_BASELINE = 0.25  # the share of a sample's periods that the later ones are compared with, where nothing else serves
 
@@ -160,24 +278,13 @@ def _with_scores(gathering: Gathering) -> Passes:
 def scores_without_outcome(gathering: Gathering, sample: str) -> WeightedValues:
     if not has_others(gathering, sample):
         return NO_VALUES
-    return _sorted_scores(gathering, sample, population_only)
+    return gathering.sorted_values(passes_over(_with_scores(gathering), population_only), sample)
 
 
 def _scores_with_outcome(gathering: Gathering, sample: str) -> WeightedValues:
     if gathering.config.horizons:  # a lifetime PD's tally lacks the rows that were censored
-        return _sorted_scores(gathering, sample, lambda batch: batch.rows)
+        return gathering.sorted_values(exact_passes(gathering), sample)
     return gathering.need(score_tally, sample).pooled
-
-
-def _sorted_scores(gathering: Gathering, sample: str, rows_of: Callable[[Batch], Rows]) -> WeightedValues:
-    sampling = gathering.sampling
-
-    def task(batch: Batch) -> ValueCollector:
-        rows = rows_of(batch)
-        assert rows.score is not None
-        return ValueCollector.of_scores(weighted(rows.score, rows, sampling))
-
-    return _with_scores(gathering).run(task, sample).sorted_whole()
 
 
 @summary("once")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from validator.config.model import Config
 from validator.engines.passes import Engine
 from validator.errors import Undefined
 from validator.outcomes.decoding import AWAITED
-from validator.outcomes.kind import Groups
-from validator.outcomes.tally import Tally
 from validator.stats import discrimination
 from validator.stats.bands import Bands
 from validator.stats.basics import Floats
@@ -21,25 +19,22 @@ from validator.summaries.base import Gathered, Gathering, Summary
 from validator.summaries.breakdowns import Grid, grade_groups, period_groups, segment_groups, segment_period_grid
 from validator.summaries.census import Census, census_by_sample
 from validator.summaries.continuous import has_telling_amounts, within_bounds
-from validator.summaries.cuts import ScoreCuts, score_cuts
-from validator.summaries.design_effects import DesignEffects, design_effects
+from validator.summaries.cuts import score_cuts
 from validator.summaries.disclosure.partitions import Pooling, category_partitions
 from validator.summaries.disclosure.real_groups import RealGroups, real_groups
 from validator.summaries.disclosure.sketches import gives_way_to
 from validator.summaries.exposure.largest import with_largest_loans
-from validator.summaries.features import BinnedFeature, feature_bins
-from validator.summaries.grades import Migration, grade_moves
+from validator.summaries.features import feature_bins
+from validator.summaries.grades import grade_moves
 from validator.summaries.levels import PublishedLevels, published_levels, published_passes
 from validator.summaries.maturity import (
-    Workouts,
     open_periods,
-    without_immature_workouts,
-    without_open_periods,
+    with_mature_outcomes,
     workout_cohorts,
 )
 from validator.summaries.regression import fitted_regression
-from validator.summaries.scores import score_tally
-from validator.summaries.totals import Excluded, Totals, sample_totals
+from validator.summaries.scores import design_effects, score_tally
+from validator.summaries.totals import Excluded, sample_totals
 
 T = TypeVar("T")
 
@@ -59,8 +54,24 @@ USUAL: list[Summary] = [
 ]
 
 
+def _reads(summary: Summary[T]) -> T:
+    """A property, under the type of its value."""
+    return cast(T, property(lambda sample: sample[summary]))
+
+
 class SampleSummaries:
     """One sample's summaries: `sample[summary]` reads any, and the usual ones have names of their own."""
+
+    totals = _reads(sample_totals)
+    workouts = _reads(workout_cohorts)
+    effects = _reads(design_effects)
+    tally = _reads(score_tally)
+    cuts = _reads(score_cuts)
+    segments = _reads(segment_groups)
+    periods = _reads(period_groups)
+    grades = _reads(grade_groups)
+    migration = _reads(grade_moves)
+    features = _reads(feature_bins)
 
     def __init__(self, name: str, gathered: Gathered) -> None:
         self.name = name
@@ -73,10 +84,6 @@ class SampleSummaries:
         return self._gathered.read(summary, self.name)
 
     @property
-    def totals(self) -> Totals:
-        return self[sample_totals]
-
-    @property
     def has_outcomes(self) -> bool:
         return self.totals.has_outcomes
 
@@ -85,10 +92,6 @@ class SampleSummaries:
         """With no window declared: the first of the latest periods, if blank outcomes are confined to those."""
         periods = self[open_periods].get(self.name)
         return periods.blank[0] if periods else ""
-
-    @property
-    def workouts(self) -> Workouts | None:
-        return self[workout_cohorts]
 
     @property
     def is_immature(self) -> bool:
@@ -100,18 +103,6 @@ class SampleSummaries:
         """The rows that are left out only until their outcomes are complete."""
         waiting = [excluded for reason, excluded in self.excluded.items() if reason in AWAITED]
         return Excluded(sum(one.rows for one in waiting), sum(one.weight for one in waiting))
-
-    @property
-    def effects(self) -> DesignEffects:
-        return self[design_effects]
-
-    @property
-    def tally(self) -> Tally:
-        return self[score_tally]
-
-    @property
-    def cuts(self) -> ScoreCuts:
-        return self[score_cuts]
 
     @property
     def published_levels(self) -> PublishedLevels:
@@ -139,28 +130,8 @@ class SampleSummaries:
         return self[gives_way_to][self.name]
 
     @property
-    def segments(self) -> Mapping[str, Groups]:
-        return self[segment_groups]
-
-    @property
-    def periods(self) -> Groups | None:
-        return self[period_groups]
-
-    @property
-    def grades(self) -> Groups | None:
-        return self[grade_groups]
-
-    @property
     def grid(self) -> Grid | None:
         return self[segment_period_grid] if self.decides else None
-
-    @property
-    def migration(self) -> Migration | None:
-        return self[grade_moves]
-
-    @property
-    def features(self) -> Mapping[str, BinnedFeature]:
-        return self[feature_bins]
 
     @property
     def census(self) -> Census | None:
@@ -226,7 +197,7 @@ class SampleSummaries:
     def published_runs(self) -> discrimination.Runs:
         """The cells between the cuts, from which a best cut-off or a fitted curve may be shown."""
         cells = self.tally.bands(self.cuts.risks[1:], closed="left", expected=False)
-        return discrimination.Runs(self.cuts.risks, cells.events, cells.others, cells.events_sq, cells.others_sq)
+        return discrimination.Runs.of(cells, self.cuts.risks)
 
     @cached_property
     def published_peak(self) -> discrimination.Ks:
@@ -260,11 +231,12 @@ def gather_evidence(
 ) -> Evidence:
     """Runs the passes that these summaries need, and no others. Only those `of_population` need no outcomes."""
     gathering = Gathering(config, engine, published_passes)
-    gathering.as_read = without_open_periods(gathering)
-    gathering.as_read = without_immature_workouts(gathering)
+    gathering.as_read = with_mature_outcomes(gathering)
     gathering.unscored = within_bounds(gathering.as_read, config.target)
     gathering.unscored = with_largest_loans(gathering)
-    gathering.settle_kind()
+    if gathering.kind.settle:
+        scores = gathering.sorted_values(gathering.unscored, gathering.gathered.reference)
+        gathering.kind = gathering.kind.settle(scores)
     for number, name in enumerate(config.samples, 1):
         engine.progress(f"Summarising {name}, sample {number} of {len(config.samples)}")
         has_outcomes = gathering.need(sample_totals, name).has_outcomes

@@ -7,10 +7,10 @@ import numpy as np
 from validator.batches.reshape import no_rows, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
+from validator.engines.passes import passes_over
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import cells_in
-from validator.summaries.population import passes_over
 
 ANY_NUMBER = 10**9  # of one borrower's rows, as no census counts those that are excluded
 

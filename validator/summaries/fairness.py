@@ -1,41 +1,42 @@
 """The groups whose treatment is compared, such as by sex or age: their scores, decisions, outcomes and proxies."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from validator.batches.groupings import attribute_labels, band_names, natural_order
-from validator.batches.reshape import population, positions, variance_weights_of, weights_by_label, weights_of
-from validator.batches.rows import MISSING, OTHER, Batch, Floats, Labels, Rows
+from validator.batches.reshape import (
+    crossed,
+    placed,
+    population,
+    positions,
+    scored,
+    variance_weights_of,
+    weights_by_label,
+    weights_of,
+)
+from validator.batches.rows import MISSING, OTHER, WHOLE, Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
 from validator.config.score import Attribute
 from validator.config.spelling import label_key, quoted, suggestion
-from validator.engines.passes import Passes
+from validator.engines.passes import Passes, passes_over
 from validator.errors import DataError, Undefined
 from validator.models.design import CategoryProfile, NumericProfile
 from validator.outcomes.kind import Groups
 from validator.stats.basics import ratio
-from validator.stats.discrimination import Auc, Runs, auc
-from validator.stats.sums import ClassCounts, Sums, Weights
+from validator.stats.discrimination import Auc, auc_of_bins
+from validator.stats.sums import ClassCounts, Weights
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile
+from validator.summaries.breakdowns import groups_in
 from validator.summaries.cells import Sized, cells_in, size_groups, with_aucs_to_show
 from validator.summaries.cuts import published_cutoff, risk_of, score_cuts
-from validator.summaries.design_effects import design_effects, errors_by_level
 from validator.summaries.disclosure.partitions import Pooling, attribute_partitions, pool_unordered, total_weights
 from validator.summaries.drift import scores_without_outcome
 from validator.summaries.features import MOST_LEVELS
-from validator.summaries.population import (
-    any_has_others,
-    most_rows_in_population,
-    passes_over,
-    repeat_effects,
-    scored,
-)
 from validator.summaries.regression import exact_passes
-from validator.summaries.scores import score_tally
-from validator.summaries.totals import sample_totals
+from validator.summaries.scores import design_effects, population_effects
+from validator.summaries.totals import most_rows_in_population, sample_totals
 from validator.text import named
 
 
@@ -107,15 +108,10 @@ def attribute_groups(gathering: Gathering, sample: str) -> dict[str, Groups]:
     """A group takes the whole sample's design effects."""
     attributes = gathering.need(grouped_attributes, sample)
     effects = gathering.need(design_effects, sample)
-    collect, measure_groups = gathering.kind.group_pass(gathering.need(score_tally, sample), gathering.sampling)
-
-    def task(batch: Batch) -> dict[str, object]:
-        return {own.column: collect(batch.rows, own.labels(batch.rows)) for own in attributes}
-
-    collectors = exact_passes(gathering).run(task, sample)
+    passes = exact_passes(gathering)
+    found = groups_in(gathering, passes, sample, lambda rows: [(rows, own.labels(rows)) for own in attributes])
     measured = {}
-    for attribute in attributes:
-        groups = measure_groups(collectors[attribute.column])
+    for attribute, groups in zip(attributes, found, strict=True):
         groups = groups.select([group for group in attribute.groups if group in groups.levels])
         groups = groups.clustered([effects.level] * len(groups.levels), [effects.auc] * len(groups.levels))
         measured[attribute.column] = with_aucs_to_show(gathering, groups)
@@ -138,21 +134,14 @@ def group_proxies(gathering: Gathering, sample: str) -> list[Proxy]:
     levels = {name: _commonest(feature) for name, feature in profile.items() if not isinstance(feature, NumericProfile)}
     sampling = gathering.sampling
 
-    def bins_of(name: str, column: Floats | Labels) -> Labels:
-        if isinstance(column, Labels):
-            return Labels.numbered(positions(column, levels[name]), len(levels[name]) + 1)
-        return binned(column, edges[name])
-
     def task(batch: Batch) -> dict[tuple[int, str], Weights]:
         rows = batch.rows
-        groups = [positions(own.labels(rows), own.groups).astype(np.uint32) for own in attributes]
+        groups = [Labels.numbered(positions(own.labels(rows), own.groups), len(own.groups)) for own in attributes]
         counts = {}
         for name, column in rows.features.items():
-            bins = bins_of(name, column)
-            for place, attribute in enumerate(attributes):
-                cells = groups[place] * len(bins.levels) + bins.codes
-                size = len(attribute.groups) * len(bins.levels)
-                counts[place, name] = weights_by_label(rows, Labels.numbered(cells, size), sampling)
+            bins = placed(column, levels[name]) if isinstance(column, Labels) else binned(column, edges[name])
+            for place, own in enumerate(groups):
+                counts[place, name] = weights_by_label(rows, crossed(own, bins), sampling)
         return counts
 
     proxies = []
@@ -171,15 +160,12 @@ def _commonest(levels: CategoryProfile) -> list[str]:
 
 def _auc(group: Weights, reference: Weights) -> Auc:
     """With the bins ranked by the group's share of each."""
-    order = np.argsort(np.nan_to_num(ratio(group.n, group.n + reference.n)), kind="stable")
-    group, reference = group[order], reference[order]
-    return auc(Runs(np.arange(len(order), dtype=float), group.n, reference.n, group.n_sq, reference.n_sq))
+    bins = ClassCounts(group.n, reference.n, group.n_sq, reference.n_sq)
+    return auc_of_bins(bins, -np.nan_to_num(bins.rate))
 
 
 @dataclass(frozen=True)
-class GroupSums(Sums):
-    n: Floats
-    n_sq: Floats
+class GroupSums(Weights):
     approved: Floats
     risk: Floats
     risk_sq: Floats
@@ -218,42 +204,20 @@ def group_treatments(gathering: Gathering, sample: str) -> Treatments | None:
     if given is not None and has_outcomes:
         cutoff = published_cutoff(gathering, sample, given)
     sums = _sum_by_group(gathering, sample, known, cutoff)
-    repeats = _repeat_effects(gathering, sample, known)
+    repeats = population_effects(gathering, sample, lambda rows: {name: known[name].labels(rows) for name in known})
     attributes = []
     for name, settings in fairness.attributes.items():
         groups = list(known[name].groups if name in known else _estimated_groups(settings))
         declined = approved = np.full(len(groups), np.nan)
         if name in known and cutoff is not None and has_outcomes:
             declined, approved = _error_rates(gathering, sample, known[name], cutoff)
-        effective_n = np.nan_to_num(ratio(sums[name].n ** 2, sums[name].n_sq)) / repeats.get(name, repeats[""])
+        effects = [repeats[name][group] for group in groups] if name in known else repeats[WHOLE][WHOLE]
+        effective_n = sums[name].effective_n / effects
         attributes.append(Treatment(name, groups, name not in known, sums[name], effective_n, declined, approved))
     whole = sums[""].total()
-    rows = whole.n**2 / whole.n_sq
+    rows = whole.effective_n
     variance = (whole.risk_sq / whole.n - (whole.risk / whole.n) ** 2) * ratio(rows, rows - 1)
     return Treatments(cutoff, cutoff != given, float(np.sqrt(np.maximum(variance, 0))), attributes)
-
-
-def _repeat_effects(gathering: Gathering, sample: str, known: dict[str, GroupedAttribute]) -> dict[str, Any]:
-    """Σk² ÷ Σk for borrowers of k rows, so that a group is worth (Σk)² ÷ Σk² rows. Under "" it is that of everyone."""
-    of_everyone = {"": gathering.need(repeat_effects, sample)[-1]}
-    if most_rows_in_population(gathering, sample) == 1:
-        return of_everyone
-    sampling = gathering.sampling
-
-    def task(samples: dict[str, Rows]) -> dict | None:
-        rows = samples[sample]
-        if not len(rows):
-            return None
-        shares = {"size": np.sqrt(variance_weights_of(rows, sampling))}
-        return {
-            name: errors_by_level(rows, attribute.labels(rows), shares)["size"] for name, attribute in known.items()
-        }
-
-    errors = gathering.engine.run_by_borrower(task, everyone=any_has_others(gathering)) or {}
-    return of_everyone | {
-        name: np.array([by_group[group].design_effect if group in by_group else 1 for group in known[name].groups])
-        for name, by_group in errors.items()
-    }
 
 
 def _given_cutoff(gathering: Gathering, sample: str, cutoff: float | str | None) -> float | None:

@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from validator.batches.groupings import SumsByLevel, commonest, places_of
+from validator.batches.groupings import SumsByLevel, commonest
 from validator.batches.rows import MISSING, OTHER, Floats
 from validator.config.model import Config
 from validator.models.design import CategoryProfile
+from validator.stats.basics import places_of
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, finest_bins

@@ -7,39 +7,29 @@ from functools import partial
 import numpy as np
 
 from validator.batches.groupings import GRADE, Grouping, label_columns
-from validator.batches.reshape import crossed, placed, positions, weights_of
+from validator.batches.reshape import crossed, placed, positions
 from validator.batches.rows import CLOSED, DEFAULTED, MISSING, VANISHED, Batch, Floats, Labels, Rows
-from validator.batches.scale import ScoreScale, score_scale
+from validator.batches.scale import score_scale
 from validator.errors import Undefined
-from validator.outcomes.tally import class_counts
+from validator.outcomes.tally import bands_by_label, class_counts
 from validator.stats.bands import Bands
-from validator.stats.discrimination import Auc, Difference
-from validator.stats.grades import auc_gain, auc_of_grades
+from validator.stats.discrimination import Auc, Difference, Runs, auc
+from validator.stats.grades import auc_gain
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups, segment_groups
 from validator.summaries.cells import CountedCells, cells_in
-from validator.summaries.design_effects import design_effects
 from validator.summaries.levels import Pooling, levels_in
 from validator.summaries.regression import exact_passes
+from validator.summaries.scores import design_effects
 
-DIRECTIONS = UPGRADED, DOWNGRADED, KEPT = range(3)
+UPGRADED, DOWNGRADED, KEPT = range(3)
 LEAST_ROWS = 30  # in a segment of a grade, and in the rest of the grade
-
-
-def _bands(rows: Rows, cells: Labels, scale: ScoreScale, sampling: bool) -> Bands:
-    """Their design effect is to be set once they are merged."""
-    assert rows.score is not None
-    p = scale.probability(rows.score) if scale.has_probability else np.zeros(len(rows))
-    weighted = p * weights_of(rows)
-    powers = cells.sums(weighted), cells.sums(weighted * p), cells.sums(weighted * p * p)
-    counts = class_counts(rows, cells, sampling)
-    return Bands(counts.events, counts.others, counts.events_sq, counts.others_sq, *powers, np.zeros(len(counts)))
 
 
 @summary()
 def grade_auc(gathering: Gathering, sample: str) -> Auc:
-    """On the real grades, however they are joined to be shown."""
+    """On the real grades, however they are joined to be shown. Source: ECB, 2.5.4."""
     scale, sampling = levels_in(gathering, sample).scale, gathering.sampling
 
     def task(batch: Batch) -> ClassCounts:
@@ -47,7 +37,7 @@ def grade_auc(gathering: Gathering, sample: str) -> Auc:
         return class_counts(batch.rows, placed(batch.rows.grade, scale), sampling)
 
     counts = exact_passes(gathering).run(task, sample)[:-1]
-    return auc_of_grades(counts).inflated(gathering.need(design_effects, sample).auc)
+    return auc(Runs.of(counts)).inflated(gathering.need(design_effects, sample).auc)
 
 
 @dataclass(frozen=True)
@@ -56,7 +46,7 @@ class Overrides:
 
     counts: Floats  # a row for each of the model's grades, safest first, and a column for each final one
     blank: float  # those with no grade from the model, which count as not overridden
-    directions: Bands  # one for each of DIRECTIONS
+    directions: Bands  # the upgraded, the downgraded and the kept
     withheld: list[bool]  # of the two that can be shown. Their outcomes must not be.
     auc_gain: Difference  # NaN without both classes, or where it would tell of a few overrides
 
@@ -83,8 +73,10 @@ def overrides(gathering: Gathering, sample: str) -> Overrides:
     def direction_of(rows: Rows) -> Labels:
         return Labels.numbered(directions.take(moves_of(rows).codes), KEPT + 2)
 
-    passes = exact_passes(gathering)
-    moves = passes.run(lambda batch: _bands(batch.rows, moves_of(batch.rows), score, sampling), sample)
+    def task(batch: Batch) -> Bands:
+        return bands_by_label(batch.rows, moves_of(batch.rows), score.probability_or(0, batch.rows), sampling)
+
+    moves = exact_passes(gathering).run(task, sample)
     counts = moves.n.reshape(before.shape)[:, :size]
     if counts[-1].any():
         raise Undefined("the model gives a grade that no row ends in, and the order of the scale is not declared")
@@ -147,10 +139,7 @@ def grade_segments(gathering: Gathering, sample: str) -> GradeSegments:
     by_grade, by_column = gathering.need(grade_groups, sample), gathering.need(segment_groups, sample)
     assert by_grade is not None
     grades = levels_in(gathering, sample).published_scale()
-    segments = {}
-    for column in gathering.config.segments:
-        largest = np.argsort(-by_column[column].bands.n, kind="stable")[:GRID_SEGMENTS]
-        segments[column] = [by_column[column].levels[place] for place in sorted(largest)]
+    segments = {column: by_column[column].largest(GRID_SEGMENTS) for column in gathering.config.segments}
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         """The other rows make a further line and column, since the margins hold them too."""
@@ -159,7 +148,8 @@ def grade_segments(gathering: Gathering, sample: str) -> GradeSegments:
         return {column: crossed(down, placed(rows.segments[column], levels)) for column, levels in segments.items()}
 
     def task(batch: Batch) -> dict[str, Bands]:
-        return {column: _bands(batch.rows, cells, score, sampling) for column, cells in cells_of(batch.rows).items()}
+        rows, p = batch.rows, score.probability_or(0, batch.rows)
+        return {column: bands_by_label(rows, cells, p, sampling) for column, cells in cells_of(rows).items()}
 
     tables = gathering.passes.run(task, sample)
     counts = {column: cells.n.reshape(len(grades) + 1, -1) for column, cells in tables.items()}

@@ -16,7 +16,6 @@ from validator.batches.groupings import (
     USUAL_ROLES,
     Grouping,
     label_columns,
-    places_of,
     with_columns,
 )
 from validator.batches.rows import MISSING, STAND_IN, Batch, Floats, Labels, Rows
@@ -26,6 +25,7 @@ from validator.config.spelling import name_key
 from validator.engines.passes import ChangedPasses, Passes
 from validator.errors import Undefined
 from validator.models.design import CategoryProfile, NumericProfile
+from validator.stats.basics import places_of
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, feature_profile, finest_bins
 from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_means

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,10 @@ from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.engines.passes import ChangedPasses, Passes
 from validator.outcomes.continuous import RATE_BANDS
 from validator.outcomes.decoding import IMMATURE_PERIOD, MISSING_OUTCOME, OPEN_WINDOW, Mask
-from validator.stats.basics import ratio
+from validator.stats.basics import ratio, starts_of_enough
 from validator.stats.continuous import MeanBands
 from validator.summaries.base import Gathering, summary
 from validator.summaries.continuous import within_bounds
-from validator.summaries.totals import rows_by_period
 
 OFTEN_BLANK = 0.1  # the share in each of the latest periods
 CONFINED = 10  # times their share in the periods before
@@ -34,9 +34,9 @@ def open_periods(gathering: Gathering, _: str) -> dict[str, OpenPeriods]:
     if not (config.date and config.target) or config.target.window or config.target.open:
         return {}
 
-    def task(batch: Batch) -> dict[str, dict[str, int]]:
-        blank = rows_by_period(batch.blank_outcomes) if batch.blank_outcomes else {}
-        return {"known": rows_by_period(batch.rows), "blank": blank}
+    def task(batch: Batch) -> dict[str, dict[str, float]]:
+        blank = _periods(batch.blank_outcomes).totals() if batch.blank_outcomes else {}
+        return {"known": _periods(batch.rows).totals(), "blank": blank}
 
     counts = {name: gathering.engine.run(task, name) for name in filter(config.reads_outcomes, config.samples)}
     found = {name: _latest_blank(Counter(rows["known"]), Counter(rows["blank"])) for name, rows in counts.items()}
@@ -58,46 +58,6 @@ def _latest_blank(known: Counter[str], blank: Counter[str]) -> OpenPeriods | Non
     if not (earlier and latest) or share(latest) < CONFINED * share(earlier):
         return None
     return OpenPeriods(latest, [period for period in latest if share([period]) > 0.5])
-
-
-def without_open_periods(gathering: Gathering) -> Passes:
-    """Passes in which such periods are treated as a declared window's open rows are."""
-    found = gathering.need(open_periods, gathering.gathered.reference)
-    if not found:
-        return gathering.engine
-
-    def change_batch(batch: Batch, sample: str) -> Batch:
-        return _opened(batch, found[sample]) if sample in found else batch
-
-    def change_rows(rows: Rows, sample: str) -> Rows:
-        return take(rows, ~_within(rows, found[sample].mostly_blank)) if sample in found else rows
-
-    return ChangedPasses(gathering.engine, change_batch, change_rows)
-
-
-def _within(rows: Rows, periods: list[str]) -> Mask:
-    assert rows.period is not None
-    return positions(rows.period, periods) < len(periods)
-
-
-def _opened(batch: Batch, periods: OpenPeriods) -> Batch:
-    is_early = _within(batch.rows, periods.mostly_blank)
-    early = replace(take(batch.rows, is_early), outcome=None)
-    blanks = batch.blank_outcomes
-    blank_weights = weights_of(blanks)[_within(blanks, periods.blank)] if blanks else np.empty(0)
-
-    rows = batch.excluded_rows + Counter({OPEN_WINDOW: len(blank_weights) + len(early)})
-    rows[MISSING_OUTCOME] -= len(blank_weights)
-    weights = dict(batch.excluded_weight)
-    weights[OPEN_WINDOW] = blank_weights.sum() + weights_of(early).sum()
-    weights[MISSING_OUTCOME] = weights.get(MISSING_OUTCOME, 0) - blank_weights.sum()
-    return replace(
-        batch,
-        rows=take(batch.rows, ~is_early),
-        excluded_rows=rows,
-        excluded_weight=weights,
-        population_only=concat([population_only(batch), early]),
-    )
 
 
 MOST_OPEN = 0.1  # of a mature period's workouts
@@ -136,11 +96,9 @@ class Workouts:
     def highest_share_of_used(self) -> float:
         return float((self.open / self.n)[self.is_used].max())
 
-    def is_set_aside(self, rows: Rows) -> Mask:
-        periods = [
-            period for cohort, used in zip(self.cohorts, self.is_used, strict=True) if not used for period in cohort
-        ]
-        return positions(_periods(rows), periods) < len(periods)
+    @property
+    def unused_periods(self) -> list[str]:
+        return [period for place in np.flatnonzero(~self.is_used) for period in self.cohorts[place]]
 
 
 def _periods(rows: Rows) -> Labels:
@@ -170,15 +128,10 @@ def workout_cohorts(gathering: Gathering, sample: str) -> Workouts | None:
 
 def _cohorts(sizes: dict[str, float]) -> list[list[str]]:
     """A small period judged by itself would be used only where, by chance, it had no slow and costly workout."""
-    cohorts: list[list[str]] = []
-    run: list[str] = []
     least = np.clip(sum(sizes.values()) / 10, *COHORT_SIZES)
-    for period in sorted(sizes.keys() - {MISSING}):
-        run.append(period)
-        if sum(map(sizes.__getitem__, run)) >= least:
-            cohorts, run = [*cohorts, run], []
-    if run:
-        cohorts[-1:] = [[*cohorts[-1], *run] if cohorts else run]
+    periods = sorted(sizes.keys() - {MISSING})
+    starts = starts_of_enough(len(periods), lambda run: sum(sizes[period] for period in periods[run]) >= least)
+    cohorts = [periods[start:stop] for start, stop in pairwise([*starts, len(periods)]) if periods]
     return cohorts + [[MISSING]] * (MISSING in sizes)
 
 
@@ -191,7 +144,7 @@ def immature_losses(gathering: Gathering, sample: str) -> SumsByLevel[str, MeanB
     cohort_of = {period: label for label, cohort in zip(found.labels, found.cohorts, strict=True) for period in cohort}
 
     def task(batch: Batch) -> SumsByLevel[str, MeanBands]:
-        rows = take(batch.rows, found.is_set_aside(batch.rows))
+        rows = take(batch.rows, _within(batch.rows, found.unused_periods))
         sums = RATE_BANDS.sums(rows, _periods(rows), sampling)
         return SumsByLevel(_periods(rows).levels, sums).where(sums.n > 0)
 
@@ -199,24 +152,41 @@ def immature_losses(gathering: Gathering, sample: str) -> SumsByLevel[str, MeanB
     return by_period.renamed(cohort_of.__getitem__, sorted({cohort_of[period] for period in by_period}))
 
 
-def without_immature_workouts(gathering: Gathering) -> Passes:
-    """The passes as read, in which the closed cases of immature periods have no outcome yet."""
-    found = {sample: gathering.need(workout_cohorts, sample) for sample in gathering.gathered.samples}
-    immature = {sample: own for sample, own in found.items() if own and not own.is_used.all()}
+def with_mature_outcomes(gathering: Gathering) -> Passes:
+    """Passes in which the rows of such periods have no outcome yet, as those in a declared window that is open."""
+    samples = gathering.gathered.samples
+    blank = gathering.need(open_periods, samples[0])
+    early = {sample: (own.mostly_blank, OPEN_WINDOW) for sample, own in blank.items()}
+    for sample in samples:
+        if (workouts := gathering.need(workout_cohorts, sample)) and workouts.unused_periods:
+            early[sample] = workouts.unused_periods, IMMATURE_PERIOD
 
     def change_rows(rows: Rows, sample: str) -> Rows:
-        return take(rows, ~immature[sample].is_set_aside(rows)) if sample in immature else rows
+        return take(rows, ~_within(rows, early[sample][0])) if sample in early else rows
 
     def change_batch(batch: Batch, sample: str) -> Batch:
-        if sample not in immature:
+        if sample not in early:
             return batch
-        early = replace(take(batch.rows, immature[sample].is_set_aside(batch.rows)), outcome=None)
+        periods, reason = early[sample]
+        waiting = replace(take(batch.rows, _within(batch.rows, periods)), outcome=None)
+        blanks = batch.blank_outcomes if sample in blank else None
+        blank_weights = weights_of(blanks)[_within(blanks, blank[sample].blank)] if blanks else np.empty(0)
+
+        lines = batch.excluded_rows + Counter({reason: len(blank_weights) + len(waiting)})
+        weights = {**batch.excluded_weight, reason: blank_weights.sum() + weights_of(waiting).sum()}
+        if blanks:
+            lines[MISSING_OUTCOME] -= len(blank_weights)
+            weights[MISSING_OUTCOME] = weights.get(MISSING_OUTCOME, 0) - blank_weights.sum()
         return replace(
             batch,
             rows=change_rows(batch.rows, sample),
-            excluded_rows=batch.excluded_rows + Counter({IMMATURE_PERIOD: len(early)}),
-            excluded_weight={**batch.excluded_weight, IMMATURE_PERIOD: weights_of(early).sum()},
-            population_only=concat([population_only(batch), early]),
+            excluded_rows=lines,
+            excluded_weight=weights,
+            population_only=concat([population_only(batch), waiting]),
         )
 
-    return ChangedPasses(gathering.as_read, change_batch, change_rows) if immature else gathering.as_read
+    return ChangedPasses(gathering.engine, change_batch, change_rows) if early else gathering.engine
+
+
+def _within(rows: Rows, periods: list[str]) -> Mask:
+    return positions(_periods(rows), periods) < len(periods)

@@ -23,8 +23,8 @@ from validator.stats.probes import weighted_auc, weighted_mean, weighted_quantil
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import rows_of_enough_people
 from validator.summaries.cuts import round_number_between
-from validator.summaries.population import most_rows_in_population
 from validator.summaries.replication import grade_of
+from validator.summaries.totals import most_rows_in_population
 
 ROWS_OF_A_CLASS = 1000  # events are chosen apart from non-events, since they are few
 BUCKETS = 1 << 15

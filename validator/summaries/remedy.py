@@ -21,12 +21,10 @@ from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
 from validator.summaries.cells import CountedCells, GroupSize, size_groups, summands_of_amounts
 from validator.summaries.cycle import grade_years, year_places
-from validator.summaries.design_effects import design_effects
 from validator.summaries.exposure.amounts import exposure_amounts, owed
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.follow_up import follow_up
-from validator.summaries.horizons import horizon_fits
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import design_effects, horizon_fits, score_tally
 
 MOST_PASSES = 15
 LAST_STEP = 0.002  # of log-odds. The error after a step is about its cube.

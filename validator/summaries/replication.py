@@ -10,7 +10,7 @@ import numpy as np
 
 from validator.batches.reshape import no_rows, take
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
-from validator.engines.passes import Passes
+from validator.engines.passes import Passes, passes_over
 from validator.errors import Undefined
 from validator.models.given.evaluator import Mask, Mistake, is_blank, level_codes
 from validator.models.given.model import GivenModel, model_of
@@ -18,8 +18,8 @@ from validator.stats.basics import expit, logit
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import GroupSize, Key, LabelsOf, size_groups
 from validator.summaries.cuts import grade_floors
-from validator.summaries.population import most_rows_in_population, passes_over
 from validator.summaries.scores import score_tally
+from validator.summaries.totals import most_rows_in_population
 
 # Single precision is inside it.
 ARITHMETIC = {"probability": 1e-6, "percent": 1e-4, "log_odds": 1e-5, "points": 1e-3, "rank": 1e-5}

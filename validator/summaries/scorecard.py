@@ -37,8 +37,7 @@ class CardBins:
 @summary()
 def _counts(gathering: Gathering, sample: str) -> dict[str, Floats]:
     """For each characteristic, the weight in each of its `labels`: of all rows, and then of those with an outcome."""
-    card = model_of(gathering.config).card
-    assert card is not None
+    card = _card(gathering)
 
     def task(batch: Batch) -> dict[str, Floats]:
         parts = population(batch), batch.rows
@@ -53,11 +52,10 @@ def _counts(gathering: Gathering, sample: str) -> dict[str, Floats]:
 @summary("deciding")
 def card_bins(gathering: Gathering, sample: str) -> dict[str, CardBins]:
     model = model_of(gathering.config)
-    assert model.card is not None
     features = gathering.need(feature_bins, sample) if gathering.need(sample_totals, sample).has_outcomes else {}
     baseline = gathering.need(drift_baseline, sample)
     found = {}
-    for name, characteristic in model.card.characteristics.items():
+    for name, characteristic in _card(gathering).characteristics.items():
         now, observed = gathering.need(_counts, sample)[name]
         before = drift = rates = np.full(len(now), np.nan)
         if baseline and baseline.sample != sample:

@@ -18,10 +18,9 @@ from validator.stats.sums import ClassCounts, Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, binned
 from validator.summaries.cells import size_groups
-from validator.summaries.design_effects import design_effects
 from validator.summaries.features import interval_label
 from validator.summaries.levels import Pooling, categories_in, publishable_bins
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import design_effects, score_tally
 from validator.text import named
 
 MOST_FEATURES = 20

@@ -1,7 +1,7 @@
 """A sample's rows: how many were read, which were left out and why, and the outcomes of the rest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from validator.batches.reshape import one_group, population_only, weights_of
@@ -11,6 +11,7 @@ from validator.errors import Undefined
 from validator.outcomes.decoding import AWAITED
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
+from validator.summaries.census import Census, census_by_sample, census_task
 from validator.summaries.regression import exact_passes
 
 
@@ -82,13 +83,31 @@ def passes_scored_if_possible(gathering: Gathering) -> Passes:
         return gathering.unscored
 
 
-def rows_by_period(rows: Rows) -> dict[str, int]:
-    if rows.period is None:
-        return {}
-    return dict(zip(rows.period.levels, rows.period.sums().astype(int).tolist(), strict=True))
-
-
 def _weight_by_period(rows: Rows) -> dict[str, float]:
-    if rows.period is None:
-        return {}
-    return dict(zip(rows.period.levels, rows.period.sums(rows.weight).tolist(), strict=True))
+    return rows.period.totals(rows.weight) if rows.period else {}
+
+
+def has_others(gathering: Gathering, sample: str) -> bool:
+    """Whether the population is more than the rows that performance is measured on."""
+    return gathering.need(sample_totals, sample).population_only > 0
+
+
+def any_has_others(gathering: Gathering) -> bool:
+    return any(has_others(gathering, sample) for sample in gathering.gathered.samples)
+
+
+@summary("once")
+def population_census(gathering: Gathering, reference: str) -> dict[str, Census]:
+    """Empty where the config has no `id`."""
+    with_outcomes = gathering.need(census_by_sample, reference)
+    if not (gathering.config.id and any_has_others(gathering)):
+        return with_outcomes
+    census = gathering.engine.run_by_borrower(census_task(gathering, counts_table=False), everyone=True)
+    if gathering.config.is_table_of_counts:  # only its outcomes tell a line's two rows from a duplicate
+        census |= {name: replace(census[name], duplicates=own.duplicates) for name, own in with_outcomes.items()}
+    return census
+
+
+def most_rows_in_population(gathering: Gathering, sample: str) -> int:
+    census = gathering.need(population_census, sample).get(sample)
+    return max(1, census.most_rows) if census else 1

@@ -8,21 +8,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from validator.batches.groupings import range_label
-from validator.batches.reshape import one_group, population_only, take, variance_weights_of, weights_of
+from validator.batches.reshape import one_group, population_only, scored, take, variance_weights_of
 from validator.batches.rows import BETWEEN_SAMPLES, NEVER, WHOLE, Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
-from validator.engines.passes import Passes
-from validator.outcomes.tally import class_counts
+from validator.engines.passes import Passes, passes_over
+from validator.outcomes.tally import bands_by_label
 from validator.stats.bands import Bands
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.cells import CountedCells, size_groups
-from validator.summaries.design_effects import design_effects, errors_by_level
 from validator.summaries.levels import Pooling
-from validator.summaries.population import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import exact_passes
-from validator.summaries.totals import sample_totals
+from validator.summaries.scores import design_effects, population_effects
+from validator.summaries.totals import most_rows_in_population, sample_totals
 
 
 class Cohort(NamedTuple):
@@ -61,9 +60,7 @@ class Timing:
         The sum is the mean over closed defaults of T(age), the PDs of the rows that are followed to that age.
         So its variance is that of T over their number, and the design effect allows for it.
         """
-        share = self.shares.cumsum()[follow_up]
-        expected, squares, cubes = cohorts.expected * share, cohorts.p_squared * share**2, cohorts.p_cubed * share**3
-        band = replace(cohorts, expected=expected, p_squared=squares, p_cubed=cubes).joined()
+        band = cohorts.scaled(self.shares.cumsum()[follow_up]).joined()
         reached = np.bincount(follow_up, cohorts.expected, len(self.shares))[::-1].cumsum()[::-1]
         variance = self.shares @ (reached - band.expected) ** 2 / self.defaults
         return band.with_design_effect(band.design_effect * (1 + np.nan_to_num(ratio(variance, band.null_variance))))
@@ -137,12 +134,12 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
     if people.are_small:
         return Vintages(closed, [], has_withheld=True)
     names = _published_names(people, period_of)
-    effects = _repeat_effects(gathering, sample, names, Bands.chain([*bands.values()])) if most_rows > 1 else {}
+    effects = _repeat_effects(gathering, sample, names, Bands.chain([*bands.values()]))
 
     periods = []
     for name in dict.fromkeys(names[cohort.period] for cohort in sorted(bands)):
         cohorts = sorted(cohort for cohort in bands if names[cohort.period] == name)
-        own = Bands.chain([bands[cohort] for cohort in cohorts]).with_design_effect(effects.get(name, 1.0))
+        own = Bands.chain([bands[cohort] for cohort in cohorts]).with_design_effect(effects["period"][name])
         follow_up = np.array([cohort.follow_up for cohort in cohorts])
         is_followed = np.arange(_window(gathering) + 1)[:, None] <= follow_up
         curve = VintageCurve(is_followed @ own.n, np.sum([by_age[cohort] for cohort in cohorts], axis=0))
@@ -151,7 +148,7 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
         if any(are_few):  # the period's defaults less its curve are those of the months not drawn, so one more goes
             curve = curve.before(are_few.index(True) - 1)
         periods.append(OpenPeriod(name, curve, own, follow_up))
-    return Vintages(closed, periods, effects.get(WHOLE, 1.0), has_withheld=len(periods) < len(names))
+    return Vintages(closed, periods, effects[WHOLE][WHOLE], has_withheld=len(periods) < len(names))
 
 
 def _closed_curves(gathering: Gathering, sample: str) -> dict[str, VintageCurve]:
@@ -198,12 +195,7 @@ def _open_cohorts(
 
     def task(batch: Batch) -> dict[str, dict]:
         rows, labels = batch.rows, _cohort_labels(batch.rows)
-        assert rows.score is not None
-        p = scale.probability(rows.score) if scale.has_probability else np.full(len(rows), np.nan)
-        expected = weights_of(rows) * p
-        powers = labels.sums(expected), labels.sums(expected * p), labels.sums(expected * p * p)
-        counts = class_counts(rows, labels, sampling)
-        bands = Bands(counts.events, counts.others, counts.events_sq, counts.others_sq, *powers, np.ones(len(counts)))
+        bands = bands_by_label(rows, labels, scale.probability_or(np.nan, rows), sampling)
         cohorts = list(map(_cohort, labels.levels))
         return {
             "bands": {cohort: bands[[place]] for place, cohort in enumerate(cohorts)},
@@ -222,19 +214,18 @@ def _published_names(cohorts: CountedCells, period_of: np.ndarray) -> dict[str, 
     return {period: range_label(run) for run in runs for period in run}
 
 
-def _repeat_effects(gathering: Gathering, sample: str, names: Mapping[str, str], bands: Bands) -> dict[str, float]:
-    """The design effect of each period and of the whole: one default can count in several of a borrower's rows."""
-    sampling = gathering.sampling
+def _repeat_effects(
+    gathering: Gathering, sample: str, names: Mapping[str, str], bands: Bands
+) -> dict[str, dict[str, float]]:
+    """Of each period's open rows and of them all: one default can count in several of a borrower's rows."""
     usual = np.nan_to_num(gathering.need(default_timing, sample).shares.cumsum() * bands.total().mean_probability)
 
-    def task(samples: dict[str, Rows]) -> dict | None:
-        rows = _open_rows(samples[sample])
-        if not len(rows):
-            return None
+    def periods_of(rows: Rows) -> dict[str, Labels]:
         assert rows.period is not None
-        shares = {"": np.sqrt(variance_weights_of(rows, sampling)) * (rows.outcome - usual[rows.follow_up])}
-        periods = Pooling(names).apply(rows.period)
-        return {**errors_by_level(rows, periods, shares)[""], **errors_by_level(rows, one_group(rows), shares)[""]}
+        return {"period": Pooling(names).apply(rows.period)}
 
-    errors = gathering.engine.run_by_borrower(task, everyone=True) or {}
-    return {level: own.design_effect for level, own in errors.items()}
+    def excess(rows: Rows) -> Floats:
+        is_open = (rows.follow_up != NEVER) & (rows.score is None or ~np.isnan(rows.score))
+        return is_open * ((rows.default_age != NEVER) - usual[rows.follow_up])
+
+    return population_effects(gathering, sample, periods_of, excess)

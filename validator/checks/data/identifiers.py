@@ -5,7 +5,7 @@ from validator.checks.causes import Cause
 from validator.checks.rule import Rule, passes, seen, warns
 from validator.results import Figure
 from validator.summaries.census import Census
-from validator.summaries.population import population_census
+from validator.summaries.totals import population_census
 from validator.text import percent, plural
 
 MOST_OVERLAP = 0.05

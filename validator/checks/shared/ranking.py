@@ -38,7 +38,7 @@ from validator.stats.discrimination import Auc, Inversions, inversions
 from validator.summaries.continuous import gauc_table
 from validator.summaries.cuts import ScoreCuts
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.horizons import horizon_fits
+from validator.summaries.scores import horizon_fits
 from validator.text import Style, capital, listing, p_is, percent, plural
 
 MANY_EVENTS = 100

@@ -18,8 +18,7 @@ from validator.stats.basics import holm
 from validator.stats.discrimination import Auc, GiniFall, gini_fall
 from validator.summaries.continuous import gauc_table
 from validator.summaries.evidence import SampleSummaries
-from validator.summaries.horizons import horizon_fits
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import horizon_fits, score_tally
 from validator.text import change, decimal, p_is
 
 RULE = fall_rule(reads=["initial_auc", "initial_gauc"])

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, SumsByLevel, groupings, natural_order
-from validator.batches.reshape import one_group, population, positions, take, weights_of
+from validator.batches.reshape import one_group, population, positions, scored, take, weights_of
 from validator.batches.rows import MISSING, Batch, Floats, Labels, Rows
 from validator.batches.scale import ScoreScale, score_scale
-from validator.engines.passes import Passes
+from validator.engines.passes import Passes, passes_over
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
@@ -21,9 +21,8 @@ from validator.summaries.cuts import ScoreCuts, band_floors, score_cuts
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.levels import PublishedLevels, levels_in, levels_of_sizes
-from validator.summaries.population import most_rows_in_population, passes_over, scored
 from validator.summaries.regression import exact_passes
-from validator.summaries.totals import sample_totals
+from validator.summaries.totals import most_rows_in_population, sample_totals
 
 
 @dataclass(frozen=True)

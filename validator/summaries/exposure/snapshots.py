@@ -8,7 +8,7 @@ from validator.batches.reshape import positions
 from validator.batches.rows import Batch, Rows
 from validator.engines.passes import Passes
 from validator.summaries.base import Gathering
-from validator.summaries.totals import rows_by_period, sample_totals
+from validator.summaries.totals import sample_totals
 
 STRAY = 0.01  # of the largest snapshot's rows. A date with fewer is no picture of the book.
 
@@ -27,10 +27,10 @@ def snapshots_of(gathering: Gathering, book: Passes, sample: str, repeats: bool)
     return {snapshot for snapshot in rows if rows[snapshot] > least}
 
 
-def _rows_by_snapshot(batch: Batch) -> dict[Snapshot, int]:
+def _rows_by_snapshot(batch: Batch) -> dict[Snapshot, float]:
     rows = batch.rows
     if rows.month is None or rows.period is None:
-        return {Snapshot(period): n for period, n in rows_by_period(rows).items()}
+        return {Snapshot(period): n for period, n in rows.period.totals().items()} if rows.period else {}
     months, first, sizes = np.unique(rows.month, return_index=True, return_counts=True)
     periods = [rows.period.levels[code] for code in rows.period.codes[first]]
     return dict(zip(map(Snapshot, periods, months.tolist()), sizes.tolist(), strict=True))
