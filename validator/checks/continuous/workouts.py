@@ -9,9 +9,8 @@ from validator.checks.shared.shift import by_period, latest_first
 from validator.checks.tables import column, series, table
 from validator.results import Axis, Figure, Guide
 from validator.summaries.cycle import year_sums
-from validator.summaries.design_effects import design_effects
 from validator.summaries.maturity import COHORT_SIZES, MOST_OPEN, Workouts, immature_losses, workout_cohorts
-from validator.summaries.scores import score_tally
+from validator.summaries.scores import design_effects, score_tally
 from validator.text import count, listing, percent, plural, sentence
 
 MATURE = f"{1 - MOST_OPEN:.0%}"
