@@ -29,6 +29,11 @@ def bands(case):
     share = case.sample.events / case.sample.n
     return Result(case.judge(share in case.limits["pass"], share not in case.limits["warn"]), "The house has looked.")
 
+@check("house_mix", "House mix", method="Counts the owners.")
+def mix(case):
+    bins = case.sample.features["housing"]
+    return Result("pass", "The house has looked.", values={"own": bins.shares[bins.labels.index("own")]})
+
 @check("crasher", "Crasher", method="Divides by zero.")
 def crasher(case):
     return 1 / 0
@@ -122,6 +127,13 @@ def test_every_check_explains_itself_with_its_blanks_filled():
     for name in checks.catalogue():
         prose = re.sub("`[^`]*`", "", explain(name).split("\n#")[0])
         assert (prose.splitlines()[0].endswith(f" ({name})"), "{" in prose) == (True, False), name
+
+
+def test_a_plug_in_reads_the_shares_of_a_feature_s_bins(install):
+    install("mix")
+    data = book(500)
+    found = result(run(data, features=["housing"], regression="none"), "house_mix")
+    assert found.values["own"] == pytest.approx((data.housing == "own").mean())
 
 
 def test_a_crash_names_no_folder(install):

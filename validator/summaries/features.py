@@ -38,6 +38,10 @@ class BinnedFeature:
     def counts(self) -> Floats:
         return self.outcomes.n
 
+    @property
+    def shares(self) -> Floats:
+        return self.counts / self.counts.sum()
+
 
 @summary()
 def feature_bins(gathering: Gathering, sample: str) -> dict[str, BinnedFeature]:
