@@ -1,1 +1,1 @@
-"""What the passes over rows give. Each module declares one summary, which is gathered only if a check needs it."""
+"""What the passes over rows give. A summary is gathered only if a check needs it."""
