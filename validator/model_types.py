@@ -29,11 +29,11 @@ class ModelType(NamedTuple):
     predicted: str = "mean {probability}"
     ratio: str = "Observed ÷ expected"
     counted: str = "{events}"  # what a test needs enough of
-    rarer: str = "of each class"  # and a sample
-    level_test: str = """The test is two-sided and exact binomial, on counts scaled to the variance that the rows' own
-    probabilities, weights and repeats imply."""
-    remedy: str = """The shift is the one in log-odds at which the expected rate is the observed one, at each horizon
-    if there are several. Through the cycle, the two long-run averages are matched."""
+    rarer: str = "cases in each outcome class"  # and a sample
+    level_test: str = """The test is exact binomial and two-sided, on counts rescaled to the variance that unequal
+    probabilities, weights and repeated borrowers imply."""
+    remedy: str = """The intercept shift is the change in log-odds that makes the expected rate equal the observed rate,
+    at each horizon if there are several. Through the cycle, the long-run averages are matched."""
     level_check: str = "calibration_level"  # the one that judges the whole sample's
     # How well it ranks, and how large its errors are.
     ranking: str = "AUC"
@@ -49,7 +49,7 @@ class ModelType(NamedTuple):
         "ks": "KS",
         "hosmer_lemeshow": "Hosmer-Lemeshow p",
         "calibration_level": "Observed ÷ expected",
-        "auc_change": "Gini since development",
+        "auc_change": "Relative change in Gini",
         "psi": "Score PSI",
     }
 
@@ -98,7 +98,7 @@ _OF_ONE_WINDOW = {
 _OF_TIME = {"target.time", "target.unit", "target.prepaid", "score.horizons", "score.prepayment"}
 _OF_A_NUMBER = {"target.window", "target.floor", "target.cap", "initial_gauc", "score.best_estimate"}
 _OF_A_PROVISION = {"target.default", "target.exposure", "score.pd", "score.lgd", "stage.life"}
-_OUR_MARKS = "The ECB prescribes tests for this kind of model but sets no pass marks. Those used here are ours."
+_OUR_MARKS = "The ECB sets no thresholds for its tests of this kind of model. Those applied are not regulatory."
 
 _CCF = ModelType(
     name="CCF",
@@ -114,24 +114,23 @@ _CCF = ModelType(
     observed="mean realised {event}",
     predicted="estimate",
     ratio="Realised ÷ estimated",
-    counted="rows",
-    rarer="rows",
-    level_test="""The test is a two-sided t-test of realised less estimated {event}. A small group's variance can
-    collapse by chance, so it is at least the whole sample's, scaled to the group's estimates. Under 30 independent
-    rows give no upper limit.""",
-    remedy="The factor is the mean realised {event} over the mean estimate.",
+    counted="observations",
+    rarer="observations",
+    level_test="""The test is a two-sided t-test of realised minus estimated {event}. A group's variance is floored at
+    the whole sample's, scaled to the group's estimates. An upper bound needs an effective sample size of 30.""",
+    remedy="The scaling factor is the mean realised {event} ÷ the mean estimate.",
     level_check="mean_test",
     ranking="concordance",
     ranking_check="concordance",
     error="mean squared error",
     short_error="MSE",
-    paired_test="a test that pairs each row's share in them",
+    paired_test="a paired z-test",
     limitation=_OUR_MARKS,
     key_measures={
         "concordance": "Concordance",
         "gauc": "Generalised AUC",
         "mean_test": "Realised ÷ estimated",
-        "gauc_change": "gAUC since development",
+        "gauc_change": "Relative change in Somers' D",
         "psi": "Score PSI",
     },
 )
@@ -153,7 +152,7 @@ TYPES: dict[str, ModelType] = {
         key_measures={
             "lifetime_auc": "AUC",
             "lifetime_level": "Observed ÷ expected",
-            "lifetime_auc_change": "Gini since development",
+            "lifetime_auc_change": "Relative change in Gini",
             "psi": "Score PSI",
         },
     ),
@@ -171,9 +170,9 @@ TYPES: dict[str, ModelType] = {
         observed="loss",
         predicted="provision",
         ratio="Losses ÷ provision",
-        level_test="""The test is two-sided. It takes the variance and skewness of the losses from each row's provision
-        and exposure, and from the loss rates that were seen. Its tail is that of Pearson's type III distribution, or
-        of the gamma where that is heavier.""",
+        level_test="""The test is two-sided. The variance and skewness of total losses come from each account's
+        provision and exposure, and the observed loss rates. The p-value uses the Pearson type III distribution, or the
+        gamma if its tail is heavier.""",
         level_check="ecl_backtest",
         key_measures={"ecl_backtest": "Losses ÷ provision", "psi": "Score PSI"},
     ),

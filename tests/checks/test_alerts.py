@@ -123,7 +123,7 @@ def ladder():
 def test_the_value_of_a_few_events_is_not_given_away(data, settings, shown):
     one = checked("classification", data, score=RANK, exposure="amount", **settings)
     assert [value is not None for value in cells(one, "cutoffs", "value_detected")] == shown
-    assert "withheld" in next(layout.note for layout in one.layouts if layout.name == "cutoffs")
+    assert "suppressed" in next(layout.note for layout in one.layouts if layout.name == "cutoffs")
     exact = checked("classification", data, score=RANK, exposure="amount", **settings, **EXACT)
     assert None not in cells(exact, "cutoffs", "value_detected")
 

@@ -57,7 +57,7 @@ def test_a_rating_scale_s_reliability_curve_joins_its_grades(sound):
 
 
 def test_with_few_scores_the_ks_peak_is_placed_in_a_band(sound):
-    assert "it peaks in a band of the table whose middle is in decile 2." in result(sound, "ks").summary
+    assert "it peaks in a band centred on decile 2." in result(sound, "ks").summary
 
 
 def by_channel(factors, excess):
@@ -238,7 +238,7 @@ def test_a_scale_whose_pds_fall_does_not_pass():
 def test_each_grade_s_action_fits_its_direction():
     rows = frame(grade=list(PDS), pd=list(PDS.values()), n=20_000, d=[40, 300, 700, 3000])
     (finding,) = review(rows, **COUNTS, skip=["hosmer_lemeshow"]).findings
-    assert finding.action.startswith("Raise the PD in grade B,")
+    assert finding.action.startswith("Raise the PD in grade B.")
     assert "lower the PD in grade C." in finding.action
     assert finding.evidence.startswith("Grade B has 300 defaults against 200 expected (+50%). Grade C has 700")
 
@@ -285,4 +285,4 @@ def test_a_few_stray_dates_make_no_year_of_a_long_run_average():
     )
     assert clean.values["long_run_rate"] == approx(yearly(rows).rate.mean())
     assert slipped.values["long_run_rate"] == approx(yearly(rows).rate.mean() * rows.n.sum() / (rows.n.sum() + 12))
-    assert "of 5 years. The few rows of 1990 and 2030 count only by their share" in slipped.summary
+    assert "of 5 years. The small cohorts of 1990 and 2030 are weighted by their size" in slipped.summary

@@ -159,7 +159,7 @@ def test_roc_chart(reviewed, sample):
     chart, one = charted(reviewed.results, "roc", sample)
     curve, random = chart.series
     events, others, _ = shares_flagged(getattr(reviewed, sample))
-    assert axis_labels(chart) == ("Non-defaults flagged", "Defaults flagged")
+    assert axis_labels(chart) == ("False alarm rate", "Hit rate")
     assert legend(chart) == [("", "line"), ("Random", "reference")]
     assert_follows(curve, others, events)
     assert_diagonal(random)
@@ -369,7 +369,7 @@ def test_csi_chart(reviewed):
     assert legend(chart) == [("", "bars")]
     assert_by_category(chart.series[0], worst_first)
     assert chart.series[0].y == drawn(cells(one, "features", "csi"))
-    assert guides(chart) == [("y", 0.1, "Limit")]
+    assert guides(chart) == [("y", 0.1, "Warn (0.1)")]
 
 
 def test_drift_chart(reviewed):
@@ -410,7 +410,7 @@ def test_segment_auc_chart(reviewed):
     chart, one = charted(reviewed.results, "segment_auc")
     assert chart.y.label == "AUC"
     assert chart.categories == REGIONS
-    assert legend(chart) == [("", "points"), ("Implied", "points")]
+    assert legend(chart) == [("", "points"), ("Expected", "points")]
     assert_by_category(chart.series[0], *aucs_with_limits(reviewed.oot.groupby("region")))
     assert chart.series[0].y == drawn(cells(one, "segments", "auc"))
     assert chart.series[1].y == drawn(cells(one, "segments", "implied_auc"))
@@ -431,7 +431,7 @@ def test_period_auc_chart(reviewed):
     chart, one = charted(reviewed.results, "period_auc")
     assert axis_labels(chart) == ("Period", "AUC")
     assert chart.categories == MONTHS
-    assert legend(chart) == [("", "line"), ("Implied", "reference")]
+    assert legend(chart) == [("", "line"), ("Expected", "reference")]
     assert_by_category(chart.series[0], *aucs_with_limits(reviewed.oot.groupby("month")))
     assert chart.series[0].y == drawn(cells(one, "periods", "auc"))
     assert chart.series[1].y == drawn(cells(one, "periods", "implied_auc"))
@@ -452,7 +452,7 @@ def test_period_rate_chart(reviewed):
 def test_threshold_lines_follow_the_config():
     thresholds = {"feature_stability": {"pass": {"below": 0.2}}}
     results = review(pair(book(600), book(600, seed=2)), **FULL, thresholds=thresholds)
-    assert guides(charted(results, "csi")[0]) == [("y", 0.2, "Limit")]
+    assert guides(charted(results, "csi")[0]) == [("y", 0.2, "Warn (0.2)")]
 
 
 # Challengers
@@ -461,7 +461,7 @@ def test_threshold_lines_follow_the_config():
 def test_challenger_roc_chart(reviewed):
     chart, _ = charted(reviewed.results, "challenger_roc")
     *curves, random = chart.series
-    assert axis_labels(chart) == ("Non-defaults flagged", "Defaults flagged")
+    assert axis_labels(chart) == ("False alarm rate", "Hit rate")
     assert legend(chart) == [("pd", "line"), ("insider", "line"), ("rival", "line"), ("Random", "reference")]
     for curve in curves:
         events, others, _ = shares_flagged(reviewed.oot, curve.label)

@@ -63,14 +63,16 @@ def only(check, data, **config):
 # Calibration
 
 
-@pytest.mark.parametrize(("stretch", "right", "wrong"), [(2, "widely", "narrowly"), (0.5, "narrowly", "widely")])
+@pytest.mark.parametrize(("stretch", "right", "wrong"), [(2, "much", "little"), (0.5, "little", "much")])
 def test_probabilities_are_spread_too_widely_or_too_narrowly(stretch, right, wrong):
     rows = exact(size=400)
     results = review(rows.assign(pd=expit(stretch * (logit(rows.pd) + 1) - 1)))
     assert result(results, "calibration_slope").values["slope"] == pytest.approx(1 / stretch)
-    assert summary(results, "calibration_slope").endswith(f"PD values are spread too {right}.")
-    assert finding(results, "calibration_slope").title == f"PD values are spread too {right}"
-    assert not says(results, f"too {wrong}")
+    assert summary(results, "calibration_slope").endswith(
+        f"varies {'less' if stretch > 1 else 'more'} than the model predicts."
+    )
+    assert finding(results, "calibration_slope").title == f"The PD varies too {right} between low and high risks"
+    assert not says(results, f"varies too {wrong}")
 
 
 @pytest.mark.parametrize(("risk", "right", "wrong"), RISKS)
@@ -125,8 +127,12 @@ def test_a_grade_has_more_or_fewer_defaults_than_expected(defaults, gap, one_sid
     ("risk", "words", "conclusion"),
     [
         (1.0, "the test finds no evidence of miscalibration", "no miscalibration is found"),
-        (1.2, "is significant, and may be under the tolerance of 25%", "appears off"),
-        (1.8, "The miscalibration exceeds the tolerance of 25%", "is badly calibrated"),
+        (
+            1.2,
+            "is significant, but may be no larger than a relative error of 25%",
+            "is miscalibrated in some risk bands",
+        ),
+        (1.8, "The miscalibration is significantly larger than a relative error of 25%", "is materially miscalibrated"),
     ],
 )
 def test_misses_exceed_the_tolerance_or_not(risk, words, conclusion):
@@ -138,8 +144,8 @@ def test_misses_exceed_the_tolerance_or_not(risk, words, conclusion):
 @pytest.mark.parametrize(
     ("risk", "title", "action"),
     [
-        (1.15, "There are signs of", "The miss is small"),
-        (1.8, "The model is miscalibrated", "Recalibrate band by band"),
+        (1.15, "There are signs of", "The miscalibration is small"),
+        (1.8, "The model is miscalibrated", "Recalibrate by risk band"),
     ],
 )
 def test_a_miss_by_band_is_slight_or_plain(risk, title, action):
@@ -150,8 +156,8 @@ def test_a_miss_by_band_is_slight_or_plain(risk, title, action):
 
 def test_the_rows_are_those_that_the_model_was_built_on_or_not():
     results = review(pair(exact(), exact()), samples=SAMPLES)
-    assert "the rows that the model was built on" in result(results, "hosmer_lemeshow", "dev").notes[0]
-    assert "rows that the model was not built on" in result(results, "hosmer_lemeshow", "oot").notes[0]
+    assert "The test is in sample" in result(results, "hosmer_lemeshow", "dev").notes[0]
+    assert "The test is out of sample" in result(results, "hosmer_lemeshow", "oot").notes[0]
 
 
 @pytest.mark.parametrize(("scores", "words"), [((0.1, 0.9), "0.09 against 0.25"), ((0.9, 0.1), "0.73 against 0.25")])
@@ -162,11 +168,11 @@ def test_the_brier_score_is_better_or_worse_than_a_constant(scores, words):
 
 
 @pytest.mark.parametrize(
-    ("risks", "above", "z"), [((1.2, 1.3, 1.4, 0.95), 3, "z is 2"), ((0.8, 0.7, 0.6, 1.05), 1, "z is −2")]
+    ("risks", "above", "z"), [((1.2, 1.3, 1.4, 0.95), 3, "z = 2"), ((0.8, 0.7, 0.6, 1.05), 1, "z = −2")]
 )
 def test_the_rate_is_above_the_pd_in_most_periods_or_few(risks, above, z):
     said = summary(review(monthly(*risks), date="month"), "normal_test")
-    assert f"above the mean PD in {above} of 4 periods. For understated risk, {z}" in said
+    assert f"above the mean PD in {above} of 4 periods. The one-sided test for understated risk gives {z}" in said
 
 
 @pytest.mark.parametrize(
@@ -187,8 +193,8 @@ def test_only_a_shortfall_in_the_latest_period_looks_immature(risk, words):
     ("events", "others", "auc", "band", "title"),
     [
         (0.1, 0.7, "0.200", "worse than chance", "The score or the event appears to be reversed"),
-        (0.3, 0.3, "0.500", "no better than chance", "The score separates defaults from non-defaults too weakly"),
-        (0.5, 0.2, "0.650", "poor", "The score separates defaults from non-defaults too weakly"),
+        (0.3, 0.3, "0.500", "no better than chance", "Discriminatory power is too low"),
+        (0.5, 0.2, "0.650", "poor", "Discriminatory power is too low"),
         (0.7, 0.2, "0.750", "acceptable", None),
         (0.8, 0.1, "0.850", "excellent", None),
         (0.95, 0.05, "0.950", "outstanding", None),
@@ -197,7 +203,7 @@ def test_only_a_shortfall_in_the_latest_period_looks_immature(risk, words):
 def test_an_auc_is_worse_or_better_than_chance(events, others, auc, band, title):
     results = only("auc", separating(events, others))
     said = summary(results, "auc")
-    assert said.startswith(f"AUC is {auc}") and f"which is {band};" in said
+    assert said.startswith(f"AUC is {auc}") and f"which is {band}." in said
     assert ("reversed" in said, "leak" in said) == (band == "worse than chance", band == "outstanding")
     assert [one.title for one in results.findings if one.checks[0] == "auc"] == ([title] if title else [])
 
@@ -210,30 +216,30 @@ def test_an_auc_over_a_ceiling_is_too_high_and_not_too_weak():
 @pytest.mark.parametrize(
     ("events", "others", "title", "action"),
     [
-        (0.9, 0.1, "KS is above its band", "Rule out over-fitting"),
-        (0.4, 0.1, "KS is below its band", "Check separation"),
-        (0.99, 0.58, "The KS peak lies too deep in the sample", "Check that the score separates"),
+        (0.9, 0.1, "KS is suspiciously high", "Rule out overfitting"),
+        (0.4, 0.1, "KS is below its threshold", "Check separation"),
+        (0.99, 0.58, "KS peaks outside the riskiest deciles", "Check that the score separates"),
     ],
 )
 def test_ks_is_above_or_below_its_band_or_too_deep(events, others, title, action):
     results = only("ks", separating(events, others))
-    assert summary(results, "ks").startswith(f"KS is {100 * (events - others):.1f}; it peaks")
+    assert summary(results, "ks").startswith(f"KS is {100 * (events - others):.1f}, ")
     assert finding(results, "ks").title == title
     assert finding(results, "ks").action.startswith(action)
 
 
 def test_a_reversed_score_has_no_peak():
     results = review(separating(0.1, 0.7))
-    assert "defaults lead at no score" in summary(results, "ks")
+    assert "no cut-off flags a larger share of defaults than of non-defaults" in summary(results, "ks")
     assert "Youden's index is positive at no cut-off" in result(results, "classification").notes[0]
 
 
 @pytest.mark.parametrize(
     ("defaults", "words"),
     [
-        ((50, 100, 200), "from 20.0% in grade C to 5.00% in grade A, and never rises on the way."),
-        ((55, 50, 200), "It is out of order at grades B–A, though at no one step significantly."),
-        ((150, 50, 300), "significantly out of order with grade A above B (15.0% against 5.00%"),
+        ((50, 100, 200), "from 20.0% in grade C to 5.00% in grade A, with no inversion."),
+        ((55, 50, 200), "The order is inverted at grades B–A, but no single inversion is significant."),
+        ((150, 50, 300), "significantly inverted, with grade A above B (15.0% against 5.00%"),
         ((200, 100, 50), "The safer half has the higher rate: 15.0% against 5.00%."),
     ],
 )
@@ -244,7 +250,7 @@ def test_the_rate_falls_or_rises_towards_safer_grades(defaults, words):
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
-        (separating(0.5, 0.1), "never rises on the way. The riskiest band holds 50.0% of defaults, a lift of 3.6."),
+        (separating(0.5, 0.1), "with no inversion. The riskiest band holds 50.0% of defaults, a lift of 3.6."),
         (separating(0.1, 0.5), "The riskiest band holds 10.0% of defaults, a lift of 0.2."),
     ],
 )
@@ -254,7 +260,7 @@ def test_the_riskiest_band_holds_many_defaults_or_few(rows, words):
 
 @pytest.mark.parametrize(
     ("score", "sign", "deciles", "bins"),
-    [("pd", 1, "Score from", "Score up to"), (POINTS, -1, "Score up to", "Score from")],
+    [("pd", 1, "Minimum score", "Maximum score"), (POINTS, -1, "Maximum score", "Minimum score")],
 )
 def test_bands_run_from_or_up_to_a_score(score, sign, deciles, bins):
     rows = pair(book(600), book(600, seed=2))
@@ -271,11 +277,11 @@ def test_flagged_and_missed_are_not_confused():
         in one.summary
     )
     assert (
-        "a missed default costing 5 and a false alarm 1, the cost is least, at 0.29 an observation, at a"
-        in one.notes[0]
+        "a missed default costs 5 and a false alarm 1, the cost is lowest at a" in one.notes[0]
+        and ": 0.29 per observation." in one.notes[0]
     )
     costly = review(separating(0.6, 0.1), costs={"false_negative": 1, "false_positive": 5})
-    assert "at 0.1 an observation, when nobody is flagged" in result(costly, "classification").notes[0]
+    assert "when nobody is flagged: 0.1 per observation" in result(costly, "classification").notes[0]
 
 
 # Change
@@ -290,7 +296,7 @@ def test_gini_falls_or_rises(before, now, change):
             f"Gini went from {before:.3f} {source} to {now:.3f} ({change}); "
             f"AUC from {(1 + before) / 2:.3f} to {(1 + now) / 2:.3f}."
         )
-        assert ("For a fall, z is −" in summary(results, check)) == (now > before)
+        assert ("(z = −" in summary(results, check)) == (now > before)
     assert says(results, "Discrimination has fallen") == (now < before)
 
 
@@ -301,7 +307,7 @@ def test_concentration_rises_or_falls(before, now, rose):
     dev, oot = (book(300).assign(grade=np.repeat(GRADE["order"], sizes)) for sizes in (before, now))
     one = result(review(pair(dev, oot), samples=SAMPLES, grade=GRADE), "grade_concentration")
     assert (one.values["index"] > one.values["development_index"]) == rose == (one.values["p_value"] < 0.5)
-    assert one.summary.startswith(f"The concentration index is {one.values['index']:.3f}")
+    assert one.summary.startswith(f"The Herfindahl index is {one.values['index']:.3f}")
     assert f"The largest grade, A, holds {now[0] / 3:.1f}%" in one.summary
     assert f"In development the index was {abs(one.values['development_index']):.3f}" in one.summary
 
@@ -315,7 +321,7 @@ def test_borrowers_move_to_riskier_or_safer_grades(moves, riskier, safer, upper,
     rows = book(300).assign(previous=[step[0] for step in steps], grade=[step[1] for step in steps])
     said = summary(review(rows, grade=GRADE | {"previous": "previous"}), "grade_migration")
     assert f"60.0% kept it, {riskier}.0% moved to a riskier grade and {safer}.0% to a safer one" in said
-    assert f"The upper bandwidth is {upper} and the lower {lower}" in said
+    assert f"bandwidth is {upper} for downgrades and {lower} for upgrades" in said
 
 
 @pytest.mark.parametrize(("near", "far", "cases"), [(60, 20, "none"), (20, 60, "1")])
@@ -329,8 +335,8 @@ def test_a_longer_move_is_commoner_than_a_shorter_or_not(near, far, cases):
 def test_a_bin_grows_or_shrinks(before, now, drifted):
     dev, oot = (book(600).assign(kind=np.repeat(["new", "old"], [6 * k, 600 - 6 * k])) for k in (before, now))
     said = alone("feature_stability", pair(dev, oot), samples=SAMPLES, features=["kind"]).summary
-    assert said.startswith("1 of 1 feature has drifted" if drifted else "None of 1 feature has drifted")
-    assert f"“new” went from {before}.0% of dev to {now}.0% of oot" in said
+    assert said.startswith("1 of 1 input has drifted" if drifted else "None of 1 input has drifted")
+    assert f"“new” went from {before}.0% in dev to {now}.0% in oot" in said
 
 
 # Challengers and inputs
@@ -340,13 +346,14 @@ def test_a_bin_grows_or_shrinks(before, now, drifted):
 def test_the_challenger_ranks_better_or_worse(model, challenger):
     results = review(book(), score=model, challenger=[challenger])
     one, better = result(results, "challenger"), challenger == "pd"
-    assert one.summary.endswith("The best ranking is that of pd, and significantly so.")
+    best, other = ("challenger", "model under review") if better else ("model under review", "challenger")
+    assert one.summary.startswith(f"The {best} discriminates significantly better than the {other}.")
     assert (
-        f"{model} has an AUC of {one.values['auc']:.3f} and {challenger} {one.values['challenger_auc']:.3f}"
+        f"{one.values['auc']:.3f} for the model under review and {one.values['challenger_auc']:.3f} for {challenger}"
         in one.summary
     )
-    assert ("a difference of −" in one.summary) == better
-    assert says(results, f"A challenger ranks better: {challenger}") == better
+    assert ("The challenger's gain is −" in one.summary) != better
+    assert says(results, f"A challenger discriminates better: {challenger}") == better
     row = keyed(one, "models", "model")[challenger]
     assert (row["difference"] > 0, row["brier_difference"] > 0) == (better, better)  # a gain is the challenger's
 
@@ -354,8 +361,8 @@ def test_the_challenger_ranks_better_or_worse(model, challenger):
 def test_a_challenger_is_level_or_reversed():
     rows = book(600).assign(twin=lambda rows: rows.pd, mirror=lambda rows: 1 - rows.pd)
     one = result(review(rows, challenger=["twin", "mirror"]), "challenger")
-    assert one.summary.endswith("but it cannot be told from twin.")
-    assert one.notes == ["The challenger mirror has an AUC under 0.5: its direction may be declared wrongly."]
+    assert "does not discriminate significantly better than the challenger twin." in one.summary
+    assert one.notes == ["The challenger mirror has an AUC under 0.5: its direction may be reversed."]
 
 
 @pytest.mark.parametrize(("feature", "explains"), [("x1", True), ("noise", False)])
@@ -363,13 +370,17 @@ def test_features_explain_the_outcome_or_not(feature, explains):
     rows = book(600)
     rows = pd.concat([rows.assign(noise=0), rows.assign(noise=1)])  # the same rows at both values
     results = review(rows, features=[feature])
-    verb = "explains" if explains else "is not shown to explain"
+    verb = "explains" if explains else "does not explain significantly"
     assert summary(results, "omnibus").endswith(f"{verb} more than an intercept alone.")
     assert ("Not significant: noise" in summary(results, "wald")) == (not explains)
-    assert summary(results, "information_value").endswith(f"negligible: {'none' if explains else 'noise'}.")
+    assert summary(results, "information_value").endswith(
+        f"Negligible (under 0.02): {'none' if explains else 'noise'}."
+    )
 
 
-@pytest.mark.parametrize(("leak", "words"), [(5, "so high that it may leak"), (0, "no sign that it leaks")])
+@pytest.mark.parametrize(
+    ("leak", "words"), [(5, "high enough to suggest target leakage"), (0, "no sign of target leakage")]
+)
 def test_a_feature_leaks_or_not(leak, words):
     rows = book(600).assign(x1=lambda rows: rows.x1 + leak * rows.y)
     assert words in summary(review(rows, features=["x1", "x2"]), "leakage")

@@ -95,7 +95,10 @@ def test_one_period_that_is_high_but_unproven_is_named():
     one = checked("early_defaults", data, **DATED)
     row = keyed(one, "periods", "period")["2026-06"]
     assert row["status"] == "inconclusive"
-    assert f"Unproven, and to watch: 2026-06 has {row['events']} defaults against {row['expected']:.1f}" in one.summary
+    assert (
+        f"Not significant, but worth monitoring: 2026-06 has {row['events']} defaults against {row['expected']:.1f}"
+        in one.summary
+    )
 
 
 def test_the_same_miss_as_in_closed_windows_is_one_finding_and_a_shortfall_is_low():

@@ -53,9 +53,9 @@ def test_an_unconfirmed_level_is_a_low_finding_with_the_margin_that_would_cover_
     (finding,) = results.findings
     margin = stats.beta.ppf(0.95, 56, 945) / 0.05 - 1
     assert (results.verdict, finding.id, finding.severity) == ("warn", "UNCONFIRMED", "low")
-    assert finding.title == "The level of the PD is not confirmed"
+    assert finding.title == "The overall calibration of the PD is not confirmed"
     assert "The data cannot rule out defaults 25% above the estimate." in finding.evidence
-    assert finding.action.endswith(f"a margin of {margin:.1%} on the PD would cover the doubt.")
+    assert finding.action.endswith(f"a margin of {margin:.1%} on the PD would cover the uncertainty.")
 
 
 def test_a_thin_development_sample_leaves_the_verdict_alone():
@@ -81,7 +81,7 @@ def test_pools_share_their_chance():
     plain = [stats.ttest_rel(rows.y, rows.p).pvalue for _, rows in data.groupby("pool")]
     assert cells(found, "pools", "p_value") == approx(holm(plain), rel=0.01)
     assert (plain[0] < 0.01, cells(found, "pools", "status")[0]) == (True, "inconclusive")
-    assert "Unproven, and to watch: pool P0 has a mean realised LGD of 58.5%" in found.summary
+    assert "Not significant, but worth monitoring: pool P0 has a mean realised LGD of 58.5%" in found.summary
 
 
 def test_a_loss_that_is_short_only_by_amount_is_found_among_the_largest_loans():
@@ -133,7 +133,7 @@ def test_a_negative_slope_is_not_to_be_recalibrated_on():
     (finding,) = results.findings
     assert result(results, "fit_line").values["slope"] == approx(stats.linregress(data.p, data.y).slope)
     assert finding.title == "Outcomes fall as the estimated CCF rises"
-    assert finding.action.endswith("To recalibrate on this line would reverse it.")
+    assert finding.action.endswith("Do not recalibrate on this slope, which would reverse the ranking.")
     assert "spread" not in finding.evidence
 
 
@@ -287,6 +287,6 @@ def test_only_the_longest_horizon_confirms_a_lifetime_pd():
 
 def test_a_clause_is_quoted_with_those_that_it_depends_on():
     weak = checked("auc", book(), thresholds={"auc": {"pass": {"at_least": 0.95}}})
-    assert weak.decided_by == "Pass: AUC at least 0.95. Warn: AUC at least 0.6."
+    assert weak.decided_by == "Pass if AUC ≥0.95; else warn if AUC ≥0.6."
     cautious = checked("calibration_level", book(20_000, risk=0.5), conservative=True)
-    assert cautious.decided_by == "Fail: gap of 25% or more, with p under 0.001. Cannot fail with overstated risk."
+    assert cautious.decided_by == "Fail if deviation ≥25% and p <0.001. At most a warning if risk is overstated."

@@ -53,7 +53,9 @@ def test_a_true_pd_can_have_an_adverse_impact_and_a_proxy_with_no_miscalibration
     first = result(results, "proxies").tables["proxies"][0]
     assert (first["feature"], first["auc"]) == ("x1", approx(roc_auc_score(data.sex == "female", data.x1), abs=0.01))
     titles = [finding.title for finding in results.findings]
-    assert {"The approval rate is low for sex = female", "The input x1 can stand in for a group"} <= set(titles)
+    assert {"The approval rate is low for sex = female", "The input x1 may be a proxy for a protected group"} <= set(
+        titles
+    )
 
 
 def test_groups_that_are_alike_pass_and_the_report_never_says_fair():
@@ -152,7 +154,7 @@ def test_the_rule_for_groups_states_the_tolerance_that_decides_and_no_failure(po
     data = book().assign(sex=lambda rows: np.where(rows.index % 2, "m", "f"))
     methods = review(data, fairness={"attributes": {"sex": "m"}}, policy=policy).methods
     (rule,) = [method.rule for method in methods if method.id == "group_performance"]
-    assert rule.startswith(f"Level. Warn: gap of 10% or more, with adjusted p under {alpha}. Pass:")
+    assert rule.startswith(f"Calibration: warn if deviation ≥10% and adjusted p <{alpha}; else pass if")
     assert "fail" not in rule.lower()
 
 

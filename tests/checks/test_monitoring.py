@@ -66,7 +66,9 @@ def test_a_drifted_newest_quarter_is_not_diluted(drifting):
     assert (one.status, one.values["since"], one.figure.period) == ("fail", "2025-Q4", "2025-Q4")
     assert "The input x1 has drifted since 2025-Q4" in [finding.title for finding in results.findings]
     assert "PSI" in results.conclusion
-    assert results.findings[0].evidence.startswith("In the latest period, 2025-Q4, the index of x1 is ")
+    assert results.findings[0].evidence.startswith(
+        "The CSI of x1 breaches the limit in the latest period, 2025-Q4, at "
+    )
 
 
 def test_a_drifted_quarters_distribution_is_drawn(drifting):
@@ -170,7 +172,7 @@ def test_a_drift_that_has_passed_is_a_minor_finding():
     results = review(both(year((0, 1.0, 0, 0))), samples=SAMPLES, date=QUARTERS)
     assert cells(result(results, "psi"), "periods", "status") == ["pass", "warn", "pass", "pass"]
     finding = next(finding for finding in results.findings if finding.id == "POPULATION")
-    assert (finding.title, finding.severity) == ("The score distribution shifted for a time", "low")
+    assert (finding.title, finding.severity) == ("The score distribution shifted temporarily", "low")
 
 
 def test_chance_across_many_small_periods_does_not_warn():

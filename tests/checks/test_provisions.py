@@ -56,7 +56,9 @@ def test_the_gap_is_split_by_cause():
     by_hand = {"pd_effect": -40 + 800 + 50, "ead_effect": 100 - 20, "lgd_effect": 400 - 80, "other_effect": -10}
     assert {key: one.values[key] for key in by_hand} == approx(by_hand)
     assert (one.values["provision"], one.values["losses"]) == (300, 1500)
-    assert "The gap of +1,200 is made of +810 from the PD, +320 from the LGD, +80 from the exposure and" in one.summary
+    assert (
+        "difference of +1,200 consists of +810 from the PD, +320 from the LGD, +80 from the exposure and" in one.summary
+    )
     assert (one.charts[0].categories, one.charts[0].series[0].y) == (
         ["PD", "LGD", "Exposure", "Other"],
         [810, 320, 80, -10],

@@ -60,7 +60,7 @@ def test_overrides_that_know_nothing_are_one_finding():
     results = review(rated(), grade=GRADE)
     (finding,) = [finding for finding in results.findings if "rating_overrides" in finding.checks]
     assert (finding.id, finding.title) == ("OVERRIDES", "PD understates defaults among the upgraded")
-    assert "Overrides take the AUC of the grades from" in " ".join([finding.evidence, *finding.related])
+    assert "Overrides move the AUC of the grades from" in " ".join([finding.evidence, *finding.related])
 
 
 def test_informed_overrides_pass_until_the_bank_limits_their_rate():
@@ -126,7 +126,7 @@ def test_neighbouring_grades_are_separated_only_on_proof():
     by_z = [proportions_ztest(data.d[[k + 1, k]], data.n[[k + 1, k]], alternative="larger")[1] for k in (1, 2, 3)]
     assert cells(one, "pairs", "plain_p") == pytest.approx([fisher_exact([[2, 198], [0, 200]], "greater")[1], *by_z])
     assert cells(one, "pairs", "status") == ["inconclusive", "pass", "inconclusive", "pass"]
-    assert "2 of 4 pairs" in one.summary and "does not tell apart A–B and C–D" in one.summary
+    assert "2 of 4 pairs" in one.summary and "is not significant for A–B and C–D" in one.summary
 
 
 def test_the_auc_of_grades_is_exact_where_a_small_grade_is_joined():
@@ -221,7 +221,7 @@ def test_a_few_excluded_borrowers_tell_no_outcome():
     one = checked("exclusions", data, id="id", exclusions={why: {"why": why} for why in ("few", "one", "many")})
     assert cells(one, "exclusions", "n") == [3, 12, 85]
     assert cells(one, "exclusions", "events") == [None, None, data.y[15:100].sum()]
-    assert one.summary == "Exclusions leave out 100 of 600 observations (16.7%)."
+    assert one.summary == "Exclusions remove 100 of 600 observations (16.7%)."
 
 
 def test_excluded_losses_have_their_means_unless_one_outweighs_the_rest():

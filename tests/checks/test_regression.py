@@ -190,7 +190,7 @@ def test_with_no_score_the_development_fit_scores_all_but_unseen_levels():
     assert [sample.rows_used for sample in results.samples] == [1000, 798]
     assert result(results, "auc", "oot").values["auc"] == approx(roc_auc_score(oot.y[2:], p))
     assert result(results, "calibration_level", "oot").values["expected"] == approx(p.sum())
-    assert "It cannot score 2 rows of oot, for a level that it never saw." in results.limitations[:2]
+    assert "It cannot score 2 rows of oot, which have a category unseen in development." in results.limitations[:2]
 
 
 def test_rows_lost_to_the_fit_lead_the_limitations():
@@ -322,7 +322,7 @@ def test_a_fit_that_runs_out_of_steps_is_named_and_prints_no_coefficient(monkeyp
     monkeypatch.setattr("validator.stats.logistic.MOST_STEPS", 2)
     results = review(book(500), score=None, features=["x1", "x2"])
     assert results.verdict == "fail"
-    assert "non-convergence" in result(results, "estimation").summary
+    assert "does not converge" in result(results, "estimation").summary
     assert (result(results, "wald").status, result(results, "wald").tables) == ("not_assessed", {})
 
 

@@ -110,8 +110,8 @@ def test_the_shift_its_interval_and_the_grades():
     proposed = {grade: row["proposed_pd"] for grade, row in keyed(remedy, "grades", "grade").items()}
     assert proposed == approx(shifted(data.pd, shift).groupby(data.grade).mean().to_dict())
     action = finding(results, "LEVEL").action
-    assert f"log-odds of {shift:+.2f} (95% interval {limits[0]:+.2f} to {limits[1]:+.2f}) would mend" in action
-    assert "After recalibration, no grade or period would break the rule" in action
+    assert f"log-odds) of {shift:+.2f} (95% interval {limits[0]:+.2f} to {limits[1]:+.2f}) would correct" in action
+    assert "After recalibration, no grade or period would be outside tolerance" in action
     assert_mended(review(data.assign(pd=shifted(data.pd, remedy.values["shift"]))))
 
 
@@ -200,8 +200,8 @@ def test_the_whole_and_a_segment_are_mended_together_without_correcting_twice():
     assert keyed(result(results, "recalibration"), "segments", "level")["north"]["shift"] == approx(own)
     whole, segment = finding(results, "LEVEL"), finding(results, "SEG-LEVEL")
     assert "After recalibration, the PD would be too low for region = north; too high for" in whole.action
-    assert f"For region = north, a shift in the PD's log-odds of {own:+.2f}" in segment.action
-    assert all(f"the other rows need a shift of {rest:+.2f}." in one.action for one in (whole, segment))
+    assert f"For region = north, the correction is an intercept shift (in log-odds) of {own:+.2f}" in segment.action
+    assert all(f"the rest needs a shift of {rest:+.2f}." in one.action for one in (whole, segment))
     assert "would correct twice" in segment.action
 
     p, at_stake = data.pd[north], 0.45 * data.owed[north]
@@ -216,7 +216,7 @@ def test_a_segment_that_is_off_alone_says_what_it_leaves_in_the_whole_book():
     north = data.region == "north"
     gap = data.y.sum() / (data.y[north].sum() + data.pd[~north].sum()) - 1
     action = finding(review(data, segments=["region"]), "SEG-LEVEL").action
-    assert action.endswith(f"leave a gap of {gap:+.1%} in the whole book.".replace("-", "−"))
+    assert action.endswith(f"leave a deviation of {gap:+.1%} in the whole book.".replace("-", "−"))
 
 
 def test_it_names_the_findings_that_no_shift_mends():
@@ -226,7 +226,7 @@ def test_it_names_the_findings_that_no_shift_mends():
 
 def test_a_sound_model_is_told_to_change_nothing_and_no_events_give_no_shift():
     remedy = result(review(book()), "recalibration")
-    assert remedy.appendix and remedy.summary.startswith("The level is not shown to be off.")
+    assert remedy.appendix and remedy.summary.startswith("Overall calibration is not rejected.")
     results = review(short_book(2000).assign(y=0), target={"column": "y", "event": 1, "non_event": 0}, **COSTED)
     assert "recalibration" not in [check.id for check in results.checks]
     assert result(results, "impact").values["expected_loss_recalibrated"] is None

@@ -18,12 +18,10 @@ from validator.checks.rule import Rule
 from validator.config.load import load
 
 NUMBER = r"\d+(?:\.\d+)?(?:e-\d+)?%?"
-SIDES = {"at least": operator.ge, "above": operator.gt, "at most": operator.le, "below": operator.lt}
-SIDES["under"] = operator.lt
-BOUND = rf"(?:{NUMBER} or more|{NUMBER} to {NUMBER}|(?:{'|'.join(SIDES)}) {NUMBER})"
-RANGE = rf"(?:any value|{BOUND}(?: (?:and|or) {BOUND})?)"
-OTHERWISE = {"it passes": "pass", "it warns": "warn", "it fails": "fail", "no verdict": "info"}
-OTHERWISE["inconclusive"] = "inconclusive"
+SIDES = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+BOUND = rf"[≥>≤<]{NUMBER}"
+RANGE = rf"(?:is any value|is (?:outside )?{NUMBER} to {NUMBER}|{BOUND}|\({BOUND} (?:and|or) {BOUND}\))"
+CAPPED = " At most a warning if "
 LGD = {"model": {"type": "lgd"}}
 SETTINGS = {
     "pd": {},
@@ -42,15 +40,14 @@ def number(text):
 
 
 def is_in(text, value):
-    """For 'at least 0.7', '25% or more', '40 to 70' or 'below 0.8 or above 1.2'."""
-    if text == "any value":
+    """For '≥0.7', 'is 40 to 70', 'is outside 0.8 to 1.2' or '(<0.8 or ≥1.2)'."""
+    if text == "is any value":
         return not math.isnan(value)
-    met = []
-    for bound in re.findall(BOUND, text):
-        first, *second = map(number, re.findall(NUMBER, bound))
-        side = SIDES.get(bound.rsplit(" ", 1)[0], operator.ge)
-        met.append(side(value, first) and all(value <= end for end in second))
-    return any(met) if re.search(" or (?!more)", text) else all(met)
+    if " to " in text:
+        low, high = map(number, re.findall(NUMBER, text))
+        return (low <= value <= high) != ("outside" in text)
+    met = [SIDES[bound[0]](value, number(bound[1:])) for bound in re.findall(BOUND, text)]
+    return any(met) if " or " in text else all(met)
 
 
 class Reader:
@@ -58,20 +55,18 @@ class Reader:
 
     def __init__(self, text, phrases):
         self.patterns = {re.escape(words).replace(r"\{\}", f"({RANGE})"): name for words, name in phrases.items()}
-        self.clauses, self.caps = [], []
-        for sentence in text.removesuffix(".").split(". "):
-            if sentence.startswith("Otherwise "):
-                self.clauses.append((OTHERWISE[sentence.removeprefix("Otherwise ")], []))
-            elif sentence.startswith("Cannot fail with "):
-                self.caps = self.alternatives(sentence.removeprefix("Cannot fail with "), ", or ")
-            else:
-                status, clauses = sentence.split(": ")
-                self.clauses += [(status.lower(), clause) for clause in self.alternatives(clauses, "; or ")]
+        steps, _, caps = text.partition(CAPPED)
+        self.clauses = []
+        self.caps = self.alternatives(caps.removesuffix(".")) if caps else []
+        for step in steps.removesuffix(".").split("; else "):
+            outcome, _, clauses = step.partition(" if ")
+            status = outcome.lower().replace("no verdict", "info")
+            self.clauses += [(status, clause) for clause in self.alternatives(clauses)]
 
-    def alternatives(self, text, separator):
-        found = [[]]
+    def alternatives(self, text):
+        found, separator = [[]], ", or if "
         while text:
-            ending = f"($|{separator}|, with |,? and |, )"
+            ending = f"($|{separator}| and )"
             matches = [(re.match(pattern + ending, text), name) for pattern, name in self.patterns.items()]
             match, name = max((one for one in matches if one[0]), key=lambda one: one[0].end())
             *span, joint = match.groups()
@@ -103,7 +98,7 @@ def reader_of(rule, case, text):
     for condition in conditions(rule):
         words = case.in_words(condition.words)
         assert phrases.setdefault(words, condition.name) == condition.name, f"“{words}” stands for two figures"
-    return Reader(text.split(". ", 1)[1] if rule.name else text, phrases)
+    return Reader(text.split(": ", 1)[1] if rule.name else text, phrases)
 
 
 def drawn(rule, reader, rng, size=150):
@@ -157,25 +152,26 @@ def test_a_reader_of_the_printed_rule_gives_the_evaluator_s_status(setting, poli
     assert len(seen) > 20
 
 
-FEW = "under 20 defaults (observed and expected)"
-FEW_ROWS = "under 20 independent rows"
+FEW = "observed and expected defaults both <20"
+ONE_YEAR = "the sample covers one year only"
+FEW_ROWS = "effective sample size <20"
 
 
 @pytest.mark.parametrize(
     ("check", "setting", "standard", "strict"),
     [
         ("calibration_level", "pd", FEW, ""),
-        ("calibration_level", "conservative", f"overstated risk, or {FEW}", "overstated risk"),
-        ("calibration_level", "through the cycle", f"a sample of one year, or {FEW}", "a sample of one year"),
-        ("grade_backtest", "pd", "under 20 defaults, or overstated risk", ""),
-        ("mean_test", "lgd", f"{FEW_ROWS}, or overstated risk", ""),
+        ("calibration_level", "conservative", f"risk is overstated, or if {FEW}", "risk is overstated"),
+        ("calibration_level", "through the cycle", f"{ONE_YEAR}, or if {FEW}", ONE_YEAR),
+        ("grade_backtest", "pd", "defaults <20, or if risk is overstated", ""),
+        ("mean_test", "lgd", f"{FEW_ROWS}, or if risk is overstated", ""),
         ("mean_test", "two-sided", FEW_ROWS, ""),
     ],
 )
 def test_the_caps_in_force(check, setting, standard, strict):
     for policy, caps in (("standard", standard), ("strict", strict)):
         text = catalogue()[check].rule_text(Case(check, None, None, job_of(setting, policy)))
-        assert text.partition("Cannot fail with ")[2].removesuffix(".") == caps
+        assert text.partition(CAPPED)[2].removesuffix(".") == caps
 
 
 def test_every_rule_that_a_check_applies_is_one_that_it_prints(monkeypatch):

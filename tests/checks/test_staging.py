@@ -114,7 +114,7 @@ def test_transfers_by_hand():
     assert [[row[key] for key in keys] for row in one.tables["transfers"]] == [[780, 0, 20, 100], [20, 60, 20, 0]]
     assert one.status == "pass"
     assert one.summary == (
-        "50.0% of defaults came straight from stage 1. Of the accounts in stage 2, 20.0% returned to stage 1."
+        "50.0% of defaults came directly from stage 1. Of the accounts in stage 2, 20.0% returned to stage 1."
     )
     assert one.values["p_value"] == pytest.approx(binom.sf(19, 40, 0.9))
 

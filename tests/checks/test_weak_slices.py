@@ -37,7 +37,7 @@ def test_a_planted_pocket_is_found_with_its_own_figures(planted):
     found = searched(data)
     refitted = sm.Logit(data.y, sm.add_constant(logit(data.pd))).fit(disp=0).predict()
     first = found.tables["slices"][0]
-    assert first["slice"] == f"x2 is over {data.x2.quantile(0.6):.4g} and region is east"
+    assert first["slice"] == f"x2 > {data.x2.quantile(0.6):.4g} and region is east"
     assert (found.status, first["n"], first["events"]) == ("warn", pocket.sum(), data.y[pocket].sum())
     assert first["ratio"] == approx(data.y[pocket].sum() / refitted[pocket].sum(), rel=1e-6)
     assert first["p_value"] == approx(2 * stats.norm.sf(first["z"]) * found.values["searched"])
@@ -99,7 +99,7 @@ def test_with_few_defaults_nothing_is_searched():
     found = searched(book(80, base=-3.2))
     assert (found.status, found.summary) == (
         "not_assessed",
-        "There are too few defaults for a search of slices to see anything.",
+        "There are too few defaults to search for weak sub-segments.",
     )
 
 
@@ -145,7 +145,7 @@ def test_a_segment_does_not_account_for_the_same_miss_in_a_slice_of_another():
     by_title = {finding.title: finding for finding in findings}
     assert "weak_slices" in by_title["PD understates defaults for region = east"].checks
     (pocket,) = [finding for finding in findings if finding.id == "SLICE"]
-    assert pocket.title.startswith("PD understates defaults where x1 is up to −0.84")
+    assert pocket.title.startswith("PD understates defaults where x1 ≤ −0.84")
     assert pocket.title.endswith("and region is west")
 
 

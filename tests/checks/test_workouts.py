@@ -62,7 +62,7 @@ def test_with_no_mature_period_the_level_is_inconclusive(dates):
     assert result(results, "mean_test").values["ratio"] < 0.75
     assert (result(results, "mean_test").status, causes(results)) == ("inconclusive", ["UNCONFIRMED"])
     assert "margin" not in results.findings[0].action
-    assert "cannot confirm the level" in result(results, "workouts").summary
+    assert "cannot confirm the calibration" in result(results, "workouts").summary
 
 
 def test_closed_cases_that_already_lose_too_much_warn():

@@ -66,7 +66,7 @@ def test_shift_chart(card_review):
     (chart,) = found.charts
     assert dict(zip(chart.categories, chart.series[0].y, strict=True)) == pytest.approx(shifts.to_dict(), rel=1e-5)
     assert keyed(found, "shifts", "feature")["age"]["share"] == pytest.approx(shifts.age / shifts.abs().sum())
-    assert f"{shifts.sum():.2f} points higher than in dev. The largest part is that of age: 5.2" in found.summary
+    assert f"{shifts.sum():.2f} points higher than in dev. The largest contribution is from age: 5.2" in found.summary
 
 
 def test_shifts_that_cancel_share_the_movement(tmp_path):
@@ -139,7 +139,7 @@ def test_a_characteristic_that_has_stopped_working_is_a_finding(tmp_path):
     data["y"] = (np.random.default_rng(3).random(6000) < truth).astype(int)
     results = review(data, score=POINTS, model=saved(tmp_path))
     assert cells(result(results, "characteristics"), "features", "status") == ["warn", "pass", "pass"]
-    assert "The characteristic home no longer earns its points" in [finding.title for finding in results.findings]
+    assert "The characteristic home has lost predictive power" in [finding.title for finding in results.findings]
 
 
 def test_importance_chart(linear_review):
@@ -151,8 +151,8 @@ def test_importance_chart(linear_review):
     assert found.values == {"rows": 900, "auc": pytest.approx(whole)}
     assert chart.categories == ["age", "home", "idle"]
     assert (chart.series[0].y[0], chart.series[0].y[2]) == (pytest.approx(lost, abs=0.025), pytest.approx(0))
-    assert found.summary.startswith("On 900 rows chosen by hash") and found.summary.endswith(
-        "No score moves with idle."
+    assert found.summary.startswith("On a sample of 900 rows") and found.summary.endswith(
+        "The score does not depend on idle."
     )
 
 
@@ -195,7 +195,7 @@ def test_a_declared_direction(tmp_path, risk, status):
     features = [{"column": "age", "risk": risk}, {"column": "home", "risk": "rises"}]
     found = checked("monotonicity", linear_book(), model=saved(tmp_path, LINEAR), features=features)
     assert found.status == status
-    assert found.notes == ["Not an input of the model with values in an order: home."]
+    assert found.notes == ["Not tested, as they are not ordered inputs of the model: home."]
     if found.charts:
         x = found.charts[0].series[0].x
         assert f"Risk should rise with age, but falls by {0.04 * (x[-1] - x[0]):.2f} log-odds" in found.summary

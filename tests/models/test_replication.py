@@ -41,7 +41,7 @@ def test_every_line_counts_whatever_its_outcome_or_weight(tmp_path, wrong, statu
     [
         (DATA.points + 40, "the base points: the score is higher by 40 points"),
         (DATA.points - 7 * (DATA.age >= 45), "one bin: they have age in “45 and over”, and the score is lower by 7"),
-        (DATA.points - 5 * DATA.ratio.isna(), "missing values: ratio is missing in them"),
+        (DATA.points - 5 * DATA.ratio.isna(), "missing values: ratio is missing in those rows"),
         (rescored(ratio=DATA.ratio.fillna(0)), "fills missing numbers with zero"),
         (rescored(age=DATA.age - 0.5), "closes its bins on the other side: they lie on an edge, of age."),
         (rescored(ratio=DATA.ratio + 0.0045), "rounded bin edges: they lie within rounding of an edge, of ratio."),
@@ -50,7 +50,7 @@ def test_every_line_counts_whatever_its_outcome_or_weight(tmp_path, wrong, statu
         (DATA.points + 25 * SOME, "an adjustment after scoring: in all of them the score is higher by 25"),
         (-DATA.points, "sign reversed"),
         (DATA.points.mask(SOME), "an exclusion or a failed run"),
-        (DATA.points.sample(frac=1, random_state=1).to_numpy(), "No one bin, constant or usual mistake"),
+        (DATA.points.sample(frac=1, random_state=1).to_numpy(), "No single bin, constant or common mistake"),
     ],
 )
 def test_the_likely_cause_of_a_gap_in_points(tmp_path, points, words):
@@ -136,7 +136,7 @@ def test_no_cause_tells_of_a_few_borrowers(tmp_path):
     points = DATA.points + 12.345 * old
     assert "too few" not in with_points(tmp_path, points).summary
     found = with_points(tmp_path, points, DATA.assign(id=np.where(old, -1, DATA.index)), id="id")
-    assert "too few to name a cause" in found.summary
+    assert "too few for a cause to be named" in found.summary
     assert found.values["largest_gap"] == 12
 
 

@@ -57,7 +57,7 @@ def test_a_moved_line_closes_nothing_until_it_is_moved_back(review):
     review("Q1", *LINE)
     for period in ("Q2", "Q3"):
         (weak,) = review(period, **MENDED)["untested"]
-        assert "under a changed rule: auc.pass.at_least from 0.825 to 0.7" in weak["why_open"]
+        assert "the rule has changed: auc.pass.at_least from 0.825 to 0.7" in weak["why_open"]
     (weak,) = review("Q4", *LINE, **MENDED)["closed"]
     assert (weak["id"], weak["why_open"]) == ("WEAK", "")
 
@@ -109,7 +109,7 @@ def test_a_finding_is_not_closed_by_filtering_its_rows_out(review):
     review("Q1", *LINE)
     cards = {"validation": {"where": {"product": ["card", "loan"]}}}
     (weak,) = review("Q2", *LINE, **MENDED, samples=cards)["untested"]
-    assert "measures something else: where from not set to (product: card, loan)" in weak["why_open"]
+    assert "what is measured has changed: where from not set to (product: card, loan)" in weak["why_open"]
 
 
 def test_a_lower_initial_auc_closes_nothing(review):
@@ -260,7 +260,7 @@ def test_an_input_dropped_from_a_finding_that_recurs_keeps_it_open(drift, tmp_pa
     assert drift("Q2", features=INPUTS[:7]) == {}
     assert drift("Q3", drifted=INPUTS[:5], features=INPUTS[:7]) == {"untested": INPUTS[5:7]}
     (more,) = stored(tmp_path / "out")["changes"]["untested"]
-    assert more["why_open"] == "For f7, there is no result: it was left out, or is too small to show."
+    assert more["why_open"] == "For f7, there is no result: it was left out, or is too small to report."
 
 
 def test_an_input_that_gets_a_finding_of_its_own_is_not_closed(drift):

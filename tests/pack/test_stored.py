@@ -98,7 +98,7 @@ def test_a_version_1_finding_is_closed_only_by_a_retest_on_other_data(tmp_path):
     run(config, tmp_path / "same", "--previous", SIGNED)
     changes = stored(tmp_path / "same")["changes"]
     assert changes["closed"] == []
-    assert "same data, under a new release" in changes["untested"][0]["why_open"]
+    assert "same data under a new release" in changes["untested"][0]["why_open"]
 
     data = tmp_path / "drifting.csv"
     data.write_text("".join(data.read_text().splitlines(keepends=True)[:-40]))

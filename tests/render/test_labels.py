@@ -104,7 +104,7 @@ def test_a_finding_from_the_last_review_takes_todays_labels(tmp_path):
     worse = book().rename(columns={"pd": "rival", "rival": "pd"})
     validator.validate(config | {"labels": {"rival": "Old"}}, worse).write(tmp_path, "json")
     later = validator.validate(config | {"labels": {"rival": "New"}}, book(seed=2), previous=tmp_path).results
-    assert "A challenger ranks better: New" in [finding.title for finding in with_labels(later).changes.closed]
+    assert "A challenger discriminates better: New" in [finding.title for finding in with_labels(later).changes.closed]
 
 
 def test_a_cell_of_the_grid_names_its_column():

@@ -270,7 +270,7 @@ def test_the_summary_has_the_same_rows_whatever_was_tested():
     plain, compared = (key_figures(one) for one in (review(book()), review(pair(book(), book(seed=2)), **FULL)))
     measures = ["AUC", "Somers' D (Gini)", "KS", "Hosmer-Lemeshow p", "Observed ÷ expected"]
     assert [row[0] for row in plain[1:]] == [row[0] for row in compared[1:8]]
-    assert [row[0] for row in plain[1:]] == [*measures, "Gini since development", "Score PSI"]
+    assert [row[0] for row in plain[1:]] == [*measures, "Relative change in Gini", "Score PSI"]
     assert plain[-1] == ["Score PSI", "–", "Not tested", "–"]
     assert compared[0] == ["Measure", "dev", "oot", "Threshold to pass"]
 
@@ -399,5 +399,5 @@ def test_horizons_go_across():
 def test_pluto_and_tasches_bounds_lead_where_defaults_are_few():
     data = book().assign(pd=lambda rows: rows.pd / 100, y=lambda rows: rows.y * (rows.y.cumsum() <= 6))
     section = sections(review(data, grade="grade"))["area-grades"]
-    assert "Only 6 defaults occurred; at 90% confidence the most prudent PD runs from" in words(section.content[0])
+    assert "Only 6 defaults occurred; at 90% confidence the most prudent PD ranges from" in words(section.content[0])
     assert exhibits(section)[1][0] == "Most prudent PD by grade"

@@ -57,7 +57,7 @@ def test_bands_of_risk_pass_and_a_segment_scored_at_random_fails(reading):
     data.loc[west, "pd"] = np.random.default_rng(0).permutation(data.pd[west])
     results = review(data, score=score, segments="region")
     assert cells(result(results, "segments"), "segments", "auc_status") == ["pass", "pass", "pass", "fail"]
-    assert results.findings[0].title == "The score ranks poorly for region = west"
+    assert results.findings[0].title == "Discrimination is weak for region = west"
 
 
 def test_a_band_of_risk_that_is_scored_at_random_within_itself_is_caught():
@@ -93,7 +93,7 @@ def test_a_segment_with_both_faults_gives_both_findings():
     data = book(20_000)
     results = review(redrawn(data, data.pd.mask(data.region == "west", 0.3)), segments="region")
     titles = [one.title for one in results.findings if one.id.startswith("SEG-")]
-    assert titles == ["The score ranks poorly for region = west", "PD understates defaults for region = west"]
+    assert titles == ["Discrimination is weak for region = west", "PD understates defaults for region = west"]
     assert "AUC" not in finding(results, "SEG-LEVEL").evidence
 
 
@@ -127,8 +127,10 @@ def test_every_segment_that_is_off_is_the_subject_of_a_finding():
     data = book(30_000, base=-1).assign(shop=np.arange(30_000) % 50)
     results = review(redrawn(data, data.pd / 3), segments="shop", skip=["calibration_level", "hosmer_lemeshow"])
     assert len({subject for one in results.findings for subject in one.subjects}) == 50
-    assert finding(results, "SEG-LEVEL-MORE").title.endswith("and 44 more likewise")
-    assert result(results, "segments").summary.startswith("PD overstates defaults in 50 of 50 segments. The gravest")
+    assert finding(results, "SEG-LEVEL-MORE").title.endswith("and 44 similar")
+    assert result(results, "segments").summary.startswith(
+        "PD overstates defaults in 50 of 50 segments. The worst cases"
+    )
 
 
 def test_a_sample_without_outcomes_has_its_own_largest_loans():

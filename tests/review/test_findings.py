@@ -235,5 +235,5 @@ def test_a_cell_with_a_few_rows_is_neither_judged_nor_listed():
 
 def test_what_was_not_tested_is_told_in_a_few_words():
     untested = {omission.reason: omission.what for omission in review(book()).omissions}
-    assert untested["No features are given."] == "The inputs, weak slices and the regression's diagnostics"
+    assert untested["No inputs are listed."] == "Input analysis, weak sub-segments and regression diagnostics"
     assert untested["No challenger is given."] == "Challenger models; Swap set"

@@ -67,10 +67,10 @@ def test_only_a_pass_of_the_very_row_closes_it(words):
         return fate(finding, review([cells | {"status": status}, other | {"status": "warn"}], "warn"))
 
     assert with_status("pass") == ("closed", RETESTED)
-    assert with_status("warn") == ("merged", f"For {words}, the rule is still broken.")
+    assert with_status("warn") == ("merged", f"For {words}, the threshold is still breached.")
     assert with_status("inconclusive") == ("untested", f"For {words}, the result is inconclusive.")
     assert with_status("not_assessed") == ("untested", f"For {words}, there is too little data to judge.")
-    left_out = f"For {words}, there is no result: it was left out, or is too small to show."
+    left_out = f"For {words}, there is no result: it was left out, or is too small to report."
     assert fate(finding, review([other | {"status": "pass"}])) == ("untested", left_out)
 
 
@@ -138,7 +138,7 @@ def test_a_sample_is_succeeded_by_one_whose_name_differs_only_in_its_period(then
 
 def test_a_changed_setting_is_named():
     now = review(settings=SETTINGS | {"calibration.correlation": "0.2"})
-    why = "For “Level”, the pass is under a changed rule: calibration.correlation from not set to 0.2."
+    why = "For “Level”, it passes, but the rule has changed: calibration.correlation from not set to 0.2."
     assert fate(raised(), now) == ("untested", why)
 
 
@@ -152,7 +152,7 @@ def test_a_setting_that_only_one_release_has_is_no_change_but_a_bands_other_boun
 def test_an_upgrade_alone_closes_nothing():
     for same in ({"file": "a"}, {"events": 90}):
         assert fate(raised(), review(**same))[0] == "closed"
-        assert "same data, under a new release" in fate(raised(), review(release="4", **same))[1]
+        assert "same data under a new release" in fate(raised(), review(release="4", **same))[1]
     assert fate(raised(), review(release="4"))[0] == "closed"
     _, unproven = retested(raised(), review(status="inconclusive"))
     assert fate(unproven, review(release="4"))[0] == "untested"
@@ -163,7 +163,7 @@ def test_a_related_result_counts_only_while_it_is_broken():
         return [sample.check("fit", "calibration", "oot", status)]
 
     finding = raised(others=fit("warn"))
-    assert fate(finding, review(others=fit("warn"))) == ("merged", "For “Fit”, the rule is still broken.")
+    assert fate(finding, review(others=fit("warn"))) == ("merged", "For “Fit”, the threshold is still breached.")
     assert fate(finding, review(status="inconclusive", others=fit("warn")))[0] == "untested"
     assert fate(finding, review(others=fit("inconclusive")))[0] == fate(finding, review())[0] == "closed"
 
@@ -253,7 +253,7 @@ def config(where=None, dev=None, **settings):
     ],
 )
 def test_a_pass_that_measures_something_else_closes_nothing(now, change):
-    why = f"For “Level”, the pass measures something else: {change}."
+    why = f"For “Level”, it passes, but what is measured has changed: {change}."
     assert fate(raised(config=config()), review(config=now, needs=["baseline", "outcomes"])) == ("untested", why)
 
 

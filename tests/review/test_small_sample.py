@@ -40,7 +40,7 @@ def test_no_format_gives_the_loss_the_estimate_or_the_balance_of_a_lone_loan(tmp
     text += (tmp_path / "pack/results.json").read_text() + (tmp_path / "pack/report.html").read_text()
     told = ["0.8312", "83.1%", "0.4123", "41.2%", "0.4189", "41.9 p", "123457", "123,457"]
     assert [figure for figure in told if figure in text] == []
-    assert "amounts are withheld. Set privacy: 1" in text
+    assert "amounts are suppressed, as they would identify a few borrowers. The setting privacy: 1" in text
 
 
 @pytest.mark.parametrize(

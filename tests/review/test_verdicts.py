@@ -59,7 +59,7 @@ def test_discrimination(gap, auc, somers_d, ks, band):
         found = [result(results, check).status for check in ("auc", "somers_d", "ks")]
         assert found == [under_both(status)[index] for status in (auc, somers_d, ks)]
     assert result(results, "auc").values["band"] == band
-    assert ("over-fitting" in result(results, "auc").summary) == (band == "outstanding")
+    assert ("overfitting" in result(results, "auc").summary) == (band == "outstanding")
 
 
 @pytest.mark.parametrize(("caught", "decile", "status"), [(0.96, 3, "pass"), (0.98, 4, "warn")])

@@ -108,7 +108,9 @@ def test_a_table_or_chart_with_a_pooled_group_says_so_and_how_to_show_it():
     def noted(**privacy):
         checks = review(data, **config, date="month", **privacy).checks
         exhibits = [(check.id, one) for check in checks for one in [*check.layouts, *check.charts]]
-        return {check for check, one in exhibits if "are joined. Set privacy: 1" in one.note}
+        return {
+            check for check, one in exhibits if "are merged for confidentiality. The setting privacy: 1" in one.note
+        }
 
     assert {"segments", "grade_backtest", "information_value"} <= noted()
     assert "periods" not in noted()
@@ -123,7 +125,7 @@ def test_a_lone_segment_is_pooled_with_the_smallest_which_is_named():
     segments = result(results, "segments")
     assert keyed(segments, "segments", "level")["(other)"]["n"] == sizes[smallest] + 1
     assert (
-        f"For region, (other) holds {smallest} together with the levels that are too small to show." in segments.notes
+        f"For region, (other) holds {smallest} together with the segments that are too small to show." in segments.notes
     )
     assert "LONE" not in results.model_dump_json()
 
@@ -215,7 +217,7 @@ def test_one_pd_of_zero_reads_the_same_whatever_its_outcome(outcome):
     data = book(500)
     data.loc[0, ["pd", "y"]] = [0, outcome]
     summary = result(review(data, **PRIVATE), "score_values").summary
-    assert summary == "Some observations have a PD of exactly 0 or 1. Counting them would tell a few rows apart."
+    assert summary == "Some observations have a PD of exactly 0 or 1. Their count is suppressed for confidentiality."
 
 
 def test_a_challenger_that_lacks_two_scores_has_no_curve_to_subtract():

@@ -34,11 +34,11 @@ def test_no_group_says_where_a_borrower_is_who_outweighs_the_sample(type, data, 
     results = review_lgd(data, type, id="id", challenger="rival", **BY_GROUP)
     for check in ("segments", "periods", "segment_grid", "pool_backtest"):
         found = result(results, check)
-        assert (found.tables, found.charts) == ({}, []) and "outweighs" in found.summary
+        assert (found.tables, found.charts) == ({}, []) and "dominates" in found.summary
     assert not [line for line in results.scope if "(missing)" in line or "and others" in line]
     assert len(result(results, "fit_line").charts[0].series[0].x) == 1
     assert result(results, "concordance").charts == []
-    assert any("outweighs all the others" in limitation for limitation in results.limitations)
+    assert any("the one dominant borrower" in limitation for limitation in results.limitations)
     assert result(results, "mean_test").values["mean_actual"] == pytest.approx(data.y.mean())
 
 
@@ -48,7 +48,7 @@ def test_a_review_whose_groups_go_untested_is_no_clean_pass():
     data.loc[0, ["y", "p"]] = 1e9
     results = review_lgd(data, "amount", **BY_GROUP)
     assert result(results, "realised_values").status == "warn"
-    assert "One borrower's value outweighs all the others" in [finding.title for finding in results.findings]
+    assert "One borrower dominates the sample" in [finding.title for finding in results.findings]
 
 
 def test_one_full_loss_among_cures_pools_nothing():

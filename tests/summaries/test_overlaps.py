@@ -99,7 +99,7 @@ def test_a_number_s_bins_give_way_to_a_segment():
     assert (sorted(bins(private, "x1").values()), len(bins(exact, "x1"))) == ([100] * 8 + [200], 10)
     for check in ("information_value", "leakage"):
         assert result(private, check).values == pytest.approx(result(exact, check).values)
-    assert "Bins of x1 are shown joined" in result(private, "information_value").notes[0]
+    assert "Bins of x1 are merged for confidentiality" in result(private, "information_value").notes[0]
 
 
 def test_a_segment_that_is_a_band_of_the_score_is_among_its_cuts():

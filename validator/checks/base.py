@@ -194,6 +194,8 @@ class Check:
         in_force = {
             "With an asset correlation": config.calibration.assumed_correlation or case.limits.get("correlation"),
             "Through the cycle": config.calibration.through_the_cycle,
+            "With dates": config.date,
+            "With stages": config.stage,
             "With sampling weights": config.weight or config.id,
             "With exposures": config.exposure,
             "With open workouts": config.target and config.target.open,
@@ -209,7 +211,7 @@ class Check:
         except KeyError as name:
             raise ValueError(f"its rule quotes {name}, which is neither a threshold nor a word") from None
         return (
-            f"{text} The policy here is strict, so what would only warn fails."
+            f"{text} Under the strict policy, a warning counts as a failure."
             if text and case.judge(False) == "fail"
             else text
         )

@@ -23,6 +23,7 @@ from validator.checks.shared.ranking import (
     rounding_note,
     share_axis,
     weak_ranking,
+    with_threshold,
 )
 from validator.checks.tables import Listing, column, plain, series, table
 from validator.errors import Undefined
@@ -32,7 +33,7 @@ from validator.stats.basics import Floats
 from validator.stats.discrimination import Auc, Gains, Ks, first_maximum, gains, inversions
 from validator.summaries.cuts import score_cuts
 from validator.summaries.scores import score_tally
-from validator.text import capital, decimal, interval, number, percent, styled
+from validator.text import capital, decimal, interval, percent, styled
 
 STANDINGS = {"outstanding": OUTSTANDING, "excellent": 0.8, "acceptable": 0.7}
 SOMERS_RULE = band_rule("Somers' D", {"above": 0.4}, {"above": 0.2})
@@ -44,10 +45,9 @@ SOMERS_RULE = band_rule("Somers' D", {"above": 0.4}, {"above": 0.2})
     area="discrimination",
     order=1,
     summaries=[score_tally, score_cuts],
-    method="""Every {event} is paired with every {non_event}. A pair is concordant when the {event} has the riskier
-    score, discordant when it has the safer one, and tied otherwise. AUC is the concordant share plus half the tied
-    share, counted on the scores as given, without binning. The variance is DeLong's, and the interval is formed on
-    the logit scale. The score's direction is taken from the config and never flipped.""",
+    method="""The share of all pairs of a {event} and a {non_event} in which the {event} has the riskier score; ties
+    count half. Scores are not binned, and their direction is the declared one. The interval uses DeLong's variance on
+    the logit scale.""",
     rule=AUC_RULE,
 )
 def auc(case: Case) -> Result:
@@ -56,13 +56,13 @@ def auc(case: Case) -> Result:
     low, high = area.interval
     band = _auc_standing(area)
     shown = decimal(area.value, places(case, area.value, 3))
-    summary = f"AUC is {shown}{interval(low, high)}, which is {band}; the rule asks for {case.limits['pass']}."
     caution = _auc_caution(area, band)
+    summary = f"AUC is {shown}{interval(low, high)}, which is {band}. {caution}".strip()
     error_bound = area.rounding_bound if tally.bits < EXACT else 0.0
     rounding = rounding_note(tally.bits, error_bound)
     return Result(
         graded(AUC_RULE, case, area.value, high),
-        f"{summary} {caution}".strip(),
+        summary,
         brief=f"AUC is {shown} ({band})",
         figure=leading(case, "AUC", area.value, 3),
         values={
@@ -78,7 +78,7 @@ def auc(case: Case) -> Result:
         charts=[roc_chart(case, name="roc", title="ROC curve", curves=[roc(tally, case.sample.cuts)], overlay=True)],
         limitation=f"{caution} {rounding}".strip(),
         notes=[rounding],
-        concerns=[weak_ranking(case)],
+        concerns=[with_threshold(weak_ranking(case), summary, case.limits["pass"])],
     )
 
 
@@ -96,9 +96,7 @@ def _auc_standing(area: Auc) -> str:
 
 def _auc_caution(area: Auc, band: str) -> str:
     if band == "outstanding":
-        return (
-            f"An AUC of {area.value:.3f} is rare in practice: rule out over-fitting and inputs that leak the outcome."
-        )
+        return f"An AUC of {area.value:.3f} is rare in practice: rule out overfitting and target leakage."
     if area.value < 0.5:
         return "An AUC under 0.5 suggests that the score's direction or the event label is reversed."
     return ""
@@ -110,12 +108,14 @@ def _pairs(area: Auc) -> dict[str, float]:
 
 def _pairs_table(case: Case, area: Auc) -> Listing:
     pairs = _pairs(area)
+    gamma, tau_a = (styled(plain(value), "decimal3") for value in (area.gamma, area.tau_a))
     return table(
         "pairs",
         f"Pairs of one {case.words.event} and one {case.words.non_event}",
         column("kind", "Pairs", map(capital, pairs)),
         column("pairs", "Count", pairs.values(), "count"),
         column("share", "Share", [n / area.pairs for n in pairs.values()], "percent"),
+        note=f"Gamma, which leaves out tied pairs, is {gamma}. Tau-a, over all pairs of observations, is {tau_a}.",
         appendix=True,
     )
 
@@ -126,9 +126,8 @@ def _pairs_table(case: Case, area: Auc) -> Listing:
     area="discrimination",
     order=2,
     summaries=[score_tally, score_cuts],
-    method="""Concordant less discordant pairs, over all pairs of a {event} and a {non_event}. It equals the Gini
-    coefficient, the accuracy ratio of the CAP curve, and 2 × AUC − 1. Gamma leaves tied pairs out of the denominator;
-    tau-a divides by all pairs of observations, and so is small when {events} are rare.""",
+    method="""Concordant minus discordant pairs, as a share of all pairs of a {event} and a {non_event}. It equals the
+    Gini coefficient, the accuracy ratio and 2 × AUC − 1.""",
     rule=SOMERS_RULE,
     scale=(-1, 1),
 )
@@ -136,17 +135,15 @@ def somers_d(case: Case) -> Result:
     auc = case.sample.auc
     low, high = (2 * limit - 1 for limit in auc.interval)
     shown = decimal(auc.gini, places(case, auc.gini, 3))
-    gamma = styled(plain(auc.gamma), "decimal3")
-    tau_a = styled(plain(auc.tau_a), "decimal3")
+    summary = f"Somers' D is {shown}{interval(low, high)}."
     return Result(
         graded(SOMERS_RULE, case, auc.gini, high),
-        f"Somers' D is {shown}{interval(low, high)}; the rule asks for {case.limits['pass']}. "
-        f"Gamma is {gamma} and tau-a {tau_a}.",
+        summary,
         brief=f"Somers' D is {shown}",
         figure=leading(case, "Somers' D (Gini)", auc.gini, 3),
         values={"somers_d": auc.gini, "low": low, "high": high, "gamma": auc.gamma, "tau_a": auc.tau_a},
         charts=[_accuracy_profile(case)],
-        concerns=[weak_ranking(case)],
+        concerns=[with_threshold(weak_ranking(case), summary, case.limits["pass"])],
     )
 
 
@@ -167,7 +164,7 @@ def _accuracy_profile(case: Case) -> Chart:
     )
 
 
-PEAK = Measure("decile", "a peak {} deciles deep")
+PEAK = Measure("decile", "its peak decile {}")
 KS_RULE = band_rule("KS", {"at_least": 40, "at_most": 70}, {"at_least": 20}, PEAK.at_most("top_deciles"))
 
 
@@ -177,10 +174,9 @@ KS_RULE = band_rule("KS", {"at_least": 40, "at_most": 70}, {"at_least": 20}, PEA
     area="discrimination",
     order=3,
     summaries=[score_tally, score_cuts],
-    method="""The largest lead, in points from 0 to 100, of the cumulative share of {events} over that of
-    {non_events}, going from the riskiest score down and stopping only between distinct scores. The lead keeps its
-    sign, so a reversed score gives about 0. The peak's decile is the row of the decile table with the largest gap,
-    as validators read it. Where tied scores leave fewer than ten rows, it is the decile of that row's middle.""",
+    method="""The maximum over distinct scores, riskiest first, of the cumulative percentage of {events} minus that of
+    {non_events}. A reversed score gives about 0, and a very high KS suggests overfitting or leakage. The peak decile is
+    the one with the highest KS in the decile table; if ties merge deciles, the middle of the merged band counts.""",
     rule=KS_RULE,
     thresholds={"top_deciles": 3},
     scale=(0, 100),
@@ -191,21 +187,22 @@ def ks(case: Case) -> Result:
     status = graded(KS_RULE, case, peak.value, peak.value + peak.margin, decile=decile or math.nan)
     published = case.sample.published_peak
     cutoff = case.sample.tally.scale.turn(published.score)
-    rule = f"{case.limits['pass']}, in deciles 1 to {case.limits['top_deciles']:g}"
+    rule = f"{case.limits['pass']}, peaking in deciles 1 to {case.limits['top_deciles']:g}"
     shown = decimal(peak.value, places(case, peak.value, 1))
     brief = f"KS is {shown}"
-    if decile:
-        brief += f" in decile {decile}"
-    if status != "pass":
-        brief += f", against a rule of {rule}"
+    if peak.value not in case.limits["pass"]:
+        brief += f" (threshold: {case.limits['pass']})"
+    elif decile:
+        brief += f", peaking {'' if status == 'pass' else 'only '}in decile {decile}"
+    summary = f"KS is {shown}{_peak_in_words(case, peak, decile)}."
     return Result(
         status,
-        f"KS is {shown}; {_peak_in_words(case, peak, decile)}. The rule asks for {rule}.",
+        summary,
         brief=brief,
         figure=leading(case, "KS", peak.value, 1, rule),
         values={"ks": peak.value, "decile": decile, "depth": published.depth, "score": cutoff},
         charts=[_ks_chart(case, peak)],
-        concerns=[_ks_concern(case, peak)],
+        concerns=[with_threshold(_ks_concern(case, peak), summary, rule)],
     )
 
 
@@ -223,30 +220,30 @@ def _peak_decile(case: Case) -> int:
 
 def _peak_in_words(case: Case, peak: Ks, decile: int | None) -> str:
     if not decile:
-        return f"{case.words.events} lead at no score"
+        return f": no cut-off flags a larger share of {case.words.events} than of {case.words.non_events}"
     published = case.sample.published_peak
     if not published.value:
-        return f"it peaks in decile {decile}"
-    score = number(case.sample.tally.scale.turn(published.score))
-    flagged = f"{percent(published.depth)} of observations flagged"
-    in_table = f"it peaks in decile {decile} of the table"
+        return f", peaking in decile {decile}"
+    scale = case.sample.tally.scale
+    score = styled(scale.turn(published.score), scale.style)
+    by_decile = f"Measured by decile, it peaks in decile {decile}"
     if len(case.sample.tally.pooled.decile_floors()) < 10:
-        in_table = f"it peaks in a band of the table whose middle is in decile {decile}"
+        by_decile = f"Ties merge some deciles, and it peaks in a band centred on decile {decile}"
     where = "at" if published.score == peak.score else "near"
-    return f"{in_table}. The exact peak is {where} a score of {score}, with {flagged}"
+    return f", {where} a score of {score} (the riskiest {percent(published.depth)} of observations). {by_decile}"
 
 
 def _ks_concern(case: Case, peak: Ks) -> Concern:
     band = case.limits["pass"]
     if peak.value > (band.high or 100):
-        action = "Rule out over-fitting and inputs that leak the outcome."
-        return Concern(Cause.KS, "KS is above its band", action, follows=(Cause.LEAKAGE,), minor=True)
+        action = "Rule out overfitting and target leakage."
+        return Concern(Cause.KS, "KS is suspiciously high", action, follows=(Cause.LEAKAGE,), minor=True)
     if peak.value in band:
-        title = "The KS peak lies too deep in the sample"
+        title = "KS peaks outside the riskiest deciles"
         action = "Check that the score separates well at the cut-offs in use."
     else:
-        title = "KS is below its band"
-        action = "Check separation at the cut-offs in use, and whether stronger inputs are to be had."
+        title = "KS is below its threshold"
+        action = "Check separation at the cut-offs in use, and whether stronger predictors are available."
     return Concern(Cause.KS, title, action, follows=RANKING, minor=True)
 
 
@@ -276,10 +273,9 @@ DECILE_RULE = order_rule()
     area="discrimination",
     order=4,
     summaries=[score_tally, score_cuts],
-    method="""Observations are cut into ten bands of equal size, riskiest first. Equal scores stay together, so ties
-    give fewer or uneven bands. An inversion is a safer band with a higher {event} rate than its neighbour. Each pair
-    is tested one-sidedly (a pooled z test, or Fisher's exact test for small counts), with Holm's adjustment,
-    and so is the safer half of the bands against the riskier.""",
+    method="""Observations are split into score deciles, with ties kept together. An inversion is a safer decile with a
+    higher {event} rate than its neighbour. Each adjacent pair, and the safer half against the riskier half, is tested
+    one-sided (pooled z-test, or Fisher's exact test for small counts; Holm-adjusted).""",
     rule=DECILE_RULE,
 )
 def rank_order(case: Case) -> Result:
@@ -314,23 +310,23 @@ def _gains_table(case: Case, bands: Bands, floors: Floats, gained: Gains) -> Lis
     scale = case.sample.tally.scale
     noun = _band_noun(bands)
     low, high = bands.rate_interval()
-    note = f"The gap is the cumulative share of {words.events} less that of {words.non_events}, in points."
+    note = f"KS is the cumulative percentage of {words.events} minus that of {words.non_events}."
     if noun == "band":
         note += f" Deciles that share a score, or are too small to show, are joined into {len(bands)} bands."
     return table(
         "deciles",
         f"{capital(noun)}s of the score, riskiest first",
         column("decile", capital(noun), range(1, len(bands) + 1)),
-        column("score", "Score from" if scale.sign > 0 else "Score up to", scale.turn(floors), scale.style),
+        column("score", "Minimum score" if scale.sign > 0 else "Maximum score", scale.turn(floors), scale.style),
         column("n", "Count", bands.n, "count"),
         column("events", capital(words.events), bands.events, "count"),
-        column("rate", "Rate", bands.rate, "percent"),
+        column("rate", f"{capital(words.event)} rate", bands.rate, "percent"),
         column("rate_low", "", low),
         column("rate_high", "", high),
-        column("capture", "Captured", gained.capture, "percent"),
+        column("capture", f"Cum. share of {words.events}", gained.capture, "percent"),
         column("lift", "Lift", gained.lift, "decimal2"),
         column("cumulative_lift", "Cum. lift", gained.cumulative_lift, "decimal2"),
-        column("gap", "Cum. gap", gained.gap, "decimal1"),
+        column("gap", "KS", gained.gap, "decimal1"),
         column("inversion_p", "", [*inversions(bands).p_values, None]),
         note=note,
     )

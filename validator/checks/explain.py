@@ -41,7 +41,7 @@ def _overview(checks: Mapping[str, Check]) -> str:
         ]
         if rows:
             lines += [title, *rows]
-    hint = "Last come the types of model served. `validator explain CHECK` gives one's method, needs and thresholds."
+    hint = "The last column lists the model types. `validator explain CHECK` gives a check's method and thresholds."
     return "\n".join([*lines, "", hint])
 
 
@@ -69,7 +69,7 @@ def _title(check: Check) -> str:
 
 
 def _description(check: Check) -> str:
-    needs = ["a target and a score" if check.outcomes else "a score", *(NEEDS[need].what for need in check.needs)]
+    needs = [*["a target"] * bool(check.outcomes), "a score", *(NEEDS[need].what for need in check.needs)]
     paragraphs = [
         f"{_title(check)} ({check.id})",
         f"Types of model: {listing(_types(check))}. Needs: {listing(needs)}.",

@@ -25,17 +25,17 @@ from validator.text import capital, decimal, interval, listing, named, number, p
 NO_RATIO = RateRatio(math.nan, math.nan, math.nan, math.nan)
 MOST_DRAWN = 14
 ONLY_BOOKED = (
-    "Approval rates here are of rows that have an outcome. If those are booked loans, the declined are absent."
+    "These approval rates cover only observations with an outcome. If those are booked loans, rejects are absent."
 )
 LEAST_ROWS = 30  # of a group that is judged, and of its reference group
 TWICE = 2
 IMPACT_RULE = Rule(
     [
-        warns(Measure("air", "a ratio of approval rates {}").outside("pass"), ADJUSTED_P.under("alpha")),
-        warns(Measure("flagged", "a ratio of flagged rates of {}").at_least(TWICE), ADJUSTED_P.under("alpha")),
+        warns(Measure("air", "the adverse impact ratio {}").outside("pass"), ADJUSTED_P.under("alpha")),
+        warns(Measure("flagged", "the flag ratio {}").at_least(TWICE), ADJUSTED_P.under("alpha")),
         passes(
-            Measure("air_limit", "the first ratio's lower limit {}").within("pass"),
-            Measure("flagged_limit", "the second's upper limit {}").under(TWICE),
+            Measure("air_limit", "the adverse impact ratio's lower bound {}").within("pass"),
+            Measure("flagged_limit", "the flag ratio's upper bound {}").under(TWICE),
         ),
         inconclusive(),
     ],
@@ -69,12 +69,12 @@ class _Group:
     outcomes=NO_OUTCOME,
     scope="deciding",
     never_fails=True,
-    method="""A row is approved when its score is on the safe side of the cut-off. The adverse impact ratio is a
-    group's approval rate over the reference group's, on every row that has a score. Where few rows are
-    flagged it cannot fall far, so the ratio of the rates flagged is judged too. The limits are formed on the log
-    scale, and its test is the pooled z test, or Fisher's for small counts, with Holm's adjustment across groups. The
-    standardised mean difference is the gap in mean score over the standard deviation of all rows; positive is riskier.
-    Gaps alone do not show a faulty model, nor does their absence show a lawful one.""",
+    method="""An observation is approved if its score is on the safe side of the cut-off, and flagged otherwise. The
+    adverse impact ratio is a group's approval rate ÷ the reference group's, on all scored observations. As it cannot
+    fall far when few are flagged, the same ratio of flagged shares (the flag ratio) is judged too. Bounds are formed on
+    the log scale. The test is the pooled z-test, or Fisher's for small counts, Holm-adjusted across groups. The
+    standardised mean difference is the difference in mean score ÷ the overall standard deviation; positive is riskier.
+    A disparity alone does not prove the model faulty, nor does its absence prove it lawful.""",
     rule=IMPACT_RULE,
     scale=(0, 10),
 )
@@ -96,13 +96,13 @@ def adverse_impact(case: Case) -> Result:
         )
     lowest = min(adverse, key=lambda group: group.air.value, default=judged[0])
     brief = "; ".join(_fault(case, group) for group in adverse[:3])
-    opening = capital(brief) if adverse else f"No ratio breaks the rule in {plural(len(judged), 'group')}"
+    opening = capital(brief) if adverse else f"No adverse impact is found ({plural(len(judged), 'group')} tested)"
     if unsure := [group.name for group, status in zip(groups, statuses, strict=True) if status == "inconclusive"]:
         opening += f". The data cannot rule out an adverse impact for {listing(unsure, 3)}"
     return Result(
         of_table([status for status in statuses if status]),
         f"{opening}. {_described(case, treatments, lowest)}",
-        brief=brief or f"the lowest ratio of approval rates is {lowest.air.value:.2f}",
+        brief=brief or f"the lowest adverse impact ratio is {lowest.air.value:.2f}",
         figure=Figure(
             label="Lowest adverse impact ratio",
             value=judged[0].air.value,
@@ -182,8 +182,10 @@ def _impact_notes(case: Case, treatments: Treatments) -> list[str]:
     estimated = [named(treatment.attribute) for treatment in treatments.attributes if treatment.estimated]
     only_booked = treatments.cutoff is not None and not case.sample.totals.population_only
     return [
-        f"Groups of {listing(estimated)} are estimated from probabilities, which can hide a gap." if estimated else "",
-        "The cut-off is moved slightly, so that no table tells a few rows apart." if treatments.moved else "",
+        f"Groups of {listing(estimated)} are estimated from probabilities, which can hide a disparity."
+        if estimated
+        else "",
+        "The cut-off is moved slightly, for confidentiality." if treatments.moved else "",
         ONLY_BOOKED if only_booked else "",
     ]
 
@@ -192,7 +194,8 @@ def _impact_concern(case: Case, treatments: Treatments, group: _Group) -> Concer
     return Concern(
         Cause.IMPACT,
         capital(_fault(case, group)),
-        "Find which inputs make the gap, record why the business needs them, and look for a model with a smaller one.",
+        "Find which inputs cause the disparity, document the business need for them, and look for a less "
+        "discriminatory alternative.",
         where=f"{group.treatment.attribute}={group.treatment.groups[group.place]}",
         evidence=_described(case, treatments, group),
         subjects=[Subject(kind="group", name=group.treatment.attribute, level=group.treatment.groups[group.place])],
@@ -210,7 +213,7 @@ def _approval_table(groups: Sequence[_Group], p_values: Sequence[float], statuse
         column("air", "Ratio", [group.air.value for group in groups], "decimal2"),
         column("air_low", "Lower", [group.air.low for group in groups], "decimal2"),
         column("air_high", "Upper", [group.air.high for group in groups], "decimal2"),
-        column("flagged_ratio", "Flagged, ratio", [group.flagged.value for group in groups], "decimal2"),
+        column("flagged_ratio", "Flag ratio", [group.flagged.value for group in groups], "decimal2"),
         column("p_value", "Adjusted p", p_values, "p"),
         column("smd", "", [group.smd for group in groups]),
         column("fpr", "", [group.treatment.non_events_declined[group.place] for group in groups]),
@@ -242,7 +245,7 @@ def _impact_chart(case: Case, groups: Sequence[_Group]) -> Chart:
     line = case.limits["pass"].low
     return Chart(
         name="adverse_impact",
-        title="Approval rate over the reference group's, with 95% intervals",
+        title="Approval rate relative to the reference group, with 95% intervals",
         x=Axis(label=""),
         y=Axis(label="Adverse impact ratio"),
         categories=[group.name for group in groups],
@@ -260,9 +263,9 @@ BY_GROUP = By(
     "group",
     ("attribute", "group"),
     Cause.GROUP_LEVEL,
-    "Find which inputs make the gap. Take advice before recalibrating by group, which the law may forbid.",
+    "Find which inputs cause the deviation. Take advice before recalibrating by group, which the law may forbid.",
     Cause.GROUP_RANKING,
-    "Check whether the inputs mean the same for this group, and whether it was thin in development.",
+    "Check whether the inputs mean the same for this group, and whether it was under-represented in development.",
 )
 
 
@@ -275,16 +278,15 @@ BY_GROUP = By(
     summaries=[score_tally, attribute_groups],
     scope="deciding",
     never_fails=True,
-    method="""Each declared group gets its own test of observed against expected {events}, and its own AUC, as a
-    segment does. A {probability} that overstates a group's risk harms the group; one that understates it harms the
-    lender.""",
+    method="""Each protected group is tested as a segment is, on observed against expected {events} and on its AUC. A
+    {probability} that overstates a group's risk harms the group; one that understates it harms the lender.""",
     rule=[LEVEL_RULE, RANKING_RULE],
     thresholds=CORRELATION,
 )
 def group_performance(case: Case) -> Result:
     by_attribute = case.sample[attribute_groups]
     if not by_attribute:
-        raise NotNeeded("the groups are estimated, so no row's own group is known")
+        raise NotNeeded("group membership is estimated, not known")
     groups = Groups.chain(list(by_attribute.values()))
     parts = [Part(group, attribute) for attribute, own in by_attribute.items() for group in own.levels]
     shown = Presenter(with_ranking(backtest(case, LEVEL_RULE, parts, groups.bands), groups), BY_GROUP)
@@ -304,8 +306,8 @@ def _with_harm(concern: Concern) -> Concern:
 PROXIES_SHOWN = 8
 PROXY_RULE = Rule(
     [
-        warns(seen("is_direct", "an attribute that is an input")),
-        passes(Measure("auc", f"for groups of {LEAST_ROWS} rows or more, every AUC {{}}").within("pass")),
+        warns(seen("is_direct", "a protected attribute is an input")),
+        passes(Measure("auc", f"every input's AUC for a group of {LEAST_ROWS} or more {{}}").within("pass")),
         warns(),
     ],
     thresholds={"pass": {"below": 0.8}},
@@ -314,7 +316,7 @@ PROXY_RULE = Rule(
 
 @check(
     "proxies",
-    "Inputs that stand in for a group",
+    "Proxies for protected characteristics",
     area="groups",
     order=3,
     needs=["groups", "features"],
@@ -322,9 +324,8 @@ PROXY_RULE = Rule(
     outcomes=NO_OUTCOME,
     scope="deciding",
     never_fails=True,
-    method="""For each input and group, the AUC with which the input's bins alone tell the group from the reference
-    group, with the bins ranked by the group's share of each. Several inputs together may stand in for a group where
-    none does alone.""",
+    method="""The AUC with which each input alone separates a group from the reference group, with the input's bins
+    ranked by the group's share. Several inputs together may be a proxy where none is alone.""",
     rule=PROXY_RULE,
 )
 def proxies(case: Case) -> Result:
@@ -343,8 +344,8 @@ def proxies(case: Case) -> Result:
     return Result(
         PROXY_RULE.status(case, is_direct=bool(direct), auc=largest),
         " ".join(sentences),
-        brief=f"{listing(map(named, suspects), 3)} can stand in for a group" if suspects else "",
-        figure=Figure(label="Largest AUC for a group", value=largest, threshold=str(case.limits["pass"])),
+        brief=f"{listing(map(named, suspects), 3)} may be a proxy for a protected group" if suspects else "",
+        figure=Figure(label="Highest proxy AUC", value=largest, threshold=str(case.limits["pass"])),
         values={"largest": largest, "suspects": len(suspects)},
         tables=[_proxy_table(case, ranked, shown=bool(strong))],
         concerns=[_proxy_concern(name, name in direct, strong) for name in suspects],
@@ -364,7 +365,10 @@ def _direct_sentence(name: str) -> str:
 
 def _proxy_sentence(proxy: Proxy) -> str:
     group = f"{named(proxy.attribute)} = {proxy.group}"
-    return f"Alone, {named(proxy.feature)} tells {group} from the reference group with an AUC of {proxy.auc.value:.2f}."
+    return (
+        f"Alone, {named(proxy.feature)} separates {group} from the reference group with an AUC of "
+        f"{proxy.auc.value:.2f}."
+    )
 
 
 def _proxy_concern(feature: str, direct: bool, strong: Sequence[Proxy]) -> Concern:
@@ -373,7 +377,9 @@ def _proxy_concern(feature: str, direct: bool, strong: Sequence[Proxy]) -> Conce
     groups = [Subject(kind="group", name=one.attribute, level=one.group) for one in strong if one.feature == feature]
     return Concern(
         Cause.PROXY,
-        f"The model uses {named(feature)}" if direct else f"The input {named(feature)} can stand in for a group",
+        f"The model uses {named(feature)}"
+        if direct
+        else f"The input {named(feature)} may be a proxy for a protected group",
         "Confirm that its use is lawful here, and measure what the model would lose without it.",
         where=feature,
         evidence=" ".join(sentences),
@@ -384,7 +390,7 @@ def _proxy_concern(feature: str, direct: bool, strong: Sequence[Proxy]) -> Conce
 def _proxy_table(case: Case, ranked: Sequence[Proxy], shown: bool) -> Listing:
     return table(
         "proxies",
-        "How well each input alone tells a group from the reference group, strongest first",
+        "How well each input alone separates a group from the reference group, strongest first",
         column("feature", "Input", [named(proxy.feature) for proxy in ranked]),
         column("attribute", "Attribute", [named(proxy.attribute) for proxy in ranked]),
         column("group", "Group", [proxy.group for proxy in ranked]),

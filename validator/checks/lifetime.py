@@ -13,7 +13,7 @@ from validator.checks.causes import Cause
 from validator.checks.rule import Measure, Rule, warns, worst
 from validator.checks.shared.backtest import Backtest, Part, backtest
 from validator.checks.shared.cycle import correlation_in_words, correlation_of, sample_shocks
-from validator.checks.shared.level import CORRELATION, FAR_ABOVE, GAP, PART_RULE, gap_rule, with_gap
+from validator.checks.shared.level import CORRELATION, DEVIATION_METHOD, FAR_ABOVE, GAP, PART_RULE, gap_rule, with_gap
 from validator.checks.shared.presenter import (
     BY_GRADE,
     BY_SEGMENT,
@@ -50,20 +50,20 @@ from validator.summaries.follow_up import FollowUp, follow_up
 from validator.summaries.scores import HorizonFit, horizon_fits, score_tally
 from validator.text import capital, decimal, interval, named, percent, sentence
 
-SCENARIO = "A gap may come from the economic scenario behind the forecast, and not from the model."
+SCENARIO = "A deviation may come from the economic scenario behind the forecast, and not from the model."
 SAME_UNIT = "Check that target.time is in the horizons' unit."
 FAR_OFF = 2.5  # a factor that a time in another unit would give
 NONE_PREPAID = (
     "The prediction allows for prepayment, yet target.prepaid names no value. If repaid rows are among the censored, "
     "the observed rates are too high."
 )
-BY_RISK = "“By risk” is the observed rate within bands of the {probability}, which is the one that is tested."
+BY_RISK = "The adjusted rate, which is the one tested, is the observed rate averaged over bands of the {probability}."
 MOST_CURVES = 6
 MOST_HORIZONS_DRAWN = 3
 MOST_SEGMENTS_DRAWN = 14
 LEVEL_RULE = gap_rule(
-    warns(GAP.at_least("tolerance"), Measure("whole_p", "p {} at a horizon").under("alpha")),
-    warns(GAP.at_least("tolerance"), Measure("step_p", "adjusted p {} in a step").under(0.01)),
+    warns(GAP.at_least("tolerance"), Measure("whole_p", "a horizon's p {}").under("alpha")),
+    warns(GAP.at_least("tolerance"), Measure("step_p", "a step's adjusted p {}").under(0.01)),
     FAR_ABOVE,
     of_parts=False,
 )
@@ -99,7 +99,7 @@ def _own_columns(tested: Backtest, points: Sequence[Point]) -> list[Values]:
     variances = np.array([rate.variance for rate in plain]) * _design_effects(tested.case, points)
     return [
         column("n", "Count", [group.table.n for _, _, group in points], "count"),
-        column("observed_by_risk", "By risk", tested.test.observed, "percent"),
+        column("observed_by_risk", "Adjusted rate", tested.test.observed, "percent"),
         column("predicted", "Predicted", tested.test.predicted, "percent"),
         column("observed", "Observed", [rate.value for rate in plain], "percent"),
         column("se", "", np.sqrt(variances)),
@@ -116,13 +116,12 @@ def _own_columns(tested: Backtest, points: Sequence[Point]) -> list[Values]:
     order=1,
     outcomes=["lifetime"],
     summaries=[follow_up, horizon_fits],
-    method="""The observed rate is the Aalen-Johansen estimate, in which a censored row counts for as long as it was
-    followed and a repaid row can no longer be a {event}. Where prepayment is ignored, repaid rows are censored and it
-    is the Kaplan-Meier estimate. Young or repaid loans differ in risk from those still followed, so the rate that is
-    tested is taken within ten bands of the {probability} and averaged by their sizes. The test is two-sided and
-    binomial, on as many fully followed rows as would give its variance, with weights and repeats allowed for. Each
-    horizon is judged by itself, and a pass needs the longest that is reached to pass. Also judged is
-    the step from each year's last horizon to the next, with Holm's adjustment.""",
+    method=f"""The observed rate is the Aalen-Johansen estimate, with prepayment as a competing risk, or the
+    Kaplan-Meier estimate where prepayment is ignored. As censored loans may differ in risk from the rest, the rate
+    tested is estimated within ten bands of the {{probability}} and averaged by their sizes. The test is two-sided and
+    binomial, on the effective sample size after censoring, weights and repeats. {DEVIATION_METHOD} Each horizon is
+    judged separately, and a pass requires the longest one reached to pass. Each step from one year's last horizon to
+    the next is also judged, Holm-adjusted.""",
     rule=LEVEL_RULE,
     thresholds=CORRELATION,
 )
@@ -142,7 +141,7 @@ def lifetime_level(case: Case) -> Result:
     result = whole_result(
         tested,
         row,
-        more=f" The rule is broken at {when}." if off else _unproven(tested, steps, starts),
+        more=f" The threshold is breached at {when}." if off else _unproven(tested, steps, starts),
         where="overall" if len(off) == len(points) else f"at {when}",
         values={"horizon": points[row][0].horizon},
         tables=[
@@ -157,7 +156,9 @@ def lifetime_level(case: Case) -> Result:
         charts=[_term_structure(case, whole)],
         notes=[
             SCENARIO if off else "",
-            f"The test allows for {correlation_in_words(case)}, as one draw." if correlation_of(case) else "",
+            f"The test allows for {correlation_in_words(case)}, with the whole sample as one draw of the economy."
+            if correlation_of(case)
+            else "",
         ],
         limitation=_limitation(case, whole),
     )
@@ -174,7 +175,7 @@ def _year_ends(case: Case, points: Sequence[Point]) -> list[Point]:
 def _too_young(case: Case) -> Result:
     """A stable population alone must not earn a clean pass."""
     brief = f"too few rows are followed to {horizons_in_words(case.config, case.config.horizons[:1])}"
-    action = "Test it on older vintages, or give a shorter horizon. Until then, this is no evidence that it predicts."
+    action = "Test it on older vintages, or at a shorter horizon. Until then, there is no evidence that it predicts."
     title = f"The {case.words.probability} cannot be tested at any horizon yet"
     concern = Concern(Cause.UNCONFIRMED, title, action, hint=SAME_UNIT, status="inconclusive")
     return Result("inconclusive", sentence(brief), brief=brief, concerns=[concern])
@@ -184,9 +185,9 @@ def _unproven(tested: Backtest, steps: Backtest, starts: Sequence[int]) -> str:
     """The horizons before the longest that are inconclusive, and the step with the clearest unproven excess."""
     words = ""
     if thin := [tested.parts[row].horizon for row, own in enumerate(tested.level[:-1]) if own == "inconclusive"]:
-        words += f" The data is too thin to confirm the rate at {horizons_in_words(tested.case.config, thin)}."
+        words += f" There is too little data to confirm the rate at {horizons_in_words(tested.case.config, thin)}."
     if watched := [row for row in steps.to_watch() if starts[row]]:
-        words += f" Unproven, and to watch: {_step_in_words(steps, starts, watched[0])}."
+        words += f" Not significant, but worth monitoring: {_step_in_words(steps, starts, watched[0])}."
     return words
 
 
@@ -229,11 +230,11 @@ def _step_table(steps: Backtest, starts: Sequence[int], life: LifeTable) -> List
     ]
     return table(
         "steps",
-        "The rate added in each step, by risk, and the rows that it rests on",
+        "Marginal rate in each step (adjusted), and the observations behind it",
         column("start", "From", starts, "count"),
         *backtest_columns(steps, *own),
         appendix=True,
-        note="Repaid rows are in neither count." if life.exits[:, Exit.PREPAID].any() else "",
+        note="Repaid loans are in neither count." if life.exits[:, Exit.PREPAID].any() else "",
     )
 
 
@@ -253,7 +254,7 @@ def _term_structure(case: Case, whole: FollowUp) -> Chart:
         series([0, *whole.curve_times], [0, *values], [0, *low], [0, *high], label="Observed"),
         series(whole.predicted, whole.predicted.values(), label="Predicted", kind="points"),
     ]
-    title = "Term structure: observed by risk, with 95% band, against predicted"
+    title = "Term structure: adjusted observed rate, with 95% band, against predicted"
     return _over_time(case, "term_structure", title, lines, headline=True, wide=True)
 
 
@@ -264,12 +265,14 @@ def _limitation(case: Case, whole: FollowUp) -> str:
     sentences = [NONE_PREPAID] if score.prepayment == "allowed_for" and not target.prepaid else []
     if beyond := case.config.horizons[len(whole.predicted) :]:
         when = horizons_in_words(case.config, beyond)
-        sentences.append(f"The {case.words.probability} at {when} is not tested{where}: too few rows are so old.")
+        sentences.append(
+            f"The {case.words.probability} at {when} is not tested{where}: too few loans have been followed that long."
+        )
     last = max(whole.predicted)
     if censored := whole.table.censored_before(last) / whole.table.n:
         sentences.append(
-            f"Before {horizons_in_words(case.config, [last])}, {percent(censored)} of the rows{where} are censored. "
-            f"They are assumed to go on as others with the same {case.words.probability} did."
+            f"Before {horizons_in_words(case.config, [last])}, {percent(censored)} of the observations{where} are "
+            f"censored. They are assumed to behave like others with the same {case.words.probability}."
         )
     return " ".join(sentences)
 
@@ -283,8 +286,8 @@ def _by_group(noun: str, area: str, order: int, need: str, method: str) -> Calla
         needs=[need],
         outcomes=["lifetime"],
         summaries=[follow_up, horizon_fits],
-        method=f"""{method} gets its own life table, and the whole sample's test at every horizon that enough of its
-        rows have reached, with Holm's adjustment across the groups at each. No curve is carried further.""",
+        method=f"""{method} has its own life table, and is tested as the whole sample is at every horizon that enough of
+    it has reached (Holm-adjusted across groups at each horizon). No curve is extrapolated.""",
         rule=PART_RULE,
         thresholds=CORRELATION,
     )
@@ -295,12 +298,12 @@ def lifetime_grades(case: Case) -> Result:
     return _group_result(case, BY_GRADE._replace(by_direction=True), [GRADE])
 
 
-@_by_group("vintage", "segments", 0, "date", "A vintage is the rows that are dated in one period. Each")
+@_by_group("vintage", "segments", 0, "date", "A vintage is the loans dated in one period. Each")
 def lifetime_vintages(case: Case) -> Result:
     return _group_result(case, By("vintage", "period", ("period",), Cause.PERIOD_LEVEL, by_direction=True), [PERIOD])
 
 
-@_by_group("segment", "segments", 0, "parts", "Each level of each segment column")
+@_by_group("segment", "segments", 0, "parts", "Each segment")
 def lifetime_segments(case: Case) -> Result:
     return _group_result(case, BY_SEGMENT, [Grouping("segment", name) for name in case.config.segment_columns])
 
@@ -377,12 +380,11 @@ SKILL_RULE = skill_rule(Limit({"above": 0.0}), 0.01)
     order=1,
     outcomes=["lifetime"],
     summaries=[score_tally, horizon_fits],
-    method="""At each horizon, that horizon's {probability} is set against whether the row was a {event} by then. A row
-    that was censored earlier is left out, and the others are weighted by one over their Kaplan-Meier chance of not
-    being censored. The standard error takes those weights as known. The Brier score is the weighted mean squared gap
-    between outcome and {probability}, and skill is the share by which it beats a constant forecast. The usual lines
-    for an AUC are those of a one-year model, so only the first year's last horizon is held to them, or else the
-    shortest.""",
+    method="""At each horizon, its {probability} is compared with whether a {event} had occurred by then. Observations
+    censored earlier are excluded, and the rest weighted by the inverse Kaplan-Meier probability of remaining
+    uncensored; the standard error takes those weights as known. The Brier score uses the same weights, and skill is its
+    relative improvement on a constant forecast. As the usual AUC thresholds are for one-year models, only the first
+    year's last horizon is held to them, or else the shortest.""",
     rule=[AUC_RULE, SKILL_RULE],
 )
 def lifetime_auc(case: Case) -> Result:
@@ -395,7 +397,7 @@ def lifetime_auc(case: Case) -> Result:
         raise Undefined(f"by {when} all rows have the same outcome")
     area, first = aucs[judged], fits[judged]
     brief = f"AUC is {decimal(area.value, places(case, area.value, 3))} at {when}"
-    summary = f"{brief}{interval(*area.interval)}; the rule asks for {case.limits['pass']}."
+    summary = f"{brief}{interval(*area.interval)}. Threshold to pass: {case.limits['pass']}."
     if (longest := max(aucs)) > judged:
         summary += f" At {horizons_in_words(case.config, [longest])} it is {aucs[longest].value:.3f}."
     summary += f" The Brier score at {when} has a skill of {percent(first.brier.skill)}."
@@ -428,9 +430,9 @@ def _auc_table(case: Case, fits: Mapping[int, HorizonFit], aucs: Mapping[int, Au
         column("low", "Lower", low, "decimal3"),
         column("high", "Upper", high, "decimal3"),
         column("brier", "Brier score", [brier.score for brier in briers], "decimal4"),
-        column("constant", "Of a constant", [brier.uncertainty for brier in briers], "decimal4"),
+        column("constant", "Constant forecast", [brier.uncertainty for brier in briers], "decimal4"),
         column("skill", "Skill", [brier.skill for brier in briers], "percent"),
-        note="Lower and upper are the AUC's 95% limits.",
+        note="Lower and upper are the bounds of the AUC's 95% interval.",
     )
 
 

@@ -43,7 +43,7 @@ def _has_scorecard(config: Config) -> bool:
 
 
 REGRESSION = ["features", "refit", "regression"]  # what every check of the regression needs
-DIAGNOSTICS = "The regression's diagnostics"
+DIAGNOSTICS = "Regression diagnostics"
 
 NEEDS = {
     "development": Need(
@@ -53,7 +53,7 @@ NEEDS = {
     ),
     "baseline": Need(
         "a development sample and another, a monitoring sample, or `date`",
-        "there is no development sample, nor a date, to compare by",
+        "there is no development sample or date to compare by",
         _has_baseline,
     ),
     "monitored_score": Need("a score, and a monitoring sample or `target.window`", "", _has_monitored_score),
@@ -87,9 +87,9 @@ NEEDS = {
     ),
     "features": Need(
         "`features`",
-        "no features are given",
+        "no inputs are listed",
         lambda config: config.features,
-        subject="The inputs, weak slices and the regression's diagnostics",
+        subject="Input analysis, weak sub-segments and regression diagnostics",
     ),
     "regression": Need(
         "a regression",
@@ -108,12 +108,12 @@ NEEDS = {
         "no model file is given",
         lambda config: config.model.opened,
         "model.file",
-        "Replication of the scores, and probes of the model",
+        "Score replication and sensitivity tests",
     ),
     "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, "model.file"),
     "directions": Need(
         "`risk` on a feature",
-        "no feature declares how risk should move with it",
+        "no input has a declared direction of risk",
         lambda config: any(feature.risk for feature in config.features),
     ),
     "stepwise": Need(
@@ -142,15 +142,16 @@ NEEDS = {
     "alerts": Need("`kind: rank`, or a cut-off that is a share", "", _raises_alerts),
     "probability": Need(
         "a score that does more than rank",
-        "the score only ranks, and states no probability",
+        "the score only ranks, and is not a probability",
         lambda config: not config.only_ranks,
         subject="Calibration",
     ),
     "groups": Need(
         "`fairness`",
-        "no groups to compare, such as by sex or age, are declared",
+        "no protected groups are declared",
         lambda config: config.fairness,
         "fairness",
+        "Fairness",
     ),
     "challenger": Need("`challenger`", "no challenger is given", lambda config: config.challenger),
     "exposure": Need("`exposure`", "no exposure is given", lambda config: config.exposure, "exposure"),

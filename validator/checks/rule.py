@@ -1,6 +1,7 @@
 """A rule is data. One evaluator gives its status, its printed text, the clause that decided and the settings it reads.
 
-The first clause whose conditions all hold gives the status. A cap then turns a failure into a warning.
+The first clause whose conditions all hold gives the status, so the text joins them with "else". A cap then turns a
+failure into a warning. A check's method defines the terms that its rule uses.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from validator.config.thresholds import Limit
 from validator.results import GRAVITY, Status
-from validator.text import capital, listing, styled
+from validator.text import capital
 
 
 def worst(statuses: Iterable[Status]) -> Status:
@@ -70,26 +71,15 @@ class Condition(NamedTuple):
         return self == other or (is_alike and bool(other.holds(self.limit)))
 
     def __str__(self) -> str:
-        match self.test:
-            case "at_least":
-                return self.words.replace("{}", f"{self._number} or more")
-            case "at_most":
-                return self.words.replace("{}", f"at most {self._number}")
-            case "under":
-                return self.words.replace("{}", f"under {self._number}")
-            case "within":
-                return self.words.replace("{}", format(self.limit, self.style))
-            case "outside":
-                return self.words.replace("{}", self.limit.opposite(self.style))
-        return self.words
-
-    @property
-    def _number(self) -> str:
-        return f"{100 * self.limit:g}%" if self.style else f"{self.limit:g}"
+        if self.test == "is":
+            return self.words
+        is_band = self.test in ("within", "outside")
+        band = self.limit if is_band else Limit({"below" if self.test == "under" else self.test: self.limit})
+        return self.words.replace("{}", band.in_symbols(self.style, outside=self.test == "outside"))
 
 
 class Measure(NamedTuple):
-    """A figure that a rule reads: `Measure("gap", "gap of {}", "%")`."""
+    """A figure that a rule reads: `Measure("gap", "deviation {}", "%")`, which is printed as "deviation ≥10%"."""
 
     name: str
     words: str
@@ -118,7 +108,7 @@ def seen(name: str, words: str) -> Condition:
 
 P = Measure("p", "p {}")
 ADJUSTED_P = Measure("p", "adjusted p {}")
-EVENTS = Measure("events", "{} {counted}")
+EVENTS = Measure("events", "{counted} {}")
 
 
 class Clause(NamedTuple):
@@ -127,8 +117,7 @@ class Clause(NamedTuple):
     only: Callable[["Case"], object] | None = None  # the settings under which it is in force
 
     def __str__(self) -> str:
-        first, *others = map(str, self.conditions or ["otherwise"])
-        return f"{first}, with {listing(others)}" if others else first
+        return " and ".join(map(str, self.conditions))
 
 
 def _clause(status: Status, *conditions: Condition, only: Callable[["Case"], object] | None = None) -> Clause:
@@ -157,9 +146,6 @@ class Ruling(str):
         ruling = cls(status)
         ruling.clause = clause
         return cast(Status, ruling)
-
-
-OTHERWISE = {"pass": "it passes", "warn": "it warns", "fail": "it fails", "info": "no verdict"}
 
 
 @dataclass(frozen=True)
@@ -192,10 +178,11 @@ class Rule:
 
         def ruling(place: int, cap: int) -> Status:
             """A clause that follows a pass is quoted from that pass on, as it takes only what that leaves."""
-            start = next((earlier for earlier in range(place) if clauses[earlier].status == "pass"), place)
-            status, words = clauses[place].status, _sentences(clauses[start : place + 1])
+            own = place if clauses[place].conditions else 0
+            start = next((earlier for earlier in range(place) if clauses[earlier].status == "pass"), own)
+            status, words = clauses[place].status, _sentence(clauses[start : place + 1])
             if status == "fail" and cap < len(caps):
-                status, words = "warn", f"{words} Cannot fail with {caps[cap]}."
+                status, words = "warn", words + _capped([caps[cap]])
             return Ruling.of(status, self._worded(case, words))
 
         deciders = list(zip(first_to_hold(clauses).tolist(), first_to_hold(caps).tolist(), strict=True))
@@ -204,11 +191,10 @@ class Rule:
 
     def text(self, case: "Case") -> str:
         clauses, caps = self._in_force(case)
-        capped = f" Cannot fail with {', or '.join(map(str, caps))}." if caps else ""
-        return self._worded(case, _sentences(clauses) + capped)
+        return self._worded(case, _sentence(clauses) + _capped(caps))
 
     def _worded(self, case: "Case", text: str) -> str:
-        return capital(case.in_words(f"{self.name}. {text}" if self.name else text))
+        return capital(case.in_words(f"{self.name}: {text}" if self.name else text))
 
     def _in_force(self, case: "Case") -> tuple[list[Clause], list[Clause]]:
         """The clauses and caps that these settings leave, with the thresholds' values in them."""
@@ -243,25 +229,30 @@ def _takes_in(later: Clause, earlier: Clause) -> bool:
     return later.status == earlier.status and is_wider
 
 
-def _sentences(clauses: Sequence[Clause]) -> str:
-    return " ".join(_sentence(list(run)) for _, run in groupby(clauses, key=lambda clause: clause.status))
-
-
 def _sentence(clauses: Sequence[Clause]) -> str:
-    """For clauses that give one status."""
-    status = clauses[0].status
-    if not clauses[0].conditions:
-        return f"Otherwise {OTHERWISE.get(status, status)}."
-    return f"{styled(status, 'status')}: {'; or '.join(map(str, clauses))}."
+    """'fail if A and B, or if C; else pass if D; else warn.'"""
+    steps = []
+    for status, run in groupby(clauses, key=lambda clause: clause.status):
+        outcome = "no verdict" if status == "info" else status
+        steps.append(f"{outcome} {_alternatives(run)}".strip())
+    return "; else ".join(steps) + "."
+
+
+def _capped(caps: Sequence[Clause]) -> str:
+    return f" At most a warning {_alternatives(caps)}." if caps else ""
+
+
+def _alternatives(clauses: Iterable[Clause]) -> str:
+    return ", or ".join(f"if {clause}" for clause in clauses if clause.conditions)
 
 
 def limit_rule(words: str, band: Mapping[str, float], style: str = "") -> Rule:
     """The commonest rule: its one `value` passes within a band, and otherwise warns.
 
-    >>> rule = limit_rule("a rate {}", {"below": 0.08}, "%")
+    >>> rule = limit_rule("the rate {}", {"below": 0.08}, "%")
     >>> rule.status(case, value=0.057)  # in a check that was declared with this rule
     'pass'
     >>> rule.text(case)
-    'Pass: a rate below 8%. Otherwise it warns.'
+    'Pass if the rate <8%; else warn.'
     """
     return Rule([passes(Measure("value", words, style).within("pass")), warns()], thresholds={"pass": band})

@@ -10,7 +10,7 @@ import numpy as np
 from validator.results import Cell, Column, Series, Table
 from validator.text import Style
 
-SHOWN_WITHOUT_PRIVACY = "Set privacy: 1 to see it all."  # ends every note on what is joined or withheld
+SHOWN_WITHOUT_PRIVACY = "The setting privacy: 1 shows it."  # ends every note on what is joined or withheld
 
 
 def plain(value: Any) -> Cell:

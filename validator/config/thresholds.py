@@ -13,6 +13,7 @@ from validator.config.spelling import quoted, suggestion
 
 BOUNDS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}
 OPPOSITE = {"at_least": "below", "above": "at_most", "at_most": "above", "below": "at_least"}
+SYMBOLS = {"at_least": "≥", "above": ">", "at_most": "≤", "below": "<"}
 
 BANDS = ("pass", "warn")
 WANTED = {bool: "true or false", int: "a whole number", float: "a number, such as 0.05"}
@@ -47,20 +48,27 @@ class Limit:
     def high(self) -> float | None:
         return self.bounds.get("at_most", self.bounds.get("below"))
 
-    def opposite(self, style: str = "") -> str:
-        """What lies outside it, in words."""
-        return " or ".join(format(Limit({OPPOSITE[name]: bound}), style) for name, bound in self.bounds.items())
-
     def __str__(self) -> str:
         return format(self)
 
     def __format__(self, style: str) -> str:
         """In words. The style "%" gives the bounds in per cent."""
-        shown = {name: f"{100 * bound:g}%" if style == "%" else f"{bound:g}" for name, bound in self.bounds.items()}
-        if self.bounds.keys() == {"at_least", "at_most"}:
+        shown = self._shown(style)
+        if shown.keys() == {"at_least", "at_most"}:
             return f"{shown['at_least']} to {shown['at_most']}"
-        words = [f"{name.replace('_', ' ')} {shown[name]}" for name in BOUNDS if name in self.bounds]
-        return " and ".join(words) or "any value"
+        return " and ".join(f"{name.replace('_', ' ')} {bound}" for name, bound in shown.items()) or "any value"
+
+    def in_symbols(self, style: str = "", outside: bool = False) -> str:
+        """As a rule has it, after the figure's name: '≥0.7', 'is outside 0.8 to 1.2'."""
+        shown = self._shown(style)
+        if not shown or shown.keys() == {"at_least", "at_most"}:
+            return f"is {'outside ' * outside}{self:{style}}"
+        sides = [SYMBOLS[OPPOSITE[name] if outside else name] + bound for name, bound in shown.items()]
+        return sides[0] if len(sides) == 1 else f"({(' or ' if outside else ' and ').join(sides)})"
+
+    def _shown(self, style: str) -> dict[str, str]:
+        bounds = {name: self.bounds[name] for name in BOUNDS if name in self.bounds}
+        return {name: f"{100 * bound:g}%" if style == "%" else f"{bound:g}" for name, bound in bounds.items()}
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -179,7 +179,7 @@ def design_for(features: Profile, already_left_out: Mapping[str, str]) -> Design
         terms.append(term)
         width += len(term.columns)
     if not terms:
-        raise Undefined("no feature can be used: " + "; ".join(f"{name}, as {why}" for name, why in left_out.items()))
+        raise Undefined("no input can be used: " + "; ".join(f"{name}, as {why}" for name, why in left_out.items()))
     if width > MOST_COLUMNS:
-        raise Undefined(f"the features make {width:,} columns, and the limit is {MOST_COLUMNS:,}")
+        raise Undefined(f"the inputs make {width:,} columns, and the limit is {MOST_COLUMNS:,}")
     return Design(terms, left_out)

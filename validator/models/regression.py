@@ -74,7 +74,7 @@ class Fitter:
         width = len(self.design.names)
         moments = Moments.at_zero(self.derivatives_at(range(width), np.zeros(width)))
         if min(moments.events, moments.n - moments.events) < 1e-9 * moments.n:
-            raise Undefined("the rows hold one class only")
+            raise Undefined("there is only one outcome class")
         return moments
 
     def fit(self, models: Sequence[tuple[ColumnNumbers, Floats]]) -> list[Fit]:
@@ -284,9 +284,9 @@ def fit_regression(fitter: Fitter, features: Profile, settings: Regression) -> R
         columns = [column for column in range(len(design.names)) if column not in aliased]
         (fit,) = fitter.fit([(columns, moments.start(columns))])
     if fit.ending != "converged" and fit.correct >= moments.n * (1 - 1e-12):
-        raise Undefined(f"there is complete separation: {listing(terms)} can tell the outcome of every row")
+        raise Undefined(f"there is complete separation: {listing(terms)} can predict every outcome perfectly")
     if fit.ending == "non-convergence":
-        raise Undefined("the regression ends in non-convergence")
+        raise Undefined("the regression does not converge")
 
     covariance = fitter.covariance(columns, fit)
     patterns = None

@@ -26,7 +26,7 @@ from validator.text import capital, listing, money, money_change, sentence
 
 EFFECTS = {"pd_effect": "PD", "ead_effect": "exposure", "lgd_effect": "LGD", "other_effect": "other"}
 SUMMARIES: list[Summary] = [score_tally, stage_losses, tested_losses]
-WITHHELD = f"A dash withholds a few borrowers' amounts, or those that would give them away. {SHOWN_WITHOUT_PRIVACY}"
+WITHHELD = f"A dash marks an amount suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 LIFETIME_RULE = Rule(
     [warns(EXCESS.at_least("tolerance"), EVENTS.at_least(FEW_EVENTS)), informs()], thresholds={"tolerance": 0.1}
 )
@@ -40,11 +40,11 @@ DRAWN = 14  # segments or grades
     order=1,
     outcomes=["provision"],
     summaries=SUMMARIES,
-    method="""The provision of the accounts that performed at the start is set against the whole loss of those that
-    defaulted in the window. Only stages whose provision is for those same months are tested. {level_test} With d the
-    default flag, E the exposure and a star for realised values, the PD's part in the gap is Σ (d − PD) × LGD × E, the
-    exposure's Σ d × LGD × (E* − E), and the LGD's Σ d × (LGD* − LGD) × E*. The EBA asks for such a back-test, and
-    gives no formula or pass mark. These are ours.""",
+    method="""The provision for accounts performing at the start is compared with the full loss on those that defaulted
+    in the window. Only stages whose provision covers that same window are tested. {level_test} With d the default flag,
+    E the exposure and a star for realised values, losses minus provision split into Σ (d − PD) × LGD × E from the PD, Σ
+    d × LGD × (E* − E) from the exposure, and Σ d × (LGD* − LGD) × E* from the LGD. The EBA expects such a back-test but
+    sets no formula or threshold, so those applied are not regulatory.""",
     rule=WHOLE_RULE,
 )
 def ecl_backtest(case: Case) -> Result:
@@ -61,14 +61,14 @@ def ecl_backtest(case: Case) -> Result:
         if np.isnan(tested.p_values[0]):
             raise Undefined("the provision and its losses give nothing to test")
     except Undefined as reason:
-        brief = f"the provision's level is not shown, as {reason}"
+        brief = f"the provision's back-test is not shown, as {reason}"
         return Result("inconclusive", sentence(brief), brief, concerns=[unconfirmed(case, np.nan)], **shown)
     causes = _causes(book.tested)
-    more = f" The gap of {money_change(sum(causes.values()))} is made of {_in_words(causes)}." if causes else ""
+    more = f" The difference of {money_change(sum(causes.values()))} consists of {_in_words(causes)}." if causes else ""
     where = f"in {_tested_in_words(book)}" if book.tested.n < book.whole.n else "overall"
     result = whole_result(tested, more=more, where=where, charts=list(_cause_chart(causes)), **shown)
     if causes and broken(result.status):
-        result = replace(result, brief=f"{result.brief}, most of all from {_named(next(iter(causes)))}")
+        result = replace(result, brief=f"{result.brief}, mainly from {_named(next(iter(causes)))}")
     if where != "overall":
         summary = f"{capital(where)}, {result.summary[0].lower()}{result.summary[1:]}"
         result = replace(result, summary=summary, brief=f"{where}, {result.brief}")
@@ -83,8 +83,8 @@ def ecl_backtest(case: Case) -> Result:
     needs=["stage"],
     outcomes=["provision"],
     summaries=[stage_losses],
-    method="""Losses in the window cannot confirm a provision that is for longer. They can show it to be too low, if
-    they exceed it already.""",
+    method="""Losses in the window cannot confirm a provision that covers a longer period. They show it to be too low if
+    they already exceed it.""",
     rule=LIFETIME_RULE,
     never_fails=True,
 )
@@ -131,11 +131,11 @@ def _named(cause: str) -> str:
 
 def _limitation(case: Case, book: StageLosses) -> str:
     if not case.config.stage:
-        return "With no stages given, every provision is taken to be for the same months as its loss."
+        return "With no stages given, every provision is assumed to cover the same period as its loss."
     if others := [stage for stage in book.stages if stage not in book.tested_stages]:
         return (
-            f"The provision in stage {listing(others)} is shown but cannot be confirmed, as it is not for the same "
-            "months as the losses."
+            f"The provision in stage {listing(others)} is shown but cannot be confirmed, as it covers a different "
+            "period from the losses."
         )
     return ""
 
@@ -148,7 +148,7 @@ def _stage_table(case: Case, book: StageLosses) -> Listing:
         for key, name in EFFECTS.items()
         if np.isfinite(effect := getattr(rows, key)).any()
     ]
-    note = "The gap is losses less the provision." + " The next columns split it by cause." * bool(causes)
+    note = "The difference is losses minus provision." + " The next columns split it by cause." * bool(causes)
     note += " Amounts are summed over all the periods." * (len(case.sample.totals.periods) > 1)
     is_withheld = np.isnan(rows.other_effect if case.config.splits_provision else rows.losses).any()
     return table(
@@ -158,7 +158,7 @@ def _stage_table(case: Case, book: StageLosses) -> Listing:
         column("n", "Count", rows.n, "count"),
         column("provision", "Provision", rows.provision, "money"),
         column("losses", "Losses", rows.losses, "money"),
-        column("difference", "Gap", rows.losses - rows.provision, "money_change"),
+        column("difference", "Difference", rows.losses - rows.provision, "money_change"),
         *causes,
         column("tested", "Tested" * bool(stages), [*(stage in book.tested_stages for stage in stages), None]),
         note=f"{note} {WITHHELD}" if is_withheld else note,
@@ -169,9 +169,9 @@ def _cause_chart(causes: dict[str, float]) -> Iterator[Chart]:
     if causes:
         yield Chart(
             name="causes",
-            title="Losses less the tested provision, by cause",
+            title="Losses minus the tested provision, by cause",
             x=Axis(label=""),
-            y=Axis(label=f"Part of the gap of {money(sum(causes.values()))}", money=True),
+            y=Axis(label=f"Contribution to the difference of {money(sum(causes.values()))}", money=True),
             categories=list(map(capital, causes)),
             series=[series(range(len(causes)), causes.values(), kind="bars")],
             horizontal=True,
@@ -186,8 +186,8 @@ def _cause_chart(causes: dict[str, float]) -> Iterator[Chart]:
     needs=["parts"],
     outcomes=["provision"],
     summaries=SUMMARIES,
-    method=f"""Each level of each segment column is tested by itself, in the stages that are tested. With exposures,
-    so are the largest loans that hold half of them, and the rest, where no one borrower can hide a gap.
+    method=f"""Each segment is tested separately, in the tested stages. With exposures, so are the largest loans, which
+    make up half of the exposure, and the remaining loans, where no single borrower can mask a deviation.
     {PARTS_METHOD}""",
     rule=PART_RULE,
 )
@@ -203,7 +203,7 @@ def ecl_segments(case: Case) -> Result:
     needs=["date"],
     outcomes=["provision"],
     summaries=SUMMARIES,
-    method=f"Each month, quarter or year is tested by itself, in the stages that are tested. {PARTS_METHOD}",
+    method=f"Each month, quarter or year is tested separately, in the tested stages. {PARTS_METHOD}",
     rule=replace(PART_RULE, reads=[*PART_RULE.reads, "date.period"]),
 )
 def ecl_periods(case: Case) -> Result:
@@ -217,7 +217,7 @@ def ecl_periods(case: Case) -> Result:
     needs=["grade"],
     outcomes=["provision"],
     summaries=SUMMARIES,
-    method=f"Each grade is tested by itself, in the stages that are tested. {PARTS_METHOD}",
+    method=f"Each grade is tested separately, in the tested stages. {PARTS_METHOD}",
     rule=PART_RULE,
 )
 def ecl_grades(case: Case) -> Result:

@@ -26,7 +26,7 @@ from validator.summaries.scores import design_effects
 from validator.text import listing
 
 STAGES = ("1", "2", "POCI", MISSING)
-FEW_LOSSES = "its losses would tell of a few borrowers"
+FEW_LOSSES = "its losses would identify a few borrowers"
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def tested_losses(gathering: Gathering, sample: str) -> dict[Grouping, SumsByLev
     """Of the rows in the tested stages: as a whole, and by each column, with the levels in order."""
     stages, sampling = gathering.need(stage_losses, sample), gathering.sampling
     if not stages.tested.n:
-        raise Undefined("no row is in a stage whose provision is for the months of the outcome window")
+        raise Undefined("no row is in a stage whose provision covers the same period as the outcome window")
     if np.isnan(stages.tested.losses):
         raise Undefined(FEW_LOSSES)
 

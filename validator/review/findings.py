@@ -153,7 +153,7 @@ def _finding(name: str, members: Sequence[_Raised], name_samples: bool) -> Findi
     subjects = list(dict.fromkeys(subject for raised in same_cause for subject in raised.concern.subjects))
     title = lead.concern.title
     if name.endswith(MORE) and len(own) > 1:
-        title += f", and {(len(subjects) or len(own)) - 1:,} more likewise"
+        title += f", and {(len(subjects) or len(own)) - 1:,} similar"
     return Finding(
         id=name,
         severity=min((raised.severity for raised in members), key=SEVERITIES.index),
@@ -181,7 +181,7 @@ def _evidence(own: Sequence[_Raised], members: Sequence[_Raised], name_samples: 
         for raised in own[MOST_QUOTED:]
     )
     if further:
-        yield f"Likewise {listing(further, 10)}."
+        yield f"The same holds for {listing(further, 10)}."
     yield from dict.fromkeys(remark for raised in members for remark in raised.concern.remarks)
 
 

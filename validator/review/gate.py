@@ -19,12 +19,14 @@ from validator.text import listing, sentence, sentences
 
 STATUS_CELLS = ("status", "level_status", "auc_status")
 PLACE_CELLS = [cell for cells in CELLS.values() for cell in cells if cell]
-APART = "Each group is judged by itself, though some can be shown only together."
-POOLED = f"Groups that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
+APART = "Each group is tested separately, though some are shown merged for confidentiality."
+POOLED = f"Small groups are merged for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 # Any other check, a plug-in's included, is taken to show amounts.
 OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
 OF_RANKS = ("concordance", "gauc", "initial_gauc")
-AMOUNTS_WITHHELD = f"To protect a few borrowers, figures that rest on amounts are withheld. {SHOWN_WITHOUT_PRIVACY}"
+AMOUNTS_WITHHELD = (
+    f"Figures based on amounts are suppressed, as they would identify a few borrowers. {SHOWN_WITHOUT_PRIVACY}"
+)
 RowsByPlace = dict[tuple[Subject, ...], Row]
 
 
@@ -66,7 +68,7 @@ def _as_judged(shown: Result, judged: Result, real: RealGroups) -> Result:
     ]
     brief = "; ".join(dict.fromkeys(map(_clause, concerns[:3]))) or _without_concerns(judged.status)
     agrees = shown.status == "not_assessed" or (broken(shown.status) and broken(judged.status))
-    together = f" As shown: {shown.summary}" if agrees else ""
+    together = f" For the merged groups: {shown.summary}" if agrees else ""
     is_a_count = judged.figure is not None and judged.figure.style == "count"  # of the rows that break the rule
     return replace(
         shown,
@@ -95,8 +97,8 @@ def _clause(concern: Concern) -> str:
 
 def _without_concerns(status: Status) -> str:
     if broken(status):
-        return "the rule is broken"
-    return "no group breaks the rule" if status == "pass" else "the groups give no verdict"
+        return "the threshold is breached"
+    return "no group breaches the threshold" if status == "pass" else "the groups give no verdict"
 
 
 def _evidence(concern: Concern, shown: Result, judged: Result) -> str:
@@ -108,9 +110,9 @@ def _evidence(concern: Concern, shown: Result, judged: Result) -> str:
             return one.evidence or shown.summary
     for one in alike:
         if one.where not in real_places and _column(one) == _column(concern):
-            return f"It can be shown only with others. {one.evidence}"
+            return f"It is shown merged with others, for confidentiality. {one.evidence}"
     places = listing(place_in_words([subject]) for subject in concern.subjects) or "the sample"
-    return f"The figures for {places} cannot be shown apart, as they would tell of a few borrowers."
+    return f"The figures for {places} are suppressed for confidentiality."
 
 
 def _action(concern: Concern) -> str:
@@ -160,7 +162,7 @@ def _not_shown(shown: Result, real_rows: dict[str, RowsByPlace], real: RealGroup
     ]
     layout = Table(
         name=NOT_SHOWN,
-        title="Groups that are judged apart, and shown only with others",
+        title="Groups tested separately, but shown merged for confidentiality",
         columns=[Column(key="part", title="Group", style="text"), Column(key="status", title="Status", style="status")],
         note=SHOWN_WITHOUT_PRIVACY,
         most_rows=10 if broken(_status(rows[0])) else 0,
@@ -179,9 +181,11 @@ def _without_amounts(check: Check, result: Result) -> Result:
     if check.id in OF_RANKS:
         return replace(result, tables=(), charts=())  # their bands are cut near the borrowers' own values
     title = f"The check “{check.title}” is not passed"
-    action = "Read its figures in a run that is not circulated."
+    action = "Review its figures in a confidential run that is not circulated."
     concerns = [replace(concern, title=title, action=action, evidence="", remarks=()) for concern in result.concerns]
-    return Result(result.status, AMOUNTS_WITHHELD, brief="amounts would tell of a few borrowers", concerns=concerns)
+    return Result(
+        result.status, AMOUNTS_WITHHELD, brief="the figures are suppressed for confidentiality", concerns=concerns
+    )
 
 
 def _with_pools_noted(case: Case, result: Result) -> Result:

@@ -262,7 +262,7 @@ def _findings_sentence(changes: Changes, recurring: str) -> str:
         "not shown to be mended": len(changes.untested),
     }
     parts = [f"{count} {state}" for state, count in counts.items() if count]
-    return f"Findings: {listing(parts)}." if parts else "Neither has a finding."
+    return f"Findings: {listing(parts)}." if parts else "Neither review has a finding."
 
 
 def _thresholds_sentence(changes: Changes, results: Results) -> str:

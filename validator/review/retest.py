@@ -28,9 +28,9 @@ from validator.text import listing, named, sentence
 Fate = Literal["closed", "merged", "untested"]  # the lists of `Changes` that hold earlier findings
 Readings = dict[tuple[Subject, ...], list[Reading]]  # by place, of the row in each sample
 
-RETESTED = "Tested again, and the fault is gone."
-STILL_BROKEN = "the rule is still broken"
-LEFT_OUT = "there is no result: it was left out, or is too small to show"
+RETESTED = "Retested and resolved."
+STILL_BROKEN = "the threshold is still breached"
+LEFT_OUT = "there is no result: it was left out, or is too small to report"
 PERIOD = re.compile(rf"(?<![a-z])({MONTHS}|q|h|fy)(?![a-z])|[\d\W_]", re.IGNORECASE)  # what dates a sample's name
 
 
@@ -219,14 +219,14 @@ def _changed_circumstance(trigger: Trigger, results: Results) -> str:
     same_release = trigger.release == results.run.release
     changes = changed_settings(trigger.settings, _settings(trigger.check, results), same_release)
     if changes:
-        return f"the pass is under a changed rule: {_moves(changes)}"
+        return f"it passes, but the rule has changed: {_moves(changes)}"
     retests = _retests(trigger, results)
     for check in retests:
         if changes := changed_measures(trigger.measured, check, results):
-            return f"the pass measures something else: {_moves(changes)}"
+            return f"it passes, but what is measured has changed: {_moves(changes)}"
     marks = {mark for check in retests for mark in _data_marks(check.sample, results)}
     if not same_release and marks & set(trigger.data):
-        return "the pass is on the same data, under a new release"
+        return "it passes, but on the same data under a new release of the software"
     return ""
 
 

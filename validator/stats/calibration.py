@@ -360,7 +360,7 @@ def normal_test(errors: Floats) -> tuple[float, float, float]:
     """
     periods = len(errors)
     if periods < 3:
-        raise Undefined("it needs at least three periods that can be shown apart")
+        raise Undefined("it needs at least three periods with enough outcomes to report")
     spread = errors.std(ddof=1)
     if spread < 1e-15:
         raise Undefined("the forecast error is the same in every period")

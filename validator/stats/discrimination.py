@@ -319,7 +319,7 @@ def gini_fall(initial_auc: float, now: Auc, initial_variance: float = 0.0) -> Gi
     (initial AUC - AUC now) / (initial AUC - ½).
     """
     if initial_auc <= 0.5:
-        raise Undefined("the initial AUC is no better than chance, so there is nothing to fall from")
+        raise Undefined("the initial AUC is no better than random, so a fall cannot be measured")
     drop = Difference(initial_auc - now.value, initial_variance + now.variance)
     above_chance = initial_auc - 0.5
     return GiniFall(

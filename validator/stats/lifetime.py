@@ -55,7 +55,7 @@ class LifeTable:
     def incidence(self, horizon: float) -> Incidence:
         """The plain estimate, from all the rows together."""
         if self.times[-1] < horizon and self.exits[-1, Exit.CENSORED]:
-            raise Undefined("no row is followed so far")
+            raise Undefined("no loan has been followed that long")
         return _incidence(self.times, self.exits[:, None], self.squares[:, None], 0, horizon)
 
     def censoring_weights(self, times: Floats) -> Floats:

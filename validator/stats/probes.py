@@ -54,7 +54,7 @@ def relative_weights(slopes: Floats, covariance: Floats) -> RelativeWeights:
     common_variance = 1 / precision.sum()
     common = precision @ slopes * common_variance
     if common <= 2 * np.sqrt(common_variance):
-        raise Undefined("the points as a whole are not shown to rank the outcome")
+        raise Undefined("the total score does not discriminate significantly")
     variances = np.diag(covariance)
     shortfalls = (common - slopes) / np.sqrt(np.maximum(variances - common_variance, 1e-300))
     return RelativeWeights(

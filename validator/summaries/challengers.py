@@ -73,7 +73,7 @@ def model_comparison(gathering: Gathering, sample: str) -> ModelComparison | Non
         try:
             aucs.append(tally.ranking())
         except Undefined:
-            raise Undefined("the rows that have every model's score do not differ in outcome") from None
+            raise Undefined("the observations that every model scores all have the same outcome") from None
         influences.append(tally.auc_influence())
         errors.append(tally.mean_squared_error())
         if model == 0:
@@ -211,7 +211,7 @@ def swap_sets(gathering: Gathering, sample: str) -> SwapSets:
     """At the config's first cut-off."""
     comparison = gathering.need(model_comparison, sample)
     if not (comparison and comparison.cuts):
-        raise Undefined("a few rows lack a challenger's score, and the swap set would tell them apart")
+        raise Undefined("a few rows lack a challenger's score, and the swap set would identify them")
     tally = gathering.need(score_tally, sample)
     own_cuts, *other_cuts = comparison.cuts
     cutoff = own_cuts.moved(given_cutoffs(gathering.config, tally.scale, tally.pooled)[0])

@@ -105,7 +105,7 @@ def published_cutoff(gathering: Gathering, sample: str, given: float) -> float:
     moved = cuts.moved(given)
     before, after = cuts.passed(np.array([given, moved])) / cuts.scores.total
     if abs(after - before) > MOST_MOVED and gathering.need(gives_way_to, sample)[sample]:
-        raise Undefined("the cut-off would tell of the few rows by which this sample differs from another")
+        raise Undefined("the cut-off would disclose the few rows by which this sample differs from another")
     return moved
 
 

@@ -89,9 +89,7 @@ def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str)
     groups = poolings[-1].published([*(group for group in order if group in sized), *sorted(sized)])
     wanted = label_key(band_names(bands)[np.searchsorted(bands, float(declared), side="right")] if bands else declared)
     if any(label_key(level) == wanted for pooling in poolings for level in pooling.names):
-        raise Undefined(
-            f"the reference group of {named(attribute.column)} is too small to show, or must hide one that is"
-        )
+        raise Undefined(f"the reference group of {named(attribute.column)} is suppressed for confidentiality")
     reference = next((group for group in groups if label_key(group) == wanted), None)
     if reference is None:
         hint = suggestion(declared, [group for group in groups if group not in (OTHER, MISSING)])

@@ -84,13 +84,16 @@ def _in_bins(reference: NumericBins, bins: NumericBins, starts: list[int]) -> Bi
     )
 
 
-def interval_label(edges: Floats, start: int, stop: int) -> str:
-    """For the bins from `start` up to `stop`. Bin k ends at edge k, and the one after the last holds the blanks."""
+def interval_label(edges: Floats, start: int, stop: int, name: str = "") -> str:
+    """For the bins from `start` up to `stop`: 'over 1 to 2' or, with the input's name, '1 < x ≤ 2'.
+
+    Bin k ends at edge k, and the one after the last holds the blanks.
+    """
     blank_bin = len(edges) + 1
     if start == blank_bin:
         return MISSING
     if stop > blank_bin:
-        return f"{interval_label(edges, start, blank_bin)}, or {MISSING}"
+        return f"{interval_label(edges, start, blank_bin, name)}, or {MISSING}"
     # With a bin for each value, the first edge lies just under the first value.
     by_value = len(edges) > 1 and np.nextafter(edges[0], np.inf) == edges[1]
     shown = np.r_[edges[1], edges[1:]] if by_value else edges
@@ -98,12 +101,18 @@ def interval_label(edges: Floats, start: int, stop: int) -> str:
     if len(set(texts)) < len(set(shown)):
         texts = [f"{edge:,.12g}" for edge in shown]
     if by_value and stop == start + 1 and stop < blank_bin:  # a value that the reference sample lacks joins the next
+        if name:
+            return f"{name} {'=' if start else '<'} {texts[start]}"
         return texts[start] if start else f"under {texts[0]}"
-    low = f"over {texts[start - 1]}" if start > by_value else ""
+    low = texts[start - 1] if start > by_value else ""
     high = texts[stop - 1] if stop < blank_bin else ""
     if low and high:
-        return f"{low} to {high}"
-    return low or (f"up to {high}" if high else "any value")
+        return f"{low} < {name} ≤ {high}" if name else f"over {low} to {high}"
+    if low:
+        return f"{name} > {low}" if name else f"over {low}"
+    if high:
+        return f"{name} ≤ {high}" if name else f"up to {high}"
+    return f"{name} has any value" if name else "any value"
 
 
 class CategoryBins(NamedTuple):

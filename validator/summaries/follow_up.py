@@ -182,7 +182,7 @@ def need_horizon(gathering: Gathering, sample: str) -> None:
     """Raises Undefined where a lifetime PD has no rows to be measured."""
     config = gathering.config
     if config.horizons and not gathering.need(follow_up, sample)[EVERYONE][WHOLE].predicted:
-        raise Undefined(f"too few rows are followed to {horizons_in_words(config, config.horizons[:1])}")
+        raise Undefined(f"too few loans have been followed to {horizons_in_words(config, config.horizons[:1])}")
 
 
 def measured_passes(gathering: Gathering, grouping: Grouping = EVERYONE) -> Passes:

@@ -79,7 +79,7 @@ def overrides(gathering: Gathering, sample: str) -> Overrides:
     moves = exact_passes(gathering).run(task, sample)
     counts = moves.n.reshape(before.shape)[:, :size]
     if counts[-1].any():
-        raise Undefined("the model gives a grade that no row ends in, and the order of the scale is not declared")
+        raise Undefined("a model grade never occurs as a final grade, and the order of the scale is not declared")
     if not counts[:size].any():
         raise Undefined("no row has both a final grade and the model's")
 

@@ -157,7 +157,7 @@ def model_probes(gathering: Gathering, reference: str) -> Probes:
     chosen = choose_probe_rows(gathering, reference)
     enough = rows_of_enough_people(gathering, most_rows_in_population(gathering, reference))
     if chosen.heads.sum() < 2 * enough:
-        raise Undefined("too few rows can be scored to probe the model")
+        raise Undefined("too few rows can be scored for sensitivity tests")
     gathering.progress("Probing the model")
     prober = _Prober(model, chosen, enough, grade_of(gathering, reference))
 

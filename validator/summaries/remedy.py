@@ -56,7 +56,7 @@ Splits = dict[Split, Remedies]
 @summary("deciding")
 def remedies(gathering: Gathering, sample: str) -> Splits:
     if not gathering.need(score_tally, sample).scale.has_prediction:
-        raise Undefined("the score states no probability")
+        raise Undefined("the score is not a probability")
     if gathering.config.horizons:
         return _with_shifts(gathering, sample, _by_horizon(gathering, sample))
     splits = _in_one_window(gathering, sample)

@@ -154,7 +154,7 @@ def point_slopes(gathering: Gathering, sample: str) -> PointSlopes:
     columns = [column for column in range(len(terms) + 1) if column not in aliased]
     (fit,) = fitter.fit([(columns, moments.start(columns))])
     if fit.ending != "converged" or len(columns) < 3:
-        raise Undefined("the characteristics' parts in the outcome cannot be told apart")
+        raise Undefined("the characteristics' effects cannot be estimated separately")
     covariance = fitter.covariance(columns, fit)
     kept = [terms[column - 1] for column in columns[1:]]
     scales = np.abs([term.scale for term in kept])

@@ -91,7 +91,7 @@ def _numeric(name: str, bins: NumericBins) -> SlicedFeature:
     bounds = [0, *sorted(cuts), finest_blank + (has_blanks and not own_blanks)]
     parts = len(bounds) - 1
     runs = [(first, last) for first, last in combinations(range(parts + 1), 2) if own_blanks or last - first < parts]
-    conditions = [f"{named(name)} is {interval_label(bins.edges, bounds[first], bounds[last])}" for first, last in runs]
+    conditions = [interval_label(bins.edges, bounds[first], bounds[last], named(name)) for first, last in runs]
     if own_blanks:
         runs.append((parts, parts + 1))
         conditions.append(f"{named(name)} is missing")
@@ -229,7 +229,7 @@ class SliceSearch:
 def slice_search(gathering: Gathering, sample: str) -> SliceSearch:
     features = sliced_features(gathering, sample)
     if not features:
-        raise Undefined("no feature divides the rows")
+        raise Undefined("no input splits the sample into sub-segments")
     tables = count_pairs(gathering, sample, features)
     whole = tables[(0,)].total()
     design_effect = gathering.need(design_effects, sample).level
@@ -240,7 +240,7 @@ def slice_search(gathering: Gathering, sample: str) -> SliceSearch:
     uncertain = sums.variance > 1e-6 * sums.expected
     searched = np.flatnonzero(large & uncertain & (sums.n <= MOST_SHARE * whole.n * (1 + 1e-9)))
     if not len(searched):
-        raise Undefined("there are too few {events} for a search of slices to see anything")
+        raise Undefined("there are too few {events} to search for weak sub-segments")
     sums = sums[searched]
     inflation = _weight_of_an_event(sums, whole) * design_effect
     z = deviance_z(sums.events / inflation, sums.expected / inflation, sums.variance / inflation)

@@ -33,12 +33,11 @@ RULE = skill_rule("pass", "fail_alpha")
     order=5,
     needs=["probability"],
     summaries=[score_tally, score_cuts, moved_scores],
-    method="""The Brier score is the mean squared gap between outcome and {probability}. Skill is the share by which
-    it beats always forecasting the sample's own {event} rate. An isotonic regression of the outcome on the
-    {probability} gives the reliability curve, and splits the score exactly into miscalibration − discrimination +
-    uncertainty. Log loss is in natural logarithms; for it, probabilities of 0 and 1 are moved in by 1e-12. With an
-    asset correlation, a skill that breaks the rule is measured again, given each year's likeliest factor and against
-    each year's own rate.""",
+    method="""The Brier score is the mean squared difference between outcome and {probability}. Skill is 1 − Brier ÷ the
+    Brier score of a constant forecast at the sample's {event} rate. Isotonic regression gives the reliability curve and
+    the decomposition. Log loss uses natural logarithms, with probabilities kept 1e-12 from 0 and 1. With an asset
+    correlation, a skill that does not pass is recomputed given each year's most likely systematic factor, against each
+    year's own rate.""",
     rule=RULE,
     thresholds={"pass": {"above": 0.0}, "fail_alpha": 0.01},
     scale=(-1, 1),
@@ -81,9 +80,8 @@ def brier(case: Case) -> Result:
 def _summary(scored: calibration.Brier, parts: BrierDecomposition) -> str:
     return (
         f"The Brier score is {number(scored.score)} against {number(scored.uncertainty)} for a constant forecast, "
-        f"a skill of {percent(scored.skill)}. "
-        f"Miscalibration adds {number(parts.miscalibration)} to it "
-        f"and discrimination takes off {number(parts.discrimination)}. "
+        f"a skill of {percent(scored.skill)}. It decomposes into uncertainty {decimal(scored.uncertainty, 4)} + "
+        f"miscalibration {decimal(parts.miscalibration, 4)} − discrimination {decimal(parts.discrimination, 4)}. "
         f"Log loss is {decimal(scored.log_loss, 4)}."
     )
 
@@ -122,10 +120,9 @@ def _reliability_chart(case: Case) -> Chart:
     order=4,
     needs=["probability"],
     summaries=[score_tally],
-    method="""Compares the Brier score with the one expected if every {probability} were right, row by row and without
-    grouping. The test is two-sided. With small probabilities it nearly repeats the test of observed against expected,
-    and opposite errors cancel, so it carries no verdict. With an asset correlation, it still
-    assumes independence.""",
+    method="""A two-sided z-test of the Brier score against its expected value if every {probability} were correct,
+    without grouping. It has no verdict: with small probabilities it nearly repeats observed against expected, and
+    opposite errors cancel. With an asset correlation, it still assumes independence.""",
 )
 def spiegelhalter(case: Case) -> Result:
     sample = case.sample
@@ -134,7 +131,7 @@ def spiegelhalter(case: Case) -> Result:
     p_value = two_sided(z)
     return Result(
         "info",
-        f"z is {decimal(z, 2)}, {p_is(p_value)}.",
+        f"Spiegelhalter's z is {decimal(z, 2)}, {p_is(p_value)}.",
         figure=Figure(label="z", value=z, style="decimal2"),
         values={"z": z, "p_value": p_value},
         appendix=True,

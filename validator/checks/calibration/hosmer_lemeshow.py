@@ -25,18 +25,18 @@ from validator.summaries.cuts import score_cuts
 from validator.summaries.cycle import moved_scores
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import score_tally
-from validator.text import capital, count, decimal, p_is, plural
+from validator.text import capital, count, decimal, p_is, percent, plural
 
 GROUPS = 10
 REGROUPED = (
-    "The groups shown differ from those tested, so that no table tells a few rows apart. "
-    f"Their terms need not add up to the statistic. {SHOWN_WITHOUT_PRIVACY}"
+    "For confidentiality, the groups shown differ from those tested, and may not add up to the statistic. "
+    f"{SHOWN_WITHOUT_PRIVACY}"
 )
 RULE = Rule(
     [
         inconclusive(P.within("pass"), FEW),
         passes(P.within("pass")),
-        fails(Measure("tolerance_p", "misses beyond the tolerance at p {}").under("fail_alpha")),
+        fails(Measure("tolerance_p", "the tolerance test's p {}").under("fail_alpha")),
         warns(),
     ],
     caps=[warns(FEW)],
@@ -53,14 +53,13 @@ RULE = Rule(
     order=2,
     needs=["probability"],
     summaries=[score_tally, score_cuts, moved_scores],
-    method="""Observations are grouped at the deciles of the {probability} (type 7 quantiles, right-closed, repeated
-    cuts merged, ties kept together). The statistic sums (O − E)² ÷ (E × (1 − E ÷ N)) over the groups. It has two
-    degrees of freedom fewer than there are groups on the rows that the model was built on, and as many as groups
-    elsewhere. As any small miss is significant in a large sample, a tolerance test decides between warn and fail:
-    sparse groups are merged until each expects five {events}, and the statistic is referred to the non-central
-    chi-square that a uniform relative error of the tolerance would give. With an asset correlation, a miss is
-    tested again on the {events} expected given each year's likeliest factor, and the better fit decides; the level
-    is then left to the test of observed against expected.""",
+    method="""Observations are grouped by decile of the {probability} (type 7 quantiles, upper edges included, ties kept
+    together). The statistic is Σ (O − E)² ÷ (E × (1 − E ÷ N)), with degrees of freedom equal to the number of groups,
+    less 2 on the development sample. As any small error is significant in a large sample, a tolerance test separates
+    warn from fail: it asks whether the statistic exceeds what the tolerated relative error in every group would cause
+    (non-central chi-square, on groups merged to five expected {events}). With an asset correlation, a rejection is
+    retested given each year's most likely systematic factor, and the better fit decides; the overall level is then
+    tested only by observed against expected.""",
     rule=RULE,
 )
 def hosmer_lemeshow(case: Case) -> Result:
@@ -144,29 +143,30 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
         return f"{opening}. With so few {case.words.events} the test is inconclusive."
     worst = int(shown.terms.argmax())
     counts = against_expected(case, shown.groups[[worst]])
-    size = "exceeds" if large_miss else "is significant, and may be under"
+    size = "is significantly larger than" if large_miss else "is significant, but may be no larger than"
+    mean = f"a mean {case.words.probability} of {percent(shown.groups.mean_probability[worst])}"
     return (
-        f"{opening}. The largest miss is in group {worst + 1} of {len(shown.groups)}, with {counts}. "
-        f"The miscalibration {size} the tolerance of {case.limits['tolerance']:.0%}."
+        f"{opening}. The worst fit is in the group with {mean}: {counts}. The miscalibration {size} a relative "
+        f"error of {case.limits['tolerance']:.0%} in every group."
     )
 
 
 def _finding(case: Case, status: Status, large_miss: bool) -> str:
     if status == "pass":
-        return "no miscalibration is found by band"
+        return "no miscalibration is found across risk bands"
     if status == "inconclusive":
-        return f"there are too few {case.words.events} to test by band"
+        return f"there are too few {case.words.events} to test calibration by risk band"
     if status == "fail" and large_miss:
-        return f"the {case.words.probability} is badly calibrated"
-    return f"the {case.words.probability} appears off in some bands"
+        return f"the {case.words.probability} is materially miscalibrated"
+    return f"the {case.words.probability} is miscalibrated in some risk bands"
 
 
 def _freedom_note(test: HosmerLemeshow) -> str:
     other = HosmerLemeshow(test.groups, fitted=not test.fitted)
     if math.isnan(other.p_value):
         return ""
-    rows = "the rows that the model was built on" if test.fitted else "rows that the model was not built on"
-    return f"These are {rows}, so {test.df} degrees of freedom decide; on {other.df}, {p_is(other.p_value)}."
+    basis = "in sample" if test.fitted else "out of sample"
+    return f"The test is {basis}, so it has {test.df} degrees of freedom. With {other.df}, {p_is(other.p_value)}."
 
 
 def _ties_note(sample: SampleSummaries, groups: Bands) -> str:
@@ -182,7 +182,7 @@ def _ties_note(sample: SampleSummaries, groups: Bands) -> str:
 def _sparse_note(test: HosmerLemeshow) -> str:
     if not test.sparse_groups:
         return ""
-    return f"In {plural(test.sparse_groups, 'group')} fewer than five of a class are expected, so p is approximate."
+    return f"In {plural(test.sparse_groups, 'group')} an expected count is under five, so p is approximate."
 
 
 def _concern(case: Case, test: HosmerLemeshow) -> Concern:
@@ -195,9 +195,9 @@ def _concern(case: Case, test: HosmerLemeshow) -> Concern:
     bands = f"{case.words.probability} bands"
     if miss_is_slight(test.groups):
         title = f"There are signs of miscalibration across {bands}"
-        action = "The miss is small or uncertain. Recalibrate if the next review finds it in the same bands."
+        action = "The miscalibration is small or uncertain. Recalibrate if the next review finds it in the same bands."
         return Concern(Cause.FIT, title, action, follows=follows, minor=True)
-    action = "Recalibrate band by band, or revisit the model's form."
+    action = "Recalibrate by risk band, or re-specify the model."
     return Concern(Cause.FIT, f"The model is miscalibrated across {bands}", action, follows=follows)
 
 
@@ -214,11 +214,11 @@ def _table(case: Case, test: HosmerLemeshow, regrouped: bool, moved: bool) -> Li
         column("group", "Group", range(1, len(groups) + 1)),
         column("n", "Count", groups.n, "count"),
         column("mean_pd", _mean_label(case, moved), groups.mean_probability, "percent"),
-        column("rate", "Rate", groups.rate, "percent"),
+        column("rate", f"{capital(words.event)} rate", groups.rate, "percent"),
         column("observed", capital(words.events), groups.events, "count"),
-        column("expected", "Expected", groups.expected, "decimal1"),
+        column("expected", f"Expected {words.events}", groups.expected, "decimal1"),
         column("observed_non_events", capital(words.non_events), groups.others, "count"),
-        column("expected_non_events", "Expected", groups.n - groups.expected, "decimal1"),
+        column("expected_non_events", f"Expected {words.non_events}", groups.n - groups.expected, "decimal1"),
         column("chi2", "Chi-square", test.terms, "decimal2"),
         note=REGROUPED if regrouped else "",
     )

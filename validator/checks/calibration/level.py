@@ -8,7 +8,14 @@ from validator.checks.base import Case, Result, check
 from validator.checks.rule import broken
 from validator.checks.shared.backtest import Part, backtest, long_run_backtest
 from validator.checks.shared.cycle import cycle_note, full_years, long_run_table, years_spanned
-from validator.checks.shared.level import BY_CONSTRUCTION, CORRELATION, WHOLE_RULE, need_probability, through_the_cycle
+from validator.checks.shared.level import (
+    BY_CONSTRUCTION,
+    CORRELATION,
+    DEVIATION_METHOD,
+    WHOLE_RULE,
+    need_probability,
+    through_the_cycle,
+)
 from validator.checks.shared.presenter import whole_result
 from validator.errors import Undefined
 from validator.stats import calibration
@@ -27,11 +34,11 @@ SHORTEST_CYCLE = 5  # years
     order=1,
     needs=["probability"],
     summaries=[score_tally, grade_years],
-    method="""Expected {events} are the sum of the probabilities. {level_test} The interval is Jeffreys', and the upper
-    limit is exact and one-sided, at 95%. With an asset correlation, the tail is averaged over a normal factor, at the
-    correlation that gives one draw the variance of all the sample's years, and the limits widen. Through the cycle,
-    the plain mean of the yearly rates is tested against that of the yearly probabilities. The intercept is the shift
-    in log-odds that would make expected equal observed, with the slope held at 1.""",
+    method=f"""Expected {{events}} are the sum of the probabilities. {{level_test}} The interval is Jeffreys', and the
+    upper bound exact. {DEVIATION_METHOD} Overstated risk can fail too, unless the model is declared conservative. With
+    an asset correlation, the binomial tail is averaged over a normal systematic factor, with the correlation scaled so
+    that one draw has the variance of all the sample's years. Through the cycle, the simple averages of the annual rates
+    and annual probabilities are compared.""",
     rule=WHOLE_RULE,
     thresholds=CORRELATION,
 )
@@ -48,7 +55,7 @@ def calibration_level(case: Case) -> Result:
         mean = f"mean {case.words.probability} of {percent(whole.mean_probability.item())}"
         more = f" The {case.words.event} rate is {percent(whole.rate.item())}, against a {mean}."
     if through_the_cycle(case) and (thin := [year for year, is_full in full_years(case).items() if not is_full]):
-        more += f" The few rows of {listing(thin, 4)} count only by their share, and not as a year."
+        more += f" The small cohorts of {listing(thin, 4)} are weighted by their size, not as full years."
     result = whole_result(tested, more=more, values=values, notes=[cycle_note(case)], limitation=_short_history(case))
     if case.own_fit:
         return replace(result, status="info", brief="", notes=[BY_CONSTRUCTION])
@@ -88,12 +95,12 @@ def _short_history(case: Case) -> str:
     order=1,
     outcomes=["continuous"],
     summaries=[score_tally, year_sums],
-    method="""The ECB's t-test. With d the realised {event} less its estimate, T is √n × mean(d) ÷ s, on n − 1 degrees
-    of freedom. The ECB's p-value is one-sided, and small where the estimates are too low; the one that decides is
-    two-sided. The upper limit is one-sided, at 95%, and needs 30 independent rows. Each observation counts once: with
-    exposures, the largest are a segment of their own. With open workouts, the upper limit counts those of the periods
-    tested as total losses. Through the cycle, the interval and the p-value that decides allow for a shock common to
-    each year's defaults, by clustering the variance by year. The ECB sets no pass marks, and these are ours.""",
+    method=f"""The ECB's t-test: with d the realised minus the estimated {{event}}, t = √n × mean(d) ÷ s, on n − 1
+    degrees of freedom. The status uses the two-sided p-value; the ECB's is one-sided, for underestimation.
+    {DEVIATION_METHOD} That bound needs an effective sample size of 30. With exposures, the test is still unweighted,
+    and the largest loans are tested as a segment. With open workouts, the upper bound counts those of the tested
+    periods as total losses. Through the cycle, the variance is clustered by year, to allow for a shock common to each
+    year's defaults.""",
     rule=WHOLE_RULE,
     thresholds={"two_sided": False},
 )
@@ -103,7 +110,9 @@ def mean_test(case: Case) -> Result:
     p_understated = whole.p_above(t).item()
     more = ""
     if math.isfinite(p_understated):
-        more += f" The ECB's test for too low an estimate gives t = {decimal(t.item(), 2)}, {p_is(p_understated)}."
+        more += (
+            f" The ECB's one-sided test for underestimation gives {p_is(p_understated)} (t = {decimal(t.item(), 2)})."
+        )
     if case.type.score_kind == "amount":
         more += f" In all, {count(whole.actual.item())} is realised and {count(whole.expected.item())} estimated."
     values = {

@@ -21,7 +21,7 @@ from validator.text import capital, change, listing, percent, plural, styled
 DOWNTURN_YEARS = 2
 RULE = Rule(
     [
-        warns(Measure("margin", "a margin {}").under(0)),
+        warns(Measure("margin", "the margin {}").under(0)),
         warns(EXCESS.at_least("tolerance"), P.under("alpha")),
         FAR_ABOVE,
         *UNPROVABLE,
@@ -42,10 +42,9 @@ RULE = Rule(
     outcomes=["binary", "continuous"],
     scope="deciding",
     summaries=[score_tally, year_sums, grade_years],
-    method="""The margin is the sum of the final estimates over that of the best estimates, less 1. The whole sample's
-    level is tested again at the mean final estimate, and only too low a one counts against it. With several years, the
-    estimation error of the long-run average is the standard deviation of the yearly means over the root of their
-    number. It is given for comparison, and no size of margin is prescribed.""",
+    method="""The margin is Σ final estimates ÷ Σ best estimates − 1. Overall calibration is retested at the mean final
+    estimate, and only understatement counts. With several years, the estimation error of the long-run average is the
+    standard error of the annual means. It is given for comparison: no size of margin is prescribed.""",
     rule=RULE,
     thresholds=CORRELATION,
 )
@@ -56,11 +55,11 @@ def margin(case: Case) -> Result:
     best, final = book.expected / book.n, book.final / book.n
     size = float(ratio(final - best, abs(best)))
     if np.isnan(size):
-        raise Undefined("the best estimates average zero, or state no probability")
+        raise Undefined("the best estimates average zero, or are not probabilities")
     tested = _at_the_final_estimate(case, size)
     status = tested.level[0]
     means = f"from {styled(best, case.type.style)} to {styled(final, case.type.style)}"
-    summary = f"The margin is {change(size)}, which takes the mean {estimate} {means}."
+    summary = f"The margin is {change(size)}, which moves the mean {estimate} {means}."
     summary += f" With the margin, the sample has {tested.describe_level([0])}."
     values = {"margin": size, "mean_best": best, "mean_final": final, "ratio": 1 + tested.test.gap[0]}
     yearly = years.full.sums.mean
@@ -73,13 +72,13 @@ def margin(case: Case) -> Result:
         "The final estimate is below the best estimate"
         if size < 0
         else f"The margin does not cover the {case.words.events}",
-        "Mend the best estimate first, and then set a margin on top of it that covers the remaining doubt.",
+        "Correct the best estimate first, and then add a margin that covers the remaining uncertainty.",
         hint="score.column is the final estimate, and score.best_estimate the one before any margin." * (size < 0),
     )
     return Result(
         status,
         summary,
-        brief=f"the margin is {change(size)}" + ", which is too little" * broken(status),
+        brief=f"the margin is {change(size)}" + ", which is insufficient" * broken(status),
         figure=Figure(
             label="Margin of conservatism", value=size, style="change", threshold="covers the risk", headline=True
         ),
@@ -108,10 +107,10 @@ def _at_the_final_estimate(case: Case, size: float) -> Backtest:
     outcomes=["continuous"],
     scope="deciding",
     summaries=[year_sums],
-    method="""As the EBA's downturn guidelines set it for an LGD (paragraph 37), the reference value is the plain
-    average of the mean realised {event} in the two default years with the highest {events} over exposure. Where no
-    exposure is given, each default counts alike. The long-run average is the mean over all defaults. The value is a
-    point of comparison for a downturn estimate, and carries no verdict.""",
+    method="""The reference value is the simple average of the mean realised {event} in the two default years with the
+    highest {events} ÷ exposure (EBA guidelines on downturn LGD, paragraph 37). Without exposure amounts, defaults are
+    weighted equally. The long-run average is the mean over all defaults. The value is a benchmark for a downturn
+    estimate, and has no verdict.""",
 )
 def downturn(case: Case) -> Result:
     case.sample.need_mature()

@@ -33,12 +33,12 @@ from validator.text import capital, decimal, listing, p_is, percent, plural
 MOST_YEARS = 40  # shown in the document
 AMBER, RED = 0.05, 0.01  # the p-values under which a light has these colours
 LIGHTS_NOTE = (
-    f"Lights look for understated risk: amber at a Jeffreys p under {AMBER}, red under {RED}. "
-    "They assume independence, and decide nothing."
+    f"Traffic lights show understated risk: amber for a Jeffreys p below {AMBER}, red below {RED}. "
+    "They assume independent observations, and do not affect the verdict."
 )
-BOTH_SIDES = seen("both_sides", "years that break the rule for periods on both sides")
+BOTH_SIDES = seen("both_sides", "some years are above the tolerance for periods and others below it")
 RULE = Rule(
-    [fails(BOTH_SIDES, seen("one_fails", "one that fails it")), warns(BOTH_SIDES), informs()],
+    [fails(BOTH_SIDES, seen("one_fails", "one of them fails")), warns(BOTH_SIDES), informs()],
     only=lambda case: not case.config.calibration.philosophy,
     reads=PART_RULE.reads,
     borrows=["periods"],
@@ -53,18 +53,17 @@ RULE = Rule(
     needs=["probability", "date"],
     scope="deciding",
     summaries=[score_tally, grade_groups, grade_years],
-    method="""Each calendar year, and each grade in it, gets a traffic light from the one-sided Jeffreys test for
-    understated risk. The lights are unadjusted and assume independence, so a downturn turns them red even where the
-    {probability} is right for the long run. They show when and where, and decide nothing. A light is amber with p
-    under 0.05 and red under 0.01; with no {events} it is green. The long-run average is
-    the plain mean of the yearly rates.""",
+    method="""Each calendar year, and each grade in it, has a traffic light from the one-sided Jeffreys test for
+    understated risk: amber for p below 0.05, red below 0.01, and green if there are no {events}. The lights are
+    unadjusted and assume independence, so a downturn turns them red even if the {probability} is right in the long run.
+    They do not affect the verdict. The long-run average is the simple average of the annual rates.""",
     rule=RULE,
 )
 def yearly_rates(case: Case) -> Result:
     need_probability(case)
     by_grade = case.sample[grade_years]
     if by_grade is None or not (through_the_cycle(case) or by_grade.is_year.sum() > 1):
-        raise NotNeeded("the rows with an outcome do not span several years")
+        raise NotNeeded("the outcomes do not span several years")
     overall = by_grade.overall()
     dated = np.flatnonzero(overall.is_year)
     years = [overall.years[place] for place in dated]
@@ -81,7 +80,7 @@ def yearly_rates(case: Case) -> Result:
     return Result(
         status,
         _summary(case, years, bands, in_all, red),
-        brief=f"years miss the {case.words.probability} on both sides" if broken(status) else "",
+        brief=f"the {case.words.probability} is too low in some years and too high in others" if broken(status) else "",
         figure=Figure(label="Red years", value=len(red), style="count"),
         values={
             "years": len(years),
@@ -116,10 +115,10 @@ def _summary(case: Case, years: Sequence[str], bands: Bands, in_all: str, red: S
 
     if len(years) == 1:
         against = f"a mean {words.probability} of {percent(bands.mean_probability[0])}"
-        return f"The {words.event} rate is {rate_in(0)}, against {against}. Its light is {_lights(bands)[0]}."
+        return f"The {words.event} rate is {rate_in(0)}, against {against}. Its traffic light is {_lights(bands)[0]}."
     best, worst_year = int(bands.rate.argmin()), int(bands.rate.argmax())
-    spread = f"The {words.event} rate runs from {rate_in(best)} to {rate_in(worst_year)}."
-    lit = f"The light is red in {listing(red, 6)}." if red else "No year has a red light."
+    spread = f"The {words.event} rate ranges from {rate_in(best)} to {rate_in(worst_year)}."
+    lit = f"The traffic light is red in {listing(red, 6)}." if red else "No year has a red light."
     return f"{spread} {in_all} {lit}"
 
 
@@ -130,9 +129,9 @@ def _undeclared_cycle(tested: Backtest, in_all: str) -> Concern:
     )
     return Concern(
         Cause.CYCLE,
-        f"The {words.probability} does not follow the cycle: years miss on both sides",
+        f"The {words.probability} does not follow the cycle: it is too low in some years and too high in others",
         f"If the {words.probability} is meant as a long-run average, review it as one. "
-        "If it is meant to follow the economy, give the model inputs that do.",
+        "If it is meant to follow the economy, add inputs that are sensitive to it.",
         evidence=f"There are too many {words.events} in {too_many}, and too few in {too_few}. {in_all}",
         hint="Set calibration.philosophy to point_in_time, or to through_the_cycle with calibration.correlation.",
         subjects=[Subject(kind="period", name=tested.parts[row].level) for row in off],
@@ -147,7 +146,7 @@ def _year_table(case: Case, years: Sequence[str], bands: Bands) -> Listing:
         column("n", "Count", bands.n, "count"),
         column("events", capital(case.words.events), bands.events, "count"),
         column("expected", "Expected", bands.expected, "decimal1"),
-        column("rate", "Rate", bands.rate, "percent"),
+        column("rate", f"{capital(case.words.event)} rate", bands.rate, "percent"),
         column("mean_pd", f"Mean {case.words.probability}", bands.mean_probability, "percent"),
         column("jeffreys_p", "Jeffreys p", jeffreys_p(*bands.effective_counts()), "p"),
         column("light", "Light", _lights(bands), "light"),
@@ -168,7 +167,7 @@ def _grade_tables(case: Case, by_grade: YearTable, overall: dict[str, str | None
         for grade, row, counts in zip(by_grade.levels, lights.reshape(shown.shape), by_grade.n, strict=True)
         if counts.any()
     ]
-    dash = f" A dash is an empty cell, a small one, or one that would give a small one away. {SHOWN_WITHOUT_PRIVACY}"
+    dash = f" A dash marks a cell that is empty, or suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
     grid = table(
         "lights",
         "Traffic lights by year and grade",
@@ -227,10 +226,10 @@ def _chart(case: Case, years: list[str], bands: Bands, shocks: Shocks | None) ->
     needs=["probability", "date"],
     scope="deciding",
     summaries=[score_tally, period_groups],
-    method="""Each period's error is its {event} rate less its mean {probability}. The statistic is their sum over √T
-    times their standard deviation, and a small p means understated risk. It allows for shocks common to a period, but
-    not for errors that carry over from one to the next, as they do when outcome windows overlap; so it carries no
-    verdict. With few periods the Student p-value holds its size better than the normal one.""",
+    method="""Each period's error is its {event} rate minus its mean {probability}. For T periods, z = Σ errors ÷ (√T ×
+    their standard deviation), and a small p means understated risk. The test allows for shocks common to a period. It
+    has no verdict, as it ignores autocorrelation, which overlapping outcome windows cause. With few periods, the
+    p-value from Student's t is the more reliable.""",
 )
 def normal_test(case: Case) -> Result:
     need_probability(case)
@@ -239,11 +238,11 @@ def normal_test(case: Case) -> Result:
     errors = bands.rate - bands.mean_probability
     z, p_normal, p_student = calibration.normal_test(errors)
     how_often = f"{(errors > 0).sum()} of {plural(len(errors), 'period')}"
-    p_values = f"{p_is(p_normal)} by the normal distribution and {p_is(p_student)} by Student's"
+    p_values = f"{p_is(p_normal)} (normal) and {p_is(p_student)} (Student's t)"
     return Result(
         "info",
         f"The {words.event} rate is above the mean {words.probability} in {how_often}. "
-        f"For understated risk, z is {decimal(z, 2)}: {p_values}.",
+        f"The one-sided test for understated risk gives z = {decimal(z, 2)}, with {p_values}.",
         figure=Figure(label="p", value=p_student, style="p"),
         values={"z": z, "p_value": p_normal, "student_p": p_student, "periods": len(errors)},
         appendix=True,

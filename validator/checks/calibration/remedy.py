@@ -28,7 +28,7 @@ from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, listing, money, named, number, signed, styled
 
 MOST_HORIZONS = 3  # in a sentence
-INDICATIVE = "This is no regulatory calculation. Each finding is costed by itself, so their costs do not add up."
+INDICATIVE = "This is not a regulatory calculation. Each finding is costed separately, so the costs are not additive."
 
 
 class Proposal(NamedTuple):
@@ -49,14 +49,14 @@ class Proposal(NamedTuple):
     outcomes=EVERY_OUTCOME,
     scope="deciding",
     summaries=[score_tally, remedies],
-    method="""{remedy} The interval is that of the level's test, on this scale. A segment's own
-    remedy starts from the model as it stands, and so replaces the whole book's there. The parts are then tested again
-    with the segments' thresholds, on the rows that gave the remedy, which is no proof that it holds on others.""",
+    method="""{remedy} The interval comes from the test of overall calibration. A segment's recalibration starts from
+    the current model, so it replaces the whole book's in that segment. Groups are then retested against the segment
+    thresholds. That retest is in sample, so it does not prove that the recalibration holds on new data.""",
 )
 def recalibration(case: Case) -> Result:
     case.sample.need_mature()
     if not case.sample.tally.scale.has_prediction:
-        raise NotNeeded("the score states no probability")
+        raise NotNeeded("the score is not a probability")
     whole = _proposal(case, "whole")
     rows = np.flatnonzero(np.isfinite(whole.change)).tolist()
     if not rows:
@@ -64,10 +64,13 @@ def recalibration(case: Case) -> Result:
     segments = _proposal(case, "segment") if case.config.segment_columns else None
     rests = _rests(case, segments) if segments and whole.tested.off() else {}
     if is_off := bool(whole.tested.off()):
-        sentences = [f"{capital(_in_words(whole, rows))} would mend the level.", *_on_the_score(case, whole, rows[-1])]
+        sentences = [
+            f"{capital(_in_words(whole, rows))} would correct the calibration.",
+            *_on_the_score(case, whole, rows[-1]),
+        ]
         sentences += [*_afterwards(case), *list(rests.values())[:1]]
     else:
-        sentences = [f"The level is not shown to be off. To match it exactly would take {_in_words(whole, rows)}."]
+        sentences = [f"Overall calibration is not rejected. An exact match needs {_in_words(whole, rows)}."]
     key, last = _key(case), rows[-1]
     values = {key: whole.change[last], f"{key}_low": whole.low[last], f"{key}_high": whole.high[last]}
     if np.isfinite(points := _points(case, whole.change[last])):
@@ -97,7 +100,7 @@ def _tested(case: Case, role: str, after: bool = False) -> Backtest:
     """The back-test of the whole or of one kind of part, under the rule and thresholds of the check that judges it."""
     splits = _splits(case, role)
     if not splits:
-        raise Undefined("no segment has enough rows that reach a horizon")
+        raise Undefined("no segment has enough observations that reach a horizon")
     of_parts = "lifetime_segments" if case.config.horizons else "segments"
     case = replace(case, check=case.type.level_check if role == "whole" else of_parts)
     parts = [
@@ -142,8 +145,8 @@ def _in_words(proposal: Proposal, rows: Sequence[int]) -> str:
     horizons = [proposal.tested.parts[row].horizon for row in rows]
     sizes = _sizes(case, horizons, proposal.change[rows], proposal.low[rows], proposal.high[rows])
     if case.type.is_continuous:
-        return f"a factor on the {case.words.probability} of {sizes}"
-    return f"a shift in the {case.words.probability}'s log-odds of {sizes}"
+        return f"a scaling factor of {sizes} on the {case.words.probability}"
+    return f"an intercept shift (in log-odds) of {sizes}"
 
 
 def _sizes(case: Case, horizons: Sequence[int], changes: Any, lows: Any = None, highs: Any = None) -> str:
@@ -179,12 +182,12 @@ def _on_the_score(case: Case, whole: Proposal, row: int) -> Iterator[str]:
     test, style, shift = whole.tested.test, case.type.style, whole.change[row]
     if not case.config.horizons:
         means = f"from {styled(test.predicted[row], style)} to {styled(test.observed[row], style)}"
-        yield f"The mean {case.words.probability} would go {means}."
+        yield f"The mean {case.words.probability} would move {means}."
     if np.isfinite(points := _points(case, shift)):
         yield f"Every score would {'gain' if points > 0 else 'lose'} {abs(points):.1f} points."
     if cutoffs := _cutoffs(case, shift):
         moves = listing((f"from {number(old)} to {number(new)}" for old, new in cutoffs.items()), 3)
-        yield f"If the scores stay as they are, the cut-off must move {moves} to keep its meaning."
+        yield f"If the scores are not changed, the equivalent cut-off moves {moves}."
 
 
 def _afterwards(case: Case) -> Iterator[str]:
@@ -201,7 +204,7 @@ def _afterwards(case: Case) -> Iterator[str]:
         yield f"After recalibration, the {case.words.probability} would be {'; '.join(faults)}."
     elif shown:
         nouns = listing(one.by.noun for one in shown).replace(" and ", " or ")
-        yield f"After recalibration, no {nouns} would break the rule for its level."
+        yield f"After recalibration, no {nouns} would be outside tolerance on calibration."
 
 
 def _rests(case: Case, segments: Proposal) -> dict[Part, str]:
@@ -221,7 +224,7 @@ def _rests(case: Case, segments: Proposal) -> dict[Part, str]:
                 changes[split.horizon] = _change_of(case, split, own, others)
         if changes and np.isfinite(list(changes.values())).all():
             sizes = _sizes(case, list(changes), list(changes.values()))
-            words = f"With a remedy of its own {shown.where(rows)}, the other rows need a {_key(case)} of {sizes}."
+            words = f"With a separate recalibration {shown.where(rows)}, the rest needs a {_key(case)} of {sizes}."
             rests |= {Part(level, name): words for level in levels}
     return rests
 
@@ -244,7 +247,9 @@ def _gap_left(tested: Backtest, row: int) -> str:
     whole, test = tested.case.sample.whole, tested.test
     added = tested.sums.n[row] * (test.observed[row] - test.predicted[row])
     gap = (1 + whole.gap) * ratio(whole.expected, whole.expected + added) - 1
-    return f"That would leave a gap of {styled(gap.item(), 'change')} in the whole book." if np.isfinite(gap) else ""
+    return (
+        f"That would leave a deviation of {styled(gap.item(), 'change')} in the whole book." if np.isfinite(gap) else ""
+    )
 
 
 def _change_columns(case: Case, proposal: Proposal) -> list[Values]:
@@ -252,8 +257,8 @@ def _change_columns(case: Case, proposal: Proposal) -> list[Values]:
     return [
         *([horizon_column(case, [part.horizon for part in proposal.tested.parts])] if case.config.horizons else []),
         column(key, capital(key), proposal.change, "decimal3"),
-        column(f"{key}_low", "95% from", proposal.low, "decimal3"),
-        column(f"{key}_high", "to", proposal.high, "decimal3"),
+        column(f"{key}_low", "95% lower", proposal.low, "decimal3"),
+        column(f"{key}_high", "95% upper", proposal.high, "decimal3"),
     ]
 
 
@@ -266,11 +271,11 @@ def _horizon_table(case: Case, whole: Proposal) -> Iterator[Listing]:
         test = whole.tested.test
         yield table(
             "horizons",
-            "Proposed shift in log-odds by horizon",
+            "Proposed intercept shift (in log-odds) by horizon",
             *_change_columns(case, whole),
             column("mean_pd", f"Mean {case.words.probability}", test.predicted, "percent"),
             column("proposed_pd", "Proposed", test.observed, "percent"),
-            note="Beyond the last horizon, keep its shift. Where a loan's curve would then fall, hold it level.",
+            note="Beyond the last horizon, keep its shift. Where a loan's curve would then fall, hold it flat.",
         )
 
 
@@ -285,10 +290,10 @@ def _grade_table(case: Case) -> Iterator[Listing]:
         f"Proposed {case.words.probability} by {noun}",
         column(noun, capital(noun), [part.level for part in parts]),
         *([horizon_column(case, [part.horizon for part in parts])] if case.config.horizons else []),
-        column(case.type.keys[1], "Now", before.test.predicted, style),
+        column(case.type.keys[1], "Current", before.test.predicted, style),
         column("proposed" if case.type.is_continuous else "proposed_pd", "Proposed", after.test.predicted, style),
         column(case.type.keys[0], "Observed", before.test.observed, style),
-        *([] if through_the_cycle(case) else [column("status_after", "Afterwards", after.level, "status")]),
+        *([] if through_the_cycle(case) else [column("status_after", "Status after", after.level, "status")]),
         order=sorted(range(len(parts)), key=lambda row: scale.get(parts[row].level, len(scale))),
         most_rows=30,
         appendix=bool(case.config.horizons),
@@ -299,10 +304,10 @@ def _cutoff_table(case: Case, shift: float) -> Iterator[Listing]:
     if cutoffs := _cutoffs(case, shift):
         style = case.sample.tally.scale.style
         columns = (
-            column("cutoff", "Now", cutoffs, style),
+            column("cutoff", "Current", cutoffs, style),
             column("proposed_cutoff", "Proposed", cutoffs.values(), style),
         )
-        yield table("cutoffs", "Cut-offs on the present scores", *columns, most_rows=0)
+        yield table("cutoffs", "Cut-offs on the current scores", *columns, most_rows=0)
 
 
 def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
@@ -319,14 +324,14 @@ def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
         rows = rows_of.get(part._replace(horizon=0), [])
         if not may_be_off[rows].any():
             return None
-        words = f"For {named(part.column)} = {part.level}, {_in_words(segments, rows)} would mend the level."
+        words = f"For {named(part.column)} = {part.level}, the correction is {_in_words(segments, rows)}."
         return f"{words} {rests.get(part._replace(horizon=0)) or _gap_left(tested, rows[0])}".strip()
 
     return table(
         "segments",
-        "The remedy of each segment by itself",
-        column("column", "Column", [named(part.column) for part in tested.parts]),
-        column("level", "Level", [part.level for part in tested.parts]),
+        "Separate recalibration of each segment",
+        column("column", "Variable", [named(part.column) for part in tested.parts]),
+        column("level", "Segment", [part.level for part in tested.parts]),
         *_change_columns(tested.case, segments),
         column("remedy", "", map(remedy, tested.parts)),
         most_rows=0,
@@ -342,17 +347,17 @@ def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
     outcomes=EVERY_OUTCOME,
     scope="deciding",
     summaries=[remedies, costs],
-    method="""Expected loss is the sum of PD × LGD × exposure over the rows with an outcome, before and after
-    the proposed recalibration. For a lifetime PD it is at the longest horizon tested, undiscounted; the rows of an LGD
-    or a CCF have defaulted, so their PD is 1. Risk-weighted assets follow Basel's formula for the asset class (CRE31),
-    on the one-year PD. There the PD has a floor of 0.05%, and a maturity counts as one to five years, or 2.5 where it
-    is blank. Other floors, the adjustment for small firms and national rules are left out.""",
+    method="""Expected loss is Σ PD × LGD × exposure over the observations with an outcome, before and after the
+    proposed recalibration. For a lifetime PD it is undiscounted, at the longest horizon tested. For an LGD or a CCF the
+    PD is 1, as the loans have defaulted. Risk-weighted assets follow the Basel formula for the asset class (CRE31),
+    with the one-year PD floored at 0.05% and maturity held to one to five years (2.5 if missing). Other floors, the SME
+    adjustment and national rules are not applied.""",
 )
 def impact(case: Case) -> Result:
     case.sample.need_mature()
     by_grouping = case.sample[costs]
     if WHOLE not in by_grouping[EVERYONE]:
-        raise Undefined("too few rows have an expected loss, or one borrower has nearly all of it or of the exposure")
+        raise Undefined("too few loans have an expected loss, or one borrower dominates it or the exposure")
     book = by_grouping[EVERYONE][WHOLE]
     horizon, *_ = cost_horizons(case.config, case.sample[remedies])
     loss = f"expected loss over {horizons_in_words(case.config, [horizon])}" if horizon else "expected loss"
@@ -362,17 +367,17 @@ def impact(case: Case) -> Result:
     now, then = np.array(list(measures.values())).T
     if np.isfinite(then).all():
         moves = (f"{name} from {money(old)} to {money(new)}" for name, (old, new) in measures.items())
-        summary = f"Recalibrating the whole book to its outcomes would take {listing(moves)}."
+        summary = f"Recalibrating the whole book to its outcomes would move {listing(moves)}."
     else:
         summary = f"The book has {listing(f'{name} of {money(old)}' for name, (old, _) in measures.items())}."
     totals = table(
         "book",
         "Indicative cost of recalibrating the whole book",
         column("measure", "Measure", map(capital, measures)),
-        column("before", "Now", now, "money"),
+        column("before", "Current", now, "money"),
         column("after", "Recalibrated", then, "money"),
         column("change", "Change", then - now, "money_change"),
-        column("relative_change", "In per cent", ratio(then, now) - 1, "change"),
+        column("relative_change", "Relative change", ratio(then, now) - 1, "change"),
         appendix=True,
     )
     return Result(
@@ -390,9 +395,9 @@ def _segment_costs(by_column: dict[Grouping, Any]) -> Listing:
     titles = ("Expected loss", "Risk-weighted assets", "Expected loss, recalibrated", "Risk-weighted, recalibrated")
     return table(
         "segments",
-        "Indicative cost of recalibrating each segment by itself",
-        column("column", "Column", [named(name) for name, _ in places]),
-        column("level", "Level", [level for _, level in places]),
+        "Indicative cost of recalibrating each segment separately",
+        column("column", "Variable", [named(name) for name, _ in places]),
+        column("level", "Segment", [level for _, level in places]),
         *(
             column(key, title, [getattr(one, key) for one in sums], "money")
             for key, title in zip(Cost.__annotations__, titles, strict=True)

@@ -23,11 +23,11 @@ from validator.summaries.cycle import moved_scores
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, interval, number, percent
 
-SLOPE = Measure("slope", "slope {}")
+SLOPE = Measure("slope", "the slope {}")
 GROSS = 0.5, 2  # a slope whose interval reaches these says little
 RULE = Rule(
     [
-        passes(SLOPE.within("pass"), seen("is_precise", f"a 95% interval within {GROSS[0]} to {GROSS[1]}")),
+        passes(SLOPE.within("pass"), seen("is_precise", f"its 95% interval lies within {GROSS[0]} to {GROSS[1]}")),
         warns(SLOPE.outside("pass"), P.under("alpha")),
         warns(SLOPE.outside("pass"), only=strictly),
         inconclusive(),
@@ -44,11 +44,10 @@ RULE = Rule(
     order=3,
     needs=["probability"],
     summaries=[score_tally, moved_scores],
-    method="""A logistic regression of the outcome on the log-odds of the {probability}, with intercept and slope
-    fitted together. A slope under 1 means that the probabilities are spread too widely, and one over 1 too narrowly.
-    On the rows that a logistic model was fitted to, the slope is 1 by construction and proves nothing. With an asset
-    correlation, a slope outside the band is fitted again, given each year's likeliest factor, as a good or bad year
-    tilts it; the slope nearer to 1 decides.""",
+    method="""The slope of a logistic regression of the outcome on the log-odds of the {probability}, fitted jointly
+    with an intercept; p tests a slope of 1. Below 1 the probabilities are too extreme, and above 1 too flat. On a
+    logistic model's development sample it is 1 by construction. With an asset correlation, a slope outside its range is
+    refitted given each year's most likely systematic factor, and the slope nearer to 1 decides.""",
     rule=RULE,
     scale=(0, 10),
 )
@@ -70,14 +69,14 @@ def calibration_slope(case: Case) -> Result:
 
 @check(
     "fit_line",
-    "Fitted line",
+    "Calibration slope",
     area="calibration",
     order=3,
     outcomes=["continuous"],
     summaries=[fit_sums, means_between_cuts],
-    method="""The realised {event} is regressed on its estimate by least squares, with White's standard errors (HC0).
-    Sound estimates have a slope of 1 and an intercept of 0. A slope between 0 and 1 says that they are spread too
-    widely. Under 30 independent rows give no standard error to rely on.""",
+    method="""The least-squares slope of the realised {event} on its estimate, with White's standard errors (HC0); p
+    tests a slope of 1. Below 1 the estimates are too extreme, and above 1 too flat. The test needs an effective sample
+    size of 30.""",
     rule=RULE,
     scale=(0, 10),
 )
@@ -106,9 +105,11 @@ def _result(case: Case, name: str, slope: Difference, intercept: float, at_zero:
     status = RULE.status(case, slope=slope.value, p=p_value if is_sure else math.nan, is_precise=is_precise)
     concern = _concern(case, slope.value)
     brief = f"the {name} is {decimal(slope.value, 2)}"
-    summary = f"{capital(brief)}{interval(low, high, 2)}, with an intercept of {at_zero}."
-    if status != "pass":
-        summary += f" {concern.title}." if broken(status) else " The data cannot tell whether it is 1."
+    summary = f"{capital(brief)}{interval(low, high, 2)}; the intercept of the same regression is {at_zero}."
+    if status == "inconclusive":
+        summary += " The data cannot tell whether the slope is 1."
+    elif broken(status) and slope.value > 0:
+        summary += f" Actual risk varies {'less' if slope.value < 1 else 'more'} than the model predicts."
     threshold = str(case.limits["pass"])
     return Result(
         status,
@@ -135,10 +136,13 @@ def _result(case: Case, name: str, slope: Difference, intercept: float, at_zero:
 def _concern(case: Case, slope: float) -> Concern:
     estimate = case.words.probability
     if slope <= 0:
-        action = "Look for extreme values, and for a reversed estimate. To recalibrate on this line would reverse it."
+        action = (
+            "Check for outliers and for a reversed estimate. Do not recalibrate on this slope, which would reverse "
+            "the ranking."
+        )
         return Concern(Cause.SLOPE, f"Outcomes fall as the {estimate} rises", action)
-    title = capital(f"{estimate} values are spread too {'widely' if slope < 1 else 'narrowly'}")
-    return Concern(Cause.SLOPE, title, "Recalibrate the slope as well as the level, and confirm it on a later sample.")
+    title = f"The {estimate} varies too {'much' if slope < 1 else 'little'} between low and high risks"
+    return Concern(Cause.SLOPE, title, "Recalibrate both slope and intercept, and confirm this on a later sample.")
 
 
 def _chart(case: Case) -> Chart:

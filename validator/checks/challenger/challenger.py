@@ -34,8 +34,8 @@ DRAWN_CHALLENGERS = 3
 MARGIN = 0.01
 RULE = Rule(
     [
-        warns(Measure("gain", "a challenger's gain in {ranking} of {}").at_least(MARGIN), ADJUSTED_P.under("alpha")),
-        passes(Measure("limit", "its one-sided 95% limit {}").under(0.025)),
+        warns(Measure("gain", "a challenger's {ranking} gain {}").at_least(MARGIN), ADJUSTED_P.under("alpha")),
+        passes(Measure("limit", "the gain's 95% upper bound {}").under(0.025)),
         inconclusive(),
     ],
     thresholds={"alpha": 0.05},
@@ -71,9 +71,9 @@ class RankedModels:
     needs=["challenger"],
     outcomes=EVERY_OUTCOME,
     summaries=[model_comparison],
-    method="""All models are compared on the rows that have every score: on their {ranking} by {paired_test},
-    two-sided, and on their {error} by its paired difference. With several challengers, Holm's adjustment applies. The
-    best model counts as really better only when it beats every other significantly.""",
+    method="""The models are compared on the observations that all of them score: on {ranking} by {paired_test}
+    (two-sided), and on {error} by its paired difference. With several challengers, p-values are Holm-adjusted. The
+    upper bound of a gain is one-sided. A model is significantly the best only if it beats every other.""",
     rule=RULE,
 )
 def challenger(case: Case) -> Result:
@@ -86,14 +86,16 @@ def challenger(case: Case) -> Result:
     statuses = [_status(case, test) for test in models.tests.values()]
     better = [models.names[model] for model, status in zip(models.tests, statuses, strict=True) if broken(status)]
     subjects = [Subject(kind="challenger", name=unmarked(name)) for name in better]
-    brief = _who_ranks_best(best, [models.names[model] for model in level])
-    action = "Weigh replacing the model, taking stability, explainability and the cost of change into account."
+    verdict = _who_ranks_best(models, level)
+    first, second = (models.aucs[model].value for model in models.ranking[:2])
+    title = f"A challenger discriminates better: {listing(better, 2)}"
+    action = "Consider replacing the model, taking stability, explainability and the cost of change into account."
     return Result(
         worst(statuses),
-        f"{_against(models, strongest)} {sentence(brief)}",
-        brief=brief,
+        f"{sentence(verdict)} {_against(models, strongest)}",
+        brief=f"{verdict} ({models.terms.ranking} {first:.3f} against {second:.3f})",
         figure=Figure(
-            label=f"{capital(models.terms.ranking)} less the best challenger's",
+            label=f"{capital(models.terms.ranking)} difference from the best challenger",
             value=models.tests[strongest].auc.value,
             threshold=or_not_significant(f"above −{MARGIN}"),
         ),
@@ -101,9 +103,7 @@ def challenger(case: Case) -> Result:
         notes=_reversed_notes(models),
         tables=[_table(models, statuses)],
         charts=[*_roc_charts(case, models), _auc_chart(models)],
-        concerns=[
-            Concern(Cause.CHALLENGER, f"A challenger ranks better: {listing(better, 2)}", action, subjects=subjects)
-        ],
+        concerns=[Concern(Cause.CHALLENGER, title, action, subjects=subjects)],
     )
 
 
@@ -122,24 +122,33 @@ def _status(case: Case, test: PairedTest) -> Status:
     return RULE.status(case, gain=gain, p=test.adjusted_p, limit=gain + test.auc.one_sided_margin)
 
 
-def _who_ranks_best(best: str, level: list[str]) -> str:
+def _who_ranks_best(models: RankedModels, level: list[int]) -> str:
+    """`level` are the models that the best is not significantly above."""
+
+    def called(model: int) -> str:
+        if model == REVIEWED:
+            return "the model under review"
+        return f"the challenger {models.names[model]}" if len(models.tests) > 1 else "the challenger"
+
+    best, second = models.ranking[:2]
     if level:
-        return f"the best ranking is that of {best}, but it cannot be told from {listing(level, 3)}"
-    return f"the best ranking is that of {best}, and significantly so"
+        return f"{called(best)} does not discriminate significantly better than {listing(map(called, level), 3)}"
+    others = called(second) if len(models.tests) == 1 else "every other model"
+    return f"{called(best)} discriminates significantly better than {others}"
 
 
 def _against(models: RankedModels, rival: int) -> str:
     test = models.tests[rival]
     own = models.aucs[REVIEWED]
+    low, high = test.auc.interval
     text = (
-        f"On {count(own.n)} observations, {models.names[REVIEWED]} "
-        f"has {with_article(models.terms.ranking)} of {own.value:.3f} "
-        f"and {models.names[rival]} {models.aucs[rival].value:.3f}: "
-        f"a difference of {decimal(test.auc.value)}{interval(*test.auc.interval)}, {p_is(test.adjusted_p)}."
+        f"On {count(own.n)} observations, the {models.terms.ranking} is {own.value:.3f} for the model under review "
+        f"and {models.aucs[rival].value:.3f} for {models.names[rival]}. "
+        f"The challenger's gain is {decimal(-test.auc.value)}{interval(-high, -low)}, {p_is(test.adjusted_p)}."
     )
     if test.has_brier:
         scores = f"{number(models.briers[REVIEWED])} and {number(models.briers[rival])}"
-        text += f" Their {models.terms.error}s are {scores}, {p_is(test.brier_p)}."
+        text += f" The {models.terms.error}s are {scores}, {p_is(test.brier_p)}."
     return text
 
 
@@ -164,7 +173,7 @@ def _values(models: RankedModels, rival: int) -> dict[str, Cell]:
 def _reversed_notes(models: RankedModels) -> list[str]:
     return [
         f"The challenger {models.names[model]} has {with_article(models.terms.ranking)} under 0.5: "
-        "its direction may be declared wrongly."
+        "its direction may be reversed."
         for model in models.tests
         if models.aucs[model].value < 0.5
     ]
@@ -220,5 +229,5 @@ def _auc_chart(models: RankedModels) -> Chart:
         categories=[models.names[model] for model in models.ranking],
         series=[series(range(len(aucs)), [area.value for area in aucs], low, high, kind="points")],
         horizontal=True,
-        note="The paired test decides, not the overlap of these intervals.",
+        note="Significance comes from the paired test, not from the overlap of these intervals.",
     )

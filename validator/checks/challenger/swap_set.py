@@ -26,15 +26,15 @@ DECISIONS = {
     needs=["challenger", "cutoffs"],
     summaries=[swap_sets],
     scope="deciding",
-    method="""The score declines the rows at or beyond the first cut-off, and each challenger as nearly the same share
-    of its own riskiest as ties allow. The rows on which they differ are the swap set. A challenger gains when those
-    that only it approves have a lower {event} rate than those that only the score approves.""",
+    method="""The model declines observations at or beyond the first cut-off, and each challenger declines the same
+    share, as nearly as ties allow. The swap set is the observations on which they disagree. A challenger gains if those
+    it swaps in have a lower {event} rate than those it swaps out.""",
 )
 def swap_set(case: Case) -> Result:
     swaps = case.sample[swap_sets]
     shown = {name: counts for name, counts in swaps.counts.items() if counts is not None}
     if not shown:
-        raise Undefined("a swap set would tell apart a few of the rows that the models decide differently")
+        raise Undefined("the swap set is too small to show without identifying borrowers")
     withheld = [named(name) for name in swaps.counts if name not in shown]
     best = min(shown, key=lambda name: shown[name].events[SWAPPED_IN] - shown[name].events[SWAPPED_OUT])
     cutoff = float(score_scale(case.config).turn(swaps.cutoff))
@@ -44,13 +44,17 @@ def swap_set(case: Case) -> Result:
         f"At a cut-off of {number(cutoff)}, {_sentence(case, best, gained, lost)}",
         values={"cutoff": cutoff, "challenger": best, "events_saved": lost.events - gained.events},
         tables=[_table(case, shown)],
-        notes=[f"Too few rows swap to be shown for {listing(withheld)}. {SHOWN_WITHOUT_PRIVACY}" if withheld else ""],
+        notes=[
+            f"The swap set of {listing(withheld)} is suppressed, as it is too small. {SHOWN_WITHOUT_PRIVACY}"
+            if withheld
+            else ""
+        ],
     )
 
 
 def _sentence(case: Case, challenger: str, gained: ClassCounts, lost: ClassCounts) -> str:
     if not (gained.n or lost.n):
-        return f"{named(challenger)} decides every row as the score does."
+        return f"{named(challenger)} makes the same decisions as the model."
 
     def described(rows: ClassCounts) -> str:
         return f"{count(float(rows.n))} with {case.events(float(rows.events))}" + (
@@ -64,11 +68,11 @@ def _table(case: Case, shown: Mapping[str, ClassCounts]) -> Listing:
     counts = ClassCounts.chain([cells[list(DECISIONS)] for cells in shown.values()])
     return table(
         "swaps",
-        "Decisions of the score and of each challenger, at the same approval rate",
+        "Decisions of the model and of each challenger, at the same approval rate",
         column("challenger", "Challenger", [named(name) for name in shown for _ in DECISIONS]),
         column("decision", "Decision", [*DECISIONS.values()] * len(shown)),
         column("n", "Count", counts.n, "count"),
         column("events", capital(case.words.events), counts.events, "count"),
-        column("rate", "Rate", counts.rate, "percent"),
+        column("rate", f"{capital(case.words.event)} rate", counts.rate, "percent"),
         most_rows=12,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from validator.checks.base import Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import worst
-from validator.checks.shared.ranking import fall_rule
+from validator.checks.shared.ranking import fall_rule, fall_threshold
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.errors import Undefined
 from validator.results import Axis, Chart, Figure, Guide
@@ -28,7 +28,7 @@ RATES = {
     "f1": "F1",
 }
 KS_PEAK = "KS peak"
-MOVED = " A cut-off is moved where, beside the other tables, it would tell of fewer rows than may be published."
+MOVED = " A cut-off is moved slightly where confidentiality requires it."
 CHOSEN_HERE = "A cut-off chosen on this sample looks better here than it will on new data."
 CAPTURE_RULE = fall_rule(reads=["cutoffs"])
 
@@ -46,11 +46,11 @@ class BestCutoff:
     "Classification at cut-offs",
     area="classification",
     summaries=[score_tally, score_cuts, event_values],
-    method="""An observation is a predicted {event} when its score is at the cut-off or on its riskier side. With no
-    cut-off given, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the
-    risk ratio is sensitivity ÷ (1 − specificity), each with Wald limits on the log scale. Youden's index is
-    sensitivity + specificity − 1. Accuracy carries no verdict, as predicting no {events} at all scores well when they
-    are rare. The value caught is the flagged {events}' share of the exposure of all {events}.""",
+    method="""An observation is a predicted {event} if its score is at the cut-off or riskier. Without a declared
+    cut-off, a probability of 0.5 and the KS peak are shown. The odds ratio is (TP × TN) ÷ (FP × FN) and the risk ratio
+    is sensitivity ÷ (1 − specificity), each with a Wald interval on the log scale. Youden's index is sensitivity +
+    specificity − 1. Accuracy has no verdict, as predicting no {events} scores well when they are rare. With exposures,
+    the value caught is the flagged share of the exposure of all {events}.""",
 )
 def classification(case: Case) -> Result:
     origins = _origins(case)
@@ -191,8 +191,8 @@ def _least_cost(case: Case, miss: float, false_alarm: float) -> BestCutoff:
     cost = (confusion.fn * miss + confusion.fp * false_alarm).item() / sample.n
     where = f"at a cut-off of {number(cutoff)}" if confusion.tp.item() else "when nobody is flagged"
     sentence = (
-        f"With a missed {case.words.event} costing {number(miss)} and a false alarm {number(false_alarm)}, "
-        f"the cost is least, at {number(cost)} an observation, {where}."
+        f"If a missed {case.words.event} costs {number(miss)} and a false alarm {number(false_alarm)}, the cost "
+        f"is lowest {where}: {number(cost)} per observation."
     )
     return BestCutoff("Least cost", risk, {"cost_cutoff": cutoff, "cost_per_observation": cost}, sentence)
 
@@ -225,9 +225,7 @@ def _rates_table(case: Case, cutoffs: Floats, origins: list[str], confusion: Con
     if any(origin.startswith("moved") for origin in origins):
         note += MOVED
     if case.config.exposure and np.isnan(detected).any():
-        note += (
-            f" The value caught is withheld where it would tell of a few {case.words.events}. {SHOWN_WITHOUT_PRIVACY}"
-        )
+        note += f" The value caught is suppressed where it rests on a few {case.words.events}. {SHOWN_WITHOUT_PRIVACY}"
     false_alerts = f"False alerts per {case.words.event}" if _is_a_decision(case) else ""
     return table(
         "cutoffs",
@@ -254,7 +252,7 @@ def _ratios_table(cutoffs: Floats, confusion: Confusion) -> Listing:
 
     return table(
         "ratios",
-        "Odds ratio and risk ratio, with 95% limits",
+        "Odds ratio and risk ratio, with 95% intervals",
         column("cutoff", "Cut-off", np.repeat(cutoffs, 2), "number"),
         column("measure", "Measure", ["Odds ratio", "Risk ratio"] * len(cutoffs)),
         column("value", "Value", of_both(), "decimal2"),
@@ -263,10 +261,7 @@ def _ratios_table(cutoffs: Floats, confusion: Confusion) -> Listing:
         column("log", "Log", of_both("log_"), "decimal3"),
         column("log_low", "Log lower", of_both("log_", "_low"), "decimal3"),
         column("log_high", "Log upper", of_both("log_", "_high"), "decimal3"),
-        note=(
-            "The risk ratio is sensitivity over the false-positive rate. "
-            "A dash marks what an empty cell leaves undefined."
-        ),
+        note=("The risk ratio is sensitivity ÷ the false-positive rate. A dash means undefined, as a cell is empty."),
         appendix=True,
     )
 
@@ -293,16 +288,16 @@ def _chart(sample: SampleSummaries, best: list[BestCutoff]) -> Chart:
 
 @check(
     "capture_change",
-    "Change in what the alerts catch",
+    "Change in the alerts' capture rate",
     area="classification",
     order=105,
     needs=["alerts", "cutoffs", "development"],
     summaries=[score_tally, score_cuts, event_values],
     scope="deciding",
-    method="""At each cut-off, the share of {events} that are flagged is compared with that in development, by a
-    one-sided test of two proportions with Holm's adjustment. The fall is a share of the development figure, and its
-    upper limit is one-sided, at 95%. A cut-off that is a share flags that share of each sample. Where the score is a
-    probability, only such cut-offs are tested, as a fixed one rightly flags fewer of a safer population.""",
+    method="""At each cut-off, the share of {events} flagged is compared with that in development (one-sided test of two
+    proportions, Holm-adjusted). The fall is relative to development, and its upper bound is one-sided. A cut-off given
+    as a share flags that share of each sample. For a probability only those cut-offs are tested, as a fixed one rightly
+    flags fewer in a safer population.""",
     rule=CAPTURE_RULE,
 )
 def capture_change(case: Case) -> Result:
@@ -332,7 +327,7 @@ def capture_change(case: Case) -> Result:
         f"alerts {'on the' if isinstance(cutoffs[row], str) else 'at'} {names[row]} catch {percent(caught[row])} of "
         f"{case.words.events}, against {percent(caught_before[row])} in development ({change(-falls[row])})"
     )
-    summary = f"{sentence(brief)} For a fall, {p_is(holm(p_values)[row])}."
+    summary = f"{sentence(brief)} The one-sided test for a fall gives {p_is(holm(p_values)[row])}."
     if np.isfinite(value[row] + value_before[row]):
         summary += f" By value they catch {percent(value[row])}, against {percent(value_before[row])}."
     if status == "inconclusive":
@@ -352,14 +347,17 @@ def capture_change(case: Case) -> Result:
         column("status", "Status", statuses, "status"),
         note="" if np.array_equal(exact, shown) else MOVED.strip(),
     )
-    threshold = f"no clear {case.limits['fall']:.0%} fall; surely under {case.limits['fail_fall']:.0%}"
+    threshold = fall_threshold(case)
     title = f"The alerts catch fewer of the {case.words.events}"
-    action = f"Find what the missed {case.words.events} have in common. Refit, or review the cut-off until then."
+    action = (
+        f"Find what the missed {case.words.events} have in common. Refit the model, and review the cut-off in the "
+        "meantime."
+    )
     return Result(
         status,
         summary,
         brief=brief,
-        figure=Figure(label="Capture since development", value=-falls[row], style="change", threshold=threshold),
+        figure=Figure(label="Relative change in capture rate", value=-falls[row], style="change", threshold=threshold),
         values={"cutoff": names[row], "change": -falls[row]},
         tables=[changes],
         concerns=[Concern(Cause.CAPTURE, title, action)],

@@ -37,9 +37,9 @@ class _Approved:
     needs=["cutoffs"],
     summaries=[score_tally, score_cuts],
     scope="deciding",
-    method="""A row is approved when its score is on the safe side of the cut-off. For each cut-off and each decile,
-    the approval rate is set against the {event} rate of the approved. Only rows with an outcome count, so applicants
-    who were declined in the past are absent.""",
+    method="""An observation is approved if its score is on the safe side of the cut-off. For each cut-off and decile,
+    the approval rate is shown with the {event} rate of those approved. Only observations with an outcome count, so past
+    rejects are absent.""",
 )
 def approval_curve(case: Case) -> Result:
     sample = case.sample
@@ -108,9 +108,8 @@ def _approval_chart(case: Case, given: _Approved) -> Chart:
     summaries=[score_tally, score_cuts],
     scope="deciding",
     method="""Precision is the share of flagged observations that are {events}, and recall the share of {events} that
-    are flagged. Average precision sums each rise in recall times the precision there, over every distinct score. A
-    score that says nothing has the {event} rate as its average precision, so it cannot be compared across samples with
-    different rates, and carries no verdict.""",
+    are flagged. Average precision is Σ (rise in recall × precision) over the distinct scores. For a random score it
+    equals the {event} rate, so it is not comparable across samples and has no verdict.""",
 )
 def precision_recall(case: Case) -> Result:
     sample = case.sample

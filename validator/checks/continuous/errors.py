@@ -10,15 +10,14 @@ from validator.text import count, decimal, number, percent
 
 @check(
     "errors",
-    "Size of the errors",
+    "Prediction errors",
     area="calibration",
     order=4,
     outcomes=["continuous"],
     summaries=[fit_sums, exposure_errors],
-    method="""RMSE and MAE are the root mean squared error and the mean absolute error. R² is 1 less the squared errors
-    over the realised values' squared deviations; unlike a squared correlation it sees bias, and can be negative. With
-    exposures, the loss shortfall is 1 less the estimated total over the realised total, and the weighted MAD is the
-    mean absolute error by exposure.""",
+    method="""RMSE and MAE are the root mean squared error and the mean absolute error. R² is 1 − residual ÷ total sum
+    of squares; unlike a squared correlation it reflects bias, and can be negative. With exposures, the loss shortfall
+    is 1 − estimated ÷ realised total, and the weighted MAD is the exposure-weighted mean absolute error.""",
 )
 def errors(case: Case) -> Result:
     fit, by_exposure = case.sample[fit_sums], case.sample[exposure_errors]

@@ -19,14 +19,14 @@ from validator.text import capital, decimal, interval, percent
 RULE = Rule(
     [
         inconclusive(EVENTS.under(LEAST_ROWS)),
-        passes(Measure("p_above", "concordance above 0.5 at p {}").under("alpha")),
-        fails(Measure("p_below", "concordance below 0.5 at p {}").under("fail_alpha")),
+        passes(Measure("p_above", "concordance is above 0.5 at p {}").under("alpha")),
+        fails(Measure("p_below", "concordance is below 0.5 at p {}").under("fail_alpha")),
         warns(),
     ],
     thresholds={"alpha": 0.05, "fail_alpha": 0.01},
 )
 CROWDED = 0.8  # with this share of the estimates in one band, few rows make the pairs
-WITHHELD = f"A dash withholds a cell of a few rows, or one that would give such a cell away. {SHOWN_WITHOUT_PRIVACY}"
+WITHHELD = f"A dash marks a cell suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(
@@ -36,12 +36,12 @@ WITHHELD = f"A dash withholds a cell of a few rows, or one that would give such 
     order=1,
     outcomes=["continuous"],
     summaries=[rank_sums, band_table, means_between_cuts],
-    method="""Among pairs of rows whose realised values lie in different bands, concordance is the share that the
-    estimates order rightly, with ties counting half. Chance gives 0.5, and its values are not comparable with an AUC's.
-    Spearman's correlation is that of the mid-ranks. CLAR is twice the area under the share of rows with both values in
-    a band or above, against the share with the estimate there; a reversed model can score 0.5. The loss capture ratio
-    is the area between the capture curve and the diagonal, over that area for a perfect order, by count. Only
-    concordance is judged.""",
+    method="""Concordance is the share of pairs that the estimates order correctly, among pairs with realised values in
+    different bands; ties count half. A random model gives 0.5, but values are not comparable with an AUC. Only
+    concordance is judged. Spearman's correlation uses mid-ranks. The cumulative LGD accuracy ratio (CLAR) is twice the
+    area under the curve of the share both estimated and realised at or above each band, against the share estimated
+    there; a reversed model can score 0.5. The loss capture ratio is the area between the unweighted capture curve and
+    the diagonal, relative to a perfect model's.""",
     rule=RULE,
 )
 def concordance(case: Case) -> Result:
@@ -49,8 +49,8 @@ def concordance(case: Case) -> Result:
     z = Difference(measured.value - 0.5, measured.variance).z
     is_reversed = normal_above(-z) < case.limits["fail_alpha"]
     status = RULE.status(case, events=case.sample.effective_n, p_above=normal_above(z), p_below=normal_above(-z))
-    standings = {"pass": "better than chance", "inconclusive": "on too few rows to tell"}
-    standing = standings.get(status, "worse than chance" if is_reversed else "like chance")
+    standings = {"pass": "better than random", "inconclusive": "on too few observations for a conclusion"}
+    standing = standings.get(status, "worse than random" if is_reversed else "not significantly better than random")
     values = {
         "concordance": measured.value,
         "spearman": ranks.spearman,
@@ -74,10 +74,10 @@ def concordance(case: Case) -> Result:
 
 def _concern(case: Case, is_reversed: bool) -> Concern:
     if is_reversed:
-        action = "Check that the two columns measure the same thing, and not a loss and a recovery, then run again."
+        action = "Check that the two columns measure the same thing, and not a loss and a recovery. Then run again."
         return Concern(Cause.REVERSED, f"The {case.words.probability} ranks in reverse", action)
-    action = "Look for inputs that tell high from low. Until then, the model does no better than one average for all."
-    return Concern(Cause.WEAK, f"The {case.words.probability} ranks no better than chance", action)
+    action = "Look for stronger predictors. Until then, the model is no better than the portfolio average."
+    return Concern(Cause.WEAK, f"The {case.words.probability} ranks no better than random", action)
 
 
 def _capture_charts(case: Case) -> list[Chart]:
@@ -103,16 +103,16 @@ def _capture_charts(case: Case) -> list[Chart]:
     order=2,
     outcomes=["continuous"],
     summaries=[gauc_table],
-    method=f"""The ECB's measure, from a table of estimated against realised {{event}}. With up to {MOST_POOLS} pools,
-    these are its rows, and realised values are cut at the pools' mean estimates. Otherwise both are put in the same
-    bands. Among pairs in different rows, it is the share that the realised values order alike, with ties counting
-    half. No pass mark is published for it, and those for an AUC do not carry over: only its fall is judged.""",
+    method=f"""The ECB's generalised AUC (gAUC), from a cross-table of estimated against realised {{event}}. With up to
+    {MOST_POOLS} pools, these are its rows, and realised values are cut at the pools' mean estimates. Otherwise both use
+    the same bands. The gAUC is the share of pairs in different rows whose realised values are in the same order; ties
+    count half. It has no published threshold, and those for an AUC do not apply, so only its fall is judged.""",
 )
 def gauc(case: Case) -> Result:
     cross, measured = case.sample[gauc_table], gauc_of(case.sample)
     basis = "the pools" if cross.on_pools else "bands of the estimate"
     fullest = cross.row_totals.max() / cross.row_totals.sum()
-    crowded = f"One row of the table holds {percent(fullest)} of the estimates, which makes the gAUC unsteady."
+    crowded = f"One pool or band holds {percent(fullest)} of the estimates, which makes the gAUC unstable."
     return Result(
         "info",
         f"The generalised AUC is {measured.value:.3f}{interval(*measured.interval)}, on {basis}.",

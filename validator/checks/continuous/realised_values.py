@@ -23,21 +23,20 @@ UNUSUAL = {
     "capped": "lowered to the cap",
 }
 OUTWEIGHED = (
-    "Segments, periods and pools are shown without figures, lest they say where the borrower is who outweighs "
-    "all the others."
+    "The figures of segments, periods and pools are suppressed, as they would locate the one dominant borrower."
 )
 BOUNDS_HINT = "See target.floor and target.cap."
 ONE_BORROWER = Concern(
     Cause.EXTREMES,
-    "One borrower's value outweighs all the others",
-    "Trace it. Give the values a floor and a cap, or review that borrower separately, and run again.",
+    "One borrower dominates the sample",
+    "Trace the value. Apply a floor and a cap, or review that borrower separately, and run again.",
     hint=BOUNDS_HINT,
-    evidence="One borrower holds about nine tenths of the realised values, the estimates or the squared errors.",
+    evidence="One borrower accounts for about 90% of the realised values, estimates or squared errors.",
 )
 LEAST_TOTAL = 10  # rates that add up to less can be all zero, or far from their estimates, by chance
 RULE = misread_rule(
-    f"means {UNITS_FACTOR}-fold apart, or realised values that are all zero or all equal to their estimates",
-    "extreme values that swamp the t-test, or one borrower who outweighs all the others",
+    f"the means differ by a factor ≥{UNITS_FACTOR}, or realised values are all zero or all equal their estimates",
+    "outliers distort the t-test, or one borrower dominates the sample",
 )
 
 
@@ -48,10 +47,10 @@ RULE = misread_rule(
     order=2,
     outcomes=["continuous"],
     summaries=[unusual_values, is_outweighed, band_table],
-    method="""Realised values below zero, and rates above 100%, are counted as they were read. They are used as they
-    are, unless the config gives a floor or a cap. Rates are put in the ECB's 12 bands, cut at 5%, 10%, 20% and so on
-    to 100%, and amounts in bands cut near the deciles of the reference sample's estimates. A band holds its lower
-    edge. No minimum or maximum is given, as each is one row's own value.""",
+    method="""Realised values below zero, and rates above 100%, are counted, and used unchanged unless a floor or a cap
+    is declared. Rates are grouped in the ECB's 12 bands (cut at 5%, 10%, 20% and so on to 100%), and amounts near the
+    deciles of the reference sample's estimates. A band includes its lower edge. No minimum or maximum is shown, as each
+    is one borrower's value.""",
     rule=RULE,
 )
 def realised_values(case: Case) -> Result:
@@ -59,7 +58,7 @@ def realised_values(case: Case) -> Result:
     distributions = case.sample[band_table].distributions
     fullest = distributions.realised.argmax()
     share = percent(distributions.realised[fullest] / case.sample.n)
-    summary = f"The fullest band of realised values, {distributions.labels[fullest]}, holds {share}."
+    summary = f"The most frequent band of realised values, {distributions.labels[fullest]}, holds {share}."
     concerns = list(_doubts(case))
     if case.sample[is_outweighed] and not concerns:  # which can swamp any other miss
         concerns.append(ONE_BORROWER)
@@ -92,10 +91,10 @@ def _doubts(case: Case) -> Iterator[Concern]:
     elif is_rate and _is_swamped(case, whole):
         yield Concern(
             Cause.EXTREMES,
-            "A few extreme values swamp the tests of the level",
-            "Trace them. Blank any codes for no value, give the rest a floor and a cap, and run again.",
+            "A few outliers distort the calibration tests",
+            "Trace them. Remove any missing-value codes, apply a floor and a cap to the rest, and run again.",
             evidence=f"The errors have a standard deviation of {decimal(100 * whole.variance.item() ** 0.5, 0)} "
-            "percentage points, which values within 0 to 100% cannot give. A real gap could go unseen.",
+            "percentage points, which values within 0 to 100% cannot give. A real deviation could go undetected.",
             hint=BOUNDS_HINT,
         )
     elif whole.squared_errors.item() == 0 and case.sample.tally.pooled.distinct() > 2:
@@ -128,7 +127,7 @@ def _unusual_sentences(case: Case, unusual: dict[str, float]) -> Iterator[str]:
     def rows(kind: str) -> str:
         weight = unusual[kind]
         if math.isnan(weight):
-            return "in some rows (a count would tell of a few)"
+            return "in some rows (the count is suppressed for confidentiality)"
         return f"in {plural(weight, 'row')} ({percent(weight / case.sample.n)})"
 
     if clauses := [f"{what} {rows(kind)}" for kind, what in UNUSUAL.items() if unusual.get(kind)]:

@@ -28,12 +28,12 @@ EARLY_RULE = Rule(
     needs=["workouts"],
     outcomes=NO_OUTCOME,
     summaries=[workout_cohorts],
-    method=f"""An open workout has no realised {{event}}, whatever its cell holds. Cures close first, so the closed
-    cases of a recent period look mild. Performance is therefore measured on the closed cases of mature periods: those
-    in which {MATURE} have closed, a mark that is ours. Periods are joined until they hold a tenth of the defaults,
-    but from {COHORT_SIZES[0]} to {COHORT_SIZES[1]}. The other cases count toward stability only. A level is found too
-    high only if it would be with the mature periods' open cases as total losses. With no mature period, all closed
-    cases are used, and the level cannot pass.""",
+    method=f"""An open workout has no realised {{event}}; any value given is ignored. Cures close first, so the closed
+    cases of a recent period understate losses. Performance is therefore measured on the closed cases of mature periods,
+    in which {MATURE} have closed (not a regulatory threshold). Periods are merged until they hold a tenth of the
+    defaults, within a range of {COHORT_SIZES[0]} to {COHORT_SIZES[1]}. Other cases are used for stability only. Risk
+    counts as overstated only if it still would be with the mature periods' open cases as total losses. If no period is
+    mature, all closed cases are used, and calibration cannot pass.""",
 )
 def workouts(case: Case) -> Result:
     found = case.sample.workouts
@@ -62,7 +62,7 @@ def workouts(case: Case) -> Result:
         [series(range(len(labels)), shares, kind="bars")],
         guides=[Guide(axis="y", value=MOST_OPEN, label="Limit")],
         wide=True,
-        note="Periods that are joined stand under their last." * any(len(cohort) > 1 for cohort in found.cohorts),
+        note="Merged periods are labelled by the latest." * any(len(cohort) > 1 for cohort in found.cohorts),
     )
     opening = f"Of {plural(found.n.sum(), 'workout')}, {count(still_open)} ({percent(share)}) are still open."
     summary = f"{opening} {_basis(case, found)}" if still_open else "No workout is marked as open."
@@ -84,8 +84,8 @@ def _basis(case: Case, found: Workouts) -> str:
         return "Only stability is tested."
     opening = f"Performance is measured on the {plural(closed[found.is_used].sum(), 'closed case')}"
     if not found.is_mature.any():
-        lack = f"no period has {MATURE} closed" if case.config.date else f"under {MATURE} have closed"
-        return f"{opening}. As {lack} and cures close first, they cannot confirm the level."
+        lack = f"no period has {MATURE} of its workouts closed" if case.config.date else f"under {MATURE} have closed"
+        return f"{opening}. They cannot confirm the calibration, as {lack} and cures close first."
     if found.is_mature.all():
         return f"{opening}."
     immature = [cohort for cohort, is_mature in zip(found.cohorts, found.is_mature, strict=True) if not is_mature]

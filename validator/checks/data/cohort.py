@@ -22,7 +22,7 @@ STEPS = {
     IMPAIRED: "In stage 3 at the snapshot",
     OPEN_WINDOW: "Window still open",
 }
-RULE = limit_rule("a share that vanishes {}", {"at_most": 0.01}, "%")
+RULE = limit_rule("the share of accounts that vanish {}", {"at_most": 0.01}, "%")
 
 
 @check(
@@ -32,10 +32,10 @@ RULE = limit_rule("a share that vanishes {}", {"at_most": 0.01}, "%")
     order=0,
     needs=["panel"],
     summaries=[window_ends],
-    method="""The cohort is the accounts that perform at a snapshot whose window has ended. One counts as a {event},
-    once, if it is in default in any month of the window, cured or not. One that closes first stays in the cohort as
-    a {non_event}. So does one that vanishes: it is neither closed nor seen at the window's end or later. Windows are
-    counted in calendar months, across gaps. The long-run rate is the plain mean of the periods' rates.""",
+    method="""The cohort is the accounts that are performing at a snapshot whose outcome window has ended. An account
+    counts once as a {event} if it is in default in any month of the window, even if it cures. One that closes first
+    counts as a {non_event}. So does one that vanishes (neither closed, nor seen at or after the window's end). Windows
+    are in calendar months, including gaps. The long-run rate is the simple average of the periods' rates.""",
     rule=RULE,
 )
 def cohort(case: Case) -> Result:
@@ -86,8 +86,8 @@ def _notes(case: Case) -> Iterator[str]:
     assert target and target.window
     if (overlaps := math.ceil(target.window * len(target.snapshot_months) / 12)) > 1:
         yield (
-            f"Windows overlap, so one {case.words.event} can count at up to {overlaps} snapshots, and one near either "
-            "end of the panel at fewer. Errors are clustered by account."
+            f"Windows overlap, so one {case.words.event} can count at up to {overlaps} snapshots (fewer near the "
+            "ends of the panel). Standard errors are clustered by account."
         )
 
 
@@ -98,7 +98,7 @@ def _steps_table(case: Case) -> Listing:
     steps = {"Read": sample.rows_read, **left_out, "In the cohort": sample.rows_used}
     return table(
         "steps",
-        "Account-months read, left out and kept",
+        "Account-months read, excluded and kept",
         column("step", "Account-months", steps),
         column("rows", "Count", steps.values(), "count"),
         column("share", "Share", [rows / sample.rows_read for rows in steps.values()], "percent"),
@@ -118,5 +118,5 @@ def _ends_table(case: Case, by_period: SumsByLevel[str, WindowEnds]) -> Listing:
         column("closed", "Closed", ends.closed, "count"),
         column("vanished", "Vanished", ends.vanished, "count"),
         column("events", capital(case.words.events), ends.defaulted, "count"),
-        column("rate", "Rate", ends.rate, "percent"),
+        column("rate", f"{capital(case.words.event)} rate", ends.rate, "percent"),
     )

@@ -22,16 +22,16 @@ from validator.text import capital, count, listing, named, percent, plural, styl
 
 # Left out by the config's choice, not for a fault.
 INTENDED = ("indeterminate outcome", "zero weight", *AWAITED)
-UNUSABLE = Measure("unusable", "an unusable share {}", "%")
+UNUSABLE = Measure("unusable", "the unusable share {}", "%")
 RULE = Rule(
     [
         passes(
             UNUSABLE.within("pass"),
             Measure("rarer", "{} {rarer}").at_least(FEW_EVENTS),
-            seen("is_current", "no data dated too late"),
+            seen("is_current", "no data is later than the as-of date"),
         ),
         fails(UNUSABLE.outside("warn")),
-        fails(seen("is_empty", "an outcome that is always the same, beyond chance")),
+        fails(seen("is_empty", "the outcome never varies and chance cannot explain that")),
         warns(),
     ],
     thresholds={"pass": {"below": 0.01}, "warn": {"below": 0.1}},
@@ -45,10 +45,10 @@ RULE = Rule(
     order=1,
     outcomes=NO_OUTCOME,
     summaries=[score_tally],
-    method="""Every row read is either used or excluded for one stated reason. A missing outcome is never filled
-    in. Rows in stage 3, or with an indeterminate outcome, an outcome that is not yet complete or a weight of zero, are
-    excluded by intent and do not count as unusable. The unusable share is taken by rows or, if that is larger, by
-    weight. Data that goes on after the date up to which outcomes are counted is a warning.""",
+    method="""Every row is either used or excluded for one stated reason. Missing outcomes are never imputed. Rows in
+    stage 3, or with an indeterminate or incomplete outcome or a zero weight, are excluded by design and do not count as
+    unusable. The unusable share is by count or by weight, whichever is larger. The as-of date is the date up to which
+    outcomes are counted.""",
     rule=RULE,
 )
 def data_quality(case: Case) -> Result:
@@ -62,11 +62,11 @@ def data_quality(case: Case) -> Result:
     if unusable not in limits["pass"]:
         concerns.append(_unusable_concern(case, unusable))
     if sample.totals.past_as_of:
-        brief = "the data goes on after the date up to which outcomes are counted"
+        brief = "the data continues after the date up to which outcomes are counted"
         concerns.append(_stale_concern(case))
     if sample.has_outcomes and rarer_class < FEW_EVENTS - 1e-9:
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
-        label = "Rarer class" if sample.has_events else "Independent rows"
+        label = "Effective size of the smaller class" if sample.has_events else "Effective sample size"
         figure = Figure(label=label, value=rarer_class, style="count", threshold=f"at least {FEW_EVENTS}")
         concerns.append(_thin_concern(case, rarer_class))
     return Result(
@@ -127,7 +127,7 @@ def _summary(case: Case, rarer_class: float) -> str:
     hold = "hold" if sample.totals.drawn is None else "stand for"
     summary = f"{capital(_rows_used(sample))}."
     if not sample.has_outcomes:
-        summary += " The sample counts toward stability only."
+        summary += " The sample is used for stability only."
     elif case.config.horizons:
         summary += f" They {hold} {case.events(sample.events)} so far."
     elif sample.has_events:
@@ -137,12 +137,12 @@ def _summary(case: Case, rarer_class: float) -> str:
         summary += f" They {hold} {_classes(case)}."
     names = {reason: f"“{reason}”" for reason in case.config.excluded}
     excluded = {names.get(reason, reason): rows for reason, (rows, _) in sample.excluded.items()}
-    if reasons := [f"{rows:,} for {reason}" for reason, rows in excluded.items() if reason not in AWAITED]:
-        summary += f" Excluded are {listing(reasons)}."
+    if reasons := [f"{rows:,} ({reason})" for reason, rows in excluded.items() if reason not in AWAITED]:
+        summary += f" Rows excluded: {listing(reasons)}."
     counted = min(sample.events, sample.non_events) if sample.has_events else sample.n
     if rarer_class < 0.9 * counted:
-        size = "size of the rarer class" if sample.has_events else "sample size"
-        summary += f" After weights and repeated borrowers, the effective {size} is {count(rarer_class)}."
+        size = "size of the smaller outcome class" if sample.has_events else "sample size"
+        summary += f" Allowing for weights and repeated borrowers, the effective {size} is {count(rarer_class)}."
     return summary
 
 
@@ -150,9 +150,9 @@ def _limitation(case: Case, rarer_class: float) -> str:
     if not 0 < rarer_class < 100:
         return ""
     subject = f"The sample {named(case.sample.name)}" if len(case.evidence.samples) > 1 else "The sample"
-    of_class = " of its rarer class" if case.sample.has_events else ""
+    of_class = " in its smaller outcome class" if case.sample.has_events else ""
     return (
-        f"{subject} has {count(rarer_class)} independent rows{of_class}: "
+        f"{subject} has an effective size of {count(rarer_class)}{of_class}: "
         "tests have little power, and a pass is weak evidence."
     )
 
@@ -171,14 +171,14 @@ def _stale_concern(case: Case) -> Concern:
     assert case.config.target is not None
     rows = plural(case.sample.totals.past_as_of, "row")
     later = (
-        f"the panel's later months would give {rows} more an outcome"
+        f"the panel's later months would give outcomes for another {rows}"
         if case.config.is_panel
         else f"the data has {rows} dated later"
     )
     return Concern(
         Cause.STALE,
         "The figures may be those of an earlier review",
-        "If that date is left from an earlier review, move it on. If it is right, correct or remove the later rows.",
+        "If that date is left over from an earlier review, update it. Otherwise correct or remove the later rows.",
         hint="The date is target.as_of.",
         evidence=f"Outcomes are counted up to {case.config.target.as_of}, yet {later}.",
         status=_status(case, is_current=False),
@@ -186,13 +186,16 @@ def _stale_concern(case: Case) -> Concern:
 
 
 def _thin_concern(case: Case, rarer_class: float) -> Concern:
-    each = "of each class" if case.sample.has_events else "rows"
+    each = "cases in each outcome class" if case.sample.has_events else "observations"
     action = f"Widen the period or pool portfolios to reach {FEW_EVENTS} {each}, and check the target."
     if case.sample.has_events and not case.sample.events and (concern := _no_events_concern(case)):
         return concern
     if not rarer_class:
         return Concern(
-            Cause.UNUSABLE, "The sample holds one class only", action, status=_status(case, rarer=0, is_empty=True)
+            Cause.UNUSABLE,
+            "The sample has only one outcome class",
+            action,
+            status=_status(case, rarer=0, is_empty=True),
         )
     title = "The sample is too small to support firm conclusions"
     return Concern(Cause.THIN, title, action, status=_status(case, rarer=rarer_class))
@@ -216,7 +219,7 @@ def _no_events_concern(case: Case) -> Concern | None:
         return Concern(
             Cause.UNUSABLE,
             f"There are no {words.events} where many were expected",
-            "Check that the outcomes were loaded, and read rightly.",
+            "Check that the outcomes were loaded and coded correctly.",
             hint=f"target.event names the {words.event}.",
             evidence=f"{evidence}.",
             status=_status(case, rarer=0, is_empty=True),
@@ -225,7 +228,7 @@ def _no_events_concern(case: Case) -> Concern | None:
         Cause.THIN,
         f"With no {words.events}, the review is inconclusive",
         "Widen the period or pool portfolios. Until then, rely on upper bounds and on expert review.",
-        evidence=f"{evidence}. That is too few to tell: the true rate may be as high as {percent(test.high.item())}.",
+        evidence=f"{evidence}. The sample is too small: the true rate may be as high as {percent(test.high.item())}.",
         status=_status(case, rarer=0),
     )
 
@@ -266,14 +269,14 @@ def _amounts_table(
     needs=["exclusions"],
     outcomes=NO_OUTCOME,
     summaries=[exclusion_sums],
-    method="""A row is excluded under the first reason that it meets, and is then in no test. Outcomes and means are of
-    the excluded rows that have them. Shares are of the population before any exclusion.""",
+    method="""A row is excluded from all tests, under the first reason that applies. Rates and means cover the excluded
+    rows that have a value. Shares are of the population before any exclusion.""",
 )
 def exclusions(case: Case) -> Result:
     sample, words, sums = case.sample, case.words, case.sample[exclusion_sums]
     left_out, population = _left_out(case)
     share = left_out.sum() / population
-    brief = f"exclusions leave out {count(left_out.sum())} of {plural(population, 'observation')} ({percent(share)})"
+    brief = f"exclusions remove {count(left_out.sum())} of {plural(population, 'observation')} ({percent(share)})"
     summary = f"{capital(brief)}."
     whole = sums.total()
     if whole.observed and np.isfinite(whole.outcomes):
@@ -299,7 +302,7 @@ def exclusions(case: Case) -> Result:
         ),
         *([column(realised, title, means, style)] if has_rates else []),
         column(estimated, f"Mean {words.probability}" if whole.scored else "", predicted, case.type.style),
-        note=f"A dash withholds a few borrowers' figures. {SHOWN_WITHOUT_PRIVACY}" if is_withheld else "",
+        note=f"A dash marks a figure suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}" if is_withheld else "",
         most_rows=len(left_out),
     )
     subject = f"In {named(sample.name)}, {brief}" if len(case.evidence.samples) > 1 else capital(brief)

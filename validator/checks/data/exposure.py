@@ -14,7 +14,7 @@ from validator.stats.grades import concentration
 from validator.summaries.exposure.amounts import Amounts, AmountsByLevel, Exposure, exposure_amounts
 from validator.text import capital, money, named, percent, plural, styled
 
-WITHHELD = f"A dash withholds a few borrowers' amount, or one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
+WITHHELD = f"A dash marks an amount suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 # What the keys of a PD's figures are called for a continuous outcome.
 CONTINUOUS_KEYS = {
     "rate": "mean_actual",
@@ -37,11 +37,10 @@ def _key(case: Case, key: str) -> str:
     needs=["exposure"],
     outcomes=NO_OUTCOME,
     summaries=[exposure_amounts],
-    method="""Amounts are summed over the observations that are used, each times its weight. A missing or negative
-    amount counts as zero, and its row stays in every count. Where the rows are snapshots of one book, amounts are the
-    mean over the snapshots. A few large amounts can move a mean by exposure, so it is not tested: the largest loans
-    are tested as a segment. With K {grade}s, and H the sum of their squared shares, the concentration index is 1 +
-    ln H ÷ ln K.""",
+    method="""Exposure is summed, with any weights, over the observations used, and averaged over reporting dates if the
+    rows are snapshots of one book. A missing or negative amount counts as zero. Exposure-weighted means are not tested,
+    as a few large loans dominate them; the largest loans are tested as a segment instead. The Herfindahl index is 1 +
+    ln H ÷ ln K, for K {grade}s whose squared shares sum to H.""",
 )
 def exposure(case: Case) -> Result:
     book = case.sample[exposure_amounts]
@@ -64,8 +63,8 @@ def exposure(case: Case) -> Result:
         by_count = concentration(book.counts_by_grade)
         values |= {"concentration_index": by_exposure.index, "herfindahl": by_exposure.herfindahl}
         sentences.append(
-            f"The {case.config.model_type.grade}s' concentration index is "
-            f"{by_exposure.index:.3f} by exposure and {by_count.index:.3f} by count."
+            f"The Herfindahl index of the {case.config.model_type.grade}s is {by_exposure.index:.3f} by exposure "
+            f"and {by_count.index:.3f} by count."
         )
         charts.append(_chart(case, book.breakdowns[GRADE], whole))
     return Result(
@@ -92,9 +91,9 @@ def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:
 
     mean = f" on average over {book.dates} snapshots" if book.dates > 1 else ""
     each = money(float(whole.exposure * book.dates / whole.n))
-    yield f"Exposure is {money(float(whole.exposure))}{mean}, or {each} an observation."
+    yield f"Total exposure is {money(float(whole.exposure))}{mean}, a mean of {each} per observation."
     if _has_rates(case) and np.isnan(whole.event_exposure):
-        yield f"The {observed} by exposure is withheld, as it would tell what a few borrowers owe."
+        yield f"The exposure-weighted {observed} is suppressed for confidentiality."
     elif _has_rates(case):
         yield f"The {observed} is {both_ways(whole.weighted_rate, whole.rate)}."
     if np.isfinite(whole.expected):
@@ -121,7 +120,11 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
         at_one_date = book.dates / np.array([max(1, book.snapshots_by_period[period]) for period in levels])
     by = named(grouping.column) if grouping.column else grouping.role
     shown_by = case.config.model_type.grade if grouping == GRADE else by
-    rate, probability = ("Rate", case.words.probability) if case.sample.has_events else ("Realised", "Estimated")
+    rate, probability = (
+        (f"{capital(case.words.event)} rate", case.words.probability)
+        if case.sample.has_events
+        else ("Realised", "Estimated")
+    )
     probability = probability if np.isfinite(book.whole.expected) else ""
     style = case.type.style
     counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts

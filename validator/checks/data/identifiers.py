@@ -11,8 +11,10 @@ from validator.text import percent, plural
 MOST_OVERLAP = 0.05
 RULE = Rule(
     [
-        warns(seen("duplicates", "a duplicate row")),
-        warns(seen("overlap", f"over {MOST_OVERLAP:.0%} overlap with development, unless a panel is cut by date")),
+        warns(seen("duplicates", "any row is a duplicate")),
+        warns(
+            seen("overlap", f"overlap with development >{MOST_OVERLAP:.0%} (except in an out-of-time split of a panel)")
+        ),
         passes(),
     ]
 )
@@ -26,10 +28,9 @@ RULE = Rule(
     needs=["id"],
     outcomes=NO_OUTCOME,
     summaries=[population_census],
-    method="""A duplicate is a further row for one identifier in one period or, with no date, in the sample. Overlap
-    is the share of identifiers that are in the development sample too. Where identifiers repeat, each row's share of
-    a statistic is summed by identifier before it is squared, and the variance is multiplied by the resulting design
-    effect, so repeats add no false certainty.""",
+    method="""A duplicate is a second row for an identifier in the same period or, without dates, in the sample. Overlap
+    is the share of identifiers that are also in the development sample. Where identifiers repeat, standard errors are
+    clustered by identifier, through each statistic's design effect.""",
     rule=RULE,
 )
 def identifiers(case: Case) -> Result:
@@ -38,13 +39,15 @@ def identifiers(case: Case) -> Result:
     summary = _duplicates_sentence(case, census)
     concerns = []
     if census.duplicates:
-        action = "Remove true duplicates at the source. If the rows are snapshots, give a date whose periods part them."
+        action = (
+            "Remove true duplicates at the source. If the rows are snapshots, supply the date that tells them apart."
+        )
         concerns.append(Concern(Cause.DUPLICATES, "Identifiers are duplicated", action, evidence=summary, minor=True))
     if case.evidence.development and not sample.development:
         overlap = census.shared / max(1, census.borrowers)
         summary += f" {_overlap_sentence(census, overlap)}"
         if case.config.is_panel and set(sample.totals.periods).isdisjoint(case.development.totals.periods):
-            summary += " That is expected of a panel that is cut by date."
+            summary += " That is expected when a panel is split out of time."
         elif overlap > MOST_OVERLAP and sample.has_outcomes:  # it flatters only performance
             action = "Confirm the results on accounts that the model was not built on."
             concerns.append(Concern(Cause.OVERLAP, "The sample overlaps with development", action, minor=True))
@@ -85,10 +88,10 @@ def _notes(case: Case, census: Census) -> list[str]:
     notes = []
     if case.sample.census and case.sample.census.repeats:
         level = f"{case.words.event} count" if case.sample.has_events else "mean error"
-        multiples = f"{level} by {effects.level:.2f} and that of the {case.type.ranking} by {effects.auc:.2f}"
+        multiples = f"{level} by {effects.level:.2f}, and that of the {case.type.ranking} by {effects.auc:.2f}"
         if case.type.outcome == "provision":
             multiples = f"losses by {effects.level:.2f}"
-        notes.append(f"Errors are clustered by identifier, which multiplies the variance of the {multiples}.")
+        notes.append(f"Clustering by identifier multiplies the variance of the {multiples}.")
     if census.blank:
-        notes.append(f"{plural(census.blank, 'row')} without an identifier count as one each.")
+        notes.append(f"{plural(census.blank, 'row')} without an identifier count as separate borrowers.")
     return notes

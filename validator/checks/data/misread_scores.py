@@ -27,9 +27,9 @@ from validator.summaries.scores import score_tally
 from validator.text import count, named, number, percent, plural, styled, with_article
 
 RAREST_YEAR = 1e-4
-WITH_OUTCOMES_RULE = misread_rule(f"observed and expected {{events}} {UNITS_FACTOR}-fold apart")
+WITH_OUTCOMES_RULE = misread_rule(f"observed and expected {{events}} differ by a factor ≥{UNITS_FACTOR}")
 LEAST_ROWS = 50  # fewer may take two values, or have a far-off mean, by chance
-MONITORED_RULE = misread_rule(f"a mean {{probability}} {UNITS_FACTOR}-fold from the other sample's")
+MONITORED_RULE = misread_rule(f"the mean {{probability}} differs from the other sample's by a factor ≥{UNITS_FACTOR}")
 
 
 @check(
@@ -38,9 +38,9 @@ MONITORED_RULE = misread_rule(f"a mean {{probability}} {UNITS_FACTOR}-fold from 
     area="data",
     order=2,
     summaries=[score_tally, score_cuts],
-    method="""Looks for mistakes that pass as results: a score with only one or two values, as predicted classes have;
-    points or log-odds with extremes that look like codes for "no score"; probabilities of exactly 1, or of exactly 0
-    for a {event}; and expected {events} so far from those observed that the score may be in other units.""",
+    method="""Checks for format errors in the score: class labels in its place (one or two distinct values); special
+    codes among points or log-odds; probabilities of exactly 1, or of exactly 0 for a {event}; and wrong units, which
+    show as expected {events} far from those observed.""",
     rule=WITH_OUTCOMES_RULE,
 )
 def score_values(case: Case) -> Result:
@@ -114,7 +114,7 @@ def _counted_certainties(case: Case) -> Iterator[Concern]:
     events_at_zero = sample.tally.events.total - events_above_zero
     at_one = events_at_one + others_at_one
     if not all(map(sample.cuts.allows, cuts)):  # whatever their outcomes, or the finding would give those away
-        evidence = f"Some observations have {one} of exactly 0 or 1. Counting them would tell a few rows apart."
+        evidence = f"Some observations have {one} of exactly 0 or 1. Their count is suppressed for confidentiality."
     elif events_at_zero or at_one:
         evidence = f"{case.events(events_at_zero)} had {one} of 0, and {plural(at_one, 'observation')} one of 1."
     else:
@@ -131,10 +131,9 @@ def _counted_certainties(case: Case) -> Iterator[Concern]:
     outcomes=NO_OUTCOME,
     scope="deciding",
     summaries=[scores_without_outcome, reference_scores],
-    method="""Looks at a monitoring sample, and at rows whose window is open. Against the development sample, or else
-    the first with outcomes, it looks for scores that have come down to one or two values, and for a mean so far off
-    that the units may be confused. In a probability it also looks for values of exactly 1, or of exactly 0 where there
-    were none, and in points or log-odds for extremes that look like codes for "no score".""",
+    method="""Checks scores that have no outcome yet for format errors, against the development sample or else the first
+    with outcomes: only one or two distinct values; a mean so different that the units may be wrong; probabilities of
+    exactly 1, or of exactly 0 where there were none; and special codes among points or log-odds.""",
     rule=MONITORED_RULE,
 )
 def monitored_scores(case: Case) -> Result:
@@ -142,7 +141,7 @@ def monitored_scores(case: Case) -> Result:
     if not len(risks):
         raise NotNeeded("every scored row has an outcome")
     distinct = risks.distinct()
-    summary = f"Where there is no outcome, the score takes {plural(distinct, 'distinct value')} and none looks misread."
+    summary = f"The scores without an outcome take {plural(distinct, 'distinct value')} and show no format error."
     return misread_result(
         MONITORED_RULE, case, list(_signs_without_outcomes(case, risks)), summary, {"distinct": distinct}
     )

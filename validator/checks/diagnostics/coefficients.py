@@ -28,7 +28,7 @@ from validator.summaries.regression import fitted_regression
 from validator.text import listing, named, number, p_is, percent, plural
 
 WALD_SHOWN = 40  # coefficients
-WALD_RULE = limit_rule("each feature's p {}", {"below": 0.05})
+WALD_RULE = limit_rule("every input's p {}", {"below": 0.05})
 
 
 @check(
@@ -39,9 +39,9 @@ WALD_RULE = limit_rule("each feature's p {}", {"below": 0.05})
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression],
-    method="""Each coefficient's Wald statistic is its squared ratio to its standard error, and its odds ratio is its
-    exponential, for one unit of a number or against a category's first level. A feature is tested with all its levels
-    together. After stepwise selection these p-values are too small.""",
+    method="""The Wald statistic is (coefficient ÷ standard error)². The odds ratio is exp(coefficient), per unit of a
+    numeric input or against a categorical input's first level. An input's levels are tested jointly. After stepwise
+    selection these p-values are too small.""",
     rule=WALD_RULE,
 )
 def wald(case: Case) -> Result:
@@ -50,13 +50,13 @@ def wald(case: Case) -> Result:
     tests = _tests_by_feature(refit)
     if not tests:
         after = " after separation" if coefficients.separated.any() else ""
-        raise Undefined(f"no feature has a coefficient to test{after}")
+        raise Undefined(f"no input has a coefficient to test{after}")
     idle = [name for name, test in tests.items() if test.p_value not in case.limits["pass"]]
     return Result(
         WALD_RULE.status(case, value=np.max([test.p_value for test in tests.values()])),
         _wald_summary(case, tests, idle),
         brief=f"the {case.model} finds no significant effect of {listing(map(named, idle), 3)}" if idle else "",
-        figure=Figure(label="Features not significant", value=len(idle), style="count", threshold="0"),
+        figure=Figure(label="Inputs not significant", value=len(idle), style="count", threshold="0"),
         values={"features": len(tests), "not_significant": len(idle)},
         tables=[_coefficient_table(case, coefficients), _feature_table(case, tests)],
         concerns=[_idle_concern(case, idle)],
@@ -79,7 +79,7 @@ def _strongest_first(tests: Mapping[str, ChiSquareTest]) -> list[str]:
 
 
 def _wald_summary(case: Case, tests: Mapping[str, ChiSquareTest], idle: Sequence[str]) -> str:
-    significant = f"{len(tests) - len(idle)} of {plural(len(tests), 'feature')} have p {case.limits['pass']}"
+    significant = f"{len(tests) - len(idle)} of {plural(len(tests), 'input')} have p {case.limits['pass']}"
     best = _strongest_first(tests)[0]
     summary = (
         f"In the {case.model}, {significant}; the strongest is {named(best)} (chi-square {tests[best].chi2:,.1f})."
@@ -98,10 +98,10 @@ def _coefficient_table(case: Case, coefficients: Coefficients) -> Listing:
     references = [f"“{term.levels[0]}” for {named(term.feature)}" for term in categories]
     remarks = [f"Reference levels: {listing(references, 10)}."] if references else []
     if refit.design.missing_columns & set(refit.columns):
-        remarks.append("A missing number is measured against its feature's median.")
+        remarks.append("The effect of a missing value is measured against the input's median.")
     return table(
         "coefficients",
-        f"Coefficients of the {case.model}, with 95% limits of the odds ratio",
+        f"Coefficients of the {case.model}, with 95% intervals of the odds ratio",
         column("term", "Term", [refit.design.names[place] for place in refit.columns]),
         column("estimate", "Estimate", coefficients.beta, "significant"),
         column("se", "Std. error", coefficients.se, "significant"),
@@ -122,8 +122,8 @@ def _feature_table(case: Case, tests: Mapping[str, ChiSquareTest]) -> Listing:
     says_more = len(case.refit.columns) > WALD_SHOWN or any(test.df > 1 for test in tests.values())
     return table(
         "features",
-        "Wald tests by feature, strongest first",
-        column("feature", "Feature", map(named, names)),
+        "Wald tests by input, strongest first",
+        column("feature", "Input", map(named, names)),
         column("wald_chi2", "Wald", [tests[name].chi2 for name in names], "decimal2"),
         column("df", "df", [tests[name].df for name in names], "count"),
         column("p_value", "p", [tests[name].p_value for name in names], "p"),
@@ -136,8 +136,8 @@ def _feature_table(case: Case, tests: Mapping[str, ChiSquareTest]) -> Listing:
 def _idle_concern(case: Case, idle: Sequence[str]) -> Concern:
     return Concern(
         Cause.IDLE,
-        f"Some features add nothing to the {case.model}",
-        "Check whether these features earn their place in the model.",
+        f"Some inputs add nothing to the {case.model}",
+        "Check whether these inputs are justified in the model.",
         subjects=[Subject(kind="feature", name=name) for name in idle],
         minor=True,
     )
@@ -168,20 +168,20 @@ class _Extremes:
 
 @check(
     "fitted_limits",
-    "Limits for fitted probabilities",
+    "Confidence intervals for fitted probabilities",
     area="diagnostics",
     order=7,
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression, feature_profile],
-    method="""For features x, coefficients b and their covariance V, the 95% limits are the logistic function of
-    x′b ± 1.96 × √(x′Vx). They are given for the average row, and with one feature at a time set to its 10th and 90th
-    percentile or to its safest and riskiest level, so that no real row is shown.""",
+    method="""For inputs x, coefficients b and their covariance V, the 95% interval is the logistic function of x′b ±
+    1.96 × √(x′Vx). It is given for an average observation, and with one input at a time at its 10th and 90th percentile
+    or its safest and riskiest level. No real observation is shown.""",
 )
 def fitted_limits(case: Case) -> Result:
     refit = case.refit
     if refit.fit.diverging.any():
-        raise Undefined("separation leaves some coefficients without limits")
+        raise Undefined("separation leaves some coefficients without a standard error")
     profiles = _profiles(case)
     rows = np.array([profile.row for profile in profiles])
     fitted = fitted_probabilities(rows, refit.fit.beta, refit.covariance)
@@ -237,7 +237,7 @@ def _settings(case: Case, term: Term) -> list[tuple[str, Floats]]:
 
 def _limits_summary(profiles: Sequence[_Profile], fitted: Estimates) -> str:
     limits = f"{percent(fitted.low[0])} to {percent(fitted.high[0])}"
-    summary = f"The average row has a fitted probability of {percent(fitted.value[0])}, with 95% limits of {limits}."
+    summary = f"An average observation has a fitted probability of {percent(fitted.value[0])} (95% interval {limits})."
     if len(profiles) > 1:
         safest, riskiest = (f"{percent(fitted.value[place])} ({profiles[place].setting})" for place in (1, 2))
         summary += f" It moves most with {profiles[1].feature}: from {safest} to {riskiest}."
@@ -247,8 +247,8 @@ def _limits_summary(profiles: Sequence[_Profile], fitted: Estimates) -> str:
 def _profile_table(profiles: Sequence[_Profile], fitted: Estimates) -> Listing:
     return table(
         "profiles",
-        "Fitted probabilities with 95% limits, other features at their average",
-        column("feature", "Feature", [profile.feature for profile in profiles]),
+        "Fitted probabilities with 95% intervals, other inputs at their average",
+        column("feature", "Input", [profile.feature for profile in profiles]),
         column("value", "Set to", [profile.setting for profile in profiles]),
         column("probability", "Probability", fitted.value, "percent"),
         column("low", "Lower", fitted.low, "percent"),

@@ -18,8 +18,8 @@ from validator.text import count, listing, named, percent, plural, sentence
 
 ESTIMATION_RULE = Rule(
     [
-        passes(seen("is_sound", "a fit with no separation or collinearity")),
-        fails(seen("is_unfitted", "no fit, and no other score to validate")),
+        passes(seen("is_sound", "the fit has no separation or collinearity")),
+        fails(seen("is_unfitted", "the fit is impossible and there is no other score to validate")),
         warns(),
     ]
 )
@@ -33,12 +33,11 @@ ESTIMATION_RULE = Rule(
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression],
-    method="""A logistic regression of the outcome on the features is fitted by Newton's method, on the development
-    sample or else the first. Numbers enter as they are. A missing one stands at the median, with a column to
-    mark it unless too few rows lack it, so no row is left out. A category enters as a
-    column for each level but the first, with blanks as a level. A column that earlier ones determine is dropped and
-    named. Where the likelihood keeps rising as a coefficient grows, there is separation, and that coefficient is not
-    printed. With sampling weights or repeated identifiers, errors are sandwich estimates.""",
+    method="""A logistic regression of the outcome on the inputs, fitted by Newton's method on the development sample,
+    or else the first. Numeric inputs are untransformed. A missing value is set to the median, with an indicator unless
+    too few are missing, so no row is dropped. A categorical input has a dummy for each level but the first, with
+    missing as a level. Perfectly collinear columns are dropped and named. A coefficient that diverges (separation) is
+    not printed. With sampling weights or repeated identifiers, standard errors are sandwich estimates.""",
     rule=ESTIMATION_RULE,
 )
 def estimation(case: Case) -> Result:
@@ -49,7 +48,7 @@ def estimation(case: Case) -> Result:
     separated = refit.separated()
     collinear = _collinear(refit)
     concerns = list(_estimation_concerns(separated, collinear))
-    brief = f"the {case.model} of {plural(len(refit.terms), 'feature')} converges"
+    brief = f"the {case.model} of {plural(len(refit.terms), 'input')} converges"
     if concerns:
         brief = concerns[0].title.lower()
     return Result(
@@ -61,7 +60,7 @@ def estimation(case: Case) -> Result:
             "observations": refit.moments.n,
             "parameters": len(refit.columns),
         },
-        figure=Figure(label="Columns lost", value=len(separated) + len(collinear), style="count", threshold="0"),
+        figure=Figure(label="Columns dropped", value=len(separated) + len(collinear), style="count", threshold="0"),
         notes=list(_estimation_notes(case)),
         limitation="" if case.config.score else " ".join(_losses(case)),
         concerns=concerns,
@@ -70,7 +69,7 @@ def estimation(case: Case) -> Result:
 
 def _unfitted(case: Case, reason: Undefined) -> Result:
     brief = f"no model can be estimated, as {reason}"
-    action = "Look for a feature that leaks the outcome, remove or merge sparse features, and fit again."
+    action = "Look for an input that leaks the outcome, remove or merge sparse inputs, and fit again."
     return Result(
         ESTIMATION_RULE.status(case, is_sound=False, is_unfitted=case.config.score is None),
         sentence(brief),
@@ -99,11 +98,11 @@ def _subjects(features: Iterable[str]) -> list[Subject]:
 
 def _estimation_concerns(separated: Mapping[str, str], collinear: Mapping[str, str]) -> Iterator[Concern]:
     if separated:
-        meaning = "some rows' outcome is certain, so no finite estimate exists"
+        meaning = "the outcome is predicted perfectly for some rows, so no finite estimate exists"
         yield Concern(
             Cause.SEPARATION,
             "Some coefficients cannot be estimated",
-            "Merge the levels that hold one class only, and check that the feature does not leak the outcome.",
+            "Merge the levels that hold one class only, and check that the input does not leak the outcome.",
             evidence=f"There is separation in {listing(separated)}: {meaning}.",
             subjects=_subjects(separated.values()),
             minor=True,
@@ -111,8 +110,8 @@ def _estimation_concerns(separated: Mapping[str, str], collinear: Mapping[str, s
     if collinear:
         yield Concern(
             Cause.COLLINEAR,
-            "Some features repeat others",
-            "Remove the redundant features.",
+            "Some inputs are perfectly collinear",
+            "Remove the redundant inputs.",
             evidence=f"Dropped for collinearity: {listing(collinear, 4)}.",
             subjects=_subjects(collinear.values()),
             minor=True,
@@ -120,7 +119,7 @@ def _estimation_concerns(separated: Mapping[str, str], collinear: Mapping[str, s
 
 
 def _estimation_summary(case: Case, concerns: Sequence[Concern]) -> str:
-    fitted = f"{plural(len(case.refit.terms), 'feature')} on {count(case.refit.moments.n)} observations"
+    fitted = f"{plural(len(case.refit.terms), 'input')} on {count(case.refit.moments.n)} observations"
     if len(case.evidence.samples) > 1:
         fitted += f" of {named(case.sample.name)}"
     faults = " ".join(concern.evidence for concern in concerns)
@@ -131,7 +130,7 @@ def _estimation_summary(case: Case, concerns: Sequence[Concern]) -> str:
 def _estimation_notes(case: Case) -> Iterator[str]:
     refit = case.refit
     if case.config.score:
-        yield "These diagnostics describe a logistic refit on the listed features, not the model that made the score."
+        yield "These diagnostics describe a logistic refit on the listed inputs, not the model that made the score."
     if refit.design.left_out:
         reasons = [f"{named(name)}, as {why}" for name, why in refit.design.left_out.items()]
         yield f"Left out of the regression: {listing(reasons)}."
@@ -145,7 +144,7 @@ def _losses(case: Case) -> Iterator[str]:
     for sample in case.evidence.samples:
         if unscored := sample.excluded.get(UNSCORED):
             rows = f"{plural(unscored.rows, 'row')} of {named(sample.name)}"
-            yield f"It cannot score {rows}, for a level that it never saw."
+            yield f"It cannot score {rows}, which have a category unseen in development."
 
 
 @check(
@@ -156,10 +155,10 @@ def _losses(case: Case) -> Iterator[str]:
     needs=[*REGRESSION, "stepwise"],
     scope="reference",
     summaries=[fitted_regression],
-    method=f"""At each step the feature with the smallest likelihood-ratio p-value enters, with all its levels, if
-    that is under the entry level; then any whose p-value has risen above the removal level leaves. With more than
-    {SHORTLIST} candidates, the {SHORTLIST} best by score test are the ones fitted. Accuracy is the share classified
-    correctly at a probability of 0.5.""",
+    method=f"""At each step, the input with the smallest likelihood-ratio p-value enters with all its levels, if p is
+    below the entry level. Any input whose p has risen above the removal level then leaves. Of more than {SHORTLIST}
+    candidates, only the best {SHORTLIST} by score test are fitted. Accuracy is the share classified correctly at a
+    probability of 0.5.""",
 )
 def stepwise(case: Case) -> Result:
     return Result(
@@ -173,10 +172,10 @@ def stepwise(case: Case) -> Result:
 def _stepwise_summary(case: Case) -> str:
     refit = case.refit
     if not refit.steps:
-        return f"No feature reaches the entry level of p under {case.config.regression.p_enter:g}."
-    kept = f"{len(refit.terms)} of {plural(len(refit.design.terms), 'feature')}"
+        return f"No input reaches the entry level of p under {case.config.regression.p_enter:g}."
+    kept = f"{len(refit.terms)} of {plural(len(refit.design.terms), 'input')}"
     path = listing(map(_step_in_words, refit.steps), 6)
-    summary = f"Selection keeps {kept}, taking in turn {path}."
+    summary = f"Selection keeps {kept}, in this order: {path}."
     left_out = [named(term.feature) for term in refit.design.terms if term.feature not in refit.terms]
     if left_out:
         summary += f" Left out: {listing(left_out)}."
@@ -196,17 +195,17 @@ def _step_table(case: Case) -> Listing:
         "Steps of the selection",
         column("step", "Step", range(1, len(steps) + 1)),
         column("action", "Action", [step.action for step in steps]),
-        column("term", "Feature", [named(step.term) for step in steps]),
+        column("term", "Input", [named(step.term) for step in steps]),
         column("chi2", "Chi-square", [step.chi2 for step in steps], "decimal2"),
         column("df", "df", [step.df for step in steps], "count"),
         column("p_value", "p", [step.p_value for step in steps], "p"),
         column("minus2ll", "−2LL", [step.minus2ll for step in steps], "decimal2"),
-        column("accuracy", "Correct", [step.accuracy for step in steps], "percent"),
-        note=f"A feature enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
+        column("accuracy", "Accuracy", [step.accuracy for step in steps], "percent"),
+        note=f"An input enters at p under {settings.p_enter:g} and leaves at p over {settings.p_remove:g}.",
     )
 
 
-FACTOR = Measure("factor", "each feature's factor {}")
+FACTOR = Measure("factor", "every input's VIF {}")
 VIF_RULE = Rule(
     [passes(FACTOR.within("pass")), warns(FACTOR.within("warn")), fails()],
     thresholds={"pass": {"below": 5}, "warn": {"below": 10}},
@@ -228,17 +227,16 @@ class _Factor:
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression],
-    method="""A column's variance inflation factor is 1 ÷ (1 − R²) from regressing it on the regression's other
-    columns. A category's columns depend on which level is left out, so a category is judged on its generalised
-    factor, taken to the power of one over its number of columns. For a number the two are the same, and the
-    column that marks its missing values is not judged.""",
+    method="""The variance inflation factor (VIF) is 1 ÷ (1 − R²), from regressing a column on all the others. A
+    categorical input is judged on its generalised VIF to the power 1 ÷ its number of dummies, which does not depend on
+    the reference level. Missing-value indicators are not judged.""",
     rule=VIF_RULE,
     scale=(1, 1e6),
 )
 def vif(case: Case) -> Result:
     factors = _factors(case)
     if not factors:
-        raise Undefined("the regression has no features")
+        raise Undefined("the regression has no inputs")
     largest = factors[0]
     too_high = [factor for factor in factors if factor.status != "pass"]
     return Result(
@@ -265,21 +263,21 @@ def _factors(case: Case) -> list[_Factor]:
 
 
 def _vif_summary(case: Case, largest: _Factor, too_high: Sequence[_Factor]) -> str:
-    summary = f"The largest factor in the {case.model} is {largest.value:,.2f}, for {named(largest.feature)}"
+    summary = f"The largest VIF in the {case.model} is {largest.value:,.2f}, for {named(largest.feature)}"
     if not regression_decides(case.config):
         return f"{summary}."
-    summary += f"; the rule asks for {case.limits['pass']}."
+    summary += f" (threshold: {case.limits['pass']})."
     if len(too_high) > 1:
         with_values = [f"{named(factor.feature)} ({factor.value:,.1f})" for factor in too_high]
-        summary += f" Beyond it: {listing(with_values)}."
+        summary += f" Above the threshold: {listing(with_values)}."
     return summary
 
 
 def _vif_concern(too_high: Sequence[_Factor]) -> Concern:
     return Concern(
         Cause.COLLINEAR,
-        "Some features nearly repeat others",
-        "Drop or combine the correlated features: their coefficients cannot be read one by one.",
+        "Some inputs are highly collinear",
+        "Drop or combine the correlated inputs: their coefficients cannot be interpreted separately.",
         subjects=[Subject(kind="feature", name=factor.feature) for factor in too_high],
     )
 
@@ -287,8 +285,8 @@ def _vif_concern(too_high: Sequence[_Factor]) -> Concern:
 def _vif_table(factors: Sequence[_Factor]) -> Listing:
     return table(
         "features",
-        "Variance inflation by feature, largest first",
-        column("feature", "Feature", [named(factor.feature) for factor in factors]),
+        "Variance inflation by input, largest first",
+        column("feature", "Input", [named(factor.feature) for factor in factors]),
         column("vif", "VIF", [factor.value for factor in factors], "decimal2"),
         column("status", "Status", [factor.status for factor in factors], "status"),
         most_rows=10,

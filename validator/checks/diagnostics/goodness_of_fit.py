@@ -17,16 +17,16 @@ from validator.text import decimal, p_is, percent, plural
 
 NO_SIGNAL = Concern(
     Cause.NO_SIGNAL,
-    "The features show no link to the outcome",
-    "Check that the right features and target are named.",
+    "The inputs show no link to the outcome",
+    "Check that the right inputs and target are named.",
 )
 OMNIBUS_RULE = Rule(
     [passes(P.within("pass")), fails()],
-    caps=[warns(Measure("events_each", "{} {events} for each column of the regression").under(10))],
+    caps=[warns(Measure("events_each", "{events} per column of the regression {}").under(10))],
     thresholds={"pass": {"below": 0.05}},
 )
 WELL_FILLED = 0.8  # the least share of expected counts that are five or more
-DEVIANCE_RULE = limit_rule("both p-values {}", {"above": 0.05})
+DEVIANCE_RULE = limit_rule("each of the two p-values {}", {"above": 0.05})
 
 
 @check(
@@ -37,16 +37,15 @@ DEVIANCE_RULE = limit_rule("both p-values {}", {"above": 0.05})
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression],
-    method="""Tests whether the regression's features together explain anything: twice the gain in log-likelihood over
-    a model with an intercept only, as chi-square. With sampling weights or repeated identifiers a likelihood ratio is
-    not valid, and the Wald statistic on sandwich errors takes its place.""",
+    method="""A likelihood-ratio test of the regression against an intercept-only model. With sampling weights or
+    repeated identifiers, the Wald test on sandwich standard errors replaces it.""",
     rule=OMNIBUS_RULE,
 )
 def omnibus(case: Case) -> Result:
     test = _omnibus_test(case.refit)
     passed = test.p_value in case.limits["pass"]
     statistic = f"{decimal(test.chi2, 2)} on {plural(test.df, 'degree')} of freedom"
-    explains = "explains" if passed else "is not shown to explain"
+    explains = "explains" if passed else "does not explain significantly"
     verdict = f"the {case.model} {explains} more than an intercept alone"
     return Result(
         OMNIBUS_RULE.status(case, p=test.p_value, events_each=ratio(min(case.sample.effective_classes), test.df)),
@@ -106,7 +105,7 @@ def _likelihood_sentence(likelihood: Likelihood, robust: bool) -> str:
     fitted = decimal(-2 * likelihood.loglik, 2)
     null = decimal(-2 * likelihood.null_loglik, 2)
     criteria = "" if robust else f"; AIC is {decimal(likelihood.aic, 2)} and BIC {decimal(likelihood.bic, 2)}"
-    return f"−2LL is {fitted}, against {null} with no features{criteria}."
+    return f"−2LL is {fitted}, against {null} with no inputs{criteria}."
 
 
 def _r_squared_sentence(likelihood: Likelihood) -> str:
@@ -124,16 +123,15 @@ def _r_squared_sentence(likelihood: Likelihood) -> str:
     needs=REGRESSION,
     scope="reference",
     summaries=[fitted_regression],
-    method="""Rows with equal values of the regression's features form a covariate pattern. The deviance and Pearson
-    statistics compare each pattern's observed and fitted counts, on as many degrees of freedom as patterns less
-    parameters. They follow the chi-square only when 80% of expected counts are five or more, and none is under
-    one. Otherwise the figures are shown without a verdict.""",
+    method="""A covariate pattern is a set of rows with the same input values. The deviance and Pearson statistics
+    compare observed and fitted counts by pattern, on (patterns − parameters) degrees of freedom. They are judged only
+    if 80% of expected counts are five or more and none is under one, as the chi-square approximation requires.""",
     rule=DEVIANCE_RULE,
 )
 def deviance(case: Case) -> Result:
     patterns = case.refit.patterns
     if patterns is None:
-        raise Undefined("the features form too many covariate patterns for these tests to hold")
+        raise Undefined("the inputs form too many covariate patterns for these tests to hold")
     fit = pattern_fit(patterns.events, patterns.n, patterns.p)
     df = len(patterns.n) - len(case.refit.columns)
     values = {"patterns": len(patterns.n), "df": df, "deviance": fit.deviance, "pearson": fit.pearson}
@@ -153,7 +151,7 @@ def deviance(case: Case) -> Result:
     return Result(
         DEVIANCE_RULE.status(case, value=min(p_deviance, p_pearson)),
         summary,
-        brief="" if passed else f"the {case.model} misses some covariate patterns",
+        brief="" if passed else f"the {case.model} fits some covariate patterns poorly",
         figure=Figure(label="Smaller p", value=min(p_deviance, p_pearson), style="p", threshold=str(rule)),
         values=values,
         concerns=[_misfit(case)],
@@ -168,7 +166,7 @@ def _statistics(fit: PatternFit, patterns: int, df: int) -> str:
 def _why_void(case: Case, fit: PatternFit) -> str:
     """Why the p-values do not hold. Empty where they do."""
     if case.refit.robust:
-        return "Sampling weights or repeated identifiers void these p-values."
+        return "These p-values are not valid with sampling weights or repeated identifiers."
     if fit.well_filled < WELL_FILLED or fit.smallest < 1:
         sparse = f"{percent(1 - fit.well_filled)} of expected counts are under five"
         if fit.smallest < 1:
@@ -180,7 +178,7 @@ def _why_void(case: Case, fit: PatternFit) -> str:
 def _misfit(case: Case) -> Concern:
     return Concern(
         Cause.FORM,
-        f"The {case.model} misses some covariate patterns",
-        "Try interactions, or other forms of the numeric features.",
+        f"The {case.model} fits some covariate patterns poorly",
+        "Try interactions, or transformations of the numeric inputs.",
         minor=True,
     )

@@ -44,9 +44,9 @@ BY_POOL = By("pool", "grade", ("pool",), Cause.POOL)
     order=1,
     needs=["probability", "grade"],
     summaries=[score_tally, grade_groups, grade_years],
-    method=f"""Each grade's {{events}} are set against its mean {{probability}}. Through the cycle, the plain mean of
-    its yearly rates is. {PARTS_METHOD} With an asset correlation, the test widens as it does for the whole sample.
-    results.json and the workbook also hold the one-sided, unadjusted Jeffreys and binomial p-values.""",
+    method=f"""Each grade's {{event}} rate is compared with its mean {{probability}}. Through the cycle, the simple
+    average of its annual rates is used. {PARTS_METHOD} With an asset correlation, the test allows for it as the whole
+    sample's does. results.json and the workbook also hold the one-sided, unadjusted Jeffreys and binomial p-values.""",
     rule=PART_RULE,
     thresholds=CORRELATION,
 )
@@ -91,9 +91,9 @@ def grade_backtest(case: Case) -> Result:
     order=2,
     outcomes=["continuous"],
     summaries=[grade_groups, estimate_bands, year_sums],
-    method=f"""Each pool's realised {{event}} is set against its estimate. Without pools, or with more than
-    {MOST_POOLS}, each band of the estimate's is, as the ECB asks. {PARTS_METHOD} The ECB's plain, one-sided t-test
-    is given for reference.""",
+    method=f"""Each pool's realised {{event}} is compared with its estimate. Without pools, or with more than
+    {MOST_POOLS}, bands of the estimate are used, as the ECB specifies. {PARTS_METHOD} The ECB's unadjusted, one-sided
+    t-test is given for reference.""",
     rule=PART_RULE,
 )
 def pool_backtest(case: Case) -> Result:
@@ -151,10 +151,10 @@ CONFIDENCE = 0.9
     scope="deciding",
     summaries=[score_tally, grade_groups],
     method="""Pluto and Tasche's most prudent estimate pools each grade with all riskier ones, and takes the highest
-    {probability} that the pooled {events} allow at 90% confidence. With an asset correlation,
-    each year is a draw of its own. The bound is a cautious estimate,
-    not a test: a {probability} under the bound is not thereby wrong. From 100 {events}, the pooled
-    bound says nothing about a safe grade, and the back-test serves instead.""",
+    {probability} that the pooled {events} allow at 90% confidence. With an asset correlation, each year is an
+    independent draw of the economy. The bound is a conservative estimate, not a test: a {probability} below it is not
+    necessarily wrong. With 100 {events} or more, the bound is uninformative for safe grades, and only the back-test is
+    used.""",
 )
 def pluto_tasche(case: Case) -> Result:
     grades = grades_of(case)
@@ -190,7 +190,9 @@ def _pooled_shocks(case: Case, grades: Groups) -> Shocks:
 def _bounds_clause(case: Case, grades: Groups, bounds: Floats) -> str:
     occupied = np.flatnonzero(grades.bands.n)
     safest, riskiest = (f"{percent(bounds[row])} in grade {grades.levels[row]}" for row in occupied[[0, -1]])
-    return f"at {CONFIDENCE:.0%} confidence the most prudent {case.words.probability} runs from {safest} to {riskiest}"
+    return (
+        f"at {CONFIDENCE:.0%} confidence the most prudent {case.words.probability} ranges from {safest} to {riskiest}"
+    )
 
 
 def _bounds_table(case: Case, grades: Groups, bounds: Floats) -> Listing:

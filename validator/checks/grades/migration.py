@@ -17,7 +17,7 @@ from validator.text import capital, count, percent, plural, styled
 
 WIDEST = 12  # grades that fit across a page as a table
 MOST_DRAWN = 30  # and as a heat map
-JOINED = f"Rows that would tell of a few borrowers are joined. {SHOWN_WITHOUT_PRIVACY}"
+JOINED = f"Small grades are merged for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,17 @@ class _NeighbourTest:
     scope="deciding",
     summaries=[grade_moves],
     outcomes=["binary", "lifetime"],
-    method="""Observations are counted by previous and present grade. The upper and lower bandwidths say how far those
-    who moved to riskier and to safer grades went, as a share of the furthest they could have gone. Each cell off the
-    diagonal is tested one-sidedly, at 5% and without adjustment, for being fuller than its neighbour nearer the
-    diagonal. Those with no present grade stay in their row's total, in columns for {events} and exits where known;
-    those with no previous grade on the scale are left out. In a panel, the previous grade is the snapshot's, and the
-    present one that at the window's end.""",
+    method="""Observations are counted by previous and current grade. The upper and lower matrix-weighted bandwidths are
+    the distances moved by downgrades and by upgrades, relative to the maximum possible. A one-sided z-test (5%,
+    unadjusted) asks whether each off-diagonal cell exceeds its neighbour nearer the diagonal. Observations without a
+    current grade stay in their row's total, as {events} or exits where known. Those without a previous grade on the
+    scale are excluded. In a panel, the grade at the snapshot is compared with that at the window's end.""",
 )
 def grade_migration(case: Case) -> Result:
     moves = case.sample.migration
     assert moves is not None
     if not moves.matrix.any():
-        raise Undefined("no row has both a previous and a present grade on the scale")
+        raise Undefined("no row has both a previous and a current grade on the scale")
     shares = migration_shares(moves.matrix, moves.totals)
     upper, lower = bandwidths(moves.matrix)
     tests = _cell_tests(case, moves)
@@ -90,7 +89,7 @@ def _cell_tests(case: Case, moves: Migration) -> list[_NeighbourTest]:
 def _shares_sentence(case: Case, moves: Migration, shares: MigrationShares) -> str:
     total = moves.totals.sum()
     moved = f"{percent(shares.riskier)} moved to a riskier grade and {percent(shares.safer)} to a safer one"
-    sentence = f"Of {count(total)} with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
+    sentence = f"Of {count(total)} observations with a previous grade, {percent(shares.unchanged)} kept it, {moved}."
     if DEFAULT not in moves.beyond:
         return sentence
     gone = dict(zip(moves.beyond, moves.counts[:, len(moves.grades) :].sum(axis=0) / total, strict=True))
@@ -100,7 +99,7 @@ def _shares_sentence(case: Case, moves: Migration, shares: MigrationShares) -> s
 def _bandwidth_sentence(upper: float, lower: float) -> str:
     upper_text = styled(plain(upper), "decimal2")
     lower_text = styled(plain(lower), "decimal2")
-    return f"The upper bandwidth is {upper_text} and the lower {lower_text}."
+    return f"The matrix-weighted bandwidth is {upper_text} for downgrades and {lower_text} for upgrades."
 
 
 def _tests_sentence(tests: Sequence[_NeighbourTest]) -> str:
@@ -129,7 +128,7 @@ def _migration_table(case: Case, moves: Migration) -> Listing:
     destinations = _destinations(case, moves)
     return table(
         "migration",
-        "Migration from the previous grade, by row, to the present one",
+        "Migration from the previous grade (rows) to the current grade (columns)",
         column("previous", "From", moves.starts),
         column("n", "Count", map(np.sum, moves.starts.values()), "count"),
         *(column(f"to {name}", title, shares, "percent") for name, (title, shares) in destinations.items()),

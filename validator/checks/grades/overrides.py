@@ -30,19 +30,19 @@ from validator.summaries.scores import score_tally
 from validator.text import capital, count, p_is, percent, plural
 
 NAMES = ("upgraded", "downgraded", "unchanged")
-DIRECTION_RULE = replace(PART_RULE, name="Each direction")
+DIRECTION_RULE = replace(PART_RULE, name="Calibration of upgrades and of downgrades")
 RANKING_RULE = Rule(
     [
-        warns(Measure("loss", "loss of {}").at_least(0.01), P.under(0.05)),
-        passes(Measure("limit", "upper limit {}").under(0.025)),
+        warns(Measure("loss", "the AUC lost by overriding {}").at_least(0.01), P.under(0.05)),
+        passes(Measure("limit", "that loss's 95% upper bound {}").under(0.025)),
         inconclusive(),
     ],
     name="AUC",
 )
 RATE_RULE = Rule(
-    [warns(Measure("rate", "a rate {}", "%").outside("pass")), informs()],
+    [warns(Measure("rate", "the share overridden {}", "%").outside("pass")), informs()],
     thresholds={"pass": {"at_most": 1.0}},
-    name="Rate",
+    name="Override rate",
     only=lambda case: 1 not in case.limits["pass"],  # no regulator gives a limit, so it is the bank's to set
 )
 ACTION = (
@@ -57,9 +57,9 @@ ACTION = (
     order=5,
     needs=["overrides"],
     summaries=[score_tally, grade_auc, overrides],
-    method="""An override is a final grade that differs from the model's. The {events} of the upgraded and of the
-    downgraded are set against their final {probability}. {level_test} The AUC of the final grades is compared with
-    that of the model's by DeLong's paired test, two-sided. Upper limits are one-sided, at 95%.""",
+    method="""An override is a final grade that differs from the model's. Upgrades and downgrades are each back-tested
+    against their final {probability}. {level_test} The AUCs of the final grades and of the model's are compared by
+    DeLong's paired test (two-sided). Upper bounds are one-sided.""",
     rule=[DIRECTION_RULE, RANKING_RULE, RATE_RULE],
     thresholds=CORRELATION,
 )
@@ -89,9 +89,9 @@ def _rate_result(case: Case, found: Overrides) -> Result:
     brief = f"{percent(rate)} of ratings are overridden" if rate else "no rating is overridden"
     moves = f": {count(upgraded)} upgraded and {count(downgraded)} downgraded" if rate else ""
     limit = f"{case.limits['pass']:%}" if RATE_RULE.only(case) else ""
-    action = "Find what the overrides know that the model does not, and build it into the model."
-    evidence = f"{capital(brief)}, and the rule asks for {limit}."
-    blank = f"A blank grade from the model counts as no override, in {plural(found.blank, 'row')}."
+    action = "Find what information the overrides use that the model lacks, and add it to the model."
+    evidence = f"{capital(brief)}. Threshold to pass: {limit}."
+    blank = f"A missing model grade counts as no override ({plural(found.blank, 'row')})."
     return Result(
         status,
         f"{capital(brief)}{moves}.",
@@ -128,15 +128,13 @@ def _ranking_result(case: Case, found: Overrides) -> Result:
     after = case.sample[grade_auc].value
     before = after - gain.value
     status = RANKING_RULE.status(case, loss=-gain.value, p=gain.p_value, limit=gain.one_sided_margin - gain.value)
-    summary = f"Overrides take the AUC of the grades from {before:.3f} to {after:.3f}, {p_is(gain.p_value)}."
+    summary = f"Overrides move the AUC of the grades from {before:.3f} to {after:.3f}, {p_is(gain.p_value)}."
     return Result(
         status,
         summary,
-        brief="overrides make the ranking worse" if broken(status) else "",
+        brief="overrides weaken discrimination" if broken(status) else "",
         values={"auc_before": before, "auc_after": after, "auc_p": gain.p_value},
-        concerns=[
-            Concern(Cause.OVERRIDES, "Overrides make the ranking worse", ACTION, evidence=summary, status=status)
-        ],
+        concerns=[Concern(Cause.OVERRIDES, "Overrides weaken discrimination", ACTION, evidence=summary, status=status)],
     )
 
 
@@ -178,7 +176,9 @@ def _directions_table(found: Overrides, tested: Backtest) -> Listing:
                 "count",
             )
         )
-    withheld = f" A dash withholds a few borrowers' outcomes. {SHOWN_WITHOUT_PRIVACY}" if found.has_withheld else ""
+    withheld = (
+        f" A dash marks outcomes suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}" if found.has_withheld else ""
+    )
     return table(
         "directions",
         f"Back-test of overridden ratings, against the final {tested.case.words.probability}",

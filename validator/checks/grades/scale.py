@@ -36,8 +36,8 @@ from validator.summaries.grades import LEAST_ROWS, GradeSegments, grade_auc, gra
 from validator.summaries.scores import score_tally
 from validator.text import capital, listing, named, p_is, percent, plural, sentence
 
-TWO_RATES = "The test is the pooled z, or Fisher's where a count is small, with Holm's adjustment."
-ORDER_RULE = order_rule(warns(seen("falling", "a grade with a lower mean {probability} than a safer one")))
+TWO_RATES = "The test is the pooled z-test, or Fisher's exact test for small counts, Holm-adjusted."
+ORDER_RULE = order_rule(warns(seen("falling", "a grade has a lower mean {probability} than a safer one")))
 
 
 @check(
@@ -48,9 +48,8 @@ ORDER_RULE = order_rule(warns(seen("falling", "a grade with a lower mean {probab
     needs=["grade"],
     summaries=[score_tally, grade_groups],
     outcomes=["binary", "lifetime"],
-    method="""The {event} rate should fall from each grade to the next safer one. Neighbouring occupied grades are
-    tested as deciles are under rank ordering. Grades stand in the config's order or, where it gives none, by their
-    mean score.""",
+    method="""The {event} rate should fall from each grade to the next safer one. Adjacent occupied grades are tested as
+    deciles are under rank ordering. Grades are in the declared order, or else in order of mean score.""",
     rule=ORDER_RULE,
 )
 def grade_order(case: Case) -> Result:
@@ -102,11 +101,11 @@ def _falling_scale(case: Case, bands: Bands, names: Sequence[str]) -> Concern | 
 
 CROWDED = Concern(
     Cause.CONCENTRATION,
-    "Observations crowd into few grades",
-    "Split the crowded grades, so that the scale tells their risks apart.",
+    "Observations are concentrated in a few grades",
+    "Split the largest grades, so that the scale differentiates their risk.",
     minor=True,
 )
-CONCENTRATION_RULE = limit_rule("an index {}", {"at_most": 0.3})
+CONCENTRATION_RULE = limit_rule("the Herfindahl index {}", {"at_most": 0.3})
 
 
 @check(
@@ -117,9 +116,9 @@ CONCENTRATION_RULE = limit_rule("an index {}", {"at_most": 0.3})
     needs=["grade"],
     summaries=[grade_groups],
     outcomes=["binary", "lifetime"],
-    method="""With K grades, empty ones included, and H the sum of their squared shares by count, the index is 1 + ln
-    H ÷ ln K: 0 for even shares and 1 for a single grade. The ECB's test for a rise since development is given for
-    reference only, as it can hardly reject and ignores the sample's size.""",
+    method="""The Herfindahl index is 1 + ln H ÷ ln K, for K grades (including empty ones) whose squared shares by count
+    sum to H. It is 0 for equal shares and 1 for a single grade. The ECB's test for a rise since development is for
+    reference only, as it has little power and ignores the sample size.""",
     rule=CONCENTRATION_RULE,
 )
 def grade_concentration(case: Case) -> Result:
@@ -128,7 +127,7 @@ def grade_concentration(case: Case) -> Result:
     present = concentration(case.sample.published_levels.grade_counts())
     shares = grades.bands.n / grades.bands.n.sum()
     largest = f"the largest grade, {grades.levels[shares.argmax()]}, holds {percent(shares.max())} of observations"
-    summary = f"The concentration index is {present.index:.3f}; the rule asks for {rule}. {capital(largest)}."
+    summary = f"The Herfindahl index is {present.index:.3f} (threshold: {rule}). {capital(largest)}."
     values = {"index": present.index, "herfindahl": present.herfindahl, "cv": present.cv, "largest_share": shares.max()}
     if case.evidence.development and not case.sample.development:
         initial = concentration(case.development.published_levels.grade_counts())
@@ -140,7 +139,7 @@ def grade_concentration(case: Case) -> Result:
         CONCENTRATION_RULE.status(case, value=present.index),
         summary,
         brief=largest,
-        figure=Figure(label="Concentration index", value=present.index, threshold=str(rule)),
+        figure=Figure(label="Herfindahl index", value=present.index, threshold=str(rule)),
         values=values,
         charts=[_shares_chart(grades, shares)],
         concerns=[CROWDED],
@@ -170,7 +169,7 @@ SEPARATION_RULE = Rule([passes(ADJUSTED_P.under("alpha")), inconclusive()], thre
     needs=["grade"],
     scope="deciding",
     summaries=[grade_groups, grade_auc],
-    method=f"""Each grade's {{event}} rate is tested, one-sidedly, for being above that of the next safer one.
+    method=f"""Each grade's {{event}} rate should exceed that of the next safer grade (one-sided).
     {TWO_RATES}""",
     rule=SEPARATION_RULE,
 )
@@ -183,13 +182,13 @@ def grade_separation(case: Case) -> Result:
     adjusted = holm(p_values)
     statuses = SEPARATION_RULE.statuses(case, p=adjusted)
     separated = statuses.count("pass")
-    brief = f"risk is shown to differ in {separated} of {plural(len(statuses), 'pair')} of neighbouring grades"
+    brief = f"risk differs significantly in {separated} of {plural(len(statuses), 'pair')} of adjacent grades"
     summary = sentence(brief) if statuses else "Fewer than two grades are occupied."
     if alike := [f"{names[row]}–{names[row + 1]}" for row, status in enumerate(statuses) if status != "pass"]:
-        summary += f" The data does not tell apart {listing(alike, 6)}."
+        summary += f" The difference is not significant for {listing(alike, 6)}."
     pairs = table(
         "pairs",
-        f"{capital(case.words.event)} rates of neighbouring grades",
+        f"{capital(case.words.event)} rates of adjacent grades",
         column("grade", "Grade", names[1:]),
         column("rate", "Rate", riskier.rate, "percent"),
         column("safer_grade", "Safer grade", names[:-1]),
@@ -214,7 +213,7 @@ def grade_separation(case: Case) -> Result:
         of_table(statuses),
         summary,
         brief=brief if statuses else "",
-        figure=Figure(label="Pairs shown to differ", value=separated, style="count"),
+        figure=Figure(label="Pairs that differ significantly", value=separated, style="count"),
         values=values,
         tables=[pairs],
         appendix=True,
@@ -224,7 +223,7 @@ def grade_separation(case: Case) -> Result:
 HOMOGENEITY_RULE = Rule(
     [
         warns(GAP.at_least("tolerance"), ADJUSTED_P.under("alpha")),
-        passes(Measure("limit", "95% limit {}", "%").under("tolerance")),
+        passes(Measure("limit", "deviation's 95% upper bound {}", "%").under("tolerance")),
         inconclusive(),
     ],
     thresholds={"tolerance": 0.25, "alpha": 0.01},
@@ -241,16 +240,18 @@ HOMOGENEITY_RULE = Rule(
     scope="deciding",
     never_fails=True,
     summaries=[grade_segments],
-    method=f"""Within each grade, each of a column's {GRID_SEGMENTS} largest segments is tested against the rest,
-    two-sidedly, where both have {LEAST_ROWS} rows. {TWO_RATES} The gap is the higher rate over the lower, less one.
-    A gap counts only as far as the rows' own {{probability}} does not explain it.""",
+    method=f"""Within each grade, each of a variable's {GRID_SEGMENTS} largest segments is compared with the rest
+    (two-sided), if both have {LEAST_ROWS} observations. {TWO_RATES} The deviation is the higher rate ÷ the lower − 1,
+    net of any difference that the {{probability}} explains.""",
     rule=HOMOGENEITY_RULE,
 )
 def grade_homogeneity(case: Case) -> Result:
     cells = case.sample[grade_segments]
     own, rest = cells.own, cells.rest
     if not cells.places:
-        return Result("not_assessed", f"No segment of a grade can be compared on {LEAST_ROWS} rows.", appendix=True)
+        return Result(
+            "not_assessed", f"No grade has {LEAST_ROWS} observations both in and outside a segment.", appendix=True
+        )
     plain_p = np.minimum(1, 2 * np.minimum(rate_above_p(own, rest), rate_above_p(rest, own)))
     gap, limit, p_given_pd = unexplained_gaps(own, rest)
     p_values = np.fmax(plain_p, p_given_pd)
@@ -268,32 +269,32 @@ def grade_homogeneity(case: Case) -> Result:
         brief = f"risk differs between segments in grade{'s' * (len(mixed) > 1)} {listing(mixed)}"
         detail = concerns[0].evidence
     else:
-        brief = "no segment is shown to differ from the rest of its grade"
+        brief = "no segment deviates materially from the rest of its grade"
         passed = f"{statuses.count('pass') or 'none'} of {plural(len(statuses), 'comparison')}"
-        detail = f"A gap of {case.limits['tolerance']:.0%} is ruled out in {passed}."
+        detail = f"A deviation of {case.limits['tolerance']:.0%} is ruled out in {passed}."
     by_cell = table(
         "cells",
-        "Segments against the rest of their grade, clearest gap first",
+        "Segments against the rest of their grade, most significant first",
         column("grade", "Grade", grades),
-        column("column", "Column", map(named, columns)),
-        column("level", "Level", levels),
+        column("column", "Variable", map(named, columns)),
+        column("level", "Segment", levels),
         column("n", "Count", own.n, "count"),
         column("events", capital(case.words.events), own.events, "count"),
         column("rate", "Rate", own.rate, "percent"),
-        column("rest_rate", "The rest", rest.rate, "percent"),
+        column("rest_rate", "Rest of grade", rest.rate, "percent"),
         column("gap", "", gap),
         column("plain_p", "", plain_p),
         column("p_value", "Adjusted p", adjusted, "p"),
         column("status", "Status", statuses, "status"),
         order=order,
-        note=f"Cells that would tell of a few borrowers are left out. {SHOWN_WITHOUT_PRIVACY}" * cells.has_withheld,
+        note=f"Small cells are suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}" * cells.has_withheld,
         most_rows=10,
     )
     return Result(
         of_table(statuses),
         f"{sentence(brief)} {detail}",
         brief=brief,
-        figure=Figure(label="Cells off", value=len(off), style="count", threshold="0"),
+        figure=Figure(label="Cells outside tolerance", value=len(off), style="count", threshold="0"),
         values={"cells": len(statuses), "off": len(off)},
         tables=[by_cell],
         concerns=concerns,
@@ -316,7 +317,7 @@ def _mixed_concern(cells: GradeSegments, name: str, rows: Sequence[int]) -> Conc
     return Concern(
         Cause.MIXED_GRADE,
         f"Risk differs by {named(name)} within a grade",
-        "Let the rating take account of what sets these segments apart, or give them grades of their own.",
+        "Add what distinguishes these segments to the rating, or give them separate grades.",
         where=named(name),
         evidence=sentence("; ".join(clauses)),
         subjects=list(dict.fromkeys(subjects)),

@@ -37,7 +37,7 @@ BACKSTOP = (
 OF_DEFAULTS = ("binary", "lifetime", "provision")
 RULE = Rule(
     [
-        passes(Measure("p", "stage 2's {event} rate above stage 1's at p {}").under("alpha")),
+        passes(Measure("p", "stage 2's {event} rate exceeds stage 1's at p {}").under("alpha")),
         inconclusive(EVENTS.under(FEW_EVENTS)),
         warns(),
     ],
@@ -46,9 +46,10 @@ RULE = Rule(
 TRANSFER_RULE = Rule(
     [
         warns(
-            Measure("share", "{} of {events} straight from stage 1", "%").at_least("limit"), ADJUSTED_P.under("alpha")
+            Measure("share", "the share of {events} directly from stage 1 {}", "%").at_least("limit"),
+            ADJUSTED_P.under("alpha"),
         ),
-        passes(Measure("ceiling", "upper limit {}", "%").under("limit")),
+        passes(Measure("ceiling", "that share's 95% upper bound {}", "%").under("limit")),
         inconclusive(),
     ],
     thresholds={"limit": 0.9, "alpha": 0.05},
@@ -63,10 +64,10 @@ TRANSFER_RULE = Rule(
     needs=["stage"],
     outcomes=OF_DEFAULTS,
     summaries=[score_tally, stage_groups],
-    method="""The stage at the start of the window is set against the outcome. The share in stage 2, and the share of
-    {events} that it caught, are of stages 1 and 2 together. Stage 3 is left out of every check. The two stages' rates
-    are compared by a one-sided pooled z test, or by Fisher's exact test where counts are small. Figures by exposure are
-    not tested. No regulator sets a pass mark, and this one is ours.""",
+    method="""The stage at the start of the window is compared with the outcome. Stage 2's shares of the book and of
+    {events} are measured on stages 1 and 2 together; stage 3 is excluded from every check. The two stages' rates are
+    compared by a one-sided pooled z-test, or Fisher's exact test for small counts. Exposure-weighted figures are not
+    tested. The threshold is not regulatory.""",
     rule=RULE,
     never_fails=True,
 )
@@ -94,9 +95,9 @@ def staging(case: Case) -> Result:
         sentences += _by_exposure(exposure_share, exposure_caught, words.events)
     status = RULE.status(case, p=p_value, events=bands.effective_events.sum())
     if status == "inconclusive":
-        brief += f", but there are too few {words.events} to tell"
+        brief += f", but there are too few {words.events} for a conclusion"
         sentences.append(f"With so few {words.events} the test is inconclusive.")
-    title = "Stage 2 is not clearly riskier than stage 1" if bands.n[1] else "No account is in stage 2"
+    title = "Stage 2 is not significantly riskier than stage 1" if bands.n[1] else "No account is in stage 2"
     action = "Review the criteria for a significant increase in credit risk, and how they are applied."
     return Result(
         status,
@@ -120,7 +121,7 @@ def _performing(case: Case) -> tuple[str, str]:
         raise Undefined("too few rows are in stage 1 or in stage 2")
     first, second = map(levels.poolings[STAGE].name, ("1", "2"))
     if first == second:
-        raise Undefined("stages 1 and 2 cannot be shown apart")
+        raise Undefined("stages 1 and 2 cannot be shown separately without identifying borrowers")
     return first, second
 
 
@@ -198,8 +199,8 @@ def _chart(case: Case, stages: Groups) -> Chart:
     outcomes=OF_DEFAULTS,
     summaries=[score_tally, stage_transfers],
     method="""The matrix counts the accounts by their stage at the window's start and at its end. The share of {events}
-    that were in stage 1 at the start is tested against its limit, exactly and one-sided, in the whole sample and in
-    each period, with Holm's adjustment. The EBA monitors these indicators, and sets no pass mark. This one is ours.""",
+    that started in stage 1 is tested against its threshold (exact, one-sided), overall and in each period
+    (Holm-adjusted). The EBA monitors these indicators but sets no threshold, so the one applied is not regulatory.""",
     rule=TRANSFER_RULE,
     never_fails=True,
 )
@@ -217,7 +218,7 @@ def transfers(case: Case) -> Result:
     returned = ratio(moves.of_stage(second).to_stage_1, moves.of_stage(second).n)
     late = [period for period, status in zip(moves.periods, statuses[1:], strict=True) if broken(status)]
 
-    brief = f"{percent(direct[0])} of {events} came straight from stage 1" if size[0] else f"there are no {events}"
+    brief = f"{percent(direct[0])} of {events} came directly from stage 1" if size[0] else f"there are no {events}"
     brief += f", and nearly all did in {listing(late, 4)}" if late else ""
     summary = sentence(brief)
     if np.isfinite(returned[0]):
@@ -235,7 +236,7 @@ def transfers(case: Case) -> Result:
         of_table(statuses),
         summary,
         brief=brief,
-        figure=Figure(label=f"{capital(events)} straight from stage 1", value=direct[0], style="percent"),
+        figure=Figure(label=f"{capital(events)} directly from stage 1", value=direct[0], style="percent"),
         values={"direct_share": direct[0], "return_share": returned[0], "p_value": p_values[0]},
         tables=tables,
         concerns=[concern],
@@ -267,8 +268,8 @@ def _by_period(
         column("n", "Count", periods.n, "count"),
         column("stage_2_share", "In stage 2", moves.of_stage(second).n[1:] / periods.n, "percent"),
         column("events", capital(case.words.events), periods.events, "count"),
-        column("direct_share", "Straight from stage 1", direct[1:], "percent"),
+        column("direct_share", "Directly from stage 1", direct[1:], "percent"),
         column("return_share", "Back from stage 2 to 1", returned[1:], "percent"),
         column("status", "Status", statuses[1:], "status"),
-        note=f"A dash withholds what would tell of a few borrowers. {SHOWN_WITHOUT_PRIVACY}" * moves.has_withheld,
+        note=f"A dash marks a figure suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}" * moves.has_withheld,
     )

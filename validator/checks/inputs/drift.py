@@ -53,10 +53,10 @@ class _Input:
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[input_drifts],
-    method="""The population stability index of each feature, on bins frozen in development: deciles of a number, or
-    each value if it has ten or fewer, and the twenty commonest levels of a category. Missing values, rarer levels and
-    levels unseen in development have bins of their own. Every row counts, with an outcome or a score or without. The
-    baseline and the periods are as for the score, and Holm's adjustment runs across the features too.""",
+    method="""The index (CSI) is the PSI of each input, on bins fixed in development: the deciles of a number (each
+    value, if there are ten or fewer), or the twenty most frequent categories. Missing values, rarer categories and new
+    categories each have a bin. Observations without an outcome or a score are included. The baseline and periods are as
+    for the score PSI, and p-values are Holm-adjusted across inputs too.""",
     rule=SHIFT_RULE,
     scale=(0, 5),
 )
@@ -93,13 +93,13 @@ def feature_stability(case: Case) -> Result:
 
 def _drift_brief(drifted: Sequence[_Input], features: int) -> str:
     if not drifted:
-        return f"no drift is found in {plural(features, 'input')}"
-    with_indices = [f"{one.name} (index {one.trend.deciding_index:.2f}{one.trend.where})" for one in drifted]
+        return f"no input has drifted ({features:,} tested)"
+    with_indices = [f"{one.name} (CSI {one.trend.deciding_index:.2f}{one.trend.where})" for one in drifted]
     return f"there is drift in {listing(with_indices, 2)}"
 
 
 def _drift_summary(case: Case, worst_first: Sequence[_Input], drifted: int) -> str:
-    features = plural(len(worst_first), "feature")
+    features = plural(len(worst_first), "input")
     leading = worst_first[0]
     if not drifted:
         return f"None of {features} has drifted; {leading.name} has moved most. {_movement(case, leading)}"
@@ -114,21 +114,22 @@ def _movement(case: Case, one: _Input) -> str:
     if shift and (trend.deciding_period is not None or drift.baseline.periods):
         way = "more" if shift.grew else "fewer"
         return (
-            f"{trend.periods_sentence(one.name)} Against {trend.baseline}, {way} rows then fell in its bin "
-            f"“{one.labels[shift.leading_bin]}”. Over the whole sample, the index is {drift.index.value:.3f}."
+            f"{trend.periods_sentence(f'CSI of {one.name}')} The main change from {trend.baseline} is {way} "
+            f"observations in the bin “{one.labels[shift.leading_bin]}”. Over the whole sample, the CSI is "
+            f"{drift.index.value:.3f}."
         )
     if drift.baseline.periods:
-        sentences = [f"Against {trend.baseline}, the stability index of {one.name} is {drift.index.value:.3f}."]
+        sentences = [f"Against {trend.baseline}, the CSI of {one.name} is {drift.index.value:.3f}."]
     else:
         place = int(drift.index.terms.argmax())
         sample = named(case.sample.name)
         before, now = map(percent, one.shares(place))
         sentences = [
-            f"The stability index of {one.name} is {drift.index.value:.3f}.",
-            f"Its bin “{one.labels[place]}” went from {before} of {trend.baseline} to {now} of {sample}.",
+            f"The CSI of {one.name} is {drift.index.value:.3f}.",
+            f"The share with values “{one.labels[place]}” went from {before} in {trend.baseline} to {now} in {sample}.",
         ]
     if shift:
-        sentences.append(trend.periods_sentence())
+        sentences.append(trend.periods_sentence("CSI"))
     return " ".join(sentences)
 
 
@@ -149,15 +150,15 @@ def _feature_table(case: Case, inputs: Sequence[_Input]) -> Listing:
     return table(
         "features",
         "Characteristic stability, worst first",
-        column("feature", "Feature", [one.name for one in inputs]),
+        column("feature", "Input", [one.name for one in inputs]),
         column("bins", "Bins", [index.bins for index in indices], "count"),
-        column("csi", "Index", [index.value for index in indices], "decimal3"),
+        column("csi", "CSI", [index.value for index in indices], "decimal3"),
         column("chance_limit", "", [index.chance_limit(case.limits["alpha"]) for index in indices]),
         column("p_value", "Adjusted p", [one.trend.whole_p for one in inputs], "p"),
         column("latest_csi", f"In {periods[-1]}" if len(periods) > 1 else "", latest, "decimal3"),
         column("note", "Note" if any(notes) else "", notes),
         column("status", "Status", [one.trend.status for one in inputs], "status"),
-        note="A feature also breaks the rule if one of its periods does.",
+        note="An input's status also takes each period's CSI into account." if len(periods) > 1 else "",
         most_rows=SHOWN,
     )
 
@@ -167,9 +168,9 @@ def _period_table(inputs: Sequence[_Input]) -> Listing:
     return table(
         "periods",
         "Characteristic stability by period",
-        column("feature", "Feature", [one.name for one in inputs for _ in periods]),
+        column("feature", "Input", [one.name for one in inputs for _ in periods]),
         column("period", "Period", list(periods) * len(inputs)),
-        column("csi", "Index", [index for one in inputs for index in one.trend.indices], "decimal3"),
+        column("csi", "CSI", [index for one in inputs for index in one.trend.indices], "decimal3"),
         column("p_value", "Adjusted p", [p for one in inputs for p in one.trend.p_values], "p"),
         column("status", "Status", [status for one in inputs for status in one.trend.statuses], "status"),
         most_rows=0,
@@ -181,8 +182,8 @@ def _bin_table(case: Case, inputs: Sequence[_Input]) -> Listing:
     before, now = zip(*(one.shares(place) for one, place in bins), strict=True)
     return table(
         "bins",
-        "Shares by feature and bin",
-        column("feature", "Feature", [one.name for one, _ in bins]),
+        "Shares by input and bin",
+        column("feature", "Input", [one.name for one, _ in bins]),
         column("bin", "Bin", [one.labels[place] for one, place in bins]),
         column("development_share", inputs[0].trend.baseline, before, "percent"),
         column("share", named(case.sample.name), now, "percent"),
@@ -195,12 +196,12 @@ def _index_chart(case: Case, inputs: Sequence[_Input]) -> Chart:
     limit = case.limits["pass"].high
     return Chart(
         name="csi",
-        title="Stability index by feature, over the whole sample",
+        title="CSI by input, over the whole sample",
         x=Axis(label=""),
         y=Axis(label="Characteristic stability index", low=0),
         categories=[one.name for one in inputs],
         series=[series(range(len(inputs)), [one.drift.index.value for one in inputs], kind="bars")],
-        guides=[Guide(axis="y", value=limit, label="Limit")] if limit else [],
+        guides=[Guide(axis="y", value=limit, label=f"Warn ({limit:g})")] if limit else [],
         horizontal=True,
         appendix=len(inputs[0].drift.periods) > 1,  # the chart by period says more
     )
@@ -221,7 +222,7 @@ def _distribution_chart(case: Case, one: _Input) -> Chart:
             series(range(len(bins)), now, label=named(case.sample.name), kind="bars"),
         ],
         horizontal=True,
-        note="It is of the whole sample, in which one period's shift is diluted." if is_of_a_period else "",
+        note="The chart covers the whole sample, which dilutes a shift in one period." if is_of_a_period else "",
     )
 
 
@@ -230,7 +231,7 @@ def _drift_concern(case: Case, one: _Input) -> Concern:
     return Concern(
         Cause.DRIFT,
         f"The input {one.name} {'drifted' if trend.has_ended else 'has drifted'}{trend.when}",
-        "Find whether the population, the definition or the feed changed, and re-bin or refit if it lasts.",
+        "Find whether the population, the definition or the data feed changed. Re-bin or refit if the drift persists.",
         where=one.column,
         subjects=[Subject(kind="feature", name=one.column)],
         evidence=_movement(case, one),
@@ -238,7 +239,7 @@ def _drift_concern(case: Case, one: _Input) -> Concern:
     )
 
 
-MISSING_RULE = limit_rule("each feature's missing share {}", {"below": 0.25}, "%")
+MISSING_RULE = limit_rule("every input's missing share {}", {"below": 0.25}, "%")
 
 
 @check(
@@ -249,8 +250,8 @@ MISSING_RULE = limit_rule("each feature's missing share {}", {"below": 0.25}, "%
     needs=["features"],
     outcomes=NO_OUTCOME,
     summaries=[missing_shares],
-    method="""The share of all observations, with an outcome or without, in which each feature is blank or holds a mark
-    for a missing number.""",
+    method="""The share of all observations, with or without an outcome, in which each input is blank or has a
+    missing-value code.""",
     rule=MISSING_RULE,
 )
 def missing_values(case: Case) -> Result:
@@ -281,7 +282,7 @@ def _with_shares(names: Sequence[str], shares: Mapping[str, float]) -> list[str]
 
 
 def _missing_summary(shares: Mapping[str, float], often_missing: Sequence[str]) -> str:
-    features = plural(len(shares), "feature")
+    features = plural(len(shares), "input")
     incomplete = [name for name, share in shares.items() if share]
     if not incomplete:
         return f"None of {features} has a missing value."
@@ -297,7 +298,7 @@ def _missing_table(case: Case, shares: Mapping[str, float], statuses: Sequence[S
     return table(
         "features",
         "Missing values, most first",
-        column("feature", "Feature", map(named, shares)),
+        column("feature", "Input", map(named, shares)),
         column("reference_missing", reference_title, [reference_shares[name] for name in shares], "percent"),
         column("missing", f"Missing in {named(case.sample.name)}", shares.values(), "percent"),
         column("status", "", statuses),

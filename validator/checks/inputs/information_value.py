@@ -22,7 +22,7 @@ SHOWN = 12
 NEGLIGIBLE = 0.02
 STRENGTHS = {0.5: "very strong", 0.3: "strong", 0.1: "medium", NEGLIGIBLE: "weak", 0.0: "negligible"}
 LEAST_EVENTS = 10
-LEAKAGE_RULE = limit_rule("for each feature alone, a lower limit of the AUC {}", {"below": 0.88})
+LEAKAGE_RULE = limit_rule("the 95% lower bound of every input's univariate AUC {}", {"below": 0.88})
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,10 @@ class _Information:
     needs=["features"],
     scope="deciding",
     summaries=[feature_bins],
-    method="""On bins frozen in development, a bin's weight of evidence is the logarithm of its share of {non_events}
-    over its share of {events}, so a positive one is safer than average. The information value sums the difference in
-    shares times that weight. An empty cell is given half an observation. By custom, under 0.02 is negligible, under
-    0.1 weak, under 0.3 medium and under 0.5 strong. Noise alone gives about (bins − 1) × (1 ÷ {events} + 1 ÷
-    {non_events}).""",
+    method="""On bins fixed in development, weight of evidence (WoE) is ln(share of {non_events} ÷ share of {events}),
+    so a positive value is safer than average. Information value is Σ (difference in shares × WoE). An empty cell is
+    given half an observation. By convention, under 0.02 is negligible, under 0.1 weak, under 0.3 medium and under 0.5
+    strong. Noise alone gives about (bins − 1) × (1 ÷ {events} + 1 ÷ {non_events}).""",
 )
 def information_value(case: Case) -> Result:
     case.sample.need_both_classes()
@@ -84,8 +83,8 @@ def _joined_note(case: Case) -> str:
     if not joined:
         return ""
     return (
-        f"Bins of {joined} are shown joined, as they differ from another column's groups by only a few rows. "
-        f"The information value is that of the bins apart. {SHOWN_WITHOUT_PRIVACY}"
+        f"Bins of {joined} are merged for confidentiality. The information value is that of the original bins. "
+        f"{SHOWN_WITHOUT_PRIVACY}"
     )
 
 
@@ -101,8 +100,8 @@ def _summary(ranked: Sequence[str], values: Mapping[str, float]) -> str:
     strongest = listing(f"{named(name)} ({values[name]:.2f})" for name in ranked[:3])
     negligible = listing(named(name) for name in ranked if values[name] < NEGLIGIBLE) or "none"
     return (
-        f"The most informative of {plural(len(ranked), 'feature')}: {strongest}. "
-        f"Under {NEGLIGIBLE}, which is negligible: {negligible}."
+        f"The most informative of {plural(len(ranked), 'input')}: {strongest}. "
+        f"Negligible (under {NEGLIGIBLE}): {negligible}."
     )
 
 
@@ -112,10 +111,12 @@ def _feature_table(ranked: Sequence[str], before: _Information, now: _Informatio
     return table(
         "features",
         "Information value, strongest first",
-        column("feature", "Feature", map(named, ranked)),
+        column("feature", "Input", map(named, ranked)),
         column("development_iv", before_title, [before.features[name].value for name in ranked], "decimal3"),
         column("iv", f"In {now.sample}", [feature.value for feature in features], "decimal3"),
-        column("noise", "From noise", [(feature.bins - 1) * feature.noise for feature in features], "decimal3"),
+        column(
+            "noise", "Expected from noise", [(feature.bins - 1) * feature.noise for feature in features], "decimal3"
+        ),
         column("strength", "Strength", [_strength(feature.value) for feature in features]),
         most_rows=SHOWN,
     )
@@ -131,12 +132,12 @@ def _bin_table(case: Case, before: _Information, now: _Information) -> Listing:
 
     return table(
         "bins",
-        "Weight of evidence by feature and bin",
-        column("feature", "Feature", [name for name, _ in bins]),
+        "Weight of evidence by input and bin",
+        column("feature", "Input", [name for name, _ in bins]),
         column("bin", "Bin", [features[name].labels[place] for name, place in bins]),
         column("n", "Count", counts.n, "count"),
         column("events", capital(case.words.events), counts.events, "count"),
-        column("rate", "Rate", counts.rate, "percent"),
+        column("rate", f"{capital(case.words.event)} rate", counts.rate, "percent"),
         column("woe", "WoE", weights_in(now), "decimal3"),
         column("development_woe", f"WoE in {case.evidence.reference.name}", weights_in(before), "decimal3"),
         column("iv", "Contribution", [now.features[name].terms[place] for name, place in bins], "decimal4"),
@@ -153,7 +154,7 @@ def _level_table(case: Case) -> Listing:
     return table(
         "levels",
         "Every level of each category",
-        column("feature", "Feature", [name for name, _ in by_level]),
+        column("feature", "Input", [name for name, _ in by_level]),
         column("level", "Level", [level for _, level in by_level]),
         column("n", "Count", [counts.n for counts in by_level.values()], "count"),
         column("events", capital(case.words.events), [counts.events for counts in by_level.values()], "count"),
@@ -168,7 +169,7 @@ def _value_chart(names: Sequence[str], drawn: Sequence[_Information]) -> Chart:
         bars.append(series(range(len(names)), values, label=information.sample, kind="bars"))
     return Chart(
         name="information",
-        title="Information value by feature",
+        title="Information value by input",
         x=Axis(label=""),
         y=Axis(label="Information value", low=0),
         categories=list(map(named, names)),
@@ -202,21 +203,21 @@ class _FeatureAuc:
 
 @check(
     "leakage",
-    "Likely leakage",
+    "Target leakage",
     area="inputs",
     order=4,
     needs=["features"],
     scope="deciding",
     summaries=[feature_bins],
-    method="""An input known before the outcome seldom predicts it almost alone. Each feature's AUC is taken with its
-    bins, the missing one included, ranked by {event} rate. Ranking on the same rows flatters a feature where {events}
-    are few, so the lower end of its 95% interval is what is judged.""",
+    method="""An input that predicts the outcome almost by itself may have been recorded after it. Each input's
+    univariate AUC is taken on its bins, including missing values, ranked by {event} rate. As that is optimistic where
+    {events} are few, the lower bound of its 95% interval is judged.""",
     rule=LEAKAGE_RULE,
 )
 def leakage(case: Case) -> Result:
     case.sample.need_both_classes()
     if min(case.sample.effective_classes) < LEAST_EVENTS:
-        raise Undefined(f"with fewer than {LEAST_EVENTS} of a class, noise looks like leakage")
+        raise Undefined(f"with fewer than {LEAST_EVENTS} cases in an outcome class, noise looks like leakage")
     rule = case.limits["pass"]
     features = [_alone(case, name) for name in case.sample.features]
     features.sort(key=lambda feature: -round(feature.value, 12))
@@ -228,7 +229,7 @@ def leakage(case: Case) -> Result:
         worst(statuses),
         _leakage_summary(strongest, suspect=bool(suspects)),
         brief=f"the input {named(strongest.name)} may leak the outcome" if suspects else "",
-        figure=Figure(label="Best lower limit of AUC alone", value=best_limit, threshold=str(rule)),
+        figure=Figure(label="Highest univariate AUC (lower bound)", value=best_limit, threshold=str(rule)),
         values={"largest": strongest.value, "suspects": len(suspects)},
         tables=[_auc_table(features, statuses)],
         concerns=[_leak(feature) for feature in suspects],
@@ -246,18 +247,18 @@ def _alone(case: Case, name: str) -> _FeatureAuc:
 
 
 def _leakage_summary(strongest: _FeatureAuc, suspect: bool) -> str:
-    strength = f"an AUC of {strongest.value:.3f} alone (lower limit {strongest.low:.3f})"
-    verdict = "so high that it may leak the outcome" if suspect else "no sign that it leaks the outcome"
-    return f"The strongest single feature is {named(strongest.name)}, with {strength}: {verdict}."
+    strength = f"{strongest.value:.3f} (95% lower bound {strongest.low:.3f})"
+    verdict = "high enough to suggest target leakage" if suspect else "no sign of target leakage"
+    return f"The highest univariate AUC is {strength}, for {named(strongest.name)}: {verdict}."
 
 
 def _auc_table(features: Sequence[_FeatureAuc], statuses: Sequence[Status]) -> Listing:
     return table(
         "features",
-        "AUC of each feature alone",
-        column("feature", "Feature", [feature.name for feature in features]),
+        "Univariate AUC of each input",
+        column("feature", "Input", [feature.name for feature in features]),
         column("auc", "AUC", [feature.value for feature in features], "decimal3"),
-        column("auc_low", "Lower limit", [feature.low for feature in features], "decimal3"),
+        column("auc_low", "Lower bound", [feature.low for feature in features], "decimal3"),
         column("status", "", statuses),
         most_rows=0,
     )
@@ -269,7 +270,7 @@ def _leak(feature: _FeatureAuc) -> Concern:
         f"The input {named(feature.name)} may leak the outcome",
         "Confirm that it was recorded before the outcome window began. If not, rebuild the model without it.",
         where=named(feature.name),
-        evidence=f"Alone, {named(feature.name)} has an AUC of {feature.value:.3f}.",
+        evidence=f"The univariate AUC of {named(feature.name)} is {feature.value:.3f}.",
         subjects=[Subject(kind="feature", name=feature.name)],
     )
 

@@ -20,12 +20,12 @@ from validator.stats.probes import largest_reversal
 from validator.summaries.probes import Curve, ShockEffect, model_probes
 from validator.text import Style, capital, change, decimal, listing, named, number, percent, plural
 
-HOW_CHOSEN = """It uses up to 2,000 distinct rows of the reference sample, half of them {events}, chosen by a hash of
-    their values and weighted back to the sample."""
+HOW_CHOSEN = """It uses a reproducible sample of up to 2,000 distinct rows of the reference sample, half of them
+    {events}, drawn by hash and weighted back to the whole."""
 
 
 def on_rows(case: Case) -> str:
-    return f"On {plural(case.sample[model_probes].rows, 'row')} chosen by hash"
+    return f"On a sample of {plural(case.sample[model_probes].rows, 'row')}"
 
 
 def risk_units(case: Case) -> str:
@@ -59,8 +59,8 @@ DRAWN = 4
     scope="reference",
     outcomes=NO_OUTCOME,
     summaries=[model_probes],
-    method=f"""The AUC that is lost when each row takes one input's value from another row, over five seeded draws,
-    or one past 50 inputs. Without outcomes, how far that moves the score. Inputs that are correlated hide each other.
+    method=f"""Permutation importance: the AUC lost when one input is shuffled, over five seeded draws (one, above 50
+    inputs). Without outcomes, it is the resulting move in the score. Correlated inputs mask each other.
     {HOW_CHOSEN}""",
 )
 def importance(case: Case) -> Result:
@@ -73,7 +73,7 @@ def importance(case: Case) -> Result:
     effect = "costs most AUC" if has_auc else f"moves the {risk_units(case)} most"
     summary = f"{on_rows(case)}, shuffling an input {effect} for {leading}."
     if idle := [named(name) for name, one in inputs.items() if one.mean_move == 0]:
-        summary += f" No score moves with {listing(idle)}."
+        summary += f" The score does not depend on {listing(idle)}."
     shown = list(figures)[:MOST_RANKED]
     chart = Chart(
         name="importance",
@@ -104,8 +104,8 @@ def importance(case: Case) -> Result:
     scope="reference",
     outcomes=NO_OUTCOME,
     summaries=[model_probes],
-    method=f"""The mean log-odds when every row is given one value of an input: a round number near its 5th, 15th, ...
-    95th percentile, each of its ten commonest levels, and missing. The 20 most important inputs are probed.
+    method=f"""The mean log-odds when one input is set to the same value in every row: round numbers near its 5th, 15th,
+    ... 95th percentiles or its ten most frequent categories, and missing. The 20 most important inputs are tested.
     {HOW_CHOSEN}""",
 )
 def partial_dependence(case: Case) -> Result:
@@ -115,7 +115,7 @@ def partial_dependence(case: Case) -> Result:
     spans = {name: float(curve.means.max() - curve.means.min()) for name, curve in curves.items()}
     spans = {name: span for name, span in spans.items() if not math.isnan(span)}
     if not spans:
-        raise Undefined("no input has two values that enough rows hold")
+        raise Undefined("no input has two values that are frequent enough")
     widest = max(spans, key=lambda name: round(spans[name], 9))
     points = [
         (name, value, mean)
@@ -141,8 +141,8 @@ def partial_dependence(case: Case) -> Result:
 
 DIRECTION_RULE = Rule(
     [
-        warns(seen("is_unscaled", "any reversal of points that have no scaling")),
-        passes(Measure("reversal", "a reversal {}").within("pass")),
+        warns(seen("is_unscaled", "an unscaled scorecard has any reversal")),
+        passes(Measure("reversal", "the largest reversal {}").within("pass")),
         warns(),
     ],
     thresholds={"pass": {"at_most": 0.1}},
@@ -167,9 +167,8 @@ class _Direction(NamedTuple):
     scope="reference",
     outcomes=NO_OUTCOME,
     summaries=[model_probes],
-    method=f"""The largest move in log-odds against the declared direction, from any point of an input's partial
-    dependence to a later one. {HOW_CHOSEN} A scorecard is judged on its own points, without its missing and special
-    bins.""",
+    method=f"""A reversal is a move in log-odds against the input's declared direction, between any two points of its
+    partial dependence. {HOW_CHOSEN} A scorecard is judged on its own points, excluding missing and special bins.""",
     rule=DIRECTION_RULE,
     scale=(0, 100),
 )
@@ -177,7 +176,7 @@ def monotonicity(case: Case) -> Result:
     declared = {feature.column: feature.risk for feature in case.config.features if feature.risk}
     directions = sorted(_directions(case, declared), key=lambda one: -round(one.reversal, 9))
     if not directions:
-        raise Undefined("no feature with a declared direction is an input of the model with values in an order")
+        raise Undefined("no ordered input of the model has a declared direction")
     against = [one for one in directions if one.status != "pass"]
     basis = "By the scorecard's points" if model_of(case.config).card else on_rows(case)
     summary = f"{basis}, risk moves as declared with {listing(named(one.feature) for one in directions)}."
@@ -195,7 +194,7 @@ def monotonicity(case: Case) -> Result:
         values={"largest_reversal": directions[0].reversal},
         tables=[_direction_table(case, directions)],
         charts=[_direction_chart(case, one) for one in against[:DRAWN]],
-        notes=[f"Not an input of the model with values in an order: {listing(untested)}."] if untested else [],
+        notes=[f"Not tested, as they are not ordered inputs of the model: {listing(untested)}."] if untested else [],
         concerns=[_direction_concern(case, one) for one in against],
     )
 
@@ -285,9 +284,9 @@ SHOCKS_IN_WORDS |= {"down_sd": "falls by one standard deviation", "up_sd": "rise
     scope="reference",
     outcomes=NO_OUTCOME,
     summaries=[model_probes],
-    method=f"""The change in the mean {{probability}} when one of the 20 most important inputs moves by 10% or by one
-    standard deviation in every row, or is missing, and under the config's joint scenarios. An input that is
-    never negative stays so. A row that loses its score is left out of both means. {HOW_CHOSEN}""",
+    method=f"""The change in the mean {{probability}} when one of the 20 most important inputs moves by 10% or one
+    standard deviation in every row, or is set to missing, and under any joint scenarios. A non-negative input stays
+    non-negative. Rows that can no longer be scored are excluded from both means. {HOW_CHOSEN}""",
 )
 def shocks(case: Case) -> Result:
     probes = case.sample[model_probes]
@@ -343,8 +342,8 @@ def _shock_grid(case: Case, by_input: Mapping[str, Mapping[str, ShockEffect]]) -
         f"Change in the {what} when an input is shocked",
         column("feature", "Input", map(named, by_input)),
         *columns,
-        note="Whole numbers stay whole, and a standard deviation moves them by at least 1. "
-        "A dash: the input is a category, or the model then gives no score.",
+        note="Whole-number inputs stay whole, and a standard deviation moves them by at least 1. A dash means that "
+        "the input is categorical, or that the model then gives no score.",
         appendix=True,
     )
 
@@ -354,8 +353,8 @@ def _shock_columns(case: Case, effects: list[ShockEffect]) -> list[Values]:
     has_grades = any(not math.isnan(effect.regraded) for effect in effects)
     return [
         column("change", f"Change in {what}", [_move(case, effect) for effect in effects], style),
-        column("regraded", "Change grade" if has_grades else "", [effect.regraded for effect in effects], "percent"),
-        column("unscored", "Lose their score", [effect.unscored for effect in effects], "percent"),
+        column("regraded", "Changing grade" if has_grades else "", [effect.regraded for effect in effects], "percent"),
+        column("unscored", "Left unscored", [effect.unscored for effect in effects], "percent"),
     ]
 
 

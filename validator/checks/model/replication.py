@@ -33,7 +33,7 @@ from validator.summaries.replication import (
 from validator.text import count, listing, named, number, percent, plural, sentence
 
 BY_CHANCE = 0.001  # a group is blamed only if it is less likely than this to hold the differing rows by chance
-RESCORE = "Correct whichever of production and the model given is wrong, and score the book again."
+RESCORE = "Find whether production or the supplied model is wrong, correct it, and score the book again."
 
 
 class LikelyCause(NamedTuple):
@@ -61,7 +61,7 @@ def likely_cause(case: Case) -> LikelyCause:
     try:
         clues = case.sample[gap_clues]
     except Undefined:
-        return LikelyCause("", "They are too few to name a cause without telling of them.", _trace(model))
+        return LikelyCause("", "They are too few for a cause to be named without identifying them.", _trace(model))
     for mistake, reproduced in clues.reproduced.items():
         if reproduced >= NEARLY_ALL * gaps.apart:
             sentence = f"The likely cause is that production {mistake.habit}: doing so gives their scores."
@@ -98,12 +98,12 @@ def _confined(model: GivenModel, pocket: Pocket, clues: GapClues) -> LikelyCause
     if pocket.level in (MISSING, ANY_MISSING):
         where = f"{named(pocket.input)} is" if pocket.input else "an input is"
         return LikelyCause(
-            "missing", f"The likely cause is the handling of missing values: {where} missing in them{amount}."
+            "missing", f"The likely cause is the handling of missing values: {where} missing in those rows{amount}."
         )
     kind = "bin" if model.card else "level"
     sentence = f"The likely cause is one {kind}: they have {named(pocket.input)} in “{pocket.level}”{amount}."
     if model.card and pocket.apart < NEARLY_ALL * pocket.lines:
-        sentence += " The rest of that bin agrees, as it would with a moved edge, or undeclared special codes."
+        sentence += " The rest of that bin agrees, which suggests a moved edge or undeclared special codes."
         return LikelyCause("bin", sentence, hint="model.special lists an input's special codes.")
     return LikelyCause("bin", sentence)
 
@@ -147,11 +147,11 @@ def _widespread(model: GivenModel, clues: GapClues, gaps: ScoreGaps) -> LikelyCa
     if is_general and gaps.largest_gap < _small_gap(model):
         return LikelyCause(
             "rounding",
-            "The likely cause is rounded points or coefficients: the gaps are small and everywhere.",
+            "The likely cause is rounded points or coefficients: the differences are small and widespread.",
             "Export the model with all its digits, or have the rounding approved.",
             "model.tolerance allows for approved rounding.",
         )
-    return LikelyCause("", "No one bin, constant or usual mistake accounts for them.", _trace(model))
+    return LikelyCause("", "No single bin, constant or common mistake explains them.", _trace(model))
 
 
 def _small_gap(model: GivenModel) -> float:
@@ -165,8 +165,8 @@ def _shift(model: GivenModel, shift: float) -> str:
 
 RULE = Rule(
     [
-        passes(seen("is_exact", "no row that differs, and no part of the model that applies to no row")),
-        warns(Measure("share", "a share of rows that differ {}", "%").within("warn")),
+        passes(seen("is_exact", "every score replicates and every part of the model applies to some row")),
+        warns(Measure("share", "the share of scores that differ {}", "%").within("warn")),
         fails(),
     ],
     thresholds={"warn": {"at_most": 0.001}},
@@ -182,10 +182,10 @@ RULE = Rule(
     needs=["model"],
     outcomes=NO_OUTCOME,
     summaries=[score_gaps, unknown_values, gap_clues, changed_decisions],
-    method="""Every row is scored again with the model, whatever its outcome or weight, and compared with the data's
-    score. The tolerance allows for single precision, for half the last digit that the scores are written to, and for
-    points that were rounded when the scorecard was saved. A row that only one side scores differs. A value that fits
-    no bin is counted, and leaves its row unscored unless the config gives a rule.""",
+    method="""Every row, whatever its outcome or weight, is rescored with the model and compared with the score in the
+    data. The tolerance allows for single precision, half the last digit written, and points rounded when the scorecard
+    was saved. A row scored by only one side counts as a difference. A value that fits no bin is counted, and leaves its
+    row unscored unless a rule is declared for it.""",
     rule=RULE,
 )
 def replication(case: Case) -> Result:
@@ -193,11 +193,11 @@ def replication(case: Case) -> Result:
     unmatched = list(_unmatched_levels(case))
     if not unmatched:
         return result
-    evidence = f"The model has levels that no row has: {listing(unmatched, 8)}."
+    evidence = f"The model has categories that do not occur in the data: {listing(unmatched, 8)}."
     concern = Concern(
         Cause.REPLICATION,
         "Part of the model applies to no row",
-        "Check that the model and the data spell each level the same way, with the same capitals.",
+        "Check that the model and the data spell each category the same way, including capitals.",
         evidence=evidence,
     )
     return replace(
@@ -243,19 +243,17 @@ def _comparison(case: Case) -> Result:
     }
     tables = [_unknown_table(case)]
     if not gaps.differing:
-        summary = (
-            f"The model gives the data's score on all {plural(gaps.compared, 'row')}, to within {_tolerance(gaps)}."
-        )
+        summary = f"The score replicates on all {plural(gaps.compared, 'row')}, to within {_tolerance(gaps)}."
         brief = f"all {plural(gaps.compared, 'score')} replicate"
         return Result(status, summary, brief, figure, values, tables, notes=notes)
 
     cause = likely_cause(case)
     summary = " ".join([*_differences(case, gaps, share), cause.sentence])
-    concern = Concern(Cause.REPLICATION, "The scores are not those that the model gives", cause.action, hint=cause.hint)
+    concern = Concern(Cause.REPLICATION, "The scores do not replicate", cause.action, hint=cause.hint)
     return Result(
         status,
         summary,
-        brief=f"{count(gaps.differing)} of {plural(gaps.compared, 'score')} are not the model's",
+        brief=f"{count(gaps.differing)} of {plural(gaps.compared, 'score')} do not replicate",
         figure=figure,
         values={**values, "cause": cause.code},
         tables=tables,
@@ -285,7 +283,7 @@ def _differences(case: Case, gaps: ScoreGaps, share: float) -> Iterator[str]:
     rows = f"{count(gaps.differing)} of {plural(gaps.compared, 'row')}"
     yield f"The score differs from the model's on {rows} ({percent(share)})."
     if gaps.apart:
-        yield f"The largest gap is {_small_number(gaps.largest_gap)}, against a tolerance of {_tolerance(gaps)}."
+        yield f"The largest difference is {_small_number(gaps.largest_gap)}, against a tolerance of {_tolerance(gaps)}."
     if gaps.only_in_data:
         yield f"The model cannot score {count(gaps.only_in_data)} of them."
     if gaps.only_by_model:
@@ -314,7 +312,10 @@ def _unknown_notes(case: Case) -> Iterator[str]:
         levels = listing(f"“{level}”" for level in unknown.levels.get(name, []))
         places.append(f"{named(name)} ({plural(lines, 'row')}{': ' if levels else ''}{levels})")
     if isinstance(evaluator, CoefficientModel):
-        yield f"Levels with no term take zero, as only the reference level should: {listing(places, 8)}."
+        yield (
+            "Categories without a coefficient count as zero, which is right only for the reference category: "
+            f"{listing(places, 8)}."
+        )
         return
     rule = "missing" if isinstance(evaluator, Booster) and evaluator.unknown_is_missing else case.config.model.no_bin
     fates = {

@@ -17,7 +17,7 @@ from validator.summaries.scorecard import CardBins, card_bins, mean_points, poin
 from validator.text import Style, capital, decimal, interval, listing, named, plural
 
 SHOWN = 12
-WITHHELD = f"A dash withholds the rate of a small bin, or of one that would give it away. {SHOWN_WITHOUT_PRIVACY}"
+WITHHELD = f"A dash marks a rate suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 
 
 @check(
@@ -29,10 +29,10 @@ WITHHELD = f"A dash withholds the rate of a small bin, or of one that would give
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[card_bins, mean_points],
-    method="""Each bin's points, share of the rows, {event} rate and part in its characteristic's stability index. As
-    the score is a sum, the shift in its mean since the reference sample is exactly the sum of the shifts in each
-    characteristic's mean points. A share of all movement counts those shifts without their signs. Blanks are shown
-    apart, with the points of the bin that takes them.""",
+    method="""Each bin's points, share of observations, {event} rate and contribution to its characteristic's stability
+    index. The shift in the mean score since the reference sample is exactly the sum of the shifts in each
+    characteristic's mean points. Shares of the total movement use absolute shifts. Missing values are shown separately,
+    with the points of their bin.""",
 )
 def scorecard_bins(case: Case) -> Result:
     bins = case.sample[card_bins]
@@ -51,16 +51,16 @@ def scorecard_bins(case: Case) -> Result:
         summary = (
             f"The scorecard has {size}. Its mean is {decimal(abs(total), 2)} points "
             f"{'higher' if total > 0 else 'lower'} than in {named(reference.name)}. "
-            f"The largest part is that of {named(ranked[0])}: {decimal(shifts[ranked[0]], 2)}."
+            f"The largest contribution is from {named(ranked[0])}: {decimal(shifts[ranked[0]], 2)}."
         )
     shift_table = table(
         "shifts",
-        "Each characteristic's part in the shift of the mean score",
+        "Each characteristic's contribution to the shift in the mean score",
         column("feature", "Characteristic", map(named, ranked)),
         column("before", f"Mean in {named(reference.name)}", [before[name] for name in ranked], "decimal2"),
         column("now", "Mean points", [now[name] for name in ranked], "decimal2"),
         column("shift", "Shift", [shifts[name] for name in ranked], "decimal2"),
-        column("share", "Share of all movement", ratio(movements, movements.sum()), "percent"),
+        column("share", "Share of total movement", ratio(movements, movements.sum()), "percent"),
         appendix=True,
     )
     chart = Chart(
@@ -91,7 +91,7 @@ def _bin_table(case: Case, bins: Mapping[str, CardBins]) -> Listing:
         figures("points", "Points", "points", "number"),
         figures("baseline_share", f"Share in {named(case.evidence.reference.name)}", "baseline_shares", "percent"),
         figures("share", "Share", "shares", "percent"),
-        figures("psi", "Part in PSI", "drift", "decimal3"),
+        figures("psi", "CSI contribution", "drift", "decimal3"),
         figures("rate", f"{capital(case.words.event)} rate", "rates", "percent"),
         most_rows=sum(len(one.names) for one in bins.values()),
         note=WITHHELD if any(one.withholds_rates for one in bins.values()) else "",
@@ -99,7 +99,7 @@ def _bin_table(case: Case, bins: Mapping[str, CardBins]) -> Listing:
     )
 
 
-WEIGHT = Measure("weight", "a weight {}")
+WEIGHT = Measure("weight", "the weight {}")
 WEIGHT_RULE = Rule(
     [passes(WEIGHT.within("pass")), warns(ADJUSTED_P.under("alpha")), inconclusive()],
     thresholds={"pass": {"at_least": 0.5}, "alpha": 0.01},
@@ -124,10 +124,9 @@ class _Weight(NamedTuple):
     needs=["scorecard"],
     scope="deciding",
     summaries=[point_slopes],
-    method="""A logistic regression of the outcome on each characteristic's points. In a sound scorecard a point is
-    worth the same whichever characteristic gives it, so each slope is divided by their common value. A weight of 1 is
-    as built, 0 adds nothing to the others, and less than 0 misleads. The test that a weight is under 1 is one-sided,
-    with Holm's adjustment across characteristics.""",
+    method="""A logistic regression of the outcome on each characteristic's points. In a sound scorecard every point is
+    worth the same, so the weight is each slope divided by their common value: 1 is as developed, 0 adds nothing, and
+    below 0 misleads. The test for a weight below 1 is one-sided, and Holm-adjusted across characteristics.""",
     rule=WEIGHT_RULE,
 )
 def characteristics(case: Case) -> Result:
@@ -138,8 +137,8 @@ def characteristics(case: Case) -> Result:
     if not faded:
         lowest = weights[0]
         summary = (
-            f"None of {plural(len(weights), 'characteristic')} is shown to have faded. "
-            f"The lowest weight is {decimal(lowest.value, 2)}, for {named(lowest.feature)}."
+            f"None of {plural(len(weights), 'characteristic')} has lost significant predictive power. The lowest "
+            f"weight is {decimal(lowest.value, 2)}, for {named(lowest.feature)}."
         )
     if unproven:
         names = listing(named(weight.feature) for weight in unproven)
@@ -149,11 +148,13 @@ def characteristics(case: Case) -> Result:
     return Result(
         of_table([weight.status for weight in weights]),
         summary,
-        brief=f"{named(faded[0].feature)} no longer earns its points" if faded else "",
+        brief=f"{named(faded[0].feature)} has lost predictive power" if faded else "",
         values={"lowest": weights[0].value, "faded": len(faded)},
         tables=[_weight_table(weights)],
         charts=[_weight_chart(weights[:SHOWN])],
-        notes=[f"Not tested, as their points hardly vary or repeat others': {listing(left_out)}."] if left_out else [],
+        notes=[f"Not tested, as their points are nearly constant or collinear: {listing(left_out)}."]
+        if left_out
+        else [],
         concerns=list(map(_weight_concern, faded)),
     )
 
@@ -174,14 +175,15 @@ def _weights(case: Case) -> list[_Weight]:
 def _weight_sentence(weight: _Weight) -> str:
     limits = interval(weight.low, weight.high, 2)
     return (
-        f"A point from {named(weight.feature)} is worth {decimal(weight.value, 2)} of one from the whole card{limits}."
+        f"A point from {named(weight.feature)} is worth {decimal(weight.value, 2)} times an average point of the "
+        f"scorecard{limits}."
     )
 
 
 def _weight_concern(weight: _Weight) -> Concern:
     return Concern(
         Cause.FADED,
-        f"The characteristic {named(weight.feature)} no longer earns its points",
+        f"The characteristic {named(weight.feature)} has lost predictive power",
         "Check whether its source or definition has changed. If not, reweight it or drop it at the next rebuild.",
         where=weight.feature,
         evidence=_weight_sentence(weight),
@@ -197,7 +199,7 @@ def _weight_table(weights: Sequence[_Weight]) -> Listing:
         column("weight", "Weight", [weight.value for weight in weights], "decimal2"),
         column("low", "95% from", [weight.low for weight in weights], "decimal2"),
         column("high", "to", [weight.high for weight in weights], "decimal2"),
-        column("p_value", "p, under 1", [weight.p_value for weight in weights], "p"),
+        column("p_value", "p (below 1)", [weight.p_value for weight in weights], "p"),
         column("status", "Status", [weight.status for weight in weights], "status"),
         appendix=True,
     )
@@ -212,6 +214,6 @@ def _weight_chart(weights: Sequence[_Weight]) -> Chart:
         y=Axis(label="Weight, with 95% interval"),
         categories=[named(weight.feature) for weight in weights],
         series=[series(range(len(weights)), values, lows, highs, kind="points")],
-        guides=[Guide(axis="y", value=1, label="As built")],
+        guides=[Guide(axis="y", value=1, label="As developed")],
         horizontal=True,
     )

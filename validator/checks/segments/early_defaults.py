@@ -15,7 +15,7 @@ from validator.checks.causes import Cause
 from validator.checks.rule import ADJUSTED_P, FEW_EVENTS, Measure, broken, warns
 from validator.checks.shared.backtest import Backtest, Part, backtest
 from validator.checks.shared.cycle import correlation_in_words, correlation_of
-from validator.checks.shared.level import CORRELATION, FAR_ABOVE, GAP, gap_rule
+from validator.checks.shared.level import CORRELATION, DEVIATION_METHOD, FAR_ABOVE, GAP, gap_rule
 from validator.checks.shared.presenter import By, Presenter, whole_result
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, column, series, table
 from validator.results import Axis, Chart, Figure, Series, Status
@@ -25,7 +25,7 @@ from validator.summaries.vintages import OpenPeriod, VintageCurve, Vintages, def
 from validator.text import capital, sentence
 
 RULE = gap_rule(
-    warns(GAP.at_least("tolerance"), Measure("whole_p", "p {} in all").under("alpha")),
+    warns(GAP.at_least("tolerance"), Measure("whole_p", "the overall p {}").under("alpha")),
     FAR_ABOVE,
     warns(GAP.at_least("tolerance"), ADJUSTED_P.under("period_alpha")),
     of_parts=False,
@@ -70,11 +70,11 @@ class _Test(NamedTuple):
     scope="deciding",
     summaries=[vintages, default_timing],
     never_fails=True,
-    method="""The closed windows of every sample give the share of {events} that come within each number of calendar
-    months. An open row expects its {probability} times the share for the whole months that it has been followed. The
-    sum is tested against the {events} seen so far: in all, in each period with Holm's adjustment, and in the periods
-    that are at most halfway through their windows together. {level_test} The variance also allows for the shares
-    being estimated. It only warns, since timing can shift.""",
+    method=f"""The closed windows of all samples give the share of {{events}} that occur within each number of months.
+    An open account's expected count is its {{probability}} times the share for its whole months so far. Observed and
+    expected are compared overall, in each period (Holm-adjusted), and for the periods at most halfway through their
+    windows together. {{level_test}} The variance also allows for the shares being estimated. {DEVIATION_METHOD} The
+    result is at most a warning, as timing can shift.""",
     rule=RULE,
     thresholds=CORRELATION | {"period_alpha": 0.01},
     strict={"period_alpha": 0.05},
@@ -87,7 +87,7 @@ def early_defaults(case: Case) -> Result:
         result = Result("info", case.in_words(f"Early {{events}} are not tested, as {lack}."))
     else:
         result = _tested(case, book)
-    joined = f"Open periods of a few rows are joined or withheld. {SHOWN_WITHOUT_PRIVACY}" if book.has_withheld else ""
+    joined = f"Small open periods are merged or suppressed. {SHOWN_WITHOUT_PRIVACY}" if book.has_withheld else ""
     return replace(
         result,
         tables=[*result.tables, _curves_table(book)],
@@ -123,9 +123,9 @@ def _tested(case: Case, book: Vintages) -> Result:
     for test in [test for test in off if test is not in_all][:MOST_QUOTED]:
         summary += f" {capital(test.where)} there are {test.tested.describe_level([test.row])}."
     if lead.status == "inconclusive":
-        summary += f" A gap of {case.limits['fail_tolerance']:.0%} cannot yet be ruled out."
+        summary += f" A deviation of {case.limits['fail_tolerance']:.0%} cannot yet be ruled out."
     if watched := [row for row in shown.tested.to_watch() if shown.tested.test.p_value[row] < case.limits["alpha"]]:
-        summary += f" Unproven, and to watch: {shown.details(watched, lambda row: shown.tested.describe_level([row]))}."
+        summary += shown.worth_monitoring(watched)
     whole = in_all.tested.sums
     return Result(
         lead.status,
@@ -141,7 +141,11 @@ def _tested(case: Case, book: Vintages) -> Result:
                 column("mean_pd", "", by_period.mean_probability),  # so far, and so not the period's own
             )
         ],
-        notes=[f"The test allows for {correlation_in_words(case)}, as one draw." if correlation_of(case) else ""],
+        notes=[
+            f"The test allows for {correlation_in_words(case)}, with the whole sample as one draw of the economy."
+            if correlation_of(case)
+            else ""
+        ],
         concerns=[_concern(case, lead)],
     )
 

@@ -34,10 +34,10 @@ SHORTFALL = 0.3
 RULE = Rule(
     [
         warns(
-            Measure("shortfall", "a shortfall of {} that is no recovery", "%").at_least(SHORTFALL),
+            Measure("shortfall", "the latest periods' unexplained shortfall {}", "%").at_least(SHORTFALL),
             ADJUSTED_P.under("alpha"),
         ),
-        warns(seen("is_blank", "blank outcomes in the latest periods")),
+        warns(seen("is_blank", "outcomes are blank only in the latest periods")),
         passes(),
     ],
     thresholds={"alpha": 0.01},
@@ -56,18 +56,18 @@ class _LatestRun:
 
 @check(
     "maturity",
-    "Maturity of outcomes",
+    "Completeness of recent outcomes",
     area="segments",
     order=5,
     needs=["date", "no_window", "may_be_immature"],
     scope="deciding",
     outcomes=["binary", "continuous"],
     summaries=[score_tally, period_groups],
-    method="""Accounts whose outcomes are not yet complete look safer than they are. Each run of latest periods, up to
-    half of them and two years, is compared with the earlier ones on observed over expected {events}, or on the rate
-    where there is no {probability}, with Bonferroni's adjustment. A run that only returns to a low that was seen
-    before, is a recovery. So is a count near the expected one. Blank outcomes that are confined to the latest
-    periods are taken as not yet known. With an asset correlation, a good year is allowed for.""",
+    method="""Accounts with incomplete outcomes look safer than they are. Each run of latest periods (up to half of all
+    periods, and two years) is compared with the earlier ones on observed ÷ expected {events}, or on the rate if there
+    is no {probability}, Bonferroni-adjusted. A shortfall is explained as a recovery if it only returns to an earlier
+    low, or to near the expected count. Blank outcomes confined to the latest periods are taken as not yet known. With
+    an asset correlation, a good year is allowed for.""",
     rule=RULE,
 )
 def maturity(case: Case) -> Result:
@@ -79,7 +79,7 @@ def maturity(case: Case) -> Result:
     if case.sample.has_events:
         case.sample.need_both_classes()
     if len(periods.levels) < 3:
-        raise Undefined("it needs at least three periods that can be shown apart")
+        raise Undefined("it needs at least three periods with enough outcomes to report")
     runs = _latest_runs(case, periods)
     shortfalls = [0 if run.is_recovery else -run.gap for run in runs]
     p_values = [normal_above(-run.z) * len(runs) for run in runs]  # Bonferroni
@@ -91,7 +91,7 @@ def maturity(case: Case) -> Result:
     first = periods.levels[-run.length]
     when = f"from {first} on" if run.length > 1 else f"in {first}"
     verdict = "outcomes there may be incomplete" if short else "no sign of immature outcomes"
-    threshold = or_not_significant(f"short by under {SHORTFALL:.0%}")
+    threshold = or_not_significant(f"shortfall below {SHORTFALL:.0%}")
     return Result(
         worst(statuses),
         f"The {case.in_words(case.type.observed)} {when} is {_rates(case, periods, run)}: {verdict}.",
@@ -168,8 +168,8 @@ def _blank_latest_periods(case: Case) -> Result:
     subjects = _subjects(case.sample[open_periods][case.sample.name].blank)
     return Result(
         RULE.status(case, shortfall=0, p=1, is_blank=True),
-        f"Blank outcomes are confined to the periods {when}, so they look still open. {rows} count toward "
-        f"stability only. Where many are blank, that includes the known outcomes, which came early.",
+        f"Blank outcomes are confined to the periods {when}, so their windows appear to be still open. {rows} are "
+        "used for stability only. Where many are blank, that includes the outcomes known early.",
         brief=f"outcomes {when} are not yet known",
         values={"first": case.sample.open_since},
         concerns=[Concern(Cause.IMMATURE, title, action, minor=True, leads=False, hint=hint, subjects=subjects)],
@@ -185,13 +185,13 @@ def _blank_latest_periods(case: Case) -> Result:
     scope="deciding",
     outcomes=["binary", "continuous"],
     summaries=[score_tally, period_groups],
-    method="""The latest period whose outcome windows have closed is set beside the whole sample, in which older
-    periods would dilute a change. It is judged with the other periods, and not a second time here.""",
+    method="""The latest period with closed outcome windows is shown beside the whole sample, where older periods would
+    dilute a change. It is judged under performance by period, not here.""",
 )
 def newly_matured(case: Case) -> Result:
     periods = dated(case)
     if OPEN_WINDOW not in case.sample.excluded or len(periods.levels) < 2:
-        raise NotNeeded("the sample does not run from earlier periods into open windows")
+        raise NotNeeded("the sample does not have both closed and open outcome windows")
     name, latest, whole = periods.levels[-1], periods.bands[-1:], case.sample.whole
     tested = backtest(case, Rule([informs()]), [Part(name), Part()], type(whole).chain([latest, whole]))
     aucs = [np.nan, np.nan]

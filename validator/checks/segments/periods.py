@@ -52,16 +52,14 @@ LEAST_ROWS = 5  # of a cell that is judged
     needs=["date"],
     outcomes=EVERY_OUTCOME,
     summaries=[score_tally, period_groups],
-    method=f"Each month, quarter or year is tested by itself. {PARTS_METHOD} {RANKING_METHOD}",
+    method=f"Each month, quarter or year is tested separately. {PARTS_METHOD} {RANKING_METHOD}",
     rule=[PERIOD_RULE, RANKING_RULE],
     thresholds=CORRELATION,
 )
 def periods(case: Case) -> Result:
     need_groups_apart(case, PERIOD)
     shown = Presenter(_by_period(case), BY_PERIOD)
-    unjudged = (
-        f"Through the cycle, one period's {case.words.events} are not judged: the status is its {case.type.ranking}'s."
-    )
+    unjudged = f"Through the cycle, a single period is judged on its {case.type.ranking} alone, not on its calibration."
     return shown.result(
         tables=[shown.table("periods", "Performance by period", appendix=not any(map(broken, shown.tested.statuses)))],
         charts=_charts(shown),
@@ -113,9 +111,9 @@ def _charts(shown: Presenter) -> list[Chart]:
     outcomes=EVERY_OUTCOME,
     summaries=[score_tally, segment_groups, period_groups, segment_period_grid],
     never_fails=True,
-    method=f"""The first segment column is crossed with the periods, for up to its {GRID_SEGMENTS} largest levels and
-    the latest {GRID_PERIODS} periods, and each cell of {LEAST_ROWS} rows or more is tested as a period is. The grid
-    shows where and since when. Its cells are small and many, so on its own it only warns.""",
+    method=f"""The first segment variable (its {GRID_SEGMENTS} largest segments) is crossed with the latest
+    {GRID_PERIODS} periods. Each cell of {LEAST_ROWS} observations or more is tested as a period is. As the cells are
+    small and many, the result is at most a warning.""",
     rule=[PERIOD_RULE, RANKING_RULE],
     thresholds=CORRELATION,
 )
@@ -167,8 +165,8 @@ def _cell_concerns(grid: Grid, shown: Presenter) -> Iterator[Concern]:
             in_margins = all(off_margins & {tested.parts[row].level, tested.parts[row].period} for row in off)
             yield Concern(
                 Cause.CELL,
-                "Performance is off for a segment in some periods",
-                "Look into these accounts, and watch whether the next periods repeat it.",
+                "A segment performs poorly in some periods",
+                "Investigate these accounts, and monitor whether it recurs.",
                 evidence=f"By segment and period, {shown.details(off, tested.describe)}.",
                 follows=[*of_whole, *(of_margins if in_margins else ())],
                 nested=True,

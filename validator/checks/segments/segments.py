@@ -45,18 +45,18 @@ from validator.text import capital, listing, named
 DRAWN = 14
 IN_FULL = 5_000  # rows of the table, gravest first. Beyond them, one that breaks no rule has only these:
 CHIEF_KEYS = ("column", "level", "n", "events", "expected", "mean_actual", "mean_predicted", "auc", "status")
-SHORT_ROWS = f"Beyond the first {IN_FULL:,} rows, one that breaks no rule has only its chief figures."
+SHORT_ROWS = f"Beyond the first {IN_FULL:,} rows, segments within tolerance have only their main figures."
 GIVEN_THE_YEAR = (
-    "A good or bad year moves all segments together, so each is also tested given the year's likeliest economy."
+    "The economy moves all segments together, so each is also tested after allowing for the year's economy."
 )
 OFF_GIVEN_THE_YEAR = warns(
-    Measure("own_gap", "gap of {} given the year's economy", "%").at_least("tolerance"),
+    Measure("own_gap", "deviation net of the year's economy {}", "%").at_least("tolerance"),
     Measure("own_p", "its adjusted p {}").under("alpha"),
     only=lambda case: case.config.calibration.assumed_correlation and correlation_of(case),
 )
 # They hold half of the money, so their miss is the book's, and is not one chance among many.
 LARGEST_ARE_SHORT = warns(
-    Measure("largest_excess", "excess of {} in the largest loans", "%").at_least("fail_tolerance"),
+    Measure("largest_excess", "understatement in the largest loans {}", "%").at_least("fail_tolerance"),
     Measure("plain_p", "unadjusted p {}").under(0.05),
     only=lambda case: case.config.exposure,
 )
@@ -71,8 +71,8 @@ RULE = replace(LEVEL_RULE, clauses=gap_rule(PART_IS_OFF, OFF_GIVEN_THE_YEAR, LAR
     needs=["parts"],
     outcomes=EVERY_OUTCOME,
     summaries=[score_tally, segment_groups, moved_segments, year_sums],
-    method=f"""Each level of each segment column is tested by itself, as errors in opposite directions can cancel in the
-    total. Blanks form a level. With exposures, so do the largest loans that hold half of them. {PARTS_METHOD}
+    method=f"""Each segment is tested separately, as opposite errors can cancel in the total. Missing values form a
+    segment. With exposures, so do the largest loans, which make up half of the exposure. {PARTS_METHOD}
     {RANKING_METHOD}""",
     rule=[RULE, RANKING_RULE],
     thresholds=CORRELATION,
@@ -88,7 +88,7 @@ def segments(case: Case) -> Result:
     figures = {**given_year, "largest_excess": np.where(are_largest, groups.bands.gap, np.nan)}
     tested = with_ranking(backtest(case, RULE, parts, groups.bands, Shocks.chain(shocks), **figures), groups)
     shown = Presenter(tested, BY_SEGMENT)
-    own = [column("p_given_year", "Given the year", given_year["own_p"], "p")] if case.sample[moved_segments] else []
+    own = [column("p_given_year", "p net of economy", given_year["own_p"], "p")] if case.sample[moved_segments] else []
     full = shown.table("segments", "Performance by segment", *own, most_rows=25, note=GIVEN_THE_YEAR if own else "")
     return shown.result(
         tables=[replace(full, rows=[*full.rows[:IN_FULL], *map(_shortened, full.rows[IN_FULL:])])],
@@ -114,8 +114,8 @@ def _other_note(case: Case, column: str) -> str:
         return ""
     held = listing(pooling.taken_in, 4)
     if len(pooling.taken_in) == len(pooling.names):
-        return f"For {named(column)}, {OTHER} holds {held}, which apart would tell of a few borrowers."
-    small = "the levels that are too small to show"
+        return f"For {named(column)}, {OTHER} holds {held}, merged for confidentiality."
+    small = "the segments that are too small to show"
     return f"For {named(column)}, {OTHER} holds {f'{held} together with {small}' if held else small}."
 
 

@@ -13,7 +13,7 @@ from validator.batches.scale import score_scale
 from validator.checks.base import Case
 from validator.checks.rule import ADJUSTED_P, Measure, Rule, broken, fails, inconclusive, passes, warns, worst
 from validator.checks.shared.cycle import correlation_of, loss_years, sample_shocks, shocks_of, years_spanned
-from validator.checks.shared.level import PART_RULE, against_expected, through_the_cycle, with_gap
+from validator.checks.shared.level import DEVIATION_METHOD, PART_RULE, against_expected, through_the_cycle, with_gap
 from validator.errors import Undefined
 from validator.model_types import ModelType
 from validator.outcomes.kind import Groups
@@ -25,20 +25,20 @@ from validator.stats.cycle import Shocks, auc_at_rate
 from validator.stats.logistic import Estimates
 from validator.stats.sums import LevelTest
 from validator.summaries.cycle import YearTable
-from validator.text import interval, styled, with_article
+from validator.text import interval, p_is, styled, with_article
 
-SHORTFALL = Measure("shortfall", "shortfall of {}")
+SHORTFALL = Measure("shortfall", "{ranking} shortfall {}")
 RANKING_RULE = Rule(
     [
         fails(SHORTFALL.at_least(0.1), ADJUSTED_P.under("fail_alpha")),
         warns(SHORTFALL.at_least(0.05), ADJUSTED_P.under("alpha")),
-        passes(Measure("limit", "upper limit {}").under(0.1)),
+        passes(Measure("limit", "shortfall's 95% upper bound {}").under(0.1)),
         inconclusive(),
     ],
-    name="Implied {ranking}",
+    name="Discrimination",
 )
 # Where the ranking is judged beside it. A lifetime PD's level has checks of its own, on life tables.
-LEVEL_RULE = replace(PART_RULE, name="Level", only=lambda case: not case.config.horizons)
+LEVEL_RULE = replace(PART_RULE, name="Calibration", only=lambda case: not case.config.horizons)
 # A long-run average says nothing of one period.
 PERIOD_RULE = replace(
     LEVEL_RULE,
@@ -46,11 +46,10 @@ PERIOD_RULE = replace(
     reads=[*LEVEL_RULE.reads, "date.period"],
 )
 LEAST_TO_RANK = 10  # of the rarer class. With fewer, an AUC has no standard error to rely on.
-PARTS_METHOD = (
-    """{level_test} P-values have Holm's adjustment across the table. The upper limit is one-sided, at 95%."""
-)
-RANKING_METHOD = """The implied {ranking} is what a row's own scores would give if outcomes followed them as they do in
-the whole sample. So a narrow range of risk is not at fault for a low {ranking}, nor a part for a weak model."""
+PARTS_METHOD = f"{{level_test}} The p-values are Holm-adjusted across the table. {DEVIATION_METHOD}"
+RANKING_METHOD = """The expected {ranking} applies the whole sample's outcomes by score to the group's own scores, and
+    the shortfall is expected minus observed. So a group is not penalised for being homogeneous, or for a weakness of
+    the whole model."""
 
 
 class Part(NamedTuple):
@@ -76,6 +75,7 @@ class Backtest:
     terms: ModelType  # what the two means are called
     groups: Groups | None = None  # where the ranking is judged too
     ranking: Sequence[Status] = ()
+    ranking_p: Sequence[float] = ()  # adjusted
 
     @cached_property
     def statuses(self) -> list[Status]:
@@ -135,7 +135,8 @@ class Backtest:
         assert self.groups is not None
         measured = f"{with_article(self.terms.ranking)} of {self.aucs.value[row]:.3f}"
         measured += interval(self.aucs.low[row], self.aucs.high[row])
-        return f"{measured} where its scores imply {self.groups.implied_aucs[row]:.3f}"
+        expected = f"{self.groups.implied_aucs[row]:.3f} expected from its score distribution"
+        return f"{measured} against {expected} ({p_is(self.ranking_p[row])})"
 
     def describe_level(self, rows: Sequence[int], verb: str = "") -> str:
         """Of the rows together: '875 defaults against 665 expected (+32%)', or the same of two means."""
@@ -149,7 +150,7 @@ class Backtest:
         name = case.in_words(terms.observed)
         opening = f"the {name} {verb}" if verb else f"{with_article(name)} of"
         means = f"{opening} {observed} against {with_article(case.in_words(terms.predicted))} of {predicted}"
-        return with_gap(means, test.gap.item())
+        return with_gap(means, test.gap.item(), "relative deviation ")
 
 
 def backtest(
@@ -219,8 +220,9 @@ def with_ranking(tested: Backtest, groups: Groups) -> Backtest:
     ]
     shortfall = groups.implied_aucs - tested.aucs.value
     margin = np.nan_to_num(tested.aucs.value - tested.aucs.low) * Z90 / Z95
-    statuses = RANKING_RULE.statuses(tested.case, shortfall=shortfall, p=2 * holm(p_values), limit=shortfall + margin)
-    return replace(tested, ranking=_where_tested(statuses, p_values))
+    adjusted = 2 * holm(p_values)
+    statuses = RANKING_RULE.statuses(tested.case, shortfall=shortfall, p=adjusted, limit=shortfall + margin)
+    return replace(tested, ranking=_where_tested(statuses, p_values), ranking_p=adjusted.tolist())
 
 
 def _where_tested(statuses: Sequence[Status], p_values: ArrayLike) -> list[Status]:
@@ -253,5 +255,5 @@ def need_groups_apart(case: Case, *groupings: Grouping) -> None:
     """One group of all the rows would repeat the whole sample's tests, and pass for a test of its parts."""
     if all(map(case.sample.published_levels.is_pooled_into_one, groupings)):
         if case.sample.gives_way_to:
-            raise Undefined("its groups would tell of the few rows by which this sample differs from another")
-        raise Undefined("its groups cannot be shown apart, as one borrower's value outweighs all the others")
+            raise Undefined("its groups would disclose the few rows by which this sample differs from another")
+        raise Undefined("its groups are suppressed, as one borrower dominates the sample")

@@ -72,11 +72,15 @@ def years_spanned(case: Case) -> int:
 def cycle_note(case: Case) -> str:
     """Empty where no cycle is allowed for."""
     if loss_years(case) and years_spanned(case) > 1:
-        return f"The test allows for good and bad years, as far as the sample's {years_spanned(case)} years differ."
+        return f"The test allows for the cycle, estimated from the variation across {years_spanned(case)} years."
     if not (correlation_of(case) and case.sample.tally.scale.has_probability):
         return ""
     years = years_spanned(case)
-    draws = f"each of {plural(years, 'year')} a draw of its own" if years > 1 else "the sample as one draw"
+    draws = (
+        f"each of {plural(years, 'year')} an independent draw of the economy"
+        if years > 1
+        else "the whole sample as one draw of the economy"
+    )
     note = f"The test allows for {correlation_in_words(case)}, with {draws}."
     if case.config.calibration.through_the_cycle and case.config.calibration.correlation is None:
         note += " That value is assumed, as none is declared."
@@ -85,7 +89,7 @@ def cycle_note(case: Case) -> str:
 
 def moved_note(case: Case) -> str:
     words = case.words
-    moved = f"each {words.probability} is first moved to the economy that its year's {words.events} suggest"
+    moved = f"each {words.probability} is first conditioned on the economy that its year's {words.events} imply"
     return f"To allow for {correlation_in_words(case)}, {moved}."
 
 

@@ -26,19 +26,21 @@ from validator.stats.bands import Bands
 from validator.stats.basics import Floats
 from validator.text import change, count
 
-GAP = Measure("gap", "gap of {}", "%")
-EXCESS = Measure("excess", "excess of {}", "%")
-LIMIT = Measure("limit", "upper limit {}", "%")
-FEW = Measure("size", "{} {counted} (observed and expected)").under(FEW_EVENTS)
-FEW_IN_PART = FEW._replace(words="{} {counted}")  # which can fail only with more than are expected
-FEW_ROWS = Measure("size", "{} independent rows").under(FEW_EVENTS)
-CAUTION = seen("cautious", "overstated risk")
-ONE_YEAR = seen("one_year", "a sample of one year")
-IMMATURE = seen("immature", "no mature period")
+GAP = Measure("gap", "deviation {}", "%")
+EXCESS = Measure("excess", "understatement {}", "%")
+LIMIT = Measure("limit", "deviation's 95% upper bound {}", "%")
+FEW = Measure("size", "observed and expected {counted} both {}").under(FEW_EVENTS)
+FEW_IN_PART = FEW._replace(words="{counted} {}")  # which can fail only with more than are expected
+FEW_ROWS = Measure("size", "effective sample size {}").under(FEW_EVENTS)
+CAUTION = seen("cautious", "risk is overstated")
+ONE_YEAR = seen("one_year", "the sample covers one year only")
+IMMATURE = seen("immature", "no period is mature")
 CORRELATION = {"correlation": 0.0}  # the threshold of a check that can allow for one
 MANY_TIMES = 3
 RANKS_WELL = 0.6  # the least that the AUC can be
-BY_CONSTRUCTION = "On the rows that the model was fitted to, this holds by construction and earns no pass."
+DEVIATION_METHOD = """The deviation is observed ÷ predicted − 1, and counts in either direction. Its one-sided 95%
+    upper bound limits how far risk may be understated."""
+BY_CONSTRUCTION = "On the development sample this holds by construction, so it is not judged."
 
 
 def through_the_cycle(case: Case) -> bool:
@@ -101,8 +103,8 @@ def independent_events(case: Case) -> float:
     return whole.level_test(whole, np.zeros(1)).size.item()
 
 
-def with_gap(words: str, gap: float) -> str:
-    return f"{words} ({change(gap)})" if np.isfinite(gap) else words
+def with_gap(words: str, gap: float, label: str = "") -> str:
+    return f"{words} ({label}{change(gap)})" if np.isfinite(gap) else words
 
 
 def against_expected(case: Case, bands: Bands) -> str:
@@ -121,7 +123,7 @@ def remedy(case: Case, gap: float, where: str) -> str:
     """The action for a miss in this direction. `where` is a place such as "for the whole book"."""
     probability = case.words.probability
     if gap > 0:
-        return f"Raise the {probability} {where}, and add a margin to figures that rest on it until then."
+        return f"Raise the {probability} {where}. Until then, add a margin to figures that depend on it."
     if case.config.conservative:
         return f"Confirm that the margin {where} is no wider than the conservatism intended."
     risk = case.in_words(case.type.risk)

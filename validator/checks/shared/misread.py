@@ -17,7 +17,7 @@ UNITS_FACTOR = 25  # between two means that cannot be in the same units
 CODES_HINT = "Codes listed in score.missing are excluded and counted."
 
 
-def misread_rule(gross: str, doubtful: str = "any other of these signs") -> Rule:
+def misread_rule(gross: str, doubtful: str = "any other of these errors is found") -> Rule:
     return Rule([fails(seen("gross", gross)), warns(seen("doubtful", doubtful)), passes()])
 
 
@@ -28,7 +28,7 @@ def misread_result(rule: Rule, case: Case, concerns: Sequence[Concern], sound: s
         rule.status(case, gross=any(concern.status == "fail" for concern in concerns), doubtful=bool(concerns)),
         " ".join(concern.evidence for concern in concerns) or sound,
         brief=title[:1].lower() + title[1:],
-        figure=Figure(label="Signs of a misread score", value=len(concerns), style="count", threshold="0"),
+        figure=Figure(label="Format errors", value=len(concerns), style="count", threshold="0"),
         values=values,
         limitation=title and f"{title}, so the figures may not describe the model.",
         concerns=concerns,
@@ -38,7 +38,7 @@ def misread_result(rule: Rule, case: Case, concerns: Sequence[Concern], sound: s
 def confused_units(evidence: str) -> Concern:
     return Concern(
         Cause.UNITS,
-        "Per cent and probability may be confused in the score",
+        "The score may confuse percentages with probabilities",
         "Confirm the score's units, and that it is the probability of the event.",
         hint="score.kind gives the score's units.",
         evidence=evidence,
@@ -59,7 +59,9 @@ def confused_estimates(evidence: str) -> Concern:
 
 def certainties(case: Case, evidence: str) -> Concern:
     title = f"Some {case.words.probability} values are exactly 0 or 1"
-    action = "Exclude accounts whose outcome was already known, and any for which these are codes for no score."
+    action = (
+        "Exclude accounts whose outcome was already known, and any where these values are codes for a missing score."
+    )
     return Concern(Cause.CERTAINTY, title, action, hint=CODES_HINT, evidence=evidence)
 
 
@@ -82,11 +84,14 @@ def no_score_codes(case: Case, risks: WeightedValues, scale: ScoreScale) -> Iter
     if codes:
         named = listing(f"{code:z.15g}" for code in codes)
         share = percent(weights[np.isin(scores, codes)].sum() / risks.total)
-        evidence = f"{share} of observations score {named}, apart from all the others, and are ranked as real scores."
+        evidence = (
+            f"{share} of observations score {named}, far from all other scores, and are ranked as if those were real "
+            "scores."
+        )
         yield Concern(
             Cause.SENTINEL,
-            f"Scores of {named} look like codes for no score",
-            "If they mean no score, exclude these rows and run the review again.",
+            f"Scores of {named} look like codes for a missing score",
+            "If they mark a missing score, exclude these rows and run the review again.",
             hint=CODES_HINT,
             evidence=evidence,
         )

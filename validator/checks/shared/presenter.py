@@ -16,7 +16,18 @@ from validator.checks.shared.level import caution_hint, direction, remedy
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.results import Figure, Series, Subject
-from validator.text import capital, decimal, interval, listing, named, p_is, percent, plural, sentence
+from validator.text import (
+    capital,
+    decimal,
+    interval,
+    listing,
+    named,
+    or_not_significant,
+    p_is,
+    percent,
+    plural,
+    sentence,
+)
 
 MOST_DESCRIBED = 3
 MOST_FILED = 40  # parts with one kind of fault that each have a concern
@@ -41,14 +52,14 @@ BY_SEGMENT = By(
     "segment",
     ("column", "level"),
     Cause.SEGMENT_LEVEL,
-    ranking_action="Check the inputs for this segment. Restrict the model's use there, or build it a model of its own.",
+    ranking_action="Check the inputs for this segment. Restrict the model's use there, or develop a separate model.",
 )
 BY_PERIOD = By(
     "period",
     "period",
     ("period",),
     Cause.PERIOD_LEVEL,
-    "Find what changed at that time, and recalibrate if the gap is still open.",
+    "Find what changed at that time, and recalibrate if the deviation persists.",
     Cause.PERIOD_RANKING,
     "Check for a change in the data feed, the product or the lending policy at that time.",
     by_direction=True,
@@ -75,13 +86,14 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
         minor=bool(gap < 0 and case.config.conservative),
     )
     if status == "inconclusive":
-        brief += ", which does not confirm the level"
+        brief += ", which is inconclusive"
         summary += f" {_doubt(case)}"
         concern = unconfirmed(case, tested.limit[row])
     elif status == "pass" and tested.p_values[row] < limits["alpha"]:
         allowance = ", once open workouts are allowed for" if gap <= -limits["tolerance"] else ""
-        summary += f" The gap is significant, but within the tolerance of {limits['tolerance']:.0%}{allowance}."
-    threshold = f"no clear {limits['tolerance']:.0%} gap; surely under {1 + limits['fail_tolerance']:g}"
+        summary += f" The deviation is significant, but within the tolerance of {limits['tolerance']:.0%}{allowance}."
+    tolerated = or_not_significant(f"{1 - limits['tolerance']:g} to {1 + limits['tolerance']:g}")
+    threshold = f"{tolerated}; 95% upper bound below {1 + limits['fail_tolerance']:g}"
     values = {"ratio": 1 + gap, "ratio_low": low, "ratio_high": high, "ratio_limit": 1 + tested.limit[row]}
     return Result(
         status,
@@ -96,7 +108,7 @@ def whole_result(tested: Backtest, row: int = 0, more: str = "", where: str = "o
 
 def _doubt(case: Case) -> str:
     if case.sample.is_immature:
-        return "Too many workouts are still open for the closed ones to confirm the level."
+        return "Too many workouts are still open for the closed ones to confirm the calibration."
     risk = case.in_words(case.type.risk)
     doubt = f"The data cannot rule out {risk} {case.limits['fail_tolerance']:.0%} above the estimate"
     workouts = case.sample.workouts
@@ -112,8 +124,10 @@ def unconfirmed(case: Case, margin: float) -> Concern:
     if case.sample.is_immature:
         action = "Test it on earlier defaults, or again when more workouts have closed."
     elif margin > 0 and np.isfinite(margin):
-        action += f" Until then, a margin of {percent(margin)} on the {case.words.probability} would cover the doubt."
-    title = f"The level of the {case.words.probability} is not confirmed"
+        action += (
+            f" Until then, a margin of {percent(margin)} on the {case.words.probability} would cover the uncertainty."
+        )
+    title = f"The overall calibration of the {case.words.probability} is not confirmed"
     return Concern(Cause.UNCONFIRMED, title, action, status="inconclusive", minor=True)
 
 
@@ -150,6 +164,15 @@ class Presenter:
             first.setdefault(self.tested.parts[row]._replace(horizon=0), row)
         return list(first.values())
 
+    def worth_monitoring(self, rows: Sequence[int]) -> str:
+        details = self.details(rows, lambda row: self.tested.describe_level([row]))
+        return f" Not significant, but worth monitoring: {details}."
+
+    def worst_first(self, rows: Sequence[int]) -> list[int]:
+        """By status, and then by the size of the deviation."""
+        statuses, gaps = self.tested.statuses, np.nan_to_num(np.abs(self.tested.test.gap))
+        return sorted(rows, key=lambda row: (statuses[row] != "fail", -gaps[row]))
+
     def details(self, rows: Sequence[int], describe: Callable[[int], str]) -> str:
         noun = "" if self.tested.parts[0].column or self.by.noun == "period" else f"{self.by.noun} "
         return "; ".join(f"{noun}{self.name(row)} has {describe(row)}" for row in rows[:MOST_DESCRIBED])
@@ -181,10 +204,10 @@ class Presenter:
         brief = "; ".join(self._faults()) or self._tally()
         summary = sentence(brief)
         if off:
-            lead_in = "The gravest are these" if len(off) > MOST_DESCRIBED else "In detail"
-            summary += f" {lead_in}: {self.details(off, tested.describe)}."
+            lead_in = "The worst cases" if len(off) > MOST_DESCRIBED else "In detail"
+            summary += f" {lead_in}: {self.details(self.worst_first(off), tested.describe)}."
         if watched := self.once_each(tested.to_watch()):
-            summary += f" Unproven, and to watch: {self.details(watched, lambda row: tested.describe_level([row]))}."
+            summary += self.worth_monitoring(watched)
         if tested.groups:
             bound = max((auc.rounding_bound for auc in tested.groups.aucs if auc), default=0)
             notes = [rounding_note(tested.groups.bits, bound), *notes]
@@ -192,7 +215,7 @@ class Presenter:
             of_table(tested.statuses),
             summary,
             brief=brief,
-            figure=Figure(label=f"{capital(noun)}s off", value=len(off), style="count", threshold="0"),
+            figure=Figure(label=f"{capital(noun)}s outside tolerance", value=len(off), style="count", threshold="0"),
             values={f"{noun}s": len(self.once_each(range(len(tested.parts)))), "off": len(off), **values},
             notes=notes,
             concerns=list(self.concerns() if concerns is None else concerns),
@@ -207,16 +230,16 @@ class Presenter:
         judged = len(self._judged)
         passed = len(self.once_each(row for row, status in enumerate(self.tested.statuses) if status == "pass"))
         if not passed:
-            return f"no {self.by.noun} has enough data to tell"
+            return f"no {self.by.noun} has enough data for a conclusion"
         if passed == judged:
-            return f"no material miss is found in {plural(judged, self.by.noun)}"
+            return f"no {self.by.noun} deviates materially ({judged:,} tested)"
         verb = "passes" if passed == 1 else "pass"
-        return f"{passed:,} of {plural(judged, self.by.noun)} {verb}, and the rest have too little data to tell"
+        return f"{passed:,} of {plural(judged, self.by.noun)} {verb}, and the rest are inconclusive"
 
     def _faults(self) -> Iterator[str]:
         """A clause for each kind of fault: 'PD understates defaults in 8 of 9 segments'."""
         tested = self.tested
-        rows_by_fault = {"the score ranks poorly": tested.off(tested.ranking) if tested.ranking else []}
+        rows_by_fault = {"discrimination is weak": tested.off(tested.ranking) if tested.ranking else []}
         for row in self.once_each(tested.off(tested.level)):
             rows_by_fault.setdefault(direction(self.case, tested.test.gap[row]), []).append(row)
         for fault, rows in rows_by_fault.items():
@@ -242,8 +265,12 @@ class Presenter:
         title = capital(self.by.noun)
         if outer:
             several = len({part.column for part in parts}) > 1
-            yield column(outer[0], "Column" if several else "", [named(part.column) for part in parts])
-            title = "Level" if several else named(parts[0].column)
+            yield column(
+                outer[0],
+                ("Attribute" if self.by.kind == "group" else "Variable") if several else "",
+                [named(part.column) for part in parts],
+            )
+            title = capital(self.by.kind) if several else named(parts[0].column)
         yield column(key, title, [part.level for part in parts])
         if parts[0].period:
             yield column("period", "Period", [part.period for part in parts])
@@ -263,7 +290,7 @@ class Presenter:
         assert groups is not None
         return [
             series(places, aucs.value[rows], aucs.low[rows], aucs.high[rows], kind=own),
-            series(places, groups.implied_aucs[rows], label="Implied", kind=implied),
+            series(places, groups.implied_aucs[rows], label="Expected", kind=implied),
         ]
 
     # Concerns
@@ -299,12 +326,12 @@ class Presenter:
         if len(rows) == 1:
             noun = f"the {self.by.noun}" if self.tested.parts[0].column else self.by.noun
             return sentence(f"{noun} {self.name(rows[0])} has {describe(rows[0])}")
-        return f"By {self.by.noun}, {self.details(rows, describe)}."
+        return f"By {self.by.noun}: {self.details(self.worst_first(rows), describe)}."
 
     def _ranking_concern(self, rows: Sequence[int]) -> Concern:
         return Concern(
             self.by.ranking_cause,
-            f"The score ranks poorly {self.where(rows)}",
+            f"Discrimination is weak {self.where(rows)}",
             self.by.ranking_action,
             where=self._place(rows),
             evidence=self._evidence(rows, self.tested.describe_ranking),
@@ -350,7 +377,7 @@ def backtest_columns(tested: Backtest, *own: Values) -> list[Values]:
 
     columns = [horizon_column(case, [part.horizon for part in tested.parts])] if tested.parts[0].horizon else []
     columns.append(column("n", "Count", tested.sums.n, "count"))
-    titles = ("Rate", f"Mean {case.words.probability}")
+    titles = (f"{capital(case.words.event)} rate", f"Mean {case.words.probability}")
     if terms.shows_counts:
         columns.append(column("events", capital(case.words.events), tested.sums.events, "count"))
         columns.append(column("expected", of_level("Expected"), tested.sums.expected, "decimal1"))
@@ -361,20 +388,21 @@ def backtest_columns(tested: Backtest, *own: Values) -> list[Values]:
         own = (column("t", "", t), column("p_understated", "", tested.sums.p_above(t)), *own)
     elif terms.style == "money":
         titles = (capital(terms.keys[0]), capital(terms.keys[1]))
+    p_title = "Calibration p" if tested.groups else "Adjusted p" if tested.parts[0].level else "p"
     columns += [
         column(terms.keys[0], titles[0], test.observed, terms.style),
         column(terms.keys[1], of_level(titles[1]), test.predicted, terms.style),
         *own,
-        column("gap", of_level("Gap"), test.gap, "change"),
-        column("gap_limit", of_level("Up to"), tested.limit, "change"),
-        column("p_value", of_level("Adjusted p" if tested.parts[0].level else "p"), tested.p_values, "p"),
+        column("gap", of_level("Deviation"), test.gap, "change"),
+        column("gap_limit", of_level("Upper bound"), tested.limit, "change"),
+        column("p_value", of_level(p_title), tested.p_values, "p"),
     ]
     if tested.groups:
         columns += [
             column("auc", capital(terms.ranking), tested.aucs.value, "decimal3"),
             column("auc_low", "", tested.aucs.low),
             column("auc_high", "", tested.aucs.high),
-            column("implied_auc", "Implied", tested.groups.implied_aucs, "decimal3"),
+            column("implied_auc", f"Expected {terms.ranking}", tested.groups.implied_aucs, "decimal3"),
             column("auc_status", "", tested.ranking),
             column("level_status", "", tested.level),
         ]
@@ -383,11 +411,18 @@ def backtest_columns(tested: Backtest, *own: Values) -> list[Values]:
 
 
 def backtest_note(tested: Backtest) -> str:
-    note = "“Up to” is the gap's one-sided 95% limit." if np.isfinite(tested.limit).any() else ""
+    note = (
+        "The deviation is relative to the prediction, and its upper bound is one-sided, at 95%."
+        if np.isfinite(tested.limit).any()
+        else ""
+    )
     if tested.groups:
-        note += " Implied is the {ranking} that the row's own scores should give."
+        note += (
+            " The expected {ranking} follows from the group's score distribution. The status is the worse of the "
+            "calibration and {ranking} tests."
+        )
     if "not_assessed" in tested.ranking:
-        note += " A small row's {ranking} is not judged, nor shown where it would tell how a few rows rank."
+        note += " A small group's {ranking} is not judged, and may be suppressed."
     return tested.case.in_words(note)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -26,7 +27,7 @@ from validator.checks.rule import (
     strictly,
     warns,
 )
-from validator.checks.shared.level import CAUTION, LIMIT
+from validator.checks.shared.level import CAUTION
 from validator.checks.tables import series
 from validator.config.thresholds import Limit
 from validator.outcomes.tally import Tally
@@ -39,7 +40,7 @@ from validator.summaries.continuous import gauc_table
 from validator.summaries.cuts import ScoreCuts
 from validator.summaries.evidence import SampleSummaries
 from validator.summaries.scores import horizon_fits
-from validator.text import Style, capital, listing, p_is, percent, plural
+from validator.text import Style, listing, or_not_significant, p_is, percent, plural
 
 MANY_EVENTS = 100
 OUTSTANDING = 0.9  # an AUC that is rare in practice
@@ -74,8 +75,8 @@ def roc_chart(case: Case, name: str, title: str, curves: Sequence[Series], overl
     return Chart(
         name=name,
         title=title,
-        x=share_axis(f"{capital(case.words.non_events)} flagged"),
-        y=share_axis(f"{capital(case.words.events)} flagged"),
+        x=share_axis("False alarm rate"),
+        y=share_axis("Hit rate"),
         series=[*curves, DIAGONAL],
         overlay=overlay,
     )
@@ -85,8 +86,8 @@ def rounding_note(bits: int, bound: float) -> str:
     if bits == EXACT:
         return ""
     return (
-        f"There are too many distinct scores to count exactly, so each is cut to {bits} binary digits. "
-        f"That moves a score by at most {2.0**-bits:.1e} of itself and the AUC by at most {bound:.1e}."
+        f"Scores are rounded to {bits} binary digits, as there are too many distinct values to count exactly. "
+        f"That changes a score by at most {2.0**-bits:.1e} of its value, and the AUC by at most {bound:.1e}."
     )
 
 
@@ -95,7 +96,7 @@ def band_rule(figure: str, to_pass: dict[str, float], to_warn: dict[str, float],
     value = Measure("value", f"{figure} {{}}")
     return Rule(
         [passes(value.within("pass"), *further), warns(value.within("warn")), fails()],
-        caps=[warns(EVENTS.under(MANY_EVENTS), seen("may_warn", "a 95% interval that reaches the warn band"))],
+        caps=[warns(EVENTS.under(MANY_EVENTS), seen("may_warn", "the 95% interval reaches the warning range"))],
         thresholds={"pass": to_pass, "warn": to_warn},
     )
 
@@ -112,12 +113,14 @@ AUC_RULE = band_rule("AUC", {"at_least": 0.7}, {"at_least": 0.6})
 
 def fall_rule(reads: Sequence[str]) -> Rule:
     """For the share of some earlier figure that is lost."""
-    fall = Measure("fall", "fall of {}", "%")
+    fall = Measure("fall", "the relative fall {}", "%")
     return Rule(
         [
             fails(fall.at_least("fail_fall"), P.under("fail_alpha")),
             warns(fall.at_least("fall"), P.under("alpha")),
-            passes(LIMIT.under("fail_fall"), EVENTS.at_least(FEW_EVENTS)),
+            passes(
+                Measure("limit", "the fall's 95% upper bound {}", "%").under("fail_fall"), EVENTS.at_least(FEW_EVENTS)
+            ),
             inconclusive(),
         ],
         caps=[warns(EVENTS.under(FEW_EVENTS))],
@@ -126,9 +129,14 @@ def fall_rule(reads: Sequence[str]) -> Rule:
     )
 
 
+def fall_threshold(case: Case) -> str:
+    fall = or_not_significant(f"fall below {case.limits['fall']:.0%}")
+    return f"{fall}; 95% upper bound below {case.limits['fail_fall']:.0%}"
+
+
 def skill_rule(band: str | Limit, alpha: str | float) -> Rule:
     """For a Brier score against that of a constant forecast."""
-    is_worse = Measure("p", "worse than a constant at p {}").under(alpha)
+    is_worse = Measure("p", "it is worse than a constant forecast at p {}").under(alpha)
     return Rule(
         [
             passes(Measure("skill", "Brier skill {}", "%").within(band)),
@@ -147,7 +155,7 @@ def skill_status(rule: Rule, case: Case, skill: float, p_value: float, events: f
 
 def no_skill(case: Case) -> Concern:
     title = f"The {case.words.probability} forecasts no better than a constant"
-    action = "Recalibrate, and do not rely on single probabilities until the model shows skill."
+    action = "Recalibrate, and do not rely on individual probabilities until the model beats a constant forecast."
     return Concern(Cause.BRIER, title, action, minor=True)
 
 
@@ -176,6 +184,11 @@ def leading(case: Case, label: str, value: float, usual: int, threshold: str = "
     return Figure(label=label, value=value, style=style, threshold=threshold or str(case.limits["pass"]), headline=True)
 
 
+def with_threshold(concern: Concern, summary: str, threshold: object) -> Concern:
+    """A finding is read without its check's rule beside it."""
+    return replace(concern, evidence=f"{summary} Threshold to pass: {threshold}.")
+
+
 def weak_ranking(case: Case) -> Concern:
     """AUC and Somers' D are one fact, and so one finding."""
     auc = case.sample.auc
@@ -186,21 +199,21 @@ def weak_ranking(case: Case) -> Concern:
         )
         return Concern(Cause.REVERSED, "The score or the event appears to be reversed", action, hint=hint)
     if auc.value >= OUTSTANDING:
-        return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Look for inputs that leak the outcome.")
+        return Concern(Cause.LEAKAGE, "Discrimination is implausibly high", "Check the inputs for target leakage.")
     return Concern(
         Cause.WEAK,
-        f"The score separates {case.words.events} from {case.words.non_events} too weakly",
-        "Look for stronger inputs, and redevelop the model or restrict its use until it ranks well enough.",
+        "Discriminatory power is too low",
+        "Look for stronger predictors. Redevelop the model, or restrict its use until it discriminates adequately.",
     )
 
 
 def order_rule(*warnings: Clause) -> Rule:
-    inversion = Measure("p", "an inversion with adjusted p {}")
+    inversion = Measure("p", "an inversion has adjusted p {}")
     return Rule(
         [
             fails(inversion.under("fail_alpha")),
             warns(inversion.under("alpha")),
-            warns(seen("inverted", "any inversion"), only=strictly),
+            warns(seen("inverted", "there is any inversion"), only=strictly),
             *warnings,
             passes(EVENTS.at_least(FEW_EVENTS)),
             inconclusive(),
@@ -224,7 +237,7 @@ def order_result(rule: Rule, case: Case, bands: Bands, names: Sequence[str], nou
         brief = f"there is too little data to test the order of the {noun}s"
     if broken(status):
         brief = f"risk is out of order between {plural(len(significant or inverted.steps), 'pair')} of {noun}s"
-    action = f"Review the score range where the order breaks, and merge or re-cut {noun}s that do not differ in risk."
+    action = f"Review the score range with the inversion, and merge or redefine {noun}s that do not differ in risk."
     return Result(
         status,
         summary,
@@ -248,8 +261,8 @@ def _order_sentence(case: Case, rates: Floats, inverted: Inversions, names: Sequ
     opening = f"The {case.words.event} rate goes from {rate_in(0)} to {rate_in(-1)}"
     significant = inverted.significant(case.limits["alpha"])
     if significant:
-        return f"{opening}. It is significantly out of order with {listing(map(described, significant), 3)}."
+        return f"{opening}. The order is significantly inverted, with {listing(map(described, significant), 3)}."
     if inverted.steps:
         pairs = listing(f"{names[step]}–{names[step + 1]}" for step in inverted.steps)
-        return f"{opening}. It is out of order at {noun}s {pairs}, though at no one step significantly."
-    return f"{opening}, and never rises on the way."
+        return f"{opening}. The order is inverted at {noun}s {pairs}, but no single inversion is significant."
+    return f"{opening}, with no inversion."

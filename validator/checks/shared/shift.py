@@ -16,7 +16,7 @@ from validator.text import named
 
 T = TypeVar("T")
 
-INDEX = Measure("index", "an index {}")
+INDEX = Measure("index", "the index {}")
 
 
 def shift_rule(*failures: Clause) -> Rule:
@@ -26,8 +26,8 @@ def shift_rule(*failures: Clause) -> Rule:
             passes(INDEX.within("pass")),
             *failures,
             warns(only=strictly),
-            warns(Measure("whole_p", "p {} for the whole sample").under("alpha")),
-            warns(Measure("period_p", "adjusted p {} for a period").under("period_alpha")),
+            warns(Measure("whole_p", "the whole sample's p {}").under("alpha")),
+            warns(Measure("period_p", "a period's adjusted p {}").under("period_alpha")),
             inconclusive(),
         ],
         thresholds={"pass": {"below": 0.1}, "alpha": 0.01, "period_alpha": 0.01},
@@ -36,16 +36,16 @@ def shift_rule(*failures: Clause) -> Rule:
 
 
 SHIFT_RULE = shift_rule()
-SHIFT_METHOD = """Every row that has the column counts, with an outcome or without. The baseline is the development
-    sample; lacking one, a monitoring sample's is the first sample, and another's the first quarter of its own
-    periods. Each period is compared with it too, by the larger p-value of this test and the likelihood-ratio test,
-    with Holm's adjustment. The last three months are also tested together."""
+SHIFT_METHOD = """Observations without an outcome are included. The baseline is the development sample or, for
+    monitoring without one, the first sample. With dates and neither of those, it is the earliest 25% of the sample's
+    periods. With dates, each period and the last three months together are also tested (the larger p of the chi-square
+    and likelihood-ratio tests, Holm-adjusted)."""
 PERIODS_SHOWN = 24
 
 
 def compared(summary: T | None) -> T:
     if summary is None:
-        raise NotNeeded("there is no development sample, nor an earlier period, to compare with")
+        raise NotNeeded("there is no development sample or earlier period to compare with")
     return summary
 
 
@@ -102,23 +102,25 @@ class Trend:
         """To end a title: ' since 2025-03'."""
         if self.since:  # from the very first period, it began earlier than these data show
             return f" since {self.drift.periods[self.since]}"
-        return " for a time" if self.has_ended else ""
+        return " temporarily" if self.has_ended else ""
 
-    def periods_sentence(self, subject: str = "") -> str:
-        index = f"index of {subject}" if subject else "index"
+    def periods_sentence(self, index: str = "PSI") -> str:
         periods, indices, peak = self.drift.periods, self.indices, self.peak
         if len(periods) < 2:
             return ""
         if peak is None:
             last = int(np.flatnonzero(np.isfinite(indices)).max(initial=0))
-            return f"No single period breaks the rule; in the latest, {periods[last]}, it is {indices[last]:.3f}."
+            return f"No single period breaches the limit; the latest, {periods[last]}, is at {indices[last]:.3f}."
         height = f"{indices[peak]:.3f} in {periods[peak]}"
         if self.since is None:
-            return f"The {index} reached {height}, and has since come back within the limit."
+            return f"The {index} reached {height}, and has since returned within the limit."
         if self.since == len(periods) - 1:
-            return f"In the latest period, {periods[-1]}, the {index} is {indices[-1]:.3f} and breaks the rule."
-        first = "the first period" if self.since == 0 else periods[self.since]
-        return f"The {index} has been over the limit since {first}, and reached {height}."
+            return f"The {index} breaches the limit in the latest period, {periods[-1]}, at {indices[-1]:.3f}."
+        highest = self.since + int(np.nanargmax(indices[self.since :]))
+        course = f"peaked at {indices[highest]:.3f} in {periods[highest]}"
+        if highest != peak:
+            course += f", and was {height}"
+        return f"The {index} has been above the limit since {periods[self.since]}. It {course}."
 
     def figure(self, case: Case, label: str, headline: bool = False) -> Figure:
         period = "" if self.deciding_period is None else self.drift.periods[self.deciding_period]
@@ -188,6 +190,6 @@ def index_chart(case: Case, name: str, title: str, trends: dict[str, Trend], **o
     periods = next(iter(trends.values())).drift.periods
     lines = [series(range(len(periods)), trend.indices, label=label) for label, trend in trends.items()]
     can_fail = "warn" in case.limits and is_monitored(case)
-    limits = {"Limit": case.limits["pass"].high, "Fails": case.limits["warn"].high if can_fail else None}
-    guides = [Guide(axis="y", value=limit, label=label) for label, limit in limits.items() if limit]
+    limits = {"Warn": case.limits["pass"].high, "Fail": case.limits["warn"].high if can_fail else None}
+    guides = [Guide(axis="y", value=limit, label=f"{label} ({limit:g})") for label, limit in limits.items() if limit]
     return by_period(name, title, periods, Axis(label="Stability index", low=0), lines, guides=guides, **options)

@@ -6,6 +6,7 @@ from validator.batches.scale import score_scale
 from validator.checks.base import NO_OUTCOME, Case, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import P, fails, seen
+from validator.checks.shared.ranking import with_threshold
 from validator.checks.shared.shift import (
     INDEX,
     PERIODS_SHOWN,
@@ -39,8 +40,8 @@ SCORE_RULE = shift_rule(
     fails(
         INDEX.outside("warn"),
         P.under("fail_alpha"),
-        seen("lasts", "a lasting drift from another sample"),
-        seen("awaits", "no outcomes yet in most of the drifted rows"),
+        seen("lasts", "the shift from a separate baseline sample persists"),
+        seen("awaits", "most of the shifted observations have no outcome yet"),
     )
 )
 
@@ -54,9 +55,9 @@ SCORE_RULE = shift_rule(
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[score_drift, score_volumes, approval_rates],
-    method="""Scores are binned at the baseline sample's deciles (type 7, right-closed, repeated cuts merged). The
-    index sums (a − e) × ln(a ÷ e) over the bins' shares. A bin that is empty in one sample is given half an
-    observation. With no true shift, the index over (1 ÷ n + 1 ÷ m) is chi-square, which gives its chance level. """
+    method="""The index (PSI) is Σ (a − e) × ln(a ÷ e), over the actual and baseline shares in the baseline's score
+    deciles (type 7 quantiles, upper edges included, ties kept together). An empty bin is given half an observation. The
+    p-value and critical value take PSI ÷ (1 ÷ n + 1 ÷ m) as chi-square, for sample sizes n and m. """
     + SHIFT_METHOD,
     rule=SCORE_RULE,
     thresholds={"warn": {"below": 0.25}, "fail_alpha": 0.001},
@@ -76,10 +77,11 @@ def psi(case: Case) -> Result:
         tables.append(_bin_table(case, scores))
     if not drift.baseline.periods or trend.peak is not None:
         charts.append(_bin_chart(case, trend))
+    summary = " ".join(filter(None, _score_sentences(case, trend, volumes)))
     return Result(
         trend.status,
-        " ".join(filter(None, _score_sentences(case, trend, volumes))),
-        brief=f"the score's PSI is {trend.deciding_index:.3f}{trend.where}",
+        summary,
+        brief=f"the score PSI is {trend.deciding_index:.3f}{trend.where}",
         figure=trend.figure(case, "Score PSI", headline=True),
         values={
             "psi": drift.index.value,
@@ -93,27 +95,28 @@ def psi(case: Case) -> Result:
         notes=[_empty_bins_note(drift)],
         tables=[*tables, *_approval_tables(case, drift)],
         charts=charts,
-        concerns=[_score_concern(trend)],
+        concerns=[with_threshold(_score_concern(trend), summary, case.limits["pass"])],
     )
 
 
 def _score_sentences(case: Case, trend: Trend, volumes: Volumes | None) -> list[str]:
     drift = trend.drift
-    subject = "The score's PSI in the later periods" if drift.baseline.periods else "The score's PSI"
+    subject = "The score PSI of the later periods" if drift.baseline.periods else "The whole sample's score PSI"
     sentences = [
-        f"{subject} against {trend.baseline} is {drift.index.value:.3f} over {plural(drift.index.bins, 'bin')}; "
-        f"the rule asks for {case.limits['pass']}.",
+        f"{subject} against {trend.baseline} is {drift.index.value:.3f} ({plural(drift.index.bins, 'bin')}).",
         trend.periods_sentence(),
     ]
     if volumes is None or trend.peak is None:
         chance_limit = drift.index.chance_limit(case.limits["alpha"])
-        sentences.insert(1, f"At these sample sizes, chance alone gives up to {chance_limit:.3f}.")
+        sentences.insert(
+            1, f"Sampling noise alone could give {chance_limit:.3f} (the {case.limits['alpha']:.0%} critical value)."
+        )
         return sentences
     name, style = _mean_name(case)
     then, before = (styled(mean, style) for mean in (volumes.means[trend.peak], _baseline_mean(case, drift)))
     of_whole, of_periods = sentences
     if np.isfinite(volumes.means[trend.peak] + _baseline_mean(case, drift)):
-        of_periods += f" The {name} was then {then}, against {before} in {trend.baseline}."
+        of_periods += f" In {drift.periods[trend.peak]} the {name} was {then}, against {before} in {trend.baseline}."
     return [of_whole, of_periods] if trend.deciding_period is None else [of_periods, of_whole]
 
 
@@ -133,8 +136,8 @@ def _baseline_mean(case: Case, drift: Drift) -> float:
 
 def _score_concern(trend: Trend) -> Concern:
     if trend.has_ended:
-        action = "Find what changed in those periods, and follow their outcomes apart as they come in."
-        return Concern(Cause.POPULATION, "The score distribution shifted for a time", action, minor=True)
+        action = "Find what changed in those periods, and track their outcomes separately."
+        return Concern(Cause.POPULATION, "The score distribution shifted temporarily", action, minor=True)
     action = "Find what changed in the population or the inputs, and confirm that the model holds for the new mix."
     return Concern(Cause.POPULATION, f"The score distribution has shifted{trend.when}", action)
 
@@ -152,7 +155,7 @@ def _score_period_table(case: Case, trend: Trend, volumes: Volumes) -> Listing:
         "periods",
         f"Volume and score by period, against {trend.baseline}",
         column("period", "Period", periods),
-        column("n", "Scored", volumes.n, "count"),
+        column("n", "Count", volumes.n, "count"),
         column("mean", capital(name), volumes.means, style),
         *trend.columns("psi", "PSI"),
         order=latest_first(periods),
@@ -216,9 +219,9 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
     bin_ends = scale.turn(np.where(np.abs(scores.edges) < 1e-300, 0, scores.edges))  # the edge just below 0 reads as 0
     return table(
         "bins",
-        f"Score distribution on the bins of {named(drift.baseline.name)}, {case.config.model_type.lowest} first",
+        f"Score distribution by {named(drift.baseline.name)} decile, {case.config.model_type.lowest} first",
         column("bin", "Bin", np.cumsum(occupied)),
-        column("edge", "Score up to" if scale.sign > 0 else "Score from", bin_ends, scale.style),
+        column("edge", "Maximum score" if scale.sign > 0 else "Minimum score", bin_ends, scale.style),
         column("development_n", named(drift.baseline.name), drift.before, "count"),
         column("development_share", "Share", drift.before / drift.before.sum(), "percent"),
         column("n", named(case.sample.name), drift.now, "count"),
@@ -226,7 +229,7 @@ def _bin_table(case: Case, scores: ScoreDrift) -> Listing:
         column("psi", "Contribution", drift.index.terms, "decimal4"),
         order=np.flatnonzero(occupied),
         appendix=True,
-        note=f"Bins with few rows are shown together. {SHOWN_WITHOUT_PRIVACY}"
+        note=f"Small bins are merged for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
         if occupied.sum() < drift.index.bins
         else "",
     )
@@ -245,7 +248,7 @@ def _bin_chart(case: Case, trend: Trend) -> Chart:
         samples[drift.periods[trend.peak]] = shift.counts
     return Chart(
         name="psi",
-        title=f"Score distribution, on the bins of {trend.baseline}",
+        title=f"Score distribution, in the deciles of {trend.baseline}",
         x=Axis(label=f"Bin, {case.config.model_type.lowest} first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=[str(position + 1) for position in positions],
@@ -265,8 +268,7 @@ def _bin_chart(case: Case, trend: Trend) -> Chart:
     scope="deciding",
     outcomes=NO_OUTCOME,
     summaries=[grade_mix],
-    method="The population stability index, with a bin for each {grade} and one for rows without a {grade}. "
-    + SHIFT_METHOD,
+    method="The index is the PSI, with a bin for each {grade} and one for a missing {grade}. " + SHIFT_METHOD,
     rule=SHIFT_RULE,
     scale=(0, 5),
 )
@@ -280,15 +282,15 @@ def grade_stability(case: Case) -> Result:
     if len(drift.periods) > 1:
         tables.insert(0, _grade_period_table(case, mix, trend))
         charts.append(_grade_chart(case, mix))
-    summary = f"The {grade}s' stability index against {trend.baseline} is {drift.index.value:.3f}."
+    summary = f"The {grade} PSI against {trend.baseline} is {drift.index.value:.3f}."
     action = (
-        f"Find whether the population, the score or the {grade}s' boundaries changed, and what that does to limits."
+        f"Find whether the population, the score or the {grade} boundaries changed, and the effect on credit limits."
     )
-    title = f"The mix of {grade}s " + ("shifted for a time" if trend.has_ended else f"has shifted{trend.when}")
+    title = f"The mix of {grade}s " + ("shifted temporarily" if trend.has_ended else f"has shifted{trend.when}")
     return Result(
         trend.status,
         f"{summary} {trend.periods_sentence()}".rstrip(),
-        brief=f"the {grade}s' stability index is {trend.deciding_index:.3f}{trend.where}",
+        brief=f"the {grade} PSI is {trend.deciding_index:.3f}{trend.where}",
         figure=trend.figure(case, f"{_grade_noun(case)} PSI"),
         values={
             "psi": drift.index.value,

@@ -9,7 +9,7 @@ from validator.checks.base import Case, Check, Concern, Result, check
 from validator.checks.causes import Cause
 from validator.checks.rule import FEW_EVENTS, broken, of_table
 from validator.checks.shared.presenter import horizon_column
-from validator.checks.shared.ranking import aucs_by_horizon, fall_rule, gauc_of
+from validator.checks.shared.ranking import aucs_by_horizon, fall_rule, fall_threshold, gauc_of
 from validator.checks.tables import column, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
@@ -27,14 +27,14 @@ DECLINE = Concern(
     "Discrimination has fallen",
     "Find the inputs and segments that have lost power. Refit or redevelop if the fall persists.",
 )
-SINCE_DEVELOPMENT = """The development {measure} less this sample's, over the root of their summed variances, tested
-one-sidedly. The fall is a share of the lead over chance, and its upper limit is one-sided, at 95%. A figure from the
-rows that a model was built on is optimistic, so some fall is to be expected."""
-ECB_FORM = """ The ECB's form treats the development figure as a constant; it rejects too often when that sample is
-small, and is shown for reference."""
-ON_RECORD = """The ECB's test: the {measure} on record less this sample's, over this sample's standard error, one-sided.
-The fall is a share of the lead over chance, and its upper limit is one-sided, at 95%. The figure on record is taken as
-exact, and must have been measured in the same way: for the ECB, on the final {grade}s."""
+SINCE_DEVELOPMENT = """A one-sided z-test of the difference in {measure} between the development sample and this one,
+    using both variances. The relative fall is that of 2 × {measure} − 1, and its upper bound is one-sided. Some fall is
+    normal, as the development figure is optimistic."""
+ECB_FORM = """ The ECB's version, given for reference, takes the development figure as fixed, and so rejects too often
+    when that sample is small."""
+ON_RECORD = """The ECB's one-sided z-test of this sample's {measure} against the figure on record, which is taken as
+    fixed. The relative fall is that of 2 × {measure} − 1, and its upper bound is one-sided. Both figures must be
+    measured in the same way: for the ECB, on the final {grade}s."""
 
 
 def _declared(
@@ -167,7 +167,7 @@ def _since_development(case: Case, measure: str, of: Callable[[SampleSummaries],
     return replace(
         result,
         values={**result.values, "ecb_s": ecb.z, "ecb_p": ecb.p_value},
-        notes=[f"In the ECB's form, which takes the development {measure} as exact, {_z_and_p(ecb)}."],
+        notes=[f"The ECB's test, with the development {measure} taken as fixed, gives {_p_and_z(ecb)}."],
     )
 
 
@@ -183,19 +183,19 @@ def _result(case: Case, measure: str, fall: GiniFall, now: Auc, on_record: bool 
         summary = f"Gini went from {before} to {decimal(now.gini)} ({moved}); "
         summary += f"AUC from {fall.initial_auc:.3f} to {now.value:.3f}."
     else:
-        name, key, before = measure, "change", f"{fall.initial_auc:.3f} {source}"
+        name, key, before = "Somers' D", "change", f"{fall.initial_auc:.3f} {source}"
         brief = f"the gAUC is {now.value:.3f} against {before}"
-        summary = f"The gAUC went from {before} to {now.value:.3f}, which changes its lead over chance by {moved}."
-    summary += f" For a fall, {_z_and_p(fall)}."
+        summary = f"The gAUC went from {before} to {now.value:.3f}, and so Somers' D (2 × gAUC − 1) "
+        summary += f"from {decimal(fall.initial_gini)} to {decimal(now.gini)} ({moved})."
+    summary += f" The one-sided test for a fall gives {_p_and_z(fall)}."
     if status == "inconclusive":
         summary += f" The data cannot rule out a fall of {limits['fail_fall']:.0%}."
-    threshold = f"no clear {limits['fall']:.0%} fall; surely under {limits['fail_fall']:.0%}"
-    label = f"{name} since {'first review' if on_record else 'development'}"
+    label = f"Relative change in {name}{' since first review' if on_record else ''}"
     return Result(
         status,
         summary,
         brief=brief,
-        figure=Figure(label=label, value=-fall.share, style="change", threshold=threshold, headline=True),
+        figure=Figure(label=label, value=-fall.share, style="change", threshold=fall_threshold(case), headline=True),
         values={
             f"initial_{measure.lower()}": fall.initial_auc,
             measure.lower(): now.value,
@@ -207,5 +207,5 @@ def _result(case: Case, measure: str, fall: GiniFall, now: Auc, on_record: bool 
     )
 
 
-def _z_and_p(fall: GiniFall) -> str:
-    return f"z is {decimal(fall.z, 2)}, {p_is(fall.p_value)}" if math.isfinite(fall.z) else p_is(fall.p_value)
+def _p_and_z(fall: GiniFall) -> str:
+    return f"{p_is(fall.p_value)} (z = {decimal(fall.z, 2)})" if math.isfinite(fall.z) else p_is(fall.p_value)
