@@ -131,6 +131,7 @@ class Figure(Record):
     threshold: str = ""  # the pass rule in a few words
     headline: bool = False  # shown on the summary page and followed from review to review
     period: str = ""  # where it is one period's figure, and not the whole sample's
+    whole: float | None = None  # the whole sample's, in that case
 
 
 class Override(Record):
@@ -207,7 +208,7 @@ class Area(Record):
     title: str
     status: Status
     brief: str  # one short line for the summary page
-    conclusion: str  # opens the section
+    conclusion: str  # with its overrides and findings
 
 
 class Subject(Record):
@@ -314,6 +315,7 @@ class Omission(Record):
     what: str
     reason: str
     checks: list[str] = []  # ids of those that it kept from running
+    minor: bool = False  # it was not needed, or is an extra that was not asked for
 
 
 class Signatory(Record):

@@ -12,6 +12,7 @@ class Need(NamedTuple):
     met: Callable[[Config], object]
     setting: str = ""  # where only some types of model take the one that meets it
     subject: str = ""  # stands for the titles of all the checks that lack it, where those are many
+    extra: bool = False  # few reviews have it, so only the full report lists its lack
 
 
 def _has_development_and_another(config: Config) -> bool:
@@ -80,10 +81,10 @@ NEEDS = {
         "`target.defaulted` or a panel", "", lambda config: config.dates_defaults, "target.defaulted"
     ),
     "initial_auc": Need(
-        "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc
+        "`initial_auc`", "no AUC from the initial validation is given", lambda config: config.initial_auc, extra=True
     ),
     "initial_gauc": Need(
-        "`initial_gauc`", "no gAUC from the initial validation is given", lambda config: config.initial_gauc
+        "`initial_gauc`", "no gAUC from the initial validation is given", lambda config: config.initial_gauc, extra=True
     ),
     "features": Need(
         "`features`",
@@ -108,18 +109,20 @@ NEEDS = {
         "no model file is given",
         lambda config: config.model.opened,
         "model.file",
-        "Score replication and sensitivity tests",
+        "Replication of the scores, and sensitivity tests",
     ),
     "scorecard": Need("a scorecard as `model.file`", "", _has_scorecard, "model.file"),
     "directions": Need(
         "`risk` on a feature",
         "no input has a declared direction of risk",
         lambda config: any(feature.risk for feature in config.features),
+        extra=True,
     ),
     "stepwise": Need(
         "`regression: {selection: forward_lr}`",
         "stepwise selection is not asked for",
         lambda config: config.regression.selection == "forward_lr",
+        extra=True,
     ),
     "grade": Need("`grade`", "no {grade} is given", lambda config: config.grade, subject="Every test of the {grade}s"),
     "previous_grade": Need(
@@ -137,8 +140,8 @@ NEEDS = {
     "exclusions": Need("`exclusions`", "", lambda config: config.exclusions),
     "segments": Need("`segments`", "no segments are given", lambda config: config.segments),
     "parts": Need("`segments` or `exposure`", "no segments are given", lambda config: config.segment_columns),
-    "date": Need("`date`", "no date is given", lambda config: config.date),
-    "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs),
+    "date": Need("`date`", "no date is given", lambda config: config.date, subject="Performance over time"),
+    "cutoffs": Need("`cutoffs`", "no cut-off is given", lambda config: config.cutoffs, extra=True),
     "alerts": Need("`kind: rank`, or a cut-off that is a share", "", _raises_alerts),
     "probability": Need(
         "a score that does more than rank",

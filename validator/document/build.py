@@ -10,7 +10,7 @@ from validator.document.manuscript import Manuscript, area_anchor, day
 from validator.document.nodes import Contents, ContentsEntry, DocumentSection, ReportDocument
 from validator.document.prose import section_prose
 from validator.document.sections import annex, appendices, system
-from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support_section
+from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, folded_section, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
 from validator.document.sections.findings import brief_findings, findings_section
@@ -45,7 +45,7 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
     outline = {section.anchor: ContentsEntry(section.anchor, number, section.title) for number, section in numbered}
 
     manuscript = Manuscript(results, fonts, outline, body)
-    summary, *rest = (section.write(manuscript) for _, section in numbered)
+    sections = tuple(section.write(manuscript) for _, section in numbered)
     contents = Contents("contents", "Contents", tuple(outline.values()))
     draft = "" if results.signed_off else "DRAFT · "
     return ReportDocument(
@@ -59,7 +59,8 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
         footer=f"{draft}Run {results.run.id} · {day(results.run.created)}",
         classification=fonts.bold.shorten(results.branding.classification, 22),
         cover=cover(results, fonts, missing_glyphs),
-        body=(summary, *rest) if is_short else (summary, contents, *rest),
+        body=sections if is_short else (contents, *sections),
+        folded=None if is_short or SUPPORT in outline else folded_section(manuscript),
     )
 
 

@@ -28,7 +28,7 @@ from validator.document.nodes import (
 from validator.results import CheckResult, Figure, Results, Severity
 from validator.text import BLANK, sentence, styled
 
-COMPARED = "† A development result, shown for comparison. It does not count toward the verdict."
+COMPARED = "* A development result, shown for comparison. It does not count toward the verdict."
 
 
 def paragraph(*runs: Inline, style: ParagraphStyle = "") -> Paragraph:
@@ -89,10 +89,14 @@ def grid(
     return TextGrid(tuple(columns), (RowGroup(tuple(rows)),), style, least=least)
 
 
+def status_columns(name: str, status: str, account: str) -> tuple[GridColumn, ...]:
+    return GridColumn(name, 19), GridColumn(status, 14.5), GridColumn(account)
+
+
 def standing(check: CheckResult) -> Standing:
     """A result's status, the same in the summary, its section and the appendix."""
     mark = StatusMark(check.status)
-    runs: list[Inline] = [mark if check.decides else quiet(f"{mark.text}\N{NO-BREAK SPACE}†")]
+    runs: list[Inline] = [mark if check.decides else quiet(f"{mark.text}\N{NO-BREAK SPACE}*")]
     if check.override:
         runs += [LineBreak(), "overridden to ", StatusMark(check.override.status)]
     return Standing(tuple(runs), check)

@@ -11,7 +11,7 @@ from validator.document.style import GREY
 from validator.results import Chart, SampleRecord, Series, gravest_samples
 from validator.text import listing, sentence
 
-SIZES = {"third": (156, 112), "half": (236, 148), "wide": (480, 124), "low": (480, 108)}  # in points, as printed on A4
+SIZES = {"third": (156, 112), "half": (236, 148), "wide": (480, 148), "low": (480, 124)}  # in points, as printed on A4
 TALLEST = 300
 MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
 LONE_SAMPLE = "Observed"  # in a legend
@@ -156,14 +156,16 @@ def arranged_figures(drawings: Sequence[Drawing], manuscript: Manuscript) -> tup
     drawings = [drawing for drawing in drawings if drawing.key not in manuscript.drawn]
     figures: list[NumberedFigure] = []
     for row in _rows([drawing.chart for drawing in drawings]):
-        abreast = [drawn_figure(drawings[index], "half" if len(row) == 2 else "wide", manuscript) for index in row]
+        chart = drawings[row[0]].chart
+        is_wide = len(row) == 1 and (chart.wide or chart.categories)  # stretching a curve would flatten it
+        abreast = [drawn_figure(drawings[index], "wide" if is_wide else "half", manuscript) for index in row]
         height = max(figure.height for figure in abreast)
         figures += [replace(figure, height=height) for figure in abreast]
     return tuple(figures)
 
 
 def _rows(charts: list[Chart]) -> list[tuple[int, ...]]:
-    """Half-width charts go in pairs; of an odd number, one is widened."""
+    """Half-width charts go in pairs; of an odd number, one stands alone."""
     crowded = [len(chart.categories) > MANY_CATEGORIES and not chart.horizontal for chart in charts]
     halves = [index for index, chart in enumerate(charts) if not chart.wide and not crowded[index]]
     if len(halves) % 2:

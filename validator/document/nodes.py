@@ -112,7 +112,6 @@ class Divider:
 class Logo:
     url: str  # a data: URL; empty where there is only the room for one
     description: str
-    low: bool  # less room, for the sake of a long title
 
 
 @dataclass(frozen=True)
@@ -275,7 +274,9 @@ class Gallery:
 class Panel:
     """Blocks that are set off together."""
 
-    role: Literal["finding", "comment", "prose", "quote", "alert", "override", "notes"]
+    role: Literal[
+        "finding", "comment", "prose", "quote", "alert", "override", "notes", "screen"
+    ]  # screen: not on paper
     content: Blocks
     anchor: str = ""
     source: object = None
@@ -337,3 +338,4 @@ class ReportDocument:
     classification: str  # on every page
     cover: Blocks
     body: tuple[DocumentSection | Contents, ...]
+    folded: DocumentSection | None = None  # what the length leaves out, which a screen has room for

@@ -1,6 +1,7 @@
 """The report as PDF/A-3a and PDF/UA-1, with its results and config attached."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from xml.etree import ElementTree
 
 from validator.document.fonts import Typeface
@@ -32,7 +33,7 @@ def _print_alone(edition: Edition, attachments: Mapping[str, bytes]) -> Printout
 def print_report(
     edition: Edition, attachments: Mapping[str, bytes], wait_for_charts: Callable[[], dict[str, str]]
 ) -> Printout:
-    variables = template_variables(edition.document, edition.labelled, _link)
+    variables = template_variables(replace(edition.document, folded=None), edition.labelled, _link)
     page = fill("report.html", variables | {"medium": "pdf"}, edition.templates)
     return print_page(page.translate(edition.code_points), attachments, edition.results.run.created, wait_for_charts)
 

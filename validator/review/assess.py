@@ -48,7 +48,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         verdict=verdict,
         computed_verdict=conclusions.verdict(assessments, overridden=False),
         outcome=conclusions.outcome(assessments, findings, records),
-        conclusion=conclusions.conclusion(name or "The model", records, assessments, config.words),
+        conclusion=conclusions.conclusion(name or "The model", records, assessments, config),
         model=ModelRecord.model_validate(
             config.model.model_dump(include=set(ModelRecord.model_fields)) | {"name": name or _unnamed(job)}
         ),
@@ -61,7 +61,7 @@ def assess(job: Job, stored: StoringEngine) -> Results:
         omissions=[
             *scope.without_outcomes(config, evidence),
             *omissions(left_out),
-            *omissions(not_needed),
+            *omissions(not_needed, minor=True),
             *scope.unused(config, assessments),
         ],
         limitations=list(scope.limitations(config, evidence, assessments)),

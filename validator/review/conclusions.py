@@ -1,10 +1,10 @@
 """The verdict, and the sentences that state it for the whole review and for each area."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from validator.checks.causes import OF_PARTS, Cause
 from validator.checks.rule import is_judged, worst
+from validator.config.model import Config
 from validator.config.target import Words
 from validator.results import AREAS, GRAVITY, Area, Finding, SampleRecord, Status, gravest_samples
 from validator.review.runner import Assessment, needs_finding, several_samples
@@ -30,12 +30,6 @@ VERBS: dict[Status, str] = {  # with {} for what it passes or fails
     "warn": "passes{} with warnings",
     "fail": "fails{}",
     "not_assessed": "could not be assessed",
-}
-CHECK_VERBS: dict[Status, tuple[str, str]] = {  # of one check, and of several
-    "pass": ("passes", "pass"),
-    "inconclusive": ("is inconclusive", "are inconclusive"),
-    "warn": ("warns", "warn"),
-    "fail": ("fails", "fail"),
 }
 
 
@@ -86,20 +80,21 @@ def areas(
     checks = {name: place for place, name in enumerate(dict.fromkeys(one.record.id for one in assessments))}
     deciding = [assessment for assessment in assessments if assessment.record.decides]
     deciding.sort(key=lambda one: (checks[one.record.id], -ranks.get(one.record.sample, 0)))
+    titles = AREAS if any(sample.period for sample in samples) else AREAS | {"segments": "Segments"}
     by_area = {area: _in_area(deciding, area) for area in AREAS}
-    return [_area(area, own, findings) for area, own in by_area.items() if own]
+    return [_area(area, titles[area], own, findings) for area, own in by_area.items() if own]
 
 
 def _in_area(assessments: Sequence[Assessment], area: str) -> list[Assessment]:
     return [assessment for assessment in assessments if assessment.record.area == area]
 
 
-def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
+def _area(area: str, title: str, assessments: Sequence[Assessment], findings: Sequence[Finding]) -> Area:
     """Background that cannot tell does not speak for an area, whose section would not show it."""
     telling = [one for one in assessments if one.concerns or not (one.record.appendix and one.status == "inconclusive")]
     assessments = telling or assessments
     speaking = [assessment for assessment in assessments if not _is_said_already(assessment, assessments, findings)]
-    sentences = ["; ".join(_briefs(speaking, 3)), _tally(assessments)]
+    sentences = ["; ".join(_briefs(speaking, 3))]
     overridden = [assessment for assessment in assessments if assessment.record.override]
     sentences += dict.fromkeys(f"{one.record.title} is overridden to {one.status}" for one in overridden)
     checks = {assessment.record.id for assessment in assessments}
@@ -109,7 +104,7 @@ def _area(area: str, assessments: Sequence[Assessment], findings: Sequence[Findi
         sentences.append(f"See {noun} {listing(cited)}")
     return Area(
         id=area,
-        title=AREAS[area],
+        title=title,
         status=worst(assessment.status for assessment in assessments),
         brief=capital("; ".join(_briefs(speaking, 2))),
         conclusion=" ".join(sentence(text) for text in sentences if text),
@@ -122,21 +117,6 @@ def _is_said_already(assessment: Assessment, in_area: Sequence[Assessment], find
     leaders = {finding.checks[0] for finding in findings if check in finding.checks}
     others = {other.record.id for other in in_area} - {check}
     return leaders <= others and any(concern.nested for concern in assessment.concerns)
-
-
-def _tally(assessments: Sequence[Assessment]) -> str:
-    """As computed, each check at its worst: 'All 4 checks pass', or 'Of 5 checks, 3 pass, 1 warns and 1 fails'."""
-    records = [assessment.record for assessment in _gravest_of_each_check(assessments)]
-    counts = Counter(one.status for one in records if needs_finding(one.status) or not one.appendix)
-    total = sum(counts[status] for status in CHECK_VERBS)
-    if total < 2:
-        return ""
-    all_checks = "Both checks" if total == 2 else f"All {total} checks"
-    for status, (_, verb) in CHECK_VERBS.items():
-        if counts[status] == total:
-            return f"{all_checks} {verb}"
-    parts = [plural(counts[status], *verbs) for status, verbs in CHECK_VERBS.items() if counts[status]]
-    return f"Of {total} checks, {listing(parts)}"
 
 
 def _briefs(assessments: Sequence[Assessment], most: int) -> list[str]:
@@ -182,16 +162,17 @@ def _brief(assessment: Assessment, name_sample: bool) -> str:
     return text
 
 
-def conclusion(name: str, samples: Sequence[SampleRecord], assessments: Sequence[Assessment], words: Words) -> str:
+def conclusion(name: str, samples: Sequence[SampleRecord], assessments: Sequence[Assessment], config: Config) -> str:
     """`samples` are those that decide."""
     status = verdict(assessments)
     computed = verdict(assessments, overridden=False)
     verdicts = {sample.name: verdict(_in_sample(assessments, sample)) for sample in samples}
     telling = [sample for sample in samples if verdicts[sample.name] == status] or samples
     where = " in part of the book" if fails_in_part(assessments) else ""
-    opening = f"{name} {VERBS[status].format(' validation')}{where}."
+    what = " the tests" if config.review.opinion else " validation"  # which is then the validator's to decide
+    opening = f"{name} {VERBS[status].format(what)}{where}."
 
-    sentences = [_basis(telling, words)]
+    sentences = [_basis(telling, config.words)]
     others: dict[Status, list[str]] = {}
     for sample in samples:
         if sample not in telling:
@@ -221,6 +202,8 @@ def _basis(samples: Sequence[SampleRecord], words: Words) -> str:
     if unobserved := sum(sample.population_only for sample in samples if _lacks_outcomes(sample)):
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"
+    if len(samples) == 1 and samples[0].period:
+        size += f", from data of {samples[0].period}"
     names = listing(named(sample.name) for sample in samples)
     if names == named("validation"):
         return f"the sample has {size}"

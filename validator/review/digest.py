@@ -51,6 +51,7 @@ LEFT_OUT = (
     "changes.baseline",
     "methods.*.needs",
     "omissions.*.checks",
+    "omissions.*.minor",
     *(f"{findings}.*.raised_by" for findings in FINDINGS),
 )
 # What people typed counts exactly, to its last digit.

@@ -108,9 +108,15 @@ def run_checks(checks: Sequence[Check], job: Job, evidence: Evidence) -> tuple[l
     return assessments, not_needed
 
 
-def omissions(reasons: Reasons) -> list[Omission]:
+def omissions(reasons: Reasons, minor: bool = False) -> list[Omission]:
+    extras = {need.lack for need in NEEDS.values() if need.extra}
     return [
-        Omission(what="; ".join(dict.fromkeys(titles.values())), reason=sentence(reason), checks=list(titles))
+        Omission(
+            what="; ".join(dict.fromkeys(titles.values())),
+            reason=sentence(reason),
+            checks=list(titles),
+            minor=minor or reason in extras,
+        )
         for reason, titles in reasons.items()
     ]
 

@@ -48,11 +48,11 @@ def period(samples: Sequence[SampleSummaries]) -> str:
 
 
 def _score(score: Score) -> str:
-    source = f"the column {named(score.column)}" if score.column else "the output of the supplied model"
+    source = f"the column “{named(score.column)}”" if score.column else "the output of the supplied model"
     if isinstance(score, Challenger) and score.file:
         source = f"the output of {named(score.column)}"
     if score.kind in ESTIMATES:
-        text = f"{source}, read as the estimate itself" + (" in per cent" if score.percent else "")
+        text = source + (", in per cent" if score.percent else "")
     else:
         text = f"{source}, read as {KINDS[score.kind]} where higher is {score.higher}"
     if scaling := score.scaling:
@@ -96,21 +96,22 @@ def scope(config: Config, evidence: Evidence) -> Iterator[str]:
         yield from kind_of(config).describe(config.target, config.words)
         yield from _windows(config.target, evidence)
     if config.score:
-        yield f"The score is {_score(config.score.tested)}."
+        name = config.words.probability if config.score.kind in ESTIMATES else "score"
+        yield f"The {name} is {_score(config.score.tested)}."
         if config.best_estimate:
             yield (
                 "It is the best estimate, to which all figures and cut-offs refer unless they say final. "
-                f"The final estimate, with its margin, is the column {named(config.score.column)}."
+                f"The final estimate, with its margin, is the column “{named(config.score.column)}”."
             )
     else:
         rows = named(evidence.reference.name) if len(evidence.samples) > 1 else "the same rows"
         yield f"No score is given, so the model validated is a logistic regression fitted on {rows}."
     yield from (f"A challenger is {_score(challenger)}." for challenger in config.challenger)
     if weight := config.weight:
-        yield f"Rows carry {weight.kind} weights from the column {named(weight.column)}, and counts are weighted."
+        yield f"Rows carry {weight.kind} weights from the column “{named(weight.column)}”, and counts are weighted."
     if config.exposure:
         yield (
-            f"Exposure is the column {named(config.exposure)}. "
+            f"Exposure is the column “{named(config.exposure)}”. "
             "The largest loans, which together hold half of it, are tested as a segment."
         )
     if config.conservative:
@@ -148,12 +149,13 @@ def _of_overlapping_samples(evidence: Evidence) -> Iterator[str]:
 
 
 def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
-    basis = listing(named(sample.name) for sample in evidence.samples if sample.decides)
+    names = [named(sample.name) for sample in evidence.samples if sample.decides]
+    basis = f"the {listing(names)} {'samples' if names[1:] else 'sample'}"
     if config.features and config.regression.selection != "none" and regression_decides(config):
         basis += " and on the model diagnostics"
     text = f"The verdict rests on {basis}."
     if evidence.reference.development:
-        text += f" Results on {named(evidence.reference.name)} are shown for comparison only."
+        text += f" Results on the {named(evidence.reference.name)} sample are shown for comparison only."
     return text
 
 
@@ -172,11 +174,14 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
             "The verdict rests on the data that the model was built on. In-sample results are optimistic, and say "
             "nothing about calibration. Confirm them on an out-of-time or holdout sample."
         )
+    else:
+        yield from _not_out_of_time(evidence)
     for sample in evidence.samples:
         if sample.decides and sample.has_outcomes and OPEN_WINDOW in sample.excluded:
             rows = plural(sample.excluded[OPEN_WINDOW].rows, "row")
             tested = f"stability and early {config.words.events} are" if config.dates_defaults else "stability is"
-            yield f"The latest {rows} of {named(sample.name)} have no outcome yet, so only their {tested} tested."
+            latest = f"The latest {rows} of the {named(sample.name)} sample"
+            yield f"{latest} have no outcome yet, so only their {tested} tested."
     if any(sample.withholds_amounts for sample in evidence.samples):
         yield AMOUNTS_WITHHELD
     yield from _of_overlapping_samples(evidence)
@@ -194,6 +199,24 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
         tests = "tests of outcomes" if any(sample.has_outcomes for sample in evidence.samples) else "tests"
         unreviewed = f"These are statistical {tests}. The model's design, implementation and use are not reviewed here."
         yield REPLICATED if any(map(_compares_scores, deciding)) else unreviewed
+
+
+def _not_out_of_time(evidence: Evidence) -> Iterator[str]:
+    """Only dates can show that the model was tested on a period on which it was not built."""
+    tested = {period for sample in evidence.samples if sample.decides for period in sample.totals.periods}
+    built_on = set(evidence.development.totals.periods) if evidence.development else set()
+    if evidence.development and not (tested and built_on):
+        yield (
+            "No dates show that the test is out of time. If the samples are a random split, they are bound to look "
+            "stable, and performance in a later period is untested."
+        )
+    elif not tested:
+        yield "No dates show that the test is out of time, so performance in a later period may be untested."
+    elif tested <= built_on:
+        yield (
+            "There is no out-of-time test: the model is tested on the periods on which it was built, so its "
+            "stability and performance in a later period are untested."
+        )
 
 
 def _without_development(evidence: Evidence, assessments: Sequence[Assessment]) -> str:

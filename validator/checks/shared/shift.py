@@ -125,7 +125,10 @@ class Trend:
     def figure(self, case: Case, label: str, headline: bool = False) -> Figure:
         period = "" if self.deciding_period is None else self.drift.periods[self.deciding_period]
         threshold = str(case.limits["pass"])
-        return Figure(label=label, value=self.deciding_index, threshold=threshold, headline=headline, period=period)
+        whole = self.drift.index.value if period else None
+        return Figure(
+            label=label, value=self.deciding_index, threshold=threshold, headline=headline, period=period, whole=whole
+        )
 
     def columns(self, key: str, title: str) -> list[Values]:
         """For a table by period."""

@@ -9,6 +9,7 @@ from validator.document.compose import (
     fact,
     facts,
     figure_cell,
+    grid,
     override_note,
     paragraph,
     quiet,
@@ -20,6 +21,7 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import (
     Block,
     DocumentSection,
+    Fact,
     GridCell,
     GridColumn,
     GridRow,
@@ -34,7 +36,7 @@ from validator.document.nodes import (
 from validator.document.selection import MOST_SIDE_BY_SIDE, TROUBLE, by_check, leading_results
 from validator.document.style import SHAPES
 from validator.results import AREAS, GRAVITY, CheckResult, InputRecord, Method
-from validator.text import BLANK, listing, plural, sentence, sentences, styled
+from validator.text import BLANK, listing, plural, sentences, styled
 
 SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title
 UNJUDGED = ("info", "not_assessed")
@@ -122,6 +124,8 @@ def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscri
         GridCell((_rule(group, manuscript),), apart=True),
         cell(*_statuses(leading_results(group), manuscript)),
     )
+    if not measures and all(check.status in UNJUDGED for check in group):  # in place of a row of dashes
+        row = row[0], GridCell((sentences(group[-1].summary)[0],), column_span=len(row) - 2), row[-1]
     overridden: dict[tuple, list[CheckResult]] = defaultdict(list)
     for check in group:
         if check.override:
@@ -129,7 +133,7 @@ def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscri
     rows: list[GridRow] = [row]
     for checks in overridden.values():
         where = f"In {listing((check.sample for check in checks), 4)}" if manuscript.several_samples else ""
-        rows.append((cell(quiet(where)), GridCell(below=override_note(checks[0]), column_span=len(row) - 1)))
+        rows.append((cell(quiet(where)), GridCell(below=override_note(checks[0]), column_span=len(samples) + 3)))
     return RowGroup(tuple(rows))
 
 
@@ -141,7 +145,7 @@ def _figures(checks: list[CheckResult]) -> GridCell:
         return GridCell((" to ".join(ends),), align="right")
     for check in checks:
         if not check.decides and check.status in TROUBLE:
-            marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}†"
+            marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}*"
             return GridCell((marked,), align="right", tone=check.status)
     return figure_cell(figures[0] if figures else None)
 
@@ -179,18 +183,17 @@ def methods(manuscript: Manuscript) -> DocumentSection:
     told = [check for tellings in manuscript.body.values() for telling in tellings for check in telling.told]
     in_force = {check.id for check in told if check.status != "not_assessed"}
     in_force |= {check.id for check in results.checks if check.status not in UNJUDGED}
-    content: list[Block] = []
+    rows = []
     first_with: dict[str, str] = {}  # each rule's and each sentence's first check
     for method in results.methods:
         if method.id not in in_force and results.branding.length != "full":
             continue
         first = first_with.setdefault(method.rule, method.title)
         is_repeated = first != method.title and len(method.rule) > A_LINE
-        words = f"The rule is the same as for “{first}”." if is_repeated else method.rule
-        rule = (LineBreak(), quiet(words)) if words else ()
-        text = _without_repeats(method, first_with)
-        content.append(paragraph(strong(sentence(method.title)), f" {text}", *rule, style="small"))
-    return manuscript.section("methods", content)
+        rule = f"As for “{first}”." if is_repeated else method.rule or "None: for information."
+        rows.append((row_name(method.title), cell(_without_repeats(method, first_with)), cell(rule)))
+    columns = [GridColumn("Check", 15), GridColumn("Method", 51), GridColumn("Rule", 34)]
+    return manuscript.section("methods", [grid(columns, rows, "register", least=40)])
 
 
 def _without_repeats(method: Method, first_with: dict[str, str]) -> str:
@@ -208,27 +211,20 @@ def reproducibility(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [
         facts(
             fact("Model", results.model.name),
-            fact("Run identifier", results.run.id),
-            fact("Created (UTC)", results.run.created),
-            fact("Engine", results.run.engine),
-            fact("Policy", results.policy),
+            fact("Run", f"{results.run.id}, on the {results.run.engine} engine, at {results.run.created}"),
+            fact("Threshold policy", results.policy),
             fact("Checks switched off", ", ".join(results.skipped)),
             fact("Software", ", ".join(versions)),
+            *map(_input, results.inputs),
         )
     ]
-    for source in results.inputs:
-        content += _input(source)
     if results.branding.length == "full":
         content += [Heading(("What a hash proves",)), WHAT_A_HASH_PROVES]
     return manuscript.section("reproducibility", content)
 
 
-def _input(source: InputRecord) -> list[Block]:
-    particulars = facts(
-        fact("Samples", listing(source.samples, 12)),
-        fact("Format", f"{source.format}, {plural(source.size, 'byte')}" if source.size else source.format),
-        fact("Query", source.query),
-        fact("Identified by", source.identified_by),
-        fact("SHA-256", source.sha256),
-    )
-    return [Heading((f"Input: {source.name}",)), particulars]
+def _input(source: InputRecord) -> Fact:
+    form = f"{source.format}, {plural(source.size, 'byte')}" if source.size else source.format
+    samples = f": {listing(source.samples, 12)}" if source.samples else ""
+    lines = [source.query, ": ".join(filter(None, [source.identified_by, source.sha256]))]
+    return Fact("Input", (strong(source.name), f" ({form}){samples}"), tuple(map(paragraph, filter(None, lines))))

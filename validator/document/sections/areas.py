@@ -1,4 +1,4 @@
-"""An area's section: its conclusion, its charts, its results and its tables. `full` has the rest in an appendix."""
+"""An area's section: its results, its charts and its tables. `full` has the rest in an appendix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from validator.document.compose import (
     quiet,
     row_name,
     standing,
+    status_columns,
 )
 from validator.document.figures import MANY_CATEGORIES, arranged_figures
 from validator.document.manuscript import Manuscript, area_anchor
@@ -27,18 +28,19 @@ from validator.document.nodes import (
     NumberedFigure,
     NumberedTable,
     RowGroup,
-    StatusMark,
     TextGrid,
 )
 from validator.document.prose import comment
+from validator.document.sections.findings import linked
 from validator.document.sections.samples import comparison_table
 from validator.document.selection import NO_PASS, TROUBLE, Telling, key_drawings, leading_results, rest_of
 from validator.document.tables import check_tables, rows_shown
 from validator.results import Area, CheckResult, Status, gravest_samples
-from validator.text import listing, styled
+from validator.text import listing, sentences, styled
 
 SUPPORT = "support"  # the anchor of the appendix for what the sections leave out
 BRIEF_CHARTS, BRIEF_SAMPLES = 4, 10  # at most
+MOST_CITED = 4  # findings, beside one result
 OUTCOMES: dict[Status, str] = {
     "fail": "fails",
     "error": "crashed",
@@ -71,20 +73,30 @@ class AreaEntry:
 
 def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
     own_words = manuscript.results.narrative.comments.get(area.id, "")
-    content: list[Block] = [paragraph(StatusMark(area.status), f" {area.conclusion}", style="lead")]
-    content += comment(own_words, manuscript)
+    content = list(comment(own_words, manuscript))
     blocks, entry = _evidence(area, manuscript.body[area.id], manuscript, in_body=True)
     return manuscript.section(area_anchor(area.id), content + blocks, source=entry)
 
 
 def support_section(manuscript: Manuscript) -> DocumentSection:
+    return manuscript.section(SUPPORT, _support(manuscript, with_charts=True))
+
+
+def folded_section(manuscript: Manuscript) -> DocumentSection | None:
+    """The same for a screen, but for the charts, which are slow to draw."""
+    content = _support(manuscript, with_charts=False)
+    return DocumentSection(SUPPORT, "", "Supporting results", tuple(content)) if content[1:] else None
+
+
+def _support(manuscript: Manuscript, with_charts: bool) -> list[Block]:
     results = manuscript.results
     content: list[Block] = [paragraph("These are the results that the body leaves out.", style="introduction")]
     for area in results.areas:
-        if rest := rest_of(area.id, results, manuscript.body.get(area.id, [])):
-            blocks, _ = _evidence(area, rest, manuscript, in_body=False)
+        rest = rest_of(area.id, results, manuscript.body.get(area.id, []))
+        rest = [telling if with_charts else telling._replace(drawings=[]) for telling in rest]
+        if blocks := _evidence(area, rest, manuscript, in_body=False)[0]:
             content += [heading(area.title), *blocks]
-    return manuscript.section(SUPPORT, content)
+    return content
 
 
 def brief_evidence(manuscript: Manuscript) -> DocumentSection:
@@ -106,9 +118,8 @@ def brief_evidence(manuscript: Manuscript) -> DocumentSection:
 def _evidence(
     area: Area, tellings: Sequence[Telling], manuscript: Manuscript, in_body: bool
 ) -> tuple[list[Block], AreaEntry]:
-    """The charts, then a row for each result that is told here, then the tables."""
+    """A row for each result that is told here, then the charts, then the tables."""
     figures = arranged_figures([drawing for telling in tellings for drawing in telling.drawings], manuscript)
-    label = manuscript.next_label("Table") if any(telling.told for telling in tellings) else None
     checks, rows, tables = [], [], []
     for telling in tellings:
         own_tables = check_tables(telling.tables, manuscript, whole=not in_body)
@@ -117,15 +128,16 @@ def _evidence(
             labels = sorted((manuscript.drawn[one.key] for one in telling.drawings), key=lambda label: label.number)
             labels += [table.label for table in own_tables]
             checks.append(CheckEntry(telling.group[0].title, tuple(telling.told), tuple(labels)))
-            rows.append(_check_rows(checks[-1], leading_results(telling.group), in_body))
-    blocks: list[Block] = [Gallery(figures)] if figures else []
-    if rows:
-        blocks.append(TextGrid((), tuple(rows), "results", label=label, title=f"{area.title}: results of the checks"))
+            rows.append(_check_rows(checks[-1], leading_results(telling.group), in_body, manuscript))
+    blocks: list[Block] = (
+        [TextGrid(status_columns("Check", "Status", "Result"), tuple(rows), "results")] if rows else []
+    )
+    blocks += [Gallery(figures)] if figures else []
     own_words = manuscript.results.narrative.comments.get(area.id, "")
     return [*blocks, *tables], AreaEntry(area, own_words, tuple(checks), figures, tuple(tables))
 
 
-def _check_rows(entry: CheckEntry, leading: Sequence[CheckResult], in_body: bool) -> RowGroup:
+def _check_rows(entry: CheckEntry, leading: Sequence[CheckResult], in_body: bool, manuscript: Manuscript) -> RowGroup:
     others = [check for check in leading if check not in entry.results] if in_body else []
     rows = []
     for check in entry.results:
@@ -139,7 +151,7 @@ def _check_rows(entry: CheckEntry, leading: Sequence[CheckResult], in_body: bool
         )
         if first and others and not is_routine:
             notes.insert(0, _other_samples(others))
-        account = _account(check, notes, entry.exhibits if first else ())
+        account = _account(check, notes, entry.exhibits if first else (), manuscript)
         rows.append((row_name(*name), cell(standing(check)), account))
     return RowGroup(tuple(rows), source=entry)
 
@@ -157,12 +169,20 @@ def _other_samples(others: Sequence[CheckResult]) -> str:
     return f"Of the other {len(others)} samples, it {listing(clauses)}."
 
 
-def _account(check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...]) -> GridCell:
-    runs: list[Inline] = [check.summary]
+def _account(
+    check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...], manuscript: Manuscript
+) -> GridCell:
+    """After its first sentence, it leaves to a finding what that says in the same words."""
+    findings = [one for one in manuscript.results.findings if check.id in one.checks and check.status in NO_PASS]
+    first, *rest = sentences(check.summary)
+    runs: list[Inline] = [" ".join([first, *(one for one in rest if all(one not in f.evidence for f in findings))])]
     if check.decided_by and check.status in NO_PASS:
         runs += [" ", quiet(f"Rule applied: “{check.decided_by}”")]
-    if exhibits:
-        references = joined((label.reference for label in exhibits), ", ")
-        runs += [" ", quiet("(", *references, ")")]
+    references: list[Inline] = [label.reference for label in exhibits]
+    for finding in findings[:MOST_CITED]:
+        kind = "finding " if finding.checks[0] == check.id else "related finding "
+        references.append(quiet(kind, linked(finding, manuscript)))
+    if references:
+        runs += [" ", quiet("(", *joined(references, ", "), ")")]
     below = [paragraph(note, style="note") for note in notes]
     return GridCell(tuple(runs), (*below, *override_note(check)))

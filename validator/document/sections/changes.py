@@ -41,7 +41,7 @@ LEAST_POINTS = 3  # of a trend: the table shows two as well as a chart does
 
 def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
-    content: list[Block] = [paragraph(changes.summary), *(earlier_opinion(results) if results.opinion else [])]
+    content: list[Block] = [paragraph(changes.summary, f" {earlier_opinion(results)}" if results.opinion else "")]
     content += [*_thresholds(changes), *_lapsed_overrides(changes, results)]
     if figures := _trend_figures(changes.reviews, manuscript):
         content.append(Gallery(figures))

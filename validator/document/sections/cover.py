@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from validator.document.compose import fact, facts, paragraph
-from validator.document.fonts import Fonts, Typeface
+from validator.document.fonts import Fonts
 from validator.document.manuscript import day
-from validator.document.nodes import Block, Blocks, FactList, Heading, LineBreak, Logo, Paragraph, StatusMark, TextSpan
-from validator.document.sections.opinion import opinion_box
+from validator.document.nodes import Block, Blocks, Heading, Logo, Paragraph, TextSpan
+from validator.document.sections.opinion import verdict_box
 from validator.document.selection import file_name
 from validator.results import Results
 from validator.text import listing, plural, styled
@@ -35,41 +35,29 @@ FACTS: dict[str, tuple[str, Callable[[Results], str]]] = {
     "date": ("Date", lambda results: day(results.run.created)),
     "model.next_review": ("Next review", lambda results: _day(results.model.next_review)),
     "run.id": ("Run identifier", lambda results: results.run.id),
-    "digest": ("Digest", lambda results: results.digest),
+    "digest": ("Results digest", lambda results: results.digest),
     "state": ("State", lambda results: "Signed off" if results.signed_off else "Draft until signed off"),
 }
 
 
 def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Blocks:
     model = results.model
-    long_title = fonts.bold.lines(model.name, TITLE_ROOM) > 2
     draft = () if results.signed_off else (" ", TextSpan("draft", ("DRAFT",)))
     content: list[Block] = [
-        Logo(results.branding.logo, "Logo", low=long_title or bool(missing_glyphs or results.opinion)),
+        Logo(results.branding.logo, "Logo"),
         paragraph(KIND, *draft, style="kind"),
         Heading((fonts.bold.shorten(model.name, TITLE_ROOM, 3),), level=1),
     ]
     if model.purpose:
         content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
 
-    content += [opinion_box(results.opinion, results)] if results.opinion else _verdict(results, fonts)
-    content.append(_particulars(results, fonts.regular))
+    particulars = (
+        fact(label, fonts.regular.shorten(read(results), FACT_ROOM)) for label, read in FACTS.values() if label
+    )
+    content += [verdict_box(results), facts(*particulars)]
     if missing_glyphs:
         content.append(_glyph_notice(missing_glyphs))
     return tuple(content)
-
-
-def _verdict(results: Results, fonts: Fonts) -> list[Block]:
-    label = TextSpan("small", ("Verdict and proposed outcome",))
-    outcome = fonts.bold.shorten(results.outcome, 30, 2)
-    box = paragraph(label, LineBreak(), StatusMark(results.verdict), f" {outcome}", style="verdict")
-    if results.verdict == results.computed_verdict:
-        return [box]
-    return [box, paragraph("Changed by overrides. The computed verdict is ", StatusMark(results.computed_verdict), ".")]
-
-
-def _particulars(results: Results, face: Typeface) -> FactList:
-    return facts(*(fact(label, face.shorten(read(results), FACT_ROOM)) for label, read in FACTS.values() if label))
 
 
 def _day(iso: str | None) -> str:

@@ -20,6 +20,7 @@ from validator.document.nodes import (
     Block,
     DocumentSection,
     Fact,
+    GridCell,
     GridColumn,
     Inline,
     LineBreak,
@@ -50,7 +51,7 @@ def findings_section(manuscript: Manuscript) -> DocumentSection:
         content += [heading(CARRIED), _register(results.carried_findings, manuscript)]
     elif not results.findings:
         scope = manuscript.see("scope", capital=True)
-        content.append(paragraph("The checks raised no findings. ", scope, " says what they did not cover."))
+        content.append(paragraph("None. ", scope, " says what the checks did not cover."))
     return manuscript.section("findings", content)
 
 
@@ -69,15 +70,15 @@ def _register(findings: Sequence[Finding], manuscript: Manuscript) -> TextGrid:
     results = manuscript.results
     rows = []
     for rank, finding in enumerate(map(as_plain_text, findings)):
-        told = [finding.why_open]  # of a carried one, whose evidence is in the report that raised it
+        told = [paragraph(finding.why_open)] if finding.why_open else []  # its evidence is in an earlier report
         if manuscript.brief and rank < MOST_EXPLAINED and not finding.why_open:
-            told = [finding.evidence, finding.action and f"Action: {finding.action}"]
-        account = [run for text in told if text for run in (LineBreak(), text)]
+            told = [paragraph(finding.evidence)] if finding.evidence else []
+            told += [paragraph(strong("Action. "), finding.action)] if finding.action else []
+        about = GridCell((strong(finding.title), *remarks(finding, results)), tuple(told))
         due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
-        about = cell(strong(finding.title), *remarks(finding, results), *account)
         owner = cell(finding.owner or "Not yet assigned", *due)
         rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), about, owner))
-    titles = {"Identifier": 16, "Severity": 10, "Finding": 53, "Owner": 21}
+    titles = {"Identifier": 14, "Severity": 10, "Finding": 60, "Owner": 16}
     return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=40)
 
 

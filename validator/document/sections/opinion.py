@@ -1,12 +1,12 @@
-"""The validator's opinion, as the cover, the summary and the sign-off state it."""
-
-from collections.abc import Sequence
+"""The verdict of the tests beside the validator's opinion, as the cover, the summary and the sign-off state them."""
 
 from validator.document.compose import paragraph, strong
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Inline, ItemList, LineBreak, ListItem, Paragraph, StatusMark, TextSpan
-from validator.results import Opinion, Results
-from validator.text import listing, sentence
+from validator.results import GRAVITY, Opinion, PastReview, Results
+from validator.text import sentence, styled
+
+USUAL_SCALE = ["Approved", "Approved with conditions", "Not approved"]
 
 
 def validity(opinion: Opinion, today: str) -> str:
@@ -15,46 +15,70 @@ def validity(opinion: Opinion, today: str) -> str:
     return f"{'Expired on' if opinion.expired(today) else 'Valid until'} {day(opinion.valid_until)}"
 
 
-def condition_list(conditions: Sequence[str]) -> list[Block]:
-    if not conditions:
-        return []
-    title = paragraph(strong("Conditions" if len(conditions) > 1 else "Condition"), style="introduction")
-    return [title, ItemList(tuple(ListItem((sentence(condition),)) for condition in conditions), start=1)]
-
-
-def opinion_box(opinion: Opinion, results: Results) -> Paragraph:
-    """Its last line is always the computed verdict."""
-    label = " · ".join(filter(None, ["Validator’s opinion", validity(opinion, results.run.created)]))
-    verdict: list[Inline] = ["Computed verdict: ", StatusMark(results.computed_verdict)]
-    if results.verdict != results.computed_verdict:
-        verdict += [" After overrides: ", StatusMark(results.verdict)]
-    else:
-        verdict.append(f" {results.outcome}")
-    small = TextSpan("small", (label,)), TextSpan("small", tuple(verdict))
-    return paragraph(small[0], LineBreak(), opinion.rating, LineBreak(), small[1], style="verdict")
-
-
-def earlier_opinion(results: Results) -> list[Block]:
-    """The last that an earlier review gave. It stands until a review gives another."""
-    for review in reversed(results.changes.reviews[:-1] if results.changes else []):
-        if opinion := review.opinion:
-            opening = f"The {'previous' if results.opinion else 'standing'} opinion, from the {review.name} review: "
-            until = validity(opinion, results.run.created)
-            told = paragraph(opening, strong(sentence(opinion.rating)), f" {until}." if until else "")
-            return [told] if results.opinion else [told, *condition_list(opinion.conditions)]
-    return []
-
-
-def opinion_in_full(results: Results) -> list[Block]:
-    """With its scale and every condition, for those who sign."""
+def departs(results: Results) -> bool:
+    """Whether the opinion goes against the verdict. A rating is in the bank's words, so only its scale can tell."""
     opinion = results.opinion
     if opinion is None:
+        return False
+    scale = [step.casefold() for step in opinion.scale or USUAL_SCALE]
+    if len(scale) < 2 or opinion.rating.casefold() not in scale:
+        return False
+    is_adverse = scale.index(opinion.rating.casefold()) >= len(scale) / 2
+    return results.verdict == ("pass" if is_adverse else "fail")
+
+
+def earlier_review(results: Results) -> PastReview | None:
+    """The last that gave an opinion, which stands until it expires or a review gives another."""
+    reviews = results.changes.reviews[:-1] if results.changes else []
+    return next((review for review in reversed(reviews) if review.opinion), None)
+
+
+def earlier_opinion(results: Results) -> str:
+    """Whether it still holds, and whether this review's verdict calls it into question."""
+    review = earlier_review(results)
+    if not (review and review.opinion):
+        return ""
+    opinion = review.opinion
+    told = f"The opinion of the {review.name} review, “{opinion.rating}”,"
+    if results.opinion:
+        return f"{told} is replaced by this review’s."
+    if opinion.expired(results.run.created):
+        return f"{told} expired on {day(opinion.valid_until)}. No opinion is in force."
+    told += f" is in force until {day(opinion.valid_until)}." if opinion.valid_until else " is still in force."
+    if GRAVITY[results.verdict] > GRAVITY[review.verdict]:
+        was = styled(review.verdict, "status").lower()
+        return f"{told} The verdict was {was} when it was given, so the validator should reconsider it."
+    if results.verdict == "fail":
+        return f"{told} The model failed the tests then and still does, so the validator should confirm or change it."
+    return f"{told} This review does not change it."
+
+
+def verdict_box(results: Results) -> Paragraph:
+    """The opinion leads where there is one. The verdict without overrides is always there."""
+    verdict: list[Inline] = [StatusMark(results.verdict), f" {results.outcome}"]
+    below: list[list[Inline]] = []
+    if opinion := results.opinion:
+        label = " · ".join(filter(None, ["Validator’s opinion", validity(opinion, results.run.created)]))
+        opening = strong("This departs from the verdict of the tests:") if departs(results) else "The tests alone give:"
+        main: list[Inline] = [opinion.rating]
+        below.append([opening, " ", *verdict])
+    else:
+        label, main = "Verdict of the tests, and proposed outcome", verdict
+    if results.verdict != results.computed_verdict:
+        below.append(["Overrides changed the verdict from ", StatusMark(results.computed_verdict)])
+    if not opinion and (standing := earlier_opinion(results)):
+        below.append([standing])
+    further = [run for line in below for run in (LineBreak(), TextSpan("small", tuple(line)))]
+    return paragraph(TextSpan("small", (label,)), LineBreak(), *main, *further, style="verdict")
+
+
+def condition_list(results: Results) -> list[Block]:
+    """Those of this review's opinion, or else of the one in force."""
+    opinion, title = results.opinion, "Conditions"
+    earlier = earlier_review(results)
+    if not opinion and earlier and earlier.opinion and not earlier.opinion.expired(results.run.created):
+        opinion, title = earlier.opinion, "Conditions in force (the tests do not show whether they are met)"
+    if not (opinion and opinion.conditions):
         return []
-    further = [validity(opinion, results.run.created)]
-    if opinion.scale:
-        further.append(
-            f"The rating scale, from best to worst, is {listing((f'“{step}”' for step in opinion.scale), 20)}"
-        )
-    rest = "".join(f" {sentence(text)}" for text in further if text)
-    opening = paragraph("The validator’s opinion: ", strong(sentence(opinion.rating)), rest)
-    return [opening, *condition_list(opinion.conditions)]
+    items = tuple(ListItem((sentence(condition),)) for condition in opinion.conditions)
+    return [paragraph(strong(title), style="introduction"), ItemList(items, start=1)]

@@ -1,8 +1,8 @@
 """Scope and limitations: the samples, the inputs, the validator's own account, and what was not tested."""
 
-from validator.document.compose import bullets, heading, paragraph, quiet
+from validator.document.compose import bullets, cell, grid, heading, paragraph
 from validator.document.manuscript import Manuscript
-from validator.document.nodes import Block, DocumentSection, NumberedTable, Paragraph
+from validator.document.nodes import Block, Blocks, DocumentSection, GridColumn, NumberedTable, Paragraph, TextSpan
 from validator.document.prose import comment, prose
 from validator.document.selection import by_check, file_name
 from validator.document.tables import numbered_table, rows_shown
@@ -10,8 +10,9 @@ from validator.model_types import TYPES
 from validator.results import Cell, Column, InputRecord, SampleRecord, gravest_samples
 from validator.text import Style, capital, listing, plural, sentence
 
-BRIEF_SAMPLES, BRIEF_LIMITATIONS = 4, 4  # at most
-WHERE_THE_REST_IS = "The workbook and results.json hold every table of every sample."
+BRIEF_SAMPLES, BRIEF_LIMITATIONS = 4, 5  # at most
+MAIN_LIMITATIONS = 2  # which the summary gives
+WHERE_THE_REST_IS = "The workbook (evidence.xlsx) and results.json hold every table of every sample."
 
 
 def scope_section(manuscript: Manuscript) -> DocumentSection:
@@ -24,31 +25,36 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
         content += [heading("Purpose"), *prose(narrative.purpose, manuscript)]
     if narrative.conceptual_soundness:
         content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness, manuscript)]
-    if results.limitations or narrative.limitations:
-        content += [heading("Limitations"), bullets(results.limitations), *prose(narrative.limitations, manuscript)]
+    content += _limitations(results.limitations, prose(narrative.limitations, manuscript), manuscript)
     if hints := [f"{finding.id}: {finding.hint}" for finding in results.findings if finding.hint]:
         content += [heading("Settings that bear on the findings"), bullets(hints)]
-    if results.omissions:
-        runs = [run for one in results.omissions for run in (f"{one.what}. ", quiet(sentence(one.reason)), " ")]
-        content += [heading("Not tested"), paragraph(*runs, style="small")]
+    omissions = [one for one in results.omissions if not one.minor or results.branding.length == "full"]
+    if rows := [(cell(one.what), cell(sentence(one.reason))) for one in omissions]:
+        content += [heading("Not tested"), grid([GridColumn("Test", 50), GridColumn("Reason", 50)], rows)]
     return manuscript.section("scope", content)
+
+
+def _limitations(limitations: list[str], own: Blocks, manuscript: Manuscript) -> list[Block]:
+    """Those that the summary has not given. A bank's own summary may have given none."""
+    further = limitations[0 if manuscript.results.branding.template_hashes else MAIN_LIMITATIONS :]
+    besides = [TextSpan("small", ("besides those in ", manuscript.see("summary")))] if further != limitations else []
+    return [heading("Limitations ", *besides), bullets(further), *own] if further or own else []
 
 
 def brief_scope(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     opening = (
-        f"This brief rests on {plural(len(by_check(results.checks)), 'check')}. The standard report adds each check's "
-        f"result, the methods, the responses and the validator’s other text. {WHERE_THE_REST_IS}"
+        f"This brief sums up {plural(len(by_check(results.checks)), 'check')}. The standard report gives their results "
+        f"and methods, the management responses and the validator’s commentary. {WHERE_THE_REST_IS}"
     )
     samples = results.samples
     if rows_shown(len(samples), BRIEF_SAMPLES) < len(samples):
         samples = gravest_samples(samples, results.checks)[:BRIEF_SAMPLES]
-    content: list[Block] = [paragraph(opening)]
-    if results.limitations:
-        content.append(bullets(results.limitations[:BRIEF_LIMITATIONS]))
+    content: list[Block] = [paragraph(opening), _samples(samples, manuscript)]
+    content += _limitations(results.limitations[:BRIEF_LIMITATIONS], (), manuscript)
     if more := len(results.limitations[BRIEF_LIMITATIONS:]):
         content.append(paragraph(f"The standard report has {plural(more, 'more limitation')}.", style="note"))
-    return manuscript.section("scope", [*content, _samples(samples, manuscript)])
+    return manuscript.section("scope", content)
 
 
 def _samples(samples: list[SampleRecord], manuscript: Manuscript) -> NumberedTable:
@@ -68,7 +74,7 @@ def _samples(samples: list[SampleRecord], manuscript: Manuscript) -> NumberedTab
         "rate": (f"{event} rate", "percent"),
         "mean_actual": (f"Realised {event}", model_type.style),
         "mean_predicted": (words.get("probability", ""), model_type.style),
-        "population_only": ("For stability only", "count"),
+        "population_only": ("Used for stability only", "count"),
         "exposure": ("Exposure", "money"),
     }
     if model_type.outcome == "lifetime":  # rows are followed for different times, so they share no one rate
@@ -87,6 +93,7 @@ def _samples(samples: list[SampleRecord], manuscript: Manuscript) -> NumberedTab
 
 def _sample_row(sample: SampleRecord) -> dict[str, Cell]:
     row = sample.model_dump() | {"period": sample.period or None, "population_only": sample.population_only or None}
+    row["role"] = capital(sample.role)
     if sample.population_only and not sample.observations:
         row |= {"observations": None, "events": None}
     return row | {

@@ -15,6 +15,7 @@ from validator.document.compose import (
     row_name,
     severity_cell,
     standing,
+    status_columns,
     strong,
 )
 from validator.document.figures import drawn_figure
@@ -29,7 +30,6 @@ from validator.document.nodes import (
     Heading,
     Inline,
     ItemList,
-    LineBreak,
     Link,
     ListItem,
     Paragraph,
@@ -39,14 +39,15 @@ from validator.document.nodes import (
 )
 from validator.document.prose import comment
 from validator.document.sections.findings import CARRIED, as_plain_text, linked, remarks
-from validator.document.sections.opinion import condition_list, earlier_opinion, opinion_box
+from validator.document.sections.opinion import condition_list, departs, verdict_box
 from validator.document.sections.samples import COMPARISON, headline_figure
+from validator.document.sections.scope import MAIN_LIMITATIONS
 from validator.document.selection import MOST_SIDE_BY_SIDE, Drawing, headline_checks, key_drawings
 from validator.model_types import TYPES
 from validator.results import GRAVITY, Area, CheckResult, Figure, Finding, Results, gravest_samples
 from validator.text import BLANK, listing, plural, sentences
 
-MOST_FINDINGS, MOST_CARRIED, MOST_LIMITATIONS = 5, 3, 2
+MOST_FINDINGS, MOST_CARRIED = 5, 3
 FEW_FINDINGS = 3  # with more, or with the validator's or an earlier review's words, the page has no chart
 LETTERS_ACROSS = 90  # of labels side by side, along the foot of that chart
 SHARES = {1: (30, 36), 2: (22, 23)}  # percent of the page for the measure and the threshold, by samples that decide
@@ -85,17 +86,14 @@ class SummaryExtract:
 
 def summary_section(manuscript: Manuscript) -> DocumentSection:
     results, extract = manuscript.results, _extract(manuscript)
-    content: list[Block] = [paragraph(StatusMark(results.verdict), f" {extract.outcome}", style="verdict")]
-    if results.opinion:
-        content = [opinion_box(results.opinion, results), *condition_list(extract.conditions)]
-    content.append(paragraph(extract.conclusion))
+    content: list[Block] = [verdict_box(results), *condition_list(results), *comment(extract.comment, manuscript)]
+    if departs(results) and not extract.comment:
+        content.append(paragraph("The validator’s summary gives no reason for departing from the tests."))
+    content.append(paragraph(_conclusion(extract)))
     if extract.overrides:
         content.append(_overrides(extract.overrides, manuscript))
     if extract.changes:
         content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(results), extract.changes))
-    if not results.opinion:
-        content += earlier_opinion(results)
-    content += comment(extract.comment, manuscript)
     content += [*_cost(extract, results), *_key_figures(extract, manuscript)]
     if extract.chart and (drawing := _drawing(manuscript)):
         content.append(Gallery((drawn_figure(drawing, "low", manuscript),)))
@@ -126,7 +124,7 @@ def _extract(manuscript: Manuscript) -> SummaryExtract:
         more_figures=manuscript.many_samples,
         findings=tuple(map(as_plain_text, results.findings[:MOST_FINDINGS])),
         carried=f"{CARRIED}: {listing(carried, MOST_CARRIED)}." if carried else "",
-        limitations=() if manuscript.brief else tuple(results.limitations[:MOST_LIMITATIONS]),
+        limitations=tuple(results.limitations[:MAIN_LIMITATIONS]),
         chart=not (own_words or conditions or results.changes) and len(results.findings) <= FEW_FINDINGS,
     )
 
@@ -143,12 +141,17 @@ def _headline_rows(samples: tuple[str, ...], results: Results) -> tuple[Headline
     return tuple(rows)
 
 
+def _conclusion(extract: SummaryExtract) -> str:
+    """Without the sentences that the assessment by area gives below it."""
+    below = " ".join(area.brief for area in extract.areas).casefold()
+    return " ".join(one for one in sentences(extract.conclusion) if one.casefold().removesuffix(".") not in below)
+
+
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
     results = manuscript.results
     runs = _opening(f"{plural(count, 'result')} overridden", "checks", manuscript)
-    if results.verdict == results.computed_verdict:
-        return paragraph(*runs, "The verdict is the same without overrides.")
-    return paragraph(*runs, "Overrides changed the verdict from ", StatusMark(results.computed_verdict), ".")
+    effect = "is the same without" if results.verdict == results.computed_verdict else "depends on"
+    return paragraph(*runs, f"The verdict {effect} overrides.")
 
 
 def _opening(words: str, anchor: str, manuscript: Manuscript) -> Runs:
@@ -178,16 +181,24 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
         GridColumn("Threshold to pass", extract.shares[1]),
     ]
 
-    def cells(row: HeadlineRow) -> GridRow:
+    rows: list[GridRow] = []
+    for row in extract.figures:
+        deciding = row.results[-len(names) :]
+        now = [check.figure if check else None for check in deciding]
         development = row.results[0].figure if row.results[0] else None
-        earlier = [figure_cell(last.get(row.check) if results.changes else development) for _ in before]
-        deciding = [one for check in row.results[-len(names) :] for one in _result_cells(check)]
-        return row_name(row.label), *earlier, *deciding, cell(row.threshold or BLANK)
+        earlier = [last.get(row.check) if results.changes else development for _ in before]
+        label = row.label
+        if any(figure and figure.whole is not None for figure in earlier + now):  # a period's compares with no other
+            wholes = [one for figure in now for one in (_whole_cell(figure), cell())]
+            rows.append((row_name(f"{label}, whole sample"), *map(_whole_cell, earlier), *wholes, cell()))
+            label += ", as judged"
+        judged = [one for check in deciding for one in _result_cells(check)]
+        rows.append((row_name(label), *map(figure_cell, earlier), *judged, cell(row.threshold or BLANK)))
 
     title = heading("Key figures")
     if extract.more_figures:
         title = heading("Key figures ", TextSpan("small", ("the two worst samples; see ", manuscript.see(COMPARISON))))
-    return [title, grid(columns, map(cells, extract.figures), "headline", least=46)]
+    return [title, grid(columns, rows, "headline", least=46)]
 
 
 def _cost(extract: SummaryExtract, results: Results) -> list[Block]:
@@ -196,6 +207,12 @@ def _cost(extract: SummaryExtract, results: Results) -> list[Block]:
     shown = [costs[sample] for sample in extract.samples if sample in costs]
     where = f" in {shown[0].sample}" if shown and len(costs) > 1 else ""
     return [paragraph(strong(f"Indicative cost{where}."), " ", sentences(check.summary)[0]) for check in shown[:1]]
+
+
+def _whole_cell(figure: Figure | None) -> GridCell:
+    if figure and figure.whole is not None:
+        figure = figure.model_copy(update={"value": figure.whole, "period": ""})
+    return figure_cell(figure)
 
 
 def _result_cells(check: CheckResult | None) -> GridRow:
@@ -230,15 +247,17 @@ def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
         "Main findings", len(extract.findings), len(results.findings), manuscript.see("findings")
     )
     carried = [paragraph(extract.carried, style="small")] if extract.carried else []
-    if not extract.findings:
-        return [title, *(carried or [paragraph("The checks raised no findings.", style="small")])]
-    rows = []
-    for rank, finding in enumerate(extract.findings, 1):
-        told = [finding.title, *remarks(finding, results)]
-        if rank == 1 and finding.evidence and not manuscript.brief:
-            told += [LineBreak(), quiet(sentences(finding.evidence)[0])]
-        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), cell(*told)))
-    return [title, grid([], rows, "areas"), *carried]
+    rows = [
+        (
+            row_name(linked(one, manuscript)),
+            severity_cell(one.severity, results),
+            cell(one.title, *remarks(one, results)),
+        )
+        for one in extract.findings
+    ]
+    if manuscript.brief or not rows:  # a brief's own table of findings comes next
+        return carried
+    return [title, grid(status_columns("Identifier", "Severity", "Finding"), rows, "areas"), *carried]
 
 
 def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
@@ -246,7 +265,7 @@ def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
     for area in extract.areas:
         link = area.title if manuscript.brief else Link(f"#{area_anchor(area.id)}", (area.title,))
         rows.append((row_name(link), cell(StatusMark(area.status)), cell(area.brief)))
-    return [heading("Assessment by area"), grid([], rows, "areas")]
+    return [heading("Assessment by area"), grid(status_columns("Area", "Status", "Main result"), rows, "areas")]
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:

@@ -8,7 +8,7 @@ from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridCell, GridColumn, GridRow, LineBreak, StatusMark
 from validator.document.prose import comment, prose
 from validator.document.sections.findings import as_plain_text, due_in_words, finding_panel, remarks
-from validator.document.sections.opinion import condition_list, earlier_opinion, opinion_box
+from validator.document.sections.opinion import condition_list, verdict_box
 from validator.document.selection import file_name
 from validator.markdown import opening_words
 from validator.results import Finding, Headline, Results, SystemPart
@@ -23,16 +23,12 @@ COSTS = (
 
 def overview_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
-    content: list[Block] = [paragraph(StatusMark(results.verdict), f" {results.outcome}", style="verdict")]
-    if results.opinion:
-        content = [opinion_box(results.opinion, results), *condition_list(results.opinion.conditions)]
+    content: list[Block] = [verdict_box(results), *condition_list(results)]
     titles = {"Part": 9, "Model": 27, "Verdict": 13, "Change": 15, "Proposed outcome": 26, "Open findings": 10}
     rows = [_part_row(part, results) for part in results.parts]
     content += [paragraph(results.conclusion), _table(titles, rows)]
     if results.changes:
         content += [heading("Changes since the last review"), paragraph(results.changes.summary)]
-    if not results.opinion:
-        content += earlier_opinion(results)
     content += comment(results.narrative.comments.get("summary", ""), manuscript)
     return manuscript.section("overview", content)
 

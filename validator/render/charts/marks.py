@@ -26,7 +26,7 @@ GAP = (math.nan, math.nan)
 MOST_MARKERS = 30  # a line over more categories has none
 BARS_ROOM, POINTS_ROOM = 0.76, 0.45  # shares of a category's width, for all its series side by side
 HALF = 0.48  # of a cell's side, which leaves a hairline between cells
-DARK = 0.65  # a deeper cell takes white figures
+DEEPEST = 0.5  # tint of a cell, on which its figure can still be read
 ROOM_FOR_TENTHS = 24  # points of width
 
 
@@ -47,7 +47,8 @@ class Marks:
         self._guides()
         for trace in lines:
             self._line(trace)
-        for trace, shift in _side_by_side(points, POINTS_ROOM if self.chart.categories else 0):
+        would_overlap = self.chart.categories and sum(bool(trace.series.low) for trace in points) > 1
+        for trace, shift in _side_by_side(points, POINTS_ROOM if would_overlap else 0):
             self._whiskers(trace, shift, trace.look.colour)
             self._markers(trace, [(x + shift, y) for run in _runs(trace, trace.series.y) for x, y in run])
 
@@ -189,11 +190,11 @@ def draw_heat_map(axes: Axes, layout: ChartLayout, trace: Trace) -> None:
         assert y is not None
         if low is not None:  # an approximate share, from a pack of version 2, must not pass for an exact one
             share = None
-        depth = math.sqrt(share or 0)  # so that the few who move far can be seen
+        depth = DEEPEST * math.sqrt(share or 0)  # so that the few who move far can be seen
         squares.append([(x - HALF, y - HALF), (x + HALF, y - HALF), (x + HALF, y + HALF), (x - HALF, y + HALF)])
         colours.append([1 - depth * (1 - channel) for channel in to_rgb(trace.look.colour)])
         label = _per_cent(share, tenths)
-        ink = GREY if share is None else "white" if depth > DARK else INK
+        ink = GREY if share is None else INK
         axes.text(
             x, y, label, color=ink, ha="center", va="center_baseline", gid="share", **lettering(label, layout.face)
         )

@@ -157,7 +157,7 @@ class BlockWriter:
     def _logo(self, logo: nodes.Logo) -> Element:
         """As a plain PNG, which python-docx and every Word can read."""
         paragraph = self.paragraph("Report Logo")
-        paragraph.pPr.spacing_after = Pt(40 if logo.low else 80)
+        paragraph.pPr.spacing_after = Pt(12)
         if logo.url:
             picture = upright(content_of(logo.url), svg=logo.url.startswith("data:image/svg"))
             file = io.BytesIO()
@@ -193,7 +193,7 @@ class BlockWriter:
 
     def _panel(self, panel: nodes.Panel, surround: Surround) -> list[Element]:
         match panel.role:
-            case "notes":  # they are real footnotes here
+            case "notes" | "screen":  # notes are real footnotes here
                 return []
             case "finding" | "prose":
                 written = self.blocks(panel.content, surround)

@@ -18,8 +18,7 @@ CELL_LOOKS = {
     "register": ("Report Cell Tight", 2, 2.5),
     "grid": ("Report Cell Grid", 2, 0.5),
 }
-# Percentages for the first columns of a grid with no header, as in report.css.
-LEADING_SHARES = {"areas": (19, 14.5), "results": (19.5, 14.5), "plain": (21,)}
+LABEL_SHARE = 21  # percent, for the labels of a list of facts, as in report.css
 TALL = 4  # characters in a cell for each point of its width: about 16 lines
 
 CellWriter = Callable[[GridCell, float], list[Element]]  # given the width inside the cell
@@ -93,8 +92,7 @@ def _shares(grid: TextGrid) -> list[float]:
     """Of the grid's width, for each column. Those with none given share what is left."""
     given: list[float | None] = [one.width and one.width / one.span for one in grid.columns for _ in range(one.span)]
     if not grid.columns:
-        count = sum(cell.column_span for cell in grid.groups[0].rows[0])
-        given = [*LEADING_SHARES.get(grid.style, ())[: count - 1], *[None] * count][:count]
+        given = [LABEL_SHARE, None]
     rest = max(100 - sum(filter(None, given)), 5) / max(given.count(None), 1)
     shares = [share or rest for share in given]
     return [share / sum(shares) for share in shares]

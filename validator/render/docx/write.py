@@ -32,7 +32,7 @@ ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 COLUMN_GAP = 36  # points; Word's default
 LEAST_WIDTH = 72  # points
 NUMBER_ROOM = 24  # points, before a section's title
-COVER_ROW = 17  # points
+COVER_ROW = 14  # points
 SIGNATURE_ROW = 28
 UNKNOWN_FACE = 0.9  # tables are set smaller in a template's face, which may be as wide as Arial
 LONGEST_PROPERTY = 255
@@ -103,6 +103,7 @@ def _write_body(document: ReportDocument, place: Element, writer: BlockWriter, p
     sections, appendices = _sequences(place, count, writer)
     written = writer.blocks(document.cover, replace(page, row_height=COVER_ROW))
     titles: dict[str, Element] = {}
+    first = next(part for part in document.body if isinstance(part, DocumentSection))
     for part in document.body:
         if isinstance(part, Contents):
             title = writer.heading("TOC Heading", *text_runs(part.title))
@@ -115,7 +116,7 @@ def _write_body(document: ReportDocument, place: Element, writer: BlockWriter, p
             content = writer.blocks(part.content, replace(page, row_height=row_height, sequence=sequence))
         if written and written[-1].style == writer.styles.id(GAP):  # it could spill onto an empty page
             written.pop()
-        if written and not titles:  # the first section follows the cover
+        if written and part is first:  # it follows the cover and the contents
             title.pPr.pageBreakBefore_val = True
             title.pPr.spacing_before = Pt(0)
         written += [title, *content]
