@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript, area_anchor, day
-from validator.document.nodes import Contents, ContentsEntry, DocumentSection, ReportDocument
+from validator.document.nodes import Contents, DocumentSection, ReportDocument
 from validator.document.prose import section_prose
 from validator.document.sections import annex, appendices, system
-from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, folded_section, support_section
+from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support, support_section
 from validator.document.sections.changes import changes_section
 from validator.document.sections.cover import KIND, cover
 from validator.document.sections.findings import brief_findings, findings_section
+from validator.document.sections.opinion import sign_off_section
 from validator.document.sections.samples import COMPARISON, comparison_section
 from validator.document.sections.scope import brief_scope, scope_section
-from validator.document.sections.sign_off import sign_off_section
 from validator.document.sections.summary import summary_section
 from validator.document.selection import body_of, has_many_samples
 from validator.results import OwnSection, Results, SectionPlace
@@ -42,25 +42,26 @@ def build_document(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]
         appended = [*appended, PlannedSection("ecb", annex.TITLE, annex.annex_section)]
     numbered = [(str(number), section) for number, section in enumerate(main, 1)]
     numbered += zip(ascii_uppercase, appended, strict=False)
-    outline = {section.anchor: ContentsEntry(section.anchor, number, section.title) for number, section in numbered}
+    outline = {section.anchor: DocumentSection(section.anchor, number, section.title) for number, section in numbered}
 
     manuscript = Manuscript(results, fonts, outline, body)
     sections = tuple(section.write(manuscript) for _, section in numbered)
     contents = Contents("contents", "Contents", tuple(outline.values()))
+    folded = [] if is_short or SUPPORT in outline else support(manuscript, with_charts=False)  # which are slow to draw
     draft = "" if results.signed_off else "DRAFT · "
     return ReportDocument(
-        title=f"{KIND}: {fonts.regular.shorten(results.model.name, 60)}",
+        title=f"{KIND}: {fonts.regular.abridge(results.model.name, 60)}",
         author=results.prepared_by,
         description=results.outcome,
         created=results.run.created,
         page_size=results.branding.page_size,
         accent=manuscript.accent,
-        header=f"{fonts.regular.shorten(results.model.name, 26)} · {KIND}",
+        header=f"{fonts.regular.abridge(results.model.name, 26)} · {KIND}",
         footer=f"{draft}Run {results.run.id} · {day(results.run.created)}",
-        classification=fonts.bold.shorten(results.branding.classification, 22),
-        cover=cover(results, fonts, missing_glyphs),
+        classification=fonts.bold.abridge(results.branding.classification, 22),
+        cover=cover(results, missing_glyphs),
         body=sections if is_short else (contents, *sections),
-        folded=None if is_short or SUPPORT in outline else folded_section(manuscript),
+        folded=DocumentSection(SUPPORT, "", "Supporting results", tuple(folded)) if folded else None,
     )
 
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 from itertools import cycle
 
 from validator.document.manuscript import Manuscript
-from validator.document.nodes import FigureSize, Look, NumberedFigure, Trace
+from validator.document.nodes import FigureSize, Gallery, Look, NumberedFigure, Trace
 from validator.document.selection import Drawing
 from validator.document.style import GREY
 from validator.results import Chart, SampleRecord, Series, gravest_samples
 from validator.text import listing, sentence
 
-SIZES = {"third": (156, 112), "half": (236, 148), "wide": (480, 148), "low": (480, 124)}  # in points, as printed on A4
+SIZES = {"third": (156, 112), "half": (236, 148), "wide": (480, 148)}  # in points, as printed on A4
+ABREAST = {"third": 3, "half": 2, "wide": 1}
 TALLEST = 300
-MANY_CATEGORIES = 18  # a chart with more along its foot takes the page's width
+FEW_CATEGORIES, MANY_CATEGORIES = 6, 18  # along a chart's foot: few always fit half the page, and many never do
 LONE_SAMPLE = "Observed"  # in a legend
 REFERENCES = [Look(GREY, (2, 2)), Look(GREY), Look(GREY, (6, 2))]
 DEVELOPMENT = [Look("#8b97a6", (4, 2), 4, hollow=True), Look("#b59f7b", (1, 1.5), 3, hollow=True)]
@@ -151,23 +152,28 @@ def drawn_figure(drawing: Drawing, size: FigureSize, manuscript: Manuscript) -> 
     return figure
 
 
-def arranged_figures(drawings: Sequence[Drawing], manuscript: Manuscript) -> tuple[NumberedFigure, ...]:
-    """Those that are not drawn yet, in the order of the page."""
+def galleries(drawings: Sequence[Drawing], manuscript: Manuscript) -> list[Gallery]:
+    """Of those that are not drawn yet, in the order of the page."""
     drawings = [drawing for drawing in drawings if drawing.key not in manuscript.drawn]
-    figures: list[NumberedFigure] = []
+    rows = []
     for row in _rows([drawing.chart for drawing in drawings]):
         chart = drawings[row[0]].chart
         is_wide = len(row) == 1 and (chart.wide or chart.categories)  # stretching a curve would flatten it
         abreast = [drawn_figure(drawings[index], "wide" if is_wide else "half", manuscript) for index in row]
         height = max(figure.height for figure in abreast)
-        figures += [replace(figure, height=height) for figure in abreast]
-    return tuple(figures)
+        rows.append(Gallery(tuple(replace(figure, height=height) for figure in abreast)))
+    return rows
+
+
+def fits_half(chart: Chart) -> bool:
+    if chart.horizontal or chart.rows or not chart.categories:
+        return not chart.wide
+    return len(chart.categories) <= (FEW_CATEGORIES if chart.wide else MANY_CATEGORIES)
 
 
 def _rows(charts: list[Chart]) -> list[tuple[int, ...]]:
     """Half-width charts go in pairs; of an odd number, one stands alone."""
-    crowded = [len(chart.categories) > MANY_CATEGORIES and not chart.horizontal for chart in charts]
-    halves = [index for index, chart in enumerate(charts) if not chart.wide and not crowded[index]]
+    halves = [index for index, chart in enumerate(charts) if fits_half(chart)]
     if len(halves) % 2:
         halves.remove(max(halves, key=lambda index: (len(charts[index].categories), index)))
     rows: list[tuple[int, ...]] = list(zip(halves[::2], halves[1::2], strict=True))

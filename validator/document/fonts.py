@@ -1,6 +1,5 @@
 """How much room a text takes in the report's font. All widths are in ems."""
 
-import math
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,28 +28,6 @@ class Typeface:
 
     def width(self, text: str) -> float:
         return sum(map(self._advance, text))
-
-    def lines(self, text: str, room: float) -> int:
-        """The lines that a paragraph takes when wrapped at spaces."""
-        count, used = 1, 0.0
-        for size in map(self.width, text.split()):
-            if used and used + size > room:
-                count, used = count + 1, 0.0
-            breaks_in_word = max(math.ceil(size / room) - 1, 0)
-            count += breaks_in_word
-            used += size - breaks_in_word * room + self._advance(" ")
-        return count
-
-    def shorten(self, text: str, room: float, most_lines: int = 1) -> str:
-        """The text, or as much of its start as fits. It is for the cover and the margins, which cannot grow."""
-        text = " ".join(text.split())
-        if self.lines(text, room) <= most_lines:
-            return text
-        text = self._start(text, room * most_lines)
-        while text and self.lines(text + ELLIPSIS, room) > most_lines:
-            head, _, word = text.rpartition(" ")
-            text = head if head and len(word) < 15 else text[:-1]
-        return text.rstrip(" ,;:.") + ELLIPSIS
 
     def abridge(self, label: str, room: float) -> str:
         """A label on one line, less its middle if need be: long names tend to differ at their ends."""

@@ -67,7 +67,7 @@ def type_in_words(model: Entry) -> str:
 
 def finding_status(finding: OpenFinding) -> str:
     untested = not finding.retested and finding.source == "checks"
-    return STATUSES[finding.status] + (", not shown to be mended" if untested else "")
+    return STATUSES[finding.status] + (", not shown to be resolved" if untested else "")
 
 
 def verdict_cells(model: ReviewedModel) -> GridRow:
@@ -160,7 +160,7 @@ def _register(inventory: Inventory) -> list[Block]:
     if not rows:
         return [paragraph("No model has an open finding.")]
     order = paragraph(
-        "The overdue come first, then the gravest, the costliest and the oldest. Costs are indicative.", style="note"
+        "Overdue findings come first, then by severity, cost and age. Costs are indicative.", style="note"
     )
     return [order, grid([GridColumn(title) for title in FINDING_COLUMNS], rows, least=70)]
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
 from validator.document.fonts import Fonts
-from validator.document.nodes import Block, ContentsEntry, CrossReference, DocumentSection, ExhibitLabel
+from validator.document.nodes import Block, CrossReference, DocumentSection, ExhibitLabel
 from validator.document.selection import Telling, has_many_samples
 from validator.document.style import legible
 from validator.results import Results
@@ -19,7 +19,7 @@ MONTHS = "January February March April May June July August September October No
 class Manuscript:
     results: Results
     fonts: Fonts
-    outline: Mapping[str, ContentsEntry]  # by anchor
+    outline: Mapping[str, DocumentSection]  # by anchor
     body: dict[str, list[Telling]] = field(default_factory=dict)  # by area
     drawn: dict[tuple[str, str, str], ExhibitLabel] = field(default_factory=dict)  # so that none is drawn twice
     _exhibits: Counter[str] = field(default_factory=Counter)
@@ -41,8 +41,7 @@ class Manuscript:
         return self.results.branding.length == "brief"
 
     def section(self, anchor: str, content: list[Block], source: object = None) -> DocumentSection:
-        entry = self.outline[anchor]
-        return DocumentSection(anchor, entry.number, entry.title, tuple(content), source)
+        return replace(self.outline[anchor], content=tuple(content), source=source)
 
     def see(self, anchor: str, capital: bool = False) -> CrossReference | str:
         """'section 2' or 'appendix A', or 'the workbook' for what this length leaves out."""

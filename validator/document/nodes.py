@@ -10,9 +10,11 @@ from typing import Literal
 
 from validator.document.style import STATUS_LABELS
 from validator.results import Chart, Series, Severity, Status
+from validator.text import plural
 
+SHORT = 12  # rows of a table
 Align = Literal["left", "centre", "right"]
-FigureSize = Literal["third", "half", "wide", "low"]  # low: as wide as the page
+FigureSize = Literal["third", "half", "wide"]
 GridStyle = Literal["plain", "tight", "grid", "areas", "headline", "results", "register"]
 ParagraphStyle = Literal["", "lead", "small", "introduction", "note", "verdict", "override", "kind", "purpose"]
 
@@ -179,8 +181,6 @@ class TextGrid:
     style: GridStyle = "plain"
     width: int = 100  # percent of the page's
     least: int = 0  # ems, below which a screen scrolls it
-    label: ExhibitLabel | None = None  # with one, it has a caption above it, as a NumberedTable has
-    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -202,22 +202,24 @@ class ExhibitLabel:
 
 
 @dataclass(frozen=True)
-class FootnoteSource:
-    """What a table's footnote was written from."""
-
-    note: str
-    more: int  # rows left to the workbook
-    legend: tuple[Status, ...]
-
-
-@dataclass(frozen=True)
 class NumberedTable:
     label: ExhibitLabel
     title: str
     parts: tuple[TextGrid, ...]  # more than one if it is too wide for the page
-    footnote: Runs
-    short: bool  # it is kept on one page
-    source: FootnoteSource
+    note: str = ""
+    more: int = 0  # rows left to the workbook
+    legend: tuple[Status, ...] = ()
+
+    @property
+    def short(self) -> bool:
+        """Whether it is kept on one page."""
+        return len(self.parts[0].groups[0].rows) <= SHORT
+
+    @property
+    def footnote(self) -> Runs:
+        legend = [run for status in self.legend for run in (StatusMark(status), "\N{EN SPACE} ")]
+        more = f" The workbook has {plural(self.more, 'more row')}." if self.more else ""
+        return *legend, *filter(None, [self.note, more])
 
 
 @dataclass(frozen=True)
@@ -265,18 +267,16 @@ class NumberedPicture:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Figures, side by side as far as their sizes allow."""
+    """Figures side by side."""
 
     figures: tuple[NumberedFigure, ...]
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Blocks that are set off together."""
+    """Blocks that are set off together. Those for the "screen" are not on paper."""
 
-    role: Literal[
-        "finding", "comment", "prose", "quote", "alert", "override", "notes", "screen"
-    ]  # screen: not on paper
+    role: Literal["finding", "comment", "prose", "quote", "alert", "override", "notes", "screen"]
     content: Blocks
     anchor: str = ""
     source: object = None
@@ -307,22 +307,15 @@ class DocumentSection:
     anchor: str
     number: str  # a letter for an appendix
     title: str
-    content: Blocks
+    content: Blocks = ()
     source: object = None
-
-
-@dataclass(frozen=True)
-class ContentsEntry:
-    anchor: str
-    number: str
-    title: str
 
 
 @dataclass(frozen=True)
 class Contents:
     anchor: str
     title: str
-    entries: tuple[ContentsEntry, ...]
+    entries: tuple[DocumentSection, ...]  # without their content
 
 
 @dataclass(frozen=True)

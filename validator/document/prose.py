@@ -18,7 +18,6 @@ from validator.document.nodes import (
     Divider,
     ExhibitLabel,
     Footnote,
-    FootnoteSource,
     GridCell,
     GridColumn,
     Heading,
@@ -37,7 +36,6 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.style import PAGE_WIDTH
-from validator.document.tables import SHORT
 from validator.markdown import is_on_the_web, parse_markdown, picture_name, words_of
 from validator.pictures import content_of, data_url, upright
 from validator.text import sentence
@@ -174,9 +172,7 @@ class ProseWriter:
         table = grid(columns, cells)
         if not (title and self.manuscript):
             return table
-        label = self.manuscript.next_label("Table")
-        table = replace(table, least=5 * len(columns))
-        return NumberedTable(label, title, (table,), (), len(rows) <= SHORT, FootnoteSource("", 0, ()))
+        return NumberedTable(self.manuscript.next_label("Table"), title, (replace(table, least=5 * len(columns)),))
 
     def _line(self, node: SyntaxTreeNode) -> Runs:
         """The text of a paragraph, heading or cell."""

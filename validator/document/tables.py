@@ -2,27 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Literal, cast
 
 from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript
-from validator.document.nodes import (
-    Align,
-    FootnoteSource,
-    GridCell,
-    GridColumn,
-    GridStyle,
-    Inline,
-    NumberedTable,
-    RowGroup,
-    Runs,
-    StatusMark,
-    TextGrid,
-)
+from validator.document.nodes import Align, GridCell, GridColumn, GridStyle, NumberedTable, RowGroup, TextGrid
 from validator.document.selection import NO_PASS, Tabulation
-from validator.document.style import LIGHTS, PAGE_WIDTH, SHAPES, STATUS_LABELS
+from validator.document.style import LIGHTS, PAGE_WIDTH, SHAPES
 from validator.results import Cell, CheckResult, Column, Status, Table
-from validator.text import BLANK, aligned, plural, styled
+from validator.text import BLANK, aligned, styled
 
 SIZES = {"plain": 8.5, "tight": 7.5, "grid": 6.5}  # of the text in points, as in report.css
 PADDING = {"plain": 1.0, "tight": 0.8, "grid": 0.2}  # of a cell in ems
@@ -31,7 +19,6 @@ MOST_STATUS_COLUMNS = 6  # with more, a status is its shape alone
 MOST_WHOLE_PERIODS = 15  # with more, a period's title wraps after its year
 SLACK = 1.04  # kerning and rounding must not wrap a text that just fits
 WIDER_SHAPE = 0.5  # ems: in Word, the shape of a status is set in whichever face has it
-SHORT = 12  # rows of a table that is kept on one page
 FEW_ROWS = 4  # samples' tables of this many rows at most are stacked as one
 FEWEST_HIDDEN = 4  # rows: fewer take hardly more room than the note that they are left out
 
@@ -136,11 +123,11 @@ def numbered_table(
     if len(status_keys) > MOST_STATUS_COLUMNS:
         style = "grid"
         used |= {row.get(key) for key in status_keys for row in rows}
-    source = FootnoteSource(note, more, legend=tuple(status for status in SHAPES if status in used))
+    legend = tuple(status for status in SHAPES if status in used)
 
     naming = 2 if len(columns) > 1 and columns[1].style == "text" else 1
     parts = tuple(_grid(part, style) for part in _split(filled, naming, style))
-    return NumberedTable(manuscript.next_label("Table"), title, parts, _footnote(source), len(rows) <= SHORT, source)
+    return NumberedTable(manuscript.next_label("Table"), title, parts, note, more, legend)
 
 
 def _fill(
@@ -153,23 +140,14 @@ def _fill(
     fonts: Fonts,
 ) -> _FilledColumn:
     shapes_only = status_columns > MOST_STATUS_COLUMNS
-    title = column.title
+    title = column.title.replace("-", " ") if status_columns > MOST_WHOLE_PERIODS else column.title
     align: Align = "left" if column.style in ("text", "status", "light") else "right"
     if column.style == "status" and shapes_only:
         align = "centre"
     apart = after_figures and align == "left"
 
-    if column.style == "status":
-        texts = SHAPES if shapes_only else STATUS_LABELS
-        known: dict[Cell, GridCell] = {
-            status: GridCell((mark,), align=align, apart=apart, tone=status) for status, mark in texts.items()
-        }
-        blank = GridCell((BLANK,), align=align, apart=apart)
-        cells = [known.get(value, blank) for value in values]
-        if status_columns > MOST_WHOLE_PERIODS:
-            title = title.replace("-", " ")
-    elif column.style == "light":
-        cells = [_light(value, apart) for value in values]
+    if column.style in ("status", "light"):
+        cells = [GridCell((_marked(value, column, shapes_only),), (), align, apart, _tone(value)) for value in values]
     else:
         cells = [GridCell((text,), align=align, apart=apart) for text in aligned(values, column.style, shares)]
     for place, status in marks.items():
@@ -188,11 +166,15 @@ def _fill(
     return _FilledColumn(title, align, apart, cells, least + margin, ideal + margin)
 
 
-def _light(value: Cell, apart: bool) -> GridCell:
-    if value not in LIGHTS:
-        return GridCell((BLANK,), align="left", apart=apart)
-    label = f"{SHAPES[LIGHTS[value]]}\N{NO-BREAK SPACE}{styled(value, 'light')}"
-    return GridCell((label,), align="left", apart=apart, tone=LIGHTS[value])
+def _tone(value: Cell) -> Status | Literal[""]:
+    """A traffic light takes the shape and colour of a status."""
+    return next((status for status in SHAPES if status == LIGHTS.get(value, value)), "")
+
+
+def _marked(value: Cell, column: Column, shapes_only: bool) -> str:
+    if not (tone := _tone(value)):
+        return BLANK
+    return SHAPES[tone] if shapes_only else f"{SHAPES[tone]}\N{NO-BREAK SPACE}{styled(value, column.style)}"
 
 
 def _fits(columns: list[_FilledColumn], style: GridStyle) -> bool:
@@ -226,14 +208,3 @@ def _grid(columns: list[_FilledColumn], style: GridStyle) -> TextGrid:
     return TextGrid(
         heads, (RowGroup(rows),), style, 100 if share > 75 else share, round(least + min(wanted / 3, spare))
     )
-
-
-def _footnote(source: FootnoteSource) -> Runs:
-    runs: list[Inline] = []
-    for status in source.legend:
-        runs += [StatusMark(status), "\N{EN SPACE} "]
-    if source.note:
-        runs.append(source.note)
-    if source.more:
-        runs.append(f" The workbook has {plural(source.more, 'more row')}.")
-    return tuple(runs)

@@ -173,6 +173,9 @@ def conclusion(name: str, samples: Sequence[SampleRecord], assessments: Sequence
     opening = f"{name} {VERBS[status].format(what)}{where}."
 
     sentences = [_basis(telling, config.words)]
+    quoted = _gravest_first(telling, assessments)[0]
+    for place, result in enumerate(_leading_results(_in_sample(assessments, quoted))):
+        sentences.append(f"in {named(quoted.name)}, {result}" if len(samples) > 1 and not place else result)
     others: dict[Status, list[str]] = {}
     for sample in samples:
         if sample not in telling:
@@ -182,9 +185,6 @@ def conclusion(name: str, samples: Sequence[SampleRecord], assessments: Sequence
         sentences.append(f"the model {', and '.join(clauses)}")
     if status != computed:
         sentences.append(f"the verdict depends on an override: without it, the model {VERBS[computed].format('')}")
-    quoted = _gravest_first(telling, assessments)[0]
-    for place, result in enumerate(_leading_results(_in_sample(assessments, quoted))):
-        sentences.append(f"in {named(quoted.name)}, {result}" if len(samples) > 1 and not place else result)
     if all(map(_lacks_outcomes, samples)):
         sentences.append("this verdict covers stability only, and does not show that the model still predicts well")
     return " ".join([opening, *map(sentence, sentences)])
@@ -203,7 +203,7 @@ def _basis(samples: Sequence[SampleRecord], words: Words) -> str:
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"
     if len(samples) == 1 and samples[0].period:
-        size += f", from data of {samples[0].period}"
+        size += f", dated {samples[0].period}"
     names = listing(named(sample.name) for sample in samples)
     if names == named("validation"):
         return f"the sample has {size}"

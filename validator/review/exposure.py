@@ -47,7 +47,7 @@ def _sized(finding: Finding, books: Sequence[Exposure]) -> Finding:
         return finding
     amount = max(amounts.values())
     at_least = "at least " if len(amounts) > 1 else ""
-    sentence = f"This touches {at_least}{percent(amount / total)} of exposure: {money(amount)} of {money(total)}."
+    sentence = f"This affects {at_least}{percent(amount / total)} of exposure: {money(amount)} of {money(total)}."
     return finding.model_copy(
         update={"exposure": amount, "exposure_share": amount / total, "evidence": f"{finding.evidence} {sentence}"}
     )

@@ -143,7 +143,7 @@ def _new_concern(record: CheckResult, row: _JudgedRow) -> Concern:
     return Concern(
         own_cause(record.id),
         f"{record.title} is overridden for {part.part}",
-        "Mend what the override's reason names.",
+        "Address the weakness described in the reason for the override.",
         where=part.part,
         evidence=sentence(part.reason),
         status=part.status,

@@ -13,8 +13,8 @@ from validator.text import listing, named, unmarked
 
 MOST_GIVEN = 3  # remedies in one finding
 OF_PARTS = (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, Cause.GRADE, Cause.POOL)
-INSTEAD = "Do not apply the whole book's recalibration there as well, as that would correct twice."
-OVERLAPS = "Segments of different columns overlap, so mend one column and test again before the next."
+INSTEAD = "Do not also apply the whole book's recalibration there, as that would correct the same gap twice."
+OVERLAPS = "The segmentations overlap, so correct one and retest before correcting the next."
 
 
 def with_remedies(findings: Sequence[Finding], checks: Sequence[CheckResult]) -> list[Finding]:
@@ -27,7 +27,7 @@ def with_remedies(findings: Sequence[Finding], checks: Sequence[CheckResult]) ->
         recalibration = results.get(("recalibration", sample))
         remedy = _remedy(finding, recalibration)
         if remedy and name_sample:
-            remedy.append(f"These figures are those of {named(sample)}.")
+            remedy.append(f"These figures are from the {named(sample)} sample.")
         others = [other for other in findings if sample in other.samples and other is not finding]
         action = " ".join([finding.action, *remedy, *_beside(finding, others, recalibration)])
         changes = _changes(finding, results.get(("impact", sample)))
@@ -61,7 +61,7 @@ def _beside(finding: Finding, others: Sequence[Finding], result: CheckResult | N
         unchanged = (*OF_RANKING, Cause.SLOPE) if "shift" in result.values else OF_RANKING
         same_rows = [other for other in others if cause == Cause.LEVEL or other.subjects == finding.subjects]
         if remaining := [other.id for other in same_rows if _cause(other) in unchanged]:
-            yield f"A new level does not mend the finding{'s' * (len(remaining) > 1)} {listing(remaining)}."
+            yield f"Recalibration does not resolve the finding{'s' * (len(remaining) > 1)} {listing(remaining)}."
     if cause in OF_PARTS and result and any(other.id == Cause.LEVEL for other in others):
         yield INSTEAD
     segments = [one for one in [finding, *others] if _cause(one) == cause == Cause.SEGMENT_LEVEL]

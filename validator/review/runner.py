@@ -25,7 +25,7 @@ from validator.text import listing, named, sentence, without_folders
 from validator.threads import threaded
 
 Reasons = dict[str, dict[str, str]]  # for each reason why checks did not run, their titles by their ids
-REFIT_RULE = "No verdict: a refit is not the model. To have it judged, give the config a regression key."
+REFIT_RULE = "No verdict, as the refitted regression is not the model in use. The setting regression has it judged."
 OF_NO_HORIZON = ("grade_concentration", "grade_migration")
 
 
@@ -240,4 +240,8 @@ def _concerns(check: Check, result: Result) -> Sequence[Concern]:
         return [concern for concern in result.concerns if concern.status == result.status == "inconclusive"]
     if result.concerns:
         return result.concerns
-    return [Concern(own_cause(check.id), f"{check.title} breaks its rule", "Find the cause, and mend or justify it.")]
+    return [
+        Concern(
+            own_cause(check.id), f"{check.title} breaches its threshold", "Find the cause, and correct or justify it."
+        )
+    ]

@@ -4,7 +4,7 @@ Source: ECB, Instructions for reporting the validation results of internal model
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from validator.document.compose import cell, grid, joined, paragraph, quiet, row_name
@@ -276,7 +276,6 @@ def introduction(results: Results) -> str:
 
 
 def annex_section(manuscript: Manuscript) -> DocumentSection:
-    label = manuscript.next_label("Table")
     index, tables = [], []
     for tool, exhibits in ecb_annex(manuscript.results):
         own = [
@@ -286,7 +285,6 @@ def annex_section(manuscript: Manuscript) -> DocumentSection:
         places = joined((table.label.reference for table in own), ", ") or (quiet(tool.absence),)
         index.append((row_name(tool.section), cell(tool.name), cell(*places)))
         tables += own
-    columns = [GridColumn("Section", 11), GridColumn("Tool", 46), GridColumn("Where")]
-    contents = replace(grid(columns, index), label=label, title="The ECB's tools, and where this report has them")
+    columns = [GridColumn("Section", 11), GridColumn("The ECB's validation tool", 46), GridColumn("Where to find it")]
     opening = paragraph(introduction(manuscript.results), style="introduction")
-    return manuscript.section("ecb", [opening, contents, *tables])
+    return manuscript.section("ecb", [opening, grid(columns, index), *tables])

@@ -1,6 +1,8 @@
 """The appendices: every check in one table, the methods, and what it takes to repeat the run."""
 
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
 from validator.document.compose import (
@@ -27,30 +29,27 @@ from validator.document.nodes import (
     GridRow,
     Heading,
     Inline,
-    LineBreak,
     RowGroup,
     StatusMark,
     TextGrid,
     TextSpan,
 )
-from validator.document.selection import MOST_SIDE_BY_SIDE, TROUBLE, by_check, leading_results
+from validator.document.selection import MOST_SIDE_BY_SIDE, NO_PASS, TROUBLE, by_check, leading_results
 from validator.document.style import SHAPES
 from validator.results import AREAS, GRAVITY, CheckResult, InputRecord, Method
 from validator.text import BLANK, listing, plural, sentences, styled
 
 SampleColumns = dict[tuple[str, ...], str]  # the samples in each column of figures, and its title
 UNJUDGED = ("info", "not_assessed")
-TITLE_ROOM = 6.2  # ems, for a sample's name
+TITLE_ROOM = 12  # ems, for a sample's name
 A_LINE = 130  # characters. A shorter text is repeated, and not referred to.
 WHAT_A_HASH_PROVES = paragraph(
     "A matching hash shows that a file is, byte for byte, the one that this run read or wrote. It does not show that "
     "the data is complete or correct, who made it, or when. Anyone who can change a file can also change the hash "
     "recorded beside it, so keep a copy of manifest.json elsewhere, or sign the PDF. ",
     TextSpan("code", ("validator verify",)),
-    " compares a pack with its manifest, and with ",
-    TextSpan("code", ("--rerun",)),
-    " recomputes the figures from the data. results.json holds every figure at full precision, with the thresholds "
-    "and the resolved config.",
+    " compares a pack with its manifest, and can recompute the figures from the data. results.json holds every figure "
+    "at full precision, with the thresholds and the resolved config.",
     style="small",
 )
 
@@ -60,7 +59,7 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
     marked = [one for group in groups for one in group if one.status in TROUBLE or one in leading_results(group)]
     compared = "" if all(one.decides for one in marked) else f" {COMPARED}"
     introduction = paragraph(
-        "A result must meet its threshold to pass. ",
+        "The status is that of the worst sample that decides. " if manuscript.several_samples else "",
         manuscript.see("methods", capital=True),
         f" gives each rule in full.{compared}",
         style="introduction",
@@ -70,7 +69,7 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
     columns = (
         GridColumn("Check", 19 if crowded else 22),
         GridColumn("Measure", 15 if crowded else 17),
-        *(GridColumn(title, _width(names, title, manuscript), "right") for names, title in samples.items()),
+        *(GridColumn(title, 15 if names[1:] else 11.5, "right") for names, title in samples.items()),
         GridColumn("Threshold", apart=True),
         GridColumn("Status", 13),
     )
@@ -85,9 +84,7 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
                 (f"{'; '.join(group[0].title for group in checks)}. See the workbook.",), column_span=2 + len(samples)
             )
             rows.append(RowGroup(((row_name(AREAS[area]), titles, cell(StatusMark("info"))),)))
-    label = manuscript.next_label("Table")
-    register = TextGrid(columns, tuple(rows), "register", least=46, label=label, title="Every check and its threshold")
-    return manuscript.section("checks", [introduction, register])
+    return manuscript.section("checks", [introduction, TextGrid(columns, tuple(rows), "register", least=46)])
 
 
 def _sample_columns(manuscript: Manuscript) -> SampleColumns:
@@ -99,19 +96,10 @@ def _sample_columns(manuscript: Manuscript) -> SampleColumns:
     columns: SampleColumns = {}
     for sample in samples:
         if sample.role == "development" or not manuscript.many_samples:
-            columns[sample.name,] = manuscript.fonts.bold.abridge(
-                sample.name, TITLE_ROOM * (2 if " " in sample.name else 1)
-            )
+            columns[sample.name,] = manuscript.fonts.bold.abridge(sample.name, TITLE_ROOM)
         else:
             columns[others] = f"{len(others)} samples"
     return columns
-
-
-def _width(samples: tuple[str, ...], title: str, manuscript: Manuscript) -> float:
-    """Of a column of figures, in percent of the page."""
-    if len(samples) > 1:
-        return 15  # for a range
-    return 9 if manuscript.fonts.bold.width(title) < 4.8 else 11.5
 
 
 def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscript) -> RowGroup:
@@ -120,9 +108,9 @@ def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscri
     row = (
         row_name(group[0].title),
         cell(listing(measures) or BLANK),
-        *(_figures([check for check in group if check.sample in names]) for names in samples),
+        *(_figures([check for check in group if check.sample in names], group) for names in samples),
         GridCell((_rule(group, manuscript),), apart=True),
-        cell(*_statuses(leading_results(group), manuscript)),
+        cell(*_statuses(leading_results(group))),
     )
     if not measures and all(check.status in UNJUDGED for check in group):  # in place of a row of dashes
         row = row[0], GridCell((sentences(group[-1].summary)[0],), column_span=len(row) - 2), row[-1]
@@ -137,34 +125,26 @@ def _rows(group: list[CheckResult], samples: SampleColumns, manuscript: Manuscri
     return RowGroup(tuple(rows))
 
 
-def _figures(checks: list[CheckResult]) -> GridCell:
-    """One sample's figure, or the range over several. Development's shows its own status, where that is trouble."""
+def _figures(checks: list[CheckResult], group: list[CheckResult]) -> GridCell:
+    """One sample's figure, or the range over several. It has the mark of a status that the last column lacks."""
     figures = sorted((check.figure for check in checks if check.figure), key=lambda figure: figure.value)
-    ends = list(dict.fromkeys(styled(figure.value, figure.style) for figure in figures[:1] + figures[-1:])) or [BLANK]
-    if len(ends) > 1:
-        return GridCell((" to ".join(ends),), align="right")
-    for check in checks:
-        if not check.decides and check.status in TROUBLE:
-            marked = f"{SHAPES[check.status]}\N{NO-BREAK SPACE}{ends[0]}\N{NO-BREAK SPACE}*"
-            return GridCell((marked,), align="right", tone=check.status)
-    return figure_cell(figures[0] if figures else None)
+    ends = list(dict.fromkeys(styled(figure.value, figure.style) for figure in figures[:1] + figures[-1:]))
+    if len(checks) != 1 or not figures:
+        return GridCell((" to ".join(ends) or BLANK,), align="right")
+    (check,), figure = checks, figure_cell(figures[0])
+    samples_differ = len({one.status for one in leading_results(group)}) > 1
+    if not (check.status in NO_PASS and samples_differ if check.decides else check.status in TROUBLE):
+        return figure
+    marked = "\N{NO-BREAK SPACE}".join([SHAPES[check.status], ends[0], *([] if check.decides else ["*"])])
+    return replace(figure, runs=(marked, *figure.runs[1:]), tone=check.status)
 
 
-def _statuses(checks: list[CheckResult], manuscript: Manuscript) -> list[Inline]:
-    """One status where the samples agree. Otherwise each sample's or, of many, how many have each."""
-    if len({(check.status, check.override and check.override.status) for check in checks}) == 1:
-        return [standing(checks[0])]
-    runs: list[Inline] = []
-    if len(checks) <= MOST_SIDE_BY_SIDE:
-        for check in checks:
-            runs += [LineBreak(), standing(check), f" in {manuscript.fonts.regular.abridge(check.sample, 12)}"]
-    else:
-        counts = Counter(check.status for check in checks)
-        for status in sorted(counts, key=lambda status: -GRAVITY[status]):
-            runs += [LineBreak(), StatusMark(status), f" in {counts[status]}"]
-        if overridden := sum(bool(check.override) for check in checks):
-            runs += [LineBreak(), f"{overridden} overridden"]
-    return runs[1:]
+def _statuses(checks: list[CheckResult]) -> list[Inline]:
+    """The worst, and in how many samples if they are many and differ."""
+    worst = max(checks, key=lambda check: (GRAVITY[check.status], not check.override))
+    alike = sum(check.status == worst.status for check in checks)
+    is_partial = len(checks) > max(alike, MOST_SIDE_BY_SIDE)
+    return [standing(worst), f" in {alike} of {len(checks)}" if is_partial else ""]
 
 
 def _rule(group: list[CheckResult], manuscript: Manuscript) -> str:
@@ -190,10 +170,16 @@ def methods(manuscript: Manuscript) -> DocumentSection:
             continue
         first = first_with.setdefault(method.rule, method.title)
         is_repeated = first != method.title and len(method.rule) > A_LINE
-        rule = f"As for “{first}”." if is_repeated else method.rule or "None: for information."
-        rows.append((row_name(method.title), cell(_without_repeats(method, first_with)), cell(rule)))
-    columns = [GridColumn("Check", 15), GridColumn("Method", 51), GridColumn("Rule", 34)]
+        rule = f"The same as for “{first}”." if is_repeated else method.rule or "None. It is for information."
+        rows.append((row_name(method.title), cell(_without_repeats(method, first_with)), cell(*_clauses(rule))))
+    columns = [GridColumn("Check", 15), GridColumn("Method", 49), GridColumn("Rule", 36)]
     return manuscript.section("methods", [grid(columns, rows, "register", least=40)])
+
+
+def _clauses(rule: str) -> list[Inline]:
+    """With the name of each status in bold."""
+    pieces = re.split(r"\b(Pass:|Warn:|Fail:|Inconclusive:)", rule)
+    return [strong(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
 
 def _without_repeats(method: Method, first_with: dict[str, str]) -> str:
@@ -202,7 +188,7 @@ def _without_repeats(method: Method, first_with: dict[str, str]) -> str:
     if sum(map(len, repeated)) <= A_LINE:
         return method.method
     earlier = listing(dict.fromkeys(f"“{first}”" for first in repeated.values()))
-    return " ".join([*(one for one in firsts if one not in repeated), f"The rest is as for {earlier}."])
+    return " ".join([*(one for one in firsts if one not in repeated), f"The rest of the method is as for {earlier}."])
 
 
 def reproducibility(manuscript: Manuscript) -> DocumentSection:

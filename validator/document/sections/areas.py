@@ -15,19 +15,19 @@ from validator.document.compose import (
     standing,
     status_columns,
 )
-from validator.document.figures import MANY_CATEGORIES, arranged_figures
+from validator.document.figures import MANY_CATEGORIES, fits_half, galleries
 from validator.document.manuscript import Manuscript, area_anchor
 from validator.document.nodes import (
     Block,
     DocumentSection,
     ExhibitLabel,
-    Gallery,
     GridCell,
     Inline,
     LineBreak,
     NumberedFigure,
     NumberedTable,
     RowGroup,
+    Runs,
     TextGrid,
 )
 from validator.document.prose import comment
@@ -35,20 +35,13 @@ from validator.document.sections.findings import linked
 from validator.document.sections.samples import comparison_table
 from validator.document.selection import NO_PASS, TROUBLE, Telling, key_drawings, leading_results, rest_of
 from validator.document.tables import check_tables, rows_shown
-from validator.results import Area, CheckResult, Status, gravest_samples
+from validator.results import GRAVITY, Area, CheckResult, gravest_samples
 from validator.text import listing, sentences, styled
 
 SUPPORT = "support"  # the anchor of the appendix for what the sections leave out
 BRIEF_CHARTS, BRIEF_SAMPLES = 4, 10  # at most
+MANY_FINDINGS = 10  # with more, or with many samples, a brief has half the charts
 MOST_CITED = 4  # findings, beside one result
-OUTCOMES: dict[Status, str] = {
-    "fail": "fails",
-    "error": "crashed",
-    "warn": "warns",
-    "inconclusive": "is inconclusive",
-    "pass": "passes",
-    "not_assessed": "is not assessed",
-}
 
 
 @dataclass(frozen=True)
@@ -79,38 +72,32 @@ def area_section(area: Area, manuscript: Manuscript) -> DocumentSection:
 
 
 def support_section(manuscript: Manuscript) -> DocumentSection:
-    return manuscript.section(SUPPORT, _support(manuscript, with_charts=True))
+    return manuscript.section(SUPPORT, support(manuscript, with_charts=True))
 
 
-def folded_section(manuscript: Manuscript) -> DocumentSection | None:
-    """The same for a screen, but for the charts, which are slow to draw."""
-    content = _support(manuscript, with_charts=False)
-    return DocumentSection(SUPPORT, "", "Supporting results", tuple(content)) if content[1:] else None
-
-
-def _support(manuscript: Manuscript, with_charts: bool) -> list[Block]:
-    results = manuscript.results
-    content: list[Block] = [paragraph("These are the results that the body leaves out.", style="introduction")]
-    for area in results.areas:
-        rest = rest_of(area.id, results, manuscript.body.get(area.id, []))
+def support(manuscript: Manuscript, with_charts: bool) -> list[Block]:
+    """What the areas' sections leave out."""
+    content: list[Block] = []
+    for area in manuscript.results.areas:
+        rest = rest_of(area.id, manuscript.results, manuscript.body.get(area.id, []))
         rest = [telling if with_charts else telling._replace(drawings=[]) for telling in rest]
         if blocks := _evidence(area, rest, manuscript, in_body=False)[0]:
             content += [heading(area.title), *blocks]
-    return content
+    return content or [paragraph("The sections above hold every result.")]
 
 
 def brief_evidence(manuscript: Manuscript) -> DocumentSection:
-    """A brief's one section for all areas: the charts of the gravest results."""
-    compact = [
-        drawing
-        for drawing in key_drawings(manuscript.body)
-        if drawing.key not in manuscript.drawn and not (drawing.chart.wide or drawing.chart.rows)
-        if len(drawing.chart.categories) <= MANY_CATEGORIES
-    ]
-    figures = arranged_figures(compact[: BRIEF_CHARTS // 2 if manuscript.many_samples else BRIEF_CHARTS], manuscript)
-    content: list[Block] = [Gallery(figures)] if figures else []
+    """A brief's one section for all areas: the charts of the gravest results, and one wide set of curves."""
+    results = manuscript.results
+    drawings = [drawing for drawing in key_drawings(manuscript.body) if drawing.key not in manuscript.drawn]
+    small = [one for one in drawings if fits_half(one.chart) and not one.chart.rows]
+    small = [one for one in small if len(one.chart.categories) <= MANY_CATEGORIES]
+    curves = [one for one in drawings if one.chart.wide and one.chart.headline and not one.chart.categories]
+    is_crowded = manuscript.many_samples or len(results.open_findings) > MANY_FINDINGS
+    shown = small[: BRIEF_CHARTS // 2 if is_crowded else BRIEF_CHARTS] + curves[:1]
+    content: list[Block] = [*galleries(shown, manuscript)]
     if manuscript.many_samples:
-        samples = gravest_samples(manuscript.results.samples, manuscript.results.checks)
+        samples = gravest_samples(results.samples, results.checks)
         content.append(comparison_table(manuscript, samples[: rows_shown(len(samples), BRIEF_SAMPLES)]))
     return manuscript.section("evidence", content or [paragraph("There are no further charts.")])
 
@@ -119,7 +106,7 @@ def _evidence(
     area: Area, tellings: Sequence[Telling], manuscript: Manuscript, in_body: bool
 ) -> tuple[list[Block], AreaEntry]:
     """A row for each result that is told here, then the charts, then the tables."""
-    figures = arranged_figures([drawing for telling in tellings for drawing in telling.drawings], manuscript)
+    charts = galleries([drawing for telling in tellings for drawing in telling.drawings], manuscript)
     checks, rows, tables = [], [], []
     for telling in tellings:
         own_tables = check_tables(telling.tables, manuscript, whole=not in_body)
@@ -129,30 +116,28 @@ def _evidence(
             labels += [table.label for table in own_tables]
             checks.append(CheckEntry(telling.group[0].title, tuple(telling.told), tuple(labels)))
             rows.append(_check_rows(checks[-1], leading_results(telling.group), in_body, manuscript))
-    blocks: list[Block] = (
-        [TextGrid(status_columns("Check", "Status", "Result"), tuple(rows), "results")] if rows else []
-    )
-    blocks += [Gallery(figures)] if figures else []
+    told = [TextGrid(status_columns("Check", "Status", "Result"), tuple(rows), "results")] if rows else []
     own_words = manuscript.results.narrative.comments.get(area.id, "")
-    return [*blocks, *tables], AreaEntry(area, own_words, tuple(checks), figures, tuple(tables))
+    figures = tuple(figure for gallery in charts for figure in gallery.figures)
+    return [*told, *charts, *tables], AreaEntry(area, own_words, tuple(checks), figures, tuple(tables))
 
 
 def _check_rows(entry: CheckEntry, leading: Sequence[CheckResult], in_body: bool, manuscript: Manuscript) -> RowGroup:
     others = [check for check in leading if check not in entry.results] if in_body else []
+    is_routine = all(one.status in ("pass", "info") and not (one.figure and one.figure.headline) for one in leading)
     rows = []
     for check in entry.results:
         first = check is entry.results[0]
         name: list[Inline] = [entry.title] if first else []
         if len(entry.results) > 1 or len(leading) > 1 or not check.decides:
             name += [LineBreak(), quiet(check.sample)] if first else [quiet(check.sample)]
-        notes = [*check.notes] if check.decides else [*check.notes, COMPARED]
-        is_routine = {one.status for one in leading} <= {"pass", "info"} and not (
-            check.figure and check.figure.headline
-        )
-        if first and others and not is_routine:
-            notes.insert(0, _other_samples(others))
-        account = _account(check, notes, entry.exhibits if first else (), manuscript)
-        rows.append((row_name(*name), cell(standing(check)), account))
+        notes = [_other_samples(others)] if first and others and not is_routine else []
+        if check.decided_by and check.status in NO_PASS and (first or check.decided_by != entry.results[0].decided_by):
+            notes.insert(0, f"Rule applied: “{check.decided_by}”")
+        notes += check.notes if check.decides else [*check.notes, COMPARED]
+        below = [paragraph(" ".join(notes), style="note")] if notes else []
+        account = _account(check, entry.exhibits if first else (), manuscript)
+        rows.append((row_name(*name), cell(standing(check)), GridCell(account, (*below, *override_note(check)))))
     return RowGroup(tuple(rows), source=entry)
 
 
@@ -161,28 +146,21 @@ def _other_samples(others: Sequence[CheckResult]) -> str:
     if len(others) == 1:
         (check,) = others
         figure = f" ({check.figure.label}: {styled(check.figure.value, check.figure.style)})" if check.figure else ""
-        return f"In {check.sample} it {OUTCOMES.get(check.status, 'has no verdict')}{figure}."
+        return f"Result in {check.sample}: {styled(check.status, 'status').lower()}{figure}."
     clauses = []
-    for status, verb in OUTCOMES.items():
-        if names := [check.sample for check in others if check.status == status]:
-            clauses.append(f"{verb} in {listing(names) if status in TROUBLE else len(names)}")
-    return f"Of the other {len(others)} samples, it {listing(clauses)}."
+    for status in sorted({check.status for check in others}, key=lambda status: (-GRAVITY[status], status)):
+        names = [check.sample for check in others if check.status == status]
+        clauses.append(f"{styled(status, 'status').lower()} in {listing(names) if status in TROUBLE else len(names)}")
+    return f"Results in the other {len(others)} samples: {'; '.join(clauses)}."
 
 
-def _account(
-    check: CheckResult, notes: Sequence[str], exhibits: tuple[ExhibitLabel, ...], manuscript: Manuscript
-) -> GridCell:
+def _account(check: CheckResult, exhibits: tuple[ExhibitLabel, ...], manuscript: Manuscript) -> Runs:
     """After its first sentence, it leaves to a finding what that says in the same words."""
-    findings = [one for one in manuscript.results.findings if check.id in one.checks and check.status in NO_PASS]
+    findings = [one for one in manuscript.results.findings if check.id in one.checks and check.sample in one.samples]
+    findings = findings if check.status in NO_PASS else []
     first, *rest = sentences(check.summary)
-    runs: list[Inline] = [" ".join([first, *(one for one in rest if all(one not in f.evidence for f in findings))])]
-    if check.decided_by and check.status in NO_PASS:
-        runs += [" ", quiet(f"Rule applied: “{check.decided_by}”")]
+    told = " ".join([first, *(one for one in rest if all(one not in finding.evidence for finding in findings))])
     references: list[Inline] = [label.reference for label in exhibits]
-    for finding in findings[:MOST_CITED]:
-        kind = "finding " if finding.checks[0] == check.id else "related finding "
-        references.append(quiet(kind, linked(finding, manuscript)))
-    if references:
-        runs += [" ", quiet("(", *joined(references, ", "), ")")]
-    below = [paragraph(note, style="note") for note in notes]
-    return GridCell(tuple(runs), (*below, *override_note(check)))
+    if cited := [linked(finding, manuscript) for finding in findings[:MOST_CITED]]:
+        references.append(quiet("findings " if cited[1:] else "finding ", *joined(cited, ", ")))
+    return (told, " ", quiet("(", *joined(references, ", "), ")")) if references else (told,)

@@ -1,9 +1,8 @@
-"""The cover. Each text is cut to its room there, given in ems and lines."""
+"""The cover, whose facts are also the fields of a Word template."""
 
 from collections.abc import Callable, Sequence
 
 from validator.document.compose import fact, facts, paragraph
-from validator.document.fonts import Fonts
 from validator.document.manuscript import day
 from validator.document.nodes import Block, Blocks, Heading, Logo, Paragraph, TextSpan
 from validator.document.sections.opinion import verdict_box
@@ -12,8 +11,6 @@ from validator.results import Results
 from validator.text import listing, plural, styled
 
 KIND = "Model validation report"
-TITLE_ROOM = 16
-FACT_ROOM = 36
 # By the name of its field in a Word template. Those with a label make the cover's list.
 FACTS: dict[str, tuple[str, Callable[[Results], str]]] = {
     "model.name": ("", lambda results: results.model.name),
@@ -40,20 +37,17 @@ FACTS: dict[str, tuple[str, Callable[[Results], str]]] = {
 }
 
 
-def cover(results: Results, fonts: Fonts, missing_glyphs: Sequence[str]) -> Blocks:
+def cover(results: Results, missing_glyphs: Sequence[str]) -> Blocks:
     model = results.model
     draft = () if results.signed_off else (" ", TextSpan("draft", ("DRAFT",)))
     content: list[Block] = [
         Logo(results.branding.logo, "Logo"),
         paragraph(KIND, *draft, style="kind"),
-        Heading((fonts.bold.shorten(model.name, TITLE_ROOM, 3),), level=1),
+        Heading((model.name,), level=1),
     ]
     if model.purpose:
-        content.append(paragraph(fonts.regular.shorten(model.purpose, 34, 2), style="purpose"))
-
-    particulars = (
-        fact(label, fonts.regular.shorten(read(results), FACT_ROOM)) for label, read in FACTS.values() if label
-    )
+        content.append(paragraph(model.purpose, style="purpose"))
+    particulars = (fact(label, read(results)) for label, read in FACTS.values() if label)
     content += [verdict_box(results), facts(*particulars)]
     if missing_glyphs:
         content.append(_glyph_notice(missing_glyphs))

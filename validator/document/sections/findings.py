@@ -18,6 +18,7 @@ from validator.document.compose import (
 from validator.document.manuscript import Manuscript, area_anchor, day, finding_anchor
 from validator.document.nodes import (
     Block,
+    Blocks,
     DocumentSection,
     Fact,
     GridCell,
@@ -27,7 +28,6 @@ from validator.document.nodes import (
     Link,
     Panel,
     Runs,
-    TextGrid,
     TextSpan,
 )
 from validator.document.prose import comment, finding_prose
@@ -44,14 +44,12 @@ STATUSES = {"open": "Open", "disputed": "Disputed", "accepted": "Risk accepted",
 def findings_section(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     content: list[Block] = [*comment(results.narrative.comments.get("findings", ""), manuscript)]
-    if len(results.findings) > 1 and any(finding.owner or finding.due for finding in results.findings):
-        content.append(_register(results.findings, manuscript))
     content += [finding_panel(rank, finding, manuscript) for rank, finding in enumerate(results.findings, 1)]
-    if results.carried_findings:
-        content += [heading(CARRIED), _register(results.carried_findings, manuscript)]
+    if carried := results.carried_findings:
+        content += [heading(CARRIED), register(carried, manuscript, [one for one in carried if one.why_open])]
     elif not results.findings:
         scope = manuscript.see("scope", capital=True)
-        content.append(paragraph("None. ", scope, " says what the checks did not cover."))
+        content.append(paragraph("There are no findings. ", scope, " says what the checks did not cover."))
     return manuscript.section("findings", content)
 
 
@@ -59,32 +57,40 @@ def brief_findings(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     findings = [*results.findings, *results.carried_findings]
     findings.sort(key=lambda finding: (finding.status == "closed", *finding.priority))
-    content: list[Block] = [_register(findings, manuscript) if findings else paragraph("There are no open findings.")]
+    explained = [*findings[:MOST_EXPLAINED], *(finding for finding in findings if finding.why_open)]
+    content = [register(findings, manuscript, explained)]
     if closed := [f"{one.id}, “{one.title}”" for one in (results.changes.closed if results.changes else [])]:
         content.append(paragraph(f"Closed since the last review: {listing(closed)}.", style="note"))
     return manuscript.section("findings", content)
 
 
-def _register(findings: Sequence[Finding], manuscript: Manuscript) -> TextGrid:
-    """Who is to do what by when. A brief has nothing else, so there the gravest have their evidence and action."""
+def register(findings: Sequence[Finding], manuscript: Manuscript, explained: Sequence[Finding] = ()) -> Block:
+    """Who is to do what by when. Those `explained` have their particulars nowhere else in the document."""
     results = manuscript.results
+    is_assigned = bool(explained) or any(finding.owner or finding.due for finding in findings)
     rows = []
-    for rank, finding in enumerate(map(as_plain_text, findings)):
-        told = [paragraph(finding.why_open)] if finding.why_open else []  # its evidence is in an earlier report
-        if manuscript.brief and rank < MOST_EXPLAINED and not finding.why_open:
-            told = [paragraph(finding.evidence)] if finding.evidence else []
-            told += [paragraph(strong("Action. "), finding.action)] if finding.action else []
-        about = GridCell((strong(finding.title), *remarks(finding, results)), tuple(told))
+    for finding in findings:
+        plain = as_plain_text(finding)
+        title = strong(plain.title) if explained else plain.title
+        about = GridCell((title, *remarks(finding, results)), _in_short(plain) if finding in explained else ())
         due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
-        owner = cell(finding.owner or "Not yet assigned", *due)
-        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), about, owner))
-    titles = {"Identifier": 14, "Severity": 10, "Finding": 60, "Owner": 16}
-    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=40)
+        owner = [cell(finding.owner or "Not yet assigned", *due)] if is_assigned else []
+        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), about, *owner))
+    columns = [GridColumn("Identifier", 16), GridColumn("Severity", 10), GridColumn("Finding")]
+    columns += [GridColumn("Owner", 20)] if is_assigned else []
+    return grid(columns, rows, least=36) if rows else paragraph("There are no open findings.")
+
+
+def _in_short(finding: Finding) -> Blocks:
+    if finding.why_open:  # its evidence is in an earlier report
+        return (paragraph(finding.why_open),)
+    told = {"": finding.evidence, "Action. ": finding.action, "Response. ": opening_words(finding.response)}
+    return tuple(paragraph(strong(label), text) for label, text in told.items() if text)
 
 
 def linked(finding: Finding, manuscript: Manuscript) -> Inline:
     """Its identifier, as a link if the document has its particulars."""
-    names = [] if manuscript.brief else [one.id for one in manuscript.results.findings]
+    names = [] if manuscript.brief or finding.part else [one.id for one in manuscript.results.findings]
     return Link(f"#{finding_anchor(names.index(finding.id) + 1)}", (finding.id,)) if finding.id in names else finding.id
 
 
@@ -130,7 +136,7 @@ def costs_in_words(expected_loss: float | None, rwa: float | None) -> list[str]:
 
 def _origin(finding: Finding, results: Results) -> list[str]:
     if finding.regraded and finding.computed_severity:
-        return [f"Regraded from {results.severity_name(finding.computed_severity)}, as computed"]
+        return [f"Regraded from {results.severity_name(finding.computed_severity)} by the validator"]
     return ["Raised by the validator"] if finding.source == "validator" else []
 
 
@@ -146,7 +152,7 @@ def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
         fact("Related results", "; ".join(finding.related)),
         fact("Indicative cost", " · ".join(costs_in_words(finding.expected_loss_change, finding.rwa_change))),
         text("Recommended action", finding.action, _is_typed(finding, "action")),
-        fact("As computed", _as_computed(finding)),
+        fact("The tool’s wording", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),
         Fact("Due", _due(finding)),
         text(_response_label(finding, manuscript.results), finding.response, typed=True),

@@ -1,12 +1,27 @@
 """The verdict of the tests beside the validator's opinion, as the cover, the summary and the sign-off state them."""
 
-from validator.document.compose import paragraph, strong
-from validator.document.manuscript import day
-from validator.document.nodes import Block, Inline, ItemList, LineBreak, ListItem, Paragraph, StatusMark, TextSpan
+from validator.document.compose import cell, grid, paragraph, strong
+from validator.document.manuscript import Manuscript, day
+from validator.document.nodes import (
+    Block,
+    DocumentSection,
+    GridColumn,
+    Inline,
+    ItemList,
+    LineBreak,
+    ListItem,
+    Panel,
+    Paragraph,
+    Preformatted,
+    Runs,
+    StatusMark,
+    TextSpan,
+)
 from validator.results import GRAVITY, Opinion, PastReview, Results
-from validator.text import sentence, styled
+from validator.text import listing, sentence, styled
 
 USUAL_SCALE = ["Approved", "Approved with conditions", "Not approved"]
+COLUMNS = [GridColumn("Role", 26), GridColumn("Name", 27), GridColumn("Date", 16), GridColumn("Signature", 31)]
 
 
 def validity(opinion: Opinion, today: str) -> str:
@@ -47,9 +62,11 @@ def earlier_opinion(results: Results) -> str:
     told += f" is in force until {day(opinion.valid_until)}." if opinion.valid_until else " is still in force."
     if GRAVITY[results.verdict] > GRAVITY[review.verdict]:
         was = styled(review.verdict, "status").lower()
-        return f"{told} The verdict was {was} when it was given, so the validator should reconsider it."
+        return f"{told} The verdict then was “{was}” and is now worse, so the validator should reconsider it."
     if results.verdict == "fail":
-        return f"{told} The model failed the tests then and still does, so the validator should confirm or change it."
+        return (
+            f"{told} The model failed the tests then and fails them now, so the validator should confirm the opinion."
+        )
     return f"{told} This review does not change it."
 
 
@@ -77,8 +94,50 @@ def condition_list(results: Results) -> list[Block]:
     opinion, title = results.opinion, "Conditions"
     earlier = earlier_review(results)
     if not opinion and earlier and earlier.opinion and not earlier.opinion.expired(results.run.created):
-        opinion, title = earlier.opinion, "Conditions in force (the tests do not show whether they are met)"
+        opinion, title = earlier.opinion, "Conditions of that opinion (this review does not test whether they are met)"
     if not (opinion and opinion.conditions):
         return []
     items = tuple(ListItem((sentence(condition),)) for condition in opinion.conditions)
     return [paragraph(strong(title), style="introduction"), ItemList(items, start=1)]
+
+
+def sign_off_section(manuscript: Manuscript) -> DocumentSection:
+    results = manuscript.results
+    state = "The report is signed off." if results.signed_off else "Until they do, the report is a draft."
+    rows = [(cell(person.role), cell(person.name), cell(person.date), cell()) for person in results.signatories]
+    proposal = paragraph(*_proposal(manuscript), f" The decision rests with those who sign. {state}")
+    content: list[Block] = [proposal, grid(COLUMNS, rows)]
+    content += [
+        paragraph(strong(f"Comment of {person.name} ({person.role}). "), person.comment)
+        for person in results.signatories
+        if person.comment
+    ]
+    if results.system:
+        told = f"This model is a part of {results.system}, and is signed off with it. That sign-off covers the digest "
+        content.append(paragraph(told, strong(results.digest), "."))
+    elif results.digest:
+        told = "A sign-off covers only these results, which have the digest (checksum) "
+        content.append(paragraph(told, strong(results.digest), "."))
+    content += [paragraph(remark, style="override") for remark in results.sign_off_remarks]
+    if results.sign_off_lines:
+        told = "To record a sign-off, fill in these lines under review.sign_off in the config:"
+        lines = Preformatted("\n".join(results.sign_off_lines))
+        content.append(Panel("screen", (paragraph(told, style="introduction"), lines)))
+    return manuscript.section("sign-off", content)
+
+
+def _proposal(manuscript: Manuscript) -> Runs:
+    """What is to be signed: the validator's opinion, or else the outcome that the tests propose."""
+    results, opinion = manuscript.results, manuscript.results.opinion
+    if opinion is None:
+        return "The tests propose: ", strong(sentence(results.outcome)), f" {earlier_opinion(results)}".rstrip()
+    runs: list[Inline] = ["The validator’s opinion: ", strong(sentence(opinion.rating))]
+    if until := validity(opinion, results.run.created):
+        runs.append(f" {until}.")
+    if opinion.conditions:
+        runs += [" It is subject to the conditions in ", manuscript.see(next(iter(manuscript.outline))), "."]
+    if departs(results):
+        runs.append(f" It departs from the verdict of the tests, which is “{results.verdict}”.")
+    if opinion.scale:
+        runs.append(f" The rating scale, from best to worst, is {listing((f'“{one}”' for one in opinion.scale), 20)}.")
+    return tuple(runs)

@@ -1,26 +1,22 @@
-"""Many samples, with their headline figures side by side."""
+"""Headline figures side by side: those of many samples, or of the reviews so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from validator.document.compose import paragraph
-from validator.document.figures import MANY_CATEGORIES, numbered_figure
-from validator.document.manuscript import Manuscript
-from validator.document.nodes import Block, DocumentSection, Gallery, Look, NumberedFigure, NumberedTable, StatusMark
-from validator.document.selection import (
-    NO_PASS,
-    TROUBLE,
-    headline_checks,
-    worst_status,
-)
+from validator.document.figures import ABREAST, MANY_CATEGORIES, numbered_figure
+from validator.document.manuscript import Manuscript, day
+from validator.document.nodes import Block, DocumentSection, FigureSize, Gallery, Look, NumberedTable, StatusMark
+from validator.document.selection import NO_PASS, TROUBLE, headline_checks, worst_status
 from validator.document.tables import numbered_table
 from validator.results import (
     GRAVITY,
     Axis,
     Cell,
     Chart,
-    CheckResult,
     Column,
     Figure,
+    PastFigure,
     Results,
     SampleRecord,
     Series,
@@ -29,18 +25,16 @@ from validator.results import (
 from validator.text import listing
 
 COMPARISON = "samples"  # the section's anchor
-MOST_CHARTS = 2
+SAMPLE_CHARTS, REVIEW_CHARTS = 2, 6  # at most
+LEAST_POINTS = 3  # of a trend: the table shows two as well as a chart does
 
 
-def headline_figure(group: dict[str, CheckResult]) -> Figure:
-    """The one that names and styles a check's figures in all samples."""
-    return [check.figure for check in group.values() if check.figure][-1]
+class Line(NamedTuple):
+    """A sample or a review."""
 
-
-def periods_note(figures: Iterable[tuple[str, Figure]]) -> str:
-    """For a table with a figure on each named row."""
-    told = [f"{figure.label} in the row {row} is for {figure.period} alone" for row, figure in figures if figure.period]
-    return f"{listing(told)}." if told else ""
+    name: str
+    verdict: Status | None  # None for a development sample
+    figures: dict[str, PastFigure]  # by measure
 
 
 def sample_statuses(results: Results) -> dict[str, Status]:
@@ -58,8 +52,7 @@ def comparison_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [
         paragraph(StatusMark(worst_status(statuses.values())), f" {_conclusion(statuses)}", style="lead")
     ]
-    if figures := _figures(manuscript):
-        content.append(Gallery(figures))
+    content += _sample_charts(manuscript)
     content.append(comparison_table(manuscript, results.samples))
     return manuscript.section(COMPARISON, content)
 
@@ -67,7 +60,7 @@ def comparison_section(manuscript: Manuscript) -> DocumentSection:
 def _conclusion(statuses: dict[str, Status]) -> str:
     failing = [name for name, status in statuses.items() if status == "fail"]
     warning = [name for name, status in statuses.items() if status in ("warn", "error")]
-    sentences = [] if failing or warning else [f"None of the {len(statuses)} samples breaks a rule."]
+    sentences = [] if failing or warning else [f"None of the {len(statuses)} samples breaches a threshold."]
     for names, what in ((failing, "The model fails"), (warning, "The model passes with warnings")):
         if len(names) == len(statuses):
             sentences.append(f"{what} in all {len(statuses)} samples.")
@@ -78,52 +71,96 @@ def _conclusion(statuses: dict[str, Status]) -> str:
 
 
 def comparison_table(manuscript: Manuscript, samples: Sequence[SampleRecord]) -> NumberedTable:
-    results = manuscript.results
-    groups = headline_checks(results).values()
+    more = len(manuscript.results.samples) - len(samples)
+    return _table("sample", _sample_lines(manuscript.results, samples), manuscript, more)
+
+
+def trends(manuscript: Manuscript) -> list[Block]:
+    """A figure whose label has changed is another measure, and starts a line of its own."""
+    reviews = manuscript.results.changes.reviews if manuscript.results.changes else []
+    lines = [
+        Line(one.name, one.verdict, {f"{past.check}: {past.figure.label}": past for past in one.figures})
+        for one in reviews
+    ]
+    followed = [key for key in _measures(lines) if sum(key in line.figures for line in lines) >= LEAST_POINTS]
+    charts = [_chart("review", key, lines) for key in followed[:REVIEW_CHARTS]]
+    dated = [
+        line._replace(name=", ".join(filter(None, [one.period, day(one.created)])))
+        for line, one in zip(lines, reviews, strict=True)
+    ]
+    return [*_galleries(charts, "third", manuscript), _table("review", dated, manuscript)]
+
+
+def _sample_lines(results: Results, samples: Sequence[SampleRecord]) -> list[Line]:
     statuses = sample_statuses(results)
-    columns = [Column(key="sample", title="Sample", style="text")]
-    for place, measure in enumerate(map(headline_figure, groups)):
-        columns.append(Column(key=str(place), title=measure.label, style=measure.style))
-    columns.append(Column(key="status", title="All checks", style="status"))
+    lines = {sample.name: Line(sample.name, statuses.get(sample.name), {}) for sample in samples}
+    for group in headline_checks(results).values():
+        for name, check in group.items():
+            if check.figure and name in lines:
+                lines[name].figures[check.id] = PastFigure(check=check.id, figure=check.figure, status=check.status)
+    return list(lines.values())
+
+
+def _sample_charts(manuscript: Manuscript) -> list[Gallery]:
+    """The first headline figure of each area, those that break a rule before the others."""
+    results, groups = manuscript.results, headline_checks(manuscript.results)
+    by_area: dict[str, str] = {}
+    for key, group in groups.items():
+        by_area.setdefault(next(iter(group.values())).area, key)
+    keys = sorted(by_area.values(), key=lambda key: -max(GRAVITY[one.status] for one in groups[key].values()))
+    lines = _sample_lines(results, results.samples)
+    charts = [_chart("sample", key, [line for line in lines if key in line.figures]) for key in keys[:SAMPLE_CHARTS]]
+    return _galleries(charts, "wide" if len(charts) == 1 or len(lines) > MANY_CATEGORIES else "half", manuscript)
+
+
+def _measures(lines: Sequence[Line]) -> dict[str, Figure]:
+    """Every figure that any line has, the last line's first."""
+    return {key: past.figure for line in reversed(lines) for key, past in line.figures.items()}
+
+
+def _table(noun: str, lines: Sequence[Line], manuscript: Manuscript, more: int = 0) -> NumberedTable:
+    columns = [Column(key="", title=noun.capitalize(), style="text")]
+    columns += [Column(key=key, title=figure.label, style=figure.style) for key, figure in _measures(lines).items()]
+    columns.append(Column(key="the verdict", title="Verdict", style="status"))
     rows: list[dict[str, Cell]] = []
     marks: list[dict[str, Status]] = []
-    for name in (sample.name for sample in samples):
-        own = {str(place): group[name] for place, group in enumerate(groups) if name in group}
-        figures = {key: check.figure.value for key, check in own.items() if check.figure}
-        rows.append({"sample": manuscript.fonts.regular.abridge(name, 10), **figures, "status": statuses.get(name)})
-        marks.append({key: check.status for key, check in own.items() if check.decides and check.status in NO_PASS})
-    more = len(results.samples) - len(samples)
-    note = periods_note((name, check.figure) for group in groups for name, check in group.items() if check.figure)
-    return numbered_table(manuscript, "Headline figures of each sample", columns, rows, note, more, marks)
+    periods = []
+    for name, verdict, figures in lines:
+        values = {key: past.figure.value for key, past in figures.items()}
+        rows.append({"": manuscript.fonts.regular.abridge(name, 20), **values, "the verdict": verdict})
+        marks.append({key: past.status for key, past in figures.items() if verdict and past.status in NO_PASS})
+        of_periods = [past.figure for past in figures.values() if past.figure.period]
+        periods += [f"{figure.label} in the row {name} is for {figure.period} alone" for figure in of_periods]
+    note = f"{listing(periods)}." if periods else ""
+    return numbered_table(manuscript, f"Headline figures of each {noun}", columns, rows, note, more, marks)
 
 
-def _figures(manuscript: Manuscript) -> tuple[NumberedFigure, ...]:
-    """The first headline figure of each area, those that break a rule before the others."""
-    by_area: dict[str, dict[str, CheckResult]] = {}
-    for group in headline_checks(manuscript.results).values():
-        by_area.setdefault(next(iter(group.values())).area, group)
-    groups = sorted(by_area.values(), key=lambda group: -max(GRAVITY[one.status] for one in group.values()))[
-        :MOST_CHARTS
-    ]
-    wide = len(groups) == 1 or len(manuscript.results.samples) > MANY_CATEGORIES
-    looks = {"": Look(manuscript.accent)}
-    charts = [_chart(group, manuscript.results) for group in groups]
-    return tuple(numbered_figure(manuscript, one.title, {"": one}, looks, "wide" if wide else "half") for one in charts)
-
-
-def _chart(group: dict[str, CheckResult], results: Results) -> Chart:
-    measure = headline_figure(group)
-    names = [sample.name for sample in results.samples if sample.name in group]
-    points: dict[str, dict[float, float]] = {"Within the rule": {}, "Breaks the rule": {}}
-    for place, name in enumerate(names):
-        if figure := group[name].figure:
-            points["Breaks the rule" if group[name].status in TROUBLE else "Within the rule"][place] = figure.value
+def _chart(noun: str, key: str, lines: Sequence[Line]) -> Chart:
+    """Reviews follow one another, and make a line. Samples are points."""
+    measure = _measures(lines)[key]
+    known = {place: line.figures[key] for place, line in enumerate(lines) if key in line.figures}
+    values = [known[place].figure.value if place in known else None for place in range(len(lines))]
+    series = [Series(x=list(range(len(lines))), y=values)]
+    if noun == "sample":
+        broken = [place for place, past in known.items() if past.status in TROUBLE]
+        points = {"Within the threshold": [place for place in known if place not in broken], "In breach": broken}
+        series = [Series(label=name, kind="points", x=[*at], y=[values[x] for x in at]) for name, at in points.items()]
+    # Room around the values, so that a slight change does not fill the chart.
+    least, most = (end(past.figure.value for past in known.values()) for end in (min, max))
+    margin = max(most - least, 0.1 * max(abs(least), abs(most))) / 2 or 0.1
+    low = max(least - margin, 0) if least >= 0 else least - margin
     return Chart(
-        name=measure.label,
-        title=f"{measure.label} by sample",
-        x=Axis(label=""),
-        y=Axis(label=measure.label, percent=measure.style in ("percent", "change")),
-        series=[Series(label=label, kind="points", x=list(at), y=list(at.values())) for label, at in points.items()],
-        categories=names,
+        name=key,
+        title=f"{measure.label} by {noun}",
+        x=Axis(label=noun.capitalize()),
+        y=Axis(label=measure.label, percent=measure.style in ("percent", "change"), low=low, high=most + margin),
+        series=series,
+        categories=[line.name.rpartition(" to ")[2] if noun == "review" else line.name for line in lines],
         note=f"To pass: {measure.threshold}." if measure.threshold else "",
     )
+
+
+def _galleries(charts: Sequence[Chart], size: FigureSize, manuscript: Manuscript) -> list[Gallery]:
+    looks = {"": Look(manuscript.accent)}
+    figures = tuple(numbered_figure(manuscript, chart.title, {"": chart}, looks, size) for chart in charts)
+    return [Gallery(figures[start : start + ABREAST[size]]) for start in range(0, len(figures), ABREAST[size])]

@@ -26,8 +26,11 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
     if narrative.conceptual_soundness:
         content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness, manuscript)]
     content += _limitations(results.limitations, prose(narrative.limitations, manuscript), manuscript)
-    if hints := [f"{finding.id}: {finding.hint}" for finding in results.findings if finding.hint]:
-        content += [heading("Settings that bear on the findings"), bullets(hints)]
+    hinted: dict[str, list[str]] = {}
+    for finding in results.findings:
+        hinted.setdefault(finding.hint, []).append(finding.id)
+    if hints := [f"{listing(names)}: {hint}" for hint, names in hinted.items() if hint]:
+        content += [heading("Notes for whoever reruns the tests"), bullets(hints)]
     omissions = [one for one in results.omissions if not one.minor or results.branding.length == "full"]
     if rows := [(cell(one.what), cell(sentence(one.reason))) for one in omissions]:
         content += [heading("Not tested"), grid([GridColumn("Test", 50), GridColumn("Reason", 50)], rows)]
@@ -45,7 +48,7 @@ def brief_scope(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     opening = (
         f"This brief sums up {plural(len(by_check(results.checks)), 'check')}. The standard report gives their results "
-        f"and methods, the management responses and the validator’s commentary. {WHERE_THE_REST_IS}"
+        f"and methods, and the validator’s full commentary. {WHERE_THE_REST_IS}"
     )
     samples = results.samples
     if rows_shown(len(samples), BRIEF_SAMPLES) < len(samples):

@@ -3,7 +3,7 @@
 Its lists have fixed caps, which hold most reviews to one page. One that needs a second takes it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from validator.document.compose import (
     cell,
@@ -13,12 +13,11 @@ from validator.document.compose import (
     paragraph,
     quiet,
     row_name,
-    severity_cell,
     standing,
     status_columns,
     strong,
 )
-from validator.document.figures import drawn_figure
+from validator.document.figures import FEW_CATEGORIES, drawn_figure
 from validator.document.manuscript import Manuscript, area_anchor
 from validator.document.nodes import (
     Block,
@@ -38,18 +37,18 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment
-from validator.document.sections.findings import CARRIED, as_plain_text, linked, remarks
+from validator.document.sections.findings import CARRIED, as_plain_text, register
 from validator.document.sections.opinion import condition_list, departs, verdict_box
-from validator.document.sections.samples import COMPARISON, headline_figure
+from validator.document.sections.samples import COMPARISON
 from validator.document.sections.scope import MAIN_LIMITATIONS
 from validator.document.selection import MOST_SIDE_BY_SIDE, Drawing, headline_checks, key_drawings
 from validator.model_types import TYPES
 from validator.results import GRAVITY, Area, CheckResult, Figure, Finding, Results, gravest_samples
-from validator.text import BLANK, listing, plural, sentences
+from validator.text import BLANK, capital, listing, plural, sentences
 
-MOST_FINDINGS, MOST_CARRIED = 5, 3
+MOST_FINDINGS, MOST_CARRIED = 8, 3
 FEW_FINDINGS = 3  # with more, or with the validator's or an earlier review's words, the page has no chart
-LETTERS_ACROSS = 90  # of labels side by side, along the foot of that chart
+CHART_HEIGHT = 124  # points
 SHARES = {1: (30, 36), 2: (22, 23)}  # percent of the page for the measure and the threshold, by samples that decide
 
 
@@ -88,7 +87,7 @@ def summary_section(manuscript: Manuscript) -> DocumentSection:
     results, extract = manuscript.results, _extract(manuscript)
     content: list[Block] = [verdict_box(results), *condition_list(results), *comment(extract.comment, manuscript)]
     if departs(results) and not extract.comment:
-        content.append(paragraph("The validator’s summary gives no reason for departing from the tests."))
+        content.append(paragraph("The validator has given no reason here for departing from the verdict of the tests."))
     content.append(paragraph(_conclusion(extract)))
     if extract.overrides:
         content.append(_overrides(extract.overrides, manuscript))
@@ -96,7 +95,7 @@ def summary_section(manuscript: Manuscript) -> DocumentSection:
         content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(results), extract.changes))
     content += [*_cost(extract, results), *_key_figures(extract, manuscript)]
     if extract.chart and (drawing := _drawing(manuscript)):
-        content.append(Gallery((drawn_figure(drawing, "low", manuscript),)))
+        content.append(Gallery((replace(drawn_figure(drawing, "wide", manuscript), height=CHART_HEIGHT),)))
     content += [*_findings(extract, manuscript), *_areas(extract, manuscript), *_limitations(extract, manuscript)]
     return manuscript.section("summary", content, source=extract)
 
@@ -135,16 +134,18 @@ def _headline_rows(samples: tuple[str, ...], results: Results) -> tuple[Headline
     by_sample = {(check.id, check.sample): check for check in results.checks}
     rows = []
     for check in dict.fromkeys([*usual, *headlines]):
-        figure = headline_figure(headlines[check]) if check in headlines else Figure(label=usual[check], value=0)
+        figures = [one.figure for one in headlines.get(check, {}).values() if one.figure]
+        figure = figures[-1] if figures else Figure(label=usual[check], value=0)
         shown = tuple(by_sample.get((check, sample)) for sample in samples)
         rows.append(HeadlineRow(check, figure.label, figure.threshold, shown))
     return tuple(rows)
 
 
 def _conclusion(extract: SummaryExtract) -> str:
-    """Without the sentences that the assessment by area gives below it."""
-    below = " ".join(area.brief for area in extract.areas).casefold()
-    return " ".join(one for one in sentences(extract.conclusion) if one.casefold().removesuffix(".") not in below)
+    """Without the sentences that the assessment by area repeats below it."""
+    briefs = " ".join(area.brief for area in extract.areas).casefold()
+    told = [one for one in sentences(extract.conclusion) if one.casefold().removesuffix(".") not in briefs]
+    return " ".join(told)
 
 
 def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
@@ -191,7 +192,7 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
         if any(figure and figure.whole is not None for figure in earlier + now):  # a period's compares with no other
             wholes = [one for figure in now for one in (_whole_cell(figure), cell())]
             rows.append((row_name(f"{label}, whole sample"), *map(_whole_cell, earlier), *wholes, cell()))
-            label += ", as judged"
+            label += ", deciding figure"
         judged = [one for check in deciding for one in _result_cells(check)]
         rows.append((row_name(label), *map(figure_cell, earlier), *judged, cell(row.threshold or BLANK)))
 
@@ -221,51 +222,34 @@ def _result_cells(check: CheckResult | None) -> GridRow:
 
 
 def _drawing(manuscript: Manuscript) -> Drawing | None:
-    """A headline chart of the gravest result, turned upright, as the room for it is low and wide."""
+    """A headline chart of the gravest result. The room for it is low, so it cannot have many rows."""
     of_first_finding = [check for finding in manuscript.results.findings[:1] for check in finding.checks[:1]]
-
-    def fits(drawing: Drawing) -> bool:
-        chart = drawing.chart
-        letters = len(chart.categories) * max(map(len, chart.categories), default=0)
-        return chart.headline and (letters <= LETTERS_ACROSS or not chart.horizontal)
-
-    def weight(drawing: Drawing) -> tuple[int, bool]:
-        return GRAVITY[drawing.result.status], drawing.result.id in of_first_finding
-
     # Of equals the last: an area that comes later shows more, such as the level of each grade or period.
-    best = max(filter(fits, reversed(key_drawings(manuscript.body))), key=weight, default=None)
-    if best is None:
-        return None
-    return Drawing(
-        best.result, {name: one.model_copy(update={"horizontal": False}) for name, one in best.charts.items()}
-    )
+    drawings = [one for one in reversed(key_drawings(manuscript.body)) if one.chart.headline]
+    low = [one for one in drawings if not one.chart.horizontal or len(one.chart.categories) <= FEW_CATEGORIES]
+    return max(low, key=lambda one: (GRAVITY[one.result.status], one.result.id in of_first_finding), default=None)
 
 
 def _findings(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
-    results = manuscript.results
-    title = _selection_heading(
-        "Main findings", len(extract.findings), len(results.findings), manuscript.see("findings")
-    )
-    carried = [paragraph(extract.carried, style="small")] if extract.carried else []
-    rows = [
-        (
-            row_name(linked(one, manuscript)),
-            severity_cell(one.severity, results),
-            cell(one.title, *remarks(one, results)),
-        )
-        for one in extract.findings
-    ]
-    if manuscript.brief or not rows:  # a brief's own table of findings comes next
+    carried: list[Block] = [paragraph(extract.carried, style="small")] if extract.carried else []
+    if manuscript.brief or not extract.findings:  # a brief's own table of findings comes next
         return carried
-    return [title, grid(status_columns("Identifier", "Severity", "Finding"), rows, "areas"), *carried]
+    total = len(manuscript.results.findings)
+    title = _selection_heading("Main findings", len(extract.findings), total, manuscript.see("findings"))
+    return [title, register(extract.findings, manuscript), *carried]
 
 
 def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
+    """Of several samples, the one that decides is named once, in the header."""
+    sample = extract.samples[1 if extract.compared else 0]
+    opening = f"In {sample}, "
     rows = []
     for area in extract.areas:
         link = area.title if manuscript.brief else Link(f"#{area_anchor(area.id)}", (area.title,))
-        rows.append((row_name(link), cell(StatusMark(area.status)), cell(area.brief)))
-    return [heading("Assessment by area"), grid(status_columns("Area", "Status", "Main result"), rows, "areas")]
+        rows.append((row_name(link), cell(StatusMark(area.status)), cell(capital(area.brief.removeprefix(opening)))))
+    is_named = any(area.brief.startswith(opening) for area in extract.areas)
+    result = f"Main result (in {sample}, unless stated)" if is_named else "Main result"
+    return [heading("Assessment by area"), grid(status_columns("Area", "Status", result), rows, "areas")]
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable
 
-from validator.document.compose import bullets, cell, grid, heading, paragraph, quiet, row_name, severity_cell, strong
+from validator.document.compose import bullets, cell, grid, heading, paragraph, quiet, row_name, strong
 from validator.document.inventory import verdict_cells
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridCell, GridColumn, GridRow, LineBreak, StatusMark
 from validator.document.prose import comment, prose
-from validator.document.sections.findings import as_plain_text, due_in_words, finding_panel, remarks
+from validator.document.sections.findings import finding_panel, register
 from validator.document.sections.opinion import condition_list, verdict_box
 from validator.document.selection import file_name
-from validator.markdown import opening_words
-from validator.results import Finding, Headline, Results, SystemPart
-from validator.text import BLANK, listing, money_change, sentence, styled
+from validator.results import Headline, Results, SystemPart
+from validator.text import BLANK, listing, sentence, styled
 
 MOST_LIMITATIONS = 2  # of each part
 COSTS = (
@@ -52,14 +51,9 @@ def register_section(manuscript: Manuscript) -> DocumentSection:
     """Those on the system as a whole are in no part's report, and so are given in full."""
     results = manuscript.results
     findings = results.open_findings
-    costed = any(one.expected_loss_change is not None or one.rwa_change is not None for one in findings)
-    costs = [GridColumn("Expected loss", 10, "right"), GridColumn("RWA", 10, "right")] if costed else []
-    columns = [GridColumn("Identifier", 14), GridColumn("Severity", 10), GridColumn("Finding"), *costs]
-    columns.append(GridColumn("Owner and due date", 15, apart=costed))
-    rows = [_finding_row(finding, results, costed) for finding in findings]
     content: list[Block] = [*comment(results.narrative.comments.get("findings", ""), manuscript)]
-    content.append(grid(columns, rows, "tight", least=50) if rows else paragraph("There are no open findings."))
-    if costed:
+    content.append(register(findings, manuscript, [finding for finding in findings if finding.part]))
+    if any(one.expected_loss_change is not None or one.rwa_change is not None for one in findings):
         content.append(paragraph(COSTS, style="note"))
     for closed in results.changes.closed if results.changes else []:
         content.append(paragraph(f"Closed: {closed.id}, “{closed.title}”. {closed.reason}", style="note"))
@@ -129,20 +123,3 @@ def _figures(figures: list[Headline]) -> Block:
         for one in figures
     ]
     return grid([*columns, GridColumn("Threshold to pass")], rows, "headline", least=44)
-
-
-def _finding_row(finding: Finding, results: Results, costed: bool) -> GridRow:
-    finding = as_plain_text(finding)
-    told = {"": finding.why_open or finding.evidence, "Action: ": finding.action}
-    told["Response: "] = opening_words(finding.response)
-    account = [run for label, text in told.items() if text and finding.part for run in (LineBreak(), label + text)]
-    amounts = (finding.expected_loss_change, finding.rwa_change) if costed else ()
-    without_costs = finding.model_copy(update={"expected_loss_change": None, "rwa_change": None})
-    due = (LineBreak(), quiet(due_in_words(finding))) if finding.due else ()
-    return (
-        row_name(finding.id),
-        severity_cell(finding.severity, results),
-        cell(strong(finding.title), *remarks(without_costs, results), *account),
-        *(GridCell((BLANK if amount is None else money_change(amount),), align="right") for amount in amounts),
-        GridCell((finding.owner or "Not yet assigned", *due), apart=costed),
-    )

@@ -2,7 +2,6 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import assert_never
@@ -16,6 +15,7 @@ from docx.oxml.shape import CT_Inline
 from docx.shared import Pt
 
 from validator.document import nodes
+from validator.document.figures import ABREAST
 from validator.document.fonts import Typeface
 from validator.document.style import GREY, INK, STATUS_COLOURS, printable
 from validator.pictures import content_of, upright
@@ -51,7 +51,6 @@ EMPHASES: dict[str, dict] = {
 }
 HEADING_STYLES = {1: "Title", 3: "heading 2", 4: "heading 3"}
 ALIGNMENTS = {"centre": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
-FIGURES_ABREAST = {"wide": 1, "low": 1, "half": 2, "third": 3}
 INDENT = 16  # points, for each depth of a list
 APART = 9  # points
 AFTER_LIST = 7  # points
@@ -130,8 +129,7 @@ class BlockWriter:
             case nodes.FactList():
                 return self._grid(tables.facts_as_grid(block), surround, whole=True)
             case nodes.TextGrid():
-                caption = [self._table_caption(block.label, block.title)] if block.label else []
-                return caption + self._grid(block, surround)
+                return self._grid(block, surround)
             case nodes.NumberedTable():
                 return self._numbered_table(block, surround)
             case nodes.NumberedPicture():
@@ -252,14 +250,11 @@ class BlockWriter:
                 paragraph.pPr.spacing_after = Pt(3)
         return [first, *below] if cell.runs or not below else below
 
-    def _table_caption(self, label: nodes.ExhibitLabel, title: str) -> Element:
-        caption = self._caption(label, title)
+    def _numbered_table(self, table: nodes.NumberedTable, surround: Surround) -> list[Element]:
+        caption = self._caption(table.label, table.title)
         caption.pPr.spacing_before = Pt(10)
         keep_with_next(caption)
-        return caption
-
-    def _numbered_table(self, table: nodes.NumberedTable, surround: Surround) -> list[Element]:
-        written = [self._table_caption(table.label, table.title)]
+        written = [caption]
         for part in table.parts:
             written += [*self._grid(part, surround, whole=table.short), self.paragraph(GAP)]
         if table.footnote:
@@ -270,22 +265,15 @@ class BlockWriter:
 
     def _gallery(self, gallery: nodes.Gallery, room: float) -> list[Element]:
         """Figures that stand side by side are the cells of a table with no rules."""
-        written = []
-        for row in _abreast(gallery.figures):
-            widths = [room / FIGURES_ABREAST[figure.size] for figure in row]
-            if len(row) == 1:
-                content = self._figure(row[0], widths[0])
-                keep_with_next(*content[:-1])
-                written += content
-                continue
-            cells = [
-                tables.table_cell(width, self._figure(figure, width - 4))
-                for figure, width in zip(row, widths, strict=True)
-            ]
-            table = tables.empty_table(widths, None, 0, 2, headed=False)
-            table.append(tables.table_row(cells, unbroken=True))
-            written += [table, self.paragraph(GAP)]
-        return written
+        width = room / ABREAST[gallery.figures[0].size]
+        if len(gallery.figures) == 1:
+            content = self._figure(gallery.figures[0], width)
+            keep_with_next(*content[:-1])
+            return content
+        cells = [tables.table_cell(width, self._figure(figure, width - 4)) for figure in gallery.figures]
+        table = tables.empty_table([width] * len(cells), None, 0, 2, headed=False)
+        table.append(tables.table_row(cells, unbroken=True))
+        return [table]
 
     def _figure(self, figure: nodes.NumberedFigure, room: float) -> list[Element]:
         written = self._exhibit(figure, chart_png(figure, self._face), figure.description, room)
@@ -373,18 +361,6 @@ class BlockWriter:
 
 def _emphasised(lettering: Lettering, emphasis: str) -> Lettering:
     return replace(lettering, **EMPHASES[emphasis])
-
-
-def _abreast(figures: Sequence[nodes.NumberedFigure]) -> Iterator[list[nodes.NumberedFigure]]:
-    """The figures in rows that fit across the page."""
-    row: list[nodes.NumberedFigure] = []
-    for figure in figures:
-        if sum(1 / FIGURES_ABREAST[one.size] for one in [*row, figure]) > 1:
-            yield row
-            row = []
-        row.append(figure)
-    if row:
-        yield row
 
 
 def _footnotes_part(word: Document) -> XmlPart:
