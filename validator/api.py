@@ -291,7 +291,7 @@ def _compute(job: Job, data: Any, engine: str, progress: Progress, preload: bool
 
         with ThreadPoolExecutor(1) as background:
             if preload:
-                from validator.render.delegated import prepare_html
+                from validator.render.edition import prepare_html
 
                 background.submit(prepare_html)
             return assess(job, running)

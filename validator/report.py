@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from validator.render.docx.template import WordTemplate
 
 DOCUMENTS = {"html", "pdf", "docx"}
-MAKE_PDF = "validator.render.delegated:pdf"
-MAKE_HTML = "validator.render.delegated:html"
+MAKE_PDF = "validator.render.pdf:print_in_worker"
+MAKE_HTML = "validator.render.edition:html"
 
 
 class PartialPack(OutputError):

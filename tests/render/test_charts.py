@@ -12,8 +12,7 @@ from render import sample
 from validator.document.figures import Look, numbered_figure, overlay, sample_looks
 from validator.document.manuscript import Manuscript
 from validator.render.charts import draw
-from validator.render.charts.layout import number_scale
-from validator.render.charts.settings import SIZE
+from validator.render.charts.layout import SIZE, number_scale
 from validator.render.templating import load_fonts
 from validator.results import Axis, Guide, Series
 

@@ -33,9 +33,7 @@ def texts(node):
     elif isinstance(node, nodes.CrossReference):
         yield node.text
     elif isinstance(node, nodes.NumberedFigure):
-        yield f"{node.label.name}. {node.caption} {node.note}"
-    elif isinstance(node, nodes.TextGrid) and node.label:
-        yield from texts((f"{node.label.name}. {node.title}", node.columns, node.groups))
+        yield f"{node.label.name}. {node.caption} {node.chart.note}"
     elif isinstance(node, nodes.NumberedTable):
         yield from texts((f"{node.label.name}. {node.title}", node.parts, node.footnote))
     else:
@@ -54,7 +52,8 @@ def test_the_page_has_the_documents_words_in_its_order_and_no_others(results):
     document = Edition(results).document
     main = sample.html(results).partition("<main>")[2]
     shown = unescape(re.sub(r"<svg.*?</svg>|<[^>]*>", "", main, flags=re.DOTALL))
-    assert "".join(shown.split()) == "".join("".join(texts((document.cover, document.body))).split())
+    folded = ("Show the results and tables that the printed report leaves out", document.folded)
+    assert "".join(shown.split()) == "".join("".join(texts((document.cover, document.body, folded))).split())
 
 
 def test_the_document_is_frozen():

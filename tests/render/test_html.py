@@ -30,7 +30,7 @@ def page():
 def test_sections_come_in_order_and_every_link_has_its_target(page):
     assert re.findall(r'<h2 id="([^"]+)"', page) == [
         *["summary", "findings", "changes", "scope", "area-discrimination", "area-calibration", "area-segments"],
-        *["sign-off", "checks", "methods", "reproducibility"],
+        *["sign-off", "checks", "methods", "reproducibility", "support"],
     ]
     anchors = re.findall(r' id="([^"]+)"', page)
     assert len(anchors) == len(set(anchors))
@@ -48,7 +48,7 @@ def test_the_report_is_a_draft_until_signed_off(page):
 
 
 def test_an_override_stands_beside_the_computed_status(page):
-    assert "The computed verdict is ■ Fail" in words(page, before="</header>")
+    assert "Overrides changed the verdict from ■ Fail" in words(page, before="</header>")
     assert "Overrides changed the verdict from ■ Fail" in words(page, 'id="summary"', "</section>")
     for section in ("area-calibration", "checks"):
         text = words(page, f'id="{section}"', "</section>")
@@ -152,9 +152,9 @@ def test_one_write_draws_the_charts_once_and_the_next_sees_changed_results(monke
 def test_a_draft_gives_its_digest_and_the_line_that_signs_it():
     line = "- {role: Validator, digest: 3f9a1c0b7e42}"
     page = sample.html(sample.results(digest="3f9a1c0b7e42", sign_off_lines=[line], sign_off_remarks=["A remark."]))
-    assert "Digest 3f9a1c0b7e42" in words(page, before="</header>")
+    assert "Results digest 3f9a1c0b7e42" in words(page, before="</header>")
     text = words(page, 'id="sign-off"', "</section>")
-    assert "whose digest is 3f9a1c0b7e42" in text and "A remark." in text and text.endswith(line)
+    assert "digest (checksum) 3f9a1c0b7e42" in text and "A remark." in text and text.endswith(line)
 
 
 def test_short_tables_of_several_samples_are_stacked_as_one():

@@ -58,10 +58,10 @@ def tabled(name, rows=1, **layout):
     return {"tables": {name: [{"n": 1}] * rows}, "layouts": [Table(name=name, title=name, columns=COUNTS, **layout)]}
 
 
-def test_a_section_gives_its_conclusion_then_its_charts_then_its_tables():
+def test_a_section_gives_its_results_then_its_charts_then_its_tables():
     content = sections(sample.results())["area-discrimination"].content
-    assert [type(block).__name__ for block in content] == ["Paragraph", "Gallery", "TextGrid", "NumberedTable"]
-    assert words(content[0]).endswith("Conclusion on discrimination.")
+    assert [type(block).__name__ for block in content] == ["TextGrid", "Gallery", "NumberedTable"]
+    assert words(content[0]).startswith("CheckStatusResultAuc● PassThe auc sentence for oot.")
 
 
 def test_every_check_has_one_row_with_a_column_for_each_sample():
@@ -72,9 +72,9 @@ def test_every_check_has_one_row_with_a_column_for_each_sample():
     parts = sections(with_checks(ratio("dev", 2.5, "warn"), ratio("oot", 1.25, "pass")))
     assert register(parts) == [
         ["Check", "Measure", "dev", "oot", "Threshold", "Status"],
-        ["Level", "Ratio", "▲ 2.50 †", "1.25", "below 2", "● Pass"],
+        ["Level", "Ratio", "▲ 2.50 *", "1.25", "below 2", "● Pass"],
     ]
-    assert "† A development result" in words(parts["checks"].content[0])
+    assert "* A development result" in words(parts["checks"].content[0])
 
 
 def test_every_check_says_in_which_sample_a_result_is_overridden():
@@ -82,7 +82,7 @@ def test_every_check_says_in_which_sample_a_result_is_overridden():
     checks = [sample.check("level", "calibration", name, "warn") for name in ("a", "b")]
     checks.append(sample.check("level", "calibration", "oot", "warn", override=override))
     _, row, below = register(sections(with_checks(*checks)))
-    assert row[-1] == "▲ Warn in 31 overridden"  # on two lines
+    assert row[-1] == "▲ Warn"  # as in the two samples without one
     assert below == ["In oot", "Overridden from warn to pass. Adequate. Approved by The committee."]
 
 
@@ -91,7 +91,7 @@ def test_a_table_never_hides_just_a_few_rows(rows, shown):
     check = sample.check("level", "calibration", **tabled("Rows", rows, most_rows=12))
     (table,) = blocks(sections(with_checks(check))["area-calibration"], NumberedTable)
     assert len(table.parts[0].groups[0].rows) == shown
-    assert table.source.more == rows - shown
+    assert table.more == rows - shown
 
 
 def test_a_tables_percentages_have_the_same_decimals():
@@ -102,12 +102,12 @@ def test_a_tables_percentages_have_the_same_decimals():
     assert [words(cell) for cell in table.parts[0].groups[0].rows[0]] == ["10.00%", "30.00%"]
 
 
-@pytest.mark.parametrize(("name", "drawn"), [("office ", True), ("commercial real estate, region ", False)])
-def test_the_summary_draws_the_first_finding_s_segments_where_they_fit(name, drawn):
-    data = book(9000).assign(channel=lambda rows: name + (rows.index % 4).astype(str))
-    data["pd"] = data.pd.where(data.index % 4 > 0, data.pd / 2)
+@pytest.mark.parametrize(("count", "drawn"), [(4, True), (8, False)])
+def test_the_summary_draws_the_first_finding_s_segments_where_they_are_few(count, drawn):
+    data = book(18000).assign(channel=lambda rows: "office " + (rows.index % count).astype(str))
+    data["pd"] = data.pd.where(data.index % count > 0, data.pd / 2)
     (figure,) = figures(sections(review(data, segments="channel", date="month"))["summary"])
-    assert (figure.chart.name == "segment_level", figure.chart.horizontal) == (drawn, False)
+    assert (figure.chart.name == "segment_level") == drawn
 
 
 def many(count):
@@ -146,10 +146,10 @@ def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
     assert [trace.name for trace in overlay.traces] == ["Other samples"] * 49 + ["s3"]
     assert own.title == "ROC curve (s3)"
     assert [table.title for table in blocks(area, NumberedTable)] == ["Groups (s3)"]
-    assert "Of the other 49 samples, it warns in s5 and passes in 48." in words(area)
+    assert "Results in the other 49 samples: warn in s5; pass in 48." in words(area)
     assert register(found) == [
         ["Check", "Measure", "50 samples", "Threshold", "Status"],
-        ["Level", "Ratio", "1.00 to 1.49", "–", "■ Fail in 1▲ Warn in 1● Pass in 48"],
+        ["Level", "Ratio", "1.00 to 1.49", "–", "■ Fail in 1 of 50"],
     ]
 
 
@@ -179,9 +179,9 @@ def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_
     parts = sections(with_checks(*checks))
     told = words(parts["area-calibration"])
     assert "△ Inconclusive" in told and f"Rule applied: “{clause}”" in told
-    assert "Of the other 2 samples, it passes in 2." in told
+    assert "Results in the other 2 samples: pass in 2." in told
     checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
-    assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1△ Inconclusive in 1● Pass in 2"
+    assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1 of 4"
 
 
 def at(length, results):
@@ -239,8 +239,16 @@ def test_an_area_of_background_has_a_section_only_for_a_broken_rule_or_a_comment
     results = with_checks(rich(status=status, appendix=True), narrative=Narrative(comments=comments))
     found = sections(results)
     assert ("area-calibration" in found) == ("Brief." in words(found["summary"])) == in_body
-    assert register(found)[1][:2] == (["New", "–"] if in_body else ["Calibration", "New. See the workbook."])
-    assert words(tuple(sections(at("full", results)).values())).count("The new sentence") == 1
+    assert (
+        register(found)[1][:2]
+        == {
+            ("info", False): ["Calibration", "New. See the workbook."],
+            ("info", True): ["New", "The new sentence for oot."],
+            ("warn", True): ["New", "–"],
+        }[status, in_body]
+    )
+    full = sections(at("full", results))
+    assert words(tuple(part for name, part in full.items() if name != "checks")).count("The new sentence") == 1
 
 
 def two_samples(*checks, **changes):
@@ -256,7 +264,7 @@ def test_the_sample_that_decides_leads_and_the_other_is_a_column_and_a_line(fail
     found = sections(results)
     assert [column.title for column in blocks(found["summary"], TextGrid)[0].columns][1:3] == [failing, other]
     assert exhibits(found["area-calibration"]) == (["a"], [f"a ({failing})"])
-    assert f"In {other} it passes (Ratio: 1.50)." in words(found["area-calibration"])
+    assert f"Result in {other}: pass (Ratio: 1.50)." in words(found["area-calibration"])
     charts, tables = exhibits(sections(at("full", results))["support"])
     assert (len(charts), len(tables)) == (5, 5)
 
@@ -319,10 +327,11 @@ def test_a_brief_sets_this_review_beside_the_last_with_each_findings_state_and_t
         ["AUC", "0.800", "0.781", "● Pass", "0.7 or more"],
     ]
     found = sections(results)
-    assert "The standing opinion, from the 2025-01-15 review: Approved.ConditionReport" in words(found["summary"])
+    assert "The opinion of the 2025-01-15 review, “Approved”, is still in force." in words(found["summary"])
+    assert "whether they are met)Report monthly." in words(found["summary"])
     told = words(found["findings"])
     assert "under-predicted · New" in told and "collinear · Still open from an earlier review" in told
-    assert "Closed since the last review: PSI-1" in told
+    assert "Closed or merged since the last reviewPSI-1" in told
 
 
 def test_a_brief_with_twenty_findings_has_them_all_in_five_pages():
@@ -343,10 +352,10 @@ def test_the_methods_say_what_checks_share_once():
     methods = [Method(id=name, title=name, method=f"Own {name}. {shared}", rule=rule) for name in ("A", "B", "Refit")]
     checks = [sample.check(name, "calibration") for name in "AB"]
     results = with_checks(*checks, sample.check("Refit", "calibration", status="info", appendix=True), methods=methods)
-    first, second = map(words, sections(results)["methods"].content)
-    assert shared in first and first.count("Long.") == 30
-    assert second == "B. Own B. The rest is as for “A”.The rule is the same as for “A”."
-    assert len(sections(at("full", results))["methods"].content) == 3
+    first, second = sections(results)["methods"].content[0].groups[0].rows
+    assert shared in words(first[1]) and words(first[2]).count("Long.") == 30
+    assert list(map(words, second)) == ["B", "Own B. The rest of the method is as for “A”.", "The same as for “A”."]
+    assert len(sections(at("full", results))["methods"].content[0].groups[0].rows) == 3
 
 
 @pytest.mark.parametrize(("settings", "in_force"), [({}, False), ({"calibration": "through_the_cycle"}, True)])
@@ -398,6 +407,50 @@ def test_horizons_go_across():
 
 def test_pluto_and_tasches_bounds_lead_where_defaults_are_few():
     data = book().assign(pd=lambda rows: rows.pd / 100, y=lambda rows: rows.y * (rows.y.cumsum() <= 6))
-    section = sections(review(data, grade="grade"))["area-grades"]
-    assert "Only 6 defaults occurred; at 90% confidence the most prudent PD ranges from" in words(section.content[0])
+    found = sections(review(data, grade="grade"))
+    section = found["area-grades"]
+    assert "Only 6 defaults occurred; at 90% confidence the most prudent PD ranges from" in words(found["summary"])
+    assert "Pluto" in words(section.content[0].groups[0])
     assert exhibits(section)[1][0] == "Most prudent PD by grade"
+
+
+@pytest.mark.parametrize(
+    ("rating", "verdict", "departs"),
+    [
+        ("Approved", "fail", True),
+        ("Approved with conditions", "fail", True),
+        ("Not approved", "pass", True),
+        ("Approved", "warn", False),
+        ("Not approved", "fail", False),
+    ],
+)
+def test_an_opinion_against_the_verdict_is_said_to_depart_from_it(rating, verdict, departs):
+    results = sample.results(opinion=Opinion(rating=rating), verdict=verdict, narrative=Narrative())
+    found = sections(results)
+    for part in (Edition(results).document.cover, found["summary"], found["sign-off"]):
+        assert ("departs from the verdict of the tests" in words(part)) == departs
+    assert ("has given no reason" in words(found["summary"])) == departs
+
+
+def test_samples_that_differ_have_their_status_on_their_figures():
+    ratio = Figure(label="Ratio", value=1.5, style="decimal2")
+    checks = [sample.check("level", "calibration", *pair, figure=ratio) for pair in (("a", "pass"), ("b", "warn"))]
+    assert register(sections(two_samples(*checks)))[1][2:] == ["1.50", "▲ 1.50", "–", "▲ Warn"]
+
+
+def test_a_brief_has_a_wide_headline_chart_of_curves_though_graver_results_fill_it():
+    small = [sample.chart(name=name) for name in "abcde"]
+    checks = [
+        sample.check("level", "calibration", status="fail", charts=small),
+        sample.check("early", "calibration", charts=[sample.chart(name="vintages", wide=True, headline=True)]),
+    ]
+    results = at("brief", with_checks(*checks, changes=sample.results().changes))
+    assert exhibits(sections(results)["evidence"])[0] == [*"abcd", "vintages"]
+
+
+def test_the_screen_folds_away_what_the_standard_length_leaves_out():
+    results = with_checks(rich())
+    shown, _, folded = sample.html(results).partition("<details")
+    assert "far (oot)" in folded and "far (oot)" not in shown
+    assert "far (oot)" not in " ".join(page.extract_text() for page in PdfReader(io.BytesIO(sample.pdf(results))).pages)
+    assert "<details" not in sample.html(at("full", results))

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _interrupted = threading.Event()
 _taken_over = threading.Event()
-PREPARE_PDF = "validator.render.delegated:prepare_pdf"
-PREPARE_HTML = "validator.render.delegated:prepare_html"
+PREPARE_PDF = "validator.render.pdf:prepare_pdf"
+PREPARE_HTML = "validator.render.edition:prepare_html"
 
 
 def take_over() -> None:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 from validator.document.fonts import Fonts
 from validator.document.manuscript import Manuscript, area_anchor, day
 from validator.document.nodes import Contents, DocumentSection, ReportDocument
-from validator.document.prose import section_prose
+from validator.document.prose import prose
 from validator.document.sections import annex, appendices, system
 from validator.document.sections.areas import SUPPORT, area_section, brief_evidence, support, support_section
-from validator.document.sections.changes import changes_section
+from validator.document.sections.comparisons import COMPARISON, changes_section, comparison_section
 from validator.document.sections.cover import KIND, cover
 from validator.document.sections.findings import brief_findings, findings_section
 from validator.document.sections.opinion import sign_off_section
-from validator.document.sections.samples import COMPARISON, comparison_section
 from validator.document.sections.scope import brief_scope, scope_section
 from validator.document.sections.summary import summary_section
 from validator.document.selection import body_of, has_many_samples
@@ -127,4 +126,4 @@ def _own_sections(results: Results, place: SectionPlace) -> list[PlannedSection]
 
 
 def _own_section(anchor: str, section: OwnSection, manuscript: Manuscript) -> DocumentSection:
-    return manuscript.section(anchor, list(section_prose(section.text, section.title, manuscript)))
+    return manuscript.section(anchor, list(prose(section.text, manuscript, section.title)))

@@ -1,6 +1,6 @@
 """Short ways to make the common nodes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from validator.document.nodes import (
     Blocks,
@@ -89,8 +89,8 @@ def grid(
     return TextGrid(tuple(columns), (RowGroup(tuple(rows)),), style, least=least)
 
 
-def status_columns(name: str, status: str, account: str) -> tuple[GridColumn, ...]:
-    return GridColumn(name, 19), GridColumn(status, 14.5), GridColumn(account)
+def columns_of(widths: Mapping[str, float | None]) -> tuple[GridColumn, ...]:
+    return tuple(GridColumn(title, width) for title, width in widths.items())
 
 
 def standing(check: CheckResult) -> Standing:

@@ -125,7 +125,6 @@ def numbered_figure(
         label=manuscript.next_label("Figure"),
         title=title,
         caption=sentence(title),
-        note=chart.note,
         description=f"{chart.title}. {against}: {shown}.",
         size=size,
         width=width,

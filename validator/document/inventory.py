@@ -19,6 +19,7 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.sections.findings import OVERDUE, STATUSES, costs_in_words
+from validator.document.sections.opinion import validity
 from validator.inventory import GRAVEST_FIRST, Entry, Inventory, OpenFinding
 from validator.model_types import TYPES
 from validator.results import ReviewedModel
@@ -141,11 +142,8 @@ def _opinion(model: Entry) -> Runs:
 
 
 def _validity(model: Entry, today: str) -> Runs:
-    if not (model.opinion and model.opinion.valid_until):
-        return ()
-    if model.opinion.expired(today):
-        return (TextSpan("high", (f"Expired {model.opinion.valid_until}",)),)
-    return (f"To {model.opinion.valid_until}",)
+    words = validity(model.opinion, today) if model.opinion else ""
+    return (TextSpan("high", (words,)) if model.opinion and model.opinion.expired(today) else words,)
 
 
 def _findings(model: Entry) -> Runs:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from validator.document.style import STATUS_LABELS
+from validator.document.style import INK, STATUS_LABELS
 from validator.results import Chart, Series, Severity, Status
 from validator.text import plural
 
@@ -112,8 +112,7 @@ class Divider:
 
 @dataclass(frozen=True)
 class Logo:
-    url: str  # a data: URL; empty where there is only the room for one
-    description: str
+    url: str  # a data: URL; empty where there is none
 
 
 @dataclass(frozen=True)
@@ -245,7 +244,6 @@ class NumberedFigure:
     label: ExhibitLabel
     title: str
     caption: str  # the title as a sentence
-    note: str
     description: str  # for those who cannot see it
     size: FigureSize
     width: float  # in points
@@ -321,14 +319,14 @@ class Contents:
 @dataclass(frozen=True)
 class ReportDocument:
     title: str
-    author: str
-    description: str
     created: str  # ISO 8601
-    page_size: Literal["A4", "Letter"]
-    accent: str
     header: str  # on every page but the cover, as is the footer
     footer: str
     classification: str  # on every page
-    cover: Blocks
     body: tuple[DocumentSection | Contents, ...]
+    cover: Blocks = ()
     folded: DocumentSection | None = None  # what the length leaves out, which a screen has room for
+    author: str = ""
+    description: str = ""
+    page_size: Literal["A4", "Letter"] = "A4"
+    accent: str = INK

@@ -48,14 +48,10 @@ POINTS_PER_PIXEL = 0.75  # a screenshot is set at its own size, and never larger
 MOST_HEIGHT = 480  # points, which leaves room on the page for a heading and the caption
 
 
-def prose(markdown: str, manuscript: Manuscript) -> Blocks:
-    """Text below one of the document's own headings."""
-    return _panel(ProseWriter(manuscript, manuscript.results.narrative.pictures).write(markdown))
-
-
-def section_prose(markdown: str, title: str, manuscript: Manuscript) -> Blocks:
-    """A whole section. A file that opens with the section's title does not show it twice."""
-    return _panel(ProseWriter(manuscript, manuscript.results.narrative.pictures, top_level=3).write(markdown, title))
+def prose(markdown: str, manuscript: Manuscript, title: str = "") -> Blocks:
+    """Text below one of the document's headings, or with `title` a whole section, which does not show it twice."""
+    writer = ProseWriter(manuscript, manuscript.results.narrative.pictures, top_level=3 if title else 4)
+    return _panel(writer.write(markdown, title))
 
 
 def finding_prose(markdown: str, pictures: Mapping[str, str], manuscript: Manuscript) -> Blocks:

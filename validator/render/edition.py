@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from validator.document.build import build_document
 from validator.document.fonts import Fonts
 from validator.document.nodes import DocumentSection, Gallery, NumberedFigure, ReportDocument
 from validator.labels import with_labels
-from validator.render.templating import fill, load_fonts
+from validator.render.templating import compile_templates, fill, load_fonts
 from validator.render.variables import template_variables
 from validator.results import Results
 
@@ -56,3 +57,13 @@ class Edition:
 def render_html(edition: Edition) -> str:
     """One file, which needs no network and no scripts."""
     return fill("report.html", edition.variables | {"medium": "html"}, edition.templates)
+
+
+def prepare_html() -> None:
+    """For the command's second process, which loads libraries while the review is computed."""
+    import_module("validator.render.charts.draw")
+    compile_templates()
+
+
+def html(results: Results, templates: Path | None) -> str:
+    return render_html(Edition(results, templates))

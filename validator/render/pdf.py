@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure
 from validator.document.style import CHART_TEXT_SIZE, FONT, printable
 from validator.render.edition import Edition
-from validator.render.printing import Printout, print_page
-from validator.render.templating import fill
+from validator.render.printing import Printout, print_page, print_trial
+from validator.render.templating import compile_templates, fill
 from validator.render.variables import template_variables
 from validator.results import Results
+from validator.worker import receive
 
 STRETCHED = 'preserveAspectRatio="none"'
 BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}  # as a share of the text
@@ -27,10 +29,21 @@ def render_pdf(edition: Edition, attachments: Mapping[str, bytes], printout: Pri
 
 def _print_alone(edition: Edition, attachments: Mapping[str, bytes]) -> Printout:
     charts = pdf_charts(edition)
-    return print_report(edition, attachments, lambda: charts)
+    return _print(edition, attachments, lambda: charts)
 
 
-def print_report(
+def prepare_pdf() -> None:
+    """For the command's second process, which loads libraries while the review is computed."""
+    compile_templates()
+    print_trial()
+
+
+def print_in_worker(results: Results, templates: Path | None, attachments: dict[str, bytes]) -> Printout:
+    """In that process. The first draws the charts meanwhile, and sends them."""
+    return _print(Edition(results, templates), attachments, receive)
+
+
+def _print(
     edition: Edition, attachments: Mapping[str, bytes], wait_for_charts: Callable[[], dict[str, str]]
 ) -> Printout:
     variables = template_variables(replace(edition.document, folded=None), edition.labelled, _link)

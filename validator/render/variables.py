@@ -92,7 +92,7 @@ class PlainData:
         return {
             "title": figure.title,
             "caption": figure.caption,
-            "note": figure.note,
+            "note": figure.chart.note,
             "description": figure.description,
             "size": figure.size,
             "width": figure.width,

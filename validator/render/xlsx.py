@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 
 from validator.document.sections import annex
 from validator.document.sections.findings import STATUSES
@@ -10,7 +9,7 @@ from validator.document.sections.opinion import validity
 from validator.model_types import TYPES
 from validator.render.inventory import figures_sheet
 from validator.render.sheets import FIRST_ROW, SheetBook, SheetCell, open_book, texts
-from validator.results import Changes, CheckResult, Column, Finding, Results
+from validator.results import Changes, CheckResult, Column, Finding, Results, Table
 
 LONGEST_TAB = 31  # Excel's limit, in characters
 CONTINUOUS_WORDS = {"auc": "concordance", "brier": "mse"}
@@ -161,18 +160,6 @@ def _values(book: SheetBook, results: Results) -> None:
     book.sheet("Values", "Every value", ["Check", "Identifier", "Sample", "Name", "Value"], rows)
 
 
-@dataclass(frozen=True)
-class TableSheet:
-    """One of a check's tables, with its samples one below another."""
-
-    tab: str
-    check: str
-    title: str
-    note: str
-    heads: list[str]
-    rows: list[list[SheetCell]]
-
-
 def _tables(book: SheetBook, results: Results) -> None:
     """A sheet for each table, after a sheet that lists them."""
     by_table: dict[tuple[str, str], list[CheckResult]] = defaultdict(list)
@@ -180,31 +167,40 @@ def _tables(book: SheetBook, results: Results) -> None:
         for name, rows in check.tables.items():
             if rows:
                 by_table[check.id, name].append(check)
-    tables = [_table(results, number, name, checks) for number, ((_, name), checks) in enumerate(by_table.items(), 1)]
+    tabs = {key: _tab(number, *key) for number, key in enumerate(by_table, 1)}
 
-    listed = [[*texts(table.tab, table.check, table.title), (len(table.rows), "count")] for table in tables]
+    listed: list[list[SheetCell]] = []
+    for (check, name), checks in by_table.items():
+        count = sum(len(one.tables[name]) for one in checks)
+        listed.append([*texts(tabs[check, name], checks[0].title, _layout(name, checks).title), (count, "count")])
     index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
-    for row, table in enumerate(tables, FIRST_ROW):
-        index.write_url(row, 0, f"internal:'{table.tab}'!A1", string=table.tab)
-        book.sheet(table.tab, table.title, table.heads, table.rows, table.note, sortable=True)
+    for row, (key, tab) in enumerate(tabs.items(), FIRST_ROW):
+        index.write_url(row, 0, f"internal:'{tab}'!A1", string=tab)
+        _table(book, results, tab, key[1], by_table[key])
 
 
-def _table(results: Results, number: int, name: str, checks: list[CheckResult]) -> TableSheet:
-    """The columns that the document shows come first, and the others follow under their keys."""
+def _tab(number: int, check: str, table: str) -> str:
+    words = " ".join(dict.fromkeys([str(number), check, table]))
+    return re.sub(r"[\W_]+", " ", words)[:LONGEST_TAB].strip()
+
+
+def _layout(name: str, checks: list[CheckResult]) -> Table:
+    """The last sample's, with the columns of all."""
     layouts = [layout for check in checks for layout in check.layouts if layout.name == name]
-    columns = {column.key: column for layout in layouts for column in layout.columns}
+    last = layouts[-1] if layouts else Table(name=name, title=name, columns=[])
+    return last.model_copy(update={"columns": [column for layout in layouts for column in layout.columns]})
+
+
+def _table(book: SheetBook, results: Results, tab: str, name: str, checks: list[CheckResult]) -> None:
+    """With its samples one below another. The columns that the document shows come first."""
+    layout = _layout(name, checks)
+    columns = {column.key: column for column in layout.columns}
     for key in dict.fromkeys(key for check in checks for row in check.tables[name] for key in row):
         columns.setdefault(key, Column(key=key, title=_named(results, key)))
-    words = " ".join(dict.fromkeys([str(number), checks[0].id, name]))
-    return TableSheet(
-        tab=re.sub(r"[\W_]+", " ", words)[:LONGEST_TAB].strip(),
-        check=checks[0].title,
-        title=layouts[-1].title if layouts else name,
-        note=layouts[-1].note if layouts else "",
-        heads=["Sample", *(column.title for column in columns.values())],
-        rows=[
-            [*texts(check.sample), *((row.get(key), column.style) for key, column in columns.items())]
-            for check in checks
-            for row in check.tables[name]
-        ],
-    )
+    rows: list[list[SheetCell]] = [
+        [*texts(check.sample), *((row.get(key), column.style) for key, column in columns.items())]
+        for check in checks
+        for row in check.tables[name]
+    ]
+    heads = ["Sample", *(column.title for column in columns.values())]
+    book.sheet(tab, layout.title, heads, rows, layout.note, sortable=True)

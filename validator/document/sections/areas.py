@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from validator.document.compose import (
     COMPARED,
     cell,
+    columns_of,
     heading,
     joined,
     override_note,
@@ -13,7 +14,6 @@ from validator.document.compose import (
     quiet,
     row_name,
     standing,
-    status_columns,
 )
 from validator.document.figures import MANY_CATEGORIES, fits_half, galleries
 from validator.document.manuscript import Manuscript, area_anchor
@@ -31,8 +31,8 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.prose import comment
+from validator.document.sections.comparisons import comparison_table
 from validator.document.sections.findings import linked
-from validator.document.sections.samples import comparison_table
 from validator.document.selection import NO_PASS, TROUBLE, Telling, key_drawings, leading_results, rest_of
 from validator.document.tables import check_tables, rows_shown
 from validator.results import GRAVITY, Area, CheckResult, gravest_samples
@@ -116,7 +116,7 @@ def _evidence(
             labels += [table.label for table in own_tables]
             checks.append(CheckEntry(telling.group[0].title, tuple(telling.told), tuple(labels)))
             rows.append(_check_rows(checks[-1], leading_results(telling.group), in_body, manuscript))
-    told = [TextGrid(status_columns("Check", "Status", "Result"), tuple(rows), "results")] if rows else []
+    told = [TextGrid(columns_of({"Check": 19, "Status": 14.5, "Result": None}), tuple(rows), "results")] if rows else []
     own_words = manuscript.results.narrative.comments.get(area.id, "")
     figures = tuple(figure for gallery in charts for figure in gallery.figures)
     return [*told, *charts, *tables], AreaEntry(area, own_words, tuple(checks), figures, tuple(tables))

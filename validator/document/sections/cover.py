@@ -41,7 +41,7 @@ def cover(results: Results, missing_glyphs: Sequence[str]) -> Blocks:
     model = results.model
     draft = () if results.signed_off else (" ", TextSpan("draft", ("DRAFT",)))
     content: list[Block] = [
-        Logo(results.branding.logo, "Logo"),
+        Logo(results.branding.logo),
         paragraph(KIND, *draft, style="kind"),
         Heading((model.name,), level=1),
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from validator.document.compose import (
+    bullets,
     cell,
     fact,
     facts,
@@ -58,10 +59,18 @@ def brief_findings(manuscript: Manuscript) -> DocumentSection:
     findings = [*results.findings, *results.carried_findings]
     findings.sort(key=lambda finding: (finding.status == "closed", *finding.priority))
     explained = [*findings[:MOST_EXPLAINED], *(finding for finding in findings if finding.why_open)]
-    content = [register(findings, manuscript, explained)]
-    if closed := [f"{one.id}, “{one.title}”" for one in (results.changes.closed if results.changes else [])]:
-        content.append(paragraph(f"Closed since the last review: {listing(closed)}.", style="note"))
-    return manuscript.section("findings", content)
+    return manuscript.section("findings", [register(findings, manuscript, explained), *ended_findings(results)])
+
+
+def ended_findings(results: Results) -> list[Block]:
+    """Those of the last review that are closed, or now part of another."""
+    ended = [*results.changes.closed, *results.changes.merged] if results.changes else []
+    items = [
+        f"{one.id} ({results.severity_name(one.severity)}), “{one.title}”. "
+        + (f"Closed. {one.reason}" if one.status == "closed" else one.why_open)
+        for one in ended
+    ]
+    return [heading("Closed or merged since the last review"), bullets(items)] if items else []
 
 
 def register(findings: Sequence[Finding], manuscript: Manuscript, explained: Sequence[Finding] = ()) -> Block:
@@ -74,8 +83,10 @@ def register(findings: Sequence[Finding], manuscript: Manuscript, explained: Seq
         title = strong(plain.title) if explained else plain.title
         about = GridCell((title, *remarks(finding, results)), _in_short(plain) if finding in explained else ())
         due = (LineBreak(), quiet(f"Due {due_in_words(finding)}")) if finding.due else ()
+        old = (LineBreak(), quiet(f"{age(finding.age_days)} old")) if finding.age_days else ()
         owner = [cell(finding.owner or "Not yet assigned", *due)] if is_assigned else []
-        rows.append((row_name(linked(finding, manuscript)), severity_cell(finding.severity, results), about, *owner))
+        name = row_name(linked(finding, manuscript), *old)
+        rows.append((name, severity_cell(finding.severity, results), about, *owner))
     columns = [GridColumn("Identifier", 16), GridColumn("Severity", 10), GridColumn("Finding")]
     columns += [GridColumn("Owner", 20)] if is_assigned else []
     return grid(columns, rows, least=36) if rows else paragraph("There are no open findings.")
@@ -146,7 +157,7 @@ def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
 
     particulars = facts(
         Fact("Finding", _about(finding, manuscript)),
-        Fact("Status", _status(finding)),
+        fact("Status", _status(finding)),
         fact("Validator’s reason", finding.reason and sentence(finding.reason)),
         text("Evidence", finding.evidence, _is_typed(finding, "evidence")),
         fact("Related results", "; ".join(finding.related)),
@@ -173,14 +184,12 @@ def _about(finding: Finding, manuscript: Manuscript) -> Runs:
     return joined(about, " · ")
 
 
-def _status(finding: Finding) -> Runs:
+def _status(finding: Finding) -> str:
     status = STATUSES[finding.status]
     if finding.status == "closed" and finding.source == "checks":
         status += " by the validator, although the checks still find the problem"
-    if not finding.raised:
-        return (status,)
     since = f", {age(finding.age_days)} ago" if finding.age_days else ""
-    return (f"{status} · Raised on {day(finding.raised)}{since}",)
+    return f"{status} · Raised on {day(finding.raised)}{since}" if finding.raised else status
 
 
 def _as_computed(finding: Finding) -> str:

@@ -64,9 +64,7 @@ def earlier_opinion(results: Results) -> str:
         was = styled(review.verdict, "status").lower()
         return f"{told} The verdict then was “{was}” and is now worse, so the validator should reconsider it."
     if results.verdict == "fail":
-        return (
-            f"{told} The model failed the tests then and fails them now, so the validator should confirm the opinion."
-        )
+        return f"{told} The model still fails the tests, so the validator should confirm or change it."
     return f"{told} This review does not change it."
 
 

@@ -21,10 +21,9 @@ def scope_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [bullets([*results.scope, WHERE_THE_REST_IS])]
     content += [*comment(narrative.comments.get("scope", ""), manuscript), _samples(results.samples, manuscript)]
     content += [_input_note(source, manuscript) for source in results.inputs]
-    if narrative.purpose:
-        content += [heading("Purpose"), *prose(narrative.purpose, manuscript)]
-    if narrative.conceptual_soundness:
-        content += [heading("Conceptual soundness"), *prose(narrative.conceptual_soundness, manuscript)]
+    for title, text in (("Purpose", narrative.purpose), ("Conceptual soundness", narrative.conceptual_soundness)):
+        if text:
+            content += [heading(title), *prose(text, manuscript)]
     content += _limitations(results.limitations, prose(narrative.limitations, manuscript), manuscript)
     hinted: dict[str, list[str]] = {}
     for finding in results.findings:

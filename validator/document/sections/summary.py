@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from validator.document.compose import (
     cell,
+    columns_of,
     figure_cell,
     grid,
     heading,
@@ -14,7 +15,6 @@ from validator.document.compose import (
     quiet,
     row_name,
     standing,
-    status_columns,
     strong,
 )
 from validator.document.figures import FEW_CATEGORIES, drawn_figure
@@ -37,9 +37,9 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment
+from validator.document.sections.comparisons import COMPARISON
 from validator.document.sections.findings import CARRIED, as_plain_text, register
 from validator.document.sections.opinion import condition_list, departs, verdict_box
-from validator.document.sections.samples import COMPARISON
 from validator.document.sections.scope import MAIN_LIMITATIONS
 from validator.document.selection import MOST_SIDE_BY_SIDE, Drawing, headline_checks, key_drawings
 from validator.model_types import TYPES
@@ -49,7 +49,6 @@ from validator.text import BLANK, capital, listing, plural, sentences
 MOST_FINDINGS, MOST_CARRIED = 8, 3
 FEW_FINDINGS = 3  # with more, or with the validator's or an earlier review's words, the page has no chart
 CHART_HEIGHT = 124  # points
-SHARES = {1: (30, 36), 2: (22, 23)}  # percent of the page for the measure and the threshold, by samples that decide
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,11 @@ class SummaryExtract:
     changes: str
     areas: tuple[Area, ...]
     samples: tuple[str, ...]
-    shares: tuple[int, int]
     figures: tuple[HeadlineRow, ...]
     compared: bool  # the first sample is development
-    more_figures: bool  # there are further samples
     findings: tuple[Finding, ...]
     carried: str  # names the findings of earlier reviews that are still open
     limitations: tuple[str, ...]
-    chart: bool
     long_comment: str = ""  # always empty, as `comment` is whole
 
 
@@ -94,7 +90,8 @@ def summary_section(manuscript: Manuscript) -> DocumentSection:
     if extract.changes:
         content.append(paragraph(*_opening("Changes", "changes", manuscript), *_overdue(results), extract.changes))
     content += [*_cost(extract, results), *_key_figures(extract, manuscript)]
-    if extract.chart and (drawing := _drawing(manuscript)):
+    has_room = not (extract.comment or extract.conditions or results.changes) and len(results.findings) <= FEW_FINDINGS
+    if has_room and (drawing := _drawing(manuscript)):
         content.append(Gallery((replace(drawn_figure(drawing, "wide", manuscript), height=CHART_HEIGHT),)))
     content += [*_findings(extract, manuscript), *_areas(extract, manuscript), *_limitations(extract, manuscript)]
     return manuscript.section("summary", content, source=extract)
@@ -105,26 +102,21 @@ def _extract(manuscript: Manuscript) -> SummaryExtract:
     deciding = [sample.name for sample in gravest_samples(results.samples, results.checks)]
     compared = [] if results.changes else [sample.name for sample in results.samples if sample.name not in deciding]
     samples = (*compared[:1], *deciding[:MOST_SIDE_BY_SIDE])
-    own_words = results.narrative.comments.get("summary", "").strip()
-    conditions = tuple(results.opinion.conditions) if results.opinion else ()
     carried = [f"{one.id} ({results.severity_name(one.severity)}), “{one.title}”" for one in results.carried_findings]
     return SummaryExtract(
         outcome=results.outcome,
-        conditions=conditions,
+        conditions=tuple(results.opinion.conditions) if results.opinion else (),
         conclusion=results.conclusion,
-        comment=own_words,
+        comment=results.narrative.comments.get("summary", "").strip(),
         overrides=sum(len(check.part_overrides) or check.override is not None for check in results.checks),
         changes=results.changes.summary if results.changes else "",
         areas=tuple(area for area in results.areas if area.id in manuscript.body),
         samples=samples,
-        shares=SHARES[len(deciding[:MOST_SIDE_BY_SIDE])],
         figures=_headline_rows(samples, results),
         compared=bool(compared),
-        more_figures=manuscript.many_samples,
         findings=tuple(map(as_plain_text, results.findings[:MOST_FINDINGS])),
         carried=f"{CARRIED}: {listing(carried, MOST_CARRIED)}." if carried else "",
         limitations=tuple(results.limitations[:MAIN_LIMITATIONS]),
-        chart=not (own_words or conditions or results.changes) and len(results.findings) <= FEW_FINDINGS,
     )
 
 
@@ -157,9 +149,7 @@ def _overrides(count: int, manuscript: Manuscript) -> Paragraph:
 
 def _opening(words: str, anchor: str, manuscript: Manuscript) -> Runs:
     """A paragraph's first words in bold, and the section that says more, if this document has it."""
-    if manuscript.brief:
-        return strong(f"{words}."), " "
-    return strong(words), " (", manuscript.see(anchor), "). "
+    return strong(words), *((" (", manuscript.see(anchor), ")") if anchor in manuscript.outline else ()), ". "
 
 
 def _overdue(results: Results) -> Runs:
@@ -176,10 +166,10 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     last = {past.check: past.figure for past in results.changes.reviews[-2].figures} if results.changes else {}
     before = ["Last review"] if results.changes else [names.pop(0)] if extract.compared else []
     columns = [
-        GridColumn("Measure", extract.shares[0]),
+        GridColumn("Measure", 22 if names[1:] else 30),
         *(GridColumn(name, 13, "right") for name in before),
         *(GridColumn(name, align="centre", span=2) for name in names),
-        GridColumn("Threshold to pass", extract.shares[1]),
+        GridColumn("Threshold to pass", 23 if names[1:] else 36),
     ]
 
     rows: list[GridRow] = []
@@ -197,7 +187,7 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
         rows.append((row_name(label), *map(figure_cell, earlier), *judged, cell(row.threshold or BLANK)))
 
     title = heading("Key figures")
-    if extract.more_figures:
+    if manuscript.many_samples:
         title = heading("Key figures ", TextSpan("small", ("the two worst samples; see ", manuscript.see(COMPARISON))))
     return [title, grid(columns, rows, "headline", least=46)]
 
@@ -249,7 +239,7 @@ def _areas(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:
         rows.append((row_name(link), cell(StatusMark(area.status)), cell(capital(area.brief.removeprefix(opening)))))
     is_named = any(area.brief.startswith(opening) for area in extract.areas)
     result = f"Main result (in {sample}, unless stated)" if is_named else "Main result"
-    return [heading("Assessment by area"), grid(status_columns("Area", "Status", result), rows, "areas")]
+    return [heading("Assessment by area"), grid(columns_of({"Area": 19, "Status": 14.5, result: None}), rows, "areas")]
 
 
 def _limitations(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]:

@@ -1,13 +1,11 @@
 """The paper on a rating system: one summary, each part in brief, and one register of findings."""
 
-from collections.abc import Iterable
-
-from validator.document.compose import bullets, cell, grid, heading, paragraph, quiet, row_name, strong
+from validator.document.compose import bullets, cell, columns_of, grid, heading, paragraph, quiet, row_name, strong
 from validator.document.inventory import verdict_cells
 from validator.document.manuscript import Manuscript
 from validator.document.nodes import Block, DocumentSection, GridCell, GridColumn, GridRow, LineBreak, StatusMark
 from validator.document.prose import comment, prose
-from validator.document.sections.findings import finding_panel, register
+from validator.document.sections.findings import ended_findings, finding_panel, register
 from validator.document.sections.opinion import condition_list, verdict_box
 from validator.document.selection import file_name
 from validator.results import Headline, Results, SystemPart
@@ -25,7 +23,7 @@ def overview_section(manuscript: Manuscript) -> DocumentSection:
     content: list[Block] = [verdict_box(results), *condition_list(results)]
     titles = {"Part": 9, "Model": 27, "Verdict": 13, "Change": 15, "Proposed outcome": 26, "Open findings": 10}
     rows = [_part_row(part, results) for part in results.parts]
-    content += [paragraph(results.conclusion), _table(titles, rows)]
+    content += [paragraph(results.conclusion), grid(columns_of(titles), rows, least=44)]
     if results.changes:
         content += [heading("Changes since the last review"), paragraph(results.changes.summary)]
     content += comment(results.narrative.comments.get("summary", ""), manuscript)
@@ -55,8 +53,7 @@ def register_section(manuscript: Manuscript) -> DocumentSection:
     content.append(register(findings, manuscript, [finding for finding in findings if finding.part]))
     if any(one.expected_loss_change is not None or one.rwa_change is not None for one in findings):
         content.append(paragraph(COSTS, style="note"))
-    for closed in results.changes.closed if results.changes else []:
-        content.append(paragraph(f"Closed: {closed.id}, “{closed.title}”. {closed.reason}", style="note"))
+    content += ended_findings(results)
     content += [finding_panel(rank, one, manuscript) for rank, one in enumerate(results.findings, 1) if not one.part]
     return manuscript.section("register", content)
 
@@ -79,7 +76,7 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
         for part in results.parts
     ]
     titles = {"Part": 9, "Owner": 21, "Period": 21, "Data": 34, "Digest": 15}
-    content = [paragraph(opening, style="lead"), _table(titles, rows)]
+    content = [paragraph(opening, style="lead"), grid(columns_of(titles), rows, least=44)]
     content += comment(narrative.comments.get("scope", ""), manuscript)
     for title, text in (("Purpose", narrative.purpose), ("Conceptual soundness", narrative.conceptual_soundness)):
         if text:
@@ -94,10 +91,6 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
         limitations = bullets(f"{listing(names)}: {text}" for text, names in limited.items())
         content += [heading("Main limitations"), limitations, *prose(narrative.limitations, manuscript)]
     return manuscript.section("coverage", content)
-
-
-def _table(titles: dict[str, int], rows: Iterable[GridRow]) -> Block:
-    return grid([GridColumn(title, width) for title, width in titles.items()], rows, least=44)
 
 
 def _part_row(part: SystemPart, results: Results) -> GridRow:

@@ -15,10 +15,10 @@ from matplotlib.ticker import MaxNLocator
 from validator import text
 from validator.document.fonts import Typeface
 from validator.document.nodes import NumberedFigure, Trace
-from validator.document.style import printable
-from validator.render.charts.settings import SIZE
+from validator.document.style import CHART_TEXT_SIZE, printable
 from validator.results import Axis
 
+SIZE = CHART_TEXT_SIZE
 LINE = 10
 SWATCH = 18  # a legend entry's room for its line or marker
 LEGEND_GAP = 4

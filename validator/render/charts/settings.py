@@ -15,7 +15,6 @@ from matplotlib.ft2font import FT2Font
 from validator.document.fonts import Typeface
 from validator.document.style import CHART_TEXT_SIZE, GREY, INK
 
-SIZE = CHART_TEXT_SIZE
 SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.facecolor": "none",
@@ -23,7 +22,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titley": 1,  # a fixed place spares a measurement of every label
-    "font.size": SIZE,
+    "font.size": CHART_TEXT_SIZE,
     "lines.scale_dashes": False,
     "lines.solid_capstyle": "butt",
     "path.simplify_threshold": 0.05,
@@ -53,8 +52,8 @@ def lettering(label: str, face: Typeface) -> dict[str, Any]:
     lacking = face.lacks(label)
     family = _family_with(lacking) if lacking else None
     if family is None:
-        return {"fontproperties": font_manager.FontProperties(fname=face.path, size=SIZE)}
-    font = font_manager.FontProperties(family=[family, "DejaVu Sans"], size=SIZE)
+        return {"fontproperties": font_manager.FontProperties(fname=face.path, size=CHART_TEXT_SIZE)}
+    font = font_manager.FontProperties(family=[family, "DejaVu Sans"], size=CHART_TEXT_SIZE)
     if SHAPED.search(label):  # drawn as outlines, since WeasyPrint would set such text a letter at a time
         return {"fontproperties": font, "path_effects": [patheffects.Normal()]}
     return {"fontproperties": font}

@@ -162,7 +162,7 @@ class BlockWriter:
             picture.save(file, "PNG", icc_profile=None)
             width, height = picture.size
             scale = min(LOGO_ROOM[0] / width, LOGO_ROOM[1] / height, POINTS_PER_PIXEL)
-            paragraph.append(self._picture(file.getvalue(), scale * width, scale * height, "Logo", logo.description))
+            paragraph.append(self._picture(file.getvalue(), scale * width, scale * height, "Logo", "Logo"))
         return paragraph
 
     def _list(self, items: nodes.ItemList, surround: Surround) -> list[Element]:
@@ -264,12 +264,8 @@ class BlockWriter:
         return written
 
     def _gallery(self, gallery: nodes.Gallery, room: float) -> list[Element]:
-        """Figures that stand side by side are the cells of a table with no rules."""
+        """The figures are the cells of a table with no rules."""
         width = room / ABREAST[gallery.figures[0].size]
-        if len(gallery.figures) == 1:
-            content = self._figure(gallery.figures[0], width)
-            keep_with_next(*content[:-1])
-            return content
         cells = [tables.table_cell(width, self._figure(figure, width - 4)) for figure in gallery.figures]
         table = tables.empty_table([width] * len(cells), None, 0, 2, headed=False)
         table.append(tables.table_row(cells, unbroken=True))
@@ -278,8 +274,8 @@ class BlockWriter:
     def _figure(self, figure: nodes.NumberedFigure, room: float) -> list[Element]:
         written = self._exhibit(figure, chart_png(figure, self._face), figure.description, room)
         written[0].pPr.keepNext_val = False  # in a cell, it would hold the row to the next
-        if figure.note:
-            written.append(self.paragraph("Report Note", *text_runs(figure.note)))
+        if figure.chart.note:
+            written.append(self.paragraph("Report Note", *text_runs(figure.chart.note)))
         return written
 
     def _exhibit(

@@ -32,24 +32,12 @@ ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 COLUMN_GAP = 36  # points; Word's default
 LEAST_WIDTH = 72  # points
 NUMBER_ROOM = 24  # points, before a section's title
-COVER_ROW = 14  # points
-SIGNATURE_ROW = 28
+SIGNATURE_ROW = 28  # points
 UNKNOWN_FACE = 0.9  # tables are set smaller in a template's face, which may be as wide as Arial
 LONGEST_PROPERTY = 255
 # A report that uses every part of a template.
-TRIAL = ReportDocument(
-    title="",
-    author="",
-    description="",
-    created="2000-01-01",
-    page_size="A4",
-    accent=INK,
-    header="Trial",
-    footer="Trial",
-    classification="Trial",
-    cover=(),
-    body=(DocumentSection("trial", "1", "Trial", (Paragraph((Footnote(1, ()),)),)),),
-)
+TRIAL_SECTION = DocumentSection("trial", "1", "Trial", (Paragraph((Footnote(1, ()),)),))
+TRIAL = ReportDocument("", "2000-01-01", header="Trial", footer="Trial", classification="Trial", body=(TRIAL_SECTION,))
 
 
 def read_template(path: Path) -> WordTemplate:
@@ -101,7 +89,7 @@ def _write_body(document: ReportDocument, place: Element, writer: BlockWriter, p
     """Gives each section's title by its anchor."""
     count = sum(isinstance(part, DocumentSection) and part.number.isdigit() for part in document.body)
     sections, appendices = _sequences(place, count, writer)
-    written = writer.blocks(document.cover, replace(page, row_height=COVER_ROW))
+    written = writer.blocks(document.cover, page)
     titles: dict[str, Element] = {}
     first = next(part for part in document.body if isinstance(part, DocumentSection))
     for part in document.body:

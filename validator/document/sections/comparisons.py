@@ -1,28 +1,42 @@
-"""Headline figures side by side: those of many samples, or of the reviews so far."""
+"""Results side by side: those of many samples, or of this review and the ones before it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from validator.document.compose import paragraph
+from validator.document.compose import cell, columns_of, grid, heading, paragraph, strong
 from validator.document.figures import ABREAST, MANY_CATEGORIES, numbered_figure
 from validator.document.manuscript import Manuscript, day
-from validator.document.nodes import Block, DocumentSection, FigureSize, Gallery, Look, NumberedTable, StatusMark
+from validator.document.nodes import (
+    Block,
+    DocumentSection,
+    FigureSize,
+    Gallery,
+    GridColumn,
+    Look,
+    NumberedTable,
+    Panel,
+    StatusMark,
+)
+from validator.document.sections.findings import ended_findings
+from validator.document.sections.opinion import earlier_opinion
 from validator.document.selection import NO_PASS, TROUBLE, headline_checks, worst_status
 from validator.document.tables import numbered_table
 from validator.results import (
     GRAVITY,
     Axis,
     Cell,
+    Changes,
     Chart,
     Column,
     Figure,
     PastFigure,
+    PastReview,
     Results,
     SampleRecord,
     Series,
     Status,
 )
-from validator.text import listing
+from validator.text import listing, plural
 
 COMPARISON = "samples"  # the section's anchor
 SAMPLE_CHARTS, REVIEW_CHARTS = 2, 6  # at most
@@ -75,9 +89,8 @@ def comparison_table(manuscript: Manuscript, samples: Sequence[SampleRecord]) ->
     return _table("sample", _sample_lines(manuscript.results, samples), manuscript, more)
 
 
-def trends(manuscript: Manuscript) -> list[Block]:
+def _trends(reviews: Sequence[PastReview], manuscript: Manuscript) -> list[Block]:
     """A figure whose label has changed is another measure, and starts a line of its own."""
-    reviews = manuscript.results.changes.reviews if manuscript.results.changes else []
     lines = [
         Line(one.name, one.verdict, {f"{past.check}: {past.figure.label}": past for past in one.figures})
         for one in reviews
@@ -164,3 +177,51 @@ def _galleries(charts: Sequence[Chart], size: FigureSize, manuscript: Manuscript
     looks = {"": Look(manuscript.accent)}
     figures = tuple(numbered_figure(manuscript, chart.title, {"": chart}, looks, size) for chart in charts)
     return [Gallery(figures[start : start + ABREAST[size]]) for start in range(0, len(figures), ABREAST[size])]
+
+
+def changes_section(changes: Changes, manuscript: Manuscript) -> DocumentSection:
+    results = manuscript.results
+    content: list[Block] = [paragraph(changes.summary, f" {earlier_opinion(results)}" if results.opinion else "")]
+    content += [*_thresholds(changes), *_lapsed_overrides(changes, results)]
+    content += [*_trends(changes.reviews, manuscript), *ended_findings(results)]
+    return manuscript.section("changes", content)
+
+
+def _thresholds(changes: Changes) -> list[Block]:
+    if not changes.thresholds:
+        return []
+    columns = [GridColumn("Setting", 50), GridColumn("Last review", 25), GridColumn("This review", 25)]
+    alike: dict[tuple[str, str], list[str]] = {}  # a release may move one default in many checks
+    for change in changes.thresholds:
+        alike.setdefault((change.before, change.after), []).append(change.key)
+    rows = [(cell(", ".join(keys)), cell(before), cell(strong(after))) for (before, after), keys in alike.items()]
+    content = (
+        heading(f"{plural(len(changes.thresholds), 'threshold')} changed since the last review"),
+        paragraph("Results under a changed threshold cannot be compared with the last review’s.", style="small"),
+        grid(columns, rows),
+    )
+    return [Panel("alert", content)]
+
+
+def _lapsed_overrides(changes: Changes, results: Results) -> list[Block]:
+    if not changes.lapsed_overrides:
+        return []
+    now = {(check.id, check.sample): check.status for check in results.checks}
+    titles = {"Check": 21, "Sample": 14, "Computed": 15, "Overridden to": 13, "Approver": 22, "Status now": 15}
+    rows = [
+        (
+            cell(override.name),
+            cell(override.sample),
+            cell(StatusMark(override.computed)),
+            cell(StatusMark(override.status)),
+            cell(override.approver),
+            cell(StatusMark(now.get((override.check, override.sample), "not_assessed"))),
+        )
+        for override in changes.lapsed_overrides
+    ]
+    content = (
+        heading(f"{plural(len(rows), 'override')} of the last review lapsed"),
+        paragraph("An override is valid for one review only, so the computed status applies again.", style="small"),
+        grid(columns_of(titles), rows, least=40),
+    )
+    return [Panel("alert", content)]
