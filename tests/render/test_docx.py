@@ -63,11 +63,13 @@ def test_every_style_of_node_has_a_look():
         return literals(eval(node.__annotations__[field], vars(nodes)))
 
     assert literals(nodes.ParagraphStyle) - {""} == set(blocks.PARAGRAPH_STYLES)
-    assert literals(nodes.FigureSize) == set(blocks.FIGURES_ABREAST)
+    assert literals(nodes.FigureSize) == set(blocks.ABREAST)
     assert literals(nodes.GridStyle) == set(tables.CELL_LOOKS)
     assert choices(nodes.TextSpan, "style") | choices(nodes.GridCell, "tone") == set(blocks.EMPHASES)
     panels = [nodes.Panel(role, (nodes.Paragraph((role,)),)) for role in sorted(choices(nodes.Panel, "role"))]
-    assert [line for line in lines(with_body(*panels))[1:] if line] == [p.role for p in panels if p.role != "notes"]
+    assert [line for line in lines(with_body(*panels))[1:] if line] == [
+        p.role for p in panels if p.role not in ("notes", "screen")
+    ]
 
 
 @pytest.mark.parametrize("block", [3.5, nodes.Paragraph((3.5,)), nodes.Panel("sidebar", ())])
@@ -79,12 +81,12 @@ def test_an_unknown_node_is_an_error(block):
 def test_every_text_of_the_document_is_there(edition, report):
     written = " ".join(" ".join(lines(report) + lines(report, "word/footnotes.xml")).split())
     texts = []
-    for node in walk(edition.document):
+    for node in walk((edition.document.cover, edition.document.body)):
         texts += [run for run in getattr(node, "runs", ()) if isinstance(run, str)]
         texts += [getattr(node, name, None) for name in ("label", "caption", "note")]
         if isinstance(node, nodes.StatusMark | nodes.CrossReference):
             texts.append(node.text)
-        if isinstance(node, nodes.GridColumn | nodes.NumberedTable | nodes.TextGrid | nodes.DocumentSection):
+        if isinstance(node, nodes.GridColumn | nodes.NumberedTable | nodes.DocumentSection):
             texts.append(node.title)
     texts = [" ".join(one.split()) for one in texts if isinstance(one, str)]
     assert len(texts) > 300
@@ -149,10 +151,10 @@ def test_a_tables_rows_are_held_together_all_or_none(report):
 def test_merged_cells_and_a_row_too_tall_for_a_page():
     first = (nodes.GridCell(("a",)), nodes.GridCell(("b",)), nodes.GridCell(("c",)))
     second = (nodes.GridCell(("d",)), nodes.GridCell(("long " * 2000,), column_span=2))
-    report = with_body(nodes.TextGrid((), (nodes.RowGroup((first, second)),)))
+    report = with_body(nodes.TextGrid(tuple(map(nodes.GridColumn, "xyz")), (nodes.RowGroup((first, second)),)))
     (table,) = docx.Document(io.BytesIO(report)).tables
-    assert [[cell.text[:4] for cell in row.cells] for row in table.rows] == [["a", "b", "c"], ["d", "long", "long"]]
-    assert [text(row) for row in find(report, "//w:tr[w:trPr/w:cantSplit]")] == ["abc"]
+    assert [[cell.text[:4] for cell in row.cells] for row in table.rows[1:]] == [["a", "b", "c"], ["d", "long", "long"]]
+    assert [text(row) for row in find(report, "//w:tr[w:trPr/w:cantSplit]")] == ["xyz", "abc"]
 
 
 def test_a_status_is_a_shape_a_word_and_a_colour():
@@ -228,7 +230,7 @@ TEAL = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 3 2"><rect width="3
 
 @pytest.mark.parametrize("url", [word.picture(), word.picture("JPEG"), word.picture("JPEG", keep_rgb=True), svg(TEAL)])
 def test_a_logo_keeps_its_colour_and_shape(url):
-    report = with_body(nodes.Logo(url, "Logo", low=False))
+    report = with_body(nodes.Logo(url))
     (content,) = (content for name, content in word.files(report).items() if "media" in name)
     assert Image.open(io.BytesIO(content)).convert("RGB").getpixel((9, 9)) == pytest.approx((0, 128, 128), abs=3)
     assert find(report, "//wp:extent/@*") == [str(75 * 12700), str(50 * 12700)]

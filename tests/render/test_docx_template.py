@@ -75,7 +75,7 @@ def test_first_and_even_pages_are_marked_too(tmp_path):
 @pytest.mark.parametrize(("texts", "new_page"), [(["Preface", "", ""], True), ([""], False)])
 def test_with_no_marker_the_report_follows_the_template(tmp_path, texts, new_page):
     report = word.write(FEW, word.save(document(*texts), tmp_path / "t.docx"))
-    assert lines(report)[:2] == (["Preface", "Summary"] if new_page else ["", "Model validation report DRAFT"])
+    assert lines(report)[:2] == (["Preface", "Contents"] if new_page else ["", "Model validation report DRAFT"])
     assert bool(find(report, "(//w:p[w:pPr/w:pStyle])[1]//w:pageBreakBefore")) == new_page
 
 

@@ -39,7 +39,7 @@ def test_sections_come_in_order_and_every_link_has_its_target(page):
 
 def test_figures_and_tables_are_numbered_in_the_order_of_the_page(page):
     assert re.findall(r'id="figure-(\d+)"', page) == list("1234")
-    assert re.findall(r'id="table-(\d+)"', page) == list("12345678")
+    assert re.findall(r'id="table-(\d+)"', page) == list("1234")
 
 
 def test_the_report_is_a_draft_until_signed_off(page):
@@ -74,8 +74,11 @@ def test_a_crash_on_a_development_sample_is_shown_in_its_section():
 
 def test_changes_name_thresholds_and_the_fate_of_each_finding(page):
     text = words(page, 'id="changes"', "</section>")
-    for expected in ("auc.pass.at_least 0.75 0.7", "New SEG-1", "Closed PSI-1", "Still open VIF-1", "Pass 0.810"):
+    for expected in ("auc.pass.at_least 0.75 0.7", "PSI-1 (Medium), “The score has shifted”.", "0.810 ● Pass"):
         assert expected in text
+    findings = words(page, 'id="findings"', "</section>")
+    assert "SEG-1 · High severity · New" in findings and "Still open from earlier reviews" in findings
+    assert "VIF-1" in findings.partition("Still open from earlier reviews")[2]
 
 
 def with_table(rows, columns):
@@ -101,7 +104,7 @@ def test_a_table_too_wide_for_the_page_comes_in_parts_that_repeat_the_first_colu
 
 def test_a_grid_of_statuses_has_shapes_and_a_legend(page):
     assert "Cards " + "● " * 23 + "▲ Loans" in words(page)
-    assert words(page, 'id="table-7"', "</section>").endswith("● Pass ▲ Warn")
+    assert words(page, 'id="table-4"', "</section>").endswith("● Pass ▲ Warn")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_the_page_has_a_line_for_each_model_and_then_the_register():
     models = words(page, '<section id="models">', "</section>")
     assert models.index("broken") < models.index("Cards <b>") < models.index("Mortgages")
     assert "■ Fail Worse: was pass No opinion 2 open, 1 High 1 overdue Draft" in models
-    assert "● Pass Better: was warn Approved (2025) Expired 2027-01-14 None open" in models
+    assert "● Pass Better: was warn Approved (2025) Expired on 14 January 2027 None open" in models
     register = words(page, '<section id="register">', "</section>")
     assert "MV-1 Low =Brokers Open 13 months Retail Risk 2026-Q2 Overdue Cards <b> SEG-1 High" in register
     assert 'href="cards%20%231/report.html"' in page

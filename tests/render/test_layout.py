@@ -141,12 +141,14 @@ def test_many_samples_are_rows_of_one_table_and_lines_of_one_chart():
     within, broken = figures(found["samples"])[0].traces
     assert (len(within.series.x), broken.series.x, broken.series.y) == (48, [3, 5], [1.03, 1.05])
 
+    assert "Verdicts in the 50 samples: Fail in s3; Warn in s5; Pass in 48." in words(found["samples"])
+
     area = found["area-calibration"]
     overlay, own = figures(area)
     assert [trace.name for trace in overlay.traces] == ["Other samples"] * 49 + ["s3"]
     assert own.title == "ROC curve (s3)"
     assert [table.title for table in blocks(area, NumberedTable)] == ["Groups (s3)"]
-    assert "Results in the other 49 samples: warn in s5; pass in 48." in words(area)
+    assert "Results in the other 49 samples: Warn in s5; Pass in 48." in words(area)
     assert register(found) == [
         ["Check", "Measure", "50 samples", "Threshold", "Status"],
         ["Level", "Ratio", "1.00 to 1.49", "–", "■ Fail in 1 of 50"],
@@ -179,7 +181,7 @@ def test_an_inconclusive_result_lies_between_a_pass_and_a_warning_and_names_its_
     parts = sections(with_checks(*checks))
     told = words(parts["area-calibration"])
     assert "△ Inconclusive" in told and f"Rule applied: “{clause}”" in told
-    assert "Results in the other 2 samples: pass in 2." in told
+    assert "Results in the other 2 samples: Pass in 2." in told
     checks.append(sample.check("level", "calibration", "d", "warn", title="Level"))
     assert register(sections(with_checks(*checks)))[1][-1] == "▲ Warn in 1 of 4"
 
@@ -264,7 +266,7 @@ def test_the_sample_that_decides_leads_and_the_other_is_a_column_and_a_line(fail
     found = sections(results)
     assert [column.title for column in blocks(found["summary"], TextGrid)[0].columns][1:3] == [failing, other]
     assert exhibits(found["area-calibration"]) == (["a"], [f"a ({failing})"])
-    assert f"Result in {other}: pass (Ratio: 1.50)." in words(found["area-calibration"])
+    assert f"Result in {other}: Pass (Ratio: 1.50)." in words(found["area-calibration"])
     charts, tables = exhibits(sections(at("full", results))["support"])
     assert (len(charts), len(tables)) == (5, 5)
 
@@ -410,7 +412,7 @@ def test_pluto_and_tasches_bounds_lead_where_defaults_are_few():
     found = sections(review(data, grade="grade"))
     section = found["area-grades"]
     assert "Only 6 defaults occurred; at 90% confidence the most prudent PD ranges from" in words(found["summary"])
-    assert "Pluto" in words(section.content[0].groups[0])
+    assert "most prudent PD ranges from" in words(section.content[0].groups[0])
     assert exhibits(section)[1][0] == "Most prudent PD by grade"
 
 

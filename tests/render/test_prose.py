@@ -52,7 +52,7 @@ def test_own_sections_stand_in_their_places_and_share_the_numbering(config):
     page = sample.html(validator.validate(config).results)
     order = re.findall(r'<h2 id="([^"]+)"', page)
     assert order[order.index("scope") + 1] == "own-3" and order[order.index("sign-off") - 1] == "own-2"
-    assert order[-1] == "own-1"
+    assert order[-2:] == ["own-1", "support"]
     for kind in ("figure", "table"):
         numbers = [int(number) for number in re.findall(f'id="{kind}-(\\d+)"', page)]
         assert numbers == list(range(1, len(numbers) + 1))

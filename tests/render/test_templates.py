@@ -83,7 +83,7 @@ def test_an_override_written_for_the_first_release_has_every_block_and_field(tmp
         "[cover: 0.812 15 January 2027 #1f3a5f html 3 Scope and limitations dev and oot <p><em>a</em></p> "
         '<span class="status pass">●\N{NO-BREAK SPACE}Pass</span> UnitRetail]'
     ) in page
-    assert "[check: Figure 1@figure-1 Table 3@table-3 ]" in page
+    assert "[check: Figure 1@figure-1 Table 2@table-2 ]" in page
     assert "[table: Level/left ▲/centre warn]" in page
 
 

@@ -53,8 +53,8 @@ def test_a_regraded_and_reworded_finding_shows_both_and_moves_no_verdict(on):
     level = found(report)["LEVEL"]
     assert (level.severity, level.computed_severity, level.computed_title) == ("low", "high", computed.title)
     assert report.verdict == "fail" and "Low Overlay in use" in text(report)
-    assert "Low severity · Regraded from High, as computed" in text(report)
-    assert f"As computed {computed.title}" in text(report) and "An overlay covers it." in text(report)
+    assert "Low severity · Regraded from High by the validator" in text(report)
+    assert f"Original wording {computed.title}" in text(report) and "An overlay covers it." in text(report)
 
 
 def test_an_own_finding_stays_until_it_is_closed_and_then_stays_away(on):
@@ -235,7 +235,7 @@ def test_a_version_1_pack_hands_on_its_response_and_names_its_override(tmp_path)
 def test_the_opinion_leads_the_cover_and_the_summary_beside_the_computed_verdict(on):
     opinion = {"rating": "Approved <in part>", "conditions": ["refit by June"], "valid_until": "31 Dec 2027"}
     page = sample.html(on("2026-01-10", opinion=opinion, overrides=[OVERRIDE], findings={"MV-1": OWN}).results)
-    lead = "Validator’s opinion · Valid until 31 December 2027 Approved <in part> Computed verdict: ■ Fail"
+    lead = "Validator’s opinion · Valid until 31 December 2027 Approved <in part> The tests alone give: ■ Fail"
     assert lead in words(page, '<header class="cover">', "</header>")
     summary = words(page, '<h2 id="summary">', "</section>")
     assert summary.startswith(f"1 Summary {lead}") and "Refit by June." in summary

@@ -170,9 +170,9 @@ def _tables(book: SheetBook, results: Results) -> None:
     tabs = {key: _tab(number, *key) for number, key in enumerate(by_table, 1)}
 
     listed: list[list[SheetCell]] = []
-    for (check, name), checks in by_table.items():
+    for (identifier, name), checks in by_table.items():
         count = sum(len(one.tables[name]) for one in checks)
-        listed.append([*texts(tabs[check, name], checks[0].title, _layout(name, checks).title), (count, "count")])
+        listed.append([*texts(tabs[identifier, name], checks[0].title, _layout(name, checks).title), (count, "count")])
     index = book.sheet("Tables", "Every table", ["Sheet", "Check", "Table", "Rows"], listed)
     for row, (key, tab) in enumerate(tabs.items(), FIRST_ROW):
         index.write_url(row, 0, f"internal:'{tab}'!A1", string=tab)

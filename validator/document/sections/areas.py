@@ -31,12 +31,12 @@ from validator.document.nodes import (
     TextGrid,
 )
 from validator.document.prose import comment
-from validator.document.sections.comparisons import comparison_table
+from validator.document.sections.comparisons import comparison_table, tally
 from validator.document.sections.findings import linked
-from validator.document.selection import NO_PASS, TROUBLE, Telling, key_drawings, leading_results, rest_of
+from validator.document.selection import NO_PASS, Telling, key_drawings, leading_results, rest_of
 from validator.document.tables import check_tables, rows_shown
-from validator.results import GRAVITY, Area, CheckResult, gravest_samples
-from validator.text import listing, sentences, styled
+from validator.results import Area, CheckResult, gravest_samples
+from validator.text import sentences, styled
 
 SUPPORT = "support"  # the anchor of the appendix for what the sections leave out
 BRIEF_CHARTS, BRIEF_SAMPLES = 4, 10  # at most
@@ -146,12 +146,8 @@ def _other_samples(others: Sequence[CheckResult]) -> str:
     if len(others) == 1:
         (check,) = others
         figure = f" ({check.figure.label}: {styled(check.figure.value, check.figure.style)})" if check.figure else ""
-        return f"Result in {check.sample}: {styled(check.status, 'status').lower()}{figure}."
-    clauses = []
-    for status in sorted({check.status for check in others}, key=lambda status: (-GRAVITY[status], status)):
-        names = [check.sample for check in others if check.status == status]
-        clauses.append(f"{styled(status, 'status').lower()} in {listing(names) if status in TROUBLE else len(names)}")
-    return f"Results in the other {len(others)} samples: {'; '.join(clauses)}."
+        return f"Result in {check.sample}: {styled(check.status, 'status')}{figure}."
+    return f"Results in the other {len(others)} samples: {tally({check.sample: check.status for check in others})}."
 
 
 def _account(check: CheckResult, exhibits: tuple[ExhibitLabel, ...], manuscript: Manuscript) -> Runs:

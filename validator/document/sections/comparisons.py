@@ -1,6 +1,6 @@
 """Results side by side: those of many samples, or of this review and the ones before it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from validator.document.compose import cell, columns_of, grid, heading, paragraph, strong
@@ -36,7 +36,7 @@ from validator.results import (
     Series,
     Status,
 )
-from validator.text import listing, plural
+from validator.text import listing, plural, styled
 
 COMPARISON = "samples"  # the section's anchor
 SAMPLE_CHARTS, REVIEW_CHARTS = 2, 6  # at most
@@ -61,27 +61,23 @@ def sample_statuses(results: Results) -> dict[str, Status]:
 
 
 def comparison_section(manuscript: Manuscript) -> DocumentSection:
-    results = manuscript.results
-    statuses = sample_statuses(results)
-    content: list[Block] = [
-        paragraph(StatusMark(worst_status(statuses.values())), f" {_conclusion(statuses)}", style="lead")
-    ]
-    content += _sample_charts(manuscript)
-    content.append(comparison_table(manuscript, results.samples))
-    return manuscript.section(COMPARISON, content)
+    statuses = sample_statuses(manuscript.results)
+    lead = paragraph(
+        f"Verdicts in the {len(statuses)} samples: {tally(statuses)}. ",
+        "The following sections show each check on the sample where it does worst.",
+        style="lead",
+    )
+    table = comparison_table(manuscript, manuscript.results.samples)
+    return manuscript.section(COMPARISON, [lead, *_sample_charts(manuscript), table])
 
 
-def _conclusion(statuses: dict[str, Status]) -> str:
-    failing = [name for name, status in statuses.items() if status == "fail"]
-    warning = [name for name, status in statuses.items() if status in ("warn", "error")]
-    sentences = [] if failing or warning else [f"None of the {len(statuses)} samples breaches a threshold."]
-    for names, what in ((failing, "The model fails"), (warning, "The model passes with warnings")):
-        if len(names) == len(statuses):
-            sentences.append(f"{what} in all {len(statuses)} samples.")
-        elif names:
-            sentences.append(f"{what} in {len(names)} of {len(statuses)} samples: {listing(names, 8)}.")
-    sentences.append("The following sections show each check on the sample where it does worst.")
-    return " ".join(sentences)
+def tally(statuses: Mapping[str, Status]) -> str:
+    """Of samples, by name. Those in trouble are named, and the rest counted."""
+    clauses = []
+    for status in sorted(set(statuses.values()), key=lambda status: (-GRAVITY[status], status)):
+        names = [name for name in statuses if statuses[name] == status]
+        clauses.append(f"{styled(status, 'status')} in {listing(names, 8) if status in TROUBLE else len(names)}")
+    return "; ".join(clauses)
 
 
 def comparison_table(manuscript: Manuscript, samples: Sequence[SampleRecord]) -> NumberedTable:

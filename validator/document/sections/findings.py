@@ -67,7 +67,7 @@ def ended_findings(results: Results) -> list[Block]:
     ended = [*results.changes.closed, *results.changes.merged] if results.changes else []
     items = [
         f"{one.id} ({results.severity_name(one.severity)}), “{one.title}”. "
-        + (f"Closed. {one.reason}" if one.status == "closed" else one.why_open)
+        + (f"Closed. {one.reason}".strip() if one.status == "closed" else one.why_open)
         for one in ended
     ]
     return [heading("Closed or merged since the last review"), bullets(items)] if items else []
@@ -163,7 +163,7 @@ def finding_panel(rank: int, finding: Finding, manuscript: Manuscript) -> Panel:
         fact("Related results", "; ".join(finding.related)),
         fact("Indicative cost", " · ".join(costs_in_words(finding.expected_loss_change, finding.rwa_change))),
         text("Recommended action", finding.action, _is_typed(finding, "action")),
-        fact("The tool’s wording", _as_computed(finding)),
+        fact("Original wording", _as_computed(finding)),
         fact("Owner", finding.owner or "Not yet assigned"),
         Fact("Due", _due(finding)),
         text(_response_label(finding, manuscript.results), finding.response, typed=True),

@@ -71,8 +71,10 @@ class SummaryExtract:
     changes: str
     areas: tuple[Area, ...]
     samples: tuple[str, ...]
+    shares: tuple[int, int]  # percent of the page, for the measure and the threshold
     figures: tuple[HeadlineRow, ...]
     compared: bool  # the first sample is development
+    more_figures: bool  # there are further samples
     findings: tuple[Finding, ...]
     carried: str  # names the findings of earlier reviews that are still open
     limitations: tuple[str, ...]
@@ -112,8 +114,10 @@ def _extract(manuscript: Manuscript) -> SummaryExtract:
         changes=results.changes.summary if results.changes else "",
         areas=tuple(area for area in results.areas if area.id in manuscript.body),
         samples=samples,
+        shares=(22, 23) if deciding[1:] else (30, 36),
         figures=_headline_rows(samples, results),
         compared=bool(compared),
+        more_figures=manuscript.many_samples,
         findings=tuple(map(as_plain_text, results.findings[:MOST_FINDINGS])),
         carried=f"{CARRIED}: {listing(carried, MOST_CARRIED)}." if carried else "",
         limitations=tuple(results.limitations[:MAIN_LIMITATIONS]),
@@ -166,10 +170,10 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
     last = {past.check: past.figure for past in results.changes.reviews[-2].figures} if results.changes else {}
     before = ["Last review"] if results.changes else [names.pop(0)] if extract.compared else []
     columns = [
-        GridColumn("Measure", 22 if names[1:] else 30),
+        GridColumn("Measure", extract.shares[0]),
         *(GridColumn(name, 13, "right") for name in before),
         *(GridColumn(name, align="centre", span=2) for name in names),
-        GridColumn("Threshold to pass", 23 if names[1:] else 36),
+        GridColumn("Threshold to pass", extract.shares[1]),
     ]
 
     rows: list[GridRow] = []
@@ -187,7 +191,7 @@ def _key_figures(extract: SummaryExtract, manuscript: Manuscript) -> list[Block]
         rows.append((row_name(label), *map(figure_cell, earlier), *judged, cell(row.threshold or BLANK)))
 
     title = heading("Key figures")
-    if manuscript.many_samples:
+    if extract.more_figures:
         title = heading("Key figures ", TextSpan("small", ("the two worst samples; see ", manuscript.see(COMPARISON))))
     return [title, grid(columns, rows, "headline", least=46)]
 

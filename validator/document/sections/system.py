@@ -76,7 +76,7 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
         for part in results.parts
     ]
     titles = {"Part": 9, "Owner": 21, "Period": 21, "Data": 34, "Digest": 15}
-    content = [paragraph(opening, style="lead"), grid(columns_of(titles), rows, least=44)]
+    content: list[Block] = [paragraph(opening, style="lead"), grid(columns_of(titles), rows, least=44)]
     content += comment(narrative.comments.get("scope", ""), manuscript)
     for title, text in (("Purpose", narrative.purpose), ("Conceptual soundness", narrative.conceptual_soundness)):
         if text:

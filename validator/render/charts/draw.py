@@ -6,25 +6,31 @@ So the grid is one line, the tick marks another, and each label one Text. Each a
 
 import io
 import math
+import re
+import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import groupby, zip_longest
 from typing import Any
 
+import matplotlib
+from matplotlib import font_manager, patheffects
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection, LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from PIL import Image
 
 from validator.document.fonts import Typeface
 from validator.document.nodes import Look, NumberedFigure, Trace
-from validator.document.style import GREY, INK
+from validator.document.style import CHART_TEXT_SIZE, GREY, INK
 from validator.render.charts.layout import SWATCH, ChartLayout, LegendEntry
-from validator.render.charts.settings import chart_settings, lettering
 from validator.render.charts.svg import light_elements
 from validator.results import Chart
 from validator.text import BLANK
@@ -46,6 +52,27 @@ BARS_ROOM, POINTS_ROOM = 0.76, 0.45  # shares of a category's width, for all its
 HALF = 0.48  # of a cell's side, which leaves a hairline between cells
 DEEPEST = 0.5  # tint of a cell, on which its figure can still be read
 ROOM_FOR_TENTHS = 24  # points of width
+SETTINGS: dict[Any, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.facecolor": "none",
+    "axes.linewidth": 0.5,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titley": 1,  # a fixed place spares a measurement of every label
+    "font.size": CHART_TEXT_SIZE,
+    "lines.scale_dashes": False,
+    "lines.solid_capstyle": "butt",
+    "path.simplify_threshold": 0.05,
+    "svg.fonttype": "none",
+    "text.color": INK,
+    "text.hinting": "no_hinting",
+    "text.parse_math": False,
+}
+PREFERRED_FALLBACKS = ("Noto Sans CJK JP", "DejaVu Sans")
+# Scripts whose letters join or run from right to left: Hebrew and Arabic to Myanmar, Khmer, and presentation forms.
+SHAPED = re.compile("[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+_turn = threading.RLock()  # matplotlib has one set of settings for the whole process
 
 
 def chart_svg(figure: NumberedFigure, face: Typeface) -> str:
@@ -365,3 +392,37 @@ def _per_cent(share: float | None, tenths: bool) -> str:
         return BLANK
     places, least = (1, 0.1) if tenths else (0, 1)
     return f"{100 * share:.{places}f}" if 100 * share >= least / 2 else f"<{least}"
+
+
+@contextmanager
+def chart_settings(salt: str = "") -> Iterator[None]:
+    """Ours in place of the user's, for as long as a chart is made and saved. `salt` keeps its SVG ids its own."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with _turn, matplotlib.rc_context(defaults | SETTINGS | {"svg.hashsalt": salt}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the PDF names such characters itself
+        yield
+
+
+def lettering(label: str, face: Typeface) -> dict[str, Any]:
+    """The properties of a Text that shows this label: the report's font, or else an installed one that has it."""
+    lacking = face.lacks(label)
+    family = _family_with(lacking) if lacking else None
+    if family is None:
+        return {"fontproperties": font_manager.FontProperties(fname=face.path, size=CHART_TEXT_SIZE)}
+    font = font_manager.FontProperties(family=[family, "DejaVu Sans"], size=CHART_TEXT_SIZE)
+    if SHAPED.search(label):  # drawn as outlines, since WeasyPrint would set such text a letter at a time
+        return {"fontproperties": font, "path_effects": [patheffects.Normal()]}
+    return {"fontproperties": font}
+
+
+@cache
+def _family_with(letters: frozenset[str]) -> str | None:
+    regular = [font for font in font_manager.fontManager.ttflist if font.style == "normal" and font.weight == 400]
+    regular.sort(key=lambda font: (font.name not in PREFERRED_FALLBACKS, font.name, font.fname))
+    for font in regular:
+        if font.name.startswith("Last Resort"):  # it has a box for every character
+            continue
+        file = FT2Font(font.fname)
+        if all(file.get_char_index(ord(letter)) for letter in letters):
+            return font.name
+    return None
