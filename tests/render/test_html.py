@@ -77,7 +77,7 @@ def test_changes_name_thresholds_and_the_fate_of_each_finding(page):
     for expected in ("auc.pass.at_least 0.75 0.7", "PSI-1 (Medium), “The score has shifted”.", "0.810 ● Pass"):
         assert expected in text
     findings = words(page, 'id="findings"', "</section>")
-    assert "SEG-1 · High severity · New" in findings and "Still open from earlier reviews" in findings
+    assert "SEG-1 · Medium severity · New" in findings and "Still open from earlier reviews" in findings
     assert "VIF-1" in findings.partition("Still open from earlier reviews")[2]
 
 
