@@ -53,8 +53,8 @@ def test_pages_are_marked_and_numbered(folder):
 
 @pytest.mark.parametrize("name", ["plain", "house", "crowded"])
 def test_the_summary_follows_a_cover_of_one_page(folder, name):
-    _, summary, *rest = pages(folder, name)
-    assert "1 Summary" in summary and "Contents 1 Summary 2 Findings" in " ".join([summary, *rest])
+    cover, summary, *_ = pages(folder, name)
+    assert "Contents 1 Summary 2 Findings" in cover and "1 Summary" in summary and "Key figures" in summary
 
 
 def test_libreoffice_counts_as_the_document_does(folder):

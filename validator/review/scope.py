@@ -153,7 +153,7 @@ def _basis_of_verdict(config: Config, evidence: Evidence) -> str:
     basis = f"the {listing(names)} {'samples' if names[1:] else 'sample'}"
     if config.features and config.regression.selection != "none" and regression_decides(config):
         basis += " and on the model diagnostics"
-    text = f"The verdict rests on {basis}."
+    text = f"The verdict rests on {basis}." + (" The sample with the worst result decides." if names[1:] else "")
     if evidence.reference.development:
         text += f" Results on the {named(evidence.reference.name)} sample are shown for comparison only."
     return text

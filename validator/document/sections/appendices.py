@@ -59,7 +59,7 @@ def every_check(manuscript: Manuscript) -> DocumentSection:
     marked = [one for group in groups for one in group if one.status in TROUBLE or one in leading_results(group)]
     compared = "" if all(one.decides for one in marked) else f" {COMPARED}"
     introduction = paragraph(
-        "The status is that of the worst sample that decides. " if manuscript.several_samples else "",
+        "The status is the worst of the samples that count toward the verdict. " if manuscript.several_samples else "",
         manuscript.see("methods", capital=True),
         f" gives each rule in full.{compared}",
         style="introduction",
@@ -172,7 +172,7 @@ def methods(manuscript: Manuscript) -> DocumentSection:
         is_repeated = first != method.title and len(method.rule) > A_LINE
         rule = f"The same as for “{first}”." if is_repeated else method.rule or "None. It is for information."
         rows.append((row_name(method.title), cell(_without_repeats(method, first_with)), cell(*_clauses(rule))))
-    columns = [GridColumn("Check", 15), GridColumn("Method", 49), GridColumn("Rule", 36)]
+    columns = [GridColumn("Check", 15), GridColumn("Method", 53), GridColumn("Rule", 32)]
     return manuscript.section("methods", [grid(columns, rows, "register", least=40)])
 
 

@@ -125,16 +125,17 @@ def _evidence(
 def _check_rows(entry: CheckEntry, leading: Sequence[CheckResult], in_body: bool, manuscript: Manuscript) -> RowGroup:
     others = [check for check in leading if check not in entry.results] if in_body else []
     is_routine = all(one.status in ("pass", "info") and not (one.figure and one.figure.headline) for one in leading)
+    several_decide = sum(sample.role != "development" for sample in manuscript.results.samples) > 1
     rows = []
     for check in entry.results:
         first = check is entry.results[0]
         name: list[Inline] = [entry.title] if first else []
-        if len(entry.results) > 1 or len(leading) > 1 or not check.decides:
+        if len(entry.results) > 1 or len(leading) > 1 or several_decide or not check.decides:
             name += [LineBreak(), quiet(check.sample)] if first else [quiet(check.sample)]
-        notes = [_other_samples(others)] if first and others and not is_routine else []
+        notes = [*check.notes] if check.decides else [*check.notes, COMPARED]
         if check.decided_by and check.status in NO_PASS and (first or check.decided_by != entry.results[0].decided_by):
-            notes.insert(0, f"Rule applied: “{check.decided_by}”")
-        notes += check.notes if check.decides else [*check.notes, COMPARED]
+            notes.append(f"Rule applied: “{check.decided_by}”")
+        notes += [_other_samples(others)] if first and others and not is_routine else []
         below = [paragraph(" ".join(notes), style="note")] if notes else []
         account = _account(check, entry.exhibits if first else (), manuscript)
         rows.append((row_name(*name), cell(standing(check)), GridCell(account, (*below, *override_note(check)))))

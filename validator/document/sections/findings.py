@@ -32,6 +32,7 @@ from validator.document.nodes import (
     TextSpan,
 )
 from validator.document.prose import comment, finding_prose
+from validator.document.tables import rows_shown
 from validator.markdown import opening_words
 from validator.results import Finding, Results
 from validator.text import age, listing, money_change, sentence
@@ -58,7 +59,7 @@ def brief_findings(manuscript: Manuscript) -> DocumentSection:
     results = manuscript.results
     findings = [*results.findings, *results.carried_findings]
     findings.sort(key=lambda finding: (finding.status == "closed", *finding.priority))
-    explained = [*findings[:MOST_EXPLAINED], *(finding for finding in findings if finding.why_open)]
+    explained = findings[: rows_shown(len(findings), MOST_EXPLAINED)] + [one for one in findings if one.why_open]
     return manuscript.section("findings", [register(findings, manuscript, explained), *ended_findings(results)])
 
 
