@@ -186,6 +186,7 @@ def test_one_segment_less_another_gives_no_few_losses():
 def test_a_stage_with_few_losses_takes_the_total_with_it_and_leaves_the_test():
     one = level(losing(BOOK, BOOK.stage == 2, FEW))
     assert cells(one, "stages", "losses") == [approx(BOOK.loss[BOOK.stage == 1].sum()), None, None]
+    assert cells(one, "stages", "provision") == approx([*BOOK.groupby("stage").ecl.sum(), BOOK.ecl.sum()])
     assert one.values["losses"] is None and one.values["ratio"] == approx(level(BOOK).values["ratio"])
     bought = BOOK.assign(stage=np.where(BOOK.index < 30, "POCI", BOOK.stage))
     assert cells(level(losing(bought, bought.stage == "POCI", FEW)), "stages", "stage") == ["1", "2 and POCI", "All"]
@@ -218,7 +219,7 @@ def test_a_borrower_counts_once_however_many_losses_are_theirs():
     ("change", "message"),
     [
         ({"loss": BOOK.loss.where(BOOK.default == 0)}, "is blank for a default"),
-        ({"loss": BOOK.loss + 1}, "is a loss, but 'default' shows no default"),
+        ({"loss": BOOK.loss + 1}, "column 'default': '0' is no default, but 'loss' has a loss"),
         ({"loss": -BOOK.loss}, "most losses in 'loss' are negative"),
         ({"ecl": -BOOK.ecl}, "the provision is negative in 12,000 rows"),
         ({"lgd": 100 * BOOK.lgd}, "score.lgd is no rate"),

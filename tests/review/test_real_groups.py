@@ -1,11 +1,15 @@
 """Privacy changes what is shown, and never what is judged."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from alone import only
 from lifetimes import GROUPS, LIFETIME, loans
 from losses import FULL_LGD, recoveries
+from provisions import ECL, provided
 from reviews import FULL, book, keyed, pair, result, review
 
 from validator.checks import Result, check
@@ -13,7 +17,6 @@ from validator.review.runner import catalogue
 
 COUNTS = {"target": {"events": "d", "trials": "n"}, "segments": "line", **only("segments")}
 OUTCOMES = ("events", "rate", "mean_actual", "observed")
-MODEL_TYPES = ("pd", "lgd", "lifetime", "ccf", "amount")
 SMALL_NAMES = ("qqone", "qqtwo")
 
 
@@ -24,7 +27,7 @@ def lines(**defaults_and_rows):
 
 def judgement(results):
     statuses = {(one.id, one.sample): one.status for one in results.checks}
-    return results.verdict, statuses, [(one.id, one.severity) for one in results.findings]
+    return results.verdict, statuses, {one.id: one.severity for one in results.findings}
 
 
 def test_a_small_segment_is_judged_and_neither_named_nor_counted():
@@ -87,30 +90,84 @@ def with_strays(rng, data, column, levels, most):
     return data
 
 
+def rated(rng, rows, risk):
+    """With overrides, stages, a margin and cut-offs."""
+    data = pair(book(rows, rng.integers(99)), book(rows, 99, risk=risk))
+    data["by_model"] = data.grade.mask(rng.random(len(data)) < rng.choice([0.005, 0.03]), data.previous)
+    data["stage"] = 1 + (rng.random(len(data)) < rng.choice([0.01, 0.2]))
+    data = data.assign(next=np.where(data.y, 3, 1), final=data.pd**0.95)
+    return data, FULL | {
+        "score": {"column": "final", "best_estimate": "pd"},
+        "grade": FULL["grade"] | {"before_override": "by_model"},
+        "stage": {"column": "stage", "next": "next"},
+        "cutoffs": [0.2, "top 15%"],
+        "impact": {"lgd": 1, "asset_class": "mortgage"},
+    }
+
+
+def with_open_windows(rng, rows, risk):
+    data = book(2 * rows, rng.integers(99), risk=risk)
+    start, age = rng.integers(0, 22, len(data)), rng.integers(1, 12, len(data))
+    start[:3] = 22
+    months = np.datetime64("2025-01") + np.array([start, start + age])
+    data["y"] *= start + age < 24
+    data = data.assign(month=months[0].astype(str), when=np.where(data.y, months[1].astype(str), None))
+    target = {"column": "y", "window": 12, "as_of": "2026-12-31", "defaulted": "when"}
+    return data, {"target": target, "date": "month", "grade": "grade", "report": {"annex": "ecb"}}
+
+
+def with_losses(model_type, rng, rows, risk):
+    data = pair(recoveries(rows, rng.integers(99)), recoveries(rows, 99, loss=risk)).rename(columns={"pool": "grade"})
+    config = FULL_LGD | {"model": {"type": model_type}, "score": "p", "grade": FULL_LGD["grade"] | {"column": "grade"}}
+    if model_type == "amount":
+        data[["y", "p", "rival"]] *= 1000
+        data.loc[len(data) - 1, "y"] = rng.choice([60_000, 1e9])  # it outweighs its groups, or the whole sample
+        config["exposure"] = None
+    if model_type == "lgd":
+        data["month"] = rng.choice([f"{year}-06-01" for year in range(2020, 2026)], len(data))
+        data["open"] = rng.random(len(data)) < np.where(data.month > "2025", 0.5, 0.03)
+        config |= {"target": {"column": "y", "open": "open"}, "calibration": "through_the_cycle"}
+    return data, config
+
+
+def over_a_life(rng, rows, risk):
+    data = loans(rows, seed=rng.integers(99), early_excess=risk).astype({"opened": str})
+    config = LIFETIME | GROUPS | {"date": {"column": "month", "period": "year"}, "impact": {"lgd": 1}}
+    return data.rename(columns={"channel": "region", "opened": "month"}), config
+
+
+def with_provisions(rng, rows, risk):
+    data = provided(2 * rows, seed=rng.integers(99), property_excess=risk)
+    data = data.rename(columns={"product": "region", "reporting_date": "month"})
+    data["grade"] = np.digitize(data.pd, [0.01, 0.03, 0.1])
+    return with_strays(rng, data, "stage", ["POCI"], 30), ECL | {"grade": "grade", "date": "month"}
+
+
+MODELS = [rated, with_provisions, with_open_windows, over_a_life]
+MODELS += [partial(with_losses, model_type) for model_type in ("lgd", "ccf", "amount")]
+
+
 def random_review(seed):
-    """Of each type of model in turn, with small segments, a thin period and a few blank grades."""
+    """Of each model in turn, with small segments and their branches, a thin period, blank grades and exclusions."""
     rng = np.random.default_rng(seed)
-    rows, risk = int(rng.integers(400, 2000)), rng.choice([1, 1.6])
-    model_type = MODEL_TYPES[seed % len(MODEL_TYPES)]
-    if model_type == "pd":
-        data = pair(book(rows, seed), book(rows, seed + 99, risk=risk))
-        config, columns = FULL | {"exposure": "owed"}, ("region", "month", "grade")
-        data["owed"] = rng.lognormal(9, 1, len(data))
-    elif model_type != "lifetime":
-        data = pair(recoveries(rows, seed), recoveries(rows, seed + 99, loss=risk))
-        config, columns = FULL_LGD | {"model": {"type": model_type}, "score": "p"}, ("region", "month", "pool")
-        if model_type == "amount":
-            data[["y", "p", "rival"]] *= 1000
-            data.loc[len(data) - 1, "y"] = rng.choice([60_000, 1e9])  # it outweighs its groups, or the whole sample
-            config["exposure"] = None
-    else:
-        data = loans(rows, seed=seed, early_excess=risk).astype({"opened": str})
-        config, columns = LIFETIME | GROUPS, ("channel", "opened", "grade")
-    segment, date, grade = columns
-    data = with_strays(rng, data, date, ["2026-02-01"], 12)
-    data = with_strays(rng, data, grade, [None], 12)
-    data = with_strays(rng, data, segment, ["niche"], 19)
-    return with_strays(rng, data, segment, SMALL_NAMES, 4), config
+    data, config = MODELS[seed % len(MODELS)](rng, int(rng.integers(300, 1200)), rng.choice([1, 1.6]))
+    if "when" not in data:
+        data = with_strays(rng, data, "month", ["2026-02-01"], 12)
+    data = with_strays(rng, data, "grade", [None], 12)
+    data = with_strays(rng, data, "region", ["niche"], 19)
+    data = with_strays(rng, data, "region", SMALL_NAMES, 4)
+    data["branch"] = data.region + np.where(rng.random(len(data)) < 0.08, " out of town", "")
+    data = with_strays(rng, data.assign(reason="", ead=rng.lognormal(9, 1, len(data))), "reason", ["old", "new"], 8)
+    exclusions = {"Outdated": {"reason": "old"}, "Too new": {"reason": "new"}}
+    return data, {"exposure": "ead"} | config | {"segments": ["region", "branch"], "exclusions": exclusions}
+
+
+def amounts_told(results, data):
+    """The rows' own amounts that are published, alone or as one figure less another."""
+    figures = np.unique([0, *map(float, re.findall(r"\d{3,}\.\d+", results.model_dump_json()))])
+    own = [data.ead, *(data.ead * data[rate] for rate in ("y", "pd", "p") if rate in data), data.get("loss", [])]
+    own = np.concatenate(own).round(6)
+    return np.intersect1d(own[(own > 100) & (own % 1 > 0)], (figures[:, None] - figures).round(6)).tolist()
 
 
 def assert_only_large_groups_are_shown(results, least):
@@ -135,6 +192,8 @@ def test_the_judgement_is_the_same_at_any_least_size(seed):
     data, config = random_review(seed)
     exact, usual, raised = (review(data, **config, privacy=least) for least in (1, 5, 20))
     assert judgement(exact) == judgement(usual) == judgement(raised)
+    assert amounts_told(exact, data) or not config["exposure"]
+    assert amounts_told(usual, data) == amounts_told(raised, data) == []
     for results, least in ((usual, 5), (raised, 20)):
         assert not any(name in results.model_dump_json() for name in SMALL_NAMES)
         assert_only_large_groups_are_shown(results, least)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from losses import POOLS, recoveries, review_lgd
-from reviews import EXACT, book, cells, checked, keyed, pair, result, review
+from reviews import EXACT, SAMPLES, book, cells, checked, keyed, pair, result, review
 
 BY_GROUP = {"segments": "region", "date": {"column": "month", "period": "quarter"}, "grade": "pool"}
 
@@ -101,3 +101,71 @@ def test_a_challenger_that_lacks_two_scores_has_no_squared_errors_to_subtract():
     data = book(500)
     data.loc[:1, "rival"] = np.nan
     assert cells(checked("challenger", data, challenger="rival"), "models", "brier") == [None, None]
+
+
+def with_branches(data, rows):
+    """Those rows of the north are a branch. A larger one of the south is not the one that would be withheld with it."""
+    branch = data.region.mask(data.index.isin(rows), "north, out of town")
+    return data.assign(branch=branch.mask(data.index.isin(data.index[data.region == "south"][:100]), "south, coast"))
+
+
+def test_a_region_less_its_branch_leaves_no_defaulter_s_balance():
+    data = book().assign(balance=lambda rows: 1000.0 + rows.index)
+    north = data[data.region == "north"]
+    data = with_branches(data, [*north.index[north.y == 0][:80], north.index[north.y == 1][0]])
+    found = checked("exposure", data, exposure="balance", segments=["branch", "region"])
+    regions, branches = (keyed(found, f"segment {column}", "level") for column in ("region", "branch"))
+    assert (regions["north"]["event_exposure"], branches["north"]["event_exposure"]) == (north.balance @ north.y, None)
+    assert branches["north"]["exposure"] == data.balance[data.branch == "north"].sum()
+
+
+def test_nor_the_value_of_one_who_outweighs_the_other_branch():
+    data = amounts()
+    others = data.index[data.region == "north"][:8]
+    data.loc[others[0], ["y", "p"]] = 60_000
+    rows = result(review_lgd(with_branches(data, others), "amount", segments=["region", "branch"]), "segments")
+    shown = [(row["column"], row["level"]) for row in rows.tables["segments"]]
+    assert ("region", "north") in shown and ("branch", "north") not in shown
+
+
+def test_nor_a_few_outcomes_within_a_grade():
+    data = book(6000)
+    north = data[data.region == "north"]
+    data = with_branches(data, [*north.index[north.grade == "F"][:2], *north.index[north.grade != "F"][:300]])
+    found = checked("grade_homogeneity", data, grade="grade", segments=["region", "branch"])
+    assert [row["column"] for row in found.tables["cells"] if (row["grade"], row["level"]) == ("F", "north")] == [
+        "region"
+    ]
+
+
+def test_the_pd_by_exposure_gives_back_no_expected_loss_that_is_one_borrower_s():
+    data = book().assign(balance=1000.0, pd=lambda rows: rows.pd.where(rows.region != "north", 0.0005))
+    data.loc[data.index[data.region == "north"][0], ["pd", "balance"]] = 0.6, 100_000
+    north = keyed(checked("exposure", data, exposure="balance", segments="region"), "segment region", "level")["north"]
+    assert (north["exposure"], north["weighted_probability"]) == (data.balance[data.region == "north"].sum(), None)
+
+
+def test_two_tables_do_not_give_the_value_caught_at_cut_offs_one_default_apart():
+    data = book(1000, seed=2).sort_values("pd", ascending=False, ignore_index=True)
+    data.loc[100:109, "y"] = [1, *[0] * 9]
+    config = {"samples": SAMPLES, "exposure": "balance", "cutoffs": [float(data.pd[109:111].mean()), "top 10%"]}
+    results = review(pair(book(1000), data).assign(balance=1000.0), **config)
+    caught = [
+        cells(result(results, check), "cutoffs", "value_detected") for check in ("classification", "capture_change")
+    ]
+    assert caught == [[pytest.approx(data.y[:110].sum() / data.y.sum()), None], [None]]
+
+
+def test_the_one_excluded_row_that_has_a_score_does_not_give_it():
+    data = book(500).assign(old=lambda rows: (rows.index < 20).astype(int))
+    data.loc[1:19, "pd"] = np.nan
+    (row,) = checked("exclusions", data, exclusions={"Outdated": {"old": 1}}).tables["exclusions"]
+    assert (row["events"], row["mean_pd"]) == (data.y[:20].sum(), None)
+
+
+def test_what_is_withheld_changes_no_status():
+    data = book(400).assign(balance=[1e9, *[1e3] * 399])
+    results = review(data, exposure="balance", impact={"lgd": 0.45})
+    assert [(result(results, check).status, result(results, check).values) for check in ("exposure", "impact")] == [
+        ("info", {})
+    ] * 2

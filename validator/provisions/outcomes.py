@@ -58,8 +58,8 @@ class LossDecoder(Decoder):
             # To leave out either kind of row would leave out losses, and flatter the provision.
             unfinished = "is blank for a default. Give its loss, 0 if it cured, or a best estimate if it is still open."
             cells.refuse(self.losses.column, is_default & is_blank, unfinished)
-            unflagged = f"is a loss, but {quoted(self.defaults.column)} shows no default. Correct one of the two."
-            cells.refuse(self.losses.column, has_loss & ~is_default, unflagged)
+            unflagged = f"is no default, but {quoted(self.losses.column)} has a loss. Correct one of the two."
+            cells.refuse(self.defaults.column, has_loss & ~is_default, unflagged)
         return replace(decoded, outcome=outcome)
 
     def expand(self, rows: Rows) -> Rows:

@@ -1,6 +1,6 @@
 """A provision and its losses, by stage and cause, and in each segment, period and grade."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,13 +19,14 @@ from validator.errors import Undefined
 from validator.provisions.stats import LossBands, LossSums
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.cells import AmountsOf, CountedCells, size_groups
+from validator.summaries.cells import CountedCells, size_groups
 from validator.summaries.levels import levels_in
 from validator.summaries.regression import exact_passes
 from validator.summaries.scores import design_effects
 from validator.text import listing
 
 STAGES = ("1", "2", "POCI", MISSING)
+PLACES = list(map(str, range(5)))  # of the cells of those stages, and of any other
 FEW_LOSSES = "its losses would identify a few borrowers"
 
 
@@ -77,6 +78,15 @@ def _stage_cells(rows: Rows) -> dict[str, Labels]:
     return {"": Labels.numbered(np.zeros(len(rows), np.uint8), 5) if rows.stage is None else placed(rows.stage, STAGES)}
 
 
+def _losses(rows: Rows) -> Floats:
+    return rows.outcome["loss"]
+
+
+def _provisions(rows: Rows) -> Floats:
+    assert rows.score is not None
+    return rows.score
+
+
 def _defaulted(rows: Rows) -> Floats:
     """What the split tells of the defaults, beyond their losses."""
     return np.zeros(len(rows)) if rows.exposure is None else np.nan_to_num(rows.exposure) * rows.outcome["default"]
@@ -88,12 +98,12 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
     config, passes = gathering.config, exact_passes(gathering)
     splits = passes.run(lambda batch: _splits(batch.rows).regrouped(_stage_cells(batch.rows)[""].codes, 5), sample)
 
-    def cells_by(*sums: AmountsOf) -> CountedCells:
-        sized = size_groups(gathering, passes, sample, _stage_cells, lacking=True, sparse_sums=sums)[""]
-        return CountedCells.of(gathering, sized, map(str, range(5)), splits.n)
-
-    cells = cells_by(lambda rows: rows.outcome["loss"], lambda rows: np.asarray(rows.score))
-    defaults = cells_by(_defaulted) if config.splits_provision else cells
+    sized = size_groups(gathering, passes, sample, _stage_cells, amounts=[_losses, _provisions])[""]
+    cells = defaults = CountedCells.of(gathering, sized, PLACES, splits.n)
+    provided = CountedCells.of_amounts(gathering, sized, PLACES, 2)[:, 1]
+    if config.splits_provision:
+        sized = size_groups(gathering, passes, sample, _stage_cells, amounts=[_defaulted])[""]
+        defaults = CountedCells.of(gathering, sized, PLACES, splits.n)
     tested = [place for place, stage in enumerate(STAGES) if stage in config.tested_stages or not config.stage]
     sides = [tested, [place for place in range(len(STAGES)) if place not in tested]]
     lines = {}  # of the table, each with its places
@@ -106,8 +116,11 @@ def stage_losses(gathering: Gathering, sample: str) -> StageLosses:
     def shown(places: list[int], with_others: list[list[int]]) -> GapByCause:
         """`with_others` are all the parts that it could be set beside, of which none may be worked out."""
         n, events, provision, losses, *effects = vars(splits[places].total()).values()
-        if any(cells[side].are_small for side in sides if set(side) & set(places)):
-            return GapByCause(n, *np.full(6, np.nan))
+        own_sides = [side for side in sides if set(side) & set(places)]
+        if any(provided[side].are_small for side in own_sides):
+            provision = np.nan
+        if any(cells[side].are_small for side in own_sides):
+            return replace(GapByCause(n, *np.full(6, np.nan)), provision=provision)
         has_causes = config.splits_provision and not any(defaults[part].are_small for part in with_others)
         return GapByCause(n, events, provision, losses, *(effects if has_causes else np.full(3, np.nan)))
 

@@ -22,24 +22,36 @@ PLACE_CELLS = [cell for cells in CELLS.values() for cell in cells if cell]
 APART = "Each group is tested separately, though some are shown merged for confidentiality."
 POOLED = f"Small groups are merged for confidentiality. {SHOWN_WITHOUT_PRIVACY}"
 # Any other check, a plug-in's included, is taken to show amounts.
-OF_COUNTS = ("data_quality", "identifiers", "missing_values", "psi", "grade_stability", "feature_stability")
+OF_COUNTS = ("data_quality", "identifiers", "missing_values", "workouts", "psi", "grade_stability", "feature_stability")
 OF_RANKS = ("concordance", "gauc", "initial_gauc")
 AMOUNTS_WITHHELD = (
     f"Figures based on amounts are suppressed, as they would identify a few borrowers. {SHOWN_WITHOUT_PRIVACY}"
 )
+FIGURES_WITHHELD = f"Its figures would identify a few borrowers. {SHOWN_WITHOUT_PRIVACY}"
 RowsByPlace = dict[tuple[Subject, ...], Row]
 
 
 def through_gate(check: Check, case: Case, run: Callable[[Case], Result]) -> Result:
-    real = case.evidence.real_groups
-    result = run(case)
-    if real_case := _case_of_real_groups(check, case, real):
-        with suppress(NotNeeded):
-            result = _as_judged(result, run(real_case), real)
+    result = _shown_as_judged(check, case, run)
     samples_read = [case.sample] if _is_built_in(check) else case.evidence.samples
     if any(sample.withholds_amounts for sample in samples_read):
         result = _without_amounts(check, result)
     return _with_pools_noted(case, result)
+
+
+def _shown_as_judged(check: Check, case: Case, run: Callable[[Case], Result]) -> Result:
+    real = case.evidence.real_groups
+    real_case = _case_of_real_groups(check, case, real)
+    if real_case is None:
+        return run(case)
+    shown = Result("not_assessed", FIGURES_WITHHELD)
+    with suppress(NotNeeded):  # only the real groups can say that
+        shown = run(case)
+    if check.rule:
+        return _as_judged(shown, run(real_case), real)
+    if shown.status == "not_assessed" and run(real_case).status == "info":
+        return Result("info", FIGURES_WITHHELD, appendix=True)
+    return shown
 
 
 def _is_built_in(check: Check) -> bool:
@@ -49,7 +61,7 @@ def _is_built_in(check: Check) -> bool:
 def _case_of_real_groups(check: Check, case: Case, real: RealGroups) -> Case | None:
     """None where they are those shown. A plug-in sees only what may be shown, as its titles could hold figures."""
     reads_groups = any(real.gathered.key(summary, case.sample.name) in real.again for summary in check.summaries)
-    if not (_is_built_in(check) and check.rule and reads_groups):
+    if not (_is_built_in(check) and reads_groups):
         return None
     evidence = Evidence(real.gathered, real)
     sample = evidence.samples[case.evidence.samples.index(case.sample)]

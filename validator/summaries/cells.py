@@ -1,33 +1,39 @@
 """Which cells of a table may be shown. It counts their people: borrowers, or without `id` the rows really drawn."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from validator.batches.groupings import STAGE, SumsByLevel
-from validator.batches.reshape import heads_in_each_row, take
+from validator.batches.reshape import heads_in_each_row, take, weights_of
 from validator.batches.rows import Batch, Floats, Labels, Rows
-from validator.engines.passes import ChangedPasses, Passes, changed_as
+from validator.engines.passes import Passes, changed_as
 from validator.outcomes.kind import Groups
-from validator.stats.sums import Sums
 from validator.summaries.base import Gathering
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
 from validator.summaries.disclosure.rules import NOBODY, Dominance, Headcount, Summand, SummandsOf
-from validator.summaries.disclosure.sketches import Key, LabelsOf, gives_way_to, sketch_groups
+from validator.summaries.disclosure.sketches import gives_way_to, row_hashes, sketcher
 
+Key = TypeVar("Key", bound=Hashable)
+LabelsOf = Callable[[Rows], Mapping[Key, Labels]]
 AmountsOf = Callable[[Rows], Floats]
 USUAL_RATE = 2  # any row could have a rate within this, so it singles out nobody
 
 
-class GroupSize(NamedTuple):
+@dataclass(frozen=True)
+class GroupSize:
     headcount: Headcount
     weight: float = 0
     total_risk: float = 0  # the weighted sum of the scores
     events: float = 0  # their weight, where outcomes are flags
     least: int = 1  # people
+
+    def __add__(self, other: Self) -> Self:
+        sums = self.weight + other.weight, self.total_risk + other.total_risk, self.events + other.events
+        return type(self)(self.headcount + other.headcount, *sums, self.least)
 
     @property
     def is_small(self) -> bool:
@@ -43,6 +49,11 @@ EMPTY = GroupSize(NOBODY)
 Sized = Mapping[str, GroupSize]  # by level
 
 
+def held(sized: Sized) -> dict[str, GroupSize]:
+    """Without the levels that only other samples have."""
+    return {level: size for level, size in sized.items() if size.weight}
+
+
 @dataclass(frozen=True)
 class CountedCells:
     """A table's cells, with the people in each."""
@@ -56,6 +67,14 @@ class CountedCells:
         """`levels` name the cells, line by line."""
         headcounts = np.array([sized.get(level, EMPTY).headcount for level in levels], object)
         return cls(counts, headcounts.reshape(counts.shape), gathering.config.privacy.least_rows)
+
+    @classmethod
+    def of_amounts(cls, gathering: Gathering, sized: Sized, levels: Iterable[str], amounts: int) -> Self:
+        """A line for each level and a column for each amount that it was sized by, with those who add to that."""
+        lines = [sized.get(level, EMPTY).headcount.contributors or (NOBODY,) * amounts for level in levels]
+        sums = np.array([[one.dominance.amount.item() if one.dominance else 0.0 for one in line] for line in lines])
+        shape = len(lines), amounts
+        return cls(sums.reshape(shape), np.array(lines, object).reshape(shape), gathering.config.privacy.least_rows)
 
     def __getitem__(self, index: Any) -> Self:
         return type(self)(self.counts[index], self.headcounts[index], self.least)
@@ -110,6 +129,24 @@ class CountedCells:
         return rules.cells_to_withhold(headcounts.tolist(), self.counts, self.least)
 
 
+def withheld_across(
+    tables: Mapping[Key, CountedCells], anyway: Mapping[Key, np.ndarray] | None = None
+) -> dict[Key, np.ndarray]:
+    """The cells to withhold from sketched tables that divide the same rows, with those that are marked `anyway`.
+
+    A cell also gives way to one that a coarser table shows, as a branch does to a region with one more default.
+    """
+    withheld: dict[Key, np.ndarray] = {}
+    shown: list[Headcount] = []
+    for key, cells in sorted(tables.items(), key=lambda table: table[1].counts.size):
+        tells = np.array(rules.nearly_among(cells.headcounts.flat, shown, cells.least), bool).reshape(
+            cells.counts.shape
+        )
+        withheld[key] = cells.withheld(anyway=tells | anyway[key] if anyway else tells)
+        shown += cells.headcounts[~withheld[key]].tolist()
+    return withheld
+
+
 def cells_in(
     gathering: Gathering,
     passes: Passes,
@@ -119,6 +156,7 @@ def cells_in(
     most_rows: int = 0,
     of_means: bool = False,
     alone: bool = False,
+    sketched: bool = False,
 ) -> dict[Key, CountedCells]:
     """For numbered cells whose weighted `counts` are known. It takes a pass only where those are not headcounts.
 
@@ -129,8 +167,9 @@ def cells_in(
     summands_of = summands_of_means(gathering) if of_means else None
     weighted = config.weight or config.is_table_of_counts or (of_means and config.horizons)
     repeats = max(most_rows, most_rows_of_a_borrower(gathering, sample)) > 1
-    if counts and (weighted or repeats or summands_of or (not alone and _compared_with(gathering, sample))):
-        sizes = size_groups(gathering, passes, sample, cells_of, most_rows, summands_of, lacking=True, alone=alone)
+    is_compared = (sketched and config.privacy.least_rows > 1) or (not alone and _compared_with(gathering, sample))
+    if counts and (weighted or repeats or summands_of or is_compared):
+        sizes = size_groups(gathering, passes, sample, cells_of, most_rows, summands_of, (), alone, sketched)
         return {
             key: CountedCells.of(gathering, sizes[key], map(str, range(own.size)), own) for key, own in counts.items()
         }
@@ -173,18 +212,6 @@ def summands_of_means(gathering: Gathering) -> SummandsOf | None:
     return summands
 
 
-def summands_of_amounts(amounts_of: AmountsOf) -> SummandsOf:
-    return lambda rows: [Summand(np.abs(amounts_of(rows)))]
-
-
-@dataclass(frozen=True)
-class _Sizes(Sums):
-    heads: Floats
-    weight: Floats
-    total_risk: Floats
-    events: Floats
-
-
 def size_groups(
     gathering: Gathering,
     passes: Passes,
@@ -192,73 +219,90 @@ def size_groups(
     labels_of: LabelsOf[Key],
     most_rows: int = 0,
     summands_of: SummandsOf | None = None,
-    lacking: bool = False,
+    amounts: Sequence[AmountsOf] = (),
     alone: bool = False,
-    sparse_sums: Sequence[AmountsOf] = (),
+    sketched: bool = False,
 ) -> dict[Key, dict[str, GroupSize]]:
-    """For each way in which `labels_of` divides the rows, the size of every level that has any.
+    """For each way in which `labels_of` divides the rows, the size of every level.
 
     `most_rows` are those of one borrower, where the passes give other rows than those with an outcome.
     With `summands_of`, a level is also small if one borrower makes up nearly all of such a sum.
-    With `lacking`, the levels that only a sample compared with this one has are given too, and have no weight.
-    With `sparse_sums`, a level is also small if few of its people add to one of them, as few do to its losses.
+    With `amounts`, it is also small if that is so of one of them, or if few of its people add to one.
+    Unless it stands `alone`, it is compared with the same level in each sample that this one gives way to. A level
+    that only those have is then given too, with no weight. Levels that are `sketched` can be compared with any other.
     """
-    least, sampling = gathering.config.privacy.least_rows, gathering.sampling
+    least, size_segment = gathering.config.privacy.least_rows, gathering.config.size_segment
     most_rows = most_rows or most_rows_of_a_borrower(gathering, sample)
+    comparisons = [] if alone else _compared_with(gathering, sample)
+    counter = partial(_counter, least, most_rows, gathering.sampling)
+    sketched = (sketched and least > 1) or bool(comparisons)
 
-    def task(batch: Batch) -> dict[Key, dict]:
+    def task(batch: Batch) -> dict[Key, dict[str, GroupSize]]:
         rows = batch.rows
-        heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
-        risks = None if rows.score is None else rows.score if rows.weight is None else rows.score * rows.weight
-        summands = summands_of(rows) if summands_of else []
-        has_flags = rows.outcome is not None and rows.outcome.dtype == bool
-        events = np.flatnonzero(rows.outcome) if has_flags else np.zeros(0, np.intp)
-        answers = {}
-        for key, labels in labels_of(rows).items():
-            size = len(labels.levels)
-            weight = labels.sums(rows.weight)
-            sizes = _Sizes(
-                heads=weight if heads is None else labels.sums(heads),
-                weight=weight,
-                total_risk=np.zeros(size) if risks is None else labels.sums(risks),
-                events=labels.at(events).sums(None if rows.weight is None else rows.weight[events]),
-            )
-            answers[key] = {
-                "sizes": SumsByLevel(labels.levels, sizes).where(weight > 0),
-                "borrowers": _borrowers(rows, labels, least, most_rows) if most_rows > 1 else {},
-                "dominance": {},
-            }
-            if summands:
-                found = Dominance.by_level(rows, labels, summands, sampling, repeats=most_rows > 1)
-                answers[key]["dominance"] = {labels.levels[code]: found[code] for code in np.flatnonzero(weight)}
-        return answers
+        hashes = row_hashes(rows, size_segment) if sketched else None
+        counters = [counter(rows, hashes, summands_of(rows) if summands_of else [], np.s_[:])]
+        for amount in (np.abs(amounts_of(rows)) for amounts_of in amounts):
+            adding = np.s_[:] if amount.all() else np.flatnonzero(amount)
+            counters.append(counter(rows, hashes, [Summand(amount[adding])], adding))
+        return {key: _sized(rows, labels, counters, least) for key, labels in labels_of(rows).items()}
 
-    sized: dict[Key, dict[str, GroupSize]] = {}
-    for key, merged in passes.run(task, sample).items():
-        levels, sums = merged["sizes"].levels, merged["sizes"].sums
-        sized[key] = {}
-        totals = zip(levels, sums.heads, sums.weight, sums.total_risk, sums.events, strict=True)
-        for level, heads, weight, total_risk, events in totals:
-            headcount = Headcount(heads, dominance=merged["dominance"].get(level))
-            headcount += merged["borrowers"].get(level, NOBODY)
-            sized[key][level] = GroupSize(headcount, weight, total_risk, events, least)
-    for (key, level), differences in [] if alone else _differences(gathering, passes, sample, labels_of, summands_of):
-        if lacking or level in sized[key]:
-            size = sized[key].get(level, GroupSize(NOBODY, least=least))
-            sized[key][level] = size._replace(headcount=replace(size.headcount, differences=differences))
-    for amounts_of in sparse_sums:
-        adding, summands_of = contributing(passes, amounts_of), summands_of_amounts(amounts_of)
-        theirs = size_groups(gathering, adding, sample, labels_of, most_rows, summands_of, lacking=True)
-        for key, own in sized.items():
-            for level, size in own.items() if key != STAGE else ():  # a stage's amounts have cells of their own
-                contributors = (*size.headcount.contributors, theirs[key].get(level, EMPTY).headcount)
-                own[level] = size._replace(headcount=replace(size.headcount, contributors=contributors))
+    sized = passes.run(task, sample)
+    if not comparisons:
+        return sized
+    passes = changed_as(sample, passes, gathering.unscored, gathering.as_read)
+    theirs = {name: passes.run(task, name) for name in sorted(frozenset().union(*comparisons))}
+    for key, own in sized.items():
+        for level in sorted(set(own).union(*(other[key] for other in theirs.values()))):
+            by_sample = {name: other[key].get(level, EMPTY).headcount for name, other in theirs.items()}
+            others = [sum((by_sample[name] for name in sorted(names)), NOBODY) for names in comparisons]
+            size = own.get(level, GroupSize(NOBODY, least=least))
+            own[level] = replace(size, headcount=size.headcount.compared_with(others))
     return sized
 
 
-def contributing(passes: Passes, amounts_of: AmountsOf) -> Passes:
-    """Over the rows that add something to a sum."""
-    return ChangedPasses.of_rows(passes, lambda rows, _: take(rows, amounts_of(rows) != 0))
+HeadcountsOf = Callable[[Labels], list[Headcount]]
+
+
+def _sized(rows: Rows, labels: Labels, counters: Sequence[HeadcountsOf], least: int) -> dict[str, GroupSize]:
+    """The first counter is of all the rows, and each other of those who add to an amount."""
+    is_held = labels.sums() > 0
+    # Another sample's rows may lie beyond the last of this sample's numbered cells.
+    levels = [labels.levels[code] if code < len(labels.levels) else str(code) for code in np.flatnonzero(is_held)]
+    labels = Labels((is_held.cumsum() - 1).take(labels.codes), tuple(levels))
+    weights = weights_of(rows)
+    risks = np.zeros(len(levels)) if rows.score is None else labels.sums(rows.score * weights)
+    has_flags = rows.outcome is not None and rows.outcome.dtype == bool
+    flagged = np.flatnonzero(rows.outcome) if has_flags else np.zeros(0, np.intp)
+    events = labels.at(flagged).sums(weights[flagged])
+    lines = zip(levels, labels.sums(rows.weight), risks, events, *(count(labels) for count in counters), strict=True)
+    return {
+        level: GroupSize(replace(everyone, contributors=tuple(contributors)), weight, risk, own_events, least)
+        for level, weight, risk, own_events, everyone, *contributors in lines
+        if weight
+    }
+
+
+def _counter(
+    least: int, most_rows: int, sampling: bool, rows: Rows, hashes: Any, summands: list[Summand], chosen: Any
+) -> HeadcountsOf:
+    """Gives the people of the `chosen` rows in each level. The `summands` are those rows' own."""
+    fields = {name: getattr(rows, name) for name in ("weight", "variance_weight", "borrower")}
+    rows = take(Rows(len(rows), **fields), chosen) if isinstance(chosen, np.ndarray) else rows
+    heads = heads_in_each_row(rows, sampling, repeats=most_rows > 1)
+    sketches_of = None if hashes is None else sketcher(rows, hashes[chosen], summands, sampling, least)
+
+    def headcounts(labels: Labels) -> list[Headcount]:
+        labels = labels.at(chosen)
+        borrowers = _borrowers(rows, labels, least, most_rows) if most_rows > 1 else {}
+        dominance = Dominance.by_level(rows, labels, summands, sampling, repeats=most_rows > 1)
+        sketches = sketches_of(labels) if sketches_of else [0] * len(labels.levels)
+        return [
+            Headcount(counted, dominance=dominance[code] if summands else None, sketch=sketches[code])
+            + borrowers.get(code, NOBODY)
+            for code, counted in enumerate(labels.sums(heads).tolist())
+        ]
+
+    return headcounts
 
 
 def _compared_with(gathering: Gathering, sample: str) -> list[frozenset[str]]:
@@ -266,31 +310,15 @@ def _compared_with(gathering: Gathering, sample: str) -> list[frozenset[str]]:
     return gathering.need(gives_way_to, sample)[sample] if is_private else []
 
 
-def _differences(
-    gathering: Gathering, passes: Passes, sample: str, labels_of: LabelsOf[Key], summands_of: SummandsOf | None
-) -> Iterator[tuple[tuple[Key, str], Floats]]:
-    """Each level's sketch, less its sketch in each sample or set of samples that this one gives way to."""
-    comparisons = _compared_with(gathering, sample)
-    if not comparisons:
-        return
-    passes = changed_as(sample, passes, gathering.unscored, gathering.as_read)
-    samples = sorted({sample}.union(*comparisons))
-    sketches = {name: sketch_groups(gathering, passes, name, labels_of, summands_of) for name in samples}
-    empty = {group: np.zeros_like(sketch) for own in sketches.values() for group, sketch in own.items()}
-    for group in sorted(empty, key=lambda group: group[1]):
-        theirs = [sum(sketches[name].get(group, empty[group]) for name in others) for others in comparisons]
-        yield group, sketches[sample].get(group, empty[group]) - np.array(theirs)
-
-
-def _borrowers(rows: Rows, labels: Labels, least: int, most_rows: int) -> dict[str, Headcount]:
+def _borrowers(rows: Rows, labels: Labels, least: int, most_rows: int) -> dict[int, Headcount]:
     """Up to `least` of each level's borrowers. A level with so many rows that it must have enough is not searched."""
     assert rows.borrower is not None
     known = rows.borrower != 0
     enough = np.bincount(labels.codes[known], minlength=len(labels.levels)) > (least - 1) * most_rows
-    headcounts = {labels.levels[code]: Headcount(least) for code in np.flatnonzero(enough)}
+    headcounts = dict.fromkeys(np.flatnonzero(enough).tolist(), Headcount(least))
     doubtful = np.flatnonzero(known & ~enough[labels.codes])
     doubtful = doubtful[np.argsort(labels.codes[doubtful], kind="stable")]
     codes, starts = np.unique(labels.codes[doubtful], return_index=True)
     for code, borrowers in zip(codes, np.split(rows.borrower[doubtful], starts)[1:], strict=True):
-        headcounts[labels.levels[code]] = Headcount(0, frozenset(np.unique(borrowers)[:least].tolist()))
+        headcounts[code] = Headcount(0, frozenset(np.unique(borrowers)[:least].tolist()))
     return headcounts

@@ -81,7 +81,7 @@ def _one_cell(rows: Rows) -> dict[str, Labels]:
 @summary()
 def is_outweighed(gathering: Gathering, sample: str) -> bool:
     """Whether one borrower outweighs the whole sample."""
-    sizes = size_groups(gathering, gathering.passes, sample, _one_cell, summands_of=summands_of_means(gathering))
+    sizes = size_groups(gathering, gathering.passes, sample, _one_cell, 0, summands_of_means(gathering), alone=True)
     return any(size.headcount.is_dominated for size in sizes[""].values())
 
 

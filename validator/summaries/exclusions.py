@@ -36,9 +36,10 @@ def exclusion_sums(gathering: Gathering, sample: str) -> ExclusionSums:
     )
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
-        """For each reason, the rows without an outcome and those with one."""
-        assert rows.exclusion is not None and rows.has_outcome is not None
-        return {"": Labels.numbered(2 * rows.exclusion + rows.has_outcome, 2 * reasons)}
+        """Four for each reason: rows with or without an outcome, and with or without a score."""
+        assert rows.exclusion is not None and rows.has_outcome is not None and rows.score is not None
+        kinds = 2 * rows.has_outcome + (np.nan_to_num(rows.score) != 0)
+        return {"": Labels.numbered(4 * rows.exclusion.astype(np.intp) + kinds, 4 * reasons)}
 
     def task(batch: Batch) -> ExclusionSums:
         rows = _set_aside(batch)
@@ -53,7 +54,7 @@ def exclusion_sums(gathering: Gathering, sample: str) -> ExclusionSums:
         return ExclusionSums(
             n=cells.sums(weights),
             observed=cells.sums(weights * rows.has_outcome),
-            outcomes=outcomes * (np.arange(2 * reasons) % 2),
+            outcomes=outcomes * (np.arange(4 * reasons) % 4 > 1),
             scored=cells.sums(weights * np.isfinite(predicted)),
             predicted=cells.sums(weights * np.nan_to_num(predicted)),
         )
@@ -61,12 +62,13 @@ def exclusion_sums(gathering: Gathering, sample: str) -> ExclusionSums:
     by_cell = gathering.engine.run(task, sample)
     passes = passes_over(gathering.unscored, lambda batch: _blanks_as_zero(_set_aside(batch)))
     most_rows = ANY_NUMBER if config.id else 1
-    people = cells_in(gathering, passes, sample, cells_of, {"": by_cell.n.reshape(-1, 2)}, most_rows, of_means=True)[""]
-    sums = by_cell.regrouped(np.arange(2 * reasons) // 2, reasons)
+    counts = {"": by_cell.n.reshape(-1, 2, 2)}
+    people = cells_in(gathering, passes, sample, cells_of, counts, most_rows, of_means=True)[""]
+    sums = by_cell.regrouped(np.arange(4 * reasons) // 4, reasons)
     return replace(
         sums,
-        outcomes=np.where([people[reason, 1:].are_small for reason in range(reasons)], np.nan, sums.outcomes),
-        predicted=np.where([people[reason].are_small for reason in range(reasons)], np.nan, sums.predicted),
+        outcomes=np.where([people[reason, 1].are_small for reason in range(reasons)], np.nan, sums.outcomes),
+        predicted=np.where([people[reason, :, 1].are_small for reason in range(reasons)], np.nan, sums.predicted),
     )
 
 

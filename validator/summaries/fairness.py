@@ -29,7 +29,7 @@ from validator.stats.sums import ClassCounts, Weights
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile
 from validator.summaries.breakdowns import groups_in
-from validator.summaries.cells import Sized, cells_in, size_groups, with_aucs_to_show
+from validator.summaries.cells import Sized, cells_in, held, size_groups, with_aucs_to_show
 from validator.summaries.cuts import published_cutoff, risk_of, score_cuts
 from validator.summaries.disclosure.partitions import Pooling, attribute_partitions, pool_unordered, total_weights
 from validator.summaries.drift import scores_without_outcome
@@ -79,7 +79,8 @@ def _sizes(gathering: Gathering, passes: Passes, sample: str, attributes: list[G
     def labels_of(rows: Rows) -> dict[str, Labels]:
         return {attribute.column: attribute.labels(rows) for attribute in attributes}
 
-    return dict(size_groups(gathering, passes, sample, labels_of, most_rows_in_population(gathering, sample)))
+    sizes = size_groups(gathering, passes, sample, labels_of, most_rows_in_population(gathering, sample))
+    return {column: held(sized) for column, sized in sizes.items()}
 
 
 def _settled(attribute: GroupedAttribute, sized: Sized, least: int, sample: str) -> GroupedAttribute:

@@ -18,7 +18,7 @@ from validator.stats.grades import auc_gain
 from validator.stats.sums import ClassCounts
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import GRID_SEGMENTS, grade_groups, segment_groups
-from validator.summaries.cells import CountedCells, cells_in
+from validator.summaries.cells import CountedCells, cells_in, withheld_across
 from validator.summaries.levels import Pooling, levels_in
 from validator.summaries.regression import exact_passes
 from validator.summaries.scores import design_effects
@@ -153,17 +153,19 @@ def grade_segments(gathering: Gathering, sample: str) -> GradeSegments:
 
     tables = gathering.passes.run(task, sample)
     counts = {column: cells.n.reshape(len(grades) + 1, -1) for column, cells in tables.items()}
-    people = cells_in(gathering, gathering.passes, sample, cells_of, counts)
+    withheld = withheld_across(
+        cells_in(gathering, gathering.passes, sample, cells_of, counts, sketched=len(counts) > 1)
+    )
     effects = by_grade.select(grades).bands.design_effect
     places, own, rest, has_withheld = [], [Bands.empty(0)], [Bands.empty(0)], False
     for column, cells in tables.items():
-        withheld, width = people[column].withheld(), len(segments[column]) + 1
+        width = len(segments[column]) + 1
         for line, place in np.ndindex(len(grades), width - 1):
             in_grade = cells[line * width : (line + 1) * width].with_design_effect(effects[line])
             sides = in_grade[[place]], in_grade[np.arange(width) != place].joined()
             if min(side.effective_n.item() for side in sides) < LEAST_ROWS:
                 continue
-            if withheld[line, place]:
+            if withheld[column][line, place]:
                 has_withheld = True
                 continue
             places.append((grades[line], column, segments[column][place]))

@@ -28,13 +28,12 @@ from validator.models.design import CategoryProfile, NumericProfile
 from validator.stats.basics import places_of
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import NumericBins, feature_profile, finest_bins
-from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_means
+from validator.summaries.cells import CountedCells, GroupSize, Sized, held, size_groups, summands_of_means
 from validator.summaries.disclosure.partitions import (
     Partition,
     Pooling,
     attribute_partitions,
     category_partitions,
-    held,
     in_natural_order,
     join_ordered,
     kept_apart,
@@ -59,7 +58,8 @@ class PublishedLevels:
 
     def is_pooled_into_one(self, grouping: Grouping) -> bool:
         """Whether one borrower's amounts, or another sample's rows, have made the whole sample a single group."""
-        forced = any(one.is_dominated or one.differences is not None for one, *_ in self.sizes[grouping].values())
+        headcounts = [size.headcount for size in self.sizes[grouping].values()]
+        forced = any(one.is_dominated or one.differences is not None for one in headcounts)
         return forced and len(self.partitions[grouping].published) == 1 < len(self.sizes[grouping])
 
     def joined_though_large(self) -> Iterator[str]:
@@ -132,9 +132,8 @@ def published_levels(gathering: Gathering, _: str) -> dict[str, PublishedLevels]
     if not (config.size_segment or any(role.settings(config) for role in roles)):
         return dict.fromkeys(samples, PublishedLevels({}, {}, [], []))
     passes, summands_of = exact_passes(gathering), summands_of_means(gathering)
-    size = partial(size_groups, summands_of=summands_of, lacking=True, sparse_sums=gathering.kind.sparse_sums)
-    sizes = {name: size(gathering, passes, name, label_columns) for name in samples}
-    sizes = {sample: _as_told(config, own) for sample, own in sizes.items()}
+    size = partial(size_groups, summands_of=summands_of, amounts=gathering.kind.sparse_sums)
+    sizes = {name: _as_told(config, size(gathering, passes, name, label_columns)) for name in samples}
     scale = grade_scale(config, [sized[GRADE] for sized in sizes.values()]) if config.grade else []
     partitions: dict[str, dict[Grouping, Partition]] = {sample: {} for sample in samples}
     for grouping in sizes[samples[0]]:
@@ -156,27 +155,23 @@ def _as_told(config: Config, sizes: Mapping[Grouping, Sized]) -> dict[Grouping, 
     It counts as next to nobody, so that it is small together with any others like it.
     """
 
-    def as_told(level: str, size: GroupSize) -> GroupSize:
+    def as_told(grouping: Grouping, level: str, size: GroupSize) -> GroupSize:
+        if grouping == STAGE:  # its amounts have cells of their own
+            return replace(size, headcount=replace(size.headcount, contributors=()))
         tells_of_each = level.startswith(STAND_IN) or 0 < size.weight * (1 - 1e-9) <= size.events
-        few = replace(size.headcount, counted=1e-9, borrowers=frozenset())
-        return size._replace(headcount=few) if tells_of_each and size.weight else size
+        is_plain_column = grouping.column in segments or grouping.role not in USUAL_ROLES
+        if tells_of_each and is_plain_column and size.weight and size.least > 1:
+            return replace(size, headcount=replace(size.headcount, counted=1e-9, borrowers=frozenset()))
+        return size
 
-    def is_protected(grouping: Grouping) -> bool:
-        is_plain_column = grouping.column in only_segments(config) or grouping.role not in USUAL_ROLES
-        return is_plain_column and config.privacy.least_rows > 1
-
-    return {
-        grouping: {level: as_told(level, size) for level, size in sized.items()}
-        if is_protected(grouping)
-        else {**sized}
-        for grouping, sized in sizes.items()
-    }
+    segments = only_segments(config)
+    return {key: {level: as_told(key, level, size) for level, size in own.items()} for key, own in sizes.items()}
 
 
 def levels_of_sizes(gathering: Gathering, sizes: Mapping[Grouping, Sized]) -> PublishedLevels:
     """The same pooling for rows that are compared with no other sample's."""
     config = gathering.config
-    sizes = _as_told(config, sizes)
+    sizes = _as_told(config, {grouping: held(sized) for grouping, sized in sizes.items()})
     scale = grade_scale(config, [sizes[GRADE]]) if config.grade else []
     partitions = {grouping: _divide(gathering, grouping, [sized], scale)[0] for grouping, sized in sizes.items()}
     return PublishedLevels(partitions, sizes, scale, nameable=scale)  # a small grade that is off a scale is renamed
@@ -209,7 +204,8 @@ def _divide(gathering: Gathering, grouping: Grouping, by_sample: Sequence[Sized]
     column = {GRADE: grade, STAGE: stage}.get(grouping, grouping.column or grouping.role)
 
     def partition(sized: Sized, pooling: Pooling, order: Sequence[str] = ()) -> Partition:
-        return Partition(column, grouping, total_weights([sized]), pooling, order)
+        is_dominated = any(size.headcount.is_dominated for size in sized.values())
+        return Partition(column, grouping, total_weights([sized]), pooling, order, is_dominated)
 
     def in_order(sized: Sized, order: list[str], name_small: bool = True) -> Partition:
         return partition(sized, join_ordered(sized, order, least, name_small), [*order, MISSING])

@@ -1,6 +1,6 @@
 """The recalibration that mends the level of a sample and of each segment, and what it does to losses and capital."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -19,10 +19,9 @@ from validator.stats.lifetime import effective_bands
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
 from validator.summaries.breakdowns import grade_groups, period_groups, segment_groups
-from validator.summaries.cells import CountedCells, GroupSize, size_groups, summands_of_amounts
+from validator.summaries.cells import CountedCells, size_groups, withheld_across
 from validator.summaries.cycle import grade_years, year_places
-from validator.summaries.exposure.amounts import exposure_amounts, owed
-from validator.summaries.exposure.largest import balances_of
+from validator.summaries.exposure.amounts import expected_losses, exposure_amounts, owed
 from validator.summaries.follow_up import follow_up
 from validator.summaries.scores import design_effects, horizon_fits, score_tally
 
@@ -197,37 +196,30 @@ def costs(gathering: Gathering, sample: str) -> dict[Grouping, SumsByLevel[str, 
             answer[grouping] = SumsByLevel(labels.levels, sums)
         return answer
 
-    summed = gathering.passes.run(task, sample)
-    losers = _losers(gathering, sample)
-
-    def shown(grouping: Grouping) -> SumsByLevel[str, Cost]:
-        amounts = {WHOLE: book.whole} if grouping == EVERYONE else book.breakdowns[grouping]
-        own = summed[grouping].where(np.array([level in amounts for level in summed[grouping]]))
-        own = own.renamed(str, sorted(own))
-        no_exposure = np.isnan([[amounts[level].exposure] for level in own])
-        cells = CountedCells.of(gathering, losers[grouping], own, own.sums.expected_loss[:, None])
-        return own.where(~cells.withheld(anyway=no_exposure)[:, 0] & (own.sums.expected_loss > 0))
-
-    return {grouping: shown(grouping) for grouping in summed}
+    exposures = {EVERYONE: {WHOLE: book.whole}, **book.breakdowns}
+    summed = {}
+    for grouping, own in gathering.passes.run(task, sample).items():
+        own = own.where(np.array([level in exposures[grouping] for level in own]))
+        summed[grouping] = own.renamed(str, sorted(own))
+    no_exposure = {key: np.isnan([[exposures[key][level].exposure] for level in own]) for key, own in summed.items()}
+    withheld = withheld_across(_losers(gathering, sample, summed), anyway=no_exposure)
+    return {key: own.where(~withheld[key][:, 0] & (own.sums.expected_loss > 0)) for key, own in summed.items()}
 
 
-def _losers(gathering: Gathering, sample: str) -> dict[Grouping, dict[str, GroupSize]]:
+def _losers(
+    gathering: Gathering, sample: str, levels: Mapping[Grouping, Iterable[str]]
+) -> dict[Grouping, CountedCells]:
     """Those behind each expected loss, which can be a few borrowers' though the exposure is not."""
-    scale = score_scale(gathering.config)
+    scale, columns = score_scale(gathering.config), list(levels)
 
     def losses(rows: Rows) -> Floats:
-        assert rows.score is not None
-        return balances_of(rows) * np.abs(scale.prediction(rows.score)) * (1 if rows.lgd is None else rows.lgd)
+        return expected_losses(scale, rows) * (1 if rows.lgd is None else rows.lgd)
 
     def labels_of(rows: Rows) -> dict[Grouping, Labels]:
-        has_loss = losses(rows) > 0
-        return {
-            grouping: Labels(np.where(has_loss, own.codes, np.uint32(len(own.levels))), (*own.levels, "(no loss)"))
-            for grouping, own in with_everyone(rows).items()
-            if _is_mended(Split(grouping))
-        }
+        return {grouping: with_everyone(rows)[grouping] for grouping in columns}
 
-    return size_groups(gathering, gathering.passes, sample, labels_of, 0, summands_of_amounts(losses))
+    sizes = size_groups(gathering, gathering.passes, sample, labels_of, amounts=[losses], sketched=True)
+    return {key: CountedCells.of_amounts(gathering, sizes[key], own, 1) for key, own in levels.items()}
 
 
 def cost_horizons(config: Config, splits: Splits) -> list[int]:

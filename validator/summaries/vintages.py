@@ -128,7 +128,7 @@ def vintages(gathering: Gathering, sample: str) -> Vintages:
     if not bands:
         return Vintages(closed, [])
     most_rows = most_rows_in_population(gathering, sample)
-    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows, lacking=True)[""]
+    sizes = size_groups(gathering, passes, sample, lambda rows: {"": _cohort_labels(rows)}, most_rows)[""]
     people = CountedCells.of(gathering, sizes, sizes, np.array([size.weight for size in sizes.values()]))
     period_of, follow_up_of = map(np.array, zip(*map(_cohort, sizes), strict=True))
     if people.are_small:

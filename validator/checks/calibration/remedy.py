@@ -16,7 +16,7 @@ from validator.checks.shared.backtest import Backtest, Part, backtest, long_run_
 from validator.checks.shared.cycle import correlation_of, long_run_table, sample_shocks, shocks_of
 from validator.checks.shared.level import through_the_cycle
 from validator.checks.shared.presenter import BY_GRADE, BY_SEGMENT, Presenter, horizon_column
-from validator.checks.tables import Listing, Values, column, table
+from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, Values, column, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Figure
@@ -357,7 +357,7 @@ def impact(case: Case) -> Result:
     case.sample.need_mature()
     by_grouping = case.sample[costs]
     if WHOLE not in by_grouping[EVERYONE]:
-        raise Undefined("too few loans have an expected loss, or one borrower dominates it or the exposure")
+        return Result("info", f"No cost is given, as at most a few borrowers would bear it. {SHOWN_WITHOUT_PRIVACY}")
     book = by_grouping[EVERYONE][WHOLE]
     horizon, *_ = cost_horizons(case.config, case.sample[remedies])
     loss = f"expected loss over {horizons_in_words(case.config, [horizon])}" if horizon else "expected loss"

@@ -45,8 +45,12 @@ def _key(case: Case, key: str) -> str:
 def exposure(case: Case) -> Result:
     book = case.sample[exposure_amounts]
     whole = book.whole
-    if not whole.exposure > 0:
-        raise Undefined("too few rows have an exposure above zero, or one borrower holds nearly all of it")
+    if np.isnan(whole.exposure):
+        return Result(
+            "info", f"Exposure is suppressed, as a few borrowers hold nearly all of it. {SHOWN_WITHOUT_PRIVACY}"
+        )
+    if not whole.exposure:
+        raise Undefined("no row has an exposure above zero")
     values: dict[str, object] = {
         "exposure": whole.exposure,
         "mean_probability": whole.mean_probability,
@@ -96,7 +100,7 @@ def _rate_sentences(case: Case, book: Exposure) -> Iterator[str]:
         yield f"The exposure-weighted {observed} is suppressed for confidentiality."
     elif _has_rates(case):
         yield f"The {observed} is {both_ways(whole.weighted_rate, whole.rate)}."
-    if np.isfinite(whole.expected):
+    if np.isfinite(whole.expected_exposure):
         yield f"The mean {words.probability} is {both_ways(whole.weighted_probability, whole.mean_probability)}."
 
 
@@ -127,6 +131,7 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
     )
     probability = probability if np.isfinite(book.whole.expected) else ""
     style = case.type.style
+    shown = [amounts.event_exposure, *([amounts.expected_exposure] if probability else [])]
     counted = [column("n", "Count", amounts.n, "count")]  # without outcomes, the checks of stability give the counts
     rates = [
         column(_key(case, "rate"), f"{rate} by count", amounts.rate, style),
@@ -152,7 +157,7 @@ def _table(case: Case, book: Exposure, grouping: Grouping) -> Listing:
         ),
         appendix=grouping != GRADE,
         order=np.argsort(-amounts.exposure, kind="stable") if grouping.column else None,
-        note=WITHHELD if np.isnan(amounts.event_exposure).any() else "",
+        note=WITHHELD if np.isnan(shown).any() else "",
     )
 
 

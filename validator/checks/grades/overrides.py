@@ -168,14 +168,9 @@ def _level_concerns(found: Overrides, tested: Backtest) -> Iterator[Concern]:
 def _directions_table(found: Overrides, tested: Backtest) -> Listing:
     own = [column("n", "Count", found.directions.n[:KEPT], "count")]
     if found.has_withheld:
-        own.append(
-            column(
-                "events",
-                capital(tested.case.words.events),
-                np.where(found.withheld, np.nan, tested.sums.events),
-                "count",
-            )
-        )
+        events, expected = np.where(found.withheld, np.nan, [tested.sums.events, tested.sums.expected])
+        own.append(column("events", capital(tested.case.words.events), events, "count"))
+        own.append(column("expected", "Expected" if np.isfinite(expected).any() else "", expected, "decimal1"))
     withheld = (
         f" A dash marks outcomes suppressed for confidentiality. {SHOWN_WITHOUT_PRIVACY}" if found.has_withheld else ""
     )

@@ -5,24 +5,25 @@ one less the other would give.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import compress, pairwise, zip_longest
 
 import numpy as np
 
 from validator.batches.groupings import Grouping, attribute_labels, label_columns, natural_order, range_label
-from validator.batches.rows import MISSING, OTHER, Floats, Labels, Rows
+from validator.batches.rows import MISSING, OTHER, Labels, Rows
 from validator.config.model import Config
 from validator.config.spelling import name_key
 from validator.models.design import NumericProfile
 from validator.summaries.base import Gathering, summary
 from validator.summaries.bins import bin_edges, binned, feature_profile
-from validator.summaries.cells import EMPTY, GroupSize, Sized, contributing, size_groups
+from validator.summaries.cells import EMPTY, Sized, held, size_groups, summands_of_means
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.sketches import gives_way_to, sketch_groups
+from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.disclosure.sketches import gives_way_to
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,6 @@ def total_weights(samples: Sequence[Sized]) -> Counter[str]:
     return totals
 
 
-def held(sized: Sized) -> dict[str, GroupSize]:
-    """Without the levels that only other samples have."""
-    return {level: size for level, size in sized.items() if size.weight}
-
-
 def pool_unordered(sized: Sized, weights: Mapping[str, float], least: int) -> Pooling:
     """Small levels become "(other)". `weights` are of all samples, so that each gives up the same level to fill it."""
     pooled = rules.levels_to_pool({level: size.headcount for level, size in sized.items()}, weights, least)
@@ -105,6 +101,7 @@ class Partition:
     weights: Mapping[str, float]  # by level, before pooling
     pooling: Pooling
     order: Sequence[str] = ()  # of all the levels, where only neighbours may be joined
+    is_dominated: bool = False  # one borrower outweighs some level
 
     @cached_property
     def published(self) -> dict[str, float]:
@@ -113,14 +110,12 @@ class Partition:
             weights[self.pooling.name(level)] += self.weights[level]
         return dict(weights)
 
-    def sketches(self, of_levels: Mapping[tuple[Grouping, str], Floats]) -> dict[str, Floats]:
-        """Of the published groups."""
-        sketches: dict[str, Floats] = {}
+    def headcounts(self, sized: Sized) -> list[tuple[Headcount, ...]]:
+        """Of the published groups: all their people, and then those who add to each amount."""
+        groups = dict.fromkeys(self.published, NOBODY)
         for level in self.weights:
-            if (self.key, level) in of_levels:
-                name = self.pooling.name(level)
-                sketches[name] = sketches.get(name, 0) + of_levels[self.key, level]
-        return sketches
+            groups[self.pooling.name(level)] += sized.get(level, EMPTY).headcount
+        return list(zip_longest(*((group, *group.contributors) for group in groups.values()), fillvalue=NOBODY))
 
 
 def kept_apart(
@@ -146,31 +141,17 @@ def _telling(gathering: Gathering, sample: str, earlier: Partition, later: Parti
     is_divided = min(len(earlier.published), len(later.published)) > 1
     if least == 1 or not is_divided or name_key(earlier.column) == name_key(later.column):
         return []
-    sketched = [gathering.need(_column_sketches, sample)] if _may_be_near(gathering, sample, earlier, later) else []
-    sketched += gathering.need(_contributor_sketches, sample)
-    return sorted({name for each in sketched for name in _near(earlier.sketches(each), later.sketches(each), least)})
-
-
-def _near(ours: Mapping[str, Floats], theirs: Mapping[str, Floats], least: int) -> list[str]:
-    holders = defaultdict(list)  # groups that are nearly the same rows have the very same in some bucket
-    for name, sketch in ours.items():
-        for bucket in _filled_buckets(sketch):
-            holders[bucket].append(name)
-
-    def tells(sketch: Floats) -> bool:
-        near = {name for bucket in _filled_buckets(sketch) for name in holders.get(bucket, [])}
-        return bool(near) and rules.tell_of_few(sketch - np.array([ours[name] for name in near]), least)
-
-    return [name for name in theirs if tells(theirs[name])]
-
-
-def _filled_buckets(sketch: Floats) -> Iterator[tuple[int, float]]:
-    return ((bucket, marks) for bucket, marks in enumerate(sketch[rules.MARKS].tolist()) if marks)
+    if not _may_be_near(gathering, sample, earlier, later):
+        return []
+    sketched = gathering.need(_column_sketches, sample)
+    pairs = zip(later.headcounts(sketched[later.key]), earlier.headcounts(sketched[earlier.key]), strict=False)
+    tells = np.any([rules.nearly_among(ours, theirs, least) for ours, theirs in pairs], axis=0)
+    return sorted(compress(later.published, tells))
 
 
 def _may_be_near(gathering: Gathering, sample: str, first: Partition, second: Partition) -> bool:
-    """Whether they have groups of nearly the same size. Weights say nothing of how many people that is."""
-    if gathering.config.weight:
+    """Whether they have groups of nearly the same size. That says nothing of people with weights, nor of amounts."""
+    if gathering.config.weight or gathering.kind.sparse_sums or first.is_dominated or second.is_dominated:
         return True
     most_rows = gathering.config.privacy.least_rows * most_rows_of_a_borrower(gathering, sample)
     ours, theirs = np.array([*first.published.values()]), np.sort([*second.published.values()])
@@ -190,7 +171,7 @@ def _to_join(later: Partition, telling: list[str]) -> list[str]:
 
 
 @summary()
-def _column_sketches(gathering: Gathering, sample: str) -> dict[tuple[Grouping, str], Floats]:
+def _column_sketches(gathering: Gathering, sample: str) -> Mapping[Grouping, Sized]:
     """One pass serves every column, as sketches add when levels are pooled."""
     profile = gathering.need(feature_profile, sample)
     edges = {name: bin_edges(feature) for name, feature in profile.items() if isinstance(feature, NumericProfile)}
@@ -200,14 +181,8 @@ def _column_sketches(gathering: Gathering, sample: str) -> dict[tuple[Grouping, 
         bins = {Grouping("features", name): binned(rows.features[name], edges[name]) for name in edges}  # type: ignore[arg-type]
         return label_columns(rows) | _categories(rows) | _attributes(bands, rows) | bins
 
-    return sketch_groups(gathering, gathering.unscored, sample, every_column)
-
-
-@summary()
-def _contributor_sketches(gathering: Gathering, sample: str) -> list[dict[tuple[Grouping, str], Floats]]:
-    """Groups that differ by many rows may differ by only a few of those who add to a sparse sum."""
-    each = (contributing(gathering.unscored, amounts_of) for amounts_of in gathering.kind.sparse_sums)
-    return [sketch_groups(gathering, passes, sample, label_columns) for passes in each]
+    sums = summands_of_means(gathering), gathering.kind.sparse_sums
+    return size_groups(gathering, gathering.unscored, sample, every_column, 0, *sums, alone=True, sketched=True)
 
 
 Partitions = dict[str, list[Partition]]  # by sample
@@ -239,13 +214,9 @@ def fitted_categories(gathering: Gathering, reference: str) -> dict[str, Pooling
     """The regression's pools. No other sample has a fit to subtract from it, so it gives way to none."""
     if not gathering.need(gives_way_to, reference)[reference]:
         return {one.column: one.pooling for one in gathering.need(category_partitions, reference)[reference]}
-    poolings = {}
-    for key, sized in size_groups(gathering, gathering.unscored, reference, _categories).items():
-        alone = {
-            level: one._replace(headcount=replace(one.headcount, differences=None)) for level, one in sized.items()
-        }
-        poolings[key.column] = pool_unordered(alone, total_weights([sized]), gathering.config.privacy.least_rows)
-    return poolings
+    sizes = size_groups(gathering, gathering.unscored, reference, _categories, alone=True)
+    least = gathering.config.privacy.least_rows
+    return {key.column: pool_unordered(sized, total_weights([sized]), least) for key, sized in sizes.items()}
 
 
 def _categories(rows: Rows) -> dict[Grouping, Labels]:
@@ -264,7 +235,7 @@ def _attributes(bands: Mapping[str, list[float]], rows: Rows) -> dict[Grouping, 
 def _partitions(gathering: Gathering, labels_of: Callable[[Rows], Mapping[Grouping, Labels]]) -> Partitions:
     """With their small levels pooled."""
     samples, least = gathering.gathered.samples, gathering.config.privacy.least_rows
-    sizes = {sample: size_groups(gathering, gathering.unscored, sample, labels_of, lacking=True) for sample in samples}
+    sizes = {sample: size_groups(gathering, gathering.unscored, sample, labels_of) for sample in samples}
 
     def partition(sample: str, key: Grouping) -> Partition:
         sized = sizes[sample][key]

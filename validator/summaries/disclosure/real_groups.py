@@ -80,7 +80,7 @@ def _levels(shown: PublishedLevels, config: Config, real: RealGroups) -> Publish
         for grouping, partition in shown.partitions.items()
     }
     sizes = {
-        grouping: {level: size._replace(least=1) for level, size in sized.items()}
+        grouping: {level: replace(size, least=1) for level, size in sized.items()}
         for grouping, sized in shown.sizes.items()
     }
     return replace(shown, partitions=partitions, sizes=sizes)

@@ -1,10 +1,11 @@
 """The rules that keep every published group, and every difference of two, at the least size or empty."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product, zip_longest
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Dominance(Sums):
 
     @classmethod
     def by_level(cls, rows: Rows, labels: Labels, summands: list[Summand], sampling: bool, repeats: bool) -> Self:
-        size, codes = len(labels.levels), labels.codes.astype(np.intp)
+        size, codes = len(labels.levels), labels.codes.astype(np.intp, copy=False)
         shape = size, len(summands)
         found = cls(np.zeros(shape), np.zeros(shape), np.zeros((*shape, 8)))
         for place, (values, telling) in enumerate(summands):
@@ -85,17 +86,26 @@ class Headcount:
     borrowers: frozenset[int] = frozenset()  # those who may be in other groups too, and so cannot just be added
     dominance: Dominance | None = None  # of the amounts that are published for the group, if any are
     differences: Floats | None = None  # its sketch less the same group's, for each sample that it gives way to
-    contributors: tuple["Headcount", ...] = ()  # for each published sum to which many add nothing, those who add to it
+    contributors: tuple["Headcount", ...] = ()  # for each published amount, those who add to it
+    sketch: Floats | float = 0  # where it is to be compared with other groups
 
     def __add__(self, other: Self) -> Self:
-        ours, theirs = self.dominance, other.dominance
-        dominance = ours + theirs if ours and theirs else ours or theirs
-        sketched = [one.differences for one in (self, other) if one.differences is not None]
-        differences = sum(sketched[1:], sketched[0]) if sketched else None
         pairs = zip_longest(self.contributors, other.contributors, fillvalue=NOBODY)
-        contributors = tuple(ours + theirs for ours, theirs in pairs)
-        borrowers = self.borrowers | other.borrowers
-        return type(self)(self.counted + other.counted, borrowers, dominance, differences, contributors)
+        return type(self)(
+            self.counted + other.counted,
+            self.borrowers | other.borrowers,
+            _sum_of_any(self.dominance, other.dominance),
+            _sum_of_any(self.differences, other.differences),
+            tuple(ours + theirs for ours, theirs in pairs),
+            self.sketch + other.sketch,
+        )
+
+    def compared_with(self, others: Sequence["Headcount"]) -> Self:
+        """With its differences from the same group in other samples."""
+        differences = np.array(np.broadcast_arrays(*(self.sketch - other.sketch for other in others)))
+        by_amount = zip_longest(self.contributors, *(other.contributors for other in others), fillvalue=NOBODY)
+        contributors = tuple(ours.compared_with(theirs) for ours, *theirs in by_amount)
+        return replace(self, differences=differences, contributors=contributors)
 
     @property
     def size(self) -> float:
@@ -107,6 +117,29 @@ class Headcount:
 
 
 NOBODY = Headcount()
+
+
+def _sum_of_any(ours: Any, theirs: Any) -> Any:
+    return theirs if ours is None else ours if theirs is None else ours + theirs
+
+
+def nearly_among(groups: Iterable[Headcount], others: Sequence[Headcount], least: int) -> list[bool]:
+    """For each sketched group, whether it less one of the others would tell of a few people."""
+    holders = defaultdict(list)  # groups that are nearly the same rows have the very same in some bucket
+    for place, other in enumerate(others):
+        for bucket in _filled_buckets(other):
+            holders[bucket].append(place)
+
+    def tells(group: Headcount) -> bool:
+        near = {place for bucket in _filled_buckets(group) for place in holders.get(bucket, [])}
+        return bool(near) and tell_of_few(np.array([group.sketch - others[place].sketch for place in near]), least)
+
+    return list(map(tells, groups))
+
+
+def _filled_buckets(group: Headcount) -> Iterator[tuple[int, float]]:
+    marks = group.sketch[MARKS].tolist() if isinstance(group.sketch, np.ndarray) else []
+    return ((bucket, total) for bucket, total in enumerate(marks) if total)
 
 
 def is_small(groups: Iterable[Headcount], least: int) -> bool:

@@ -5,27 +5,24 @@ the sum of the rows' marks, and two for each published amount: its sum, and the 
 """
 
 import zlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from validator.batches.groupings import groupings
 from validator.batches.reshape import heads_in_each_row, population, weights_of
 from validator.batches.rows import BETWEEN_SAMPLES, Batch, Floats, Labels, Rows
-from validator.engines.passes import Passes, merge
+from validator.engines.passes import merge
 from validator.summaries.base import Gathering, summary
-from validator.summaries.disclosure.rules import Summand, SummandsOf
+from validator.summaries.disclosure.rules import Summand
 
 BUCKETS_TO_A_ROW = 8  # of the least size, so that a few borrowers seldom share one
 MOST_KINDS = 2**14  # of row that are drawn from a sample
 BEYOND_CHANCE = 3.5  # standard errors. It takes 13 shared rows, where no others are alike.
 ODD = np.uint64(0x9E3779B97F4A7C15)  # a product with it spreads a number over all 64 bits
-
-Key = TypeVar("Key", bound=Hashable)
-LabelsOf = Callable[[Rows], Mapping[Key, Labels]]
 
 
 def row_hashes(rows: Rows, size_segment: str) -> np.ndarray:
@@ -54,39 +51,22 @@ def _bits(column: np.ndarray | Labels) -> np.ndarray:
     return (column.astype(float).view(np.uint64) + 2**28) >> 29  # to single precision, as last digits may vary
 
 
-def sketch_groups(
-    gathering: Gathering, passes: Passes, sample: str, labels_of: LabelsOf[Key], summands_of: SummandsOf | None = None
-) -> dict[tuple[Key, str], Floats]:
-    """Of each level that has rows, for each way in which `labels_of` divides them."""
-    least, sampling, largest = gathering.config.privacy.least_rows, gathering.sampling, gathering.config.size_segment
-
-    def task(batch: Batch) -> dict[tuple[Key, str], Floats]:
-        rows = batch.rows
-        hashes, heads = row_hashes(rows, largest), heads_in_each_row(rows, sampling, repeats=True)
-        summands = summands_of(rows) if summands_of else []
-        return {
-            (key, level): sketch
-            for key, labels in labels_of(rows).items()
-            for level, sketch in _sketch_levels(rows, hashes, labels, heads, summands, least).items()
-        }
-
-    return passes.run(task, sample)
-
-
-def _sketch_levels(
-    rows: Rows, hashes: np.ndarray, labels: Labels, heads: Floats | None, summands: list[Summand], least: int
-) -> dict[str, Floats]:
-    """People and marks are whole numbers, so the same rows cancel exactly."""
+def sketcher(
+    rows: Rows, hashes: np.ndarray, summands: list[Summand], sampling: bool, least: int
+) -> Callable[[Labels], Floats]:
+    """Gives each level's sketch. People and marks are whole numbers, so the same rows cancel exactly."""
     keys = hashes if rows.borrower is None else np.where(rows.borrower, rows.borrower, hashes)
-    buckets, is_held = BUCKETS_TO_A_ROW * least, np.bincount(labels.codes) > 0
-    cells = (is_held.cumsum() - 1)[labels.codes] * buckets + (keys * ODD >> 40).astype(np.intp) % buckets
-    lines = [heads, (hashes >> 44) + 1.0]
+    buckets = BUCKETS_TO_A_ROW * least
+    bucket = (keys * ODD >> 40).astype(np.intp) % buckets
+    lines = [heads_in_each_row(rows, sampling, repeats=True), (hashes >> 44) + 1.0]
     for values, telling in summands:
         lines += [values * weights_of(rows), values * weights_of(rows) * telling]
-    sums = [np.bincount(cells, line, is_held.sum() * buckets).reshape(-1, buckets) for line in lines]
-    held = zip(np.flatnonzero(is_held), np.stack(sums, axis=1), strict=True)
-    # Another sample's rows may lie beyond the last of this sample's numbered cells.
-    return {labels.levels[code]: sketch for code, sketch in held if code < len(labels.levels)}
+
+    def sketches(labels: Labels) -> Floats:
+        cells, size = labels.codes * np.intp(buckets) + bucket, len(labels.levels) * buckets
+        return np.stack([np.bincount(cells, line, size).reshape(-1, buckets) for line in lines], axis=1)
+
+    return sketches
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A sample's exposure, as a whole and by segment, period and grade: of its rows with an outcome, if it has any."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,9 +15,9 @@ from validator.engines.passes import Passes, passes_over
 from validator.stats.basics import ratio
 from validator.stats.sums import Sums
 from validator.summaries.base import Gathering, summary
-from validator.summaries.cells import CountedCells, GroupSize, Sized, size_groups, summands_of_amounts
+from validator.summaries.cells import CountedCells, size_groups, withheld_across
 from validator.summaries.census import most_rows_of_a_borrower
-from validator.summaries.cuts import ScoreCuts, band_floors, score_cuts
+from validator.summaries.cuts import ScoreCuts, band_floors, given_cutoffs, score_cuts
 from validator.summaries.exposure.largest import balances_of
 from validator.summaries.exposure.snapshots import Snapshot, snapshots_of
 from validator.summaries.levels import PublishedLevels, levels_in, levels_of_sizes
@@ -91,21 +91,14 @@ def exposure_amounts(gathering: Gathering, sample: str) -> Exposure:
             for grouping, labels in _with_everyone(batch.rows).items()
         }
 
-    summed = passes.run(task, sample)
-
-    def debtors_by(amount_of: Callable[[Rows], Floats]) -> dict[Grouping, dict[str, GroupSize]]:
-        summands_of = summands_of_amounts(amount_of)
-        return size_groups(gathering, passes, sample, _debtors_by_outcome, most_rows, summands_of, lacking=True)
-
-    debtors = debtors_by(balances_of)
-    losers = debtors_by(_losses) if gathering.config.model_type.is_continuous else debtors
-    breakdowns = {}
-    for grouping, amounts in summed.items():
+    summed = {}
+    for grouping, amounts in passes.run(task, sample).items():
         amounts = amounts.where(amounts.sums.n > 0)
         order = sorted(amounts, key=natural_order)
         if grouping == GRADE:
             order = [grade for grade in [*levels.published_scale(), MISSING] if grade in amounts]
-        breakdowns[grouping] = _published(gathering, amounts.renamed(str, order), debtors[grouping], losers[grouping])
+        summed[grouping] = amounts.renamed(str, order)
+    breakdowns = _published(gathering, passes, sample, summed, most_rows)
     whole = breakdowns.pop(EVERYONE).sums.total()
     by_grade = counts_by_grade = np.empty(0)
     if levels.scale:
@@ -141,7 +134,18 @@ def owed(rows: Rows) -> Floats:
 
 
 def _losses(rows: Rows) -> Floats:
-    return balances_of(rows) * np.abs(rows.outcome)
+    return balances_of(rows) * rows.outcome
+
+
+def _spared(rows: Rows) -> Floats:
+    """What the non-events owe, which is the total less the events' amount. A continuous outcome has none."""
+    return balances_of(rows) * (~rows.outcome if rows.outcome.dtype == bool else 0)
+
+
+def expected_losses(scale: ScoreScale, rows: Rows) -> Floats:
+    """Before any LGD."""
+    assert rows.score is not None
+    return balances_of(rows) * (scale.prediction(rows.score) if scale.has_prediction else 0)
 
 
 def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
@@ -161,37 +165,27 @@ def _amounts_of_rows(rows: Rows, scale: ScoreScale, dates: int) -> Amounts:
     )
 
 
-def _cell(level: str, event: bool) -> str:
-    return f"{int(event)} {level}"
+def _published(
+    gathering: Gathering, passes: Passes, sample: str, summed: Mapping[Grouping, AmountsByLevel], most_rows: int
+) -> dict[Grouping, AmountsByLevel]:
+    """Each amount can be a few borrowers' though the others are not."""
+    amounts = balances_of, partial(expected_losses, score_scale(gathering.config)), _losses, _spared
+    sizes = size_groups(gathering, passes, sample, _with_everyone, most_rows, amounts=amounts, sketched=True)
+    cells = {key: CountedCells.of_amounts(gathering, sizes[key], own, len(amounts)) for key, own in summed.items()}
+    no_total = withheld_across({key: own[:, :1] for key, own in cells.items()})
+    # Either of these, with its rate by exposure, would give a withheld total back.
+    no_expected = withheld_across({key: own[:, 1:2] for key, own in cells.items()}, anyway=no_total)
+    no_split = withheld_across({key: own[:, 2:] for key, own in cells.items()}, anyway=no_total)
 
+    def shown(key: Grouping, sums: Amounts) -> Amounts:
+        return replace(
+            sums,
+            exposure=np.where(no_total[key][:, 0], np.nan, sums.exposure),
+            expected_exposure=np.where(no_expected[key][:, 0], np.nan, sums.expected_exposure),
+            event_exposure=np.where(no_split[key].any(axis=1), np.nan, sums.event_exposure),
+        )
 
-def _debtors_by_outcome(rows: Rows) -> dict[Grouping, Labels]:
-    """Each level's events and non-events. Those who owe nothing hide nobody in a sum, and fall in one more cell."""
-    owes = owed(rows) > 0
-    is_event = rows.outcome if rows.outcome.dtype == bool else False  # a continuous outcome has one class
-    cells = {}
-    for grouping, labels in _with_everyone(rows).items():
-        names = [_cell(level, event) for level in labels.levels for event in (False, True)]
-        codes = np.where(owes, 2 * labels.codes.astype(np.uint32) + is_event, len(names))
-        cells[grouping] = Labels(codes, (*names, "nothing owed"))
-    return cells
-
-
-def _published(gathering: Gathering, by_level: AmountsByLevel, debtors: Sized, losers: Sized) -> AmountsByLevel:
-    """The same borrowers are weighed twice: by what they owe, and by what they add to the events' amount."""
-    amounts = by_level.sums
-    names = [_cell(level, event) for level in by_level for event in (False, True)]
-    split = np.column_stack([amounts.exposure - amounts.event_exposure, amounts.event_exposure])
-    no_total = CountedCells.of(gathering, debtors, names, split).margin(axis=1)[:, None].withheld()
-    # A rate and the defaulted amount would give a withheld total back.
-    no_split = CountedCells.of(gathering, losers, names, split).withheld(anyway=no_total).any(axis=1)
-    shown = replace(
-        amounts,
-        exposure=np.where(no_total[:, 0], np.nan, amounts.exposure),
-        expected_exposure=np.where(no_total[:, 0], np.nan, amounts.expected_exposure),
-        event_exposure=np.where(no_split, np.nan, amounts.event_exposure),
-    )
-    return SumsByLevel(by_level.levels, shown)
+    return {key: SumsByLevel(own.levels, shown(key, own.sums)) for key, own in summed.items()}
 
 
 def _by_grade(scale: list[str], batch: Batch) -> Floats:
@@ -206,20 +200,20 @@ class EventValues:
     cuts: ScoreCuts
     cells: CountedCells  # with their amounts, and the events that owe anything
     edges: list[int]  # the cuts at which a table by grade, stage or segment already divides these amounts
+    cutoffs: list[int]  # the config's, which come first in any table, so that no two tables show different ones
 
     def shares_beyond(self, risks: Floats) -> Floats:
         """For cut-offs on the grid. NaN for one that has few events, or one large one, between it and another."""
-        places = self.cuts.places(risks).tolist()
-        shown = {0, *self.edges, len(self.cells.counts)}
-        shares = np.full(len(risks), np.nan)
-        for index, place in enumerate(places):
+        places, amounts = self.cuts.places(risks).tolist(), self.cells.counts
+        shown, shares = {0, *self.edges, len(amounts)}, {}
+        for place in [*self.cutoffs, *places]:
             below = max((other for other in shown if other < place), default=place)
             above = min((other for other in shown if other > place), default=place)
             sides = self.cells[below:place], self.cells[place:above]
             if not (below < place < above and any(side.are_small for side in sides)):
                 shown.add(place)
-                shares[index] = ratio(self.cells.counts[place:].sum(), self.cells.counts.sum())
-        return shares
+                shares[place] = ratio(amounts[place:].sum(), amounts.sum())
+        return np.array([shares.get(place, np.nan) for place in places])
 
 
 @summary()
@@ -228,21 +222,14 @@ def event_values(gathering: Gathering, sample: str) -> EventValues | None:
         return None
     cuts, levels = gathering.need(score_cuts, sample), levels_in(gathering, sample)
     floors = cuts.risks[1:]
-    passes = passes_over(gathering.passes, lambda batch: _owing_events(batch.rows))
+    passes = passes_over(gathering.passes, lambda batch: take(batch.rows, batch.rows.outcome))
 
     def cells_of(rows: Rows) -> dict[str, Labels]:
         assert rows.score is not None
         return {"": Labels.numbered(np.searchsorted(floors, rows.score, side="right"), len(floors) + 1)}
 
-    amounts = passes.run(lambda batch: cells_of(batch.rows)[""].sums(owed(batch.rows)), sample)
-    sizes = size_groups(
-        gathering, passes, sample, cells_of, summands_of=summands_of_amounts(balances_of), lacking=True
-    )[""]
-    cells = CountedCells.of(gathering, sizes, map(str, range(len(amounts))), amounts)
+    sized = size_groups(gathering, passes, sample, cells_of, amounts=[balances_of])[""]
+    cells = CountedCells.of_amounts(gathering, sized, map(str, range(len(floors) + 1)), 1)
     edges = [floor for grouping in levels.sizes for floor in band_floors(levels, grouping, cuts.scores)]
-    return EventValues(cuts, cells, cuts.places(np.array(edges)).tolist())
-
-
-def _owing_events(rows: Rows) -> Rows:
-    assert rows.exposure is not None
-    return take(rows, rows.outcome & (rows.exposure > 0))
+    cutoffs = list(map(cuts.moved, given_cutoffs(gathering.config, score_scale(gathering.config), cuts.scores)))
+    return EventValues(cuts, cells, cuts.places(np.array(edges)).tolist(), cuts.places(np.array(cutoffs)).tolist())
