@@ -18,7 +18,7 @@ import polars as pl
 from scipy.special import expit, ndtr, ndtri
 
 from validator.demo import write_demo
-from validator.demo.loans import year_of_loans
+from validator.demo.loans import with_default_dates, year_of_loans
 
 ROOT = Path(__file__).resolve().parents[1]
 KEPT = ROOT / "sample_reports"
@@ -51,12 +51,8 @@ def monitored_book():
     for number, drift in enumerate([0, 0.05, 0.45, 0.75], 1):
         years.append(year_of_loans(2025, "live", drift=drift).filter(quarter == number))
     known = pl.col("opened").dt.year() < 2025
-    book = pl.concat(years).drop("sample")
-    # No loan is 90 days past due before its third month.
-    months = pl.Series(3 + np.random.RandomState(7).binomial(9, 0.45, len(book)))
-    when = pl.col("opened").dt.offset_by(pl.format("{}mo", months))
-    is_seen = (pl.col("default") == 1) & (when.dt.year() < 2026)
-    return book.with_columns(default=pl.when(known).then("default"), default_date=pl.when(is_seen).then(when))
+    seen = pl.when(pl.col("default_date").dt.year() < 2026).then("default_date")
+    return with_default_dates(pl.concat(years).drop("sample")).with_columns(pl.when(known).then("default"), seen)
 
 
 def payments(count=240_000):
@@ -146,7 +142,7 @@ def write_data():
     write_demo(ROOT / "demo-lifetime_pd", "lifetime_pd")
     write_demo(ROOT / "demo-ecl", "ecl")
     years = [year_of_loans(2023, "development"), year_of_loans(2025, "out-of-time", drift=0.5)]
-    pl.concat(years).write_csv(ROOT / "demo/loans-2025.csv")
+    with_default_dates(pl.concat(years)).write_csv(ROOT / "demo/loans-2025.csv")
     monitored_book().write_csv(ROOT / "demo/monitoring.csv")
     payments().write_csv(ROOT / "demo/payments.csv")
     rated_book().write_csv(ROOT / "demo/ratings.csv")

@@ -11,7 +11,7 @@ model:
   purpose: Twelve-month probability of default at application (synthetic data)
 
 dataset: ../../demo/loans-2025.csv
-target: default
+target: {column: default, window: 12, as_of: 2026-12-31, defaulted: default_date}
 score: pd
 samples:
   development: {where: {sample: development}, role: development}

@@ -13,7 +13,7 @@ model:
   purpose: Twelve-month probability of default at application (synthetic data)
 
 dataset: ../../demo/loans.csv
-target: default
+target: {column: default, window: 12, as_of: 2025-12-31, defaulted: default_date}
 score: pd
 samples:
   development: {where: {sample: development}, role: development}

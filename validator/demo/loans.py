@@ -125,9 +125,16 @@ def year_of_loans(year: int, sample: str, drift: float = 0, broker_gap: float = 
     )
 
 
+def with_default_dates(book: pl.DataFrame) -> pl.DataFrame:
+    """No loan is 90 days past due before its third month."""
+    months = pl.Series(3 + np.random.RandomState(7).binomial(9, 0.45, len(book)))
+    when = pl.col("opened").dt.offset_by(pl.format("{}mo", months))
+    return book.with_columns(default_date=pl.when(pl.col("default") == 1).then(when))
+
+
 def write_loans(folder: Path) -> str:
     """Writes loans.csv and scorecard.csv, and returns the config."""
     book = [year_of_loans(2023, "development"), year_of_loans(2024, "out-of-time", drift=0.42, broker_gap=0.47)]
-    pl.concat(book).write_csv(folder / "loans.csv")
+    with_default_dates(pl.concat(book)).write_csv(folder / "loans.csv")
     scorecard().write_csv(folder / "scorecard.csv")
     return CONFIG
