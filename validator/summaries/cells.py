@@ -14,7 +14,7 @@ from validator.outcomes.kind import Groups
 from validator.summaries.base import Gathering
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.rules import NOBODY, Dominance, Headcount, Summand, SummandsOf
+from validator.summaries.disclosure.rules import NOBODY, Dominance, Headcount, SketchedGroups, Summand, SummandsOf
 from validator.summaries.disclosure.sketches import gives_way_to, row_hashes, sketcher
 
 Key = TypeVar("Key", bound=Hashable)
@@ -139,9 +139,8 @@ def withheld_across(
     withheld: dict[Key, np.ndarray] = {}
     shown: list[Headcount] = []
     for key, cells in sorted(tables.items(), key=lambda table: table[1].counts.size):
-        tells = np.array(rules.nearly_among(cells.headcounts.flat, shown, cells.least), bool).reshape(
-            cells.counts.shape
-        )
+        own = SketchedGroups(cells.headcounts.flat)
+        tells = own.nearly_among(SketchedGroups(shown), cells.least).reshape(cells.counts.shape)
         withheld[key] = cells.withheld(anyway=tells | anyway[key] if anyway else tells)
         shown += cells.headcounts[~withheld[key]].tolist()
     return withheld

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress, pairwise, zip_longest
+from typing import Self
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from validator.summaries.bins import bin_edges, binned, feature_profile
 from validator.summaries.cells import EMPTY, Sized, held, size_groups, summands_of_means
 from validator.summaries.census import most_rows_of_a_borrower
 from validator.summaries.disclosure import rules
-from validator.summaries.disclosure.rules import NOBODY, Headcount
+from validator.summaries.disclosure.rules import NOBODY, SketchedGroups
 from validator.summaries.disclosure.sketches import gives_way_to
 
 
@@ -110,12 +111,36 @@ class Partition:
             weights[self.pooling.name(level)] += self.weights[level]
         return dict(weights)
 
-    def headcounts(self, sized: Sized) -> list[tuple[Headcount, ...]]:
-        """Of the published groups: all their people, and then those who add to each amount."""
-        groups = dict.fromkeys(self.published, NOBODY)
-        for level in self.weights:
-            groups[self.pooling.name(level)] += sized.get(level, EMPTY).headcount
-        return list(zip_longest(*((group, *group.contributors) for group in groups.values()), fillvalue=NOBODY))
+
+@dataclass(frozen=True)
+class _Compared:
+    """A column as it is set beside others. Its rows are sketched only if a group of one may be near its own."""
+
+    gathering: Gathering
+    sample: str
+    partition: Partition
+
+    @cached_property
+    def sketched(self) -> list[SketchedGroups]:
+        """The published groups: all their people, and then those who add to each amount."""
+        sized = self.gathering.need(_column_sketches, self.sample)[self.partition.key]
+        groups = dict.fromkeys(self.partition.published, NOBODY)
+        for level in self.partition.weights:
+            groups[self.partition.pooling.name(level)] += sized.get(level, EMPTY).headcount
+        by_amount = zip_longest(*((group, *group.contributors) for group in groups.values()), fillvalue=NOBODY)
+        return list(map(SketchedGroups, by_amount))
+
+    def telling(self, earlier: Self) -> list[str]:
+        """Its groups that differ from one of the earlier column's by a few people."""
+        ours, theirs, least = self.partition, earlier.partition, self.gathering.config.privacy.least_rows
+        is_divided = min(len(theirs.published), len(ours.published)) > 1
+        if least == 1 or not is_divided or name_key(theirs.column) == name_key(ours.column):
+            return []
+        if not _may_be_near(self.gathering, self.sample, theirs, ours):
+            return []
+        pairs = zip(self.sketched, earlier.sketched, strict=False)
+        tells = np.any([own.nearly_among(other, least) for own, other in pairs], axis=0)
+        return sorted(compress(ours.published, tells))
 
 
 def kept_apart(
@@ -126,27 +151,17 @@ def kept_apart(
     from_each_other: bool = True,
 ) -> list[Partition]:
     """The `free` columns, once each has given way to those that are `settled` and to the free ones before it."""
-    apart: list[Partition] = []
-    for later in free:
-        earlier = [*settled, *(apart if from_each_other else [])]
-        while telling := next(filter(None, (_telling(gathering, sample, one, later) for one in earlier)), None):
-            later = replace(later, pooling=later.pooling.with_joined(_to_join(later, telling), later.order))
-        apart.append(later)
+    compared = partial(_Compared, gathering, sample)
+    earlier, apart = list(map(compared, settled)), []
+    for partition in free:
+        later = compared(partition)
+        while telling := next(filter(None, map(later.telling, earlier)), None):
+            pooling = later.partition.pooling.with_joined(_to_join(later.partition, telling), partition.order)
+            later = compared(replace(partition, pooling=pooling))
+        apart.append(later.partition)
+        if from_each_other:
+            earlier.append(later)
     return apart
-
-
-def _telling(gathering: Gathering, sample: str, earlier: Partition, later: Partition) -> list[str]:
-    """The later column's groups that differ from one of the earlier's by a few people."""
-    least = gathering.config.privacy.least_rows
-    is_divided = min(len(earlier.published), len(later.published)) > 1
-    if least == 1 or not is_divided or name_key(earlier.column) == name_key(later.column):
-        return []
-    if not _may_be_near(gathering, sample, earlier, later):
-        return []
-    sketched = gathering.need(_column_sketches, sample)
-    pairs = zip(later.headcounts(sketched[later.key]), earlier.headcounts(sketched[earlier.key]), strict=False)
-    tells = np.any([rules.nearly_among(ours, theirs, least) for ours, theirs in pairs], axis=0)
-    return sorted(compress(later.published, tells))
 
 
 def _may_be_near(gathering: Gathering, sample: str, first: Partition, second: Partition) -> bool:

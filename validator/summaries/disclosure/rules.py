@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product, zip_longest
 from typing import Any, NamedTuple, Self, TypeVar
@@ -123,23 +123,29 @@ def _sum_of_any(ours: Any, theirs: Any) -> Any:
     return theirs if ours is None else ours if theirs is None else ours + theirs
 
 
-def nearly_among(groups: Iterable[Headcount], others: Sequence[Headcount], least: int) -> list[bool]:
-    """For each sketched group, whether it less one of the others would tell of a few people."""
-    holders = defaultdict(list)  # groups that are nearly the same rows have the very same in some bucket
-    for place, other in enumerate(others):
-        for bucket in _filled_buckets(other):
-            holders[bucket].append(place)
+class SketchedGroups:
+    """Groups that are nearly the same rows have the very same rows in some bucket, and are looked up by those."""
 
-    def tells(group: Headcount) -> bool:
-        near = {place for bucket in _filled_buckets(group) for place in holders.get(bucket, [])}
-        return bool(near) and tell_of_few(np.array([group.sketch - others[place].sketch for place in near]), least)
+    def __init__(self, groups: Iterable[Headcount]) -> None:
+        self.sketches = [group.sketch for group in groups]
+        marks = {place: one[MARKS] for place, one in enumerate(self.sketches) if isinstance(one, np.ndarray)}
+        by_bucket = np.array([*marks.values()], ndmin=2)
+        lines, buckets = np.nonzero(by_bucket)
+        keys = by_bucket[lines, buckets] * by_bucket.shape[1] + buckets
+        order = np.argsort(keys)
+        self.keys, self.places = keys[order], np.array([*marks], int)[lines[order]]
 
-    return list(map(tells, groups))
-
-
-def _filled_buckets(group: Headcount) -> Iterator[tuple[int, float]]:
-    marks = group.sketch[MARKS].tolist() if isinstance(group.sketch, np.ndarray) else []
-    return ((bucket, total) for bucket, total in enumerate(marks) if total)
+    def nearly_among(self, others: Self, least: int) -> np.ndarray:
+        """For each group, whether it less one of the others would tell of a few people."""
+        starts, stops = others.keys.searchsorted(self.keys), others.keys.searchsorted(self.keys, "right")
+        near: dict[int, set[int]] = defaultdict(set)
+        for key in np.flatnonzero(starts < stops):
+            near[self.places[key]].update(others.places[starts[key] : stops[key]])
+        tells = np.zeros(len(self.sketches), bool)
+        for place, theirs in near.items():
+            differences = [self.sketches[place] - others.sketches[other] for other in theirs]
+            tells[place] = tell_of_few(np.array(differences), least)
+        return tells
 
 
 def is_small(groups: Iterable[Headcount], least: int) -> bool:
