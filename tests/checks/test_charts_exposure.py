@@ -92,7 +92,7 @@ def test_a_finding_says_how_much_of_the_book_it_touches():
     (finding,) = [one for one in findings if [subject.level for subject in one.subjects] == ["east"]]
     east = data.balance[data.region == "east"].sum()
     assert (finding.exposure, finding.exposure_share) == approx((east, east / data.balance.sum()))
-    assert f"This touches {east / data.balance.sum():.1%} of exposure: {east / 1e6:.1f}m of" in finding.evidence
+    assert f"This affects {east / data.balance.sum():.1%} of exposure: {east / 1e6:.1f}m of" in finding.evidence
 
 
 def test_a_finding_about_a_cell_is_not_given_its_whole_segment_s_exposure():

@@ -151,7 +151,7 @@ def test_a_sound_model_passes_in_its_own_words():
     }
     prose = " ".join(text for text in sentences(results) if " " in text)
     assert re.findall(r"(?i)\b(?:defaults?|PD|Hosmer|Brier|events?|grades?|probabilit\w+|model file)\b", prose) == []
-    assert "sets no thresholds" in results.limitations[0]
+    assert "no out-of-time test" in results.limitations[0] and "sets no thresholds" in results.limitations[1]
     later = recoveries(seed=2)
     east = later[later.region == "east"]
     row = keyed(result(results, "segments"), "segments", "level")["east"]

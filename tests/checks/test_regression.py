@@ -196,7 +196,8 @@ def test_with_no_score_the_development_fit_scores_all_but_unseen_levels():
 def test_rows_lost_to_the_fit_lead_the_limitations():
     dev = book(1000).assign(y=lambda data: data.y.where(data.index >= 300))
     results = review(pair(dev, book(2000, seed=2)), score=None, features=FEATURES, samples=SAMPLES)
-    assert results.limitations[0] == "The model is fitted on 700 of 1,000 rows."
+    assert results.limitations[0].startswith("No dates show that the test is out of time")
+    assert results.limitations[1] == "The model is fitted on 700 of 1,000 rows."
 
 
 def test_a_sparse_candidate_that_is_not_selected_costs_no_rows():

@@ -202,7 +202,7 @@ def test_the_whole_and_a_segment_are_mended_together_without_correcting_twice():
     assert "After recalibration, the PD would be too low for region = north; too high for" in whole.action
     assert f"For region = north, the correction is an intercept shift (in log-odds) of {own:+.2f}" in segment.action
     assert all(f"the rest needs a shift of {rest:+.2f}." in one.action for one in (whole, segment))
-    assert "would correct twice" in segment.action
+    assert "would correct the same gap twice" in segment.action
 
     p, at_stake = data.pd[north], 0.45 * data.owed[north]
     assert segment.expected_loss_change == approx(at_stake @ (shifted(p, own) - p))
@@ -221,7 +221,7 @@ def test_a_segment_that_is_off_alone_says_what_it_leaves_in_the_whole_book():
 
 def test_it_names_the_findings_that_no_shift_mends():
     data = short_book().assign(pd=lambda data: expit(1.7 * logit(data.pd)))
-    assert "A new level does not mend the findings SLOPE" in finding(review(data), "LEVEL").action
+    assert "Recalibration does not resolve the findings SLOPE" in finding(review(data), "LEVEL").action
 
 
 def test_a_sound_model_is_told_to_change_nothing_and_no_events_give_no_shift():

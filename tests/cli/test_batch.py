@@ -113,7 +113,7 @@ def test_the_inventory_hides_neither_an_override_nor_a_finding_that_was_not_rete
     models, page = inventory(out), (out / "index.html").read_text(encoding="utf-8")
     assert [(finding["id"], finding["retested"]) for finding in models["skipped"]["findings"]] == [("WEAK", False)]
     assert (models["excused"]["verdict"], models["excused"]["computed_verdict"]) == ("pass", "fail")
-    assert "Open, not shown to be mended" in page and page.count("Overridden from") == 1
+    assert "Open, not shown to be resolved" in page and page.count("Overridden from") == 1
 
 
 def test_a_model_that_misses_batches_keeps_its_history_and_open_findings(tmp_path):

@@ -85,7 +85,7 @@ def test_a_coefficient_for_a_level_that_no_row_has_is_a_finding(tmp_path):
     results = review(DATA, score=None, model=model)
     assert result(results, "replication").status == "warn"
     assert "REPLICATION" in causes(results)
-    assert "no row has: home (“Rent”)" in result(results, "replication").summary
+    assert "do not occur in the data: home (“Rent”)" in result(results, "replication").summary
     retired = pair(DATA.replace({"home": {"rent": "Rent"}}), DATA[DATA.home != "rent"])
     assert checked("replication", retired, score=None, model=model, samples=SAMPLES).status == "info"
 

@@ -88,8 +88,8 @@ def test_a_finding_that_another_takes_over_is_not_closed(review):
     assert findings(review("Q3", *LINE, **MENDED, skip=["ks"])) == {"closed": ["WEAK"], "untested": ["KS"]}
 
 
-@pytest.mark.parametrize(("length", "times"), [("full", 3), ("brief", 2)])
-def test_a_finding_that_is_still_open_is_named_with_its_severity(review, tmp_path, capsys, length, times):
+@pytest.mark.parametrize("length", ["full", "brief"])
+def test_a_finding_that_is_still_open_is_named_with_its_severity(review, tmp_path, capsys, length):
     review("Q1", *LINE)
     (weak,) = review("Q2", "--format", "html", skip={"auc": "Not wanted"}, report={"length": length})["untested"]
     assert (
@@ -101,7 +101,7 @@ def test_a_finding_that_is_still_open_is_named_with_its_severity(review, tmp_pat
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "raised no findings" not in page
     assert "Still open from earlier reviews: WEAK (High), “" in page
-    assert page.count(weak["title"]) == times  # in the summary, the findings and, unless brief, the changes
+    assert page.count(weak["title"]) == 2  # in the summary and the findings
     assert stored(tmp_path / "out")["verdict"] == "pass"
 
 

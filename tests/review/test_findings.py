@@ -207,14 +207,14 @@ def test_an_overridden_rule_is_not_counted_as_met():
     results = review(book(), thresholds={"ks": {"pass": {"at_least": 65}}}, review={"overrides": [override]})
     area = next(area for area in results.areas if area.id == "discrimination")
     assert area.status == "pass" and "overridden" in area.brief
-    assert "1 warns" in area.conclusion and "overridden to pass" in area.conclusion
+    assert "overridden to pass. See finding KS." in area.conclusion
 
 
 def test_the_conclusion_names_the_sample_that_fails():
     data = {"sound": book(seed=1), "risky": book(seed=2, risk=1.6)}
     conclusion = review(data).conclusion
     assert conclusion.startswith("The model fails validation. The verdict rests on the risky sample: 3,000 obs")
-    assert "The model passes on sound. In risky, AUC is" in conclusion
+    assert "In risky, AUC is" in conclusion and "The model passes on sound." in conclusion
 
 
 def test_segments_cut_from_the_score_are_not_blamed_for_ranking_nothing():

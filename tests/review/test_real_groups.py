@@ -155,7 +155,8 @@ def random_review(seed):
         data = with_strays(rng, data, "month", ["2026-02-01"], 12)
     data = with_strays(rng, data, "grade", [None], 12)
     data = with_strays(rng, data, "region", ["niche"], 19)
-    data = with_strays(rng, data, "region", SMALL_NAMES, 4)
+    data = with_strays(rng, data, "region", SMALL_NAMES[1:], 4)
+    data = with_strays(rng, data, "region", SMALL_NAMES[:1], 1)
     data["branch"] = data.region + np.where(rng.random(len(data)) < 0.08, " out of town", "")
     data = with_strays(rng, data.assign(reason="", ead=rng.lognormal(9, 1, len(data))), "reason", ["old", "new"], 8)
     exclusions = {"Outdated": {"reason": "old"}, "Too new": {"reason": "new"}}

@@ -78,7 +78,7 @@ def test_a_panel_s_as_of_is_a_finding_where_it_holds_back_a_window(data):
     stale = review(data, target=target(as_of="2025-01"), **PANEL)
     (finding,) = (one for one in stale.findings if one.id == "DATA-STALE")
     held_back = expected_of(data)[0] - expected_of(data, last=36)[0]
-    assert f"{held_back} rows more" in finding.evidence and "target.as_of" in finding.hint
+    assert f"another {held_back} rows" in finding.evidence and "target.as_of" in finding.hint
     assert "DATA-STALE" not in causes(review(data, target=target(as_of="2025-01", snapshots="year"), **PANEL))
 
 

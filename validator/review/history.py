@@ -259,7 +259,7 @@ def _findings_sentence(changes: Changes, recurring: str) -> str:
         recurring: len(changes.recurring),
         "closed": len(changes.closed),
         f"now part of another ({listing(finding.id for finding in changes.merged)})": len(changes.merged),
-        "not shown to be mended": len(changes.untested),
+        "not shown to be resolved": len(changes.untested),
     }
     parts = [f"{count} {state}" for state, count in counts.items() if count]
     return f"Findings: {listing(parts)}." if parts else "Neither review has a finding."

@@ -142,7 +142,8 @@ def withheld_across(
         own = SketchedGroups(cells.headcounts.flat)
         tells = own.nearly_among(SketchedGroups(shown), cells.least).reshape(cells.counts.shape)
         withheld[key] = cells.withheld(anyway=tells | anyway[key] if anyway else tells)
-        shown += cells.headcounts[~withheld[key]].tolist()
+        if len(cells.counts) > 1:  # the whole less a cell is the rest of that cell's own table
+            shown += cells.headcounts[~withheld[key]].tolist()
     return withheld
 
 

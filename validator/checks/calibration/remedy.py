@@ -31,7 +31,7 @@ MOST_HORIZONS = 3  # in a sentence
 INDICATIVE = "This is not a regulatory calculation. Each finding is costed separately, so the costs are not additive."
 
 
-class Proposal(NamedTuple):
+class Correction(NamedTuple):
     """For each row of a back-test, the shift or factor that mends it, with its 95% interval."""
 
     tested: Backtest
@@ -128,7 +128,7 @@ def _tested(case: Case, role: str, after: bool = False) -> Backtest:
     return backtest(case, rule, parts, sums, Shocks.chain(shocks), **figures)
 
 
-def _proposal(case: Case, role: str) -> Proposal:
+def _proposal(case: Case, role: str) -> Correction:
     tested, splits = _tested(case, role), _splits(case, role).values()
     test, change = tested.test, np.concatenate([own.changes for own in splits])
     if case.type.is_continuous:
@@ -136,10 +136,10 @@ def _proposal(case: Case, role: str) -> Proposal:
     else:
         slopes = np.concatenate([own.slopes for own in splits])
         low, high = (change + ratio(logit(limit) - logit(test.observed), slopes) for limit in (test.low, test.high))
-    return Proposal(tested, change, low, high)
+    return Correction(tested, change, low, high)
 
 
-def _in_words(proposal: Proposal, rows: Sequence[int]) -> str:
+def _in_words(proposal: Correction, rows: Sequence[int]) -> str:
     """Of one part: 'a shift in the PD's log-odds of +0.41 (95% interval +0.33 to +0.48)'."""
     case = proposal.tested.case
     horizons = [proposal.tested.parts[row].horizon for row in rows]
@@ -178,7 +178,7 @@ def _cutoffs(case: Case, shift: float) -> dict[float, float]:
     return dict(zip(cutoffs, scale.turn(scale.risks_at(expit(meant - shift))).tolist(), strict=True))
 
 
-def _on_the_score(case: Case, whole: Proposal, row: int) -> Iterator[str]:
+def _on_the_score(case: Case, whole: Correction, row: int) -> Iterator[str]:
     test, style, shift = whole.tested.test, case.type.style, whole.change[row]
     if not case.config.horizons:
         means = f"from {styled(test.predicted[row], style)} to {styled(test.observed[row], style)}"
@@ -207,7 +207,7 @@ def _afterwards(case: Case) -> Iterator[str]:
         yield f"After recalibration, no {nouns} would be outside tolerance on calibration."
 
 
-def _rests(case: Case, segments: Proposal) -> dict[Part, str]:
+def _rests(case: Case, segments: Correction) -> dict[Part, str]:
     """For each segment that differs from the whole, what the rows outside its column's such segments need.
 
     The whole book's remedy is partly made of those segments' miss, so it would be wrong for the others.
@@ -252,7 +252,7 @@ def _gap_left(tested: Backtest, row: int) -> str:
     )
 
 
-def _change_columns(case: Case, proposal: Proposal) -> list[Values]:
+def _change_columns(case: Case, proposal: Correction) -> list[Values]:
     key = _key(case)
     return [
         *([horizon_column(case, [part.horizon for part in proposal.tested.parts])] if case.config.horizons else []),
@@ -266,7 +266,7 @@ def _to_workbook(listed: Listing) -> Listing:
     return replace(listed, layout=listed.layout.model_copy(update={"most_rows": 0}))
 
 
-def _horizon_table(case: Case, whole: Proposal) -> Iterator[Listing]:
+def _horizon_table(case: Case, whole: Correction) -> Iterator[Listing]:
     if case.config.horizons:
         test = whole.tested.test
         yield table(
@@ -310,7 +310,7 @@ def _cutoff_table(case: Case, shift: float) -> Iterator[Listing]:
         yield table("cutoffs", "Cut-offs on the current scores", *columns, most_rows=0)
 
 
-def _segment_table(segments: Proposal, rests: dict[Part, str]) -> Listing:
+def _segment_table(segments: Correction, rests: dict[Part, str]) -> Listing:
     """A segment's finding takes its remedy from here, so one that is not shown has none."""
     tested = segments.tested
     rows_of: dict[Part, list[int]] = {}

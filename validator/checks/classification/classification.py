@@ -349,10 +349,7 @@ def capture_change(case: Case) -> Result:
     )
     threshold = fall_threshold(case)
     title = f"The alerts catch fewer of the {case.words.events}"
-    action = (
-        f"Find what the missed {case.words.events} have in common. Refit the model, and review the cut-off in the "
-        "meantime."
-    )
+    action = f"Find what the missed {case.words.events} have in common. Refit the model, and review the cut-off now."
     return Result(
         status,
         summary,
