@@ -187,7 +187,8 @@ class SampleRecord(Record):
     mean_predicted: float | None = None
     population_only: float = 0  # further observations, which lack an outcome or a score and count toward stability
     exposure: float | None = None  # of the rows with an outcome, or of the scored ones where none has any
-    period: str = ""
+    period: str = ""  # of all the rows
+    observed_period: str = ""  # of the observations, if it has any
 
 
 class InputRecord(Record):

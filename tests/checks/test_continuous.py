@@ -267,4 +267,6 @@ def test_an_lgd_file_read_as_a_pd_points_to_the_type():
 def test_a_significant_gap_that_passes_says_why_and_too_high_a_total_is_an_excess():
     data = recoveries(400)
     assert "within the tolerance of 10%" in result(review_lgd(data.assign(y=1.04 * data.p)), "mean_test").summary
-    assert "an excess of 25.0%" in result(review_lgd(data.assign(y=0.8 * data.p), exposure="ead"), "errors").summary
+    assert (
+        "an overestimate of 25.0%" in result(review_lgd(data.assign(y=0.8 * data.p), exposure="ead"), "errors").summary
+    )

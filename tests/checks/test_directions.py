@@ -129,10 +129,10 @@ def test_a_grade_has_more_or_fewer_defaults_than_expected(defaults, gap, one_sid
         (1.0, "the test finds no evidence of miscalibration", "no miscalibration is found"),
         (
             1.2,
-            "is significant, but may be no larger than a relative error of 25%",
+            "may be no worse than if each group were 25% out",
             "is miscalibrated in some risk bands",
         ),
-        (1.8, "The miscalibration is significantly larger than a relative error of 25%", "is materially miscalibrated"),
+        (1.8, "is significantly worse than if each group were 25% out", "is materially miscalibrated"),
     ],
 )
 def test_misses_exceed_the_tolerance_or_not(risk, words, conclusion):
@@ -347,7 +347,8 @@ def test_the_challenger_ranks_better_or_worse(model, challenger):
     results = review(book(), score=model, challenger=[challenger])
     one, better = result(results, "challenger"), challenger == "pd"
     best, other = ("challenger", "model under review") if better else ("model under review", "challenger")
-    assert one.summary.startswith(f"The {best} discriminates significantly better than the {other}.")
+    said = f"The {best} discriminates significantly better than the {other}."
+    assert one.summary.startswith(said.replace("challenger", f"challenger “{challenger}”"))
     assert (
         f"{one.values['auc']:.3f} for the model under review and {one.values['challenger_auc']:.3f} for {challenger}"
         in one.summary
@@ -361,7 +362,7 @@ def test_the_challenger_ranks_better_or_worse(model, challenger):
 def test_a_challenger_is_level_or_reversed():
     rows = book(600).assign(twin=lambda rows: rows.pd, mirror=lambda rows: 1 - rows.pd)
     one = result(review(rows, challenger=["twin", "mirror"]), "challenger")
-    assert "does not discriminate significantly better than the challenger twin." in one.summary
+    assert "does not discriminate significantly better than the challenger “twin”." in one.summary
     assert one.notes == ["The challenger mirror has an AUC under 0.5: its direction may be reversed."]
 
 

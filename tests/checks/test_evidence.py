@@ -92,7 +92,7 @@ def test_a_loss_that_is_short_only_by_amount_is_found_among_the_largest_loans():
     row = keyed(result(results, "segments"), "segments", "level")["largest"]
     assert (row["n"], row["gap"]) == (300, approx(data.y[large].sum() / data.p[large].sum() - 1))
     assert (result(results, "mean_test").status, results.verdict) == ("pass", "fail")
-    assert [one.title for one in results.findings] == ["Estimated LGD understates losses for size of ead = largest"]
+    assert [one.title for one in results.findings] == ["Estimated LGD understates losses for the large-loan segment"]
 
 
 @pytest.mark.parametrize(("column", "status"), [("size of ead", "warn"), ("book", "inconclusive")])

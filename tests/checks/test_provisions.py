@@ -100,6 +100,14 @@ def test_only_stages_whose_provision_is_for_the_window_are_tested():
     assert (untested.verdict, "UNCONFIRMED" in causes(untested)) == ("warn", True)
 
 
+def test_large_errors_that_cancel_are_named_beside_the_pass():
+    def headline(book):
+        return next(area for area in provision(book).areas if area.id == "calibration").brief
+
+    assert "cancel" not in headline(BOOK)
+    assert "but large errors cancel: " in headline(BOOK.assign(pd=BOOK.pd / 2, lgd=BOOK.lgd * 2, ecl=BOOK.ecl * 1.1))
+
+
 def test_too_low_a_provision_fails_and_too_high_a_one_warns():
     low, high = (provision(BOOK.assign(ecl=BOOK.ecl * times)) for times in (0.5, 2))
     assert (low.verdict, low.findings[0].title) == ("fail", "Provision understates losses in stage 1")

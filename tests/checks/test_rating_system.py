@@ -126,7 +126,7 @@ def test_neighbouring_grades_are_separated_only_on_proof():
     by_z = [proportions_ztest(data.d[[k + 1, k]], data.n[[k + 1, k]], alternative="larger")[1] for k in (1, 2, 3)]
     assert cells(one, "pairs", "plain_p") == pytest.approx([fisher_exact([[2, 198], [0, 200]], "greater")[1], *by_z])
     assert cells(one, "pairs", "status") == ["inconclusive", "pass", "inconclusive", "pass"]
-    assert "2 of 4 pairs" in one.summary and "is not significant for A–B and C–D" in one.summary
+    assert "2 of 4 pairs" in one.summary and "but not in A–B and C–D" in one.summary
 
 
 def test_the_auc_of_grades_is_exact_where_a_small_grade_is_joined():

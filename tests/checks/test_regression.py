@@ -196,7 +196,7 @@ def test_with_no_score_the_development_fit_scores_all_but_unseen_levels():
 def test_rows_lost_to_the_fit_lead_the_limitations():
     dev = book(1000).assign(y=lambda data: data.y.where(data.index >= 300))
     results = review(pair(dev, book(2000, seed=2)), score=None, features=FEATURES, samples=SAMPLES)
-    assert results.limitations[0].startswith("No dates show that the test is out of time")
+    assert results.limitations[0].startswith("Without dates, the samples may be a random split")
     assert results.limitations[1] == "The model is fitted on 700 of 1,000 rows."
 
 

@@ -163,6 +163,17 @@ def test_through_the_cycle_the_long_run_averages_are_matched():
     assert_mended(review(data.assign(pd=shifted(data.pd, shift)), **config))
 
 
+def test_through_the_cycle_a_segments_large_bad_year_counts_once():
+    years = [book(1000, seed=year).assign(year=str(year)) for year in range(2016, 2024)]
+    data = pd.concat([*years, book(9000, risk=2).assign(year="2024")], ignore_index=True)
+    config = {"date": {"column": "year", "period": "year"}, "segments": ["region"], "calibration": "through_the_cycle"}
+    rows = keyed(result(review(data, **config), "recalibration"), "segments", "level")
+    weights = 1 / data.groupby("year").y.transform("size")
+    for region, own in data.assign(w=weights).groupby("region"):
+        assert rows[region]["shift"] == approx(shift_for(own.pd, own.y @ own.w, own.w), abs=1e-6)
+        assert rows[region]["shift"] < shift_for(own.pd, own.y.sum()) - 0.1
+
+
 @pytest.mark.parametrize(("kind", "unit"), [("lgd", 1), ("ccf", 1), ("amount", 5000)])
 def test_an_estimate_is_mended_by_a_factor(kind, unit):
     data = losses().assign(y=lambda data: data.y * unit, pd=lambda data: data.pd * unit)

@@ -141,3 +141,20 @@ def test_a_sample_without_outcomes_has_its_own_largest_loans():
     tables = result(results, "exposure", "oot").tables.values()
     rows = [row for table in tables for row in table if row.get("level") in ("largest", "the rest")]
     assert {row["level"]: row["exposure"] for row in rows} == {"largest": 90_000, "the rest": 90_000}
+
+
+def test_a_few_certain_pds_do_not_lower_the_expected_auc():
+    def expected(data):
+        return [row["implied_auc"] for row in result(review(data, segments=["region"]), "segments").tables["segments"]]
+
+    data = book(8000)
+    certain = data.assign(pd=data.pd.mask(data.index.isin(data.index[data.y == 0][:6]), 1))
+    assert expected(certain) == pytest.approx(expected(data), abs=0.015)
+
+
+def test_years_that_are_joined_keep_their_place_and_open_ones_do_not_date_the_sample():
+    data = book(3003).assign(year=np.repeat(["2019", "2020", "2021", "2022"], [3, 1000, 1000, 1000]))
+    target = {"column": "y", "window": 12, "as_of": "2022-12-31"}
+    results = review(data, target=target, date={"column": "year", "period": "year"})
+    assert [row["period"] for row in result(results, "periods").tables["periods"]] == ["2019 to 2020", "2021"]
+    assert results.samples[0].period == "2019 to 2022" and "dated 2019 to 2021." in results.conclusion

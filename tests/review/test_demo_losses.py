@@ -13,7 +13,7 @@ from validator.cli import main
 from validator.demo import write_demo
 from validator.sources.proposal import propose
 
-CCF_PARTS = ["size of undrawn = largest", "product = overdraft"]  # the largest hold overdrafts, and chance adds to that
+CCF_PARTS = ["the large-loan segment", "product = overdraft"]  # the largest hold overdrafts, and chance adds to that
 
 
 @pytest.mark.parametrize(

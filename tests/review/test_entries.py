@@ -247,5 +247,5 @@ def test_the_longest_opinion_leaves_the_cover_one_page_and_is_whole_in_the_summa
     opinion = Opinion(rating="W" * 80, conditions=["A long condition. " * 30] * 12, valid_until="2027-12-31")
     results = sample.results("A long name " * 9, opinion=opinion, branding=Branding(page_size=page_size))
     pages = [page.extract_text() for page in PdfReader(io.BytesIO(sample.pdf(results))).pages[:4]]
-    assert pages[1].startswith(("Contents", "1 Summary"))
+    assert pages[1].split()[:2] in (["Contents", "1"], ["1", "Summary"])
     assert " ".join(" ".join(pages[1:]).partition("The model ranks well")[0].split()).count("condition.") == 360

@@ -128,9 +128,10 @@ def commonest(sizes: Mapping[str, float], most: int) -> list[str]:
 
 
 def natural_order(level: str) -> tuple[int, float, str, str]:
-    """A key that sorts numbers by size, then words, then the blank level."""
-    if level.removeprefix("-").replace(".", "", 1).isdecimal():
-        return 0, float(level), level, level
+    """A key that sorts numbers by size, then words, then the blank level. A range sorts by its start."""
+    start = level.partition(" to ")[0]
+    if start.removeprefix("-").replace(".", "", 1).isdecimal():
+        return 0, float(start), level, level
     return 1 + (level == MISSING), 0, level.casefold(), level
 
 

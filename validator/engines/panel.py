@@ -159,7 +159,7 @@ def _refuse_if_all_open(panels: list[PanelSource], months: Mapping[str, dict], w
 def _notes(months: list[int]) -> Iterator[str]:
     yield f"The panel runs from {month_label(months[0])} to {month_label(months[-1])}"
     if absent := sorted(set(range(months[0], months[-1])) - set(months)):
-        yield f"It has no row for {listing(map(month_label, absent))}, so a default only then is not seen"
+        yield f"It has no row for {listing(map(month_label, absent))}, so a default cured in such a gap is missed"
 
 
 def _cohorts(panels: list[PanelSource], window: int, yearly: bool, group: dict[str, Rows]) -> dict[str, Batch]:

@@ -336,7 +336,8 @@ def _line(reading: Floats, everyone: ScoreSketch) -> tuple[Fit, Floats]:
     weights, is_event = everyone.weights, everyone.is_event
     centred = reading - np.average(reading, weights=weights)
     spread = np.sqrt(np.average(centred**2, weights=weights))
-    design = np.array([np.ones(len(reading)), centred / (spread or 1)])
+    standard = np.clip(centred / (spread or 1), -5, 5)  # or a few PDs of 0 or 1 would flatten the line
+    design = np.array([np.ones(len(reading)), standard])
     start = np.array([logit(np.average(is_event, weights=weights)), 0.0])
 
     def fitted(points: slice, start: Floats) -> Fit:

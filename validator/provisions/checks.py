@@ -69,6 +69,8 @@ def ecl_backtest(case: Case) -> Result:
     result = whole_result(tested, more=more, where=where, charts=list(_cause_chart(causes)), **shown)
     if causes and broken(result.status):
         result = replace(result, brief=f"{result.brief}, mainly from {_named(next(iter(causes)))}")
+    elif offsetting := _offsetting(causes, case.limits["tolerance"] * book.tested.provision):
+        result = replace(result, brief=f"{result.brief}, but large errors cancel: {_in_words(offsetting)}")
     if where != "overall":
         summary = f"{capital(where)}, {result.summary[0].lower()}{result.summary[1:]}"
         result = replace(result, summary=summary, brief=f"{where}, {result.brief}")
@@ -121,6 +123,12 @@ def _causes(split: GapByCause) -> dict[str, float]:
     return {name: effects[name] for name in sorted(material, key=lambda name: -abs(effects[name]))}
 
 
+def _offsetting(causes: dict[str, float], least: float) -> dict[str, float]:
+    """The large ones, if they pull both ways."""
+    large = {name: effect for name, effect in causes.items() if abs(effect) >= least}
+    return large if min(large.values(), default=0) < 0 < max(large.values(), default=0) else {}
+
+
 def _in_words(causes: dict[str, float]) -> str:
     return listing(f"{money_change(effect)} from {_named(name)}" for name, effect in causes.items())
 
@@ -149,7 +157,7 @@ def _stage_table(case: Case, book: StageLosses) -> Listing:
         if np.isfinite(effect := getattr(rows, key)).any()
     ]
     note = "The difference is losses minus provision." + " The next columns split it by cause." * bool(causes)
-    note += " Amounts are summed over all the periods." * (len(case.sample.totals.periods) > 1)
+    note += " Amounts are summed over all the periods." * (len(case.sample.totals.observed_periods) > 1)
     is_withheld = np.isnan(rows.other_effect if case.config.splits_provision else rows.losses).any()
     return table(
         "stages",

@@ -123,4 +123,5 @@ def _record(config: Config, sample: SampleSummaries) -> SampleRecord:
         population_only=sample.totals.population_only,
         exposure=total_exposure(config, sample),
         period=scope.period([sample]),
+        observed_period=scope.span(sample.totals.observed_periods),
     )

@@ -202,8 +202,8 @@ def _basis(samples: Sequence[SampleRecord], words: Words) -> str:
     if unobserved := sum(sample.population_only for sample in samples if _lacks_outcomes(sample)):
         before = f"{size}, and " if observations else ""
         size = f"{before}{count(unobserved)} observations without outcomes"
-    if len(samples) == 1 and samples[0].period:
-        size += f", dated {samples[0].period}"
+    if len(samples) == 1 and samples[0].observed_period:
+        size += f", dated {samples[0].observed_period}"
     names = listing(named(sample.name) for sample in samples)
     if names == named("validation"):
         return f"the sample has {size}"

@@ -1,6 +1,6 @@
 """What the review covers, how its columns were read, and what limits its conclusion."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from validator.checks import catalogue
@@ -33,6 +33,10 @@ UNKNOWN_WORKOUTS = (
     "The data does not say which workouts are still open, so every realised LGD is taken as final. "
     "Cures close first: if open workouts are included or were left out, recent losses may be understated."
 )
+UNKNOWN_RECOVERIES = (
+    "Every loss is taken as final. If recoveries are still open and their losses to come are not included, the "
+    "provision looks more adequate than it is."
+)
 REPLICATED = (
     "The scores were recomputed from the model, using the inputs in the data. "
     "How those inputs are derived, and the model's design and use, are not reviewed here."
@@ -40,8 +44,12 @@ REPLICATED = (
 
 
 def period(samples: Sequence[SampleSummaries]) -> str:
+    return span(period for sample in samples for period in sample.totals.periods)
+
+
+def span(dated: Iterable[str]) -> str:
     """From the earliest period to the latest. Empty where there are no dates."""
-    periods = sorted({period for sample in samples for period in sample.totals.periods})
+    periods = sorted(set(dated))
     if len(periods) > 1:
         return f"{periods[0]} to {periods[-1]}"
     return periods[0] if periods else ""
@@ -188,6 +196,8 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
     yield from dict.fromkeys(_of_checks(deciding))
     if config.model_type.has_workouts and config.target and not config.target.open:
         yield UNKNOWN_WORKOUTS
+    if config.model_type.outcome == "provision":
+        yield UNKNOWN_RECOVERIES
     if config.skip:
         them = "them" if len(config.skip) > 1 else "it"
         titles = listing((f"“{catalogue()[name].worded(config).title}”" for name in config.skip), 8)
@@ -203,15 +213,15 @@ def limitations(config: Config, evidence: Evidence, assessments: Sequence[Assess
 
 def _not_out_of_time(evidence: Evidence) -> Iterator[str]:
     """Only dates can show that the model was tested on a period on which it was not built."""
-    tested = {period for sample in evidence.samples if sample.decides for period in sample.totals.periods}
+    tested = {period for sample in evidence.samples if sample.decides for period in sample.totals.observed_periods}
     built_on = set(evidence.development.totals.periods) if evidence.development else set()
     if evidence.development and not (tested and built_on):
         yield (
-            "No dates show that the test is out of time. If the samples are a random split, they are bound to look "
-            "stable, and performance in a later period is untested."
+            "Without dates, the samples may be a random split. They would then be bound to look stable, and "
+            "performance in a later period would be untested."
         )
     elif not tested:
-        yield "No dates show that the test is out of time, so performance in a later period may be untested."
+        yield "Without dates, it is not known whether the model was tested on a later period than it was built on."
     elif tested <= built_on:
         yield (
             "There is no out-of-time test: the model is tested on the periods on which it was built, so its "

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from validator.batches.groupings import EVERYONE, GRADE, PERIOD, Grouping, SumsByLevel, with_everyone
-from validator.batches.reshape import positions, weights_of
+from validator.batches.reshape import crossed, positions, weights_of
 from validator.batches.rows import WHOLE, Batch, Floats, Labels, Rows
 from validator.batches.scale import score_scale
 from validator.config.model import Config
 from validator.errors import Undefined
+from validator.outcomes.tally import bands_by_label
 from validator.stats.bands import Bands
 from validator.stats.basics import expit, logit, ratio
 from validator.stats.capital import ASSET_CLASSES, USUAL_MATURITY, risk_weights
@@ -65,9 +66,30 @@ def remedies(gathering: Gathering, sample: str) -> Splits:
     if not years or years.is_year.sum() < 2:
         return _with_shifts(gathering, sample, splits)
     names, weights = years.years, years.overall().weights
-    long_run = years.overall().cells.weighted_rows(weights, splits[Split(EVERYONE)].before.design_effect)
-    splits[Split(EVERYONE)] = Remedies([WHOLE], long_run)
+    mended = {split: own for split, own in splits.items() if _is_mended(split)}
+    splits |= _in_the_long_run(gathering, sample, mended, names, weights)
     return _with_shifts(gathering, sample, splits, lambda rows: weights[0, year_places(rows, names).codes])
+
+
+def _in_the_long_run(gathering: Gathering, sample: str, splits: Splits, years: list[str], weights: Floats) -> Splits:
+    """A segment's years weigh as they do in the book's long-run average, so that a large bad year counts once."""
+    scale, sampling = score_scale(gathering.config), gathering.sampling
+
+    def task(batch: Batch) -> dict[Split, Bands]:
+        rows, cells = batch.rows, {}
+        year, p = year_places(rows, years), scale.probability_or(0, rows)
+        for split, own in splits.items():
+            level = Labels.numbered(positions(with_everyone(rows)[split.grouping], own.levels), len(own.levels) + 1)
+            cells[split] = bands_by_label(rows, crossed(level, year), p, sampling)[: -len(years)]
+        return cells
+
+    long_run = {}
+    for split, cells in gathering.passes.run(task, sample).items():
+        own = splits[split]
+        by_cell = np.tile(weights, (len(own.levels), 1))
+        sums = cells.with_design_effect(1.0).weighted_rows(by_cell, own.before.design_effect)
+        long_run[split] = replace(own, before=sums)
+    return long_run
 
 
 def _in_one_window(gathering: Gathering, sample: str) -> Splits:
@@ -117,7 +139,7 @@ def _with_shifts(
                 p = scale.probability(_scores_at(rows, horizons, split.horizon))
                 raised = p * _of_rows(np.exp(own), places)
                 weights = rows.weight
-                if year_weights and split.grouping == EVERYONE:
+                if year_weights and _is_mended(split):
                     weights = weights_of(rows) * year_weights(rows)
                 sums[split] = _powers(raised / (1 - p + raised), weights, places, len(levels[split]))
             return sums

@@ -27,6 +27,7 @@ class Totals:
     counts: ClassCounts  # a number in each field. A continuous outcome has only `n` and `effective_n`.
     drawn: ClassCounts | None  # with sampling weights: the rows that were really observed
     periods: dict[str, float]  # the observations in each that has any, in order
+    observed_periods: dict[str, float]  # the same of those that performance is measured on, if there are such
     has_outcomes: bool  # false for a monitoring sample, and where every window is still open
     population_only: float  # the observations that lack an outcome or a score, counted as `observed` are
     past_as_of: int  # as in `Batch`
@@ -52,6 +53,7 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
             "counts": sum_by_label(rows, one_group(rows), sampling),
             "drawn": sum_by_label(unweighted, one_group(rows), False) if sampling else None,
             "weight_by_period": merge(_weight_by_period(rows), _weight_by_period(others)),
+            "observed_by_period": _weight_by_period(rows),
             "population_only": len(others) if sampling else float(weights_of(others).sum()),
         }
 
@@ -66,9 +68,8 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         },
         counts=merged["counts"].total(),
         drawn=merged["drawn"].total() if sampling else None,
-        periods={
-            period: rows for period, rows in sorted(merged["weight_by_period"].items()) if rows and period != MISSING
-        },
+        periods=_dated(merged["weight_by_period"]),
+        observed_periods=_dated(merged["observed_by_period"]) or _dated(merged["weight_by_period"]),
         has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
         population_only=merged["population_only"],
         past_as_of=merged["past_as_of"],
@@ -85,6 +86,10 @@ def passes_scored_if_possible(gathering: Gathering) -> Passes:
 
 def _weight_by_period(rows: Rows) -> dict[str, float]:
     return rows.period.totals(rows.weight) if rows.period else {}
+
+
+def _dated(by_period: Mapping[str, float]) -> dict[str, float]:
+    return {period: rows for period, rows in sorted(by_period.items()) if rows and period != MISSING}
 
 
 def has_others(gathering: Gathering, sample: str) -> bool:

@@ -143,11 +143,11 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
         return f"{opening}. With so few {case.words.events} the test is inconclusive."
     worst = int(shown.terms.argmax())
     counts = against_expected(case, shown.groups[[worst]])
-    size = "is significantly larger than" if large_miss else "is significant, but may be no larger than"
+    size = "significantly worse than" if large_miss else "significant, but may be no worse than"
     mean = f"a mean {case.words.probability} of {percent(shown.groups.mean_probability[worst])}"
     return (
-        f"{opening}. The worst fit is in the group with {mean}: {counts}. The miscalibration {size} a relative "
-        f"error of {case.limits['tolerance']:.0%} in every group."
+        f"{opening}. The worst fit is in the group with {mean}: {counts}. Overall, the misfit is {size} if each group "
+        f"were {case.limits['tolerance']:.0%} out."
     )
 
 
@@ -166,7 +166,8 @@ def _freedom_note(test: HosmerLemeshow) -> str:
     if math.isnan(other.p_value):
         return ""
     basis = "in sample" if test.fitted else "out of sample"
-    return f"The test is {basis}, so it has {test.df} degrees of freedom. With {other.df}, {p_is(other.p_value)}."
+    note = f"The test is {basis}, so it has {test.df} degrees of freedom."
+    return note if p_is(other.p_value) == p_is(test.p_value) else f"{note} With {other.df}, {p_is(other.p_value)}."
 
 
 def _ties_note(sample: SampleSummaries, groups: Bands) -> str:

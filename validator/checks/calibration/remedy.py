@@ -15,20 +15,21 @@ from validator.checks.rule import Rule
 from validator.checks.shared.backtest import Backtest, Part, backtest, long_run_backtest
 from validator.checks.shared.cycle import correlation_of, long_run_table, sample_shocks, shocks_of
 from validator.checks.shared.level import through_the_cycle
-from validator.checks.shared.presenter import BY_GRADE, BY_SEGMENT, Presenter, horizon_column
+from validator.checks.shared.presenter import BY_GRADE, BY_SEGMENT, Presenter, horizon_column, segment_name
 from validator.checks.tables import SHOWN_WITHOUT_PRIVACY, Listing, Values, column, table
 from validator.errors import Undefined
 from validator.outcomes.lifetime import horizons_in_words
 from validator.results import Figure
 from validator.stats.basics import Floats, expit, logit, ratio
 from validator.stats.cycle import Shocks
+from validator.summaries.exposure.amounts import exposure_amounts
 from validator.summaries.exposure.largest import LARGEST
 from validator.summaries.remedy import Cost, Remedies, Split, cost_horizons, costs, remedies
 from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, listing, money, named, number, signed, styled
 
 MOST_HORIZONS = 3  # in a sentence
-INDICATIVE = "This is not a regulatory calculation. Each finding is costed separately, so the costs are not additive."
+INDICATIVE = "This is not a regulatory calculation. Where findings have costs, those do not add up."
 
 
 class Correction(NamedTuple):
@@ -119,12 +120,14 @@ def _tested(case: Case, role: str, after: bool = False) -> Backtest:
     if case.config.horizons:
         tested = backtest(case, rule, parts, sums.expecting(sums.mean_probability), sample_shocks(case).in_one_year())
         return replace(tested, terms=case.type._replace(shows_counts=False))
-    if role == "whole" and (years := long_run_table(case)):
+    years = long_run_table(case)
+    if role == "whole" and years:
         return long_run_backtest(case, rule, parts, years.overall(), case.sample.whole)
     if after and role == "segment" and correlation_of(case):  # a year moves all segments, so it excuses none
         levelled = sums.chain([own.levelled() for own in by_split])
         return backtest(case, rule, parts, levelled, Shocks(np.zeros(len(parts)), np.ones(len(parts))), **figures)
-    shocks = [shocks_of(case, split.grouping, own.levels, own.before) for split, own in splits.items()]
+    weights = years.overall().weights if years and role == "segment" else 1
+    shocks = [shocks_of(case, split.grouping, own.levels, own.before, weights) for split, own in splits.items()]
     return backtest(case, rule, parts, sums, Shocks.chain(shocks), **figures)
 
 
@@ -324,7 +327,8 @@ def _segment_table(segments: Correction, rests: dict[Part, str]) -> Listing:
         rows = rows_of.get(part._replace(horizon=0), [])
         if not may_be_off[rows].any():
             return None
-        words = f"For {named(part.column)} = {part.level}, the correction is {_in_words(segments, rows)}."
+        basis = "long-run " if long_run_table(tested.case) else ""
+        words = f"For {segment_name(tested.case, part)}, the {basis}correction is {_in_words(segments, rows)}."
         return f"{words} {rests.get(part._replace(horizon=0)) or _gap_left(tested, rows[0])}".strip()
 
     return table(
@@ -346,7 +350,7 @@ def _segment_table(segments: Correction, rests: dict[Part, str]) -> Listing:
     needs=["impact", "probability"],
     outcomes=EVERY_OUTCOME,
     scope="deciding",
-    summaries=[remedies, costs],
+    summaries=[remedies, costs, exposure_amounts],
     method="""Expected loss is Σ PD × LGD × exposure over the observations with an outcome, before and after the
     proposed recalibration. For a lifetime PD it is undiscounted, at the longest horizon tested. For an LGD or a CCF the
     PD is 1, as the loans have defaulted. Risk-weighted assets follow the Basel formula for the asset class (CRE31),
@@ -367,9 +371,11 @@ def impact(case: Case) -> Result:
     now, then = np.array(list(measures.values())).T
     if np.isfinite(then).all():
         moves = (f"{name} from {money(old)} to {money(new)}" for name, (old, new) in measures.items())
-        summary = f"Recalibrating the whole book to its outcomes would move {listing(moves)}."
+        summary = f"Recalibrating the book's overall level would move {listing(moves)}."
     else:
         summary = f"The book has {listing(f'{name} of {money(old)}' for name, (old, _) in measures.items())}."
+    if (dates := case.sample[exposure_amounts].dates) > 1:
+        summary += f" These are averages over {dates:,} reporting dates."
     totals = table(
         "book",
         "Indicative cost of recalibrating the whole book",

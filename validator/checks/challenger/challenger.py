@@ -128,7 +128,7 @@ def _who_ranks_best(models: RankedModels, level: list[int]) -> str:
     def called(model: int) -> str:
         if model == REVIEWED:
             return "the model under review"
-        return f"the challenger {models.names[model]}" if len(models.tests) > 1 else "the challenger"
+        return f"the challenger “{models.names[model]}”"
 
     best, second = models.ranking[:2]
     if level:

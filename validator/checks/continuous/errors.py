@@ -5,7 +5,7 @@ import math
 from validator.checks.base import Case, Result, check
 from validator.results import Figure
 from validator.summaries.continuous import exposure_errors, fit_sums
-from validator.text import count, decimal, number, percent
+from validator.text import decimal, money, number, percent
 
 
 @check(
@@ -37,9 +37,10 @@ def errors(case: Case) -> Result:
             "realised_total": by_exposure.realised,
             "estimated_total": by_exposure.estimated,
         }
-        summary += f" By exposure, {case.words.events} are {count(by_exposure.realised)} "
-        summary += f"against {count(by_exposure.estimated)} estimated"
-        miss = f"{'an excess' if by_exposure.shortfall < 0 else 'a shortfall'} of {percent(abs(by_exposure.shortfall))}"
+        summary += f" By exposure, {case.words.events} are {money(by_exposure.realised)} "
+        summary += f"against {money(by_exposure.estimated)} estimated"
+        side = "an overestimate" if by_exposure.shortfall < 0 else "a shortfall"
+        miss = f"{side} of {percent(abs(by_exposure.shortfall))}"
         shortfall = f", {miss}" if math.isfinite(by_exposure.shortfall) else ""
         summary += f"{shortfall}, and the mean absolute error is {size(by_exposure.mad)}."
     return Result("info", summary, figure=Figure(label="R²", value=fit.r2), values=values)

@@ -62,7 +62,7 @@ def data_quality(case: Case) -> Result:
     if unusable not in limits["pass"]:
         concerns.append(_unusable_concern(case, unusable))
     if sample.totals.past_as_of:
-        brief = "the data continues after the date up to which outcomes are counted"
+        brief = "the data runs past the review's cut-off date"
         concerns.append(_stale_concern(case))
     if sample.has_outcomes and rarer_class < FEW_EVENTS - 1e-9:
         brief = f"there are only {_classes(case)}" if rarer_class else f"there are {_classes(case)}"
@@ -177,7 +177,7 @@ def _stale_concern(case: Case) -> Concern:
     )
     return Concern(
         Cause.STALE,
-        "The figures may be those of an earlier review",
+        "The data runs past the review's cut-off date",
         "If that date is left over from an earlier review, update it. Otherwise correct or remove the later rows.",
         hint="The date is target.as_of.",
         evidence=f"Outcomes are counted up to {case.config.target.as_of}, yet {later}.",

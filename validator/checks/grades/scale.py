@@ -183,9 +183,9 @@ def grade_separation(case: Case) -> Result:
     statuses = SEPARATION_RULE.statuses(case, p=adjusted)
     separated = statuses.count("pass")
     brief = f"risk differs significantly in {separated} of {plural(len(statuses), 'pair')} of adjacent grades"
-    summary = sentence(brief) if statuses else "Fewer than two grades are occupied."
     if alike := [f"{names[row]}–{names[row + 1]}" for row, status in enumerate(statuses) if status != "pass"]:
-        summary += f" The difference is not significant for {listing(alike, 6)}."
+        brief += f", but not in {listing(alike, 6)}" if separated else ""
+    summary = sentence(brief) if statuses else "Fewer than two grades are occupied."
     pairs = table(
         "pairs",
         f"{capital(case.words.event)} rates of adjacent grades",

@@ -80,7 +80,7 @@ def _reach(case: Case, least_visible: float) -> str:
     if math.isnan(least_visible):
         return f"There are too few {case.words.events} to detect miscalibration in {typical}."
     ratio = max(least_visible, case.limits["pass"].high or 1)
-    return f"In {typical}, the search can usually detect an observed ÷ expected of {ratio:.2f} or more."
+    return f"In {typical}, the search may miss an excess of under {ratio - 1:.0%}."
 
 
 def _described(case: Case, pocket: Slice) -> str:

@@ -51,9 +51,9 @@ def correlation_in_words(case: Case) -> str:
 
 
 def full_years(case: Case) -> dict[str, bool]:
-    """For each calendar year that has rows, whether it has enough to count as a year."""
+    """For each calendar year that has outcomes, whether it has enough to count as a year."""
     rows_by_year: dict[str, float] = defaultdict(float)
-    for period, rows in case.sample.totals.periods.items():
+    for period, rows in case.sample.totals.observed_periods.items():
         rows_by_year[year_of(period)] += rows
     return dict(zip(rows_by_year, are_full_years(np.array([*rows_by_year.values()])).tolist(), strict=True))
 

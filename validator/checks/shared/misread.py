@@ -30,7 +30,7 @@ def misread_result(rule: Rule, case: Case, concerns: Sequence[Concern], sound: s
         brief=title[:1].lower() + title[1:],
         figure=Figure(label="Format errors", value=len(concerns), style="count", threshold="0"),
         values=values,
-        limitation=title and f"{title}, so the figures may not describe the model.",
+        limitation=title and f"{title}, which may be a data error that distorts the figures.",
         concerns=concerns,
     )
 

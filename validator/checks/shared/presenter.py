@@ -16,6 +16,7 @@ from validator.checks.shared.level import caution_hint, direction, remedy
 from validator.checks.shared.ranking import rounding_note
 from validator.checks.tables import Listing, Values, column, series, table
 from validator.results import Figure, Series, Subject
+from validator.summaries.exposure.largest import LARGEST, SIZES
 from validator.text import (
     capital,
     decimal,
@@ -145,7 +146,7 @@ class Presenter:
     def name(self, row: int) -> str:
         """'region = north', or a grade or period by itself."""
         part = self.tested.parts[row]
-        name = f"{named(part.column)} = {part.level}" if part.column else part.level
+        name = segment_name(self.tested.case, part) if part.column else part.level
         return f"{name} in {part.period}" if part.period else name
 
     def subjects(self, rows: Iterable[int]) -> list[Subject]:
@@ -324,8 +325,10 @@ class Presenter:
 
     def _evidence(self, rows: Sequence[int], describe: Callable[[int], str]) -> str:
         if len(rows) == 1:
+            name = self.name(rows[0])
             noun = f"the {self.by.noun}" if self.tested.parts[0].column else self.by.noun
-            return sentence(f"{noun} {self.name(rows[0])} has {describe(rows[0])}")
+            subject = name if name.startswith("the ") else f"{noun} {name}"
+            return sentence(f"{subject} has {describe(rows[0])}")
         return f"By {self.by.noun}: {self.details(self.worst_first(rows), describe)}."
 
     def _ranking_concern(self, rows: Sequence[int]) -> Concern:
@@ -424,6 +427,12 @@ def backtest_note(tested: Backtest) -> str:
     if "not_assessed" in tested.ranking:
         note += " A small group's {ranking} is not judged, and may be suppressed."
     return tested.case.in_words(note)
+
+
+def segment_name(case: Case, part: Part) -> str:
+    if part.column == case.config.size_segment and part.level in SIZES:
+        return f"the {'large' if part.level == LARGEST else 'small'}-loan segment"
+    return f"{named(part.column)} = {part.level}"
 
 
 def horizon_column(case: Case, horizons: Sequence[int]) -> Values:

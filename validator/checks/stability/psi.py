@@ -248,7 +248,7 @@ def _bin_chart(case: Case, trend: Trend) -> Chart:
         samples[drift.periods[trend.peak]] = shift.counts
     return Chart(
         name="psi",
-        title=f"Score distribution, in the deciles of {trend.baseline}",
+        title=f"Score distribution, in the deciles of {'all periods' if drift.baseline.periods else trend.baseline}",
         x=Axis(label=f"Bin, {case.config.model_type.lowest} first"),
         y=Axis(label="Share", percent=True, low=0),
         categories=[str(position + 1) for position in positions],

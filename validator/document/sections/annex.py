@@ -41,6 +41,12 @@ class Reported:
     def sample(self) -> SampleRecord:
         return max(self.results.samples[::-1], key=lambda one: (one.observations > 0, one.role != "development"))
 
+    @property
+    def adjustment(self) -> str:
+        """What makes a test differ from the ECB's formula on the printed counts."""
+        applies = {"id", "weight"} & self.results.config.keys()
+        return "Unlike the ECB's formula, it allows for any sampling weights and repeated borrowers." if applies else ""
+
     def result(self, check: str) -> CheckResult | None:
         return next((one for one in self.results.checks if (one.id, one.sample) == (check, self.sample.name)), None)
 
@@ -78,10 +84,9 @@ def _portfolio(reported: Reported) -> Iterator[Exhibit]:
         "events": ("Defaults", "count"),
         "exposure": ("Exposure", "count"),
     }
-    row = reported.sample.model_dump() | {"period": reported.sample.period or None}
-    return _exhibit(
-        "The sample tested", heads, [row], "The ECB asks for one year, and the portfolio at both ends of it."
-    )
+    row = reported.sample.model_dump() | {"period": reported.sample.observed_period or None}
+    note = "Every table of this annex covers that whole period. The ECB asks for a single year."
+    return _exhibit("The sample tested", heads, [row], note)
 
 
 def _exclusions(reported: Reported) -> Iterator[Exhibit]:
@@ -112,9 +117,7 @@ def _jeffreys(reported: Reported) -> Iterator[Exhibit]:
     rows = [row | {"exposure": exposures.get(row["grade"])} for row in reported.rows("grade_backtest", "grades")]
     whole = {key.removeprefix("portfolio_"): value for key, value in reported.values("grade_backtest").items()}
     rows += [whole | {"grade": "Portfolio", "exposure": reported.sample.exposure}] if rows else []
-    note = "A small p means that the PD is too low."
-    if {"id", "weight"} & reported.results.config.keys():
-        note += " It allows for any sampling weights and repeated borrowers."
+    note = f"A small p means that the PD is too low. {reported.adjustment}".strip()
     return _exhibit("Jeffreys test by grade", heads, rows, f"{note} {reported.note('grade_backtest', 'grades')}")
 
 
@@ -138,7 +141,7 @@ def _auc(reported: Reported) -> Iterator[Exhibit]:
 def _migration(reported: Reported) -> Iterator[Exhibit]:
     yield from reported.whole_table("grade_migration", "migration")
     heads: Heads = {"upper_bandwidth": ("Upper", "decimal3"), "lower_bandwidth": ("Lower", "decimal3")}
-    note = "The upper is of moves to riskier grades."
+    note = "The upper measures downgrades, and the lower upgrades."
     yield from _exhibit("Matrix weighted bandwidths", heads, [reported.values("grade_migration")], note)
 
 
@@ -148,16 +151,14 @@ def _migration_tests(reported: Reported) -> Iterator[Exhibit]:
     if not tests:
         return
     (matrix,) = reported.whole_table("grade_migration", "migration")
-    note = "A small p means that the cell is fuller than its neighbour nearer the diagonal."
+    note = f"The test is whether a cell is fuller than its neighbour nearer the diagonal. {reported.adjustment}"
     shown: list[tuple[str, str, Style]] = [("z", "z-statistics", "decimal2"), ("p_value", "p-values", "p")]
     for key, name, style in shown:
         heads: Heads = {"previous": ("From", "text"), **{one.key: (one.title, style) for one in matrix.columns[2:]}}
         rows: dict[Cell, dict[str, Cell]] = {}
         for test in tests:
             rows.setdefault(test["previous"], {"previous": test["previous"]})[f"to {test['grade']}"] = test[key]
-        yield from _exhibit(
-            f"Stability of the migration matrix: {name}", heads, [*rows.values()], note * (style == "p")
-        )
+        yield from _exhibit(f"Stability of the migration matrix: {name}", heads, [*rows.values()], note * (key == "z"))
 
 
 def _concentration(reported: Reported) -> Iterator[Exhibit]:

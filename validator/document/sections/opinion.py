@@ -104,7 +104,7 @@ def sign_off_section(manuscript: Manuscript) -> DocumentSection:
     state = "The report is signed off." if results.signed_off else "Until they do, the report is a draft."
     rows = [(cell(person.role), cell(person.name), cell(person.date), cell()) for person in results.signatories]
     proposal = paragraph(*_proposal(manuscript), f" The decision rests with those who sign. {state}")
-    content: list[Block] = [proposal, grid(COLUMNS, rows)]
+    content: list[Block] = [proposal] if results.system else [proposal, grid(COLUMNS, rows)]
     content += [
         paragraph(strong(f"Comment of {person.name} ({person.role}). "), person.comment)
         for person in results.signatories
