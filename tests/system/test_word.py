@@ -51,10 +51,12 @@ def test_pages_are_marked_and_numbered(folder):
     assert all("EXAMPLE BANK" in page and "Internal" in page for page in pages(folder, "house"))
 
 
-@pytest.mark.parametrize("name", ["plain", "house", "crowded"])
-def test_the_summary_follows_a_cover_of_one_page(folder, name):
-    cover, summary, *_ = pages(folder, name)
-    assert "Contents 1 Summary 2 Findings" in cover and "1 Summary" in summary and "Key figures" in summary
+@pytest.mark.parametrize(("name", "before"), [("plain", 1), ("house", 2), ("crowded", 2)])
+def test_the_summary_follows_the_cover_and_the_contents(folder, name, before):
+    """They share a page, unless the cover is a template's or there are very many sections."""
+    written = pages(folder, name)
+    assert "Draft until signed off" in written[0] and "Contents 1 Summary 2 Findings" in " ".join(written[:before])
+    assert "1 Summary" in written[before] and "Key figures" in written[before]
 
 
 def test_libreoffice_counts_as_the_document_does(folder):

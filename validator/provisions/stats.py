@@ -49,7 +49,7 @@ class LossBands(LevelSums):
             below.append(scipy.special.gammainc(shape, point))
             above.append(scipy.special.gammaincc(shape, point))
         none_lost = np.exp(-(self.provision**2) / variance)  # about; a continuous curve gives it no chance at all
-        return np.max([*below, none_lost], axis=0), np.max(above, axis=0)
+        return np.max([*below, none_lost], axis=0), np.where(self.losses > 0, np.max(above, axis=0), 1)
 
     def limit(self, tail: float, upper: bool) -> Floats:
         """The provision under which losses so low (for an upper limit) or so high have this chance."""
