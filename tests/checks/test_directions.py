@@ -129,10 +129,10 @@ def test_a_grade_has_more_or_fewer_defaults_than_expected(defaults, gap, one_sid
         (1.0, "the test finds no evidence of miscalibration", "no miscalibration is found"),
         (
             1.2,
-            "may be no worse than if each group were 25% out",
+            "may be within the tolerance of 25%",
             "is miscalibrated in some risk bands",
         ),
-        (1.8, "is significantly worse than if each group were 25% out", "is materially miscalibrated"),
+        (1.8, "clearly exceed the tolerance of 25%", "is materially miscalibrated"),
     ],
 )
 def test_misses_exceed_the_tolerance_or_not(risk, words, conclusion):

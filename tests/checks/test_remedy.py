@@ -213,7 +213,7 @@ def test_the_whole_and_a_segment_are_mended_together_without_correcting_twice():
     assert "After recalibration, the PD would be too low for region = north; too high for" in whole.action
     assert f"For region = north, the correction is an intercept shift (in log-odds) of {own:+.2f}" in segment.action
     assert all(f"the rest needs a shift of {rest:+.2f}." in one.action for one in (whole, segment))
-    assert "would correct the same gap twice" in segment.action
+    assert "leave it out of the whole book's recalibration" in segment.action
 
     p, at_stake = data.pd[north], 0.45 * data.owed[north]
     assert segment.expected_loss_change == approx(at_stake @ (shifted(p, own) - p))

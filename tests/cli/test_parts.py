@@ -76,7 +76,7 @@ def test_the_register_gives_each_findings_cost_and_no_total(tmp_path):
     results = validator.validate(system(tmp_path)).results
     costed = results.findings[0].model_copy(update={"expected_loss_change": 1_250_000, "rwa_change": -48_300})
     page = words(render_html(Edition(results.model_copy(update={"findings": [costed]}))))
-    assert "Expected loss +1.25m · RWA −48,300" in page and "their costs do not add up" in page
+    assert "Expected loss +1.25m · RWA −48,300" in page and "do not sum their costs" in page
 
 
 def test_a_part_that_could_not_be_judged_bars_a_pass(tmp_path):

@@ -13,7 +13,7 @@ from validator.text import listing, named, unmarked
 
 MOST_GIVEN = 3  # remedies in one finding
 OF_PARTS = (Cause.SEGMENT_LEVEL, Cause.PERIOD_LEVEL, Cause.GRADE, Cause.POOL)
-INSTEAD = "Do not also apply the whole book's recalibration there, as that would correct the same gap twice."
+INSTEAD = "If this part is corrected separately, leave it out of the whole book's recalibration."
 OVERLAPS = "The segmentations overlap, so correct one and retest before correcting the next."
 
 

@@ -143,11 +143,11 @@ def _summary(case: Case, test: HosmerLemeshow, shown: HosmerLemeshow, status: St
         return f"{opening}. With so few {case.words.events} the test is inconclusive."
     worst = int(shown.terms.argmax())
     counts = against_expected(case, shown.groups[[worst]])
-    size = "significantly worse than" if large_miss else "significant, but may be no worse than"
+    size = "clearly exceed" if large_miss else "are significant, but may be within"
     mean = f"a mean {case.words.probability} of {percent(shown.groups.mean_probability[worst])}"
     return (
-        f"{opening}. The worst fit is in the group with {mean}: {counts}. Overall, the misfit is {size} if each group "
-        f"were {case.limits['tolerance']:.0%} out."
+        f"{opening}. The worst fit is in the group with {mean}: {counts}. Overall, the errors {size} the "
+        f"tolerance of {case.limits['tolerance']:.0%}."
     )
 
 

@@ -29,7 +29,7 @@ from validator.summaries.scores import score_tally
 from validator.text import capital, decimal, listing, money, named, number, signed, styled
 
 MOST_HORIZONS = 3  # in a sentence
-INDICATIVE = "This is not a regulatory calculation. Where findings have costs, those do not add up."
+INDICATIVE = "This is not a regulatory calculation. The costs of findings can overlap, so do not sum them."
 
 
 class Correction(NamedTuple):
@@ -371,7 +371,7 @@ def impact(case: Case) -> Result:
     now, then = np.array(list(measures.values())).T
     if np.isfinite(then).all():
         moves = (f"{name} from {money(old)} to {money(new)}" for name, (old, new) in measures.items())
-        summary = f"Recalibrating the book's overall level would move {listing(moves)}."
+        summary = f"Recalibrating only the book's overall level would move {listing(moves)}."
     else:
         summary = f"The book has {listing(f'{name} of {money(old)}' for name, (old, _) in measures.items())}."
     if (dates := case.sample[exposure_amounts].dates) > 1:

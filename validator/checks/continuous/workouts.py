@@ -94,7 +94,7 @@ def _basis(case: Case, found: Workouts) -> str:
     else:
         when = f"in {listing((found.labels[found.cohorts.index(cohort)] for cohort in immature), 4)}"
     return (
-        f"{opening} of periods in which {MATURE} have closed. Defaults {when} are not tested yet: "
+        f"{opening} of the periods that are at least {MATURE} closed. Defaults {when} are not tested yet: "
         f"cures close first, so their {plural(closed[~found.is_used].sum(), 'closed case')} may understate the loss."
     )
 

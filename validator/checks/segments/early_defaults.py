@@ -218,6 +218,8 @@ def _chart(case: Case, book: Vintages) -> Chart:
         run = started[start : start + together]
         ends = run[0].name.partition(" ")[0], run[-1].name.rpartition(" ")[2]
         lines.append(line(reduce(add, (period.curve for period in run)), label=" to ".join(dict.fromkeys(ends))))
+    note = "Each dotted line is one closed period." if book.closed else ""
+    note += f" The latest {MOST_CLOSED} are drawn." if len(book.closed) > MOST_CLOSED else ""
     return Chart(
         name="vintages",
         title=f"Vintage curves: the cumulative {case.words.event} rate of each period",
@@ -226,5 +228,5 @@ def _chart(case: Case, book: Vintages) -> Chart:
         series=lines,
         wide=True,
         headline=bool(started),
-        note=f"Of the closed periods, the latest {MOST_CLOSED} are drawn." if len(book.closed) > MOST_CLOSED else "",
+        note=note,
     )

@@ -172,7 +172,7 @@ def methods(manuscript: Manuscript) -> DocumentSection:
         is_repeated = first != method.title and len(method.rule) > A_LINE
         rule = f"The same as for “{first}”." if is_repeated else method.rule or "None. It is for information."
         rows.append((row_name(method.title), cell(_without_repeats(method, first_with)), cell(*_clauses(rule))))
-    columns = [GridColumn("Check", 15), GridColumn("Method", 53), GridColumn("Rule", 32)]
+    columns = [GridColumn("Check", 14), GridColumn("Method", 48), GridColumn("Rule", 38)]
     return manuscript.section("methods", [grid(columns, rows, "register", least=40)])
 
 

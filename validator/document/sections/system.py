@@ -14,7 +14,7 @@ from validator.text import BLANK, listing, sentence, styled
 MOST_LIMITATIONS = 2  # of each part
 COSTS = (
     "Each cost is the change that recalibrating would bring, for that finding alone. Findings can concern the same "
-    "loans, so their costs do not add up."
+    "loans, so do not sum their costs."
 )
 
 
