@@ -27,7 +27,7 @@ def test_the_level_is_that_of_the_closed_cases_of_mature_periods():
     assert cells(workouts, "periods", "open_share") == pytest.approx(shares.tolist())
     assert cells(workouts, "periods", "used") == [(used.year == year).sum() for year in shares.index]
     assert (level.values["n"], level.values["mean_actual"]) == (len(used), pytest.approx(used.y.mean()))
-    assert f"{len(used):,} closed cases of periods" in workouts.summary
+    assert f"{len(used):,} closed cases of the periods" in workouts.summary
     assert f"Defaults from {shares[shares > 0.1].index[0]} on are not tested yet" in workouts.summary
     assert workouts.summary in results.limitations
     assert (result(results, "data_quality").status, level.status, results.verdict) == ("pass", "pass", "pass")
