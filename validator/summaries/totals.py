@@ -52,13 +52,14 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
             "excluded_weight": dict(batch.excluded_rows) | dict(batch.excluded_weight),
             "counts": sum_by_label(rows, one_group(rows), sampling),
             "drawn": sum_by_label(unweighted, one_group(rows), False) if sampling else None,
-            "weight_by_period": merge(_weight_by_period(rows), _weight_by_period(others)),
             "observed_by_period": _weight_by_period(rows),
+            "others_by_period": _weight_by_period(others),
             "population_only": len(others) if sampling else float(weights_of(others).sum()),
         }
 
     merged = passes_scored_if_possible(gathering).run(task, sample)
     all_open = any(reason in merged["excluded_rows"] for reason in AWAITED) and not merged["counts"].total().n
+    periods = _dated(merge(dict(merged["observed_by_period"]), merged["others_by_period"]))
     return Totals(
         rows_read=merged["rows_read"],
         excluded={
@@ -68,8 +69,8 @@ def sample_totals(gathering: Gathering, sample: str) -> Totals:
         },
         counts=merged["counts"].total(),
         drawn=merged["drawn"].total() if sampling else None,
-        periods=_dated(merged["weight_by_period"]),
-        observed_periods=_dated(merged["observed_by_period"]) or _dated(merged["weight_by_period"]),
+        periods=periods,
+        observed_periods=_dated(merged["observed_by_period"]) or periods,
         has_outcomes=gathering.config.reads_outcomes(sample) and not all_open,
         population_only=merged["population_only"],
         past_as_of=merged["past_as_of"],

@@ -322,12 +322,12 @@ def _segment_table(segments: Correction, rests: dict[Part, str]) -> Listing:
 
     # Only these can have a finding, and there may be thousands. With a correlation, a second test can raise one.
     may_be_off = (tested.test.p_value < max(0.05, tested.case.limits["alpha"])) | (tested.correlation > 0)
+    basis = "long-run " if long_run_table(tested.case) else ""
 
     def remedy(part: Part) -> str | None:
         rows = rows_of.get(part._replace(horizon=0), [])
         if not may_be_off[rows].any():
             return None
-        basis = "long-run " if long_run_table(tested.case) else ""
         words = f"For {segment_name(tested.case, part)}, the {basis}correction is {_in_words(segments, rows)}."
         return f"{words} {rests.get(part._replace(horizon=0)) or _gap_left(tested, rows[0])}".strip()
 
