@@ -10,6 +10,7 @@ from reviews import EXACT, causes, cells, keyed, result, review, sentences
 from scipy import stats
 
 from validator import ConfigError, DataError, validate
+from validator.provisions.stats import LossBands
 from validator.sources.proposal import propose
 from validator.text import money
 
@@ -98,6 +99,13 @@ def test_only_stages_whose_provision_is_for_the_window_are_tested():
     assert long.values["ratio"] == approx(by_stage.loss[2] / by_stage.ecl[2])
     untested = provision(BOOK.assign(stage=2))
     assert (untested.verdict, "UNCONFIRMED" in causes(untested)) == ("warn", True)
+
+
+def test_no_losses_have_a_lower_limit_of_nothing():
+    """Rounding error in the gamma's tail must not decide it."""
+    provisions, ones = np.linspace(100, 900, 200), np.ones(200)
+    none_lost = LossBands(60 * ones, 0 * ones, 0 * ones, 0 * ones, provisions, 7 * provisions**2, 0 * ones, ones)
+    assert none_lost.limit(0.025, upper=False) / provisions == approx(0, abs=1e-8)
 
 
 def test_large_errors_that_cancel_are_named_beside_the_pass():
