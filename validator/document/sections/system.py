@@ -82,7 +82,7 @@ def system_scope(manuscript: Manuscript) -> DocumentSection:
         if text:
             content += [heading(title), *prose(text, manuscript)]
     if results.branding.annex:
-        content.append(paragraph("Each part's report has an annex of its figures in the ECB's order."))
+        content.append(paragraph("A part that is a PD, LGD or CCF has an annex of figures in the ECB's order."))
     limited: dict[str, list[str]] = {}
     for part in results.parts:
         for text in part.limitations[:MOST_LIMITATIONS]:
